@@ -1,0 +1,19 @@
+cmake_minimum_required(VERSION 3.25)
+project(refocal VERSION 0.1.0 LANGUAGES C CXX) # FindHDF5 needs C.
+
+option(REFOCAL_CUDA "Build the CUDA back end if nvcc 12 or later is found" ON)
+option(REFOCAL_TESTS "Build the tests and benchmarks" ${PROJECT_IS_TOP_LEVEL})
+option(REFOCAL_WERROR "Treat warnings as errors" OFF)
+set(REFOCAL_SANITIZE "" CACHE STRING "Sanitizers, as -fsanitize takes them")
+set(REFOCAL_SAMPLES "" CACHE PATH "A folder with measured/ and formats/, for the tests on real data")
+
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+
+include(cmake/Cuda.cmake)
+include(cmake/CompileOptions.cmake)
+include(cmake/Dependencies.cmake)
+
+add_subdirectory(engine)

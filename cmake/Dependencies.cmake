@@ -1,0 +1,14 @@
+find_package(PkgConfig REQUIRED)
+find_package(Threads REQUIRED)
+find_package(TBB REQUIRED)
+find_package(HDF5 1.10 REQUIRED COMPONENTS C)
+find_package(PNG REQUIRED)
+find_package(CLI11 REQUIRED)
+find_package(nlohmann_json REQUIRED)
+pkg_check_modules(FFTW REQUIRED IMPORTED_TARGET fftw3 fftw3f)
+
+# fmt and toml++ are used header-only, each compiled in one file, so that we ask nothing more of libstdc++.
+find_path(FMT_INCLUDE_DIR fmt/core.h REQUIRED)
+add_library(refocal_fmt INTERFACE)
+target_include_directories(refocal_fmt SYSTEM INTERFACE ${FMT_INCLUDE_DIR})
+find_path(TOML_INCLUDE_DIR toml++/toml.h REQUIRED)

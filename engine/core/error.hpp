@@ -1,0 +1,31 @@
+#pragma once
+
+#include <stdexcept>
+
+namespace refocal {
+
+/// A wrong call, pipeline or input. The user can mend it, and nothing has been written.
+class InputError : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+/// A failure of the machine while running: a disk, a GPU, an allocation.
+class RunError : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+/// The user stopped the run.
+class Interrupted : public std::runtime_error {
+ public:
+  Interrupted() : std::runtime_error("interrupted") {}
+};
+
+/// Throws std::logic_error.
+[[noreturn]] void fail_check(const char* condition, const char* file, int line);
+
+}  // namespace refocal
+
+/// An invariant of our own code. It stays on in release builds.
+#define REFOCAL_CHECK(condition) ((condition) ? void() : ::refocal::fail_check(#condition, __FILE__, __LINE__))

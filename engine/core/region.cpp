@@ -1,0 +1,80 @@
+#include "engine/core/region.hpp"
+
+#include <algorithm>
+
+#include "engine/core/error.hpp"
+
+namespace refocal {
+
+Region whole(const Shape& shape) {
+  Region region;
+  for (const Index extent : shape) region.push_back({0, extent});
+  return region;
+}
+
+Shape shape_of(const Region& region) {
+  Shape shape;
+  for (const Interval& interval : region) shape.push_back(interval.size);
+  return shape;
+}
+
+bool is_empty(const Region& region) {
+  return std::ranges::any_of(region, [](const Interval& interval) { return interval.size == 0; });
+}
+
+bool is_contiguous(const Region& region, const Shape& shape) {
+  bool spread = false;
+  for (std::size_t axis = 0; axis < shape.size(); ++axis) {
+    if (region[axis].end() > shape[axis] || (spread && region[axis].size != shape[axis])) return false;
+    spread = spread || region[axis].size > 1;
+  }
+  return true;
+}
+
+Index offset_in(const Region& part, const Region& held) {
+  REFOCAL_CHECK(part.size() == held.size());
+  Index offset = 0;
+  for (std::size_t axis = 0; axis < held.size(); ++axis) {
+    REFOCAL_CHECK(part[axis].begin >= held[axis].begin && part[axis].end() <= held[axis].end());
+    offset = offset * held[axis].size + part[axis].begin - held[axis].begin;
+  }
+  return offset;
+}
+
+Shape tile_counts(const Shape& shape, const Shape& tile) {
+  Shape counts;
+  for (std::size_t axis = 0; axis < shape.size(); ++axis) {
+    counts.push_back(shape[axis] == 0 ? 0 : ceil_div(shape[axis], tile[axis]));
+  }
+  return counts;
+}
+
+Region nth_tile(const Shape& shape, const Shape& tile, Index index) {
+  const Shape position = position_of(index, tile_counts(shape, tile));
+  Region region;
+  for (std::size_t axis = 0; axis < shape.size(); ++axis) {
+    const Index begin = position[axis] * tile[axis];
+    region.push_back({begin, std::min(tile[axis], shape[axis] - begin)});
+  }
+  return region;
+}
+
+std::vector<UnwrappedPiece> unwrap(const Region& region, const Shape& shape) {
+  if (is_empty(region)) return {};
+  std::vector<UnwrappedPiece> pieces{{region, region}};
+  for (std::size_t axis = 0; axis < shape.size(); ++axis) {
+    const Index overhang = region[axis].end() - shape[axis];
+    if (overhang <= 0) continue;
+    const std::size_t count = pieces.size();
+    for (std::size_t i = 0; i < count; ++i) {
+      UnwrappedPiece rest = pieces[i];
+      pieces[i].part[axis].size -= overhang;
+      rest.part[axis] = {0, overhang};
+      rest.frame[axis].begin -= shape[axis];
+      pieces.push_back(std::move(rest));
+    }
+  }
+  return pieces;
+}
+
+}  // namespace refocal

@@ -1,0 +1,60 @@
+#pragma once
+
+#include <cstddef>
+#include <vector>
+
+#include "engine/core/array_spec.hpp"
+
+namespace refocal {
+
+/// A run of indices along an axis. One that runs past the axis's end is wrapped: it goes on at index 0.
+struct Interval {
+  Index begin = 0;
+  Index size = 0;
+
+  [[nodiscard]] Index end() const { return begin + size; }
+  bool operator==(const Interval&) const = default;
+};
+
+/// A box in an array.
+using Region = std::vector<Interval>;
+
+Region whole(const Shape& shape);
+Shape shape_of(const Region& region);
+bool is_empty(const Region& region);
+
+/// Whether the region is one unbroken stretch of a dense array of this shape.
+bool is_contiguous(const Region& region, const Shape& shape);
+
+/// The offset in elements of `part`'s first corner within a dense copy of `held`.
+Index offset_in(const Region& part, const Region& held);
+
+/// The `index`th of the tiles that cover an array, counted with the last axis fastest. Edge tiles are clipped.
+Region nth_tile(const Shape& shape, const Shape& tile, Index index);
+Shape tile_counts(const Shape& shape, const Shape& tile);
+
+/// Memory that holds one region of an array densely, and so knows its place in the whole.
+template <class Byte>
+struct BasicBlock {
+  Byte* data = nullptr;
+  Region region;
+
+  template <class T>
+  [[nodiscard]] auto* as() const {
+    return reinterpret_cast<std::conditional_t<std::is_const_v<Byte>, const T, T>*>(data);
+  }
+};
+
+using Block = BasicBlock<std::byte>;
+using ConstBlock = BasicBlock<const std::byte>;
+
+/// A piece of a wrapped region that lies inside the array.
+struct UnwrappedPiece {
+  Region part;
+  /// The wrapped region, moved by whole periods so that it contains `part`.
+  Region frame;
+};
+
+std::vector<UnwrappedPiece> unwrap(const Region& region, const Shape& shape);
+
+}  // namespace refocal

@@ -1,0 +1,41 @@
+#include <tbb/global_control.h>
+#include <tbb/info.h>
+#include <tbb/parallel_for.h>
+#include <tbb/task_arena.h>
+
+#include <algorithm>
+
+#include "engine/core/executor.hpp"
+
+namespace refocal {
+namespace {
+
+class TbbExecutor final : public Executor {
+ public:
+  // TBB counts on the caller as one worker, but ours only schedules: so allow one more, and reserve it no slot.
+  explicit TbbExecutor(int threads)
+      : limit_(tbb::global_control::max_allowed_parallelism, std::max(threads, available_threads()) + 1),
+        arena_(threads, 0) {}
+
+  [[nodiscard]] int threads() const override { return arena_.max_concurrency(); }
+
+  void submit(std::function<void()> task) override { arena_.enqueue(std::move(task)); }
+
+  void parallel_for(Index count, const std::function<void(Index)>& body) override {
+    if (count == 1) return body(0);
+    // Without isolation, a thread that waits here could take up another chunk and hold this one back.
+    arena_.execute([&] { tbb::this_task_arena::isolate([&] { tbb::parallel_for(Index{0}, count, body); }); });
+  }
+
+ private:
+  tbb::global_control limit_;
+  tbb::task_arena arena_;
+};
+
+}  // namespace
+
+int available_threads() { return tbb::info::default_concurrency(); }
+
+std::unique_ptr<Executor> make_tbb_executor(int threads) { return std::make_unique<TbbExecutor>(threads); }
+
+}  // namespace refocal

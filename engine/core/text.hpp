@@ -1,0 +1,37 @@
+#pragma once
+
+#include <fmt/core.h>
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "engine/core/index.hpp"
+
+namespace refocal {
+
+std::string format_arguments(fmt::string_view pattern, fmt::format_args arguments);
+
+/// fmt::format, with the header-only library compiled once instead of in every file.
+template <class... Arguments>
+std::string text(fmt::format_string<const Arguments&...> pattern, const Arguments&... arguments) {
+  return format_arguments(pattern, fmt::make_format_args(arguments...));
+}
+
+std::string join(const std::vector<std::string>& parts, std::string_view separator = ", ");
+
+/// "1 chunk", "2 chunks".
+std::string counted(Index count, std::string_view one, std::string_view several = {});
+
+/// "1.5GiB". Rounded up, so that a size we ask for is enough when it is typed back.
+std::string format_bytes(Index bytes);
+
+/// Escapes control codes, so that a name from a file stays one line of text on a terminal.
+std::string printable(std::string_view raw);
+
+std::string lower_case(std::string_view word);
+
+/// The candidate that the fewest edits turn `word` into.
+std::string nearest(std::string_view word, const std::vector<std::string>& candidates);
+
+}  // namespace refocal

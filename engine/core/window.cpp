@@ -1,0 +1,31 @@
+#include "engine/core/window.hpp"
+
+#include <algorithm>
+
+namespace refocal {
+
+Interval Window::inputs_for(Interval outputs, Index extent) const {
+  const Interval reach{outputs.begin + offset, outputs.size + taps - 1};
+  if (extent == 0) return {};
+  if (boundary == Boundary::circular) {
+    return reach.size >= extent ? Interval{0, extent} : Interval{floor_mod(reach.begin, extent), reach.size};
+  }
+  const Boundary edge = boundary == Boundary::zero ? Boundary::replicate : boundary;
+  const Index first = fold(reach.begin, extent, edge);
+  const Index last = fold(reach.end() - 1, extent, edge);
+  Index low = std::min(first, last);
+  Index high = std::max(first, last);
+  if (edge != Boundary::replicate) {
+    // A mirrored run turns round at an edge, which then lies beyond both of its ends.
+    const auto touches = [&](Index index) {
+      return floor_mod(index - reach.begin, mirror_period(extent, edge)) < reach.size;
+    };
+    if (touches(0)) low = 0;
+    if (touches(extent - 1)) high = extent - 1;
+  }
+  return {low, high - low + 1};
+}
+
+Index Window::most_inputs_for(Index outputs, Index extent) const { return std::min(outputs + taps - 1, extent); }
+
+}  // namespace refocal

@@ -1,0 +1,25 @@
+#pragma once
+
+#include "engine/core/boundary.hpp"
+#include "engine/core/region.hpp"
+
+namespace refocal {
+
+/// Along one axis, output i reads `taps` inputs, from i + offset on.
+struct Window {
+  Index offset = 0;
+  Index taps = 1;
+  Boundary boundary = Boundary::zero;
+
+  [[nodiscard]] bool is_pointwise() const { return offset == 0 && taps == 1; }
+
+  /// The inputs that supply `outputs`, on an input axis of this extent. Only a circular window wraps.
+  [[nodiscard]] Interval inputs_for(Interval outputs, Index extent) const;
+
+  /// The most that inputs_for gives for this many outputs, wherever they lie.
+  [[nodiscard]] Index most_inputs_for(Index outputs, Index extent) const;
+
+  bool operator==(const Window&) const = default;
+};
+
+}  // namespace refocal

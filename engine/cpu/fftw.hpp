@@ -1,0 +1,29 @@
+#pragma once
+
+// fftw.cpp is the only file that uses FFTW, which is under the GPL.
+
+#include <memory>
+#include <span>
+
+#include "engine/core/executor.hpp"
+#include "engine/runtime/fft.hpp"
+#include "engine/runtime/recent_cache.hpp"
+
+namespace refocal::cpu {
+
+/// Transforms of one kind, precision and size, in any number. Several threads may run it at once.
+class Fft : public Interface {
+ public:
+  virtual void run(const FftLayout& layout, const std::byte* from, std::byte* to, std::span<std::byte> work,
+                   Executor& executor) const = 0;
+};
+
+class FftPlans {
+ public:
+  std::shared_ptr<const Fft> find(const FftLayout& layout);
+
+ private:
+  RecentCache<FftLayout, std::shared_ptr<const Fft>> recent_{32};
+};
+
+}  // namespace refocal::cpu

@@ -1,0 +1,32 @@
+#pragma once
+
+// What kernel files need of the CUDA back end. Light, because nvcc is slow on large headers.
+
+#include <cuda_runtime_api.h>
+
+#include "engine/core/index.hpp"
+
+namespace refocal {
+
+class Stream;
+
+namespace cuda {
+
+/// Throws RunError with the status's name, the call and its place.
+void check(cudaError_t status, const char* call, const char* file, int line);
+
+cudaStream_t handle_of(refocal::Stream& stream);
+
+/// Kernels loop over their tiles, so no array axis meets a limit of the grid.
+inline unsigned grid_for(Index tiles) {
+  constexpr Index kMostBlocks = Index{1} << 30;
+  return static_cast<unsigned>(tiles < kMostBlocks ? tiles : kMostBlocks);
+}
+
+/// Fails if this build holds no code that the current GPU can run.
+cudaError_t probe_kernel_image();
+
+}  // namespace cuda
+}  // namespace refocal
+
+#define REFOCAL_CUDA(call) ::refocal::cuda::check((call), #call, __FILE__, __LINE__)

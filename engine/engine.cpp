@@ -1,0 +1,61 @@
+#include "engine/engine.hpp"
+
+#include "engine/core/error.hpp"
+#include "engine/core/text.hpp"
+#include "engine/cpu/device.hpp"
+#include "engine/cuda/open.hpp"
+#include "engine/platform/platform.hpp"
+
+namespace refocal {
+namespace {
+
+/// One for each direction of copy, one to compute, and one to spare.
+constexpr Index kGpuStreams = 4;
+/// A second stream fills the cores while the first waits for a step's last task.
+constexpr Index kCpuStreams = 2;
+constexpr Index kAutomaticChunk = 16 * kMiB;
+/// From bytes to complex64. A chunk that would grow more, as a depth stack does, is made smaller than asked.
+constexpr Index kMostGrowth = 8;
+
+std::unique_ptr<Device> open_device(const DeviceChoice& choice, Executor& executor, std::string& why_no_gpu) {
+  if (choice.backend != Backend::cpu) {
+    try {
+      return cuda::open_device(choice.ordinal, executor);
+    } catch (const RunError& error) {
+      if (choice.backend) throw InputError(text("cannot use cuda:{}: {}", choice.ordinal, error.what()));
+      why_no_gpu = error.what();
+    }
+  }
+  return std::make_unique<cpu::Device>(executor);
+}
+
+}  // namespace
+
+Engine::Engine(const EngineSettings& settings)
+    : executor_(make_tbb_executor(static_cast<int>(settings.threads.value_or(available_threads())))),
+      device_(open_device(settings.device, *executor_, why_no_gpu_)),
+      workspace_(*device_, *executor_) {}
+
+Plan Engine::plan(const Graph& graph, const EngineSettings& settings) const {
+  device_->activate();
+  const bool gpu = device_->backend() == Backend::cuda;
+  // On the CPU both caps draw on the same memory.
+  const Index free_on_device = device_->free_bytes() + workspace_.device_bytes();
+  const MemoryUse caps{settings.device_memory.value_or(gpu ? free_on_device / 4 * 3 : free_on_device / 3),
+                       settings.host_memory.value_or(platform::available_memory() / 2)};
+  return make_plan(graph,
+                   {.streams = settings.streams.value_or(gpu ? kGpuStreams : kCpuStreams),
+                    .chunk_input_bytes = settings.chunk_bytes.value_or(kAutomaticChunk),
+                    .chunk_buffer_bytes = settings.chunk_bytes ? kMostGrowth * *settings.chunk_bytes : kAutomaticChunk,
+                    .caps = caps});
+}
+
+Job Engine::prepare(const Graph& graph, const EngineSettings& settings) {
+  Plan planned = plan(graph, settings);
+  std::filesystem::path scratch;
+  if (planned.scratch_file_bytes > 0)
+    scratch = settings.scratch ? *settings.scratch : std::filesystem::temp_directory_path();
+  return {std::move(planned), workspace_, std::move(scratch)};
+}
+
+}  // namespace refocal

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <algorithm>
+#include <memory>
+#include <vector>
+
+#include "engine/planning/step.hpp"
+
+namespace refocal {
+
+/// An index into Graph::arrays.
+using ArrayId = std::size_t;
+
+struct Node {
+  std::shared_ptr<const Step> step;
+  std::vector<ArrayId> inputs;
+  std::vector<ArrayId> outputs;
+};
+
+/// Steps in the order in which they run, and the arrays between them.
+struct Graph {
+  std::vector<ArraySpec> arrays;
+  std::vector<Node> nodes;
+  /// Read from sources, in this order.
+  std::vector<ArrayId> inputs;
+  /// Written to sinks, in this order. Each is made by a step.
+  std::vector<ArrayId> outputs;
+
+  ArrayId add_input(ArraySpec spec);
+
+  /// Checks the step's signature against its arguments, and returns its outputs.
+  std::vector<ArrayId> add(std::shared_ptr<const Step> step, std::vector<ArrayId> arguments);
+
+  /// For a step with one input and one output.
+  ArrayId apply(std::shared_ptr<const Step> step, ArrayId argument);
+
+  /// Nodes [first, last) as a graph of their own, with steps merged where they can be. Arrays keep their ids.
+  [[nodiscard]] Graph slice(std::size_t first, std::size_t last) const;
+};
+
+template <class Range, class Item>
+bool contains(const Range& range, const Item& item) {
+  return std::find(range.begin(), range.end(), item) != range.end();
+}
+
+}  // namespace refocal

@@ -1,0 +1,61 @@
+#pragma once
+
+#include <vector>
+
+#include "engine/planning/demand.hpp"
+
+namespace refocal {
+
+/// A place within a larger buffer.
+struct Slot {
+  Index offset = 0;
+  Index bytes = 0;
+};
+
+/// How many chunks are under way at once.
+struct Concurrency {
+  Index streams = 1;
+  /// Staging buffers in each direction.
+  Index ring = 1;
+};
+
+/// Steps that run together, chunk by chunk, and the memory in which they do.
+struct Pass {
+  Graph graph;
+  /// The shape of a chunk in the last step's domain. Chunks at the far edges are smaller.
+  Shape tile;
+  /// The domain's axes, from the one along which chunks advance slowest. Accumulated axes come last.
+  std::vector<std::size_t> order;
+  Index chunks = 0;
+  /// How many successive chunks add up to one tile of an accumulated output.
+  Index partials = 1;
+  Concurrency concurrency;
+
+  /// What stays the same for `sweep` successive chunks is held: a stream reads or computes it once for them all.
+  Index sweep = 1;
+  std::vector<bool> held_nodes;
+  std::vector<bool> held_arrays;
+
+  /// Where each array, and each node's scratch, lies in a stream's device memory.
+  std::vector<Slot> arrays;
+  std::vector<Slot> scratch;
+  Index stream_bytes = 0;
+
+  /// `cuts` has trace_cut's answer for each axis of the domain.
+  Pass(Graph steps, const std::vector<std::optional<Cut>>& cuts, Shape chunk_shape, Concurrency most);
+
+  [[nodiscard]] const Signature& last_step() const { return graph.nodes.back().step->signature(); }
+  [[nodiscard]] Region chunk(Index index) const;
+
+  /// Whether a chunk finds the held arrays as the previous one on its stream left them.
+  [[nodiscard]] bool reuses_held(Index index) const;
+
+  /// How chunks' results for this output are joined; `none` if each chunk's is final.
+  [[nodiscard]] Accumulation accumulation(ArrayId output) const;
+
+  [[nodiscard]] Index device_bytes() const { return concurrency.streams * stream_bytes; }
+  /// The staging ring and the accumulators.
+  [[nodiscard]] Index host_bytes() const;
+};
+
+}  // namespace refocal

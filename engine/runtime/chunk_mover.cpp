@@ -1,0 +1,184 @@
+#include "engine/runtime/chunk_mover.hpp"
+
+#include <cstring>
+
+#include "engine/core/error.hpp"
+#include "engine/platform/platform.hpp"
+#include "engine/runtime/accumulate.hpp"
+
+namespace refocal {
+namespace {
+
+template <class Byte>
+std::optional<Storage<Byte>> reachable_storage(const Endpoint<Byte>& endpoint, const Device& device) {
+  const std::optional<Storage<Byte>> storage = endpoint.storage();
+  if (!storage || device.copies(storage->kind)) return storage;
+  if (storage->kind == MemoryKind::device) throw InputError("an array on a GPU cannot be processed on " + device.id());
+  return std::nullopt;
+}
+
+constexpr auto kIsStaged = [](const auto& port) { return !port.direct; };
+constexpr auto kIsConcurrent = [](const auto* endpoint) { return endpoint->is_concurrent(); };
+
+}  // namespace
+
+ChunkMover::ChunkMover(const Pass& pass, const PassBindings& bindings, Workspace& workspace)
+    : pass_(pass),
+      bindings_(bindings),
+      device_(workspace.device()),
+      executor_(workspace.executor()),
+      computes_in_ring_(device_.computes_on(MemoryKind::pinned)),
+      device_memory_(workspace.device_memory(pass.device_bytes())) {
+  for (std::size_t i = 0; i < pass.graph.inputs.size(); ++i) {
+    inputs_.push_back({.array = pass.graph.inputs[i], .direct = reachable_storage(*bindings.sources[i], device_)});
+  }
+  for (std::size_t i = 0; i < pass.graph.outputs.size(); ++i) {
+    const ArrayId array = pass.graph.outputs[i];
+    if (pass.accumulation(array) == Accumulation::none) {
+      outputs_.push_back({.array = array, .direct = reachable_storage(*bindings.sinks[i], device_)});
+    } else {
+      outputs_.push_back({.array = array, .accumulator = platform::allocate_pages(pass.arrays[array].bytes)});
+    }
+  }
+
+  const auto for_each_ring = [&](const auto& visit) {
+    const auto visit_staged = [&](auto& port) {
+      if (!port.direct) visit(port.ring, pass.concurrency.ring * pass.arrays[port.array].bytes);
+    };
+    std::ranges::for_each(inputs_, visit_staged);
+    std::ranges::for_each(outputs_, visit_staged);
+  };
+  Index total = 0;
+  for_each_ring([&](std::byte*& /*ring*/, Index bytes) { total += bytes; });
+  std::byte* next = workspace.pinned_memory(total);
+  for_each_ring([&](std::byte*& ring, Index bytes) {
+    ring = next;
+    next += bytes;
+  });
+}
+
+bool ChunkMover::stages_input() const { return std::ranges::any_of(inputs_, kIsStaged); }
+
+bool ChunkMover::stages_output() const { return std::ranges::any_of(outputs_, kIsStaged); }
+
+bool ChunkMover::reads_concurrently() const { return std::ranges::all_of(bindings_.sources, kIsConcurrent); }
+
+bool ChunkMover::writes_concurrently() const {
+  // Partial results are joined in the order of their chunks, so that every run rounds alike.
+  return pass_.partials == 1 && std::ranges::all_of(bindings_.sinks, kIsConcurrent);
+}
+
+bool ChunkMover::is_skipped(const Chunk& chunk, ArrayId input) const {
+  return is_empty(chunk.coverage.arrays[input]) || (pass_.held_arrays[input] && pass_.reuses_held(chunk.index));
+}
+
+std::byte* ChunkMover::on_stream(const Chunk& chunk, const Slot& slot) const {
+  return device_memory_ + chunk.index % pass_.concurrency.streams * pass_.stream_bytes + slot.offset;
+}
+
+template <class Byte>
+std::byte* ChunkMover::in_ring(const Chunk& chunk, const Port<Byte>& port) const {
+  return port.ring + chunk.index % pass_.concurrency.ring * pass_.arrays[port.array].bytes;
+}
+
+template <class Byte>
+Byte* ChunkMover::in_place(const Chunk& chunk, const Port<Byte>& port) const {
+  // A held array must outlast its turn in the ring.
+  if (!port.direct) return computes_in_ring_ && !pass_.held_arrays[port.array] ? in_ring(chunk, port) : nullptr;
+  const ArraySpec& spec = pass_.graph.arrays[port.array];
+  const Region& region = chunk.coverage.arrays[port.array];
+  const bool aligned = reinterpret_cast<Index>(port.direct->data) % spec.dtype.bytes() == 0;
+  if (!aligned || !device_.computes_on(port.direct->kind) || !is_contiguous(region, spec.shape)) return nullptr;
+  return port.direct->data + offset_in(region, whole(spec.shape)) * spec.dtype.bytes();
+}
+
+std::byte* ChunkMover::writable(const Chunk& chunk, ArrayId array) const {
+  const auto port = std::ranges::find(outputs_, array, &Port<std::byte>::array);
+  std::byte* const data = port == outputs_.end() ? nullptr : in_place(chunk, *port);
+  return data != nullptr ? data : on_stream(chunk, pass_.arrays[array]);
+}
+
+const std::byte* ChunkMover::readable(const Chunk& chunk, ArrayId array) const {
+  const auto port = std::ranges::find(inputs_, array, &Port<const std::byte>::array);
+  const std::byte* const data = port == inputs_.end() ? nullptr : in_place(chunk, *port);
+  return data != nullptr ? data : writable(chunk, array);
+}
+
+void ChunkMover::read(const Chunk& chunk) const {
+  for (std::size_t i = 0; i < inputs_.size(); ++i) {
+    const auto& port = inputs_[i];
+    if (port.direct || is_skipped(chunk, port.array)) continue;
+    for (const auto& [part, frame] : unwrap(chunk.coverage.arrays[port.array], pass_.graph.arrays[port.array].shape)) {
+      bindings_.sources[i]->read(part, {in_ring(chunk, port), frame}, executor_);
+    }
+  }
+}
+
+bool ChunkMover::upload(const Chunk& chunk, Stream& stream) const {
+  bool copied = false;
+  for (const auto& port : inputs_) {
+    if (is_skipped(chunk, port.array) || in_place(chunk, port) != nullptr) continue;
+    const auto& [shape, dtype] = pass_.graph.arrays[port.array];
+    const Region& region = chunk.coverage.arrays[port.array];
+    std::byte* const target = on_stream(chunk, pass_.arrays[port.array]);
+    if (port.direct) {
+      for (const auto& [part, frame] : unwrap(region, shape)) {
+        stream.copy(Runs(part, whole(shape), frame, dtype.bytes()), port.direct->data, target);
+      }
+    } else {
+      stream.copy(Runs(region, region, region, dtype.bytes()), in_ring(chunk, port), target);
+    }
+    copied = true;
+  }
+  return copied;
+}
+
+void ChunkMover::compute(const Chunk& chunk, Stream& stream) const {
+  for (std::size_t index = 0; index < pass_.graph.nodes.size(); ++index) {
+    const Region& domain = chunk.coverage.nodes[index];
+    if (is_empty(domain) || (pass_.held_nodes[index] && pass_.reuses_held(chunk.index))) continue;
+    const Slot& scratch = pass_.scratch[index];
+    Launch launch{.domain = domain, .scratch = {on_stream(chunk, scratch), static_cast<std::size_t>(scratch.bytes)}};
+    for (const ArrayId array : pass_.graph.nodes[index].inputs) {
+      launch.inputs.push_back({readable(chunk, array), chunk.coverage.arrays[array]});
+    }
+    for (const ArrayId array : pass_.graph.nodes[index].outputs) {
+      launch.outputs.push_back({writable(chunk, array), chunk.coverage.arrays[array]});
+    }
+    bindings_.operations[index]->enqueue(stream, launch);
+  }
+}
+
+bool ChunkMover::download(const Chunk& chunk, Stream& stream) const {
+  bool copied = false;
+  for (const auto& port : outputs_) {
+    if (in_place(chunk, port) != nullptr) continue;
+    const auto& [shape, dtype] = pass_.graph.arrays[port.array];
+    const Region& region = chunk.coverage.arrays[port.array];
+    stream.copy(Runs(region, region, port.direct ? whole(shape) : region, dtype.bytes()),
+                on_stream(chunk, pass_.arrays[port.array]), port.direct ? port.direct->data : in_ring(chunk, port));
+    copied = true;
+  }
+  return copied;
+}
+
+void ChunkMover::write(const Chunk& chunk) const {
+  for (std::size_t i = 0; i < outputs_.size(); ++i) {
+    const auto& port = outputs_[i];
+    if (port.direct) continue;
+    ConstBlock result{in_ring(chunk, port), chunk.coverage.arrays[port.array]};
+    if (std::byte* const total = port.accumulator.data()) {
+      const ArraySpec tile{shape_of(result.region), pass_.graph.arrays[port.array].dtype};
+      if (chunk.index % pass_.partials == 0) {
+        std::memcpy(total, result.data, tile.bytes());
+      } else {
+        accumulate(pass_.accumulation(port.array), tile, result.data, total, executor_);
+      }
+      if ((chunk.index + 1) % pass_.partials != 0) continue;
+      result.data = total;
+    }
+    bindings_.sinks[i]->write(result, executor_);
+  }
+}
+
+}  // namespace refocal

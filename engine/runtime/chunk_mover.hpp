@@ -1,0 +1,80 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "engine/planning/pass.hpp"
+#include "engine/runtime/endpoint.hpp"
+#include "engine/runtime/workspace.hpp"
+
+namespace refocal {
+
+/// What a pass is connected to, in the order of its graph's inputs, nodes and outputs.
+struct PassBindings {
+  std::vector<Source*> sources;
+  std::vector<Operation*> operations;
+  std::vector<Sink*> sinks;
+};
+
+struct Chunk {
+  Index index = 0;
+  Coverage coverage;
+};
+
+/// Does each phase of a chunk, and knows where its arrays lie meanwhile. The scheduler decides when.
+class ChunkMover {
+ public:
+  /// Takes all the memory that the pass needs.
+  ChunkMover(const Pass& pass, const PassBindings& bindings, Workspace& workspace);
+
+  /// Whether chunks pass through the staging ring on that side. If not, `read` or `write` has nothing to do.
+  [[nodiscard]] bool stages_input() const;
+  [[nodiscard]] bool stages_output() const;
+  [[nodiscard]] bool reads_concurrently() const;
+  [[nodiscard]] bool writes_concurrently() const;
+  /// Whether steps read the staging buffer itself, which is then busy until they end.
+  [[nodiscard]] bool computes_in_ring() const { return computes_in_ring_; }
+
+  // These two run on the executor. The three after them enqueue, and say whether there was anything to copy.
+  void read(const Chunk& chunk) const;
+  void write(const Chunk& chunk) const;
+  bool upload(const Chunk& chunk, Stream& stream) const;
+  void compute(const Chunk& chunk, Stream& stream) const;
+  bool download(const Chunk& chunk, Stream& stream) const;
+
+ private:
+  /// How one of the pass's inputs or outputs travels.
+  template <class Byte>
+  struct Port {
+    ArrayId array = 0;
+    /// The endpoint's own memory, if the device can reach it.
+    std::optional<Storage<Byte>> direct;
+    /// Otherwise the first of its staging buffers.
+    std::byte* ring = nullptr;
+    Buffer accumulator;
+  };
+
+  [[nodiscard]] bool is_skipped(const Chunk& chunk, ArrayId input) const;
+  [[nodiscard]] std::byte* on_stream(const Chunk& chunk, const Slot& slot) const;
+
+  template <class Byte>
+  [[nodiscard]] std::byte* in_ring(const Chunk& chunk, const Port<Byte>& port) const;
+
+  /// The port's chunk, if steps can use it where it lies; null if it needs a copy in the stream's memory.
+  template <class Byte>
+  [[nodiscard]] Byte* in_place(const Chunk& chunk, const Port<Byte>& port) const;
+
+  [[nodiscard]] const std::byte* readable(const Chunk& chunk, ArrayId array) const;
+  [[nodiscard]] std::byte* writable(const Chunk& chunk, ArrayId array) const;
+
+  const Pass& pass_;
+  const PassBindings& bindings_;
+  Device& device_;
+  Executor& executor_;
+  bool computes_in_ring_;
+  std::byte* device_memory_;
+  std::vector<Port<const std::byte>> inputs_;
+  std::vector<Port<std::byte>> outputs_;
+};
+
+}  // namespace refocal

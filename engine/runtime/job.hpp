@@ -1,0 +1,44 @@
+#pragma once
+
+#include <array>
+#include <filesystem>
+#include <memory>
+#include <vector>
+
+#include "engine/planning/planner.hpp"
+#include "engine/runtime/endpoint.hpp"
+#include "engine/runtime/monitor.hpp"
+#include "engine/runtime/workspace.hpp"
+
+namespace refocal {
+
+struct RunReport {
+  double seconds = 0;
+  /// For how long at least one chunk was in each phase, indexed by Phase.
+  std::array<double, kPhases.size()> busy_seconds{};
+  Findings findings;
+
+  [[nodiscard]] double busy(Phase phase) const { return busy_seconds.at(static_cast<std::size_t>(phase)); }
+  [[nodiscard]] Phase busiest_phase() const;
+};
+
+/// A plan made ready on a device. It can run many times, after a failure too, and must not outlive the workspace.
+class Job {
+ public:
+  Job(Plan plan, Workspace& workspace, std::filesystem::path scratch_folder);
+
+  [[nodiscard]] const Plan& plan() const { return plan_; }
+
+  /// Takes one source for each of the graph's inputs, and one sink for each of its outputs.
+  RunReport run(const std::vector<Source*>& sources, const std::vector<Sink*>& sinks, Monitor& monitor);
+  RunReport run(Source& source, Sink& sink);
+
+ private:
+  Plan plan_;
+  Workspace& workspace_;
+  std::filesystem::path scratch_folder_;
+  /// One list a pass.
+  std::vector<std::vector<std::unique_ptr<Operation>>> operations_;
+};
+
+}  // namespace refocal

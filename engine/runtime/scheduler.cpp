@@ -1,0 +1,169 @@
+#include "engine/runtime/scheduler.hpp"
+
+#include <deque>
+
+#include "engine/core/clock.hpp"
+#include "engine/runtime/host_tasks.hpp"
+
+namespace refocal {
+namespace {
+
+using namespace std::chrono_literals;
+
+// Events are polled, because a stream callback would stall its stream and is never called after a fault.
+constexpr std::chrono::microseconds kShortestPoll = 30us;
+constexpr std::chrono::microseconds kLongestPoll = 500us;
+
+/// A chunk between the start of its read and the end of its write.
+struct Flight {
+  Chunk chunk;
+  HostTask read;
+  HostTask write;
+  bool uploads = false;
+  bool downloads = false;
+};
+
+/// Chunks pass five marks, each in order, so five counts are the whole state. Chunk i runs on stream i % streams,
+/// whose order keeps its device memory safe, and is staged in buffer i % ring, which the counts keep safe.
+class Scheduler final : public Interface {
+ public:
+  Scheduler(const Pass& pass, const PassBindings& bindings, Workspace& workspace, Monitor& monitor)
+      : pass_(pass),
+        workspace_(workspace),
+        monitor_(monitor),
+        mover_(pass, bindings, workspace),
+        tasks_(workspace.executor()) {}
+
+  ~Scheduler() override { workspace_.drain(); }
+
+  void run() {
+    set_up();
+    std::chrono::microseconds poll = kShortestPoll;
+    while (finished_ < pass_.chunks) {
+      monitor_.progress(finished_, pass_.chunks);
+      if (advance()) {
+        poll = kShortestPoll;
+      } else if (launched_ == pass_.chunks && writing_ == finished_) {
+        events(writing_).downloaded->wait();  // Nothing else can happen first, and a short job ends sooner.
+      } else {
+        tasks_.wait(poll);
+        poll = std::min(poll + poll / 4, kLongestPoll);
+      }
+    }
+    monitor_.progress(finished_, pass_.chunks);
+  }
+
+ private:
+  void set_up() {
+    workspace_.stream(pass_.concurrency.streams - 1);
+    workspace_.events(pass_.concurrency.ring - 1);
+    workspace_.stream(0).record(workspace_.origin());
+    workspace_.origin().wait();
+    origin_ = now();
+  }
+
+  /// Takes one step, the latest in a chunk's life that is possible, as that frees buffers for the others.
+  bool advance() { return finish() || release_input() || start_write() || launch() || start_read(); }
+
+  bool start_read() {
+    if (reading_ == pass_.chunks || reading_ == released_ + pass_.concurrency.ring) return false;
+    if (!mover_.reads_concurrently() && reading_ > launched_ && !flight(reading_ - 1).read.done) return false;
+    Flight& next = flights_.emplace_back();
+    next.chunk = {reading_, cover(pass_.graph, pass_.chunk(reading_))};
+    ++reading_;
+    if (mover_.stages_input()) {
+      tasks_.start(next.read, [this, &next] { mover_.read(next.chunk); });
+    } else {
+      next.read.done = true;
+    }
+    return true;
+  }
+
+  bool launch() {
+    if (launched_ == reading_ || launched_ == finished_ + pass_.concurrency.ring) return false;
+    Flight& next = flight(launched_);
+    if (!next.read.done) return false;
+    Stream& stream = workspace_.stream(launched_ % pass_.concurrency.streams);
+    const ChunkEvents& marks = events(launched_);
+    stream.record(*marks.started);
+    next.uploads = mover_.upload(next.chunk, stream);
+    stream.record(*marks.uploaded);
+    mover_.compute(next.chunk, stream);
+    stream.record(*marks.computed);
+    next.downloads = mover_.download(next.chunk, stream);
+    stream.record(*marks.downloaded);
+    ++launched_;
+    return true;
+  }
+
+  bool release_input() {
+    if (released_ == launched_) return false;
+    const ChunkEvents& marks = events(released_);
+    if (!(mover_.computes_in_ring() ? marks.computed : marks.uploaded)->reached()) return false;
+    ++released_;
+    return true;
+  }
+
+  bool start_write() {
+    if (writing_ == released_ || (!mover_.writes_concurrently() && writing_ > finished_)) return false;
+    if (!events(writing_).downloaded->reached()) return false;
+    Flight& next = flight(writing_++);
+    if (mover_.stages_output()) {
+      tasks_.start(next.write, [this, &next] { mover_.write(next.chunk); });
+    } else {
+      next.write.done = true;
+    }
+    return true;
+  }
+
+  bool finish() {
+    if (finished_ == writing_ || !flights_.front().write.done) return false;
+    report_spans(flights_.front());
+    flights_.pop_front();
+    ++finished_;
+    return true;
+  }
+
+  void report_spans(const Flight& done) {
+    const Index index = done.chunk.index;
+    const auto report = [&](Phase phase, double begin, double end) {
+      monitor_.span({phase, index, index % pass_.concurrency.streams, begin, end});
+    };
+    const auto time_of = [&](const auto& event) { return origin_ + event->seconds_since(workspace_.origin()); };
+    const ChunkEvents& marks = events(index);
+    const double uploaded = time_of(marks.uploaded);
+    const double computed = time_of(marks.computed);
+    if (mover_.stages_input()) report(Phase::read, done.read.begin, done.read.end);
+    if (done.uploads) report(Phase::upload, time_of(marks.started), uploaded);
+    report(Phase::compute, uploaded, computed);
+    if (done.downloads) report(Phase::download, computed, time_of(marks.downloaded));
+    if (mover_.stages_output()) report(Phase::write, done.write.begin, done.write.end);
+  }
+
+  Flight& flight(Index chunk) { return flights_[chunk - finished_]; }
+  ChunkEvents& events(Index chunk) { return workspace_.events(chunk % pass_.concurrency.ring); }
+
+  const Pass& pass_;
+  Workspace& workspace_;
+  Monitor& monitor_;
+  ChunkMover mover_;
+  double origin_ = 0;
+
+  // finished_ <= writing_ <= released_ <= launched_ <= reading_
+  Index reading_ = 0;
+  Index launched_ = 0;
+  Index released_ = 0;
+  Index writing_ = 0;
+  Index finished_ = 0;
+
+  std::deque<Flight> flights_;
+  HostTasks tasks_;  // Last, so that it waits for the tasks before what they use is destroyed.
+};
+
+}  // namespace
+
+void run_pass(const Pass& pass, const PassBindings& bindings, Workspace& workspace, Monitor& monitor) {
+  if (pass.chunks > 0) Scheduler(pass, bindings, workspace, monitor).run();
+}
+
+}  // namespace refocal

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <filesystem>
+#include <memory>
+
+#include "engine/runtime/endpoint.hpp"
+
+namespace refocal {
+
+/// An array of our own, which one pass writes and later ones read.
+struct Store {
+  Buffer memory;
+  std::shared_ptr<Source> source;
+  std::shared_ptr<Sink> sink;
+};
+
+Store make_memory_store(const ArraySpec& spec);
+Store make_file_store(const ArraySpec& spec, const std::filesystem::path& folder);
+
+/// Writes to two sinks: for a result that a later pass also reads.
+std::shared_ptr<Sink> make_tee(Sink& first, std::shared_ptr<Sink> second);
+
+}  // namespace refocal
