@@ -23,6 +23,7 @@ if(REFOCAL_WERROR)
 endif()
 
 add_library(refocal_options INTERFACE)
+target_compile_definitions(refocal_options INTERFACE REFOCAL_VERSION="${PROJECT_VERSION}")
 if(REFOCAL_SANITIZE)
   list(APPEND cxx_options -fsanitize=${REFOCAL_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
   target_link_options(refocal_options INTERFACE -fsanitize=${REFOCAL_SANITIZE})

@@ -22,6 +22,7 @@ add_library(refocal_engine STATIC
   runtime/accumulate.cpp
   runtime/chunk_mover.cpp
   runtime/fft.cpp
+  runtime/file_endpoint.cpp
   runtime/host_tasks.cpp
   runtime/job.cpp
   runtime/memory_endpoint.cpp

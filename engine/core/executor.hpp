@@ -20,6 +20,16 @@ class Executor : public Interface {
   virtual void parallel_for(Index count, const std::function<void(Index)>& body) = 0;
 };
 
+/// Does everything at once on the thread that asks: for small work outside a run.
+class CallingThread final : public Executor {
+ public:
+  [[nodiscard]] int threads() const override { return 1; }
+  void submit(std::function<void()> task) override { task(); }
+  void parallel_for(Index count, const std::function<void(Index)>& body) override {
+    for (Index index = 0; index < count; ++index) body(index);
+  }
+};
+
 /// The cores that this process may use.
 int available_threads();
 

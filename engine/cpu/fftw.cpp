@@ -198,4 +198,11 @@ std::shared_ptr<const Fft> FftPlans::find(const FftLayout& layout) {
   });
 }
 
+void transform_now(const FftLayout& layout, const void* from, void* to) {
+  const Buffer work = platform::allocate_pages(layout.work_bytes());
+  CallingThread thread;
+  FftPlans().find(layout)->run(layout, static_cast<const std::byte*>(from), static_cast<std::byte*>(to),
+                               {work.data(), static_cast<std::size_t>(work.bytes())}, thread);
+}
+
 }  // namespace refocal::cpu

@@ -26,4 +26,7 @@ class FftPlans {
   RecentCache<FftLayout, std::shared_ptr<const Fft>> recent_{32};
 };
 
+/// Plans and runs a transform on the calling thread: for a step's constants, not for chunks.
+void transform_now(const FftLayout& layout, const void* from, void* to);
+
 }  // namespace refocal::cpu

@@ -36,13 +36,20 @@ class Library {
   void* handle_ = nullptr;
 };
 
-/// A file without a name, which the system removes when it is closed or the process dies. Thread-safe.
-class ScratchFile {
+/// An open file, which threads may read and write at once. Failures throw RunError.
+class File {
  public:
-  explicit ScratchFile(const std::filesystem::path& folder);
+  /// Opens a file that exists. `description` is what messages call it.
+  File(const std::filesystem::path& path, std::string description);
+
+  /// A file without a name, which the system removes when it is closed or the process dies.
+  static File scratch(const std::filesystem::path& folder);
 
   void read(Index offset, std::byte* data, Index bytes) const;
   void write(Index offset, const std::byte* data, Index bytes) const;
+
+  /// Network file systems may report a failed write only here.
+  void close();
 
  private:
   std::string description_;

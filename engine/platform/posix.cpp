@@ -18,21 +18,23 @@ namespace refocal::platform {
 namespace {
 
 namespace fs = std::filesystem;
-using File = std::unique_ptr<std::FILE, int (*)(std::FILE*)>;
+using Stdio = std::unique_ptr<std::FILE, int (*)(std::FILE*)>;
 
 std::atomic<bool> interrupted = false;
 
 std::string last_error() { return std::generic_category().message(errno); }
 
-File open_file(const fs::path& path, const char* mode) { return {std::fopen(path.c_str(), mode), &std::fclose}; }
+Stdio open_file(const fs::path& path, const char* mode) { return {std::fopen(path.c_str(), mode), &std::fclose}; }
 
 /// Repeats pread or pwrite until all bytes have moved.
 template <class Call, class Byte>
-void transfer(Call call, std::FILE* file, Index offset, Byte* data, Index bytes, const std::string& description) {
+void transfer(Call call, std::FILE* file, Index offset, Byte* data, Index bytes, const char* verb,
+              const std::string& description) {
   for (Index done = 0; done < bytes;) {
     const ssize_t moved = call(fileno(file), data + done, bytes - done, offset + done);
     if (moved < 0 && errno == EINTR) continue;
-    if (moved <= 0) throw RunError(text("{}: {}", description, moved < 0 ? last_error() : "it ends too early"));
+    if (moved <= 0)
+      throw RunError(text("cannot {} {}: {}", verb, description, moved < 0 ? last_error() : "it ends too early"));
     done += moved;
   }
 }
@@ -79,21 +81,28 @@ void* Library::symbol(const char* name) const {
   return address;
 }
 
-ScratchFile::ScratchFile(const fs::path& folder)
-    : description_(text("a scratch file in {}", folder.string())), file_(nullptr, &std::fclose) {
+File::File(const fs::path& path, std::string description)
+    : description_(std::move(description)), file_(open_file(path, "r+e")) {
+  if (!file_) throw RunError(text("cannot open {}: {}", description_, last_error()));
+}
+
+File File::scratch(const fs::path& folder) {
   const fs::path path = create_unique_file(folder, ".refocal-scratch-");
-  file_ = open_file(path, "r+e");
-  const std::string failure = file_ ? "" : last_error();
+  File file(path, text("a scratch file in {}", folder.string()));
   fs::remove(path);
-  if (!file_) throw RunError(text("cannot open {}: {}", description_, failure));
+  return file;
 }
 
-void ScratchFile::read(Index offset, std::byte* data, Index bytes) const {
-  transfer(pread, file_.get(), offset, data, bytes, description_);
+void File::close() {
+  if (std::fclose(file_.release()) != 0) throw RunError(text("cannot write {}: {}", description_, last_error()));
 }
 
-void ScratchFile::write(Index offset, const std::byte* data, Index bytes) const {
-  transfer(pwrite, file_.get(), offset, data, bytes, description_);
+void File::read(Index offset, std::byte* data, Index bytes) const {
+  transfer(pread, file_.get(), offset, data, bytes, "read", description_);
+}
+
+void File::write(Index offset, const std::byte* data, Index bytes) const {
+  transfer(pwrite, file_.get(), offset, data, bytes, "write", description_);
 }
 
 fs::path create_unique_file(const fs::path& folder, const std::string& prefix) {
@@ -107,7 +116,7 @@ fs::path create_unique_file(const fs::path& folder, const std::string& prefix) {
 }
 
 void sync(const fs::path& path) {
-  const File file = open_file(path, "re");
+  const Stdio file = open_file(path, "re");
   // EINVAL: this file system has nothing to sync, as with folders on some network shares.
   if (!file || (fsync(fileno(file.get())) != 0 && errno != EINVAL)) {
     throw RunError(text("cannot sync {}: {}", path.string(), last_error()));

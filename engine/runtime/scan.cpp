@@ -9,12 +9,13 @@ constexpr Index kSlabElements = kMiB;
 
 }  // namespace
 
-std::vector<Number> read_numbers(Source& source, const Region& region, Executor& executor) {
+std::vector<Number> read_numbers(Source& source, const Region& region) {
   const ArraySpec part{shape_of(region), source.spec().dtype};
   std::vector<Number> numbers(part.elements());
   if (numbers.empty()) return numbers;
   std::vector<std::byte> stored(part.bytes());
-  source.read(region, {stored.data(), region}, executor);
+  CallingThread thread;
+  source.read(region, {stored.data(), region}, thread);
   visit_scalar(part.dtype.scalar, [&]<class T>(T) {
     const auto* next = reinterpret_cast<const T*>(stored.data());
     for (Number& number : numbers) {
@@ -40,12 +41,12 @@ void for_each_slab(const Region& region, const std::function<void(const Region&)
   }
 }
 
-NonFiniteCensus count_non_finite(Source& source, Executor& executor, const std::function<void()>& poll) {
+NonFiniteCensus count_non_finite(Source& source, const std::function<void()>& poll) {
   NonFiniteCensus census;
   Index offset = 0;
   for_each_slab(whole(source.spec().shape), [&](const Region& slab) {
     poll();
-    for (const Number value : read_numbers(source, slab, executor)) {
+    for (const Number value : read_numbers(source, slab)) {
       if (!is_finite(value) && census.count++ == 0) census.first = position_of(offset, source.spec().shape);
       ++offset;
     }

@@ -12,7 +12,7 @@ namespace refocal {
 /// Wide enough for any element.
 using Number = std::complex<double>;
 
-std::vector<Number> read_numbers(Source& source, const Region& region, Executor& executor);
+std::vector<Number> read_numbers(Source& source, const Region& region);
 
 /// Calls `visit` with small parts of `region` that cover it in storage order.
 void for_each_slab(const Region& region, const std::function<void(const Region&)>& visit);
@@ -24,7 +24,7 @@ struct NonFiniteCensus {
 };
 
 /// Calls `poll` between slabs, which may throw to stop the count.
-NonFiniteCensus count_non_finite(Source& source, Executor& executor, const std::function<void()>& poll);
+NonFiniteCensus count_non_finite(Source& source, const std::function<void()>& poll);
 
 inline bool is_finite(Number value) { return std::isfinite(value.real()) && std::isfinite(value.imag()); }
 

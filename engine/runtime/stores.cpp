@@ -1,44 +1,11 @@
 #include "engine/runtime/stores.hpp"
 
 #include "engine/platform/platform.hpp"
+#include "engine/runtime/file_endpoint.hpp"
 #include "engine/runtime/memory_endpoint.hpp"
 
 namespace refocal {
 namespace {
-
-using SharedFile = std::shared_ptr<const platform::ScratchFile>;
-
-class FileSource final : public Source {
- public:
-  FileSource(ArraySpec spec, SharedFile file) : Source(std::move(spec)), file_(std::move(file)) {}
-
-  void read(const Region& part, const Block& into, Executor& executor) override {
-    const Runs runs(part, whole(spec().shape), into.region, spec().dtype.bytes());
-    executor.parallel_for(runs.count(),
-                          [&](Index run) { file_->read(runs[run].from, into.data + runs[run].to, runs.run_bytes()); });
-  }
-
-  [[nodiscard]] bool is_concurrent() const override { return true; }
-
- private:
-  SharedFile file_;
-};
-
-/// One thread, because file systems let one writer into a file at a time.
-class FileSink final : public Sink {
- public:
-  FileSink(ArraySpec spec, SharedFile file) : Sink(std::move(spec)), file_(std::move(file)) {}
-
-  void write(const ConstBlock& block, Executor& /*executor*/) override {
-    const Runs runs(block.region, block.region, whole(spec().shape), spec().dtype.bytes());
-    for (Index run = 0; run < runs.count(); ++run) {
-      file_->write(runs[run].to, block.data + runs[run].from, runs.run_bytes());
-    }
-  }
-
- private:
-  SharedFile file_;
-};
 
 class Tee final : public Sink {
  public:
@@ -63,7 +30,7 @@ Store make_memory_store(const ArraySpec& spec) {
 }
 
 Store make_file_store(const ArraySpec& spec, const std::filesystem::path& folder) {
-  const auto file = std::make_shared<const platform::ScratchFile>(folder);
+  const auto file = std::make_shared<const platform::File>(platform::File::scratch(folder));
   return {.source = std::make_shared<FileSource>(spec, file), .sink = std::make_shared<FileSink>(spec, file)};
 }
 

@@ -1,0 +1,76 @@
+#include "stages/common/gain.hpp"
+
+#include "engine/core/error.hpp"
+#include "engine/runtime/for_each_row.hpp"
+#include "stages/common/gain_kernel.hpp"
+
+namespace refocal {
+namespace {
+
+class GainOperation final : public Operation {
+ public:
+  GainOperation(Device& device, Scalar precision, std::size_t bin_axes)
+      : device_(device), precision_(precision), bin_axes_(bin_axes), spoiled_(device.upload(std::vector{0})) {}
+
+  void enqueue(Stream& stream, const Launch& launch) override {
+    const Shape tile = shape_of(launch.domain);
+    const Index bins = element_count(tile, tile.size() - bin_axes_, tile.size());
+    const Index planes = element_count(shape_of(launch.inputs[1].region)) / bins;
+    visit_precision(precision_, [&]<class Real>(Real) {
+      using T = Complex<Real>;
+      for_each_row(stream, element_count(tile) / bins, bins,
+                   GainKernel<Real>{launch.inputs[0].as<T>(), launch.inputs[1].as<T>(), launch.outputs[0].as<T>(),
+                                    planes, bins, spoiled_.as<int>()});
+    });
+  }
+
+  void conclude(Findings& findings) override {
+    int spoiled = 0;
+    device_.copy_now(spoiled_.data(), &spoiled, sizeof spoiled);
+    if (spoiled == 0) return;
+    findings.spread_non_finite = true;
+    spoiled = 0;
+    device_.copy_now(&spoiled, spoiled_.data(), sizeof spoiled);
+  }
+
+ private:
+  Device& device_;
+  Scalar precision_;
+  std::size_t bin_axes_;
+  Buffer spoiled_;
+};
+
+class ApplyGain final : public Step {
+ public:
+  ApplyGain(Signature signature, std::size_t bin_axes) : Step(std::move(signature)), bin_axes_(bin_axes) {}
+
+  [[nodiscard]] Index constant_bytes() const override { return kBufferAlignment; }
+
+  [[nodiscard]] std::unique_ptr<Operation> prepare(Device& device) const override {
+    return std::make_unique<GainOperation>(device, signature().outputs[0].dtype.scalar, bin_axes_);
+  }
+
+ private:
+  std::size_t bin_axes_;
+};
+
+}  // namespace
+
+std::shared_ptr<const Step> make_apply_gain(const ArraySpec& spectra, const Shape& gains, std::size_t bin_axes) {
+  REFOCAL_CHECK(spectra.dtype.complex && bin_axes <= spectra.rank() && bin_axes <= gains.size());
+  const std::size_t batch_axes = spectra.rank() - bin_axes;
+  Shape result = spectra.shape;
+  result.resize(batch_axes);
+  result.insert(result.end(), gains.begin(), gains.end());
+
+  Signature signature = Signature::elementwise("multiply", result, spectra.dtype);
+  signature.inputs.assign(2, {});
+  for (std::size_t axis = 0; axis < result.size(); ++axis) {
+    if (axis < batch_axes || axis >= result.size() - bin_axes) signature.inputs[0].push_back({.follows = axis});
+    if (axis >= batch_axes) signature.inputs[1].push_back({.follows = axis});
+  }
+  signature.position_free = true;
+  return std::make_shared<ApplyGain>(std::move(signature), bin_axes);
+}
+
+}  // namespace refocal

@@ -1,0 +1,36 @@
+#include "stages/common/reframe.hpp"
+
+#include "engine/core/error.hpp"
+#include "engine/runtime/for_each_row.hpp"
+#include "stages/common/reframe_kernel.hpp"
+#include "stages/common/stateless_step.hpp"
+
+namespace refocal {
+namespace {
+
+class Reframe final : public StatelessStep {
+ public:
+  Reframe(std::string name, Windowing windowing)
+      : StatelessStep(windowing.signature(std::move(name), windowing.input.dtype)), windowing_(std::move(windowing)) {}
+
+ private:
+  void enqueue(Stream& stream, const Launch& launch) const override {
+    const WindowedLayout layout = windowing_.layout(launch, Windowing::Spare::filled);
+    visit_precision(windowing_.input.dtype.scalar, [&]<class Real>(Real) {
+      using T = Complex<Real>;
+      for_each_row(stream, layout.boxes * layout.z.outputs * layout.y.outputs, layout.x.outputs,
+                   ReframeKernel<T>{layout, launch.inputs[0].as<T>(), launch.outputs[0].as<T>()});
+    });
+  }
+
+  Windowing windowing_;
+};
+
+}  // namespace
+
+std::shared_ptr<const Step> make_reframe(std::string name, Windowing windowing) {
+  REFOCAL_CHECK(windowing.input.dtype.complex && is_working(windowing.input.dtype.scalar));
+  return std::make_shared<Reframe>(std::move(name), std::move(windowing));
+}
+
+}  // namespace refocal

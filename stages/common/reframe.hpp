@@ -1,0 +1,10 @@
+#pragma once
+
+#include "stages/common/windowing.hpp"
+
+namespace refocal {
+
+/// Pads or crops a complex array. Each window has one tap, and its offset is where the result starts in the input.
+std::shared_ptr<const Step> make_reframe(std::string name, Windowing windowing);
+
+}  // namespace refocal

@@ -1,0 +1,29 @@
+#pragma once
+
+#include "engine/core/complex.hpp"
+#include "engine/runtime/columns.hpp"
+#include "stages/common/windowed_layout.hpp"
+
+namespace refocal {
+
+/// A row for each (box, z, y) of the result.
+template <class T>
+struct ReframeKernel {
+  WindowedLayout layout;
+  const T* from;
+  T* to;
+
+  REFOCAL_HD void operator()(Index row, Columns columns) const {
+    const Index y = take_digit(row, layout.y.outputs);
+    const Index z = take_digit(row, layout.z.outputs);
+    const WindowedLayout::Offsets box = layout.box_offsets(row);
+    const Index source = add_offsets(box.input, layout.locate_row(z, y));
+    T* const target = to + box.output + z * layout.z.output_stride + y * layout.y.output_stride;
+    for (const Index x : columns) {
+      const Index offset = add_offsets(source, layout.x.locate(x));
+      target[x * layout.x.output_stride] = offset == kNowhere ? T{} : from[offset];
+    }
+  }
+};
+
+}  // namespace refocal

@@ -1,0 +1,97 @@
+#pragma once
+
+// How a kernel sees a chunk when up to three axes are read through windows: as a batch of (z, y, x) boxes.
+
+#include <algorithm>
+#include <array>
+
+#include "engine/core/boundary.hpp"
+
+namespace refocal {
+
+/// One axis of a chunk. Output i reads samples i to i + taps - 1.
+struct WindowedAxis {
+  Index outputs = 1;
+  Index taps = 1;
+  Index input_stride = 0;
+  Index output_stride = 0;
+  /// Where sample 0 lies on the whole input axis, which may be outside it.
+  Index start = 0;
+  Index extent = 1;
+  Boundary boundary = Boundary::zero;
+  /// The part of the axis that the chunk holds, which may wrap.
+  Index held_begin = 0;
+  Index held_size = 1;
+
+  /// A sample's offset in the chunk. kNowhere if it is zero, or so far out that no output needs it.
+  [[nodiscard]] REFOCAL_HD Index locate(Index sample) const {
+    const Index index = fold(start + sample, extent, boundary);
+    const Index held = index < held_begin ? index - held_begin + extent : index - held_begin;
+    return index == kNowhere || held >= held_size ? kNowhere : held * input_stride;
+  }
+
+  /// Samples that lie in order in the chunk, and so need no `locate`: first + i is at origin + i * input_stride.
+  struct Stretch {
+    int begin;
+    int end;
+    Index origin;
+  };
+
+  /// The stretch among `count` samples from `first` on.
+  [[nodiscard]] REFOCAL_HD Stretch stretch(Index first, int count) const {
+    const Index lead = held_begin - start - first;
+    const Index unwrapped = std::min(held_size, extent - held_begin);
+    return {static_cast<int>(std::clamp<Index>(lead, 0, count)),
+            static_cast<int>(std::clamp<Index>(lead + unwrapped, 0, count)), -lead * input_stride};
+  }
+};
+
+/// Adds two results of `locate`.
+REFOCAL_HD constexpr Index add_offsets(Index first, Index second) {
+  return first == kNowhere || second == kNowhere ? kNowhere : first + second;
+}
+
+struct WindowedLayout {
+  struct Offsets {
+    Index input = 0;
+    Index output = 0;
+  };
+
+  struct BatchAxis {
+    Index count = 1;
+    Offsets stride;
+  };
+
+  WindowedAxis z;
+  WindowedAxis y;
+  WindowedAxis x;
+  /// Fastest first: at most the runs of axes after, between and before the three.
+  std::array<BatchAxis, 4> batch_axes;
+  Index boxes = 1;
+
+  [[nodiscard]] REFOCAL_HD Offsets box_offsets(Index box) const {
+    Offsets offsets;
+    for (const BatchAxis& axis : batch_axes) {
+      if (box == 0) break;
+      offsets.input += box % axis.count * axis.stride.input;
+      offsets.output += box % axis.count * axis.stride.output;
+      box /= axis.count;
+    }
+    return offsets;
+  }
+
+  /// The offset of a row of samples within its box, or kNowhere.
+  [[nodiscard]] REFOCAL_HD Index locate_row(Index z_sample, Index y_sample) const {
+    return add_offsets(z.locate(z_sample), y.locate(y_sample));
+  }
+};
+
+/// Takes the fastest digit off a mixed-radix number.
+REFOCAL_HD constexpr Index take_digit(Index& number, Index radix) {
+  const Index rest = number / radix;
+  const Index digit = number - rest * radix;
+  number = rest;
+  return digit;
+}
+
+}  // namespace refocal

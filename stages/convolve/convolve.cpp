@@ -1,0 +1,183 @@
+#include "stages/convolve/convolve.hpp"
+
+#include <numeric>
+
+#include "engine/core/text.hpp"
+#include "stages/convolve/direct.hpp"
+#include "stages/convolve/kernel.hpp"
+#include "stages/convolve/overlap_save.hpp"
+
+namespace refocal {
+namespace {
+
+enum class Extent : std::uint8_t { same, full, valid };
+enum class Method : std::uint8_t { automatic, direct, separable, fft };
+
+/// Turns a kernel, or one line of it, into a filter as the options ask.
+class FilterMaker {
+ public:
+  explicit FilterMaker(const Options& options)
+      : extent_(options.choice<Extent>("shape")),
+        boundary_(options.choice<Boundary>("boundary")),
+        correlate_(options["correlate"].flag) {}
+
+  /// `axes` has the input's axis for each of the kernel's.
+  [[nodiscard]] Filter make(const ArraySpec& input, const HostArray& kernel,
+                            const std::vector<std::size_t>& axes) const {
+    Filter filter{.windowing = {.input = input}, .taps = {.complex = kernel.complex}};
+    const Shape kernel_strides = dense_strides(kernel.shape);
+    Shape strides;
+    for (std::size_t axis = 0; axis < input.rank(); ++axis) {
+      const std::size_t own = std::ranges::find(axes, axis) - axes.begin();
+      // An axis with one tap needs no window, but a filter needs one.
+      if (own == axes.size() || (kernel.shape[own] == 1 && (kernel.values.size() > 1 || own > 0))) continue;
+      filter.windowing.windows.push_back(window(axis, input.shape[axis], kernel.shape[own]));
+      filter.taps.shape.push_back(kernel.shape[own]);
+      strides.push_back(kernel_strides[own]);
+    }
+    const Index count = std::ssize(kernel.values);
+    for (Index tap = 0; tap < count; ++tap) {
+      const Shape position = position_of(tap, filter.taps.shape);
+      const Index offset = std::inner_product(position.begin(), position.end(), strides.begin(), Index{0});
+      // A filter correlates, so it is convolution that flips the kernel.
+      filter.taps.values.push_back(correlate_ ? std::conj(kernel.values[offset]) : kernel.values[count - 1 - offset]);
+    }
+    return filter;
+  }
+
+  /// The slowest axis goes first, so that a halo that wraps along it is read straight from the input.
+  [[nodiscard]] std::vector<Filter> make_chain(ArraySpec input, const std::vector<HostArray>& lines,
+                                               const std::vector<std::size_t>& axes) const {
+    std::vector<Filter> chain;
+    for (std::size_t axis = 0; axis < input.rank(); ++axis) {
+      const std::size_t own = std::ranges::find(axes, axis) - axes.begin();
+      if (own < axes.size()) input = chain.emplace_back(make(input, lines[own], {axis})).result();
+    }
+    return chain;
+  }
+
+ private:
+  [[nodiscard]] AxisWindow window(std::size_t axis, Index samples, Index taps) const {
+    if (extent_ == Extent::full) return {axis, {1 - taps, taps, boundary_}, samples + taps - 1};
+    if (extent_ == Extent::same) return {axis, {(1 - taps) / 2, taps, boundary_}, samples};
+    return {axis, {0, taps}, std::max<Index>(samples - taps + 1, 0)};
+  }
+
+  Extent extent_;
+  Boundary boundary_;
+  bool correlate_;
+};
+
+double cost(const std::vector<Filter>& chain) {
+  double total = 0;
+  for (const Filter& filter : chain) total += std::min(direct_cost(filter), overlap_save_cost(filter));
+  return total;
+}
+
+std::vector<std::size_t> read_axes(const Options& options, const Kernel& kernel, const ArraySpec& input) {
+  const std::size_t count = kernel.shape().size();
+  if (count > input.rank()) {
+    options["kernel"].fail(text("a kernel of {} needs at least {}, but the input is {}", format_shape(kernel.shape()),
+                                counted(static_cast<Index>(count), "axis", "axes"), input.describe()));
+  }
+  std::vector<std::size_t> axes(count);
+  std::iota(axes.begin(), axes.end(), input.rank() - count);
+  if (const Value* const named = options.find("axes")) {
+    axes = as_axes(*named, input.rank());
+    if (axes.size() != count)
+      named->refuse(text("a list of {}, for a kernel of {}", count, format_shape(kernel.shape())));
+  }
+  return axes;
+}
+
+bool looks_like_colour_last(const Shape& shape) {
+  constexpr Index kSmallestImage = 16;
+  return shape.size() >= 3 && (shape.back() == 3 || shape.back() == 4) &&
+         std::min(shape[shape.size() - 2], shape[shape.size() - 3]) >= kSmallestImage;
+}
+
+/// One filter, or one an axis.
+std::vector<Filter> choose_filters(const Options& options, const Kernel& kernel, const ArraySpec& input) {
+  const std::vector<std::size_t> axes = read_axes(options, kernel, input);
+  const FilterMaker maker(options);
+  const auto method = options.choice<Method>("method");
+  std::vector<Filter> chain;
+  if (method == Method::automatic || method == Method::separable) {
+    // A twentieth of the error allowed, yet more than rounding leaves in a kernel stored in the working precision.
+    const double tolerance = input.dtype.scalar == Scalar::float32 ? 5e-7 : 5e-14;
+    if (const auto lines = kernel.lines(tolerance)) chain = maker.make_chain(input, *lines, axes);
+  }
+  if (method == Method::separable) {
+    if (chain.empty()) options["method"].fail(R"(this kernel is not separable at this precision; use method = "auto")");
+    return chain;
+  }
+  if (const std::optional<HostArray> taps = kernel.whole()) {
+    std::vector<Filter> whole{maker.make(input, *taps, axes)};
+    if (chain.empty() || cost(whole) <= cost(chain)) return whole;
+  }
+  if (chain.empty()) {
+    options["method"].fail(text(R"(a kernel of {} is beyond the limit of {} taps; use method = "auto")",
+                                format_shape(kernel.shape()), kMostOptionElements));
+  }
+  return chain;
+}
+
+void lower(const Options& options, ArrayLoader& loader, Lowering& lowering) {
+  const Value* const axes = options.find("axes");
+  const Kernel kernel(options["kernel"], axes != nullptr ? std::optional(as_items(*axes).size()) : std::nullopt,
+                      loader);
+  const ArraySpec input{lowering.spec().shape, {lowering.precision, lowering.spec().dtype.complex}};
+  if (axes == nullptr && kernel.shape().back() > 1 && looks_like_colour_last(input.shape)) {
+    lowering.warnings.push_back(options.all().located(
+        text("convolve mixes the last axis of {}; if that is colour, set axes = [-3, -2]", format_shape(input.shape))));
+  }
+  const auto method = options.choice<Method>("method");
+  std::vector<Filter> filters = choose_filters(options, kernel, input);
+  lowering.convert();
+  for (Filter& filter : filters) {
+    const bool by_fft =
+        method == Method::fft || (method != Method::direct && overlap_save_cost(filter) < direct_cost(filter));
+    lowering.apply(by_fft ? make_overlap_save(std::move(filter)) : make_direct(std::move(filter)));
+  }
+}
+
+}  // namespace
+
+StageType convolve_stage() {
+  using enum Option::Kind;
+  return {
+      .type = "convolve",
+      .summary = "Convolves along one to three axes.",
+      .options =
+          {
+              {.name = "kernel",
+               .kind = array,
+               .help = "an array, { gaussian = sigma, size = n }, { box = [n, ...] } or "
+                       "{ chirp = [f0, f1], duration = T, sample_rate = fs }",
+               .required = true},
+              {.name = "shape",
+               .kind = choice,
+               .help = "of the result, as in MATLAB's convn",
+               .words = {"same", "full", "valid"}},
+              {.name = "boundary",
+               .kind = choice,
+               .help = "what lies beyond the edges; reflect does not repeat the edge, symmetric does",
+               .words = {"zero", "replicate", "symmetric", "reflect", "circular"}},
+              {.name = "correlate",
+               .kind = flag,
+               .help = "flips and conjugates the kernel: a matched filter",
+               .fallback = Value::of(false)},
+              {.name = "axes",
+               .kind = axes,
+               .help = "the input's axis for each of the kernel's; default: the last ones"},
+              {.name = "method",
+               .kind = choice,
+               .help = "changes the speed, not the result",
+               .words = {"auto", "direct", "separable", "fft"}},
+          },
+      .example = "kernel = { gaussian = 1.5, size = 7 }\nboundary = \"replicate\"\n",
+      .lower = lower,
+  };
+}
+
+}  // namespace refocal

@@ -1,0 +1,33 @@
+#pragma once
+
+#include "engine/runtime/device.hpp"
+#include "stages/common/windowing.hpp"
+#include "stages/convolve/filter_call.hpp"
+#include "stages/options/arrays.hpp"
+
+namespace refocal {
+
+/// Costs count multiply-adds for each output. Moving a byte through memory is worth about this many on a GPU or a
+/// CPU alike, so one choice of method serves both, and a result does not change with the device.
+inline constexpr double kCostOfByte = 6;
+
+/// One sliding sum: output i is the sum of taps[k] * sample[i + k]. The input is of a working type.
+struct Filter {
+  Windowing windowing;
+  /// With one axis for each window.
+  HostArray taps;
+
+  [[nodiscard]] DType tap_type() const { return {windowing.input.dtype.scalar, taps.complex}; }
+  [[nodiscard]] DType result_type() const { return {tap_type().scalar, taps.complex || windowing.input.dtype.complex}; }
+  [[nodiscard]] Index tap_bytes() const;
+  [[nodiscard]] ArraySpec result() const;
+  [[nodiscard]] Signature signature(std::string_view method) const;
+
+  /// `uploaded` holds the taps, as `tap_type`.
+  [[nodiscard]] FilterCall call(const Launch& launch, Windowing::Spare spare, const Buffer& uploaded) const;
+};
+
+/// Rounds numbers to a working type, and puts them on the device.
+Buffer upload_as(DType dtype, const std::vector<Number>& numbers, Device& device);
+
+}  // namespace refocal

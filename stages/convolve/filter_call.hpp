@@ -1,0 +1,58 @@
+#pragma once
+
+#include <cstddef>
+
+#include "engine/core/dtype.hpp"
+#include "stages/common/windowed_layout.hpp"
+
+namespace refocal {
+
+class Stream;
+
+/// One chunk of a sliding sum, as kernels take it. Taps are dense in (z, y, x).
+template <class In, class Tap>
+struct FilterChunk {
+  using Out = Product<In, Tap>;
+
+  WindowedLayout layout;
+  const In* input;
+  const Tap* taps;
+  Out* output;
+};
+
+/// A FilterChunk whose types are known only at run time.
+struct FilterCall {
+  WindowedLayout layout;
+  DType input_type;
+  bool complex_taps = false;
+  const std::byte* input = nullptr;
+  const std::byte* taps = nullptr;
+  std::byte* output = nullptr;
+
+  /// Calls `visitor` with the FilterChunk.
+  template <class Visitor>
+  void visit(const Visitor& visitor) const {
+    visit_precision(input_type.scalar, [&](auto real) {
+      visit_complexity<decltype(real)>(input_type.complex, [&](auto sample) {
+        visit_complexity<RealOf<decltype(sample)>>(complex_taps, [&](auto tap) { visitor(typed(sample, tap)); });
+      });
+    });
+  }
+
+ private:
+  template <class In, class Tap>
+  [[nodiscard]] FilterChunk<In, Tap> typed(In /*sample*/, Tap /*tap*/) const {
+    return {layout, reinterpret_cast<const In*>(input), reinterpret_cast<const Tap*>(taps),
+            reinterpret_cast<Product<In, Tap>*>(output)};
+  }
+};
+
+namespace cpu {
+void filter_directly(refocal::Stream& stream, const FilterCall& call);
+}
+
+namespace cuda {
+void filter_directly(refocal::Stream& stream, const FilterCall& call);
+}
+
+}  // namespace refocal

@@ -1,0 +1,161 @@
+#include "stages/convolve/kernel.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numbers>
+#include <numeric>
+
+#include "engine/core/text.hpp"
+#include "stages/options/options.hpp"
+
+namespace refocal {
+namespace {
+
+constexpr std::size_t kMostAxes = 3;
+constexpr std::size_t kImageAxes = 2;
+
+HostArray with_unit_sum(std::vector<Number> taps) {
+  const Number sum = std::accumulate(taps.begin(), taps.end(), Number{});
+  for (Number& tap : taps) tap /= sum.real();
+  return {.shape = {std::ssize(taps)}, .values = std::move(taps)};
+}
+
+std::size_t count_axes(const Value& table, std::optional<std::size_t> named) {
+  const auto list = std::ranges::find(table.items, Value::Kind::list, &Value::kind);
+  const std::size_t count = named.value_or(list == table.items.end() ? kImageAxes : list->items.size());
+  if (count < 1 || count > kMostAxes) table.fail(text("a kernel has 1 to 3 axes, not {}", count));
+  return count;
+}
+
+HostArray gaussian_line(const Value& sigma, const Value* size) {
+  const double reach = std::ceil(2 * sigma.number);
+  if (size == nullptr && 2 * reach >= kMostOptionElements) sigma.refuse(text("below {}", kMostOptionElements / 4));
+  const Index count = size != nullptr ? as_integer(*size, 1, kMostOptionElements) : 2 * static_cast<Index>(reach) + 1;
+  // Relative to the taps nearest the centre, which so cannot underflow however small sigma is.
+  const double nearest = count % 2 == 0 ? 0.5 : 0;
+  std::vector<Number> taps;
+  for (Index i = 0; i < count; ++i) {
+    const double offset = static_cast<double>(i) - static_cast<double>(count - 1) / 2;
+    taps.emplace_back(std::exp(-(offset * offset - nearest * nearest) / sigma.number / sigma.number / 2));
+  }
+  return with_unit_sum(std::move(taps));
+}
+
+std::vector<HostArray> gaussian(const Value& value, std::optional<std::size_t> axes) {
+  static const OptionTable table{{.name = "gaussian", .kind = Option::Kind::per_axis}, {.name = "size"}};
+  const Options options(value, table, "a gaussian kernel");
+  const std::size_t count = count_axes(value, axes);
+  const std::vector<Value> sigmas = as_per_axis(options["gaussian"], count);
+  const Value* const size = options.find("size");
+  std::vector<HostArray> lines;
+  for (std::size_t axis = 0; axis < count; ++axis) {
+    lines.push_back(gaussian_line(sigmas[axis], size != nullptr ? &as_per_axis(*size, count)[axis] : nullptr));
+  }
+  return lines;
+}
+
+std::vector<HostArray> box(const Value& value, std::optional<std::size_t> axes) {
+  static const OptionTable table{{.name = "box"}};
+  const Options options(value, table, "a box kernel");
+  std::vector<HostArray> lines;
+  for (const Value& size : as_per_axis(options["box"], count_axes(value, axes))) {
+    lines.push_back(with_unit_sum(std::vector<Number>(as_integer(size, 1, kMostOptionElements), 1)));
+  }
+  return lines;
+}
+
+HostArray chirp(const Value& value) {
+  static const OptionTable table{
+      {.name = "chirp"},
+      {.name = "duration", .kind = Option::Kind::positive, .help = "in seconds", .required = true},
+      {.name = "sample_rate", .kind = Option::Kind::positive, .help = "in hertz", .required = true},
+  };
+  const Options options(value, table, "a chirp kernel");
+  const std::vector<Value> band = as_items(options["chirp"]);
+  if (band.size() != 2) options["chirp"].refuse("the first and the last frequency, [f0, f1]");
+  const double duration = options["duration"].number;
+  const double rate = options["sample_rate"].number;
+  const double count = std::round(duration * rate);
+  if (count < 1 || count > kMostOptionElements) {
+    value.fail(text("a chirp of {} s at {} Hz has {} taps, not 1 to {}", duration, rate, count, kMostOptionElements));
+  }
+  const double first = as_finite(band[0]);
+  const double sweep = (as_finite(band[1]) - first) / duration;
+  HostArray line{.shape = {static_cast<Index>(count)}, .complex = true};
+  for (Index i = 0; i < line.shape[0]; ++i) {
+    const double time = static_cast<double>(i) / rate;
+    line.values.push_back(std::polar(1.0, 2 * std::numbers::pi * (first + sweep * time / 2) * time));
+  }
+  return line;
+}
+
+std::vector<HostArray> read_factors(const Value& value, std::optional<std::size_t> axes, ArrayLoader& loader) {
+  if (value.find("gaussian") != nullptr) return gaussian(value, axes);
+  if (value.find("box") != nullptr) return box(value, axes);
+  if (value.find("chirp") != nullptr) return {chirp(value)};
+  if (value.kind == Value::Kind::table && value.find("from") == nullptr) {
+    std::vector<std::string> keys;
+    for (const Value& entry : value.items) keys.push_back(entry.key);
+    value.fail(text("a kernel in braces needs the key gaussian, box, chirp or from, but has {{ {} }}", join(keys)));
+  }
+  HostArray taps = as_array(value, loader);
+  if (taps.shape.empty()) taps.shape = {1};
+  if (taps.values.empty()) value.fail("kernel is empty");
+  if (taps.shape.size() > kMostAxes) value.fail(text("a kernel has 1 to 3 axes, not {}", format_shape(taps.shape)));
+  return {std::move(taps)};
+}
+
+std::vector<Number> outer_product(const std::vector<HostArray>& factors) {
+  std::vector<Number> product{1};
+  for (const HostArray& factor : factors) {
+    std::vector<Number> longer;
+    for (const Number slow : product) {
+      for (const Number fast : factor.values) longer.push_back(slow * fast);
+    }
+    product = std::move(longer);
+  }
+  return product;
+}
+
+/// The lines through the largest tap. If any lines multiply to the kernel, these do.
+std::vector<HostArray> lines_through_peak(const HostArray& taps) {
+  const auto peak = std::ranges::max_element(taps.values, {}, [](Number tap) { return std::abs(tap); });
+  const Shape position = position_of(peak - taps.values.begin(), taps.shape);
+  const Shape strides = dense_strides(taps.shape);
+  std::vector<HostArray> lines;
+  for (std::size_t axis = 0; axis < position.size(); ++axis) {
+    const Number divisor = axis == 0 || *peak == Number{} ? 1 : *peak;
+    HostArray& line = lines.emplace_back(HostArray{.shape = {taps.shape[axis]}, .complex = taps.complex});
+    for (Index i = 0; i < taps.shape[axis]; ++i)
+      line.values.push_back(peak[(i - position[axis]) * strides[axis]] / divisor);
+  }
+  return lines;
+}
+
+}  // namespace
+
+Kernel::Kernel(const Value& value, std::optional<std::size_t> axes, ArrayLoader& loader)
+    : factors_(read_factors(value, axes, loader)) {
+  for (const HostArray& factor : factors_) shape_.insert(shape_.end(), factor.shape.begin(), factor.shape.end());
+}
+
+std::optional<HostArray> Kernel::whole() const {
+  if (std::accumulate(shape_.begin(), shape_.end(), 1.0, std::multiplies<double>()) > kMostOptionElements) return {};
+  return HostArray{shape_, outer_product(factors_), is_complex()};
+}
+
+std::optional<std::vector<HostArray>> Kernel::lines(double tolerance) const {
+  if (factors_.size() == shape_.size()) return factors_;
+  const std::vector<Number>& taps = factors_.front().values;
+  std::vector<HostArray> lines = lines_through_peak(factors_.front());
+  const std::vector<Number> rebuilt = outer_product(lines);
+  double norm = 0;
+  double residual = 0;
+  for (std::size_t i = 0; i < taps.size(); ++i) {
+    norm = std::hypot(norm, std::abs(taps[i]));
+    residual = std::hypot(residual, std::abs(taps[i] - rebuilt[i]));
+  }
+  return residual <= tolerance * norm ? std::optional(std::move(lines)) : std::nullopt;
+}
+
+}  // namespace refocal

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "stages/options/arrays.hpp"
+
+namespace refocal {
+
+/// A convolution kernel of one to three axes, held whole or as the outer product of one line an axis.
+class Kernel {
+ public:
+  /// Reads an array, or a gaussian, box or chirp. `axes` is how many the user has named, if any.
+  Kernel(const Value& value, std::optional<std::size_t> axes, ArrayLoader& loader);
+
+  [[nodiscard]] const Shape& shape() const { return shape_; }
+  [[nodiscard]] bool is_complex() const { return factors_.front().complex; }
+
+  /// Nothing if there are more taps than may be held.
+  [[nodiscard]] std::optional<HostArray> whole() const;
+
+  /// Nothing unless their outer product is within `tolerance` of the kernel, in relative L2.
+  [[nodiscard]] std::optional<std::vector<HostArray>> lines(double tolerance) const;
+
+ private:
+  std::vector<HostArray> factors_;
+  Shape shape_;
+};
+
+}  // namespace refocal

@@ -1,0 +1,90 @@
+#include "stages/options/arrays.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "engine/core/error.hpp"
+#include "engine/core/text.hpp"
+#include "stages/options/options.hpp"
+
+namespace refocal {
+namespace {
+
+void append_items(const Value& value, std::size_t depth, HostArray& array) {
+  const bool is_list = value.kind == Value::Kind::list;
+  if (depth == array.shape.size() && !is_list) {
+    array.values.emplace_back(as_finite(value));
+    return;
+  }
+  if (depth == array.shape.size() || !is_list || std::ssize(value.items) != array.shape[depth]) {
+    value.fail(text("the rows of {} differ in length", value.key));
+  }
+  for (const Value& item : value.items) append_items(item, depth + 1, array);
+}
+
+HostArray from_lists(const Value& value) {
+  HostArray array;
+  for (const Value* level = &value; level != nullptr && level->kind == Value::Kind::list;) {
+    array.shape.push_back(std::ssize(level->items));
+    level = level->items.empty() ? nullptr : level->items.data();
+  }
+  append_items(value, 0, array);
+  return array;
+}
+
+HostArray from_range(const Value& value) {
+  static const OptionTable table{
+      {.name = "from", .kind = Option::Kind::number, .help = "the first value", .required = true},
+      {.name = "to", .kind = Option::Kind::number, .help = "the last value", .required = true},
+      {.name = "count", .kind = Option::Kind::count, .help = "how many", .required = true, .most = kMostOptionElements},
+  };
+  const Options range(value, table, "a range");
+  const auto count = static_cast<Index>(range["count"].number);
+  HostArray array{.shape = {count}};
+  for (Index i = 0; i < count; ++i) {
+    const double share = static_cast<double>(i) / static_cast<double>(std::max<Index>(count - 1, 1));
+    array.values.emplace_back(std::lerp(range["from"].number, range["to"].number, share));
+  }
+  return array;
+}
+
+HostArray from_address(const Value& value, ArrayLoader& loader) {
+  try {
+    const std::unique_ptr<Source> source = loader.open(value.text, value.origin.folder);
+    const ArraySpec& spec = source->spec();
+    if (spec.elements() > kMostOptionElements) {
+      throw InputError(text("{} is beyond the limit of {} elements", format_shape(spec.shape), kMostOptionElements));
+    }
+    return {spec.shape, read_numbers(*source, whole(spec.shape)), spec.dtype.complex};
+  } catch (const std::runtime_error& error) {
+    value.fail(text("{}: {}", value.key, error.what()));
+  }
+}
+
+}  // namespace
+
+HostArray as_array(const Value& value, ArrayLoader& loader) {
+  if (value.kind == Value::Kind::table) return from_range(value);
+  if (value.kind != Value::Kind::text) return from_lists(value);
+  HostArray array = from_address(value, loader);
+  const auto bad = std::ranges::find_if(array.values, [](Number number) { return !is_finite(number); });
+  if (bad != array.values.end()) {
+    value.fail(text("{} has a NaN or Inf at {}", value.key,
+                    format_position(position_of(bad - array.values.begin(), array.shape))));
+  }
+  return array;
+}
+
+HostArray as_vector(const Value& value, ArrayLoader& loader) {
+  HostArray array = as_array(value, loader);
+  if (array.complex) value.fail(text("{} must be real, not complex", value.key));
+  if (array.values.empty()) value.fail(text("{} is empty", value.key));
+  if (array.shape.empty()) return array;
+  if (std::ranges::max(array.shape) != std::ssize(array.values)) {
+    value.fail(text("{} must be a number or a vector, not {}", value.key, format_shape(array.shape)));
+  }
+  array.shape = {std::ssize(array.values)};
+  return array;
+}
+
+}  // namespace refocal

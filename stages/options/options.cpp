@@ -1,0 +1,75 @@
+#include "stages/options/options.hpp"
+
+#include <algorithm>
+
+#include "engine/core/error.hpp"
+#include "engine/core/text.hpp"
+
+namespace refocal {
+namespace {
+
+void check(const Option& option, const Value& value) {
+  if (value.is("auto") && option.fallback && option.fallback->is("auto")) return;
+  switch (option.kind) {
+    case Option::Kind::flag: as_flag(value); break;
+    case Option::Kind::choice: as_choice(value, option.words); break;
+    case Option::Kind::number: as_finite(value); break;
+    case Option::Kind::positive: as_positive(value); break;
+    case Option::Kind::count: as_integer(value, 1, option.most); break;
+    case Option::Kind::size: as_bytes(value); break;
+    case Option::Kind::path: as_path(value); break;
+    case Option::Kind::per_axis: std::ranges::for_each(as_items(value), as_positive); break;
+    case Option::Kind::axes:
+    case Option::Kind::array:
+    case Option::Kind::custom: break;
+  }
+}
+
+}  // namespace
+
+std::optional<Value> Option::default_value() const {
+  return kind == Kind::choice && !required ? Value::of(words.front().c_str()) : fallback;
+}
+
+Options::Options(Value written, const OptionTable& table, std::string_view owner)
+    : values_(std::move(written)), table_(&table) {
+  if (values_.kind != Value::Kind::table) values_.refuse("a table");
+  std::vector<std::string> names;
+  for (const Option& option : table) names.push_back(option.name);
+  for (const Value& value : values_.items) {
+    if (std::ranges::count(names, value.key) == 0) {
+      value.fail(text(R"({} has no key "{}"; the nearest is "{}")", owner, value.key, nearest(value.key, names)));
+    }
+  }
+  for (const Option& option : table) {
+    if (const Value* const value = values_.find(option.name)) {
+      check(option, *value);
+    } else if (option.required) {
+      values_.fail(text("{} needs {}: {}", owner, option.name, option.help));
+    } else if (std::optional<Value> fallback = option.default_value()) {
+      fallback->key = option.name;
+      fallback->origin = values_.origin;
+      values_.put(std::move(*fallback));
+    }
+  }
+}
+
+const Value* Options::find(std::string_view name) const {
+  const Option& option = row(name);
+  const Value* const value = values_.find(name);
+  return value != nullptr && value->is("auto") && option.fallback && option.fallback->is("auto") ? nullptr : value;
+}
+
+const Value& Options::operator[](std::string_view name) const {
+  const Value* const value = values_.find(name);
+  REFOCAL_CHECK(value != nullptr);
+  return *value;
+}
+
+const Option& Options::row(std::string_view name) const {
+  const auto found = std::ranges::find(*table_, name, &Option::name);
+  REFOCAL_CHECK(found != table_->end());
+  return *found;
+}
+
+}  // namespace refocal

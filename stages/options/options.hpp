@@ -1,0 +1,69 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "stages/options/scalars.hpp"
+
+namespace refocal {
+
+/// One row of the table from which checks, defaults and help all come.
+struct Option {
+  enum class Kind : std::uint8_t {
+    flag,
+    choice,
+    number,
+    positive,
+    count,     ///< A whole number from 1 to `most`.
+    size,      ///< Of memory.
+    path,      ///< Of a file or folder.
+    per_axis,  ///< A positive number, or one an axis.
+    axes,      ///< An axis's number, or a list of them.
+    array,     ///< As as_array reads it.
+    custom,    ///< Checked where it is read.
+  };
+
+  std::string name;
+  Kind kind = Kind::custom;
+  std::string help;
+  bool required = false;
+  /// A choice defaults to its first word instead. "auto" as the default is also valid whatever the kind.
+  std::optional<Value> fallback;
+  std::vector<std::string> words;
+  Index most = 0;
+
+  [[nodiscard]] std::optional<Value> default_value() const;
+};
+
+using OptionTable = std::vector<Option>;
+
+/// A table of values that has passed the checks that need no input, with defaults filled in.
+class Options {
+ public:
+  /// `owner` is what messages call the table: "convolve", "[engine]". The option table must outlive this.
+  Options(Value written, const OptionTable& table, std::string_view owner);
+
+  /// Null if the option is left out or "auto".
+  [[nodiscard]] const Value* find(std::string_view name) const;
+
+  /// For an option that is required or has a default.
+  [[nodiscard]] const Value& operator[](std::string_view name) const;
+
+  /// For an enumeration in the order of the option's words.
+  template <class Enum>
+  [[nodiscard]] Enum choice(std::string_view name) const {
+    return static_cast<Enum>(as_choice((*this)[name], row(name).words));
+  }
+
+  /// The table itself, for messages that concern no one option.
+  [[nodiscard]] const Value& all() const { return values_; }
+
+ private:
+  [[nodiscard]] const Option& row(std::string_view name) const;
+
+  Value values_;
+  const OptionTable* table_;
+};
+
+}  // namespace refocal

@@ -1,0 +1,38 @@
+#pragma once
+
+// Each function reads a Value as one kind of thing, or throws an InputError that says what was wanted.
+
+#include <string_view>
+#include <vector>
+
+#include "engine/core/index.hpp"
+#include "stages/options/value.hpp"
+
+namespace refocal {
+
+bool as_flag(const Value& value);
+double as_finite(const Value& value);
+double as_positive(const Value& value);
+Index as_integer(const Value& value, Index least, Index most);
+
+/// A count of bytes, or text such as "16MiB" or "1.5 GB".
+Index as_bytes(const Value& value);
+
+std::filesystem::path as_path(const Value& value);
+
+/// The index of the word that the value holds.
+std::size_t as_choice(const Value& value, const std::vector<std::string>& words);
+
+/// A list's items; anything else is its own only item.
+std::vector<Value> as_items(const Value& value);
+
+/// One item for each of `count` axes, from a list of that many or from a single value.
+std::vector<Value> as_per_axis(const Value& value, std::size_t count);
+
+/// Distinct axes of an array of this rank. Negative numbers count from the last.
+std::vector<std::size_t> as_axes(const Value& value, std::size_t rank);
+
+/// "a", "b" or "c".
+std::string list_choices(const std::vector<std::string>& words);
+
+}  // namespace refocal

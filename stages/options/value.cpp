@@ -1,0 +1,42 @@
+#include "stages/options/value.hpp"
+
+#include <algorithm>
+
+#include "engine/core/error.hpp"
+#include "engine/core/text.hpp"
+
+namespace refocal {
+
+const Value* Value::find(std::string_view name) const {
+  const auto found = std::ranges::find(items, name, &Value::key);
+  return kind != Kind::table || found == items.end() ? nullptr : &*found;
+}
+
+void Value::put(Value entry) {
+  REFOCAL_CHECK(kind == Kind::table);
+  std::erase_if(items, [&](const Value& other) { return other.key == entry.key; });
+  items.push_back(std::move(entry));
+}
+
+std::string Value::describe() const {
+  switch (kind) {
+    case Kind::flag: return flag ? "true" : "false";
+    case Kind::number: return refocal::text("{}", number);
+    case Kind::text: return refocal::text("\"{}\"", text);
+    case Kind::list: return refocal::text("a list of {}", items.size());
+    case Kind::table: break;
+  }
+  return "a table";
+}
+
+std::string Value::located(std::string_view message) const {
+  return origin.label.empty() ? std::string(message) : refocal::text("{}: {}", origin.label, message);
+}
+
+void Value::fail(std::string_view message) const { throw InputError(located(message)); }
+
+void Value::refuse(std::string_view wanted) const {
+  fail(refocal::text("{} must be {}, not {}", key, wanted, describe()));
+}
+
+}  // namespace refocal

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace refocal {
+
+/// Where the user wrote a value.
+struct Origin {
+  /// For messages: "pipeline.toml:12", "--streams".
+  std::string label;
+  /// Relative paths start here.
+  std::filesystem::path folder;
+};
+
+/// An option as it was written, before any check.
+struct Value {
+  enum class Kind : std::uint8_t { flag, number, text, list, table };
+
+  Kind kind = Kind::table;
+  bool flag = false;
+  double number = 0;
+  std::string text;
+  /// A list's items, or a table's entries.
+  std::vector<Value> items;
+  /// Its key in the table that holds it. A list's items have the list's.
+  std::string key;
+  Origin origin;
+
+  static Value of(bool flag) { return {.kind = Kind::flag, .flag = flag}; }
+  static Value of(double number) { return {.kind = Kind::number, .number = number}; }
+  static Value of(const char* text) { return {.kind = Kind::text, .text = text}; }
+
+  [[nodiscard]] bool is(std::string_view word) const { return kind == Kind::text && text == word; }
+
+  /// A table's entry, or null.
+  [[nodiscard]] const Value* find(std::string_view name) const;
+
+  /// Adds an entry to a table, in place of any with the same key.
+  void put(Value entry);
+
+  /// For messages and help: as it would be typed, but with lists and tables only named.
+  [[nodiscard]] std::string describe() const;
+
+  /// `message`, after where the value was written.
+  [[nodiscard]] std::string located(std::string_view message) const;
+
+  /// These throw InputError. The second says: "KEY must be WANTED, not VALUE".
+  [[noreturn]] void fail(std::string_view message) const;
+  [[noreturn]] void refuse(std::string_view wanted) const;
+};
+
+}  // namespace refocal

@@ -1,0 +1,59 @@
+#include "stages/pipeline.hpp"
+
+#include "engine/core/text.hpp"
+#include "stages/common/convert.hpp"
+#include "stages/engine_options.hpp"
+
+namespace refocal {
+namespace {
+
+/// Takes the key that picks among `words` out of the stage's table.
+std::string take_selector(Value& table, const char* key, const std::vector<std::string>& words) {
+  const Value* const value = table.find(key);
+  if (value == nullptr) table.fail(text("this stage needs {} = {}", key, list_choices(words)));
+  std::string word = words[as_choice(*value, words)];
+  std::erase_if(table.items, [&](const Value& entry) { return entry.key == key; });
+  return word;
+}
+
+}  // namespace
+
+Pipeline::Stage Pipeline::read_stage(Value table) {
+  if (table.kind != Value::Kind::table) table.refuse("a table under [[stage]]");
+  std::vector<std::string> names;
+  for (const StageType& known : stage_types()) {
+    if (!contains(names, known.type)) names.push_back(known.type);
+  }
+  const std::string name = take_selector(table, "type", names);
+  std::vector<std::string> methods;
+  for (const StageType& known : stage_types()) {
+    if (known.type == name && !known.method.empty()) methods.push_back(known.method);
+  }
+  const std::string method = methods.empty() ? "" : take_selector(table, "method", methods);
+  const StageType& type = *std::ranges::find_if(
+      stage_types(), [&](const StageType& known) { return known.type == name && known.method == method; });
+  return {&type, Options(std::move(table), type.options, name)};
+}
+
+Pipeline::Pipeline(const Value& document) {
+  static const OptionTable top_level{{.name = "engine", .fallback = Value{}}, {.name = "stage"}};
+  const Options tables(document, top_level, "the top level of a pipeline");
+  const Options engine(tables["engine"], engine_options(), "[engine]");
+  settings_ = read_settings(engine);
+  precision_ = read_precision(engine);
+  if (const Value* const stages = tables.find("stage")) {
+    for (const Value& table : as_items(*stages)) stages_.push_back(read_stage(table));
+  }
+}
+
+Lowering Pipeline::lower(const ArraySpec& input, ArrayLoader& loader) const {
+  const Scalar natural = input.dtype.scalar == Scalar::float64 ? Scalar::float64 : Scalar::float32;
+  Lowering lowering{.precision = precision_.value_or(natural)};
+  lowering.current = lowering.graph.add_input(input);
+  for (const auto& [type, options] : stages_) type->lower(options, loader, lowering);
+  if (lowering.graph.nodes.empty()) lowering.apply(make_convert(input, {lowering.precision, input.dtype.complex}));
+  lowering.graph.outputs = {lowering.current};
+  return lowering;
+}
+
+}  // namespace refocal

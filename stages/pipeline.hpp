@@ -1,0 +1,34 @@
+#pragma once
+
+#include <vector>
+
+#include "engine/settings.hpp"
+#include "stages/stage.hpp"
+
+namespace refocal {
+
+/// Stages and engine settings, checked as far as they can be without an input.
+class Pipeline {
+ public:
+  /// Takes what a pipeline file holds. Throws InputError.
+  explicit Pipeline(const Value& document);
+
+  [[nodiscard]] const EngineSettings& settings() const { return settings_; }
+
+  /// The steps for such an input. The graph has that one input, and the result as its one output.
+  [[nodiscard]] Lowering lower(const ArraySpec& input, ArrayLoader& loader) const;
+
+ private:
+  struct Stage {
+    const StageType* type;
+    Options options;
+  };
+
+  static Stage read_stage(Value table);
+
+  EngineSettings settings_;
+  std::optional<Scalar> precision_;
+  std::vector<Stage> stages_;
+};
+
+}  // namespace refocal

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <string>
+
+#include "stages/options/value.hpp"
+
+namespace refocal {
+
+/// Parses TOML. Each value's label is `origin`'s and its line; with an empty label, none. Throws InputError.
+Value parse_document(std::string_view toml, const Origin& origin);
+
+Value read_document(const std::filesystem::path& file);
+
+/// Sets a key such as "engine.streams" or "stage.1.distance". `typed` is a TOML value, or else text without quotes.
+void set_key(Value& document, const std::string& dotted_key, const std::string& typed, const Origin& origin);
+
+}  // namespace refocal
