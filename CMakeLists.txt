@@ -17,3 +17,6 @@ include(cmake/CompileOptions.cmake)
 include(cmake/Dependencies.cmake)
 
 add_subdirectory(engine)
+add_subdirectory(stages)
+add_subdirectory(io)
+add_subdirectory(apps)

@@ -20,11 +20,7 @@ std::string take_selector(Value& table, const char* key, const std::vector<std::
 
 Pipeline::Stage Pipeline::read_stage(Value table) {
   if (table.kind != Value::Kind::table) table.refuse("a table under [[stage]]");
-  std::vector<std::string> names;
-  for (const StageType& known : stage_types()) {
-    if (!contains(names, known.type)) names.push_back(known.type);
-  }
-  const std::string name = take_selector(table, "type", names);
+  const std::string name = take_selector(table, "type", stage_type_names());
   std::vector<std::string> methods;
   for (const StageType& known : stage_types()) {
     if (known.type == name && !known.method.empty()) methods.push_back(known.method);

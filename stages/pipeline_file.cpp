@@ -83,6 +83,14 @@ Value& descend(Value& parent, const std::string& part, const Origin& origin) {
   return parent.items.emplace_back(Value{.kind = kind, .key = part, .origin = origin});
 }
 
+Value& value_at(Value& document, const std::string& dotted_key, const Origin& origin) {
+  if (dotted_key.empty()) throw InputError(text("{}: the key is missing", origin.label));
+  Value* target = &document;
+  std::istringstream parts(dotted_key);
+  for (std::string part; std::getline(parts, part, '.');) target = &descend(*target, part, origin);
+  return *target;
+}
+
 }  // namespace
 
 Value parse_document(std::string_view toml, const Origin& origin) {
@@ -107,11 +115,13 @@ Value read_document(const std::filesystem::path& file) {
 }
 
 void set_key(Value& document, const std::string& dotted_key, const std::string& typed, const Origin& origin) {
-  if (dotted_key.empty()) throw InputError(text("{}: the key is missing", origin.label));
-  Value* target = &document;
-  std::istringstream parts(dotted_key);
-  for (std::string part; std::getline(parts, part, '.');) target = &descend(*target, part, origin);
-  *target = parse_typed(target->key, typed, origin);
+  Value& target = value_at(document, dotted_key, origin);
+  target = parse_typed(target.key, typed, origin);
+}
+
+void set_text(Value& document, const std::string& dotted_key, const std::string& words, const Origin& origin) {
+  Value& target = value_at(document, dotted_key, origin);
+  target = {.kind = Value::Kind::text, .text = words, .key = target.key, .origin = origin};
 }
 
 }  // namespace refocal

@@ -14,4 +14,7 @@ Value read_document(const std::filesystem::path& file);
 /// Sets a key such as "engine.streams" or "stage.1.distance". `typed` is a TOML value, or else text without quotes.
 void set_key(Value& document, const std::string& dotted_key, const std::string& typed, const Origin& origin);
 
+/// The same, but `words` is text whatever it looks like.
+void set_text(Value& document, const std::string& dotted_key, const std::string& words, const Origin& origin);
+
 }  // namespace refocal

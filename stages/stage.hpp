@@ -38,8 +38,14 @@ struct StageType {
   /// Lines of a pipeline file, which the tests run.
   std::string example;
   void (*lower)(const Options& options, ArrayLoader& loader, Lowering& lowering) = nullptr;
+
+  /// The example as a whole [[stage]] table.
+  [[nodiscard]] std::string example_table() const;
 };
 
 const std::vector<StageType>& stage_types();
+
+/// Each type once.
+std::vector<std::string> stage_type_names();
 
 }  // namespace refocal

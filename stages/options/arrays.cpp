@@ -63,6 +63,10 @@ HostArray from_address(const Value& value, ArrayLoader& loader) {
 
 }  // namespace
 
+std::unique_ptr<Source> NoArrays::open(const std::string& address, const std::filesystem::path& /*folder*/) {
+  throw InputError(text("there is no array {}", address));
+}
+
 HostArray as_array(const Value& value, ArrayLoader& loader) {
   if (value.kind == Value::Kind::table) return from_range(value);
   if (value.kind != Value::Kind::text) return from_lists(value);

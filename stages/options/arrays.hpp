@@ -25,6 +25,12 @@ class ArrayLoader : public Interface {
   virtual std::unique_ptr<Source> open(const std::string& address, const std::filesystem::path& folder) = 0;
 };
 
+/// For a pipeline that must not name any.
+class NoArrays final : public ArrayLoader {
+ public:
+  std::unique_ptr<Source> open(const std::string& address, const std::filesystem::path& folder) override;
+};
+
 /// Reads a number, a nested list, a range { from, to, count } or "file:/dataset". All elements must be finite.
 HostArray as_array(const Value& value, ArrayLoader& loader);
 

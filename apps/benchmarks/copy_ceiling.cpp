@@ -1,0 +1,86 @@
+#include "apps/benchmarks/copy_ceiling.hpp"
+
+#include <atomic>
+#include <future>
+#include <vector>
+
+#include "engine/core/host_copy.hpp"
+#include "engine/cuda/api.hpp"
+
+namespace refocal::benchmark {
+namespace {
+
+/// One piece is on the bus while the thread copies the other.
+constexpr int kPiecesAThread = 2;
+
+void copy_on_this_thread(const std::byte* from, std::byte* to, Index bytes) {
+  CallingThread thread;
+  const Region all = whole({bytes});
+  host_copy(Runs(all, all, all, 1), from, to, thread);
+}
+
+class Lane {
+ public:
+  Lane(std::byte* pinned, std::byte* device) : pinned_(pinned), device_(device) {
+    cudaStream_t stream = nullptr;
+    REFOCAL_CUDA(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking));
+    stream_.reset(stream);
+  }
+
+  void start(const std::byte* from, std::byte* to, Index bytes) {
+    copy_on_this_thread(from, pinned_, bytes);
+    REFOCAL_CUDA(cudaMemcpyAsync(device_, pinned_, bytes, cudaMemcpyHostToDevice, stream_.get()));
+    REFOCAL_CUDA(cudaMemcpyAsync(pinned_, device_, bytes, cudaMemcpyDeviceToHost, stream_.get()));
+    target_ = to;
+    bytes_ = bytes;
+  }
+
+  void finish() {
+    REFOCAL_CUDA(cudaStreamSynchronize(stream_.get()));
+    copy_on_this_thread(pinned_, target_, std::exchange(bytes_, 0));
+  }
+
+ private:
+  std::unique_ptr<CUstream_st, cudaError_t (*)(cudaStream_t)> stream_{nullptr, cudaStreamDestroy};
+  std::byte* pinned_;
+  std::byte* device_;
+  std::byte* target_ = nullptr;
+  Index bytes_ = 0;
+};
+
+}  // namespace
+
+CopyCeiling::CopyCeiling(int threads, Index piece_bytes) : threads_(threads), piece_bytes_(piece_bytes) {
+  const Index bytes = Index{threads} * kPiecesAThread * piece_bytes;
+  void* memory = nullptr;
+  REFOCAL_CUDA(cudaMallocHost(&memory, bytes));
+  pinned_ = {static_cast<std::byte*>(memory), bytes, cudaFreeHost};
+  REFOCAL_CUDA(cudaMalloc(&memory, bytes));
+  device_ = {static_cast<std::byte*>(memory), bytes, cudaFree};
+}
+
+void CopyCeiling::copy(const std::byte* from, std::byte* to, Index bytes) const {
+  // Threads claim whole huge pages, since two that fault on one would both clear it.
+  const Index claim = std::max(piece_bytes_, 2 * kMiB);
+  std::atomic<Index> next = 0;
+  const auto work = [&](Index thread) {
+    std::vector<Lane> lanes;
+    for (Index i = thread * kPiecesAThread; i < (thread + 1) * kPiecesAThread; ++i) {
+      lanes.emplace_back(pinned_.data() + i * piece_bytes_, device_.data() + i * piece_bytes_);
+    }
+    Index turn = 0;
+    for (Index first = 0; (first = next.fetch_add(claim)) < bytes;) {
+      for (Index at = first; at < std::min(first + claim, bytes); at += piece_bytes_) {
+        Lane& lane = lanes[turn++ % kPiecesAThread];
+        lane.finish();
+        lane.start(from + at, to + at, std::min(piece_bytes_, bytes - at));
+      }
+    }
+    for (Lane& lane : lanes) lane.finish();
+  };
+  std::vector<std::future<void>> workers(threads_);
+  for (int thread = 0; thread < threads_; ++thread) workers[thread] = std::async(std::launch::async, work, thread);
+  for (auto& worker : workers) worker.get();
+}
+
+}  // namespace refocal::benchmark

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <cstddef>
+
+#include "engine/core/buffer.hpp"
+
+namespace refocal::benchmark {
+
+/// Takes pageable memory to the GPU and back with no computing, and with none of the engine's scheduling: each thread
+/// stages its own pieces through its own pinned buffers and stream.
+class CopyCeiling {
+ public:
+  CopyCeiling(int threads, Index piece_bytes);
+
+  void copy(const std::byte* from, std::byte* to, Index bytes) const;
+
+ private:
+  int threads_;
+  Index piece_bytes_;
+  Buffer pinned_;
+  Buffer device_;
+};
+
+}  // namespace refocal::benchmark

@@ -1,0 +1,131 @@
+// The C++ half of streaming.py: times Refocal and the copies-only ceiling, and prints one JSON object a line.
+
+#include <nlohmann/json.hpp>
+
+#include <algorithm>
+#include <cstring>
+#include <fstream>
+#include <iostream>
+
+#include "apps/benchmarks/copy_ceiling.hpp"
+#include "engine/core/clock.hpp"
+#include "engine/core/error.hpp"
+#include "engine/engine.hpp"
+#include "engine/platform/platform.hpp"
+#include "engine/runtime/memory_endpoint.hpp"
+#include "stages/pipeline.hpp"
+#include "stages/pipeline_file.hpp"
+
+namespace refocal::benchmark {
+namespace {
+
+using nlohmann::json;
+
+/// Finds, from the streams' events, for how long H2D, compute and D2H ran together.
+class OverlapMonitor final : public Monitor {
+ public:
+  void span(const Span& span) override {
+    if (span.phase == Phase::read || span.phase == Phase::write) return;
+    edges_.push_back({span.begin, span.phase, 1});
+    edges_.push_back({span.end, span.phase, -1});
+  }
+
+  /// Seconds with none, one, two and all three of them under way.
+  [[nodiscard]] std::array<double, 4> seconds_by_count() {
+    std::ranges::sort(edges_, {}, &Edge::time);
+    std::array<double, 4> seconds{};
+    std::array<int, kPhases.size()> under_way{};
+    for (std::size_t i = 0; i + 1 < edges_.size(); ++i) {
+      under_way.at(static_cast<std::size_t>(edges_[i].phase)) += edges_[i].change;
+      seconds.at(std::ranges::count_if(under_way, [](int chunks) { return chunks > 0; })) +=
+          edges_[i + 1].time - edges_[i].time;
+    }
+    return seconds;
+  }
+
+ private:
+  struct Edge {
+    double time;
+    Phase phase;
+    int change;
+  };
+
+  std::vector<Edge> edges_;
+};
+
+/// What streaming.py asks for.
+class Benchmark {
+ public:
+  explicit Benchmark(const json& order)
+      : order_(order),
+        spec_{order["shape"].get<Shape>(), {Scalar::float32, true}},
+        input_(platform::allocate_pages(spec_.bytes())) {
+    std::ifstream file(order["input"].get<std::string>(), std::ios::binary);
+    if (!file.read(input_.as<char>(), spec_.bytes())) throw InputError("cannot read the input");
+  }
+
+  void time_refocal(const json& variant) const {
+    Value document = parse_document(order_["pipeline"].get<std::string>(), {});
+    for (const auto& [key, value] : variant["engine"].items()) set_key(document, "engine." + key, value.dump(), {});
+    const Pipeline pipeline(document);
+    NoArrays no_arrays;
+    const Graph graph = pipeline.lower(spec_, no_arrays).graph;
+    Engine engine(pipeline.settings());
+    MemorySource source(spec_, input_.data());
+
+    Buffer output;
+    json runs;
+    for (int repeat = 0; repeat < order_["repeats"]; ++repeat) {
+      output = {};
+      OverlapMonitor monitor;
+      const double start = now();
+      output = platform::allocate_pages(spec_.bytes());
+      MemorySink sink(spec_, output.data());
+      const RunReport report = engine.prepare(graph, pipeline.settings()).run({&source}, {&sink}, monitor);
+      runs.push_back(
+          {{"seconds", now() - start}, {"busy", report.busy_seconds}, {"together", monitor.seconds_by_count()}});
+    }
+    save_checked_frames(output, variant["frames_file"].get<std::string>());
+    std::cout << json{{"variant", variant}, {"runs", runs}} << '\n';
+  }
+
+  void time_ceiling(Index piece_bytes) const {
+    const CopyCeiling ceiling(available_threads(), piece_bytes);
+    json runs;
+    for (int repeat = 0; repeat < order_["repeats"]; ++repeat) {
+      const double start = now();
+      const Buffer output = platform::allocate_pages(spec_.bytes());
+      ceiling.copy(input_.data(), output.data(), spec_.bytes());
+      runs.push_back({{"seconds", now() - start}});
+      if (repeat == 0 && std::memcmp(input_.data(), output.data(), spec_.bytes()) != 0)
+        throw RunError("the copy is wrong");
+    }
+    std::cout << json{{"piece_bytes", piece_bytes}, {"runs", runs}} << '\n';
+  }
+
+ private:
+  void save_checked_frames(const Buffer& output, const std::string& path) const {
+    const Index frame_bytes = spec_.bytes() / spec_.shape[0];
+    std::ofstream file(path, std::ios::binary);
+    for (const Index frame : order_["checked_frames"].get<Shape>())
+      file.write(output.as<char>() + frame * frame_bytes, frame_bytes);
+    if (!file.flush()) throw RunError("cannot write " + path);
+  }
+
+  const json& order_;
+  ArraySpec spec_;
+  Buffer input_;
+};
+
+}  // namespace
+}  // namespace refocal::benchmark
+
+int main() try {
+  const nlohmann::json order = nlohmann::json::parse(std::cin);
+  const refocal::benchmark::Benchmark benchmark(order);
+  for (const auto& variant : order["variants"]) benchmark.time_refocal(variant);
+  for (const auto& piece_bytes : order["ceiling_pieces"]) benchmark.time_ceiling(piece_bytes);
+} catch (const std::exception& error) {
+  std::cerr << "refocal_benchmark: " << error.what() << '\n';
+  return 1;
+}

@@ -1,0 +1,63 @@
+#pragma once
+
+// What each command takes. They report by throwing, and main turns that into a message and an exit status.
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "io/preview.hpp"
+
+namespace refocal::app {
+
+/// What the command line changes in a pipeline.
+struct Overrides {
+  /// By key of [engine].
+  std::map<std::string, std::optional<std::string>> engine;
+  /// Each is KEY=VALUE.
+  std::vector<std::string> assignments;
+};
+
+struct PlanArguments {
+  std::string pipeline;
+  std::string input;
+  Overrides overrides;
+  bool json = false;
+};
+
+struct RunArguments : PlanArguments {
+  std::string output;
+  std::optional<std::string> preview;
+  bool force = false;
+  bool no_sync = false;
+  bool quiet = false;
+};
+
+struct PreviewArguments {
+  std::string input;
+  std::string picture;
+  View view;
+  bool force = false;
+};
+
+struct CompareArguments {
+  std::string result;
+  std::string reference;
+  std::optional<double> tolerance;
+};
+
+void run(const RunArguments& arguments);
+void plan(const PlanArguments& arguments);
+void info(const std::string& address);
+void preview(const PreviewArguments& arguments);
+/// Whether the error is within the tolerance, if there is one.
+bool compare(const CompareArguments& arguments);
+/// With an empty type, lists them all.
+void describe_stages(const std::string& type);
+void demo(const std::filesystem::path& folder, const Overrides& overrides);
+
+/// "--host-memory" for "host_memory".
+std::string flag_for(std::string key);
+
+}  // namespace refocal::app

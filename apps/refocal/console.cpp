@@ -1,0 +1,36 @@
+#include "apps/refocal/console.hpp"
+
+#include <algorithm>
+#include <iostream>
+
+#include "engine/core/error.hpp"
+#include "engine/core/text.hpp"
+#include "engine/platform/platform.hpp"
+
+namespace refocal::app {
+
+void say(std::string_view line) {
+  if (!(std::cout << printable(line) << '\n' << std::flush)) throw RunError("cannot write to standard output");
+}
+
+void tell(std::string_view line) { std::cerr << text("refocal: {}\n", printable(line)); }
+
+void say_table(const std::vector<std::vector<std::string>>& rows) {
+  std::vector<std::size_t> widths;
+  for (const auto& row : rows) {
+    widths.resize(std::max(widths.size(), row.size()));
+    for (std::size_t i = 0; i + 1 < row.size(); ++i) widths[i] = std::max(widths[i], row[i].size());
+  }
+  for (const auto& row : rows) {
+    std::string line;
+    for (std::size_t i = 0; i < row.size(); ++i)
+      line += i + 1 < row.size() ? text("{:{}}", row[i], widths[i] + 2) : row[i];
+    say(line);
+  }
+}
+
+void poll_interrupt() {
+  if (platform::interrupt_requested()) throw Interrupted();
+}
+
+}  // namespace refocal::app

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace refocal::app {
+
+// Each prints one line, with control codes escaped: names come from files, and must stay text.
+
+/// On stdout.
+void say(std::string_view line);
+
+/// On stderr, after "refocal: ".
+void tell(std::string_view line);
+
+/// Says rows with their cells lined up.
+void say_table(const std::vector<std::vector<std::string>>& rows);
+
+/// Throws Interrupted if the user has asked to stop.
+void poll_interrupt();
+
+}  // namespace refocal::app

@@ -1,0 +1,179 @@
+#include <CLI/CLI.hpp>
+
+#include <cmath>
+
+#include "apps/refocal/commands.hpp"
+#include "apps/refocal/console.hpp"
+#include "engine/core/error.hpp"
+#include "engine/core/text.hpp"
+#include "stages/engine_options.hpp"
+
+namespace refocal::app {
+namespace {
+
+enum ExitStatus : std::uint8_t { kDone = 0, kFailed = 1, kWrongInput = 2, kInterrupted = 130 };
+
+constexpr const char* kDataset = "FILE[:/dataset]";
+
+/// CLI11's own ranges let NaN through.
+CLI::Validator at_least(double least) {
+  return {[least](const std::string& typed) {
+            double number = 0;
+            const bool valid = CLI::detail::lexical_cast(typed, number) && std::isfinite(number) && number >= least;
+            return valid ? std::string() : text("must be a number of at least {}, not {}", least, typed);
+          },
+          ""};
+}
+
+void add_overrides(CLI::App& command, Overrides& overrides) {
+  for (const Option& option : engine_options()) {
+    command.add_option(flag_for(option.name), overrides.engine[option.name], option.help)
+        ->type_name("VALUE")
+        ->take_last()
+        ->group("Engine (these win over the pipeline's [engine])");
+  }
+  command.add_option("--set", overrides.assignments, "Change a key, as in stage.1.distance=0.02; stages count from 0")
+      ->type_name("KEY=VALUE")
+      ->expected(1)
+      ->allow_extra_args(false)
+      ->take_all();
+}
+
+void add_plan_arguments(CLI::App& command, PlanArguments& arguments) {
+  command.add_option("PIPELINE", arguments.pipeline, "A pipeline file")->required()->type_name("");
+  command.add_option("INPUT", arguments.input, kDataset)->required()->type_name("");
+  command.add_flag("--json", arguments.json, "Print one JSON object on stdout");
+  add_overrides(command, arguments.overrides);
+}
+
+/// Adds a command, and returns it with the arguments that it will call `action` with.
+template <class Arguments, class Action>
+std::pair<CLI::App&, Arguments&> add_command(CLI::App& app, const char* name, const char* help, Action action) {
+  const auto arguments = std::make_shared<Arguments>();
+  return {*app.add_subcommand(name, help)->callback([=] { action(*arguments); }), *arguments};
+}
+
+void add_run(CLI::App& app) {
+  auto [command, arguments] = add_command<RunArguments>(app, "run", "Process a dataset", run);
+  add_plan_arguments(command, arguments);
+  command.add_option("OUTPUT", arguments.output, kDataset)->required()->type_name("");
+  command.add_flag("--force", arguments.force, "Replace an output that Refocal wrote earlier");
+  command.add_flag("--no-sync", arguments.no_sync, "Do not wait until the output is on the disk");
+  command.add_option("--preview", arguments.preview, "Also picture the result's middle slice")->type_name("PNG");
+  command.add_flag("--quiet", arguments.quiet, "Print only warnings and errors");
+}
+
+void add_plan(CLI::App& app) {
+  auto [command, arguments] = add_command<PlanArguments>(
+      app, "plan", "Check everything; show passes, chunks, memory and the result's shape", plan);
+  add_plan_arguments(command, arguments);
+}
+
+void add_info(CLI::App& app) {
+  auto [command, address] = add_command<std::string>(app, "info", "List a file's datasets", info);
+  command.add_option("INPUT", address, kDataset)->required()->type_name("");
+}
+
+void add_preview(CLI::App& app) {
+  auto [command, arguments] = add_command<PreviewArguments>(app, "preview", "Picture a slice or a projection", preview);
+  View& view = arguments.view;
+  command.add_option("INPUT", arguments.input, kDataset)->required()->type_name("");
+  command.add_option("PNG", arguments.picture, "The picture to write")->required()->type_name("");
+  command.add_option("--axes", view.axes, "The axes that run down and across, as in 0,2; default: the last two")
+      ->delimiter(',')
+      ->allow_extra_args(false);
+  auto* const index =
+      command.add_option("--index", view.index, "The slice's index along each other axis; default: the middle")
+          ->delimiter(',')
+          ->allow_extra_args(false);
+  const auto project = [&view](const std::string& word) {
+    view.projection = word == "max" ? Projection::max : Projection::mean;
+  };
+  command.add_option_function<std::string>("--project", project, "Join the other axes instead of slicing them")
+      ->check(CLI::IsMember({"max", "mean"}))
+      ->excludes(index);
+  auto* const decibels =
+      command.add_option("--db", view.decibels, "Show this many decibels below the peak")->check(at_least(0.1));
+  command.add_flag("--phase", view.phase, "Show the phase, from -pi (black) to pi (white)")->excludes(decibels);
+  command.add_option("--size", view.longest_side, "The most pixels along either side")
+      ->check(CLI::Range(1, 8192))
+      ->capture_default_str();
+  command.add_flag("--force", arguments.force, "Replace an existing picture");
+}
+
+void add_compare(CLI::App& app, ExitStatus& status) {
+  auto [command, arguments] = add_command<CompareArguments>(
+      app, "compare", "Give A's relative L2 error and largest error against B",
+      [&status](const CompareArguments& given) { status = compare(given) ? kDone : kFailed; });
+  command.add_option("A", arguments.result, kDataset)->required()->type_name("");
+  command.add_option("B", arguments.reference, kDataset)->required()->type_name("");
+  command.add_option("--tolerance", arguments.tolerance, "Exit with status 1 if the relative error is larger")
+      ->check(at_least(0));
+}
+
+void add_stages(CLI::App& app) {
+  auto [command, type] =
+      add_command<std::string>(app, "stages", "Show each stage's options, with an example", describe_stages);
+  command.add_option("TYPE", type, "Show only this one")->type_name("");
+}
+
+void add_demo(CLI::App& app) {
+  struct Arguments {
+    std::string folder = "demo";
+    Overrides overrides;
+  };
+  auto [command, arguments] =
+      add_command<Arguments>(app, "demo", "Simulate a scan, focus it, and picture it before and after",
+                             [](const Arguments& given) { demo(given.folder, given.overrides); });
+  command.add_option("FOLDER", arguments.folder, "Where its files go; default: demo")->type_name("");
+  add_overrides(command, arguments.overrides);
+}
+
+ExitStatus execute(int count, char** words) {
+  ExitStatus status = kDone;
+  CLI::App app("Streams large batches of signals and images through convolution and focusing.", "refocal");
+  app.set_version_flag("--version", "refocal " REFOCAL_VERSION);
+  app.require_subcommand(0, 1);
+  add_run(app);
+  add_plan(app);
+  add_info(app);
+  add_preview(app);
+  add_compare(app, status);
+  add_stages(app);
+  add_demo(app);
+  try {
+    app.parse(count, words);
+  } catch (const CLI::Success& request) {
+    app.exit(request);
+    return kDone;
+  } catch (const CLI::ParseError& error) {
+    const std::vector<CLI::App*> chosen = app.get_subcommands();
+    throw InputError(
+        text("{}; see refocal {}--help", error.what(), chosen.empty() ? "" : chosen.front()->get_name() + " "));
+  }
+  if (app.get_subcommands().empty()) throw InputError("name a command, such as run or demo; see refocal --help");
+  return status;
+}
+
+}  // namespace
+}  // namespace refocal::app
+
+int main(int count, char** words) {
+  using namespace refocal;
+  using namespace refocal::app;
+  try {
+    return execute(count, words);
+  } catch (const InputError& error) {
+    tell(error.what());
+    return kWrongInput;
+  } catch (const Interrupted& error) {
+    tell(error.what());
+    return kInterrupted;
+  } catch (const std::bad_alloc&) {
+    tell("out of host memory");
+    return kFailed;
+  } catch (const std::exception& error) {
+    tell(error.what());
+    return kFailed;
+  }
+}

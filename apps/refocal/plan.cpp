@@ -1,0 +1,32 @@
+#include "apps/refocal/console.hpp"
+#include "apps/refocal/summary.hpp"
+#include "engine/core/text.hpp"
+
+namespace refocal::app {
+
+void plan(const PlanArguments& arguments) {
+  const Request request(arguments);
+  const Engine engine(request.settings);
+  const Plan planned = engine.plan(request.lowering.graph, request.settings);
+  request.tell_caveats(engine, false);
+  if (arguments.json) return say_json(request, engine, planned, nullptr);
+
+  const auto sized = [](const ArraySpec& spec) { return text("{}, {}", spec.describe(), format_bytes(spec.bytes())); };
+  std::vector<std::vector<std::string>> rows{
+      {"Input", sized(request.source->spec())},
+      {"Result", sized(request.lowering.spec())},
+      {"Device", text("{} ({})", engine.device().id(), engine.device().description())},
+      {"Memory",
+       text("at most {} on the device, {} on the host and {} in scratch files", format_bytes(planned.peak.device),
+            format_bytes(planned.peak.host), format_bytes(planned.scratch_file_bytes))}};
+  for (std::size_t index = 0; index < planned.passes.size(); ++index) {
+    const Pass& pass = planned.passes[index];
+    rows.push_back(
+        {text("Pass {}", index + 1), text("{} of {}, on {}", counted(pass.chunks, "chunk"), format_shape(pass.tile),
+                                          counted(pass.concurrency.streams, "stream"))});
+    for (const Node& node : pass.graph.nodes) rows.push_back({"", "  " + node.step->signature().name});
+  }
+  say_table(rows);
+}
+
+}  // namespace refocal::app

@@ -1,0 +1,68 @@
+#include "apps/refocal/request.hpp"
+
+#include "apps/refocal/console.hpp"
+#include "engine/core/error.hpp"
+#include "engine/core/text.hpp"
+#include "io/hdf5/reader.hpp"
+#include "stages/pipeline_file.hpp"
+
+namespace refocal::app {
+namespace {
+
+class FileLoader final : public ArrayLoader {
+ public:
+  explicit FileLoader(std::vector<std::filesystem::path>& opened) : opened_(opened) {}
+
+  std::unique_ptr<Source> open(const std::string& address, const std::filesystem::path& folder) override {
+    return hdf5::open_source(Address::parse(address, folder), &opened_);
+  }
+
+ private:
+  std::vector<std::filesystem::path>& opened_;
+};
+
+Pipeline read_pipeline(const std::string& file, const Overrides& overrides) {
+  Value document = read_document(file);
+  for (const std::string& assignment : overrides.assignments) {
+    const std::size_t equals = assignment.find('=');
+    if (equals == std::string::npos) {
+      throw InputError(text("--set takes KEY=VALUE, such as stage.1.distance=0.02, not {}", assignment));
+    }
+    set_key(document, assignment.substr(0, equals), assignment.substr(equals + 1), {"--set " + assignment});
+  }
+  for (const auto& [key, typed] : overrides.engine) {
+    if (!typed) continue;
+    // A folder's name is text even if it looks like a number.
+    if (key == "scratch") {
+      set_text(document, "engine." + key, *typed, {flag_for(key)});
+    } else {
+      set_key(document, "engine." + key, *typed, {flag_for(key)});
+    }
+  }
+  return Pipeline(document);
+}
+
+}  // namespace
+
+std::string flag_for(std::string key) {
+  std::ranges::replace(key, '_', '-');
+  return text("--{}", key);
+}
+
+Request::Request(const PlanArguments& arguments) : files{arguments.pipeline} {
+  const Pipeline pipeline = read_pipeline(arguments.pipeline, arguments.overrides);
+  settings = pipeline.settings();
+  if (settings.scratch && !is_directory(*settings.scratch)) {
+    throw InputError(text("scratch must be a folder, and {} is not", settings.scratch->string()));
+  }
+  FileLoader loader(files);
+  source = loader.open(arguments.input, {});
+  lowering = pipeline.lower(source->spec(), loader);
+}
+
+void Request::tell_caveats(const Engine& engine, bool quiet) const {
+  for (const std::string& warning : lowering.warnings) tell("warning: " + warning);
+  if (!quiet && !engine.why_no_gpu().empty()) tell("using the CPU: " + engine.why_no_gpu());
+}
+
+}  // namespace refocal::app

@@ -1,0 +1,53 @@
+#include "apps/refocal/summary.hpp"
+
+#include <nlohmann/json.hpp>
+
+#include "apps/refocal/console.hpp"
+#include "engine/core/text.hpp"
+
+namespace refocal::app {
+
+std::string format_rate(Index bytes, double seconds) {
+  const double rate = static_cast<double>(bytes) / seconds;
+  return rate >= 1e9 ? text("{:.1f} GB/s", rate / 1e9) : text("{:.1f} MB/s", rate / 1e6);
+}
+
+void say_summary(const Request& request, const Engine& engine, const Plan& plan, const Outcome& outcome) {
+  const RunReport& report = outcome.report;
+  const double seconds = report.seconds + outcome.sync_seconds;
+  const Phase busiest = report.busiest_phase();
+  const bool by_sync = outcome.sync_seconds > report.busy(busiest);
+  say(text("Wrote {}, {}, in {:.2f} s: {} of input.", outcome.output.describe(), request.lowering.spec().describe(),
+           seconds, format_rate(request.source->spec().bytes(), seconds)));
+  say(text("{} ({}), {}, {}, {}. Limited by {}, {:.0f}% of the time.", engine.device().id(),
+           engine.device().description(), counted(plan.streams(), "stream"), counted(plan.chunks(), "chunk"),
+           counted(std::ssize(plan.passes), "pass", "passes"), by_sync ? "the sync to disk" : name_of(busiest),
+           100 * std::max(outcome.sync_seconds, report.busy(busiest)) / seconds));
+}
+
+void say_json(const Request& request, const Engine& engine, const Plan& plan, const Outcome* outcome) {
+  const ArraySpec result = request.lowering.spec();
+  nlohmann::ordered_json json{{"device", engine.device().id()},
+                              {"device_name", engine.device().description()},
+                              {"streams", plan.streams()},
+                              {"chunks", plan.chunks()},
+                              {"passes", plan.passes.size()},
+                              {"shape", result.shape},
+                              {"dtype", result.dtype.name()},
+                              {"input_bytes", request.source->spec().bytes()},
+                              {"output_bytes", result.bytes()},
+                              {"device_bytes", plan.peak.device},
+                              {"host_bytes", plan.peak.host},
+                              {"scratch_bytes", plan.scratch_file_bytes},
+                              {"warnings", request.lowering.warnings}};
+  if (!engine.why_no_gpu().empty()) json["why_no_gpu"] = engine.why_no_gpu();
+  if (outcome != nullptr) {
+    json["output"] = outcome->output.describe();
+    json["seconds"] = outcome->report.seconds + outcome->sync_seconds;
+    for (const Phase phase : kPhases) json["busy_seconds"][std::string(name_of(phase))] = outcome->report.busy(phase);
+    json["busy_seconds"]["sync"] = outcome->sync_seconds;
+  }
+  say(json.dump(-1, ' ', true, nlohmann::json::error_handler_t::replace));
+}
+
+}  // namespace refocal::app

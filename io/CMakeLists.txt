@@ -1,0 +1,13 @@
+add_library(refocal_io STATIC
+  address.cpp
+  hdf5/api.cpp
+  hdf5/listing.cpp
+  hdf5/reader.cpp
+  hdf5/result_file.cpp
+  hdf5/storage.cpp
+  hdf5/types.cpp
+  pending_file.cpp
+  picture.cpp
+  preview.cpp)
+
+target_link_libraries(refocal_io PUBLIC refocal_engine HDF5::HDF5 PNG::PNG)

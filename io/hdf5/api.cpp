@@ -1,0 +1,67 @@
+#include "io/hdf5/api.hpp"
+
+#include <cerrno>
+#include <fstream>
+
+#include "engine/core/text.hpp"
+
+namespace refocal::hdf5 {
+
+std::unique_lock<std::recursive_mutex> lock() {
+  static std::recursive_mutex mutex;
+  std::unique_lock held(mutex);
+  // HDF5's clean-up at exit crashes on a file that it has failed to close, as on a full disk.
+  static const herr_t declined = H5dont_atexit();
+  REFOCAL_CHECK(declined >= 0 && H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr) >= 0);
+  return held;
+}
+
+std::string last_error() {
+  std::string cause = "HDF5 gives no reason";
+  const H5E_walk2_t keep_first = [](unsigned depth, const H5E_error2_t* error, void* kept) -> herr_t {
+    if (depth == 0 && error->desc != nullptr) *static_cast<std::string*>(kept) = error->desc;
+    return 0;
+  };
+  REFOCAL_CHECK(H5Ewalk2(H5E_DEFAULT, H5E_WALK_UPWARD, keep_first, &cause) >= 0);
+  // A failed system call comes with a dump of its arguments, in which only this matters.
+  constexpr std::string_view kLead = "error message = '";
+  const std::size_t lead = cause.find(kLead);
+  if (lead == std::string::npos) return cause;
+  const std::size_t first = lead + kLead.size();
+  return text("{} ({})", cause.substr(0, cause.find_first_of(",:")),
+              cause.substr(first, cause.find('\'', first) - first));
+}
+
+Handle::~Handle() {
+  if (id_ < 0) return;
+  const auto held = lock();
+  H5Idec_ref(id_);  // A file that was written is closed by its writer, which can report a failure.
+}
+
+Handle open_file(const std::filesystem::path& path) {
+  const std::string action = "read " + path.string();
+  const auto refuse = [&](const std::string& cause) { throw InputError(text("cannot {}: {}", action, cause)); };
+  std::error_code failure;
+  const std::filesystem::file_status status = std::filesystem::status(path, failure);
+  if (failure) refuse(failure.message());
+  if (!is_regular_file(status)) refuse(is_directory(status) ? "it is a folder" : "it is not a regular file");
+  if (!std::ifstream(path)) refuse(std::generic_category().message(errno));
+  const hid_t file = H5Fopen(path.string().c_str(), H5F_ACC_RDONLY, H5P_DEFAULT);
+  if (file < 0 && last_error() == "file signature not found") refuse("it is not an HDF5 file");
+  return {file, action};
+}
+
+Handle make_space(const Shape& shape) {
+  const std::vector<hsize_t> extents(shape.begin(), shape.end());
+  return {H5Screate_simple(static_cast<int>(extents.size()), extents.data(), nullptr),
+          text("describe an array of {}", format_shape(shape))};
+}
+
+Shape shape_of_space(hid_t space) {
+  if (check(H5Sget_simple_extent_type(space), "read a shape") == H5S_NULL) return {0};
+  std::vector<hsize_t> extents(check(H5Sget_simple_extent_ndims(space), "read a shape"));
+  check(H5Sget_simple_extent_dims(space, extents.data(), nullptr), "read a shape");
+  return {extents.begin(), extents.end()};
+}
+
+}  // namespace refocal::hdf5

@@ -1,0 +1,49 @@
+#include "io/hdf5/listing.hpp"
+
+#include "engine/core/text.hpp"
+#include "io/hdf5/storage.hpp"
+#include "io/hdf5/types.hpp"
+
+namespace refocal::hdf5 {
+namespace {
+
+bool is_marked(hid_t object) { return check(H5Aexists(object, kVersionAttribute), "read an attribute") > 0; }
+
+DatasetInfo inspect(hid_t file, hid_t dataset, const std::string& name) {
+  const Handle type(H5Dget_type(dataset), "read a type");
+  const std::optional<Element> element = read_as_number(type);
+  if (!element) return {.name = name, .remark = describe_other(type)};
+  const ArraySpec spec{shape_of_space(Handle(H5Dget_space(dataset), "read a shape")), element->dtype};
+  element_count(spec.shape);
+  return {name, spec, describe_storage(dataset), is_marked(file) && is_marked(dataset)};
+}
+
+}  // namespace
+
+std::vector<DatasetInfo> list_datasets(const std::filesystem::path& file, const std::string& root) {
+  const auto held = lock();
+  const Handle opened = open_file(file);
+  const std::string action = text("read {}:{}", file.string(), root);
+  const Handle top(H5Oopen(opened, root.c_str(), H5P_DEFAULT), action);
+  if (H5Iget_type(top) == H5I_DATASET) return {inspect(opened, top, root)};
+
+  std::vector<std::string> links;
+  const H5L_iterate_t collect = [](hid_t, const char* name, const H5L_info_t*, void* names) -> herr_t {
+    static_cast<std::vector<std::string>*>(names)->emplace_back(name);
+    return 0;
+  };
+  check(H5Lvisit(top, H5_INDEX_NAME, H5_ITER_INC, collect, &links), action);
+  std::vector<DatasetInfo> found;
+  for (const std::string& link : links) {
+    const std::string name = text("{}{}{}", root, root.ends_with('/') ? "" : "/", link);
+    try {
+      const Handle object(H5Oopen(top, link.c_str(), H5P_DEFAULT), "be opened");
+      if (H5Iget_type(object) == H5I_DATASET) found.push_back(inspect(opened, object, name));
+    } catch (const InputError& error) {
+      found.push_back({.name = name, .remark = error.what()});
+    }
+  }
+  return found;
+}
+
+}  // namespace refocal::hdf5

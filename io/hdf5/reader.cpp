@@ -1,0 +1,111 @@
+#include "io/hdf5/reader.hpp"
+
+#include <algorithm>
+
+#include "engine/core/text.hpp"
+#include "io/hdf5/listing.hpp"
+#include "io/hdf5/storage.hpp"
+#include "io/hdf5/types.hpp"
+
+namespace refocal::hdf5 {
+namespace {
+
+/// HDF5's default of 1 MiB would decode a larger chunk again for each read that touches it.
+constexpr std::size_t kChunkCacheBytes = 256 * kMiB;
+constexpr std::size_t kChunkCacheSlots = 100003;
+constexpr std::size_t kMostNamesShown = 8;
+
+class DatasetSource final : public Source {
+ public:
+  DatasetSource(const Shape& shape, Element element, Handle dataset, const Address& address)
+      : Source({shape, element.dtype}),
+        type_(std::move(element.in_memory)),
+        dataset_(std::move(dataset)),
+        action_("read " + address.describe()) {}
+
+  void read(const Region& part, const Block& into, Executor& /*executor*/) override {
+    const auto held = lock();
+    check<RunError>(
+        H5Dread(dataset_, type_, select(part, into.region), select(part, whole(spec().shape)), H5P_DEFAULT, into.data),
+        action_);
+  }
+
+ private:
+  [[nodiscard]] Handle select(const Region& part, const Region& frame) const {
+    Handle space = make_space(shape_of(frame));
+    if (part.empty()) return space;
+    std::vector<hsize_t> start;
+    std::vector<hsize_t> count;
+    for (std::size_t axis = 0; axis < part.size(); ++axis) {
+      start.push_back(part[axis].begin - frame[axis].begin);
+      count.push_back(part[axis].size);
+    }
+    check<RunError>(H5Sselect_hyperslab(space, H5S_SELECT_SET, start.data(), nullptr, count.data(), nullptr), action_);
+    return space;
+  }
+
+  Handle type_;
+  Handle dataset_;
+  std::string action_;
+};
+
+std::string list_briefly(const std::vector<DatasetInfo>& datasets) {
+  std::vector<std::string> names;
+  for (const DatasetInfo& dataset : datasets) {
+    if (names.size() == kMostNamesShown) return text("{} and {} more", join(names), datasets.size() - names.size());
+    names.push_back(text("{} ({})", dataset.name, dataset.spec ? dataset.spec->describe() : dataset.remark));
+  }
+  return names.empty() ? "no dataset" : join(names);
+}
+
+/// The only numeric dataset, leaving single values aside; or else /data.
+std::string obvious_dataset(const std::filesystem::path& file) {
+  const std::vector<DatasetInfo> all = list_datasets(file);
+  std::vector<DatasetInfo> arrays;
+  std::ranges::copy_if(all, std::back_inserter(arrays), [](const DatasetInfo& info) { return info.spec.has_value(); });
+  if (arrays.empty())
+    throw InputError(text("{} has no numeric dataset; it holds {}", file.string(), list_briefly(all)));
+  if (std::ranges::count(all, "/data", &DatasetInfo::name) == 1) return "/data";
+  const auto is_single = [](const DatasetInfo& info) { return info.spec && info.spec->elements() == 1; };
+  if (!std::ranges::all_of(arrays, is_single)) std::erase_if(arrays, is_single);
+  if (arrays.size() == 1) return arrays.front().name;
+  throw InputError(text("name one of the arrays in {0}, as in {0}:{1}; it holds {2}", file.string(),
+                        arrays.front().name, list_briefly(arrays)));
+}
+
+Handle open_dataset(hid_t file, const Address& address) {
+  const Handle access(H5Pcreate(H5P_DATASET_ACCESS), "set up HDF5");
+  check(H5Pset_chunk_cache(access, kChunkCacheSlots, kChunkCacheBytes, 1), "set up HDF5");
+  const hid_t dataset = H5Dopen2(file, address.dataset.c_str(), access);
+  if (dataset >= 0) return {dataset, {}};
+  const std::vector<DatasetInfo> all = list_datasets(address.file);
+  const auto broken = std::ranges::find(all, address.dataset, &DatasetInfo::name);
+  if (broken != all.end()) throw InputError(text("{} {}", address.describe(), broken->remark));
+  throw InputError(
+      text("{} has no dataset {}; it holds {}", address.file.string(), address.dataset, list_briefly(all)));
+}
+
+}  // namespace
+
+std::unique_ptr<Source> open_source(const Address& address, std::vector<std::filesystem::path>* files) {
+  const auto held = lock();
+  const Address named{address.file, address.dataset.empty() ? obvious_dataset(address.file) : address.dataset};
+  Handle dataset = open_dataset(open_file(named.file), named);
+  try {
+    const Handle type(H5Dget_type(dataset), "read its type");
+    std::optional<Element> element = read_as_number(type);
+    if (!element) throw InputError(text("it holds {}, not numbers", describe_other(type)));
+    const std::vector<std::filesystem::path> stores = check_storage(dataset);
+    if (files != nullptr) {
+      files->push_back(named.file);
+      files->insert(files->end(), stores.begin(), stores.end());
+    }
+    const Shape shape = shape_of_space(Handle(H5Dget_space(dataset), "read its shape"));
+    element_count(shape);
+    return std::make_unique<DatasetSource>(shape, std::move(*element), std::move(dataset), named);
+  } catch (const InputError& error) {
+    throw InputError(text("cannot use {}: {}", named.describe(), error.what()));
+  }
+}
+
+}  // namespace refocal::hdf5

@@ -1,0 +1,122 @@
+#include "io/hdf5/storage.hpp"
+
+#include <array>
+
+#include "engine/core/text.hpp"
+
+namespace refocal::hdf5 {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr const char* kAction = "read how a dataset is stored";
+/// Virtual datasets that refer to each other would otherwise be followed for ever.
+constexpr int kDeepestSource = 8;
+
+struct FilterUse {
+  H5Z_filter_t id;
+  std::string name;
+};
+
+std::vector<FilterUse> filters_of(hid_t creation) {
+  std::vector<FilterUse> filters(check(H5Pget_nfilters(creation), kAction));
+  for (unsigned index = 0; index < filters.size(); ++index) {
+    std::array<char, 64> name{};
+    const H5Z_filter_t id = check(
+        H5Pget_filter2(creation, index, nullptr, nullptr, nullptr, name.size() - 1, name.data(), nullptr), kAction);
+    // Plugins follow their name with an address on the web.
+    const std::string_view full = name.data();
+    filters[index] = {id, full.empty() ? "unnamed" : std::string(full.substr(0, full.find(';')))};
+  }
+  return filters;
+}
+
+void check_filters(hid_t creation) {
+  for (const auto& [id, name] : filters_of(creation)) {
+    if (H5Zfilter_avail(id) > 0) continue;
+    throw InputError(
+        text("it needs the HDF5 filter {} ({}); install its plugin, which Debian's hdf5-filter-plugin and "
+             "hdf5-plugin-lzf or PyPI's hdf5plugin may hold, and name the folder in HDF5_PLUGIN_PATH",
+             id, name));
+  }
+}
+
+void check_external_files(hid_t dataset, hid_t creation, hid_t access, std::vector<fs::path>& files) {
+  const fs::path prefix =
+      read_name([&](char* name, std::size_t size) { return H5Pget_efile_prefix(access, name, size); });
+  hsize_t left = H5Dget_storage_size(dataset);
+  const int count = check(H5Pget_external_count(creation), kAction);
+  for (int index = 0; index < count && left > 0; ++index) {
+    std::array<char, 4096> name{};
+    off_t offset = 0;
+    hsize_t bytes = 0;
+    check(H5Pget_external(creation, index, name.size() - 1, name.data(), &offset, &bytes), kAction);
+    bytes = std::min(bytes, left);
+    left -= bytes;
+    const fs::path& file = files.emplace_back(prefix / name.data());
+    if (!is_regular_file(file) || file_size(file) < offset + bytes) {
+      throw InputError(text("its external file {} is missing or too short", file.string()));
+    }
+  }
+}
+
+/// Looks where HDF5 does.
+fs::path find_source(const fs::path& name, const fs::path& holder, const fs::path& prefix) {
+  if (name == ".") return holder;
+  const fs::path relative = name.is_absolute() ? name.filename() : name;
+  for (const fs::path& path : {name.is_absolute() ? name : fs::path(), prefix.empty() ? prefix : prefix / relative,
+                               holder.parent_path() / relative, relative}) {
+    if (exists(path)) return path;
+  }
+  throw InputError(text("its virtual source {} is missing", name.string()));
+}
+
+void check_at_depth(hid_t dataset, int depth, std::vector<fs::path>& files) {
+  const fs::path holder = read_name([&](char* name, std::size_t size) { return H5Fget_name(dataset, name, size); });
+  files.push_back(holder);
+  const Handle creation(H5Dget_create_plist(dataset), kAction);
+  const Handle access(H5Dget_access_plist(dataset), kAction);
+  check_filters(creation);
+  check_external_files(dataset, creation, access, files);
+  if (check(H5Pget_layout(creation), kAction) != H5D_VIRTUAL) return;
+  if (depth == kDeepestSource) throw InputError("its virtual sources refer to each other in a circle");
+
+  const fs::path prefix =
+      read_name([&](char* name, std::size_t size) { return H5Pget_virtual_prefix(access, name, size); });
+  std::size_t count = 0;
+  check(H5Pget_virtual_count(creation, &count), kAction);
+  for (std::size_t i = 0; i < count; ++i) {
+    const std::string file =
+        read_name([&](char* name, std::size_t size) { return H5Pget_virtual_filename(creation, i, name, size); });
+    const std::string path =
+        read_name([&](char* name, std::size_t size) { return H5Pget_virtual_dsetname(creation, i, name, size); });
+    // A pattern stands for as many sources as exist.
+    if ((file + path).find("%b") != std::string::npos) continue;
+    const Handle source_file = open_file(find_source(file, holder, prefix));
+    check_at_depth(
+        Handle(H5Dopen2(source_file, path.c_str(), H5P_DEFAULT), text("open its virtual source {}:{}", file, path)),
+        depth + 1, files);
+  }
+}
+
+}  // namespace
+
+std::string describe_storage(hid_t dataset) {
+  const Handle creation(H5Dget_create_plist(dataset), kAction);
+  const H5D_layout_t layout = check(H5Pget_layout(creation), kAction);
+  if (layout == H5D_VIRTUAL) return "virtual";
+  if (layout != H5D_CHUNKED) return check(H5Pget_external_count(creation), kAction) > 0 ? "external" : "contiguous";
+  std::array<hsize_t, H5S_MAX_RANK> chunk{};
+  const int rank = check(H5Pget_chunk(creation, H5S_MAX_RANK, chunk.data()), kAction);
+  std::vector<std::string> parts{"chunks of " + format_shape({chunk.begin(), chunk.begin() + rank})};
+  for (const FilterUse& filter : filters_of(creation)) parts.push_back(filter.name);
+  return join(parts);
+}
+
+std::vector<fs::path> check_storage(hid_t dataset) {
+  std::vector<fs::path> files;
+  check_at_depth(dataset, 0, files);
+  return files;
+}
+
+}  // namespace refocal::hdf5

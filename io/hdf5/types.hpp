@@ -1,0 +1,25 @@
+#pragma once
+
+#include <optional>
+
+#include "io/hdf5/api.hpp"
+
+namespace refocal::hdf5 {
+
+/// How a stored type is read.
+struct Element {
+  DType dtype;
+  /// What H5Dread must be asked for to give that dtype.
+  Handle in_memory;
+};
+
+/// Nothing if the type does not hold one real or complex number.
+std::optional<Element> read_as_number(hid_t stored);
+
+/// "text", "records {x, y, z}" and the like.
+std::string describe_other(hid_t stored);
+
+/// For float32 and float64. Complex is the compound {r, i}.
+Handle make_type(DType dtype);
+
+}  // namespace refocal::hdf5

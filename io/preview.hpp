@@ -1,0 +1,30 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+
+#include "engine/runtime/endpoint.hpp"
+#include "io/picture.hpp"
+
+namespace refocal {
+
+/// What becomes of the axes that are not shown.
+enum class Projection : std::uint8_t { slice, max, mean };
+
+struct View {
+  /// The axes that run down and across; negative numbers count from the last. Default: the last two.
+  std::vector<Index> axes;
+  Projection projection = Projection::slice;
+  /// The slice's index along each other axis. Default: the middle.
+  std::vector<Index> index;
+  /// Shows this many decibels below the peak.
+  std::optional<double> decibels;
+  bool phase = false;
+  /// Larger arrays are binned down to this many pixels along each axis.
+  Index longest_side = 2048;
+};
+
+/// Shows complex values by magnitude, and NaN and Inf as black. `poll` is called often, and may throw to stop.
+Picture render(Source& source, const View& view, const std::function<void()>& poll);
+
+}  // namespace refocal
