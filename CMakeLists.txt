@@ -20,3 +20,8 @@ add_subdirectory(engine)
 add_subdirectory(stages)
 add_subdirectory(io)
 add_subdirectory(apps)
+
+if(REFOCAL_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -5,6 +5,11 @@
 namespace refocal {
 namespace {
 
+/// Such an axis takes the domain's interval as it is, even a wrapped one.
+bool is_one_to_one(const DomainAxis& followed, const Window& window, Index extent) {
+  return window.is_pointwise() && extent == followed.extent;
+}
+
 template <class Widen>
 Coverage walk_back(const Graph& pass, const Region& chunk, Widen widen) {
   Coverage coverage{std::vector<Region>(pass.nodes.size()), std::vector<Region>(pass.arrays.size())};
@@ -26,9 +31,10 @@ Coverage walk_back(const Graph& pass, const Region& chunk, Widen widen) {
       Region needed = whole(pass.arrays[node.inputs[i]].shape);
       for (std::size_t axis = 0; axis < needed.size(); ++axis) {
         const auto& [follows, window] = signature.inputs[i][axis];
-        if (follows && domain[*follows].size != signature.domain[*follows].extent) {
-          needed[axis] = widen(window, domain[*follows], needed[axis].size);
-        }
+        if (!follows || domain[*follows].size == signature.domain[*follows].extent) continue;
+        needed[axis] = is_one_to_one(signature.domain[*follows], window, needed[axis].size)
+                           ? domain[*follows]
+                           : widen(window, domain[*follows], needed[axis].size);
       }
       coverage.arrays[node.inputs[i]] = std::move(needed);
     }
@@ -110,7 +116,7 @@ class CutTracer {
         const auto& [follows, window] = signature.inputs[i][axis];
         if (!follows || follows != domain.axis) continue;
         reach = {axis, domain.links};
-        if (window.is_pointwise() && shape[axis] == signature.domain[*follows].extent) continue;
+        if (is_one_to_one(signature.domain[*follows], window, shape[axis])) continue;
         if (domain.wraps()) return false;
         reach.links.push_back({window, shape[axis]});
       }

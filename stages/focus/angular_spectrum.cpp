@@ -32,9 +32,14 @@ Propagation read_propagation(const Options& options, ArrayLoader& loader) {
   const Value& distance = options["distance"];
   if (distance.is("auto")) distance.fail("this version has no autofocus; give distance as a number or an array");
   const std::vector<Value> spacing = as_per_axis(options["spacing"], 2);
-  return {.wavelength = options["wavelength"].number / options["index"].number,
-          .spacing = {spacing[0].number, spacing[1].number},
-          .distances = as_vector(distance, loader)};
+  Propagation propagation{.wavelength = options["wavelength"].number / options["index"].number,
+                          .spacing = {spacing[0].number, spacing[1].number},
+                          .distances = as_vector(distance, loader)};
+  for (const Number metres : propagation.distances.values) {
+    if (!is_finite(metres / propagation.wavelength))
+      distance.fail(text("distance = {} is too many wavelengths", metres.real()));
+  }
+  return propagation;
 }
 
 void lower(const Options& options, ArrayLoader& loader, Lowering& lowering) {

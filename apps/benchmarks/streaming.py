@@ -1,0 +1,103 @@
+"""Times the job from pageable memory into a new array: Refocal, a copies-only ceiling, PyTorch and CuPy."""
+
+import argparse
+import json
+import os
+import subprocess
+import tempfile
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from job import PIPELINE, PROGRAMS, Frames, Judge, random_frames
+from peers import StreamedTorch, WholeArrayCupy
+
+Run = dict[str, Any]
+MIB = 1 << 20
+
+
+class Table:
+    def __init__(self, frames: Frames, repeats: int) -> None:
+        self._frames = frames
+        # The first run of each sets up, and is not counted.
+        self._runs = repeats + 1
+        self._checked = [0, len(frames) // 2 + 1, len(frames) - 1]
+        self._judge = Judge(frames[self._checked])
+        print("| Path | GB/s | Range | Error | Busy: read, H2D, compute, D2H, write | 2 or 3 at once | All 3 |")
+        print("|---|---|---|---|---|---|---|")
+
+    def _add_row(self, name: str, runs: list[Run], results: Frames | None) -> float:
+        ordered = sorted(runs[1:], key=lambda run: run["seconds"])
+        median = ordered[len(ordered) // 2]
+        low, rate, high = (self._frames.nbytes / run["seconds"] / 1e9 for run in (ordered[-1], median, ordered[0]))
+        error = "exact" if results is None else f"{self._judge.check(name, results):.1e}"
+        cells = [name, f"{rate:.1f}", f"{low:.1f}-{high:.1f}", error, "", "", ""]
+        if "busy" in median:
+            together = np.array(median["together"]) / median["seconds"]
+            busy = ", ".join(f"{seconds / median['seconds']:.0%}" for seconds in median["busy"])
+            cells[-3:] = [busy, f"{together[2:].sum():.0%}", f"{together[3]:.0%}"]
+        print(f"| {' | '.join(cells)} |", flush=True)
+        return float(rate)
+
+    def add_refocal(self, settings: list[dict[str, Any]]) -> list[float]:
+        with tempfile.TemporaryDirectory() as folder:
+            self._frames.tofile(Path(folder, "input"))
+            order = {
+                "input": str(Path(folder, "input")),
+                "shape": self._frames.shape,
+                "pipeline": PIPELINE,
+                "repeats": self._runs,
+                "checked_frames": self._checked,
+                "variants": [{"engine": keys, "frames_file": f"{folder}/{i}"} for i, keys in enumerate(settings)],
+                "ceiling_pieces": [MIB // 2, MIB, 2 * MIB, 4 * MIB],
+            }
+            output = subprocess.check_output(PROGRAMS / "refocal_benchmark", input=json.dumps(order), text=True)
+            return [self._add_reported(json.loads(line)) for line in output.splitlines()]
+
+    def _add_reported(self, report: dict[str, Any]) -> float:
+        if "variant" not in report:
+            return self._add_row(f"Copies only, {report['piece_bytes'] // 1024} KiB pieces", report["runs"], None)
+        results = np.fromfile(report["variant"]["frames_file"], np.complex64).reshape(-1, *self._frames.shape[1:])
+        keys = ", ".join(f"{key} = {value}" for key, value in report["variant"]["engine"].items())
+        return self._add_row(f"Refocal, {keys or 'untuned'}", report["runs"], results)
+
+    def add_peer(self, name: str, peer: Callable[[Frames], Frames]) -> float:
+        runs = []
+        for _ in range(self._runs):
+            start = time.perf_counter()
+            result = peer(self._frames)
+            runs.append({"seconds": time.perf_counter() - start})
+            checked = result[self._checked]
+            del result
+        return self._add_row(name, runs, checked)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--frames", type=int, default=512, help="a multiple of 16")
+    parser.add_argument("--repeats", type=int, default=5)
+    parser.add_argument("--engine", type=json.loads, action="append", default=[], help="more [engine] keys, as JSON")
+    arguments = parser.parse_args()
+    if arguments.frames < 16 or arguments.frames % 16 != 0 or arguments.repeats < 1:
+        parser.error("--frames must be a positive multiple of 16, and --repeats positive")
+
+    print(f"{torch.cuda.get_device_name()}, {len(os.sched_getaffinity(0))} cores, PyTorch {torch.__version__}\n")
+    table = Table(random_frames(arguments.frames), arguments.repeats)
+    untuned, *_ = table.add_refocal([{}, *({"streams": count} for count in (1, 2, 4, 8)), *arguments.engine])
+    best = {}
+    for threaded, style in ((False, "PyTorch, one loop"), (True, "PyTorch, a thread a stream")):
+        best[style] = max(
+            table.add_peer(f"{style}, 4 streams, {8 * chunk} MiB chunks", StreamedTorch(chunk, 4, threaded))
+            for chunk in (1, 4, 16)
+        )
+    best["CuPy"] = table.add_peer("CuPy, whole array", WholeArrayCupy())
+    print("\nRefocal, untuned, against the best of each:")
+    for name, rate in best.items():
+        print(f"  {name}: {untuned / rate:.2f}x")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,48 @@
+find_package(GTest REQUIRED)
+
+# Tests spend their time in the libraries, and GoogleTest's macros are slow to optimise.
+add_compile_options(-O0)
+
+add_library(refocal_test_support STATIC
+  support/arrays.cpp
+  support/async_device.cpp
+  support/backends.cpp
+  support/expect.cpp
+  support/temporary_folder.cpp
+  support/thread_executor.cpp)
+target_link_libraries(refocal_test_support PUBLIC refocal_engine GTest::gtest_main)
+target_precompile_headers(refocal_test_support PRIVATE <gtest/gtest.h> <filesystem> <random> <complex>)
+
+function(refocal_add_tests name)
+  cmake_parse_arguments(PARSE_ARGV 1 given "" "" "SOURCES;LIBRARIES")
+  add_executable(${name}_tests ${given_SOURCES})
+  target_link_libraries(${name}_tests PRIVATE refocal_test_support ${given_LIBRARIES})
+  target_precompile_headers(${name}_tests PRIVATE <gtest/gtest.h> <filesystem> <random> <complex>)
+  add_test(NAME ${name} COMMAND ${name}_tests --gtest_brief=1 WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+  if(REFOCAL_SAMPLES)
+    set_tests_properties(${name} PROPERTIES ENVIRONMENT REFOCAL_SAMPLES=${REFOCAL_SAMPLES})
+  endif()
+endfunction()
+
+# Apart from the rest and without TBB, so that ThreadSanitizer can judge it.
+refocal_add_tests(scheduler SOURCES engine/planner_test.cpp engine/scheduler_test.cpp engine/stand_in.cpp)
+refocal_add_tests(engine SOURCES engine/core_test.cpp engine/device_test.cpp support/reference.cpp)
+refocal_add_tests(stages LIBRARIES refocal_stages SOURCES
+  stages/convolve_test.cpp
+  stages/focus_test.cpp
+  stages/pipeline_test.cpp
+  stages/property_test.cpp
+  stages/scale_test.cpp
+  stages/stage_fixture.cpp
+  support/reference.cpp)
+refocal_add_tests(io LIBRARIES refocal_io SOURCES io/output_test.cpp io/preview_test.cpp io/reader_test.cpp support/hdf5_files.cpp)
+refocal_add_tests(command LIBRARIES refocal_io nlohmann_json::nlohmann_json SOURCES
+  apps/command.cpp
+  apps/command_test.cpp
+  apps/measured_test.cpp
+  support/hdf5_files.cpp
+  support/reference.cpp)
+add_dependencies(command_tests refocal)
+
+# The references are sums by definition, which do need the optimiser.
+set_source_files_properties(support/reference.cpp stages/scale_test.cpp PROPERTIES COMPILE_OPTIONS -O2 SKIP_PRECOMPILE_HEADERS ON)

@@ -1,0 +1,220 @@
+#include "tests/apps/command.hpp"
+
+#include <nlohmann/json.hpp>
+
+#include <csignal>
+#include <thread>
+
+#include "io/hdf5/reader.hpp"
+#include "tests/support/backends.hpp"
+#include "tests/support/expect.hpp"
+#include "tests/support/hdf5_files.hpp"
+#include "tests/support/reference.hpp"
+
+namespace refocal::test {
+namespace {
+
+constexpr const char* kPipeline = R"([engine]
+streams = 2
+
+[[stage]]
+type = "convolve"
+kernel = "../in.h5:/kernel"
+
+[[stage]]
+type = "focus"
+method = "angular-spectrum"
+wavelength = 5e-7
+spacing = 1e-6
+distance = 1e-5
+)";
+
+/// A folder with an input and a pipeline.
+class Workbench {
+ protected:
+  Workbench() {
+    add_array(folder_ / "in.h5", "data", input_);
+    add_array(folder_ / "in.h5", "kernel", kernel_);
+    create_directory(folder_ / "jobs");
+    folder_.write("jobs/p.toml", kPipeline);
+  }
+
+  Ending refocal(const Words& arguments) { return run_refocal(arguments, folder_.path()); }
+
+  Ending run(const Words& more, const std::string& input = "in.h5") {
+    Words arguments{"run", "jobs/p.toml", input, "out.h5"};
+    arguments.insert(arguments.end(), more.begin(), more.end());
+    return refocal(arguments);
+  }
+
+  /// One line, status 2, and no file made.
+  void expect_refusal(const std::string& words, const std::function<Ending()>& command) {
+    const std::set<std::string> before = folder_.names();
+    const Ending ending = command();
+    EXPECT_EQ(ending.status, 2) << words;
+    EXPECT_TRUE(mentions(ending.err, words));
+    EXPECT_EQ(std::ranges::count(ending.err, '\n'), 1) << ending.err;
+    EXPECT_EQ(ending.out, "");
+    EXPECT_EQ(folder_.names(), before);
+  }
+
+  TemporaryFolder folder_;
+  Random random_{1};
+  Array input_ = Array::random({{9, 12, 16}, kFloat32}, random_);
+  Array kernel_ = Array::random({{3, 4}, kComplex64}, random_);
+};
+
+class Command : public testing::Test, protected Workbench {};
+class Running : public OnEachBackend, protected Workbench {};
+
+TEST_P(Running, GivesTheResultAndOneJsonObject) {
+  const Ending ending =
+      run({"--json", "--device", name_of(GetParam()), "--streams", "3", "--chunk=1536", "--set",
+           "stage.1.distance=[2e-5, 3e-5]", "--set", "stage.0.boundary=reflect", "--preview", "out.png"});
+  ASSERT_EQ(ending.status, 0) << ending.err;
+  EXPECT_EQ(ending.err, "");
+  const auto json = nlohmann::json::parse(ending.out);
+  EXPECT_TRUE(mentions(json["device"], name_of(GetParam())));
+  EXPECT_EQ(json["streams"], 3);
+  EXPECT_EQ(json["chunks"], 5);
+  EXPECT_EQ(json["passes"], 1);
+  EXPECT_GT(json["seconds"], 0);
+  EXPECT_EQ(json["shape"].get<Shape>(), (Shape{9, 2, 12, 16}));
+  EXPECT_EQ(json["dtype"], "complex64");
+  const Array expected = reference::focus(reference::convolve(input_, {kernel_, "same", "reflect"}),
+                                          {5e-7, 1e-6, 1e-6, {2e-5, 3e-5}, true});
+  EXPECT_LE(relative_error(read_array(folder_ / "out.h5", "/data"), expected), 1e-5);
+  EXPECT_EQ(folder_.names(), (std::set<std::string>{"in.h5", "jobs", "out.h5", "out.png"}));
+}
+
+TEST_P(Running, SaysHowManySamplesAreNotFiniteAndWhere) {
+  input_.at({4, 1, 2}) = input_.at({8, 0, 0}) = std::nan("");
+  add_array(folder_ / "in.h5", "holes", input_);
+  const Ending ending = run({"--quiet", "--device", name_of(GetParam())}, "in.h5:/holes");
+  EXPECT_EQ(ending.status, 0);
+  EXPECT_EQ(ending.out, "");
+  EXPECT_TRUE(mentions(ending.err, "2 non-finite samples (NaN or Inf), the first at [4, 1, 2]"));
+}
+
+TEST_P(Running, StopsOnCtrlCAndLeavesTheOldResult) {
+  ASSERT_EQ(run({"--device", "cpu"}).status, 0);
+  const std::string old = folder_.read("out.h5");
+  add_dataset(folder_ / "in.h5", "unwritten", H5T_NATIVE_UINT8, {4000, 512, 512}, nullptr);
+  const std::set<std::string> before = folder_.names();
+  Child child(
+      {refocal_path(), "run", "jobs/p.toml", "in.h5:/unwritten", "out.h5", "--force", "--device", name_of(GetParam())},
+      folder_.path());
+  for (int wait = 0; wait < 1000 && folder_.names() == before; ++wait)
+    std::this_thread::sleep_for(std::chrono::milliseconds(10));
+  std::this_thread::sleep_for(std::chrono::milliseconds(100));
+  child.send(SIGINT);
+  EXPECT_EQ(child.wait().status, 130);
+  EXPECT_EQ(folder_.names(), before);
+  EXPECT_EQ(folder_.read("out.h5"), old);
+}
+
+TEST_P(Running, TheDemoLeavesAFocusedResultAndAPicture) {
+  const Ending ending = refocal({"demo", "my demo", "--device", name_of(GetParam())});
+  ASSERT_EQ(ending.status, 0) << ending.err;
+  EXPECT_TRUE(mentions(ending.out, "Limited by"));
+  EXPECT_EQ(folder_.read("my demo/before-after.png").substr(1, 3), "PNG");
+  // A tenth of the light passes a spoke, and all of it passes outside the ring of dots.
+  const auto amplitude = [&](Index row) {
+    return std::abs(
+        read_numbers(*hdf5::open_source({folder_ / "my demo/focused.h5"}), {{0, 1}, {row, 1}, {376, 1}})[0]);
+  };
+  EXPECT_NEAR(amplitude(266), 0.1, 0.2);
+  EXPECT_NEAR(amplitude(5), 1, 0.2);
+}
+
+REFOCAL_ON_EACH_BACKEND(Running);
+
+TEST_F(Command, RefusesBadInputInOneLine) {
+  add_text(folder_ / "in.h5", "note");
+  add_array(folder_ / "in.h5", "line", {{{2}, kFloat32}, {1, 2}});
+  folder_.write("cut.h5", folder_.read("in.h5").substr(0, 3000));
+  const std::vector<std::pair<std::string, std::string>> inputs{
+      {"no.h5", "no.h5: No such file"}, {"in.h5:/no", "no dataset /no"},    {"in.h5:/note", "holds text"},
+      {"cut.h5", "truncated"},          {"in.h5:/line", "at least 2 axes"}, {"a\n\x1b[2J.h5", "a\\x0a\\x1b[2J.h5"}};
+  for (const auto& [input, words] : inputs) expect_refusal(words, [&] { return run({}, input); });
+  const std::vector<std::pair<Words, std::string>> flags{
+      {{"--streams", "0"}, "--streams: streams must be"},
+      {{"--set", "stage.1.wavelength=-1"}, "wavelength must be a positive"},
+      {{"--set", "stage.1.distanse=1"}, R"(nearest is "distance")"},
+      {{"--set", "distance"}, "KEY=VALUE"},
+      {{"--memory", "1"}, "would work"},
+      {{"--scratch", "2024"}, "scratch must be a folder, and 2024"},
+      {{"--device", "cuda:99"}, "cannot use cuda:99"},
+      {{"--preview", "out.h5"}, "names the output"},
+      {{"--fast"}, "--fast"}};
+  for (const auto& [more, words] : flags) expect_refusal(words, [&] { return run(more); });
+  expect_refusal("cannot read the pipeline no.toml", [&] { return refocal({"plan", "no.toml", "in.h5"}); });
+  expect_refusal("name a command", [&] { return refocal({}); });
+}
+
+TEST_F(Command, ReplacesOnlyItsOwnResultAndOnlyByForce) {
+  ASSERT_EQ(run({"--device", "cpu"}).status, 0);
+  expect_refusal("--force", [&] { return run({}); });
+  EXPECT_EQ(run({"--force", "--no-sync", "--device", "cpu"}).status, 0);
+  expect_refusal("also an input", [&] { return run({"--force"}, "out.h5"); });
+  expect_refusal("also an input", [&] { return run({"--force", "--set", "stage.0.kernel=out.h5"}); });
+}
+
+TEST_F(Command, FailsWithStatusOneWhenTheDiskRefuses) {
+  const std::set<std::string> before = folder_.names();
+  const Ending ending =
+      Child({"prlimit", "--fsize=8192", refocal_path(), "run", "jobs/p.toml", "in.h5", "out.h5"}, folder_.path())
+          .wait();
+  EXPECT_EQ(ending.status, 1);
+  EXPECT_TRUE(mentions(ending.err, "File too large"));
+  EXPECT_EQ(folder_.names(), before);
+}
+
+TEST_F(Command, SaysOnceWhyItUsesTheCpu) {
+  const Ending ending =
+      Child({"env", "CUDA_VISIBLE_DEVICES=", refocal_path(), "run", "jobs/p.toml", "in.h5", "out.h5"}, folder_.path())
+          .wait();
+  EXPECT_EQ(ending.status, 0);
+  EXPECT_TRUE(ending.err.starts_with("refocal: using the CPU: ") && std::ranges::count(ending.err, '\n') == 1)
+      << ending.err;
+  EXPECT_TRUE(mentions(ending.out, "cpu ("));
+}
+
+TEST_F(Command, PlansListsAndDescribes) {
+  const Ending plan = refocal({"plan", "jobs/p.toml", "in.h5", "--device", "cpu", "--chunk", "768"});
+  EXPECT_TRUE(mentions(plan.out, "9 x 12 x 16 complex64"));
+  EXPECT_TRUE(mentions(plan.out, "9 chunks of 1 x 12 x 16, on 2 streams"));
+  EXPECT_TRUE(mentions(refocal({"info", "in.h5"}).out, "/kernel  3 x 4        complex64"));
+  EXPECT_TRUE(mentions(refocal({"stages", "focus"}).out, "wavelength  required"));
+  expect_refusal(R"("convolve")", [&] { return refocal({"stages", "blur"}); });
+}
+
+TEST_F(Command, Previews) {
+  EXPECT_EQ(refocal({"preview", "in.h5", "a.png", "--axes=-1,0", "--project", "max", "--db", "40"}).status, 0);
+  EXPECT_EQ(folder_.read("a.png").substr(16, 8), std::string("\0\0\0\x09\0\0\0\x10", 8));
+  expect_refusal("--db", [&] { return refocal({"preview", "in.h5", "b.png", "--db", "nan"}); });
+}
+
+TEST_F(Command, ComparesAgainstATolerance) {
+  const auto compare = [&](const std::vector<Number>& values, const char* tolerance) {
+    std::filesystem::remove(folder_ / "pair.h5");
+    add_array(folder_ / "pair.h5", "a", {{{std::ssize(values)}, kComplex128}, values});
+    add_array(folder_ / "pair.h5", "b", {{{3}, kFloat32}, {3, 4, std::nan("")}});
+    return refocal({"compare", "pair.h5:/a", "pair.h5:/b", "--tolerance", tolerance});
+  };
+  const Ending close = compare({3, {4, 0.5}, std::nan("")}, "0.11");
+  EXPECT_EQ(close.status, 0);
+  EXPECT_EQ(close.out, "relative L2 error  1.000e-01\nlargest error      5.000e-01 at [1]\n");
+  EXPECT_EQ(compare({3, {4, 0.5}, std::nan("")}, "0.09").status, 1);
+  EXPECT_EQ(compare({3, 4, 0}, "1e9").status, 1);
+  EXPECT_EQ(compare({3, 4}, "1").status, 2);
+}
+
+TEST_F(Command, NeedsNoCudaLibraryToStart) {
+  const std::string needed = Child({"readelf", "--dynamic", refocal_path()}, folder_.path()).wait().out;
+  EXPECT_TRUE(mentions(needed, "libc.so"));
+  for (const char* library : {"libcuda", "libcufft", "libnv"}) EXPECT_FALSE(mentions(needed, library));
+}
+
+}  // namespace
+}  // namespace refocal::test

@@ -1,0 +1,90 @@
+#include "io/hdf5/result_file.hpp"
+#include "io/picture.hpp"
+#include "tests/support/expect.hpp"
+#include "tests/support/hdf5_files.hpp"
+#include "tests/support/temporary_folder.hpp"
+
+namespace refocal::test {
+namespace {
+
+using Names = std::set<std::string>;
+
+class Output : public testing::Test {
+ protected:
+  void write(const Array& array, const OutputRules& rules = {}, const std::string& dataset = "") {
+    hdf5::ResultFile result({file_, dataset}, array.spec, rules);
+    CallingThread thread;
+    result.sink().write({array.bytes().data(), whole(array.spec.shape)}, thread);
+    result.commit();
+  }
+
+  TemporaryFolder folder_;
+  std::filesystem::path file_ = folder_ / "out.h5";
+  Random random_{1};
+  Array first_ = Array::random({{30, 50}, kComplex64}, random_);
+  Array second_ = Array::random({{7}, kFloat64}, random_);
+};
+
+TEST_F(Output, ReadsBackInAnyShapeAndUnderAnyName) {
+  for (const Shape& shape : {Shape{}, Shape{0, 3}, Shape{3, 4, 500}}) {
+    for (const DType dtype : kWorkingTypes) {
+      const Array array = Array::random({shape, dtype}, random_);
+      write(array, {.force = true, .sync = false}, "/caf\xC3\xA9/x");
+      const Array read = read_array(file_, "/caf\xC3\xA9/x");
+      EXPECT_EQ(read.spec, array.spec);
+      EXPECT_EQ(read.values, array.values);
+    }
+  }
+  EXPECT_EQ(folder_.names(), Names{"out.h5"});
+}
+
+TEST_F(Output, ReplacesAResultOnlyByForceAndOnlyWhenComplete) {
+  write(first_);
+  EXPECT_TRUE(fails_with("--force", [&] { write(second_); }));
+  {
+    const hdf5::ResultFile abandoned({file_}, second_.spec, {.force = true});
+  }
+  EXPECT_EQ(read_array(file_).values, first_.values);
+  EXPECT_EQ(folder_.names(), Names{"out.h5"});
+  write(second_, {.force = true});
+  EXPECT_EQ(read_array(file_).values, second_.values);
+}
+
+TEST_F(Output, NeverReplacesWhatRefocalDidNotWrite) {
+  folder_.write("out.h5", "my notes");
+  EXPECT_TRUE(fails_with("not an HDF5 file", [&] { write(first_, {.force = true}); }));
+  std::filesystem::remove(file_);
+  write(first_);
+  add_text(file_, "notes");
+  EXPECT_TRUE(fails_with("/notes, which Refocal did not write", [&] { write(second_, {.force = true}); }));
+}
+
+TEST_F(Output, NeverReplacesAnInputUnderAnyName) {
+  write(first_);
+  create_symlink(file_, folder_ / "link.h5");
+  EXPECT_TRUE(fails_with("also an input", [&] { write(second_, {.force = true, .inputs = {folder_ / "link.h5"}}); }));
+}
+
+TEST_F(Output, KeepsBothFilesIfAnotherAppearsMeanwhile) {
+  hdf5::ResultFile result({file_}, second_.spec, {});
+  folder_.write("out.h5", "my notes");
+  EXPECT_TRUE(fails_with<RunError>("result is kept as", [&] { result.commit(); }));
+  EXPECT_EQ(folder_.read("out.h5"), "my notes");
+  EXPECT_EQ(folder_.names().size(), 2U);
+}
+
+TEST_F(Output, NeedsAFolderThatExistsAndANameThatIsNoFolder) {
+  EXPECT_TRUE(
+      fails_with("No such file", [&] { const hdf5::ResultFile file({folder_ / "no/out.h5"}, first_.spec, {}); }));
+  EXPECT_TRUE(
+      fails_with("is a folder", [&] { const hdf5::ResultFile file({folder_.path()}, first_.spec, {.force = true}); }));
+}
+
+TEST_F(Output, LetsAPictureReplaceOnlyAPicture) {
+  for (int time = 0; time < 2; ++time) PngFile(folder_ / "a.png", {.force = true}).commit({1, 1, {0}});
+  write(first_);
+  EXPECT_TRUE(fails_with("not a PNG", [&] { const PngFile file(file_, {.force = true}); }));
+}
+
+}  // namespace
+}  // namespace refocal::test

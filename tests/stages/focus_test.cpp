@@ -1,0 +1,127 @@
+#include <numbers>
+
+#include "tests/stages/stage_fixture.hpp"
+#include "tests/support/expect.hpp"
+
+namespace refocal::test {
+namespace {
+
+using reference::AngularSpectrum;
+
+class Focus : public StageTest {
+ protected:
+  void expect_definition(const ArraySpec& spec, const AngularSpectrum& options, const EngineSettings& settings = {}) {
+    const Array input = Array::random(spec, random_);
+    EXPECT_TRUE(matches(run(focus_table(options), input, settings), reference::focus(input, options)))
+        << focus_table(options);
+  }
+};
+
+TEST_P(Focus, MatchesTheDefinitionForEveryTypeAndPadding) {
+  for (const DType dtype : kWorkingTypes) {
+    for (const char* pad : {"none", "zero", "replicate"}) {
+      expect_definition({{2, 6, 10}, dtype}, {5e-7, 1e-6, 2e-6, {2e-5}, false, pad, 1.33});
+      expect_definition({{13, 11}, dtype}, {5e-7, 2e-6, 1e-6, {-1e-5, 0, 3e-5}, true, pad});
+    }
+  }
+}
+
+TEST_P(Focus, TakesFramesOfOneRowOrColumnAndStacksOfOne) {
+  for (const Shape& shape : {Shape{1, 9}, Shape{9, 1}, Shape{2, 1, 1}}) {
+    for (const char* pad : {"none", "zero"})
+      expect_definition({shape, kFloat32}, {5e-7, 1e-6, 1e-6, {1e-5}, true, pad});
+  }
+}
+
+TEST_P(Focus, BringsACentredLensToTheCentreOfAnOddFrame) {
+  constexpr double kWavelength = 5e-7;
+  constexpr double kSpacing = 2e-6;
+  constexpr double kFocalLength = 6e-4;
+  Array lens{{{51, 51}, kComplex64}};
+  for_each_position({{-25, 51}, {-25, 51}}, [&](const Shape& at) {
+    const double path = std::hypot(kSpacing * std::hypot(at[0], at[1]), kFocalLength);
+    lens.values.push_back(std::polar(1.0, -2 * std::numbers::pi * path / kWavelength));
+  });
+  const Array focused = run(focus_table({kWavelength, kSpacing, kSpacing, {kFocalLength}, false, "zero"}), lens);
+  const auto peak = std::ranges::max_element(focused.values, {}, [](Number value) { return std::abs(value); });
+  EXPECT_EQ(position_of(peak - focused.values.begin(), {51, 51}), (Shape{25, 25}));
+  // By Fresnel's integral: the area over wavelength times distance.
+  EXPECT_NEAR(std::abs(*peak), std::pow(51 * kSpacing, 2) / (kWavelength * kFocalLength), 1);
+}
+
+TEST_P(Focus, DropsEvanescentWavesInBothDirections) {
+  expect_definition({{16, 16}, kComplex64}, {1e-6, 0.25e-6, 0.25e-6, {-1e-4, 1e-4}, true});
+}
+
+TEST_P(Focus, KeepsThePhaseOfLightOverATenthOfAMetre) {
+  expect_definition({{32, 32}, kComplex64}, {5e-7, 5e-7, 5e-7, {0.1}});
+}
+
+TEST_P(Focus, TransformsForwardsOnceForAStackThatTakesSeveralChunks) {
+  std::vector<double> distances(30);
+  for (double& distance : distances) distance = 1e-5 * random_.normal();
+  expect_definition({{2, 16, 16}, kComplex64}, {5e-7, 1e-6, 1e-6, distances, true},
+                    {.streams = 2, .chunk_bytes = 2 * kKiB});
+  EXPECT_EQ(plan_.chunks(), 8);
+  EXPECT_TRUE(plan_.passes.at(0).held_nodes.at(0));
+}
+
+TEST_P(Focus, TakesThreePassesForAFrameLargerThanTheDevice) {
+  expect_definition({{60, 70}, kComplex64}, {5e-7, 1e-6, 1e-6, {1e-5, 2e-5}, true, "replicate"},
+                    {.device_memory = 96 * kKiB});
+  EXPECT_EQ(plan_.passes.size(), 3U);
+}
+
+TEST_P(Focus, ReportsANonFiniteSampleAndSparesOtherFrames) {
+  const AngularSpectrum options{5e-7, 1e-6, 1e-6, {1e-5}};
+  Array input = Array::random({{3, 8, 8}, kFloat32}, random_);
+  run(focus_table(options), input);
+  EXPECT_FALSE(report_.findings.spread_non_finite);
+  input.at({1, 2, 3}) = std::nan("");
+  EXPECT_TRUE(matches(run(focus_table(options), input), reference::focus(input, options)));
+  EXPECT_TRUE(report_.findings.spread_non_finite);
+}
+
+TEST_P(Focus, GivesAnEmptyResultForEmptyInput) {
+  for (const Shape& shape : {Shape{0, 4, 4}, Shape{4, 0}}) {
+    EXPECT_EQ(run(focus_table({5e-7, 1e-6, 1e-6, {1e-5}, false, "zero"}), {{shape, kFloat32}}).spec,
+              (ArraySpec{shape, kComplex64}));
+  }
+}
+
+REFOCAL_ON_EACH_BACKEND(Focus);
+
+const std::string kFocus = "[[stage]]\ntype = 'focus'\nmethod = 'angular-spectrum'\n";
+const std::string kOptics = "wavelength = 5e-7\nspacing = 1e-6\n";
+
+TEST(FocusOptions, TakeDistancesInEveryForm) {
+  NamedArrays arrays;
+  const auto shape = [&](const std::string& distance) {
+    return lower(text("{}{}distance = {}", kFocus, kOptics, distance), {{2, 8, 8}, kFloat32}, arrays).spec().shape;
+  };
+  EXPECT_EQ(shape("1"), (Shape{2, 8, 8}));
+  EXPECT_EQ(shape("[1]"), (Shape{2, 1, 8, 8}));
+  EXPECT_EQ(shape("[[1], [2], [3]]"), (Shape{2, 3, 8, 8}));
+  EXPECT_EQ(shape("[[1, 2, 3]]"), (Shape{2, 3, 8, 8}));
+  EXPECT_EQ(shape("{ from = 0, to = 1, count = 11 }"), (Shape{2, 11, 8, 8}));
+}
+
+TEST(FocusOptions, AreRefusedWithTheCause) {
+  NamedArrays arrays;
+  const std::vector<std::pair<std::string, std::string>> cases{
+      {"wavelength = -5e-7\nspacing = 1\ndistance = 1", "p.toml:4: wavelength must be a positive number, not -5e-07"},
+      {"wavelength = 1\nspacing = [1, 0]\ndistance = 1", "spacing must be a positive number, not 0"},
+      {"wavelength = 1\nspacing = [1, 1, 1]\ndistance = 1", "one for each of 2 axes"},
+      {kOptics, "focus needs distance"},
+      {kOptics + "distance = [[1, 2], [3, 4]]", "a number or a vector, not 2 x 2"},
+      {kOptics + "distance = 1e308", "too many wavelengths"},
+      {kOptics + "distance = { from = 0, to = 1 }", "a range needs count"}};
+  for (const auto& [options, words] : cases) {
+    EXPECT_TRUE(fails_with(words, [&] { lower(kFocus + options, {{8, 8}, kFloat32}, arrays); }));
+  }
+  EXPECT_TRUE(
+      fails_with("at least 2 axes", [&] { lower(kFocus + kOptics + "distance = 1", {{8}, kFloat32}, arrays); }));
+}
+
+}  // namespace
+}  // namespace refocal::test

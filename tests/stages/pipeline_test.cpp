@@ -1,0 +1,137 @@
+#include "engine/runtime/memory_endpoint.hpp"
+#include "stages/pipeline_file.hpp"
+#include "tests/stages/stage_fixture.hpp"
+#include "tests/support/expect.hpp"
+
+namespace refocal::test {
+namespace {
+
+EngineSettings settings_of(const std::string& keys) {
+  return Pipeline(parse_document("[engine]\n" + keys, {"p.toml", "/here"})).settings();
+}
+
+TEST(PipelineFile, GivesEveryEngineKey) {
+  const EngineSettings settings = settings_of(
+      "device = 'cuda:1'\nstreams = 4\nchunk = '16MiB'\nmemory = '1.5 gb'\nhost_memory = 4096\nscratch = "
+      "'tmp'\nthreads = 8.0");
+  EXPECT_EQ(settings.device, (DeviceChoice{Backend::cuda, 1}));
+  EXPECT_EQ(settings.streams, 4);
+  EXPECT_EQ(settings.chunk_bytes, 16 * kMiB);
+  EXPECT_EQ(settings.device_memory, 1'500'000'000);
+  EXPECT_EQ(settings.host_memory, 4096);
+  EXPECT_EQ(settings.scratch, "/here/tmp");
+  EXPECT_EQ(settings.threads, 8);
+  EXPECT_EQ(settings_of("streams = 'auto'").streams, std::nullopt);
+}
+
+TEST(PipelineFile, IsRefusedWithTheLineAndTheCause) {
+  const std::vector<std::pair<std::string, std::string>> cases{
+      {"\nstrems = 4", R"(p.toml:3: [engine] has no key "strems"; the nearest is "streams")"},
+      {"streams = 0", "p.toml:2: streams must be a whole number from 1 to 64, not 0"},
+      {"streams = 2.5", "not 2.5"},
+      {"chunk = '16 meters'", "chunk must be a size"},
+      {"chunk = 'MiB'", "chunk must be a size"},
+      {"memory = -1", "memory must be a size"},
+      {"device = 'gpu'", R"(not "gpu")"},
+      {"streams = 2020-01-01", "is a date"},
+      {"streams = ", "p.toml:2: this is not TOML"},
+      {"[[stages]]", R"(the nearest is "stage")"},
+      {"[[stage]]\ntype = 'blur'", R"(p.toml:3: type must be "convolve")"},
+      {"[[stage]]\nkernel = [1]", "needs type"},
+      {"[[stage]]\ntype = 'focus'", R"(needs method = "angular-spectrum")"}};
+  for (const auto& [keys, words] : cases) EXPECT_TRUE(fails_with(words, [&] { settings_of(keys); }));
+}
+
+TEST(PipelineFile, MayComeFromAWindowsEditor) {
+  EXPECT_EQ(Pipeline(parse_document("\xEF\xBB\xBF[engine]\r\nstreams = 3 # \xC2\xB5m\r\n", {})).settings().streams, 3);
+}
+
+TEST(PipelineFile, TakesChangesAsTyped) {
+  Value document = parse_document("[[stage]]\ntype = 'convolve'", {});
+  const auto typed = [&](const std::string& words) {
+    set_key(document, "stage.0.key", words, {"--set"});
+    return document.find("stage")->items[0].find("key")->describe();
+  };
+  EXPECT_EQ(typed("-2e-3"), "-0.002");
+  EXPECT_EQ(typed(".5"), "0.5");
+  EXPECT_EQ(typed("true"), "true");
+  EXPECT_EQ(typed("[1, 2]"), "a list of 2");
+  EXPECT_EQ(typed("my scan.h5:/kernel"), R"("my scan.h5:/kernel")");
+  EXPECT_EQ(typed("7 #2.h5"), R"("7 #2.h5")");
+  EXPECT_TRUE(fails_with("--set: there is no stage.1", [&] { set_key(document, "stage.1.key", "1", {"--set"}); }));
+  EXPECT_TRUE(fails_with("has no keys", [&] { set_key(document, "stage.0.type.x", "1", {"--set"}); }));
+}
+
+TEST(PipelineFile, ChoosesThePrecision) {
+  NamedArrays arrays;
+  const auto result = [&](const std::string& keys, DType input) {
+    return lower("[engine]\n" + keys, {{4}, input}, arrays).spec().dtype;
+  };
+  EXPECT_EQ(result("", {Scalar::int64}), kFloat32);
+  EXPECT_EQ(result("", kComplex128), kComplex128);
+  EXPECT_EQ(result("precision = 'single'", kFloat64), kFloat32);
+  EXPECT_EQ(result("precision = 'double'", {Scalar::int16, true}), kComplex128);
+}
+
+using Pipelines = StageTest;
+
+TEST_P(Pipelines, WithNoStageConvertEveryType) {
+  using enum Scalar;
+  for (const Scalar scalar : {int8, uint8, int16, uint16, int32, uint32, int64, uint64, float32, float64}) {
+    const bool is_unsigned = DType{scalar}.name().starts_with('u');
+    const double extreme = is_unsigned ? std::ldexp(1.5, 8 * static_cast<int>(DType{scalar}.bytes()) - 1) : -100;
+    const Array real{{{3}, {scalar}}, {0, 7, extreme}};
+    EXPECT_EQ(run("", real).values, real.values);
+    const Array complex{{{}, {scalar, true}}, {{extreme, 3}}};
+    EXPECT_EQ(run("", complex).values, complex.values);
+  }
+}
+
+TEST_P(Pipelines, WithNoStageConvertHalvesAndLogicals) {
+  const auto converted = [&](Scalar scalar, const void* data) {
+    std::array<float, 2> result{};
+    MemorySource source({{2}, {scalar}}, data);
+    MemorySink sink({{2}, kFloat32}, result.data());
+    engine().prepare(lower("", source.spec(), arrays_).graph, {}).run(source, sink);
+    return result;
+  };
+  EXPECT_EQ(converted(Scalar::float16, std::array<Half, 2>{{{0x3E00}, {0x8001}}}.data()),
+            (std::array{1.5F, -0x1p-24F}));
+  EXPECT_EQ(converted(Scalar::logical, std::array<Logical, 2>{{{0}, {255}}}.data()), (std::array{0.0F, 1.0F}));
+}
+
+TEST_P(Pipelines, RunEachStagesExample) {
+  for (const StageType& stage : stage_types()) {
+    const Array result = run(stage.example_table(), Array::random({{2, 16, 16}, kFloat32}, random_));
+    EXPECT_TRUE(!result.values.empty() && std::ranges::all_of(result.values, [](Number value) {
+      return is_finite(value);
+    })) << stage.type;
+  }
+}
+
+TEST_P(Pipelines, WorkOnArraysInPinnedAndInDeviceMemory) {
+  const Array input = Array::random({{3, 40, 150}, kComplex64}, random_);
+  const reference::Convolution options{Array::random({{3, 3}, kFloat32}, random_), "same", "circular"};
+  const Graph graph = lower(convolve_table(options, "direct", arrays_), input.spec, arrays_).graph;
+  Device& device = engine().device();
+  const MemoryKind own = device.backend() == Backend::cuda ? MemoryKind::device : MemoryKind::pageable;
+  for (const MemoryKind kind : {MemoryKind::pinned, own}) {
+    for (const Index chunk : {Index{1}, 48 * kKiB}) {
+      const Index bytes = input.spec.bytes();
+      const Buffer memory = kind == MemoryKind::pinned ? device.allocate_pinned(2 * bytes) : device.allocate(2 * bytes);
+      std::vector<std::byte> host = input.bytes();
+      device.copy_now(host.data(), memory.data(), bytes);
+      MemorySource source(input.spec, memory.data(), kind);
+      MemorySink sink(input.spec, memory.data() + bytes, kind);
+      const RunReport report = engine().prepare(graph, {.chunk_bytes = chunk}).run(source, sink);
+      EXPECT_EQ(report.busy(Phase::read) + report.busy(Phase::write), 0);
+      device.copy_now(memory.data() + bytes, host.data(), bytes);
+      EXPECT_TRUE(matches(Array::from_bytes(input.spec, host.data()), reference::convolve(input, options)));
+    }
+  }
+}
+
+REFOCAL_ON_EACH_BACKEND(Pipelines);
+
+}  // namespace
+}  // namespace refocal::test

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <atomic>
+#include <chrono>
+
+#include "engine/cpu/device.hpp"
+#include "tests/support/thread_executor.hpp"
+
+namespace refocal::test {
+
+/// Behaves as a GPU does, on the host: its memory is apart and starts as NaN, and each stream has a thread of its own
+/// that dawdles. So a missing wait gives a wrong result on any machine.
+class AsyncDevice final : public cpu::Device {
+ public:
+  using Device::Device;
+
+  [[nodiscard]] std::string id() const override { return "async"; }
+  [[nodiscard]] bool computes_on(MemoryKind kind) const override { return kind == MemoryKind::device; }
+  [[nodiscard]] bool copies(MemoryKind kind) const override { return kind != MemoryKind::pageable; }
+  [[nodiscard]] Buffer allocate(Index bytes) override;
+  [[nodiscard]] std::unique_ptr<Stream> make_stream() override;
+
+  /// Makes the copy or launch after this many more throw RunError.
+  void fail_after(Index launches) { launches_until_fault_ = launches; }
+  /// Makes each copy and launch take at least this long.
+  void slow_down(std::chrono::microseconds delay) { least_delay_ = delay; }
+
+  [[nodiscard]] Index allocations() const { return allocations_; }
+
+ private:
+  class DawdlingStream;
+
+  std::atomic<Index> launches_until_fault_ = -1;
+  std::chrono::microseconds least_delay_{};
+  Index allocations_ = 0;
+  Index streams_ = 0;
+};
+
+}  // namespace refocal::test
