@@ -5,7 +5,6 @@ option(REFOCAL_CUDA "Build the CUDA back end if nvcc 12 or later is found" ON)
 option(REFOCAL_TESTS "Build the tests and benchmarks" ${PROJECT_IS_TOP_LEVEL})
 option(REFOCAL_WERROR "Treat warnings as errors" OFF)
 set(REFOCAL_SANITIZE "" CACHE STRING "Sanitizers, as -fsanitize takes them")
-set(REFOCAL_SAMPLES "" CACHE PATH "A folder with measured/ and formats/, for the tests on real data")
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)

@@ -19,9 +19,6 @@ function(refocal_add_tests name)
   target_link_libraries(${name}_tests PRIVATE refocal_test_support ${given_LIBRARIES})
   target_precompile_headers(${name}_tests PRIVATE <gtest/gtest.h> <filesystem> <random> <complex>)
   add_test(NAME ${name} COMMAND ${name}_tests --gtest_brief=1 WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
-  if(REFOCAL_SAMPLES)
-    set_tests_properties(${name} PROPERTIES ENVIRONMENT REFOCAL_SAMPLES=${REFOCAL_SAMPLES})
-  endif()
 endfunction()
 
 # Apart from the rest and without TBB, so that ThreadSanitizer can judge it.
