@@ -9,6 +9,8 @@ namespace {
 
 /// Writes that cover whole pages spare the system from reading the rest of them.
 constexpr hsize_t kAlignment = 4096;
+/// Described in docs/command.md. Raise it for any change that a reader of earlier results would notice.
+constexpr int kFormat = 1;
 
 void refuse_foreign_datasets(const std::filesystem::path& file) {
   for (const DatasetInfo& dataset : list_datasets(file)) {
@@ -50,6 +52,7 @@ Index lay_out(const std::filesystem::path& path, const Address& address, const A
   check(H5Pset_alignment(access, kAlignment, kAlignment), action);
   Handle file(check<RunError>(H5Fcreate(path.string().c_str(), H5F_ACC_TRUNC, H5P_DEFAULT, access), action), action);
   mark(file, action);
+  write_attribute(file, "refocal_format", H5T_NATIVE_INT, &kFormat, action);
   const Index offset = add_dataset(file, address.dataset, spec, action);
   check<RunError>(H5Fclose(file.release()), action);
   return offset;

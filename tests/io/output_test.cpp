@@ -38,6 +38,19 @@ TEST_F(Output, ReadsBackInAnyShapeAndUnderAnyName) {
   EXPECT_EQ(folder_.names(), Names{"out.h5"});
 }
 
+TEST_F(Output, HasFormatOne) {
+  write(first_);
+  const auto held = hdf5::lock();
+  const hdf5::Handle file = hdf5::open_file(file_);
+  int format = 0;
+  EXPECT_GE(H5Aread(own(H5Aopen(file, "refocal_format", H5P_DEFAULT)), H5T_NATIVE_INT, &format), 0);
+  EXPECT_EQ(format, 1);
+  EXPECT_GT(H5Aexists(file, "refocal_version"), 0);
+  const hdf5::Handle type = own(H5Dget_type(own(H5Dopen2(file, "/data", H5P_DEFAULT))));
+  EXPECT_EQ(H5Tget_member_index(type, "r"), 0);
+  EXPECT_EQ(H5Tget_member_index(type, "i"), 1);
+}
+
 TEST_F(Output, ReplacesAResultOnlyByForceAndOnlyWhenComplete) {
   write(first_);
   EXPECT_TRUE(fails_with("--force", [&] { write(second_); }));
