@@ -1,3 +1,5 @@
+#include <fstream>
+
 #include "engine/runtime/memory_endpoint.hpp"
 #include "stages/pipeline_file.hpp"
 #include "tests/stages/stage_fixture.hpp"
@@ -100,12 +102,33 @@ TEST_P(Pipelines, WithNoStageConvertHalvesAndLogicals) {
   EXPECT_EQ(converted(Scalar::logical, std::array<Logical, 2>{{{0}, {255}}}.data()), (std::array{0.0F, 1.0F}));
 }
 
-TEST_P(Pipelines, RunEachStagesExample) {
-  for (const StageType& stage : stage_types()) {
-    const Array result = run(stage.example_table(), Array::random({{2, 16, 16}, kFloat32}, random_));
+/// From `refocal stages`, the manual and data/. Tests run in the project's root.
+std::vector<std::string> example_pipelines() {
+  std::vector<std::string> examples;
+  for (const StageType& stage : stage_types()) examples.push_back(stage.example_table());
+  std::vector<std::filesystem::path> files{"README.md"};
+  for (const char* folder : {"docs", "data"})
+    files.insert(files.end(), std::filesystem::directory_iterator(folder), {});
+  for (const std::filesystem::path& file : files) {
+    std::ifstream stream(file);
+    const std::string content(std::istreambuf_iterator<char>(stream), {});
+    if (file.extension() == ".toml") examples.push_back(content);
+    for (std::size_t at = 0; (at = content.find("```toml\n", at)) != std::string::npos;) {
+      at = content.find('\n', at);
+      examples.push_back(content.substr(at, content.find("```", at) - at));
+    }
+  }
+  return examples;
+}
+
+TEST_P(Pipelines, RunEveryExample) {
+  const std::vector<std::string> examples = example_pipelines();
+  EXPECT_GT(examples.size(), stage_types().size());
+  for (const std::string& example : examples) {
+    const Array result = run(example, Array::random({{2, 16, 16}, kFloat32}, random_));
     EXPECT_TRUE(!result.values.empty() && std::ranges::all_of(result.values, [](Number value) {
       return is_finite(value);
-    })) << stage.type;
+    })) << example;
   }
 }
 
