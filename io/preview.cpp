@@ -68,7 +68,10 @@ Mapping map_pixels(const Shape& shape, const View& view) {
 
 /// Steps to the next position in storage order.
 void advance(Shape& position, const Shape& shape) {
-  for (std::size_t axis = shape.size(); axis-- > 0 && ++position[axis] == shape[axis];) position[axis] = 0;
+  for (std::size_t axis = shape.size(); axis-- > 0;) {
+    if (++position[axis] < shape[axis]) return;
+    position[axis] = 0;
+  }
 }
 
 std::vector<double> bin_levels(Source& source, const View& view, const Mapping& mapping,

@@ -20,7 +20,7 @@ class Pipeline {
 
  private:
   struct Stage {
-    const StageType* type;
+    const StageType* type = nullptr;
     Options options;
   };
 

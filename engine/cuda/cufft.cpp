@@ -11,8 +11,6 @@
 namespace refocal::cuda {
 namespace {
 
-#define REFOCAL_LOAD(name) decltype(&::name) name = library.function<decltype(::name)>(#name)
-
 struct Cufft {
   platform::Library library{"cufft", CUFFT_VER_MAJOR, REFOCAL_CUDA_LIBRARY_FOLDER};
   REFOCAL_LOAD(cufftCreate);

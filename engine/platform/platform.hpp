@@ -72,3 +72,7 @@ void catch_interrupts();
 bool interrupt_requested();
 
 }  // namespace refocal::platform
+
+/// Declares a member that points to the function of this name in the member `library`, a platform::Library.
+// NOLINTNEXTLINE(bugprone-macro-parentheses): the argument is a name being declared.
+#define REFOCAL_LOAD(name) decltype(&::name) name = library.function<decltype(::name)>(#name)

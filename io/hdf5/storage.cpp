@@ -14,7 +14,7 @@ constexpr const char* kAction = "read how a dataset is stored";
 constexpr int kDeepestSource = 8;
 
 struct FilterUse {
-  H5Z_filter_t id;
+  H5Z_filter_t id = H5Z_FILTER_NONE;
   std::string name;
 };
 

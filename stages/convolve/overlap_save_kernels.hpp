@@ -26,12 +26,12 @@ struct BlockedChunk {
 
   /// Where a block's row starts, among the chunk's samples or its outputs.
   struct Place {
-    WindowedLayout::Offsets box;
-    Index z;
-    Index y;
-    Index x;
+    WindowedLayout::Offsets box{};
+    Index z = 0;
+    Index y = 0;
+    Index x = 0;
     /// False in the overlap, and past the chunk's end.
-    bool has_outputs;
+    bool has_outputs = false;
   };
 
   [[nodiscard]] REFOCAL_HD Place place_of(Index row) const {
