@@ -77,7 +77,7 @@ class Scheduler : public testing::TestWithParam<Rig> {
     std::vector<std::shared_ptr<Interface>> owned;
     std::vector<Source*> sources;
     std::vector<Sink*> sinks;
-    const auto keep = [&](auto endpoint) { return owned.push_back(endpoint), endpoint.get(); };
+    const auto keep = [&](const auto& endpoint) { return owned.push_back(endpoint), endpoint.get(); };
     const std::optional<MemoryKind> memory = GetParam().memory;
     for (const ArrayId array : graph.inputs) {
       Array& input = inputs.emplace_back(Array::random(graph.arrays[array], random_));
