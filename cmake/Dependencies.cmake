@@ -1,11 +1,14 @@
-find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
 find_package(TBB REQUIRED)
 find_package(HDF5 1.10 REQUIRED COMPONENTS C)
 find_package(PNG REQUIRED)
 find_package(CLI11 REQUIRED)
 find_package(nlohmann_json REQUIRED)
-pkg_check_modules(FFTW REQUIRED IMPORTED_TARGET fftw3 fftw3f)
+
+# Static, because MATLAB and Octave each bring an FFTW whose planner must not be shared.
+find_path(FFTW_INCLUDE_DIR fftw3.h REQUIRED)
+find_library(FFTW_DOUBLE libfftw3.a REQUIRED)
+find_library(FFTW_SINGLE libfftw3f.a REQUIRED)
 
 # fmt and toml++ are used header-only, each compiled in one file, so that we ask nothing more of libstdc++.
 find_path(FMT_INCLUDE_DIR fmt/core.h REQUIRED)

@@ -19,6 +19,7 @@ add_library(refocal_engine STATIC
   planning/step.cpp
   planning/tiler.cpp
   platform/posix.cpp
+  platform/posix_process.cpp
   runtime/accumulate.cpp
   runtime/chunk_mover.cpp
   runtime/fft.cpp
@@ -28,19 +29,30 @@ add_library(refocal_engine STATIC
   runtime/memory_endpoint.cpp
   runtime/scan.cpp
   runtime/scheduler.cpp
+  runtime/split_endpoint.cpp
   runtime/stores.cpp
   runtime/workspace.cpp)
 
 target_include_directories(refocal_engine PUBLIC ${PROJECT_SOURCE_DIR})
+target_include_directories(refocal_engine SYSTEM PRIVATE ${FFTW_INCLUDE_DIR})
 target_compile_definitions(refocal_engine PUBLIC REFOCAL_WITH_CUDA=$<IF:$<BOOL:${REFOCAL_WITH_CUDA}>,true,false>)
 target_link_libraries(refocal_engine
   PUBLIC refocal_options refocal_fmt Threads::Threads
-  PRIVATE TBB::tbb PkgConfig::FFTW ${CMAKE_DL_LIBS})
+  PRIVATE TBB::tbb ${FFTW_DOUBLE} ${FFTW_SINGLE} ${CMAKE_DL_LIBS})
 
 if(REFOCAL_WITH_CUDA)
-  target_sources(refocal_engine PRIVATE cuda/cufft.cpp cuda/device.cpp cuda/probe.cu cuda/stream.cpp)
-  set_source_files_properties(cuda/cufft.cpp PROPERTIES
-    COMPILE_DEFINITIONS REFOCAL_CUDA_LIBRARY_FOLDER="${CUDAToolkit_LIBRARY_DIR}")
+  target_sources(refocal_engine PRIVATE
+    cuda/caller.cpp
+    cuda/compiler.cpp
+    cuda/cufft.cpp
+    cuda/device.cpp
+    cuda/driver.cpp
+    cuda/probe.cu
+    cuda/stream.cpp
+    cuda/survey.cpp)
+  list(GET CUDAToolkit_INCLUDE_DIRS 0 cuda_headers)
+  set_property(SOURCE cuda/compiler.cpp cuda/cufft.cpp PROPERTY COMPILE_DEFINITIONS
+    REFOCAL_CUDA_LIBRARY_FOLDER="${CUDAToolkit_LIBRARY_DIR}" REFOCAL_CUDA_INCLUDE_FOLDER="${cuda_headers}")
   target_link_libraries(refocal_engine PUBLIC CUDA::cudart_static)
 else()
   target_sources(refocal_engine PRIVATE cuda/absent.cpp)

@@ -38,6 +38,7 @@ Engine::Engine(const EngineSettings& settings)
 
 Plan Engine::plan(const Graph& graph, const EngineSettings& settings) const {
   device_->activate();
+  for (const Node& node : graph.nodes) node.step->check(*device_);
   const bool gpu = device_->backend() == Backend::cuda;
   // On the CPU both caps draw on the same memory.
   const Index free_on_device = device_->free_bytes() + workspace_.device_bytes();

@@ -6,4 +6,5 @@ endif()
 
 add_library(refocal_stages STATIC ${sources} ${kernels})
 target_include_directories(refocal_stages SYSTEM PRIVATE ${TOML_INCLUDE_DIR})
-target_link_libraries(refocal_stages PUBLIC refocal_engine)
+refocal_embed(refocal_stages ${CMAKE_CURRENT_SOURCE_DIR}/cuda/refocal.cuh refocal_cuh.inc)
+target_link_libraries(refocal_stages PUBLIC refocal_engine nlohmann_json::nlohmann_json)

@@ -7,28 +7,33 @@
 namespace refocal {
 namespace {
 
-/// Takes the key that picks among `words` out of the stage's table.
-std::string take_selector(Value& table, const char* key, const std::vector<std::string>& words) {
+/// The word under the key that picks among `words`.
+std::string selector(const Value& table, const char* key, const std::vector<std::string>& words) {
   const Value* const value = table.find(key);
   if (value == nullptr) table.fail(text("this stage needs {} = {}", key, list_choices(words)));
-  std::string word = words[as_choice(*value, words)];
-  std::erase_if(table.items, [&](const Value& entry) { return entry.key == key; });
-  return word;
+  return words[as_choice(*value, words)];
 }
 
 }  // namespace
 
-Pipeline::Stage Pipeline::read_stage(Value table) {
+const StageType& stage_type_of(const Value& table) {
   if (table.kind != Value::Kind::table) table.refuse("a table under [[stage]]");
-  const std::string name = take_selector(table, "type", stage_type_names());
+  const std::string name = selector(table, "type", stage_type_names());
   std::vector<std::string> methods;
   for (const StageType& known : stage_types()) {
     if (known.type == name && !known.method.empty()) methods.push_back(known.method);
   }
-  const std::string method = methods.empty() ? "" : take_selector(table, "method", methods);
-  const StageType& type = *std::ranges::find_if(
-      stage_types(), [&](const StageType& known) { return known.type == name && known.method == method; });
-  return {&type, Options(std::move(table), type.options, name)};
+  const std::string method = methods.empty() ? "" : selector(table, "method", methods);
+  return *std::ranges::find_if(stage_types(),
+                               [&](const StageType& known) { return known.type == name && known.method == method; });
+}
+
+Pipeline::Stage Pipeline::read_stage(Value table) {
+  const StageType& type = stage_type_of(table);
+  std::erase_if(table.items, [&](const Value& entry) {
+    return entry.key == "type" || (entry.key == "method" && !type.method.empty());
+  });
+  return {&type, Options(std::move(table), type.options, type.type)};
 }
 
 Pipeline::Pipeline(const Value& document) {

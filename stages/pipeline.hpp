@@ -7,6 +7,9 @@
 
 namespace refocal {
 
+/// By a [[stage]] table's `type` and `method`. Throws InputError.
+const StageType& stage_type_of(const Value& table);
+
 /// Stages and engine settings, checked as far as they can be without an input.
 class Pipeline {
  public:
@@ -15,7 +18,7 @@ class Pipeline {
 
   [[nodiscard]] const EngineSettings& settings() const { return settings_; }
 
-  /// The steps for such an input. The graph has that one input, and the result as its one output.
+  /// The steps for such an input. It is the graph's first input, and the result its one output.
   [[nodiscard]] Lowering lower(const ArraySpec& input, ArrayLoader& loader) const;
 
  private:

@@ -1,22 +1,18 @@
 #include "stages/pipeline_file.hpp"
 
-#define TOML_ENABLE_FORMATTERS 0
 #include <toml++/toml.h>
 
 #include <algorithm>
-#include <cerrno>
 #include <charconv>
-#include <fstream>
 #include <sstream>
 
 #include "engine/core/error.hpp"
 #include "engine/core/text.hpp"
+#include "stages/options/scalars.hpp"
+#include "stages/options/text_file.hpp"
 
 namespace refocal {
 namespace {
-
-/// Room for a kernel written out, yet a volume given in the pipeline's place is refused before it is read.
-constexpr Index kLargestFile = 16 * kMiB;
 
 Origin on_line(const Origin& file, const toml::source_region& region) {
   return {file.label.empty() ? "" : text("{}:{}", file.label, region.begin.line), file.folder};
@@ -91,7 +87,49 @@ Value& value_at(Value& document, const std::string& dotted_key, const Origin& or
   return *target;
 }
 
+std::string quote(const std::string& words) {
+  std::ostringstream quoted;
+  quoted << toml::toml_formatter(toml::value(words), toml::format_flags::allow_unicode_strings);
+  return quoted.str();
+}
+
+std::string format_entry(const Value& entry);
+
+/// Not by toml++, which would write 633e-9 with 17 digits.
+std::string format_value(const Value& value) {
+  std::vector<std::string> items;
+  for (const Value& item : value.items) {
+    items.push_back(value.kind == Value::Kind::table ? format_entry(item) : format_value(item));
+  }
+  if (value.kind == Value::Kind::list) return text("[{}]", join(items));
+  if (value.kind == Value::Kind::table) return text("{{ {} }}", join(items));
+  return value.kind == Value::Kind::text ? quote(value.text) : value.describe();
+}
+
+std::string format_entry(const Value& entry) {
+  return text("{} = {}", is_identifier(entry.key) ? entry.key : quote(entry.key), format_value(entry));
+}
+
+std::string format_table(const std::string& header, Value table) {
+  std::ranges::stable_partition(table.items, [](const Value& entry) { return entry.key == "method"; });
+  std::ranges::stable_partition(table.items, [](const Value& entry) { return entry.key == "type"; });
+  std::string lines = header + '\n';
+  for (const Value& entry : table.items) lines += format_entry(entry) + '\n';
+  return lines;
+}
+
 }  // namespace
+
+std::string format_document(const Value& document) {
+  std::vector<std::string> tables;
+  if (const Value* const engine = document.find("engine"); engine != nullptr && !engine->items.empty()) {
+    tables.push_back(format_table("[engine]", *engine));
+  }
+  if (const Value* const stages = document.find("stage")) {
+    for (const Value& stage : as_items(*stages)) tables.push_back(format_table("[[stage]]", stage));
+  }
+  return join(tables, "\n");
+}
 
 Value parse_document(std::string_view toml, const Origin& origin) {
   try {
@@ -102,16 +140,7 @@ Value parse_document(std::string_view toml, const Origin& origin) {
 }
 
 Value read_document(const std::filesystem::path& file) {
-  const auto refuse = [&](const std::string& cause) {
-    throw InputError(text("cannot read the pipeline {}: {}", file.string(), cause));
-  };
-  std::ifstream stream(file, std::ios::binary);
-  if (!stream) refuse(std::generic_category().message(errno));
-  if (is_directory(file)) refuse("it is a folder");
-  if (is_regular_file(file) && file_size(file) > kLargestFile)
-    refuse("it is larger than " + format_bytes(kLargestFile));
-  const std::string content(std::istreambuf_iterator<char>(stream), {});
-  return parse_document(content, {file.string(), file.parent_path()});
+  return parse_document(read_text_file(file, "the pipeline"), {file.string(), file.parent_path()});
 }
 
 void set_key(Value& document, const std::string& dotted_key, const std::string& typed, const Origin& origin) {

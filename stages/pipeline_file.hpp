@@ -11,6 +11,9 @@ Value parse_document(std::string_view toml, const Origin& origin);
 
 Value read_document(const std::filesystem::path& file);
 
+/// The text of a pipeline file, for a document that Pipeline has accepted. Numbers read back exactly.
+std::string format_document(const Value& document);
+
 /// Sets a key such as "engine.streams" or "stage.1.distance". `typed` is a TOML value, or else text without quotes.
 void set_key(Value& document, const std::string& dotted_key, const std::string& typed, const Origin& origin);
 

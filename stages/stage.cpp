@@ -1,15 +1,24 @@
 #include "stages/stage.hpp"
 
 #include "engine/core/text.hpp"
+#include "stages/cast/cast.hpp"
 #include "stages/common/convert.hpp"
 #include "stages/convolve/convolve.hpp"
+#include "stages/cuda/cuda_stage.hpp"
 #include "stages/focus/angular_spectrum.hpp"
+#include "stages/map/map.hpp"
 
 namespace refocal {
 
 void Lowering::convert(bool complex) {
   const DType wanted{precision, complex || spec().dtype.complex};
   if (spec().dtype != wanted) apply(make_convert(spec(), wanted));
+}
+
+std::vector<Source*> Lowering::sources(Source& input) const {
+  std::vector<Source*> all{&input};
+  for (const auto& source : side_inputs) all.push_back(source.get());
+  return all;
 }
 
 std::string StageType::example_table() const {
@@ -26,8 +35,7 @@ std::vector<std::string> stage_type_names() {
 
 const std::vector<StageType>& stage_types() {
   static const std::vector<StageType> types{
-      convolve_stage(),
-      angular_spectrum_stage(),
+      convolve_stage(), angular_spectrum_stage(), map_stage(), cast_stage(), cuda_stage(),
   };
   return types;
 }

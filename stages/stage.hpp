@@ -17,6 +17,8 @@ struct Lowering {
   Scalar precision = Scalar::float32;
   /// What is allowed but probably not meant.
   std::vector<std::string> warnings;
+  /// For the graph's inputs after the first: arrays in options, which are streamed beside it.
+  std::vector<std::shared_ptr<Source>> side_inputs;
 
   [[nodiscard]] ArraySpec spec() const { return graph.arrays[current]; }
 
@@ -27,6 +29,9 @@ struct Lowering {
 
   /// Brings the current array to the working precision, and makes it complex if asked.
   void convert(bool complex = false);
+
+  /// What a job of this graph reads.
+  [[nodiscard]] std::vector<Source*> sources(Source& input) const;
 };
 
 /// All that the rest of Refocal knows of a stage, or of one method of a stage that has several.

@@ -25,8 +25,11 @@ endfunction()
 refocal_add_tests(scheduler SOURCES engine/planner_test.cpp engine/scheduler_test.cpp engine/stand_in.cpp)
 refocal_add_tests(engine SOURCES engine/core_test.cpp engine/device_test.cpp support/reference.cpp)
 refocal_add_tests(stages LIBRARIES refocal_stages SOURCES
+  stages/cast_test.cpp
   stages/convolve_test.cpp
+  stages/cuda_test.cpp
   stages/focus_test.cpp
+  stages/map_test.cpp
   stages/pipeline_test.cpp
   stages/property_test.cpp
   stages/scale_test.cpp

@@ -32,6 +32,7 @@ struct RunArguments : PlanArguments {
   bool force = false;
   bool no_sync = false;
   bool quiet = false;
+  bool progress_lines = false;
 };
 
 struct PreviewArguments {
@@ -56,6 +57,13 @@ bool compare(const CompareArguments& arguments);
 /// With an empty type, lists them all.
 void describe_stages(const std::string& type);
 void demo(const std::filesystem::path& folder, const Overrides& overrides);
+
+/// Whether every self-test that could run gave the right result.
+bool doctor();
+
+/// For librefocal: a dataset to stdout, and a new file from stdin.
+void send_dataset(const std::string& address);
+void receive_dataset(const std::string& file);
 
 /// "--host-memory" for "host_memory".
 std::string flag_for(std::string key);

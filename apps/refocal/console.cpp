@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <iostream>
+#include <sstream>
 
 #include "engine/core/error.hpp"
 #include "engine/core/text.hpp"
@@ -14,6 +15,13 @@ void say(std::string_view line) {
 }
 
 void tell(std::string_view line) { std::cerr << text("refocal: {}\n", printable(line)); }
+
+void tell_lines(const std::string& lines) {
+  std::istringstream stream(lines);
+  std::string line;
+  if (std::getline(stream, line)) tell(line);
+  while (std::getline(stream, line)) std::cerr << printable(line) << '\n';
+}
 
 void say_table(const std::vector<std::vector<std::string>>& rows) {
   std::vector<std::size_t> widths;

@@ -14,6 +14,9 @@ void say(std::string_view line);
 /// On stderr, after "refocal: ".
 void tell(std::string_view line);
 
+/// Tells the first line, and prints the others below it.
+void tell_lines(const std::string& lines);
+
 /// Says rows with their cells lined up.
 void say_table(const std::vector<std::vector<std::string>>& rows);
 

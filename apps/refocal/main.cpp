@@ -14,6 +14,8 @@ namespace {
 enum ExitStatus : std::uint8_t { kDone = 0, kFailed = 1, kWrongInput = 2, kInterrupted = 130 };
 
 constexpr const char* kDataset = "FILE[:/dataset]";
+/// The group that --help leaves out: what only librefocal calls.
+constexpr const char* kHidden = "";
 
 /// CLI11's own ranges let NaN through.
 CLI::Validator at_least(double least) {
@@ -61,6 +63,7 @@ void add_run(CLI::App& app) {
   command.add_flag("--no-sync", arguments.no_sync, "Do not wait until the output is on the disk");
   command.add_option("--preview", arguments.preview, "Also picture the result's middle slice")->type_name("PNG");
   command.add_flag("--quiet", arguments.quiet, "Print only warnings and errors");
+  command.add_flag("--progress-lines", arguments.progress_lines)->group(kHidden);
 }
 
 void add_plan(CLI::App& app) {
@@ -129,6 +132,18 @@ void add_demo(CLI::App& app) {
   add_overrides(command, arguments.overrides);
 }
 
+void add_doctor(CLI::App& app, ExitStatus& status) {
+  app.add_subcommand("doctor", "Check GPUs, driver, MATLAB and HDF5 filters, and say what to do about each fault")
+      ->callback([&status] { status = doctor() ? kDone : kFailed; });
+}
+
+void add_wire_commands(CLI::App& app) {
+  for (const auto& [name, action] : {std::pair{"send", &send_dataset}, std::pair{"receive", &receive_dataset}}) {
+    auto [command, address] = add_command<std::string>(app, name, "", action);
+    command.group(kHidden)->add_option("FILE", address)->required();
+  }
+}
+
 ExitStatus execute(int count, char** words) {
   ExitStatus status = kDone;
   CLI::App app("Streams large batches of signals and images through convolution and focusing.", "refocal");
@@ -140,7 +155,9 @@ ExitStatus execute(int count, char** words) {
   add_preview(app);
   add_compare(app, status);
   add_stages(app);
+  add_doctor(app, status);
   add_demo(app);
+  add_wire_commands(app);
   try {
     app.parse(count, words);
   } catch (const CLI::Success& request) {
@@ -163,6 +180,9 @@ int main(int count, char** words) {
   using namespace refocal::app;
   try {
     return execute(count, words);
+  } catch (const CompilerError& error) {
+    tell_lines(error.what());
+    return kWrongInput;
   } catch (const InputError& error) {
     tell(error.what());
     return kWrongInput;

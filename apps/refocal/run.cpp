@@ -6,21 +6,28 @@
 #include "engine/core/text.hpp"
 #include "io/hdf5/reader.hpp"
 #include "io/hdf5/result_file.hpp"
+#include "stages/fronts/report.hpp"
 
 namespace refocal::app {
 namespace {
 
-/// Reads the input a second time, which a run without a NaN or Inf is so spared.
-std::string explain_non_finite(Source& input) {
-  const NonFiniteCensus census = count_non_finite(input, poll_interrupt);
-  if (census.count == 0) return R"(values overflowed, and blanked whole frames; try precision = "double")";
-  return text("the input has {} (NaN or Inf), the first at {}; focusing blanks each frame that has one",
-              counted(census.count, "non-finite sample"), format_position(census.first));
-}
+/// For librefocal: a line on stdout, "DONE TOTAL", whenever another chunk is done.
+class ProgressLines final : public Monitor {
+ public:
+  void progress(Index chunks_done, Index chunks) override {
+    poll_interrupt();
+    if (std::exchange(said_, chunks_done) != chunks_done) say(text("{} {}", chunks_done, chunks));
+  }
 
-RunReport run_with_progress(Job& job, Source& source, Sink& sink, bool quiet) {
-  ProgressBar bar(source.spec().bytes(), !quiet && platform::is_terminal(stderr));
-  return job.run({&source}, {&sink}, bar);
+ private:
+  Index said_ = 0;
+};
+
+RunReport run_with_progress(Job& job, const Request& request, Sink& sink, const RunArguments& arguments) {
+  ProgressLines lines;
+  ProgressBar bar(request.source->spec().bytes(), !arguments.quiet && platform::is_terminal(stderr));
+  return job.run(request.lowering.sources(*request.source), {&sink},
+                 arguments.progress_lines ? static_cast<Monitor&>(lines) : bar);
 }
 
 }  // namespace
@@ -42,14 +49,14 @@ void run(const RunArguments& arguments) {
   Engine engine(request.settings);
   Job job = engine.prepare(request.lowering.graph, request.settings);
   request.tell_caveats(engine, arguments.quiet);
-  Outcome outcome{result.address(), run_with_progress(job, *request.source, result.sink(), arguments.quiet)};
+  Outcome outcome{result.address(), run_with_progress(job, request, result.sink(), arguments)};
   poll_interrupt();
   const double finished = now();
   result.commit();
   outcome.sync_seconds = now() - finished;
 
-  if (outcome.report.findings.spread_non_finite) {
-    tell("warning: " + request.lowering.warnings.emplace_back(explain_non_finite(*request.source)));
+  for (const std::string& warning : explain(outcome.report.findings, *request.source, {}, poll_interrupt)) {
+    tell("warning: " + request.lowering.warnings.emplace_back(warning));
   }
   if (picture) picture->commit(render(*hdf5::open_source(result.address()), {}, poll_interrupt));
   if (arguments.json) {

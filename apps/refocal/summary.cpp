@@ -4,6 +4,7 @@
 
 #include "apps/refocal/console.hpp"
 #include "engine/core/text.hpp"
+#include "stages/fronts/report.hpp"
 
 namespace refocal::app {
 
@@ -26,28 +27,14 @@ void say_summary(const Request& request, const Engine& engine, const Plan& plan,
 }
 
 void say_json(const Request& request, const Engine& engine, const Plan& plan, const Outcome* outcome) {
-  const ArraySpec result = request.lowering.spec();
-  nlohmann::ordered_json json{{"device", engine.device().id()},
-                              {"device_name", engine.device().description()},
-                              {"streams", plan.streams()},
-                              {"chunks", plan.chunks()},
-                              {"passes", plan.passes.size()},
-                              {"shape", result.shape},
-                              {"dtype", result.dtype.name()},
-                              {"input_bytes", request.source->spec().bytes()},
-                              {"output_bytes", result.bytes()},
-                              {"device_bytes", plan.peak.device},
-                              {"host_bytes", plan.peak.host},
-                              {"scratch_bytes", plan.scratch_file_bytes},
-                              {"warnings", request.lowering.warnings}};
-  if (!engine.why_no_gpu().empty()) json["why_no_gpu"] = engine.why_no_gpu();
+  Json json = describe_plan(request.lowering, engine, plan);
   if (outcome != nullptr) {
     json["output"] = outcome->output.describe();
+    add_times(json, outcome->report);
     json["seconds"] = outcome->report.seconds + outcome->sync_seconds;
-    for (const Phase phase : kPhases) json["busy_seconds"][std::string(name_of(phase))] = outcome->report.busy(phase);
     json["busy_seconds"]["sync"] = outcome->sync_seconds;
   }
-  say(json.dump(-1, ' ', true, nlohmann::json::error_handler_t::replace));
+  say(to_text(json));
 }
 
 }  // namespace refocal::app

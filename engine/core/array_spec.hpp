@@ -10,6 +10,9 @@ namespace refocal {
 /// Extents, slowest-varying axis first.
 using Shape = std::vector<Index>;
 
+/// As many as an HDF5 dataset may have.
+inline constexpr Index kMostAxes = 32;
+
 /// Throws InputError if the count is beyond any machine, so that later arithmetic on it cannot overflow.
 Index element_count(const Shape& shape);
 

@@ -10,6 +10,18 @@ class InputError : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+/// A front whose arrays have any number of further axes of length 1, as MATLAB's have, adds one and tries again.
+class TooFewAxes : public InputError {
+ public:
+  using InputError::InputError;
+};
+
+/// A user's kernel does not compile. Unlike any other, this message has several lines.
+class CompilerError : public InputError {
+ public:
+  using InputError::InputError;
+};
+
 /// A failure of the machine while running: a disk, a GPU, an allocation.
 class RunError : public std::runtime_error {
  public:

@@ -8,4 +8,9 @@ namespace refocal {
 /// Copies on all threads, since one core moves only a fraction of what PCIe does.
 void host_copy(const Runs& runs, const std::byte* from, std::byte* to, Executor& executor);
 
+using MovePiece = std::function<void(Runs::Offsets at, Index bytes)>;
+
+/// Shares out the runs among the threads, in pieces of whole elements that suit the pages of the destination `to`.
+void for_each_piece(const Runs& runs, const std::byte* to, Executor& executor, const MovePiece& move);
+
 }  // namespace refocal

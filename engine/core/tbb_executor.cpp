@@ -4,6 +4,8 @@
 #include <tbb/task_arena.h>
 
 #include <algorithm>
+#include <atomic>
+#include <exception>
 
 #include "engine/core/executor.hpp"
 
@@ -26,8 +28,19 @@ class TbbExecutor final : public Executor {
 
   void parallel_for(Index count, const std::function<void(Index)>& body) override {
     if (count == 1) return body(0);
+    // No exception may cross TBB, whose C++ runtime is not librefocal's.
+    std::atomic<bool> failed = false;
+    std::exception_ptr failure;
+    const auto guarded = [&](Index index) {
+      try {
+        if (!failed) body(index);
+      } catch (...) {
+        if (!failed.exchange(true)) failure = std::current_exception();
+      }
+    };
     // Without isolation, a thread that waits here could take up another chunk and hold this one back.
-    arena_.execute([&] { tbb::this_task_arena::isolate([&] { tbb::parallel_for(Index{0}, count, body); }); });
+    arena_.execute([&] { tbb::this_task_arena::isolate([&] { tbb::parallel_for(Index{0}, count, guarded); }); });
+    if (failure) std::rethrow_exception(failure);
   }
 
  private:

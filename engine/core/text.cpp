@@ -75,6 +75,12 @@ std::string lower_case(std::string_view word) {
   return lowered;
 }
 
+std::size_t identifier_length(std::string_view words) {
+  constexpr std::string_view kAllowed = "0123456789_abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ";
+  if (words.find_first_of(kAllowed.substr(kAllowed.find('a'))) != 0) return 0;
+  return std::min(words.find_first_not_of(kAllowed), words.size());
+}
+
 std::string nearest(std::string_view word, const std::vector<std::string>& candidates) {
   REFOCAL_CHECK(!candidates.empty());
   const std::string lowered = lower_case(word);

@@ -31,6 +31,11 @@ std::string printable(std::string_view raw);
 
 std::string lower_case(std::string_view word);
 
+/// The length of the name that `words` begins with: a letter, and then letters, digits or underscores.
+std::size_t identifier_length(std::string_view words);
+
+inline bool is_identifier(std::string_view word) { return !word.empty() && identifier_length(word) == word.size(); }
+
 /// The candidate that the fewest edits turn `word` into.
 std::string nearest(std::string_view word, const std::vector<std::string>& candidates);
 

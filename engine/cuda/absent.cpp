@@ -1,12 +1,30 @@
 // Takes the place of this folder's other files in a build without nvcc.
 
 #include "engine/core/error.hpp"
+#include "engine/cuda/caller.hpp"
+#include "engine/cuda/compiler.hpp"
 #include "engine/cuda/open.hpp"
+#include "engine/cuda/survey.hpp"
 
 namespace refocal::cuda {
+namespace {
 
-std::unique_ptr<Device> open_device(int /*ordinal*/, Executor& /*executor*/) {
-  throw RunError("this Refocal was built without CUDA");
-}
+[[noreturn]] void refuse() { throw RunError("this Refocal was built without CUDA"); }
+
+}  // namespace
+
+std::unique_ptr<Device> open_device(int /*ordinal*/, Executor& /*executor*/) { refuse(); }
+
+Versions versions() { return {}; }
+int count_gpus() { refuse(); }
+Gpu describe_gpu(int /*ordinal*/) { refuse(); }
+
+std::shared_ptr<void> keep_current_context() { return {}; }
+int gpu_holding(const void* /*memory*/) { refuse(); }
+void wait_for_caller() { refuse(); }
+void copy_to_host(const void* /*from*/, void* /*to*/, Index /*bytes*/) { refuse(); }
+
+std::shared_ptr<const KernelImage> compile(const KernelSource& /*source*/, int /*compute_capability*/) { refuse(); }
+std::unique_ptr<LoadedKernel> load(const KernelImage& /*image*/) { refuse(); }
 
 }  // namespace refocal::cuda

@@ -6,7 +6,7 @@
 #include "engine/core/error.hpp"
 #include "engine/core/interface.hpp"
 #include "engine/core/text.hpp"
-#include "engine/platform/platform.hpp"
+#include "engine/cuda/driver.hpp"
 
 namespace refocal::cuda {
 namespace {
@@ -48,11 +48,14 @@ Index batch_of(const FftLayout& layout) { return layout.inner == 1 ? layout.oute
 class Handle final : public Interface {
  public:
   Handle() { REFOCAL_CUFFT(cufftCreate, &value_); }
-  ~Handle() override { cufft().cufftDestroy(value_); }
+  ~Handle() override {
+    if (context_.is_alive()) cufft().cufftDestroy(value_);
+  }
 
   [[nodiscard]] cufftHandle get() const { return value_; }
 
  private:
+  Context context_;
   cufftHandle value_ = 0;
 };
 

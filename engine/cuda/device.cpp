@@ -1,8 +1,10 @@
 #include "engine/core/error.hpp"
 #include "engine/core/text.hpp"
 #include "engine/cuda/cufft.hpp"
+#include "engine/cuda/driver.hpp"
 #include "engine/cuda/open.hpp"
 #include "engine/cuda/stream.hpp"
+#include "engine/cuda/survey.hpp"
 #include "engine/platform/platform.hpp"
 
 namespace refocal::cuda {
@@ -10,12 +12,18 @@ namespace {
 
 class CudaDevice final : public Device {
  public:
-  CudaDevice(int ordinal, std::string name, Executor& executor)
-      : ordinal_(ordinal), name_(std::move(name)), executor_(executor), set_up_stream_(cuda::make_stream(plans_)) {}
+  CudaDevice(const Gpu& gpu, Executor& executor)
+      : ordinal_(gpu.ordinal),
+        name_(gpu.name),
+        capability_(gpu.capability),
+        executor_(executor),
+        set_up_stream_(cuda::make_stream(plans_)) {}
 
   [[nodiscard]] std::string id() const override { return text("cuda:{}", ordinal_); }
   [[nodiscard]] std::string description() const override { return name_; }
   [[nodiscard]] Backend backend() const override { return Backend::cuda; }
+  [[nodiscard]] int compute_capability() const override { return capability_; }
+  [[nodiscard]] bool was_reset() const override { return !context_.is_alive(); }
   void activate() override { REFOCAL_CUDA(cudaSetDevice(ordinal_)); }
   [[nodiscard]] bool computes_on(MemoryKind kind) const override { return kind == MemoryKind::device; }
   [[nodiscard]] bool copies(MemoryKind kind) const override { return kind != MemoryKind::pageable; }
@@ -36,7 +44,9 @@ class CudaDevice final : public Device {
                           format_bytes(free_bytes())));
     }
     check(status, "cudaMalloc", __FILE__, __LINE__);
-    return {static_cast<std::byte*>(data), bytes, [](std::byte* memory) { discard(cudaFree(memory)); }};
+    return {static_cast<std::byte*>(data), bytes, [context = context_](std::byte* memory) {
+              if (context.is_alive()) discard(cudaFree(memory));
+            }};
   }
 
   /// Touching huge pages in parallel and registering them is several times as fast as cudaHostAlloc.
@@ -47,7 +57,9 @@ class CudaDevice final : public Device {
       for (Index at = page * platform::kHugePageBytes; at < end; at += 4 * kKiB) pages->data()[at] = {};
     });
     REFOCAL_CUDA(cudaHostRegister(pages->data(), bytes, cudaHostRegisterPortable));
-    return {pages->data(), bytes, [pages](std::byte* memory) { discard(cudaHostUnregister(memory)); }};
+    return {pages->data(), bytes, [pages, context = context_](std::byte* memory) {
+              if (context.is_alive()) discard(cudaHostUnregister(memory));
+            }};
   }
 
   /// cudaMemcpy may return before pageable data has landed, and our streams do not wait for the default one.
@@ -61,44 +73,29 @@ class CudaDevice final : public Device {
   void reserve(const FftLayout& layout) override { plans_.reserve(layout); }
 
  private:
+  Context context_;
   int ordinal_;
   std::string name_;
+  int capability_;
   Executor& executor_;
   FftPlans plans_;
   std::unique_ptr<Stream> set_up_stream_;
 };
 
-int count_devices() {
-  int driver = 0;
-  REFOCAL_CUDA(cudaDriverGetVersion(&driver));
-  if (driver == 0) throw RunError("no NVIDIA driver is installed");
-  int count = 0;
-  const cudaError_t status = cudaGetDeviceCount(&count);
-  discard(status);
-  if (status == cudaErrorInsufficientDriver) {
-    throw RunError(text("the NVIDIA driver serves CUDA {}, but this Refocal was built with CUDA {}; update the driver",
-                        driver / 1000, CUDART_VERSION / 1000));
-  }
-  if (status != cudaSuccess) throw RunError(cudaGetErrorString(status));
-  return count;
-}
-
 }  // namespace
 
 std::unique_ptr<Device> open_device(int ordinal, Executor& executor) {
-  if (const int count = count_devices(); ordinal >= count) {
+  if (const int count = count_gpus(); ordinal >= count) {
     throw RunError(text("this machine has {}, counted from 0", counted(count, "GPU")));
   }
   REFOCAL_CUDA(cudaSetDevice(ordinal));
-  cudaDeviceProp properties{};
-  REFOCAL_CUDA(cudaGetDeviceProperties(&properties, ordinal));
-  const std::string name = properties.name;
+  const Gpu gpu = describe_gpu(ordinal);
   if (const cudaError_t status = probe_kernel_image(); status != cudaSuccess) {
     discard(status);
-    throw RunError(text("this build does not run on the {} (compute capability {}.{}): {}", name, properties.major,
-                        properties.minor, cudaGetErrorString(status)));
+    throw RunError(text("this build does not run on the {} (compute capability {}): {}", gpu.name,
+                        format_capability(gpu.capability), cudaGetErrorString(status)));
   }
-  return std::make_unique<CudaDevice>(ordinal, name, executor);
+  return std::make_unique<CudaDevice>(gpu, executor);
 }
 
 }  // namespace refocal::cuda

@@ -5,6 +5,7 @@
 #include "engine/core/error.hpp"
 #include "engine/core/text.hpp"
 #include "engine/cuda/cufft.hpp"
+#include "engine/cuda/driver.hpp"
 
 namespace refocal::cuda {
 namespace {
@@ -12,7 +13,9 @@ namespace {
 class CudaEvent final : public Event {
  public:
   CudaEvent() { REFOCAL_CUDA(cudaEventCreate(&handle_)); }
-  ~CudaEvent() override { discard(cudaEventDestroy(handle_)); }
+  ~CudaEvent() override {
+    if (context_.is_alive()) discard(cudaEventDestroy(handle_));
+  }
 
   [[nodiscard]] cudaEvent_t handle() const { return handle_; }
 
@@ -31,6 +34,7 @@ class CudaEvent final : public Event {
   }
 
  private:
+  Context context_;
   cudaEvent_t handle_ = nullptr;
 };
 
@@ -40,7 +44,9 @@ class CudaStream final : public Stream {
     REFOCAL_CUDA(cudaStreamCreateWithFlags(&handle_, cudaStreamNonBlocking));
   }
 
-  ~CudaStream() override { discard(cudaStreamDestroy(handle_)); }
+  ~CudaStream() override {
+    if (context_.is_alive()) discard(cudaStreamDestroy(handle_));
+  }
 
   [[nodiscard]] cudaStream_t handle() const { return handle_; }
   [[nodiscard]] Backend backend() const override { return Backend::cuda; }
@@ -73,6 +79,7 @@ class CudaStream final : public Stream {
 
  private:
   FftPlans& plans_;
+  Context context_;
   cudaStream_t handle_ = nullptr;
 };
 

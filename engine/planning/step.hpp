@@ -65,6 +65,10 @@ struct Launch {
 struct Findings {
   /// A NaN or Inf went through a transform, which spreads it over all that is transformed with it.
   bool spread_non_finite = false;
+  /// Results that are NaN because they would be complex in an array that is real.
+  Index not_real = 0;
+  /// Why the result is wrong, if it is. The run then fails.
+  std::string fault;
 };
 
 /// A step made ready for one device. Its constants are there, and it serves all of that device's streams.
@@ -95,6 +99,9 @@ class Step : public Interface {
 
   /// One step that does this and then `next`, if there is such a step and it is faster.
   [[nodiscard]] virtual std::shared_ptr<const Step> merged_with(const Step& /*next*/) const { return nullptr; }
+
+  /// Throws InputError if the step cannot run on this device. It allocates nothing there.
+  virtual void check(const Device& /*device*/) const {}
 
   /// The operation may refer to this step, which outlives it.
   [[nodiscard]] virtual std::unique_ptr<Operation> prepare(Device& device) const = 0;

@@ -1,6 +1,6 @@
 #pragma once
 
-// Every call to the operating system is behind this header. A port adds one file beside posix.cpp.
+// Every call to the operating system is behind this folder's headers. A port adds files beside the posix ones.
 
 #include <cstdio>
 #include <filesystem>
@@ -15,6 +15,9 @@ inline constexpr Index kHugePageBytes = 2 * kMiB;
 
 /// Zeroed, untouched memory. Large buffers ask for huge pages, which are much cheaper to touch and to pin.
 Buffer allocate_pages(Index bytes);
+
+/// Asks the same for memory that someone else has allocated, and that is about to be filled.
+void prefer_huge_pages(void* memory, Index bytes);
 
 /// Bytes of host memory that can be taken without swapping.
 Index available_memory();

@@ -52,9 +52,16 @@ Buffer allocate_pages(Index bytes) {
   auto* data = static_cast<std::byte*>(start);
   if (huge) {
     data += floor_mod(-reinterpret_cast<Index>(start), kHugePageBytes);
-    madvise(start, mapped, MADV_HUGEPAGE);  // Only a hint: where it fails, small pages serve.
+    prefer_huge_pages(data, round_up(bytes, kHugePageBytes));
   }
   return {data, bytes, [start, mapped](std::byte*) { munmap(start, mapped); }};
+}
+
+void prefer_huge_pages(void* memory, Index bytes) {
+  const Index lead = floor_mod(-reinterpret_cast<Index>(memory), kHugePageBytes);
+  const Index pages = (bytes - lead) / kHugePageBytes;
+  // Only a hint: where it fails, small pages serve.
+  if (pages > 0) madvise(static_cast<std::byte*>(memory) + lead, pages * kHugePageBytes, MADV_HUGEPAGE);
 }
 
 Index available_memory() {

@@ -50,6 +50,12 @@ class Device : public Interface {
   [[nodiscard]] virtual std::string description() const = 0;
   [[nodiscard]] virtual Backend backend() const = 0;
 
+  /// 90 for 9.0; 0 if this is no GPU.
+  [[nodiscard]] virtual int compute_capability() const { return 0; }
+
+  /// Whether another part of the process has reset the GPU. All that was made on it can then only be destroyed.
+  [[nodiscard]] virtual bool was_reset() const { return false; }
+
   /// Makes this the calling thread's device.
   virtual void activate() {}
 

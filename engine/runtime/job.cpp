@@ -1,6 +1,7 @@
 #include "engine/runtime/job.hpp"
 
 #include <map>
+#include <utility>
 
 #include "engine/core/clock.hpp"
 #include "engine/core/error.hpp"
@@ -81,6 +82,7 @@ RunReport Job::run(const std::vector<Source*>& sources, const std::vector<Sink*>
   workspace_.device().activate();
   std::map<ArrayId, Source*> source_of = by_array(plan_.graph, plan_.graph.inputs, sources);
   std::map<ArrayId, Sink*> sink_of = by_array(plan_.graph, plan_.graph.outputs, sinks);
+  if (std::exchange(unfinished_, true)) forget_findings();
   std::map<ArrayId, Store> stores;
   RunReport report;
   RunMonitor run_monitor(monitor, report, plan_.chunks());
@@ -103,9 +105,18 @@ RunReport Job::run(const std::vector<Source*>& sources, const std::vector<Sink*>
     run_pass(pass, bindings, workspace_, run_monitor);
     run_monitor.end_pass(pass);
     for (Operation* operation : bindings.operations) operation->conclude(report.findings);
+    if (!report.findings.fault.empty()) throw RunError(report.findings.fault);
   }
+  unfinished_ = false;
   report.seconds = now() - start;
   return report;
+}
+
+void Job::forget_findings() {
+  Findings forgotten;
+  for (const auto& pass : operations_) {
+    for (const auto& operation : pass) operation->conclude(forgotten);
+  }
 }
 
 RunReport Job::run(Source& source, Sink& sink) {

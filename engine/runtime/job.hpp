@@ -34,6 +34,10 @@ class Job {
   RunReport run(Source& source, Sink& sink);
 
  private:
+  /// What a run noticed before it failed must not be reported by the next.
+  void forget_findings();
+
+  bool unfinished_ = false;
   Plan plan_;
   Workspace& workspace_;
   std::filesystem::path scratch_folder_;

@@ -5,8 +5,8 @@
 
 namespace refocal {
 
-MemorySource::MemorySource(ArraySpec spec, const void* data, MemoryKind kind)
-    : Source(std::move(spec)), storage_{static_cast<const std::byte*>(data), kind} {}
+MemorySource::MemorySource(ArraySpec spec, const void* data, MemoryKind kind, std::shared_ptr<const void> owner)
+    : Source(std::move(spec)), storage_{static_cast<const std::byte*>(data), kind}, owner_(std::move(owner)) {}
 
 void MemorySource::read(const Region& part, const Block& into, Executor& executor) {
   REFOCAL_CHECK(storage_.kind != MemoryKind::device);

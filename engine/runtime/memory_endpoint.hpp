@@ -7,7 +7,9 @@ namespace refocal {
 /// Reads the caller's array where it lies.
 class MemorySource final : public Source {
  public:
-  MemorySource(ArraySpec spec, const void* data, MemoryKind kind = MemoryKind::pageable);
+  /// `owner`, if given, keeps the data alive.
+  MemorySource(ArraySpec spec, const void* data, MemoryKind kind = MemoryKind::pageable,
+               std::shared_ptr<const void> owner = {});
 
   void read(const Region& part, const Block& into, Executor& executor) override;
   [[nodiscard]] bool is_concurrent() const override { return true; }
@@ -15,6 +17,7 @@ class MemorySource final : public Source {
 
  private:
   Storage<const std::byte> storage_;
+  std::shared_ptr<const void> owner_;
 };
 
 /// Writes straight into the caller's array.

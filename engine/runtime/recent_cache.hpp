@@ -25,6 +25,12 @@ class RecentCache {
     return entries_.front().second;
   }
 
+  /// Drops the items for which `is_stale` holds.
+  template <class Predicate>
+  void erase_if(const Predicate& is_stale) {
+    entries_.remove_if([&](const auto& entry) { return is_stale(entry.second); });
+  }
+
  private:
   std::size_t capacity_;
   std::list<std::pair<Key, Item>> entries_;

@@ -41,6 +41,26 @@ void for_each_slab(const Region& region, const std::function<void(const Region&)
   }
 }
 
+void pour_out(Source& source, const std::function<void(std::span<const std::byte>)>& take) {
+  std::vector<std::byte> bytes;
+  CallingThread thread;
+  for_each_slab(whole(source.spec().shape), [&](const Region& slab) {
+    bytes.resize(element_count(shape_of(slab)) * source.spec().dtype.bytes());
+    source.read(slab, {bytes.data(), slab}, thread);
+    take(bytes);
+  });
+}
+
+void pour_in(Sink& sink, const std::function<void(std::span<std::byte>)>& fill) {
+  std::vector<std::byte> bytes;
+  CallingThread thread;
+  for_each_slab(whole(sink.spec().shape), [&](const Region& slab) {
+    bytes.resize(element_count(shape_of(slab)) * sink.spec().dtype.bytes());
+    fill(bytes);
+    sink.write({bytes.data(), slab}, thread);
+  });
+}
+
 NonFiniteCensus count_non_finite(Source& source, const std::function<void()>& poll) {
   NonFiniteCensus census;
   Index offset = 0;

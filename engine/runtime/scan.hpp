@@ -17,6 +17,10 @@ std::vector<Number> read_numbers(Source& source, const Region& region);
 /// Calls `visit` with small parts of `region` that cover it in storage order.
 void for_each_slab(const Region& region, const std::function<void(const Region&)>& visit);
 
+/// These pass a whole array's bytes, in storage order and a slab at a time.
+void pour_out(Source& source, const std::function<void(std::span<const std::byte>)>& take);
+void pour_in(Sink& sink, const std::function<void(std::span<std::byte>)>& fill);
+
 struct NonFiniteCensus {
   Index count = 0;
   /// The position of the first NaN or Inf.

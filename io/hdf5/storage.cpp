@@ -34,10 +34,7 @@ std::vector<FilterUse> filters_of(hid_t creation) {
 void check_filters(hid_t creation) {
   for (const auto& [id, name] : filters_of(creation)) {
     if (H5Zfilter_avail(id) > 0) continue;
-    throw InputError(
-        text("it needs the HDF5 filter {} ({}); install its plugin, which Debian's hdf5-filter-plugin and "
-             "hdf5-plugin-lzf or PyPI's hdf5plugin may hold, and name the folder in HDF5_PLUGIN_PATH",
-             id, name));
+    throw InputError(text("it needs the HDF5 filter {} ({}); {}", id, name, kFilterAdvice));
   }
 }
 
@@ -117,6 +114,29 @@ std::vector<fs::path> check_storage(hid_t dataset) {
   std::vector<fs::path> files;
   check_at_depth(dataset, 0, files);
   return files;
+}
+
+std::vector<std::pair<std::string, bool>> survey_filters() {
+  const std::vector<FilterUse> common{{H5Z_FILTER_DEFLATE, "gzip"},
+                                      {H5Z_FILTER_SZIP, "szip"},
+                                      {32000, "lzf"},
+                                      {32001, "blosc"},
+                                      {32004, "lz4"},
+                                      {32008, "bitshuffle"},
+                                      {32015, "zstd"}};
+  const auto held = lock();
+  std::vector<std::pair<std::string, bool>> found;
+  for (const auto& [id, name] : common) found.emplace_back(name, H5Zfilter_avail(id) > 0);
+  return found;
+}
+
+std::string library_version() {
+  const auto held = lock();
+  unsigned major = 0;
+  unsigned minor = 0;
+  unsigned release = 0;
+  check(H5get_libversion(&major, &minor, &release), "ask HDF5 its version");
+  return text("{}.{}.{}", major, minor, release);
 }
 
 }  // namespace refocal::hdf5

@@ -11,4 +11,13 @@ std::string describe_storage(hid_t dataset);
 /// a short external file, a missing filter. Returns the files that hold the data.
 std::vector<std::filesystem::path> check_storage(hid_t dataset);
 
+inline constexpr std::string_view kFilterAdvice =
+    "install the filter's plugin, which Debian's hdf5-filter-plugin and hdf5-plugin-lzf or PyPI's hdf5plugin may hold, "
+    "and name its folder in HDF5_PLUGIN_PATH";
+
+/// The common filters, and whether each is available.
+std::vector<std::pair<std::string, bool>> survey_filters();
+
+std::string library_version();
+
 }  // namespace refocal::hdf5

@@ -32,13 +32,35 @@ std::optional<Element> read_as_integer(hid_t stored, bool is_signed) {
   return std::nullopt;
 }
 
-Element read_as_float(hid_t stored) {
-  // Before 1.14, HDF5 has no binary16 of its own.
+/// Before 1.14, HDF5 has no binary16 of its own.
+Handle make_half() {
   Handle half = copy_of(H5T_NATIVE_FLOAT);
   check(H5Tset_fields(half, 15, 10, 5, 0, 10), kAction);
   check(H5Tset_size(half, 2), kAction);
   check(H5Tset_ebias(half, 15), kAction);
-  if (H5Tget_size(stored) == 2 && H5Tget_ebias(stored) == 15) return {{Scalar::float16}, std::move(half)};
+  return half;
+}
+
+Handle make_real(Scalar scalar) {
+  switch (scalar) {
+    case Scalar::int8: return copy_of(H5T_NATIVE_INT8);
+    case Scalar::logical:
+    case Scalar::uint8: return copy_of(H5T_NATIVE_UINT8);
+    case Scalar::int16: return copy_of(H5T_NATIVE_INT16);
+    case Scalar::uint16: return copy_of(H5T_NATIVE_UINT16);
+    case Scalar::int32: return copy_of(H5T_NATIVE_INT32);
+    case Scalar::uint32: return copy_of(H5T_NATIVE_UINT32);
+    case Scalar::int64: return copy_of(H5T_NATIVE_INT64);
+    case Scalar::uint64: return copy_of(H5T_NATIVE_UINT64);
+    case Scalar::float16: return make_half();
+    case Scalar::float32: return copy_of(H5T_NATIVE_FLOAT);
+    case Scalar::float64: break;
+  }
+  return copy_of(H5T_NATIVE_DOUBLE);
+}
+
+Element read_as_float(hid_t stored) {
+  if (H5Tget_size(stored) == 2 && H5Tget_ebias(stored) == 15) return {{Scalar::float16}, make_half()};
   if (H5Tget_size(stored) <= sizeof(float)) return {{Scalar::float32}, copy_of(H5T_NATIVE_FLOAT)};
   return {{Scalar::float64}, copy_of(H5T_NATIVE_DOUBLE)};
 }
@@ -94,9 +116,8 @@ std::string describe_other(hid_t stored) {
 }
 
 Handle make_type(DType dtype) {
-  REFOCAL_CHECK(is_working(dtype.scalar));
-  const hid_t part = dtype.scalar == Scalar::float32 ? H5T_NATIVE_FLOAT : H5T_NATIVE_DOUBLE;
-  return dtype.complex ? pair_of(part, "r", "i") : copy_of(part);
+  Handle part = make_real(dtype.scalar);
+  return dtype.complex ? pair_of(part, "r", "i") : std::move(part);
 }
 
 }  // namespace refocal::hdf5

@@ -19,7 +19,7 @@ std::optional<Element> read_as_number(hid_t stored);
 /// "text", "records {x, y, z}" and the like.
 std::string describe_other(hid_t stored);
 
-/// For float32 and float64. Complex is the compound {r, i}.
+/// Complex is the compound {r, i}.
 Handle make_type(DType dtype);
 
 }  // namespace refocal::hdf5

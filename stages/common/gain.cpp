@@ -3,6 +3,7 @@
 #include "engine/core/error.hpp"
 #include "engine/runtime/for_each_row.hpp"
 #include "stages/common/gain_kernel.hpp"
+#include "stages/common/tally.hpp"
 
 namespace refocal {
 namespace {
@@ -10,7 +11,7 @@ namespace {
 class GainOperation final : public Operation {
  public:
   GainOperation(Device& device, Scalar precision, std::size_t bin_axes)
-      : device_(device), precision_(precision), bin_axes_(bin_axes), spoiled_(device.upload(std::vector{0})) {}
+      : precision_(precision), bin_axes_(bin_axes), spoiled_(device) {}
 
   void enqueue(Stream& stream, const Launch& launch) override {
     const Shape tile = shape_of(launch.domain);
@@ -20,24 +21,18 @@ class GainOperation final : public Operation {
       using T = Complex<Real>;
       for_each_row(stream, element_count(tile) / bins, bins,
                    GainKernel<Real>{launch.inputs[0].as<T>(), launch.inputs[1].as<T>(), launch.outputs[0].as<T>(),
-                                    planes, bins, spoiled_.as<int>()});
+                                    planes, bins, spoiled_.address()});
     });
   }
 
   void conclude(Findings& findings) override {
-    int spoiled = 0;
-    device_.copy_now(spoiled_.data(), &spoiled, sizeof spoiled);
-    if (spoiled == 0) return;
-    findings.spread_non_finite = true;
-    spoiled = 0;
-    device_.copy_now(&spoiled, spoiled_.data(), sizeof spoiled);
+    if (spoiled_.take() > 0) findings.spread_non_finite = true;
   }
 
  private:
-  Device& device_;
   Scalar precision_;
   std::size_t bin_axes_;
-  Buffer spoiled_;
+  Tally spoiled_;
 };
 
 class ApplyGain final : public Step {

@@ -9,6 +9,8 @@ REFOCAL_ROW_KERNEL(ConvertKernel<float>);
 REFOCAL_ROW_KERNEL(ConvertKernel<double>);
 REFOCAL_ROW_KERNEL(GainKernel<float>);
 REFOCAL_ROW_KERNEL(GainKernel<double>);
+REFOCAL_ROW_KERNEL(ReframeKernel<float>);
+REFOCAL_ROW_KERNEL(ReframeKernel<double>);
 REFOCAL_ROW_KERNEL(ReframeKernel<Complex<float>>);
 REFOCAL_ROW_KERNEL(ReframeKernel<Complex<double>>);
 

@@ -17,9 +17,10 @@ class Reframe final : public StatelessStep {
   void enqueue(Stream& stream, const Launch& launch) const override {
     const WindowedLayout layout = windowing_.layout(launch, Windowing::Spare::filled);
     visit_precision(windowing_.input.dtype.scalar, [&]<class Real>(Real) {
-      using T = Complex<Real>;
-      for_each_row(stream, layout.boxes * layout.z.outputs * layout.y.outputs, layout.x.outputs,
-                   ReframeKernel<T>{layout, launch.inputs[0].as<T>(), launch.outputs[0].as<T>()});
+      visit_complexity<Real>(windowing_.input.dtype.complex, [&]<class T>(T) {
+        for_each_row(stream, layout.boxes * layout.z.outputs * layout.y.outputs, layout.x.outputs,
+                     ReframeKernel<T>{layout, launch.inputs[0].as<T>(), launch.outputs[0].as<T>()});
+      });
     });
   }
 
@@ -29,7 +30,7 @@ class Reframe final : public StatelessStep {
 }  // namespace
 
 std::shared_ptr<const Step> make_reframe(std::string name, Windowing windowing) {
-  REFOCAL_CHECK(windowing.input.dtype.complex && is_working(windowing.input.dtype.scalar));
+  REFOCAL_CHECK(is_working(windowing.input.dtype.scalar));
   return std::make_shared<Reframe>(std::move(name), std::move(windowing));
 }
 

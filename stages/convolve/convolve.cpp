@@ -3,6 +3,7 @@
 #include <numeric>
 
 #include "engine/core/text.hpp"
+#include "stages/common/boundary_option.hpp"
 #include "stages/convolve/direct.hpp"
 #include "stages/convolve/kernel.hpp"
 #include "stages/convolve/overlap_save.hpp"
@@ -76,16 +77,13 @@ double cost(const std::vector<Filter>& chain) {
 
 std::vector<std::size_t> read_axes(const Options& options, const Kernel& kernel, const ArraySpec& input) {
   const std::size_t count = kernel.shape().size();
-  if (count > input.rank()) {
-    options["kernel"].fail(text("a kernel of {} needs at least {}, but the input is {}", format_shape(kernel.shape()),
-                                counted(static_cast<Index>(count), "axis", "axes"), input.describe()));
-  }
+  const std::string shown = "a kernel of " + options["kernel"].origin.show(kernel.shape());
+  require_axes(options["kernel"], shown, count, input);
   std::vector<std::size_t> axes(count);
   std::iota(axes.begin(), axes.end(), input.rank() - count);
   if (const Value* const named = options.find("axes")) {
     axes = as_axes(*named, input.rank());
-    if (axes.size() != count)
-      named->refuse(text("a list of {}, for a kernel of {}", count, format_shape(kernel.shape())));
+    if (axes.size() != count) named->refuse(text("a list of {}, for {}", count, shown));
   }
   return axes;
 }
@@ -128,8 +126,10 @@ void lower(const Options& options, ArrayLoader& loader, Lowering& lowering) {
                       loader);
   const ArraySpec input{lowering.spec().shape, {lowering.precision, lowering.spec().dtype.complex}};
   if (axes == nullptr && kernel.shape().back() > 1 && looks_like_colour_last(input.shape)) {
-    lowering.warnings.push_back(options.all().located(
-        text("convolve mixes the last axis of {}; if that is colour, set axes = [-3, -2]", format_shape(input.shape))));
+    const Origin& origin = options.all().origin;
+    lowering.warnings.push_back(options.all().located(text(
+        "convolve mixes the {} of {}; if that is colour, set {}", origin.column_major ? "first dimension" : "last axis",
+        origin.show(input.shape), origin.column_major ? "'Axes' to [2 3]" : "axes = [-3, -2]")));
   }
   const auto method = options.choice<Method>("method");
   std::vector<Filter> filters = choose_filters(options, kernel, input);
@@ -154,15 +154,13 @@ StageType convolve_stage() {
                .kind = array,
                .help = "an array, { gaussian = sigma, size = n }, { box = [n, ...] } or "
                        "{ chirp = [f0, f1], duration = T, sample_rate = fs }",
-               .required = true},
+               .required = true,
+               .keys = kernel_keys()},
               {.name = "shape",
                .kind = choice,
                .help = "of the result, as in MATLAB's convn",
                .words = {"same", "full", "valid"}},
-              {.name = "boundary",
-               .kind = choice,
-               .help = "what lies beyond the edges; reflect does not repeat the edge, symmetric does",
-               .words = {"zero", "replicate", "symmetric", "reflect", "circular"}},
+              boundary_option(),
               {.name = "correlate",
                .kind = flag,
                .help = "flips and conjugates the kernel: a matched filter",

@@ -11,8 +11,28 @@
 namespace refocal {
 namespace {
 
-constexpr std::size_t kMostAxes = 3;
+constexpr std::size_t kMostKernelAxes = 3;
 constexpr std::size_t kImageAxes = 2;
+
+const OptionTable& gaussian_keys() {
+  static const OptionTable table{{.name = "gaussian", .kind = Option::Kind::per_axis},
+                                 {.name = "size", .kind = Option::Kind::per_axis}};
+  return table;
+}
+
+const OptionTable& box_keys() {
+  static const OptionTable table{{.name = "box", .kind = Option::Kind::per_axis}};
+  return table;
+}
+
+const OptionTable& chirp_keys() {
+  static const OptionTable table{
+      {.name = "chirp"},
+      {.name = "duration", .kind = Option::Kind::positive, .help = "in seconds", .required = true},
+      {.name = "sample_rate", .kind = Option::Kind::positive, .help = "in hertz", .required = true},
+  };
+  return table;
+}
 
 HostArray with_unit_sum(std::vector<Number> taps) {
   const Number sum = std::accumulate(taps.begin(), taps.end(), Number{});
@@ -23,7 +43,7 @@ HostArray with_unit_sum(std::vector<Number> taps) {
 std::size_t count_axes(const Value& table, std::optional<std::size_t> named) {
   const auto list = std::ranges::find(table.items, Value::Kind::list, &Value::kind);
   const std::size_t count = named.value_or(list == table.items.end() ? kImageAxes : list->items.size());
-  if (count < 1 || count > kMostAxes) table.fail(text("a kernel has 1 to 3 axes, not {}", count));
+  if (count < 1 || count > kMostKernelAxes) table.fail(text("a kernel has 1 to 3 axes, not {}", count));
   return count;
 }
 
@@ -42,8 +62,7 @@ HostArray gaussian_line(const Value& sigma, const Value* size) {
 }
 
 std::vector<HostArray> gaussian(const Value& value, std::optional<std::size_t> axes) {
-  static const OptionTable table{{.name = "gaussian", .kind = Option::Kind::per_axis}, {.name = "size"}};
-  const Options options(value, table, "a gaussian kernel");
+  const Options options(value, gaussian_keys(), "a gaussian kernel");
   const std::size_t count = count_axes(value, axes);
   const std::vector<Value> sigmas = as_per_axis(options["gaussian"], count);
   const Value* const size = options.find("size");
@@ -55,8 +74,7 @@ std::vector<HostArray> gaussian(const Value& value, std::optional<std::size_t> a
 }
 
 std::vector<HostArray> box(const Value& value, std::optional<std::size_t> axes) {
-  static const OptionTable table{{.name = "box"}};
-  const Options options(value, table, "a box kernel");
+  const Options options(value, box_keys(), "a box kernel");
   std::vector<HostArray> lines;
   for (const Value& size : as_per_axis(options["box"], count_axes(value, axes))) {
     lines.push_back(with_unit_sum(std::vector<Number>(as_integer(size, 1, kMostOptionElements), 1)));
@@ -65,12 +83,7 @@ std::vector<HostArray> box(const Value& value, std::optional<std::size_t> axes) 
 }
 
 HostArray chirp(const Value& value) {
-  static const OptionTable table{
-      {.name = "chirp"},
-      {.name = "duration", .kind = Option::Kind::positive, .help = "in seconds", .required = true},
-      {.name = "sample_rate", .kind = Option::Kind::positive, .help = "in hertz", .required = true},
-  };
-  const Options options(value, table, "a chirp kernel");
+  const Options options(value, chirp_keys(), "a chirp kernel");
   const std::vector<Value> band = as_items(options["chirp"]);
   if (band.size() != 2) options["chirp"].refuse("the first and the last frequency, [f0, f1]");
   const double duration = options["duration"].number;
@@ -89,6 +102,11 @@ HostArray chirp(const Value& value) {
   return line;
 }
 
+/// MATLAB stores a vector as a matrix, so axes of length 1 give way to a shorter list of `axes`.
+void drop_unit_axes(Shape& shape, std::size_t count) {
+  while (shape.size() > count && std::ranges::count(shape, 1) > 0) shape.erase(std::ranges::find(shape, 1));
+}
+
 std::vector<HostArray> read_factors(const Value& value, std::optional<std::size_t> axes, ArrayLoader& loader) {
   if (value.find("gaussian") != nullptr) return gaussian(value, axes);
   if (value.find("box") != nullptr) return box(value, axes);
@@ -101,7 +119,10 @@ std::vector<HostArray> read_factors(const Value& value, std::optional<std::size_
   HostArray taps = as_array(value, loader);
   if (taps.shape.empty()) taps.shape = {1};
   if (taps.values.empty()) value.fail("kernel is empty");
-  if (taps.shape.size() > kMostAxes) value.fail(text("a kernel has 1 to 3 axes, not {}", format_shape(taps.shape)));
+  if (axes) drop_unit_axes(taps.shape, std::max<std::size_t>(*axes, 1));
+  if (taps.shape.size() > kMostKernelAxes) {
+    value.fail(text("a kernel has 1 to 3 axes, not {}", value.origin.show(taps.shape)));
+  }
   return {std::move(taps)};
 }
 
@@ -133,6 +154,14 @@ std::vector<HostArray> lines_through_peak(const HostArray& taps) {
 }
 
 }  // namespace
+
+OptionTable kernel_keys() {
+  OptionTable all;
+  for (const OptionTable* keys : {&gaussian_keys(), &box_keys(), &chirp_keys(), &range_keys()}) {
+    all.insert(all.end(), keys->begin(), keys->end());
+  }
+  return all;
+}
 
 Kernel::Kernel(const Value& value, std::optional<std::size_t> axes, ArrayLoader& loader)
     : factors_(read_factors(value, axes, loader)) {

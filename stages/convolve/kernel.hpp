@@ -27,4 +27,7 @@ class Kernel {
   Shape shape_;
 };
 
+/// The keys of all the kernels that are written as tables.
+OptionTable kernel_keys();
+
 }  // namespace refocal

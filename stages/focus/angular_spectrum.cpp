@@ -44,8 +44,7 @@ Propagation read_propagation(const Options& options, ArrayLoader& loader) {
 
 void lower(const Options& options, ArrayLoader& loader, Lowering& lowering) {
   const ArraySpec input = lowering.spec();
-  if (input.rank() < 2)
-    options.all().fail(text("focus needs at least 2 axes, (y, x), but its input is {}", input.describe()));
+  require_axes(options.all(), "focus", 2, input);
   const Propagation propagation = read_propagation(options, loader);
   const Shape frame(input.shape.end() - 2, input.shape.end());
   const Pad pad = element_count(frame) == 0 ? Pad::none : options.choice<Pad>("pad");
@@ -84,7 +83,8 @@ StageType angular_spectrum_stage() {
               {.name = "distance",
                .kind = array,
                .help = "in metres; an array gives (..., distance, y, x)",
-               .required = true},
+               .required = true,
+               .keys = range_keys()},
               {.name = "pad",
                .kind = choice,
                .help = "doubles each axis meanwhile, so that waves do not wrap round",

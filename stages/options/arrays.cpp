@@ -5,7 +5,8 @@
 
 #include "engine/core/error.hpp"
 #include "engine/core/text.hpp"
-#include "stages/options/options.hpp"
+#include "engine/runtime/memory_endpoint.hpp"
+#include "stages/options/text_file.hpp"
 
 namespace refocal {
 namespace {
@@ -33,12 +34,7 @@ HostArray from_lists(const Value& value) {
 }
 
 HostArray from_range(const Value& value) {
-  static const OptionTable table{
-      {.name = "from", .kind = Option::Kind::number, .help = "the first value", .required = true},
-      {.name = "to", .kind = Option::Kind::number, .help = "the last value", .required = true},
-      {.name = "count", .kind = Option::Kind::count, .help = "how many", .required = true, .most = kMostOptionElements},
-  };
-  const Options range(value, table, "a range");
+  const Options range(value, range_keys(), "a range");
   const auto count = static_cast<Index>(range["count"].number);
   HostArray array{.shape = {count}};
   for (Index i = 0; i < count; ++i) {
@@ -48,20 +44,39 @@ HostArray from_range(const Value& value) {
   return array;
 }
 
-HostArray from_address(const Value& value, ArrayLoader& loader) {
+/// Says which option named the array that cannot be used.
+template <class Load>
+auto load_for(const Value& value, const Load& load) {
   try {
-    const std::unique_ptr<Source> source = loader.open(value.text, value.origin.folder);
-    const ArraySpec& spec = source->spec();
-    if (spec.elements() > kMostOptionElements) {
-      throw InputError(text("{} is beyond the limit of {} elements", format_shape(spec.shape), kMostOptionElements));
-    }
-    return {spec.shape, read_numbers(*source, whole(spec.shape)), spec.dtype.complex};
+    return load();
+  } catch (const Interrupted&) {
+    throw;
   } catch (const std::runtime_error& error) {
     value.fail(text("{}: {}", value.key, error.what()));
   }
 }
 
 }  // namespace
+
+const OptionTable& range_keys() {
+  static const OptionTable table{
+      {.name = "from", .kind = Option::Kind::number, .help = "the first value", .required = true},
+      {.name = "to", .kind = Option::Kind::number, .help = "the last value", .required = true},
+      {.name = "count", .kind = Option::Kind::count, .help = "how many", .required = true, .most = kMostOptionElements},
+  };
+  return table;
+}
+
+HostArray ArrayLoader::read(const std::string& address, const std::filesystem::path& folder) {
+  const std::unique_ptr<Source> source = open(address, folder);
+  const ArraySpec& spec = source->spec();
+  if (spec.elements() > kMostOptionElements) {
+    throw InputError(text("{} is beyond the limit of {} elements", format_shape(spec.shape), kMostOptionElements));
+  }
+  return {spec.shape, read_numbers(*source, whole(spec.shape)), spec.dtype.complex};
+}
+
+std::string ArrayLoader::read_text(const std::filesystem::path& file) { return read_text_file(file, "the source"); }
 
 std::unique_ptr<Source> NoArrays::open(const std::string& address, const std::filesystem::path& /*folder*/) {
   throw InputError(text("there is no array {}", address));
@@ -70,13 +85,24 @@ std::unique_ptr<Source> NoArrays::open(const std::string& address, const std::fi
 HostArray as_array(const Value& value, ArrayLoader& loader) {
   if (value.kind == Value::Kind::table) return from_range(value);
   if (value.kind != Value::Kind::text) return from_lists(value);
-  HostArray array = from_address(value, loader);
+  HostArray array = load_for(value, [&] { return loader.read(value.text, value.origin.folder); });
   const auto bad = std::ranges::find_if(array.values, [](Number number) { return !is_finite(number); });
   if (bad != array.values.end()) {
-    value.fail(text("{} has a NaN or Inf at {}", value.key,
-                    format_position(position_of(bad - array.values.begin(), array.shape))));
+    const Index offset = bad - array.values.begin();
+    value.fail(
+        text("{} has a NaN or Inf at {}", value.key, value.origin.show_position(position_of(offset, array.shape))));
   }
   return array;
+}
+
+std::unique_ptr<Source> as_source(const Value& value, ArrayLoader& loader) {
+  if (value.kind == Value::Kind::text)
+    return load_for(value, [&] { return loader.open(value.text, value.origin.folder); });
+  const HostArray array = as_array(value, loader);
+  const auto reals = std::make_shared<std::vector<double>>();
+  for (const Number number : array.values) reals->push_back(number.real());
+  return std::make_unique<MemorySource>(ArraySpec{array.shape, {Scalar::float64}}, reals->data(), MemoryKind::pageable,
+                                        reals);
 }
 
 HostArray as_vector(const Value& value, ArrayLoader& loader) {
@@ -85,7 +111,7 @@ HostArray as_vector(const Value& value, ArrayLoader& loader) {
   if (array.values.empty()) value.fail(text("{} is empty", value.key));
   if (array.shape.empty()) return array;
   if (std::ranges::max(array.shape) != std::ssize(array.values)) {
-    value.fail(text("{} must be a number or a vector, not {}", value.key, format_shape(array.shape)));
+    value.fail(text("{} must be a number or a vector, not {}", value.key, value.origin.show(array.shape)));
   }
   array.shape = {std::ssize(array.values)};
   return array;

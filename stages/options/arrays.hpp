@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "engine/runtime/scan.hpp"
-#include "stages/options/value.hpp"
+#include "stages/options/options.hpp"
 
 namespace refocal {
 
@@ -23,6 +23,10 @@ class ArrayLoader : public Interface {
  public:
   /// A relative address starts in `folder`. Throws InputError.
   virtual std::unique_ptr<Source> open(const std::string& address, const std::filesystem::path& folder) = 0;
+
+  /// All that a graph depends on, besides options and shapes, comes through these two.
+  virtual HostArray read(const std::string& address, const std::filesystem::path& folder);
+  virtual std::string read_text(const std::filesystem::path& file);
 };
 
 /// For a pipeline that must not name any.
@@ -33,6 +37,11 @@ class NoArrays final : public ArrayLoader {
 
 /// Reads a number, a nested list, a range { from, to, count } or "file:/dataset". All elements must be finite.
 HostArray as_array(const Value& value, ArrayLoader& loader);
+
+/// The same forms, for an array that is streamed, and may so be large and hold NaN and Inf.
+std::unique_ptr<Source> as_source(const Value& value, ArrayLoader& loader);
+
+const OptionTable& range_keys();
 
 /// Reads a real number, which gives no axis, or a real vector of either orientation, which gives one.
 HostArray as_vector(const Value& value, ArrayLoader& loader);

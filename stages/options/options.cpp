@@ -19,6 +19,12 @@ void check(const Option& option, const Value& value) {
     case Option::Kind::size: as_bytes(value); break;
     case Option::Kind::path: as_path(value); break;
     case Option::Kind::per_axis: std::ranges::for_each(as_items(value), as_positive); break;
+    case Option::Kind::reach:
+      for (const Value& item : as_items(value)) as_integer(item, 0, option.most);
+      break;
+    case Option::Kind::arrays:
+    case Option::Kind::numbers: as_named(value); break;
+    case Option::Kind::expression: as_text(value); break;
     case Option::Kind::axes:
     case Option::Kind::array:
     case Option::Kind::custom: break;

@@ -15,13 +15,17 @@ struct Option {
     choice,
     number,
     positive,
-    count,     ///< A whole number from 1 to `most`.
-    size,      ///< Of memory.
-    path,      ///< Of a file or folder.
-    per_axis,  ///< A positive number, or one an axis.
-    axes,      ///< An axis's number, or a list of them.
-    array,     ///< As as_array reads it.
-    custom,    ///< Checked where it is read.
+    count,       ///< A whole number from 1 to `most`.
+    size,        ///< Of memory.
+    path,        ///< Of a file or folder.
+    per_axis,    ///< A positive number, or one an axis.
+    reach,       ///< A whole number from 0 to `most`, or one an axis.
+    axes,        ///< An axis's number, or a list of them.
+    array,       ///< As as_array reads it.
+    arrays,      ///< A table of them, under names of the user's choice.
+    numbers,     ///< A table of numbers and lists, likewise.
+    expression,  ///< Text in the language of `map`.
+    custom,      ///< Checked where it is read.
   };
 
   std::string name;
@@ -32,6 +36,8 @@ struct Option {
   std::optional<Value> fallback;
   std::vector<std::string> words;
   Index most = 0;
+  /// The keys that a table in this option's place may have, so that fronts can convert their values too.
+  std::vector<Option> keys;
 
   [[nodiscard]] std::optional<Value> default_value() const;
 };

@@ -5,6 +5,7 @@
 #include <cmath>
 #include <map>
 
+#include "engine/core/error.hpp"
 #include "engine/core/text.hpp"
 
 namespace refocal {
@@ -50,6 +51,21 @@ Index as_bytes(const Value& value) {
   return static_cast<Index>(std::ceil(bytes));
 }
 
+const std::string& as_text(const Value& value) {
+  if (value.kind != Value::Kind::text) value.refuse("text in quotes");
+  return value.text;
+}
+
+const std::vector<Value>& as_named(const Value& value) {
+  if (value.kind != Value::Kind::table) value.refuse("a table of names and their values");
+  for (const Value& entry : value.items) {
+    if (!is_identifier(entry.key)) {
+      entry.fail(text(R"("{}" in {} must be a letter and then letters, digits or underscores)", entry.key, value.key));
+    }
+  }
+  return value.items;
+}
+
 std::filesystem::path as_path(const Value& value) {
   if (value.kind != Value::Kind::text || value.text.empty()) value.refuse("a path in quotes");
   return value.origin.folder / value.text;
@@ -76,11 +92,22 @@ std::vector<std::size_t> as_axes(const Value& value, std::size_t rank) {
   const auto count = static_cast<Index>(rank);
   std::vector<std::size_t> axes;
   for (const Value& item : as_items(value)) {
-    const std::size_t axis = floor_mod(as_integer(item, -count, count - 1), count);
+    const Index number = as_integer(item, -kMostAxes, kMostAxes - 1);
+    if (number < -count || number >= count) {
+      throw TooFewAxes(
+          item.located(text("{} must be a whole number from {} to {}, not {}", value.key, -count, count - 1, number)));
+    }
+    const std::size_t axis = floor_mod(number, count);
     if (std::ranges::count(axes, axis) > 0) item.fail(text("{} names one axis twice", value.key));
     axes.push_back(axis);
   }
   return axes;
+}
+
+void require_axes(const Value& value, std::string_view what, std::size_t count, const ArraySpec& input) {
+  if (input.rank() >= count) return;
+  throw TooFewAxes(value.located(text("{} needs at least {}, but its input is {}", what,
+                                      counted(static_cast<Index>(count), "axis", "axes"), input.describe())));
 }
 
 std::string list_choices(const std::vector<std::string>& words) {

@@ -7,6 +7,21 @@
 
 namespace refocal {
 
+std::string Origin::show(Shape shape) const {
+  if (column_major) {
+    std::ranges::reverse(shape);
+    shape.resize(std::max<std::size_t>(shape.size(), 2), 1);
+  }
+  return format_shape(shape);
+}
+
+std::string Origin::show_position(const Shape& position) const {
+  if (!column_major) return format_position(position);
+  std::vector<std::string> subscripts;
+  for (const Index index : position) subscripts.insert(subscripts.begin(), std::to_string(index + 1));
+  return refocal::text("({})", subscripts.empty() ? "1" : join(subscripts));
+}
+
 const Value* Value::find(std::string_view name) const {
   const auto found = std::ranges::find(items, name, &Value::key);
   return kind != Kind::table || found == items.end() ? nullptr : &*found;

@@ -5,6 +5,8 @@
 #include <string_view>
 #include <vector>
 
+#include "engine/core/array_spec.hpp"
+
 namespace refocal {
 
 /// Where the user wrote a value.
@@ -13,6 +15,12 @@ struct Origin {
   std::string label;
   /// Relative paths start here.
   std::filesystem::path folder;
+  /// Whether the user sees arrays with the fastest axis first, as in MATLAB.
+  bool column_major = false;
+
+  /// For messages: a shape and a position, as that user sees them.
+  [[nodiscard]] std::string show(Shape shape) const;
+  [[nodiscard]] std::string show_position(const Shape& position) const;
 };
 
 /// An option as it was written, before any check.

@@ -103,32 +103,37 @@ TEST_P(Pipelines, WithNoStageConvertHalvesAndLogicals) {
 }
 
 /// From `refocal stages`, the manual and data/. Tests run in the project's root.
-std::vector<std::string> example_pipelines() {
-  std::vector<std::string> examples;
-  for (const StageType& stage : stage_types()) examples.push_back(stage.example_table());
+std::vector<Value> example_pipelines() {
+  std::vector<Value> examples;
+  for (const StageType& stage : stage_types()) examples.push_back(parse_document(stage.example_table(), {stage.type}));
   std::vector<std::filesystem::path> files{"README.md"};
   for (const char* folder : {"docs", "data"})
     files.insert(files.end(), std::filesystem::directory_iterator(folder), {});
   for (const std::filesystem::path& file : files) {
     std::ifstream stream(file);
     const std::string content(std::istreambuf_iterator<char>(stream), {});
-    if (file.extension() == ".toml") examples.push_back(content);
+    if (file.extension() == ".toml") examples.push_back(read_document(file));
     for (std::size_t at = 0; (at = content.find("```toml\n", at)) != std::string::npos;) {
       at = content.find('\n', at);
-      examples.push_back(content.substr(at, content.find("```", at) - at));
+      examples.push_back(parse_document(content.substr(at, content.find("```", at) - at), {file.string()}));
     }
   }
   return examples;
 }
 
 TEST_P(Pipelines, RunEveryExample) {
-  const std::vector<std::string> examples = example_pipelines();
+  const std::vector<Value> examples = example_pipelines();
   EXPECT_GT(examples.size(), stage_types().size());
-  for (const std::string& example : examples) {
-    const Array result = run(example, Array::random({{2, 16, 16}, kFloat32}, random_));
-    EXPECT_TRUE(!result.values.empty() && std::ranges::all_of(result.values, [](Number value) {
-      return is_finite(value);
-    })) << example;
+  const Array input = Array::random({{2, 16, 16}, kFloat32}, random_);
+  for (const Value& example : examples) {
+    const std::string toml = format_document(example);
+    const auto attempt = [&] { return run(engine(), Pipeline(example).lower(input.spec, arrays_), input, {}); };
+    if (GetParam() == Backend::cpu && mentions(toml, R"(type = "cuda")")) {
+      EXPECT_TRUE(fails_with("needs a GPU", attempt));
+      continue;
+    }
+    const std::vector<Number> result = attempt().values;
+    EXPECT_TRUE(!result.empty() && std::ranges::all_of(result, [](Number value) { return is_finite(value); })) << toml;
   }
 }
 

@@ -42,18 +42,18 @@ class Property : public StageTest {
  protected:
   void expect_under_random_settings(const std::string& toml, const Array& input, const Array& expected,
                                     Random& random) {
-    const Graph graph = lower(toml, input.spec, arrays_).graph;
+    const Lowering lowering = lower(toml, input.spec, arrays_);
     EngineSettings settings{.device = {GetParam()},
                             .threads = random.between(1, 5),
                             .streams = random.between(1, 8),
                             .chunk_bytes = Index{1} << random.between(4, 16)};
     if (random.coin()) {
-      const MemoryUse least = least_memory(graph);
+      const MemoryUse least = least_memory(lowering.graph);
       settings.device_memory = least.device + (Index{1} << random.between(10, 17));
       settings.host_memory = least.host + (Index{1} << random.between(10, 17));
     }
     Engine own(settings);
-    EXPECT_TRUE(matches(run(own, graph, input, settings), expected)) << toml;
+    EXPECT_TRUE(matches(run(own, lowering, input, settings), expected)) << toml;
     EXPECT_LE(plan_.peak.device, settings.device_memory.value_or(kUnlimited));
   }
 };
@@ -93,8 +93,8 @@ TEST_P(Property, OfHalosWiderThanAChunk) {
   const Array input = Array::random({{6, 32}, kFloat64}, random_);
   for (const char* boundary : {"zero", "replicate", "symmetric", "reflect", "circular"}) {
     const reference::Convolution options{Array::random({{5, 1}, kFloat64}, random_), "full", boundary};
-    const Graph graph = lower(convolve_table(options, "direct", arrays_), input.spec, arrays_).graph;
-    EXPECT_TRUE(matches(run(engine(), graph, input, {.device_memory = least_memory(graph).device}),
+    const Lowering lowering = lower(convolve_table(options, "direct", arrays_), input.spec, arrays_);
+    EXPECT_TRUE(matches(run(engine(), lowering, input, {.device_memory = least_memory(lowering.graph).device}),
                         reference::convolve(input, options)));
     EXPECT_EQ(plan_.passes.at(0).tile[0], 1);
   }

@@ -40,18 +40,23 @@ std::string focus_table(const reference::AngularSpectrum& options) {
 }
 
 Array StageTest::run(const std::string& toml, const Array& input, const EngineSettings& settings) {
-  return run(engine(), lower(toml, input.spec, arrays_).graph, input, settings);
+  return run(engine(), lower(toml, input.spec, arrays_), input, settings);
 }
 
-Array StageTest::run(Engine& on, const Graph& graph, const Array& input, const EngineSettings& settings) {
+Array StageTest::run(Engine& on, const Lowering& lowering, const Array& input, const EngineSettings& settings) {
+  Job job = on.prepare(lowering.graph, settings);
+  plan_ = job.plan();
+  return run_lowered(std::move(job), lowering, input, report_);
+}
+
+Array run_lowered(Job job, const Lowering& lowering, const Array& input, RunReport& report) {
   const std::vector<std::byte> stored = input.bytes();
-  const ArraySpec& spec = graph.arrays[graph.outputs[0]];
+  const ArraySpec spec = lowering.spec();
   std::vector<std::byte> result(spec.bytes(), std::byte{0xFF});
   MemorySource source(input.spec, stored.data());
   MemorySink sink(spec, result.data());
-  Job job = on.prepare(graph, settings);
-  report_ = job.run(source, sink);
-  plan_ = job.plan();
+  Monitor silent;
+  report = job.run(lowering.sources(source), {&sink}, silent);
   return Array::from_bytes(spec, result.data());
 }
 

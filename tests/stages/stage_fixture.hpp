@@ -23,6 +23,8 @@ class NamedArrays final : public ArrayLoader {
 
 Lowering lower(const std::string& toml, const ArraySpec& input, ArrayLoader& loader);
 
+Array run_lowered(Job job, const Lowering& lowering, const Array& input, RunReport& report);
+
 /// The [[stage]] tables for what the reference takes.
 std::string convolve_table(const reference::Convolution& options, const std::string& method, NamedArrays& arrays);
 std::string focus_table(const reference::AngularSpectrum& options);
@@ -30,7 +32,7 @@ std::string focus_table(const reference::AngularSpectrum& options);
 class StageTest : public OnEachBackend {
  protected:
   Array run(const std::string& toml, const Array& input, const EngineSettings& settings = {});
-  Array run(Engine& on, const Graph& graph, const Array& input, const EngineSettings& settings);
+  Array run(Engine& on, const Lowering& lowering, const Array& input, const EngineSettings& settings);
 
   /// Whether a result has the working type for the expected one, and is within that type's tolerance.
   static testing::AssertionResult matches(const Array& result, const Array& expected);

@@ -1,0 +1,37 @@
+#include "engine/cuda/caller.hpp"
+
+#include "engine/core/error.hpp"
+#include "engine/cuda/driver.hpp"
+#include "engine/cuda/stream.hpp"
+#include "engine/cuda/survey.hpp"
+
+namespace refocal::cuda {
+
+std::shared_ptr<void> keep_current_context() {
+  static const bool has_driver = versions().driver / 1000 >= versions().runtime / 1000;
+  CUcontext context = nullptr;
+  // It fails if nobody has started CUDA yet.
+  if (!has_driver || driver().cuCtxGetCurrent(&context) != CUDA_SUCCESS || context == nullptr) return {};
+  return {context, driver().cuCtxSetCurrent};
+}
+
+int gpu_holding(const void* memory) {
+  cudaPointerAttributes attributes{};
+  const cudaError_t status = cudaPointerGetAttributes(&attributes, memory);
+  discard(status);
+  if (status != cudaSuccess || (attributes.type != cudaMemoryTypeDevice && attributes.type != cudaMemoryTypeManaged)) {
+    throw InputError("an array that is said to be on a GPU is not");
+  }
+  return attributes.device;
+}
+
+void wait_for_caller() { REFOCAL_CUDA(cudaDeviceSynchronize()); }
+
+void copy_to_host(const void* from, void* to, Index bytes) {
+  if (bytes == 0) return;
+  REFOCAL_CUDA(cudaSetDevice(gpu_holding(from)));
+  wait_for_caller();
+  REFOCAL_CUDA(cudaMemcpy(to, from, bytes, cudaMemcpyDeviceToHost));
+}
+
+}  // namespace refocal::cuda

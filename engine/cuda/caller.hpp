@@ -1,0 +1,22 @@
+#pragma once
+
+// For a program that calls Refocal and uses CUDA itself.
+
+#include <memory>
+
+#include "engine/core/index.hpp"
+
+namespace refocal::cuda {
+
+/// When the result is destroyed, the calling thread gets back the context that it has now, if it has one.
+[[nodiscard]] std::shared_ptr<void> keep_current_context();
+
+/// The GPU on which the caller's memory lies. Throws InputError if it is not a GPU's.
+int gpu_holding(const void* memory);
+
+/// Waits for all that the caller has started on the current GPU, since our streams do not.
+void wait_for_caller();
+
+void copy_to_host(const void* from, void* to, Index bytes);
+
+}  // namespace refocal::cuda

@@ -1,0 +1,48 @@
+#pragma once
+
+// The few things that CUDA 12's runtime cannot do. The driver is loaded on first use, as a machine may have none.
+
+#include <cuda.h>
+
+#include "engine/platform/platform.hpp"
+
+namespace refocal::cuda {
+
+struct Driver {
+  platform::Library library{"cuda", 1, {}};
+  REFOCAL_LOAD(cuCtxGetCurrent);
+  REFOCAL_LOAD(cuCtxGetId);
+  REFOCAL_LOAD(cuCtxSetCurrent);
+  REFOCAL_LOAD(cuDevicePrimaryCtxGetState);
+  REFOCAL_LOAD(cuDevicePrimaryCtxRelease_v2);
+  REFOCAL_LOAD(cuDevicePrimaryCtxRetain);
+  REFOCAL_LOAD(cuFuncGetAttribute);
+  REFOCAL_LOAD(cuGetErrorName);
+  REFOCAL_LOAD(cuLaunchKernel);
+  REFOCAL_LOAD(cuModuleGetFunction);
+  REFOCAL_LOAD(cuModuleLoadData);
+  REFOCAL_LOAD(cuModuleUnload);
+};
+
+const Driver& driver();
+
+/// Throws RunError.
+void check_driver(CUresult status, const char* call);
+
+/// The current GPU's context, at the time when something was made in it. A program that shares the GPU, as MATLAB
+/// does, may reset it. Our handles then name nothing, or something of that program's, and must not be released.
+class Context {
+ public:
+  Context();
+
+  [[nodiscard]] bool is_alive() const noexcept;
+
+ private:
+  int ordinal_ = 0;
+  unsigned long long id_ = 0;
+};
+
+}  // namespace refocal::cuda
+
+#define REFOCAL_DRIVER(function, ...) \
+  ::refocal::cuda::check_driver(::refocal::cuda::driver().function(__VA_ARGS__), #function)

@@ -1,0 +1,46 @@
+#pragma once
+
+// What a machine has. None of this starts a context on a GPU.
+
+#include <array>
+#include <string>
+
+#include "engine/core/index.hpp"
+
+namespace refocal::cuda {
+
+struct Gpu {
+  int ordinal = 0;
+  std::string name;
+  /// 90 for 9.0.
+  int capability = 0;
+  Index memory = 0;
+  int multiprocessors = 0;
+  int threads_per_block = 0;
+  std::array<int, 3> block_size{};
+  std::array<int, 3> grid_size{};
+  Index shared_memory_per_block = 0;
+};
+
+/// Each is 12040 for CUDA 12.4.
+struct Versions {
+  /// The newest that the driver serves; 0 with no driver.
+  int driver = 0;
+  /// What Refocal was built with; 0 if without CUDA.
+  int runtime = 0;
+};
+
+Versions versions();
+
+/// Throws RunError with the reason if there is none.
+int count_gpus();
+
+Gpu describe_gpu(int ordinal);
+
+inline std::string format_capability(int capability) {
+  return std::to_string(capability / 10) + '.' + std::to_string(capability % 10);
+}
+
+inline std::string format_version(int version) { return format_capability(version / 1000 * 10 + version % 1000 / 10); }
+
+}  // namespace refocal::cuda

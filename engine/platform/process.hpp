@@ -1,0 +1,45 @@
+#pragma once
+
+#include <filesystem>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "engine/core/interface.hpp"
+
+namespace refocal::platform {
+
+/// A program that was started with no shell. If it still runs when this is destroyed, it is told to stop.
+class Child : public Interface {
+ public:
+  struct Ending {
+    /// Negative for the signal that ended it.
+    int status = 0;
+    std::string errors;
+  };
+
+  /// From its standard output. Fewer bytes than asked for means that there are no more.
+  virtual std::size_t read(std::span<std::byte> bytes) = 0;
+
+  /// To its standard input. False if it takes no more.
+  virtual bool write(std::span<const std::byte> bytes) = 0;
+
+  /// Call it once all output has been read.
+  virtual Ending wait() = 0;
+};
+
+/// While the child is waited for, `poll` is called often, and may throw. Throws RunError.
+std::unique_ptr<Child> start(const std::filesystem::path& program, const std::vector<std::string>& arguments,
+                             std::function<void()> poll);
+
+/// The program or the shared library that holds this code.
+std::filesystem::path own_binary();
+
+/// Looks in `first`, and then on the user's path.
+std::optional<std::filesystem::path> find_program(const std::string& name,
+                                                  std::vector<std::filesystem::path> first = {});
+
+}  // namespace refocal::platform

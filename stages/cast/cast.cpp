@@ -1,0 +1,87 @@
+#include "stages/cast/cast.hpp"
+
+#include "engine/core/text.hpp"
+#include "engine/runtime/for_each_row.hpp"
+#include "stages/cast/cast_kernel.hpp"
+#include "stages/common/convert.hpp"
+#include "stages/common/stateless_step.hpp"
+
+namespace refocal {
+namespace {
+
+/// To float16 or an integer type, from a working type or a 64-bit integer.
+class Cast final : public StatelessStep {
+ public:
+  Cast(Signature signature, DType stored) : StatelessStep(std::move(signature)), stored_(stored) {}
+
+ private:
+  void enqueue(Stream& stream, const Launch& launch) const override {
+    const Index scalars = element_count(shape_of(launch.domain)) * (stored_.complex ? 2 : 1);
+    const auto cast_from = [&]<class From>(From) {
+      for_each_row(
+          stream, 1, scalars,
+          CastKernel<From>{signature().outputs[0].dtype.scalar, launch.inputs[0].as<From>(), launch.outputs[0].data});
+    };
+    if (stored_.scalar == Scalar::int64) return cast_from(std::int64_t{});
+    if (stored_.scalar == Scalar::uint64) return cast_from(std::uint64_t{});
+    visit_precision(stored_.scalar, cast_from);
+  }
+
+  DType stored_;
+};
+
+/// The type, of those that Cast reads, that holds each value of this one exactly.
+Scalar widened(Scalar stored) {
+  const Index bytes = DType{stored}.bytes();
+  if (is_working(stored) || bytes == 8) return stored;
+  return bytes == 4 ? Scalar::float64 : Scalar::float32;
+}
+
+/// Every type but logical, in the order of Scalar.
+std::vector<std::string> type_names() {
+  std::vector<std::string> names;
+  for (int scalar = 1; scalar <= static_cast<int>(Scalar::float64); ++scalar) {
+    names.push_back(DType{static_cast<Scalar>(scalar)}.name());
+  }
+  return names;
+}
+
+void lower(const Options& options, ArrayLoader& /*loader*/, Lowering& lowering) {
+  ArraySpec input = lowering.spec();
+  if (options["from"].is("float16")) {
+    if (input.dtype.scalar != Scalar::uint16 && input.dtype.scalar != Scalar::float16) {
+      options["from"].fail(
+          text(R"(from = "float16" reads the bits of uint16, but the input is {})", input.dtype.name()));
+    }
+    input.dtype.scalar = Scalar::float16;
+  }
+  const DType result{static_cast<Scalar>(1 + options.choice<int>("to")), input.dtype.complex};
+  const DType exact{is_working(result.scalar) ? result.scalar : widened(input.dtype.scalar), result.complex};
+  if (exact != input.dtype || is_working(result.scalar)) lowering.apply(make_convert(input, exact));
+  if (is_working(result.scalar)) return;
+  Signature signature = Signature::elementwise("cast to " + result.name(), input.shape, result);
+  signature.position_free = true;
+  lowering.apply(std::make_shared<Cast>(std::move(signature), exact));
+}
+
+}  // namespace
+
+StageType cast_stage() {
+  using enum Option::Kind;
+  return {
+      .type = "cast",
+      .summary = "Changes the type, rounding and saturating as MATLAB does.",
+      .options =
+          {
+              {.name = "to", .kind = choice, .help = "the result's type", .required = true, .words = type_names()},
+              {.name = "from",
+               .kind = choice,
+               .help = "float16 takes uint16 input for the bits of half-precision numbers",
+               .words = {"auto", "float16"}},
+          },
+      .example = "to = \"float16\"\n",
+      .lower = lower,
+  };
+}
+
+}  // namespace refocal

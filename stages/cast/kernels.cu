@@ -1,0 +1,11 @@
+#include "engine/cuda/for_each_row.cuh"
+#include "stages/cast/cast_kernel.hpp"
+
+namespace refocal {
+
+REFOCAL_ROW_KERNEL(CastKernel<float>);
+REFOCAL_ROW_KERNEL(CastKernel<double>);
+REFOCAL_ROW_KERNEL(CastKernel<std::int64_t>);
+REFOCAL_ROW_KERNEL(CastKernel<std::uint64_t>);
+
+}  // namespace refocal

@@ -1,0 +1,95 @@
+#include "stages/cuda/cuda_stage.hpp"
+
+#include "engine/core/text.hpp"
+#include "stages/common/boundary_option.hpp"
+#include "stages/common/reframe.hpp"
+#include "stages/cuda/user_step.hpp"
+
+namespace refocal {
+namespace {
+
+constexpr Index kWidestHalo = Index{1} << 20;
+/// With the rest of a Chunk, they must fit in the 4 KiB that CUDA takes as a kernel's arguments.
+constexpr std::size_t kMostParameters = 256;
+
+/// One for each of the input's axes.
+Shape read_halo(const Options& options, const ArraySpec& input) {
+  constexpr std::size_t kImageAxes = 2;
+  Shape halo;
+  if (const Value* const value = options.find("halo")) {
+    for (const Value& item : as_items(*value)) halo.push_back(static_cast<Index>(item.number));
+    if (value->kind == Value::Kind::number) halo.resize(kImageAxes, halo[0]);
+  }
+  require_axes(options.all(), "the cuda stage", std::max<std::size_t>(halo.size(), 1), input);
+  halo.insert(halo.begin(), input.rank() - halo.size(), 0);
+  return halo;
+}
+
+void read_parameters(const Value& table, UserKernel& kernel) {
+  for (const Value& parameter : table.items) {
+    const std::vector<Value> numbers = as_items(parameter);
+    if (numbers.empty()) parameter.refuse("a number, or a list of some");
+    for (const Value& number : numbers) kernel.parameters.push_back(as_finite(number));
+    const std::string extent = parameter.kind == Value::Kind::list ? text("[{}]", numbers.size()) : "";
+    kernel.declarations += text("double {}{}; ", parameter.key, extent);
+  }
+  if (kernel.parameters.size() > kMostParameters) {
+    table.fail(text("parameters has {} numbers, and the limit is {}", kernel.parameters.size(), kMostParameters));
+  }
+}
+
+/// With the halo written out, a kernel needs no code for edges.
+void pad(Lowering& lowering, const Shape& halo, Boundary boundary) {
+  constexpr std::size_t kAxesAtOnce = 3;
+  for (std::size_t axis = 0; axis < halo.size();) {
+    Windowing windowing{.input = lowering.spec()};
+    for (; axis < halo.size() && windowing.windows.size() < kAxesAtOnce; ++axis) {
+      if (halo[axis] == 0) continue;
+      windowing.windows.push_back(
+          {axis, {.offset = -halo[axis], .boundary = boundary}, windowing.input.shape[axis] + 2 * halo[axis]});
+    }
+    if (!windowing.windows.empty()) lowering.apply(make_reframe("pad by the halo", std::move(windowing)));
+  }
+}
+
+void lower(const Options& options, ArrayLoader& loader, Lowering& lowering) {
+  const std::filesystem::path file = as_path(options["source"]);
+  UserKernel kernel{.file_name = file.string(), .text = loader.read_text(file), .entry = as_text(options["entry"])};
+  if (kernel.text.find('\0') != std::string::npos)
+    options["source"].fail(text("{} is not text in UTF-8", kernel.file_name));
+  if (!is_identifier(kernel.entry)) options["entry"].refuse("the name of a __global__ function");
+  read_parameters(options["parameters"], kernel);
+  kernel.halo = read_halo(options, lowering.spec());
+  lowering.convert();
+  kernel.array = lowering.spec();
+  pad(lowering, kernel.halo, options.choice<Boundary>("boundary"));
+  lowering.apply(make_user_step(std::move(kernel)));
+}
+
+}  // namespace
+
+StageType cuda_stage() {
+  using enum Option::Kind;
+  return {
+      .type = "cuda",
+      .summary = "Streams the data through a kernel of your own.",
+      .options =
+          {
+              {.name = "source", .kind = path, .help = "a .cu file", .required = true},
+              {.name = "entry", .help = "its __global__ function, which takes a refocal::Chunk", .required = true},
+              {.name = "halo",
+               .kind = reach,
+               .help = "how far it reads: a list for the last axes, or a number for the last two",
+               .most = kWidestHalo},
+              boundary_option(),
+              {.name = "parameters",
+               .kind = numbers,
+               .help = "{ name = number or list, ... }, which it finds in chunk.parameters",
+               .fallback = Value{}},
+          },
+      .example = "source = \"data/despeckle.cu\"\nentry = \"despeckle\"\nhalo = 1\nparameters = { threshold = 0.5 }\n",
+      .lower = lower,
+  };
+}
+
+}  // namespace refocal

@@ -1,0 +1,50 @@
+#include "stages/fronts/report.hpp"
+
+#include <nlohmann/json.hpp>
+
+#include "engine/core/text.hpp"
+
+namespace refocal {
+
+Json describe_plan(const Lowering& lowering, const Engine& engine, const Plan& plan) {
+  const ArraySpec result = lowering.spec();
+  Json json{
+      {"device", engine.device().id()}, {"device_name", engine.device().description()},
+      {"streams", plan.streams()},      {"chunks", plan.chunks()},
+      {"passes", plan.passes.size()},   {"shape", result.shape},
+      {"dtype", result.dtype.name()},   {"input_bytes", lowering.graph.arrays[lowering.graph.inputs.front()].bytes()},
+      {"output_bytes", result.bytes()}, {"device_bytes", plan.peak.device},
+      {"host_bytes", plan.peak.host},   {"scratch_bytes", plan.scratch_file_bytes},
+      {"warnings", lowering.warnings}};
+  if (!engine.why_no_gpu().empty()) json["why_no_gpu"] = engine.why_no_gpu();
+  return json;
+}
+
+void add_times(Json& description, const RunReport& report) {
+  description["seconds"] = report.seconds;
+  for (const Phase phase : kPhases) description["busy_seconds"][std::string(name_of(phase))] = report.busy(phase);
+}
+
+std::string to_text(const Json& json) { return json.dump(-1, ' ', true, Json::error_handler_t::replace); }
+
+std::vector<std::string> explain(const Findings& findings, Source& input, const Origin& viewer,
+                                 const std::function<void()>& poll) {
+  std::vector<std::string> warnings;
+  if (findings.not_real > 0) {
+    warnings.push_back(
+        text("map made {} from roots, powers or logarithms of negative numbers; for a complex result, write "
+             "sqrt(complex(x)) and the like",
+             counted(findings.not_real, "NaN")));
+  }
+  if (!findings.spread_non_finite) return warnings;
+  if (const NonFiniteCensus census = count_non_finite(input, poll); census.count > 0) {
+    warnings.push_back(text("the input has {} (NaN or Inf), the first at {}; focusing blanks each frame that has one",
+                            counted(census.count, "non-finite sample"), viewer.show_position(census.first)));
+  } else {
+    warnings.emplace_back(
+        R"(a stage made a NaN or Inf, which blanked whole frames; if values overflowed, try precision = "double")");
+  }
+  return warnings;
+}
+
+}  // namespace refocal

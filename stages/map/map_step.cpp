@@ -1,0 +1,132 @@
+#include "stages/map/map_step.hpp"
+
+#include "engine/core/error.hpp"
+#include "engine/core/text.hpp"
+#include "engine/runtime/for_each_row.hpp"
+#include "stages/common/tally.hpp"
+#include "stages/map/map_kernel.hpp"
+
+namespace refocal::map {
+namespace {
+
+/// One of the kernel's loops, with each operand's stride along it.
+struct Loop {
+  Index extent = 1;
+  Shape strides;
+};
+
+/// Fastest first. Neighbouring axes share a loop if every operand runs through them evenly, which keeps rows long.
+/// `held` has the shape of each input's part of the tile.
+std::vector<Loop> loops_over(const Program& program, const Shape& tile, const std::vector<Shape>& held) {
+  std::vector<Loop> loops;
+  for (std::size_t back = 1; back <= tile.size(); ++back) {
+    const std::size_t axis = tile.size() - back;
+    if (tile[axis] == 1) continue;
+    Loop loop{.extent = tile[axis]};
+    bool continues = !loops.empty();
+    for (const OperandUse& operand : program.operands) {
+      Index stride = operand.axis == axis ? 1 : 0;
+      if (operand.input) {
+        const Shape& shape = held[*operand.input];
+        const bool varies = back <= shape.size() && shape[shape.size() - back] != 1;
+        stride = varies ? element_count(shape, shape.size() - back + 1, shape.size()) : 0;
+      }
+      continues = continues && stride == loops.back().strides[loop.strides.size()] * loops.back().extent;
+      loop.strides.push_back(stride);
+    }
+    if (continues) {
+      loops.back().extent *= loop.extent;
+    } else {
+      loops.push_back(std::move(loop));
+    }
+  }
+  return loops;
+}
+
+class MapOperation final : public Operation {
+ public:
+  MapOperation(const Program& program, Scalar precision, Device& device)
+      : program_(program), precision_(precision), code_(device.upload(program.term.code)), not_real_(device) {}
+
+  void enqueue(Stream& stream, const Launch& launch) override {
+    visit_precision(precision_, [&]<class Real>(Real) {
+      const MapKernel<Real> kernel = bind<Real>(launch);
+      for_each_row(stream, element_count(shape_of(launch.domain)) / kernel.extents[0], kernel.extents[0], kernel);
+    });
+  }
+
+  void conclude(Findings& findings) override { findings.not_real += not_real_.take(); }
+
+ private:
+  template <class Real>
+  [[nodiscard]] MapKernel<Real> bind(const Launch& launch) const {
+    MapKernel<Real> kernel{.program = code_.as<Instruction>(),
+                           .instructions = std::ssize(program_.term.code),
+                           .extents = {1},
+                           .results = launch.outputs[0].as<Real>(),
+                           .complex = program_.term.complex,
+                           .not_real = not_real_.address()};
+    for (std::size_t slot = 0; slot < program_.operands.size(); ++slot) {
+      const auto& [input, axis] = program_.operands[slot];
+      kernel.operands.at(slot) = input ? Operand{launch.inputs[*input].data, program_.inputs[*input].dtype}
+                                       : Operand{.first = launch.domain[axis].begin};
+    }
+    std::vector<Shape> held;
+    for (const ConstBlock& block : launch.inputs) held.push_back(shape_of(block.region));
+    const std::vector<Loop> loops = loops_over(program_, shape_of(launch.domain), held);
+    for (std::size_t loop = 0; loop < loops.size(); ++loop) {
+      kernel.extents.at(loop) = loops[loop].extent;
+      for (std::size_t slot = 0; slot < program_.operands.size(); ++slot) {
+        kernel.operands[slot].strides[loop] = loops[loop].strides[slot];
+      }
+    }
+    return kernel;
+  }
+
+  const Program& program_;
+  Scalar precision_;
+  Buffer code_;
+  Tally not_real_;
+};
+
+class MapStep final : public Step {
+ public:
+  MapStep(Signature signature, Program program) : Step(std::move(signature)), program_(std::move(program)) {}
+
+  [[nodiscard]] Index constant_bytes() const override {
+    return kBufferAlignment + round_up(std::ssize(program_.term.code) * Index{sizeof(Instruction)}, kBufferAlignment);
+  }
+
+  [[nodiscard]] std::unique_ptr<Operation> prepare(Device& device) const override {
+    return std::make_unique<MapOperation>(program_, signature().outputs[0].dtype.scalar, device);
+  }
+
+ private:
+  Program program_;
+};
+
+}  // namespace
+
+std::shared_ptr<const Step> make_step(Program program, Scalar precision) {
+  REFOCAL_CHECK(program.operands.size() <= kMostOperands);
+  std::vector<Shape> shapes;
+  for (const ArraySpec& input : program.inputs) shapes.push_back(input.shape);
+  // No part of the array needs more loops than all of it.
+  if (loops_over(program, program.shape, shapes).size() > kMostLoops) {
+    throw InputError(text("map can broadcast in at most {} different ways along the axes", kMostLoops));
+  }
+  Signature signature = Signature::elementwise("map", program.shape, {precision, program.term.complex});
+  signature.inputs.clear();
+  for (const Shape& shape : shapes) {
+    std::vector<AxisUse>& uses = signature.inputs.emplace_back();
+    for (std::size_t axis = program.shape.size() - shape.size(); const Index extent : shape) {
+      uses.push_back(extent == program.shape[axis] ? AxisUse{.follows = axis} : AxisUse{});
+      ++axis;
+    }
+  }
+  signature.position_free =
+      std::ranges::all_of(program.operands, [](const OperandUse& use) { return use.input.has_value(); });
+  return std::make_shared<MapStep>(std::move(signature), std::move(program));
+}
+
+}  // namespace refocal::map

@@ -1,0 +1,28 @@
+#pragma once
+
+#include "engine/planning/step.hpp"
+#include "stages/map/term.hpp"
+
+namespace refocal::map {
+
+/// What a program's `load` or `index` refers to.
+struct OperandUse {
+  /// One of the step's inputs, or else the index along `axis`.
+  std::optional<std::size_t> input;
+  std::size_t axis = 0;
+
+  bool operator==(const OperandUse&) const = default;
+};
+
+struct Program {
+  Term term;
+  /// Each is broadcast against the last axes of `shape`.
+  std::vector<ArraySpec> inputs;
+  std::vector<OperandUse> operands;
+  Shape shape;
+};
+
+/// Throws InputError if the program is beyond the kernel's limits.
+std::shared_ptr<const Step> make_step(Program program, Scalar precision);
+
+}  // namespace refocal::map

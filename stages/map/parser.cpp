@@ -1,0 +1,175 @@
+#include "stages/map/parser.hpp"
+
+#include <algorithm>
+#include <limits>
+#include <map>
+#include <numbers>
+
+#include "engine/core/text.hpp"
+#include "stages/map/tokens.hpp"
+
+namespace refocal::map {
+namespace {
+
+struct Infix {
+  /// Higher binds tighter. Prefix operators and powers bind tighter than all of these.
+  int precedence;
+  Op op;
+  bool swapped = false;
+};
+
+const std::map<std::string_view, Infix> kInfixes{{"|", {1, Op::logical_or}},   {"&", {2, Op::logical_and}},
+                                                 {"<", {3, Op::less}},         {">", {3, Op::less, true}},
+                                                 {"<=", {3, Op::less_equal}},  {">=", {3, Op::less_equal, true}},
+                                                 {"==", {3, Op::equal}},       {"~=", {3, Op::not_equal}},
+                                                 {"!=", {3, Op::not_equal}},   {"+", {4, Op::add}},
+                                                 {"-", {4, Op::subtract}},     {".*", {5, Op::multiply}},
+                                                 {"*", {5, Op::multiply}},     {"./", {5, Op::divide}},
+                                                 {"/", {5, Op::divide}},       {".\\", {5, Op::divide, true}},
+                                                 {"\\", {5, Op::divide, true}}};
+
+const std::map<std::string_view, Op> kFunctions{
+    {"abs", Op::abs},         {"real", Op::real}, {"imag", Op::imag}, {"conj", Op::conj}, {"angle", Op::angle},
+    {"complex", Op::complex}, {"sqrt", Op::sqrt}, {"exp", Op::exp},   {"log", Op::log},   {"log10", Op::log10},
+    {"sin", Op::sin},         {"cos", Op::cos},   {"min", Op::min},   {"max", Op::max},   {"index", Op::index}};
+
+constexpr double kInf = std::numeric_limits<double>::infinity();
+constexpr double kNan = std::numeric_limits<double>::quiet_NaN();
+const std::map<std::string_view, Number> kConstants{
+    {"pi", std::numbers::pi}, {"i", {0, 1}}, {"j", {0, 1}}, {"Inf", kInf}, {"inf", kInf}, {"NaN", kNan}, {"nan", kNan}};
+
+class Parser {
+ public:
+  Parser(const Value& expression, Scope& scope)
+      : expression_(expression), scope_(scope), tokens_(tokenise(expression)) {}
+
+  Term whole() {
+    Term term = infix(1);
+    if (next().kind != Token::Kind::end) refuse_next("an operator");
+    return term;
+  }
+
+ private:
+  [[nodiscard]] const Token& next() const { return tokens_[at_]; }
+  [[nodiscard]] bool next_is_power() const { return next().text == ".^" || next().text == "^"; }
+  [[nodiscard]] bool next_is_prefix() const {
+    return next().text.size() == 1 && next().text.find_first_of("+-~!") == 0;
+  }
+
+  bool take(std::string_view symbol) {
+    const bool found = next().text == symbol;
+    if (found) ++at_;
+    return found;
+  }
+
+  [[noreturn]] void fail(const Token& token, std::string_view message) const { fail_at(expression_, token, message); }
+
+  [[noreturn]] void refuse_next(std::string_view wanted) const {
+    if (next().text == "&&" || next().text == "||") fail(next(), text("arrays take {} alone", next().text[0]));
+    fail(next(), text("{} is missing", wanted));
+  }
+
+  void require_element_wise(const Token& symbol, bool holds) const {
+    if (!holds) fail(symbol, text("{0} on arrays is a matrix operation in MATLAB; write .{0}", symbol.text));
+  }
+
+  Term infix(int least_precedence) {
+    Term left = prefixed(&Parser::power);
+    while (kInfixes.contains(next().text) && kInfixes.at(next().text).precedence >= least_precedence) {
+      const Token& symbol = tokens_[at_++];
+      const auto [precedence, op, swapped] = kInfixes.at(symbol.text);
+      Term right = infix(precedence + 1);
+      if (swapped) std::swap(left, right);
+      if (symbol.text == "*") require_element_wise(symbol, left.scalar || right.scalar);
+      if (symbol.text == "/" || symbol.text == "\\") require_element_wise(symbol, right.scalar);
+      left = apply(op, std::move(left), std::move(right));
+    }
+    return left;
+  }
+
+  Term prefixed(Term (Parser::*operand)()) {
+    const std::size_t first = at_;
+    while (next_is_prefix()) ++at_;
+    const std::size_t end = at_;
+    Term term = (this->*operand)();
+    for (std::size_t i = end; i-- > first;) {
+      if (tokens_[i].text != "+") term = apply(tokens_[i].text == "-" ? Op::negate : Op::logical_not, std::move(term));
+    }
+    return term;
+  }
+
+  Term power() {
+    Term base = primary();
+    while (next_is_power()) {
+      const Token& symbol = tokens_[at_++];
+      const bool has_sign = next_is_prefix();
+      Term exponent = prefixed(&Parser::primary);
+      // MATLAB's manual leaves the order of a^-b^c unclear, and advises the same.
+      if (has_sign && next_is_power()) fail(symbol, "a power after a signed exponent needs parentheses");
+      if (symbol.text == "^") require_element_wise(symbol, base.scalar && exponent.scalar);
+      base = apply(Op::power, std::move(base), std::move(exponent));
+    }
+    return base;
+  }
+
+  Term primary() {
+    const Token& token = next();
+    if (token.text == "(") {
+      std::vector<Term> terms = parenthesised();
+      if (terms.size() > 1) fail(token, "a comma belongs in a function's call");
+      return std::move(terms[0]);
+    }
+    if (token.kind != Token::Kind::number && token.kind != Token::Kind::name) refuse_next("a number or a name");
+    ++at_;
+    if (token.kind == Token::Kind::number) return Term::constant(token.number);
+    if (next().text == "(") return call(token);
+    if (std::optional<Term> variable = scope_.variable(token.text)) return std::move(*variable);
+    if (!kConstants.contains(token.text)) fail(token, text("{} is neither x nor one of the inputs", token.text));
+    return Term::constant(kConstants.at(token.text));
+  }
+
+  std::vector<Term> parenthesised() {
+    if (++depth_ > kDeepestNesting) fail(next(), text("parentheses nest deeper than the limit of {}", kDeepestNesting));
+    std::vector<Term> terms;
+    for (bool more = take("("); more; more = take(",")) terms.push_back(infix(1));
+    if (!take(")")) refuse_next("an operator or a closing parenthesis");
+    --depth_;
+    return terms;
+  }
+
+  Term call(const Token& name) {
+    if (!kFunctions.contains(name.text)) {
+      std::vector<std::string> known;
+      for (const auto& function : kFunctions) known.emplace_back(function.first);
+      fail(name, text("there is no function {}; there are {}", name.text, join(known)));
+    }
+    const Op op = kFunctions.at(name.text);
+    std::vector<Term> arguments = parenthesised();
+    if (op == Op::complex && arguments.size() == 1) {
+      if (arguments[0].complex) return std::move(arguments[0]);
+      arguments.push_back(Term::constant(0));
+    }
+    const Index wanted = op >= Op::add ? 2 : 1;
+    if (std::ssize(arguments) != wanted) fail(name, text("{} takes {}", name.text, counted(wanted, "argument")));
+    const bool any_complex = std::ranges::any_of(arguments, &Term::complex);
+    if (op == Op::index) {
+      if (!arguments[0].is_constant() || any_complex) fail(name, "index takes the number of an axis");
+      return scope_.index(arguments[0].value().real());
+    }
+    if (op == Op::complex && any_complex) fail(name, "complex takes a real and an imaginary part that are both real");
+    return wanted == 1 ? apply(op, std::move(arguments[0]))
+                       : apply(op, std::move(arguments[0]), std::move(arguments[1]));
+  }
+
+  const Value& expression_;
+  Scope& scope_;
+  std::vector<Token> tokens_;
+  std::size_t at_ = 0;
+  int depth_ = 0;
+};
+
+}  // namespace
+
+Term parse(const Value& expression, Scope& scope) { return Parser(expression, scope).whole(); }
+
+}  // namespace refocal::map

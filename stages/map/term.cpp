@@ -1,0 +1,89 @@
+#include "stages/map/term.hpp"
+
+#include <algorithm>
+
+#include "engine/core/error.hpp"
+#include "stages/map/machine.hpp"
+
+namespace refocal::map {
+namespace {
+
+bool gives_complex(const Instruction& step) {
+  constexpr std::array kAlwaysReal{Op::abs, Op::real, Op::imag, Op::angle, Op::equal, Op::not_equal};
+  return step.op == Op::complex ||
+         ((step.a.complex || step.b.complex) && std::ranges::count(kAlwaysReal, step.op) == 0);
+}
+
+/// For a term whose instructions are constants, but for the last.
+Term fold(Term term) {
+  Machine<double, 1> machine{};
+  for (const Instruction& step : term.code) machine.execute(step);
+  if (machine.not_real > 0) {
+    term.complex = term.code.back().a.complex = term.code.back().b.complex = true;
+    return fold(std::move(term));
+  }
+  Term folded = Term::constant({machine.re[0][0], term.complex ? machine.im[0][0] : 0});
+  folded.complex |= term.code.back().op == Op::complex;
+  return folded;
+}
+
+Term finish(Term term, const Instruction& last, bool is_constant) {
+  term.code.push_back(last);
+  term.complex = gives_complex(last);
+  return is_constant ? fold(std::move(term)) : term;
+}
+
+/// Moves each register up by one, which leaves register 0 as it is.
+Instruction shifted(Instruction step) {
+  ++step.to;
+  if (step.op != Op::load && step.op != Op::index) {
+    ++step.a.slot;
+    ++step.b.slot;
+  }
+  return step;
+}
+
+/// What an operation that is only defined for real numbers sees of an argument.
+Term as_argument_of(Op op, Term term) {
+  if (!term.complex) return term;
+  if (op == Op::less || op == Op::less_equal) return apply(Op::real, std::move(term));
+  const bool logical = op == Op::logical_not || op == Op::logical_and || op == Op::logical_or;
+  return logical ? apply(Op::abs, std::move(term)) : term;
+}
+
+}  // namespace
+
+Term Term::constant(Number value) {
+  return {.code = {{.constant = {value.real(), value.imag()}}}, .complex = value.imag() != 0, .scalar = true};
+}
+
+Term Term::operand(Op op, std::size_t slot, bool complex, bool scalar) {
+  return {.code = {{.op = op, .a = {static_cast<std::uint8_t>(slot)}}}, .complex = complex, .scalar = scalar};
+}
+
+Term apply(Op op, Term a) {
+  a = as_argument_of(op, std::move(a));
+  if (!a.complex && (op == Op::real || op == Op::conj)) return a;
+  const Instruction last{.op = op, .a = {0, a.complex}, .b = {0, a.complex}};
+  const bool is_constant = a.is_constant();
+  return finish(std::move(a), last, is_constant);
+}
+
+Term apply(Op op, Term a, Term b) {
+  if (op == Op::power && b.is_constant() && !b.complex && b.value() == 2.0) return apply(Op::square, std::move(a));
+  a = as_argument_of(op, std::move(a));
+  b = as_argument_of(op, std::move(b));
+  const bool is_constant = a.is_constant() && b.is_constant();
+  Instruction last{.op = op, .a = {0, a.complex}, .b = {1, b.complex}};
+  if (b.registers > a.registers) {
+    std::swap(a, b);
+    std::swap(last.a.slot, last.b.slot);
+  }
+  std::ranges::transform(b.code, std::back_inserter(a.code), shifted);
+  a.registers = std::max(a.registers, b.registers + 1);
+  a.scalar = a.scalar && b.scalar;
+  REFOCAL_CHECK(a.registers <= kRegisters);
+  return finish(std::move(a), last, is_constant);
+}
+
+}  // namespace refocal::map

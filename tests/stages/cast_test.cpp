@@ -1,0 +1,81 @@
+#include <numeric>
+
+#include "engine/runtime/memory_endpoint.hpp"
+#include "tests/stages/stage_fixture.hpp"
+#include "tests/support/expect.hpp"
+
+namespace refocal::test {
+namespace {
+
+using Values = std::vector<Number>;
+
+constexpr double kInf = std::numeric_limits<double>::infinity();
+
+std::string cast_table(const std::string& to, const std::string& from = "auto") {
+  return text("[[stage]]\ntype = 'cast'\nto = '{}'\nfrom = '{}'\n", to, from);
+}
+
+class Cast : public StageTest {
+ protected:
+  Values cast(const Values& values, DType from, const std::string& to) {
+    return run(cast_table(to), {{{std::ssize(values)}, from}, values}).values;
+  }
+
+  /// For values that a double cannot hold.
+  template <class To, class From>
+  std::vector<To> run_raw(const std::string& toml, Scalar scalar, const std::vector<From>& input) {
+    std::vector<To> result(input.size());
+    MemorySource source({{std::ssize(input)}, {scalar}}, input.data());
+    const Lowering lowering = lower(toml, source.spec(), arrays_);
+    REFOCAL_CHECK(lowering.spec().dtype.bytes() == sizeof(To));
+    MemorySink sink(lowering.spec(), result.data());
+    engine().prepare(lowering.graph, {}).run(source, sink);
+    return result;
+  }
+};
+
+TEST_P(Cast, RoundsAwayFromZeroAndSaturates) {
+  const Values values{0.5, -0.5, 2.5, 0.49999997, 1e10, -kInf, std::nan("")};
+  for (const DType from : {kFloat32, kFloat64}) {
+    EXPECT_EQ(cast(values, from, "int8"), (Values{1, -1, 3, 0, 127, -128, 0}));
+    EXPECT_EQ(cast(values, from, "uint16"), (Values{1, 0, 3, 0, 65535, 0, 0}));
+    EXPECT_EQ(cast(values, from, "int32"), (Values{1, -1, 3, 0, 2147483647, -2147483648.0, 0}));
+  }
+  EXPECT_EQ(cast({{1.5, -300}}, kComplex64, "int8"), (Values{{2, -128}}));
+}
+
+TEST_P(Cast, KeepsWideIntegersExact) {
+  constexpr std::int64_t kMost = std::numeric_limits<std::int64_t>::max();
+  EXPECT_EQ(cast({16777217}, {Scalar::int32}, "uint32"), Values{16777217});
+  EXPECT_EQ(cast({16777217}, {Scalar::int32}, "float64"), Values{16777217});
+  EXPECT_EQ(run_raw<std::int64_t>(cast_table("int64"), Scalar::uint64, std::vector<std::uint64_t>{kMost - 1, ~0ULL}),
+            (std::vector{kMost - 1, kMost}));
+  EXPECT_EQ(run_raw<std::uint64_t>(cast_table("uint64"), Scalar::float64, std::vector{-1.0, 0x1p64}),
+            (std::vector<std::uint64_t>{0, ~0ULL}));
+}
+
+TEST_P(Cast, GivesEveryHalfBackBitForBit) {
+  std::vector<std::uint16_t> bits(1 << 16);
+  std::iota(bits.begin(), bits.end(), 0);
+  std::erase_if(bits, [](std::uint16_t half) { return (half & 0x7FFF) > 0x7C00; });  // NaNs have no one form.
+  for (const char* wide : {"float32", "float64"}) {
+    EXPECT_EQ(run_raw<std::uint16_t>(cast_table(wide, "float16") + cast_table("float16"), Scalar::uint16, bits), bits);
+  }
+}
+
+TEST_P(Cast, RoundsToTheNearestEvenHalfOnce) {
+  EXPECT_EQ(cast({2049, 2051, 65519, 65520, 0x1p-25, 0x1.8p-24}, kFloat32, "float16"),
+            (Values{2048, 2052, 65504, kInf, 0, 0x1p-23}));
+  // By way of single this would be a tie, and go down.
+  EXPECT_EQ(cast({2049 + 1e-9}, kFloat64, "float16"), Values{2050});
+  EXPECT_TRUE(std::isnan(cast({std::nan("")}, kFloat32, "float16")[0].real()));
+}
+
+TEST_P(Cast, ReadsHalvesOnlyFromTheirBits) {
+  EXPECT_TRUE(fails_with("the input is float32", [&] { run(cast_table("int8", "float16"), {{{1}, kFloat32}, {1}}); }));
+}
+
+REFOCAL_ON_EACH_BACKEND(Cast);
+
+}  // namespace
+}  // namespace refocal::test
