@@ -1,6 +1,7 @@
 add_library(refocal_io STATIC
   address.cpp
   hdf5/api.cpp
+  hdf5/dataset_source.cpp
   hdf5/listing.cpp
   hdf5/reader.cpp
   hdf5/result_file.cpp

@@ -10,8 +10,14 @@ namespace {
 /// The word under the key that picks among `words`.
 std::string selector(const Value& table, const char* key, const std::vector<std::string>& words) {
   const Value* const value = table.find(key);
-  if (value == nullptr) table.fail(text("this stage needs {} = {}", key, list_choices(words)));
-  return words[as_choice(*value, words)];
+  if (value != nullptr) return words[as_choice(*value, words)];
+  for (const Value& entry : table.items) {
+    constexpr std::size_t kMostSlips = 2;
+    if (edit_distance(lower_case(entry.key), key) <= kMostSlips) {
+      entry.fail(text(R"(a stage has no key "{}"; the nearest is "{}")", entry.key, key));
+    }
+  }
+  table.fail(text("this stage needs {} = {}", key, list_choices(words)));
 }
 
 }  // namespace

@@ -73,6 +73,7 @@ Value& descend(Value& parent, const std::string& part, const Origin& origin) {
   if (parent.kind != Value::Kind::table) {
     throw InputError(text("{}: {} is {}, which has no keys", origin.label, parent.key, parent.describe()));
   }
+  if (parent.key == "stage" && part == "0") return parent;  // A lone [stage].
   const auto found = std::ranges::find(parent.items, part, &Value::key);
   if (found != parent.items.end()) return *found;
   const Value::Kind kind = parent.key.empty() && part == "stage" ? Value::Kind::list : Value::Kind::table;
@@ -135,7 +136,7 @@ Value parse_document(std::string_view toml, const Origin& origin) {
   try {
     return from_toml(toml::parse(toml), "", [&](const toml::source_region& region) { return on_line(origin, region); });
   } catch (const toml::parse_error& error) {
-    Value{.origin = on_line(origin, error.source())}.fail(text("this is not TOML in UTF-8: {}", error.description()));
+    Value{.origin = on_line(origin, error.source())}.fail(text("this is not valid TOML: {}", error.description()));
   }
 }
 

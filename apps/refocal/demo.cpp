@@ -3,10 +3,12 @@
 #include "apps/refocal/commands.hpp"
 #include "apps/refocal/console.hpp"
 #include "apps/refocal/hologram_scene.hpp"
+#include "apps/refocal/request.hpp"
 #include "engine/core/error.hpp"
 #include "engine/core/text.hpp"
 #include "io/hdf5/reader.hpp"
 #include "io/hdf5/result_file.hpp"
+#include "stages/pipeline_file.hpp"
 
 namespace refocal::app {
 namespace {
@@ -26,10 +28,12 @@ void write_pipeline(const fs::path& path) {
 }  // namespace
 
 void demo(const fs::path& folder, const Overrides& overrides) {
+  const fs::path pipeline = folder / "hologram.toml";
+  // A wrong flag is refused before anything is written.
+  make_pipeline(exists(pipeline) ? read_document(pipeline) : parse_document(kPipeline, {}), overrides);
   if (std::error_code failure; !create_directories(folder, failure) && failure) {
     throw InputError(text("cannot make the folder {}: {}", folder.string(), failure.message()));
   }
-  const fs::path pipeline = folder / "hologram.toml";
   const Address scan{folder / "holograms.h5", "/data"};
   const Address focused{folder / "focused.h5", "/data"};
   const fs::path picture = folder / "before-after.png";

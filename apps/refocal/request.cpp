@@ -21,8 +21,9 @@ class FileLoader final : public ArrayLoader {
   std::vector<std::filesystem::path>& opened_;
 };
 
-Pipeline read_pipeline(const std::string& file, const Overrides& overrides) {
-  Value document = read_document(file);
+}  // namespace
+
+Pipeline make_pipeline(Value document, const Overrides& overrides) {
   for (const std::string& assignment : overrides.assignments) {
     const std::size_t equals = assignment.find('=');
     if (equals == std::string::npos) {
@@ -42,15 +43,13 @@ Pipeline read_pipeline(const std::string& file, const Overrides& overrides) {
   return Pipeline(document);
 }
 
-}  // namespace
-
 std::string flag_for(std::string key) {
   std::ranges::replace(key, '_', '-');
   return text("--{}", key);
 }
 
 Request::Request(const PlanArguments& arguments) : files{arguments.pipeline} {
-  const Pipeline pipeline = read_pipeline(arguments.pipeline, arguments.overrides);
+  const Pipeline pipeline = make_pipeline(read_document(arguments.pipeline), arguments.overrides);
   settings = pipeline.settings();
   if (settings.scratch && !is_directory(*settings.scratch)) {
     throw InputError(text("scratch must be a folder, and {} is not", settings.scratch->string()));

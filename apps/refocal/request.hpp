@@ -6,6 +6,9 @@
 
 namespace refocal::app {
 
+/// Throws InputError.
+Pipeline make_pipeline(Value document, const Overrides& overrides);
+
 /// A pipeline and its input, read and checked. It touches no GPU, so that a mistake is reported at once.
 struct Request {
   explicit Request(const PlanArguments& arguments);

@@ -50,15 +50,16 @@ void run(const RunArguments& arguments) {
   Job job = engine.prepare(request.lowering.graph, request.settings);
   request.tell_caveats(engine, arguments.quiet);
   Outcome outcome{result.address(), run_with_progress(job, request, result.sink(), arguments)};
+  for (const std::string& warning : explain(outcome.report.findings, *request.source, {}, poll_interrupt)) {
+    tell("warning: " + request.lowering.warnings.emplace_back(warning));
+  }
   poll_interrupt();
   const double finished = now();
   result.commit();
   outcome.sync_seconds = now() - finished;
 
-  for (const std::string& warning : explain(outcome.report.findings, *request.source, {}, poll_interrupt)) {
-    tell("warning: " + request.lowering.warnings.emplace_back(warning));
-  }
-  if (picture) picture->commit(render(*hdf5::open_source(result.address()), {}, poll_interrupt));
+  // With the result in place, it is too late to end as interrupted.
+  if (picture) picture->commit(render(*hdf5::open_source(result.address()), {}, [] {}));
   if (arguments.json) {
     say_json(request, engine, job.plan(), &outcome);
   } else if (!arguments.quiet) {

@@ -36,6 +36,8 @@ std::size_t identifier_length(std::string_view words);
 
 inline bool is_identifier(std::string_view word) { return !word.empty() && identifier_length(word) == word.size(); }
 
+std::size_t edit_distance(std::string_view from, std::string_view to);
+
 /// The candidate that the fewest edits turn `word` into.
 std::string nearest(std::string_view word, const std::vector<std::string>& candidates);
 

@@ -145,6 +145,8 @@ void catch_interrupts() {
   action.sa_handler = [](int) { interrupted = true; };
   action.sa_flags = static_cast<int>(SA_RESTART | SA_RESETHAND);
   for (const int number : {SIGINT, SIGTERM}) REFOCAL_CHECK(sigaction(number, &action, nullptr) == 0);
+  // A terminal that closes asks the same, unless nohup has said otherwise.
+  if (std::signal(SIGHUP, SIG_IGN) != SIG_IGN) REFOCAL_CHECK(sigaction(SIGHUP, &action, nullptr) == 0);
   // A limit on file size then fails the write, which we report, instead of killing the process.
   REFOCAL_CHECK(std::signal(SIGXFSZ, SIG_IGN) != SIG_ERR);
 }

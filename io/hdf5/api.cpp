@@ -23,6 +23,9 @@ std::string last_error() {
     return 0;
   };
   REFOCAL_CHECK(H5Ewalk2(H5E_DEFAULT, H5E_WALK_UPWARD, keep_first, &cause) >= 0);
+  if (cause == "bad version number for datatype message") {
+    return "its type needs a newer HDF5, as the native complex numbers of HDF5 2 do; store them as a compound {r, i}";
+  }
   // A failed system call comes with a dump of its arguments, in which only this matters.
   constexpr std::string_view kLead = "error message = '";
   const std::size_t lead = cause.find(kLead);

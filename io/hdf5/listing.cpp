@@ -40,7 +40,7 @@ std::vector<DatasetInfo> list_datasets(const std::filesystem::path& file, const 
       const Handle object(H5Oopen(top, link.c_str(), H5P_DEFAULT), "be opened");
       if (H5Iget_type(object) == H5I_DATASET) found.push_back(inspect(opened, object, name));
     } catch (const InputError& error) {
-      found.push_back({.name = name, .remark = error.what()});
+      found.push_back({.name = name, .remark = error.what(), .is_broken = true});
     }
   }
   return found;

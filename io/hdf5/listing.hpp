@@ -19,6 +19,7 @@ struct DatasetInfo {
   /// How numbers are stored; or else what it holds, or why it cannot be opened.
   std::string remark;
   bool written_by_refocal = false;
+  bool is_broken = false;
 };
 
 /// Every dataset and every broken link under `root`, which may be a dataset itself. Throws InputError.

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "engine/core/text.hpp"
+#include "io/hdf5/dataset_source.hpp"
 #include "io/hdf5/listing.hpp"
 #include "io/hdf5/storage.hpp"
 #include "io/hdf5/types.hpp"
@@ -10,44 +11,7 @@
 namespace refocal::hdf5 {
 namespace {
 
-/// HDF5's default of 1 MiB would decode a larger chunk again for each read that touches it.
-constexpr std::size_t kChunkCacheBytes = 256 * kMiB;
-constexpr std::size_t kChunkCacheSlots = 100003;
 constexpr std::size_t kMostNamesShown = 8;
-
-class DatasetSource final : public Source {
- public:
-  DatasetSource(const Shape& shape, Element element, Handle dataset, const Address& address)
-      : Source({shape, element.dtype}),
-        type_(std::move(element.in_memory)),
-        dataset_(std::move(dataset)),
-        action_("read " + address.describe()) {}
-
-  void read(const Region& part, const Block& into, Executor& /*executor*/) override {
-    const auto held = lock();
-    check<RunError>(
-        H5Dread(dataset_, type_, select(part, into.region), select(part, whole(spec().shape)), H5P_DEFAULT, into.data),
-        action_);
-  }
-
- private:
-  [[nodiscard]] Handle select(const Region& part, const Region& frame) const {
-    Handle space = make_space(shape_of(frame));
-    if (part.empty()) return space;
-    std::vector<hsize_t> start;
-    std::vector<hsize_t> count;
-    for (std::size_t axis = 0; axis < part.size(); ++axis) {
-      start.push_back(part[axis].begin - frame[axis].begin);
-      count.push_back(part[axis].size);
-    }
-    check<RunError>(H5Sselect_hyperslab(space, H5S_SELECT_SET, start.data(), nullptr, count.data(), nullptr), action_);
-    return space;
-  }
-
-  Handle type_;
-  Handle dataset_;
-  std::string action_;
-};
 
 std::string list_briefly(const std::vector<DatasetInfo>& datasets) {
   std::vector<std::string> names;
@@ -58,11 +22,12 @@ std::string list_briefly(const std::vector<DatasetInfo>& datasets) {
   return names.empty() ? "no dataset" : join(names);
 }
 
-/// The only numeric dataset, leaving single values aside; or else /data.
+/// /data, or else the only numeric dataset, leaving single values aside. One that cannot be opened might be meant.
 std::string obvious_dataset(const std::filesystem::path& file) {
   const std::vector<DatasetInfo> all = list_datasets(file);
   std::vector<DatasetInfo> arrays;
-  std::ranges::copy_if(all, std::back_inserter(arrays), [](const DatasetInfo& info) { return info.spec.has_value(); });
+  std::ranges::copy_if(all, std::back_inserter(arrays),
+                       [](const DatasetInfo& info) { return info.spec || info.is_broken; });
   if (arrays.empty())
     throw InputError(text("{} has no numeric dataset; it holds {}", file.string(), list_briefly(all)));
   if (std::ranges::count(all, "/data", &DatasetInfo::name) == 1) return "/data";
@@ -74,9 +39,7 @@ std::string obvious_dataset(const std::filesystem::path& file) {
 }
 
 Handle open_dataset(hid_t file, const Address& address) {
-  const Handle access(H5Pcreate(H5P_DATASET_ACCESS), "set up HDF5");
-  check(H5Pset_chunk_cache(access, kChunkCacheSlots, kChunkCacheBytes, 1), "set up HDF5");
-  const hid_t dataset = H5Dopen2(file, address.dataset.c_str(), access);
+  const hid_t dataset = H5Dopen2(file, address.dataset.c_str(), cached_access());
   if (dataset >= 0) return {dataset, {}};
   const std::vector<DatasetInfo> all = list_datasets(address.file);
   const auto broken = std::ranges::find(all, address.dataset, &DatasetInfo::name);
@@ -90,7 +53,8 @@ Handle open_dataset(hid_t file, const Address& address) {
 std::unique_ptr<Source> open_source(const Address& address, std::vector<std::filesystem::path>* files) {
   const auto held = lock();
   const Address named{address.file, address.dataset.empty() ? obvious_dataset(address.file) : address.dataset};
-  Handle dataset = open_dataset(open_file(named.file), named);
+  Handle file = open_file(named.file);
+  Handle dataset = open_dataset(file, named);
   try {
     const Handle type(H5Dget_type(dataset), "read its type");
     std::optional<Element> element = read_as_number(type);
@@ -102,7 +66,7 @@ std::unique_ptr<Source> open_source(const Address& address, std::vector<std::fil
     }
     const Shape shape = shape_of_space(Handle(H5Dget_space(dataset), "read its shape"));
     element_count(shape);
-    return std::make_unique<DatasetSource>(shape, std::move(*element), std::move(dataset), named);
+    return make_dataset_source(shape, std::move(*element), std::move(file), std::move(dataset), named);
   } catch (const InputError& error) {
     throw InputError(text("cannot use {}: {}", named.describe(), error.what()));
   }

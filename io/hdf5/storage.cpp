@@ -98,6 +98,10 @@ void check_at_depth(hid_t dataset, int depth, std::vector<fs::path>& files) {
 
 }  // namespace
 
+bool is_virtual(hid_t dataset) {
+  return check(H5Pget_layout(Handle(H5Dget_create_plist(dataset), kAction)), kAction) == H5D_VIRTUAL;
+}
+
 std::string describe_storage(hid_t dataset) {
   const Handle creation(H5Dget_create_plist(dataset), kAction);
   const H5D_layout_t layout = check(H5Pget_layout(creation), kAction);

@@ -4,6 +4,8 @@
 
 namespace refocal::hdf5 {
 
+bool is_virtual(hid_t dataset);
+
 /// "contiguous", "chunks of 1 x 512 x 512, deflate" and the like.
 std::string describe_storage(hid_t dataset);
 

@@ -22,7 +22,7 @@ class FilterMaker {
         boundary_(options.choice<Boundary>("boundary")),
         correlate_(options["correlate"].flag) {}
 
-  /// `axes` has the input's axis for each of the kernel's.
+  /// `axes` has the input's axis for each of the kernel's. A kernel without values gives a filter that can be costed.
   [[nodiscard]] Filter make(const ArraySpec& input, const HostArray& kernel,
                             const std::vector<std::size_t>& axes) const {
     Filter filter{.windowing = {.input = input}, .taps = {.complex = kernel.complex}};
@@ -31,7 +31,7 @@ class FilterMaker {
     for (std::size_t axis = 0; axis < input.rank(); ++axis) {
       const std::size_t own = std::ranges::find(axes, axis) - axes.begin();
       // An axis with one tap needs no window, but a filter needs one.
-      if (own == axes.size() || (kernel.shape[own] == 1 && (kernel.values.size() > 1 || own > 0))) continue;
+      if (own == axes.size() || (kernel.shape[own] == 1 && (element_count(kernel.shape) > 1 || own > 0))) continue;
       filter.windowing.windows.push_back(window(axis, input.shape[axis], kernel.shape[own]));
       filter.taps.shape.push_back(kernel.shape[own]);
       strides.push_back(kernel_strides[own]);
@@ -109,9 +109,9 @@ std::vector<Filter> choose_filters(const Options& options, const Kernel& kernel,
     if (chain.empty()) options["method"].fail(R"(this kernel is not separable at this precision; use method = "auto")");
     return chain;
   }
-  if (const std::optional<HostArray> taps = kernel.whole()) {
-    std::vector<Filter> whole{maker.make(input, *taps, axes)};
-    if (chain.empty() || cost(whole) <= cost(chain)) return whole;
+  if (kernel.can_be_whole()) {
+    const Filter outline = maker.make(input, {.shape = kernel.shape(), .complex = kernel.is_complex()}, axes);
+    if (chain.empty() || cost({outline}) <= cost(chain)) return {maker.make(input, kernel.whole(), axes)};
   }
   if (chain.empty()) {
     options["method"].fail(text(R"(a kernel of {} is beyond the limit of {} taps; use method = "auto")",

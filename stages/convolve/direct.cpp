@@ -44,7 +44,7 @@ double direct_cost(const Filter& filter) {
   // A multiply-add in double costs two in single.
   const Index per_tap = input.bytes() / Index{sizeof(float)} * (filter.taps.complex ? 2 : 1);
   return kCostOfByte * static_cast<double>(input.bytes() + filter.result_type().bytes()) +
-         static_cast<double>(per_tap * std::ssize(filter.taps.values));
+         static_cast<double>(per_tap * element_count(filter.taps.shape));
 }
 
 }  // namespace refocal

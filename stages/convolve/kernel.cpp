@@ -168,10 +168,11 @@ Kernel::Kernel(const Value& value, std::optional<std::size_t> axes, ArrayLoader&
   for (const HostArray& factor : factors_) shape_.insert(shape_.end(), factor.shape.begin(), factor.shape.end());
 }
 
-std::optional<HostArray> Kernel::whole() const {
-  if (std::accumulate(shape_.begin(), shape_.end(), 1.0, std::multiplies<double>()) > kMostOptionElements) return {};
-  return HostArray{shape_, outer_product(factors_), is_complex()};
+bool Kernel::can_be_whole() const {
+  return std::accumulate(shape_.begin(), shape_.end(), 1.0, std::multiplies<double>()) <= kMostOptionElements;
 }
+
+HostArray Kernel::whole() const { return {shape_, outer_product(factors_), is_complex()}; }
 
 std::optional<std::vector<HostArray>> Kernel::lines(double tolerance) const {
   if (factors_.size() == shape_.size()) return factors_;

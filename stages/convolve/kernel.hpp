@@ -16,8 +16,9 @@ class Kernel {
   [[nodiscard]] const Shape& shape() const { return shape_; }
   [[nodiscard]] bool is_complex() const { return factors_.front().complex; }
 
-  /// Nothing if there are more taps than may be held.
-  [[nodiscard]] std::optional<HostArray> whole() const;
+  /// Whether all its taps may be held.
+  [[nodiscard]] bool can_be_whole() const;
+  [[nodiscard]] HostArray whole() const;
 
   /// Nothing unless their outer product is within `tolerance` of the kernel, in relative L2.
   [[nodiscard]] std::optional<std::vector<HostArray>> lines(double tolerance) const;

@@ -23,7 +23,7 @@ __device__ constexpr Index halo(int axis) {
 
 /// A double, or an array of them, for each of the stage's `parameters`.
 struct Parameters {
-  REFOCAL_PARAMETERS
+  REFOCAL_PARAMETERS;
 };
 
 class Point;

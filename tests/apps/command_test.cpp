@@ -149,6 +149,7 @@ TEST_F(Command, RefusesBadInputInOneLine) {
       {{"--fast"}, "--fast"}};
   for (const auto& [more, words] : flags) expect_refusal(words, [&] { return run(more); });
   expect_refusal("cannot read the pipeline no.toml", [&] { return refocal({"plan", "no.toml", "in.h5"}); });
+  expect_refusal("streams must be", [&] { return refocal({"demo", "--streams", "0"}); });
   expect_refusal("name a command", [&] { return refocal({}); });
 }
 
@@ -168,6 +169,46 @@ TEST_F(Command, FailsWithStatusOneWhenTheDiskRefuses) {
   EXPECT_EQ(ending.status, 1);
   EXPECT_TRUE(mentions(ending.err, "File too large"));
   EXPECT_EQ(folder_.names(), before);
+}
+
+TEST_F(Command, ReadsMoreVirtualSourcesThanItMayHaveOpen) {
+  const Array frames = Array::random({{150, 4}, kFloat32}, random_);
+  const hdf5::Handle creation = own(H5Pcreate(H5P_DATASET_CREATE));
+  const hdf5::Handle space = hdf5::make_space(frames.spec.shape);
+  for (Index frame = 0; frame < frames.spec.shape[0]; ++frame) {
+    const std::string name = std::to_string(frame) + ".h5";
+    const auto first = frames.values.begin() + 4 * frame;
+    add_array(folder_ / name, "x", {{{4}, kFloat32}, {first, first + 4}});
+    const std::array<hsize_t, 2> start{static_cast<hsize_t>(frame), 0};
+    const std::array<hsize_t, 2> count{1, 4};
+    ASSERT_GE(H5Sselect_hyperslab(space, H5S_SELECT_SET, start.data(), nullptr, count.data(), nullptr), 0);
+    ASSERT_GE(H5Pset_virtual(creation, space, name.c_str(), "/x", hdf5::make_space({4})), 0);
+  }
+  add_dataset(folder_ / "all.h5", "x", H5T_NATIVE_FLOAT, frames.spec.shape, nullptr, creation);
+  folder_.write("copy.toml", "engine.device = 'cpu'");
+  const Ending ending =
+      Child({"prlimit", "--nofile=64", refocal_path(), "run", "copy.toml", "all.h5", "out.h5"}, folder_.path()).wait();
+  ASSERT_EQ(ending.status, 0) << ending.err;
+  EXPECT_EQ(read_array(folder_ / "out.h5").values, frames.values);
+}
+
+TEST_F(Command, StoresTheTypeThatACastGives) {
+  for (const char* type : {"float16", "int8", "uint64"}) {
+    folder_.write("cast.toml", std::string("stage = [{ type = 'cast', to = '") + type + "' }]");
+    add_array(folder_ / "in.h5", type, {{{2}, kComplex64}, {{1, 2}, {100, 0}}});
+    ASSERT_EQ(refocal({"run", "cast.toml", std::string("in.h5:/") + type, "out.h5", "--force"}).status, 0);
+    const Array stored = read_array(folder_ / "out.h5");
+    EXPECT_EQ(stored.spec.dtype.name(), std::string("complex ") + type);
+    EXPECT_EQ(stored.values, (std::vector<Number>{{1, 2}, 100}));
+  }
+}
+
+TEST_F(Command, TheDoctorTestsTheMachineAndGivesRemedies) {
+  const Ending ending = Child({"env", "PATH=", refocal_path(), "doctor"}, folder_.path()).wait();
+  EXPECT_EQ(ending.status, 0);
+  for (const char* words : {"Self-test, cpu", "passed on", "gzip", "-> To call Refocal from one"}) {
+    EXPECT_TRUE(mentions(ending.out, words));
+  }
 }
 
 TEST_F(Command, SaysOnceWhyItUsesTheCpu) {

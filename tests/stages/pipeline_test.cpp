@@ -36,7 +36,9 @@ TEST(PipelineFile, IsRefusedWithTheLineAndTheCause) {
       {"memory = -1", "memory must be a size"},
       {"device = 'gpu'", R"(not "gpu")"},
       {"streams = 2020-01-01", "is a date"},
-      {"streams = ", "p.toml:2: this is not TOML"},
+      {"streams = ", "p.toml:2: this is not valid TOML"},
+      {"# \xB5m", "utf-8"},
+      {"[[stage]]\ntpye = 'cast'", R"(p.toml:3: a stage has no key "tpye"; the nearest is "type")"},
       {"[[stages]]", R"(the nearest is "stage")"},
       {"[[stage]]\ntype = 'blur'", R"(p.toml:3: type must be "convolve")"},
       {"[[stage]]\nkernel = [1]", "needs type"},
@@ -62,6 +64,9 @@ TEST(PipelineFile, TakesChangesAsTyped) {
   EXPECT_EQ(typed("7 #2.h5"), R"("7 #2.h5")");
   EXPECT_TRUE(fails_with("--set: there is no stage.1", [&] { set_key(document, "stage.1.key", "1", {"--set"}); }));
   EXPECT_TRUE(fails_with("has no keys", [&] { set_key(document, "stage.0.type.x", "1", {"--set"}); }));
+  document = parse_document("[stage]\ntype = 'convolve'", {});
+  set_key(document, "stage.0.kernel", "2", {"--set"});
+  EXPECT_EQ(document.find("stage")->find("kernel")->number, 2);
 }
 
 TEST(PipelineFile, ChoosesThePrecision) {
