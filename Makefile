@@ -9,13 +9,14 @@ OPTIONS ?=
 
 all: build/build.ninja
 	@scripts/install-packages build
-	cmake --build build --target refocal
+	cmake --build build --target refocal matlab
 
 demo: all
 	build/bin/refocal demo demo
 
 test: build/build.ninja
-	@scripts/install-packages build
+	@scripts/install-packages build test
+	cmake build
 	cmake --build build
 	ctest --test-dir build --verbose --no-tests=error
 

@@ -1,7 +1,7 @@
 find_package(GTest REQUIRED)
 
 # Tests spend their time in the libraries, and GoogleTest's macros are slow to optimise.
-add_compile_options(-O0)
+add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-O0>)
 
 add_library(refocal_test_support STATIC
   support/arrays.cpp
@@ -44,5 +44,25 @@ refocal_add_tests(command LIBRARIES refocal_io nlohmann_json::nlohmann_json SOUR
   support/reference.cpp)
 add_dependencies(command_tests refocal)
 
+refocal_add_tests(api LIBRARIES refocal_library nlohmann_json::nlohmann_json SOURCES api/library_test.cpp apps/command.cpp)
+if(REFOCAL_WITH_CUDA)
+  target_sources(api_tests PRIVATE api/gpu_test.cpp)
+endif()
+add_executable(plain_c api/plain_c.c)
+target_compile_options(plain_c PRIVATE -std=c99 -Wall -Wextra -Wpedantic -Werror)
+target_link_libraries(plain_c PRIVATE refocal_library)
+add_test(NAME plain_c COMMAND plain_c)
+
+add_subdirectory(mex_front)
+
 # The references are sums by definition, which do need the optimiser.
 set_source_files_properties(support/reference.cpp stages/scale_test.cpp PROPERTIES COMPILE_OPTIONS -O2 SKIP_PRECOMPILE_HEADERS ON)
+
+if(REFOCAL_WITH_CUDA)
+  # NVRTC compiles these when a pipeline runs. Here they get nvcc's warnings and clang-tidy.
+  add_library(refocal_example_kernel OBJECT ${PROJECT_SOURCE_DIR}/data/despeckle.cu)
+  target_include_directories(refocal_example_kernel PRIVATE ${PROJECT_SOURCE_DIR}/stages/cuda)
+  target_compile_definitions(refocal_example_kernel PRIVATE
+    REFOCAL_REAL=float REFOCAL_SAMPLE=float REFOCAL_RANK=2 REFOCAL_HALO=1 "REFOCAL_PARAMETERS=double threshold")
+  target_link_libraries(refocal_example_kernel PRIVATE refocal_options)
+endif()

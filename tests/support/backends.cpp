@@ -1,8 +1,6 @@
 #include "tests/support/backends.hpp"
 
-#include <cstdlib>
-
-#include "engine/core/error.hpp"
+#include "tests/support/expect.hpp"
 
 namespace refocal::test {
 
@@ -10,9 +8,7 @@ void OnEachBackend::SetUp() {
   try {
     engine_ = std::make_unique<Engine>(EngineSettings{.device = {GetParam()}});
   } catch (const InputError& error) {
-    const char* const required = std::getenv("REFOCAL_REQUIRE_GPU");
-    if (required != nullptr && std::string_view(required) == "1") FAIL() << error.what();
-    GTEST_SKIP() << error.what();
+    lack_gpu(error.what());
   }
 }
 

@@ -6,7 +6,7 @@
 
 namespace refocal::test {
 
-/// Runs each test on the CPU and on the GPU. With no GPU that half is skipped, or fails if REFOCAL_REQUIRE_GPU=1.
+/// Runs each test on the CPU and on the GPU.
 class OnEachBackend : public testing::TestWithParam<Backend> {
  public:
   static std::string name(const testing::TestParamInfo<Backend>& info) { return name_of(info.param); }

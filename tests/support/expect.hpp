@@ -9,6 +9,9 @@
 
 namespace refocal::test {
 
+/// Marks the test as skipped, or as failed if REFOCAL_REQUIRE_GPU=1.
+void lack_gpu(const std::string& reason);
+
 testing::AssertionResult mentions(const std::string& message, const std::string& words);
 
 /// Whether `action` throws this type of error, with `words` in its message.

@@ -1,0 +1,27 @@
+add_library(refocal_library SHARED
+  arguments.cpp
+  callback_endpoint.cpp
+  caller_array.cpp
+  command.cpp
+  context.cpp
+  draft.cpp
+  files.cpp
+  job.cpp
+  loader.cpp
+  machine.cpp
+  refocal.cpp)
+add_library(refocal::refocal ALIAS refocal_library)
+target_include_directories(refocal_library PUBLIC include)
+target_link_libraries(refocal_library PRIVATE refocal_stages)
+set_target_properties(refocal_library PROPERTIES
+  OUTPUT_NAME refocal
+  SOVERSION 1
+  LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib
+  LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+
+# Hosts bring their own libstdc++ and FFTW, so ours are inside and hidden. TBB's threads outlive an unload, and would
+# crash if the code went.
+target_link_options(refocal_library PRIVATE
+  LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map
+  LINKER:-z,nodelete
+  $<$<NOT:$<BOOL:${REFOCAL_SANITIZE}>>:-static-libstdc++ LINKER:-z,defs>)

@@ -1,0 +1,181 @@
+#include "api/arguments.hpp"
+
+#include "engine/core/error.hpp"
+#include "engine/core/text.hpp"
+#include "stages/engine_options.hpp"
+#include "stages/map/tokens.hpp"
+#include "stages/pipeline.hpp"
+
+namespace refocal::api {
+namespace {
+
+std::string simplified(std::string_view key) {
+  std::string letters = lower_case(key);
+  std::erase(letters, '_');
+  return letters;
+}
+
+/// For the part of the key before any dot. Null if there is none.
+const Option* find_option(const OptionTable& options, std::string_view key) {
+  const std::string wanted = simplified(key.substr(0, key.find('.')));
+  const auto found =
+      std::ranges::find_if(options, [&](const Option& option) { return simplified(option.name) == wanted; });
+  return found == options.end() ? nullptr : &*found;
+}
+
+[[noreturn]] void refuse_key(std::string_view owner, std::string_view key,
+                             std::initializer_list<const OptionTable*> tables) {
+  std::vector<std::string> names;
+  for (const OptionTable* table : tables) std::ranges::transform(*table, std::back_inserter(names), &Option::name);
+  if (names.empty()) throw InputError(text("{} takes no table or struct", owner));
+  throw InputError(text(R"({} has no option "{}"; the nearest is "{}")", owner, key, nearest(lower_case(key), names)));
+}
+
+/// The last argument for the stage's option of this kind, if it is a `Given`.
+template <class Given>
+const Given* find_given(const OptionTable& options, Option::Kind kind, const std::vector<Argument>& arguments) {
+  const Given* found = nullptr;
+  for (const Argument& argument : arguments) {
+    const Option* const option = find_option(options, argument.key);
+    if (option != nullptr && option->kind == kind) found = std::get_if<Given>(&argument.given);
+  }
+  return found;
+}
+
+bool names_variable(const std::string* expression, const std::string& key) {
+  if (expression == nullptr) return false;
+  const Value value{.kind = Value::Kind::text, .text = *expression, .key = "expr"};
+  return std::ranges::count(map::tokenise(value), key, &map::Token::text) > 0;
+}
+
+/// Nested lists, from `next` on.
+Value nest(const Value& blank, std::span<const Index> shape, const Number*& next) {
+  Value value = blank;
+  value.kind = shape.empty() ? Value::Kind::number : Value::Kind::list;
+  if (shape.empty()) value.number = next++->real();
+  for (Index i = 0; !shape.empty() && i < shape[0]; ++i) value.items.push_back(nest(blank, shape.subspan(1), next));
+  return value;
+}
+
+Value nest(const Value& blank, const Shape& shape, const HostArray& array) {
+  const Number* next = array.values.data();
+  return nest(blank, shape, next);
+}
+
+}  // namespace
+
+Value ArgumentReader::read_stage(const std::string& type, const std::vector<Argument>& arguments) {
+  Value table{.key = "stage", .origin = origin_};
+  table.put({.kind = Value::Kind::text, .text = type, .key = "type", .origin = origin_});
+  const auto is_method = [](const Argument& argument) { return simplified(argument.key) == "method"; };
+  for (const Argument& argument : arguments) {
+    if (is_method(argument)) table.put(read_value({.name = "method", .kind = Option::Kind::choice}, argument));
+  }
+  const OptionTable& options = stage_type_of(table).options;
+  const auto* const expression = find_given<std::string>(options, Option::Kind::expression, arguments);
+  const auto* const axes = find_given<HostArray>(options, Option::Kind::axes, arguments);
+  least_rank_ = axes != nullptr && origin_.column_major ? axes->values.size() : 0;
+
+  for (const Argument& argument : arguments) {
+    if (names_variable(expression, argument.key.substr(0, argument.key.find('.')))) {
+      put(table, options, "inputs." + argument.key, argument);
+    } else if (find_option(options, argument.key) != nullptr) {
+      put(table, options, argument.key, argument);
+    } else if (argument.key.starts_with("engine.") || find_option(engine_options(), argument.key) != nullptr) {
+      put_setting(argument);
+    } else if (!is_method(argument)) {
+      refuse_key(type, argument.key, {&options, &engine_options()});
+    }
+  }
+  return table;
+}
+
+void ArgumentReader::read_settings(const std::vector<Argument>& arguments) {
+  for (const Argument& argument : arguments) put_setting(argument);
+}
+
+void ArgumentReader::put_setting(const Argument& argument) {
+  constexpr std::string_view kPrefix = "engine.";
+  put(engine_, engine_options(),
+      std::string_view(argument.key).substr(argument.key.starts_with(kPrefix) ? kPrefix.size() : 0), argument);
+}
+
+void ArgumentReader::put(Value& table, const OptionTable& options, std::string_view key, const Argument& argument) {
+  const Option* const option = find_option(options, key);
+  if (option == nullptr) refuse_key(table.key, key, {&options});
+  const std::size_t dot = key.find('.');
+  if (dot == std::string_view::npos) return table.put(read_value(*option, argument));
+
+  const Value* const earlier = table.find(option->name);
+  Value inner = earlier != nullptr && earlier->kind == Value::Kind::table
+                    ? *earlier
+                    : Value{.key = option->name, .origin = origin_};
+  key.remove_prefix(dot + 1);
+  if (option->kind == Option::Kind::arrays || option->kind == Option::Kind::numbers) {
+    // The user chooses these names, and their spelling stands.
+    const Option::Kind kind = option->kind == Option::Kind::arrays ? Option::Kind::array : Option::Kind::custom;
+    put(inner, {{.name = std::string(key.substr(0, key.find('.'))), .kind = kind, .keys = option->keys}}, key,
+        argument);
+  } else {
+    put(inner, option->keys, key, argument);
+  }
+  table.put(std::move(inner));
+}
+
+Value ArgumentReader::read_value(const Option& option, const Argument& argument) {
+  Value value{.kind = Value::Kind::text, .key = option.name, .origin = origin_};
+  if (const auto* const words = std::get_if<std::string>(&argument.given)) {
+    value.text = *words;
+    return read_text(option, std::move(value));
+  }
+  if (option.kind == Option::Kind::array) return read_array(std::move(value), argument);
+  const auto* const numbers = std::get_if<HostArray>(&argument.given);
+  if (numbers == nullptr) value.fail(text("{} cannot be empty, complex, NaN, Inf or a large array", option.name));
+  return read_list(option, std::move(value), *numbers);
+}
+
+Value ArgumentReader::read_text(const Option& option, Value value) const {
+  if (option.kind == Option::Kind::choice) value.text = lower_case(value.text);
+  if (!origin_.column_major) return value;
+  if (option.kind == Option::Kind::expression) value.text = map::from_column_major(value);
+  for (const auto& [matlab, ours] : {std::pair{"half", "float16"}, {"single", "float32"}, {"double", "float64"}}) {
+    if (value.is(matlab) && contains(option.words, ours)) value.text = ours;
+  }
+  return value;
+}
+
+Value ArgumentReader::read_list(const Option& option, Value value, const HostArray& numbers) const {
+  const Index count = std::ssize(numbers.values);
+  if (count > 1 && std::ranges::max(numbers.shape) != count) {
+    value.fail(text("{} cannot be a matrix, and is {}", option.name, origin_.show(numbers.shape)));
+  }
+  const bool is_number = origin_.column_major ? count == 1 : numbers.shape.empty();
+  value = nest(value, is_number ? Shape{} : Shape{count}, numbers);
+  if (option.kind == Option::Kind::flag && is_number && (value.number == 0 || value.number == 1)) {
+    value.kind = Value::Kind::flag;
+    value.flag = value.number == 1;
+  }
+  if (!origin_.column_major) return value;
+  using Kind = Option::Kind;
+  if (option.kind == Kind::per_axis || option.kind == Kind::reach || option.kind == Kind::axes)
+    std::ranges::reverse(value.items);
+  if (option.kind == Kind::axes) {
+    for (Value& axis : is_number ? std::span(&value, 1) : std::span(value.items))
+      axis.number = -static_cast<double>(as_integer(axis, 1, kMostAxes));
+  }
+  return value;
+}
+
+Value ArgumentReader::read_array(Value value, const Argument& argument) {
+  if (const auto* const copy = std::get_if<HostArray>(&argument.given)) {
+    Shape shape = origin_.column_major && copy->values.size() == 1 ? Shape{} : copy->shape;
+    if (shape.size() < least_rank_) shape.insert(shape.begin(), least_rank_ - shape.size(), 1);
+    return nest(value, shape, *copy);
+  }
+  const CallerArray array = std::get<CallerArray>(argument.given).with_rank(least_rank_);
+  value.text = text("<array {}: {}>", arrays_.size() + 1, array.spec().describe());
+  arrays_.emplace(value.text, array);
+  return value;
+}
+
+}  // namespace refocal::api

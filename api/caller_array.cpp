@@ -1,0 +1,126 @@
+#include "api/caller_array.hpp"
+
+#include <algorithm>
+
+#include "api/callback_endpoint.hpp"
+#include "engine/core/error.hpp"
+#include "engine/core/text.hpp"
+#include "engine/cuda/caller.hpp"
+#include "engine/platform/platform.hpp"
+#include "engine/runtime/memory_endpoint.hpp"
+#include "engine/runtime/split_endpoint.hpp"
+
+namespace refocal::api {
+namespace {
+
+static_assert(REFOCAL_MOST_AXES == kMostAxes && REFOCAL_FLOAT64 == static_cast<int>(Scalar::float64) &&
+              REFOCAL_DEVICE == static_cast<int>(MemoryKind::device));
+
+/// A run uses it where it lies. Only options, and the search for a NaN, bring any of it to the host.
+class DeviceSource final : public Source {
+ public:
+  DeviceSource(ArraySpec spec, const void* data)
+      : Source(std::move(spec)), data_(static_cast<const std::byte*>(data)) {}
+
+  [[nodiscard]] std::optional<Storage<const std::byte>> storage() const override {
+    return {{data_, MemoryKind::device}};
+  }
+
+  void read(const Region& part, const Block& into, Executor& /*executor*/) override {
+    const Runs runs(part, whole(spec().shape), into.region, spec().dtype.bytes());
+    for (Index run = 0; run < runs.count(); ++run)
+      cuda::copy_to_host(data_ + runs[run].from, into.data + runs[run].to, runs.run_bytes());
+  }
+
+ private:
+  const std::byte* data_;
+};
+
+Shape without_slowest_ones(Shape shape) {
+  shape.erase(shape.begin(), std::ranges::find_if(shape, [](Index extent) { return extent != 1; }));
+  return shape.empty() ? Shape{1} : shape;
+}
+
+}  // namespace
+
+CallerArray::CallerArray(const refocal_array& array, refocal_order order, const std::string& role)
+    : array_(array), order_(order) {
+  const auto require = [&](bool holds, const char* fault) {
+    if (!holds) throw InputError(text("{} {}", role, fault));
+  };
+  require(static_cast<unsigned>(array.type) <= REFOCAL_FLOAT64, "has an unknown type");
+  require(static_cast<unsigned>(array.memory) <= REFOCAL_CALLBACK, "is in an unknown kind of memory");
+  require(array.rank >= 0 && array.rank <= REFOCAL_MOST_AXES, "must have 0 to 32 axes");
+  spec_ = {{array.shape, array.shape + array.rank}, {static_cast<Scalar>(array.type), array.is_complex != 0}};
+  require(std::ranges::all_of(spec_.shape, [](Index extent) { return extent >= 0; }), "has a negative size");
+  if (order == REFOCAL_COLUMN_MAJOR) spec_.shape = without_slowest_ones({spec_.shape.rbegin(), spec_.shape.rend()});
+  if (array.memory == REFOCAL_CALLBACK) {
+    require(array.transfer != nullptr, "has no transfer function");
+  } else {
+    require(array.data != nullptr || spec_.elements() == 0, "has no data");
+  }
+  const bool on_host = array.memory == REFOCAL_HOST || array.memory == REFOCAL_PINNED;
+  require(array.imaginary == nullptr || (spec_.dtype.complex && on_host),
+          "has a separate imaginary part, but is not a complex array on the host");
+}
+
+bool CallerArray::fits(const ArraySpec& wanted) const {
+  return spec_ ==
+         ArraySpec{order_ == REFOCAL_COLUMN_MAJOR ? without_slowest_ones(wanted.shape) : wanted.shape, wanted.dtype};
+}
+
+CallerArray CallerArray::with_rank(std::size_t rank) const {
+  CallerArray padded = *this;
+  if (rank > spec_.rank()) padded.spec_.shape.insert(padded.spec_.shape.begin(), rank - spec_.rank(), 1);
+  return padded;
+}
+
+std::optional<int> CallerArray::gpu() const {
+  if (array_.memory != REFOCAL_DEVICE || spec_.elements() == 0) return std::nullopt;
+  return cuda::gpu_holding(array_.data);
+}
+
+Index CallerArray::bytes_at_each_pointer() const {
+  if (array_.memory == REFOCAL_CALLBACK) return 0;
+  return spec_.bytes() / (array_.imaginary != nullptr ? 2 : 1);
+}
+
+bool CallerArray::overlaps(const CallerArray& other) const {
+  for (const void* const mine : {array_.data, array_.imaginary}) {
+    for (const void* const theirs : {other.array_.data, other.array_.imaginary}) {
+      if (mine == nullptr || theirs == nullptr) continue;
+      const Index lead = reinterpret_cast<Index>(theirs) - reinterpret_cast<Index>(mine);
+      if (std::max<Index>(lead, 0) < std::min(bytes_at_each_pointer(), lead + other.bytes_at_each_pointer()))
+        return true;
+    }
+  }
+  return false;
+}
+
+std::unique_ptr<Source> CallerArray::source() const {
+  if (array_.memory == REFOCAL_CALLBACK) return make_callback_source(spec_, {array_.transfer, array_.data, order_});
+  if (gpu()) return std::make_unique<DeviceSource>(spec_, array_.data);
+  if (array_.imaginary != nullptr) return std::make_unique<SplitSource>(spec_, array_.data, array_.imaginary);
+  return std::make_unique<MemorySource>(spec_, array_.data, static_cast<MemoryKind>(array_.memory));
+}
+
+std::unique_ptr<Sink> CallerArray::sink() const {
+  if (array_.memory == REFOCAL_CALLBACK) return make_callback_sink(spec_, {array_.transfer, array_.data, order_});
+  for (void* const part : {array_.data, array_.imaginary}) {
+    if (array_.memory == REFOCAL_HOST && part != nullptr) platform::prefer_huge_pages(part, bytes_at_each_pointer());
+  }
+  if (array_.imaginary != nullptr) return std::make_unique<SplitSink>(spec_, array_.data, array_.imaginary);
+  return std::make_unique<MemorySink>(spec_, array_.data, static_cast<MemoryKind>(array_.memory));
+}
+
+refocal_array to_caller(const ArraySpec& spec, refocal_order order) {
+  if (std::ssize(spec.shape) > kMostAxes) throw InputError(text("the result would have more than {} axes", kMostAxes));
+  refocal_array array{.type = static_cast<refocal_type>(spec.dtype.scalar),
+                      .is_complex = spec.dtype.complex ? 1 : 0,
+                      .rank = static_cast<int>(spec.rank())};
+  std::ranges::copy(spec.shape, array.shape);
+  if (order == REFOCAL_COLUMN_MAJOR) std::reverse(array.shape, array.shape + array.rank);
+  return array;
+}
+
+}  // namespace refocal::api

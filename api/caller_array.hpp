@@ -1,0 +1,45 @@
+#pragma once
+
+#include <memory>
+
+#include "engine/runtime/endpoint.hpp"
+#include "refocal/refocal.h"
+
+namespace refocal::api {
+
+/// An array of the C interface that has been checked, with its shape in file order.
+class CallerArray {
+ public:
+  /// `role` is what messages call it. Throws InputError.
+  CallerArray(const refocal_array& array, refocal_order order, const std::string& role);
+
+  /// A column-major array has none of its slowest axes of length 1, but at least one axis.
+  [[nodiscard]] const ArraySpec& spec() const { return spec_; }
+
+  /// Whether it has this type and shape, but for slowest axes of length 1 in column-major order.
+  [[nodiscard]] bool fits(const ArraySpec& wanted) const;
+
+  /// Adds slowest axes of length 1 until there are `rank` axes.
+  [[nodiscard]] CallerArray with_rank(std::size_t rank) const;
+
+  /// The GPU on which it lies, if it does.
+  [[nodiscard]] std::optional<int> gpu() const;
+
+  [[nodiscard]] bool overlaps(const CallerArray& other) const;
+
+  /// Both go to the caller's memory where it lies.
+  [[nodiscard]] std::unique_ptr<Source> source() const;
+  [[nodiscard]] std::unique_ptr<Sink> sink() const;
+
+ private:
+  [[nodiscard]] Index bytes_at_each_pointer() const;
+
+  refocal_array array_;
+  refocal_order order_;
+  ArraySpec spec_;
+};
+
+/// The type and the shape as the caller sees them, with no memory.
+refocal_array to_caller(const ArraySpec& spec, refocal_order order);
+
+}  // namespace refocal::api

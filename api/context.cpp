@@ -1,0 +1,137 @@
+#include "api/context.hpp"
+
+#include <nlohmann/json.hpp>
+
+#include "api/loader.hpp"
+#include "engine/core/text.hpp"
+#include "engine/cuda/caller.hpp"
+#include "stages/fronts/report.hpp"
+#include "stages/pipeline.hpp"
+#include "stages/pipeline_file.hpp"
+
+namespace refocal::api {
+
+struct Station {
+  static constexpr std::size_t kMostJobs = 16;
+
+  explicit Station(const EngineSettings& settings) : engine(settings) {}
+
+  std::mutex mutex;
+  Engine engine;
+  /// By all that their plans and constants depend on.
+  RecentCache<std::string, std::shared_ptr<Job>> jobs{kMostJobs};
+};
+
+namespace {
+
+class PipelineJob final : public CallerJob {
+ public:
+  PipelineJob(std::shared_ptr<Station> station, std::shared_ptr<Job> job, Lowering lowering, Document document,
+              refocal_order order)
+      : station_(std::move(station)),
+        job_(std::move(job)),
+        lowering_(std::move(lowering)),
+        document_(std::move(document)),
+        order_(order) {}
+
+  [[nodiscard]] refocal_array result() const override { return to_caller(lowering_.spec(), order_); }
+
+  std::string run(const refocal_array* input, const refocal_array& output, CallerMonitor& monitor) override {
+    if (input == nullptr) throw InputError("the input is null");
+    const CallerArray from =
+        expect_array(*input, order_, "the input", lowering_.graph.arrays[lowering_.graph.inputs.front()]);
+    const CallerArray to = expect_array(output, order_, "the output", lowering_.spec());
+    const std::lock_guard turn(station_->mutex);
+    make_safe(from, to);
+    const std::unique_ptr<Source> source = from.source();
+    const RunReport report = job_->run(lowering_.sources(*source), {to.sink().get()}, monitor);
+
+    Json json = describe_plan(lowering_, station_->engine, job_->plan());
+    add_times(json, report);
+    const Origin viewer{.column_major = order_ == REFOCAL_COLUMN_MAJOR};
+    for (const std::string& warning : explain(report.findings, *source, viewer, [&] { monitor.poll(); })) {
+      monitor.warn("data", warning);
+      json["warnings"].push_back(warning);
+    }
+    return to_text(json);
+  }
+
+ private:
+  /// Refuses arrays that the run would spoil or could not reach, and waits for those that the caller is still
+  /// computing.
+  void make_safe(const CallerArray& input, const CallerArray& output) const {
+    Device& device = station_->engine.device();
+    if (device.was_reset()) throw RunError("the GPU has been reset since this job was prepared; prepare it again");
+    std::vector<const CallerArray*> arrays{&output, &input};
+    for (const auto& named : document_.arrays) arrays.push_back(&named.second);
+    bool any_on_gpu = false;
+    for (const CallerArray* array : arrays) {
+      if (array != &output && array->overlaps(output)) throw InputError("the output overlaps an input");
+      const std::optional<int> gpu = array->gpu();
+      if (gpu && text("cuda:{}", *gpu) != device.id())
+        throw InputError(text("an array on cuda:{} cannot be processed on {}", *gpu, device.id()));
+      any_on_gpu = any_on_gpu || gpu;
+    }
+    device.activate();
+    if (any_on_gpu) cuda::wait_for_caller();
+  }
+
+  std::shared_ptr<Station> station_;
+  std::shared_ptr<Job> job_;
+  Lowering lowering_;
+  Document document_;
+  refocal_order order_;
+};
+
+/// A column-major input gains axes of length 1 until the stages have enough.
+Lowering lower(const Pipeline& pipeline, const CallerArray& input, refocal_order order, ArrayLoader& loader) {
+  for (std::size_t rank = input.spec().rank();; ++rank) {
+    try {
+      return pipeline.lower(input.with_rank(rank).spec(), loader);
+    } catch (const TooFewAxes&) {
+      if (order != REFOCAL_COLUMN_MAJOR || rank == kMostAxes) throw;
+    }
+  }
+}
+
+/// Arrays that are on a GPU already decide an automatic choice.
+EngineSettings settings_for(const Pipeline& pipeline, const CallerArray& input, const Document& document) {
+  EngineSettings settings = pipeline.settings();
+  std::optional<int> gpu = input.gpu();
+  for (const auto& named : document.arrays) gpu = gpu ? gpu : named.second.gpu();
+  if (!settings.device.backend && gpu > 0) settings.device = {Backend::cuda, gpu.value_or(0)};
+  return settings;
+}
+
+}  // namespace
+
+std::shared_ptr<Station> CallerContext::station_for(const EngineSettings& settings, const CallerMonitor& monitor) {
+  const std::lock_guard lock(mutex_);
+  stations_.erase_if([](const auto& station) { return station->engine.device().was_reset(); });
+  const auto& station =
+      stations_.find_or_make({settings.device, settings.threads}, [&] { return std::make_shared<Station>(settings); });
+  const std::string& reason = station->engine.why_no_gpu();
+  if (!reason.empty() && !std::exchange(told_of_cpu_, true)) monitor.warn("cpu", "using the CPU: " + reason);
+  return station;
+}
+
+std::unique_ptr<CallerJob> CallerContext::prepare(const Draft& draft, const refocal_array& input,
+                                                  const CallerMonitor& monitor) {
+  const CallerArray given(input, draft.order(), "the input");
+  Document document = draft.document();
+  const Pipeline pipeline(document.value);
+  RecordingLoader loader(document, monitor);
+  Lowering lowering = lower(pipeline, given, draft.order(), loader);
+  for (const std::string& warning : lowering.warnings) monitor.warn("pipeline", warning);
+  const std::string key =
+      text("{}\n{}\n{}", lowering.graph.arrays.front().describe(), format_document(document.value), loader.record());
+
+  const EngineSettings settings = settings_for(pipeline, given, document);
+  const std::shared_ptr<Station> station = station_for(settings, monitor);
+  const std::lock_guard turn(station->mutex);
+  const std::shared_ptr<Job> job = station->jobs.find_or_make(
+      key, [&] { return std::make_shared<Job>(station->engine.prepare(lowering.graph, settings)); });
+  return std::make_unique<PipelineJob>(station, job, std::move(lowering), std::move(document), draft.order());
+}
+
+}  // namespace refocal::api

@@ -1,0 +1,87 @@
+#include "api/draft.hpp"
+
+#include "api/arguments.hpp"
+#include "engine/core/text.hpp"
+#include "stages/engine_options.hpp"
+#include "stages/pipeline.hpp"
+
+namespace refocal::api {
+namespace {
+
+/// More than a person would read in a pipeline file.
+constexpr Index kMostCopied = 256;
+
+void visit_references(Value& table, const OptionTable& options, const std::function<void(Value&)>& visit) {
+  const auto visit_address = [&](Value& value) {
+    if (value.kind == Value::Kind::text && !value.is("auto")) visit(value);
+  };
+  for (Value& value : table.items) {
+    const auto option = std::ranges::find(options, value.key, &Option::name);
+    if (option == options.end()) continue;
+    if (option->kind == Option::Kind::path) visit(value);
+    if (option->kind == Option::Kind::array) visit_address(value);
+    if (option->kind == Option::Kind::arrays) std::ranges::for_each(value.items, visit_address);
+  }
+}
+
+}  // namespace
+
+void Document::for_each_reference(const std::function<void(Value&)>& visit) {
+  for (Value& table : value.items) {
+    if (table.key == "engine") {
+      visit_references(table, engine_options(), visit);
+    } else {
+      for (Value& stage : table.items) visit_references(stage, stage_type_of(stage).options, visit);
+    }
+  }
+}
+
+void Draft::add_file(Value document) {
+  const Pipeline checked(document);
+  parts_.push_back({.file = std::move(document)});
+}
+
+void Draft::add_stage(const std::string& type) { parts_.push_back({.type = type}); }
+
+void Draft::set(const std::string& key, std::string words) {
+  parts_.back().arguments.push_back({key, std::move(words)});
+}
+
+void Draft::set(const std::string& key, const refocal_array& array) {
+  const CallerArray checked(array, order_, key);
+  const auto& [shape, dtype] = checked.spec();
+  if (const Index count = element_count(shape); count > 0 && count <= kMostCopied && !dtype.complex) {
+    HostArray copy{shape, read_numbers(*checked.source(), whole(shape))};
+    if (std::ranges::all_of(copy.values, [](Number number) { return is_finite(number); })) {
+      return parts_.back().arguments.push_back({key, std::move(copy)});
+    }
+  }
+  parts_.back().arguments.push_back({key, checked});
+}
+
+Document Draft::document() const {
+  Document document;
+  Value engine{.key = "engine"};
+  Value stages{.kind = Value::Kind::list, .key = "stage"};
+  ArgumentReader reader(order_, engine, document.arrays);
+  for (const auto& [file, type, arguments] : parts_) {
+    if (const Value* const settings = file ? file->find("engine") : nullptr) {
+      for (const Value& setting : settings->items) engine.put(setting);
+    }
+    if (const Value* const tables = file ? file->find("stage") : nullptr)
+      std::ranges::move(as_items(*tables), std::back_inserter(stages.items));
+    if (type) {
+      stages.items.push_back(reader.read_stage(*type, arguments));
+    } else {
+      reader.read_settings(arguments);
+    }
+  }
+  document.value.items = {std::move(engine), std::move(stages)};
+  const Pipeline checked(document.value);
+  document.for_each_reference([&](Value& reference) {
+    if (!document.arrays.contains(reference.text)) reference.text = absolute(as_path(reference)).string();
+  });
+  return document;
+}
+
+}  // namespace refocal::api

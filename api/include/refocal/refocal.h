@@ -1,0 +1,156 @@
+/* librefocal's C interface. docs/library.md has an example.
+ *
+ * Later versions only add functions and enumerators: the structures and the meaning of what is here stay as they are.
+ * Text is UTF-8. Text that the library returns is good until the same thread's next call. */
+#ifndef REFOCAL_REFOCAL_H
+#define REFOCAL_REFOCAL_H
+
+#include <stdint.h>
+
+#define REFOCAL_API_VERSION 1
+#define REFOCAL_MOST_AXES 32
+
+#if defined(__GNUC__)
+#define REFOCAL_API __attribute__((visibility("default")))
+#else
+#define REFOCAL_API
+#endif
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* NOLINTBEGIN(performance-enum-size): C cannot choose one. */
+
+typedef enum refocal_status {
+  REFOCAL_OK = 0,
+  REFOCAL_FAILED = 1,    /* The machine failed while running: a disk, a GPU, an allocation. */
+  REFOCAL_BAD_INPUT = 2, /* A wrong call, pipeline or array. Nothing was written. */
+  REFOCAL_CANCELLED = 3
+} refocal_status;
+
+typedef enum refocal_type {
+  REFOCAL_LOGICAL, /* One byte. */
+  REFOCAL_INT8,
+  REFOCAL_UINT8,
+  REFOCAL_INT16,
+  REFOCAL_UINT16,
+  REFOCAL_INT32,
+  REFOCAL_UINT32,
+  REFOCAL_INT64,
+  REFOCAL_UINT64,
+  REFOCAL_FLOAT16,
+  REFOCAL_FLOAT32,
+  REFOCAL_FLOAT64
+} refocal_type;
+
+typedef enum refocal_memory {
+  REFOCAL_HOST,
+  REFOCAL_PINNED,  /* Known to CUDA, so that it needs no staging. */
+  REFOCAL_DEVICE,  /* In a GPU's primary context. A run first waits for all work on that GPU. */
+  REFOCAL_CALLBACK /* Nowhere: `transfer` supplies or takes each part. */
+} refocal_memory;
+
+/* How a pipeline's caller sees arrays. The bytes are the same either way, and pipeline files are always row-major. */
+typedef enum refocal_order {
+  REFOCAL_ROW_MAJOR,
+  /* As MATLAB. Shapes and per-axis lists start with the fastest axis, axes and index() count from 1, and an array has
+   * as many further axes of length 1 as the pipeline needs. */
+  REFOCAL_COLUMN_MAJOR
+} refocal_order;
+
+/* NOLINTEND(performance-enum-size) */
+
+/* Fills `part` for an input, or takes it for an output. It is a dense, interleaved box of the array, at `first` with
+ * the shape `count`. Calls come one at a time, on any thread. Any result but 0 fails the run. */
+typedef int (*refocal_transfer)(void* user, const int64_t* first, const int64_t* count, void* part);
+
+/* A dense array that the caller owns. Start from all zeros. */
+typedef struct refocal_array {
+  refocal_type type;
+  int is_complex;
+  int rank;
+  int64_t shape[REFOCAL_MOST_AXES];
+  refocal_memory memory;
+  void* data;      /* An input's is only read. For REFOCAL_CALLBACK, it is passed as `user`. */
+  void* imaginary; /* For a complex array on the host whose parts lie apart; null if they are interleaved. */
+  refocal_transfer transfer;
+} refocal_array;
+
+/* Any of the callbacks may be null, and so may the monitor. They run on the calling thread, and must not call Refocal.
+ */
+typedef struct refocal_monitor {
+  void* user;
+  void (*progress)(void* user, int64_t done, int64_t total);
+  /* Asked often. Any result but 0 ends the call with REFOCAL_CANCELLED. */
+  int (*cancel)(void* user);
+  /* `topic` is "cpu" (no GPU is usable; once a context), "pipeline" or "data". */
+  void (*warn)(void* user, const char* topic, const char* message);
+} refocal_monitor;
+
+/* Keeps streams, buffers and plans between jobs. Threads may share one, and then take turns on each device. */
+typedef struct refocal_context refocal_context;
+/* Stages and engine settings. It is cheap to build, and holds nothing on a device. */
+typedef struct refocal_pipeline refocal_pipeline;
+/* A pipeline that is ready for inputs of one shape and type. It may outlive its pipeline and its context. */
+typedef struct refocal_job refocal_job;
+
+/* The library's REFOCAL_API_VERSION, which must be at least the caller's. */
+REFOCAL_API int refocal_api_version(void);
+/* Why this thread's last call failed. */
+REFOCAL_API const char* refocal_error_message(void);
+
+/* A JSON list with each GPU's name, compute capability, memory and launch limits. */
+REFOCAL_API refocal_status refocal_devices(const char** json);
+/* A JSON list of { subject, finding, remedy }, after a short job on each device. */
+REFOCAL_API refocal_status refocal_doctor(const char** json);
+
+REFOCAL_API refocal_status refocal_context_create(refocal_context** context);
+REFOCAL_API void refocal_context_destroy(refocal_context* context);
+
+REFOCAL_API refocal_status refocal_pipeline_create(refocal_order order, refocal_pipeline** pipeline);
+REFOCAL_API void refocal_pipeline_destroy(refocal_pipeline* pipeline);
+
+/* Both append the stages of a pipeline file, and take over its [engine] keys. */
+REFOCAL_API refocal_status refocal_pipeline_load(refocal_pipeline* pipeline, const char* file);
+REFOCAL_API refocal_status refocal_pipeline_parse(refocal_pipeline* pipeline, const char* toml);
+
+REFOCAL_API refocal_status refocal_pipeline_add_stage(refocal_pipeline* pipeline, const char* type);
+
+/* Both set an option of the stage just added, or else of the engine. Case and underscores in `key` do not matter. A dot
+ * goes into a table, as in "kernel.gaussian", "inputs.b" or "engine.streams". Numbers and flags are arrays too.
+ * Up to 256 real, finite numbers are copied. Other data must last, unchanged, as long as the pipeline and its jobs. */
+REFOCAL_API refocal_status refocal_pipeline_set_text(refocal_pipeline* pipeline, const char* key, const char* text);
+REFOCAL_API refocal_status refocal_pipeline_set_array(refocal_pipeline* pipeline, const char* key,
+                                                      const refocal_array* array);
+
+/* Checks what can be checked without an input, and gives the pipeline as TOML, with large arrays only named. */
+REFOCAL_API refocal_status refocal_pipeline_text(const refocal_pipeline* pipeline, const char** toml);
+/* Writes or replaces a pipeline file. Each large or complex array goes into an HDF5 file beside it. */
+REFOCAL_API refocal_status refocal_pipeline_save(const refocal_pipeline* pipeline, const char* file,
+                                                 const refocal_monitor* monitor);
+/* Has the command run it from one "file[:/dataset]" to another. `report` may be null; it gets the command's JSON. */
+REFOCAL_API refocal_status refocal_pipeline_run_file(const refocal_pipeline* pipeline, const char* input,
+                                                     const char* output, int force, const refocal_monitor* monitor,
+                                                     const char** report);
+
+/* Plans for inputs like this one, or finds the plan in the context. It does not read the input. */
+REFOCAL_API refocal_status refocal_prepare(refocal_context* context, const refocal_pipeline* pipeline,
+                                           const refocal_array* input, const refocal_monitor* monitor,
+                                           refocal_job** job);
+/* A job that takes no input, and runs once. Its result is a "file[:/dataset]" as it is stored. */
+REFOCAL_API refocal_status refocal_prepare_read(const char* dataset, refocal_order order,
+                                                const refocal_monitor* monitor, refocal_job** job);
+REFOCAL_API void refocal_job_destroy(refocal_job* job);
+
+/* Gives the result's type and shape, with all else zero. */
+REFOCAL_API refocal_status refocal_job_result(const refocal_job* job, refocal_array* result);
+/* The output must have those, and must not overlap the input. `report` may be null; it gets a JSON object. */
+REFOCAL_API refocal_status refocal_job_run(refocal_job* job, const refocal_array* input, const refocal_array* output,
+                                           const refocal_monitor* monitor, const char** report);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

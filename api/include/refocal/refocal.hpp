@@ -1,0 +1,163 @@
+// Owners and exceptions over the C interface. It is C++14, and no C++ type crosses into the library, so any compiler
+// and standard library will do.
+#ifndef REFOCAL_REFOCAL_HPP
+#define REFOCAL_REFOCAL_HPP
+
+#include <complex>
+#include <initializer_list>
+#include <memory>
+#include <stdexcept>
+#include <string>
+#include <type_traits>
+
+#include "refocal/refocal.h"
+
+namespace refocal {
+inline namespace v1 {
+
+class Error : public std::runtime_error {
+ public:
+  Error(refocal_status status, const char* message) : std::runtime_error(message), status_(status) {}
+
+  refocal_status status() const { return status_; }
+
+ private:
+  refocal_status status_;
+};
+
+namespace detail {
+
+inline void check(refocal_status status) {
+  if (status != REFOCAL_OK) throw Error(status, refocal_error_message());
+}
+
+/// Calls a function whose last argument receives its result.
+template <class Result, class Function, class... Arguments>
+Result fetch(Function function, Arguments... arguments) {
+  Result result{};
+  check(function(arguments..., &result));
+  return result;
+}
+
+template <class Handle>
+using Owner = std::unique_ptr<Handle, void (*)(Handle*)>;
+
+template <class T>
+struct Element {
+  static_assert(std::is_arithmetic<T>::value && sizeof(T) <= 8, "Refocal has no such type");
+  static constexpr int kWidth = sizeof(T) == 8 ? 3 : sizeof(T) / 2;
+  static constexpr int kInteger = (std::is_signed<T>::value ? REFOCAL_INT8 : REFOCAL_UINT8) + 2 * kWidth;
+  static constexpr int kType = std::is_same<T, bool>::value ? 0
+                               : std::is_integral<T>::value ? kInteger
+                                                            : REFOCAL_FLOAT16 + kWidth - 1;
+  static constexpr int kComplex = 0;
+};
+
+template <class T>
+struct Element<std::complex<T>> : Element<T> {
+  static constexpr int kComplex = 1;
+};
+
+}  // namespace detail
+
+/// Describes numbers or std::complex values that the caller owns.
+template <class T>
+refocal_array view(const T* data, std::initializer_list<int64_t> shape, refocal_memory memory = REFOCAL_HOST) {
+  if (shape.size() > REFOCAL_MOST_AXES) throw Error(REFOCAL_BAD_INPUT, "an array has too many axes");
+  refocal_array array{};
+  array.type = static_cast<refocal_type>(detail::Element<T>::kType);
+  array.is_complex = detail::Element<T>::kComplex;
+  for (const int64_t extent : shape) array.shape[array.rank++] = extent;
+  array.memory = memory;
+  array.data = const_cast<T*>(data);
+  return array;
+}
+
+/// Each method is the C function of the same name.
+class Pipeline {
+ public:
+  explicit Pipeline(refocal_order order = REFOCAL_ROW_MAJOR)
+      : handle_(detail::fetch<refocal_pipeline*>(refocal_pipeline_create, order), refocal_pipeline_destroy) {}
+
+  Pipeline& load(const std::string& file) { return then(refocal_pipeline_load(get(), file.c_str())); }
+  Pipeline& parse(const std::string& toml) { return then(refocal_pipeline_parse(get(), toml.c_str())); }
+  Pipeline& add_stage(const std::string& type) { return then(refocal_pipeline_add_stage(get(), type.c_str())); }
+
+  Pipeline& set(const std::string& key, const std::string& text) {
+    return then(refocal_pipeline_set_text(get(), key.c_str(), text.c_str()));
+  }
+  Pipeline& set(const std::string& key, const refocal_array& array) {
+    return then(refocal_pipeline_set_array(get(), key.c_str(), &array));
+  }
+  Pipeline& set(const std::string& key, double number) { return set(key, view(&number, {})); }
+  Pipeline& set(const std::string& key, std::initializer_list<double> list) {
+    return set(key, view(list.begin(), {static_cast<int64_t>(list.size())}));
+  }
+
+  std::string text() const { return detail::fetch<const char*>(refocal_pipeline_text, get()); }
+
+  void save(const std::string& file, const refocal_monitor* monitor = nullptr) const {
+    detail::check(refocal_pipeline_save(get(), file.c_str(), monitor));
+  }
+
+  std::string run_file(const std::string& input, const std::string& output, bool force = false,
+                       const refocal_monitor* monitor = nullptr) const {
+    return detail::fetch<const char*>(refocal_pipeline_run_file, get(), input.c_str(), output.c_str(), force ? 1 : 0,
+                                      monitor);
+  }
+
+  refocal_pipeline* get() const { return handle_.get(); }
+
+ private:
+  Pipeline& then(refocal_status status) {
+    detail::check(status);
+    return *this;
+  }
+
+  detail::Owner<refocal_pipeline> handle_;
+};
+
+class Job {
+ public:
+  explicit Job(refocal_job* owned = nullptr) : handle_(owned, refocal_job_destroy) {}
+
+  /// Its result is the dataset.
+  static Job read(const std::string& dataset, refocal_order order = REFOCAL_ROW_MAJOR,
+                  const refocal_monitor* monitor = nullptr) {
+    return Job(detail::fetch<refocal_job*>(refocal_prepare_read, dataset.c_str(), order, monitor));
+  }
+
+  /// The type and shape for an output, to which the caller adds memory.
+  refocal_array result() const { return detail::fetch<refocal_array>(refocal_job_result, handle_.get()); }
+
+  /// Returns the report, as JSON.
+  std::string run(const refocal_array& input, const refocal_array& output, const refocal_monitor* monitor = nullptr) {
+    return detail::fetch<const char*>(refocal_job_run, handle_.get(), &input, &output, monitor);
+  }
+
+ private:
+  detail::Owner<refocal_job> handle_;
+};
+
+class Context {
+ public:
+  Context() : handle_(detail::fetch<refocal_context*>(refocal_context_create), refocal_context_destroy) {
+    if (refocal_api_version() < REFOCAL_API_VERSION) throw Error(REFOCAL_FAILED, "librefocal is older than its header");
+  }
+
+  Job prepare(const Pipeline& pipeline, const refocal_array& input, const refocal_monitor* monitor = nullptr) {
+    return Job(detail::fetch<refocal_job*>(refocal_prepare, handle_.get(), pipeline.get(), &input, monitor));
+  }
+
+ private:
+  detail::Owner<refocal_context> handle_;
+};
+
+/// Both are JSON.
+inline std::string devices() { return detail::fetch<const char*>(refocal_devices); }
+inline std::string doctor() { return detail::fetch<const char*>(refocal_doctor); }
+
+}  // namespace v1
+}  // namespace refocal
+
+#endif

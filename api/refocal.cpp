@@ -1,0 +1,175 @@
+// The C functions. They check pointers, and let no exception out.
+
+#include "refocal/refocal.h"
+
+#include "api/context.hpp"
+#include "api/files.hpp"
+#include "api/machine.hpp"
+#include "engine/core/text.hpp"
+#include "engine/cuda/caller.hpp"
+#include "stages/pipeline_file.hpp"
+
+using namespace refocal;
+using namespace refocal::api;
+
+struct refocal_context {
+  CallerContext context;
+};
+
+struct refocal_pipeline {
+  Draft draft;
+};
+
+struct refocal_job {
+  std::unique_ptr<CallerJob> job;
+};
+
+namespace {
+
+thread_local std::string last_error;
+thread_local std::string last_text;
+
+refocal_status fail(refocal_status status, const char* message) noexcept {
+  try {
+    last_error = message;
+  } catch (const std::bad_alloc&) {
+    last_error.clear();
+  }
+  return status;
+}
+
+template <class Body>
+refocal_status guard(const Body& body) noexcept {
+  try {
+    const std::shared_ptr<void> callers_gpu = cuda::keep_current_context();
+    body();
+    return REFOCAL_OK;
+  } catch (const InputError& error) {
+    return fail(REFOCAL_BAD_INPUT, error.what());
+  } catch (const Interrupted& error) {
+    return fail(REFOCAL_CANCELLED, error.what());
+  } catch (const std::bad_alloc&) {
+    return fail(REFOCAL_FAILED, "out of host memory");
+  } catch (const std::exception& error) {
+    return fail(REFOCAL_FAILED, error.what());
+  } catch (...) {
+    return fail(REFOCAL_FAILED, "a callback threw an exception");
+  }
+}
+
+template <class T>
+T* required(T* pointer, const char* name) {
+  if (pointer == nullptr) throw InputError(text("the argument {} is null", name));
+  return pointer;
+}
+
+#define REQUIRED(pointer) required(pointer, #pointer)
+
+refocal_order known(refocal_order order) {
+  if (order != REFOCAL_ROW_MAJOR && order != REFOCAL_COLUMN_MAJOR) throw InputError("the order is unknown");
+  return order;
+}
+
+void give(std::string words, const char** receiver) {
+  last_text = std::move(words);
+  if (receiver != nullptr) *receiver = last_text.c_str();
+}
+
+/// The caller's pointer is null unless `make` succeeds.
+template <class Handle, class Make>
+refocal_status create(Handle** handle, const Make& make) noexcept {
+  return guard([&] {
+    *REQUIRED(handle) = nullptr;
+    *handle = std::unique_ptr<Handle>(new Handle{make()}).release();
+  });
+}
+
+}  // namespace
+
+int refocal_api_version() { return REFOCAL_API_VERSION; }
+
+const char* refocal_error_message() { return last_error.c_str(); }
+
+refocal_status refocal_devices(const char** json) {
+  return guard([&] { give(describe_gpus(), REQUIRED(json)); });
+}
+
+refocal_status refocal_doctor(const char** json) {
+  return guard([&] { give(describe_checks(), REQUIRED(json)); });
+}
+
+refocal_status refocal_context_create(refocal_context** context) {
+  return create(context, [] { return CallerContext(); });
+}
+
+void refocal_context_destroy(refocal_context* context) { delete context; }
+
+refocal_status refocal_pipeline_create(refocal_order order, refocal_pipeline** pipeline) {
+  return create(pipeline, [&] { return Draft(known(order)); });
+}
+
+void refocal_pipeline_destroy(refocal_pipeline* pipeline) { delete pipeline; }
+
+refocal_status refocal_pipeline_load(refocal_pipeline* pipeline, const char* file) {
+  return guard([&] { REQUIRED(pipeline)->draft.add_file(read_document(REQUIRED(file))); });
+}
+
+refocal_status refocal_pipeline_parse(refocal_pipeline* pipeline, const char* toml) {
+  return guard([&] { REQUIRED(pipeline)->draft.add_file(parse_document(REQUIRED(toml), {})); });
+}
+
+refocal_status refocal_pipeline_add_stage(refocal_pipeline* pipeline, const char* type) {
+  return guard([&] { REQUIRED(pipeline)->draft.add_stage(REQUIRED(type)); });
+}
+
+refocal_status refocal_pipeline_set_text(refocal_pipeline* pipeline, const char* key, const char* text) {
+  return guard([&] { REQUIRED(pipeline)->draft.set(REQUIRED(key), REQUIRED(text)); });
+}
+
+refocal_status refocal_pipeline_set_array(refocal_pipeline* pipeline, const char* key, const refocal_array* array) {
+  return guard([&] { REQUIRED(pipeline)->draft.set(REQUIRED(key), *REQUIRED(array)); });
+}
+
+refocal_status refocal_pipeline_text(const refocal_pipeline* pipeline, const char** toml) {
+  return guard([&] { give(format_document(REQUIRED(pipeline)->draft.document().value), REQUIRED(toml)); });
+}
+
+refocal_status refocal_pipeline_save(const refocal_pipeline* pipeline, const char* file,
+                                     const refocal_monitor* monitor) {
+  return guard([&] { save(REQUIRED(pipeline)->draft.document(), REQUIRED(file), CallerMonitor(monitor)); });
+}
+
+refocal_status refocal_pipeline_run_file(const refocal_pipeline* pipeline, const char* input, const char* output,
+                                         int force, const refocal_monitor* monitor, const char** report) {
+  return guard([&] {
+    CallerMonitor watcher(monitor);
+    give(run_file(REQUIRED(pipeline)->draft.document(), REQUIRED(input), REQUIRED(output), force != 0, watcher),
+         report);
+  });
+}
+
+refocal_status refocal_prepare(refocal_context* context, const refocal_pipeline* pipeline, const refocal_array* input,
+                               const refocal_monitor* monitor, refocal_job** job) {
+  return create(job, [&] {
+    return REQUIRED(context)->context.prepare(REQUIRED(pipeline)->draft, *REQUIRED(input), CallerMonitor(monitor));
+  });
+}
+
+refocal_status refocal_prepare_read(const char* dataset, refocal_order order, const refocal_monitor* monitor,
+                                    refocal_job** job) {
+  return create(job, [&] { return prepare_read(REQUIRED(dataset), known(order), CallerMonitor(monitor)); });
+}
+
+void refocal_job_destroy(refocal_job* job) { delete job; }
+
+refocal_status refocal_job_result(const refocal_job* job, refocal_array* result) {
+  return guard([&] { *REQUIRED(result) = REQUIRED(job)->job->result(); });
+}
+
+refocal_status refocal_job_run(refocal_job* job, const refocal_array* input, const refocal_array* output,
+                               const refocal_monitor* monitor, const char** report) {
+  return guard([&] {
+    CallerMonitor watcher(monitor);
+    give(REQUIRED(job)->job->run(input, *REQUIRED(output), watcher), report);
+  });
+}

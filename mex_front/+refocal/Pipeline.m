@@ -1,0 +1,108 @@
+classdef Pipeline
+%PIPELINE Stages that run as one streamed pass.
+%   P = REFOCAL.PIPELINE(NAME, VALUE) starts an empty one, with the engine's settings:
+%
+%     Device      'auto' (the default), 'cpu', 'cuda' or 'cuda:N'
+%     Streams     chunks on the device at once
+%     Chunk       input bytes a chunk, such as '16MiB'
+%     Memory, HostMemory, Scratch, Threads
+%     Precision   'single' or 'double'
+%     Quiet       true shows no progress
+%
+%   The methods CONVOLVE, FOCUS, MAP, CAST and CUDA each return a longer pipeline. They take
+%   the arguments of the function of that name, without X. CONVOLVE defaults to 'same' here.
+%
+%   [Y, REPORT] = P.RUN(X, NAME, VALUE) runs it. A second call reuses buffers and plans.
+%   REPORT = P.RUNFILE(INPUT, OUTPUT, NAME, VALUE) runs it from one 'file.h5:/dataset' to
+%   another, of any size. 'Force', true replaces an earlier result.
+%   P.SAVE(FILE) writes a pipeline file, and any large arrays beside it.
+%   P = REFOCAL.PIPELINE.LOAD(FILE) reads one.
+%
+%   Example:
+%     p = refocal.Pipeline('Streams', 4);
+%     p = p.convolve(ones(3) / 9);
+%     p = p.focus('angular-spectrum', 'Wavelength', 633e-9, 'Spacing', 6.9e-6, 'Distance', -0.029);
+%     [fields, report] = p.run(rand(64, 64, 10, 'single'));
+%
+%   See also REFOCAL.RUN, REFOCAL.RESET.
+
+    % Hidden and not private, since Octave denies an object its own private members after "clear functions".
+    properties (Hidden)
+        % What the gateway takes. Nothing lives in the gateway, so a pipeline survives "clear mex".
+        steps = {};
+    end
+
+    methods
+        function p = Pipeline(varargin)
+            p = p.append(refocal.internal.settings(varargin));
+        end
+
+        function p = convolve(p, varargin)
+            p = p.append(refocal.internal.stage('convolve', varargin));
+        end
+
+        function p = focus(p, varargin)
+            p = p.append(refocal.internal.stage('focus', varargin));
+        end
+
+        function p = map(p, varargin)
+            p = p.append(refocal.internal.stage('map', varargin));
+        end
+
+        function p = cast(p, varargin)
+            p = p.append(refocal.internal.stage('cast', varargin));
+        end
+
+        function p = cuda(p, varargin)
+            p = p.append(refocal.internal.stage('cuda', varargin));
+        end
+
+        function [y, varargout] = run(p, x, varargin)
+            if nargin < 2
+                refocal.internal.usage('p.run(x)');
+            end
+            [y, varargout{1:nargout - 1}] = refocal.internal.apply(x, [p.steps, refocal.internal.settings(varargin)]);
+        end
+
+        function report = runFile(p, input, output, varargin)
+            if nargin < 3
+                refocal.internal.usage('p.runFile(''in.h5:/data'', ''out.h5'')');
+            end
+            list = [p.steps, refocal.internal.settings(varargin)];
+            [~, json] = refocal.internal.call('runFile', input, output, list{:});
+            if nargout > 0
+                report = refocal.internal.decodeReport(json);
+            end
+        end
+
+        function save(p, file)
+            if nargin < 2
+                refocal.internal.usage('p.save(''pipeline.toml'')');
+            end
+            refocal.internal.call('save', file, p.steps{:});
+        end
+
+        function disp(p)
+            [~, toml] = refocal.internal.call('text', p.steps{:});
+            fprintf('  refocal.Pipeline, as a file would have it:\n\n%s\n', toml);
+        end
+    end
+
+    methods (Static)
+        function p = load(file)
+            if nargin < 1
+                refocal.internal.usage('refocal.Pipeline.load(''pipeline.toml'')');
+            end
+            [~, toml] = refocal.internal.call('text', ':load', file);
+            p = refocal.Pipeline();
+            p = p.append({':parse', toml});
+        end
+    end
+
+    methods (Hidden)
+        function p = append(p, steps)
+            p.steps = [p.steps, steps];
+            refocal.internal.call('text', p.steps{:}); % Refuses a wrong option where it is written.
+        end
+    end
+end

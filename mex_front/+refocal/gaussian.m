@@ -1,0 +1,41 @@
+function [y, varargout] = gaussian(x, varargin)
+%GAUSSIAN Smooth images or a volume, as IMGAUSSFILT and IMGAUSSFILT3 do.
+%   Y = REFOCAL.GAUSSIAN(X, SIGMA) smooths each X(:, :, i). SIGMA is in samples: one number
+%   (default 0.5), or two for the first two dimensions. Three smooth a volume.
+%   [Y, REPORT] = REFOCAL.GAUSSIAN(..., NAME, VALUE) takes these, and REFOCAL.CONVOLVE's options:
+%
+%     FilterSize  default 2 * ceil(2 * SIGMA) + 1
+%     Padding     'replicate' (the default), 'circular', 'symmetric' or 0
+%
+%   Integers keep their class.
+%
+%   Example:
+%     smooth = refocal.gaussian(rand(32, 32, 32, 'single'), [1 1 2]);
+%
+%   See also REFOCAL.CONVOLVE.
+
+if nargin < 1
+    refocal.internal.usage('refocal.gaussian(x, sigma)');
+end
+if isempty(varargin) || ischar(varargin{1}) || isstring(varargin{1})
+    varargin = [{0.5}, varargin];
+end
+options = refocal.internal.pairs(varargin(2:end));
+for i = 1:2:numel(options)
+    if strcmpi(options{i}, 'FilterSize')
+        options{i} = 'kernel.size';
+    elseif strcmpi(options{i}, 'Padding')
+        options{i} = 'boundary';
+        if isequal(options{i + 1}, 0)
+            options{i + 1} = 'zero';
+        end
+    end
+end
+steps = [{':stage', 'convolve', 'kernel.gaussian'}, varargin(1), {'boundary', 'replicate'}, options];
+if isinteger(x) && isa(x, 'gpuArray')
+    steps = [steps, refocal.internal.stage('cast', {underlyingType(x)})];
+elseif isinteger(x)
+    steps = [steps, refocal.internal.stage('cast', {class(x)})];
+end
+[y, varargout{1:nargout - 1}] = refocal.internal.apply(x, steps);
+end

@@ -1,0 +1,61 @@
+function tests = host()
+tests = localfunctions();
+end
+
+function test_the_doctor_tests_each_device(device)
+checks = refocal.doctor();
+assert(any(strcmp({checks.subject}, 'MEX compiler')));
+assert(strncmp(checks(strncmp({checks.subject}, ['Self-test, ' device], 14))(1).finding, 'passed', 6));
+if strcmp(device, 'cuda')
+    gpu = refocal.devices()(1);
+    assert(gpu.device, 'cuda:0');
+    assert(gpu.memory_bytes > 2^28 && gpu.max_threads_per_block >= 512 && numel(gpu.max_grid_size) == 3);
+end
+end
+
+function test_every_example_runs(device)
+examples = {};
+for file = dir(fullfile(package_folder(), '+refocal', '*.m'))'
+    found = regexp(fileread(fullfile(file.folder, file.name)), '%   Example:\n((?:%     [^\n]*\n)+)', 'tokens');
+    examples = [examples, cellfun(@(lines) regexprep(lines{1}, '^%', '', 'lineanchors'), found, 'Uniform', false)];
+end
+assert(numel(examples) >= 10);
+for example = examples
+    evaluate(example{1});
+end
+assert(strfind(evaluate(fileread(fullfile(package_folder(), 'examples', 'focus_holograms.m'))), 'at 4 mm'));
+end
+
+function output = evaluate(code)
+output = evalc(code);
+end
+
+function test_the_manual_runs(device)
+blocks = regexp(fileread('docs/matlab.md'), '```matlab\n(.*?)```', 'tokens');
+code = strrep(strjoin([blocks{:}], ''), '/path/to/refocal/build/matlab', package_folder());
+assert(numel(blocks) >= 3);
+[folder, remover] = temporary_folder();
+previous = cd(folder);
+returner = onCleanup(@() cd(previous));
+evaluate(code);
+clear('returner');
+end
+
+function test_takes_no_copy_of_an_array(device)
+run_child('peak_memory.m', device);
+end
+
+function test_shows_progress_and_stops_on_ctrl_c(device)
+assert(regexp(run_child('interrupt.m', device, 1), 'refocal: \d+% done, about \d+ s left', 'once'));
+end
+
+function test_a_thousand_calls_leave_memory_flat(device)
+printf('%s', regexp(run_child('soak.m', device), 'Over[^\n]*\n', 'match', 'once'));
+end
+
+function test_gpu_arrays_stay_on_the_gpu(device)
+if strcmp(device, 'cpu')
+    skip('');
+end
+run_child('gpu_arrays.m', device);
+end

@@ -1,0 +1,3 @@
+function choice = pick(varargin)
+choice = varargin{randi(nargin)};
+end
