@@ -53,6 +53,16 @@ target_compile_options(plain_c PRIVATE -std=c99 -Wall -Wextra -Wpedantic -Werror
 target_link_libraries(plain_c PRIVATE refocal_library)
 add_test(NAME plain_c COMMAND plain_c)
 
+# The manual's example is built as a user would, and in the oldest C++ that the header allows.
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/docs/library.md)
+file(READ ${PROJECT_SOURCE_DIR}/docs/library.md manual)
+string(REGEX MATCH "```cpp([^`]*)```" block "${manual}")
+file(CONFIGURE OUTPUT manual_example.cpp CONTENT "@CMAKE_MATCH_1@" @ONLY)
+add_executable(manual_example ${CMAKE_CURRENT_BINARY_DIR}/manual_example.cpp)
+set_target_properties(manual_example PROPERTIES CXX_STANDARD 14)
+target_link_libraries(manual_example PRIVATE refocal_library)
+add_test(NAME manual_example COMMAND manual_example)
+
 add_subdirectory(mex_front)
 
 # The references are sums by definition, which do need the optimiser.

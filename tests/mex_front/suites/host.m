@@ -7,7 +7,8 @@ checks = refocal.doctor();
 assert(any(strcmp({checks.subject}, 'MEX compiler')));
 assert(strncmp(checks(strncmp({checks.subject}, ['Self-test, ' device], 14))(1).finding, 'passed', 6));
 if strcmp(device, 'cuda')
-    gpu = refocal.devices()(1);
+    gpus = refocal.devices();
+    gpu = gpus(1);
     assert(gpu.device, 'cuda:0');
     assert(gpu.memory_bytes > 2^28 && gpu.max_threads_per_block >= 512 && numel(gpu.max_grid_size) == 3);
 end
