@@ -126,6 +126,7 @@ Value ArgumentReader::read_value(const Option& option, const Argument& argument)
   Value value{.kind = Value::Kind::text, .key = option.name, .origin = origin_};
   if (const auto* const words = std::get_if<std::string>(&argument.given)) {
     value.text = *words;
+    value.origin.folder = argument.folder;
     return read_text(option, std::move(value));
   }
   if (option.kind == Option::Kind::array) return read_array(std::move(value), argument);

@@ -44,7 +44,7 @@ void Draft::add_file(Value document) {
 void Draft::add_stage(const std::string& type) { parts_.push_back({.type = type}); }
 
 void Draft::set(const std::string& key, std::string words) {
-  parts_.back().arguments.push_back({key, std::move(words)});
+  parts_.back().arguments.push_back({key, std::move(words), folder_});
 }
 
 void Draft::set(const std::string& key, const refocal_array& array) {

@@ -21,6 +21,8 @@ struct Document {
 struct Argument {
   std::string key;
   std::variant<std::string, HostArray, CallerArray> given;
+  /// Where a relative path starts.
+  std::filesystem::path folder;
 };
 
 /// A pipeline under construction. Options are read last, since a stage's method decides what they mean.
@@ -30,6 +32,7 @@ class Draft {
 
   [[nodiscard]] refocal_order order() const { return order_; }
 
+  void set_folder(std::filesystem::path folder) { folder_ = std::move(folder); }
   void add_file(Value document);
   void add_stage(const std::string& type);
   void set(const std::string& key, std::string words);
@@ -47,6 +50,7 @@ class Draft {
   };
 
   refocal_order order_;
+  std::filesystem::path folder_;
   std::vector<Part> parts_{1};
 };
 

@@ -118,6 +118,10 @@ refocal_status refocal_pipeline_parse(refocal_pipeline* pipeline, const char* to
   return guard([&] { REQUIRED(pipeline)->draft.add_file(parse_document(REQUIRED(toml), {})); });
 }
 
+refocal_status refocal_pipeline_set_folder(refocal_pipeline* pipeline, const char* folder) {
+  return guard([&] { REQUIRED(pipeline)->draft.set_folder(REQUIRED(folder)); });
+}
+
 refocal_status refocal_pipeline_add_stage(refocal_pipeline* pipeline, const char* type) {
   return guard([&] { REQUIRED(pipeline)->draft.add_stage(REQUIRED(type)); });
 }

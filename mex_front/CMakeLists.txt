@@ -47,10 +47,11 @@ if(Matlab_FOUND AND NOT REFOCAL_SANITIZE)
   target_link_directories(matlab_gateway PRIVATE ${matlab_libraries})
   target_link_libraries(matlab_gateway ut)
   set(gpu_headers ${Matlab_ROOT_DIR}/toolbox/parallel/gpu/extern/include)
-  if(EXISTS ${gpu_headers}/gpu/mxGPUArray.h)
+  find_library(REFOCAL_MATLAB_GPU NAMES mwgpumexbinder mwgpu PATHS ${matlab_libraries} NO_DEFAULT_PATH)
+  if(REFOCAL_MATLAB_GPU AND EXISTS ${gpu_headers}/gpu/mxGPUArray.h)
     target_compile_definitions(matlab_gateway PRIVATE REFOCAL_GPU_ARRAYS)
     target_include_directories(matlab_gateway PRIVATE ${gpu_headers})
-    target_link_libraries(matlab_gateway mwgpu)
+    target_link_libraries(matlab_gateway ${REFOCAL_MATLAB_GPU})
   endif()
   set_target_properties(matlab_gateway PROPERTIES
     LIBRARY_OUTPUT_DIRECTORY ${gateway_folder}

@@ -49,8 +49,11 @@ end
 function buildForMatlab(options)
 clear('mex');
 headers = fullfile(matlabroot, 'toolbox', 'parallel', 'gpu', 'extern', 'include');
-if exist(fullfile(headers, 'gpu', 'mxGPUArray.h'), 'file')
-    options = [options, {'-DREFOCAL_GPU_ARRAYS', ['-I' headers], '-lmwgpu'}];
+% The library has had both names.
+names = {'mwgpumexbinder', 'mwgpu'};
+names = names(isfile(fullfile(matlabroot, 'bin', computer('arch'), strcat('lib', names, '.so'))));
+if isfile(fullfile(headers, 'gpu', 'mxGPUArray.h')) && ~isempty(names)
+    options = [options, {'-DREFOCAL_GPU_ARRAYS', ['-I' headers], ['-l' names{1}]}];
 end
 try
     mex('-R2018a', '-silent', options{:}, '-lut');

@@ -104,7 +104,8 @@ std::string format_value(const Value& value) {
   }
   if (value.kind == Value::Kind::list) return text("[{}]", join(items));
   if (value.kind == Value::Kind::table) return text("{{ {} }}", join(items));
-  return value.kind == Value::Kind::text ? quote(value.text) : value.describe();
+  if (value.kind == Value::Kind::text) return quote(value.text);
+  return value.describe() == "-0" ? "-0.0" : value.describe();  // As an integer, it would lose its sign.
 }
 
 std::string format_entry(const Value& entry) {

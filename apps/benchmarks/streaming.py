@@ -77,12 +77,12 @@ class Table:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--frames", type=int, default=512, help="a multiple of 32")
+    parser.add_argument("--frames", type=int, default=512, help="a multiple of 64")
     parser.add_argument("--repeats", type=int, default=5)
     parser.add_argument("--engine", type=json.loads, action="append", default=[], help="more [engine] keys, as JSON")
     arguments = parser.parse_args()
-    if arguments.frames < 32 or arguments.frames % 32 != 0 or arguments.repeats < 1:
-        parser.error("--frames must be a positive multiple of 32, and --repeats positive")
+    if arguments.frames < 64 or arguments.frames % 64 != 0 or arguments.repeats < 1:
+        parser.error("--frames must be a positive multiple of 64, and --repeats positive")
 
     print(f"{torch.cuda.get_device_name()}, {len(os.sched_getaffinity(0))} cores, PyTorch {torch.__version__}\n")
     table = Table(random_frames(arguments.frames), arguments.repeats)
@@ -91,7 +91,7 @@ def main() -> None:
     for threaded, style in ((False, "PyTorch, one loop"), (True, "PyTorch, a thread a stream")):
         best[style] = max(
             table.add_peer(f"{style}, 4 streams, {8 * chunk} MiB chunks", StreamedTorch(chunk, 4, threaded))
-            for chunk in (1, 4, 16, 32)
+            for chunk in (1, 4, 16, 32, 64)
         )
     best["CuPy"] = table.add_peer("CuPy, whole array", WholeArrayCupy())
     print("\nRefocal, untuned, against the best of each:")

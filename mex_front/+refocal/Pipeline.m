@@ -101,7 +101,7 @@ classdef Pipeline
 
     methods (Hidden)
         function p = append(p, steps)
-            p.steps = [p.steps, steps];
+            p.steps = [p.steps, {':folder', pwd()}, steps, {':folder', ''}];
             refocal.internal.call('text', p.steps{:}); % Refuses a wrong option where it is written.
         end
     end

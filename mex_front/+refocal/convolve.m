@@ -21,7 +21,7 @@ function [y, varargout] = convolve(x, k, varargin)
 if nargin < 2
     refocal.internal.usage('refocal.convolve(x, k)');
 end
-isVoid = (isnumeric(k) || islogical(k)) && (isempty(k) || isempty(x));
+isVoid = (isnumeric(k) || islogical(k)) && ~issparse(k) && (isempty(k) || isempty(x));
 if isVoid
     kernelSize = size(k);
     k = ones(max(kernelSize, 1));

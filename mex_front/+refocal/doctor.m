@@ -14,7 +14,7 @@ try
     [~, json] = refocal.internal.call('doctor');
     found = [found; check('Gateway', build, ''); jsondecode(json)];
 catch failure
-    found = [found; check('Gateway', failure.message, 'Run make, and then refocal_setup.')];
+    found = [found; check('Gateway', 'does not load', failure.message)];
 end
 if nargout > 0
     checks = found;

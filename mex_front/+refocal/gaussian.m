@@ -7,7 +7,7 @@ function [y, varargout] = gaussian(x, varargin)
 %     FilterSize  default 2 * ceil(2 * SIGMA) + 1
 %     Padding     'replicate' (the default), 'circular', 'symmetric' or 0
 %
-%   Integers keep their class.
+%   Integers keep their class. Those wider than 16 bits are smoothed in double.
 %
 %   Example:
 %     smooth = refocal.gaussian(rand(32, 32, 32, 'single'), [1 1 2]);
@@ -22,7 +22,7 @@ if isempty(varargin) || ischar(varargin{1}) || isstring(varargin{1})
 end
 options = refocal.internal.pairs(varargin(2:end));
 for i = 1:2:numel(options)
-    if strcmpi(options{i}, 'FilterSize')
+    if any(strcmpi(options{i}, {'FilterSize', 'filter_size'}))
         options{i} = 'kernel.size';
     elseif strcmpi(options{i}, 'Padding')
         options{i} = 'boundary';
@@ -31,11 +31,17 @@ for i = 1:2:numel(options)
         end
     end
 end
-steps = [{':stage', 'convolve', 'kernel.gaussian'}, varargin(1), {'boundary', 'replicate'}, options];
-if isinteger(x) && isa(x, 'gpuArray')
-    steps = [steps, refocal.internal.stage('cast', {underlyingType(x)})];
-elseif isinteger(x)
-    steps = [steps, refocal.internal.stage('cast', {class(x)})];
+steps = [{':stage', 'convolve', 'kernel.gaussian'}, varargin(1), {'boundary', 'replicate'}];
+if isinteger(x)
+    type = class(x);
+    if isa(x, 'gpuArray')
+        type = classUnderlying(x);
+    end
+    if intmax(type) > intmax('uint16')
+        steps = [steps, {'precision', 'double'}];
+    end
+    options = [options, {':stage', 'cast', 'to', type}];
 end
+steps = [steps, options];
 [y, varargout{1:nargout - 1}] = refocal.internal.apply(x, steps);
 end

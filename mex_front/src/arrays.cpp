@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cctype>
+#include <cstdlib>
 
 namespace refocal::mex {
 namespace {
@@ -49,7 +50,11 @@ std::string read_text(const mxArray* value, const std::string& role) {
   if (!mxIsChar(value)) throw ClassError(role + " must be text, not " + mxGetClassName(value));
   if (mxGetM(value) > 1) throw ClassError(role + " must be one row of text");
   const std::unique_ptr<char, void (*)(void*)> text(to_utf8(value), mxFree);
-  return text ? text.get() : "";
+  std::string words = text ? text.get() : "";
+  // As the hosts' own functions do. Only a path can begin so.
+  const char* const home = std::getenv("HOME");
+  if (home != nullptr && words.compare(0, 2, "~/") == 0) words.replace(0, 1, home);
+  return words;
 }
 
 bool read_flag(const mxArray* value, const std::string& role) {

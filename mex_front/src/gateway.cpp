@@ -59,6 +59,8 @@ Pipeline read_pipeline(Arguments& arguments, bool writes_file = false) {
       pipeline.add_stage(read_text(value, "a stage's type"));
     } else if (name == ":load") {
       pipeline.load(read_text(value, "a pipeline file's name"));
+    } else if (name == ":folder") {
+      pipeline.set_folder(read_text(value, "a folder"));
     } else if (name == ":parse") {
       pipeline.parse(read_text(value, "a pipeline"));
     } else if (is_word(name, "quiet")) {

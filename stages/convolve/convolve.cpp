@@ -83,7 +83,8 @@ std::vector<std::size_t> read_axes(const Options& options, const Kernel& kernel,
   std::iota(axes.begin(), axes.end(), input.rank() - count);
   if (const Value* const named = options.find("axes")) {
     axes = as_axes(*named, input.rank());
-    if (axes.size() != count) named->refuse(text("a list of {}, for {}", count, shown));
+    if (axes.size() != count)
+      named->fail(text("axes must be a list of {} for {}, and has {}", count, shown, axes.size()));
   }
   return axes;
 }

@@ -115,6 +115,10 @@ REFOCAL_API void refocal_pipeline_destroy(refocal_pipeline* pipeline);
 REFOCAL_API refocal_status refocal_pipeline_load(refocal_pipeline* pipeline, const char* file);
 REFOCAL_API refocal_status refocal_pipeline_parse(refocal_pipeline* pipeline, const char* toml);
 
+/* Relative paths in the options that follow start in this folder. Otherwise, and after "", they start in the one that
+ * is current when the pipeline is used. */
+REFOCAL_API refocal_status refocal_pipeline_set_folder(refocal_pipeline* pipeline, const char* folder);
+
 REFOCAL_API refocal_status refocal_pipeline_add_stage(refocal_pipeline* pipeline, const char* type);
 
 /* Both set an option of the stage just added, or else of the engine. Case and underscores in `key` do not matter. A dot

@@ -81,6 +81,7 @@ class Pipeline {
 
   Pipeline& load(const std::string& file) { return then(refocal_pipeline_load(get(), file.c_str())); }
   Pipeline& parse(const std::string& toml) { return then(refocal_pipeline_parse(get(), toml.c_str())); }
+  Pipeline& set_folder(const std::string& folder) { return then(refocal_pipeline_set_folder(get(), folder.c_str())); }
   Pipeline& add_stage(const std::string& type) { return then(refocal_pipeline_add_stage(get(), type.c_str())); }
 
   Pipeline& set(const std::string& key, const std::string& text) {

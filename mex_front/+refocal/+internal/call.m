@@ -3,11 +3,33 @@ function [result, text, seconds] = call(varargin)
 for i = find(cellfun('isclass', varargin, 'string'))
     varargin{i} = char(varargin{i});
 end
-[result, text, warnings, failure, seconds] = refocal.internal.gateway(varargin{:});
+try
+    [result, text, warnings, failure, seconds] = refocal.internal.gateway(varargin{:});
+catch cause
+    error(explain(cause));
+end
 for i = 1:size(warnings, 2)
     warning(warnings{1, i}, 'refocal: %s', warnings{2, i});
 end
 if ~isempty(failure)
+    if strcmp(varargin{1}, 'runFile')
+        text = strrep(text, ' --force ', ' ''Force'' ');
+    end
     error(failure, 'refocal: %s', text);
+end
+end
+
+function failure = explain(cause)
+% For what the host raises: it could not load the gateway, or allocate its result.
+failure = struct('identifier', cause.identifier, 'message', cause.message);
+if ~isempty(regexp(cause.message, 'CXXABI|GLIBCXX', 'once'))
+    failure.identifier = 'refocal:setup';
+    failure.message = [cause.message newline ...
+        'Start MATLAB with the system''s C++ library: LD_PRELOAD=/usr/lib/x86_64-linux-gnu/libstdc++.so.6 matlab'];
+elseif isempty(cause.identifier) || ~isempty(regexpi(cause.identifier, 'invalidMEXFile', 'once'))
+    failure.identifier = 'refocal:setup';
+    failure.message = [cause.message newline 'Run make, and then refocal_setup in build/matlab, which must not be moved.'];
+elseif ~strncmp(cause.identifier, 'refocal:', 8)
+    failure.identifier = 'refocal:failed';
 end
 end

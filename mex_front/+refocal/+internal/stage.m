@@ -3,7 +3,7 @@ function steps = stage(type, given)
 switch type
     case 'convolve'
         leading = {'kernel'};
-        if mod(numel(given), 2) == 0 && numel(given) > 1
+        if numel(given) > 1 && (mod(numel(given), 2) == 0 || isOneOf(given{2}, {'full', 'same', 'valid'}))
             leading{2} = 'shape';
         end
     case 'focus'
@@ -18,13 +18,13 @@ end
 
 % The leading options come without their names, until one is named.
 count = 0;
-while count < min(numel(leading), numel(given)) && ~isNamed(given{count + 1}, leading)
+while count < min(numel(leading), numel(given)) && ~isOneOf(given{count + 1}, leading)
     count = count + 1;
 end
 named = [leading(1:count); given(1:count)];
 steps = [{':stage', type}, refocal.internal.pairs([named(:)', given(count + 1:end)])];
 end
 
-function named = isNamed(value, names)
-named = (ischar(value) || isstring(value)) && any(strcmpi(char(value), names));
+function found = isOneOf(value, names)
+found = (ischar(value) || isstring(value)) && any(strcmpi(char(value), names));
 end

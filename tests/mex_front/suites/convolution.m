@@ -55,6 +55,7 @@ line = @(sigma) exp(-(-ceil(2 * sigma):ceil(2 * sigma))'.^2 / (2 * sigma^2));
 k = line(0.5) .* line(1)' .* reshape(line(2), 1, 1, []);
 assert_close(refocal.gaussian(x, [0.5 1 2], 'Padding', 0, 'Device', device), convn(double(x), k / sum(k(:)), 'same'), 'single');
 assert(refocal.gaussian(uint8(200 * ones(5, 4)), 1, 'Device', device), uint8(200 * ones(5, 4)));
+assert(refocal.gaussian(int32([1 1] * 2000000001), 1, 'Device', device), int32([1 1] * 2000000001));
 end
 
 function test_axes_count_from_one(device)

@@ -14,6 +14,15 @@ if strcmp(device, 'cuda')
 end
 end
 
+function test_a_gateway_that_cannot_load_says_what_to_do(device)
+[folder, remover] = temporary_folder();
+run_program('cp', '-r', package_folder(), [folder '/moved']);
+fclose(fopen([folder '/moved/+refocal/+internal/gateway.mex'], 'w'));
+[~, output] = run_program(fullfile(OCTAVE_HOME, 'bin', 'octave-cli'), '--norc', '--no-history', '--path', ...
+    [folder '/moved'], '--eval', 'try, refocal.reset(); catch e, disp(e.identifier), end; refocal.doctor()');
+assert(regexp(output, 'refocal:setup.*does not load.*refocal_setup', 'once'));
+end
+
 function test_every_example_runs(device)
 examples = {};
 for file = dir(fullfile(package_folder(), '+refocal', '*.m'))'

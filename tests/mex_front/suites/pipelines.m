@@ -43,7 +43,7 @@ files = {[folder '/in.h5:/x/value'], [folder '/out.h5']};
 report = p.runFile(files{:});
 assert(report.shape, size(x));
 assert_close(refocal.read(files{2}), p.run(x), 'double');
-assert_refused('refocal:input', 'exists', @() p.runFile(files{:}));
+assert_refused('refocal:input', 'exists; ''Force'' replaces', @() p.runFile(files{:}));
 assert_refused('refocal:input', 'no.h5', @() p.runFile('no.h5', files{2}, 'Force', true));
 assert_refused('refocal:input', 'no pipeline file', @() p.save([folder '/in.h5']));
 p.map('real(x)').cast('float16').runFile(files{:}, 'Force', true);
@@ -61,6 +61,22 @@ save('-hdf5', [folder '/in.h5'], 'k', 'counts');
 assert(refocal.read([folder '/in.h5:/counts/value']), counts);
 assert_close(refocal.convolve(counts, [folder '/in.h5:/k/value'], 'Device', device), conv2(double(counts), k), 'single');
 assert_refused('refocal:input', 'has no dataset /y', @() refocal.read([folder '/in.h5:/y']));
+end
+
+function test_paths_start_where_they_were_given(device)
+[folder, remover] = temporary_folder();
+k = 5;
+save('-hdf5', [folder '/k.h5'], 'k');
+previous = cd(folder);
+p = refocal.Pipeline('Device', device).convolve('k.h5:/k/value').map('1 ./ (x .* zero)', 'zero', -0);
+cd(previous);
+assert(p.run(1), -Inf);
+
+home = getenv('HOME');
+restorer = onCleanup(@() setenv('HOME', home));
+setenv('HOME', folder);
+p.save('~/p.toml');
+assert(refocal.run([folder '/p.toml'], 1), -Inf);
 end
 
 function test_a_pipeline_is_a_value_and_survives_a_reset(device)
@@ -89,11 +105,14 @@ assert_refused('refocal:class', 'not cell', @() refocal.convolve(x, {1, 2}));
 assert_refused('refocal:class', 'not cell', @() refocal.gaussian(x, {}));
 assert_refused('refocal:class', 'must be text', @() refocal.run({}, x));
 assert_refused('refocal:class', 'must be text', @() p.run(x, 3, 4));
+assert_refused('refocal:class', 'sparse', @() refocal.convolve([], speye(2)));
+assert_refused('refocal:class', 'expression first', @() refocal.map(x, 'x + 1'));
 assert_refused('refocal:class', 'complex integers', @() p.cast('int8').run(1i));
 assert_refused('refocal:input', 'the nearest is "boundary"', @() refocal.convolve(x, 1, 'Boundry', 'zero'));
 assert_refused('refocal:input', 'no option "Force"', @() p.run(x, 'Force', true));
 assert_refused('refocal:input', 'no option "Boundary"', @() p.convolve(1).run(x, 'Boundary', 'zero'));
 assert_refused('refocal:input', 'not "middle"', @() refocal.convolve(x, 1, 'middle'));
+assert_refused('refocal:input', 'pairs', @() refocal.convolve(x, 1, 'same', 'Boundary'));
 assert_refused('refocal:input', 'pairs', @() p.run(x, 'Streams'));
 assert_refused('refocal:input', 'streams must be', @() refocal.Pipeline('Streams', 0));
 assert_refused('refocal:input', 'true or false', @() p.run(x, 'Quiet', 'yes'));
