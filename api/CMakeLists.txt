@@ -23,5 +23,7 @@ set_target_properties(refocal_library PROPERTIES
 # crash if the code went.
 target_link_options(refocal_library PRIVATE
   LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map
-  LINKER:-z,nodelete
-  $<$<NOT:$<BOOL:${REFOCAL_SANITIZE}>>:-static-libstdc++ LINKER:-z,defs>)
+  LINKER:-z,nodelete)
+if(NOT REFOCAL_SANITIZE)
+  target_link_options(refocal_library PRIVATE -static-libstdc++ LINKER:-z,defs)
+endif()

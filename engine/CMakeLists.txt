@@ -27,6 +27,7 @@ add_library(refocal_engine STATIC
   runtime/host_tasks.cpp
   runtime/job.cpp
   runtime/memory_endpoint.cpp
+  runtime/relay.cpp
   runtime/scan.cpp
   runtime/scheduler.cpp
   runtime/split_endpoint.cpp

@@ -9,8 +9,8 @@
 namespace refocal {
 namespace {
 
-/// One for each direction of copy, one to compute, and one to spare.
-constexpr Index kGpuStreams = 4;
+/// Enough relayed chunks to keep the host's threads busy in both directions while others compute.
+constexpr Index kGpuStreams = 6;
 /// A second stream fills the cores while the first waits for a step's last task.
 constexpr Index kCpuStreams = 2;
 constexpr Index kAutomaticChunk = 16 * kMiB;

@@ -2,30 +2,42 @@
 
 #include <algorithm>
 #include <cstring>
+#include <utility>
 
 #include "engine/platform/platform.hpp"
 
 namespace refocal {
 
+std::vector<Interval> cut_into_pieces(const Runs& runs, const std::byte* to, Index piece_bytes) {
+  constexpr Index kLargestElement = 16;
+  const Index total = runs.count() * runs.run_bytes();
+  if (total == 0) return {};
+  const Index lead =
+      floor_mod(reinterpret_cast<Index>(to) + runs[0].to, piece_bytes) / kLargestElement * kLargestElement;
+  std::vector<Interval> pieces;
+  for (Index begin = 0, end = piece_bytes - lead; begin < total; begin = std::exchange(end, end + piece_bytes)) {
+    pieces.push_back({begin, std::min(end, total) - begin});
+  }
+  return pieces;
+}
+
+void move_piece(const Runs& runs, Interval piece, const MovePiece& move) {
+  const Index length = runs.run_bytes();
+  for (Index done = piece.begin; done < piece.end();) {
+    const Runs::Offsets run = runs[done / length];
+    const Index skipped = done % length;
+    const Index bytes = std::min(length - skipped, piece.end() - done);
+    move({run.from + skipped, run.to + skipped}, bytes);
+    done += bytes;
+  }
+}
+
 void for_each_piece(const Runs& runs, const std::byte* to, Executor& executor, const MovePiece& move) {
   constexpr Index kSmallPiece = 256 * kKiB;
-  constexpr Index kLargestElement = 16;
-  const Index length = runs.run_bytes();
-  const Index total = runs.count() * length;
-  if (total == 0) return;
-  // Pieces end where the destination's huge pages do: two threads that fault on one page would both clear it.
-  const Index piece = total >= platform::kHugePageBytes ? platform::kHugePageBytes : kSmallPiece;
-  const Index lead = floor_mod(reinterpret_cast<Index>(to) + runs[0].to, piece) / kLargestElement * kLargestElement;
-  executor.parallel_for(ceil_div(lead + total, piece), [&](Index index) {
-    const Index end = std::min((index + 1) * piece - lead, total);
-    for (Index done = std::max<Index>(index * piece - lead, 0); done < end;) {
-      const Runs::Offsets run = runs[done / length];
-      const Index skipped = done % length;
-      const Index bytes = std::min(length - skipped, end - done);
-      move({run.from + skipped, run.to + skipped}, bytes);
-      done += bytes;
-    }
-  });
+  const bool is_large = runs.count() * runs.run_bytes() >= platform::kHugePageBytes;
+  const std::vector<Interval> pieces = cut_into_pieces(runs, to, is_large ? platform::kHugePageBytes : kSmallPiece);
+  if (pieces.empty()) return;
+  executor.parallel_for(std::ssize(pieces), [&](Index index) { move_piece(runs, pieces[index], move); });
 }
 
 void host_copy(const Runs& runs, const std::byte* from, std::byte* to, Executor& executor) {

@@ -10,6 +10,13 @@ void host_copy(const Runs& runs, const std::byte* from, std::byte* to, Executor&
 
 using MovePiece = std::function<void(Runs::Offsets at, Index bytes)>;
 
+/// Cuts the runs' bytes, laid end to end, where the destination's pages of `piece_bytes` end. Two threads that fault on
+/// one huge page would both clear it.
+std::vector<Interval> cut_into_pieces(const Runs& runs, const std::byte* to, Index piece_bytes);
+
+/// Calls `move` for each run's part of the piece.
+void move_piece(const Runs& runs, Interval piece, const MovePiece& move);
+
 /// Shares out the runs among the threads, in pieces of whole elements that suit the pages of the destination `to`.
 void for_each_piece(const Runs& runs, const std::byte* to, Executor& executor, const MovePiece& move);
 

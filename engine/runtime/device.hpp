@@ -1,6 +1,7 @@
 #pragma once
 
-// What the scheduler and the steps need of a back end. Only the thread that runs the job calls it.
+// What the scheduler and the steps need of a back end. Only the thread that runs the job calls it, except that
+// a Relay's threads activate the device, and copy on streams of their own.
 
 #include <memory>
 #include <span>

@@ -1,5 +1,7 @@
 #include "engine/runtime/host_tasks.hpp"
 
+#include <algorithm>
+
 #include "engine/core/clock.hpp"
 
 namespace refocal {
@@ -9,27 +11,35 @@ HostTasks::~HostTasks() {
   changed_.wait(lock, [&] { return running_ == 0; });
 }
 
-void HostTasks::start(HostTask& task, std::function<void()> work) {
+void HostTasks::start(HostTask& task, std::vector<std::function<void()>> parts) {
   const std::lock_guard lock(mutex_);
   if (failure_) std::rethrow_exception(failure_);
-  executor_.submit([this, &task, work = std::move(work)] {
-    std::exception_ptr failure;
-    try {
-      task.begin = now();
-      work();
-      task.end = now();
-      task.done = true;
-    } catch (...) {
-      failure = std::current_exception();
-    }
-    // Notifying under the lock keeps the destructor from finishing while this still uses the object.
-    const std::lock_guard ending(mutex_);
-    if (!failure_) failure_ = std::move(failure);
-    --running_;
-    news_ = true;
-    changed_.notify_all();
-  });
-  ++running_;
+  task.parts_left = parts.size();
+  task.done = parts.empty();
+  for (std::function<void()>& part : parts) {
+    executor_.submit([this, &task, work = std::move(part)] { run(task, work); });
+    ++running_;
+  }
+}
+
+void HostTasks::run(HostTask& task, const std::function<void()>& part) {
+  const double begin = now();
+  std::exception_ptr failure;
+  try {
+    part();
+  } catch (...) {
+    failure = std::current_exception();
+  }
+  // Notifying under the lock keeps the destructor from finishing while this still uses the object.
+  const std::lock_guard lock(mutex_);
+  task.begin = std::min(task.begin, begin);
+  task.end = now();
+  const bool is_last = !failure && --task.parts_left == 0;
+  if (is_last) task.done = true;
+  if (!failure_) failure_ = std::move(failure);
+  if (--running_ > 0 && !is_last && !failure_) return;
+  news_ = true;
+  changed_.notify_all();
 }
 
 void HostTasks::wait(std::chrono::microseconds timeout) {

@@ -4,7 +4,9 @@
 #include <chrono>
 #include <condition_variable>
 #include <exception>
+#include <limits>
 #include <mutex>
+#include <vector>
 
 #include "engine/core/executor.hpp"
 
@@ -13,8 +15,9 @@ namespace refocal {
 /// One read or write on the executor. The times may be read once `done` is true.
 struct HostTask {
   std::atomic<bool> done = false;
-  double begin = 0;
+  double begin = std::numeric_limits<double>::infinity();
   double end = 0;
+  std::size_t parts_left = 0;
 };
 
 /// The reads and writes that a pass has under way. The destructor waits for them.
@@ -23,13 +26,15 @@ class HostTasks final : public Interface {
   explicit HostTasks(Executor& executor) : executor_(executor) {}
   ~HostTasks() override;
 
-  /// If `work` throws, the task is never done, and `wait` throws instead.
-  void start(HostTask& task, std::function<void()> work);
+  /// The parts run side by side. If one throws, the task is never done, and `wait` throws instead.
+  void start(HostTask& task, std::vector<std::function<void()>> parts);
 
   /// Returns when a task has ended since the last call, or after the timeout.
   void wait(std::chrono::microseconds timeout);
 
  private:
+  void run(HostTask& task, const std::function<void()>& part);
+
   Executor& executor_;
   std::mutex mutex_;
   std::condition_variable changed_;

@@ -1,6 +1,7 @@
 #include "engine/runtime/job.hpp"
 
 #include <map>
+#include <set>
 #include <utility>
 
 #include "engine/core/clock.hpp"
@@ -11,10 +12,38 @@
 namespace refocal {
 namespace {
 
+/// The time that any of the spans covers. They may come somewhat out of order.
+class BusyTime {
+ public:
+  void add(double begin, double end) {
+    constexpr std::size_t kMostWaiting = 1024;
+    waiting_.emplace(begin, end);
+    if (waiting_.size() > kMostWaiting) count_earliest();
+  }
+
+  double total() {
+    while (!waiting_.empty()) count_earliest();
+    return total_;
+  }
+
+ private:
+  void count_earliest() {
+    const auto [begin, end] = waiting_.extract(waiting_.begin()).value();
+    total_ += std::max(0.0, end - std::max(begin, counted_until_));
+    counted_until_ = std::max(counted_until_, end);
+  }
+
+  std::multiset<std::pair<double, double>> waiting_;
+  double counted_until_ = 0;
+  double total_ = 0;
+};
+
 /// Adds up busy times, and turns one pass's progress into the whole run's.
 class RunMonitor final : public Monitor {
  public:
-  RunMonitor(Monitor& outer, RunReport& report, Index chunks) : outer_(outer), report_(report), chunks_(chunks) {}
+  RunMonitor(Monitor& outer, Index chunks) : outer_(outer), chunks_(chunks) {}
+
+  void conclude(RunReport& report) { std::ranges::transform(busy_, report.busy_seconds.begin(), &BusyTime::total); }
 
   void end_pass(const Pass& pass) { earlier_chunks_ += pass.chunks; }
 
@@ -23,19 +52,15 @@ class RunMonitor final : public Monitor {
   }
 
   void span(const Span& span) override {
-    const auto phase = static_cast<std::size_t>(span.phase);
-    double& counted_until = counted_until_.at(phase);
-    report_.busy_seconds.at(phase) += std::max(0.0, span.end - std::max(span.begin, counted_until));
-    counted_until = std::max(counted_until, span.end);
+    busy_.at(static_cast<std::size_t>(span.phase)).add(span.begin, span.end);
     outer_.span({span.phase, earlier_chunks_ + span.chunk, span.stream, span.begin, span.end});
   }
 
  private:
   Monitor& outer_;
-  RunReport& report_;
   Index chunks_;
   Index earlier_chunks_ = 0;
-  std::array<double, kPhases.size()> counted_until_{};
+  std::array<BusyTime, kPhases.size()> busy_;
 };
 
 std::vector<std::unique_ptr<Operation>> prepare_pass(const Pass& pass, Device& device) {
@@ -85,7 +110,7 @@ RunReport Job::run(const std::vector<Source*>& sources, const std::vector<Sink*>
   if (std::exchange(unfinished_, true)) forget_findings();
   std::map<ArrayId, Store> stores;
   RunReport report;
-  RunMonitor run_monitor(monitor, report, plan_.chunks());
+  RunMonitor run_monitor(monitor, plan_.chunks());
 
   for (std::size_t index = 0; index < plan_.passes.size(); ++index) {
     for (const auto& [array, first_pass, last_pass, on_disk] : plan_.intermediates) {
@@ -108,6 +133,7 @@ RunReport Job::run(const std::vector<Source*>& sources, const std::vector<Sink*>
     if (!report.findings.fault.empty()) throw RunError(report.findings.fault);
   }
   unfinished_ = false;
+  run_monitor.conclude(report);
   report.seconds = now() - start;
   return report;
 }

@@ -32,7 +32,7 @@ class Monitor : public Interface {
   /// Called as chunks finish, and also while the run waits, so that it can be stopped.
   virtual void progress(Index /*chunks_done*/, Index /*chunks*/) {}
 
-  /// Spans of one phase come in the order of their chunks.
+  /// Spans come in the order of their chunks. A relayed chunk has one for the copy of each piece.
   virtual void span(const Span& /*span*/) {}
 };
 

@@ -21,10 +21,23 @@ struct Flight {
   HostTask write;
   bool uploads = false;
   bool downloads = false;
+  /// Of its relayed pieces. Each trip fills in its own.
+  std::deque<Span> pieces;
 };
 
+using Parts = std::vector<std::function<void()>>;
+
+Parts timed(std::vector<Relay::Trip> trips, Flight& flight) {
+  Parts parts;
+  for (Relay::Trip& next : trips) {
+    parts.emplace_back([trip = std::move(next), &span = flight.pieces.emplace_back()] { span = trip(); });
+  }
+  return parts;
+}
+
 /// Chunks pass five marks, each in order, so five counts are the whole state. Chunk i runs on stream i % streams,
-/// whose order keeps its device memory safe, and is staged in buffer i % ring, which the counts keep safe.
+/// whose order keeps its device memory safe, and is staged in buffer i % ring, which the counts keep safe. Where
+/// a relay bypasses both, a chunk has its stream to itself from its read to its write.
 class Scheduler final : public Interface {
  public:
   Scheduler(const Pass& pass, const PassBindings& bindings, Workspace& workspace, Monitor& monitor)
@@ -67,15 +80,14 @@ class Scheduler final : public Interface {
 
   bool start_read() {
     if (reading_ == pass_.chunks || reading_ == released_ + pass_.concurrency.ring) return false;
+    if (mover_.relays() && reading_ == finished_ + pass_.concurrency.streams) return false;
     if (!mover_.reads_concurrently() && reading_ > launched_ && !flight(reading_ - 1).read.done) return false;
     Flight& next = flights_.emplace_back();
     next.chunk = {reading_, cover(pass_.graph, pass_.chunk(reading_))};
     ++reading_;
-    if (mover_.stages_input()) {
-      tasks_.start(next.read, [this, &next] { mover_.read(next.chunk); });
-    } else {
-      next.read.done = true;
-    }
+    Parts parts = timed(mover_.relay_inputs(next.chunk), next);
+    if (mover_.stages_input()) parts.emplace_back([this, &next] { mover_.read(next.chunk); });
+    tasks_.start(next.read, std::move(parts));
     return true;
   }
 
@@ -108,11 +120,9 @@ class Scheduler final : public Interface {
     if (writing_ == released_ || (!mover_.writes_concurrently() && writing_ > finished_)) return false;
     if (!events(writing_).downloaded->reached()) return false;
     Flight& next = flight(writing_++);
-    if (mover_.stages_output()) {
-      tasks_.start(next.write, [this, &next] { mover_.write(next.chunk); });
-    } else {
-      next.write.done = true;
-    }
+    Parts parts = timed(mover_.relay_outputs(next.chunk), next);
+    if (mover_.stages_output()) parts.emplace_back([this, &next] { mover_.write(next.chunk); });
+    tasks_.start(next.write, std::move(parts));
     return true;
   }
 
@@ -133,11 +143,12 @@ class Scheduler final : public Interface {
     const ChunkEvents& marks = events(index);
     const double uploaded = time_of(marks.uploaded);
     const double computed = time_of(marks.computed);
-    if (mover_.stages_input()) report(Phase::read, done.read.begin, done.read.end);
+    if (done.read.end > 0) report(Phase::read, done.read.begin, done.read.end);
     if (done.uploads) report(Phase::upload, time_of(marks.started), uploaded);
     report(Phase::compute, uploaded, computed);
     if (done.downloads) report(Phase::download, computed, time_of(marks.downloaded));
-    if (mover_.stages_output()) report(Phase::write, done.write.begin, done.write.end);
+    if (done.write.end > 0) report(Phase::write, done.write.begin, done.write.end);
+    for (const Span& piece : done.pieces) report(piece.phase, piece.begin, piece.end);
   }
 
   Flight& flight(Index chunk) { return flights_[chunk - finished_]; }

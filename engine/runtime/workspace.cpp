@@ -7,6 +7,13 @@ Stream& Workspace::stream(Index index) {
   return *streams_[index];
 }
 
+CopyQueue& Workspace::copy_queue(Index index) {
+  while (std::ssize(copy_queues_) <= index) {
+    copy_queues_.push_back({device_.make_event(), device_.make_event(), device_.make_stream()});
+  }
+  return copy_queues_[index];
+}
+
 ChunkEvents& Workspace::events(Index index) {
   while (std::ssize(events_) <= index) {
     events_.push_back({device_.make_event(), device_.make_event(), device_.make_event(), device_.make_event()});

@@ -59,6 +59,7 @@ struct Rig {
   bool async;
   /// With none, the endpoints behave as files do.
   std::optional<MemoryKind> memory;
+  RelayRules relay;
 
   friend std::ostream& operator<<(std::ostream& stream, const Rig& rig) { return stream << rig.name; }
 };
@@ -117,7 +118,7 @@ class Scheduler : public testing::TestWithParam<Rig> {
   ThreadExecutor executor_{3};
   AsyncDevice async_{executor_};
   cpu::Device cpu_{executor_};
-  Workspace workspace_{GetParam().async ? static_cast<Device&>(async_) : cpu_, executor_};
+  Workspace workspace_{GetParam().async ? static_cast<Device&>(async_) : cpu_, executor_, GetParam().relay};
   TemporaryFolder scratch_;
   Turnstile reads_;
   Turnstile writes_;
@@ -257,10 +258,11 @@ TEST_P(Scheduler, StopsWhenTheMonitorThrowsAndCanRunAgain) {
 }
 
 const Rig kStaged{"async_files", true, {}};
+const Rig kRelayed{"async_relayed", true, MemoryKind::pageable, {.piece_bytes = 128, .least_streams = 1}};
 
 INSTANTIATE_TEST_SUITE_P(, Scheduler,
                          testing::Values(Rig{"cpu_files", false, {}}, Rig{"cpu_memory", false, MemoryKind::pageable},
-                                         kStaged, Rig{"async_pageable", true, MemoryKind::pageable},
+                                         kStaged, kRelayed, Rig{"async_pageable", true, MemoryKind::pageable},
                                          Rig{"async_pinned", true, MemoryKind::pinned}),
                          testing::PrintToStringParamName());
 
@@ -274,10 +276,11 @@ TEST_P(StagedScheduler, ReportsAFaultInAnyPhaseOfAnyChunkAndCanRunAgain) {
     expect_right(job, silent_);
   };
   for (Index chunk = 0; chunk < 7; ++chunk) {
-    reads_.fail_after(chunk);
-    expect_fault();
-    writes_.fail_after(chunk);
-    expect_fault();
+    for (Turnstile* const file : {&reads_, &writes_}) {
+      if (GetParam().memory) break;
+      file->fail_after(chunk);
+      expect_fault();
+    }
     for (Index phase = 0; phase < 3; ++phase) {
       async_.fail_after(3 * chunk + phase);
       expect_fault();
@@ -317,7 +320,7 @@ TEST_P(StagedScheduler, OverlapsUploadComputeAndDownloadOnlyOnSeveralStreams) {
   EXPECT_TRUE(all_three_overlap(8));
 }
 
-INSTANTIATE_TEST_SUITE_P(, StagedScheduler, testing::Values(kStaged), testing::PrintToStringParamName());
+INSTANTIATE_TEST_SUITE_P(, StagedScheduler, testing::Values(kStaged, kRelayed), testing::PrintToStringParamName());
 
 }  // namespace
 }  // namespace refocal::test
