@@ -105,7 +105,7 @@ std::string run_file(Document document, const std::string& input, const std::str
   }
   for (Json& warning : report["warnings"]) {
     const std::string message = without_place(warning, pipeline.path());
-    monitor.warn(message == warning ? "data" : "pipeline", message);
+    monitor.warn(message == warning.get<std::string>() ? "data" : "pipeline", message);
     warning = message;
   }
   return to_text(report);

@@ -80,7 +80,7 @@ template <class Handle, class Make>
 refocal_status create(Handle** handle, const Make& make) noexcept {
   return guard([&] {
     *REQUIRED(handle) = nullptr;
-    *handle = std::unique_ptr<Handle>(new Handle{make()}).release();
+    *handle = new Handle{make()};  // NOLINT(bugprone-unhandled-exception-at-new): guard catches it.
   });
 }
 

@@ -45,7 +45,7 @@ def main() -> int:
     entries = json.loads((BUILD / "compile_commands.json").read_text())
     commands = {Path(entry["file"]): entry["command"] for entry in entries}
     sources = [Path(name).resolve() for name in sys.argv[1:]] or [
-        path for path in commands if BUILD not in path.parents
+        path for path in commands if BUILD not in path.parents and path.suffix != ".c"
     ]
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         verdicts = list(pool.map(lambda source: is_clean(source, commands[source]), sources))

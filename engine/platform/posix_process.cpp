@@ -169,7 +169,7 @@ fs::path own_binary() {
 std::optional<fs::path> find_program(const std::string& name, std::vector<fs::path> first) {
   for (const std::string& folder : folders_in("PATH")) first.emplace_back(folder);
   for (const fs::path& folder : first) {
-    const fs::path program = folder / name;
+    fs::path program = folder / name;
     if (folder.is_absolute() && access(program.c_str(), X_OK) == 0 && !is_directory(program)) return program;
   }
   return std::nullopt;

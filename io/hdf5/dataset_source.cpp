@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <fstream>
+#include <set>
 
 #include "engine/core/text.hpp"
 #include "io/hdf5/storage.hpp"
@@ -28,34 +29,120 @@ Handle select(const Region& part, const Region& frame) {
   return space;
 }
 
-/// HDF5 keeps each source of a virtual dataset open, with a cache of its own, until that dataset is closed. When it may
-/// open no more files, it gives zeros and no error. So a virtual dataset is reopened before either matters.
-class DatasetSource final : public Source {
- public:
-  DatasetSource(const Shape& shape, Element element, Handle file, Handle dataset, const Address& address)
-      : Source({shape, element.dtype}),
-        type_(std::move(element.in_memory)),
-        file_(std::move(file)),
-        dataset_(std::move(dataset)),
-        is_virtual_(is_virtual(dataset_)),
-        address_(address),
-        action_("read " + address.describe()) {}
+Handle access_with_cache(Index bytes) {
+  Handle access(H5Pcreate(H5P_DATASET_ACCESS), "set up HDF5");
+  check(H5Pset_chunk_cache(access, kChunkCacheSlots, bytes, 1), "set up HDF5");
+  return access;
+}
 
-  void read(const Region& part, const Block& into, Executor& executor) override {
+std::array<Region, 2> halves(const Region& part, std::size_t axis) {
+  std::array pieces{part, part};
+  const auto [begin, size] = part[axis];
+  pieces[0][axis].size = size / 2;
+  pieces[1][axis] = {begin + size / 2, size - size / 2};
+  return pieces;
+}
+
+class DatasetSource : public Source {
+ public:
+  DatasetSource(const Shape& shape, Element element, Handle dataset, const Address& address)
+      : Source({shape, element.dtype}),
+        dataset_(std::move(dataset)),
+        action_("read " + address.describe()),
+        type_(std::move(element.in_memory)) {}
+
+  void read(const Region& part, const Block& into, Executor& /*executor*/) override {
     const auto held = lock();
     check<RunError>(
         H5Dread(dataset_, type_, select(part, into.region), select(part, whole(spec().shape)), H5P_DEFAULT, into.data),
         action_);
-    if (!is_virtual_) return;
+  }
+
+ protected:
+  Handle dataset_;
+  std::string action_;
+
+ private:
+  Handle type_;
+};
+
+/// HDF5 keeps each source of a virtual dataset open, with a cache of its own, until that dataset is closed. When it may
+/// open no more files, it gives zeros and no error. So this reads a few sources at a time, and reopens the dataset.
+class VirtualSource final : public DatasetSource {
+ public:
+  VirtualSource(const Shape& shape, Element element, Handle file, Handle dataset, const Address& address,
+                std::vector<Region> boxes)
+      : DatasetSource(shape, std::move(element), std::move(dataset), address),
+        file_(std::move(file)),
+        address_(address),
+        boxes_(std::move(boxes)) {}
+
+  void read(const Region& part, const Block& into, Executor& executor) override {
+    const auto held = lock();
+    const Sources needed = sources_under(part);
+    const std::optional<std::size_t> axis = needed.size() > kMostSources ? best_cut(part, needed.size()) : std::nullopt;
+    if (axis) return read_halves(part, *axis, into, executor);
+
+    open_.insert(needed.begin(), needed.end());
+    if (open_.size() > room_ || bytes_since_opened_ > kChunkCacheBytes) reopen(needed);
     const bool was_fresh = bytes_since_opened_ == 0;
+    DatasetSource::read(part, into, executor);
     bytes_since_opened_ += element_count(shape_of(part)) * spec().dtype.bytes();
-    const bool is_sound = can_open_more_files();
-    if (!is_sound || bytes_since_opened_ > kChunkCacheBytes) reopen();
-    if (is_sound) return;
-    for (const Region& piece : was_fresh ? halves(part) : std::vector<Region>{part}) read(piece, into, executor);
+
+    // A box may stand for many files: those of a pattern, or of another virtual dataset.
+    if (can_open_more_files()) return;
+    reopen(needed);
+    if (!was_fresh) return read(part, into, executor);
+    if (element_count(shape_of(part)) <= 1) {
+      throw RunError(text("cannot {}: its virtual sources need more open files than ulimit -n allows", action_));
+    }
+    const auto slowest = std::ranges::find_if(part, [](const Interval& interval) { return interval.size > 1; });
+    read_halves(part, best_cut(part, needed.size()).value_or(slowest - part.begin()), into, executor);
   }
 
  private:
+  using Sources = std::set<std::size_t>;
+
+  /// Each takes about half a MiB while it is open.
+  static constexpr std::size_t kMostSources = 128;
+
+  [[nodiscard]] Sources sources_under(const Region& part) const {
+    const auto meet = [](Interval a, Interval b) { return a.begin < b.end() && b.begin < a.end(); };
+    Sources found;
+    for (std::size_t source = 0; source < boxes_.size(); ++source) {
+      if (std::ranges::equal(boxes_[source], part, meet)) found.insert(found.end(), source);
+    }
+    return found;
+  }
+
+  /// The axis whose halves need the fewest sources, if that is fewer than the part does.
+  [[nodiscard]] std::optional<std::size_t> best_cut(const Region& part, std::size_t sources) const {
+    std::optional<std::size_t> best;
+    for (std::size_t axis = 0, fewest = 2 * sources; axis < part.size(); ++axis) {
+      if (part[axis].size < 2) continue;
+      const auto [front, back] = halves(part, axis);
+      const std::size_t both = sources_under(front).size() + sources_under(back).size();
+      if (both >= fewest) continue;
+      fewest = both;
+      best = axis;
+    }
+    return best;
+  }
+
+  void read_halves(const Region& part, std::size_t axis, const Block& into, Executor& executor) {
+    for (const Region& half : halves(part, axis)) read(half, into, executor);
+  }
+
+  /// The sources share the cache.
+  void reopen(const Sources& needed) {
+    open_ = needed;
+    room_ = std::max<std::size_t>(needed.size(), 1);
+    bytes_since_opened_ = 0;
+    dataset_ = {};
+    const Handle access = access_with_cache(kChunkCacheBytes / static_cast<Index>(room_));
+    dataset_ = {check<RunError>(H5Dopen2(file_, address_.dataset.c_str(), access), action_), action_};
+  }
+
   /// With a margin, for files that other threads have closed meanwhile.
   [[nodiscard]] bool can_open_more_files() const {
     std::array<std::ifstream, 8> probes;
@@ -65,43 +152,24 @@ class DatasetSource final : public Source {
     });
   }
 
-  void reopen() {
-    dataset_ = {};
-    dataset_ = {check<RunError>(H5Dopen2(file_, address_.dataset.c_str(), cached_access()), action_), action_};
-    bytes_since_opened_ = 0;
-  }
-
-  [[nodiscard]] std::vector<Region> halves(const Region& part) const {
-    const auto cut = std::ranges::find_if(part, [](const Interval& interval) { return interval.size > 1; });
-    if (cut == part.end()) {
-      throw RunError(text("cannot {}: its virtual sources need more open files than ulimit -n allows", action_));
-    }
-    std::vector<Region> pieces{part, part};
-    pieces[0][cut - part.begin()].size = cut->size / 2;
-    pieces[1][cut - part.begin()] = {cut->begin + cut->size / 2, cut->size - cut->size / 2};
-    return pieces;
-  }
-
-  Handle type_;
   Handle file_;
-  Handle dataset_;
-  bool is_virtual_;
   Address address_;
-  std::string action_;
+  std::vector<Region> boxes_;
+  Sources open_;
+  std::size_t room_ = 1;
   Index bytes_since_opened_ = 0;
 };
 
 }  // namespace
 
-Handle cached_access() {
-  Handle access(H5Pcreate(H5P_DATASET_ACCESS), "set up HDF5");
-  check(H5Pset_chunk_cache(access, kChunkCacheSlots, kChunkCacheBytes, 1), "set up HDF5");
-  return access;
-}
+Handle cached_access() { return access_with_cache(kChunkCacheBytes); }
 
 std::unique_ptr<Source> make_dataset_source(const Shape& shape, Element element, Handle file, Handle dataset,
                                             const Address& address) {
-  return std::make_unique<DatasetSource>(shape, std::move(element), std::move(file), std::move(dataset), address);
+  std::vector<Region> boxes = source_boxes(dataset);
+  if (boxes.empty()) return std::make_unique<DatasetSource>(shape, std::move(element), std::move(dataset), address);
+  return std::make_unique<VirtualSource>(shape, std::move(element), std::move(file), std::move(dataset), address,
+                                         std::move(boxes));
 }
 
 }  // namespace refocal::hdf5

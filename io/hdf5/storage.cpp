@@ -98,8 +98,25 @@ void check_at_depth(hid_t dataset, int depth, std::vector<fs::path>& files) {
 
 }  // namespace
 
-bool is_virtual(hid_t dataset) {
-  return check(H5Pget_layout(Handle(H5Dget_create_plist(dataset), kAction)), kAction) == H5D_VIRTUAL;
+std::vector<Region> source_boxes(hid_t dataset) {
+  const Handle creation(H5Dget_create_plist(dataset), kAction);
+  if (check(H5Pget_layout(creation), kAction) != H5D_VIRTUAL) return {};
+  const Shape shape = shape_of_space(Handle(H5Dget_space(dataset), kAction));
+  std::size_t count = 0;
+  check(H5Pget_virtual_count(creation, &count), kAction);
+  std::vector<Region> boxes(count, whole(shape));
+  for (std::size_t i = 0; i < count; ++i) {
+    const Handle space(H5Pget_virtual_vspace(creation, i), kAction);
+    if (check(H5Sget_select_type(space), kAction) != H5S_SEL_HYPERSLABS) continue;
+    std::array<hsize_t, H5S_MAX_RANK> first{};
+    std::array<hsize_t, H5S_MAX_RANK> last{};
+    check(H5Sget_select_bounds(space, first.data(), last.data()), kAction);
+    for (std::size_t axis = 0; axis < shape.size(); ++axis) {
+      const auto end = static_cast<Index>(std::min<hsize_t>(last[axis], shape[axis])) + 1;  // It may be unlimited.
+      boxes[i][axis] = {static_cast<Index>(first[axis]), end - static_cast<Index>(first[axis])};
+    }
+  }
+  return boxes;
 }
 
 std::string describe_storage(hid_t dataset) {

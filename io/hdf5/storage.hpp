@@ -1,10 +1,12 @@
 #pragma once
 
+#include "engine/core/region.hpp"
 #include "io/hdf5/api.hpp"
 
 namespace refocal::hdf5 {
 
-bool is_virtual(hid_t dataset);
+/// For a virtual dataset, the box round each source's part of it. Otherwise there are none.
+std::vector<Region> source_boxes(hid_t dataset);
 
 /// "contiguous", "chunks of 1 x 512 x 512, deflate" and the like.
 std::string describe_storage(hid_t dataset);

@@ -66,17 +66,21 @@ void fail_at(const Value& expression, const Token& token, std::string_view messa
 std::string from_column_major(const Value& expression) {
   const std::vector<Token> tokens = tokenise(expression);
   std::string converted;
-  const char* copied = expression.text.data();
+  const auto offset_of = [&](const Token& token) -> std::size_t {
+    return &token.text.front() - expression.text.data();
+  };
+  std::size_t copied = 0;
   for (std::size_t i = 0; i + 1 < tokens.size(); ++i) {
     if (tokens[i].text != "index" || tokens[i + 1].text != "(") continue;
     const Number dimension = tokens[i + 2].number;
     const bool valid =
         dimension.real() >= 1 && dimension.real() <= kMostAxes && dimension == std::floor(dimension.real());
     if (!valid || tokens[i + 3].text != ")") fail_at(expression, tokens[i], "index takes a dimension, counted from 1");
-    converted.append(copied, tokens[i].text.data()).append(text("(index({}) + 1)", -dimension.real()));
-    copied = tokens[i + 3].text.data() + 1;
+    converted.append(expression.text, copied, offset_of(tokens[i]) - copied)
+        .append(text("(index({}) + 1)", -dimension.real()));
+    copied = offset_of(tokens[i + 3]) + 1;
   }
-  return converted.append(copied, expression.text.data() + expression.text.size());
+  return converted.append(expression.text, copied);
 }
 
 }  // namespace refocal::map

@@ -47,12 +47,14 @@ HostArray from_range(const Value& value) {
 /// Says which option named the array that cannot be used.
 template <class Load>
 auto load_for(const Value& value, const Load& load) {
+  const bool looks_like_number = value.text.find_first_not_of("0123456789+-.eE") == std::string::npos;
+  const char* const hint = looks_like_number ? "; a number takes no quotes" : "";
   try {
     return load();
   } catch (const Interrupted&) {
     throw;
   } catch (const std::runtime_error& error) {
-    value.fail(text("{}: {}", value.key, error.what()));
+    value.fail(text("{}: {}{}", value.key, error.what(), hint));
   }
 }
 

@@ -141,6 +141,7 @@ TEST_F(Command, RefusesBadInputInOneLine) {
       {{"--streams", "0"}, "--streams: streams must be"},
       {{"--set", "stage.1.wavelength=-1"}, "wavelength must be a positive"},
       {{"--set", "stage.1.distanse=1"}, R"(nearest is "distance")"},
+      {{"--set", "stage.1.distance='0.1'"}, "a number takes no quotes"},
       {{"--set", "distance"}, "KEY=VALUE"},
       {{"--memory", "1"}, "would work"},
       {{"--scratch", "2024"}, "scratch must be a folder, and 2024"},

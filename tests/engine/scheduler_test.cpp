@@ -60,6 +60,8 @@ struct Rig {
   /// With none, the endpoints behave as files do.
   std::optional<MemoryKind> memory;
   RelayRules relay;
+  /// If it differs from the inputs'.
+  std::optional<MemoryKind> output_memory;
 
   friend std::ostream& operator<<(std::ostream& stream, const Rig& rig) { return stream << rig.name; }
 };
@@ -90,7 +92,8 @@ class Scheduler : public testing::TestWithParam<Rig> {
     for (const ArrayId array : graph.outputs) {
       const ArraySpec& spec = graph.arrays[array];
       void* const data = stored.emplace_back(spec.bytes(), std::byte{0xFF}).data();
-      sinks.push_back(memory ? static_cast<Sink*>(keep(std::make_shared<MemorySink>(spec, data, *memory)))
+      sinks.push_back(memory ? static_cast<Sink*>(keep(std::make_shared<MemorySink>(
+                                   spec, data, GetParam().output_memory.value_or(*memory))))
                              : keep(std::make_shared<FileLikeSink>(spec, data, writes_)));
     }
     job.run(sources, sinks, monitor);
@@ -260,11 +263,13 @@ TEST_P(Scheduler, StopsWhenTheMonitorThrowsAndCanRunAgain) {
 const Rig kStaged{"async_files", true, {}};
 const Rig kRelayed{"async_relayed", true, MemoryKind::pageable, {.piece_bytes = 128, .least_streams = 1}};
 
-INSTANTIATE_TEST_SUITE_P(, Scheduler,
-                         testing::Values(Rig{"cpu_files", false, {}}, Rig{"cpu_memory", false, MemoryKind::pageable},
-                                         kStaged, kRelayed, Rig{"async_pageable", true, MemoryKind::pageable},
-                                         Rig{"async_pinned", true, MemoryKind::pinned}),
-                         testing::PrintToStringParamName());
+INSTANTIATE_TEST_SUITE_P(
+    , Scheduler,
+    testing::Values(Rig{"cpu_files", false, {}}, Rig{"cpu_memory", false, MemoryKind::pageable}, kStaged, kRelayed,
+                    Rig{"async_relayed_in", true, MemoryKind::pageable, kRelayed.relay, MemoryKind::pinned},
+                    Rig{"async_relayed_out", true, MemoryKind::pinned, kRelayed.relay, MemoryKind::pageable},
+                    Rig{"async_pageable", true, MemoryKind::pageable}, Rig{"async_pinned", true, MemoryKind::pinned}),
+    testing::PrintToStringParamName());
 
 using StagedScheduler = Scheduler;
 
