@@ -20,7 +20,9 @@ int count_gpus() { refuse(); }
 Gpu describe_gpu(int /*ordinal*/) { refuse(); }
 
 std::shared_ptr<void> keep_current_context() { return {}; }
-int gpu_holding(const void* /*memory*/) { refuse(); }
+int gpu_holding(const void* /*memory*/) {
+  throw InputError("an array is on a GPU, but this Refocal was built without CUDA");
+}
 void wait_for_caller() { refuse(); }
 void copy_to_host(const void* /*from*/, void* /*to*/, Index /*bytes*/) { refuse(); }
 
