@@ -1,0 +1,33 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "engine/core/array_spec.hpp"
+
+namespace refocal {
+
+/// The name of the axis that pictures draw downwards.
+inline constexpr const char* kDepthAxis = "z";
+
+/// Where an array's samples lie along one of its axes. One without a name is unknown, and has no coordinates.
+struct Axis {
+  std::string name;
+  /// SI, such as "m". It may be empty.
+  std::string unit;
+  /// One a sample, all finite.
+  std::vector<double> coordinates;
+
+  [[nodiscard]] bool is_known() const { return !name.empty(); }
+  bool operator==(const Axis&) const = default;
+};
+
+/// A small array that goes with a result, such as the distances that autofocus found.
+struct Reading {
+  std::string name;
+  std::string unit;
+  Shape shape;
+  std::vector<double> values;
+};
+
+}  // namespace refocal
