@@ -1,14 +1,16 @@
 add_library(refocal_io STATIC
   address.cpp
   hdf5/api.cpp
+  hdf5/attributes.cpp
   hdf5/dataset_source.cpp
   hdf5/listing.cpp
   hdf5/reader.cpp
   hdf5/result_file.cpp
+  hdf5/scales.cpp
   hdf5/storage.cpp
   hdf5/types.cpp
   pending_file.cpp
   picture.cpp
   preview.cpp)
 
-target_link_libraries(refocal_io PUBLIC refocal_engine HDF5::HDF5 PNG::PNG)
+target_link_libraries(refocal_io PUBLIC refocal_engine hdf5::hdf5_hl HDF5::HDF5 PNG::PNG)

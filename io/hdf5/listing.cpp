@@ -1,6 +1,8 @@
 #include "io/hdf5/listing.hpp"
 
 #include "engine/core/text.hpp"
+#include "io/hdf5/attributes.hpp"
+#include "io/hdf5/scales.hpp"
 #include "io/hdf5/storage.hpp"
 #include "io/hdf5/types.hpp"
 
@@ -15,7 +17,12 @@ DatasetInfo inspect(hid_t file, hid_t dataset, const std::string& name) {
   if (!element) return {.name = name, .remark = describe_other(type)};
   const ArraySpec spec{shape_of_space(Handle(H5Dget_space(dataset), "read a shape")), element->dtype};
   element_count(spec.shape);
-  return {name, spec, describe_storage(dataset), is_marked(file) && is_marked(dataset)};
+  return {.name = name,
+          .spec = spec,
+          .remark = describe_storage(dataset),
+          .written_by_refocal = is_marked(file) && is_marked(dataset),
+          .is_scale = is_scale(dataset),
+          .accompanies_result = !read_string(dataset, kRoleAttribute).empty()};
 }
 
 }  // namespace

@@ -11,6 +11,8 @@ namespace refocal::hdf5 {
 
 /// The attribute that marks a dataset, and its file, as written by Refocal.
 inline constexpr const char* kVersionAttribute = "refocal_version";
+/// The attribute that marks a dataset as one that Refocal wrote beside a result: "axis" or "reading".
+inline constexpr const char* kRoleAttribute = "refocal_role";
 
 struct DatasetInfo {
   std::string name;
@@ -20,6 +22,8 @@ struct DatasetInfo {
   std::string remark;
   bool written_by_refocal = false;
   bool is_broken = false;
+  bool is_scale = false;
+  bool accompanies_result = false;
 };
 
 /// Every dataset and every broken link under `root`, which may be a dataset itself. Throws InputError.

@@ -5,6 +5,7 @@
 #include "engine/core/text.hpp"
 #include "io/hdf5/dataset_source.hpp"
 #include "io/hdf5/listing.hpp"
+#include "io/hdf5/scales.hpp"
 #include "io/hdf5/storage.hpp"
 #include "io/hdf5/types.hpp"
 
@@ -22,7 +23,12 @@ std::string list_briefly(const std::vector<DatasetInfo>& datasets) {
   return names.empty() ? "no dataset" : join(names);
 }
 
-/// /data, or else the only numeric dataset, leaving single values aside. One that cannot be opened might be meant.
+/// Unless none would be left.
+void leave_aside(std::vector<DatasetInfo>& arrays, bool (*is_minor)(const DatasetInfo&)) {
+  if (!std::ranges::all_of(arrays, is_minor)) std::erase_if(arrays, is_minor);
+}
+
+/// /data, or else the only numeric dataset that is not a minor one. One that cannot be opened might be meant.
 std::string obvious_dataset(const std::filesystem::path& file) {
   const std::vector<DatasetInfo> all = list_datasets(file);
   std::vector<DatasetInfo> arrays;
@@ -31,11 +37,17 @@ std::string obvious_dataset(const std::filesystem::path& file) {
   if (arrays.empty())
     throw InputError(text("{} has no numeric dataset; it holds {}", file.string(), list_briefly(all)));
   if (std::ranges::count(all, "/data", &DatasetInfo::name) == 1) return "/data";
-  const auto is_single = [](const DatasetInfo& info) { return info.spec && info.spec->elements() == 1; };
-  if (!std::ranges::all_of(arrays, is_single)) std::erase_if(arrays, is_single);
+  // In this order, since a result may be a single value, while another tool's scale may be its file's only array.
+  leave_aside(arrays, [](const DatasetInfo& info) { return info.accompanies_result; });
+  leave_aside(arrays, [](const DatasetInfo& info) { return info.spec && info.spec->elements() == 1; });
+  leave_aside(arrays, [](const DatasetInfo& info) { return info.is_scale; });
   if (arrays.size() == 1) return arrays.front().name;
   throw InputError(text("name one of the arrays in {0}, as in {0}:{1}; it holds {2}", file.string(),
                         arrays.front().name, list_briefly(arrays)));
+}
+
+Address with_dataset(const Address& address) {
+  return {address.file, address.dataset.empty() ? obvious_dataset(address.file) : address.dataset};
 }
 
 Handle open_dataset(hid_t file, const Address& address) {
@@ -52,7 +64,7 @@ Handle open_dataset(hid_t file, const Address& address) {
 
 std::unique_ptr<Source> open_source(const Address& address, std::vector<std::filesystem::path>* files) {
   const auto held = lock();
-  const Address named{address.file, address.dataset.empty() ? obvious_dataset(address.file) : address.dataset};
+  const Address named = with_dataset(address);
   Handle file = open_file(named.file);
   Handle dataset = open_dataset(file, named);
   try {
@@ -70,6 +82,13 @@ std::unique_ptr<Source> open_source(const Address& address, std::vector<std::fil
   } catch (const InputError& error) {
     throw InputError(text("cannot use {}: {}", named.describe(), error.what()));
   }
+}
+
+std::vector<Axis> read_axes(const Address& address) {
+  const auto held = lock();
+  const Address named = with_dataset(address);
+  const Handle file = open_file(named.file);
+  return read_scales(open_dataset(file, named));
 }
 
 }  // namespace refocal::hdf5

@@ -1,12 +1,13 @@
 #pragma once
 
+#include "engine/core/axis.hpp"
 #include "engine/runtime/file_endpoint.hpp"
 #include "io/address.hpp"
 #include "io/pending_file.hpp"
 
 namespace refocal::hdf5 {
 
-/// A new file with one dataset. HDF5 writes only its layout; the data goes round HDF5 and its lock.
+/// A new file with one result. HDF5 writes only its layout; the data goes round HDF5 and its lock.
 class ResultFile {
  public:
   /// The dataset is /data unless one is named. Throws InputError if the file may not be written.
@@ -16,8 +17,9 @@ class ResultFile {
   [[nodiscard]] const std::filesystem::path& target() const { return pending_.target(); }
   [[nodiscard]] Sink& sink() { return sink_; }
 
-  /// Gives the file its name. Without this, it is removed.
-  void commit();
+  /// Gives the file its name. Without this, it is removed. First it adds the known axes as dimension scales, and the
+  /// readings, beside the result. `axes` is empty, or has one for each of the result's.
+  void commit(const std::vector<Axis>& axes = {}, const std::vector<Reading>& readings = {});
 
  private:
   Address address_;

@@ -1,3 +1,9 @@
+#include <hdf5.h>
+#include <hdf5_hl.h>
+
+#include "io/hdf5/attributes.hpp"
+#include "io/hdf5/listing.hpp"
+#include "io/hdf5/reader.hpp"
 #include "io/hdf5/result_file.hpp"
 #include "io/picture.hpp"
 #include "tests/support/expect.hpp"
@@ -15,7 +21,13 @@ class Output : public testing::Test {
     hdf5::ResultFile result({file_, dataset}, array.spec, rules);
     CallingThread thread;
     result.sink().write({array.bytes().data(), whole(array.spec.shape)}, thread);
-    result.commit();
+    result.commit(axes_, readings_);
+  }
+
+  [[nodiscard]] Names datasets() const {
+    Names names;
+    for (const hdf5::DatasetInfo& dataset : hdf5::list_datasets(file_)) names.insert(dataset.name);
+    return names;
   }
 
   TemporaryFolder folder_;
@@ -23,6 +35,8 @@ class Output : public testing::Test {
   Random random_{1};
   Array first_ = Array::random({{30, 50}, kComplex64}, random_);
   Array second_ = Array::random({{7}, kFloat64}, random_);
+  std::vector<Axis> axes_;
+  std::vector<Reading> readings_;
 };
 
 TEST_F(Output, ReadsBackInAnyShapeAndUnderAnyName) {
@@ -49,6 +63,54 @@ TEST_F(Output, HasFormatOne) {
   const hdf5::Handle type = own(H5Dget_type(own(H5Dopen2(file, "/data", H5P_DEFAULT))));
   EXPECT_EQ(H5Tget_member_index(type, "r"), 0);
   EXPECT_EQ(H5Tget_member_index(type, "i"), 1);
+}
+
+TEST_F(Output, AttachesKnownAxesAsDimensionScales) {
+  const Array array = Array::random({{2, 500, 3}, kComplex64}, random_);
+  axes_ = {{"x", "m", {-0.5, 0.5}}, {}, {"z", "", {3, 2, 1}}};
+  write(array, {}, "/scan/image");
+  EXPECT_EQ(datasets(), (Names{"/scan/image", "/scan/x", "/scan/z"}));
+  EXPECT_EQ(hdf5::read_axes({file_}), axes_);
+  EXPECT_EQ(read_array(file_).values, array.values);
+
+  const auto held = hdf5::lock();
+  const hdf5::Handle file = hdf5::open_file(file_);
+  const hdf5::Handle result = own(H5Dopen2(file, "/scan/image", H5P_DEFAULT));
+  EXPECT_GT(H5DSis_attached(result, own(H5Dopen2(file, "/scan/z", H5P_DEFAULT)), 2), 0);
+  EXPECT_EQ(H5DSget_num_scales(result, 1), 0);
+}
+
+TEST_F(Output, WritesReadingsOfAnyShapeBesideTheResult) {
+  readings_ = {{"distance", "m", {2, 1}, {0.25, 0.5}}, {"gain", "", {}, {3}}, {"none", "s", {0, 2}, {}}};
+  write(first_);
+  for (const Reading& reading : readings_) {
+    const Array read = read_array(file_, reading.name);
+    EXPECT_EQ(read.spec, (ArraySpec{reading.shape, kFloat64}));
+    EXPECT_EQ(read.values, std::vector<Number>(reading.values.begin(), reading.values.end()));
+    const auto held = hdf5::lock();
+    EXPECT_EQ(hdf5::read_strings(own(H5Dopen2(hdf5::open_file(file_), reading.name.c_str(), H5P_DEFAULT)), "units"),
+              std::vector{reading.unit});
+  }
+}
+
+TEST_F(Output, GivesEachCompanionAFreeNameInTheResultsGroup) {
+  axes_ = {{"z", "m", {1}}, {"z", "m", {2}}, {"/a/b", "", {3}}, {".", "", {4}}, {std::string(70000, 'n'), "", {5}}};
+  readings_ = {{"z", "m", {}, {6}}, {std::string("z\0/", 3), "m", {}, {7}}};
+  write({{{1, 1, 1, 1, 1}, kFloat32}, {8}}, {}, "/g/z/");
+  EXPECT_EQ(datasets(),
+            (Names{"/g/z", "/g/z_2", "/g/z_3", "/g/z_4", "/g/z__", "/g/_a_b", "/g/_", "/g/" + std::string(255, 'n')}));
+  EXPECT_EQ(hdf5::read_axes({file_}), axes_);
+}
+
+TEST_F(Output, StaysTheObviousDatasetAndReplaceableAmongItsCompanions) {
+  readings_ = {{"data", "m", {3}, {1, 2, 3}}};
+  for (const Index length : {0, 1, 2}) {
+    const Array array = Array::random({{length}, kFloat32}, random_);
+    axes_ = {{"x", "m", std::vector<double>(length)}};
+    write(array, {.force = true}, "/image");
+    EXPECT_EQ(read_array(file_).spec, array.spec);
+    EXPECT_EQ(hdf5::read_axes({file_}), axes_);
+  }
 }
 
 TEST_F(Output, ReplacesAResultOnlyByForceAndOnlyWhenComplete) {

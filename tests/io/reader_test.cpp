@@ -1,5 +1,9 @@
 #include "io/hdf5/reader.hpp"
 
+#include <hdf5.h>
+#include <hdf5_hl.h>
+
+#include "io/hdf5/attributes.hpp"
 #include "io/hdf5/listing.hpp"
 #include "tests/support/expect.hpp"
 #include "tests/support/hdf5_files.hpp"
@@ -35,6 +39,17 @@ class Reader : public testing::Test {
     check(H5Tinsert(type, first, 0, H5T_STD_I16BE), "insert");
     check(H5Tinsert(type, second, 2, H5T_STD_I16BE), "insert");
     return type;
+  }
+
+  Handle open(const char* name) { return own(H5Dopen2(open_to_write(file_), name, H5P_DEFAULT)); }
+
+  /// Attaches a new scale to /scan.
+  Handle add_scale(const char* name, const Array& array, unsigned dimension, const char* title = nullptr) {
+    add_array(file_, name, array);
+    Handle scale = open(name);
+    check(H5DSset_scale(scale, title), "make a scale");
+    check(H5DSattach_scale(open("scan"), scale, dimension), "attach a scale");
+    return scale;
   }
 
   std::unique_lock<std::recursive_mutex> held_ = hdf5::lock();
@@ -95,6 +110,59 @@ TEST_F(Reader, FindsTheObviousArrayOrListsTheCandidates) {
   EXPECT_TRUE(is_refused("", "/dark (6 x 50 float32), /scan (6 x 50 float32)"));
   add_array(file_, "data", {{{2}, kFloat64}, {1, 2}});
   EXPECT_EQ(read_array(file_).values, (Values{1, 2}));
+}
+
+const Array kPair{{{2}, kFloat32}, {1, 2}};
+
+TEST_F(Reader, PrefersAnArrayToItsScalesAndAScaleToASingleValue) {
+  add_array(file_, "scan", {{{2, 1}, kFloat32}, {5, 6}});
+  add_array(file_, "gain", {{{}, kFloat64}, {2}});
+  add_scale("x", kPair, 0);
+  EXPECT_EQ(read_array(file_).values, (Values{5, 6}));
+  ASSERT_GE(H5Ldelete(open_to_write(file_), "scan", H5P_DEFAULT), 0);
+  EXPECT_EQ(read_array(file_).values, kPair.values);
+}
+
+TEST_F(Reader, ReadsEachDimensionsFirstScale) {
+  add_dataset(file_, "scan", H5T_NATIVE_FLOAT, {2, 2, 2, 2}, nullptr);
+  hdf5::write_string(add_scale("first", kPair, 0), "units", "s", "write");
+  add_scale("second", {{{2}, kFloat32}, {8, 9}}, 0);
+  const Handle padded = own(H5Tcopy(H5T_FORTRAN_S1));
+  ASSERT_GE(H5Tset_size(padded, 4), 0);
+  hdf5::write_attribute(add_scale("a", kPair, 1, "range"), "units", padded, "mm  ", "write");
+  const double half = 0.5;
+  for (const Handle packed = add_scale("b", {{{2}, {Scalar::int16}}, {2, 4}}, 2, "packed");
+       const char* name : {"scale_factor", "add_offset", "units"}) {
+    hdf5::write_attribute(packed, name, H5T_NATIVE_DOUBLE, &half, "write");
+  }
+  ASSERT_GE(H5DSset_label(open("scan"), 2, "z"), 0);
+  EXPECT_EQ(hdf5::read_axes({file_}),
+            (std::vector<Axis>{{"first", "s", {1, 2}}, {"range", "mm", {1, 2}}, {"z", "", {1.5, 2.5}}, {}}));
+}
+
+TEST_F(Reader, TakesAnAxisWithAnUnusableScaleAsUnknown) {
+  add_dataset(file_, "scan", H5T_NATIVE_FLOAT, Shape(7, 2), nullptr);
+  add_scale("long", {{{3}, kFloat32}, {1, 2, 3}}, 0);
+  add_scale("matrix", {{{2, 1}, kFloat32}, {1, 2}}, 1);
+  add_scale("complex", {{{2}, kComplex64}, {1, 2}}, 2);
+  add_scale("nan", {{{2}, kFloat32}, {1, std::nan("")}}, 3);
+  add_scale("placeholder", kPair, 4, "This is a netCDF dimension but not a netCDF variable.         2");
+  add_scale("good", kPair, 5);
+  add_scale("gone", kPair, 6);
+  ASSERT_GE(H5Ldelete(open_to_write(file_), "gone", H5P_DEFAULT), 0);
+  std::vector<Axis> expected(7);
+  expected[5] = {"good", "", {1, 2}};
+  EXPECT_EQ(hdf5::read_axes({file_}), expected);
+}
+
+TEST_F(Reader, IgnoresMalformedScaleAttributes) {
+  add_array(file_, "scan", kPair);
+  const int number = 1;
+  for (const char* name : {"CLASS", "DIMENSION_LIST", "DIMENSION_LABELS"}) {
+    hdf5::write_attribute(open("scan"), name, H5T_NATIVE_INT, &number, "write");
+  }
+  EXPECT_EQ(hdf5::read_axes({file_}), std::vector<Axis>(1));
+  EXPECT_EQ(read_array(file_).values, kPair.values);
 }
 
 TEST_F(Reader, NamesWhatIsWrongWithAFile) {

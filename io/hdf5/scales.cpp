@@ -1,0 +1,81 @@
+#include "io/hdf5/scales.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "io/hdf5/attributes.hpp"
+#include "io/hdf5/storage.hpp"
+
+namespace refocal::hdf5 {
+namespace {
+
+constexpr const char* kAction = "read a dimension scale";
+constexpr Index kMostCoordinates = Index{1} << 24;
+/// How the name begins of a scale that netCDF writes for a dimension without coordinates.
+constexpr std::string_view kPlaceholder = "This is a netCDF dimension but not a netCDF variable";
+
+Handle open_first_scale(hid_t dataset, std::size_t rank, std::size_t dimension) {
+  const Handle attribute(H5Aopen(dataset, "DIMENSION_LIST", H5P_DEFAULT), kAction);
+  if (shape_of_space(Handle(H5Aget_space(attribute), kAction)) != Shape{static_cast<Index>(rank)}) return {};
+  std::vector<hvl_t> lists(rank);
+  check(H5Aread(attribute, Handle(H5Tvlen_create(H5T_STD_REF_OBJ), kAction), lists.data()), kAction);
+  std::vector<std::unique_ptr<void, herr_t (*)(void*)>> owned;
+  for (const hvl_t& list : lists) owned.emplace_back(list.p, H5free_memory);
+  if (lists[dimension].len == 0) return {};
+  return {H5Rdereference2(dataset, H5P_DEFAULT, H5R_OBJECT, lists[dimension].p), kAction};
+}
+
+bool holds_coordinates(hid_t scale, Index length) {
+  if (H5Iget_type(scale) != H5I_DATASET || read_string(scale, "NAME").starts_with(kPlaceholder)) return false;
+  const H5T_class_t kind = check(H5Tget_class(Handle(H5Dget_type(scale), kAction)), kAction);
+  return (kind == H5T_FLOAT || kind == H5T_INTEGER) && length <= kMostCoordinates &&
+         shape_of_space(Handle(H5Dget_space(scale), kAction)) == Shape{length};
+}
+
+std::vector<double> read_coordinates(hid_t scale, Index length) {
+  check_storage(scale);
+  std::vector<double> coordinates(length);
+  check(H5Dread(scale, H5T_NATIVE_DOUBLE, H5S_ALL, H5S_ALL, H5P_DEFAULT, coordinates.data()), kAction);
+  // netCDF may pack them into integers, and the unit is then that of the unpacked ones.
+  const double factor = read_number(scale, "scale_factor").value_or(1);
+  const double offset = read_number(scale, "add_offset").value_or(0);
+  for (double& coordinate : coordinates) coordinate = coordinate * factor + offset;
+  return coordinates;
+}
+
+std::string name_of(hid_t scale) {
+  if (std::string name = read_string(scale, "NAME"); !name.empty()) return name;
+  const std::string path = read_name([&](char* name, std::size_t size) { return H5Iget_name(scale, name, size); });
+  return path.substr(path.rfind('/') + 1);
+}
+
+Axis read_scale(hid_t dataset, const Shape& shape, std::size_t dimension, const std::string& label) {
+  try {
+    const Handle scale = open_first_scale(dataset, shape.size(), dimension);
+    if (scale < 0 || !holds_coordinates(scale, shape[dimension])) return {};
+    Axis axis{label.empty() ? name_of(scale) : label, read_string(scale, "units"),
+              read_coordinates(scale, shape[dimension])};
+    const bool is_finite = std::ranges::all_of(axis.coordinates, [](double at) { return std::isfinite(at); });
+    if (!axis.is_known() || !is_finite) return {};
+    return axis;
+  } catch (const std::runtime_error&) {  // Also the file system's, about a scale's external storage.
+    return {};
+  }
+}
+
+}  // namespace
+
+bool is_scale(hid_t dataset) { return read_string(dataset, "CLASS") == "DIMENSION_SCALE"; }
+
+std::vector<Axis> read_scales(hid_t dataset) {
+  const Shape shape = shape_of_space(Handle(H5Dget_space(dataset), "read a shape"));
+  std::vector<std::string> labels = read_strings(dataset, "DIMENSION_LABELS");
+  labels.resize(shape.size());
+  std::vector<Axis> axes;
+  for (std::size_t dimension = 0; dimension < shape.size(); ++dimension) {
+    axes.push_back(read_scale(dataset, shape, dimension, labels[dimension]));
+  }
+  return axes;
+}
+
+}  // namespace refocal::hdf5

@@ -1,0 +1,15 @@
+#pragma once
+
+// Reads dimension scales from their attributes. HDF5's own H5DS functions trust those to have the right type and size.
+
+#include "engine/core/axis.hpp"
+#include "io/hdf5/api.hpp"
+
+namespace refocal::hdf5 {
+
+bool is_scale(hid_t dataset);
+
+/// One a dimension, which is unknown if anything is amiss with its first scale.
+std::vector<Axis> read_scales(hid_t dataset);
+
+}  // namespace refocal::hdf5
