@@ -9,8 +9,12 @@ add_library(refocal_io STATIC
   hdf5/scales.cpp
   hdf5/storage.cpp
   hdf5/types.cpp
+  lettering.cpp
+  margin.cpp
   pending_file.cpp
   picture.cpp
-  preview.cpp)
+  preview.cpp
+  ruler.cpp)
 
+target_include_directories(refocal_io SYSTEM PRIVATE ${STB_INCLUDE_DIR})
 target_link_libraries(refocal_io PUBLIC refocal_engine hdf5::hdf5_hl HDF5::HDF5 PNG::PNG)

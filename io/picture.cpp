@@ -20,17 +20,23 @@ void refuse_other_formats(const std::filesystem::path& file) {
 
 }  // namespace
 
+Picture filled(Index width, Index height, std::uint8_t level) {
+  return {width, height, std::vector<std::uint8_t>(width * height, level)};
+}
+
+void paste(const Picture& part, Index left, Index top, Picture& onto) {
+  REFOCAL_CHECK(left >= 0 && top >= 0 && left + part.width <= onto.width && top + part.height <= onto.height);
+  for (Index row = 0; row < part.height; ++row) {
+    std::copy_n(part.pixels.begin() + row * part.width, part.width,
+                onto.pixels.begin() + (top + row) * onto.width + left);
+  }
+}
+
 Picture side_by_side(const Picture& left, const Picture& right) {
   constexpr Index kGap = 8;
-  Picture both{left.width + kGap + right.width, std::max(left.height, right.height)};
-  both.pixels.assign(both.width * both.height, 255);
-  const auto paste = [&](const Picture& part, Index column) {
-    for (Index row = 0; row < part.height; ++row) {
-      std::copy_n(&part.pixels[row * part.width], part.width, &both.pixels[row * both.width + column]);
-    }
-  };
-  paste(left, 0);
-  paste(right, left.width + kGap);
+  Picture both = filled(left.width + kGap + right.width, std::max(left.height, right.height), kWhite);
+  paste(left, 0, 0, both);
+  paste(right, left.width + kGap, 0, both);
   return both;
 }
 

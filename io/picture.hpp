@@ -15,6 +15,14 @@ struct Picture {
   std::vector<std::uint8_t> pixels;
 };
 
+inline constexpr std::uint8_t kBlack = 0;
+inline constexpr std::uint8_t kWhite = 255;
+
+Picture filled(Index width, Index height, std::uint8_t level);
+
+/// The part must lie within the picture.
+void paste(const Picture& part, Index left, Index top, Picture& onto);
+
 /// With a white gap between them.
 Picture side_by_side(const Picture& left, const Picture& right);
 

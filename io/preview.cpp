@@ -8,18 +8,34 @@
 #include "engine/core/error.hpp"
 #include "engine/core/text.hpp"
 #include "engine/runtime/scan.hpp"
+#include "io/margin.hpp"
 
 namespace refocal {
 namespace {
 
 constexpr double kBlank = std::numeric_limits<double>::quiet_NaN();
 
-/// Which part of the array is read, and in which pixel each element lands.
+/// The labelled image of one axis is this many times as wide as it is high.
+constexpr Index kStripElongation = 8;
+
+/// How one axis's samples are binned.
+struct Binning {
+  /// Neighbouring samples that are joined.
+  Index group = 1;
+  /// Each group's bin. Empty if they are in order, one a bin.
+  std::vector<Index> bins;
+  /// The step between bins, which is 0 for an axis that is not shown.
+  Index stride = 0;
+
+  [[nodiscard]] Index offset_of(Index sample) const {
+    return (bins.empty() ? sample / group : bins[sample / group]) * stride;
+  }
+};
+
+/// Which part of the array is read, and in which bin each element lands.
 struct Mapping {
   Region region;
-  /// For each axis: samples a pixel, and the step between pixels, which is 0 for an axis that is not shown.
-  Shape bin;
-  Shape stride;
+  std::vector<Binning> axes;
   Index width = 1;
   Index height = 1;
 };
@@ -31,11 +47,15 @@ std::size_t within(Index number, Index count, std::string_view what) {
   return floor_mod(number, count);
 }
 
-std::vector<std::size_t> shown_axes(const Shape& shape, const View& view) {
+std::vector<std::size_t> shown_axes(const Shape& shape, const View& view, const std::vector<Axis>& axes) {
   std::vector<std::size_t> shown;
   if (view.axes.empty()) {
     for (std::size_t axis = std::max<std::size_t>(shape.size(), 2) - 2; axis < shape.size(); ++axis)
       shown.push_back(axis);
+    const auto is_depth = [&](std::size_t axis) {
+      return !view.plain && !axes.empty() && axes[axis].name == kDepthAxis;
+    };
+    if (shown.size() == 2 && is_depth(shown[1]) && !is_depth(shown[0])) std::swap(shown[0], shown[1]);
     return shown;
   }
   for (const Index axis : view.axes) shown.push_back(within(axis, std::ssize(shape), "axis"));
@@ -43,22 +63,19 @@ std::vector<std::size_t> shown_axes(const Shape& shape, const View& view) {
   return shown;
 }
 
-Mapping map_pixels(const Shape& shape, const View& view) {
-  if (element_count(shape) == 0) throw InputError(text("an array of {} has nothing to picture", format_shape(shape)));
-  const std::vector<std::size_t> shown = shown_axes(shape, view);
+Mapping map_pixels(const Shape& shape, const View& view, const std::vector<std::size_t>& shown) {
   if (!view.index.empty() && view.index.size() + shown.size() != shape.size()) {
     throw InputError(text("a slice of {} needs {}, not {}", format_shape(shape),
                           counted(std::ssize(shape) - std::ssize(shown), "index", "indices"), view.index.size()));
   }
-  Mapping mapping{whole(shape), Shape(shape.size(), 1), Shape(shape.size(), 0)};
+  Mapping mapping{whole(shape), std::vector<Binning>(shape.size())};
   for (std::size_t i = shown.size(); i-- > 0;) {
     const std::size_t axis = shown[i];
-    mapping.bin[axis] = ceil_div(shape[axis], view.longest_side);
-    mapping.stride[axis] = mapping.width;
-    (i + 1 == shown.size() ? mapping.width : mapping.height) = ceil_div(shape[axis], mapping.bin[axis]);
+    mapping.axes[axis] = {.group = ceil_div(shape[axis], view.longest_side), .stride = mapping.width};
+    (i + 1 == shown.size() ? mapping.width : mapping.height) = ceil_div(shape[axis], mapping.axes[axis].group);
   }
   for (std::size_t axis = 0, given = 0; axis < shape.size(); ++axis) {
-    if (mapping.stride[axis] != 0 || view.projection != Projection::slice) continue;
+    if (mapping.axes[axis].stride != 0 || view.projection != Projection::slice) continue;
     const Index at =
         view.index.empty() ? shape[axis] / 2 : static_cast<Index>(within(view.index[given++], shape[axis], "index"));
     mapping.region[axis] = {at, 1};
@@ -87,7 +104,7 @@ std::vector<double> bin_levels(Source& source, const View& view, const Mapping& 
     for (Number value : read_numbers(source, slab)) {
       Index pixel = 0;
       for (std::size_t axis = 0; axis < shape.size(); ++axis) {
-        pixel += (slab[axis].begin + position[axis]) / mapping.bin[axis] * mapping.stride[axis];
+        pixel += mapping.axes[axis].offset_of(slab[axis].begin + position[axis]);
       }
       advance(position, shape);
       if (!is_finite(value)) continue;
@@ -109,10 +126,8 @@ std::vector<double> bin_levels(Source& source, const View& view, const Mapping& 
   return levels;
 }
 
-}  // namespace
-
-Picture render(Source& source, const View& view, const std::function<void()>& poll) {
-  const Mapping mapping = map_pixels(source.spec().shape, view);
+/// One pixel a bin.
+Picture shade(Source& source, const View& view, const Mapping& mapping, const std::function<void()>& poll) {
   std::vector<double> levels = bin_levels(source, view, mapping, poll);
   double black = kBlank;
   double white = kBlank;
@@ -130,6 +145,46 @@ Picture render(Source& source, const View& view, const std::function<void()>& po
     picture.pixels.push_back(share > 0 ? static_cast<std::uint8_t>(std::lround(255 * share)) : 0);
   }
   return picture;
+}
+
+/// Gives each pixel the level of its bin.
+Picture spread(const Picture& binned, const std::vector<Index>& rows, const std::vector<Index>& columns) {
+  Picture image{std::ssize(columns), std::ssize(rows)};
+  for (const Index row : rows) {
+    for (const Index column : columns) image.pixels.push_back(binned.pixels[row * binned.width + column]);
+  }
+  return image;
+}
+
+}  // namespace
+
+Picture render(Source& source, const View& view, const std::function<void()>& poll, const std::vector<Axis>& axes) {
+  const Shape& shape = source.spec().shape;
+  REFOCAL_CHECK(axes.empty() || axes.size() == shape.size());
+  if (element_count(shape) == 0) throw InputError(text("an array of {} has nothing to picture", format_shape(shape)));
+  const std::vector<std::size_t> shown = shown_axes(shape, view, axes);
+  Mapping mapping = map_pixels(shape, view, shown);
+  const auto is_known = [&](std::size_t axis) { return axes[axis].is_known(); };
+  if (view.plain || axes.empty() || std::ranges::none_of(shown, is_known)) return shade(source, view, mapping, poll);
+
+  const auto ruler_of = [&](std::size_t axis) { return make_ruler(axes[axis], shape[axis], view.longest_side); };
+  Ruler across = ruler_of(shown.back());
+  std::optional<Ruler> down;
+  Bins rows;
+  if (shown.size() == 2) {
+    choose_size(down.emplace(ruler_of(shown.front())), across, view.longest_side);
+    rows = assign_bins(*down);
+  } else {
+    choose_size(across, view.longest_side);
+    rows = {.count = 1, .of_pixel = std::vector<Index>(ceil_div(across.pixels, kStripElongation))};
+  }
+  Bins columns = assign_bins(across);
+  mapping.width = columns.count;
+  mapping.height = rows.count;
+  mapping.axes[shown.back()] = {across.group, std::move(columns.of_group), 1};
+  if (down) mapping.axes[shown.front()] = {down->group, std::move(rows.of_group), columns.count};
+  return add_margin(spread(shade(source, view, mapping, poll), rows.of_pixel, columns.of_pixel),
+                    down ? &*down : nullptr, across);
 }
 
 }  // namespace refocal

@@ -24,10 +24,11 @@ void info(const std::string& address) {
 
 void preview(const PreviewArguments& arguments) {
   OutputRules rules{.force = arguments.force};
-  const std::unique_ptr<Source> source = hdf5::open_source(Address::parse(arguments.input), &rules.inputs);
+  const Address input = Address::parse(arguments.input);
+  const std::unique_ptr<Source> source = hdf5::open_source(input, &rules.inputs);
   platform::catch_interrupts();
   PngFile file(arguments.picture, rules);
-  file.commit(render(*source, arguments.view, poll_interrupt));
+  file.commit(render(*source, arguments.view, poll_interrupt, hdf5::read_axes(input)));
 }
 
 }  // namespace refocal::app

@@ -82,7 +82,9 @@ void add_preview(CLI::App& app) {
   View& view = arguments.view;
   command.add_option("INPUT", arguments.input, kDataset)->required()->type_name("");
   command.add_option("PNG", arguments.picture, "The picture to write")->required()->type_name("");
-  command.add_option("--axes", view.axes, "The axes that run down and across, as in 0,2; default: the last two")
+  command
+      .add_option("--axes", view.axes,
+                  "The axes that run down and across, as in 0,2; default: the last two, with z down")
       ->delimiter(',')
       ->allow_extra_args(false);
   auto* const index =
@@ -98,9 +100,10 @@ void add_preview(CLI::App& app) {
   auto* const decibels =
       command.add_option("--db", view.decibels, "Show this many decibels below the peak")->check(at_least(0.1));
   command.add_flag("--phase", view.phase, "Show the phase, from -pi (black) to pi (white)")->excludes(decibels);
-  command.add_option("--size", view.longest_side, "The most pixels along either side")
+  command.add_option("--size", view.longest_side, "The most pixels along either side, without the margin")
       ->check(CLI::Range(1, 8192))
       ->capture_default_str();
+  command.add_flag("--plain", view.plain, "Draw bare pixels, without the axes' coordinates and labels");
   command.add_flag("--force", arguments.force, "Replace an existing picture");
 }
 

@@ -1,6 +1,10 @@
 #include "io/preview.hpp"
 
+#include <algorithm>
+
 #include "engine/runtime/memory_endpoint.hpp"
+#include "io/lettering.hpp"
+#include "io/margin.hpp"
 #include "tests/support/arrays.hpp"
 #include "tests/support/expect.hpp"
 
@@ -9,10 +13,10 @@ namespace {
 
 using Pixels = std::vector<std::uint8_t>;
 
-Picture picture_of(const Array& array, const View& view = {}) {
+Picture picture_of(const Array& array, const View& view = {}, const std::vector<Axis>& axes = {}) {
   const std::vector<std::byte> bytes = array.bytes();
   MemorySource source(array.spec, bytes.data());
-  return render(source, view, [] {});
+  return render(source, view, [] {}, axes);
 }
 
 const Array kVolume{{{3, 1, 3}, kFloat32}, {9, 0, 0, -2, 0, 3, 0, 4, 0}};
@@ -49,6 +53,114 @@ TEST(Preview, RefusesWhatItCannotShow) {
   EXPECT_TRUE(fails_with("needs 1 index, not 2", [] { picture_of(kVolume, {.index = {0, 0}}); }));
   EXPECT_TRUE(fails_with("two different axes", [] { picture_of(kVolume, {.axes = {2, -1}}); }));
   EXPECT_TRUE(fails_with("nothing to picture", [] { picture_of({{{0, 2}, kFloat32}}); }));
+}
+
+Axis even(const std::string& name, const std::string& unit, Index length, double first, double step) {
+  Axis axis{name, unit};
+  for (Index i = 0; i < length; ++i) axis.coordinates.push_back(first + step * static_cast<double>(i));
+  return axis;
+}
+
+/// What lies within the frame, whose top line is the first long run of black.
+Picture image_in(const Picture& sheet) {
+  const auto corner = std::search_n(sheet.pixels.begin(), sheet.pixels.end(), 50, kBlack);
+  const Index width = std::find(corner, sheet.pixels.end(), kWhite) - corner - 2;
+  Picture image{width, 0};
+  for (auto row = corner + sheet.width; row[sheet.width + width + 1] == kBlack; row += sheet.width, ++image.height) {
+    image.pixels.insert(image.pixels.end(), row + 1, row + 1 + width);
+  }
+  return image;
+}
+
+/// Clockwise from the top left.
+Pixels corners(const Picture& image) {
+  return {image.pixels.front(), image.pixels[image.width - 1], image.pixels.back(), image.pixels.end()[-image.width]};
+}
+
+const Array kSquare{{{2, 2}, kFloat32}, {0, 10, 20, 255}};
+
+TEST(Preview, IsBareUnlessAShownAxisIsKnown) {
+  EXPECT_EQ(picture_of(kVolume, {}, {even("z", "m", 3, 0, 1), {}, {}}).pixels, picture_of(kVolume).pixels);
+  EXPECT_EQ(picture_of(kSquare, {.plain = true}, {{"x", "m", {1, 0}}, {"z", "m", {0, 1}}}).pixels,
+            (Pixels{0, 10, 20, 255}));
+}
+
+TEST(Preview, DrawsToScaleWithDepthDownwards) {
+  const std::vector<Axis> axes{{"x", "m", {0, 1}}, {"z", "m", {5, 7}}};
+  const Picture image = image_in(picture_of(kSquare, {}, axes));
+  EXPECT_EQ((Shape{image.height, image.width}), (Shape{400, 200}));
+  EXPECT_EQ(corners(image), (Pixels{0, 20, 255, 10}));
+  const Picture asked = image_in(picture_of(kSquare, {.axes = {0, 1}, .longest_side = 200}, axes));
+  EXPECT_EQ((Shape{asked.height, asked.width}), (Shape{100, 200}));
+  EXPECT_EQ(corners(asked), (Pixels{0, 10, 255, 20}));
+}
+
+TEST(Preview, StretchesWhatCannotBeToScale) {
+  for (const Axis& down : {Axis{"y", "m", {0, 0.01}}, Axis{"t", "s", {0, 2}}, Axis{}, Axis{"same", "m", {1, 1}},
+                           Axis{"vast", "m", {-1e308, 1e308}}}) {
+    const Picture image = image_in(picture_of(kSquare, {}, {down, {"x", "m", {0, 1}}}));
+    EXPECT_EQ((Shape{image.height, image.width}), (Shape{300, 400})) << down.name;
+    EXPECT_EQ(corners(image), (Pixels{0, 10, 255, 20})) << down.name;
+  }
+}
+
+TEST(Preview, PlacesSamplesWhereTheyLie) {
+  // The edges are at -0.5 and 9.5, and the samples meet at 0.5, 1.5 and 4.5.
+  const Picture image = image_in(picture_of({{{4}, kFloat32}, {255, 20, 0, 10}}, {}, {{"x", "m", {7, 2, 0, 1}}}));
+  Pixels row(40, 0);
+  row.resize(80, 10);
+  row.resize(200, 20);
+  row.resize(400, 255);
+  EXPECT_EQ(Pixels(image.pixels.begin(), image.pixels.begin() + image.width), row);
+}
+
+TEST(Preview, BinsALargeArrayByItsCoordinates) {
+  Random random(1);
+  const Array array = Array::random({{300, 200}, kFloat32}, random);
+  const View view{.longest_side = 100};
+  const Picture image = image_in(picture_of(array, view, {{}, even("x", "m", 200, -1, 0.01)}));
+  EXPECT_EQ(image.pixels, picture_of(array, view).pixels);
+}
+
+Labels labels_of(const Axis& axis, Index length, Index pixels, Direction direction = Direction::across) {
+  Ruler ruler = make_ruler(axis, length, 2048);
+  ruler.pixels = pixels;
+  return choose_labels(ruler, direction, 2);
+}
+
+TEST(Labels, AreRoundNumbersUnderAFittingPrefix) {
+  const Labels labels = labels_of(even("x", "m", 5, -4e-3, 2e-3), 5, 405);
+  EXPECT_EQ(labels.title, "x (mm)");
+  EXPECT_EQ(labels.ticks, (std::vector<Tick>{{40, "-4"}, {121, "-2"}, {202, "0"}, {283, "2"}, {364, "4"}}));
+  EXPECT_EQ(labels_of({"t", "s", {0, 2e-5}}, 2, 400).title, "t (us)");
+  EXPECT_EQ(labels_of({"x", "mm", {0, 5000}}, 2, 400).title, "x (mm)");
+  EXPECT_EQ(labels_of({"z", "m", {0.0125}}, 1, 400).ticks, (std::vector<Tick>{{200, "12.5"}}));
+  EXPECT_EQ(labels_of({}, 2, 400).title, "index");
+  EXPECT_EQ(labels_of({}, 2, 400).ticks, (std::vector<Tick>{{100, "0"}, {300, "1"}}));
+}
+
+TEST(Labels, NeverTouchOrRepeat) {
+  for (const double first : {0.0, -3.3e-7, 1234.5, 1.7e9, -4e30}) {
+    for (const double step : {1e-20, 3e-7, 0.07, 11.0, 1e25}) {
+      for (const Index pixels : {1, 30, 120, 400}) {
+        const std::vector<Tick> ticks = labels_of(even("x", "", 9, first, step), 9, pixels).ticks;
+        EXPECT_GE(ticks.size(), pixels == 400 ? 2U : 1U);
+        for (std::size_t i = 1; i < ticks.size(); ++i) {
+          EXPECT_LT(std::stod(ticks[i - 1].number), std::stod(ticks[i].number));
+          EXPECT_GT(2 * (ticks[i].pixel - ticks[i - 1].pixel),
+                    letter(ticks[i - 1].number, 2).width + letter(ticks[i].number, 2).width);
+        }
+      }
+    }
+  }
+}
+
+TEST(Lettering, TakesAnyBytes) {
+  for (int byte = 0; byte < 256; ++byte) {
+    const Picture line = letter(std::string(1, static_cast<char>(byte)), 1);
+    EXPECT_EQ(std::ranges::count(line.pixels, kBlack) > 0, byte != ' ' && (byte & 0xC0) != 0x80) << byte;
+  }
+  EXPECT_EQ(letter("\xC2\xB5m\n\xE2\x82\xAC", 2).pixels, letter("um??", 2).pixels);
 }
 
 }  // namespace
