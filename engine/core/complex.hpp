@@ -16,6 +16,9 @@ struct alignas(2 * sizeof(Real)) Complex {
   REFOCAL_HD friend Complex operator*(Complex a, Complex b) {
     return {a.re * b.re - a.im * b.im, a.re * b.im + a.im * b.re};
   }
+  REFOCAL_HD friend Complex operator*(Complex a, Real b) { return {a.re * b, a.im * b}; }
+  REFOCAL_HD friend Complex operator+(Complex a, Complex b) { return {a.re + b.re, a.im + b.im}; }
+  REFOCAL_HD friend Complex operator-(Complex a, Complex b) { return {a.re - b.re, a.im - b.im}; }
 };
 
 template <class T>
@@ -61,6 +64,18 @@ REFOCAL_HD void add_product(Product<A, B>& sum, A a, B b) {
     add_product(sum, b, a);
   } else {
     sum += a * b;
+  }
+}
+
+/// In double, which the squares of no float overflow.
+template <class T>
+REFOCAL_HD double magnitude_of(T value) {
+  if constexpr (std::is_same_v<T, Complex<float>>) {
+    return std::sqrt(double{value.re} * value.re + double{value.im} * value.im);
+  } else if constexpr (kIsComplex<T>) {
+    return std::hypot(value.re, value.im);
+  } else {
+    return std::abs(value);
   }
 }
 

@@ -93,6 +93,12 @@ decltype(auto) visit_complexity(bool complex, const Visitor& visitor) {
   return complex ? visitor(Complex<Real>{}) : visitor(Real{});
 }
 
+/// Calls `visitor` with a value of a working type.
+template <class Visitor>
+void visit_working(DType dtype, const Visitor& visitor) {
+  visit_precision(dtype.scalar, [&]<class Real>(Real) { visit_complexity<Real>(dtype.complex, visitor); });
+}
+
 template <class T>
 constexpr DType dtype_of() {
   static_assert(std::is_floating_point_v<RealOf<T>>);

@@ -28,4 +28,12 @@ REFOCAL_HD constexpr Index floor_mod(Index value, Index period) {
   return remainder < 0 ? remainder + period : remainder;
 }
 
+/// Takes the fastest digit off a mixed-radix number.
+REFOCAL_HD constexpr Index take_digit(Index& number, Index radix) {
+  const Index rest = number / radix;
+  const Index digit = number - rest * radix;
+  number = rest;
+  return digit;
+}
+
 }  // namespace refocal

@@ -1,11 +1,13 @@
 #include "engine/core/window.hpp"
 
 #include <algorithm>
+#include <cstdlib>
 
 namespace refocal {
 
 Interval Window::inputs_for(Interval outputs, Index extent) const {
-  const Interval reach{outputs.begin + offset, outputs.size + taps - 1};
+  const Interval reach{(stride < 0 ? outputs.end() - 1 : outputs.begin) * stride + offset,
+                       (outputs.size - 1) * std::abs(stride) + taps};
   if (extent == 0) return {};
   if (boundary == Boundary::circular) {
     return reach.size >= extent ? Interval{0, extent} : Interval{floor_mod(reach.begin, extent), reach.size};
@@ -26,6 +28,8 @@ Interval Window::inputs_for(Interval outputs, Index extent) const {
   return {low, high - low + 1};
 }
 
-Index Window::most_inputs_for(Index outputs, Index extent) const { return std::min(outputs + taps - 1, extent); }
+Index Window::most_inputs_for(Index outputs, Index extent) const {
+  return std::min((outputs - 1) * std::abs(stride) + taps, extent);
+}
 
 }  // namespace refocal

@@ -5,13 +5,15 @@
 
 namespace refocal {
 
-/// Along one axis, output i reads `taps` inputs, from i + offset on.
+/// Along one axis, output i reads `taps` inputs, from i * stride + offset on.
 struct Window {
   Index offset = 0;
   Index taps = 1;
   Boundary boundary = Boundary::zero;
+  /// Negative runs backwards.
+  Index stride = 1;
 
-  [[nodiscard]] bool is_pointwise() const { return offset == 0 && taps == 1; }
+  [[nodiscard]] bool is_pointwise() const { return offset == 0 && taps == 1 && stride == 1; }
 
   /// The inputs that supply `outputs`, on an input axis of this extent. Only a circular window wraps.
   [[nodiscard]] Interval inputs_for(Interval outputs, Index extent) const;

@@ -10,6 +10,13 @@ bool is_one_to_one(const DomainAxis& followed, const Window& window, Index exten
   return window.is_pointwise() && extent == followed.extent;
 }
 
+/// Whether an array comes from a source and has one reader, so that nothing else needs what that one leaves out.
+bool is_read_once(const Graph& pass, ArrayId array) {
+  Index readers = 0;
+  for (const Node& node : pass.nodes) readers += std::ranges::count(node.inputs, array);
+  return readers == 1 && contains(pass.inputs, array);
+}
+
 template <class Widen>
 Coverage walk_back(const Graph& pass, const Region& chunk, Widen widen) {
   Coverage coverage{std::vector<Region>(pass.nodes.size()), std::vector<Region>(pass.arrays.size())};
@@ -31,7 +38,12 @@ Coverage walk_back(const Graph& pass, const Region& chunk, Widen widen) {
       Region needed = whole(pass.arrays[node.inputs[i]].shape);
       for (std::size_t axis = 0; axis < needed.size(); ++axis) {
         const auto& [follows, window] = signature.inputs[i][axis];
-        if (!follows || domain[*follows].size == signature.domain[*follows].extent) continue;
+        if (!follows) continue;
+        if (domain[*follows].size == signature.domain[*follows].extent) {
+          const bool crops = window.taps == 1 && window.boundary == Boundary::zero && domain[*follows].size > 0 &&
+                             domain[*follows].size < needed[axis].size;
+          if (!crops || !is_read_once(pass, node.inputs[i])) continue;
+        }
         needed[axis] = is_one_to_one(signature.domain[*follows], window, needed[axis].size)
                            ? domain[*follows]
                            : widen(window, domain[*follows], needed[axis].size);
@@ -72,6 +84,8 @@ class CutTracer {
         return std::nullopt;
       }
       cut_.moves_node[index] = domain->axis.has_value();
+      if (domain->axis)
+        cut_.worthwhile = std::max(cut_.worthwhile, node.step->signature().domain[*domain->axis].worthwhile);
     }
     return cut_;
   }

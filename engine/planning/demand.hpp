@@ -28,6 +28,8 @@ struct Cut {
   std::vector<bool> moves_array;
   /// The most samples that neighbouring chunks both read.
   Index halo = 0;
+  /// The longest that any step asks for.
+  Index worthwhile = 1;
 };
 
 /// Nothing if the pass cannot be cut along this axis of its last step.

@@ -54,6 +54,10 @@ std::shared_ptr<const Step> merge(const Graph& graph, const Node& earlier, std::
 
 }  // namespace
 
+void Graph::add_seam() {
+  if (!contains(seams, nodes.size())) seams.push_back(nodes.size());
+}
+
 ArrayId Graph::add_input(ArraySpec spec) {
   element_count(spec.shape);
   inputs.push_back(arrays.size());

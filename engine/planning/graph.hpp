@@ -25,6 +25,11 @@ struct Graph {
   std::vector<ArrayId> inputs;
   /// Written to sinks, in this order. Each is made by a step.
   std::vector<ArrayId> outputs;
+  /// Nodes before which a pass may end although more would fit, in ascending order.
+  std::vector<std::size_t> seams;
+
+  /// Suggests ending a pass here, because what follows needs the whole of something that comes before.
+  void add_seam();
 
   ArrayId add_input(ArraySpec spec);
 

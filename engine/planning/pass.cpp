@@ -122,12 +122,15 @@ Accumulation Pass::accumulation(ArrayId output) const {
   return last_step().outputs[found - made.begin()].accumulation;
 }
 
+Index Pass::accumulator_bytes(ArrayId output) const {
+  if (accumulation(output) == Accumulation::none) return 0;
+  return arrays[output].bytes * (graph.arrays[output].dtype.scalar == Scalar::float32 ? 2 : 1);
+}
+
 Index Pass::host_bytes() const {
   Index bytes = 0;
   for (const ArrayId array : graph.inputs) bytes += concurrency.ring * arrays[array].bytes;
-  for (const ArrayId array : graph.outputs) {
-    bytes += (concurrency.ring + (accumulation(array) == Accumulation::none ? 0 : 1)) * arrays[array].bytes;
-  }
+  for (const ArrayId array : graph.outputs) bytes += concurrency.ring * arrays[array].bytes + accumulator_bytes(array);
   return bytes;
 }
 

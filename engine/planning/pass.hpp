@@ -52,6 +52,8 @@ struct Pass {
 
   /// How chunks' results for this output are joined; `none` if each chunk's is final.
   [[nodiscard]] Accumulation accumulation(ArrayId output) const;
+  /// For a tile of such totals, in double.
+  [[nodiscard]] Index accumulator_bytes(ArrayId output) const;
 
   [[nodiscard]] Index device_bytes() const { return concurrency.streams * stream_bytes; }
   /// The staging ring and the accumulators.

@@ -28,15 +28,30 @@ Index constant_bytes(const Graph& graph) {
   throw InputError(join(faults, ", and "));
 }
 
+/// The first seam after `first` across which chunks would be so much larger that little could overlap; or else the end.
+std::size_t furthest_end(const Graph& graph, std::size_t first, const Limits& limits) {
+  constexpr double kMostGrowth = 4;
+  const auto excess = [&](std::size_t from, std::size_t to) { return Tiler(graph.slice(from, to)).excess(limits); };
+  std::vector<std::size_t> ends;
+  std::ranges::copy_if(graph.seams, std::back_inserter(ends),
+                       [&](std::size_t seam) { return seam > first && seam < graph.nodes.size(); });
+  ends.push_back(graph.nodes.size());
+  for (std::size_t i = 0; i + 1 < ends.size(); ++i) {
+    const double apart = std::max(excess(first, ends[i]), excess(ends[i], ends[i + 1]));
+    if (excess(first, ends[i + 1]) > kMostGrowth * apart) return ends[i];
+  }
+  return ends.back();
+}
+
 /// Each pass takes as many steps as fit, because every further pass is a round trip through the host.
 std::vector<Pass> group_into_passes(const Graph& graph, const Limits& limits) {
   Limits left = limits;
   left.caps.device -= constant_bytes(graph);
   std::vector<Pass> passes;
-  for (std::size_t first = 0, last = graph.nodes.size(); first < graph.nodes.size();) {
+  for (std::size_t first = 0, last = furthest_end(graph, 0, limits); first < graph.nodes.size();) {
     if (std::optional<Pass> pass = Tiler(graph.slice(first, last)).fit(left)) {
       passes.push_back(std::move(*pass));
-      first = std::exchange(last, graph.nodes.size());
+      first = std::exchange(last, furthest_end(graph, last, limits));
     } else if (--last == first) {
       refuse_caps(graph, limits.caps);
     }

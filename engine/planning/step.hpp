@@ -19,6 +19,8 @@ struct DomainAxis {
   Index extent = 0;
   /// False if the step must see all of the axis at once, as a transform must.
   bool divisible = true;
+  /// Shorter chunks repeat or forgo enough work to be slower, so only the caps on memory may force them.
+  Index worthwhile = 1;
 };
 
 /// What a step needs of one axis of an input.
@@ -67,6 +69,8 @@ struct Findings {
   bool spread_non_finite = false;
   /// Results that are NaN because they would be complex in an array that is real.
   Index not_real = 0;
+  /// Frames whose best focus lay at an end of the range searched.
+  Index focus_at_limit = 0;
   /// Why the result is wrong, if it is. The run then fails.
   std::string fault;
 };

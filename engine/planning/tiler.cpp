@@ -38,7 +38,8 @@ Shape Tiler::floor(int squeeze) const {
   for (std::size_t axis = 0; axis < tile.size(); ++axis) {
     const std::optional<Cut>& cut = cuts_[axis];
     if (!cut) continue;
-    const Index worthwhile = std::max(kHalosPerChunk * cut->halo, axis + 1 == tile.size() ? kShortestRow : 1);
+    const Index worthwhile =
+        std::max({kHalosPerChunk * cut->halo, cut->worthwhile, axis + 1 == tile.size() ? kShortestRow : 1});
     tile[axis] = std::min(tile[axis], std::max<Index>(worthwhile >> squeeze, 1));
   }
   return tile;
@@ -93,6 +94,8 @@ std::optional<Pass> Tiler::fit(const Limits& limits) const {
     if (least == floor(kFullSqueeze)) return std::nullopt;
   }
 }
+
+double Tiler::excess(const Limits& limits) const { return std::max(load_on_targets(floor(0), limits), 1.0); }
 
 Pass Tiler::smallest() const { return {steps_, cuts_, floor(kFullSqueeze), {}}; }
 

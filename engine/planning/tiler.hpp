@@ -17,6 +17,9 @@ class Tiler {
 
   [[nodiscard]] Pass smallest() const;
 
+  /// By what factor the smallest worthwhile chunk exceeds the targets; 1 if it meets them.
+  [[nodiscard]] double excess(const Limits& limits) const;
+
  private:
   /// The smallest chunk that is worth its overhead, divided by 2 to the power of `squeeze`.
   [[nodiscard]] Shape floor(int squeeze) const;

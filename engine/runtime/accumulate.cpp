@@ -8,8 +8,7 @@ namespace {
 
 constexpr Index kValuesPerTask = 64 * kKiB;
 
-template <class Real>
-Real joined(Accumulation accumulation, Real total, Real partial) {
+double joined(Accumulation accumulation, double total, double partial) {
   if (accumulation == Accumulation::sum) return total + partial;
   const bool beyond = accumulation == Accumulation::min ? partial < total : partial > total;
   return beyond || std::isnan(partial) ? partial : total;
@@ -17,15 +16,17 @@ Real joined(Accumulation accumulation, Real total, Real partial) {
 
 }  // namespace
 
-void accumulate(Accumulation accumulation, const ArraySpec& tile, const std::byte* partial, std::byte* total,
+void accumulate(Accumulation accumulation, const ArraySpec& tile, Turn turn, std::byte* partial, double* totals,
                 Executor& executor) {
   visit_precision(tile.dtype.scalar, [&]<class Real>(Real) {
     const Index count = tile.bytes() / Index{sizeof(Real)};
-    const auto* from = reinterpret_cast<const Real*>(partial);
-    auto* to = reinterpret_cast<Real*>(total);
+    auto* const values = reinterpret_cast<Real*>(partial);
     executor.parallel_for(ceil_div(count, kValuesPerTask), [&](Index task) {
       const Index end = std::min(count, (task + 1) * kValuesPerTask);
-      for (Index i = task * kValuesPerTask; i < end; ++i) to[i] = joined(accumulation, to[i], from[i]);
+      for (Index i = task * kValuesPerTask; i < end; ++i) {
+        totals[i] = turn.first ? values[i] : joined(accumulation, totals[i], values[i]);
+        if (turn.last) values[i] = static_cast<Real>(totals[i]);
+      }
     });
   });
 }

@@ -1,6 +1,5 @@
 #include "engine/runtime/chunk_mover.hpp"
 
-#include <cstring>
 #include <utility>
 
 #include "engine/core/error.hpp"
@@ -40,7 +39,7 @@ ChunkMover::ChunkMover(const Pass& pass, const PassBindings& bindings, Workspace
     if (pass.accumulation(array) == Accumulation::none) {
       outputs_.push_back(connect(array, *bindings.sinks[i], workspace.relay_rules()));
     } else {
-      outputs_.push_back({.array = array, .accumulator = platform::allocate_pages(pass.arrays[array].bytes)});
+      outputs_.push_back({.array = array, .accumulator = platform::allocate_pages(pass.accumulator_bytes(array))});
     }
   }
   share_out_pinned_memory(workspace);
@@ -209,16 +208,12 @@ void ChunkMover::write(const Chunk& chunk) const {
   for (std::size_t i = 0; i < outputs_.size(); ++i) {
     const auto& port = outputs_[i];
     if (!port.is_staged()) continue;
-    ConstBlock result{in_ring(chunk, port), chunk.coverage.arrays[port.array]};
-    if (std::byte* const total = port.accumulator.data()) {
+    const ConstBlock result{in_ring(chunk, port), chunk.coverage.arrays[port.array]};
+    if (auto* const totals = port.accumulator.as<double>()) {
       const ArraySpec tile{shape_of(result.region), pass_.graph.arrays[port.array].dtype};
-      if (chunk.index % pass_.partials == 0) {
-        std::memcpy(total, result.data, tile.bytes());
-      } else {
-        accumulate(pass_.accumulation(port.array), tile, result.data, total, executor_);
-      }
-      if ((chunk.index + 1) % pass_.partials != 0) continue;
-      result.data = total;
+      const Turn turn{chunk.index % pass_.partials == 0, (chunk.index + 1) % pass_.partials == 0};
+      accumulate(pass_.accumulation(port.array), tile, turn, in_ring(chunk, port), totals, executor_);
+      if (!turn.last) continue;
     }
     bindings_.sinks[i]->write(result, executor_);
   }
