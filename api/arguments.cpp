@@ -5,6 +5,7 @@
 #include "stages/engine_options.hpp"
 #include "stages/map/tokens.hpp"
 #include "stages/pipeline.hpp"
+#include "stages/select/selection.hpp"
 
 namespace refocal::api {
 namespace {
@@ -132,6 +133,7 @@ Value ArgumentReader::read_value(const Option& option, const Argument& argument)
   if (option.kind == Option::Kind::array) return read_array(std::move(value), argument);
   const auto* const numbers = std::get_if<HostArray>(&argument.given);
   if (numbers == nullptr) value.fail(text("{} cannot be empty, complex, NaN, Inf or a large array", option.name));
+  if (option.kind == Option::Kind::index_ranges) return read_index_ranges(value, *numbers);
   return read_list(option, std::move(value), *numbers);
 }
 
@@ -139,6 +141,7 @@ Value ArgumentReader::read_text(const Option& option, Value value) const {
   if (option.kind == Option::Kind::choice) value.text = lower_case(value.text);
   if (!origin_.column_major) return value;
   if (option.kind == Option::Kind::expression) value.text = map::from_column_major(value);
+  if (option.kind == Option::Kind::selection) value.text = selection_from_column_major(value);
   for (const auto& [matlab, ours] : {std::pair{"half", "float16"}, {"single", "float32"}, {"double", "float64"}}) {
     if (value.is(matlab) && contains(option.words, ours)) value.text = ours;
   }
@@ -158,13 +161,27 @@ Value ArgumentReader::read_list(const Option& option, Value value, const HostArr
   }
   if (!origin_.column_major) return value;
   using Kind = Option::Kind;
-  if (option.kind == Kind::per_axis || option.kind == Kind::reach || option.kind == Kind::axes)
+  if (contains(std::array{Kind::per_axis, Kind::signed_per_axis, Kind::reach, Kind::axes}, option.kind))
     std::ranges::reverse(value.items);
   if (option.kind == Kind::axes) {
     for (Value& axis : is_number ? std::span(&value, 1) : std::span(value.items))
       axis.number = -static_cast<double>(as_integer(axis, 1, kMostAxes));
   }
   return value;
+}
+
+Value ArgumentReader::read_index_ranges(const Value& value, const HostArray& numbers) const {
+  if (!origin_.column_major) return nest(value, numbers.shape, numbers);
+  if (numbers.shape.size() != 2 || numbers.shape[0] != 2) {
+    value.fail(
+        text("{} must have a row [first last] for each dimension, and is {}", value.key, origin_.show(numbers.shape)));
+  }
+  const Index axes = numbers.shape[1];
+  HostArray ranges;
+  for (Index axis = axes; axis-- > 0;) {
+    for (const Index end : {Index{0}, axes}) ranges.values.push_back(numbers.values[end + axis] - 1.0);
+  }
+  return nest(value, {axes, 2}, ranges);
 }
 
 Value ArgumentReader::read_array(Value value, const Argument& argument) {

@@ -5,6 +5,7 @@
 #include "api/loader.hpp"
 #include "engine/core/text.hpp"
 #include "engine/cuda/caller.hpp"
+#include "stages/fronts/readings.hpp"
 #include "stages/fronts/report.hpp"
 #include "stages/pipeline.hpp"
 #include "stages/pipeline_file.hpp"
@@ -44,10 +45,12 @@ class PipelineJob final : public CallerJob {
     const std::lock_guard turn(station_->mutex);
     make_safe(from, to);
     const std::unique_ptr<Source> source = from.source();
-    const RunReport report = job_->run(lowering_.sources(*source), {to.sink().get()}, monitor);
+    Readings readings(lowering_);
+    const RunReport report = job_->run(lowering_.sources(*source), readings.sinks(*to.sink()), monitor);
 
     Json json = describe_plan(lowering_, station_->engine, job_->plan());
     add_times(json, report);
+    add_readings(json, readings.all());
     const Origin viewer{.column_major = order_ == REFOCAL_COLUMN_MAJOR};
     for (const std::string& warning : explain(report.findings, *source, viewer, [&] { monitor.poll(); })) {
       monitor.warn("data", warning);

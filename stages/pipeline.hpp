@@ -18,8 +18,8 @@ class Pipeline {
 
   [[nodiscard]] const EngineSettings& settings() const { return settings_; }
 
-  /// The steps for such an input. It is the graph's first input, and the result its one output.
-  [[nodiscard]] Lowering lower(const ArraySpec& input, ArrayLoader& loader) const;
+  /// The steps for such an input. It is the graph's first input, and the result its first output.
+  [[nodiscard]] Lowering lower(const ArraySpec& input, ArrayLoader& loader, std::vector<Axis> axes = {}) const;
 
  private:
   struct Stage {

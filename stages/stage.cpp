@@ -1,25 +1,24 @@
 #include "stages/stage.hpp"
 
 #include "engine/core/text.hpp"
+#include "stages/bandpass/bandpass.hpp"
 #include "stages/cast/cast.hpp"
-#include "stages/common/convert.hpp"
+#include "stages/complex/complex.hpp"
 #include "stages/convolve/convolve.hpp"
 #include "stages/cuda/cuda_stage.hpp"
-#include "stages/focus/angular_spectrum.hpp"
+#include "stages/demean/demean.hpp"
+#include "stages/demodulate/demodulate.hpp"
+#include "stages/fft/fft.hpp"
+#include "stages/focus/angular_spectrum/angular_spectrum.hpp"
+#include "stages/focus/backproject/backproject.hpp"
+#include "stages/focus/stolt/stolt.hpp"
 #include "stages/map/map.hpp"
+#include "stages/reduce/reduce.hpp"
+#include "stages/rescale/rescale.hpp"
+#include "stages/select/select.hpp"
+#include "stages/transpose/transpose.hpp"
 
 namespace refocal {
-
-void Lowering::convert(bool complex) {
-  const DType wanted{precision, complex || spec().dtype.complex};
-  if (spec().dtype != wanted) apply(make_convert(spec(), wanted));
-}
-
-std::vector<Source*> Lowering::sources(Source& input) const {
-  std::vector<Source*> all{&input};
-  for (const auto& source : side_inputs) all.push_back(source.get());
-  return all;
-}
 
 std::string StageType::example_table() const {
   return text("[[stage]]\ntype = \"{}\"\n{}{}", type, method.empty() ? "" : text("method = \"{}\"\n", method), example);
@@ -35,7 +34,10 @@ std::vector<std::string> stage_type_names() {
 
 const std::vector<StageType>& stage_types() {
   static const std::vector<StageType> types{
-      convolve_stage(), angular_spectrum_stage(), map_stage(), cast_stage(), cuda_stage(),
+      convolve_stage(), angular_spectrum_stage(), stolt_stage(),   backproject_stage(), bandpass_stage(),
+      fft_stage(),      demean_stage(),           reduce_stage(),  transpose_stage(),   select_stage(),
+      complex_stage(),  demodulate_stage(),       rescale_stage(), map_stage(),         cast_stage(),
+      cuda_stage(),
   };
   return types;
 }

@@ -19,6 +19,15 @@ void plan(const PlanArguments& arguments) {
       {"Memory",
        text("at most {} on the device, {} on the host and {} in scratch files", format_bytes(planned.peak.device),
             format_bytes(planned.peak.host), format_bytes(planned.scratch_file_bytes))}};
+  if (const auto& axes = request.lowering.trace_axes) {
+    rows.push_back({"Traces", text("summed over axes {}, with the batch axes {}", format_position(axes->summed),
+                                   format_position(axes->batch))});
+  }
+  for (const auto& [name, unit, coordinates] : request.lowering.axes) {
+    if (!name.empty())
+      rows.push_back({"Axis " + printable(name),
+                      text("{:g} to {:g} {}", coordinates.front(), coordinates.back(), printable(unit))});
+  }
   for (std::size_t index = 0; index < planned.passes.size(); ++index) {
     const Pass& pass = planned.passes[index];
     rows.push_back(

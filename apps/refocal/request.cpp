@@ -56,7 +56,7 @@ Request::Request(const PlanArguments& arguments) : files{arguments.pipeline} {
   }
   FileLoader loader(files);
   source = loader.open(arguments.input, {});
-  lowering = pipeline.lower(source->spec(), loader);
+  lowering = pipeline.lower(source->spec(), loader, hdf5::read_axes(Address::parse(arguments.input)));
 }
 
 void Request::tell_caveats(const Engine& engine, bool quiet) const {

@@ -6,6 +6,7 @@
 #include "engine/core/text.hpp"
 #include "io/hdf5/reader.hpp"
 #include "io/hdf5/result_file.hpp"
+#include "stages/fronts/readings.hpp"
 #include "stages/fronts/report.hpp"
 
 namespace refocal::app {
@@ -23,10 +24,11 @@ class ProgressLines final : public Monitor {
   Index said_ = 0;
 };
 
-RunReport run_with_progress(Job& job, const Request& request, Sink& sink, const RunArguments& arguments) {
+RunReport run_with_progress(Job& job, const Request& request, const std::vector<Sink*>& sinks,
+                            const RunArguments& arguments) {
   ProgressLines lines;
   ProgressBar bar(request.source->spec().bytes(), !arguments.quiet && platform::is_terminal(stderr));
-  return job.run(request.lowering.sources(*request.source), {&sink},
+  return job.run(request.lowering.sources(*request.source), sinks,
                  arguments.progress_lines ? static_cast<Monitor&>(lines) : bar);
 }
 
@@ -49,17 +51,19 @@ void run(const RunArguments& arguments) {
   Engine engine(request.settings);
   Job job = engine.prepare(request.lowering.graph, request.settings);
   request.tell_caveats(engine, arguments.quiet);
-  Outcome outcome{result.address(), run_with_progress(job, request, result.sink(), arguments)};
+  Readings readings(request.lowering);
+  Outcome outcome{result.address(), run_with_progress(job, request, readings.sinks(result.sink()), arguments),
+                  readings.all()};
   for (const std::string& warning : explain(outcome.report.findings, *request.source, {}, poll_interrupt)) {
     tell("warning: " + request.lowering.warnings.emplace_back(warning));
   }
   poll_interrupt();
   const double finished = now();
-  result.commit();
+  result.commit(request.lowering.axes, outcome.readings);
   outcome.sync_seconds = now() - finished;
 
   // With the result in place, it is too late to end as interrupted.
-  if (picture) picture->commit(render(*hdf5::open_source(result.address()), {}, [] {}));
+  if (picture) picture->commit(render(*hdf5::open_source(result.address()), {}, [] {}, request.lowering.axes));
   if (arguments.json) {
     say_json(request, engine, job.plan(), &outcome);
   } else if (!arguments.quiet) {

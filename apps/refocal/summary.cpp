@@ -7,6 +7,24 @@
 #include "stages/fronts/report.hpp"
 
 namespace refocal::app {
+namespace {
+
+/// A few values, or the range of many.
+std::string outline(const Reading& reading) {
+  constexpr std::size_t kMostShown = 4;
+  std::vector<std::string> shown;
+  double low = reading.values.front();
+  double high = low;
+  for (const double value : reading.values) {
+    if (shown.size() < kMostShown) shown.push_back(text("{:.5g}", value));
+    low = std::fmin(low, value);
+    high = std::fmax(high, value);
+  }
+  if (reading.values.size() <= kMostShown) return text("{} {}", join(shown), reading.unit);
+  return text("{} values from {:.5g} to {:.5g} {}", reading.values.size(), low, high, reading.unit);
+}
+
+}  // namespace
 
 std::string format_rate(Index bytes, double seconds) {
   const double rate = static_cast<double>(bytes) / seconds;
@@ -24,6 +42,9 @@ void say_summary(const Request& request, const Engine& engine, const Plan& plan,
            engine.device().description(), counted(plan.streams(), "stream"), counted(plan.chunks(), "chunk"),
            counted(std::ssize(plan.passes), "pass", "passes"), by_sync ? "the sync to disk" : name_of(busiest),
            100 * std::max(outcome.sync_seconds, report.busy(busiest)) / seconds));
+  for (const Reading& reading : outcome.readings) {
+    if (!reading.values.empty()) say(text("Found {}: {}.", reading.name, outline(reading)));
+  }
 }
 
 void say_json(const Request& request, const Engine& engine, const Plan& plan, const Outcome* outcome) {
@@ -31,6 +52,7 @@ void say_json(const Request& request, const Engine& engine, const Plan& plan, co
   if (outcome != nullptr) {
     json["output"] = outcome->output.describe();
     add_times(json, outcome->report);
+    add_readings(json, outcome->readings);
     json["seconds"] = outcome->report.seconds + outcome->sync_seconds;
     json["busy_seconds"]["sync"] = outcome->sync_seconds;
   }

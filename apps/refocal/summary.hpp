@@ -8,6 +8,7 @@ namespace refocal::app {
 struct Outcome {
   Address output;
   RunReport report;
+  std::vector<Reading> readings;
   /// Flushing the result to the disk, after the run.
   double sync_seconds = 0;
 };

@@ -37,15 +37,6 @@ Scalar widened(Scalar stored) {
   return bytes == 4 ? Scalar::float64 : Scalar::float32;
 }
 
-/// Every type but logical, in the order of Scalar.
-std::vector<std::string> type_names() {
-  std::vector<std::string> names;
-  for (int scalar = 1; scalar <= static_cast<int>(Scalar::float64); ++scalar) {
-    names.push_back(DType{static_cast<Scalar>(scalar)}.name());
-  }
-  return names;
-}
-
 void lower(const Options& options, ArrayLoader& /*loader*/, Lowering& lowering) {
   ArraySpec input = lowering.spec();
   if (options["from"].is("float16")) {
@@ -55,7 +46,21 @@ void lower(const Options& options, ArrayLoader& /*loader*/, Lowering& lowering) 
     }
     input.dtype.scalar = Scalar::float16;
   }
-  const DType result{static_cast<Scalar>(1 + options.choice<int>("to")), input.dtype.complex};
+  cast(lowering, input, static_cast<Scalar>(1 + options.choice<int>("to")));
+}
+
+}  // namespace
+
+std::vector<std::string> cast_type_names() {
+  std::vector<std::string> names;
+  for (int scalar = 1; scalar <= static_cast<int>(Scalar::float64); ++scalar) {
+    names.push_back(DType{static_cast<Scalar>(scalar)}.name());
+  }
+  return names;
+}
+
+void cast(Lowering& lowering, const ArraySpec& input, Scalar to) {
+  const DType result{to, input.dtype.complex};
   const DType exact{is_working(result.scalar) ? result.scalar : widened(input.dtype.scalar), result.complex};
   if (exact != input.dtype || is_working(result.scalar)) lowering.apply(make_convert(input, exact));
   if (is_working(result.scalar)) return;
@@ -64,8 +69,6 @@ void lower(const Options& options, ArrayLoader& /*loader*/, Lowering& lowering) 
   lowering.apply(std::make_shared<Cast>(std::move(signature), exact));
 }
 
-}  // namespace
-
 StageType cast_stage() {
   using enum Option::Kind;
   return {
@@ -73,7 +76,7 @@ StageType cast_stage() {
       .summary = "Changes the type, rounding and saturating as MATLAB does.",
       .options =
           {
-              {.name = "to", .kind = choice, .help = "the result's type", .required = true, .words = type_names()},
+              {.name = "to", .kind = choice, .help = "the result's type", .required = true, .words = cast_type_names()},
               {.name = "from",
                .kind = choice,
                .help = "float16 takes uint16 input for the bits of half-precision numbers",

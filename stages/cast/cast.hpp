@@ -6,4 +6,10 @@ namespace refocal {
 
 StageType cast_stage();
 
+/// The words for a type to cast to: every Scalar but logical, in order.
+std::vector<std::string> cast_type_names();
+
+/// Reads the current array as `input`, which may only differ from it in what its bits mean.
+void cast(Lowering& lowering, const ArraySpec& input, Scalar to);
+
 }  // namespace refocal

@@ -3,49 +3,28 @@
 #include "engine/core/error.hpp"
 #include "engine/runtime/for_each_row.hpp"
 #include "stages/common/gain_kernel.hpp"
-#include "stages/common/tally.hpp"
+#include "stages/common/watchful_step.hpp"
 
 namespace refocal {
 namespace {
 
-class GainOperation final : public Operation {
+class ApplyGain final : public WatchfulStep {
  public:
-  GainOperation(Device& device, Scalar precision, std::size_t bin_axes)
-      : precision_(precision), bin_axes_(bin_axes), spoiled_(device) {}
+  ApplyGain(Signature signature, std::size_t bin_axes) : WatchfulStep(std::move(signature)), bin_axes_(bin_axes) {}
 
-  void enqueue(Stream& stream, const Launch& launch) override {
+ private:
+  void enqueue(Stream& stream, const Launch& launch, Count* spoiled) const override {
     const Shape tile = shape_of(launch.domain);
     const Index bins = element_count(tile, tile.size() - bin_axes_, tile.size());
     const Index planes = element_count(shape_of(launch.inputs[1].region)) / bins;
-    visit_precision(precision_, [&]<class Real>(Real) {
+    visit_precision(signature().outputs[0].dtype.scalar, [&]<class Real>(Real) {
       using T = Complex<Real>;
       for_each_row(stream, element_count(tile) / bins, bins,
                    GainKernel<Real>{launch.inputs[0].as<T>(), launch.inputs[1].as<T>(), launch.outputs[0].as<T>(),
-                                    planes, bins, spoiled_.address()});
+                                    planes, bins, spoiled});
     });
   }
 
-  void conclude(Findings& findings) override {
-    if (spoiled_.take() > 0) findings.spread_non_finite = true;
-  }
-
- private:
-  Scalar precision_;
-  std::size_t bin_axes_;
-  Tally spoiled_;
-};
-
-class ApplyGain final : public Step {
- public:
-  ApplyGain(Signature signature, std::size_t bin_axes) : Step(std::move(signature)), bin_axes_(bin_axes) {}
-
-  [[nodiscard]] Index constant_bytes() const override { return kBufferAlignment; }
-
-  [[nodiscard]] std::unique_ptr<Operation> prepare(Device& device) const override {
-    return std::make_unique<GainOperation>(device, signature().outputs[0].dtype.scalar, bin_axes_);
-  }
-
- private:
   std::size_t bin_axes_;
 };
 

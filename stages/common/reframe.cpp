@@ -16,11 +16,9 @@ class Reframe final : public StatelessStep {
  private:
   void enqueue(Stream& stream, const Launch& launch) const override {
     const WindowedLayout layout = windowing_.layout(launch, Windowing::Spare::filled);
-    visit_precision(windowing_.input.dtype.scalar, [&]<class Real>(Real) {
-      visit_complexity<Real>(windowing_.input.dtype.complex, [&]<class T>(T) {
-        for_each_row(stream, layout.boxes * layout.z.outputs * layout.y.outputs, layout.x.outputs,
-                     ReframeKernel<T>{layout, launch.inputs[0].as<T>(), launch.outputs[0].as<T>()});
-      });
+    visit_working(windowing_.input.dtype, [&]<class T>(T) {
+      for_each_row(stream, layout.boxes * layout.z.outputs * layout.y.outputs, layout.x.outputs,
+                   ReframeKernel<T>{layout, launch.inputs[0].as<T>(), launch.outputs[0].as<T>()});
     });
   }
 

@@ -86,12 +86,4 @@ struct WindowedLayout {
   }
 };
 
-/// Takes the fastest digit off a mixed-radix number.
-REFOCAL_HD constexpr Index take_digit(Index& number, Index radix) {
-  const Index rest = number / radix;
-  const Index digit = number - rest * radix;
-  number = rest;
-  return digit;
-}
-
 }  // namespace refocal

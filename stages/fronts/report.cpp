@@ -5,6 +5,16 @@
 #include "engine/core/text.hpp"
 
 namespace refocal {
+namespace {
+
+Json nested(std::span<const Index> shape, const double*& next) {
+  if (shape.empty()) return *next++;
+  Json list = Json::array();
+  for (Index i = 0; i < shape[0]; ++i) list.push_back(nested(shape.subspan(1), next));
+  return list;
+}
+
+}  // namespace
 
 Json describe_plan(const Lowering& lowering, const Engine& engine, const Plan& plan) {
   const ArraySpec result = lowering.spec();
@@ -17,12 +27,29 @@ Json describe_plan(const Lowering& lowering, const Engine& engine, const Plan& p
       {"host_bytes", plan.peak.host},   {"scratch_bytes", plan.scratch_file_bytes},
       {"warnings", lowering.warnings}};
   if (!engine.why_no_gpu().empty()) json["why_no_gpu"] = engine.why_no_gpu();
+  if (lowering.trace_axes) {
+    json["batch_axes"] = lowering.trace_axes->batch;
+    json["summed_axes"] = lowering.trace_axes->summed;
+  }
+  if (std::ranges::any_of(lowering.axes, &Axis::is_known)) {
+    for (const auto& [name, unit, coordinates] : lowering.axes) {
+      json["axes"].push_back({{"name", name}, {"unit", unit}, {"coordinates", coordinates}});
+    }
+  }
   return json;
 }
 
 void add_times(Json& description, const RunReport& report) {
   description["seconds"] = report.seconds;
   for (const Phase phase : kPhases) description["busy_seconds"][std::string(name_of(phase))] = report.busy(phase);
+}
+
+void add_readings(Json& description, const std::vector<Reading>& readings) {
+  for (const Reading& reading : readings) {
+    const double* next = reading.values.data();
+    description[reading.name] = nested(reading.shape, next);
+    description["reading_shapes"][reading.name] = reading.shape;
+  }
 }
 
 std::string to_text(const Json& json) { return json.dump(-1, ' ', true, Json::error_handler_t::replace); }
@@ -36,10 +63,15 @@ std::vector<std::string> explain(const Findings& findings, Source& input, const 
              "sqrt(complex(x)) and the like",
              counted(findings.not_real, "NaN")));
   }
+  if (findings.focus_at_limit > 0) {
+    warnings.push_back(text("autofocus ended at a limit of search for {}; try a wider one, or the other goal",
+                            counted(findings.focus_at_limit, "frame")));
+  }
   if (!findings.spread_non_finite) return warnings;
   if (const NonFiniteCensus census = count_non_finite(input, poll); census.count > 0) {
-    warnings.push_back(text("the input has {} (NaN or Inf), the first at {}; focusing blanks each frame that has one",
-                            counted(census.count, "non-finite sample"), viewer.show_position(census.first)));
+    warnings.push_back(
+        text("the input has {} (NaN or Inf), the first at {}; a transform blanks each frame or trace that has one",
+             counted(census.count, "non-finite sample"), viewer.show_position(census.first)));
   } else {
     warnings.emplace_back(
         R"(a stage made a NaN or Inf, which blanked whole frames; if values overflowed, try precision = "double")");

@@ -15,6 +15,9 @@ Json describe_plan(const Lowering& lowering, const Engine& engine, const Plan& p
 
 void add_times(Json& description, const RunReport& report);
 
+/// Each under its name, as nested lists, and with its shape under "reading_shapes".
+void add_readings(Json& description, const std::vector<Reading>& readings);
+
 /// On one line, in ASCII.
 std::string to_text(const Json& json);
 

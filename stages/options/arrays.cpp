@@ -60,6 +60,12 @@ auto load_for(const Value& value, const Load& load) {
 
 }  // namespace
 
+std::vector<double> HostArray::reals() const {
+  std::vector<double> parts;
+  for (const Number number : values) parts.push_back(number.real());
+  return parts;
+}
+
 const OptionTable& range_keys() {
   static const OptionTable table{
       {.name = "from", .kind = Option::Kind::number, .help = "the first value", .required = true},
@@ -101,16 +107,20 @@ std::unique_ptr<Source> as_source(const Value& value, ArrayLoader& loader) {
   if (value.kind == Value::Kind::text)
     return load_for(value, [&] { return loader.open(value.text, value.origin.folder); });
   const HostArray array = as_array(value, loader);
-  const auto reals = std::make_shared<std::vector<double>>();
-  for (const Number number : array.values) reals->push_back(number.real());
+  const auto reals = std::make_shared<std::vector<double>>(array.reals());
   return std::make_unique<MemorySource>(ArraySpec{array.shape, {Scalar::float64}}, reals->data(), MemoryKind::pageable,
                                         reals);
 }
 
-HostArray as_vector(const Value& value, ArrayLoader& loader) {
+HostArray as_real_array(const Value& value, ArrayLoader& loader) {
   HostArray array = as_array(value, loader);
   if (array.complex) value.fail(text("{} must be real, not complex", value.key));
   if (array.values.empty()) value.fail(text("{} is empty", value.key));
+  return array;
+}
+
+HostArray as_vector(const Value& value, ArrayLoader& loader) {
+  HostArray array = as_real_array(value, loader);
   if (array.shape.empty()) return array;
   if (std::ranges::max(array.shape) != std::ssize(array.values)) {
     value.fail(text("{} must be a number or a vector, not {}", value.key, value.origin.show(array.shape)));

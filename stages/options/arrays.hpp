@@ -16,6 +16,9 @@ struct HostArray {
   Shape shape;
   std::vector<Number> values;
   bool complex = false;
+
+  /// The real parts.
+  [[nodiscard]] std::vector<double> reals() const;
 };
 
 /// Opens the arrays that options name, so that stages know no file format.
@@ -37,6 +40,9 @@ class NoArrays final : public ArrayLoader {
 
 /// Reads a number, a nested list, a range { from, to, count } or "file:/dataset". All elements must be finite.
 HostArray as_array(const Value& value, ArrayLoader& loader);
+
+/// Refuses one that is complex or empty.
+HostArray as_real_array(const Value& value, ArrayLoader& loader);
 
 /// The same forms, for an array that is streamed, and may so be large and hold NaN and Inf.
 std::unique_ptr<Source> as_source(const Value& value, ArrayLoader& loader);

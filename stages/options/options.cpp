@@ -19,13 +19,17 @@ void check(const Option& option, const Value& value) {
     case Option::Kind::size: as_bytes(value); break;
     case Option::Kind::path: as_path(value); break;
     case Option::Kind::per_axis: std::ranges::for_each(as_items(value), as_positive); break;
+    case Option::Kind::signed_per_axis: std::ranges::for_each(as_items(value), as_finite); break;
+    case Option::Kind::interval: as_interval(value); break;
     case Option::Kind::reach:
       for (const Value& item : as_items(value)) as_integer(item, 0, option.most);
       break;
     case Option::Kind::arrays:
     case Option::Kind::numbers: as_named(value); break;
+    case Option::Kind::selection:
     case Option::Kind::expression: as_text(value); break;
     case Option::Kind::axes:
+    case Option::Kind::index_ranges:
     case Option::Kind::array:
     case Option::Kind::custom: break;
   }
@@ -55,6 +59,10 @@ Options::Options(Value written, const OptionTable& table, std::string_view owner
     } else if (std::optional<Value> fallback = option.default_value()) {
       fallback->key = option.name;
       fallback->origin = values_.origin;
+      for (Value& item : fallback->items) {
+        item.key = option.name;
+        item.origin = values_.origin;
+      }
       values_.put(std::move(*fallback));
     }
   }

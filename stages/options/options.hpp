@@ -15,17 +15,21 @@ struct Option {
     choice,
     number,
     positive,
-    count,       ///< A whole number from 1 to `most`.
-    size,        ///< Of memory.
-    path,        ///< Of a file or folder.
-    per_axis,    ///< A positive number, or one an axis.
-    reach,       ///< A whole number from 0 to `most`, or one an axis.
-    axes,        ///< An axis's number, or a list of them.
-    array,       ///< As as_array reads it.
-    arrays,      ///< A table of them, under names of the user's choice.
-    numbers,     ///< A table of numbers and lists, likewise.
-    expression,  ///< Text in the language of `map`.
-    custom,      ///< Checked where it is read.
+    count,            ///< A whole number from 1 to `most`.
+    size,             ///< Of memory.
+    path,             ///< Of a file or folder.
+    per_axis,         ///< A positive number, or one an axis.
+    signed_per_axis,  ///< Any number for each axis.
+    reach,            ///< A whole number from 0 to `most`, or one an axis.
+    axes,             ///< An axis's number, or a list of them.
+    interval,         ///< Two numbers.
+    index_ranges,     ///< A first and a last index for each axis.
+    selection,        ///< Text that indexes an array.
+    array,            ///< As as_array reads it.
+    arrays,           ///< A table of them, under names of the user's choice.
+    numbers,          ///< A table of numbers and lists, likewise.
+    expression,       ///< Text in the language of `map`.
+    custom,           ///< Checked where it is read.
   };
 
   std::string name;

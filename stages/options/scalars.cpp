@@ -81,6 +81,11 @@ std::vector<Value> as_items(const Value& value) {
   return value.kind == Value::Kind::list ? value.items : std::vector{value};
 }
 
+std::pair<double, double> as_interval(const Value& value) {
+  if (value.kind != Value::Kind::list || value.items.size() != 2) value.refuse("a list of two numbers");
+  return {as_finite(value.items[0]), as_finite(value.items[1])};
+}
+
 std::vector<Value> as_per_axis(const Value& value, std::size_t count) {
   std::vector<Value> items = as_items(value);
   if (items.size() == 1) items.resize(count, Value(items[0]));

@@ -30,6 +30,9 @@ std::size_t as_choice(const Value& value, const std::vector<std::string>& words)
 /// A list's items; anything else is its own only item.
 std::vector<Value> as_items(const Value& value);
 
+/// A list of two finite numbers, in either order.
+std::pair<double, double> as_interval(const Value& value);
+
 /// One item for each of `count` axes, from a list of that many or from a single value.
 std::vector<Value> as_per_axis(const Value& value, std::size_t count);
 

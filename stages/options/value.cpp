@@ -22,6 +22,12 @@ std::string Origin::show_position(const Shape& position) const {
   return refocal::text("({})", subscripts.empty() ? "1" : join(subscripts));
 }
 
+Value Value::list_of(std::initializer_list<double> numbers) {
+  Value list{.kind = Kind::list};
+  for (const double number : numbers) list.items.push_back(of(number));
+  return list;
+}
+
 const Value* Value::find(std::string_view name) const {
   const auto found = std::ranges::find(items, name, &Value::key);
   return kind != Kind::table || found == items.end() ? nullptr : &*found;
@@ -38,7 +44,14 @@ std::string Value::describe() const {
     case Kind::flag: return flag ? "true" : "false";
     case Kind::number: return refocal::text("{}", number);
     case Kind::text: return refocal::text("\"{}\"", text);
-    case Kind::list: return refocal::text("a list of {}", items.size());
+    case Kind::list: {
+      std::vector<std::string> numbers;
+      for (const Value& item : items) {
+        if (item.kind == Kind::number && items.size() <= 3) numbers.push_back(item.describe());
+      }
+      return numbers.size() == items.size() ? refocal::text("[{}]", join(numbers))
+                                            : refocal::text("a list of {}", items.size());
+    }
     case Kind::table: break;
   }
   return "a table";

@@ -40,6 +40,7 @@ struct Value {
   static Value of(bool flag) { return {.kind = Kind::flag, .flag = flag}; }
   static Value of(double number) { return {.kind = Kind::number, .number = number}; }
   static Value of(const char* text) { return {.kind = Kind::text, .text = text}; }
+  static Value list_of(std::initializer_list<double> numbers);
 
   [[nodiscard]] bool is(std::string_view word) const { return kind == Kind::text && text == word; }
 
@@ -49,7 +50,7 @@ struct Value {
   /// Adds an entry to a table, in place of any with the same key.
   void put(Value entry);
 
-  /// For messages and help: as it would be typed, but with lists and tables only named.
+  /// For messages and help: as it would be typed, but with tables and all but short lists of numbers only named.
   [[nodiscard]] std::string describe() const;
 
   /// `message`, after where the value was written.

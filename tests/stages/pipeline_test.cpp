@@ -129,10 +129,14 @@ std::vector<Value> example_pipelines() {
 TEST_P(Pipelines, RunEveryExample) {
   const std::vector<Value> examples = example_pipelines();
   EXPECT_GT(examples.size(), stage_types().size());
-  const Array input = Array::random({{2, 16, 16}, kFloat32}, random_);
+  const Array frames = Array::random({{2, 16, 16}, kFloat32}, random_);
+  const Array traces = Array::random({{2, 2, 2048}, kFloat32}, random_);
   for (const Value& example : examples) {
     const std::string toml = format_document(example);
-    const auto attempt = [&] { return run(engine(), Pipeline(example).lower(input.spec, arrays_), input, {}); };
+    const Pipeline pipeline(example);
+    if (mentions(toml, ".h5")) continue;  // It needs a scan. The demo's tests run those in data/.
+    const Array& input = mentions(toml, "speed = ") ? traces : frames;
+    const auto attempt = [&] { return run(engine(), pipeline.lower(input.spec, arrays_), input, {}); };
     if (GetParam() == Backend::cpu && mentions(toml, R"(type = "cuda")")) {
       EXPECT_TRUE(fails_with("needs a GPU", attempt));
       continue;

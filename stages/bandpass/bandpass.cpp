@@ -1,0 +1,53 @@
+#include "stages/bandpass/bandpass.hpp"
+
+#include "engine/core/text.hpp"
+#include "stages/common/rearrange.hpp"
+#include "stages/common/spectral.hpp"
+
+namespace refocal {
+namespace {
+
+void lower_bandpass(const Options& options, ArrayLoader& /*loader*/, Lowering& lowering) {
+  const ArraySpec input = lowering.spec();
+  require_axes(options.all(), "bandpass", 1, input);
+  const bool analytic = options["analytic"].flag;
+  Band per_sample{-1, 1, 0};
+  if (const std::optional<Band> band = read_band(options)) {
+    if (options.find("sample_rate") == nullptr) options["band"].fail("band needs sample_rate");
+    const double rate = options["sample_rate"].number;
+    if (band->high <= 0 || band->high > rate / 2 * (1 + 1e-9)) {
+      options["band"].fail(
+          text("band ends at {:g} Hz, but sample_rate = {:g} holds 0 to {:g} Hz", band->high, rate, rate / 2));
+    }
+    per_sample = {band->low / rate, band->high / rate, band->taper / rate};
+  } else if (!analytic) {
+    options.all().fail("bandpass needs band, or analytic = true");
+  }
+  lowering.convert(true);
+  filter_by_band(lowering, {input.rank() - 1}, per_sample, analytic);
+  if (!analytic && !input.dtype.complex) lowering.apply(make_real_part(lowering.spec()));
+}
+
+}  // namespace
+
+StageType bandpass_stage() {
+  using enum Option::Kind;
+  return {
+      .type = "bandpass",
+      .summary = "Filters the last axis by its DFT, and can give the analytic signal.",
+      .options =
+          {
+              {.name = "sample_rate", .kind = positive, .help = "in hertz; band needs it"},
+              band_option("all"),
+              taper_option(),
+              {.name = "analytic",
+               .kind = flag,
+               .help = "drops negative frequencies, as MATLAB's hilbert does",
+               .fallback = Value::of(false)},
+          },
+      .example = "sample_rate = 25e6\nband = [2e6, 8e6]\nanalytic = true\n",
+      .lower = lower_bandpass,
+  };
+}
+
+}  // namespace refocal

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <array>
+
+#include "engine/core/index.hpp"
+
+namespace refocal {
+
+/// A chunk's part of an axis, for kernels that need to know where they are.
+struct BoxAxis {
+  Index first = 0;
+  Index count = 1;
+  /// Of the whole axis.
+  Index size = 1;
+
+  /// In a spectrum: the frequency in bins, as fftfreq has it.
+  [[nodiscard]] REFOCAL_HD double signed_bin(Index index) const {
+    const Index bin = first + index;
+    return static_cast<double>(2 * bin < size ? bin : bin - size);
+  }
+
+  [[nodiscard]] REFOCAL_HD double cycles_a_sample(Index index) const {
+    return signed_bin(index) / static_cast<double>(size);
+  }
+};
+
+/// Up to three axes, after as many of length 1 as it takes. Row kernels run along the last.
+using Box = std::array<BoxAxis, 3>;
+
+}  // namespace refocal

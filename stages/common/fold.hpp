@@ -1,0 +1,85 @@
+#pragma once
+
+// Reductions. A fold gives one result for each group of members. It has:
+//   Total                          what it adds up
+//   start(), join(total, total)    an identity, and a commutative and associative operation
+//   terms(group)                   a function from a member's number to its Total
+//   finish(group, total)           stores the result
+
+#include <algorithm>
+
+#include "engine/core/index.hpp"
+
+namespace refocal {
+
+class Stream;
+
+/// Groups too few to fill a device are folded in slices, and their slices' totals then in a second round.
+struct FoldLayout {
+  static constexpr Index kMostPartials = Index{1} << 16;
+  static constexpr Index kShortestSlice = 64;
+
+  Index groups = 0;
+  Index members = 0;
+  /// Whether neighbours in memory belong to different groups.
+  bool interleaved = false;
+
+  [[nodiscard]] Index slices() const {
+    constexpr Index kShortestRun = 4096;
+    return std::max<Index>(std::min(members / (interleaved ? kShortestSlice : kShortestRun), kMostPartials / groups),
+                           1);
+  }
+
+  /// Enough for any layout of this many elements.
+  template <class Total>
+  static Index scratch_bytes(Index elements) {
+    return std::min(elements / kShortestSlice, kMostPartials) * Index{sizeof(Total)};
+  }
+};
+
+/// One round, as kernels see it.
+template <class Fold>
+struct FoldRound {
+  using Total = typename Fold::Total;
+
+  Fold fold;
+  FoldLayout layout;
+  Index slices = 1;
+  /// Totals of the round before, or null.
+  const Total* earlier = nullptr;
+  /// For the next round, if there are several slices.
+  Total* partials = nullptr;
+
+  [[nodiscard]] REFOCAL_HD Index slice_begin(Index slice) const {
+    return std::min(slice * ceil_div(layout.members, slices), layout.members);
+  }
+
+  /// Of every `step`th member of a slice, from its `first` on.
+  [[nodiscard]] REFOCAL_HD Total total(Index group, Index slice, Index first, Index step) const {
+    return total_between(group, slice_begin(slice) + first, slice_begin(slice + 1), step);
+  }
+
+  [[nodiscard]] REFOCAL_HD Total total_between(Index group, Index member, Index end, Index step) const {
+    Total sum = fold.start();
+    if (earlier != nullptr) {
+      for (; member < end; member += step) sum = fold.join(sum, earlier[group * layout.members + member]);
+    } else {
+      for (const auto term = fold.terms(group); member < end; member += step) sum = fold.join(sum, term(member));
+    }
+    return sum;
+  }
+
+  REFOCAL_HD void store(Index group, Index slice, Total sum) const {
+    if (slices == 1) return fold.finish(group, sum);
+    partials[group * slices + slice] = sum;
+  }
+};
+
+namespace cuda {
+
+/// Defined in fold.cuh. A step's .cu file instantiates it for each of its folds.
+template <class Fold>
+void run_round(refocal::Stream& stream, const FoldRound<Fold>& round);
+
+}  // namespace cuda
+}  // namespace refocal

@@ -1,0 +1,13 @@
+#include "stages/common/fold.cuh"
+#include "stages/common/reduction_folds.hpp"
+
+namespace refocal {
+
+REFOCAL_FOLD(SumFold<float>);
+REFOCAL_FOLD(SumFold<double>);
+REFOCAL_FOLD(SumFold<Complex<float>>);
+REFOCAL_FOLD(SumFold<Complex<double>>);
+REFOCAL_FOLD(ExtremeFold<float>);
+REFOCAL_FOLD(ExtremeFold<double>);
+
+}  // namespace refocal

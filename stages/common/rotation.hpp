@@ -1,0 +1,56 @@
+#pragma once
+
+#include <cmath>
+#include <numbers>
+
+#include "engine/core/complex.hpp"
+
+namespace refocal {
+
+/// exp(2 pi i turns), for up to half a turn either way.
+template <class Real>
+REFOCAL_HD Complex<Real> short_rotation(Real turns) {
+  Complex<Real> unit{};
+#ifdef __CUDA_ARCH__
+  if constexpr (sizeof(Real) == 4) {
+    sincospif(2 * turns, &unit.im, &unit.re);
+  } else {
+    sincospi(2 * turns, &unit.im, &unit.re);
+  }
+#else
+  const Real half = std::numbers::pi_v<Real> * turns;
+  if constexpr (sizeof(Real) == 4) {
+    // Taylor's series for half the angle, because calls to the library would stop loops from vectorising.
+    const float x = half * half;
+    const float sine =
+        half * (1 - x * (1.F / 6 - x * (1.F / 120 - x * (1.F / 5040 - x * (1.F / 362880 - x * (1.F / 39916800))))));
+    const float cosine =
+        1 -
+        x * (0.5F - x * (1.F / 24 - x * (1.F / 720 - x * (1.F / 40320 - x * (1.F / 3628800 - x * (1.F / 479001600))))));
+    unit = {(cosine - sine) * (cosine + sine), 2 * sine * cosine};
+  } else {
+    unit = {std::cos(2 * half), std::sin(2 * half)};
+  }
+#endif
+  return unit;
+}
+
+/// exp(2 pi i turns). Whole turns go in double, so that what is left fits any precision.
+template <class Real>
+REFOCAL_HD Complex<Real> rotation(double turns) {
+  return short_rotation(static_cast<Real>(turns - std::rint(turns)));
+}
+
+/// For inner loops: within 1e-6 in single, for up to a turn either way on a GPU.
+template <class Real>
+REFOCAL_HD Complex<Real> quick_rotation(Real turns) {
+#ifdef __CUDA_ARCH__
+  if constexpr (sizeof(Real) == 4) {
+    const float angle = 2 * std::numbers::pi_v<float> * turns;
+    return {__cosf(angle), __sinf(angle)};
+  }
+#endif
+  return short_rotation(turns - std::rint(turns));
+}
+
+}  // namespace refocal

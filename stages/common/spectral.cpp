@@ -1,0 +1,123 @@
+#include "stages/common/spectral.hpp"
+
+#include <numeric>
+
+#include "engine/core/text.hpp"
+#include "engine/runtime/for_each_row.hpp"
+#include "stages/common/band_kernel.hpp"
+#include "stages/common/combine.hpp"
+#include "stages/common/reframe.hpp"
+#include "stages/common/stateless_step.hpp"
+#include "stages/common/transform.hpp"
+
+namespace refocal {
+namespace {
+
+/// Has no inputs. The gains include the transforms' 1/N.
+class BandGains final : public StatelessStep {
+ public:
+  BandGains(Signature signature, const Band& band, bool analytic)
+      : StatelessStep(std::move(signature)), band_(band), analytic_(analytic) {}
+
+ private:
+  void enqueue(Stream& stream, const Launch& launch) const override {
+    const Box box = box_of(signature(), launch.domain, 0, launch.domain.size());
+    const double scale = 1 / static_cast<double>(element_count(signature().extents()));
+    visit_precision(signature().outputs[0].dtype.scalar, [&]<class Real>(Real) {
+      for_each_row(
+          stream, box[0].count * box[1].count, box[2].count,
+          BandKernel<Real>{box, band_, analytic_, static_cast<Real>(scale), launch.outputs[0].as<Complex<Real>>()});
+    });
+  }
+
+  Band band_;
+  bool analytic_;
+};
+
+}  // namespace
+
+Option band_option(const char* fallback) {
+  return {.name = "band", .kind = Option::Kind::interval, .help = text("[low, high], in hertz; default: {}", fallback)};
+}
+
+Option taper_option() {
+  return {.name = "taper",
+          .kind = Option::Kind::number,
+          .help = "the width of each of the band's slopes; default: an eighth of the band"};
+}
+
+std::optional<Band> read_band(const Options& options) {
+  const Value* const band = options.find("band");
+  if (band == nullptr) {
+    if (const Value* const taper = options.find("taper")) taper->fail("taper needs band");
+    return std::nullopt;
+  }
+  const auto [low, high] = as_interval(*band);
+  if (low >= high) band->refuse("[low, high], with low below high");
+  return Band{low, high, read_taper(options, (high - low) / 8, (high - low) / 2)};
+}
+
+double read_taper(const Options& options, double fallback, double most) {
+  const Value* const taper = options.find("taper");
+  if (taper == nullptr) return fallback;
+  // Half of a band, as typed, may round to more than half of the difference of its edges.
+  if (taper->number < 0 || taper->number > most * (1 + 1e-9))
+    taper->refuse(text("from 0 to {:g}, half of the band", most));
+  return std::min(taper->number, most);
+}
+
+void transform(Lowering& lowering, std::vector<std::size_t> axes, FftKind kind) {
+  std::ranges::sort(axes);
+  if (kind == FftKind::forward) std::ranges::reverse(axes);
+  for (const std::size_t axis : axes) {
+    if (lowering.spec().shape[axis] > 1) lowering.apply(make_transform(lowering.spec(), axis, kind));
+  }
+}
+
+void filter_by_band(Lowering& lowering, const std::vector<std::size_t>& axes, const Band& band, bool analytic) {
+  transform(lowering, axes, FftKind::forward);
+  const ArraySpec spectra = lowering.spec();
+  Signature signature = Signature::elementwise("gains of the band", extents_of(spectra.shape, axes), spectra.dtype);
+  signature.inputs.clear();
+  const ArrayId gains =
+      lowering.graph.add(std::make_shared<BandGains>(std::move(signature), band, analytic), {}).front();
+  lowering.apply(make_combine("multiply", Combination::multiply, spectra, axes, true), {gains});
+  transform(lowering, axes, FftKind::inverse);
+}
+
+void resize(Lowering& lowering, const std::vector<std::size_t>& axes, const Shape& size, Anchor anchor,
+            Boundary boundary) {
+  Windowing windowing{.input = lowering.spec()};
+  const Shape present = extents_of(windowing.input.shape, axes);
+  if (present == size) return;
+  for (std::size_t i = 0; i < axes.size(); ++i) {
+    // Division rounds towards zero, so that a crop undoes the pad exactly.
+    const Index offset = anchor == Anchor::middle ? (present[i] - size[i]) / 2 : 0;
+    windowing.windows.push_back({axes[i], {.offset = offset, .boundary = boundary}, size[i]});
+  }
+  lowering.apply(
+      make_reframe(text("{} to {}", size > present ? "pad" : "crop", format_shape(size)), std::move(windowing)));
+}
+
+Box box_of(const Signature& signature, const Region& domain, std::size_t first, std::size_t count) {
+  Box box;
+  for (std::size_t i = 0; i < count; ++i) {
+    box.at(box.size() - count + i) = {domain[first + i].begin, domain[first + i].size,
+                                      signature.domain[first + i].extent};
+  }
+  return box;
+}
+
+std::vector<std::size_t> axis_run(std::size_t first, std::size_t count) {
+  std::vector<std::size_t> axes(count);
+  std::iota(axes.begin(), axes.end(), first);
+  return axes;
+}
+
+Shape extents_of(const Shape& shape, const std::vector<std::size_t>& axes) {
+  Shape extents;
+  for (const std::size_t axis : axes) extents.push_back(shape[axis]);
+  return extents;
+}
+
+}  // namespace refocal

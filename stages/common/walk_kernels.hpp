@@ -1,0 +1,48 @@
+#pragma once
+
+#include "engine/runtime/columns.hpp"
+#include "stages/common/count.hpp"
+#include "stages/common/walk.hpp"
+
+namespace refocal {
+
+/// T is any type of the element's size.
+template <class T>
+struct GatherKernel {
+  Walk walk;
+  const T* from;
+  T* to;
+
+  REFOCAL_HD void operator()(Index row, Columns columns) const {
+    const T* const source = from + walk.row_offset(row);
+    T* const target = to + row * walk.columns();
+    for (const Index column : columns) target[column] = source[column * walk.column_stride()];
+  }
+};
+
+enum class Combination : std::uint8_t { subtract, multiply };
+
+template <class T>
+struct CombineKernel {
+  Combination combination;
+  /// Through the operands.
+  Walk walk;
+  const T* from;
+  const T* operands;
+  T* to;
+  /// May be null.
+  Count* spoiled;
+
+  REFOCAL_HD void operator()(Index row, Columns columns) const {
+    const T* const operand = operands + walk.row_offset(row);
+    const Index first = row * walk.columns();
+    if (spoiled != nullptr && *columns.begin() == 0 && !is_finite(from[first])) add_atomically(*spoiled, 1);
+    for (const Index column : columns) {
+      const T left = from[first + column];
+      const T right = operand[column * walk.column_stride()];
+      to[first + column] = combination == Combination::subtract ? left - right : left * right;
+    }
+  }
+};
+
+}  // namespace refocal

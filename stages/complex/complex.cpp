@@ -1,0 +1,46 @@
+#include "stages/complex/complex.hpp"
+
+#include "engine/core/text.hpp"
+#include "stages/common/combine.hpp"
+#include "stages/common/rearrange.hpp"
+
+namespace refocal {
+namespace {
+
+void lower_complex(const Options& options, ArrayLoader& /*loader*/, Lowering& lowering) {
+  const ArraySpec input = lowering.spec();
+  const Value& given = options["axis"];
+  const std::vector<std::size_t> axes = as_axes(given, input.rank());
+  if (axes.size() != 1) given.refuse("one axis");
+  if (input.dtype.complex) given.fail(text("complex needs real input, not {}", input.dtype.name()));
+  if (input.shape[axes[0]] != 2) {
+    given.fail(text("axis must have length 2, but has {} in {}", input.shape[axes[0]], given.origin.show(input.shape)));
+  }
+  lowering.convert();
+  if (options["conjugate"].flag) {
+    const ArrayId signs =
+        lowering.converted(lowering.add_constant({{2}, {Scalar::float64}}, {1, -1}), lowering.spec().dtype);
+    lowering.apply(make_combine("conjugate", Combination::multiply, lowering.spec(), axes), {signs});
+  }
+  lowering.apply(make_join_parts(lowering.spec(), axes[0]));
+  lowering.axes.erase(lowering.axes.begin() + static_cast<Index>(axes[0]));
+}
+
+}  // namespace
+
+StageType complex_stage() {
+  using enum Option::Kind;
+  return {
+      .type = "complex",
+      .summary = "Makes an axis of length 2, such as I and Q, the real and imaginary parts.",
+      .options =
+          {
+              {.name = "axis", .kind = axes, .help = "the one that holds the parts", .fallback = Value::of(-1.0)},
+              {.name = "conjugate", .kind = flag, .help = "negates the imaginary part", .fallback = Value::of(false)},
+          },
+      .example = "axis = 0\n",
+      .lower = lower_complex,
+  };
+}
+
+}  // namespace refocal

@@ -1,0 +1,88 @@
+#pragma once
+
+#include <limits>
+
+#include "engine/runtime/columns.hpp"
+#include "stages/common/box_axis.hpp"
+#include "stages/common/rotation.hpp"
+
+namespace refocal {
+
+/// Which of a box's axes each of a carrier's entries belongs to.
+struct CarrierAxes {
+  std::array<int, 3> of_entry;
+  int count;
+};
+
+/// Makes the wave that shifts a carrier to frequency 0.
+template <class Real>
+struct WaveKernel {
+  Box box;
+  CarrierAxes axes;
+  /// In cycles a sample.
+  const double* carrier;
+  Complex<Real>* to;
+
+  [[nodiscard]] REFOCAL_HD double turns(int axis, Index index) const {
+    for (int entry = 0; entry < axes.count; ++entry) {
+      if (axes.of_entry[entry] == axis) return carrier[entry] * static_cast<double>(box[axis].first + index);
+    }
+    return 0;
+  }
+
+  REFOCAL_HD void operator()(Index row, Columns columns) const {
+    const double of_row = turns(0, row / box[1].count) + turns(1, row % box[1].count);
+    for (const Index column : columns) to[row * box[2].count + column] = rotation<Real>(-of_row - turns(2, column));
+  }
+};
+
+/// Finds the strongest bin of one whole spectrum, outside a radius and with the first entry that is not 0 positive.
+template <class Real>
+struct PeakFold {
+  struct Total {
+    double magnitude;
+    Index bin;
+  };
+
+  Box box;
+  CarrierAxes axes;
+  double radius;
+  const Complex<Real>* spectrum;
+  double* carrier;
+
+  [[nodiscard]] REFOCAL_HD double frequency(Index bin, int axis) const {
+    for (int later = 2; later > axis; --later) bin /= box[later].size;
+    const double cycles = box[axis].cycles_a_sample(bin % box[axis].size);
+    return cycles == -0.5 ? 0.5 : cycles;
+  }
+
+  [[nodiscard]] REFOCAL_HD Total start() const { return {-1, 0}; }
+
+  [[nodiscard]] REFOCAL_HD Total join(Total a, Total b) const {
+    return b.magnitude > a.magnitude || (b.magnitude == a.magnitude && b.bin < a.bin) ? b : a;
+  }
+
+  [[nodiscard]] REFOCAL_HD auto terms(Index /*group*/) const {
+    return [this](Index bin) {
+      double squared = 0;
+      double side = 0;
+      for (int entry = 0; entry < axes.count; ++entry) {
+        const double cycles = frequency(bin, axes.of_entry[entry]);
+        squared += cycles * cycles;
+        if (side == 0) side = cycles;
+      }
+      const bool counts = side > 0 && squared > radius * radius && is_finite(spectrum[bin]);
+      return counts ? Total{magnitude_of(spectrum[bin]), bin} : start();
+    };
+  }
+
+  /// With no such bin that is finite, the carrier is NaN.
+  REFOCAL_HD void finish(Index /*group*/, Total peak) const {
+    for (int entry = 0; entry < axes.count; ++entry) {
+      carrier[entry] =
+          peak.magnitude < 0 ? std::numeric_limits<double>::quiet_NaN() : frequency(peak.bin, axes.of_entry[entry]);
+    }
+  }
+};
+
+}  // namespace refocal

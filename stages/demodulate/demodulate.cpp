@@ -1,0 +1,160 @@
+#include "stages/demodulate/demodulate.hpp"
+
+#include "engine/core/text.hpp"
+#include "stages/common/combine.hpp"
+#include "stages/common/rearrange.hpp"
+#include "stages/common/run_fold.hpp"
+#include "stages/common/spectral.hpp"
+#include "stages/common/stateless_step.hpp"
+#include "stages/demodulate/carrier_kernels.hpp"
+
+namespace refocal {
+namespace {
+
+/// From a carrier to its wave.
+class Wave final : public StatelessStep {
+ public:
+  Wave(const ArraySpec& frame, CarrierAxes axes) : StatelessStep(sign(frame)), axes_(axes) {}
+
+ private:
+  static Signature sign(const ArraySpec& frame) {
+    Signature signature = Signature::elementwise("the carrier's wave", frame.shape, frame.dtype);
+    signature.inputs = {{AxisUse{}}};
+    return signature;
+  }
+
+  void enqueue(Stream& stream, const Launch& launch) const override {
+    const Box box = box_of(signature(), launch.domain, 0, launch.domain.size());
+    visit_precision(signature().outputs[0].dtype.scalar, [&]<class Real>(Real) {
+      for_each_row(stream, box[0].count * box[1].count, box[2].count,
+                   WaveKernel<Real>{box, axes_, launch.inputs[0].as<double>(), launch.outputs[0].as<Complex<Real>>()});
+    });
+  }
+
+  CarrierAxes axes_;
+};
+
+/// From a spectrum to its carrier.
+class FindCarrier final : public StatelessStep {
+ public:
+  FindCarrier(const ArraySpec& spectrum, CarrierAxes axes, double radius)
+      : StatelessStep({.name = "find the carrier",
+                       .domain = {{.extent = axes.count, .divisible = false}},
+                       .inputs = {std::vector<AxisUse>(spectrum.rank())},
+                       .outputs = {{{Scalar::float64}, {0}}}}),
+        spectrum_(spectrum),
+        axes_(axes),
+        radius_(radius) {}
+
+  [[nodiscard]] Index scratch_bytes(const Shape& /*tile*/) const override {
+    return FoldLayout::scratch_bytes<PeakFold<double>::Total>(spectrum_.elements());
+  }
+
+ private:
+  void enqueue(Stream& stream, const Launch& launch) const override {
+    Box box;
+    for (std::size_t i = box.size() - spectrum_.rank(); const Index size : spectrum_.shape)
+      box.at(i++) = {0, size, size};
+    visit_precision(spectrum_.dtype.scalar, [&]<class Real>(Real) {
+      run_fold(
+          stream, {1, spectrum_.elements()},
+          PeakFold<Real>{box, axes_, radius_, launch.inputs[0].as<Complex<Real>>(), launch.outputs[0].as<double>()},
+          launch.scratch);
+    });
+  }
+
+  ArraySpec spectrum_;
+  CarrierAxes axes_;
+  double radius_;
+};
+
+ArrayId given_carrier(const Value& carrier, std::size_t count, Lowering& lowering) {
+  std::vector<double> cycles;
+  for (const Value& item : as_items(carrier)) {
+    // Band-pass sampling puts a carrier above the sample rate, but not as far as hertz for cycles a sample would.
+    constexpr double kMostCycles = 100;
+    if (std::abs(item.number) > kMostCycles) item.refuse("in cycles a sample: the frequency over the sample rate");
+    cycles.push_back(item.number);
+  }
+  if (cycles.size() != count)
+    carrier.refuse(text("one number for each of the {} in axes", counted(static_cast<Index>(count), "axis", "axes")));
+  return lowering.add_constant({{std::ssize(cycles)}, {Scalar::float64}}, cycles);
+}
+
+/// Adds the steps that search the first frame, and leaves the current array as it is.
+ArrayId found_carrier(const Value& radius, const std::vector<std::size_t>& axes, CarrierAxes entries,
+                      Lowering& lowering) {
+  const ArraySpec input = lowering.spec();
+  if (input.elements() == 0) radius.fail(R"(carrier = "auto" needs a frame, but the input is empty)");
+  double furthest = 0;
+  for (const Index size : extents_of(input.shape, axes))
+    furthest = std::hypot(furthest, static_cast<double>(size >> 1) / static_cast<double>(size));
+  if (radius.number >= furthest) radius.refuse(text("below {:g}, to leave a carrier to find", furthest));
+
+  std::vector<Slice> first_frame = whole_slices(input.shape);
+  for (Slice& slice : first_frame) {
+    if (!contains(axes, slice.axis)) slice = {.axis = slice.axis, .count = 1, .dropped = true};
+  }
+  const ArrayId frames = lowering.current;
+  lowering.graph.add_seam();
+  lowering.apply(make_rearrange("the first frame", input, first_frame));
+  lowering.convert(true);
+  transform(lowering, axis_run(0, axes.size()), FftKind::forward);
+  lowering.apply(std::make_shared<FindCarrier>(lowering.spec(), entries, radius.number));
+  lowering.graph.add_seam();
+  lowering.add_further_result("carrier", "cycles/sample", lowering.current);
+  return std::exchange(lowering.current, frames);
+}
+
+void lower_demodulate(const Options& options, ArrayLoader& /*loader*/, Lowering& lowering) {
+  const std::vector<std::size_t> listed = as_axes(options["axes"], lowering.spec().rank());
+  if (listed.empty() || listed.size() > 3) options["axes"].refuse("one to three axes");
+  std::vector<std::size_t> axes = listed;
+  std::ranges::sort(axes);
+  CarrierAxes entries{};
+  for (const std::size_t axis : listed) {
+    entries.of_entry.at(entries.count++) = 3 - static_cast<int>(axes.end() - std::ranges::find(axes, axis));
+  }
+  const Value& radius = options["radius"];
+  if (radius.number > 1) radius.refuse("in cycles a sample, and at most 1");
+  const Band band{-radius.number, radius.number, read_taper(options, radius.number / 4, radius.number)};
+
+  const Value* const given = options.find("carrier");
+  const ArrayId carrier =
+      given != nullptr ? given_carrier(*given, axes.size(), lowering) : found_carrier(radius, axes, entries, lowering);
+  lowering.convert(true);
+  const ArraySpec spec = lowering.spec();
+  const ArrayId wave = lowering.graph.apply(
+      std::make_shared<Wave>(ArraySpec{extents_of(spec.shape, axes), spec.dtype}, entries), carrier);
+  lowering.apply(make_combine("multiply", Combination::multiply, spec, axes), {wave});
+  filter_by_band(lowering, axes, band, false);
+}
+
+}  // namespace
+
+StageType demodulate_stage() {
+  using enum Option::Kind;
+  return {
+      .type = "demodulate",
+      .summary = "Shifts a carrier to frequency 0, and keeps what lies near it: off-axis holograms, RF to I/Q.",
+      .options =
+          {
+              {.name = "axes", .kind = axes, .help = "one to three", .fallback = Value::list_of({-2, -1})},
+              {.name = "carrier",
+               .kind = signed_per_axis,
+               .help = "in cycles a sample, along each axis; auto finds it in the first frame",
+               .fallback = Value::of("auto")},
+              {.name = "radius",
+               .kind = positive,
+               .help = "of the band that is kept, in cycles a sample",
+               .required = true},
+              {.name = "taper",
+               .kind = number,
+               .help = "the width of the slope inside the radius; default: a quarter of it"},
+          },
+      .example = "carrier = \"auto\"\nradius = 0.1\n",
+      .lower = lower_demodulate,
+  };
+}
+
+}  // namespace refocal

@@ -1,0 +1,12 @@
+#include "engine/cuda/for_each_row.cuh"
+#include "stages/common/fold.cuh"
+#include "stages/demodulate/carrier_kernels.hpp"
+
+namespace refocal {
+
+REFOCAL_ROW_KERNEL(WaveKernel<float>);
+REFOCAL_ROW_KERNEL(WaveKernel<double>);
+REFOCAL_FOLD(PeakFold<float>);
+REFOCAL_FOLD(PeakFold<double>);
+
+}  // namespace refocal

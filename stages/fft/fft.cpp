@@ -1,0 +1,63 @@
+#include "stages/fft/fft.hpp"
+
+#include "stages/common/combine.hpp"
+#include "stages/common/reframe.hpp"
+#include "stages/common/spectral.hpp"
+
+namespace refocal {
+namespace {
+
+/// fftshift, or with `undo` ifftshift.
+void shift_centre(Lowering& lowering, const std::vector<std::size_t>& axes, bool undo) {
+  constexpr std::size_t kMostWindows = 3;
+  for (std::size_t first = 0; first < axes.size(); first += kMostWindows) {
+    Windowing windowing{.input = lowering.spec()};
+    for (const std::size_t axis : std::span(axes).subspan(first, std::min(kMostWindows, axes.size() - first))) {
+      const Index size = windowing.input.shape[axis];
+      windowing.windows.push_back(
+          {axis, {.offset = undo ? size / 2 : -(size / 2), .boundary = Boundary::circular}, size});
+    }
+    lowering.apply(make_reframe(undo ? "ifftshift" : "fftshift", std::move(windowing)));
+  }
+}
+
+void lower_fft(const Options& options, ArrayLoader& /*loader*/, Lowering& lowering) {
+  std::vector<std::size_t> axes = as_axes(options["axes"], lowering.spec().rank());
+  std::ranges::sort(axes);
+  const bool inverse = options["inverse"].flag;
+  const bool shift = options["shift"].flag;
+  lowering.convert(true);
+  if (shift && inverse) shift_centre(lowering, axes, true);
+  transform(lowering, axes, inverse ? FftKind::inverse : FftKind::forward);
+  if (shift && !inverse) shift_centre(lowering, axes, false);
+  if (inverse) {
+    const ArraySpec spec = lowering.spec();
+    const auto count = static_cast<double>(element_count(extents_of(spec.shape, axes)));
+    const ArrayId scale = lowering.converted(lowering.add_constant({{}, {Scalar::float64}}, {1 / count}), spec.dtype);
+    lowering.apply(make_combine("scale", Combination::multiply, spec, {}), {scale});
+  }
+  for (const std::size_t axis : axes) lowering.axes[axis] = {};
+}
+
+}  // namespace
+
+StageType fft_stage() {
+  using enum Option::Kind;
+  return {
+      .type = "fft",
+      .summary = "The discrete Fourier transform, scaled as in MATLAB.",
+      .options =
+          {
+              {.name = "axes", .kind = axes, .help = "to transform along", .fallback = Value::list_of({-1})},
+              {.name = "inverse", .kind = flag, .help = "as ifft", .fallback = Value::of(false)},
+              {.name = "shift",
+               .kind = flag,
+               .help = "the spectrum has frequency 0 in its middle",
+               .fallback = Value::of(false)},
+          },
+      .example = "axes = [-2, -1]\nshift = true\n",
+      .lower = lower_fft,
+  };
+}
+
+}  // namespace refocal

@@ -1,0 +1,118 @@
+#pragma once
+
+#include <limits>
+
+#include "stages/common/count.hpp"
+#include "stages/focus/angular_spectrum/transfer_kernel.hpp"
+
+namespace refocal {
+
+/// One distance to try for each frame.
+struct Trial {
+  /// Whether the distance is an offset from the frame's best so far.
+  bool relative = true;
+  double distance = 0;
+  double low = -std::numeric_limits<double>::infinity();
+  double high = std::numeric_limits<double>::infinity();
+
+  [[nodiscard]] REFOCAL_HD double for_frame(const double* best, Index frame) const {
+    return relative ? std::min(std::max(best[frame] + distance, low), high) : distance;
+  }
+};
+
+/// Propagates each frame's spectrum by a distance of its own. A row for each (frame, ky).
+template <class Real>
+struct RefocusKernel {
+  Transfer transfer;
+  Trial trial;
+  const double* best;
+  const Complex<Real>* spectra;
+  Complex<Real>* to;
+  /// May be null.
+  Count* spoiled;
+
+  REFOCAL_HD void operator()(Index row, Columns columns) const {
+    const double distance = trial.for_frame(best, row / transfer.y.bins.count) / transfer.wavelength;
+    const double along_y = transfer.y.sine_squared(row % transfer.y.bins.count);
+    const Index first = row * transfer.x.bins.count;
+    if (spoiled != nullptr && *columns.begin() == 0 && !is_finite(spectra[first])) add_atomically(*spoiled, 1);
+    for (const Index column : columns) {
+      to[first + column] =
+          spectra[first + column] * transfer.gain<Real>(distance, along_y, transfer.x.sine_squared(column));
+    }
+  }
+};
+
+/// A row for each (frame, y) of the region of interest.
+template <class Real>
+struct AmplitudeKernel {
+  BoxAxis y;
+  BoxAxis x;
+  const Complex<Real>* fields;
+  Real* to;
+
+  REFOCAL_HD void operator()(Index row, Columns columns) const {
+    const Complex<Real>* const field = fields + (row / y.count * y.size + y.first + row % y.count) * x.size + x.first;
+    for (const Index column : columns) to[row * x.count + column] = static_cast<Real>(magnitude_of(field[column]));
+  }
+};
+
+enum class Metric : std::uint8_t { gradient, tamura };
+
+/// Scores each frame's amplitudes, and keeps the trial's distance if it is the best so far.
+template <class Real>
+struct SharpnessFold {
+  struct Total {
+    double sum;
+    double squares;
+  };
+
+  Metric metric;
+  /// -1 if the lowest score is wanted.
+  double sign;
+  Trial trial;
+  bool is_first;
+  /// Only the last trial has it. It counts the frames whose best lies at an end of the search.
+  Count* at_limit;
+  Index height;
+  Index width;
+  const Real* amplitudes;
+  double* best;
+  double* best_scores;
+
+  /// By central differences, and one-sided ones at the ends.
+  REFOCAL_HD static Real slope(const Real* here, Index position, Index count, Index stride) {
+    const Index before = position > 0 ? 1 : 0;
+    const Index after = position + 1 < count ? 1 : 0;
+    return (here[after * stride] - here[-before * stride]) * (before + after == 2 ? Real{0.5} : Real{1});
+  }
+
+  [[nodiscard]] REFOCAL_HD Total start() const { return {}; }
+  [[nodiscard]] REFOCAL_HD Total join(Total a, Total b) const { return {a.sum + b.sum, a.squares + b.squares}; }
+
+  [[nodiscard]] REFOCAL_HD auto terms(Index frame) const {
+    return [this, first = amplitudes + frame * height * width](Index pixel) {
+      const Real* const here = first + pixel;
+      if (metric == Metric::tamura) return Total{*here, double{*here} * *here};
+      const double across = slope(here, take_digit(pixel, width), width, 1);
+      const double down = slope(here, pixel, height, width);
+      return Total{0, across * across + down * down};
+    };
+  }
+
+  REFOCAL_HD void finish(Index frame, Total total) const {
+    const auto count = static_cast<double>(height * width);
+    const double mean = total.sum / count;
+    double score = total.squares / count;
+    if (metric == Metric::tamura && mean != 0) score = std::sqrt(std::sqrt(std::max(score - mean * mean, 0.0)) / mean);
+    if (is_first || sign * score > best_scores[frame]) {
+      best[frame] = trial.for_frame(best, frame);
+      best_scores[frame] = sign * score;
+    }
+    if (at_limit == nullptr) return;
+    if (!std::isfinite(best_scores[frame])) best[frame] = std::numeric_limits<double>::quiet_NaN();
+    if (best[frame] == trial.low || best[frame] == trial.high) add_atomically(*at_limit, 1);
+  }
+};
+
+}  // namespace refocal

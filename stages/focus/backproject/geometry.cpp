@@ -1,0 +1,203 @@
+#include "stages/focus/backproject/geometry.hpp"
+
+#include <algorithm>
+
+#include "engine/core/text.hpp"
+#include "stages/common/walk.hpp"
+
+namespace refocal::backproject {
+namespace {
+
+/// Far beyond any scene, and near enough that squares stay finite in single precision.
+constexpr double kFurthest = 1e15;
+
+void refuse_distant(const Value& value, const HostArray& array) {
+  for (const Number number : array.values) {
+    if (std::abs(number.real()) > kFurthest)
+      value.fail(text("{} has {:g}, which is beyond {:g}", value.key, number.real(), kFurthest));
+  }
+}
+
+struct Positions {
+  Shape shape;
+  std::vector<Point> points;
+};
+
+/// x, y and z lie along the last axis; or along the first, as they do in MATLAB's N-by-3.
+Positions read_positions(const Value& value, ArrayLoader& loader, std::vector<std::string>& warnings) {
+  const HostArray array = as_real_array(value, loader);
+  refuse_distant(value, array);
+  const Shape& shape = array.shape;
+  if (shape.empty() || (shape.back() != 3 && shape.front() != 3)) {
+    value.fail(text("{} must have an axis of 3 for x, y and z, but is {}", value.key, value.origin.show(shape)));
+  }
+  const bool interleaved = shape.back() == 3;
+  if (value.origin.column_major && shape == Shape{3, 3}) {
+    warnings.push_back(text("{} is 3 x 3, and is read as one position a column", value.key));
+  }
+  Positions positions{interleaved ? Shape(shape.begin(), shape.end() - 1) : Shape(shape.begin() + 1, shape.end())};
+  const Index count = element_count(positions.shape);
+  for (Index i = 0; i < count; ++i) {
+    const auto part = [&](Index axis) { return array.values[interleaved ? 3 * i + axis : axis * count + i].real(); };
+    positions.points.push_back({part(0), part(1), part(2)});
+  }
+  return positions;
+}
+
+/// The shapes of the arrays that have something for each trace.
+class TraceShapes {
+ public:
+  /// Returns a number for `walk`.
+  std::size_t add(const Value& value, Shape shape) {
+    arrays_.push_back({&value, std::move(shape)});
+    return arrays_.size() - 1;
+  }
+
+  /// Their broadcast shape, which must be the input's before its last axis.
+  Shape fit(const Shape& input) {
+    if (const std::optional<Shape> joint = fitting(input)) return *joint;
+    const std::vector<Entry> given = arrays_;
+    // A vector may have been saved as a matrix of one row or column.
+    for (const bool any_orientation : {false, true}) {
+      for (Entry& entry : arrays_) {
+        Shape& shape = entry.shape;
+        shape.erase(shape.begin(), std::ranges::find_if(shape, [](Index extent) { return extent != 1; }));
+        if (any_orientation && !shape.empty() && shape.front() == element_count(shape)) shape.resize(1);
+      }
+      if (const std::optional<Shape> joint = fitting(input)) return *joint;
+    }
+    const Origin& viewer = given.front().value->origin;
+    std::vector<std::string> counts;
+    for (const auto& [value, shape] : given) {
+      if (element_count(shape) > 1) counts.push_back(text("{} is for {} traces", value->key, shown(shape, viewer)));
+    }
+    given.front().value->fail(
+        text("the geometry does not match the traces: {}, but the input is {}, with the samples of a trace {}",
+             join(counts, " and "), viewer.show(input), viewer.column_major ? "in a column" : "last"));
+  }
+
+  /// Through one of the arrays, for each trace in order.
+  [[nodiscard]] Walk walk(std::size_t index, const Shape& joint) const {
+    Shape shape = arrays_[index].shape;
+    shape.insert(shape.begin(), joint.size() - shape.size(), 1);
+    Shape strides = dense_strides(shape);
+    for (std::size_t axis = 0; axis < shape.size(); ++axis) strides[axis] *= shape[axis] == 1 ? 0 : 1;
+    return {joint, strides};
+  }
+
+ private:
+  struct Entry {
+    const Value* value;
+    Shape shape;
+  };
+
+  static std::string shown(const Shape& shape, const Origin& viewer) {
+    return shape.size() == 1 ? format_shape(shape) : viewer.show(shape);
+  }
+
+  [[nodiscard]] std::optional<Shape> fitting(const Shape& input) const {
+    Shape joint;
+    for (const auto& [value, shape] : arrays_) {
+      if (joint.size() < shape.size()) joint.insert(joint.begin(), shape.size() - joint.size(), 1);
+      for (std::size_t axis = joint.size() - shape.size(); const Index extent : shape) {
+        if (joint[axis] == 1) joint[axis] = extent;
+        if (joint[axis++] != extent && extent != 1) return std::nullopt;
+      }
+    }
+    const bool fits = joint.size() < input.size() && std::equal(joint.rbegin(), joint.rend(), input.rbegin() + 1);
+    return fits ? std::optional(joint) : std::nullopt;
+  }
+
+  std::vector<Entry> arrays_;
+};
+
+void refuse_other_lengths(const Value& value, const std::vector<Point>& directions) {
+  for (const Point direction : directions) {
+    if (std::abs(direction.length() - 1) > 1e-3) {
+      value.fail(text("{} must have length 1, but [{:g}, {:g}, {:g}] has {:g}", value.key, direction.x, direction.y,
+                      direction.z, direction.length()));
+    }
+  }
+}
+
+}  // namespace
+
+Geometry read_geometry(const Options& options, ArrayLoader& loader, const Shape& input,
+                       std::vector<std::string>& warnings) {
+  Geometry geometry{.speed = options["speed"].number, .f_number = options["f_number"].number};
+  if (geometry.f_number < 0) options["f_number"].refuse("positive, or 0 for no limit");
+  const Value* source = options.find("tx");
+  if (source != nullptr) geometry.sending = Sending::from_point;
+  if (const Value* const direction = options.find("tx_direction")) {
+    if (source != nullptr) direction->fail("give tx for point sources or tx_direction for plane waves, not both");
+    source = direction;
+    geometry.sending = Sending::plane_wave;
+  }
+  const Positions rx = read_positions(options["rx"], loader, warnings);
+  const Positions own_tx = source != nullptr ? read_positions(*source, loader, warnings) : Positions{};
+  const Positions& tx = source != nullptr ? own_tx : rx;
+  if (source != nullptr && geometry.sending == Sending::plane_wave) refuse_other_lengths(*source, tx.points);
+  const HostArray delays = as_real_array(options["tx_delay"], loader);
+  const HostArray ranges = as_real_array(options["reference_range"], loader);
+  const Value* const weighting = options.find("weights");
+  const HostArray weights = weighting != nullptr ? as_array(*weighting, loader) : HostArray{};
+
+  TraceShapes shapes;
+  const std::size_t rx_entry = shapes.add(options["rx"], rx.shape);
+  const std::size_t tx_entry = source != nullptr ? shapes.add(*source, tx.shape) : rx_entry;
+  const std::size_t delay_entry = shapes.add(options["tx_delay"], delays.shape);
+  const std::size_t range_entry = shapes.add(options["reference_range"], ranges.shape);
+  const std::size_t weight_entry = weighting != nullptr ? shapes.add(*weighting, weights.shape) : rx_entry;
+  geometry.shape = shapes.fit(input);
+  const Walk of_rx = shapes.walk(rx_entry, geometry.shape);
+  const Walk of_tx = shapes.walk(tx_entry, geometry.shape);
+  const Walk of_delays = shapes.walk(delay_entry, geometry.shape);
+  const Walk of_ranges = shapes.walk(range_entry, geometry.shape);
+  const Walk of_weights = shapes.walk(weight_entry, geometry.shape);
+  for (Index i = 0; i < of_rx.count(); ++i) {
+    const double extra =
+        geometry.speed * delays.values[of_delays.offset(i)].real() - 2 * ranges.values[of_ranges.offset(i)].real();
+    geometry.traces.push_back({rx.points[of_rx.offset(i)], tx.points[of_tx.offset(i)], extra});
+    if (weighting != nullptr) geometry.weights.push_back(weights.values[of_weights.offset(i)]);
+  }
+  if (geometry.traces.empty()) options.all().fail("there are no traces to sum");
+  return geometry;
+}
+
+Image read_image(const Options& options, ArrayLoader& loader, std::vector<std::string>& warnings) {
+  Image image;
+  const Value* const points = options.find("points");
+  for (std::size_t axis = 0; axis < kGridKeys.size(); ++axis) {
+    const Value* const given = options.find(kGridKeys.at(axis));
+    HostArray& coordinates = image.grid.at(axis) = given != nullptr ? as_vector(*given, loader) : HostArray{{}, {0}};
+    if (given == nullptr) continue;
+    if (points != nullptr) given->fail(text("give points or a grid, not both points and {}", given->key));
+    refuse_distant(*given, coordinates);
+    image.shape.insert(image.shape.end(), coordinates.shape.begin(), coordinates.shape.end());
+  }
+  if (points != nullptr) {
+    Positions positions = read_positions(*points, loader, warnings);
+    image.shape = std::move(positions.shape);
+    image.points = std::move(positions.points);
+  }
+  return image;
+}
+
+Point Image::at(Index index) const {
+  if (!points.empty()) return points[index];
+  const auto next = [&](const HostArray& axis) {
+    return axis.values[take_digit(index, std::ssize(axis.values))].real();
+  };
+  const double z = next(grid[2]);
+  const double x = next(grid[1]);
+  return {x, next(grid[0]), z};
+}
+
+std::vector<double> Image::coordinates(std::size_t axis) const {
+  if (points.empty()) return grid.at(axis).reals();
+  std::vector<double> values;
+  for (const Point& point : points) values.push_back(std::array{point.y, point.x, point.z}.at(axis));
+  return values;
+}
+
+}  // namespace refocal::backproject

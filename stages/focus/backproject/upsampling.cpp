@@ -1,0 +1,83 @@
+#include "stages/focus/backproject/upsampling.hpp"
+
+#include <bit>
+
+#include "stages/focus/backproject/trace.hpp"
+
+namespace refocal::backproject {
+namespace {
+
+/// Table samples for each 1 / bandwidth.
+constexpr Index kOversampling = 16;
+
+double sinc(double x) { return x == 0 ? 1 : std::sin(std::numbers::pi * x) / (std::numbers::pi * x); }
+
+/// Undoes what linear interpolation takes from a bin of the table's spectrum, and leaves only its images as error.
+double droop_gain(Index signed_bin, Index size) {
+  return 1 / std::pow(sinc(static_cast<double>(signed_bin) / static_cast<double>(size)), 2);
+}
+
+/// The band's impulse response at baseband.
+double impulse_response(const Band& band, double time) {
+  const double flat = band.width() - band.taper;
+  return flat * sinc(flat * time) * std::numbers::pi / 4 *
+         (sinc(band.taper * time + 0.5) + sinc(band.taper * time - 0.5));
+}
+
+}  // namespace
+
+Upsampling upsample_time(const Sampling& sampling, DType input) {
+  const Band band = sampling.band;
+  const Index factor =
+      smooth_size(static_cast<Index>(std::ceil(kOversampling * band.width() / sampling.rate * (1 - 1e-5))));
+  const Index padded = smooth_size(2 * sampling.samples + 2);
+  const Index size = factor * padded;
+  const double middle = (band.low + band.high) / 2;
+  const double rate = static_cast<double>(factor) * sampling.rate;
+
+  const auto to_baseband = [=](std::span<Pick> picks) {
+    for (Index sample = 0; sample < sampling.samples; ++sample) {
+      picks[sample] = {sample, turned((sampling.carrier - middle) * sampling.time_of(static_cast<double>(sample)))};
+    }
+  };
+  // The band's own gains would convolve circularly, so this uses its response, cut where the record can no longer see
+  // it. The table starts one sample early, which leaves room to interpolate at the record's very start.
+  const auto filter = [=](std::span<Pick> picks) {
+    std::vector<Number> response(size);
+    for (Index lag = -sampling.samples * factor; lag <= sampling.samples * factor; ++lag) {
+      response[floor_mod(lag + 1, size)] = impulse_response(band, static_cast<double>(lag) / rate);
+    }
+    response = spectrum_of(std::move(response));
+    const double scale = sampling.gain / (sampling.rate * static_cast<double>(size));
+    for (Index bin = 0; bin < size; ++bin) {
+      picks[bin] = {bin % padded, response[bin] * scale * droop_gain(2 * bin < size ? bin : bin - size, size)};
+    }
+  };
+  const auto position = [&](double sample) { return 1 + static_cast<double>(factor) * sample; };
+  return {
+      .map = {input, {{padded, to_baseband, FftKind::forward}, {size, filter, FftKind::inverse}}},
+      .frequency = middle,
+      .rate = rate,
+      .first_time = sampling.start - 1 / rate,
+      .record = std::pair{position(-kRecordSlack), position(static_cast<double>(sampling.samples - 1) + kRecordSlack)},
+      .fastest = std::max({std::abs(band.low), std::abs(band.high), rate / (2 * kOversampling)})};
+}
+
+Upsampling upsample_frequencies(double first, double last, Index count, DType input) {
+  const auto size = static_cast<Index>(std::bit_ceil(static_cast<std::uint64_t>(kOversampling * count)));
+  const Index middle = count / 2;
+  const double step = count > 1 ? (last - first) / static_cast<double>(count - 1) : 0;
+  const auto centre = [=](std::span<Pick> picks) {
+    for (Index sample = 0; sample < count; ++sample) {
+      picks[floor_mod(sample - middle, size)] = {sample,
+                                                 droop_gain(sample - middle, size) / static_cast<double>(count)};
+    }
+  };
+  const double rate = step * static_cast<double>(size);
+  return {.map = {input, {{size, centre, FftKind::inverse}}},
+          .frequency = first + step * static_cast<double>(middle),
+          .rate = rate,
+          .fastest = std::max({std::abs(first), std::abs(last), std::abs(rate) / (2 * kOversampling)})};
+}
+
+}  // namespace refocal::backproject

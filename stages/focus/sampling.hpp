@@ -1,0 +1,34 @@
+#pragma once
+
+#include "stages/common/band.hpp"
+#include "stages/options/options.hpp"
+
+namespace refocal {
+
+/// How traces were sampled in time, and what is used of them.
+struct Sampling {
+  Index samples = 0;
+  double rate = 0;
+  double start = 0;
+  double carrier = 0;
+  Band band;
+  /// Makes an analytic signal of a band's positive half: 2 for real samples, and 1 for complex ones.
+  double gain = 1;
+
+  [[nodiscard]] double time_of(double sample) const { return start + sample / rate; }
+  [[nodiscard]] double end() const { return time_of(static_cast<double>(samples - 1)); }
+};
+
+/// The rows that read_sampling reads.
+OptionTable sampling_options(bool required);
+
+/// Throws InputError for a band that such samples cannot hold. `traces` has its samples along the last axis.
+Sampling read_sampling(const Options& options, const ArraySpec& traces, std::vector<std::string>& warnings);
+
+/// Ends a message about a grid that lies elsewhere than the echoes.
+inline constexpr const char* kUnitsHint = "lengths are in metres and times in seconds: were millimetres given?";
+
+/// Below this share of a grid within the echoes' reach, a slip is likely.
+inline constexpr double kSuspectShare = 0.02;
+
+}  // namespace refocal

@@ -1,0 +1,9 @@
+#include "engine/cuda/for_each_row.cuh"
+#include "stages/focus/stolt/remap_kernel.hpp"
+
+namespace refocal {
+
+REFOCAL_ROW_KERNEL(stolt::RemapKernel<float>);
+REFOCAL_ROW_KERNEL(stolt::RemapKernel<double>);
+
+}  // namespace refocal

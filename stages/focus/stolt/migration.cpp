@@ -1,0 +1,180 @@
+#include "stages/focus/stolt/migration.hpp"
+
+#include <numeric>
+
+#include "engine/core/error.hpp"
+#include "engine/core/text.hpp"
+#include "stages/focus/stolt/remap.hpp"
+
+namespace refocal::stolt {
+namespace {
+
+/// Beyond the band's edges: the interpolator's taps, and a bin of wavenumber that straddles an edge.
+constexpr Index kGuardBins = 4;
+constexpr double kMostBins = 0x1p28;
+
+LineMap descent_by_fft(DType dtype, Index first_slot, const WavenumberGrid& grid, Index outputs, double step,
+                       Index size) {
+  const auto pad = [=](std::span<Pick> picks) {
+    for (Index slot = 0; slot < grid.slots; ++slot) picks[slot].source = first_slot + slot;
+  };
+  const auto crop = [=](std::span<Pick> picks) {
+    for (Index i = 0; i < outputs; ++i) {
+      picks[i] = {floor_mod(step < 0 ? -i : i, size), turned(static_cast<double>(grid.first_bin * i) * step)};
+    }
+  };
+  return {dtype, {{size, pad, FftKind::inverse}, {outputs, crop}}};
+}
+
+/// Bluestein's way: j i = (j^2 + i^2 - (i - j)^2) / 2 turns the sum into a convolution.
+LineMap descent_by_chirp(DType dtype, Index first_slot, const WavenumberGrid& grid, Index outputs, double step) {
+  const Index size = smooth_size(grid.slots + outputs - 1);
+  const auto chirp = [=](Index index) { return turned(static_cast<double>(index * index) * step / 2); };
+  const auto pad = [=](std::span<Pick> picks) {
+    for (Index slot = 0; slot < grid.slots; ++slot) picks[slot] = {first_slot + slot, chirp(slot)};
+  };
+  const auto filter = [=](std::span<Pick> picks) {
+    std::vector<Number> response(size);
+    for (Index lag = 1 - grid.slots; lag < outputs; ++lag) response[floor_mod(lag, size)] = std::conj(chirp(lag));
+    response = spectrum_of(std::move(response));
+    for (Index bin = 0; bin < size; ++bin) picks[bin] = {bin, response[bin] / static_cast<double>(size)};
+  };
+  const auto crop = [=](std::span<Pick> picks) {
+    for (Index i = 0; i < outputs; ++i)
+      picks[i] = {i, chirp(i) * turned(static_cast<double>(grid.first_bin * i) * step)};
+  };
+  return {dtype, {{size, pad, FftKind::forward}, {size, filter, FftKind::inverse}, {outputs, crop}}};
+}
+
+}  // namespace
+
+double Medium::depth_at(double time) const {
+  double depth = 0;
+  std::size_t layer = 0;
+  for (; layer < thicknesses.size() && time > 2 * thicknesses[layer] / speeds[layer]; ++layer) {
+    time -= 2 * thicknesses[layer] / speeds[layer];
+    depth += thicknesses[layer];
+  }
+  return depth + speeds[layer] * time / 2;
+}
+
+Migration::Migration(const Scan& scan)
+    : sampling_(scan.sampling),
+      spacing_(scan.spacing),
+      medium_(scan.medium),
+      padded_(smooth_size(2 * sampling_.samples)) {
+  const double bins_per_hertz = static_cast<double>(padded_) / sampling_.rate;
+  const auto bin_of = [&](double frequency) {
+    return static_cast<Index>(std::floor((std::max(frequency, 0.0) - sampling_.carrier) * bins_per_hertz));
+  };
+  const Index first_bin = bin_of(sampling_.band.low) - kGuardBins;
+  spectrum_ = {sampling_.band, sampling_.carrier, sampling_.time_of(static_cast<double>(sampling_.samples >> 1)),
+               bins_per_hertz, first_bin,         bin_of(sampling_.band.high) + kGuardBins + 1 - first_bin};
+
+  std::vector<double> bottoms(medium_.thicknesses.size());
+  std::partial_sum(medium_.thicknesses.begin(), medium_.thicknesses.end(), bottoms.begin());
+  const auto layer_of = [&](double depth) { return std::ranges::upper_bound(bottoms, depth) - bottoms.begin(); };
+  for (auto first = scan.depths.begin(); first != scan.depths.end();) {
+    const Index layer = layer_of(*first);
+    const auto end = std::find_if(first, scan.depths.end(), [&](double depth) { return layer_of(depth) != layer; });
+    runs_.push_back(plan_run(layer, {first, end}));
+    first = end;
+  }
+}
+
+Migration::Run Migration::plan_run(Index layer, std::span<const double> depths) const {
+  const Band& band = sampling_.band;
+  const double speed = medium_.speeds[layer];
+  double top = 0;
+  double time_to_top = 0;
+  double fastest = speed;
+  for (Index upper = 0; upper < layer; ++upper) {
+    top += medium_.thicknesses[upper];
+    time_to_top += 2 * medium_.thicknesses[upper] / medium_.speeds[upper];
+    fastest = std::max(fastest, medium_.speeds[upper]);
+  }
+
+  // The sum over wavenumbers repeats the image each period. Hard edges in the integrand ring for longer.
+  const auto record_depth = [&](double time) { return speed * (time - time_to_top) / 2; };
+  const auto [shallowest, deepest] =
+      std::minmax({0.0, depths.front() - top, depths.back() - top, record_depth(sampling_.start),
+                   record_depth(sampling_.end() + 1 / sampling_.rate)});
+  const double steepest_taper = band.width() / 64;
+  const bool rings = band.taper < steepest_taper || band.low < 0 || fastest > speed;
+  double period = std::max((rings ? 8 : 2) * (deepest - shallowest), speed / std::max(band.taper, steepest_taper));
+
+  const double highest = 2 * band.high / speed;
+  const double lowest = 2 * std::max(band.low, 0.0) / speed;
+  const double widest = std::hypot(0.5 / spacing_[0], 0.5 / spacing_[1]);
+  const double shortest = std::sqrt(std::max(lowest * lowest - widest * widest, 0.0));
+  if (!((highest - shortest) * period < kMostBins && highest * period < kMostBins * kMostBins / 64)) {
+    throw InputError(text("stolt would need {:g} wavenumbers for depths to {:g} m at {:g} Hz and speed = {:g}; {}",
+                          highest * period, deepest + top, band.high, speed, kUnitsHint));
+  }
+
+  Run run{.outputs = std::ssize(depths)};
+  const double step =
+      run.outputs > 1 ? (depths.back() - depths.front()) / static_cast<double>(run.outputs - 1) : period;
+  const double steps = std::ceil(period / std::abs(step));
+  // A chirp transform takes two FFTs, each as long as the bins and the outputs together.
+  if (steps <= 3 * ((highest - shortest) * period + static_cast<double>(run.outputs))) {
+    run.size = smooth_size(static_cast<Index>(steps));
+    period = static_cast<double>(run.size) * std::abs(step);
+  }
+  run.step = step / period;
+  const auto first_bin = static_cast<Index>(std::floor(shortest * period));
+  const Index bins = static_cast<Index>(std::ceil(highest * period)) + 1 - first_bin;
+  run.grid = {layer,
+              speed,
+              fastest,
+              period,
+              depths.front() - top,
+              first_bin,
+              bins,
+              run.size > 0 ? std::min(bins, run.size) : bins};
+  return run;
+}
+
+Index Migration::slots() const {
+  Index total = 0;
+  for (const Run& run : runs_) total += run.grid.slots;
+  return total;
+}
+
+std::shared_ptr<const Step> Migration::make_spectra(const ArraySpec& traces) const {
+  const auto centre = [samples = sampling_.samples, padded = padded_](std::span<Pick> picks) {
+    for (Index sample = 0; sample < samples; ++sample) {
+      const Index lag = sample - samples / 2;
+      picks[floor_mod(lag, padded)] = {
+          sample, 1 / Interpolator::transform(static_cast<double>(lag) / static_cast<double>(padded))};
+    }
+  };
+  const auto keep_band = [first = spectrum_.first_bin, padded = padded_](std::span<Pick> picks) {
+    for (Index bin = first; Pick & pick : picks) pick.source = floor_mod(bin++, padded);
+  };
+  return make_line_step(text("FFT {} of each trace, keeping {} bins", padded_, spectrum_.bins), traces,
+                        {{traces.dtype, {{padded_, centre, FftKind::forward}, {spectrum_.bins, keep_band}}}});
+}
+
+std::shared_ptr<const Step> Migration::make_remap(const ArraySpec& spectra, std::size_t lateral) const {
+  Remapping remapping{lateral, spacing_, spectrum_, sampling_.gain / sampling_.rate};
+  for (const Run& run : runs_) remapping.grids.push_back(run.grid);
+  for (std::size_t layer = 0; layer < medium_.thicknesses.size(); ++layer) {
+    remapping.layers.push_back({2 / medium_.speeds[layer], medium_.thicknesses[layer]});
+  }
+  return stolt::make_remap(line_signature(text("Stolt's remapping to {} wavenumbers", slots()), spectra, slots()),
+                           std::move(remapping));
+}
+
+std::shared_ptr<const Step> Migration::make_descent(const ArraySpec& remapped) const {
+  std::vector<LineMap> maps;
+  Index first_slot = 0;
+  for (const auto& [grid, outputs, step, size] : runs_) {
+    maps.push_back(size > 0 ? descent_by_fft(remapped.dtype, first_slot, grid, outputs, step, size)
+                            : descent_by_chirp(remapped.dtype, first_slot, grid, outputs, step));
+    first_slot += grid.slots;
+  }
+  return make_line_step("inverse FFT to depths", remapped, std::move(maps));
+}
+
+}  // namespace refocal::stolt

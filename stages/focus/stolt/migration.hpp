@@ -1,0 +1,67 @@
+#pragma once
+
+#include "stages/common/line_map.hpp"
+#include "stages/focus/sampling.hpp"
+#include "stages/focus/stolt/remap_kernel.hpp"
+
+namespace refocal::stolt {
+
+/// Flat layers. The first goes on above depth 0, and the last has no end.
+struct Medium {
+  std::vector<double> speeds;
+  std::vector<double> thicknesses;
+
+  /// The depth from which an echo comes straight back after this time.
+  [[nodiscard]] double depth_at(double time) const;
+};
+
+struct Scan {
+  Sampling sampling;
+  /// Along y and x. A line has an axis y of one trace.
+  std::array<double, 2> spacing{};
+  Medium medium;
+  /// Evenly spaced, in either direction.
+  std::vector<double> depths;
+};
+
+/// The grids that a scan's migration needs, and the steps that work along its traces.
+class Migration {
+ public:
+  /// Throws InputError if a grid would be absurdly long.
+  explicit Migration(const Scan& scan);
+
+  /// The length of the last axis after `make_remap`: all layers' slots.
+  [[nodiscard]] Index slots() const;
+
+  /// From time samples to the band's part of their spectra.
+  [[nodiscard]] std::shared_ptr<const Step> make_spectra(const ArraySpec& traces) const;
+
+  /// From frequency to vertical wavenumber. The `lateral` axes before the last must be transformed, and it has their
+  /// 1/N.
+  [[nodiscard]] std::shared_ptr<const Step> make_remap(const ArraySpec& spectra, std::size_t lateral) const;
+
+  /// From vertical wavenumber to depth.
+  [[nodiscard]] std::shared_ptr<const Step> make_descent(const ArraySpec& remapped) const;
+
+ private:
+  /// Neighbouring outputs that lie in one layer.
+  struct Run {
+    WavenumberGrid grid;
+    Index outputs = 0;
+    /// From one output to the next, in periods.
+    double step = 0;
+    /// Of the inverse FFT that gives the outputs, or 0 if they lie so close that a chirp transform is shorter.
+    Index size = 0;
+  };
+
+  [[nodiscard]] Run plan_run(Index layer, std::span<const double> depths) const;
+
+  Sampling sampling_;
+  std::array<double, 2> spacing_;
+  Medium medium_;
+  Index padded_;
+  Spectrum spectrum_{};
+  std::vector<Run> runs_;
+};
+
+}  // namespace refocal::stolt

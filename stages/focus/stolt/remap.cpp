@@ -1,0 +1,59 @@
+#include "stages/focus/stolt/remap.hpp"
+
+#include "engine/runtime/for_each_row.hpp"
+#include "stages/common/scratch.hpp"
+#include "stages/common/spectral.hpp"
+
+namespace refocal::stolt {
+namespace {
+
+class Remap final : public Step {
+ public:
+  Remap(Signature signature, Remapping remapping) : Step(std::move(signature)), remapping_(std::move(remapping)) {}
+
+  [[nodiscard]] Index constant_bytes() const override {
+    return carved_bytes(std::ssize(remapping_.layers) * Index{sizeof(UpperLayer)});
+  }
+
+  [[nodiscard]] std::unique_ptr<Operation> prepare(Device& device) const override {
+    return std::make_unique<Prepared>(*this, remapping_.layers.empty() ? Buffer{} : device.upload(remapping_.layers));
+  }
+
+ private:
+  class Prepared final : public Operation {
+   public:
+    Prepared(const Remap& step, Buffer layers) : step_(step), layers_(std::move(layers)) {}
+
+    void enqueue(Stream& stream, const Launch& launch) override {
+      const Remapping& remapping = step_.remapping_;
+      const Shape tile = shape_of(launch.domain);
+      const Box box = box_of(step_.signature(), launch.domain, tile.size() - 1 - remapping.lateral, remapping.lateral);
+      visit_precision(step_.signature().outputs[0].dtype.scalar, [&]<class Real>(Real) {
+        auto* to = launch.outputs[0].as<Complex<Real>>();
+        for (const WavenumberGrid& grid : remapping.grids) {
+          const double hertz_a_bin = grid.speed / (2 * grid.period);
+          const auto scale =
+              static_cast<Real>(remapping.scale * hertz_a_bin / static_cast<double>(box[1].size * box[2].size));
+          for_each_row(stream, element_count(tile) / tile.back(), grid.slots,
+                       RemapKernel<Real>{box, remapping.spacing, remapping.spectrum, grid, layers_.as<UpperLayer>(),
+                                         scale, launch.inputs[0].as<Complex<Real>>(), to, tile.back()});
+          to += grid.slots;
+        }
+      });
+    }
+
+   private:
+    const Remap& step_;
+    Buffer layers_;
+  };
+
+  Remapping remapping_;
+};
+
+}  // namespace
+
+std::shared_ptr<const Step> make_remap(Signature signature, Remapping remapping) {
+  return std::make_shared<Remap>(std::move(signature), std::move(remapping));
+}
+
+}  // namespace refocal::stolt

@@ -1,0 +1,158 @@
+#include "stages/focus/stolt/stolt.hpp"
+
+#include "engine/core/text.hpp"
+#include "stages/common/spectral.hpp"
+#include "stages/focus/stolt/migration.hpp"
+
+namespace refocal {
+namespace stolt {
+namespace {
+
+std::vector<double> read_positives(const Value& value, ArrayLoader& loader) {
+  if (value.kind == Value::Kind::list && value.items.empty()) return {};
+  std::vector<double> numbers = as_vector(value, loader).reals();
+  for (const double number : numbers) {
+    if (number <= 0) value.fail(text("{} must be above 0, not {:g}", value.key, number));
+  }
+  return numbers;
+}
+
+Medium read_medium(const Options& options, ArrayLoader& loader) {
+  const Value* const thickness = options.find("thickness");
+  Medium medium{read_positives(options["speed"], loader)};
+  if (thickness != nullptr) medium.thicknesses = read_positives(*thickness, loader);
+  if (medium.speeds.size() != medium.thicknesses.size() + 1) {
+    options["speed"].fail(
+        text("speed has {} and thickness {}; each layer has a speed, and all but the last a thickness",
+             counted(std::ssize(medium.speeds), "entry", "entries"), medium.thicknesses.size()));
+  }
+  return medium;
+}
+
+std::vector<double> read_depths(const Value& z, ArrayLoader& loader) {
+  std::vector<double> depths = as_vector(z, loader).reals();
+  const double step =
+      (depths.back() - depths.front()) / static_cast<double>(std::max<std::size_t>(depths.size() - 1, 1));
+  // They may have been stored in single precision.
+  const double slack = 1e-3 * std::abs(step) + 3e-7 * std::max(std::abs(depths.front()), std::abs(depths.back()));
+  for (std::size_t i = 1; i < depths.size(); ++i) {
+    const double even = depths.front() + step * static_cast<double>(i);
+    if (step == 0) z.fail(text("z must be evenly spaced, but starts and ends at {:g}", even));
+    if (std::abs(depths[i] - even) > slack) {
+      z.fail(text("z must be evenly spaced, but has {:g} where {:g} would be; backproject takes any depths", depths[i],
+                  even));
+    }
+  }
+  return depths;
+}
+
+void check_reach(const Value& z, const Scan& scan, const Shape& lateral, std::vector<std::string>& warnings) {
+  const auto [first, last] =
+      std::pair{scan.medium.depth_at(scan.sampling.start), scan.medium.depth_at(scan.sampling.end())};
+  // An echo from aside comes late, so its source is shallower than the record's start.
+  const double aside = std::hypot(scan.spacing[1] * static_cast<double>(lateral.back() - 1),
+                                  lateral.size() > 1 ? scan.spacing[0] * static_cast<double>(lateral[0] - 1) : 0);
+  const double slowest = std::ranges::min(scan.medium.speeds);
+  const double shallowest = std::min(first, scan.medium.depth_at(scan.sampling.start - 2 * aside / slowest));
+  const Index reached =
+      std::ranges::count_if(scan.depths, [&, end = last](double depth) { return depth >= shallowest && depth <= end; });
+  if (static_cast<double>(reached) >= kSuspectShare * static_cast<double>(scan.depths.size()) &&
+      (reached > 1 || std::abs(scan.depths.back() - scan.depths.front()) < (last - shallowest) / kSuspectShare)) {
+    return;
+  }
+  const std::string where = text("z goes from {:g} to {:g} m, and the record from {:g} to {:g} m; {}",
+                                 scan.depths.front(), scan.depths.back(), first, last, kUnitsHint);
+  if (reached <= 1) z.fail("no trace reaches the grid: " + where);
+  warnings.push_back(z.located("the traces reach little of the grid: " + where));
+}
+
+void lower_stolt(const Options& options, ArrayLoader& loader, Lowering& lowering) {
+  const ArraySpec input = lowering.spec();
+  const std::vector<Value> spacing = as_items(options["spacing"]);
+  if (spacing.empty() || spacing.size() > 2)
+    options["spacing"].refuse("one number for a line of traces, or two for a plane");
+  require_axes(options["spacing"], text("stolt with {}", counted(std::ssize(spacing), "spacing")), spacing.size() + 1,
+               input);
+  if (input.shape.back() == 0) options.all().fail("the traces have no samples");
+  const std::vector<std::size_t> lateral = axis_run(input.rank() - 1 - spacing.size(), spacing.size());
+  const Shape traces = extents_of(input.shape, lateral);
+  const double pad = options["pad"].number;
+  constexpr double kMostPad = 64;
+  if (pad < 1 || pad > kMostPad) options["pad"].refuse(text("a factor from 1 to {}", kMostPad));
+  Shape padded;
+  for (const Index count : traces)
+    padded.push_back(count == 0 ? 0 : smooth_size(static_cast<Index>(std::ceil(pad * static_cast<double>(count)))));
+
+  Scan scan{read_sampling(options, input, lowering.warnings),
+            {spacing.size() == 2 ? spacing[0].number : std::numeric_limits<double>::infinity(), spacing.back().number},
+            read_medium(options, loader)};
+  if (scan.sampling.band.high <= 0) {
+    options.all().fail(
+        text("the band ends at {:g} Hz, but stolt uses only frequencies above 0", scan.sampling.band.high));
+  }
+  if (const Value* const z = options.find("z")) {
+    scan.depths = read_depths(*z, loader);
+    check_reach(*z, scan, traces, lowering.warnings);
+  } else {
+    if (input.shape.back() > kMostCoordinates)
+      options.all().fail(text("traces of {} samples need z", input.shape.back()));
+    for (Index i = 0; i < input.shape.back(); ++i) {
+      scan.depths.push_back(scan.medium.speeds[0] * scan.sampling.time_of(static_cast<double>(i)) / 2);
+    }
+  }
+
+  const Migration migration(scan);
+  lowering.convert();
+  lowering.apply(migration.make_spectra(lowering.spec()));
+  resize(lowering, lateral, padded, Anchor::start);
+  transform(lowering, lateral, FftKind::forward);
+  lowering.apply(migration.make_remap(lowering.spec(), lateral.size()));
+  // The descent commutes with the lateral transforms. Done last, it is spared the padding.
+  const bool descends_last = migration.slots() <= 2 * std::ssize(scan.depths);
+  if (!descends_last) lowering.apply(migration.make_descent(lowering.spec()));
+  transform(lowering, lateral, FftKind::inverse);
+  resize(lowering, lateral, traces, Anchor::start);
+  if (descends_last) lowering.apply(migration.make_descent(lowering.spec()));
+
+  if (lateral.size() == 2) lowering.set_spacing(lateral[0], "y", scan.spacing[0]);
+  lowering.set_spacing(lateral.back(), "x", scan.spacing[1]);
+  lowering.axes.back() = {kDepthAxis, "m", std::move(scan.depths)};
+}
+
+}  // namespace
+}  // namespace stolt
+
+StageType stolt_stage() {
+  using enum Option::Kind;
+  OptionTable options{
+      {.name = "spacing",
+       .kind = per_axis,
+       .help = "of the traces, in metres: dx for (..., x, t), [dy, dx] for (..., y, x, t)",
+       .required = true},
+      {.name = "speed",
+       .kind = array,
+       .help = "in metres a second: one, or one a layer",
+       .required = true,
+       .keys = range_keys()},
+      {.name = "thickness", .kind = array, .help = "of each layer but the last", .keys = range_keys()},
+      {.name = "z",
+       .kind = array,
+       .help = "evenly spaced depths; default: each sample's, at the first speed",
+       .keys = range_keys()},
+      {.name = "pad",
+       .kind = positive,
+       .help = "widens the scan by this factor meanwhile, so that waves do not wrap round",
+       .fallback = Value::of(2.0)},
+  };
+  std::ranges::move(sampling_options(true), std::back_inserter(options));
+  return {
+      .type = "focus",
+      .method = "stolt",
+      .summary = "Migrates pulse-echo traces on a regular line or plane. Depth replaces time.",
+      .options = std::move(options),
+      .example = "sample_rate = 12.5e6\nband = [1e6, 4e6]\nspacing = 1e-3\nspeed = [1480, 2730]\nthickness = 0.02\n",
+      .lower = stolt::lower_stolt,
+  };
+}
+
+}  // namespace refocal

@@ -1,0 +1,66 @@
+#include "stages/lowering.hpp"
+
+#include "engine/core/error.hpp"
+#include "engine/core/text.hpp"
+#include "engine/runtime/memory_endpoint.hpp"
+#include "stages/common/convert.hpp"
+
+namespace refocal {
+
+void Lowering::apply(std::shared_ptr<const Step> step, const std::vector<ArrayId>& more_inputs) {
+  REFOCAL_CHECK(step->signature().outputs.size() == 1);
+  std::vector<ArrayId> inputs = more_inputs;
+  inputs.insert(inputs.begin(), current);
+  current = graph.add(std::move(step), std::move(inputs)).front();
+}
+
+void Lowering::convert(bool complex) { current = converted(current, {precision, complex || spec().dtype.complex}); }
+
+ArrayId Lowering::add_constant(const ArraySpec& spec, std::vector<double> values) {
+  REFOCAL_CHECK(spec.dtype.scalar == Scalar::float64 && spec.bytes() == std::ssize(values) * Index{sizeof(double)});
+  const auto owner = std::make_shared<std::vector<double>>(std::move(values));
+  side_inputs.push_back(std::make_shared<MemorySource>(spec, owner->data(), MemoryKind::pageable, owner));
+  return graph.add_input(spec);
+}
+
+ArrayId Lowering::converted(ArrayId array, DType dtype) {
+  return graph.arrays[array].dtype == dtype ? array : graph.apply(make_convert(graph.arrays[array], dtype), array);
+}
+
+void Lowering::add_further_result(const std::string& name, std::string unit, ArrayId array) {
+  REFOCAL_CHECK(graph.arrays[array].dtype == DType{Scalar::float64});
+  std::string free = name;
+  for (int number = 2; std::ranges::count(further_results, free, &FurtherResult::name) > 0; ++number) {
+    free = text("{}_{}", name, number);
+  }
+  further_results.push_back({std::move(free), std::move(unit), array});
+}
+
+void Lowering::set_spacing(std::size_t axis, std::string name, double spacing) {
+  const Index count = spec().shape[axis];
+  Axis& known = axes.at(axis);
+  const bool agrees = known.unit == "m" && count > 0 && std::ssize(known.coordinates) == count &&
+                      std::abs(std::abs(known.coordinates.back() - known.coordinates.front()) -
+                               spacing * static_cast<double>(count - 1)) < spacing / 2;
+  if (agrees) return;
+  known = {std::move(name), "m"};
+  if (count > kMostCoordinates || !std::isfinite(spacing * static_cast<double>(count))) return;
+  for (Index i = 0; i < count; ++i) known.coordinates.push_back(static_cast<double>(i) * spacing);
+}
+
+void Lowering::conform_axes() {
+  const Shape shape = spec().shape;
+  REFOCAL_CHECK(axes.size() <= shape.size());
+  axes.insert(axes.begin(), shape.size() - axes.size(), Axis{});
+  for (std::size_t axis = 0; axis < shape.size(); ++axis) {
+    if (shape[axis] == 0 || std::ssize(axes[axis].coordinates) != shape[axis]) axes[axis] = {};
+  }
+}
+
+std::vector<Source*> Lowering::sources(Source& input) const {
+  std::vector<Source*> all{&input};
+  for (const auto& source : side_inputs) all.push_back(source.get());
+  return all;
+}
+
+}  // namespace refocal

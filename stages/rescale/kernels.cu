@@ -1,0 +1,16 @@
+#include "engine/cuda/for_each_row.cuh"
+#include "stages/common/fold.cuh"
+#include "stages/rescale/rescale_kernels.hpp"
+
+namespace refocal {
+
+REFOCAL_FOLD(RangeFold<float>);
+REFOCAL_FOLD(RangeFold<double>);
+REFOCAL_FOLD(RangeFold<Complex<float>>);
+REFOCAL_FOLD(RangeFold<Complex<double>>);
+REFOCAL_ROW_KERNEL(RescaleKernel<float>);
+REFOCAL_ROW_KERNEL(RescaleKernel<double>);
+REFOCAL_ROW_KERNEL(RescaleKernel<Complex<float>>);
+REFOCAL_ROW_KERNEL(RescaleKernel<Complex<double>>);
+
+}  // namespace refocal

@@ -1,0 +1,143 @@
+#include "stages/rescale/rescale.hpp"
+
+#include "stages/cast/cast.hpp"
+#include "stages/common/combine.hpp"
+#include "stages/common/reduction.hpp"
+#include "stages/common/run_fold.hpp"
+#include "stages/common/stateless_step.hpp"
+#include "stages/rescale/rescale_kernels.hpp"
+
+namespace refocal {
+namespace {
+
+class FindRange final : public StatelessStep {
+ public:
+  FindRange(const ArraySpec& input, const std::vector<std::size_t>& kept, bool by_magnitude)
+      : StatelessStep(sign(input, kept)), dtype_(input.dtype), by_magnitude_(by_magnitude) {}
+
+  [[nodiscard]] Index scratch_bytes(const Shape& tile) const override {
+    return FoldLayout::scratch_bytes<RangeFold<double>::Total>(element_count(tile));
+  }
+
+ private:
+  static Signature sign(const ArraySpec& input, const std::vector<std::size_t>& kept) {
+    const DType level{input.dtype.scalar};
+    Signature signature = Signature::elementwise("extremes", input.shape, level);
+    signature.outputs = {{level, kept, Accumulation::min}, {level, kept, Accumulation::max}};
+    signature.position_free = true;
+    return signature;
+  }
+
+  void enqueue(Stream& stream, const Launch& launch) const override {
+    const Grouping grouping(shape_of(launch.domain), signature().outputs[0].axes);
+    visit_working(dtype_, [&]<class T>(T) {
+      run_fold(stream, grouping.layout(),
+               RangeFold<T>{grouping.of<T>(launch.inputs[0]), by_magnitude_, launch.outputs[0].as<RealOf<T>>(),
+                            launch.outputs[1].as<RealOf<T>>()},
+               launch.scratch);
+    });
+  }
+
+  DType dtype_;
+  bool by_magnitude_;
+};
+
+/// Its inputs are the array, and the lows and highs, which have its axes `kept`.
+class Rescale final : public StatelessStep {
+ public:
+  Rescale(const ArraySpec& input, const std::vector<std::size_t>& kept, const Rescaling& rescaling)
+      : StatelessStep(sign(input, kept)), dtype_(input.dtype), kept_(kept), rescaling_(rescaling) {}
+
+ private:
+  static Signature sign(const ArraySpec& input, const std::vector<std::size_t>& kept) {
+    Signature signature = Signature::elementwise("rescale", input.shape, {input.dtype.scalar});
+    signature.inputs.resize(3, following(kept));
+    signature.position_free = true;
+    return signature;
+  }
+
+  void enqueue(Stream& stream, const Launch& launch) const override {
+    const Walk walk = broadcast_walk(shape_of(launch.domain), kept_);
+    visit_working(dtype_, [&]<class T>(T) {
+      using Real = RealOf<T>;
+      for_each_row(stream, walk.rows(), walk.columns(),
+                   RescaleKernel<T>{walk, rescaling_, launch.inputs[0].as<T>(), launch.inputs[1].as<Real>(),
+                                    launch.inputs[2].as<Real>(), launch.outputs[0].as<Real>()});
+    });
+  }
+
+  DType dtype_;
+  std::vector<std::size_t> kept_;
+  Rescaling rescaling_;
+};
+
+/// The axes along which each index has a range of its own.
+std::vector<std::size_t> frame_axes(const Options& options, std::size_t rank) {
+  const Value* const axes = options.find("axes");
+  if (axes != nullptr && options["per"].is("all")) axes->fail(R"(axes has no meaning with per = "all")");
+  if (options["per"].is("all") || options.find("range") != nullptr) return {};
+  if (axes != nullptr) return other_axes(as_axes(*axes, rank), rank);
+  return other_axes({}, std::max<std::size_t>(rank, 2) - 2);
+}
+
+void lower_rescale(const Options& options, ArrayLoader& /*loader*/, Lowering& lowering) {
+  // "auto" stands where logical does in Scalar.
+  const Scalar to = options["to"].is("auto") ? lowering.precision : options.choice<Scalar>("to");
+  const Value* const decibels = options.find("db");
+  Rescaling rescaling{.decibels = decibels != nullptr ? decibels->number : 0};
+  visit_scalar(to, [&]<class T>(T) {
+    if constexpr (std::is_integral_v<T>) {
+      rescaling.black = static_cast<double>(std::numeric_limits<T>::min());
+      rescaling.white = static_cast<double>(std::numeric_limits<T>::max());
+    }
+  });
+  const std::vector<std::size_t> kept = frame_axes(options, lowering.spec().rank());
+
+  lowering.convert();
+  std::vector<ArrayId> ends;
+  if (const Value* const range = options.find("range")) {
+    const auto [low, high] = as_interval(*range);
+    if (low >= high) range->refuse("[low, high], with low below high");
+    if (decibels != nullptr && high <= 0) range->refuse("in the input's own units, and end above 0");
+    for (const double end : {low, high}) {
+      ends.push_back(lowering.converted(lowering.add_constant({{}, {Scalar::float64}}, {end}), {lowering.precision}));
+    }
+  } else {
+    ends =
+        lowering.graph.add(std::make_shared<FindRange>(lowering.spec(), kept, decibels != nullptr), {lowering.current});
+    lowering.graph.add_seam();
+  }
+  lowering.apply(std::make_shared<Rescale>(lowering.spec(), kept, rescaling), ends);
+  if (to != lowering.precision) cast(lowering, lowering.spec(), to);
+}
+
+std::vector<std::string> result_types() {
+  std::vector<std::string> names = cast_type_names();
+  names.insert(names.begin(), "auto");
+  return names;
+}
+
+}  // namespace
+
+StageType rescale_stage() {
+  using enum Option::Kind;
+  return {
+      .type = "rescale",
+      .summary = "Maps a range of values or magnitudes to 0 to 1, or to the whole of an integer type.",
+      .options =
+          {
+              {.name = "to", .kind = choice, .help = "the result's type", .words = result_types()},
+              {.name = "range",
+               .kind = interval,
+               .help = "[low, high], or the extremes",
+               .fallback = Value::of("auto")},
+              {.name = "db", .kind = positive, .help = "keeps this many decibels below high, on a logarithmic scale"},
+              {.name = "per", .kind = choice, .help = "what the extremes are taken of", .words = {"frame", "all"}},
+              {.name = "axes", .kind = axes, .help = "of a frame; default: the last two"},
+          },
+      .example = "db = 50\nto = \"uint8\"\n",
+      .lower = lower_rescale,
+  };
+}
+
+}  // namespace refocal

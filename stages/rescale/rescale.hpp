@@ -1,0 +1,9 @@
+#pragma once
+
+#include "stages/stage.hpp"
+
+namespace refocal {
+
+StageType rescale_stage();
+
+}  // namespace refocal

@@ -1,0 +1,50 @@
+#include "stages/select/select.hpp"
+
+#include "engine/core/text.hpp"
+#include "stages/select/selection.hpp"
+
+namespace refocal {
+namespace {
+
+void lower_select(const Options& options, ArrayLoader& /*loader*/, Lowering& lowering) {
+  const ArraySpec input = lowering.spec();
+  const Value& index = options["index"];
+  const auto [slices, clipped] = read_selection(index, input.shape);
+  if (clipped) {
+    lowering.warnings.push_back(
+        index.located(text("index reaches beyond its input of {}, and is cut short", index.origin.show(input.shape))));
+  }
+  // One sample of an axis cannot be cut further, so the steps before would be asked for all of that axis at once.
+  lowering.graph.add_seam();
+  lowering.apply(make_rearrange("select", input, slices));
+  lowering.convert();
+
+  std::vector<Axis> kept;
+  for (const Slice& slice : slices) {
+    if (slice.dropped) continue;
+    const Axis& axis = lowering.axes[slice.axis];
+    kept.push_back({axis.name, axis.unit});
+    for (Index i = 0; axis.is_known() && i < slice.count; ++i) {
+      kept.back().coordinates.push_back(axis.coordinates[slice.first + i * slice.step]);
+    }
+  }
+  lowering.axes = std::move(kept);
+}
+
+}  // namespace
+
+StageType select_stage() {
+  using enum Option::Kind;
+  return {
+      .type = "select",
+      .summary = "Crops, decimates, reverses or picks a channel.",
+      .options =
+          {
+              {.name = "index", .kind = selection, .help = "subscripts, as in NumPy", .required = true},
+          },
+      .example = "index = \"[..., 0:16:2, :]\"\n",
+      .lower = lower_select,
+  };
+}
+
+}  // namespace refocal

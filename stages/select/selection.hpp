@@ -1,0 +1,21 @@
+#pragma once
+
+#include "stages/common/rearrange.hpp"
+#include "stages/options/value.hpp"
+
+namespace refocal {
+
+struct Selection {
+  /// One for each axis, in order.
+  std::vector<Slice> slices;
+  /// Whether a range went beyond its axis, and was cut short.
+  bool clipped = false;
+};
+
+/// Reads text such as "[..., 0:512:2, :]", as NumPy does. Throws InputError.
+Selection read_selection(const Value& index, const Shape& shape);
+
+/// The same selection for a pipeline file, from MATLAB's subscripts: "(:, 1:2:end)" becomes "[..., 0::2, :]".
+std::string selection_from_column_major(const Value& index);
+
+}  // namespace refocal

@@ -1,0 +1,44 @@
+#include "stages/transpose/transpose.hpp"
+
+#include "stages/common/rearrange.hpp"
+#include "stages/common/reduction.hpp"
+
+namespace refocal {
+namespace {
+
+void lower_transpose(const Options& options, ArrayLoader& /*loader*/, Lowering& lowering) {
+  const ArraySpec input = lowering.spec();
+  const std::vector<std::size_t> last = as_axes(options["order"], input.rank());
+  std::vector<std::size_t> order = other_axes(last, input.rank());
+  order.insert(order.end(), last.begin(), last.end());
+  std::vector<Slice> slices;
+  std::vector<Axis> moved;
+  for (const std::size_t axis : order) {
+    slices.push_back({.axis = axis, .count = input.shape[axis]});
+    moved.push_back(std::move(lowering.axes[axis]));
+  }
+  lowering.axes = std::move(moved);
+  lowering.apply(make_rearrange("transpose", input, slices));
+  lowering.convert();
+}
+
+}  // namespace
+
+StageType transpose_stage() {
+  using enum Option::Kind;
+  return {
+      .type = "transpose",
+      .summary = "Reorders axes.",
+      .options =
+          {
+              {.name = "order",
+               .kind = axes,
+               .help = "the axes that become the last ones, in that order",
+               .fallback = Value::list_of({-1, -2})},
+          },
+      .example = "order = [-1, -2]\n",
+      .lower = lower_transpose,
+  };
+}
+
+}  // namespace refocal
