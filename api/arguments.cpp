@@ -172,16 +172,15 @@ Value ArgumentReader::read_list(const Option& option, Value value, const HostArr
 
 Value ArgumentReader::read_index_ranges(const Value& value, const HostArray& numbers) const {
   if (!origin_.column_major) return nest(value, numbers.shape, numbers);
-  if (numbers.shape.size() != 2 || numbers.shape[0] != 2) {
-    value.fail(
-        text("{} must have a row [first last] for each dimension, and is {}", value.key, origin_.show(numbers.shape)));
+  if (numbers.shape != Shape{2, 2}) {
+    value.fail(text("{} must have a row [first last] for each of two dimensions, and is {}", value.key,
+                    origin_.show(numbers.shape)));
   }
-  const Index axes = numbers.shape[1];
   HostArray ranges;
-  for (Index axis = axes; axis-- > 0;) {
-    for (const Index end : {Index{0}, axes}) ranges.values.push_back(numbers.values[end + axis] - 1.0);
+  for (const Index row : {1, 0}) {
+    for (const Index column : {0, 1}) ranges.values.push_back(numbers.values[2 * column + row] - 1.0);
   }
-  return nest(value, {axes, 2}, ranges);
+  return nest(value, numbers.shape, ranges);
 }
 
 Value ArgumentReader::read_array(Value value, const Argument& argument) {

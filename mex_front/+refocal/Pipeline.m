@@ -9,8 +9,10 @@ classdef Pipeline
 %     Precision   'single' or 'double'
 %     Quiet       true shows no progress
 %
-%   The methods CONVOLVE, FOCUS, MAP, CAST and CUDA each return a longer pipeline. They take
-%   the arguments of the function of that name, without X. CONVOLVE defaults to 'same' here.
+%   The methods CONVOLVE, FOCUS, BANDPASS, FFT, DEMODULATE, DEMEAN, REDUCE, TRANSPOSE, SELECT,
+%   COMPLEX, RESCALE, MAP, CAST and CUDA each return a longer pipeline. They take the arguments
+%   of the function of that name, without X. CONVOLVE defaults to 'same' here. P.' is
+%   P.TRANSPOSE(): the pipeline whose result is the transpose of P's.
 %
 %   [Y, REPORT] = P.RUN(X, NAME, VALUE) runs it. A second call reuses buffers and plans.
 %   REPORT = P.RUNFILE(INPUT, OUTPUT, NAME, VALUE) runs it from one 'file.h5:/dataset' to
@@ -43,6 +45,42 @@ classdef Pipeline
 
         function p = focus(p, varargin)
             p = p.append(refocal.internal.stage('focus', varargin));
+        end
+
+        function p = bandpass(p, varargin)
+            p = p.append(refocal.internal.stage('bandpass', varargin));
+        end
+
+        function p = fft(p, varargin)
+            p = p.append(refocal.internal.stage('fft', varargin));
+        end
+
+        function p = demodulate(p, varargin)
+            p = p.append(refocal.internal.stage('demodulate', varargin));
+        end
+
+        function p = demean(p, varargin)
+            p = p.append(refocal.internal.stage('demean', varargin));
+        end
+
+        function p = reduce(p, varargin)
+            p = p.append(refocal.internal.stage('reduce', varargin));
+        end
+
+        function p = transpose(p, varargin)
+            p = p.append(refocal.internal.stage('transpose', varargin));
+        end
+
+        function p = select(p, varargin)
+            p = p.append(refocal.internal.stage('select', varargin));
+        end
+
+        function p = complex(p, varargin)
+            p = p.append(refocal.internal.stage('complex', varargin));
+        end
+
+        function p = rescale(p, varargin)
+            p = p.append(refocal.internal.stage('rescale', varargin));
         end
 
         function p = map(p, varargin)

@@ -1,8 +1,59 @@
 function report = decodeReport(json)
-%DECODEREPORT Turn a run's JSON into a struct, with the result's size in MATLAB's order.
+%DECODEREPORT Turn a run's JSON into a struct, with sizes and dimensions in MATLAB's order.
 report = jsondecode(json);
-report.shape = [fliplr(reshape(report.shape, 1, [])), ones(1, 2 - numel(report.shape))];
+report.shape = toSize(report.shape);
 if isempty(report.warnings)
     report.warnings = {};
 end
+if isfield(report, 'summed_axes')
+    % The samples' axis is the last one, and in neither list.
+    count = numel(report.batch_axes) + numel(report.summed_axes) + 1;
+    report.batch_axes = count - reversed(report.batch_axes);
+    report.summed_axes = count - reversed(report.summed_axes);
+end
+if isfield(report, 'reading_shapes')
+    report = convertReadings(report);
+end
+if isfield(report, 'axes')
+    report = convertAxes(report);
+end
+end
+
+function report = convertReadings(report)
+for name = fieldnames(report.reading_shapes)'
+    values = report.(name{1});
+    shape = report.reading_shapes.(name{1});
+    if strncmp(name{1}, 'carrier', 7)
+        % It has an entry for each of Axes, which a file lists the other way round.
+        values = reversed(values);
+    elseif isempty(values) || any(shape == 0)
+        % A lone NaN comes as null, and a batch of no frames as empty lists.
+        values = NaN(toSize(shape));
+    else
+        values = reshape(permute(values, ndims(values):-1:1), toSize(shape));
+    end
+    report.(name{1}) = values;
+end
+report = rmfield(report, 'reading_shapes');
+end
+
+function report = convertAxes(report)
+list = reversed(report.axes);
+list(end + 1:numel(report.shape)) = struct('name', '', 'unit', '', 'coordinates', []);
+for d = 1:numel(list)
+    list(d).coordinates = reshape(list(d).coordinates, 1, []);
+    name = list(d).name;
+    if any(strcmp(name, {'x', 'y', 'z', 'distance'})) && ~isfield(report, name)
+        report.(name) = list(d).coordinates;
+    end
+end
+report.axes = list;
+end
+
+function extents = toSize(shape)
+extents = [reversed(shape), ones(1, 2 - numel(shape))];
+end
+
+function row = reversed(list)
+row = reshape(list(end:-1:1), 1, []);
 end

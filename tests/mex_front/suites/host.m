@@ -29,11 +29,12 @@ for file = dir(fullfile(package_folder(), '+refocal', '*.m'))'
     found = regexp(fileread(fullfile(file.folder, file.name)), '%   Example:\n((?:%     [^\n]*\n)+)', 'tokens');
     examples = [examples, cellfun(@(lines) regexprep(lines{1}, '^%', '', 'lineanchors'), found, 'Uniform', false)];
 end
-assert(numel(examples) >= 10);
+assert(numel(examples) >= 21);
 for example = examples
     evaluate(example{1});
 end
 assert(strfind(evaluate(fileread(fullfile(package_folder(), 'examples', 'focus_holograms.m'))), 'at 4 mm'));
+assert(strfind(evaluate(fileread(fullfile(package_folder(), 'examples', 'ring_tomography.m'))), '(2, -1, 9) mm'));
 end
 
 function output = evaluate(code)

@@ -10,11 +10,6 @@ p = p.focus('angular-spectrum', 'Wavelength', 633e-9, 'Spacing', [6.9e-6, 5e-6],
 p = p.map('x .* mask + index(2)', 'mask', rand(24, 18));
 end
 
-function command(varargin)
-[status, output] = run_program(fullfile(package_folder(), '..', 'bin', 'refocal'), varargin{:});
-assert(status == 0, '%s', output);
-end
-
 function test_a_saved_pipeline_gives_the_command_the_same_result(device)
 [folder, remover] = temporary_folder();
 x = randn(24, 18, 5, 'single');
@@ -28,7 +23,7 @@ mkdir([folder '/a']);
 p.save([folder '/a/p.toml']);
 assert(numel(readdir([folder '/a'])), 5);
 rename([folder '/a'], [folder '/b']);
-command('run', [folder '/b/p.toml'], [folder '/in.h5:/x/value'], [folder '/out.h5']);
+run_command('run', [folder '/b/p.toml'], [folder '/in.h5:/x/value'], [folder '/out.h5']);
 assert_close(refocal.read([folder '/out.h5']), y, 'single');
 assert_close(refocal.run([folder '/b/p.toml'], x, 'Streams', 1), y, 'single');
 assert_close(refocal.Pipeline.load([folder '/b/p.toml']).map('2 * x').run(x), 2 * y, 'single');

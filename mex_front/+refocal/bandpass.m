@@ -1,0 +1,20 @@
+function [y, varargout] = bandpass(x, varargin)
+%BANDPASS Filter each column by its DFT, or make it analytic.
+%   Y = REFOCAL.BANDPASS(X, [LOW HIGH], SAMPLERATE) keeps that band, in hertz, with no delay.
+%   The columns are not padded, so their ends wrap round.
+%   [Y, REPORT] = REFOCAL.BANDPASS(..., NAME, VALUE) takes these, and the engine's settings:
+%
+%     Taper     the width of each of the band's slopes (default: an eighth of the band)
+%     Analytic  true drops negative frequencies, as HILBERT does; it needs no band
+%
+%   Example:
+%     traces = randn(512, 16, 'single');
+%     envelopes = abs(refocal.bandpass(traces, [2e6 8e6], 25e6, 'Analytic', true));
+%
+%   See also REFOCAL.DEMODULATE, REFOCAL.FFT.
+
+if nargin < 2
+    refocal.internal.usage('refocal.bandpass(x, band, sampleRate)');
+end
+[y, varargout{1:nargout - 1}] = refocal.internal.apply(x, refocal.internal.stage('bandpass', varargin));
+end
