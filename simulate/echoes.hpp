@@ -1,0 +1,62 @@
+#pragma once
+
+// What point scatterers send back. Each scatters once, and echoes lose nothing with range or at an interface.
+
+#include <complex>
+#include <functional>
+#include <optional>
+
+#include "simulate/geometry.hpp"
+
+namespace refocal::simulate {
+
+struct Scatterer {
+  Point position;
+  double strength = 1;
+};
+
+/// How one trace is taken.
+struct Trace {
+  Point rx;
+  /// The source's position. Default: the receiver's.
+  std::optional<Point> tx;
+  /// Instead, and only without layers: the unit vector of a plane wave that crosses the origin when it is fired.
+  std::optional<Point> tx_direction;
+  /// When the source is fired.
+  double tx_delay = 0;
+  /// Times count from that of an echo from this range.
+  double reference_range = 0;
+};
+
+struct Experiment {
+  Medium medium;
+  std::vector<Scatterer> scatterers;
+  std::vector<Trace> traces;
+  /// An echo's gain, by the sine of the angle to the z axis at which it is received.
+  std::function<double(double)> beam = [](double) { return 1.0; };
+};
+
+/// A cosine under a Gaussian, with its peak of 1 at time 0.
+struct Pulse {
+  double frequency = 0;
+  /// The standard deviation of its amplitude spectrum, in hertz.
+  double spread = 0;
+};
+
+struct Recording {
+  Index samples = 0;
+  double sample_rate = 0;
+  double start_time = 0;
+  /// If given, samples are I/Q round this frequency. Otherwise they are real.
+  std::optional<double> carrier;
+
+  [[nodiscard]] double time_of(Index sample) const { return start_time + static_cast<double>(sample) / sample_rate; }
+};
+
+/// Trace after trace.
+using Samples = std::vector<std::complex<double>>;
+
+Samples time_samples(const Experiment& experiment, const Pulse& pulse, const Recording& recording);
+Samples frequency_samples(const Experiment& experiment, const std::vector<double>& frequencies);
+
+}  // namespace refocal::simulate

@@ -1,0 +1,93 @@
+#include "simulate/geometry.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numbers>
+
+#include "engine/core/error.hpp"
+
+namespace refocal::simulate {
+namespace {
+
+/// The part of a ray that lies in one layer.
+struct Leg {
+  double height;
+  double speed;
+};
+
+std::vector<Leg> legs_between(const Medium& medium, double from, double to) {
+  std::vector<Leg> legs;
+  double bottom = 0;
+  for (std::size_t layer = 0; from < to; ++layer) {
+    bottom = layer < medium.thicknesses.size() ? std::min(bottom + medium.thicknesses[layer], to) : to;
+    legs.push_back({bottom - from, medium.speeds[layer]});
+    from = bottom;
+  }
+  return legs;
+}
+
+/// Sine over speed is the same in each layer. The larger that slowness, the further aside a ray ends.
+Ray refract(const std::vector<Leg>& legs, double aside) {
+  constexpr int kHalvings = 50;
+  double low = 0;
+  double high = 1 / std::ranges::max(legs, {}, &Leg::speed).speed;
+  double seconds = 0;
+  for (int halving = 0; halving < kHalvings; ++halving) {
+    const double slowness = (low + high) / 2;
+    double reach = 0;
+    seconds = 0;
+    for (const auto [height, speed] : legs) {
+      const double sine = slowness * speed;
+      const double length = height / std::sqrt(1 - sine * sine);
+      reach += length * sine;
+      seconds += length / speed;
+    }
+    (reach < aside ? low : high) = slowness;
+  }
+  return {seconds, low * legs.front().speed};
+}
+
+}  // namespace
+
+std::vector<double> evenly(double first, double last, Index count) {
+  std::vector<double> values;
+  const auto steps = static_cast<double>(std::max<Index>(count - 1, 1));
+  for (Index i = 0; i < count; ++i) values.push_back(std::lerp(first, last, static_cast<double>(i) / steps));
+  return values;
+}
+
+std::vector<Point> bowl(double radius, Index rings, Index points_a_ring) {
+  std::vector<Point> points;
+  for (Index ring = 0; ring < rings; ++ring) {
+    // Slices of a sphere that are equally thick have equal areas.
+    const double z = radius * (static_cast<double>(ring) + 0.5) / static_cast<double>(rings);
+    const double across = std::sqrt(radius * radius - z * z);
+    // So that no two rings line up.
+    const double twist = std::fmod(static_cast<double>(ring) * std::numbers::phi, 1);
+    for (Index i = 0; i < points_a_ring; ++i) {
+      const double angle = 2 * std::numbers::pi * (static_cast<double>(i) + twist) / static_cast<double>(points_a_ring);
+      points.push_back({across * std::cos(angle), across * std::sin(angle), z});
+    }
+  }
+  return points;
+}
+
+std::vector<double> coordinates_of(const std::vector<Point>& points) {
+  std::vector<double> values;
+  for (const auto [x, y, z] : points) values.insert(values.end(), {x, y, z});
+  return values;
+}
+
+Ray trace_ray(const Medium& medium, Point from, Point to) {
+  REFOCAL_CHECK(medium.speeds.size() == medium.thicknesses.size() + 1);
+  const auto in_first_layer = [&](Point point) {
+    return medium.thicknesses.empty() || point.z <= medium.thicknesses.front();
+  };
+  REFOCAL_CHECK(in_first_layer(from));
+  const double aside = std::hypot(to.x - from.x, to.y - from.y);
+  if (!in_first_layer(to)) return refract(legs_between(medium, from.z, to.z), aside);
+  const double length = std::hypot(aside, to.z - from.z);
+  return {length / medium.speeds.front(), length > 0 ? aside / length : 0};
+}
+
+}  // namespace refocal::simulate
