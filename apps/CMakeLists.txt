@@ -7,6 +7,7 @@ add_executable(refocal
   refocal/inspect.cpp
   refocal/main.cpp
   refocal/plan.cpp
+  refocal/point_scenes.cpp
   refocal/progress_bar.cpp
   refocal/request.cpp
   refocal/run.cpp
@@ -14,8 +15,10 @@ add_executable(refocal
   refocal/summary.cpp
   refocal/wire.cpp)
 # The demo writes out the pipeline that it runs, so the command carries its text.
-refocal_embed(refocal ${PROJECT_SOURCE_DIR}/data/hologram.toml hologram_pipeline.inc)
-target_link_libraries(refocal PRIVATE refocal_stages refocal_io CLI11::CLI11)
+foreach(scene hologram ultrasound tomography radar)
+  refocal_embed(refocal ${PROJECT_SOURCE_DIR}/data/${scene}.toml ${scene}_pipeline.inc)
+endforeach()
+target_link_libraries(refocal PRIVATE refocal_stages refocal_io refocal_simulate CLI11::CLI11)
 # Parsing arguments takes no time, but optimising CLI11 takes long.
 set_source_files_properties(refocal/main.cpp PROPERTIES COMPILE_OPTIONS -O0)
 

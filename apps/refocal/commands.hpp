@@ -48,6 +48,12 @@ struct CompareArguments {
   std::optional<double> tolerance;
 };
 
+struct DemoArguments {
+  std::string folder = "demo";
+  std::string scene = "hologram";
+  Overrides overrides;
+};
+
 void run(const RunArguments& arguments);
 void plan(const PlanArguments& arguments);
 void info(const std::string& address);
@@ -56,7 +62,7 @@ void preview(const PreviewArguments& arguments);
 bool compare(const CompareArguments& arguments);
 /// With an empty type, lists them all.
 void describe_stages(const std::string& type);
-void demo(const std::filesystem::path& folder, const Overrides& overrides);
+void demo(const DemoArguments& arguments);
 
 /// Whether every self-test that could run gave the right result.
 bool doctor();

@@ -6,6 +6,7 @@
 
 #include "apps/refocal/console.hpp"
 #include "engine/engine.hpp"
+#include "simulate/geometry.hpp"
 #include "stages/pipeline.hpp"
 #include "stages/pipeline_file.hpp"
 
@@ -14,6 +15,7 @@ namespace {
 
 constexpr Index kFrames = 32;
 constexpr Index kSide = 512;
+constexpr double kPitch = 3.45e-6;
 
 /// From the object to the camera: the opposite of the demo's focus.
 constexpr std::string_view kPropagation = R"(
@@ -74,6 +76,11 @@ class NoisyCamera final : public Sink {
 }  // namespace
 
 ArraySpec hologram_spec() { return {{kFrames, kSide, kSide}, {Scalar::float32, true}}; }
+
+std::vector<Axis> hologram_axes() {
+  const std::vector<double> pixels = simulate::evenly(0, (kSide - 1) * kPitch, kSide);
+  return {{}, {"y", "m", pixels}, {"x", "m", pixels}};
+}
 
 void simulate_holograms(Sink& sink) {
   Target target;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "engine/core/axis.hpp"
 #include "engine/runtime/endpoint.hpp"
 
 namespace refocal::app {
@@ -9,5 +10,8 @@ void simulate_holograms(Sink& sink);
 
 /// What the sink must hold.
 ArraySpec hologram_spec();
+
+/// Where the camera's pixels lie.
+std::vector<Axis> hologram_axes();
 
 }  // namespace refocal::app

@@ -124,14 +124,11 @@ void add_stages(CLI::App& app) {
 }
 
 void add_demo(CLI::App& app) {
-  struct Arguments {
-    std::string folder = "demo";
-    Overrides overrides;
-  };
   auto [command, arguments] =
-      add_command<Arguments>(app, "demo", "Simulate a scan, focus it, and picture it before and after",
-                             [](const Arguments& given) { demo(given.folder, given.overrides); });
+      add_command<DemoArguments>(app, "demo", "Simulate a scan, focus it, and picture it before and after", demo);
   command.add_option("FOLDER", arguments.folder, "Where its files go; default: demo")->type_name("");
+  command.add_option("--scene", arguments.scene, "hologram (default), ultrasound, tomography or radar")
+      ->type_name("NAME");
   add_overrides(command, arguments.overrides);
 }
 
