@@ -24,13 +24,14 @@ endfunction()
 # Apart from the rest and without TBB, so that ThreadSanitizer can judge it.
 refocal_add_tests(scheduler SOURCES engine/planner_test.cpp engine/scheduler_test.cpp engine/stand_in.cpp)
 refocal_add_tests(engine SOURCES engine/core_test.cpp engine/device_test.cpp support/reference.cpp)
-refocal_add_tests(stages LIBRARIES refocal_stages SOURCES
+refocal_add_tests(stages LIBRARIES refocal_stages refocal_simulate SOURCES
   stages/cast_test.cpp
   stages/convolve_test.cpp
   stages/cuda_test.cpp
   stages/focus_test.cpp
   stages/map_test.cpp
   stages/pipeline_test.cpp
+  stages/point_test.cpp
   stages/property_test.cpp
   stages/scale_test.cpp
   stages/stage_fixture.cpp
@@ -39,6 +40,7 @@ refocal_add_tests(io LIBRARIES refocal_io SOURCES io/output_test.cpp io/preview_
 refocal_add_tests(command LIBRARIES refocal_io nlohmann_json::nlohmann_json SOURCES
   apps/command.cpp
   apps/command_test.cpp
+  apps/demo_test.cpp
   apps/measured_test.cpp
   support/hdf5_files.cpp
   support/reference.cpp)
