@@ -75,6 +75,13 @@ CallerArray CallerArray::with_rank(std::size_t rank) const {
   return padded;
 }
 
+CallerArray CallerArray::seen_as(const ArraySpec& wanted) const {
+  REFOCAL_CHECK(fits(wanted));
+  CallerArray same = *this;
+  same.spec_ = wanted;
+  return same;
+}
+
 std::optional<int> CallerArray::gpu() const {
   if (array_.memory != REFOCAL_DEVICE || spec_.elements() == 0) return std::nullopt;
   return cuda::gpu_holding(array_.data);

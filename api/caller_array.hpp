@@ -21,6 +21,8 @@ class CallerArray {
 
   /// Adds slowest axes of length 1 until there are `rank` axes.
   [[nodiscard]] CallerArray with_rank(std::size_t rank) const;
+  /// With the axes of a spec that it fits, which may be none.
+  [[nodiscard]] CallerArray seen_as(const ArraySpec& wanted) const;
 
   /// The GPU on which it lies, if it does.
   [[nodiscard]] std::optional<int> gpu() const;

@@ -33,7 +33,7 @@ CallerArray expect_array(const refocal_array& array, refocal_order order, const 
   const CallerArray checked(array, order, role);
   if (!checked.fits(wanted))
     throw InputError(text("{} must be {}, not {}", role, wanted.describe(), checked.spec().describe()));
-  return checked.with_rank(wanted.rank());
+  return checked.seen_as(wanted);
 }
 
 std::unique_ptr<CallerJob> prepare_read(const std::string& address, refocal_order order, const CallerMonitor& monitor) {

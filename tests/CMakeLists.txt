@@ -25,6 +25,7 @@ endfunction()
 refocal_add_tests(scheduler SOURCES engine/planner_test.cpp engine/scheduler_test.cpp engine/stand_in.cpp)
 refocal_add_tests(engine SOURCES engine/core_test.cpp engine/device_test.cpp support/reference.cpp)
 refocal_add_tests(stages LIBRARIES refocal_stages refocal_simulate SOURCES
+  stages/backproject_test.cpp
   stages/cast_test.cpp
   stages/convolve_test.cpp
   stages/cuda_test.cpp
@@ -33,8 +34,13 @@ refocal_add_tests(stages LIBRARIES refocal_stages refocal_simulate SOURCES
   stages/pipeline_test.cpp
   stages/point_test.cpp
   stages/property_test.cpp
+  stages/rearrange_test.cpp
+  stages/reduction_test.cpp
   stages/scale_test.cpp
+  stages/spectral_test.cpp
   stages/stage_fixture.cpp
+  stages/stolt_test.cpp
+  support/echo_reference.cpp
   support/reference.cpp)
 refocal_add_tests(io LIBRARIES refocal_io SOURCES io/output_test.cpp io/preview_test.cpp io/reader_test.cpp support/hdf5_files.cpp)
 refocal_add_tests(command LIBRARIES refocal_io nlohmann_json::nlohmann_json SOURCES
@@ -68,7 +74,7 @@ add_test(NAME manual_example COMMAND manual_example)
 add_subdirectory(mex_front)
 
 # The references are sums by definition, which do need the optimiser.
-set_source_files_properties(support/reference.cpp stages/scale_test.cpp PROPERTIES COMPILE_OPTIONS -O2 SKIP_PRECOMPILE_HEADERS ON)
+set_source_files_properties(support/echo_reference.cpp support/reference.cpp stages/scale_test.cpp PROPERTIES COMPILE_OPTIONS -O2 SKIP_PRECOMPILE_HEADERS ON)
 
 if(REFOCAL_WITH_CUDA)
   # NVRTC compiles these when a pipeline runs. Here they get nvcc's warnings and clang-tidy.

@@ -29,4 +29,11 @@ cudaError_t probe_kernel_image();
 }  // namespace cuda
 }  // namespace refocal
 
+/// For a kernel's large argument. Without it, each thread copies the whole of one that has an array in it.
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 700
+#define REFOCAL_IN_PLACE __grid_constant__
+#else
+#define REFOCAL_IN_PLACE
+#endif
+
 #define REFOCAL_CUDA(call) ::refocal::cuda::check((call), #call, __FILE__, __LINE__)

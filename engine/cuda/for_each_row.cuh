@@ -14,7 +14,7 @@ inline constexpr int kColumnsPerThread = 8;
 /// Teams of `team` threads each take one segment of a row.
 template <class RowKernel>
 __global__ void __launch_bounds__(kRowThreads)
-    run_rows(const RowKernel kernel, Index columns, Index segments_across, Index segments, int team) {
+    run_rows(REFOCAL_IN_PLACE const RowKernel kernel, Index columns, Index segments_across, Index segments, int team) {
   const int teams = kRowThreads / team;
   const Index width = Index{team} * kColumnsPerThread;
   for (Index segment = Index{blockIdx.x} * teams + threadIdx.x / team; segment < segments;

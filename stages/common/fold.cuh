@@ -10,7 +10,7 @@ namespace refocal::cuda {
 inline constexpr int kFoldThreads = 256;
 
 template <class Fold>
-__global__ void __launch_bounds__(kFoldThreads) fold_by_blocks(const FoldRound<Fold> round) {
+__global__ void __launch_bounds__(kFoldThreads) fold_by_blocks(REFOCAL_IN_PLACE const FoldRound<Fold> round) {
   using Total = typename Fold::Total;
   using Reduce = cub::BlockReduce<Total, kFoldThreads>;
   __shared__ typename Reduce::TempStorage storage;
@@ -25,7 +25,7 @@ __global__ void __launch_bounds__(kFoldThreads) fold_by_blocks(const FoldRound<F
 }
 
 template <class Fold>
-__global__ void __launch_bounds__(kFoldThreads) fold_by_threads(const FoldRound<Fold> round) {
+__global__ void __launch_bounds__(kFoldThreads) fold_by_threads(REFOCAL_IN_PLACE const FoldRound<Fold> round) {
   for (Index task = Index{blockIdx.x} * kFoldThreads + threadIdx.x; task < round.layout.groups * round.slices;
        task += Index{gridDim.x} * kFoldThreads) {
     Index slice = task;

@@ -153,7 +153,8 @@ __device__ void fetch_taps(const Tap* plane, Index plane_pitch, const Rectangle&
 __device__ int at_most(Index count, int limit) { return count < limit ? static_cast<int>(count) : limit; }
 
 template <class In, class Tap>
-__global__ void __launch_bounds__(kThreads) filter_tiles(const FilterChunk<In, Tap> chunk, const Tiling tiling) {
+__global__ void __launch_bounds__(kThreads)
+    filter_tiles(REFOCAL_IN_PLACE const FilterChunk<In, Tap> chunk, const Tiling tiling) {
   extern __shared__ Pack<float> shared[];
   In* const patch = reinterpret_cast<In*>(shared);
   Tap* const taps = reinterpret_cast<Tap*>(patch + tiling.patch_size());

@@ -77,7 +77,7 @@ ArrayId given_carrier(const Value& carrier, std::size_t count, Lowering& lowerin
     cycles.push_back(item.number);
   }
   if (cycles.size() != count)
-    carrier.refuse(text("one number for each of the {} in axes", counted(static_cast<Index>(count), "axis", "axes")));
+    carrier.fail(text("carrier needs one number for each of axes, but has {} for {}", cycles.size(), count));
   return lowering.add_constant({{std::ssize(cycles)}, {Scalar::float64}}, cycles);
 }
 

@@ -49,8 +49,9 @@ std::string Value::describe() const {
       for (const Value& item : items) {
         if (item.kind == Kind::number && items.size() <= 3) numbers.push_back(item.describe());
       }
-      return numbers.size() == items.size() ? refocal::text("[{}]", join(numbers))
-                                            : refocal::text("a list of {}", items.size());
+      // MATLAB's lists may have been reversed.
+      return !origin.column_major && numbers.size() == items.size() ? refocal::text("[{}]", join(numbers))
+                                                                    : refocal::text("a list of {}", items.size());
     }
     case Kind::table: break;
   }

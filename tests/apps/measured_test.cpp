@@ -1,13 +1,67 @@
 // Real scans, which are not part of the repository. REFOCAL_SAMPLES names the folder that holds measured/.
 
 #include <cstdlib>
+#include <fstream>
+#include <numbers>
 
+#include "io/hdf5/reader.hpp"
 #include "tests/apps/command.hpp"
 #include "tests/support/backends.hpp"
 #include "tests/support/hdf5_files.hpp"
 
 namespace refocal::test {
 namespace {
+
+/// An image's magnitudes, with its coordinates in the unit that its known answer has.
+class Image {
+ public:
+  Image(Array array, const std::vector<Axis>& axes, double unit) : array_(std::move(array)) {
+    for (std::size_t side = 0; side < 2; ++side) {
+      for (const double metres : axes.at(axes.size() - 2 + side).coordinates) places_.at(side).push_back(metres / unit);
+    }
+  }
+
+  using Place = std::array<double, 2>;
+
+  /// Over all frames, for a picture without speckle.
+  [[nodiscard]] double level(const Shape& at) const {
+    const std::size_t frame = places_[0].size() * places_[1].size();
+    double sum = 0;
+    for (std::size_t i = at[0] * places_[1].size() + at[1]; i < array_.values.size(); i += frame)
+      sum += std::norm(array_.values[i]);
+    return std::sqrt(sum);
+  }
+
+  [[nodiscard]] Place place(const Shape& at) const { return {places_[0].at(at[0]), places_[1].at(at[1])}; }
+  [[nodiscard]] Region region() const { return whole({std::ssize(places_[0]), std::ssize(places_[1])}); }
+
+  [[nodiscard]] Shape peak_near(Place centre, Place reach) const {
+    Shape best;
+    for_each_position(region(), [&](const Shape& at) {
+      const bool near =
+          std::abs(place(at)[0] - centre[0]) <= reach[0] && std::abs(place(at)[1] - centre[1]) <= reach[1];
+      if (near && (best.empty() || level(at) > level(best))) best = at;
+    });
+    return best;
+  }
+
+  /// Along one axis, between the points where the level falls to this share of the peak's.
+  [[nodiscard]] double width(const Shape& peak, std::size_t side, double share) const {
+    const double edge = share * level(peak);
+    double samples = 0;
+    for (const Index direction : {-1, 1}) {
+      Shape at = peak;
+      double before = level(at);
+      for (at[side] += direction; level(at) > edge; at[side] += direction, ++samples) before = level(at);
+      samples += (before - edge) / (before - level(at));
+    }
+    return samples * (places_.at(side)[1] - places_.at(side)[0]);
+  }
+
+ private:
+  Array array_;
+  std::array<std::vector<double>, 2> places_;
+};
 
 class Measured : public OnEachBackend {
  protected:
@@ -18,9 +72,9 @@ class Measured : public OnEachBackend {
     OnEachBackend::SetUp();
   }
 
-  Array run(const std::string& scan, const Words& more = {}) {
+  Array run(const std::string& scan, const Words& more = {}, const std::filesystem::path& pipeline = {}) {
     Words arguments{"run",
-                    scans_ / scan / "pipeline.toml",
+                    pipeline.empty() ? scans_ / scan / "pipeline.toml" : pipeline,
                     scans_ / scan / "scan.h5",
                     "out.h5",
                     "--force",
@@ -30,6 +84,19 @@ class Measured : public OnEachBackend {
     const Ending ending = run_refocal(arguments, folder_.path());
     EXPECT_EQ(ending.status, 0) << ending.err;
     return read_array(folder_ / "out.h5");
+  }
+
+  /// Also checks the first frames against the reference's result.
+  Image focus(const std::string& scan, double unit, const Words& more = {}) {
+    const Array result = run(scan, more);
+    if (more.empty()) {
+      const Array expected = read_array(scans_ / scan / "expected.h5");
+      const double error = relative_error(
+          {expected.spec, {result.values.begin(), result.values.begin() + expected.spec.elements()}}, expected);
+      EXPECT_LE(error, 1e-2);
+      RecordProperty("error", testing::PrintToString(error));
+    }
+    return {result, hdf5::read_axes({folder_ / "out.h5"}), unit};
   }
 
   TemporaryFolder folder_;
@@ -54,6 +121,89 @@ TEST_P(Measured, UsafIsSharpestAtItsKnownDistance) {
 
 TEST_P(Measured, UsafInSingleMatchesAnotherMethodInDouble) {
   EXPECT_LE(relative_error(run("usaf"), run("usaf", {"--precision", "double", "--set", "stage.0.method=fft"})), 1e-5);
+}
+
+TEST_P(Measured, CellIsFoundAtItsKnownDistance) {
+  run("cell", {"--set", "stage.0.distance=auto", "--set", "stage.0.search=[-5e-6, 5e-6]", "--set", "stage.0.goal=min"});
+  EXPECT_NEAR(read_array(folder_ / "out.h5", "/distance").values.at(0).real(), -0.88e-6, 0.005e-6);
+}
+
+TEST_P(Measured, UsafGoesFromItsRawHologramToASharpPicture) {
+  std::ofstream(folder_ / "auto.toml") << R"(
+    [[stage]]
+    type = "demodulate"
+    carrier = "auto"
+    radius = 0.12
+    [[stage]]
+    type = "focus"
+    method = "angular-spectrum"
+    wavelength = 633e-9
+    spacing = 6.9e-6
+    distance = "auto"
+    search = [-0.04, -0.01]
+    [[stage]]
+    type = "rescale"
+    to = "uint8")";
+  EXPECT_EQ(run("usaf", {}, folder_ / "auto.toml").spec, (ArraySpec{{1024, 1224}, {Scalar::uint8}}));
+  // This band stays sharp for wavelength / (2 sine^2) = 2.6 mm to either side.
+  EXPECT_NEAR(read_array(folder_ / "out.h5", "/distance").values.at(0).real(), -0.029, 0.0013);
+}
+
+TEST_P(Measured, LayersShowsItsTwelveTargets) {
+  const Image image = focus("layers", 1e-3);
+  for (const Image::Place target : std::initializer_list<Image::Place>{{30, 50.9},
+                                                                       {49, 55.5},
+                                                                       {69, 60.4},
+                                                                       {89, 65.7},
+                                                                       {20, 79.7},
+                                                                       {40, 85.8},
+                                                                       {60, 91.6},
+                                                                       {80, 97.5},
+                                                                       {29, 114.9},
+                                                                       {50, 124.8},
+                                                                       {71, 134.4},
+                                                                       {91, 143.7}}) {
+    const Shape peak = image.peak_near(target, {6, 3});
+    EXPECT_NEAR(image.place(peak)[0], target[0], 1.001);  // Two lie halfway between traces.
+    EXPECT_NEAR(image.place(peak)[1], target[1], 0.15);
+    EXPECT_NEAR(image.width(peak, 0, 0.5), 3, 1.0) << target[0];
+  }
+}
+
+TEST_P(Measured, NotchShowsItAndTheBackWall) {
+  const Image image = focus("notch", 1e-3);
+  EXPECT_NEAR(image.place(image.peak_near({0, 35}, {15, 10}))[1], 40.7, 0.15);
+  const Image::Place notch = image.place(image.peak_near({0, 22}, {15, 12}));
+  EXPECT_NEAR(notch[0], 6.7, 0.15);
+  EXPECT_NEAR(notch[1], 19.6, 0.15);
+}
+
+TEST_P(Measured, DiskHasItsSizeAndPlace) {
+  const Image image = focus("disk", 1e-3);
+  const double inside = image.level(image.peak_near({-0.8, 22.5}, {0.06, 0.06}));
+  Image::Place sum{};
+  double pixels = 0;
+  for_each_position(image.region(), [&](const Shape& at) {
+    if (image.level(at) < inside / 3) return;
+    sum = {sum[0] + image.place(at)[0], sum[1] + image.place(at)[1]};
+    ++pixels;
+  });
+  EXPECT_NEAR(sum[0] / pixels, -0.8, 0.2);
+  EXPECT_NEAR(sum[1] / pixels, 22.5, 0.2);
+  EXPECT_NEAR(0.2 * std::sqrt(pixels / std::numbers::pi), 20.5, 0.5);
+}
+
+TEST_P(Measured, GotchaShowsItsBrightestPoint) {
+  const Image image = focus("gotcha", 1);
+  const Image::Place brightest = image.place(image.peak_near({0, 0}, {40, 40}));
+  EXPECT_NEAR(brightest[0], 21.6, 0.1);
+  EXPECT_NEAR(brightest[1], -15.6, 0.1);
+  const Image close = focus("gotcha", 1,
+                            {"--set", "stage.0.x={from = -16.6, to = -14.6, count = 101}", "--set",
+                             "stage.0.y={from = 20.6, to = 22.6, count = 101}"});
+  const Shape peak = close.peak_near(brightest, {1, 1});
+  EXPECT_NEAR(close.width(peak, 1, std::sqrt(0.5)), 0.31, 0.01);
+  EXPECT_NEAR(close.width(peak, 0, std::sqrt(0.5)), 0.29, 0.01);
 }
 
 REFOCAL_ON_EACH_BACKEND(Measured);

@@ -89,7 +89,73 @@ TEST_P(Focus, GivesAnEmptyResultForEmptyInput) {
   }
 }
 
+TEST_P(Focus, BandLimitDropsJustTheWavesThatMoveHalfAFrame) {
+  // Over 100 um, a wave of bin b moves by 100 tan(asin(b / 64)) um: 15.8 for 10, and 17.4 for 11.
+  const auto wave = [](double bin, const Shape& at) {
+    return std::polar(1.0, 2 * std::numbers::pi * bin * static_cast<double>(at[1]) / 32);
+  };
+  Array kept{{{4, 32}, kComplex128}};
+  Array both = kept;
+  for_each_position(whole(kept.spec.shape), [&](const Shape& at) {
+    kept.values.push_back(wave(-10, at));
+    both.values.push_back(wave(-10, at) + wave(11, at));
+  });
+  const AngularSpectrum options{5e-7, 1e-6, 1e-6, {-1e-4}};
+  EXPECT_TRUE(matches(run(focus_table(options) + "band_limit = true", both), reference::focus(kept, options)));
+}
+
+/// Frames of a small bright spot, each as far out of focus as it is told.
+class Autofocus : public StageTest {
+ protected:
+  static Array blurred(const std::vector<double>& distances, double centre = 16) {
+    Array disc{{{32, 40}, kComplex64}};
+    for_each_position(whole(disc.spec.shape), [&](const Shape& at) {
+      disc.values.emplace_back(std::exp(
+          -std::pow(std::hypot(static_cast<double>(at[0]) - 15, static_cast<double>(at[1]) - centre) / 1.5, 2)));
+    });
+    return reference::focus(disc, {5e-7, 1e-6, 1e-6, distances, true});
+  }
+
+  const std::string table_ =
+      "[[stage]]\ntype = 'focus'\nmethod = 'angular-spectrum'\nwavelength = 5e-7\nspacing = 1e-6\ndistance = 'auto'\n";
+};
+
+TEST_P(Autofocus, FindsEachFramesOwnDistance) {
+  const std::vector<double> distances{1.37e-5, -2.21e-5, 3e-7};
+  const Array sharp = blurred({0, 0, 0});
+  for (const char* keys : {"", "metric = 'tamura'", "pad = 'zero'\n[engine]\nprecision = 'double'"}) {
+    const Array result =
+        run(table_ + "search = [4e-5, -4e-5]\n" + keys, blurred(distances), {.chunk_bytes = 20 * kKiB});
+    for (std::size_t frame = 0; frame < 3; ++frame)
+      EXPECT_NEAR(readings_.at(0).values.at(frame), -distances[frame], 3e-8) << keys;
+    EXPECT_LE(relative_error(result, sharp), 3e-3) << keys;
+    EXPECT_EQ(report_.findings.focus_at_limit, 0);
+  }
+}
+
+TEST_P(Autofocus, ScoresOnlyItsRegionAndTellsOfALimit) {
+  Array two = blurred({1e-5}, 9);
+  const Array other = blurred({-1e-5}, 30);
+  for (std::size_t i = 0; i < two.values.size(); ++i) two.values[i] += other.values[i];
+  for (const auto& [roi, distance] : {std::pair{"[0, 19]", -1e-5}, std::pair{"[20, 39]", 1e-5}}) {
+    run(text("{}search = [-2e-5, 2e-5]\npad = 'zero'\nroi = [[5, 25], {}]", table_, roi), two);
+    EXPECT_NEAR(readings_.at(0).values.at(0), distance, 1e-7);
+  }
+  run(table_ + "search = [-2e-5, 1e-5]\ngoal = 'min'", blurred({0}));
+  EXPECT_EQ(readings_.at(0).values.at(0), -2e-5);
+  EXPECT_EQ(report_.findings.focus_at_limit, 1);
+}
+
+TEST_P(Autofocus, GivesNoDistanceForAFrameWithANaN) {
+  Array frames = blurred({0, 0});
+  frames.at({0, 3, 3}) = std::nan("");
+  run(table_ + "search = [-1e-5, 1e-5]", frames);
+  EXPECT_TRUE(std::isnan(readings_.at(0).values.at(0)) && report_.findings.spread_non_finite);
+  EXPECT_NEAR(readings_.at(0).values.at(1), 0, 3e-8);
+}
+
 REFOCAL_ON_EACH_BACKEND(Focus);
+REFOCAL_ON_EACH_BACKEND(Autofocus);
 
 const std::string kFocus = "[[stage]]\ntype = 'focus'\nmethod = 'angular-spectrum'\n";
 const std::string kOptics = "wavelength = 5e-7\nspacing = 1e-6\n";
@@ -114,6 +180,9 @@ TEST(FocusOptions, AreRefusedWithTheCause) {
       {"wavelength = 1\nspacing = [1, 1, 1]\ndistance = 1", "one for each of 2 axes"},
       {kOptics, "focus needs distance"},
       {kOptics + "distance = [[1, 2], [3, 4]]", "a number or a vector, not 2 x 2"},
+      {kOptics + "distance = 'auto'", "needs search"},
+      {kOptics + "distance = 'auto'\nsearch = [0, 1]\nroi = [[0, 8], [0, 7]]",
+       "from 0 to 8, on an axis that has the indices 0 to 7"},
       {kOptics + "distance = 1e308", "too many wavelengths"},
       {kOptics + "distance = { from = 0, to = 1 }", "a range needs count"}};
   for (const auto& [options, words] : cases) {

@@ -59,7 +59,7 @@ TEST(PipelineFile, TakesChangesAsTyped) {
   EXPECT_EQ(typed("-2e-3"), "-0.002");
   EXPECT_EQ(typed(".5"), "0.5");
   EXPECT_EQ(typed("true"), "true");
-  EXPECT_EQ(typed("[1, 2]"), "a list of 2");
+  EXPECT_EQ(typed("[1, 2]"), "[1, 2]");
   EXPECT_EQ(typed("my scan.h5:/kernel"), R"("my scan.h5:/kernel")");
   EXPECT_EQ(typed("7 #2.h5"), R"("7 #2.h5")");
   EXPECT_TRUE(fails_with("--set: there is no stage.1", [&] { set_key(document, "stage.1.key", "1", {"--set"}); }));

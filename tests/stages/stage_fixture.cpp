@@ -2,7 +2,9 @@
 
 #include "engine/core/error.hpp"
 #include "engine/runtime/memory_endpoint.hpp"
+#include "stages/fronts/readings.hpp"
 #include "stages/pipeline_file.hpp"
+#include "tests/support/expect.hpp"
 
 namespace refocal::test {
 
@@ -30,13 +32,40 @@ std::string convolve_table(const reference::Convolution& options, const std::str
 }
 
 std::string focus_table(const reference::AngularSpectrum& options) {
-  std::vector<std::string> distances;
-  for (const double distance : options.distances) distances.push_back(text("{}", distance));
   return text(
       "[[stage]]\ntype = 'focus'\nmethod = 'angular-spectrum'\nwavelength = {}\nindex = {}\nspacing = [{}, {}]\n"
       "pad = '{}'\ndistance = {}\n",
       options.wavelength, options.index, options.dy, options.dx, options.pad,
-      options.stack ? text("[{}]", join(distances)) : distances.at(0));
+      options.stack ? list_of(options.distances) : text("{}", options.distances.at(0)));
+}
+
+std::string recording_keys(const reference::Recording& recording) {
+  std::string keys =
+      text("sample_rate = {}\nstart_time = {}\ncarrier = {}\n", recording.rate, recording.start, recording.carrier);
+  if (const auto& band = recording.band)
+    keys += text("band = [{}, {}]\ntaper = {}\n", (*band)[0], (*band)[1], (*band)[2]);
+  return keys;
+}
+
+std::string list_of(const std::vector<double>& numbers) {
+  std::vector<std::string> items;
+  for (const double number : numbers) items.push_back(text("{}", number));
+  return text("[{}]", join(items));
+}
+
+void expect_refusals(const std::string& shared, const ArraySpec& input,
+                     const std::vector<std::pair<std::string, std::string>>& cases) {
+  NoArrays no_arrays;
+  for (const auto& [keys, words] : cases) {
+    EXPECT_TRUE(fails_with(words, [&] { lower(text("[[stage]]\n{}\n{}", shared, keys), input, no_arrays); })) << keys;
+  }
+}
+
+std::vector<Array> StageTest::run_however_cut(const std::string& toml, const Array& input) {
+  const Lowering lowering = lower(toml, input.spec, arrays_);
+  const MemoryUse least = least_memory(lowering.graph);
+  return {run(engine(), lowering, input, {}), run(engine(), lowering, input, {.streams = 3, .chunk_bytes = 512}),
+          run(engine(), lowering, input, {.device_memory = least.device + least.device / 2})};
 }
 
 Array StageTest::run(const std::string& toml, const Array& input, const EngineSettings& settings) {
@@ -46,17 +75,20 @@ Array StageTest::run(const std::string& toml, const Array& input, const EngineSe
 Array StageTest::run(Engine& on, const Lowering& lowering, const Array& input, const EngineSettings& settings) {
   Job job = on.prepare(lowering.graph, settings);
   plan_ = job.plan();
-  return run_lowered(std::move(job), lowering, input, report_);
+  return run_lowered(std::move(job), lowering, input, report_, &readings_);
 }
 
-Array run_lowered(Job job, const Lowering& lowering, const Array& input, RunReport& report) {
+Array run_lowered(Job job, const Lowering& lowering, const Array& input, RunReport& report,
+                  std::vector<Reading>* further) {
   const std::vector<std::byte> stored = input.bytes();
   const ArraySpec spec = lowering.spec();
   std::vector<std::byte> result(spec.bytes(), std::byte{0xFF});
   MemorySource source(input.spec, stored.data());
   MemorySink sink(spec, result.data());
   Monitor silent;
-  report = job.run(lowering.sources(source), {&sink}, silent);
+  Readings readings(lowering);
+  report = job.run(lowering.sources(source), readings.sinks(sink), silent);
+  if (further != nullptr) *further = readings.all();
   return Array::from_bytes(spec, result.data());
 }
 

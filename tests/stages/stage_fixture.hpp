@@ -5,6 +5,7 @@
 #include "engine/core/text.hpp"
 #include "stages/pipeline.hpp"
 #include "tests/support/backends.hpp"
+#include "tests/support/echo_reference.hpp"
 #include "tests/support/reference.hpp"
 
 namespace refocal::test {
@@ -23,16 +24,30 @@ class NamedArrays final : public ArrayLoader {
 
 Lowering lower(const std::string& toml, const ArraySpec& input, ArrayLoader& loader);
 
-Array run_lowered(Job job, const Lowering& lowering, const Array& input, RunReport& report);
+Array run_lowered(Job job, const Lowering& lowering, const Array& input, RunReport& report,
+                  std::vector<Reading>* further = nullptr);
 
 /// The [[stage]] tables for what the reference takes.
 std::string convolve_table(const reference::Convolution& options, const std::string& method, NamedArrays& arrays);
 std::string focus_table(const reference::AngularSpectrum& options);
 
+/// The lines for a recording's keys.
+std::string recording_keys(const reference::Recording& recording);
+
+/// "[1, 2.5]".
+std::string list_of(const std::vector<double>& numbers);
+
+/// Each case has a stage's keys, after those that all share, and words of the message that refuses them.
+void expect_refusals(const std::string& shared, const ArraySpec& input,
+                     const std::vector<std::pair<std::string, std::string>>& cases);
+
 class StageTest : public OnEachBackend {
  protected:
   Array run(const std::string& toml, const Array& input, const EngineSettings& settings = {});
   Array run(Engine& on, const Lowering& lowering, const Array& input, const EngineSettings& settings);
+
+  /// Runs it with ample memory, in tiny chunks, and with hardly more than the least memory that it can run in.
+  std::vector<Array> run_however_cut(const std::string& toml, const Array& input);
 
   /// Whether a result has the working type for the expected one, and is within that type's tolerance.
   static testing::AssertionResult matches(const Array& result, const Array& expected);
@@ -42,6 +57,7 @@ class StageTest : public OnEachBackend {
   /// Of the last run.
   Plan plan_;
   RunReport report_;
+  std::vector<Reading> readings_;
 };
 
 }  // namespace refocal::test

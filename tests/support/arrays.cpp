@@ -53,6 +53,12 @@ std::vector<std::byte> Array::bytes() const {
   return stored;
 }
 
+std::vector<double> evenly(double first, double step, Index count) {
+  std::vector<double> values;
+  for (Index i = 0; i < count; ++i) values.push_back(first + step * static_cast<double>(i));
+  return values;
+}
+
 double relative_error(const Array& result, const Array& expected) {
   constexpr double kWrong = std::numeric_limits<double>::infinity();
   if (result.spec.shape != expected.spec.shape) return kWrong;

@@ -50,6 +50,8 @@ struct Array {
   [[nodiscard]] std::vector<std::byte> bytes() const;
 };
 
+std::vector<double> evenly(double first, double step, Index count);
+
 /// Relative L2. Infinite if the shapes differ, or if the two are not finite in the same places.
 double relative_error(const Array& result, const Array& expected);
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "engine/core/text.hpp"
-#include "stages/common/walk.hpp"
+#include "stages/focus/backproject/trace_shapes.hpp"
 
 namespace refocal::backproject {
 namespace {
@@ -44,73 +44,6 @@ Positions read_positions(const Value& value, ArrayLoader& loader, std::vector<st
   return positions;
 }
 
-/// The shapes of the arrays that have something for each trace.
-class TraceShapes {
- public:
-  /// Returns a number for `walk`.
-  std::size_t add(const Value& value, Shape shape) {
-    arrays_.push_back({&value, std::move(shape)});
-    return arrays_.size() - 1;
-  }
-
-  /// Their broadcast shape, which must be the input's before its last axis.
-  Shape fit(const Shape& input) {
-    if (const std::optional<Shape> joint = fitting(input)) return *joint;
-    const std::vector<Entry> given = arrays_;
-    // A vector may have been saved as a matrix of one row or column.
-    for (const bool any_orientation : {false, true}) {
-      for (Entry& entry : arrays_) {
-        Shape& shape = entry.shape;
-        shape.erase(shape.begin(), std::ranges::find_if(shape, [](Index extent) { return extent != 1; }));
-        if (any_orientation && !shape.empty() && shape.front() == element_count(shape)) shape.resize(1);
-      }
-      if (const std::optional<Shape> joint = fitting(input)) return *joint;
-    }
-    const Origin& viewer = given.front().value->origin;
-    std::vector<std::string> counts;
-    for (const auto& [value, shape] : given) {
-      if (element_count(shape) > 1) counts.push_back(text("{} is for {} traces", value->key, shown(shape, viewer)));
-    }
-    given.front().value->fail(
-        text("the geometry does not match the traces: {}, but the input is {}, with the samples of a trace {}",
-             join(counts, " and "), viewer.show(input), viewer.column_major ? "in a column" : "last"));
-  }
-
-  /// Through one of the arrays, for each trace in order.
-  [[nodiscard]] Walk walk(std::size_t index, const Shape& joint) const {
-    Shape shape = arrays_[index].shape;
-    shape.insert(shape.begin(), joint.size() - shape.size(), 1);
-    Shape strides = dense_strides(shape);
-    for (std::size_t axis = 0; axis < shape.size(); ++axis) strides[axis] *= shape[axis] == 1 ? 0 : 1;
-    return {joint, strides};
-  }
-
- private:
-  struct Entry {
-    const Value* value;
-    Shape shape;
-  };
-
-  static std::string shown(const Shape& shape, const Origin& viewer) {
-    return shape.size() == 1 ? format_shape(shape) : viewer.show(shape);
-  }
-
-  [[nodiscard]] std::optional<Shape> fitting(const Shape& input) const {
-    Shape joint;
-    for (const auto& [value, shape] : arrays_) {
-      if (joint.size() < shape.size()) joint.insert(joint.begin(), shape.size() - joint.size(), 1);
-      for (std::size_t axis = joint.size() - shape.size(); const Index extent : shape) {
-        if (joint[axis] == 1) joint[axis] = extent;
-        if (joint[axis++] != extent && extent != 1) return std::nullopt;
-      }
-    }
-    const bool fits = joint.size() < input.size() && std::equal(joint.rbegin(), joint.rend(), input.rbegin() + 1);
-    return fits ? std::optional(joint) : std::nullopt;
-  }
-
-  std::vector<Entry> arrays_;
-};
-
 void refuse_other_lengths(const Value& value, const std::vector<Point>& directions) {
   for (const Point direction : directions) {
     if (std::abs(direction.length() - 1) > 1e-3) {
@@ -149,6 +82,9 @@ Geometry read_geometry(const Options& options, ArrayLoader& loader, const Shape&
   const std::size_t range_entry = shapes.add(options["reference_range"], ranges.shape);
   const std::size_t weight_entry = weighting != nullptr ? shapes.add(*weighting, weights.shape) : rx_entry;
   geometry.shape = shapes.fit(input);
+  shapes.warn_if_across(delay_entry, input, warnings);
+  shapes.warn_if_across(range_entry, input, warnings);
+  if (weighting != nullptr) shapes.warn_if_across(weight_entry, input, warnings);
   const Walk of_rx = shapes.walk(rx_entry, geometry.shape);
   const Walk of_tx = shapes.walk(tx_entry, geometry.shape);
   const Walk of_delays = shapes.walk(delay_entry, geometry.shape);

@@ -9,7 +9,8 @@ constexpr int kPixelsPerThread = Tiling::kTilePixels / kThreads;
 
 /// A block takes one tile of kFrames frames at a time.
 template <int kFrames, class Real, class Length>
-__global__ void __launch_bounds__(kThreads) sum_tiles(const Sum<Real, Length> call, Index tiles, Index tasks) {
+__global__ void __launch_bounds__(kThreads)
+    sum_tiles(REFOCAL_IN_PLACE const Sum<Real, Length> call, Index tiles, Index tasks) {
   using Few = Patch<Real, Length, kPixelsPerThread, kFrames>;
   __shared__ Sight<Length> sights[kTracesAtOnce];
   const Tiling& tiling = call.pixels.tiling;

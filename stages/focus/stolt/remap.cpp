@@ -28,15 +28,18 @@ class Remap final : public Step {
       const Remapping& remapping = step_.remapping_;
       const Shape tile = shape_of(launch.domain);
       const Box box = box_of(step_.signature(), launch.domain, tile.size() - 1 - remapping.lateral, remapping.lateral);
+      const LateralAxis y{box[1], 1 / (static_cast<double>(box[1].size) * remapping.spacing[0])};
+      const LateralAxis x{box[2], 1 / (static_cast<double>(box[2].size) * remapping.spacing[1])};
+      const Index batch = element_count(tile, 0, tile.size() - 1 - remapping.lateral);
       visit_precision(step_.signature().outputs[0].dtype.scalar, [&]<class Real>(Real) {
         auto* to = launch.outputs[0].as<Complex<Real>>();
         for (const WavenumberGrid& grid : remapping.grids) {
           const double hertz_a_bin = grid.speed / (2 * grid.period);
           const auto scale =
               static_cast<Real>(remapping.scale * hertz_a_bin / static_cast<double>(box[1].size * box[2].size));
-          for_each_row(stream, element_count(tile) / tile.back(), grid.slots,
-                       RemapKernel<Real>{box, remapping.spacing, remapping.spectrum, grid, layers_.as<UpperLayer>(),
-                                         scale, launch.inputs[0].as<Complex<Real>>(), to, tile.back()});
+          for_each_row(stream, batch * y.distinct() * x.distinct(), grid.slots,
+                       RemapKernel<Real>{y, x, remapping.spectrum, grid, layers_.as<UpperLayer>(), scale,
+                                         launch.inputs[0].as<Complex<Real>>(), to, tile.back()});
           to += grid.slots;
         }
       });

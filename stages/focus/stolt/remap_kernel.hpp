@@ -72,11 +72,25 @@ struct WavenumberGrid {
   Index slots;
 };
 
-/// A row for each (batch, ky, kx), and a column for each slot.
+/// A chunk's lateral wavenumbers along one axis. If it has them all, k and -k are remapped together.
+struct LateralAxis {
+  BoxAxis bins;
+  /// Wavenumber per bin.
+  double step;
+
+  [[nodiscard]] REFOCAL_HD bool is_whole() const { return bins.count == bins.size; }
+  [[nodiscard]] REFOCAL_HD Index distinct() const { return is_whole() ? bins.size / 2 + 1 : bins.count; }
+  /// The index itself if it has no twin.
+  [[nodiscard]] REFOCAL_HD Index twin(Index index) const { return is_whole() && index > 0 ? bins.size - index : index; }
+};
+
+/// A row for each batch and distinct (ky, kx), and a column for each slot.
 template <class Real>
 struct RemapKernel {
-  Box lateral;
-  std::array<double, 2> spacing;
+  static constexpr int kTwins = 4;
+
+  LateralAxis y;
+  LateralAxis x;
   Spectrum spectrum;
   WavenumberGrid grid;
   const UpperLayer* above;
@@ -86,9 +100,14 @@ struct RemapKernel {
   Index to_pitch;
 
   REFOCAL_HD void operator()(Index row, Columns columns) const {
-    Index rest = row;
-    const double kx = lateral[2].cycles_a_sample(take_digit(rest, lateral[2].count)) / spacing[1];
-    const double ky = lateral[1].cycles_a_sample(rest % lateral[1].count) / spacing[0];
+    const Index j = take_digit(row, x.distinct());
+    const Index i = take_digit(row, y.distinct());
+    const auto line = [&](Index down, Index along) { return (row * y.bins.count + down) * x.bins.count + along; };
+    const std::array<Index, kTwins> lines{line(i, j), line(i, x.twin(j)), line(y.twin(i), j),
+                                          line(y.twin(i), x.twin(j))};
+    const std::array<bool, kTwins> is_own{true, x.twin(j) != j, y.twin(i) != i, x.twin(j) != j && y.twin(i) != i};
+    const double kx = x.bins.signed_bin(j) * x.step;
+    const double ky = y.bins.signed_bin(i) * y.step;
     const double across = kx * kx + ky * ky;
     // The integral's limits, in bins. Below the first, the wave is out of the band or evanescent in some layer.
     const auto bin_at = [&](double frequency) {
@@ -99,19 +118,37 @@ struct RemapKernel {
     const double high = bin_at(spectrum.band.high);
     const double step = 1 / grid.period;
     for (const Index slot : columns) {
-      Complex<Real> sum{};
+      std::array<Complex<Real>, kTwins> sums{};
       for (Index index = slot; index < grid.bins; index += grid.slots) {
         const auto bin = static_cast<double>(grid.first_bin + index);
         const auto share = static_cast<Real>(std::min(bin + 0.5, high) - std::max(bin - 0.5, low));
-        if (share > 0) sum = sum + integrand(from + row * spectrum.bins, across, bin * step, step) * share;
+        if (share <= 0) continue;
+        const Taps taps = taps_for(across, bin * step, step);
+        for (int n = 0; n < kTwins; ++n) {
+          if (is_own[n]) add_product(sums[n], taps.of(from + lines[n] * spectrum.bins), taps.gain * share);
+        }
       }
-      to[row * to_pitch + slot] = sum * scale;
+      for (int n = 0; n < kTwins; ++n) {
+        if (is_own[n]) to[lines[n] * to_pitch + slot] = sums[n];
+      }
     }
   }
 
  private:
-  [[nodiscard]] REFOCAL_HD Complex<Real> integrand(const Complex<Real>* line, double across, double kz,
-                                                   double step) const {
+  /// What gives the integrand at one wavenumber from a line's spectrum.
+  struct Taps {
+    Index first;
+    std::array<Real, Interpolator::kTaps> weights;
+    Complex<Real> gain;
+
+    [[nodiscard]] REFOCAL_HD Complex<Real> of(const Complex<Real>* line) const {
+      Complex<Real> sum{};
+      for (int tap = 0; tap < Interpolator::kTaps; ++tap) add_product(sum, line[first + tap], weights[tap]);
+      return sum;
+    }
+  };
+
+  [[nodiscard]] REFOCAL_HD Taps taps_for(double across, double kz, double step) const {
     const double k = std::sqrt(kz * kz + across);
     const double frequency = k * grid.speed * 0.5;
     double turns = kz * grid.first_depth - (frequency - spectrum.carrier) * spectrum.centre_time;
@@ -121,22 +158,19 @@ struct RemapKernel {
     }
     // The Jacobian is the cosine of the wave's angle. At kz = 0, Euler and Maclaurin's correction stands in for kz.
     const auto vertical = static_cast<Real>(kz > 0 ? kz : step * (1.0 / 6));
-    Real gain = vertical < static_cast<Real>(k) ? vertical / static_cast<Real>(k) : 1;
+    Real gain = vertical < static_cast<Real>(k) ? scale * (vertical / static_cast<Real>(k)) : scale;
     if (spectrum.band.taper > 0) gain *= spectrum.band.gain<Real>(frequency);
-    return interpolate(line, frequency) * quick_rotation(static_cast<Real>(turns - std::rint(turns))) * gain;
-  }
 
-  [[nodiscard]] REFOCAL_HD Complex<Real> interpolate(const Complex<Real>* line, double frequency) const {
     const double position =
         (frequency - spectrum.carrier) * spectrum.bins_per_hertz - static_cast<double>(spectrum.first_bin + 1);
     const double whole = std::floor(position);
-    const auto first = std::clamp<Index>(static_cast<Index>(whole), 0, spectrum.bins - Interpolator::kTaps);
-    const auto fraction = static_cast<Real>(position - whole);
-    Complex<Real> sum{};
+    Taps taps{std::clamp<Index>(static_cast<Index>(whole), 0, spectrum.bins - Interpolator::kTaps),
+              {},
+              quick_rotation(static_cast<Real>(turns - std::rint(turns))) * gain};
     for (int tap = 0; tap < Interpolator::kTaps; ++tap) {
-      add_product(sum, line[first + tap], Interpolator::weight(fraction + static_cast<Real>(1 - tap)));
+      taps.weights[tap] = Interpolator::weight(static_cast<Real>(position - whole) + static_cast<Real>(1 - tap));
     }
-    return sum;
+    return taps;
   }
 };
 

@@ -9,7 +9,7 @@ namespace stolt {
 namespace {
 
 std::vector<double> read_positives(const Value& value, ArrayLoader& loader) {
-  if (value.kind == Value::Kind::list && value.items.empty()) return {};
+  if (as_array(value, loader).values.empty()) return {};
   std::vector<double> numbers = as_vector(value, loader).reals();
   for (const double number : numbers) {
     if (number <= 0) value.fail(text("{} must be above 0, not {:g}", value.key, number));
@@ -104,14 +104,19 @@ void lower_stolt(const Options& options, ArrayLoader& loader, Lowering& lowering
   const Migration migration(scan);
   lowering.convert();
   lowering.apply(migration.make_spectra(lowering.spec()));
-  resize(lowering, lateral, padded, Anchor::start);
-  transform(lowering, lateral, FftKind::forward);
+  // An axis is padded only while it is transformed, which spares the other's transform the zeros.
+  for (std::size_t i = lateral.size(); i-- > 0;) {
+    resize(lowering, {lateral[i]}, {padded[i]}, Anchor::start);
+    transform(lowering, {lateral[i]}, FftKind::forward);
+  }
   lowering.apply(migration.make_remap(lowering.spec(), lateral.size()));
   // The descent commutes with the lateral transforms. Done last, it is spared the padding.
   const bool descends_last = migration.slots() <= 2 * std::ssize(scan.depths);
   if (!descends_last) lowering.apply(migration.make_descent(lowering.spec()));
-  transform(lowering, lateral, FftKind::inverse);
-  resize(lowering, lateral, traces, Anchor::start);
+  for (std::size_t i = 0; i < lateral.size(); ++i) {
+    transform(lowering, {lateral[i]}, FftKind::inverse);
+    resize(lowering, {lateral[i]}, {traces[i]}, Anchor::start);
+  }
   if (descends_last) lowering.apply(migration.make_descent(lowering.spec()));
 
   if (lateral.size() == 2) lowering.set_spacing(lateral[0], "y", scan.spacing[0]);

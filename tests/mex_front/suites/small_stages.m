@@ -31,6 +31,7 @@ assert(refocal.reduce(x, 'max', 3, on{:}), max(x, [], 3));
 assert(refocal.reduce(x, 'Min', 'Axes', 1, on{:}), squeeze(min(x)));
 assert_close(refocal.reduce(x, 'Axes', [1 3], 'Op', 'sum', on{:}), sum(sum(x, 3))', 'double');
 assert_close(refocal.reduce(single(x), 'mean', 1:2, on{:}), squeeze(mean(mean(x))), 'single');
+assert_close(refocal.reduce(single(x + 1), 'mean', 1:3, on{:}), mean(x(:) + 1), 'single');
 assert(refocal.reduce(x(:, :, 1), 'max', 3, on{:}), x(:, :, 1));
 assert_close(refocal.demean(x, on{:}), x - mean(x), 'double');
 assert_close(refocal.demean(x, [2 3], on{:}), x - mean(x(:, :), 2), 'double');
@@ -62,6 +63,7 @@ function test_complex_joins_parts(device)
 x = int16(100 * randn(2, 5, 2));
 parts = single(x);
 assert(refocal.complex(x, 'Device', device), squeeze(complex(parts(1, :, :), parts(2, :, :))));
+assert(refocal.complex([3; 4], 'Device', device), 3 + 4i);
 assert(refocal.complex(x, 3, 'Conjugate', true, 'Device', device), complex(parts(:, :, 1), -parts(:, :, 2)));
 end
 

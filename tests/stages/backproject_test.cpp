@@ -1,0 +1,230 @@
+#include "tests/stages/stage_fixture.hpp"
+#include "tests/support/expect.hpp"
+
+namespace refocal::test {
+namespace {
+
+using reference::Position;
+
+const std::string kBackproject = "[[stage]]\ntype = 'focus'\nmethod = 'backproject'\n";
+
+Array positions_array(const std::vector<Position>& positions, Shape shape) {
+  shape.push_back(3);
+  Array array{{shape, kFloat64}};
+  for (const Position& position : positions) array.values.insert(array.values.end(), position.begin(), position.end());
+  return array;
+}
+
+class Backproject : public StageTest {
+ protected:
+  Position near(const Position& centre, double spread) {
+    return {centre[0] + spread * random_.normal(), centre[1] + spread * random_.normal(),
+            centre[2] + spread * random_.normal()};
+  }
+
+  /// Sets the points, and returns the keys.
+  std::string grid(const std::vector<double>& y, const std::vector<double>& x, const std::vector<double>& z) {
+    options_.points.clear();
+    for_each_position(whole({std::ssize(y), std::ssize(x), std::ssize(z)}),
+                      [&](const Shape& at) { options_.points.push_back({x[at[1]], y[at[0]], z[at[2]]}); });
+    const auto key = [](const std::vector<double>& axis) {
+      return axis.size() == 1 ? text("{}", axis[0]) : list_of(axis);
+    };
+    return text("y = {}\nx = {}\nz = {}\n", key(y), key(x), key(z));
+  }
+
+  /// With every key given for each trace.
+  std::string table(const Shape& traces, bool own_source) {
+    std::vector<Position> rx;
+    std::vector<Position> tx;
+    Array delays{{traces, kFloat64}};
+    Array ranges = delays;
+    Array weights{{traces, kComplex128}};
+    for (const reference::Shot& shot : options_.shots) {
+      rx.push_back(shot.rx);
+      tx.push_back(shot.tx);
+      delays.values.emplace_back(shot.delay);
+      ranges.values.emplace_back(shot.reference_range);
+      weights.values.push_back(shot.weight);
+    }
+    const auto& frequencies = options_.frequencies;
+    return text(
+        "{}{}speed = {}\nf_number = {}\nrx = {}\ntx_delay = {}\nreference_range = {}\nweights = {}\n{}", kBackproject,
+        frequencies ? text("frequency = [{}, {}]\n", frequencies->front(), frequencies->back())
+                    : recording_keys(options_.recording),
+        options_.speed, options_.f_number, arrays_.add(positions_array(rx, traces)), arrays_.add(delays),
+        arrays_.add(ranges), arrays_.add(weights),
+        own_source
+            ? text("{} = {}\n", options_.plane_waves ? "tx_direction" : "tx", arrays_.add(positions_array(tx, traces)))
+            : "");
+  }
+
+  void expect_sum(const std::string& toml, const ArraySpec& spec, const Shape& shape) {
+    const Array input = Array::random(spec, random_);
+    const Array expected{{shape, spec.dtype.as_complex()}, reference::focus(input, options_)};
+    for (const Array& result : run_however_cut(toml, input)) {
+      EXPECT_EQ(result.spec, expected.spec);
+      EXPECT_LE(relative_error(result, expected), 2e-3) << toml;
+    }
+  }
+
+  void fly_past(double range, Index pulses) {
+    options_ = {.frequencies = {{9.3e9, 9.9e9}}, .speed = 3e8};
+    for (Index pulse = 0; pulse < pulses; ++pulse) {
+      const Position antenna = near({-range * 0.6, 0, range * 0.8}, range / 50);
+      options_.shots.push_back({antenna, antenna, 0, std::hypot(antenna[0], antenna[1], antenna[2])});
+    }
+  }
+
+  /// The record reaches from 1.5 to 5 mm.
+  reference::Backprojection options_{.recording = {1e7, 2e-6, 0, {{1e6, 4e6, 4e5}}}, .speed = 1500};
+};
+
+TEST_P(Backproject, MatchesTheSumForPointSourcesInEveryType) {
+  for (int i = 0; i < 6; ++i) {
+    options_.shots.push_back({near({}, 1e-3),
+                              near({}, 1e-3),
+                              2e-7 * random_.normal(),
+                              1e-4 * random_.normal(),
+                              {random_.normal(), random_.normal()}});
+  }
+  const std::string toml = table({2, 3}, true) + grid({-1e-3, 5e-4}, {-2e-3, 0, 3e-4}, evenly(0, 1.1e-3, 7));
+  for (const DType dtype : kWorkingTypes) expect_sum(toml, {{2, 3, 48}, dtype}, {2, 3, 7});
+}
+
+TEST_P(Backproject, MatchesItForPlaneWavesWithinAnApertureInBatchesOfAnySize) {
+  options_.plane_waves = true;
+  options_.f_number = 0.5;
+  options_.recording.start = 0;
+  for (const double x : {-1e-3, 0.0, 1e-3}) options_.shots.push_back({{x, 0, 0}, {0.6, 0, 0.8}});
+  // Many of these points lie on an aperture's very edge, and some on a receiver.
+  const std::string toml = table({3}, true) + grid({0}, evenly(-2e-3, 1e-3, 5), evenly(0, 1e-3, 4));
+  for (const Index frames : {2, 5, 9}) expect_sum(toml, {{frames, 3, 48}, kFloat32}, {frames, 5, 4});
+}
+
+TEST_P(Backproject, MatchesItWithHardEdgesAndOnBandPassAndIqSamples) {
+  for (const double x : {-1e-3, 4e-4}) options_.shots.push_back({{x, 0, 0}, {x, 0, 0}});
+  const std::string points = grid({0}, {-1e-3, 0}, evenly(0, 3e-4, 20));
+  for (const reference::Recording& recording : {reference::Recording{1e7}, {1e7, -1e-6, 0, {{6e6, 9e6, 0}}}}) {
+    options_.recording = recording;
+    expect_sum(table({2}, false) + points, {{2, 47}, kFloat32}, {2, 20});
+  }
+  for (const reference::Recording& recording : {reference::Recording{1e7}, {1e7, 1e-6, 2e7, {{1.9e7, 1.95e7, 1e5}}}}) {
+    options_.recording = recording;
+    expect_sum(table({2}, false) + points, {{2, 47}, kComplex64}, {2, 20});
+  }
+}
+
+TEST_P(Backproject, KeepsThePhaseFromOrbitAndFromCloseByOnFineAndCoarseGrids) {
+  for (const double range : {7e5, 3e3, 20.0}) {
+    fly_past(range, 3);
+    for (const double spacing : {0.25, 400.0}) {
+      expect_sum(table({3}, false) + grid(evenly(-3, spacing, 37), evenly(2, spacing, 34), {0}), {{3, 21}, kComplex64},
+                 {37, 34});
+    }
+  }
+}
+
+TEST_P(Backproject, TakesManyTracesAndFrequenciesThatFallOrAreOne) {
+  fly_past(1e4, 300);
+  const std::string points = grid({0}, evenly(0, 0.3, 5), {0});
+  options_.frequencies = {{9.9e9, 9.3e9}};
+  expect_sum(table({300}, false) + points, {{300, 8}, kComplex64}, {5});
+  options_.frequencies = {{9e9, 9e9}};
+  expect_sum(table({300}, false) + points, {{300, 1}, kComplex64}, {5});
+}
+
+TEST_P(Backproject, TakesAListOfPointsWithAnyAxes) {
+  fly_past(1e3, 2);
+  for (const Shape& shape : {Shape{}, Shape{1100}, Shape{2, 5, 2, 4}}) {
+    options_.points.resize(element_count(shape));
+    for (Position& point : options_.points) point = near({}, 2);
+    expect_sum(table({2}, false) + "points = " + arrays_.add(positions_array(options_.points, shape)),
+               {{2, 16}, kComplex64}, shape);
+  }
+}
+
+TEST_P(Backproject, SumsTracesInSeveralBlocks) {
+  // Each table has 2^21 samples, so a block holds eight.
+  fly_past(1e4, 3);
+  const std::string toml = table({3}, false) + grid({0}, {-1, 2}, {0});
+  const Array input = Array::random({{5, 3, 70000}, kComplex64}, random_);
+  EXPECT_LE(relative_error(run(toml, input), {{{5, 2}, kComplex64}, reference::focus(input, options_)}), 2e-3);
+}
+
+TEST_P(Backproject, BroadcastsGeometryHoweverItWasSaved) {
+  const std::string common =
+      kBackproject +
+      "sample_rate = 1e7\nspeed = 1500\nz = [1e-3, 2e-3]\ntx_direction = [[[0, 0, 1]], [[0.6, 0, 0.8]]]\n";
+  const Array input = Array::random({{3, 2, 4, 48}, kFloat32}, random_);
+  options_ = {.recording = {1e7}, .plane_waves = true, .speed = 1500, .points = {{0, 0, 1e-3}, {0, 0, 2e-3}}};
+  for (const Position& direction : {Position{0, 0, 1}, Position{0.6, 0, 0.8}}) {
+    for (const double i : {1, 2, 3, 4}) options_.shots.push_back({{i * 1e-4, 0, 0}, direction, 0, 0, i});
+  }
+  const Array expected{{{3, 2}, kComplex64}, reference::focus(input, options_)};
+  for (const char* rx : {"[[1e-4, 0, 0], [2e-4, 0, 0], [3e-4, 0, 0], [4e-4, 0, 0]]",
+                         "[[1e-4, 2e-4, 3e-4, 4e-4], [0, 0, 0, 0], [0, 0, 0, 0]]"}) {
+    for (const char* weights : {"[1, 2, 3, 4]", "[[1, 2, 3, 4]]", "[[1], [2], [3], [4]]"}) {
+      const std::string toml = text("{}rx = {}\nweights = {}", common, rx, weights);
+      EXPECT_LE(relative_error(run(toml, input), expected), 2e-3) << toml;
+      const Lowering lowering = lower(toml, input.spec, arrays_);
+      EXPECT_EQ(lowering.trace_axes.value_or(Lowering::TraceAxes{}).summed, (Shape{1, 2}));
+      EXPECT_EQ(lowering.axes, (std::vector<Axis>{{}, {"z", "m", {1e-3, 2e-3}}}));
+    }
+  }
+}
+
+TEST_P(Backproject, ReportsANonFiniteSampleAndSparesOtherFrames) {
+  fly_past(1e3, 2);
+  Array input = Array::random({{2, 2, 16}, kComplex64}, random_);
+  input.at({1, 0, 5}) = std::nan("");
+  EXPECT_TRUE(is_finite(run(table({2}, false), input).at({0})));
+  EXPECT_TRUE(report_.findings.spread_non_finite);
+}
+
+REFOCAL_ON_EACH_BACKEND(Backproject);
+
+TEST(BackprojectOptions, AreRefusedWithBothValues) {
+  const std::string time = "sample_rate = 1e7\nspeed = 1500\n";
+  expect_refusals(
+      "type = 'focus'\nmethod = 'backproject'\nrx = [[0, 0, 0], [1e-3, 0, 0]]", {{2, 1000}, kFloat32},
+      {{"sample_rate = 1e7\nspeed = 0", "speed must be a positive number, not 0"},
+       {"speed = 1500", "needs sample_rate for time samples, or frequency"},
+       {time + "frequency = [1e6, 2e6]", "give one kind"},
+       {"speed = 1500\nfrequency = [1e6, 1e6]", "from 1e+06 to 1e+06 Hz, but a trace has 1000 samples"},
+       {time + "weights = [1, 2, 3]", "rx is for 2 traces and weights is for 3 traces, but the input is 2 x 1000"},
+       {time + "tx = [0, 0]", "tx must have an axis of 3 for x, y and z, but is 2"},
+       {time + "tx_direction = [0, 0, 2]", "must have length 1, but [0, 0, 2] has 2"},
+       {time + "tx = [0, 0, 0]\ntx_direction = [0, 0, 1]", "not both"},
+       {time + "points = [0, 0, 0]\nx = 1", "not both"},
+       {time + "band = [4e6, 6e6]", "hold 5e+06 to 1e+07 Hz"},
+       {time + "x = [-10, 10]\nz = [5, 40]", "no trace reaches the grid: its echoes would come at 0.0149"},
+       {time + "points = [[0, 0, 5], [0, 0, 40]]", "millimetres"},
+       {time + "z = [-0.01, -0.02]\nf_number = 1", "ahead of them along +z"},
+       {"speed = 1e-300\nfrequency = [1e6, 2e6]", "too long to keep their phase"}});
+}
+
+TEST(BackprojectOptions, WarnOfAVectorThatWouldSumFrames) {
+  NoArrays no_arrays;
+  const std::string toml =
+      kBackproject + "sample_rate = 1e7\nspeed = 1500\nrx = [[0, 0, 0], [1e-3, 0, 0]]\nweights = [[1], [2]]";
+  EXPECT_TRUE(
+      mentions(join(lower(toml, {{2, 2, 100}, kFloat32}, no_arrays).warnings), "weights is 2 x 1, so a further axis"));
+  EXPECT_EQ(lower(toml, {{3, 2, 100}, kFloat32}, no_arrays).spec().shape, Shape{3});
+}
+
+TEST(BackprojectOptions, WarnOfAGridThatIsMostlyOutOfReach) {
+  NoArrays no_arrays;
+  for (const char* samples : {"sample_rate = 1e7", "frequency = [1e6, 2e6]"}) {
+    const auto warnings = [&](double depth) {
+      const std::string toml = text("{}{}\nspeed = 1500\nrx = [0, 0, 0]\nz = {{ from = 0, to = {}, count = 500 }}",
+                                    kBackproject, samples, depth);
+      return join(lower(toml, {{1000}, kFloat32}, no_arrays).warnings);
+    };
+    EXPECT_EQ(warnings(0.07), "");
+    EXPECT_TRUE(mentions(warnings(70), "millimetres"));
+  }
+}
+
+}  // namespace
+}  // namespace refocal::test

@@ -1,0 +1,113 @@
+#include "tests/stages/stage_fixture.hpp"
+
+namespace refocal::test {
+namespace {
+
+std::string stolt_table(const reference::Stolt& options) {
+  return text("[[stage]]\ntype = 'focus'\nmethod = 'stolt'\n{}spacing = {}\nspeed = {}\nthickness = {}\nz = {}\n",
+              recording_keys(options.recording), list_of(options.spacing), list_of(options.speeds),
+              list_of(options.thicknesses), list_of(options.depths));
+}
+
+/// Noise fills every wavenumber, the steepest too. A sample is 0.075 mm deep.
+class Stolt : public StageTest {
+ protected:
+  void expect_integral(const ArraySpec& spec, const std::string& more = "") {
+    const Array input = Array::random(spec, random_);
+    const Array expected = reference::focus(input, options_);
+    for (const Array& result : run_however_cut(stolt_table(options_) + more, input)) {
+      EXPECT_EQ(result.spec, expected.spec);
+      EXPECT_LE(relative_error(result, expected), 1e-2) << stolt_table(options_);
+    }
+  }
+
+  reference::Stolt options_{{1e7, 1e-6, 0, {{1e6, 4e6, 4e5}}}, {1e-4}, {1500}, {}, evenly(5e-4, 1.5e-4, 24), {14}};
+};
+
+TEST_P(Stolt, MatchesTheIntegralForEveryType) {
+  for (const DType dtype : kWorkingTypes) expect_integral({{2, 7, 45}, dtype});
+}
+
+TEST_P(Stolt, MatchesItOnAPlane) {
+  options_.spacing = {2e-4, 1.2e-4};
+  options_.padded = {6, 8};
+  expect_integral({{4, 5, 40}, kFloat32}, "pad = 1.5");
+}
+
+TEST_P(Stolt, MatchesItThroughFasterAndSlowerLayers) {
+  options_.thicknesses = {1.07e-3, 1.3e-3};
+  for (const std::vector<double>& speeds : {std::vector<double>{1500, 2700, 6300}, {3000, 1500, 2000}}) {
+    options_.speeds = speeds;
+    expect_integral({{7, 48}, kFloat32});
+  }
+}
+
+TEST_P(Stolt, MatchesItWithHardEdgesAndOnBandPassAndIqSamples) {
+  for (const reference::Recording& recording :
+       {reference::Recording{1e7}, {1e7, -1e-6, 0, {{1e6, 3e6, 0}}}, {1e7, 1e-6, 0, {{6e6, 9e6, 4e5}}}}) {
+    options_.recording = recording;
+    expect_integral({{7, 48}, kFloat32});
+  }
+  for (const reference::Recording& recording :
+       {reference::Recording{1e7}, {1e7, 3e-7, 2e7}, {1e7, 3e-7, 2e7, {{1.7e7, 2.2e7, 1e6}}}}) {
+    options_.recording = recording;
+    expect_integral({{7, 48}, kComplex64});
+  }
+}
+
+TEST_P(Stolt, TakesCoarseFineDescendingAndSingleDepths) {
+  for (const std::vector<double>& depths :
+       {evenly(-1e-3, 9e-4, 7), evenly(2e-3, 1e-9, 9), evenly(4e-3, -1e-4, 30), evenly(3e-3, -2e-6, 30), {2e-3}}) {
+    options_.depths = depths;
+    expect_integral({{7, 48}, kFloat32});
+  }
+}
+
+TEST_P(Stolt, KeepsAFlatEchosAmplitudeAndDepthByDefault) {
+  Array echo{{{4, 200}, kFloat32}};
+  for_each_position(whole(echo.spec.shape), [&](const Shape& at) {
+    const auto lag = static_cast<double>(at[1] - 120);
+    echo.values.emplace_back(3 * std::exp(-lag * lag / 50) * std::cos(1.5 * lag));
+  });
+  const std::string toml =
+      "[[stage]]\ntype = 'focus'\nmethod = 'stolt'\nsample_rate = 1e7\nstart_time = 0.01\nspacing = 1e-3\nspeed = "
+      "1500\npad = 1";
+  EXPECT_LE(std::abs(run(toml, echo).at({2, 120}) - 3.0), 0.01);
+  const std::vector<Axis> axes = lower(toml, echo.spec, arrays_).axes;
+  EXPECT_EQ(axes[0], (Axis{"x", "m", {0, 1e-3, 2e-3, 3e-3}}));
+  EXPECT_EQ(axes[1].name, "z");
+  EXPECT_DOUBLE_EQ(axes[1].coordinates.at(120), 7.509);
+}
+
+TEST_P(Stolt, ReportsANonFiniteSampleAndTakesAnEmptyBatch) {
+  Array input = Array::random({{2, 7, 48}, kFloat32}, random_);
+  input.at({1, 3, 20}) = std::nan("");
+  EXPECT_TRUE(is_finite(run(stolt_table(options_), input).at({0, 3, 10})));
+  EXPECT_TRUE(report_.findings.spread_non_finite);
+  EXPECT_EQ(run(stolt_table(options_), {{{0, 7, 48}, kFloat32}}).spec.shape, (Shape{0, 7, 24}));
+}
+
+REFOCAL_ON_EACH_BACKEND(Stolt);
+
+TEST(StoltOptions, AreRefusedWithBothValues) {
+  expect_refusals(
+      "type = 'focus'\nmethod = 'stolt'\nsample_rate = 1e7\nspacing = 1e-3", {{8, 1000}, kFloat32},
+      {{"speed = [1500, -1]\nthickness = 1", "speed must be above 0, not -1"},
+       {"speed = [1500, 3000]", "speed has 2 entries and thickness 0"},
+       {"speed = 1500\nband = [2e6, 7e6]",
+        "band is 2e+06 to 7e+06 Hz, but real samples at sample_rate = 1e+07 hold 0 to 5e+06"},
+       {"speed = 1500\nband = [4e6, 2e6]", "low below high"},
+       {"speed = 1500\nband = [2e6, 4e6]\ntaper = 2e6", "from 0 to 1e+06"},
+       {"speed = 1500\ntaper = 1", "taper needs band"},
+       {"speed = 1500\ncarrier = 2e6", "is for complex I/Q samples, but the input is float32"},
+       {"speed = 1500\npad = 0.5", "a factor from 1"},
+       {"speed = 1500\nz = [0.01, 0.02, 0.04]", "evenly spaced, but has 0.02 where 0.025"},
+       {"speed = 1500\nz = { from = 10, to = 70, count = 61 }", "no trace reaches the grid: z goes from 10 to 70 m"},
+       {"speed = 1500\nz = { from = 0, to = 70, count = 71 }", "millimetres"}});
+  expect_refusals("type = 'focus'\nmethod = 'stolt'\nsample_rate = 1e7\nspeed = 1500", {{8, 1000}, kComplex64},
+                  {{"spacing = [1, 1]", "needs at least 3 axes"},
+                   {"spacing = 1\ncarrier = 2e7\nband = [-1e6, 1e6]", "hold 1.5e+07 to 2.5e+07"}});
+}
+
+}  // namespace
+}  // namespace refocal::test

@@ -1,0 +1,147 @@
+#include "tests/support/echo_reference.hpp"
+
+#include <algorithm>
+#include <numbers>
+
+#include "tests/support/reference.hpp"
+
+namespace refocal::test::reference {
+namespace {
+
+constexpr int kNodes = 800;
+
+Number turn(double turns) { return std::polar(1.0, 2 * std::numbers::pi * turns); }
+
+struct Node {
+  double frequency;
+  /// The analytic signal's spectrum there, times the width that the node stands for.
+  Number value;
+};
+
+/// For an integral over the band from `lowest` on. The nodes crowd at its start, where a wavenumber may have a root.
+std::vector<Node> analytic_spectrum(std::span<const Number> trace, bool complex, const Recording& recording,
+                                    double lowest) {
+  const double half = recording.rate / 2;
+  const auto [low, high, taper] =
+      recording.band.value_or(std::array{complex ? recording.carrier - half : 0, recording.carrier + half, 0.0});
+  const double first = std::max(low, lowest);
+  std::vector<Node> nodes;
+  for (int node = 0; node < kNodes && first < high; ++node) {
+    const double u = (node + 0.5) / kNodes;
+    const double frequency = first + (high - first) * u * u;
+    const double inside = taper > 0 ? std::min(std::min(frequency - low, high - frequency) / taper, 1.0) : 1;
+    const Number step = turn((recording.carrier - frequency) / recording.rate);
+    Number sum = 0;
+    for (std::size_t i = trace.size(); i-- > 0;) sum = sum * step + trace[i];
+    nodes.push_back({frequency, sum * turn((recording.carrier - frequency) * recording.start) * (complex ? 1.0 : 2.0) /
+                                    recording.rate * std::pow(std::sin(std::numbers::pi / 2 * inside), 2) *
+                                    (2 * (high - first) * u / kNodes)});
+  }
+  return nodes;
+}
+
+/// Pads with zeros or crops, at the ends.
+Array resized(Array input, const Shape& shape) {
+  Array result{{shape, input.spec.dtype}, std::vector<Number>(element_count(shape))};
+  Shape common = shape;
+  for (std::size_t axis = 0; axis < shape.size(); ++axis) common[axis] = std::min(shape[axis], input.spec.shape[axis]);
+  for_each_position(whole(common), [&](const Shape& position) { result.at(position) = input.at(position); });
+  return result;
+}
+
+/// One lateral wavenumber's image. `across` is its square, in cycles a metre.
+void descend(std::span<const Number> trace, bool complex, double across, const Stolt& options,
+             std::vector<Number>& image) {
+  std::vector<std::vector<Node>> by_layer;
+  for (double fastest = 0; const double speed : options.speeds) {
+    fastest = std::max(fastest, speed);
+    by_layer.push_back(analytic_spectrum(trace, complex, options.recording, std::sqrt(across) * fastest / 2));
+  }
+  for (const double depth : options.depths) {
+    std::vector<double> parts;
+    double left = depth;
+    for (; parts.size() < options.thicknesses.size() && left >= options.thicknesses[parts.size()];
+         left -= parts.back()) {
+      parts.push_back(options.thicknesses[parts.size()]);
+    }
+    parts.push_back(left);
+    Number sum = 0;
+    for (const auto& [frequency, value] : by_layer[parts.size() - 1]) {
+      double turns = 0;
+      for (std::size_t layer = 0; layer < parts.size(); ++layer) {
+        turns += parts[layer] * std::sqrt(std::pow(2 * frequency / options.speeds[layer], 2) - across);
+      }
+      sum += value * turn(turns);
+    }
+    image.push_back(sum);
+  }
+}
+
+double distance(const Position& from, const Position& to) {
+  return std::hypot(to[0] - from[0], to[1] - from[1], to[2] - from[2]);
+}
+
+}  // namespace
+
+Array focus(const Array& input, const Stolt& options) {
+  const std::size_t first_axis = input.spec.rank() - 1 - options.padded.size();
+  Shape shape = input.spec.shape;
+  std::ranges::copy(options.padded, shape.begin() + static_cast<Index>(first_axis));
+  Array spectra = resized(input, shape);
+  for (std::size_t i = 0; i < options.padded.size(); ++i) spectra = fourier(spectra, first_axis + i, -1);
+
+  Array image{spectra.spec};
+  image.spec.shape.back() = std::ssize(options.depths);
+  std::span<const Number> rest = spectra.values;
+  for_each_position(whole({shape.begin(), shape.end() - 1}), [&](const Shape& position) {
+    double across = 0;
+    for (std::size_t i = 0; i < options.padded.size(); ++i) {
+      const Index bin = std::min(position[first_axis + i], options.padded[i] - position[first_axis + i]);
+      across += std::pow(static_cast<double>(bin) / static_cast<double>(options.padded[i]) / options.spacing[i], 2);
+    }
+    descend(rest.first(shape.back()), input.spec.dtype.complex, across, options, image.values);
+    rest = rest.subspan(shape.back());
+  });
+  for (std::size_t i = 0; i < options.padded.size(); ++i) image = fourier(image, first_axis + i, 1);
+  for (Number& value : image.values) value /= static_cast<double>(element_count(options.padded));
+  shape = input.spec.shape;
+  shape.back() = std::ssize(options.depths);
+  return resized(image, shape);
+}
+
+std::vector<Number> focus(const Array& input, const Backprojection& options) {
+  const Index samples = input.spec.shape.back();
+  const std::size_t traces = input.values.size() / samples;
+  std::vector<Number> image(traces / options.shots.size() * options.points.size());
+  for (std::size_t index = 0; index < traces; ++index) {
+    const Shot& shot = options.shots[index % options.shots.size()];
+    const std::span<const Number> trace = std::span(input.values).subspan(index * samples, samples);
+    std::vector<Node> nodes;
+    if (!options.frequencies) nodes = analytic_spectrum(trace, input.spec.dtype.complex, options.recording, -1e300);
+    for (Index i = 0; options.frequencies && i < samples; ++i) {
+      const double share = static_cast<double>(i) / static_cast<double>(std::max<Index>(samples - 1, 1));
+      nodes.push_back({std::lerp(options.frequencies->front(), options.frequencies->back(), share),
+                       trace[i] / static_cast<double>(samples)});
+    }
+    Number* pixel = &image[index / options.shots.size() * options.points.size()];
+    for (const Position& p : options.points) {
+      const double out =
+          options.plane_waves ? p[0] * shot.tx[0] + p[1] * shot.tx[1] + p[2] * shot.tx[2] : distance(shot.tx, p);
+      const double time = (out + distance(shot.rx, p) - 2 * shot.reference_range) / options.speed + shot.delay;
+      const double sample = (time - options.recording.start) * options.recording.rate;
+      const double aside = std::max(std::abs(p[0] - shot.rx[0]), std::abs(p[1] - shot.rx[1]));
+      const bool recorded =
+          options.frequencies || (sample >= -1e-3 && sample <= static_cast<double>(samples - 1) + 1e-3);
+      const bool seen =
+          options.f_number == 0 ||
+          2 * options.f_number * aside <= p[2] - shot.rx[2] + 1e-6 * (distance({}, p) + distance({}, shot.rx));
+      if (recorded && seen) {
+        for (const auto& [frequency, value] : nodes) *pixel += shot.weight * value * turn(frequency * time);
+      }
+      ++pixel;
+    }
+  }
+  return image;
+}
+
+}  // namespace refocal::test::reference
