@@ -27,6 +27,8 @@ REFOCAL_ROW_KERNEL(PickKernel<float>);
 REFOCAL_ROW_KERNEL(PickKernel<double>);
 REFOCAL_ROW_KERNEL(PickKernel<Complex<float>>);
 REFOCAL_ROW_KERNEL(PickKernel<Complex<double>>);
+REFOCAL_ROW_KERNEL(PrefixKernel<Complex<float>>);
+REFOCAL_ROW_KERNEL(PrefixKernel<Complex<double>>);
 REFOCAL_ROW_KERNEL(ReframeKernel<float>);
 REFOCAL_ROW_KERNEL(ReframeKernel<double>);
 REFOCAL_ROW_KERNEL(ReframeKernel<Complex<float>>);

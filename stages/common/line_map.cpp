@@ -2,6 +2,7 @@
 
 #include "engine/cpu/fftw.hpp"
 #include "engine/runtime/for_each_row.hpp"
+#include "stages/common/fused_fft.hpp"
 #include "stages/common/pick_kernel.hpp"
 #include "stages/common/rotation.hpp"
 #include "stages/common/scratch.hpp"
@@ -126,8 +127,29 @@ void LineMapper::reserve(Index lines) const {
   }
 }
 
+bool LineMapper::try_fused(Stream& stream, Index lines, Lines<const std::byte> from, Lines<std::byte> to,
+                           Count* spoiled) const {
+  const std::vector<LineMap::Leg>& legs = map_.legs;
+  const bool one_transform = legs[0].then && (legs.size() == 1 || (legs.size() == 2 && !legs[1].then));
+  if constexpr (kBuiltWithCuda) {
+    if (stream.backend() == Backend::cuda && one_transform && map_.input.scalar == Scalar::float32) {
+      const auto table = [&](std::size_t leg) {
+        return leg < legs.size()
+                   ? cuda::PickTable{tables_[leg].sources.as<Index>(), tables_[leg].gains.as<Complex<float>>()}
+                   : cuda::PickTable{};
+      };
+      return cuda::try_fused(
+          stream, cuda::FusedRows{legs[0].then == FftKind::inverse, lines, legs[0].size, map_.outputs(), table(0),
+                                  table(1), !map_.input.complex, from.data, from.pitch,
+                                  reinterpret_cast<Complex<float>*>(to.data), to.pitch, spoiled});
+    }
+  }
+  return false;
+}
+
 void LineMapper::enqueue(Stream& stream, Index lines, Lines<const std::byte> from, Lines<std::byte> to,
                          std::span<std::byte> scratch, Count* spoiled) const {
+  if (try_fused(stream, lines, from, to, spoiled)) return;
   const Index slab = slab_lines(map_, lines);
   const Index bytes = element_bytes(map_);
   std::vector<Lines<std::byte>> targets;

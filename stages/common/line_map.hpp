@@ -59,6 +59,9 @@ class LineMapper {
     Buffer gains;
   };
 
+  /// In one launch, if the device and the map allow.
+  bool try_fused(Stream& stream, Index lines, Lines<const std::byte> from, Lines<std::byte> to, Count* spoiled) const;
+
   const LineMap& map_;
   Device& device_;
   std::vector<Tables> tables_;

@@ -26,4 +26,17 @@ struct ReframeKernel {
   }
 };
 
+/// Makes each row longer, with zeros, or shorter.
+template <class T>
+struct PrefixKernel {
+  const T* from;
+  Index from_length;
+  T* to;
+  Index to_length;
+
+  REFOCAL_HD void operator()(Index row, Columns columns) const {
+    for (const Index i : columns) to[row * to_length + i] = i < from_length ? from[row * from_length + i] : T{};
+  }
+};
+
 }  // namespace refocal

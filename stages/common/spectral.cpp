@@ -6,7 +6,6 @@
 #include "engine/runtime/for_each_row.hpp"
 #include "stages/common/band_kernel.hpp"
 #include "stages/common/combine.hpp"
-#include "stages/common/reframe.hpp"
 #include "stages/common/stateless_step.hpp"
 #include "stages/common/transform.hpp"
 
@@ -83,20 +82,6 @@ void filter_by_band(Lowering& lowering, const std::vector<std::size_t>& axes, co
       lowering.graph.add(std::make_shared<BandGains>(std::move(signature), band, analytic), {}).front();
   lowering.apply(make_combine("multiply", Combination::multiply, spectra, axes, true), {gains});
   transform(lowering, axes, FftKind::inverse);
-}
-
-void resize(Lowering& lowering, const std::vector<std::size_t>& axes, const Shape& size, Anchor anchor,
-            Boundary boundary) {
-  Windowing windowing{.input = lowering.spec()};
-  const Shape present = extents_of(windowing.input.shape, axes);
-  if (present == size) return;
-  for (std::size_t i = 0; i < axes.size(); ++i) {
-    // Division rounds towards zero, so that a crop undoes the pad exactly.
-    const Index offset = anchor == Anchor::middle ? (present[i] - size[i]) / 2 : 0;
-    windowing.windows.push_back({axes[i], {.offset = offset, .boundary = boundary}, size[i]});
-  }
-  lowering.apply(
-      make_reframe(text("{} to {}", size > present ? "pad" : "crop", format_shape(size)), std::move(windowing)));
 }
 
 Box box_of(const Signature& signature, const Region& domain, std::size_t first, std::size_t count) {

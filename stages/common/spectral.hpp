@@ -26,11 +26,6 @@ void transform(Lowering& lowering, std::vector<std::size_t> axes, FftKind kind);
 /// Filters the current array, which is complex, along one to three ascending axes. The band is in cycles a sample.
 void filter_by_band(Lowering& lowering, const std::vector<std::size_t>& axes, const Band& band, bool analytic);
 
-/// Pads or crops the current array's `axes` to `size`, keeping either its start or its middle in place.
-enum class Anchor : std::uint8_t { start, middle };
-void resize(Lowering& lowering, const std::vector<std::size_t>& axes, const Shape& size, Anchor anchor,
-            Boundary boundary = Boundary::zero);
-
 /// A chunk's part of `count` axes of a step's domain, from `first` on.
 Box box_of(const Signature& signature, const Region& domain, std::size_t first, std::size_t count);
 

@@ -2,6 +2,7 @@
 
 #include "engine/core/text.hpp"
 #include "stages/common/gain.hpp"
+#include "stages/common/reframe.hpp"
 #include "stages/common/spectral.hpp"
 #include "stages/focus/angular_spectrum/autofocus.hpp"
 
@@ -9,6 +10,18 @@ namespace refocal {
 namespace {
 
 enum class Pad : std::uint8_t { none, zero, replicate };
+
+/// Centres the last two axes in a frame of `size`.
+void reframe(Lowering& lowering, const char* verb, const Shape& size, Boundary boundary) {
+  Windowing windowing{.input = lowering.spec()};
+  for (std::size_t i = 0; i < size.size(); ++i) {
+    const std::size_t axis = windowing.input.rank() - size.size() + i;
+    // Division rounds towards zero, so that a crop undoes the pad exactly.
+    const Index offset = (windowing.input.shape[axis] - size[i]) / 2;
+    windowing.windows.push_back({axis, {.offset = offset, .boundary = boundary}, size[i]});
+  }
+  lowering.apply(make_reframe(text("{} to {}", verb, format_shape(size)), std::move(windowing)));
+}
 
 void check_distance(const Value& value, double metres, const Propagation& propagation) {
   if (!is_finite(2 * metres / propagation.wavelength))
@@ -81,7 +94,7 @@ void lower_angular_spectrum(const Options& options, ArrayLoader& loader, Lowerin
   const auto lateral = [&] { return axis_run(lowering.spec().rank() - 2, 2); };
 
   lowering.convert(true);
-  resize(lowering, lateral(), size, Anchor::middle, pad == Pad::replicate ? Boundary::replicate : Boundary::zero);
+  if (pad != Pad::none) reframe(lowering, "pad", size, pad == Pad::replicate ? Boundary::replicate : Boundary::zero);
   transform(lowering, lateral(), FftKind::forward);
   if (options["distance"].is("auto")) {
     propagate_to_best_focus(options, propagation, frame, lowering);
@@ -91,7 +104,7 @@ void lower_angular_spectrum(const Options& options, ArrayLoader& loader, Lowerin
     propagate_by(options["distance"], propagation, loader, lowering);
   }
   transform(lowering, lateral(), FftKind::inverse);
-  resize(lowering, lateral(), frame, Anchor::middle);
+  if (pad != Pad::none) reframe(lowering, "crop", frame, Boundary::zero);
   lowering.set_spacing(lateral()[0], "y", propagation.spacing[0]);
   lowering.set_spacing(lateral()[1], "x", propagation.spacing[1]);
 }

@@ -11,7 +11,12 @@ namespace {
 
 /// Beyond the band's edges: the interpolator's taps, and a bin of wavenumber that straddles an edge.
 constexpr Index kGuardBins = 4;
+/// Lines of a multiple of this many bins stay aligned in a GPU's memory.
+constexpr Index kAlignment = 8;
 constexpr double kMostBins = 0x1p28;
+
+/// Where a size is ours to choose: the GPU's fused transforms take multiples of 16.
+Index fast_size(Index least) { return least < 16 ? smooth_size(least) : 16 * smooth_size(ceil_div(least, 16)); }
 
 LineMap descent_by_fft(DType dtype, Index first_slot, const WavenumberGrid& grid, Index outputs, double step,
                        Index size) {
@@ -62,14 +67,18 @@ Migration::Migration(const Scan& scan)
     : sampling_(scan.sampling),
       spacing_(scan.spacing),
       medium_(scan.medium),
-      padded_(smooth_size(2 * sampling_.samples)) {
+      padded_(fast_size(2 * sampling_.samples)) {
   const double bins_per_hertz = static_cast<double>(padded_) / sampling_.rate;
   const auto bin_of = [&](double frequency) {
     return static_cast<Index>(std::floor((std::max(frequency, 0.0) - sampling_.carrier) * bins_per_hertz));
   };
   const Index first_bin = bin_of(sampling_.band.low) - kGuardBins;
-  spectrum_ = {sampling_.band, sampling_.carrier, sampling_.time_of(static_cast<double>(sampling_.samples >> 1)),
-               bins_per_hertz, first_bin,         bin_of(sampling_.band.high) + kGuardBins + 1 - first_bin};
+  spectrum_ = {sampling_.band,
+               sampling_.carrier,
+               sampling_.time_of(static_cast<double>(sampling_.samples >> 1)),
+               bins_per_hertz,
+               first_bin,
+               round_up(bin_of(sampling_.band.high) + kGuardBins + 1 - first_bin, kAlignment)};
 
   std::vector<double> bottoms(medium_.thicknesses.size());
   std::partial_sum(medium_.thicknesses.begin(), medium_.thicknesses.end(), bottoms.begin());
@@ -115,15 +124,15 @@ Migration::Run Migration::plan_run(Index layer, std::span<const double> depths) 
   Run run{.outputs = std::ssize(depths)};
   const double step =
       run.outputs > 1 ? (depths.back() - depths.front()) / static_cast<double>(run.outputs - 1) : period;
-  const double steps = std::ceil(period / std::abs(step));
+  const double steps = period / std::abs(step);
   // A chirp transform takes two FFTs, each as long as the bins and the outputs together.
   if (steps <= 3 * ((highest - shortest) * period + static_cast<double>(run.outputs))) {
-    run.size = smooth_size(static_cast<Index>(steps));
+    run.size = fast_size(static_cast<Index>(steps * (1 - 1e-9)) + 1);
     period = static_cast<double>(run.size) * std::abs(step);
   }
   run.step = step / period;
   const auto first_bin = static_cast<Index>(std::floor(shortest * period));
-  const Index bins = static_cast<Index>(std::ceil(highest * period)) + 1 - first_bin;
+  const Index bins = round_up(static_cast<Index>(std::ceil(highest * period)) + 1 - first_bin, kAlignment);
   run.grid = {layer,
               speed,
               fastest,

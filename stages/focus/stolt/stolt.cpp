@@ -1,6 +1,7 @@
 #include "stages/focus/stolt/stolt.hpp"
 
 #include "engine/core/text.hpp"
+#include "stages/common/framed_transform.hpp"
 #include "stages/common/spectral.hpp"
 #include "stages/focus/stolt/migration.hpp"
 
@@ -105,18 +106,15 @@ void lower_stolt(const Options& options, ArrayLoader& loader, Lowering& lowering
   lowering.convert();
   lowering.apply(migration.make_spectra(lowering.spec()));
   // An axis is padded only while it is transformed, which spares the other's transform the zeros.
-  for (std::size_t i = lateral.size(); i-- > 0;) {
-    resize(lowering, {lateral[i]}, {padded[i]}, Anchor::start);
-    transform(lowering, {lateral[i]}, FftKind::forward);
-  }
+  const auto transform_along = [&](std::size_t i, FftKind kind, const Shape& outputs) {
+    if (padded[i] > 1) lowering.apply(make_framed_transform(lowering.spec(), lateral[i], kind, padded[i], outputs[i]));
+  };
+  for (std::size_t i = lateral.size(); i-- > 0;) transform_along(i, FftKind::forward, padded);
   lowering.apply(migration.make_remap(lowering.spec(), lateral.size()));
   // The descent commutes with the lateral transforms. Done last, it is spared the padding.
   const bool descends_last = migration.slots() <= 2 * std::ssize(scan.depths);
   if (!descends_last) lowering.apply(migration.make_descent(lowering.spec()));
-  for (std::size_t i = 0; i < lateral.size(); ++i) {
-    transform(lowering, {lateral[i]}, FftKind::inverse);
-    resize(lowering, {lateral[i]}, {traces[i]}, Anchor::start);
-  }
+  for (std::size_t i = 0; i < lateral.size(); ++i) transform_along(i, FftKind::inverse, traces);
   if (descends_last) lowering.apply(migration.make_descent(lowering.spec()));
 
   if (lateral.size() == 2) lowering.set_spacing(lateral[0], "y", scan.spacing[0]);

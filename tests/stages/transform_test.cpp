@@ -1,0 +1,83 @@
+// The steps that pad, transform and crop, at sizes for which a GPU fuses them and at some for which it does not.
+
+#include "stages/common/framed_transform.hpp"
+#include "stages/common/line_map.hpp"
+#include "tests/stages/stage_fixture.hpp"
+
+namespace refocal::test {
+namespace {
+
+const Shape kSizes{16, 32, 48, 64, 16 * 5 * 7, 16 * 9 * 8, 1024, 2048, 8192, 32768, 16 * 11, 30};
+
+class Transforms : public StageTest {
+ protected:
+  /// Against the stage `fft`, which other tests hold to the definition.
+  Array plain(const Array& input, Index axis, bool inverse) {
+    Array result = run(text("[[stage]]\ntype = 'fft'\naxes = {}\ninverse = {}", axis, inverse), input);
+    for (Number& value : result.values) value *= static_cast<double>(inverse ? input.spec.shape[axis] : 1);
+    return result;
+  }
+
+  Array run_step(const std::shared_ptr<const Step>& step, const Array& input) {
+    Lowering lowering;
+    lowering.current = lowering.graph.add_input(input.spec);
+    lowering.apply(step);
+    lowering.graph.outputs = {lowering.current};
+    return run(engine(), lowering, input, {});
+  }
+};
+
+TEST_P(Transforms, PadAndCropAMiddleAxis) {
+  for (const Index size : kSizes) {
+    const bool inverse = random_.coin();
+    const Index inner = size > 100 ? 5 : 37;
+    Array input = Array::random({{2, random_.between(size / 3, size), inner}, kComplex64}, random_);
+    Array padded{{{2, size, inner}, kComplex64}, std::vector<Number>(2 * size * inner)};
+    for (Index i = 0, half = input.spec.elements() / 2; i < 2 * half; ++i)
+      padded.values[i / half * size * inner + i % half] = input.values[i];
+    const Index outputs = random_.between(1, size);
+    Array expected = plain(padded, 1, inverse);
+    for (const Index end : {2 * size, size}) {
+      expected.values.erase(expected.values.begin() + (end - size + outputs) * inner,
+                            expected.values.begin() + end * inner);
+    }
+    expected.spec.shape[1] = outputs;
+    const FftKind kind = inverse ? FftKind::inverse : FftKind::forward;
+    EXPECT_TRUE(matches(run_step(make_framed_transform(input.spec, 1, kind, size, outputs), input), expected)) << size;
+  }
+}
+
+TEST_P(Transforms, PickBeforeAndAfter) {
+  const auto random_picks = [&](Index count, Index sources) {
+    std::vector<Pick> picks(count);
+    for (Pick& pick : picks) pick = {random_.between(-1, sources - 1), {random_.normal(), random_.normal()}};
+    return picks;
+  };
+  const auto picked = [](const Array& lines, const std::vector<Pick>& picks) {
+    Array result{{{lines.spec.shape[0], std::ssize(picks)}, kComplex64}};
+    for (Index first = 0; first < lines.spec.elements(); first += lines.spec.shape[1]) {
+      for (const auto& [source, gain] : picks)
+        result.values.push_back(source == kNowhere ? 0 : gain * lines.values[first + source]);
+    }
+    return result;
+  };
+  const auto leg = [](const std::vector<Pick>& picks, std::optional<FftKind> then) {
+    return LineMap::Leg{std::ssize(picks), [=](std::span<Pick> to) { std::ranges::copy(picks, to.begin()); }, then};
+  };
+  for (const Index size : kSizes) {
+    const bool inverse = random_.coin();
+    const Array input = Array::random({{size > 100 ? 3 : 70, 50}, random_.coin() ? kFloat32 : kComplex64}, random_);
+    const std::vector<Pick> before = random_picks(size, 50);
+    const std::vector<Pick> after = random_picks(random_.between(1, size + 9), size);
+    const Array spectra = plain(picked(input, before), 1, inverse);
+    LineMap map{input.spec.dtype, {leg(before, inverse ? FftKind::inverse : FftKind::forward)}};
+    EXPECT_TRUE(matches(run_step(make_line_step("", input.spec, {map}), input), spectra)) << size;
+    map.legs.push_back(leg(after, std::nullopt));
+    EXPECT_TRUE(matches(run_step(make_line_step("", input.spec, {map}), input), picked(spectra, after))) << size;
+  }
+}
+
+REFOCAL_ON_EACH_BACKEND(Transforms);
+
+}  // namespace
+}  // namespace refocal::test
