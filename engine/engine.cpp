@@ -10,7 +10,7 @@ namespace refocal {
 namespace {
 
 /// Enough relayed chunks to keep the host's threads busy in both directions while others compute.
-constexpr Index kGpuStreams = 6;
+constexpr Index kGpuStreams = 12;
 /// A second stream fills the cores while the first waits for a step's last task.
 constexpr Index kCpuStreams = 2;
 constexpr Index kAutomaticChunk = 16 * kMiB;

@@ -15,7 +15,7 @@ struct Storage {
   MemoryKind kind = MemoryKind::pageable;
 };
 
-/// One end of a run. It is called on the executor's threads, and may use the executor itself.
+/// One end of a run. It is called on the executor's threads, or if concurrent on any, and may use the executor itself.
 template <class Byte>
 class Endpoint : public Interface {
  public:

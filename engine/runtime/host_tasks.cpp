@@ -6,6 +6,13 @@
 
 namespace refocal {
 
+void HostTask::run_here(const std::function<void()>& work) {
+  begin = now();
+  work();
+  end = now();
+  done = true;
+}
+
 HostTasks::~HostTasks() {
   std::unique_lock lock(mutex_);
   changed_.wait(lock, [&] { return running_ == 0; });

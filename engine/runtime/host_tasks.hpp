@@ -18,6 +18,8 @@ struct HostTask {
   double begin = std::numeric_limits<double>::infinity();
   double end = 0;
   std::size_t parts_left = 0;
+
+  void run_here(const std::function<void()>& work);
 };
 
 /// The reads and writes that a pass has under way. The destructor waits for them.

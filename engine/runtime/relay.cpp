@@ -8,6 +8,12 @@
 namespace refocal {
 namespace {
 
+/// Given a whole piece, memcpy would write round the cache.
+void copy_in_cache(std::byte* to, const std::byte* from, Index bytes) {
+  constexpr Index kMost = 128 * kKiB;
+  for (Index done = 0; done < bytes; done += kMost) std::memcpy(to + done, from + done, std::min(kMost, bytes - done));
+}
+
 void start_copy(const CopyQueue& queue, const std::byte* from, std::byte* to, Index bytes) {
   const Region all = whole({bytes});
   queue.stream->record(*queue.started);
@@ -33,7 +39,7 @@ void Relay::add_uploads(const Runs& runs, const std::byte* host, std::byte* devi
   for (const Interval piece : cut_into_pieces(runs, nullptr, piece_bytes_)) {
     const auto upload = [=](const Lane& lane) {
       move_piece(runs, piece, [&](Runs::Offsets at, Index bytes) {
-        std::memcpy(lane.buffer + (at.to - piece.begin), host + at.from, bytes);
+        copy_in_cache(lane.buffer + (at.to - piece.begin), host + at.from, bytes);
       });
       const double begin = now();
       start_copy(*lane.queue, lane.buffer, device + piece.begin, piece.size);
@@ -52,7 +58,7 @@ void Relay::add_downloads(const Runs& runs, const std::byte* device, std::byte* 
       move_piece(runs, {piece.begin, 1}, [&](Runs::Offsets at, Index) { host[at.to] = {}; });
       const double seconds = finish_copy(*lane.queue);
       move_piece(runs, piece, [&](Runs::Offsets at, Index bytes) {
-        std::memcpy(host + at.to, lane.buffer + (at.from - piece.begin), bytes);
+        copy_in_cache(host + at.to, lane.buffer + (at.from - piece.begin), bytes);
       });
       return Span{.phase = Phase::download, .begin = begin, .end = begin + seconds};
     };

@@ -13,6 +13,7 @@ using namespace std::chrono_literals;
 // Events are polled, because a stream callback would stall its stream and is never called after a fault.
 constexpr std::chrono::microseconds kShortestPoll = 30us;
 constexpr std::chrono::microseconds kLongestPoll = 500us;
+constexpr Index kMostBriefBytes = 16 * kMiB;
 
 /// A chunk between the start of its read and the end of its write.
 struct Flight {
@@ -87,7 +88,7 @@ class Scheduler final : public Interface {
     ++reading_;
     Parts parts = timed(mover_.relay_inputs(next.chunk), next);
     if (mover_.stages_input()) parts.emplace_back([this, &next] { mover_.read(next.chunk); });
-    tasks_.start(next.read, std::move(parts));
+    start(next.read, std::move(parts), mover_.reads_concurrently());
     return true;
   }
 
@@ -122,8 +123,14 @@ class Scheduler final : public Interface {
     Flight& next = flight(writing_++);
     Parts parts = timed(mover_.relay_outputs(next.chunk), next);
     if (mover_.stages_output()) parts.emplace_back([this, &next] { mover_.write(next.chunk); });
-    tasks_.start(next.write, std::move(parts));
+    start(next.write, std::move(parts), mover_.writes_concurrently());
     return true;
+  }
+
+  /// A lone chunk overlaps with nothing, and handing a small one to another thread takes as long as copying it.
+  void start(HostTask& task, Parts parts, bool on_any_thread) {
+    const bool is_brief = pass_.chunks == 1 && pass_.stream_bytes <= kMostBriefBytes && parts.size() == 1;
+    is_brief&& on_any_thread ? task.run_here(parts.front()) : tasks_.start(task, std::move(parts));
   }
 
   bool finish() {
