@@ -84,10 +84,17 @@ struct LateralAxis {
   [[nodiscard]] REFOCAL_HD Index twin(Index index) const { return is_whole() && index > 0 ? bins.size - index : index; }
 };
 
+REFOCAL_HD inline void prefetch([[maybe_unused]] const void* address) {
+#ifdef __CUDA_ARCH__
+  asm volatile("prefetch.global.L2 [%0];" ::"l"(address));
+#endif
+}
+
 /// A row for each batch and distinct (ky, kx), and a column for each slot.
 template <class Real>
 struct RemapKernel {
   static constexpr int kTwins = 4;
+  static constexpr Index kBinsAFetch = 128 / sizeof(Complex<Real>);
 
   LateralAxis y;
   LateralAxis x;
@@ -106,6 +113,12 @@ struct RemapKernel {
     const std::array<Index, kTwins> lines{line(i, j), line(i, x.twin(j)), line(y.twin(i), j),
                                           line(y.twin(i), x.twin(j))};
     const std::array<bool, kTwins> is_own{true, x.twin(j) != j, y.twin(i) != i, x.twin(j) != j && y.twin(i) != i};
+    // The lines are fetched while the first taps are worked out. Indexing `lines` here would take it out of registers.
+    for (const Index column : columns) {
+      if (column >= ceil_div(spectrum.bins, kBinsAFetch) * kTwins) break;
+      const Index line_number = line((column & 2) != 0 ? y.twin(i) : i, (column & 1) != 0 ? x.twin(j) : j);
+      prefetch(from + line_number * spectrum.bins + column / kTwins * kBinsAFetch);
+    }
     const double kx = x.bins.signed_bin(j) * x.step;
     const double ky = y.bins.signed_bin(i) * y.step;
     const double across = kx * kx + ky * ky;
@@ -124,9 +137,11 @@ struct RemapKernel {
         const auto share = static_cast<Real>(std::min(bin + 0.5, high) - std::max(bin - 0.5, low));
         if (share <= 0) continue;
         const Taps taps = taps_for(across, bin * step, step);
-        for (int n = 0; n < kTwins; ++n) {
-          if (is_own[n]) add_product(sums[n], taps.of(from + lines[n] * spectrum.bins), taps.gain * share);
-        }
+        // In pairs and without a test of each, so that a GPU waits for their loads together.
+        const auto add = [&](auto... twins) {
+          (add_product(sums[twins], taps.of(from + lines[twins] * spectrum.bins), taps.gain * share), ...);
+        };
+        is_own[2] ? add(0, 1, 2, 3) : add(0, 1);
       }
       for (int n = 0; n < kTwins; ++n) {
         if (is_own[n]) to[lines[n] * to_pitch + slot] = sums[n];
