@@ -15,6 +15,10 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(warnings -Wall -Wextra -Wshadow -Wno-missing-field-initializers)
 # These let loops vectorise and fuse. Unlike -ffast-math, they keep NaN, Inf and the order of sums.
 set(cxx_options ${warnings} -Wpedantic -fno-math-errno -fno-trapping-math -ffp-contract=fast)
+if(CMAKE_UNITY_BUILD)
+  # Files that are compiled together see each other's private names.
+  list(APPEND cxx_options -Wno-shadow -Wno-subobject-linkage)
+endif()
 list(JOIN warnings "," host_warnings)
 set(cuda_options --expt-relaxed-constexpr -Xcompiler=${host_warnings})
 if(REFOCAL_WERROR)

@@ -6,15 +6,20 @@ import shlex
 import shutil
 import subprocess
 import sys
+import tempfile
+from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
 BUILD = ROOT / "build"
 SHIMS = BUILD / "tidy"
+BATCH = 16
+
+Flags = tuple[str, ...]
 
 
-def clang_flags(command: str, source: Path) -> list[str]:
+def clang_flags(command: str, source: Path) -> Flags:
     """Keeps definitions and include paths. The rest is for GCC or nvcc, and clang would reject some of it."""
     flags = ["-std=c++20"]
     words = iter(shlex.split(command))
@@ -27,15 +32,27 @@ def clang_flags(command: str, source: Path) -> list[str]:
         toolkit = Path(shutil.which(shlex.split(command)[0]) or "").resolve().parents[1]
         flags += ["-xcuda", "--cuda-host-only", f"--cuda-path={toolkit}", "-nocudalib", "-Wno-unknown-cuda-version"]
         flags += ["-isystem", str(SHIMS), "-isystem", str(toolkit / "include" / "cccl")]
-    return flags
+    return tuple(flags)
 
 
-def is_clean(source: Path, command: str) -> bool:
-    arguments = ["clang-tidy-19", "--quiet", str(source), "--", *clang_flags(command, source)]
-    run = subprocess.run(arguments, capture_output=True, text=True)
-    if run.returncode != 0:
+def run_tidy(source: Path, flags: Flags) -> subprocess.CompletedProcess[str]:
+    arguments = ["clang-tidy-19", "--quiet", f"--config-file={ROOT / '.clang-tidy'}", str(source), "--", *flags]
+    return subprocess.run(arguments, capture_output=True, text=True)
+
+
+def count_clean(flags: Flags, sources: list[Path]) -> int:
+    """Most of the time goes into system headers, so files are tried together. If that fails, each half is tried."""
+    with tempfile.NamedTemporaryFile("w", suffix=sources[0].suffix, dir=SHIMS) as joined:
+        joined.writelines(f'#include "{source}"  // NOLINT(bugprone-suspicious-include)\n' for source in sources)
+        joined.flush()
+        run = run_tidy(Path(joined.name), flags)
+    if run.returncode == 0:
+        return len(sources)
+    if len(sources) == 1:
         print(run.stdout + run.stderr, flush=True)
-    return run.returncode == 0
+        return 0
+    half = len(sources) // 2
+    return count_clean(flags, sources[:half]) + count_clean(flags, sources[half:])
 
 
 def main() -> int:
@@ -47,10 +64,14 @@ def main() -> int:
     sources = [Path(name).resolve() for name in sys.argv[1:]] or [
         path for path in commands if BUILD not in path.parents and path.suffix != ".c"
     ]
+    alike = defaultdict(list)
+    for source in sorted(sources):
+        alike[clang_flags(commands[source], source)].append(source)
+    batches = [(flags, files[i : i + BATCH]) for flags, files in alike.items() for i in range(0, len(files), BATCH)]
     with ThreadPoolExecutor(os.cpu_count()) as pool:
-        verdicts = list(pool.map(lambda source: is_clean(source, commands[source]), sources))
-    print(f"clang-tidy: {verdicts.count(True)} of {len(verdicts)} files are clean")
-    return 0 if all(verdicts) else 1
+        clean = sum(pool.map(lambda batch: count_clean(*batch), batches))
+    print(f"clang-tidy: {clean} of {len(sources)} files are clean")
+    return 0 if clean == len(sources) else 1
 
 
 if __name__ == "__main__":

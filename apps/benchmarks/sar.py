@@ -68,7 +68,8 @@ class DoubleCupy:
               const complex<float> before = tables[pulse * {TABLE} + (below & {TABLE - 1})];
               const complex<float> after = tables[pulse * {TABLE} + ((below + 1) & {TABLE - 1})];
               const float angle = {2 * math.pi}f * float(turns - rint(turns));
-              sum += (before + (after - before) * float(position - below)) * complex<float>(__cosf(angle), __sinf(angle));
+              const complex<float> rotation(__cosf(angle), __sinf(angle));
+              sum += (before + (after - before) * float(position - below)) * rotation;
             }}
             image += sum;""",
         )
@@ -81,7 +82,9 @@ class DoubleCupy:
             tables = cupy.zeros((len(block), TABLE), cupy.complex64)
             tables[:, :half], tables[:, -half:] = block[:, half:], block[:, :half]
             tables = fft.ifft(tables, norm="forward", overwrite_x=True)
-            self._add(self._axis, self._axis[:, None], self._geometry[first:].ravel(), tables.ravel(), len(block), image)
+            self._add(
+                self._axis, self._axis[:, None], self._geometry[first:].ravel(), tables.ravel(), len(block), image
+            )
         return image
 
 

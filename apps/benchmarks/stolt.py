@@ -105,9 +105,12 @@ class ArrayCupy(KernelCupy):
         self._first, self._gains, *self._weights = cupy.ElementwiseKernel(
             "float64 across, float32 scale",
             "int32 index, complex64 factor, float32 a, float32 b, float32 c, float32 d",
-            self._remapping + "index = first, factor = gain, a = weight[0], b = weight[1], c = weight[2], d = weight[3];",
+            self._remapping
+            + "index = first, factor = gain, a = weight[0], b = weight[1], c = weight[2], d = weight[3];",
         )(self._across, self._scale)
-        self._join = cupy.fuse(kernel_name="join")(lambda g, a, b, c, d, p, q, r, s: g * (a * p + b * q + c * r + d * s))
+        self._join = cupy.fuse(kernel_name="join")(
+            lambda g, a, b, c, d, p, q, r, s: g * (a * p + b * q + c * r + d * s)
+        )
 
     def _remap(self, spectra: GpuArray) -> GpuArray:
         taps = [spectra[tap:].ravel().take(self._first) for tap in range(4)]

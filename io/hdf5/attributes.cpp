@@ -3,13 +3,15 @@
 namespace refocal::hdf5 {
 namespace {
 
-constexpr const char* kAction = "read an attribute";
+constexpr const char* kReadAttribute = "read an attribute";
 
-Index count_of(hid_t attribute) { return element_count(shape_of_space(Handle(H5Aget_space(attribute), kAction))); }
+Index count_of(hid_t attribute) {
+  return element_count(shape_of_space(Handle(H5Aget_space(attribute), kReadAttribute)));
+}
 
 std::vector<std::string> read_variable(hid_t attribute, hid_t type) {
   std::vector<char*> pointers(count_of(attribute));
-  check(H5Aread(attribute, type, static_cast<void*>(pointers.data())), kAction);
+  check(H5Aread(attribute, type, static_cast<void*>(pointers.data())), kReadAttribute);
   std::vector<std::string> strings;
   for (char* const pointer : pointers) {
     const std::unique_ptr<char, herr_t (*)(void*)> owned(pointer, H5free_memory);
@@ -21,7 +23,7 @@ std::vector<std::string> read_variable(hid_t attribute, hid_t type) {
 std::vector<std::string> read_fixed(hid_t attribute, hid_t type) {
   const std::size_t size = H5Tget_size(type);
   std::string all(count_of(attribute) * size, '\0');
-  check(H5Aread(attribute, type, all.data()), kAction);
+  check(H5Aread(attribute, type, all.data()), kReadAttribute);
   std::vector<std::string> strings;
   for (std::size_t first = 0; first < all.size(); first += size) {
     std::string& one = strings.emplace_back(all.substr(first, size).c_str());
@@ -34,11 +36,12 @@ std::vector<std::string> read_fixed(hid_t attribute, hid_t type) {
 
 std::vector<std::string> read_strings(hid_t object, const char* name) {
   try {
-    if (check(H5Aexists(object, name), kAction) == 0) return {};
-    const Handle attribute(H5Aopen(object, name, H5P_DEFAULT), kAction);
-    const Handle type(H5Aget_type(attribute), kAction);
-    if (check(H5Tget_class(type), kAction) != H5T_STRING) return {};
-    return check(H5Tis_variable_str(type), kAction) > 0 ? read_variable(attribute, type) : read_fixed(attribute, type);
+    if (check(H5Aexists(object, name), kReadAttribute) == 0) return {};
+    const Handle attribute(H5Aopen(object, name, H5P_DEFAULT), kReadAttribute);
+    const Handle type(H5Aget_type(attribute), kReadAttribute);
+    if (check(H5Tget_class(type), kReadAttribute) != H5T_STRING) return {};
+    return check(H5Tis_variable_str(type), kReadAttribute) > 0 ? read_variable(attribute, type)
+                                                               : read_fixed(attribute, type);
   } catch (const InputError&) {
     return {};
   }
@@ -51,10 +54,10 @@ std::string read_string(hid_t object, const char* name) {
 
 std::optional<double> read_number(hid_t object, const char* name) {
   try {
-    const Handle attribute(H5Aopen(object, name, H5P_DEFAULT), kAction);
+    const Handle attribute(H5Aopen(object, name, H5P_DEFAULT), kReadAttribute);
     if (count_of(attribute) != 1) return std::nullopt;
     double number = 0;
-    check(H5Aread(attribute, H5T_NATIVE_DOUBLE, &number), kAction);
+    check(H5Aread(attribute, H5T_NATIVE_DOUBLE, &number), kReadAttribute);
     return number;
   } catch (const InputError&) {
     return std::nullopt;

@@ -9,33 +9,33 @@
 namespace refocal::hdf5 {
 namespace {
 
-constexpr const char* kAction = "read a dimension scale";
+constexpr const char* kReadScale = "read a dimension scale";
 constexpr Index kMostCoordinates = Index{1} << 24;
 /// How the name begins of a scale that netCDF writes for a dimension without coordinates.
 constexpr std::string_view kPlaceholder = "This is a netCDF dimension but not a netCDF variable";
 
 Handle open_first_scale(hid_t dataset, std::size_t rank, std::size_t dimension) {
-  const Handle attribute(H5Aopen(dataset, "DIMENSION_LIST", H5P_DEFAULT), kAction);
-  if (shape_of_space(Handle(H5Aget_space(attribute), kAction)) != Shape{static_cast<Index>(rank)}) return {};
+  const Handle attribute(H5Aopen(dataset, "DIMENSION_LIST", H5P_DEFAULT), kReadScale);
+  if (shape_of_space(Handle(H5Aget_space(attribute), kReadScale)) != Shape{static_cast<Index>(rank)}) return {};
   std::vector<hvl_t> lists(rank);
-  check(H5Aread(attribute, Handle(H5Tvlen_create(H5T_STD_REF_OBJ), kAction), lists.data()), kAction);
+  check(H5Aread(attribute, Handle(H5Tvlen_create(H5T_STD_REF_OBJ), kReadScale), lists.data()), kReadScale);
   std::vector<std::unique_ptr<void, herr_t (*)(void*)>> owned;
   for (const hvl_t& list : lists) owned.emplace_back(list.p, H5free_memory);
   if (lists[dimension].len == 0) return {};
-  return {H5Rdereference2(dataset, H5P_DEFAULT, H5R_OBJECT, lists[dimension].p), kAction};
+  return {H5Rdereference2(dataset, H5P_DEFAULT, H5R_OBJECT, lists[dimension].p), kReadScale};
 }
 
 bool holds_coordinates(hid_t scale, Index length) {
   if (H5Iget_type(scale) != H5I_DATASET || read_string(scale, "NAME").starts_with(kPlaceholder)) return false;
-  const H5T_class_t kind = check(H5Tget_class(Handle(H5Dget_type(scale), kAction)), kAction);
+  const H5T_class_t kind = check(H5Tget_class(Handle(H5Dget_type(scale), kReadScale)), kReadScale);
   return (kind == H5T_FLOAT || kind == H5T_INTEGER) && length <= kMostCoordinates &&
-         shape_of_space(Handle(H5Dget_space(scale), kAction)) == Shape{length};
+         shape_of_space(Handle(H5Dget_space(scale), kReadScale)) == Shape{length};
 }
 
 std::vector<double> read_coordinates(hid_t scale, Index length) {
   check_storage(scale);
   std::vector<double> coordinates(length);
-  check(H5Dread(scale, H5T_NATIVE_DOUBLE, H5S_ALL, H5S_ALL, H5P_DEFAULT, coordinates.data()), kAction);
+  check(H5Dread(scale, H5T_NATIVE_DOUBLE, H5S_ALL, H5S_ALL, H5P_DEFAULT, coordinates.data()), kReadScale);
   // netCDF may pack them into integers, and the unit is then that of the unpacked ones.
   const double factor = read_number(scale, "scale_factor").value_or(1);
   const double offset = read_number(scale, "add_offset").value_or(0);

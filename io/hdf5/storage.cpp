@@ -9,7 +9,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr const char* kAction = "read how a dataset is stored";
+constexpr const char* kReadStorage = "read how a dataset is stored";
 /// Virtual datasets that refer to each other would otherwise be followed for ever.
 constexpr int kDeepestSource = 8;
 
@@ -19,11 +19,12 @@ struct FilterUse {
 };
 
 std::vector<FilterUse> filters_of(hid_t creation) {
-  std::vector<FilterUse> filters(check(H5Pget_nfilters(creation), kAction));
+  std::vector<FilterUse> filters(check(H5Pget_nfilters(creation), kReadStorage));
   for (unsigned index = 0; index < filters.size(); ++index) {
     std::array<char, 64> name{};
-    const H5Z_filter_t id = check(
-        H5Pget_filter2(creation, index, nullptr, nullptr, nullptr, name.size() - 1, name.data(), nullptr), kAction);
+    const H5Z_filter_t id =
+        check(H5Pget_filter2(creation, index, nullptr, nullptr, nullptr, name.size() - 1, name.data(), nullptr),
+              kReadStorage);
     // Plugins follow their name with an address on the web.
     const std::string_view full = name.data();
     filters[index] = {id, full.empty() ? "unnamed" : std::string(full.substr(0, full.find(';')))};
@@ -42,12 +43,12 @@ void check_external_files(hid_t dataset, hid_t creation, hid_t access, std::vect
   const fs::path prefix =
       read_name([&](char* name, std::size_t size) { return H5Pget_efile_prefix(access, name, size); });
   hsize_t left = H5Dget_storage_size(dataset);
-  const int count = check(H5Pget_external_count(creation), kAction);
+  const int count = check(H5Pget_external_count(creation), kReadStorage);
   for (int index = 0; index < count && left > 0; ++index) {
     std::array<char, 4096> name{};
     off_t offset = 0;
     hsize_t bytes = 0;
-    check(H5Pget_external(creation, index, name.size() - 1, name.data(), &offset, &bytes), kAction);
+    check(H5Pget_external(creation, index, name.size() - 1, name.data(), &offset, &bytes), kReadStorage);
     bytes = std::min(bytes, left);
     left -= bytes;
     const fs::path& file = files.emplace_back(prefix / name.data());
@@ -71,17 +72,17 @@ fs::path find_source(const fs::path& name, const fs::path& holder, const fs::pat
 void check_at_depth(hid_t dataset, int depth, std::vector<fs::path>& files) {
   const fs::path holder = read_name([&](char* name, std::size_t size) { return H5Fget_name(dataset, name, size); });
   files.push_back(holder);
-  const Handle creation(H5Dget_create_plist(dataset), kAction);
-  const Handle access(H5Dget_access_plist(dataset), kAction);
+  const Handle creation(H5Dget_create_plist(dataset), kReadStorage);
+  const Handle access(H5Dget_access_plist(dataset), kReadStorage);
   check_filters(creation);
   check_external_files(dataset, creation, access, files);
-  if (check(H5Pget_layout(creation), kAction) != H5D_VIRTUAL) return;
+  if (check(H5Pget_layout(creation), kReadStorage) != H5D_VIRTUAL) return;
   if (depth == kDeepestSource) throw InputError("its virtual sources refer to each other in a circle");
 
   const fs::path prefix =
       read_name([&](char* name, std::size_t size) { return H5Pget_virtual_prefix(access, name, size); });
   std::size_t count = 0;
-  check(H5Pget_virtual_count(creation, &count), kAction);
+  check(H5Pget_virtual_count(creation, &count), kReadStorage);
   for (std::size_t i = 0; i < count; ++i) {
     const std::string file =
         read_name([&](char* name, std::size_t size) { return H5Pget_virtual_filename(creation, i, name, size); });
@@ -99,18 +100,18 @@ void check_at_depth(hid_t dataset, int depth, std::vector<fs::path>& files) {
 }  // namespace
 
 std::vector<Region> source_boxes(hid_t dataset) {
-  const Handle creation(H5Dget_create_plist(dataset), kAction);
-  if (check(H5Pget_layout(creation), kAction) != H5D_VIRTUAL) return {};
-  const Shape shape = shape_of_space(Handle(H5Dget_space(dataset), kAction));
+  const Handle creation(H5Dget_create_plist(dataset), kReadStorage);
+  if (check(H5Pget_layout(creation), kReadStorage) != H5D_VIRTUAL) return {};
+  const Shape shape = shape_of_space(Handle(H5Dget_space(dataset), kReadStorage));
   std::size_t count = 0;
-  check(H5Pget_virtual_count(creation, &count), kAction);
+  check(H5Pget_virtual_count(creation, &count), kReadStorage);
   std::vector<Region> boxes(count, whole(shape));
   for (std::size_t i = 0; i < count; ++i) {
-    const Handle space(H5Pget_virtual_vspace(creation, i), kAction);
-    if (check(H5Sget_select_type(space), kAction) != H5S_SEL_HYPERSLABS) continue;
+    const Handle space(H5Pget_virtual_vspace(creation, i), kReadStorage);
+    if (check(H5Sget_select_type(space), kReadStorage) != H5S_SEL_HYPERSLABS) continue;
     std::array<hsize_t, H5S_MAX_RANK> first{};
     std::array<hsize_t, H5S_MAX_RANK> last{};
-    check(H5Sget_select_bounds(space, first.data(), last.data()), kAction);
+    check(H5Sget_select_bounds(space, first.data(), last.data()), kReadStorage);
     for (std::size_t axis = 0; axis < shape.size(); ++axis) {
       const auto end = static_cast<Index>(std::min<hsize_t>(last[axis], shape[axis])) + 1;  // It may be unlimited.
       boxes[i][axis] = {static_cast<Index>(first[axis]), end - static_cast<Index>(first[axis])};
@@ -120,12 +121,13 @@ std::vector<Region> source_boxes(hid_t dataset) {
 }
 
 std::string describe_storage(hid_t dataset) {
-  const Handle creation(H5Dget_create_plist(dataset), kAction);
-  const H5D_layout_t layout = check(H5Pget_layout(creation), kAction);
+  const Handle creation(H5Dget_create_plist(dataset), kReadStorage);
+  const H5D_layout_t layout = check(H5Pget_layout(creation), kReadStorage);
   if (layout == H5D_VIRTUAL) return "virtual";
-  if (layout != H5D_CHUNKED) return check(H5Pget_external_count(creation), kAction) > 0 ? "external" : "contiguous";
+  if (layout != H5D_CHUNKED)
+    return check(H5Pget_external_count(creation), kReadStorage) > 0 ? "external" : "contiguous";
   std::array<hsize_t, H5S_MAX_RANK> chunk{};
-  const int rank = check(H5Pget_chunk(creation, H5S_MAX_RANK, chunk.data()), kAction);
+  const int rank = check(H5Pget_chunk(creation, H5S_MAX_RANK, chunk.data()), kReadStorage);
   std::vector<std::string> parts{"chunks of " + format_shape({chunk.begin(), chunk.begin() + rank})};
   for (const FilterUse& filter : filters_of(creation)) parts.push_back(filter.name);
   return join(parts);

@@ -37,7 +37,7 @@ Scalar widened(Scalar stored) {
   return bytes == 4 ? Scalar::float64 : Scalar::float32;
 }
 
-void lower(const Options& options, ArrayLoader& /*loader*/, Lowering& lowering) {
+void lower_cast(const Options& options, ArrayLoader& /*loader*/, Lowering& lowering) {
   ArraySpec input = lowering.spec();
   if (options["from"].is("float16")) {
     if (input.dtype.scalar != Scalar::uint16 && input.dtype.scalar != Scalar::float16) {
@@ -83,7 +83,7 @@ StageType cast_stage() {
                .words = {"auto", "float16"}},
           },
       .example = "to = \"float16\"\n",
-      .lower = lower,
+      .lower = lower_cast,
   };
 }
 

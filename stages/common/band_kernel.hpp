@@ -12,7 +12,7 @@ struct BandKernel {
   Box box;
   Band band;
   /// Doubles the last axis's positive frequencies, and drops its negative ones.
-  bool analytic;
+  bool analytic = false;
   Real scale;
   Complex<Real>* to;
 

@@ -16,7 +16,7 @@ namespace {
 
 using Value = Complex<float>;
 
-constexpr int kThreads = 256;
+constexpr int kFftThreads = 256;
 constexpr int kFirstRadix = 16;
 
 struct Scheme {
@@ -38,7 +38,7 @@ __device__ void run_pass(Value* lanes, const Scheme& scheme, int span) {
   const unsigned gap = span / kRadix;
   const int lane_bits = scheme.line_bits + 4;
   const float turns_a_step = -1.0F / static_cast<float>(span);
-  for (unsigned task = threadIdx.x; task < scheme.length / kRadix << lane_bits; task += kThreads) {
+  for (unsigned task = threadIdx.x; task < scheme.length / kRadix << lane_bits; task += kFftThreads) {
     const unsigned butterfly = task >> lane_bits;
     const unsigned step = butterfly % gap;
     Value* const first =
@@ -55,10 +55,10 @@ __device__ void run_pass(Value* lanes, const Scheme& scheme, int span) {
 class Lanes {
  public:
   __device__ explicit Lanes(const Scheme& scheme) : scheme_(scheme) {
-    extern __shared__ Value shared[];
-    values_ = shared;
-    places_ = reinterpret_cast<int*>(shared + scheme.length * scheme.pitch);
-    for (int bin = threadIdx.x; bin < scheme.length; bin += kThreads) {
+    extern __shared__ Value lane_memory[];
+    values_ = lane_memory;
+    places_ = reinterpret_cast<int*>(lane_memory + scheme.length * scheme.pitch);
+    for (int bin = threadIdx.x; bin < scheme.length; bin += kFftThreads) {
       unsigned place = 0;
       for (unsigned pass = 0, rest = bin; pass < scheme.passes; rest /= scheme.radices[pass++]) {
         place = place * scheme.radices[pass] + rest % scheme.radices[pass];
@@ -102,13 +102,13 @@ class Lanes {
   int* places_;
 };
 
-__global__ void __launch_bounds__(kThreads, 3)
+__global__ void __launch_bounds__(kFftThreads, 3)
     fuse_rows(REFOCAL_IN_PLACE const FusedRows call, REFOCAL_IN_PLACE const Scheme scheme) {
   const Lanes lanes(scheme);
   const Index first_line = Index{blockIdx.x} << scheme.line_bits;
   const int lines = static_cast<int>(std::min<Index>(scheme.lines(), call.lines - first_line));
   const float sign = call.inverse ? -1 : 1;
-  for (unsigned task = threadIdx.x; task < scheme.length << scheme.line_bits; task += kThreads) {
+  for (unsigned task = threadIdx.x; task < scheme.length << scheme.line_bits; task += kFftThreads) {
     const int line = task / scheme.length;
     const int step = task % scheme.length;
     const Index start = (first_line + std::min(line, lines - 1)) * call.from_pitch;
@@ -131,7 +131,7 @@ __global__ void __launch_bounds__(kThreads, 3)
   // A transform spreads a NaN or Inf over all bins, so one bin tells.
   if (call.spoiled != nullptr && threadIdx.x < lines && !is_finite(lanes.bin(0, threadIdx.x * kFirstRadix, 1)))
     atomicAdd(call.spoiled, 1);
-  for (int k = threadIdx.x; k < call.outputs; k += kThreads) {
+  for (int k = threadIdx.x; k < call.outputs; k += kFftThreads) {
     const Index source = call.after.sources != nullptr ? call.after.sources[k] : k;
     const Value gain = call.after.sources != nullptr ? call.after.gains[k] : Value{1, 0};
     for (int line = 0; line < lines; ++line) {
@@ -141,7 +141,7 @@ __global__ void __launch_bounds__(kThreads, 3)
   }
 }
 
-__global__ void __launch_bounds__(kThreads, 3)
+__global__ void __launch_bounds__(kFftThreads, 3)
     fuse_columns(REFOCAL_IN_PLACE const FusedColumns call, REFOCAL_IN_PLACE const Scheme scheme,
                  unsigned blocks_across) {
   const Lanes lanes(scheme);
@@ -152,7 +152,7 @@ __global__ void __launch_bounds__(kThreads, 3)
   const int outputs = column < call.inner ? static_cast<int>(call.outputs) : 0;
   const float sign = call.inverse ? -1 : 1;
   const int first = threadIdx.x >> scheme.line_bits;
-  const int stride = kThreads >> scheme.line_bits;
+  const int stride = kFftThreads >> scheme.line_bits;
   for (int step = first; step < scheme.length; step += stride) {
     const Value* const from = call.from + (outer * call.inputs + step) * call.inner + column;
     const Index gap = scheme.length * call.inner;
@@ -200,7 +200,7 @@ bool try_launch(refocal::Stream& stream, Index blocks, int shared_bytes, void (*
   REFOCAL_CUDA(cudaDeviceGetAttribute(&most, cudaDevAttrMaxSharedMemoryPerBlockOptin, device));
   if (shared_bytes > most || grid_for(blocks) != blocks) return false;
   REFOCAL_CUDA(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, most));
-  kernel<<<grid_for(blocks), kThreads, shared_bytes, handle_of(stream)>>>(arguments...);
+  kernel<<<grid_for(blocks), kFftThreads, shared_bytes, handle_of(stream)>>>(arguments...);
   REFOCAL_CUDA(cudaGetLastError());
   return true;
 }
@@ -208,7 +208,7 @@ bool try_launch(refocal::Stream& stream, Index blocks, int shared_bytes, void (*
 }  // namespace
 
 bool try_fused(refocal::Stream& stream, const FusedRows& call) {
-  std::optional<Scheme> scheme = plan_scheme(call.size, kFirstRadix * kThreads, 0, 5);
+  std::optional<Scheme> scheme = plan_scheme(call.size, kFirstRadix * kFftThreads, 0, 5);
   if (!scheme || call.outputs > 2 * call.size) return false;
   scheme->pitch = kFirstRadix * scheme->lines() + 1;
   return try_launch(stream, ceil_div(call.lines, scheme->lines()), scheme->shared_bytes(), fuse_rows, call, *scheme);
@@ -216,7 +216,7 @@ bool try_fused(refocal::Stream& stream, const FusedRows& call) {
 
 bool try_fused(refocal::Stream& stream, const FusedColumns& call) {
   // Four columns make a sector of the device's memory.
-  std::optional<Scheme> scheme = plan_scheme(call.size, 2 * kFirstRadix * kThreads, 2, 5);
+  std::optional<Scheme> scheme = plan_scheme(call.size, 2 * kFirstRadix * kFftThreads, 2, 5);
   if (!scheme) return false;
   scheme->pitch = (kFirstRadix + 1) * scheme->lines();
   const Index across = ceil_div(call.inner, scheme->lines());

@@ -29,7 +29,7 @@ class Gather final : public StatelessStep {
     const Walk walk(shape_of(launch.domain), strides);
     const auto gather = [&]<class T>(T) {
       for_each_row(stream, walk.rows(), walk.columns(),
-                   GatherKernel<T>{walk, launch.inputs[0].as<T>() + start, launch.outputs[0].as<T>()});
+                   CollectKernel<T>{walk, launch.inputs[0].as<T>() + start, launch.outputs[0].as<T>()});
     };
     switch (piece_bytes) {
       case 1: return gather(std::uint8_t{});

@@ -8,7 +8,7 @@ namespace refocal {
 
 /// T is any type of the element's size.
 template <class T>
-struct GatherKernel {
+struct CollectKernel {
   Walk walk;
   const T* from;
   T* to;
@@ -24,14 +24,14 @@ enum class Combination : std::uint8_t { subtract, multiply };
 
 template <class T>
 struct CombineKernel {
-  Combination combination;
+  Combination combination{};
   /// Through the operands.
   Walk walk;
   const T* from;
   const T* operands;
   T* to;
   /// May be null.
-  Count* spoiled;
+  Count* spoiled = nullptr;
 
   REFOCAL_HD void operator()(Index row, Columns columns) const {
     const T* const operand = operands + walk.row_offset(row);

@@ -121,7 +121,7 @@ std::vector<Filter> choose_filters(const Options& options, const Kernel& kernel,
   return chain;
 }
 
-void lower(const Options& options, ArrayLoader& loader, Lowering& lowering) {
+void lower_convolve(const Options& options, ArrayLoader& loader, Lowering& lowering) {
   const Value* const axes = options.find("axes");
   const Kernel kernel(options["kernel"], axes != nullptr ? std::optional(as_items(*axes).size()) : std::nullopt,
                       loader);
@@ -175,7 +175,7 @@ StageType convolve_stage() {
                .words = {"auto", "direct", "separable", "fft"}},
           },
       .example = "kernel = { gaussian = 1.5, size = 7 }\nboundary = \"replicate\"\n",
-      .lower = lower,
+      .lower = lower_convolve,
   };
 }
 

@@ -52,7 +52,7 @@ void pad(Lowering& lowering, const Shape& halo, Boundary boundary) {
   }
 }
 
-void lower(const Options& options, ArrayLoader& loader, Lowering& lowering) {
+void lower_cuda(const Options& options, ArrayLoader& loader, Lowering& lowering) {
   const std::filesystem::path file = as_path(options["source"]);
   UserKernel kernel{.file_name = file.string(), .text = loader.read_text(file), .entry = as_text(options["entry"])};
   if (kernel.text.find('\0') != std::string::npos)
@@ -88,7 +88,7 @@ StageType cuda_stage() {
                .fallback = Value{}},
           },
       .example = "source = \"data/despeckle.cu\"\nentry = \"despeckle\"\nhalo = 1\nparameters = { threshold = 0.5 }\n",
-      .lower = lower,
+      .lower = lower_cuda,
   };
 }
 

@@ -18,9 +18,9 @@ struct CarrierAxes {
 template <class Real>
 struct WaveKernel {
   Box box;
-  CarrierAxes axes;
+  CarrierAxes axes{};
   /// In cycles a sample.
-  const double* carrier;
+  const double* carrier = nullptr;
   Complex<Real>* to;
 
   [[nodiscard]] REFOCAL_HD double turns(int axis, Index index) const {
@@ -45,10 +45,10 @@ struct PeakFold {
   };
 
   Box box;
-  CarrierAxes axes;
-  double radius;
+  CarrierAxes axes{};
+  double radius = 0;
   const Complex<Real>* spectrum;
-  double* carrier;
+  double* carrier = nullptr;
 
   [[nodiscard]] REFOCAL_HD double frequency(Index bin, int axis) const {
     for (int later = 2; later > axis; --later) bin /= box[later].size;

@@ -87,7 +87,7 @@ class Binder final : public Scope {
   std::map<std::string, double, std::less<>> numbers_;
 };
 
-void lower(const Options& options, ArrayLoader& loader, Lowering& lowering) {
+void lower_map(const Options& options, ArrayLoader& loader, Lowering& lowering) {
   const std::vector<Token> tokens = tokenise(options["expr"]);
   Binder binder(options["expr"], lowering);
   for (const Value& input : options["inputs"].items) {
@@ -118,7 +118,7 @@ StageType map_stage() {
                .keys = range_keys()},
           },
       .example = "expr = \"gain * abs(x).^2\"\ninputs = { gain = 0.5 }\n",
-      .lower = map::lower,
+      .lower = map::lower_map,
   };
 }
 

@@ -25,11 +25,11 @@ template <class Real>
 struct RefocusKernel {
   Transfer transfer;
   Trial trial;
-  const double* best;
+  const double* best = nullptr;
   const Complex<Real>* spectra;
   Complex<Real>* to;
   /// May be null.
-  Count* spoiled;
+  Count* spoiled = nullptr;
 
   REFOCAL_HD void operator()(Index row, Columns columns) const {
     const double distance = trial.for_frame(best, row / transfer.y.bins.count) / transfer.wavelength;
@@ -67,18 +67,18 @@ struct SharpnessFold {
     double squares;
   };
 
-  Metric metric;
+  Metric metric{};
   /// -1 if the lowest score is wanted.
-  double sign;
+  double sign = 0;
   Trial trial;
-  bool is_first;
+  bool is_first = false;
   /// Only the last trial has it. It counts the frames whose best lies at an end of the search.
-  Count* at_limit;
-  Index height;
-  Index width;
+  Count* at_limit = nullptr;
+  Index height = 0;
+  Index width = 0;
   const Real* amplitudes;
-  double* best;
-  double* best_scores;
+  double* best = nullptr;
+  double* best_scores = nullptr;
 
   /// By central differences, and one-sided ones at the ends.
   REFOCAL_HD static Real slope(const Real* here, Index position, Index count, Index stride) {

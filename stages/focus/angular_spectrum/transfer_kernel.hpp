@@ -48,7 +48,7 @@ struct Transfer {
 template <class Real>
 struct TransferKernel {
   Transfer transfer;
-  const double* distances;
+  const double* distances = nullptr;
   Complex<Real>* to;
 
   REFOCAL_HD void operator()(Index row, Columns columns) const {

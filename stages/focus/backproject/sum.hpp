@@ -110,21 +110,21 @@ struct Nearest {
 /// One launch: some frames' tables for some traces, into a chunk's pixels.
 template <class Real, class Length>
 struct Sum {
-  Lookup lookup;
+  Lookup lookup{};
   Pixels pixels;
-  const Trace* traces;
-  Index trace_count;
-  Index frames;
+  const Trace* traces = nullptr;
+  Index trace_count = 0;
+  Index frames = 0;
   /// (frames, traces, samples).
   const Complex<Real>* tables;
   Complex<Real>* images;
   /// Whether the images hold the sums of earlier traces.
-  bool adds;
+  bool adds = false;
   /// The lookup's, for paths within a tile. With one place for source and receiver, they are for half of such a path.
   Length samples_a_metre;
   Length turns_a_metre;
   Length twice_f_number;
-  std::uint32_t mask;
+  std::uint32_t mask{};
 };
 
 /// Frames that share the work of finding each delay, where there are enough.

@@ -99,12 +99,12 @@ struct RemapKernel {
   LateralAxis y;
   LateralAxis x;
   Spectrum spectrum;
-  WavenumberGrid grid;
-  const UpperLayer* above;
+  WavenumberGrid grid{};
+  const UpperLayer* above = nullptr;
   Real scale;
   const Complex<Real>* from;
   Complex<Real>* to;
-  Index to_pitch;
+  Index to_pitch = 0;
 
   REFOCAL_HD void operator()(Index row, Columns columns) const {
     const Index j = take_digit(row, x.distinct());
