@@ -1,11 +1,24 @@
 #include "stages/lowering.hpp"
 
+#include <map>
+
 #include "engine/core/error.hpp"
 #include "engine/core/text.hpp"
 #include "engine/runtime/memory_endpoint.hpp"
 #include "stages/common/convert.hpp"
 
 namespace refocal {
+namespace {
+
+std::optional<double> metres_in(const std::string& unit) {
+  // The micro sign and the Greek mu both occur.
+  static const std::map<std::string, double> kUnits{{"m", 1},     {"cm", 1e-2},      {"mm", 1e-3},
+                                                    {"um", 1e-6}, {"\u00b5m", 1e-6}, {"\u03bcm", 1e-6}};
+  const auto found = kUnits.find(unit);
+  return found == kUnits.end() ? std::nullopt : std::optional(found->second);
+}
+
+}  // namespace
 
 void Lowering::apply(std::shared_ptr<const Step> step, const std::vector<ArrayId>& more_inputs) {
   REFOCAL_CHECK(step->signature().outputs.size() == 1);
@@ -39,10 +52,15 @@ void Lowering::add_further_result(const std::string& name, std::string unit, Arr
 void Lowering::set_spacing(std::size_t axis, std::string name, double spacing) {
   const Index count = spec().shape[axis];
   Axis& known = axes.at(axis);
-  const bool agrees = known.unit == "m" && count > 0 && std::ssize(known.coordinates) == count &&
-                      std::abs(std::abs(known.coordinates.back() - known.coordinates.front()) -
-                               spacing * static_cast<double>(count - 1)) < spacing / 2;
-  if (agrees) return;
+  if (const std::optional<double> unit = metres_in(known.unit);
+      unit && count > 0 && std::ssize(known.coordinates) == count) {
+    for (double& coordinate : known.coordinates) coordinate *= *unit;
+    known.unit = 'm';
+    const double span = std::abs(known.coordinates.back() - known.coordinates.front());
+    if (std::abs(span - spacing * static_cast<double>(count - 1)) < spacing / 2) return;
+    warnings.push_back(text("spacing is {:g} along {}, but the input's coordinates there are {:g} m apart", spacing,
+                            name, span / static_cast<double>(count - 1)));
+  }
   known = {std::move(name), "m"};
   if (count > kMostCoordinates || !std::isfinite(spacing * static_cast<double>(count))) return;
   for (Index i = 0; i < count; ++i) known.coordinates.push_back(static_cast<double>(i) * spacing);

@@ -58,7 +58,7 @@ struct Lowering {
   /// A name that is taken gets a number.
   void add_further_result(const std::string& name, std::string unit, ArrayId array);
 
-  /// Gives an axis coordinates in metres from 0, unless it has some in metres that are spaced so, or is too long to
+  /// Gives an axis coordinates in metres from 0, unless it has lengths that are spaced so, or is too long to
   /// list.
   void set_spacing(std::size_t axis, std::string name, double spacing);
 

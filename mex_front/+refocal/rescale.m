@@ -6,7 +6,7 @@ function [y, varargout] = rescale(x, varargin)
 %   [Y, REPORT] = REFOCAL.RESCALE(..., NAME, VALUE) takes these, and the engine's settings:
 %
 %     Range  [low high], in place of the extremes; what lies beyond is clipped
-%     dB     keeps this many decibels below high, on a logarithmic scale
+%     dB     keeps this many decibels below high, on a logarithmic scale; low is then unused
 %     Per    'frame' (the default) or 'all': what the extremes are taken of
 %     Axes   the dimensions of a frame (default [1 2])
 %

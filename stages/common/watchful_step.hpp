@@ -5,7 +5,7 @@
 
 namespace refocal {
 
-/// A step that keeps nothing on the device but a count of the spectra that a NaN or Inf has spoiled.
+/// A step that keeps nothing on the device but a count: by default, of the spectra that a NaN or Inf has spoiled.
 class WatchfulStep : public Step {
  public:
   using Step::Step;
@@ -18,6 +18,8 @@ class WatchfulStep : public Step {
 
  private:
   virtual void enqueue(Stream& stream, const Launch& launch, Count* spoiled) const = 0;
+  /// Called if the count is not 0.
+  virtual void report(Findings& findings) const { findings.spread_non_finite = true; }
 
   class Watcher final : public Operation {
    public:
@@ -26,7 +28,7 @@ class WatchfulStep : public Step {
     void enqueue(Stream& stream, const Launch& launch) override { step_.enqueue(stream, launch, spoiled_.address()); }
 
     void conclude(Findings& findings) override {
-      if (spoiled_.take() > 0) findings.spread_non_finite = true;
+      if (spoiled_.take() > 0) step_.report(findings);
     }
 
    private:

@@ -4,6 +4,7 @@
 
 #include "engine/runtime/columns.hpp"
 #include "stages/common/box_axis.hpp"
+#include "stages/common/count.hpp"
 #include "stages/common/rotation.hpp"
 
 namespace refocal {
@@ -49,6 +50,7 @@ struct PeakFold {
   double radius = 0;
   const Complex<Real>* spectrum;
   double* carrier = nullptr;
+  Count* misses = nullptr;
 
   [[nodiscard]] REFOCAL_HD double frequency(Index bin, int axis) const {
     for (int later = 2; later > axis; --later) bin /= box[later].size;
@@ -76,12 +78,9 @@ struct PeakFold {
     };
   }
 
-  /// With no such bin that is finite, the carrier is NaN.
   REFOCAL_HD void finish(Index /*group*/, Total peak) const {
-    for (int entry = 0; entry < axes.count; ++entry) {
-      carrier[entry] =
-          peak.magnitude < 0 ? std::numeric_limits<double>::quiet_NaN() : frequency(peak.bin, axes.of_entry[entry]);
-    }
+    if (peak.magnitude <= 0) add_atomically(*misses, 1);
+    for (int entry = 0; entry < axes.count; ++entry) carrier[entry] = frequency(peak.bin, axes.of_entry[entry]);
   }
 };
 

@@ -6,6 +6,7 @@
 #include "stages/common/run_fold.hpp"
 #include "stages/common/spectral.hpp"
 #include "stages/common/stateless_step.hpp"
+#include "stages/common/watchful_step.hpp"
 #include "stages/demodulate/carrier_kernels.hpp"
 
 namespace refocal {
@@ -35,13 +36,13 @@ class Wave final : public StatelessStep {
 };
 
 /// From a spectrum to its carrier.
-class FindCarrier final : public StatelessStep {
+class FindCarrier final : public WatchfulStep {
  public:
   FindCarrier(const ArraySpec& spectrum, CarrierAxes axes, double radius)
-      : StatelessStep({.name = "find the carrier",
-                       .domain = {{.extent = axes.count, .divisible = false}},
-                       .inputs = {std::vector<AxisUse>(spectrum.rank())},
-                       .outputs = {{{Scalar::float64}, {0}}}}),
+      : WatchfulStep({.name = "find the carrier",
+                      .domain = {{.extent = axes.count, .divisible = false}},
+                      .inputs = {std::vector<AxisUse>(spectrum.rank())},
+                      .outputs = {{{Scalar::float64}, {0}}}}),
         spectrum_(spectrum),
         axes_(axes),
         radius_(radius) {}
@@ -51,15 +52,21 @@ class FindCarrier final : public StatelessStep {
   }
 
  private:
-  void enqueue(Stream& stream, const Launch& launch) const override {
+  void report(Findings& findings) const override {
+    findings.fault =
+        "demodulate found no carrier, as the first frame is blank or has a NaN or Inf; give carrier, or "
+        "select other frames";
+  }
+
+  void enqueue(Stream& stream, const Launch& launch, Count* misses) const override {
     Box box;
     for (std::size_t i = box.size() - spectrum_.rank(); const Index size : spectrum_.shape)
       box.at(i++) = {0, size, size};
     visit_precision(spectrum_.dtype.scalar, [&]<class Real>(Real) {
-      run_fold(
-          stream, {1, spectrum_.elements()},
-          PeakFold<Real>{box, axes_, radius_, launch.inputs[0].as<Complex<Real>>(), launch.outputs[0].as<double>()},
-          launch.scratch);
+      run_fold(stream, {1, spectrum_.elements()},
+               PeakFold<Real>{box, axes_, radius_, launch.inputs[0].as<Complex<Real>>(), launch.outputs[0].as<double>(),
+                              misses},
+               launch.scratch);
     });
   }
 

@@ -67,8 +67,10 @@ Sampling read_sampling(const Options& options, const ArraySpec& traces, std::vec
   // A rate is often typed with fewer digits than an edge that is derived from it.
   const double slack = 1e-6 * sampling.rate;
   if (low < held.low - slack || high > held.high + slack) {
-    band.fail(text("band is {:g} to {:g} Hz, but {} samples at sample_rate = {:g} hold {:g} to {:g} Hz", low, high,
-                   complex ? "complex" : "real", sampling.rate, held.low, held.high));
+    band.fail(text("band is {:g} to {:g} Hz, but {} samples at sample_rate = {:g} hold {}{:g} to {:g} Hz", low, high,
+                   complex ? "complex" : "real", sampling.rate,
+                   complex || held.low == 0 ? "" : text("0 to {:g} Hz, or if undersampled ", half), held.low,
+                   held.high));
   }
   if ((high - low) * static_cast<double>(sampling.samples) < sampling.rate) {
     warnings.push_back(

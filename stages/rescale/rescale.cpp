@@ -75,6 +75,7 @@ class Rescale final : public StatelessStep {
 std::vector<std::size_t> frame_axes(const Options& options, std::size_t rank) {
   const Value* const axes = options.find("axes");
   if (axes != nullptr && options["per"].is("all")) axes->fail(R"(axes has no meaning with per = "all")");
+  if (axes != nullptr && options.find("range") != nullptr) axes->fail("axes has no meaning with range");
   if (options["per"].is("all") || options.find("range") != nullptr) return {};
   if (axes != nullptr) return other_axes(as_axes(*axes, rank), rank);
   return other_axes({}, std::max<std::size_t>(rank, 2) - 2);

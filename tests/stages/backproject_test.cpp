@@ -197,7 +197,8 @@ TEST(BackprojectOptions, AreRefusedWithBothValues) {
        {time + "tx_direction = [0, 0, 2]", "must have length 1, but [0, 0, 2] has 2"},
        {time + "tx = [0, 0, 0]\ntx_direction = [0, 0, 1]", "not both"},
        {time + "points = [0, 0, 0]\nx = 1", "not both"},
-       {time + "band = [4e6, 6e6]", "hold 5e+06 to 1e+07 Hz"},
+       {time + "band = [4e6, 6e6]", "hold 0 to 5e+06 Hz, or if undersampled 5e+06 to 1e+07 Hz"},
+       {"speed = 1500\nfrequency = [1e6, 2e6]\nz = -0.01\nf_number = 1", "ahead of them along +z"},
        {time + "x = [-10, 10]\nz = [5, 40]", "no trace reaches the grid: its echoes would come at 0.0149"},
        {time + "points = [[0, 0, 5], [0, 0, 40]]", "millimetres"},
        {time + "z = [-0.01, -0.02]\nf_number = 1", "ahead of them along +z"},
@@ -217,7 +218,7 @@ TEST(BackprojectOptions, WarnOfAGridThatIsMostlyOutOfReach) {
   NoArrays no_arrays;
   for (const char* samples : {"sample_rate = 1e7", "frequency = [1e6, 2e6]"}) {
     const auto warnings = [&](double depth) {
-      const std::string toml = text("{}{}\nspeed = 1500\nrx = [0, 0, 0]\nz = {{ from = 0, to = {}, count = 500 }}",
+      const std::string toml = text("{}{}\nspeed = 1500\nrx = [0, 0, 0]\nz = {{ from = 0, to = {}, count = 41 }}",
                                     kBackproject, samples, depth);
       return join(lower(toml, {{1000}, kFloat32}, no_arrays).warnings);
     };

@@ -2,7 +2,9 @@
 
 #include <numbers>
 
+#include "engine/core/error.hpp"
 #include "tests/stages/stage_fixture.hpp"
+#include "tests/support/expect.hpp"
 
 namespace refocal::test {
 namespace {
@@ -86,6 +88,14 @@ TEST_P(Spectral, DemodulateMatchesItsDefinitionAlongAnyAxes) {
            filtered(mixed, {0, 2}, [](const Shape& at) {
              return slope(0.32 - std::hypot(frequency_of(at[0], 9), frequency_of(at[2], 14)), 0.08);
            }));
+  }
+}
+
+TEST_P(Spectral, DemodulateMakesUpNoCarrierForABlankOrSpoiledFrame) {
+  for (const double sample : {0.0, std::nan("")}) {
+    const Array frames{{{2, 4, 4}, kFloat32}, std::vector<Number>(32, sample)};
+    EXPECT_TRUE(
+        fails_with<RunError>("found no carrier", [&] { run("[[stage]]\ntype = 'demodulate'\nradius = 0.1", frames); }));
   }
 }
 

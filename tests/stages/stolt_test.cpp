@@ -1,4 +1,5 @@
 #include "tests/stages/stage_fixture.hpp"
+#include "tests/support/expect.hpp"
 
 namespace refocal::test {
 namespace {
@@ -38,6 +39,16 @@ TEST_P(Stolt, MatchesItThroughFasterAndSlowerLayers) {
   options_.thicknesses = {1.07e-3, 1.3e-3};
   for (const std::vector<double>& speeds : {std::vector<double>{1500, 2700, 6300}, {3000, 1500, 2000}}) {
     options_.speeds = speeds;
+    expect_integral({{7, 48}, kFloat32});
+  }
+}
+
+TEST_P(Stolt, MatchesItWhenTheRecordStartsBelowAThickLayer) {
+  options_.thicknesses = {0.03};
+  options_.depths = evenly(0.0301, 1.5e-4, 20);
+  for (const double upper : {1500.0, 1450.0, 2730.0, 5900.0}) {
+    options_.speeds = {upper, 1500};
+    options_.recording = {1e7, 0.06 / upper - 5e-7, 0, {{1e6, 4e6, 4e5}}};
     expect_integral({{7, 48}, kFloat32});
   }
 }
@@ -88,6 +99,18 @@ TEST_P(Stolt, ReportsANonFiniteSampleAndTakesAnEmptyBatch) {
 }
 
 REFOCAL_ON_EACH_BACKEND(Stolt);
+
+TEST(StoltOptions, WarnOfMillimetresAndMicroseconds) {
+  NoArrays no_arrays;
+  const auto warnings = [&](const std::string& keys) {
+    const std::string toml = "[[stage]]\ntype = 'focus'\nmethod = 'stolt'\nsample_rate = 1e7\n" + keys;
+    return join(lower(toml, {{8, 1000}, kFloat32}, no_arrays).warnings);
+  };
+  EXPECT_EQ(warnings("spacing = 1e-3\nspeed = [1500, 2700]\nthickness = 0.02\nstart_time = 1e-5"), "");
+  EXPECT_TRUE(mentions(warnings("spacing = 1e-3\nspeed = [1500, 2700]\nthickness = 20"), "within the first layer"));
+  EXPECT_TRUE(mentions(warnings("spacing = 1\nspeed = 1500"), "3333 wavelengths apart"));
+  EXPECT_TRUE(mentions(warnings("spacing = 1e-3\nspeed = 1500\nstart_time = 1"), "from start_time = 1 need"));
+}
 
 TEST(StoltOptions, AreRefusedWithBothValues) {
   expect_refusals(

@@ -65,6 +65,11 @@ void propagate_to_best_focus(const Options& options, const Propagation& propagat
                            options["goal"].is("min"),
                            roi(0),
                            roi(1)};
+  if (const double depths = depths_of_focus(propagation, search); depths > kMostSearchSteps) {
+    lowering.warnings.push_back(
+        range->located(text("search spans {:.3g} depths of focus in {} steps, and may miss the focus; it is in metres",
+                            depths, kMostSearchSteps)));
+  }
   const ArrayId distances = lowering.graph.apply(make_focus_search(spectra, propagation, search), lowering.current);
   lowering.add_further_result("distance", "m", distances);
   lowering.apply(make_refocus(spectra, propagation), {distances});
@@ -99,8 +104,10 @@ void lower_angular_spectrum(const Options& options, ArrayLoader& loader, Lowerin
   if (options["distance"].is("auto")) {
     propagate_to_best_focus(options, propagation, frame, lowering);
   } else {
-    if (const Value* const search = options.find("search"))
-      lowering.warnings.push_back(search->located(R"(search has no effect unless distance = "auto")"));
+    for (const char* key : {"search", "roi"}) {
+      if (const Value* const unused = options.find(key))
+        lowering.warnings.push_back(unused->located(text(R"({} has no effect unless distance = "auto")", key)));
+    }
     propagate_by(options["distance"], propagation, loader, lowering);
   }
   transform(lowering, lateral(), FftKind::inverse);

@@ -13,12 +13,9 @@ namespace {
 /// A coarse scan in steps of the depth of focus, and then steps to either side of the best that halve each time.
 std::vector<Trial> plan_trials(const Propagation& propagation, const FocusSearch& search) {
   constexpr double kFewestSteps = 16;
-  constexpr double kMostSteps = 256;
   constexpr int kHalvings = 10;
-  const double sine = std::min(propagation.wavelength / (2 * std::ranges::min(propagation.spacing)), 1.0);
-  const double depth_of_focus = propagation.wavelength * (1 + std::sqrt(1 - sine * sine)) / (sine * sine);
   const double range = search.high - search.low;
-  const double steps = std::clamp(std::ceil(range / depth_of_focus), kFewestSteps, kMostSteps);
+  const double steps = std::clamp(std::ceil(depths_of_focus(propagation, search)), kFewestSteps, kMostSearchSteps);
   std::vector<Trial> trials;
   for (int step = 0; step <= steps; ++step) trials.push_back({false, std::lerp(search.low, search.high, step / steps)});
   for (int halving = 1; halving <= kHalvings; ++halving) {
@@ -140,6 +137,12 @@ class Refocus final : public WatchfulStep {
 };
 
 }  // namespace
+
+double depths_of_focus(const Propagation& propagation, const FocusSearch& search) {
+  const double sine = std::min(propagation.wavelength / (2 * std::ranges::min(propagation.spacing)), 1.0);
+  const double depth_of_focus = propagation.wavelength * (1 + std::sqrt(1 - sine * sine)) / (sine * sine);
+  return (search.high - search.low) / depth_of_focus;
+}
 
 std::shared_ptr<const Step> make_focus_search(const ArraySpec& spectra, const Propagation& propagation,
                                               const FocusSearch& search) {

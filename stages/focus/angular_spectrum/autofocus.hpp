@@ -15,6 +15,11 @@ struct FocusSearch {
   BoxAxis x;
 };
 
+inline constexpr double kMostSearchSteps = 256;
+
+/// How many the search spans.
+double depths_of_focus(const Propagation& propagation, const FocusSearch& search);
+
 /// From spectra (..., ky, kx) to each frame's best distance, as float64.
 std::shared_ptr<const Step> make_focus_search(const ArraySpec& spectra, const Propagation& propagation,
                                               const FocusSearch& search);

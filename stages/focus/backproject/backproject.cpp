@@ -90,6 +90,7 @@ void lower_backproject(const Options& options, ArrayLoader& loader, Lowering& lo
   Upsampling upsampling;
   if (by_frequency) {
     upsampling = read_frequencies(options, geometry, image, lowering);
+    if (geometry.f_number > 0) check_reach(stage, geometry, image, std::nullopt, lowering.warnings);
   } else {
     const Sampling sampling = read_sampling(options, input, lowering.warnings);
     check_reach(stage, geometry, image, sampling, lowering.warnings);

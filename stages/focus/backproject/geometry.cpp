@@ -32,8 +32,8 @@ Positions read_positions(const Value& value, ArrayLoader& loader, std::vector<st
     value.fail(text("{} must have an axis of 3 for x, y and z, but is {}", value.key, value.origin.show(shape)));
   }
   const bool interleaved = shape.back() == 3;
-  if (value.origin.column_major && shape == Shape{3, 3}) {
-    warnings.push_back(text("{} is 3 x 3, and is read as one position a column", value.key));
+  if (value.origin.column_major && shape.size() > 1 && shape.front() == shape.back()) {
+    warnings.push_back(text("{} is {}, and is read as one position a column", value.key, value.origin.show(shape)));
   }
   Positions positions{interleaved ? Shape(shape.begin(), shape.end() - 1) : Shape(shape.begin() + 1, shape.end())};
   const Index count = element_count(positions.shape);

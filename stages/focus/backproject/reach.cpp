@@ -96,13 +96,18 @@ double share_reached(const Geometry& geometry, const Image& image, const Span& r
 
 }  // namespace
 
-void check_reach(const Value& stage, const Geometry& geometry, const Image& image, const Sampling& sampling,
-                 std::vector<std::string>& warnings) {
-  const double slack = kRecordSlack / sampling.rate;
-  const Span record{geometry.speed * (sampling.start - slack), geometry.speed * (sampling.end() + slack)};
-  if (share_reached(geometry, image, record) >= kSuspectShare) return;
-
+void check_reach(const Value& stage, const Geometry& geometry, const Image& image,
+                 const std::optional<Sampling>& sampling, std::vector<std::string>& warnings) {
+  Span record{-std::numeric_limits<double>::infinity(), std::numeric_limits<double>::infinity()};
+  if (sampling) {
+    const double slack = kRecordSlack / sampling->rate;
+    record = {geometry.speed * (sampling->start - slack), geometry.speed * (sampling->end() + slack)};
+  }
   const Envelope envelope(image);
+  const Span first = envelope.paths(geometry.traces.front(), geometry.sending);
+  const bool is_vast = kSuspectShare * (first.high - first.low) > record.high - record.low;
+  if (!is_vast && share_reached(geometry, image, record) >= kSuspectShare) return;
+
   Span all;
   bool in_time = false;
   bool in_view = false;
@@ -114,8 +119,9 @@ void check_reach(const Value& stage, const Geometry& geometry, const Image& imag
     in_view = in_view || (paths.meets(record) && envelope.meets_aperture(geometry, trace.rx));
   }
   const std::string times =
-      text("its echoes would come at {:.3g} to {:.3g} s, and the record covers {:.3g} to {:.3g} s; {}",
-           all.low / geometry.speed, all.high / geometry.speed, sampling.start, sampling.end(), kUnitsHint);
+      sampling ? text("its echoes would come at {:.3g} to {:.3g} s, and the record covers {:.3g} to {:.3g} s; {}",
+                      all.low / geometry.speed, all.high / geometry.speed, sampling->start, sampling->end(), kUnitsHint)
+               : text("f_number = {:g} hides the rest", geometry.f_number);
   if (!in_time) stage.fail("no trace reaches the grid: " + times);
   if (!in_view) {
     stage.fail(

@@ -8,8 +8,8 @@
 namespace refocal::backproject {
 
 /// Throws InputError if no trace reaches the image, and warns if little of it is reached.
-void check_reach(const Value& stage, const Geometry& geometry, const Image& image, const Sampling& sampling,
-                 std::vector<std::string>& warnings);
+void check_reach(const Value& stage, const Geometry& geometry, const Image& image,
+                 const std::optional<Sampling>& sampling, std::vector<std::string>& warnings);
 
 /// Frequency samples reach everywhere, but repeat in range. Warns if the image is several times that deep.
 void check_ambiguity(const Value& stage, const Geometry& geometry, const Image& image, double frequency_step,

@@ -104,13 +104,16 @@ Migration::Run Migration::plan_run(Index layer, std::span<const double> depths) 
   }
 
   // The sum over wavenumbers repeats the image each period. Hard edges in the integrand ring for longer.
+  // Steep waves linger in the layers above, and so seem to come from as far up as time 0 does, or under a faster layer
+  // from any height.
   const auto record_depth = [&](double time) { return speed * (time - time_to_top) / 2; };
   const auto [shallowest, deepest] =
-      std::minmax({0.0, depths.front() - top, depths.back() - top, record_depth(sampling_.start),
+      std::minmax({record_depth(0), depths.front() - top, depths.back() - top, record_depth(sampling_.start),
                    record_depth(sampling_.end() + 1 / sampling_.rate)});
   const double steepest_taper = band.width() / 64;
   const bool rings = band.taper < steepest_taper || band.low < 0 || fastest > speed;
   double period = std::max((rings ? 8 : 2) * (deepest - shallowest), speed / std::max(band.taper, steepest_taper));
+  if (fastest > speed) period = std::max(period, -32 * record_depth(0));
 
   const double highest = 2 * band.high / speed;
   const double lowest = 2 * std::max(band.low, 0.0) / speed;

@@ -67,6 +67,27 @@ void check_reach(const Value& z, const Scan& scan, const Shape& lateral, std::ve
   warnings.push_back(z.located("the traces reach little of the grid: " + where));
 }
 
+/// What a length in millimetres or a time in microseconds leads to.
+void doubt_units(const Options& options, const Scan& scan, Index wavenumbers, std::vector<std::string>& warnings) {
+  constexpr double kFactor = 100;
+  const auto doubt = [&](const Value& value, const std::string& cause) {
+    warnings.push_back(value.located(text("{}; {}", cause, kUnitsHint)));
+  };
+  const double deepest = scan.medium.depth_at(scan.sampling.end());
+  if (!scan.medium.thicknesses.empty() && deepest < scan.medium.thicknesses[0]) {
+    doubt(options["thickness"], text("the record ends at {:g} m, within the first layer's thickness of {:g}", deepest,
+                                     scan.medium.thicknesses[0]));
+  }
+  const double wavelength = scan.medium.speeds[0] / scan.sampling.band.high;
+  if (scan.spacing[1] > kFactor * wavelength)
+    doubt(options["spacing"], text("the traces are {:.0f} wavelengths apart", scan.spacing[1] / wavelength));
+  if (static_cast<double>(wavenumbers) >
+      10 * kFactor * static_cast<double>(scan.sampling.samples + scan.depths.size())) {
+    doubt(options.all(), text("{} from start_time = {:g} need {} wavenumbers, which is slow",
+                              counted(scan.sampling.samples, "sample"), scan.sampling.start, wavenumbers));
+  }
+}
+
 void lower_stolt(const Options& options, ArrayLoader& loader, Lowering& lowering) {
   const ArraySpec input = lowering.spec();
   const std::vector<Value> spacing = as_items(options["spacing"]);
@@ -103,6 +124,7 @@ void lower_stolt(const Options& options, ArrayLoader& loader, Lowering& lowering
   }
 
   const Migration migration(scan);
+  doubt_units(options, scan, migration.slots(), lowering.warnings);
   lowering.convert();
   lowering.apply(migration.make_spectra(lowering.spec()));
   // An axis is padded only while it is transformed, which spares the other's transform the zeros.
