@@ -88,11 +88,11 @@ void write_dataset(Source& source, const fs::path& file, const CallerMonitor& mo
   finish(*child);
 }
 
-std::string run_command(const fs::path& pipeline, const std::string& input, const std::string& output, bool force,
-                        CallerMonitor& monitor) {
+std::string run_command(const fs::path& pipeline, const FileRun& run, CallerMonitor& monitor) {
   std::vector<std::string> arguments{"run", "--json",          "--quiet", "--progress-lines",
-                                     "--",  pipeline.string(), input,     output};
-  if (force) arguments.insert(arguments.begin() + 1, "--force");
+                                     "--",  pipeline.string(), run.input, run.output};
+  if (run.force) arguments.insert(arguments.begin() + 1, "--force");
+  if (run.resume) arguments.insert(arguments.begin() + 1, "--resume");
   const auto child = start_command(arguments, [&] { monitor.poll(); });
   std::string report;
   while (const std::optional<std::string> line = read_line(*child)) {

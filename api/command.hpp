@@ -11,6 +11,14 @@
 
 namespace refocal::api {
 
+/// What `refocal run` is to do with a pipeline.
+struct FileRun {
+  std::string input;
+  std::string output;
+  bool force = false;
+  bool resume = false;
+};
+
 /// Beside the library, in the bin folder next to its own, or on the path.
 std::optional<std::filesystem::path> find_command();
 
@@ -36,7 +44,6 @@ class IncomingDataset {
 void write_dataset(Source& source, const std::filesystem::path& file, const CallerMonitor& monitor);
 
 /// Returns the command's JSON report.
-std::string run_command(const std::filesystem::path& pipeline, const std::string& input, const std::string& output,
-                        bool force, CallerMonitor& monitor);
+std::string run_command(const std::filesystem::path& pipeline, const FileRun& run, CallerMonitor& monitor);
 
 }  // namespace refocal::api

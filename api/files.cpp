@@ -6,7 +6,7 @@
 
 #include "api/command.hpp"
 #include "engine/core/text.hpp"
-#include "engine/platform/platform.hpp"
+#include "engine/platform/file.hpp"
 #include "stages/fronts/report.hpp"
 #include "stages/pipeline_file.hpp"
 
@@ -93,13 +93,12 @@ void save(Document document, const fs::path& file, const CallerMonitor& monitor)
   temporary.companions.clear();
 }
 
-std::string run_file(Document document, const std::string& input, const std::string& output, bool force,
-                     CallerMonitor& monitor) {
+std::string run_file(Document document, const FileRun& run, CallerMonitor& monitor) {
   TemporaryFile pipeline(fs::absolute(fs::temp_directory_path()));
   write(std::move(document), pipeline.path(), pipeline, monitor);
   Json report;
   try {
-    report = Json::parse(run_command(pipeline.path(), input, output, force, monitor));
+    report = Json::parse(run_command(pipeline.path(), run, monitor));
   } catch (const InputError& error) {
     throw InputError(without_place(error.what(), pipeline.path()));
   }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "api/caller_monitor.hpp"
+#include "api/command.hpp"
 #include "api/draft.hpp"
 
 namespace refocal::api {
@@ -9,7 +9,6 @@ namespace refocal::api {
 void save(Document document, const std::filesystem::path& file, const CallerMonitor& monitor);
 
 /// Has the command run the pipeline, and returns its JSON report.
-std::string run_file(Document document, const std::string& input, const std::string& output, bool force,
-                     CallerMonitor& monitor);
+std::string run_file(Document document, const FileRun& run, CallerMonitor& monitor);
 
 }  // namespace refocal::api

@@ -84,6 +84,12 @@ refocal_status create(Handle** handle, const Make& make) noexcept {
   });
 }
 
+void run_on_files(const refocal_pipeline& pipeline, const FileRun& run, const refocal_monitor* monitor,
+                  const char** report) {
+  CallerMonitor watcher(monitor);
+  give(run_file(pipeline.draft.document(), run, watcher), report);
+}
+
 }  // namespace
 
 int refocal_api_version() { return REFOCAL_API_VERSION; }
@@ -145,10 +151,14 @@ refocal_status refocal_pipeline_save(const refocal_pipeline* pipeline, const cha
 
 refocal_status refocal_pipeline_run_file(const refocal_pipeline* pipeline, const char* input, const char* output,
                                          int force, const refocal_monitor* monitor, const char** report) {
+  return guard(
+      [&] { run_on_files(*REQUIRED(pipeline), {REQUIRED(input), REQUIRED(output), force != 0}, monitor, report); });
+}
+
+refocal_status refocal_pipeline_resume_file(const refocal_pipeline* pipeline, const char* input, const char* output,
+                                            int force, const refocal_monitor* monitor, const char** report) {
   return guard([&] {
-    CallerMonitor watcher(monitor);
-    give(run_file(REQUIRED(pipeline)->draft.document(), REQUIRED(input), REQUIRED(output), force != 0, watcher),
-         report);
+    run_on_files(*REQUIRED(pipeline), {REQUIRED(input), REQUIRED(output), force != 0, true}, monitor, report);
   });
 }
 

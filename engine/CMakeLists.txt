@@ -14,14 +14,20 @@ add_library(refocal_engine STATIC
   engine.cpp
   planning/demand.cpp
   planning/graph.cpp
+  planning/grouping.cpp
+  planning/outline.cpp
   planning/pass.cpp
   planning/planner.cpp
   planning/step.cpp
   planning/tiler.cpp
+  platform/linux_tables.cpp
   platform/posix.cpp
+  platform/posix_file.cpp
   platform/posix_process.cpp
   runtime/accumulate.cpp
+  runtime/cell_file.cpp
   runtime/chunk_mover.cpp
+  runtime/disk_space.cpp
   runtime/fft.cpp
   runtime/file_endpoint.cpp
   runtime/host_tasks.cpp

@@ -16,6 +16,12 @@ constexpr Index kCpuStreams = 2;
 constexpr Index kAutomaticChunk = 16 * kMiB;
 /// From bytes to complex64. A chunk that would grow more, as a depth stack does, is made smaller than asked.
 constexpr Index kMostGrowth = 8;
+/// Starting a run takes about as long as moving this much.
+constexpr Index kRunInAFile = 64 * kKiB;
+constexpr Index kRunInMemory = 512;
+constexpr double kMostGrowthForRuns = 16;
+/// A mean or a range is far cheaper to write than to find again after a kill.
+constexpr Index kInputsADurableArray = 16;
 
 std::unique_ptr<Device> open_device(const DeviceChoice& choice, Executor& executor, std::string& why_no_gpu) {
   if (choice.backend != Backend::cpu) {
@@ -36,7 +42,7 @@ Engine::Engine(const EngineSettings& settings)
       device_(open_device(settings.device, *executor_, why_no_gpu_)),
       workspace_(*device_, *executor_) {}
 
-Plan Engine::plan(const Graph& graph, const EngineSettings& settings) const {
+Limits Engine::limits_for(const Graph& graph, const EngineSettings& settings) const {
   device_->activate();
   for (const Node& node : graph.nodes) node.step->check(*device_);
   const bool gpu = device_->backend() == Backend::cuda;
@@ -44,17 +50,27 @@ Plan Engine::plan(const Graph& graph, const EngineSettings& settings) const {
   const Index free_on_device = device_->free_bytes() + workspace_.device_bytes();
   const MemoryUse caps{settings.device_memory.value_or(gpu ? free_on_device / 4 * 3 : free_on_device / 3),
                        settings.host_memory.value_or(platform::available_memory() / 2)};
-  return make_plan(graph,
-                   {.streams = settings.streams.value_or(gpu ? kGpuStreams : kCpuStreams),
-                    .chunk_input_bytes = settings.chunk_bytes.value_or(kAutomaticChunk),
-                    .chunk_buffer_bytes = settings.chunk_bytes ? kMostGrowth * *settings.chunk_bytes : kAutomaticChunk,
-                    .caps = caps});
+  return {
+      .streams = settings.streams.value_or(gpu ? kGpuStreams : kCpuStreams),
+      .chunk_input_bytes = settings.chunk_bytes.value_or(kAutomaticChunk),
+      .chunk_buffer_bytes = settings.chunk_bytes ? kMostGrowth * *settings.chunk_bytes : kAutomaticChunk,
+      .caps = caps,
+      .run_bytes = settings.between_files ? kRunInAFile : kRunInMemory,
+      .most_growth = settings.chunk_bytes || !settings.between_files ? 1 : kMostGrowthForRuns,
+      .durable_bytes = settings.between_files ? graph.arrays[graph.inputs.front()].bytes() / kInputsADurableArray : 0};
+}
+
+Plan Engine::plan(const Graph& graph, const EngineSettings& settings) const {
+  return make_plan(graph, limits_for(graph, settings));
 }
 
 Job Engine::prepare(const Graph& graph, const EngineSettings& settings) {
-  Plan planned = plan(graph, settings);
+  return prepare(plan(graph, settings), settings);
+}
+
+Job Engine::prepare(Plan planned, const EngineSettings& settings) {
   std::filesystem::path scratch;
-  if (planned.scratch_file_bytes > 0)
+  if (std::ranges::any_of(planned.intermediates, &Intermediate::on_disk) && !settings.between_files)
     scratch = settings.scratch ? *settings.scratch : std::filesystem::temp_directory_path();
   return {std::move(planned), workspace_, std::move(scratch)};
 }

@@ -23,6 +23,10 @@ class Engine {
   /// These use the other settings, which may so change from job to job.
   [[nodiscard]] Plan plan(const Graph& graph, const EngineSettings& settings) const;
   [[nodiscard]] Job prepare(const Graph& graph, const EngineSettings& settings);
+  [[nodiscard]] Job prepare(Plan planned, const EngineSettings& settings);
+
+  /// The settings, with the rest chosen by what is free now. Throws InputError if a step cannot run on the device.
+  [[nodiscard]] Limits limits_for(const Graph& graph, const EngineSettings& settings) const;
 
  private:
   std::string why_no_gpu_;

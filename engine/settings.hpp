@@ -24,6 +24,8 @@ struct EngineSettings {
   std::optional<Index> device_memory;
   std::optional<Index> host_memory;
   std::optional<std::filesystem::path> scratch;
+  /// Set by a front, not by users. Files need far longer runs than memory does, and bring their own Keeper.
+  bool between_files = false;
 };
 
 }  // namespace refocal

@@ -49,7 +49,11 @@ Pipeline::Pipeline(const Value& document) {
   settings_ = read_settings(engine);
   precision_ = read_precision(engine);
   if (const Value* const stages = tables.find("stage")) {
-    for (const Value& table : as_items(*stages)) stages_.push_back(read_stage(table));
+    constexpr std::size_t kMostStages = 256;
+    const std::vector<Value> listed = as_items(*stages);
+    if (listed.size() > kMostStages)
+      listed[kMostStages].fail(text("a pipeline may have {} stages, and this has {}", kMostStages, listed.size()));
+    for (const Value& table : listed) stages_.push_back(read_stage(table));
   }
 }
 

@@ -22,10 +22,11 @@ function(refocal_add_tests name)
 endfunction()
 
 # Apart from the rest and without TBB, so that ThreadSanitizer can judge it.
-refocal_add_tests(scheduler SOURCES engine/planner_test.cpp engine/scheduler_test.cpp engine/stand_in.cpp)
-refocal_add_tests(engine SOURCES engine/core_test.cpp engine/device_test.cpp support/reference.cpp)
+refocal_add_tests(scheduler SOURCES engine/planner_test.cpp engine/resume_test.cpp engine/scheduler_test.cpp engine/stand_in.cpp)
+refocal_add_tests(engine SOURCES engine/core_test.cpp engine/device_test.cpp engine/resources_test.cpp support/reference.cpp)
 refocal_add_tests(stages LIBRARIES refocal_stages refocal_simulate SOURCES
   stages/backproject_test.cpp
+  stages/cap_test.cpp
   stages/cast_test.cpp
   stages/convolve_test.cpp
   stages/cuda_test.cpp
@@ -49,6 +50,7 @@ refocal_add_tests(command LIBRARIES refocal_io nlohmann_json::nlohmann_json SOUR
   apps/command_test.cpp
   apps/demo_test.cpp
   apps/measured_test.cpp
+  apps/resume_test.cpp
   support/hdf5_files.cpp
   support/reference.cpp)
 add_dependencies(command_tests refocal)

@@ -1,16 +1,13 @@
 """Streams a large HDF5 file through `refocal run`, and reports the peak memory on the host and on the GPU."""
 
 import argparse
-import subprocess
 import tempfile
-import time
 from pathlib import Path
 
 import h5py
 import numpy as np
-import psutil
-import pynvml
 from job import PIPELINE, PROGRAMS, SIDE, Judge, random_frames
+from peaks import watch
 
 FRAMES_A_GIB = 128
 
@@ -26,20 +23,11 @@ def measure(folder: Path, frames: int) -> None:
     source, result, pipeline = folder / "in.h5", folder / "out.h5", folder / "job.toml"
     pipeline.write_text(PIPELINE)
     write_input(source, frames)
-    gpu = pynvml.nvmlDeviceGetHandleByIndex(0)
-    idle = pynvml.nvmlDeviceGetMemoryInfo(gpu).used
-    host = device = 0
-    with subprocess.Popen([PROGRAMS / "refocal", "run", pipeline, source, result, "--force", "--no-sync"]) as child:
-        while child.poll() is None:
-            host = max(host, psutil.Process(child.pid).memory_info().rss)
-            device = max(device, pynvml.nvmlDeviceGetMemoryInfo(gpu).used - idle)
-            time.sleep(0.005)
-    if child.returncode != 0:
-        raise SystemExit(child.returncode)
+    peak = watch([PROGRAMS / "refocal", "run", pipeline, source, result, "--force", "--no-sync"])
     checked = sorted({0, frames // 2, frames - 1})
     with h5py.File(source) as before, h5py.File(result) as after:
         error = Judge(before["data"][checked]).check("Refocal", after["data"][checked])
-    print(f"{frames} frames: {host >> 20} MiB resident, {device >> 20} MiB on the GPU, error {error:.1e}\n", flush=True)
+    print(f"{frames} frames: {peak.host_mib} MiB resident, {peak.device_mib} on the GPU, error {error:.1e}", flush=True)
 
 
 def main() -> None:
@@ -47,7 +35,6 @@ def main() -> None:
     parser.add_argument("--gib", type=int, default=16, help="the input's size; the output takes as much again")
     parser.add_argument("--folder", help="where both go; default: the temporary folder")
     arguments = parser.parse_args()
-    pynvml.nvmlInit()
     with tempfile.TemporaryDirectory(dir=arguments.folder) as folder:
         measure(Path(folder), 1)  # Nearly all of this is what CUDA itself takes.
         measure(Path(folder), arguments.gib * FRAMES_A_GIB)

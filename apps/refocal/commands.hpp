@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "io/preview.hpp"
+#include "io/resume/resumable_result.hpp"
 
 namespace refocal::app {
 
@@ -30,6 +31,8 @@ struct RunArguments : PlanArguments {
   std::string output;
   std::optional<std::string> preview;
   bool force = false;
+  bool resume = false;
+  double checkpoint = ResumeRules{}.checkpoint_seconds;
   bool no_sync = false;
   bool quiet = false;
   bool progress_lines = false;

@@ -7,6 +7,7 @@
 #include "apps/refocal/request.hpp"
 #include "engine/core/error.hpp"
 #include "engine/core/text.hpp"
+#include "engine/platform/platform.hpp"
 #include "io/hdf5/reader.hpp"
 #include "io/hdf5/result_file.hpp"
 #include "stages/pipeline_file.hpp"

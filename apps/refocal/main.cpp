@@ -60,6 +60,11 @@ void add_run(CLI::App& app) {
   add_plan_arguments(command, arguments);
   command.add_option("OUTPUT", arguments.output, kDataset)->required()->type_name("");
   command.add_flag("--force", arguments.force, "Replace an output that Refocal wrote earlier");
+  command.add_flag("--resume", arguments.resume, "Go on with an unfinished run to this output, if there is one");
+  command.add_option("--checkpoint", arguments.checkpoint, "How often to save what --resume needs")
+      ->type_name("SECONDS")
+      ->check(at_least(0))
+      ->capture_default_str();
   command.add_flag("--no-sync", arguments.no_sync, "Do not wait until the output is on the disk");
   command.add_option("--preview", arguments.preview, "Also picture the result's middle slice")->type_name("PNG");
   command.add_flag("--quiet", arguments.quiet, "Print only warnings and errors");

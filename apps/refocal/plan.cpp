@@ -34,6 +34,11 @@ void plan(const PlanArguments& arguments) {
         {text("Pass {}", index + 1), text("{} of {}, on {}", counted(pass.chunks, "chunk"), format_shape(pass.tile),
                                           counted(pass.concurrency.streams, "stream"))});
     for (const Node& node : pass.graph.nodes) rows.push_back({"", "  " + node.step->signature().name});
+    for (const Intermediate& stored : planned.intermediates) {
+      if (stored.first_pass != index) continue;
+      rows.push_back({"", text("  keeps {}, in {}", sized(planned.graph.arrays[stored.array]),
+                               stored.on_disk ? "a scratch file" : "host memory")});
+    }
   }
   say_table(rows);
 }

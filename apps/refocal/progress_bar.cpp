@@ -17,8 +17,8 @@ constexpr const char* kClearLine = "\r\x1b[K";
 
 }  // namespace
 
-ProgressBar::ProgressBar(Index input_bytes, bool shown)
-    : input_bytes_(input_bytes), shown_(shown), start_(now()), last_drawn_(start_) {}
+ProgressBar::ProgressBar(Index input_bytes, Index all_chunks, bool shown)
+    : input_bytes_(input_bytes), all_chunks_(all_chunks), shown_(shown), start_(now()), last_drawn_(start_) {}
 
 ProgressBar::~ProgressBar() {
   if (last_drawn_ > start_) std::cerr << kClearLine;
@@ -28,12 +28,14 @@ void ProgressBar::progress(Index chunks_done, Index chunks) {
   poll_interrupt();
   if (!shown_ || chunks_done == 0 || now() - last_drawn_ < kSecondsBetweenDraws) return;
   last_drawn_ = now();
-  const double share = static_cast<double>(chunks_done) / static_cast<double>(chunks);
-  const double seconds_for_all = (last_drawn_ - start_) / share;
-  const auto left = std::lround(seconds_for_all * (1 - share));
-  std::cerr << text("{}[{:{}}] {:3.0f}%  {}  {}:{:02} left", kClearLine,
-                    std::string(kBarWidth * chunks_done / chunks, '#'), kBarWidth, 100 * share,
-                    format_rate(input_bytes_, seconds_for_all), left / 60, left % 60);
+  // A resumed run counts only the chunks that are left to it.
+  const double seconds_a_chunk = (last_drawn_ - start_) / static_cast<double>(chunks_done);
+  const auto left = std::lround(seconds_a_chunk * static_cast<double>(chunks - chunks_done));
+  const Index done = all_chunks_ - chunks + chunks_done;
+  std::cerr << text("{}[{:{}}] {:3}%  {}  {}:{:02} left", kClearLine, std::string(kBarWidth * done / all_chunks_, '#'),
+                    kBarWidth, 100 * done / all_chunks_,
+                    format_rate(input_bytes_, seconds_a_chunk * static_cast<double>(all_chunks_)), left / 60,
+                    left % 60);
 }
 
 }  // namespace refocal::app

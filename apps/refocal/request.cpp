@@ -1,6 +1,7 @@
 #include "apps/refocal/request.hpp"
 
 #include "apps/refocal/console.hpp"
+#include "apps/refocal/file_loader.hpp"
 #include "engine/core/error.hpp"
 #include "engine/core/text.hpp"
 #include "io/hdf5/reader.hpp"
@@ -9,21 +10,7 @@
 namespace refocal::app {
 namespace {
 
-class FileLoader final : public ArrayLoader {
- public:
-  explicit FileLoader(std::vector<std::filesystem::path>& opened) : opened_(opened) {}
-
-  std::unique_ptr<Source> open(const std::string& address, const std::filesystem::path& folder) override {
-    return hdf5::open_source(Address::parse(address, folder), &opened_);
-  }
-
- private:
-  std::vector<std::filesystem::path>& opened_;
-};
-
-}  // namespace
-
-Pipeline make_pipeline(Value document, const Overrides& overrides) {
+Value overridden(Value document, const Overrides& overrides) {
   for (const std::string& assignment : overrides.assignments) {
     const std::size_t equals = assignment.find('=');
     if (equals == std::string::npos) {
@@ -40,7 +27,13 @@ Pipeline make_pipeline(Value document, const Overrides& overrides) {
       set_key(document, "engine." + key, *typed, {flag_for(key)});
     }
   }
-  return Pipeline(document);
+  return document;
+}
+
+}  // namespace
+
+Pipeline make_pipeline(Value document, const Overrides& overrides) {
+  return Pipeline(overridden(std::move(document), overrides));
 }
 
 std::string flag_for(std::string key) {
@@ -49,14 +42,18 @@ std::string flag_for(std::string key) {
 }
 
 Request::Request(const PlanArguments& arguments) : files{arguments.pipeline} {
-  const Pipeline pipeline = make_pipeline(read_document(arguments.pipeline), arguments.overrides);
+  const Value document = overridden(read_document(arguments.pipeline), arguments.overrides);
+  const Pipeline pipeline(document);
   settings = pipeline.settings();
+  settings.between_files = true;
   if (settings.scratch && !is_directory(*settings.scratch)) {
     throw InputError(text("scratch must be a folder, and {} is not", settings.scratch->string()));
   }
   FileLoader loader(files);
-  source = loader.open(arguments.input, {});
-  lowering = pipeline.lower(source->spec(), loader, hdf5::read_axes(Address::parse(arguments.input)));
+  const Address input = Address::parse(arguments.input);
+  source = loader.open_input(input);
+  lowering = pipeline.lower(source->spec(), loader, hdf5::read_axes(input));
+  identity = loader.identify(document, lowering.precision);
 }
 
 void Request::tell_caveats(const Engine& engine, bool quiet) const {

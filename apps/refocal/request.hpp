@@ -21,6 +21,7 @@ struct Request {
   Lowering lowering;
   /// The pipeline, the input and every array that an option names.
   std::vector<std::filesystem::path> files;
+  RunIdentity identity;
 };
 
 }  // namespace refocal::app

@@ -36,8 +36,9 @@ void say_summary(const Request& request, const Engine& engine, const Plan& plan,
   const double seconds = report.seconds + outcome.sync_seconds;
   const Phase busiest = report.busiest_phase();
   const bool by_sync = outcome.sync_seconds > report.busy(busiest);
-  say(text("Wrote {}, {}, in {:.2f} s: {} of input.", outcome.output.describe(), request.lowering.spec().describe(),
-           seconds, format_rate(request.source->spec().bytes(), seconds)));
+  say(text("Wrote {}, {}, in {:.2f} s: {}.", outcome.output.describe(), request.lowering.spec().describe(), seconds,
+           report.chunks_skipped > 0 ? text("resumed after {}", counted(report.chunks_skipped, "chunk"))
+                                     : format_rate(request.source->spec().bytes(), seconds) + " of input"));
   say(text("{} ({}), {}, {}, {}. Limited by {}, {:.0f}% of the time.", engine.device().id(),
            engine.device().description(), counted(plan.streams(), "stream"), counted(plan.chunks(), "chunk"),
            counted(std::ssize(plan.passes), "pass", "passes"), by_sync ? "the sync to disk" : name_of(busiest),
@@ -51,6 +52,7 @@ void say_json(const Request& request, const Engine& engine, const Plan& plan, co
   Json json = describe_plan(request.lowering, engine, plan);
   if (outcome != nullptr) {
     json["output"] = outcome->output.describe();
+    json["resumed_chunks"] = outcome->report.chunks_skipped;
     add_times(json, outcome->report);
     add_readings(json, outcome->readings);
     json["seconds"] = outcome->report.seconds + outcome->sync_seconds;

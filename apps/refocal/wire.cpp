@@ -3,6 +3,7 @@
 #include <cstdio>
 
 #include "apps/refocal/commands.hpp"
+#include "engine/platform/platform.hpp"
 #include "engine/runtime/scan.hpp"
 #include "io/hdf5/reader.hpp"
 #include "io/hdf5/result_file.hpp"

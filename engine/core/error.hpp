@@ -31,7 +31,7 @@ class RunError : public std::runtime_error {
 /// The user stopped the run.
 class Interrupted : public std::runtime_error {
  public:
-  Interrupted() : std::runtime_error("interrupted") {}
+  explicit Interrupted(const std::string& message = "interrupted") : std::runtime_error(message) {}
 };
 
 /// Throws std::logic_error.

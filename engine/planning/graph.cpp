@@ -89,6 +89,31 @@ ArrayId Graph::apply(std::shared_ptr<const Step> step, ArrayId argument) {
   return add(std::move(step), {argument}).front();
 }
 
+Graph Graph::unfolded() const {
+  Graph result;
+  std::vector<ArrayId> new_ids(arrays.size());
+  const auto renamed = [&](std::vector<ArrayId> ids) {
+    for (ArrayId& id : ids) id = new_ids[id];
+    return ids;
+  };
+  for (const ArrayId array : inputs) new_ids[array] = result.add_input(arrays[array]);
+  for (std::size_t index = 0; index < nodes.size(); ++index) {
+    const Node& node = nodes[index];
+    if (contains(seams, index)) result.add_seam();
+    std::vector<ArrayId> made = node.step->unfold(result, renamed(node.inputs));
+    if (made.empty()) made = result.add(node.step, renamed(node.inputs));
+    for (std::size_t i = 0; i < node.outputs.size(); ++i) new_ids[node.outputs[i]] = made.at(i);
+  }
+  result.outputs = renamed(outputs);
+  return result;
+}
+
+Index Graph::constant_bytes() const {
+  Index bytes = 0;
+  for (const Node& node : nodes) bytes += node.step->constant_bytes();
+  return bytes;
+}
+
 Graph Graph::slice(std::size_t first, std::size_t last) const {
   Graph part{.arrays = arrays};
   std::set<ArrayId> present;

@@ -8,9 +8,6 @@
 
 namespace refocal {
 
-/// An index into Graph::arrays.
-using ArrayId = std::size_t;
-
 struct Node {
   std::shared_ptr<const Step> step;
   std::vector<ArrayId> inputs;
@@ -38,6 +35,12 @@ struct Graph {
 
   /// For a step with one input and one output.
   ArrayId apply(std::shared_ptr<const Step> step, ArrayId argument);
+
+  /// With each step unfolded that can be. Inputs and outputs keep their order, but not their ids.
+  [[nodiscard]] Graph unfolded() const;
+
+  /// What the steps keep on the device.
+  [[nodiscard]] Index constant_bytes() const;
 
   /// Nodes [first, last) as a graph of their own, with steps merged where they can be. Arrays keep their ids.
   [[nodiscard]] Graph slice(std::size_t first, std::size_t last) const;

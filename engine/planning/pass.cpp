@@ -113,7 +113,28 @@ Region Pass::chunk(Index index) const {
   return region;
 }
 
-bool Pass::reuses_held(Index index) const { return index % sweep >= concurrency.streams; }
+bool Pass::reuses_held(Index index, Index first) const {
+  return std::min(index % sweep, index - first) >= concurrency.streams;
+}
+
+Shape Pass::tile_of(ArrayId array) const { return shape_of(cover_at_most(graph, tile).arrays[array]); }
+
+Traffic Pass::traffic() const {
+  const Coverage largest = cover_at_most(graph, tile);
+  Traffic total;
+  for (const auto* ports : {&graph.inputs, &graph.outputs}) {
+    for (const ArrayId array : *ports) {
+      const Shape part = shape_of(largest.arrays[array]);
+      std::size_t cut = part.size();
+      while (cut > 1 && part[cut - 1] >= graph.arrays[array].shape[cut - 1]) --cut;
+      const Index sharing = held_arrays[array] ? sweep : accumulation(array) != Accumulation::none ? partials : 1;
+      const double times = static_cast<double>(chunks) / static_cast<double>(sharing);
+      total.bytes += times * static_cast<double>(arrays[array].bytes);
+      if (cut > 1) total.breaks += times * static_cast<double>(element_count(part, 0, cut - 1) - 1);
+    }
+  }
+  return total;
+}
 
 Accumulation Pass::accumulation(ArrayId output) const {
   const std::vector<ArrayId>& made = graph.nodes.back().outputs;

@@ -19,9 +19,18 @@ struct Concurrency {
   Index ring = 1;
 };
 
+/// What a pass reads and writes, if its arrays are dense.
+struct Traffic {
+  double bytes = 0;
+  /// The unbroken stretches that those are in, beyond the first of each array in each chunk.
+  double breaks = 0;
+};
+
 /// Steps that run together, chunk by chunk, and the memory in which they do.
 struct Pass {
   Graph graph;
+  /// How many of the whole graph's nodes this pass and the earlier ones run.
+  std::size_t end = 0;
   /// The shape of a chunk in the last step's domain. Chunks at the far edges are smaller.
   Shape tile;
   /// The domain's axes, from the one along which chunks advance slowest. Accumulated axes come last.
@@ -47,13 +56,18 @@ struct Pass {
   [[nodiscard]] const Signature& last_step() const { return graph.nodes.back().step->signature(); }
   [[nodiscard]] Region chunk(Index index) const;
 
-  /// Whether a chunk finds the held arrays as the previous one on its stream left them.
-  [[nodiscard]] bool reuses_held(Index index) const;
+  /// Whether a chunk finds the held arrays as the previous one on its stream left them, in a run from `first` on.
+  [[nodiscard]] bool reuses_held(Index index, Index first = 0) const;
+
+  /// The most of an array that a chunk covers.
+  [[nodiscard]] Shape tile_of(ArrayId array) const;
 
   /// How chunks' results for this output are joined; `none` if each chunk's is final.
   [[nodiscard]] Accumulation accumulation(ArrayId output) const;
   /// For a tile of such totals, in double.
   [[nodiscard]] Index accumulator_bytes(ArrayId output) const;
+
+  [[nodiscard]] Traffic traffic() const;
 
   [[nodiscard]] Index device_bytes() const { return concurrency.streams * stream_bytes; }
   /// The staging ring and the accumulators.

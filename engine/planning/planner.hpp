@@ -21,6 +21,11 @@ struct Limits {
   Index chunk_buffer_bytes = kUnlimited;
   /// Never exceeded.
   MemoryUse caps{kUnlimited, kUnlimited};
+  /// Chunks change shape until they read and write runs this long, and may for that grow to this many targets.
+  Index run_bytes = 0;
+  double most_growth = 1;
+  /// Intermediates below this size go to the disk whatever the cap, where they outlive the process at little cost.
+  Index durable_bytes = 0;
 };
 
 /// An array that one pass writes and later ones read.
@@ -28,12 +33,17 @@ struct Intermediate {
   ArrayId array = 0;
   std::size_t first_pass = 0;
   std::size_t last_pass = 0;
-  /// In a scratch file, because the cap on host memory leaves no room for it.
+  /// In a scratch file, and not in host memory.
   bool on_disk = false;
+  /// Of the pass that writes it, and of the first that reads it.
+  Shape written_tile;
+  Shape read_tile;
 };
 
 struct Plan {
   Graph graph;
+  /// Whether that is the caller's graph unfolded, because the caps left no other way.
+  bool is_unfolded = false;
   std::vector<Pass> passes;
   std::vector<Intermediate> intermediates;
   /// The working memory that all passes share: the streams' buffers, and the staging ring.
@@ -50,7 +60,14 @@ struct Plan {
 /// A pure function: it touches no device and no data. Throws InputError if a cap is below least_memory.
 Plan make_plan(const Graph& graph, const Limits& limits);
 
+/// Sizes the workspace and places the intermediates. Those that `on_disk` names go there whatever the cap.
+Plan assemble_plan(const Graph& graph, std::vector<Pass> passes, const Limits& limits,
+                   const std::vector<ArrayId>& on_disk = {});
+
+/// Throws InputError, with the sizes that would work. `purpose` follows "too small".
+[[noreturn]] void refuse_caps(const MemoryUse& caps, const MemoryUse& least, std::string_view purpose = {});
+
 /// Caps with which the graph can still run, one step a pass if need be.
-MemoryUse least_memory(const Graph& graph);
+MemoryUse least_memory(const Graph& folded);
 
 }  // namespace refocal

@@ -13,6 +13,10 @@ namespace refocal {
 
 class Device;
 class Stream;
+struct Graph;
+
+/// An index into Graph::arrays.
+using ArrayId = std::size_t;
 
 /// One of the axes that a step loops over. Together they are its domain.
 struct DomainAxis {
@@ -103,6 +107,9 @@ class Step : public Interface {
 
   /// One step that does this and then `next`, if there is such a step and it is faster.
   [[nodiscard]] virtual std::shared_ptr<const Step> merged_with(const Step& /*next*/) const { return nullptr; }
+
+  /// Adds steps that do the same more slowly but in less memory, and returns their outputs. None if there are no such.
+  virtual std::vector<ArrayId> unfold(Graph& /*graph*/, const std::vector<ArrayId>& /*inputs*/) const { return {}; }
 
   /// Throws InputError if the step cannot run on this device. It allocates nothing there.
   virtual void check(const Device& /*device*/) const {}

@@ -15,12 +15,20 @@ class Tiler {
   /// Nothing if even the smallest chunk on one stream exceeds the caps.
   [[nodiscard]] std::optional<Pass> fit(const Limits& limits) const;
 
+  /// With this chunk shape, on as many of `streams` as fit the caps, or else on one. Nothing if no such cut exists.
+  [[nodiscard]] std::optional<Pass> with_tile(const Shape& tile, Index streams, const MemoryUse& caps) const;
+
   [[nodiscard]] Pass smallest() const;
 
   /// By what factor the smallest worthwhile chunk exceeds the targets; 1 if it meets them.
   [[nodiscard]] double excess(const Limits& limits) const;
 
  private:
+  [[nodiscard]] std::optional<Pass> fit_caps(const Limits& limits) const;
+
+  /// A pass much like this one that reads and writes in longer runs, if those are short and there is one.
+  [[nodiscard]] std::optional<Pass> with_longer_runs(const Pass& pass, const Limits& limits) const;
+
   /// The smallest chunk that is worth its overhead, divided by 2 to the power of `squeeze`.
   [[nodiscard]] Shape floor(int squeeze) const;
 

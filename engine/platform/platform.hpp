@@ -19,8 +19,12 @@ Buffer allocate_pages(Index bytes);
 /// Asks the same for memory that someone else has allocated, and that is about to be filled.
 void prefer_huge_pages(void* memory, Index bytes);
 
-/// Bytes of host memory that can be taken without swapping.
-Index available_memory();
+/// Bytes of host memory that can be taken without swapping, and within the limits of a container or a batch job.
+/// Tests name another root for the system's tables.
+Index available_memory(const std::filesystem::path& root = "/");
+
+/// Differs between machines, and after a restart.
+std::string boot_id();
 
 /// A shared library that stays loaded until the process ends, as the CUDA libraries expect.
 class Library {
@@ -38,35 +42,6 @@ class Library {
 
   void* handle_ = nullptr;
 };
-
-/// An open file, which threads may read and write at once. Failures throw RunError.
-class File {
- public:
-  /// Opens a file that exists. `description` is what messages call it.
-  File(const std::filesystem::path& path, std::string description);
-
-  /// A file without a name, which the system removes when it is closed or the process dies.
-  static File scratch(const std::filesystem::path& folder);
-
-  void read(Index offset, std::byte* data, Index bytes) const;
-  void write(Index offset, const std::byte* data, Index bytes) const;
-
-  /// Network file systems may report a failed write only here.
-  void close();
-
- private:
-  std::string description_;
-  std::unique_ptr<std::FILE, int (*)(std::FILE*)> file_;
-};
-
-/// Creates an empty file in `folder`, named `prefix` and a suffix that no other file has. Throws InputError.
-std::filesystem::path create_unique_file(const std::filesystem::path& folder, const std::string& prefix);
-
-/// Waits until a file's content, or a folder's entries, are on the disk.
-void sync(const std::filesystem::path& path);
-
-/// Renames in one step, unless `to` exists: then returns false.
-bool rename_if_absent(const std::filesystem::path& from, const std::filesystem::path& to);
 
 bool is_terminal(std::FILE* stream);
 

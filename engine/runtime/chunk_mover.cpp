@@ -24,9 +24,10 @@ constexpr auto kIsConcurrent = [](const auto* endpoint) { return endpoint->is_co
 
 }  // namespace
 
-ChunkMover::ChunkMover(const Pass& pass, const PassBindings& bindings, Workspace& workspace)
+ChunkMover::ChunkMover(const Pass& pass, const PassBindings& bindings, Workspace& workspace, Index first)
     : pass_(pass),
       bindings_(bindings),
+      first_(first),
       device_(workspace.device()),
       executor_(workspace.executor()),
       computes_in_ring_(device_.computes_on(MemoryKind::pinned)),
@@ -67,7 +68,7 @@ void ChunkMover::share_out_pinned_memory(Workspace& workspace) {
     if (!port.direct) (port.is_staged() ? for_rings : for_lanes) += bytes;
   });
   const Index piece_bytes = workspace.relay_rules().piece_bytes;
-  const Index lanes = std::min<Index>(for_lanes / piece_bytes, executor_.threads());
+  const Index lanes = std::min<Index>(for_lanes / piece_bytes, executor_.threads() + Relay::kSpareLanes);
   std::byte* next = workspace.pinned_memory(for_rings + lanes * piece_bytes);
   for_each_port([&](auto& port, Index bytes) {
     if (port.is_staged()) port.ring = std::exchange(next, next + bytes);
@@ -87,7 +88,7 @@ bool ChunkMover::writes_concurrently() const {
 }
 
 bool ChunkMover::is_skipped(const Chunk& chunk, ArrayId input) const {
-  return is_empty(chunk.coverage.arrays[input]) || (pass_.held_arrays[input] && pass_.reuses_held(chunk.index));
+  return is_empty(chunk.coverage.arrays[input]) || (pass_.held_arrays[input] && pass_.reuses_held(chunk.index, first_));
 }
 
 std::byte* ChunkMover::on_stream(const Chunk& chunk, const Slot& slot) const {
@@ -178,7 +179,7 @@ bool ChunkMover::upload(const Chunk& chunk, Stream& stream) const {
 void ChunkMover::compute(const Chunk& chunk, Stream& stream) const {
   for (std::size_t index = 0; index < pass_.graph.nodes.size(); ++index) {
     const Region& domain = chunk.coverage.nodes[index];
-    if (is_empty(domain) || (pass_.held_nodes[index] && pass_.reuses_held(chunk.index))) continue;
+    if (is_empty(domain) || (pass_.held_nodes[index] && pass_.reuses_held(chunk.index, first_))) continue;
     const Slot& scratch = pass_.scratch[index];
     Launch launch{.domain = domain, .scratch = {on_stream(chunk, scratch), static_cast<std::size_t>(scratch.bytes)}};
     for (const ArrayId array : pass_.graph.nodes[index].inputs) {

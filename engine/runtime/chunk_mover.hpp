@@ -24,8 +24,8 @@ struct Chunk {
 /// Does each phase of a chunk, and knows where its arrays lie meanwhile. The scheduler decides when.
 class ChunkMover {
  public:
-  /// Takes all the memory that the pass needs.
-  ChunkMover(const Pass& pass, const PassBindings& bindings, Workspace& workspace);
+  /// Takes all the memory that the pass needs, to run from chunk `first` on.
+  ChunkMover(const Pass& pass, const PassBindings& bindings, Workspace& workspace, Index first);
 
   /// Whether chunks pass through the staging ring on that side. If not, `read` or `write` has nothing to do.
   [[nodiscard]] bool stages_input() const;
@@ -40,6 +40,7 @@ class ChunkMover {
   /// These are for the executor, beside `read` and `write`.
   [[nodiscard]] std::vector<Relay::Trip> relay_inputs(const Chunk& chunk);
   [[nodiscard]] std::vector<Relay::Trip> relay_outputs(const Chunk& chunk);
+  [[nodiscard]] bool has_landed(const Span& piece) { return !relay_ || relay_->has_landed(piece); }
 
   // These two run on the executor. The three after them enqueue, and say whether there was anything to copy.
   void read(const Chunk& chunk) const;
@@ -83,6 +84,7 @@ class ChunkMover {
 
   const Pass& pass_;
   const PassBindings& bindings_;
+  Index first_;
   Device& device_;
   Executor& executor_;
   bool computes_in_ring_;

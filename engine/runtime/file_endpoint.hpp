@@ -4,7 +4,7 @@
 
 #include <memory>
 
-#include "engine/platform/platform.hpp"
+#include "engine/platform/file.hpp"
 #include "engine/runtime/endpoint.hpp"
 
 namespace refocal {

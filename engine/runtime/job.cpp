@@ -1,67 +1,18 @@
 #include "engine/runtime/job.hpp"
 
 #include <map>
-#include <set>
+#include <numeric>
 #include <utility>
 
 #include "engine/core/clock.hpp"
 #include "engine/core/error.hpp"
+#include "engine/runtime/disk_space.hpp"
+#include "engine/runtime/run_monitor.hpp"
 #include "engine/runtime/scheduler.hpp"
 #include "engine/runtime/stores.hpp"
 
 namespace refocal {
 namespace {
-
-/// The time that any of the spans covers. They may come somewhat out of order.
-class BusyTime {
- public:
-  void add(double begin, double end) {
-    constexpr std::size_t kMostWaiting = 1024;
-    waiting_.emplace(begin, end);
-    if (waiting_.size() > kMostWaiting) count_earliest();
-  }
-
-  double total() {
-    while (!waiting_.empty()) count_earliest();
-    return total_;
-  }
-
- private:
-  void count_earliest() {
-    const auto [begin, end] = waiting_.extract(waiting_.begin()).value();
-    total_ += std::max(0.0, end - std::max(begin, counted_until_));
-    counted_until_ = std::max(counted_until_, end);
-  }
-
-  std::multiset<std::pair<double, double>> waiting_;
-  double counted_until_ = 0;
-  double total_ = 0;
-};
-
-/// Adds up busy times, and turns one pass's progress into the whole run's.
-class RunMonitor final : public Monitor {
- public:
-  RunMonitor(Monitor& outer, Index chunks) : outer_(outer), chunks_(chunks) {}
-
-  void conclude(RunReport& report) { std::ranges::transform(busy_, report.busy_seconds.begin(), &BusyTime::total); }
-
-  void end_pass(const Pass& pass) { earlier_chunks_ += pass.chunks; }
-
-  void progress(Index chunks_done, Index /*chunks*/) override {
-    outer_.progress(earlier_chunks_ + chunks_done, chunks_);
-  }
-
-  void span(const Span& span) override {
-    busy_.at(static_cast<std::size_t>(span.phase)).add(span.begin, span.end);
-    outer_.span({span.phase, earlier_chunks_ + span.chunk, span.stream, span.begin, span.end});
-  }
-
- private:
-  Monitor& outer_;
-  Index chunks_;
-  Index earlier_chunks_ = 0;
-  std::array<BusyTime, kPhases.size()> busy_;
-};
 
 std::vector<std::unique_ptr<Operation>> prepare_pass(const Pass& pass, Device& device) {
   std::vector<std::unique_ptr<Operation>> operations;
@@ -89,6 +40,69 @@ std::map<ArrayId, End*> by_array(const Graph& graph, const std::vector<ArrayId>&
   return found;
 }
 
+/// Its files have no name, so nothing outlives the run.
+class Forgetful final : public Keeper {
+ public:
+  explicit Forgetful(const std::filesystem::path& folder) : folder_(folder) {}
+
+  std::shared_ptr<const platform::File> open(ArrayId /*array*/, Index bytes) override {
+    return std::make_shared<const platform::File>(platform::File::scratch(folder_, bytes));
+  }
+
+ private:
+  const std::filesystem::path& folder_;
+};
+
+/// Each array's source and sink during a run. An intermediate lasts from its first use to its last pass.
+class Endpoints {
+ public:
+  Endpoints(const Plan& plan, const std::vector<Source*>& sources, const std::vector<Sink*>& sinks, Keeper& keeper)
+      : plan_(plan),
+        keeper_(keeper),
+        sources_(by_array(plan.graph, plan.graph.inputs, sources)),
+        sinks_(by_array(plan.graph, plan.graph.outputs, sinks)) {}
+
+  PassBindings bind(const Pass& pass) {
+    PassBindings bindings;
+    for (const ArrayId array : pass.graph.inputs) {
+      const Store* const store = store_of(array);
+      bindings.sources.push_back(store != nullptr ? store->source.get() : sources_.at(array));
+    }
+    for (const ArrayId array : pass.graph.outputs) {
+      const Store* const store = store_of(array);
+      bindings.sinks.push_back(store != nullptr ? store->sink.get() : sinks_.at(array));
+    }
+    return bindings;
+  }
+
+  void end_pass(std::size_t pass) {
+    for (const Intermediate& stored : plan_.intermediates) {
+      if (stored.last_pass == pass && stores_.erase(stored.array) > 0 && stored.on_disk) keeper_.release(stored.array);
+    }
+  }
+
+ private:
+  /// Null for an array that only the caller has.
+  const Store* store_of(ArrayId array) {
+    const auto stored = std::ranges::find(plan_.intermediates, array, &Intermediate::array);
+    if (stored == plan_.intermediates.end()) return nullptr;
+    Store& store = stores_[array];
+    if (store.source) return &store;
+    const ArraySpec& spec = plan_.graph.arrays[array];
+    store = stored->on_disk
+                ? make_file_store({spec, keeper_.open(array, spec.bytes()), stored->written_tile, stored->read_tile})
+                : make_memory_store(spec);
+    if (sinks_.contains(array)) store.sink = make_tee(*sinks_[array], store.sink);
+    return &store;
+  }
+
+  const Plan& plan_;
+  Keeper& keeper_;
+  std::map<ArrayId, Source*> sources_;
+  std::map<ArrayId, Sink*> sinks_;
+  std::map<ArrayId, Store> stores_;
+};
+
 }  // namespace
 
 Phase RunReport::busiest_phase() const {
@@ -103,39 +117,65 @@ Job::Job(Plan plan, Workspace& workspace, std::filesystem::path scratch_folder)
 }
 
 RunReport Job::run(const std::vector<Source*>& sources, const std::vector<Sink*>& sinks, Monitor& monitor) {
-  const double start = now();
+  require_disk_space({{"scratch files", scratch_folder_, plan_.scratch_file_bytes}});
+  Forgetful keeper(scratch_folder_);
+  return run(sources, sinks, monitor, keeper);
+}
+
+RunReport Job::run(const std::vector<Source*>& sources, const std::vector<Sink*>& sinks, Monitor& monitor,
+                   Keeper& keeper) {
+  const double began = now();
   workspace_.device().activate();
-  std::map<ArrayId, Source*> source_of = by_array(plan_.graph, plan_.graph.inputs, sources);
-  std::map<ArrayId, Sink*> sink_of = by_array(plan_.graph, plan_.graph.outputs, sinks);
   if (std::exchange(unfinished_, true)) forget_findings();
-  std::map<ArrayId, Store> stores;
-  RunReport report;
-  RunMonitor run_monitor(monitor, plan_.chunks());
+  const Bookmark start = keeper.start();
+  const Shape saved = chunks_saved(plan_, start);
+  RunReport report{.findings = start.findings, .chunks_skipped = std::reduce(saved.begin(), saved.end())};
+  RunMonitor run_monitor(monitor, plan_.chunks() - report.chunks_skipped);
+  Endpoints endpoints(plan_, sources, sinks, keeper);
 
   for (std::size_t index = 0; index < plan_.passes.size(); ++index) {
-    for (const auto& [array, first_pass, last_pass, on_disk] : plan_.intermediates) {
-      if (last_pass < index) stores.erase(array);
-      if (first_pass != index) continue;
-      const ArraySpec& spec = plan_.graph.arrays[array];
-      Store& store = stores[array] = on_disk ? make_file_store(spec, scratch_folder_) : make_memory_store(spec);
-      if (sink_of.contains(array)) store.sink = make_tee(*sink_of[array], store.sink);
-      source_of[array] = store.source.get();
-      sink_of[array] = store.sink.get();
-    }
     const Pass& pass = plan_.passes[index];
-    PassBindings bindings;
-    for (const ArrayId array : pass.graph.inputs) bindings.sources.push_back(source_of.at(array));
-    for (const auto& operation : operations_[index]) bindings.operations.push_back(operation.get());
-    for (const ArrayId array : pass.graph.outputs) bindings.sinks.push_back(sink_of.at(array));
-    run_pass(pass, bindings, workspace_, run_monitor);
-    run_monitor.end_pass(pass);
-    for (Operation* operation : bindings.operations) operation->conclude(report.findings);
-    if (!report.findings.fault.empty()) throw RunError(report.findings.fault);
+    run_monitor.skip(saved[index]);
+    if (saved[index] < pass.chunks) {
+      // A pass that only remakes what was in memory has been counted, and must not move the bookmark back.
+      Forgetful deaf(scratch_folder_);
+      const bool is_new = index >= start.pass;
+      Bookmark place{index, saved[index], report.findings};
+      finish_pass(endpoints.bind(pass), run_monitor, is_new ? keeper : deaf, place);
+      if (is_new) report.findings = place.findings;
+    }
+    run_monitor.end_pass(pass.chunks);
+    endpoints.end_pass(index);
   }
   unfinished_ = false;
-  run_monitor.conclude(report);
-  report.seconds = now() - start;
+  run_monitor.conclude(report.busy_seconds);
+  report.seconds = now() - began;
   return report;
+}
+
+void Job::finish_pass(PassBindings bindings, Monitor& monitor, Keeper& keeper, Bookmark& place) {
+  const Pass& pass = plan_.passes[place.pass];
+  for (const auto& operation : operations_[place.pass]) bindings.operations.push_back(operation.get());
+  // Steps tell what they noticed only when the streams are idle, so bookmarks lie between stretches.
+  Stretch stretch{place.chunk, [&] { return keeper.wants_bookmark(); }};
+  const auto take_stock = [&] {
+    for (Operation* operation : bindings.operations) operation->conclude(place.findings);
+    if (!place.findings.fault.empty()) throw RunError(place.findings.fault);
+    place.chunk = stretch.done;
+    keeper.note(stretch.done < pass.chunks ? place : Bookmark{place.pass + 1, 0, place.findings});
+  };
+  while (stretch.done < pass.chunks) {
+    try {
+      run_pass(pass, bindings, workspace_, monitor, stretch);
+    } catch (...) {
+      try {
+        take_stock();
+      } catch (const RunError&) {  // NOLINT(bugprone-empty-catch): the first failure is the one to report.
+      }
+      throw;
+    }
+    take_stock();
+  }
 }
 
 void Job::forget_findings() {

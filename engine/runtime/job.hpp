@@ -7,16 +7,21 @@
 
 #include "engine/planning/planner.hpp"
 #include "engine/runtime/endpoint.hpp"
+#include "engine/runtime/keeper.hpp"
 #include "engine/runtime/monitor.hpp"
 #include "engine/runtime/workspace.hpp"
 
 namespace refocal {
+
+struct PassBindings;
 
 struct RunReport {
   double seconds = 0;
   /// For how long at least one chunk was in each phase, indexed by Phase.
   std::array<double, kPhases.size()> busy_seconds{};
   Findings findings;
+  /// That an earlier process had done.
+  Index chunks_skipped = 0;
 
   [[nodiscard]] double busy(Phase phase) const { return busy_seconds.at(static_cast<std::size_t>(phase)); }
   [[nodiscard]] Phase busiest_phase() const;
@@ -31,9 +36,13 @@ class Job {
 
   /// Takes one source for each of the graph's inputs, and one sink for each of its outputs.
   RunReport run(const std::vector<Source*>& sources, const std::vector<Sink*>& sinks, Monitor& monitor);
+  RunReport run(const std::vector<Source*>& sources, const std::vector<Sink*>& sinks, Monitor& monitor, Keeper& keeper);
   RunReport run(Source& source, Sink& sink);
 
  private:
+  /// From `place`, which it moves on, to the pass's end.
+  void finish_pass(PassBindings bindings, Monitor& monitor, Keeper& keeper, Bookmark& place);
+
   /// What a run noticed before it failed must not be reported by the next.
   void forget_findings();
 

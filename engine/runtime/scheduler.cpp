@@ -31,7 +31,7 @@ using Parts = std::vector<std::function<void()>>;
 Parts timed(std::vector<Relay::Trip> trips, Flight& flight) {
   Parts parts;
   for (Relay::Trip& next : trips) {
-    parts.emplace_back([trip = std::move(next), &span = flight.pieces.emplace_back()] { span = trip(); });
+    parts.emplace_back([trip = std::move(next), &span = flight.pieces.emplace_back()] { trip(span); });
   }
   return parts;
 }
@@ -41,11 +41,12 @@ Parts timed(std::vector<Relay::Trip> trips, Flight& flight) {
 /// a relay bypasses both, a chunk has its stream to itself from its read to its write.
 class Scheduler final : public Interface {
  public:
-  Scheduler(const Pass& pass, const PassBindings& bindings, Workspace& workspace, Monitor& monitor)
+  Scheduler(const Pass& pass, const PassBindings& bindings, Workspace& workspace, Monitor& monitor, Stretch& stretch)
       : pass_(pass),
         workspace_(workspace),
         monitor_(monitor),
-        mover_(pass, bindings, workspace),
+        stretch_(stretch),
+        mover_(pass, bindings, workspace, stretch.done),
         tasks_(workspace.executor()) {}
 
   ~Scheduler() override { workspace_.drain(); }
@@ -53,11 +54,11 @@ class Scheduler final : public Interface {
   void run() {
     set_up();
     std::chrono::microseconds poll = kShortestPoll;
-    while (finished_ < pass_.chunks) {
+    while (finished_ < end_) {
       monitor_.progress(finished_, pass_.chunks);
       if (advance()) {
         poll = kShortestPoll;
-      } else if (launched_ == pass_.chunks && writing_ == finished_) {
+      } else if (launched_ == end_ && writing_ == finished_) {
         events(writing_).downloaded->wait();  // Nothing else can happen first, and a short job ends sooner.
       } else {
         tasks_.wait(poll);
@@ -80,12 +81,12 @@ class Scheduler final : public Interface {
   bool advance() { return finish() || release_input() || start_write() || launch() || start_read(); }
 
   bool start_read() {
-    if (reading_ == pass_.chunks || reading_ == released_ + pass_.concurrency.ring) return false;
+    if (reading_ == end_ || reading_ == released_ + pass_.concurrency.ring) return false;
     if (mover_.relays() && reading_ == finished_ + pass_.concurrency.streams) return false;
     if (!mover_.reads_concurrently() && reading_ > launched_ && !flight(reading_ - 1).read.done) return false;
     Flight& next = flights_.emplace_back();
     next.chunk = {reading_, cover(pass_.graph, pass_.chunk(reading_))};
-    ++reading_;
+    if (++reading_ % pass_.partials == 0 && stretch_.should_pause()) end_ = reading_;
     Parts parts = timed(mover_.relay_inputs(next.chunk), next);
     if (mover_.stages_input()) parts.emplace_back([this, &next] { mover_.read(next.chunk); });
     start(next.read, std::move(parts), mover_.reads_concurrently());
@@ -96,6 +97,7 @@ class Scheduler final : public Interface {
     if (launched_ == reading_ || launched_ == finished_ + pass_.concurrency.ring) return false;
     Flight& next = flight(launched_);
     if (!next.read.done) return false;
+    if (!std::ranges::all_of(next.pieces, [&](const Span& piece) { return mover_.has_landed(piece); })) return false;
     Stream& stream = workspace_.stream(launched_ % pass_.concurrency.streams);
     const ChunkEvents& marks = events(launched_);
     stream.record(*marks.started);
@@ -137,7 +139,7 @@ class Scheduler final : public Interface {
     if (finished_ == writing_ || !flights_.front().write.done) return false;
     report_spans(flights_.front());
     flights_.pop_front();
-    ++finished_;
+    if (++finished_ % pass_.partials == 0) stretch_.done = finished_;
     return true;
   }
 
@@ -164,15 +166,17 @@ class Scheduler final : public Interface {
   const Pass& pass_;
   Workspace& workspace_;
   Monitor& monitor_;
+  Stretch& stretch_;
   ChunkMover mover_;
   double origin_ = 0;
 
-  // finished_ <= writing_ <= released_ <= launched_ <= reading_
-  Index reading_ = 0;
-  Index launched_ = 0;
-  Index released_ = 0;
-  Index writing_ = 0;
-  Index finished_ = 0;
+  // finished_ <= writing_ <= released_ <= launched_ <= reading_ <= end_
+  Index end_ = pass_.chunks;
+  Index reading_ = stretch_.done;
+  Index launched_ = stretch_.done;
+  Index released_ = stretch_.done;
+  Index writing_ = stretch_.done;
+  Index finished_ = stretch_.done;
 
   std::deque<Flight> flights_;
   HostTasks tasks_;  // Last, so that it waits for the tasks before what they use is destroyed.
@@ -180,8 +184,9 @@ class Scheduler final : public Interface {
 
 }  // namespace
 
-void run_pass(const Pass& pass, const PassBindings& bindings, Workspace& workspace, Monitor& monitor) {
-  if (pass.chunks > 0) Scheduler(pass, bindings, workspace, monitor).run();
+void run_pass(const Pass& pass, const PassBindings& bindings, Workspace& workspace, Monitor& monitor,
+              Stretch& stretch) {
+  Scheduler(pass, bindings, workspace, monitor, stretch).run();
 }
 
 }  // namespace refocal

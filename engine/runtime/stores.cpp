@@ -1,11 +1,31 @@
 #include "engine/runtime/stores.hpp"
 
 #include "engine/platform/platform.hpp"
-#include "engine/runtime/file_endpoint.hpp"
 #include "engine/runtime/memory_endpoint.hpp"
 
 namespace refocal {
 namespace {
+
+class CellSource final : public Source {
+ public:
+  explicit CellSource(const CellFile& cells) : Source(cells.spec()), cells_(cells) {}
+
+  void read(const Region& part, const Block& into, Executor& executor) override { cells_.read(part, into, executor); }
+  [[nodiscard]] bool is_concurrent() const override { return true; }
+
+ private:
+  CellFile cells_;
+};
+
+class CellSink final : public Sink {
+ public:
+  explicit CellSink(const CellFile& cells) : Sink(cells.spec()), cells_(cells) {}
+
+  void write(const ConstBlock& block, Executor& /*executor*/) override { cells_.write(block); }
+
+ private:
+  CellFile cells_;
+};
 
 class Tee final : public Sink {
  public:
@@ -29,9 +49,8 @@ Store make_memory_store(const ArraySpec& spec) {
   return {std::move(memory), std::make_shared<MemorySource>(spec, data), std::make_shared<MemorySink>(spec, data)};
 }
 
-Store make_file_store(const ArraySpec& spec, const std::filesystem::path& folder) {
-  const auto file = std::make_shared<const platform::File>(platform::File::scratch(folder));
-  return {.source = std::make_shared<FileSource>(spec, file), .sink = std::make_shared<FileSink>(spec, file)};
+Store make_file_store(const CellFile& cells) {
+  return {.source = std::make_shared<CellSource>(cells), .sink = std::make_shared<CellSink>(cells)};
 }
 
 std::shared_ptr<Sink> make_tee(Sink& first, std::shared_ptr<Sink> second) {

@@ -1,9 +1,8 @@
 #pragma once
 
-#include <filesystem>
 #include <memory>
 
-#include "engine/runtime/endpoint.hpp"
+#include "engine/runtime/cell_file.hpp"
 
 namespace refocal {
 
@@ -15,7 +14,7 @@ struct Store {
 };
 
 Store make_memory_store(const ArraySpec& spec);
-Store make_file_store(const ArraySpec& spec, const std::filesystem::path& folder);
+Store make_file_store(const CellFile& cells);
 
 /// Writes to two sinks: for a result that a later pass also reads.
 std::shared_ptr<Sink> make_tee(Sink& first, std::shared_ptr<Sink> second);

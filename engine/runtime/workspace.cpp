@@ -44,6 +44,7 @@ std::byte* Workspace::pinned_memory(Index bytes) {
 
 void Workspace::drain() noexcept {
   for (const auto& stream : streams_) stream->drain();
+  for (const CopyQueue& queue : copy_queues_) queue.stream->drain();
 }
 
 }  // namespace refocal

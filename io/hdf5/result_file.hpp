@@ -7,7 +7,7 @@
 
 namespace refocal::hdf5 {
 
-/// A new file with one result. HDF5 writes only its layout; the data goes round HDF5 and its lock.
+/// A new file with one array, for a writer that cannot resume.
 class ResultFile {
  public:
   /// The dataset is /data unless one is named. Throws InputError if the file may not be written.

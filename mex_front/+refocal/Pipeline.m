@@ -16,7 +16,8 @@ classdef Pipeline
 %
 %   [Y, REPORT] = P.RUN(X, NAME, VALUE) runs it. A second call reuses buffers and plans.
 %   REPORT = P.RUNFILE(INPUT, OUTPUT, NAME, VALUE) runs it from one 'file.h5:/dataset' to
-%   another, of any size. 'Force', true replaces an earlier result.
+%   another, of any size. 'Force', true replaces an earlier result, and 'Resume', true goes on
+%   with a run that was stopped.
 %   P.SAVE(FILE) writes a pipeline file, and any large arrays beside it.
 %   P = REFOCAL.PIPELINE.LOAD(FILE) reads one.
 %

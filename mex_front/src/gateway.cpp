@@ -17,6 +17,7 @@ struct Call {
   GpuArrays gpu_arrays;
   Job job;
   bool force = false;
+  bool resume = false;
   mxArray* result = nullptr;
   std::string text;
   const char* failure = nullptr;
@@ -67,6 +68,8 @@ Pipeline read_pipeline(Arguments& arguments, bool writes_file = false) {
       call->watcher.set_quiet(read_flag(value, name));
     } else if (is_word(name, "force") && writes_file) {
       call->force = read_flag(value, name);
+    } else if (is_word(name, "resume") && writes_file) {
+      call->resume = read_flag(value, name);
     } else if (mxIsChar(value)) {
       pipeline.set(name, read_text(value, name));
     } else {
@@ -101,7 +104,8 @@ void run_file(Arguments& arguments) {
   const std::string input = arguments.take_text("the input's name");
   const std::string output = arguments.take_text("the output's name");
   const Pipeline pipeline = read_pipeline(arguments, true);
-  call->text = pipeline.run_file(input, output, call->force, call->watcher.monitor());
+  call->text = call->resume ? pipeline.resume_file(input, output, call->force, call->watcher.monitor())
+                            : pipeline.run_file(input, output, call->force, call->watcher.monitor());
 }
 
 void save(Arguments& arguments) {

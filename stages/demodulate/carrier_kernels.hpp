@@ -37,7 +37,8 @@ struct WaveKernel {
   }
 };
 
-/// Finds the strongest bin of one whole spectrum, outside a radius and with the first entry that is not 0 positive.
+/// Finds the strongest bin of each line of a spectrum, outside a radius and with the first entry that is not 0
+/// positive. Such peaks, as (magnitude, bin), are the lines of the next round, and the last round gives the carrier.
 template <class Real>
 struct PeakFold {
   struct Total {
@@ -48,13 +49,17 @@ struct PeakFold {
   Box box;
   CarrierAxes axes{};
   double radius = 0;
+  Index length = 0;
+  /// It reads `earlier` and writes `peaks`, unless they are null.
   const Complex<Real>* spectrum;
+  const Complex<double>* earlier = nullptr;
+  Complex<double>* peaks = nullptr;
   double* carrier = nullptr;
   Count* misses = nullptr;
 
   [[nodiscard]] REFOCAL_HD double frequency(Index bin, int axis) const {
     for (int later = 2; later > axis; --later) bin /= box[later].size;
-    const double cycles = box[axis].cycles_a_sample(bin % box[axis].size);
+    const double cycles = BoxAxis{.size = box[axis].size}.cycles_a_sample(bin % box[axis].size);
     return cycles == -0.5 ? 0.5 : cycles;
   }
 
@@ -64,8 +69,12 @@ struct PeakFold {
     return b.magnitude > a.magnitude || (b.magnitude == a.magnitude && b.bin < a.bin) ? b : a;
   }
 
-  [[nodiscard]] REFOCAL_HD auto terms(Index /*group*/) const {
-    return [this](Index bin) {
+  [[nodiscard]] REFOCAL_HD auto terms(Index line) const {
+    const Index first_bin =
+        ((box[0].first + line / box[1].count) * box[1].size + box[1].first + line % box[1].count) * length;
+    return [this, first_bin, first = line * length](Index i) {
+      if (earlier != nullptr) return Total{earlier[first + i].re, static_cast<Index>(earlier[first + i].im)};
+      const Index bin = first_bin + i;
       double squared = 0;
       double side = 0;
       for (int entry = 0; entry < axes.count; ++entry) {
@@ -73,12 +82,16 @@ struct PeakFold {
         squared += cycles * cycles;
         if (side == 0) side = cycles;
       }
-      const bool counts = side > 0 && squared > radius * radius && is_finite(spectrum[bin]);
-      return counts ? Total{magnitude_of(spectrum[bin]), bin} : start();
+      const bool counts = side > 0 && squared > radius * radius && is_finite(spectrum[first + i]);
+      return counts ? Total{magnitude_of(spectrum[first + i]), bin} : start();
     };
   }
 
-  REFOCAL_HD void finish(Index /*group*/, Total peak) const {
+  REFOCAL_HD void finish(Index line, Total peak) const {
+    if (peaks != nullptr) {
+      peaks[line] = {peak.magnitude, static_cast<double>(peak.bin)};
+      return;
+    }
     if (peak.magnitude <= 0) add_atomically(*misses, 1);
     for (int entry = 0; entry < axes.count; ++entry) carrier[entry] = frequency(peak.bin, axes.of_entry[entry]);
   }

@@ -35,42 +35,58 @@ class Wave final : public StatelessStep {
   CarrierAxes axes_;
 };
 
-/// From a spectrum to its carrier.
-class FindCarrier final : public WatchfulStep {
+/// One round of PeakFold, along the last axis of a spectrum or of the peaks that the round before found in it.
+class FindPeaks final : public WatchfulStep {
  public:
-  FindCarrier(const ArraySpec& spectrum, CarrierAxes axes, double radius)
-      : WatchfulStep({.name = "find the carrier",
-                      .domain = {{.extent = axes.count, .divisible = false}},
-                      .inputs = {std::vector<AxisUse>(spectrum.rank())},
-                      .outputs = {{{Scalar::float64}, {0}}}}),
-        spectrum_(spectrum),
-        axes_(axes),
-        radius_(radius) {}
+  FindPeaks(const ArraySpec& input, Shape spectrum, CarrierAxes axes, double radius)
+      : WatchfulStep(sign(input, axes)), input_(input), spectrum_(std::move(spectrum)), axes_(axes), radius_(radius) {}
 
-  [[nodiscard]] Index scratch_bytes(const Shape& /*tile*/) const override {
-    return FoldLayout::scratch_bytes<PeakFold<double>::Total>(spectrum_.elements());
+  [[nodiscard]] Index scratch_bytes(const Shape& tile) const override {
+    return FoldLayout::scratch_bytes<PeakFold<double>::Total>(lines_of(tile) * input_.shape.back());
   }
 
  private:
-  void report(Findings& findings) const override {
+  static Signature sign(const ArraySpec& input, CarrierAxes axes) {
+    const bool is_last = input.rank() == 1;
+    Signature signature =
+        is_last ? Signature::elementwise("find the carrier", {axes.count}, {Scalar::float64})
+                : Signature::elementwise("find each line's peak", {input.shape.begin(), input.shape.end() - 1},
+                                         {Scalar::float64, true});
+    if (is_last) signature.domain[0].divisible = false;
+    signature.inputs[0].resize(input.rank() - 1);
+    signature.inputs[0].emplace_back();
+    return signature;
+  }
+
+  [[nodiscard]] Index lines_of(const Shape& tile) const { return element_count(tile, 0, input_.rank() - 1); }
+
+  void report(Findings& findings, Index /*count*/) const override {
     findings.fault =
         "demodulate found no carrier, as the first frame is blank or has a NaN or Inf; give carrier, or "
         "select other frames";
   }
 
   void enqueue(Stream& stream, const Launch& launch, Count* misses) const override {
+    const bool is_first = input_.rank() == spectrum_.size();
+    const bool is_last = input_.rank() == 1;
     Box box;
-    for (std::size_t i = box.size() - spectrum_.rank(); const Index size : spectrum_.shape)
-      box.at(i++) = {0, size, size};
-    visit_precision(spectrum_.dtype.scalar, [&]<class Real>(Real) {
-      run_fold(stream, {1, spectrum_.elements()},
-               PeakFold<Real>{box, axes_, radius_, launch.inputs[0].as<Complex<Real>>(), launch.outputs[0].as<double>(),
-                              misses},
+    for (std::size_t axis = 0; axis < spectrum_.size(); ++axis) {
+      const Interval part = is_first ? launch.inputs[0].region[axis] : Interval{0, 1};
+      box.at(box.size() - spectrum_.size() + axis) = {part.begin, part.size, spectrum_[axis]};
+    }
+    const ConstBlock& from = launch.inputs[0];
+    const Block& to = launch.outputs[0];
+    visit_precision(input_.dtype.scalar, [&]<class Real>(Real) {
+      run_fold(stream, {lines_of(shape_of(launch.domain)), input_.shape.back()},
+               PeakFold<Real>{box, axes_, radius_, input_.shape.back(), from.as<Complex<Real>>(),
+                              is_first ? nullptr : from.as<Complex<double>>(),
+                              is_last ? nullptr : to.as<Complex<double>>(), to.as<double>(), misses},
                launch.scratch);
     });
   }
 
-  ArraySpec spectrum_;
+  ArraySpec input_;
+  Shape spectrum_;
   CarrierAxes axes_;
   double radius_;
 };
@@ -107,7 +123,9 @@ ArrayId found_carrier(const Value& radius, const std::vector<std::size_t>& axes,
   lowering.apply(make_rearrange("the first frame", input, first_frame));
   lowering.convert(true);
   transform(lowering, axis_run(0, axes.size()), FftKind::forward);
-  lowering.apply(std::make_shared<FindCarrier>(lowering.spec(), entries, radius.number));
+  const Shape spectrum = lowering.spec().shape;
+  for (std::size_t round = 0; round < axes.size(); ++round)
+    lowering.apply(std::make_shared<FindPeaks>(lowering.spec(), spectrum, entries, radius.number));
   lowering.graph.add_seam();
   lowering.add_further_result("carrier", "cycles/sample", lowering.current);
   return std::exchange(lowering.current, frames);

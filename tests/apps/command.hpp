@@ -26,6 +26,8 @@ class Child {
   Child(const Words& words, const std::filesystem::path& folder);
 
   void send(int signal) const;
+  /// What it has printed so far.
+  [[nodiscard]] std::string output() const { return streams_.read("out"); }
   Ending wait();
 
  private:

@@ -37,7 +37,7 @@ class AsyncDevice::DawdlingStream final : private OwnThread, public cpu::Stream 
 
 /// From the heap, where AddressSanitizer watches the ends.
 Buffer AsyncDevice::allocate(Index bytes) {
-  ++allocations_;
+  if (allocations_++ == refused_allocation_) throw RunError("injected lack of memory");
   constexpr std::align_val_t kAlignment{kBufferAlignment};
   Buffer buffer(static_cast<std::byte*>(operator new(bytes, kAlignment)), bytes,
                 [](std::byte* memory) { operator delete(memory, kAlignment); });

@@ -22,6 +22,8 @@ class AsyncDevice final : public cpu::Device {
 
   /// Makes the copy or launch after this many more throw RunError.
   void fail_after(Index launches) { launches_until_fault_ = launches; }
+  /// Likewise for an allocation.
+  void refuse_allocation(Index later) { refused_allocation_ = allocations_ + later; }
   /// Makes each copy and launch take at least this long.
   void slow_down(std::chrono::microseconds delay) { least_delay_ = delay; }
 
@@ -33,6 +35,7 @@ class AsyncDevice final : public cpu::Device {
   std::atomic<Index> launches_until_fault_ = -1;
   std::chrono::microseconds least_delay_{};
   Index allocations_ = 0;
+  Index refused_allocation_ = -1;
   Index streams_ = 0;
 };
 

@@ -3,7 +3,7 @@
 #include <fstream>
 
 #include "engine/core/error.hpp"
-#include "engine/platform/platform.hpp"
+#include "engine/platform/file.hpp"
 
 namespace refocal::test {
 

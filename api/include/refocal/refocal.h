@@ -7,7 +7,7 @@
 
 #include <stdint.h>
 
-#define REFOCAL_API_VERSION 1
+#define REFOCAL_API_VERSION 2
 #define REFOCAL_MOST_AXES 32
 
 #if defined(__GNUC__)
@@ -137,6 +137,10 @@ REFOCAL_API refocal_status refocal_pipeline_save(const refocal_pipeline* pipelin
 REFOCAL_API refocal_status refocal_pipeline_run_file(const refocal_pipeline* pipeline, const char* input,
                                                      const char* output, int force, const refocal_monitor* monitor,
                                                      const char** report);
+/* The same, but it goes on with an unfinished run to that output, if there is one. From version 2. */
+REFOCAL_API refocal_status refocal_pipeline_resume_file(const refocal_pipeline* pipeline, const char* input,
+                                                        const char* output, int force, const refocal_monitor* monitor,
+                                                        const char** report);
 
 /* Plans for inputs like this one, or finds the plan in the context. It does not read the input. */
 REFOCAL_API refocal_status refocal_prepare(refocal_context* context, const refocal_pipeline* pipeline,

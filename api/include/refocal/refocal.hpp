@@ -107,6 +107,12 @@ class Pipeline {
                                       monitor);
   }
 
+  std::string resume_file(const std::string& input, const std::string& output, bool force = false,
+                          const refocal_monitor* monitor = nullptr) const {
+    return detail::fetch<const char*>(refocal_pipeline_resume_file, get(), input.c_str(), output.c_str(), force ? 1 : 0,
+                                      monitor);
+  }
+
   refocal_pipeline* get() const { return handle_.get(); }
 
  private:

@@ -13,7 +13,7 @@ for i = 1:size(warnings, 2)
 end
 if ~isempty(failure)
     if strcmp(varargin{1}, 'runFile')
-        text = strrep(text, ' --force ', ' ''Force'' ');
+        text = strrep(strrep(text, ' --force ', ' ''Force'' '), ' --resume ', ' ''Resume'' ');
     end
     error(failure, 'refocal: %s', text);
 end

@@ -4,23 +4,35 @@
 #include "stages/common/gain.hpp"
 #include "stages/common/reframe.hpp"
 #include "stages/common/spectral.hpp"
-#include "stages/focus/angular_spectrum/autofocus.hpp"
+#include "stages/focus/angular_spectrum/trial_steps.hpp"
 
 namespace refocal {
 namespace {
 
 enum class Pad : std::uint8_t { none, zero, replicate };
 
-/// Centres the last two axes in a frame of `size`.
-void reframe(Lowering& lowering, const char* verb, const Shape& size, Boundary boundary) {
+/// Centres these axes in the sizes that `frame` has for the last two.
+void reframe(Lowering& lowering, const char* verb, const std::vector<std::size_t>& axes, const Shape& frame,
+             Boundary boundary) {
   Windowing windowing{.input = lowering.spec()};
-  for (std::size_t i = 0; i < size.size(); ++i) {
-    const std::size_t axis = windowing.input.rank() - size.size() + i;
+  Shape sizes;
+  for (const std::size_t axis : axes) {
+    const Index size = sizes.emplace_back(frame[axis + 2 - windowing.input.rank()]);
     // Division rounds towards zero, so that a crop undoes the pad exactly.
-    const Index offset = (windowing.input.shape[axis] - size[i]) / 2;
-    windowing.windows.push_back({axis, {.offset = offset, .boundary = boundary}, size[i]});
+    windowing.windows.push_back(
+        {axis, {.offset = (windowing.input.shape[axis] - size) / 2, .boundary = boundary}, size});
   }
-  lowering.apply(make_reframe(text("{} to {}", verb, format_shape(size)), std::move(windowing)));
+  lowering.apply(make_reframe(text("{} to {}", verb, format_shape(sizes)), std::move(windowing)));
+}
+
+/// The axes that are padded and transformed together, in order. Large frames take one at a time, so that what lies
+/// between two passes is padded along only one. Small ones would lose by the further launches.
+std::vector<std::vector<std::size_t>> axis_groups(std::size_t rank, const Shape& size, FftKind kind) {
+  constexpr Index kLargeFrame = Index{1} << 18;
+  const std::size_t y = rank - 2;
+  if (element_count(size) < kLargeFrame) return {{y, y + 1}};
+  if (kind == FftKind::forward) return {{y + 1}, {y}};
+  return {{y}, {y + 1}};
 }
 
 void check_distance(const Value& value, double metres, const Propagation& propagation) {
@@ -99,8 +111,11 @@ void lower_angular_spectrum(const Options& options, ArrayLoader& loader, Lowerin
   const auto lateral = [&] { return axis_run(lowering.spec().rank() - 2, 2); };
 
   lowering.convert(true);
-  if (pad != Pad::none) reframe(lowering, "pad", size, pad == Pad::replicate ? Boundary::replicate : Boundary::zero);
-  transform(lowering, lateral(), FftKind::forward);
+  for (const auto& axes : axis_groups(input.rank(), size, FftKind::forward)) {
+    if (pad != Pad::none)
+      reframe(lowering, "pad", axes, size, pad == Pad::replicate ? Boundary::replicate : Boundary::zero);
+    transform(lowering, axes, FftKind::forward);
+  }
   if (options["distance"].is("auto")) {
     propagate_to_best_focus(options, propagation, frame, lowering);
   } else {
@@ -110,8 +125,10 @@ void lower_angular_spectrum(const Options& options, ArrayLoader& loader, Lowerin
     }
     propagate_by(options["distance"], propagation, loader, lowering);
   }
-  transform(lowering, lateral(), FftKind::inverse);
-  if (pad != Pad::none) reframe(lowering, "crop", frame, Boundary::zero);
+  for (const auto& axes : axis_groups(lowering.spec().rank(), size, FftKind::inverse)) {
+    transform(lowering, axes, FftKind::inverse);
+    if (pad != Pad::none) reframe(lowering, "crop", axes, frame, Boundary::zero);
+  }
   lowering.set_spacing(lateral()[0], "y", propagation.spacing[0]);
   lowering.set_spacing(lateral()[1], "x", propagation.spacing[1]);
 }

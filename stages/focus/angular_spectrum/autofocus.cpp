@@ -5,7 +5,8 @@
 #include "stages/common/run_fold.hpp"
 #include "stages/common/scratch.hpp"
 #include "stages/common/spectral.hpp"
-#include "stages/common/watchful_step.hpp"
+#include "stages/common/tally.hpp"
+#include "stages/focus/angular_spectrum/trial_steps.hpp"
 
 namespace refocal {
 namespace {
@@ -41,12 +42,16 @@ class SearchFocus final : public Step {
     const Index elements = element_count(tile);
     if (elements == 0) return 0;
     const FftLayout fft = layout(tile);
-    return carved_bytes(elements * dtype_.bytes()) + carved_bytes(fft.outer * Index{sizeof(double)}) +
+    return carved_bytes(elements * dtype_.bytes()) + 3 * carved_bytes(fft.outer * Index{sizeof(double)}) +
            carved_bytes(fft.work_bytes()) + FoldLayout::scratch_bytes<SharpnessFold<double>::Total>(elements);
   }
 
   [[nodiscard]] std::unique_ptr<Operation> prepare(Device& device) const override {
     return std::make_unique<Prepared>(*this, device);
+  }
+
+  std::vector<ArrayId> unfold(Graph& graph, const std::vector<ArrayId>& inputs) const override {
+    return {add_trials(graph, inputs[0], propagation_, search_, trials_)};
   }
 
  private:
@@ -92,6 +97,8 @@ class SearchFocus final : public Step {
     std::span<std::byte> scratch = launch.scratch;
     auto* const fields = carve<Complex<Real>>(scratch, element_count(tile));
     auto* const scores = carve<double>(scratch, fft.outer);
+    auto* const sums = carve<double>(scratch, fft.outer);
+    auto* const squares = carve<double>(scratch, fft.outer);
     const std::span<std::byte> work(carve(scratch, fft.work_bytes()), fft.work_bytes());
     auto* const amplitudes = reinterpret_cast<Real*>(work.data());  // The transform is done with it by then.
     auto* const best = launch.outputs[0].as<double>();
@@ -101,10 +108,19 @@ class SearchFocus final : public Step {
       stream.transform(fft, reinterpret_cast<std::byte*>(fields), reinterpret_cast<std::byte*>(fields), work);
       for_each_row(stream, fft.outer * y.count, x.count, AmplitudeKernel<Real>{y, x, fields, amplitudes});
       run_fold(stream, {fft.outer, y.count * x.count},
-               SharpnessFold<Real>{search_.metric, search_.minimise ? -1.0 : 1.0, trial, &trial == &trials_.front(),
-                                   &trial == &trials_.back() ? at_limit : nullptr, y.count, x.count, amplitudes, best,
-                                   scores},
+               SharpnessFold<Real>{search_.metric,
+                                   {0, y.count, y.count},
+                                   {0, x.count, x.count},
+                                   amplitudes,
+                                   x.count,
+                                   y.count * x.count,
+                                   sums,
+                                   squares},
                scratch);
+      ChoiceKernel choice = search_.choice(trial, &trial == &trials_.back() ? at_limit : nullptr);
+      const bool is_first = &trial == &trials_.front();
+      choice.arrays = {sums, squares, is_first ? nullptr : best, scores, best, scores};
+      for_each_row(stream, 1, fft.outer, choice);
     }
   }
 
@@ -112,28 +128,6 @@ class SearchFocus final : public Step {
   Propagation propagation_;
   FocusSearch search_;
   std::vector<Trial> trials_;
-};
-
-class Refocus final : public WatchfulStep {
- public:
-  Refocus(Signature signature, const Propagation& propagation)
-      : WatchfulStep(std::move(signature)), propagation_(propagation) {}
-
- private:
-  void enqueue(Stream& stream, const Launch& launch, Count* spoiled) const override {
-    const Shape tile = shape_of(launch.domain);
-    visit_precision(signature().outputs[0].dtype.scalar, [&]<class Real>(Real) {
-      for_each_row(stream, element_count(tile) / tile.back(), tile.back(),
-                   RefocusKernel<Real>{propagation_.transfer(signature(), launch.domain),
-                                       {},
-                                       launch.inputs[1].as<double>(),
-                                       launch.inputs[0].as<Complex<Real>>(),
-                                       launch.outputs[0].as<Complex<Real>>(),
-                                       spoiled});
-    });
-  }
-
-  Propagation propagation_;
 };
 
 }  // namespace
@@ -147,12 +141,6 @@ double depths_of_focus(const Propagation& propagation, const FocusSearch& search
 std::shared_ptr<const Step> make_focus_search(const ArraySpec& spectra, const Propagation& propagation,
                                               const FocusSearch& search) {
   return std::make_shared<SearchFocus>(spectra, propagation, search, plan_trials(propagation, search));
-}
-
-std::shared_ptr<const Step> make_refocus(const ArraySpec& spectra, const Propagation& propagation) {
-  Signature signature = Signature::elementwise("propagate each frame", spectra.shape, spectra.dtype);
-  signature.inputs.push_back(following(axis_run(0, spectra.rank() - 2)));
-  return std::make_shared<Refocus>(std::move(signature), propagation);
 }
 
 }  // namespace refocal

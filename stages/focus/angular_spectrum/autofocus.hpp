@@ -13,6 +13,11 @@ struct FocusSearch {
   /// What is scored of the frames, as they are padded.
   BoxAxis y;
   BoxAxis x;
+
+  /// Its arrays are left to fill in.
+  [[nodiscard]] ChoiceKernel choice(const Trial& trial, Count* at_limit) const {
+    return {metric, minimise ? -1.0 : 1.0, static_cast<double>(y.count * x.count), trial, at_limit};
+  }
 };
 
 inline constexpr double kMostSearchSteps = 256;
@@ -23,8 +28,5 @@ double depths_of_focus(const Propagation& propagation, const FocusSearch& search
 /// From spectra (..., ky, kx) to each frame's best distance, as float64.
 std::shared_ptr<const Step> make_focus_search(const ArraySpec& spectra, const Propagation& propagation,
                                               const FocusSearch& search);
-
-/// From those spectra and distances to the spectra there, with the FFT's 1/N in them.
-std::shared_ptr<const Step> make_refocus(const ArraySpec& spectra, const Propagation& propagation);
 
 }  // namespace refocal

@@ -59,7 +59,7 @@ struct AmplitudeKernel {
 
 enum class Metric : std::uint8_t { gradient, tamura };
 
-/// Scores each frame's amplitudes, and keeps the trial's distance if it is the best so far.
+/// Adds up what a metric needs of each frame's amplitudes, or of a part of them.
 template <class Real>
 struct SharpnessFold {
   struct Total {
@@ -68,22 +68,20 @@ struct SharpnessFold {
   };
 
   Metric metric{};
-  /// -1 if the lowest score is wanted.
-  double sign = 0;
-  Trial trial;
-  bool is_first = false;
-  /// Only the last trial has it. It counts the frames whose best lies at an end of the search.
-  Count* at_limit = nullptr;
-  Index height = 0;
-  Index width = 0;
+  /// The part, within the region of interest.
+  BoxAxis y;
+  BoxAxis x;
+  /// The part's first. Its neighbours in the region must be there too.
   const Real* amplitudes;
-  double* best = nullptr;
-  double* best_scores = nullptr;
+  Index row_pitch = 0;
+  Index frame_pitch = 0;
+  double* sums = nullptr;
+  double* squares = nullptr;
 
   /// By central differences, and one-sided ones at the ends.
-  REFOCAL_HD static Real slope(const Real* here, Index position, Index count, Index stride) {
-    const Index before = position > 0 ? 1 : 0;
-    const Index after = position + 1 < count ? 1 : 0;
+  REFOCAL_HD static Real slope(const Real* here, const BoxAxis& axis, Index index, Index stride) {
+    const Index before = axis.first + index > 0 ? 1 : 0;
+    const Index after = axis.first + index + 1 < axis.size ? 1 : 0;
     return (here[after * stride] - here[-before * stride]) * (before + after == 2 ? Real{0.5} : Real{1});
   }
 
@@ -91,27 +89,57 @@ struct SharpnessFold {
   [[nodiscard]] REFOCAL_HD Total join(Total a, Total b) const { return {a.sum + b.sum, a.squares + b.squares}; }
 
   [[nodiscard]] REFOCAL_HD auto terms(Index frame) const {
-    return [this, first = amplitudes + frame * height * width](Index pixel) {
-      const Real* const here = first + pixel;
+    return [this, first = amplitudes + frame * frame_pitch](Index row) {
+      const Index column = take_digit(row, x.count);
+      const Real* const here = first + row * row_pitch + column;
       if (metric == Metric::tamura) return Total{*here, double{*here} * *here};
-      const double across = slope(here, take_digit(pixel, width), width, 1);
-      const double down = slope(here, pixel, height, width);
+      const double across = slope(here, x, column, 1);
+      const double down = slope(here, y, row, row_pitch);
       return Total{0, across * across + down * down};
     };
   }
 
   REFOCAL_HD void finish(Index frame, Total total) const {
-    const auto count = static_cast<double>(height * width);
-    const double mean = total.sum / count;
-    double score = total.squares / count;
-    if (metric == Metric::tamura && mean != 0) score = std::sqrt(std::sqrt(std::max(score - mean * mean, 0.0)) / mean);
-    if (is_first || sign * score > best_scores[frame]) {
-      best[frame] = trial.for_frame(best, frame);
-      best_scores[frame] = sign * score;
+    sums[frame] = total.sum;
+    squares[frame] = total.squares;
+  }
+};
+
+/// Scores a trial, and keeps its distance if that is the best so far. One row, with a column for each frame.
+struct ChoiceKernel {
+  struct Arrays {
+    const double* sums = nullptr;
+    const double* squares = nullptr;
+    /// Null for the first trial. They may be the results too.
+    const double* old_best = nullptr;
+    const double* old_scores = nullptr;
+    double* best = nullptr;
+    double* scores = nullptr;
+  };
+
+  Metric metric{};
+  /// -1 if the lowest score is wanted.
+  double sign = 0;
+  double pixels = 0;
+  Trial trial;
+  /// Only the last trial has it. It counts the frames whose best lies at an end of the search.
+  Count* at_limit = nullptr;
+  Arrays arrays;
+
+  REFOCAL_HD void operator()(Index /*row*/, Columns frames) const {
+    const auto [sums, squares, old_best, old_scores, best, scores] = arrays;
+    for (const Index frame : frames) {
+      const double mean = sums[frame] / pixels;
+      double score = squares[frame] / pixels;
+      if (metric == Metric::tamura && mean != 0)
+        score = std::sqrt(std::sqrt(std::max(score - mean * mean, 0.0)) / mean);
+      const bool wins = old_best == nullptr || sign * score > old_scores[frame];
+      best[frame] = wins ? trial.for_frame(old_best, frame) : old_best[frame];
+      scores[frame] = wins ? sign * score : old_scores[frame];
+      if (at_limit == nullptr) continue;
+      if (!std::isfinite(scores[frame])) best[frame] = std::numeric_limits<double>::quiet_NaN();
+      if (best[frame] == trial.low || best[frame] == trial.high) add_atomically(*at_limit, 1);
     }
-    if (at_limit == nullptr) return;
-    if (!std::isfinite(best_scores[frame])) best[frame] = std::numeric_limits<double>::quiet_NaN();
-    if (best[frame] == trial.low || best[frame] == trial.high) add_atomically(*at_limit, 1);
   }
 };
 

@@ -10,6 +10,7 @@ REFOCAL_ROW_KERNEL(RefocusKernel<float>);
 REFOCAL_ROW_KERNEL(RefocusKernel<double>);
 REFOCAL_ROW_KERNEL(AmplitudeKernel<float>);
 REFOCAL_ROW_KERNEL(AmplitudeKernel<double>);
+REFOCAL_ROW_KERNEL(ChoiceKernel);
 REFOCAL_FOLD(SharpnessFold<float>);
 REFOCAL_FOLD(SharpnessFold<double>);
 

@@ -101,6 +101,7 @@ assert({report.z, report.x, report.y}, {z, (0:5) * 2e-3, (0:4) * 3e-3}, 1e-15);
 end
 
 function test_stolt_takes_one_line_or_trace(device)
+warning('off', 'refocal:pipeline', 'local');
 x = randn(64, 6, 2, 'single');
 focus = @(x, varargin) refocal.focus(x, 'stolt', sampling(device){:}, varargin{:});
 [y, report] = focus(x, 'Spacing', 1e-3);

@@ -39,6 +39,8 @@ report = p.runFile(files{:});
 assert(report.shape, size(x));
 assert_close(refocal.read(files{2}), p.run(x), 'double');
 assert_refused('refocal:input', 'exists; ''Force'' replaces', @() p.runFile(files{:}));
+resumed = p.runFile(files{:}, 'Resume', true);
+assert([report.resumed_chunks, resumed.resumed_chunks], [0, report.chunks]);
 assert_refused('refocal:input', 'no.h5', @() p.runFile('no.h5', files{2}, 'Force', true));
 assert_refused('refocal:input', 'no pipeline file', @() p.save([folder '/in.h5']));
 p.map('real(x)').cast('float16').runFile(files{:}, 'Force', true);

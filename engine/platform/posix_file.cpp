@@ -1,0 +1,146 @@
+#include <fcntl.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <sys/uio.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <climits>
+#include <random>
+#include <vector>
+
+#include "engine/core/error.hpp"
+#include "engine/core/text.hpp"
+#include "engine/platform/file.hpp"
+#include "engine/platform/posix_error.hpp"
+
+namespace refocal::platform {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr int kLockAttempts = 100;
+
+Stdio open_file(const fs::path& path, const char* mode) { return {std::fopen(path.c_str(), mode), &std::fclose}; }
+
+/// EINVAL: this file system has nothing to sync, as with folders on some network shares.
+bool try_sync(const Stdio& file) { return file && (fsync(fileno(file.get())) == 0 || errno == EINVAL); }
+
+/// Repeats preadv or pwritev until all bytes have moved.
+template <class Call, class Byte>
+void transfer(Call call, std::FILE* file, Index offset, std::span<const std::span<Byte>> pieces, const char* verb,
+              const std::string& description) {
+  std::vector<iovec> vectors;
+  for (const std::span<Byte> piece : pieces) {
+    if (!piece.empty()) vectors.push_back({const_cast<std::byte*>(piece.data()), piece.size()});
+  }
+  for (std::span<iovec> left = vectors; !left.empty();) {
+    const ssize_t moved = call(fileno(file), left.data(), std::min<std::size_t>(left.size(), IOV_MAX), offset);
+    if (moved < 0 && errno == EINTR) continue;
+    if (moved <= 0)
+      throw RunError(text("cannot {} {}: {}", verb, description, moved < 0 ? last_error() : "it ends too early"));
+    offset += moved;
+    std::size_t rest = moved;
+    for (; !left.empty() && rest >= left[0].iov_len; left = left.subspan(1)) rest -= left[0].iov_len;
+    if (rest > 0) left[0] = {static_cast<std::byte*>(left[0].iov_base) + rest, left[0].iov_len - rest};
+  }
+}
+
+}  // namespace
+
+File::File(const fs::path& path, std::string description)
+    : description_(std::move(description)), file_(open_file(path, "r+e")) {
+  if (!file_) throw RunError(text("cannot open {}: {}", description_, last_error()));
+}
+
+File File::sized(const fs::path& path, std::string description, Index bytes) {
+  if (!open_file(path, "ae")) throw RunError(text("cannot write {}: {}", description, last_error()));
+  File file(path, std::move(description));
+  if (ftruncate(fileno(file.file_.get()), bytes) != 0)
+    throw RunError(text("cannot write {}: {}", file.description_, last_error()));
+  return file;
+}
+
+File File::scratch(const fs::path& folder, Index bytes) {
+  const auto remove = [](const fs::path* path) { unlink(path->c_str()); };
+  const fs::path path = create_unique_file(folder, ".refocal-scratch-");
+  const std::unique_ptr<const fs::path, decltype(remove)> name(&path, remove);
+  return sized(path, text("a scratch file in {}", folder.string()), bytes);
+}
+
+void File::close() {
+  if (std::fclose(file_.release()) != 0) throw RunError(text("cannot write {}: {}", description_, last_error()));
+}
+
+void File::read(Index offset, std::span<const std::span<std::byte>> pieces) const {
+  transfer(preadv, file_.get(), offset, pieces, "read", description_);
+}
+
+void File::write(Index offset, std::span<const std::span<const std::byte>> pieces) const {
+  transfer(pwritev, file_.get(), offset, pieces, "write", description_);
+}
+
+void File::read(Index offset, std::byte* data, Index bytes) const { read(offset, std::array{std::span(data, bytes)}); }
+
+void File::write(Index offset, const std::byte* data, Index bytes) const {
+  write(offset, std::array{std::span(data, bytes)});
+}
+
+void File::sync() const {
+  if (!try_sync(file_)) throw RunError(text("cannot write {}: {}", description_, last_error()));
+}
+
+std::optional<Lock> Lock::try_take(const fs::path& file) {
+  const auto refuse = [&] {
+    throw InputError(
+        text("cannot write in the folder {}: {}", file.parent_path().parent_path().string(), last_error()));
+  };
+  // The last holder may remove the file between any two of these calls.
+  for (int attempt = 0; attempt < kLockAttempts; ++attempt) {
+    if (mkdir(file.parent_path().c_str(), ACCESSPERMS) != 0 && errno != EEXIST) refuse();
+    Stdio opened = open_file(file, "ae");
+    if (!opened && errno == ENOENT) continue;
+    if (!opened) refuse();
+    // Any other failure means a file system without locks, as on some clusters.
+    if (flock(fileno(opened.get()), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) return std::nullopt;
+    struct stat held{};
+    struct stat named{};
+    if (fstat(fileno(opened.get()), &held) != 0) refuse();
+    if (stat(file.c_str(), &named) == 0 && named.st_ino == held.st_ino) return Lock(std::move(opened));
+  }
+  return std::nullopt;
+}
+
+FileFacts facts_of(const fs::path& path) {
+  constexpr Index kBlockBytes = 512;
+  struct stat status{};
+  if (stat(path.c_str(), &status) != 0) throw InputError(text("cannot find {}: {}", path.string(), last_error()));
+  return {static_cast<Index>(status.st_dev), status.st_blocks * kBlockBytes,
+          text("{} {}.{:09} {}.{:09}", status.st_size, status.st_mtim.tv_sec, status.st_mtim.tv_nsec,
+               status.st_ctim.tv_sec, status.st_ctim.tv_nsec)};
+}
+
+fs::path create_unique_file(const fs::path& folder, const std::string& prefix) {
+  // Not mkstemp, whose files only their owner may read.
+  std::random_device random;
+  while (true) {
+    fs::path path = folder / text("{}{:08x}", prefix, random());
+    if (open_file(path, "wxe")) return path;
+    if (errno != EEXIST) throw InputError(text("cannot write in the folder {}: {}", folder.string(), last_error()));
+  }
+}
+
+void sync(const fs::path& path) {
+  if (!try_sync(open_file(path, "re"))) throw RunError(text("cannot sync {}: {}", path.string(), last_error()));
+}
+
+bool rename_if_absent(const fs::path& from, const fs::path& to) {
+  if (renameat2(AT_FDCWD, from.c_str(), AT_FDCWD, to.c_str(), RENAME_NOREPLACE) == 0) return true;
+  // NFS and some others cannot do it in one step.
+  if (fs::exists(fs::symlink_status(to))) return false;
+  fs::rename(from, to);
+  return true;
+}
+
+}  // namespace refocal::platform

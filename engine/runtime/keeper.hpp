@@ -1,0 +1,26 @@
+#pragma once
+
+#include <memory>
+
+#include "engine/planning/outline.hpp"
+#include "engine/platform/file.hpp"
+
+namespace refocal {
+
+/// Holds a run's scratch files, and may keep them and its place for another process. It is called on the run's thread.
+class Keeper : public Interface {
+ public:
+  /// The file of an intermediate, of this size.
+  virtual std::shared_ptr<const platform::File> open(ArrayId array, Index bytes) = 0;
+  /// No later pass reads it.
+  virtual void release(ArrayId /*array*/) {}
+
+  /// Where the run is to start. The files of the intermediates that are in use there must be as they were left.
+  [[nodiscard]] virtual Bookmark start() const { return {}; }
+  /// Whether the run should let its chunks finish, so as to give a bookmark.
+  [[nodiscard]] virtual bool wants_bookmark() const { return false; }
+  /// Also called after each pass, and for what was done before a failure.
+  virtual void note(const Bookmark& /*bookmark*/) {}
+};
+
+}  // namespace refocal

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <future>
+#include <map>
+
+#include "engine/runtime/keeper.hpp"
+#include "io/resume/run_folder.hpp"
+
+namespace refocal {
+
+/// Writes a run's bookmarks into its journal, each only once all that it speaks of is on the disk. The run goes on
+/// meanwhile.
+class Checkpointer final : public Keeper {
+ public:
+  struct Rules {
+    double seconds_apart = 0;
+    bool sync = true;
+  };
+
+  /// The run starts at the journal's bookmark. The folder must outlive this.
+  Checkpointer(const RunFolder& folder, Plan plan, Journal journal, std::shared_ptr<const platform::File> result,
+               Rules rules);
+
+  std::shared_ptr<const platform::File> open(ArrayId array, Index bytes) override;
+  void release(ArrayId array) override;
+  [[nodiscard]] Bookmark start() const override { return first_journal_.bookmark; }
+  [[nodiscard]] bool wants_bookmark() const override;
+  void note(const Bookmark& bookmark) override;
+
+  /// Saves the latest bookmark, and waits.
+  void settle();
+
+  /// As last saved. Call it only after `settle`, which may have thrown.
+  [[nodiscard]] const Journal& journal() const { return journal_; }
+
+ private:
+  /// Starts on the latest bookmark, once the one before is saved.
+  void save();
+  void wait();
+
+  const RunFolder& folder_;
+  Plan plan_;
+  /// The saving thread has this one, so the run's thread takes files' names from the other.
+  Journal journal_;
+  const Journal first_journal_;
+  Rules rules_;
+  std::shared_ptr<const platform::File> result_;
+  std::map<ArrayId, std::shared_ptr<const platform::File>> scratch_;
+  Bookmark latest_;
+  bool is_saved_ = false;
+  /// After a sync has failed, the next may succeed although the data is lost.
+  bool is_broken_ = false;
+  double began_;
+  double last_save_;
+  std::future<void> saving_;  // Last, so that it is waited for first.
+};
+
+}  // namespace refocal

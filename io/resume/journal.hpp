@@ -1,0 +1,59 @@
+#pragma once
+
+// What a run leaves for the process that resumes it. docs/failures.md has the format.
+
+#include <filesystem>
+#include <optional>
+#include <string_view>
+
+#include "engine/planning/outline.hpp"
+
+namespace refocal {
+
+/// Tells contents apart, and is the same in every release.
+class Digest {
+ public:
+  Digest& add(std::string_view bytes);
+  [[nodiscard]] std::string hex() const;
+
+ private:
+  unsigned long sum_ = 0;
+};
+
+/// Digests of all that a result depends on.
+struct RunIdentity {
+  std::string pipeline;
+  std::string input;
+};
+
+struct Journal {
+  /// Of two copies, the one with the higher counts.
+  Index revision = 0;
+  /// In the names of the run's files, so that no other run's can be taken for them.
+  Index token = 0;
+  RunIdentity identity;
+  /// A digest of the steps, which a later release may choose differently.
+  std::string steps;
+  /// Empty for the journal's own folder.
+  std::filesystem::path scratch;
+  Outline outline;
+  /// Of the result's file, and of each output in it.
+  Index file_bytes = 0;
+  Shape offsets;
+
+  Bookmark bookmark;
+  /// What that spares a new process.
+  Index chunks_saved = 0;
+  double seconds = 0;
+  /// Unless empty, nothing was synced, and the bookmark holds only until this boot ends.
+  std::string boot;
+};
+
+std::string digest_of(const Graph& graph);
+
+std::string encode(const Journal& journal);
+
+/// Nothing for a copy that was cut short or damaged. Throws InputError for one of a later format.
+std::optional<Journal> decode_journal(std::string_view content);
+
+}  // namespace refocal

@@ -1,0 +1,92 @@
+#include "io/resume/run_folder.hpp"
+
+#include <fstream>
+
+#include "engine/core/error.hpp"
+#include "engine/core/text.hpp"
+
+namespace refocal {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr const char* kLockName = "lock";
+constexpr const char* kOwnPrefix = "refocal-";
+/// Leaves room for the suffix in a name of 255 bytes.
+constexpr std::size_t kLongestStem = 200;
+/// A copy keeps its size as its numbers grow.
+constexpr Index kSpareBytes = 1024;
+constexpr Index kBlockBytes = 4096;
+
+fs::path folder_for(fs::path output) {
+  const std::string name = output.filename().string();
+  return output.replace_filename((name.size() > kLongestStem ? Digest().add(name).hex() : name) + ".unfinished");
+}
+
+}  // namespace
+
+RunFolder::RunFolder(const fs::path& output)
+    : path_(folder_for(output)), lock_(platform::Lock::try_take(path_ / kLockName)) {
+  if (!lock_) throw InputError(text("cannot write {}: another run is writing it", output.string()));
+}
+
+RunFolder::~RunFolder() {
+  std::error_code ignored;
+  if (exists(copy(0), ignored) || exists(copy(1), ignored)) return;
+  fs::remove(path_ / kLockName, ignored);
+  lock_.reset();  // NFS keeps an open file's name.
+  if (!is_symlink(path_, ignored)) fs::remove(path_, ignored);
+}
+
+fs::path RunFolder::result_file(const Journal& journal) const {
+  return path_ / text("{}result-{:012x}", kOwnPrefix, journal.token);
+}
+
+fs::path RunFolder::scratch_folder(const Journal& journal) const {
+  return journal.scratch.empty() ? path_ : journal.scratch;
+}
+
+fs::path RunFolder::scratch_file(const Journal& journal, ArrayId array) const {
+  return scratch_folder(journal) / text("{}scratch-{:012x}-{}", kOwnPrefix, journal.token, array);
+}
+
+fs::path RunFolder::copy(Index revision) const { return path_ / text("{}journal-{}", kOwnPrefix, revision % 2); }
+
+std::optional<Journal> RunFolder::read() const {
+  std::optional<Journal> newest;
+  int written = 0;
+  for (const Index revision : {0, 1}) {
+    std::ifstream file(copy(revision), std::ios::binary);
+    const std::string content(std::istreambuf_iterator<char>{file}, {});
+    // A power cut may leave a copy empty, or full of zeros.
+    if (!content.empty() && content[0] != '\0') ++written;
+    const std::optional<Journal> found = decode_journal(content);
+    if (found && (!newest || found->revision > newest->revision)) newest = found;
+  }
+  if (!newest && written == 2) throw InputError("its journal is damaged");
+  return newest;
+}
+
+void RunFolder::write(Journal& journal, bool sync) const {
+  ++journal.revision;
+  std::string content = encode(journal);
+  content.resize(round_up(std::ssize(content) + kSpareBytes, kBlockBytes));
+  auto file = platform::File::sized(copy(journal.revision), copy(journal.revision).string(), std::ssize(content));
+  file.write(0, reinterpret_cast<const std::byte*>(content.data()), std::ssize(content));
+  if (sync) file.sync();
+  file.close();
+}
+
+void RunFolder::clear(const std::optional<Journal>& journal) const noexcept {
+  std::error_code ignored;
+  if (journal) {
+    for (const ArrayId array : journal->outline.on_disk) fs::remove(scratch_file(*journal, array), ignored);
+  }
+  std::vector<fs::path> files;
+  for (fs::directory_iterator entry(path_, ignored); entry != fs::directory_iterator(); entry.increment(ignored)) {
+    if (entry->path().filename().string().starts_with(kOwnPrefix)) files.push_back(*entry);
+  }
+  for (const fs::path& file : files) fs::remove(file, ignored);
+}
+
+}  // namespace refocal

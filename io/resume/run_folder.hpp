@@ -1,0 +1,38 @@
+#pragma once
+
+#include "engine/platform/file.hpp"
+#include "io/resume/journal.hpp"
+
+namespace refocal {
+
+/// The folder beside an output that holds its unfinished run. One process has it at a time.
+class RunFolder final : public Interface {
+ public:
+  /// Throws InputError if another run has it, or it cannot be made.
+  explicit RunFolder(const std::filesystem::path& output);
+  /// Removes it, if it is clear.
+  ~RunFolder() override;
+
+  [[nodiscard]] const std::filesystem::path& path() const { return path_; }
+  [[nodiscard]] std::filesystem::path result_file(const Journal& journal) const;
+  [[nodiscard]] std::filesystem::path scratch_folder(const Journal& journal) const;
+  [[nodiscard]] std::filesystem::path scratch_file(const Journal& journal, ArrayId array) const;
+
+  /// Nothing if no run has begun here. Throws InputError if the journal is of no use.
+  [[nodiscard]] std::optional<Journal> read() const;
+
+  /// Raises the revision, and overwrites the older of two copies. So a kill leaves one, and a full disk is no
+  /// hindrance.
+  void write(Journal& journal, bool sync) const;
+
+  /// Removes all of a run's files.
+  void clear(const std::optional<Journal>& journal) const noexcept;
+
+ private:
+  [[nodiscard]] std::filesystem::path copy(Index revision) const;
+
+  std::filesystem::path path_;
+  std::optional<platform::Lock> lock_;
+};
+
+}  // namespace refocal

@@ -1,0 +1,220 @@
+// Under the smallest caps that it accepts, any pipeline gives the result that it gives with ample memory.
+
+#include "stages/stage.hpp"
+#include "tests/stages/stage_fixture.hpp"
+#include "tests/support/expect.hpp"
+#include "tests/support/temporary_folder.hpp"
+
+namespace refocal::test {
+namespace {
+
+/// Makes up a stage's keys for an input of at least two axes.
+class StageMaker {
+ public:
+  StageMaker(const ArraySpec& input, Random& random, NamedArrays& arrays)
+      : input_(input), random_(random), arrays_(arrays) {}
+
+  using Recipe = std::string (StageMaker::*)();
+
+  std::string convolve() {
+    const Shape axes = some_axes();
+    Shape taps(axes.size());
+    for (Index& count : taps) count = random_.between(1, 5);
+    return text("kernel = {}\naxes = {}\nshape = '{}'\nboundary = '{}'\nmethod = '{}'", array(taps),
+                format_position(axes), word({"same", "full"}), boundary(), word({"direct", "fft"}));
+  }
+
+  std::string cuda() {
+    Shape halo(input_.rank());
+    for (Index& reach : halo) reach = random_.between(1, 3);
+    return text("entry = 'reach'\nhalo = {0}\nparameters = {{ h = {0} }}\nboundary = '{1}'", format_position(halo),
+                boundary());
+  }
+
+  std::string bandpass() { return text("sample_rate = 1\nband = [0.02, 0.48]\nanalytic = {}", is_real_and_heads()); }
+  std::string demean() { return "axes = " + format_position(some_axes()); }
+  std::string demodulate() { return text("radius = 0.3\ncarrier = {}", word({"'auto'", "[0.1, -0.2]"})); }
+  std::string cast() { return text("to = '{}'", word({"int16", "float16", "float64"})); }
+  std::string complex() { return "axis = 0"; }
+  std::string transpose() { return "order = " + format_position(some_axes()); }
+  std::string select() { return text("index = '{}'", word({"[::-1]", "[..., ::2]", "[..., ::-2, :]"})); }
+  std::string rescale() { return text("per = '{}'\n{}", word({"frame", "all"}), word({"", "db = 40"})); }
+
+  std::string fft() {
+    return text("axes = {}\ninverse = {}\nshift = {}", format_position(some_axes()), random_.coin(), random_.coin());
+  }
+
+  std::string reduce() {
+    const std::string op = is_real_and_heads() ? word({"min", "max"}) : word({"sum", "mean"});
+    return text("op = '{}'\naxes = [{}]", op, some_axes().front());
+  }
+
+  std::string map() {
+    return text("expr = 'x .* b + index(0) - index(-1)'\ninputs = {{ b = {} }}",
+                array(random_.coin() ? input_.shape : Shape{input_.shape.back()}));
+  }
+
+  std::string angular_spectrum() {
+    return text("wavelength = 5e-7\nspacing = [1e-6, 7e-7]\ndistance = {}\npad = '{}'", word({"2e-6", "[-1e-6, 3e-6]"}),
+                word({"none", "zero", "replicate"}));
+  }
+
+  std::string stolt() {
+    return text(
+        "{}spacing = {}\n{}", kRecording, input_.rank() > 2 && random_.coin() ? "[4e-4, 5e-4]" : "4e-4",
+        word({"speed = 1500", "speed = [1500, 2500]\nthickness = 4e-4\nz = { from = 0, to = 2e-3, count = 9 }"}));
+  }
+
+  std::string backproject() {
+    Array positions = Array::random({{input_.shape[input_.rank() - 2], 3}, kFloat64}, random_);
+    for (Number& value : positions.values) value *= 2e-4;
+    const std::string range = "{ from = 0, to = 5e-4, count = 7 }";
+    return text("{}speed = 1500\nrx = {}\nx = {}\nz = {}", kRecording, arrays_.add(positions), range, range);
+  }
+
+ private:
+  static constexpr const char* kRecording = "sample_rate = 2e6\nband = [1e5, 9e5]\n";
+
+  std::string word(const std::vector<std::string>& choices) { return random_.pick(choices); }
+  std::string boundary() { return word({"zero", "replicate", "symmetric", "reflect", "circular"}); }
+  std::string array(const Shape& shape) { return arrays_.add(Array::random({shape, kFloat32}, random_)); }
+  bool is_real_and_heads() { return !input_.dtype.complex && random_.coin(); }
+
+  Shape some_axes() {
+    const std::vector<std::size_t> order = random_.permutation(input_.rank());
+    return {order.begin(), order.begin() + random_.between(1, std::min<Index>(std::ssize(order), 3))};
+  }
+
+  const ArraySpec& input_;
+  Random& random_;
+  NamedArrays& arrays_;
+};
+
+/// By a stage's method, if it has one, or else its type.
+const std::map<std::string, StageMaker::Recipe> kRecipes{{"angular-spectrum", &StageMaker::angular_spectrum},
+                                                         {"backproject", &StageMaker::backproject},
+                                                         {"bandpass", &StageMaker::bandpass},
+                                                         {"cast", &StageMaker::cast},
+                                                         {"complex", &StageMaker::complex},
+                                                         {"convolve", &StageMaker::convolve},
+                                                         {"cuda", &StageMaker::cuda},
+                                                         {"demean", &StageMaker::demean},
+                                                         {"demodulate", &StageMaker::demodulate},
+                                                         {"fft", &StageMaker::fft},
+                                                         {"map", &StageMaker::map},
+                                                         {"reduce", &StageMaker::reduce},
+                                                         {"rescale", &StageMaker::rescale},
+                                                         {"select", &StageMaker::select},
+                                                         {"stolt", &StageMaker::stolt},
+                                                         {"transpose", &StageMaker::transpose}};
+
+constexpr const char* kReachingKernel = R"(#include "refocal.cuh"
+__global__ void reach(refocal::Chunk chunk) {
+  const int z = chunk.parameters.h[0], y = chunk.parameters.h[1], x = chunk.parameters.h[2];
+  for (const refocal::Point point : chunk) point.out() = point.in(-z, y, -x) - point.in(z, -y, x) + point.in();
+})";
+
+class SmallestCaps : public StageTest {
+ protected:
+  std::string table(const StageType& type, const ArraySpec& input, Random& random) {
+    StageMaker maker(input, random, arrays_);
+    std::string keys = (maker.*kRecipes.at(type.method.empty() ? type.type : type.method))();
+    if (!type.method.empty()) keys += text("\nmethod = '{}'", type.method);
+    if (type.type == "cuda") {
+      folder_.write("reach.cu", kReachingKernel);
+      keys += text("\nsource = '{}'", (folder_ / "reach.cu").string());
+    }
+    return text("[[stage]]\ntype = '{}'\n{}\n", type.type, keys);
+  }
+
+  /// Also under caps a little larger, where steps begin to share passes.
+  void expect_the_same(const std::string& toml, const Array& input, Random& random) {
+    SCOPED_TRACE(text("{}\n{}", input.spec.describe(), toml));
+    const Lowering lowering = lower(toml, input.spec, arrays_);
+    const Array ample = run(engine(), lowering, input, {});
+    const std::vector<Reading> found = readings_;
+    const MemoryUse least = least_memory(lowering.graph);
+    for (const Index spare : {Index{0}, Index{1} << random.between(10, 16)}) {
+      const MemoryUse caps{least.device + spare, least.host + spare};
+      const Array capped = run(engine(), lowering, input, {.device_memory = caps.device, .host_memory = caps.host});
+      EXPECT_LE(relative_error(capped, ample), tolerance({lowering.precision})) << spare;
+      EXPECT_TRUE(plan_.peak.device <= caps.device && plan_.peak.host <= caps.host);
+      for (std::size_t i = 0; i < found.size(); ++i) EXPECT_EQ(readings_.at(i).values, found[i].values);
+      scratch_files_ += std::ranges::count(plan_.intermediates, true, &Intermediate::on_disk);
+      most_passes_ = std::max(most_passes_, plan_.passes.size());
+    }
+  }
+
+  static Shape random_shape(Random& random) {
+    return {random.between(2, 4), random.between(5, 12), random.between(9, 40)};
+  }
+
+  TemporaryFolder folder_;
+  Index scratch_files_ = 0;
+  std::size_t most_passes_ = 0;
+};
+
+TEST_P(SmallestCaps, GiveEveryStagesResult) {
+  for (const StageType& type : stage_types()) {
+    if (type.type == "cuda" && GetParam() != Backend::cuda) continue;
+    for (Index seed = 0; seed < 4; ++seed) {
+      Random random(seed);
+      ArraySpec spec{random_shape(random), kWorkingTypes.at(seed)};
+      if (type.type == "complex") spec = {{2, spec.shape[1], spec.shape[2]}, {spec.dtype.scalar}};
+      expect_the_same(table(type, spec, random), Array::random(spec, random), random);
+    }
+  }
+  EXPECT_GT(scratch_files_, 0);
+}
+
+TEST_P(SmallestCaps, GiveTheResultOfRandomChains) {
+  for (Index seed = 0; seed < 30; ++seed) {
+    SCOPED_TRACE(seed);
+    Random random(seed);
+    const Array input = Array::random({random_shape(random), random.pick(kWorkingTypes)}, random);
+    std::string toml;
+    for (Index stages = random.between(2, 4); stages > 0;) {
+      const ArraySpec spec = lower(toml, input.spec, arrays_).spec();
+      const StageType type = random.pick(stage_types());
+      if (spec.rank() < 2 || spec.elements() > 4000) break;
+      // A cast magnifies rounding, and the other two need inputs of their own.
+      if (type.type == "cast" || type.type == "complex" || type.type == "cuda") continue;
+      toml += table(type, spec, random);
+      --stages;
+    }
+    expect_the_same(toml, input, random);
+  }
+  EXPECT_GE(most_passes_, 4U);
+}
+
+TEST_P(SmallestCaps, FindTheSameFocusWithoutAWholeFrame) {
+  Array field{{{2, 8, 12}, kComplex128}, std::vector<Number>(std::size_t{2} * 8 * 12, 1)};
+  field.at({0, 3, 7}) = field.at({1, 5, 4}) = field.at({1, 5, 5}) = 0;
+  const Array blurred = reference::focus(field, {5e-7, 1e-6, 1e-6, {6e-6}});
+  for (const char* keys : {"metric = 'gradient'", "metric = 'tamura'\npad = 'replicate'\nroi = [[1, 6], [2, 9]]"}) {
+    const std::string toml = text(
+        "[[stage]]\ntype = 'focus'\nmethod = 'angular-spectrum'\nwavelength = 5e-7\nspacing = 1e-6\n"
+        "distance = 'auto'\nsearch = [-1e-5, -1e-6]\n{}",
+        keys);
+    expect_the_same(toml, blurred, random_);
+    EXPECT_NEAR(readings_.at(0).values.at(0), -6e-6, 1e-6);
+    EXPECT_LT(least_memory(lower(toml, {{4096, 4096}, kComplex64}, arrays_).graph).device, 8 * kMiB);
+  }
+}
+
+TEST_P(SmallestCaps, AreThoseOfALineHoweverLargeTheArray) {
+  const ArraySpec volume{{2048, 2048, 1024}, kFloat32};
+  for (const StageType& type : stage_types()) {
+    if (type.type == "map" || type.type == "complex" || (type.type == "cuda" && !kBuiltWithCuda)) continue;
+    const std::string toml = table(type, volume, random_);
+    const Graph graph = lower(toml, volume, arrays_).graph;
+    const MemoryUse least = least_memory(graph);
+    EXPECT_LT(std::max(least.device, least.host), 4 * kMiB) << toml;
+    EXPECT_TRUE(fails_with(format_bytes(least.device) + " would work", [&] { make_plan(graph, {.caps = {1, kMiB}}); }));
+  }
+}
+
+REFOCAL_ON_EACH_BACKEND(SmallestCaps);
+
+}  // namespace
+}  // namespace refocal::test
