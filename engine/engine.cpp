@@ -11,6 +11,8 @@ namespace {
 
 /// Enough relayed chunks to keep the host's threads busy in both directions while others compute.
 constexpr Index kGpuStreams = 12;
+/// Files are not relayed, and more would only take memory.
+constexpr Index kGpuStreamsBetweenFiles = 6;
 /// A second stream fills the cores while the first waits for a step's last task.
 constexpr Index kCpuStreams = 2;
 constexpr Index kAutomaticChunk = 16 * kMiB;
@@ -50,8 +52,9 @@ Limits Engine::limits_for(const Graph& graph, const EngineSettings& settings) co
   const Index free_on_device = device_->free_bytes() + workspace_.device_bytes();
   const MemoryUse caps{settings.device_memory.value_or(gpu ? free_on_device / 4 * 3 : free_on_device / 3),
                        settings.host_memory.value_or(platform::available_memory() / 2)};
+  const Index gpu_streams = settings.between_files ? kGpuStreamsBetweenFiles : kGpuStreams;
   return {
-      .streams = settings.streams.value_or(gpu ? kGpuStreams : kCpuStreams),
+      .streams = settings.streams.value_or(gpu ? gpu_streams : kCpuStreams),
       .chunk_input_bytes = settings.chunk_bytes.value_or(kAutomaticChunk),
       .chunk_buffer_bytes = settings.chunk_bytes ? kMostGrowth * *settings.chunk_bytes : kAutomaticChunk,
       .caps = caps,

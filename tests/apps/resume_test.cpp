@@ -32,7 +32,7 @@ class Desk {
  protected:
   Desk() {
     add_array(folder_ / "in.h5", "data", Array::random({{32, 128, 160}, kComplex64}, random_));
-    add_array(folder_ / "kernel.h5", "data", Array::random({{3, 4}, kFloat32}, random_));
+    add_array(folder_ / "kernel.h5", "data", {{{2, 3}, kFloat32}, {1, -2, 3, 5, 0, 4}});
     folder_.write("p.toml", kPipeline);
   }
 
@@ -161,7 +161,7 @@ TEST_F(Resume, GoesOnAfterAWriteHasFailed) {
 
 TEST_F(Resume, RefusesAChangedPipelineAndLosesNothingByThat) {
   stop(0.5, SIGINT);
-  add_array(folder_ / "other.h5", "data", Array::random({{3, 4}, kFloat32}, random_));
+  add_array(folder_ / "other.h5", "data", {{{2, 3}, kFloat32}, {1, -2, 3, 5, 0, 7}});
   for (const char* change : {"stage.2.distance=2e-5", "stage.1.kernel=other.h5", "engine.precision=double"})
     expect_refusal({"--resume", "--set", change}, "its pipeline or the output's dataset has changed");
   fs::remove(folder_ / "other.h5");
@@ -222,6 +222,30 @@ TEST_F(Resume, NeedsOneWholeCopyOfItsJournal) {
   expect_refusal({"--resume"}, "its journal is damaged");
   folder_.write(kJournals[0], intact);
   EXPECT_GT(finish(), 0);
+}
+
+TEST_F(Resume, FollowsAJournalOfFormatOne) {
+  stop(0.1, SIGINT);
+  const Journal made = decode_journal(folder_.read(kJournals[0])).value_or(Journal{});
+  // As that format's first release wrote it, but for what depends on these very files. Never change it.
+  const std::string body = text(
+      R"({{"bookmark":{{"chunk":0,"findings":{{"focus_at_limit":0,"not_real":0,"spread_non_finite":false}},"pass":0}},)"
+      R"("boot":"","chunks_saved":1,"file_bytes":{},"format":1,"identity":{{"input":"{}","pipeline":"ca8dd4d8"}},)"
+      R"("offsets":[{}],"outline":{{"is_unfolded":false,"on_disk":[1,4,8,9,10,11],"passes":[)"
+      R"({{"end":1,"streams":2,"tile":[16,2,160]}},{{"end":4,"streams":2,"tile":[1,11,160]}},)"
+      R"({{"end":8,"streams":1,"tile":[1,128,31]}},{{"end":10,"streams":2,"tile":[1,12,160]}},)"
+      R"({{"end":11,"streams":2,"tile":[1,25,160]}}]}},)"
+      R"("revision":3,"seconds":0.5,"steps":"bfb34c5e","token":{}}})"
+      "\n",
+      made.file_bytes, made.identity.input, made.offsets.at(0), made.token);
+  for (const char* name : kJournals) folder_.write(name, text("{}\n{}", Digest().add(body).hex(), body));
+  const Ending ending = run({"--resume", "--json", "--memory=1GiB", "--host-memory=1GiB"});
+  ASSERT_EQ(ending.err, "");
+  EXPECT_EQ(nlohmann::json::parse(ending.out)["chunks"], 1248);
+  const std::vector<Number> resumed = read_array(folder_ / "out.h5").values;
+  ASSERT_EQ(run({"--force"}).status, 0);
+  const Array fresh = read_array(folder_ / "out.h5");
+  EXPECT_LE(relative_error({fresh.spec, resumed}, fresh), 1e-5);
 }
 
 TEST_F(Resume, FindsTooLittleDiskBeforeItStarts) {

@@ -111,7 +111,10 @@ const std::map<std::string, StageMaker::Recipe> kRecipes{{"angular-spectrum", &S
 constexpr const char* kReachingKernel = R"(#include "refocal.cuh"
 __global__ void reach(refocal::Chunk chunk) {
   const int z = chunk.parameters.h[0], y = chunk.parameters.h[1], x = chunk.parameters.h[2];
-  for (const refocal::Point point : chunk) point.out() = point.in(-z, y, -x) - point.in(z, -y, x) + point.in();
+  for (const refocal::Point point : chunk) {
+    const int side = (point.index(0) + point.index(1) + point.index(2)) % 3 - 1;
+    point.out() = point.in(side * z, -side * y, side * x);
+  }
 })";
 
 class SmallestCaps : public StageTest {

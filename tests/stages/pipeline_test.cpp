@@ -26,6 +26,21 @@ TEST(PipelineFile, GivesEveryEngineKey) {
   EXPECT_EQ(settings_of("streams = 'auto'").streams, std::nullopt);
 }
 
+TEST(PipelineFile, HoldsUpTo256StagesAndNoShapeThatOverflows) {
+  NoArrays no_arrays;
+  const ArraySpec volume{{2048, 2048, 1024}, kFloat32};
+  std::string toml;
+  for (int pair = 0; pair < 128; ++pair)
+    toml += "[[stage]]\ntype = 'fft'\n[[stage]]\ntype = 'transpose'\norder = [0]\n";
+  EXPECT_LE(make_plan(lower(toml, volume, no_arrays).graph, {.caps = {kGiB, kGiB}}).peak.device, kGiB);
+  EXPECT_TRUE(fails_with("may have 256 stages", [&] { lower(toml + "[[stage]]\ntype = 'fft'", volume, no_arrays); }));
+
+  const std::string stack =
+      "[[stage]]\ntype = 'focus'\nmethod = 'angular-spectrum'\nwavelength = 5e-7\nspacing = 1e-6\n"
+      "distance = { from = 0, to = 1e-3, count = 65536 }\n";
+  EXPECT_TRUE(fails_with("beyond the limit", [&] { lower(stack + stack, volume, no_arrays); }));
+}
+
 TEST(PipelineFile, IsRefusedWithTheLineAndTheCause) {
   const std::vector<std::pair<std::string, std::string>> cases{
       {"\nstrems = 4", R"(p.toml:3: [engine] has no key "strems"; the nearest is "streams")"},
