@@ -3,14 +3,18 @@ add_executable(refocal
   refocal/console.cpp
   refocal/demo.cpp
   refocal/doctor.cpp
+  refocal/file_loader.cpp
   refocal/hologram_scene.cpp
-  refocal/inspect.cpp
+  refocal/info.cpp
+  refocal/inputs.cpp
   refocal/main.cpp
   refocal/plan.cpp
   refocal/point_scenes.cpp
+  refocal/preview.cpp
   refocal/progress_bar.cpp
   refocal/request.cpp
   refocal/run.cpp
+  refocal/runner.cpp
   refocal/stage_help.cpp
   refocal/summary.cpp
   refocal/wire.cpp)

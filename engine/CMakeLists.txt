@@ -5,6 +5,7 @@ add_library(refocal_engine STATIC
   core/host_copy.cpp
   core/region.cpp
   core/runs.cpp
+  core/slice.cpp
   core/tbb_executor.cpp
   core/text.cpp
   core/window.cpp
@@ -18,6 +19,7 @@ add_library(refocal_engine STATIC
   planning/outline.cpp
   planning/pass.cpp
   planning/planner.cpp
+  planning/repacking.cpp
   planning/step.cpp
   planning/tiler.cpp
   platform/linux_tables.cpp
@@ -29,7 +31,6 @@ add_library(refocal_engine STATIC
   runtime/chunk_mover.cpp
   runtime/disk_space.cpp
   runtime/fft.cpp
-  runtime/file_endpoint.cpp
   runtime/host_tasks.cpp
   runtime/job.cpp
   runtime/memory_endpoint.cpp

@@ -18,6 +18,9 @@ constexpr Index kCpuStreams = 2;
 constexpr Index kAutomaticChunk = 16 * kMiB;
 /// From bytes to complex64. A chunk that would grow more, as a depth stack does, is made smaller than asked.
 constexpr Index kMostGrowth = 8;
+/// About a second of backprojection, which is how long Ctrl-C then takes.
+constexpr Index kGpuPoints = Index{1} << 39;
+constexpr Index kPointsAThread = Index{1} << 27;
 /// Starting a run takes about as long as moving this much.
 constexpr Index kRunInAFile = 64 * kKiB;
 constexpr Index kRunInMemory = 512;
@@ -57,10 +60,15 @@ Limits Engine::limits_for(const Graph& graph, const EngineSettings& settings) co
       .streams = settings.streams.value_or(gpu ? gpu_streams : kCpuStreams),
       .chunk_input_bytes = settings.chunk_bytes.value_or(kAutomaticChunk),
       .chunk_buffer_bytes = settings.chunk_bytes ? kMostGrowth * *settings.chunk_bytes : kAutomaticChunk,
+      .chunk_points = settings.chunk_bytes ? kUnlimited
+                      : gpu                ? kGpuPoints
+                                           : kPointsAThread * executor_->threads(),
       .caps = caps,
       .run_bytes = settings.between_files ? kRunInAFile : kRunInMemory,
       .most_growth = settings.chunk_bytes || !settings.between_files ? 1 : kMostGrowthForRuns,
-      .durable_bytes = settings.between_files ? graph.arrays[graph.inputs.front()].bytes() / kInputsADurableArray : 0};
+      .durable_bytes = settings.between_files ? graph.arrays[graph.inputs.front()].bytes() / kInputsADurableArray : 0,
+      .are_files = settings.between_files,
+      .grain = settings.input_grain};
 }
 
 Plan Engine::plan(const Graph& graph, const EngineSettings& settings) const {

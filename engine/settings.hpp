@@ -26,6 +26,8 @@ struct EngineSettings {
   std::optional<std::filesystem::path> scratch;
   /// Set by a front, not by users. Files need far longer runs than memory does, and bring their own Keeper.
   bool between_files = false;
+  /// Likewise.
+  Grain input_grain;
 };
 
 }  // namespace refocal

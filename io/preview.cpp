@@ -9,6 +9,7 @@
 #include "engine/core/text.hpp"
 #include "engine/runtime/scan.hpp"
 #include "io/margin.hpp"
+#include "io/sources/sliced.hpp"
 
 namespace refocal {
 namespace {
@@ -91,20 +92,45 @@ void advance(Shape& position, const Shape& shape) {
   }
 }
 
+/// Steps along each axis that leave a quick picture's worth of samples, and one in each bin. It thins the slowest axes
+/// most, since what is skipped along those is not read at all.
+std::vector<Slice> thin_out(const Mapping& mapping, const View& view) {
+  constexpr Index kQuickSamples = Index{1} << 25;
+  std::vector<Slice> slices = whole_slices(shape_of(mapping.region));
+  Index excess = view.exact ? 1 : ceil_div(element_count(shape_of(mapping.region)), kQuickSamples);
+  for (const bool shown : {true, false}) {
+    for (Slice& slice : slices) {
+      const Binning& binning = mapping.axes[slice.axis];
+      if ((binning.stride != 0) != shown) continue;
+      slice.first = mapping.region[slice.axis].begin;
+      slice.step = std::min(excess, shown ? binning.group : slice.count);
+      if (shown && 2 * slice.step > binning.group) slice.step = binning.group;
+      slice.count = ceil_div(slice.count, slice.step);
+      excess = ceil_div(excess, slice.step);
+    }
+  }
+  return slices;
+}
+
 std::vector<double> bin_levels(Source& source, const View& view, const Mapping& mapping,
                                const std::function<void()>& poll) {
   const bool by_magnitude = !view.phase && (source.spec().dtype.complex || view.decibels);
   const bool by_max = view.projection == Projection::max;
   std::vector<Number> totals(mapping.width * mapping.height);
   std::vector<Index> counts(totals.size());
-  for_each_slab(mapping.region, [&](const Region& slab) {
+  const std::vector<Slice> slices = thin_out(mapping, view);
+  const auto samples = make_sliced_source({std::shared_ptr<void>(), &source}, slices);
+  if (samples->spec().shape != shape_of(mapping.region) && view.on_thinning) view.on_thinning();
+  const std::unique_ptr<Executor> executor = make_tbb_executor(available_threads());
+  for_each_slab(whole(samples->spec().shape), [&](const Region& slab) {
     poll();
     const Shape shape = shape_of(slab);
     Shape position(shape.size());
-    for (Number value : read_numbers(source, slab)) {
+    for (Number value : read_numbers(*samples, slab, *executor)) {
       Index pixel = 0;
       for (std::size_t axis = 0; axis < shape.size(); ++axis) {
-        pixel += mapping.axes[axis].offset_of(slab[axis].begin + position[axis]);
+        pixel +=
+            mapping.axes[axis].offset_of(slices[axis].first + (slab[axis].begin + position[axis]) * slices[axis].step);
       }
       advance(position, shape);
       if (!is_finite(value)) continue;

@@ -25,6 +25,9 @@ struct View {
   Index longest_side = 2048;
   /// Ignores the axes' coordinates.
   bool plain = false;
+  /// Reads every sample. Otherwise a huge array gives only evenly spaced ones, and `on_thinning` is then called.
+  bool exact = false;
+  std::function<void()> on_thinning;
 };
 
 /// Shows complex values by magnitude, and NaN and Inf as black. `poll` is called often, and may throw to stop.

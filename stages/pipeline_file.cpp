@@ -137,7 +137,9 @@ Value parse_document(std::string_view toml, const Origin& origin) {
   try {
     return from_toml(toml::parse(toml), "", [&](const toml::source_region& region) { return on_line(origin, region); });
   } catch (const toml::parse_error& error) {
-    Value{.origin = on_line(origin, error.source())}.fail(text("this is not valid TOML: {}", error.description()));
+    const bool is_about_encoding = error.description().find("utf-8") != std::string_view::npos;
+    Value{.origin = on_line(origin, error.source())}.fail(
+        text("this is not valid TOML: {}{}", error.description(), is_about_encoding ? "; save it as UTF-8" : ""));
   }
 }
 

@@ -44,7 +44,7 @@ refocal_add_tests(stages LIBRARIES refocal_stages refocal_simulate SOURCES
   stages/transform_test.cpp
   support/echo_reference.cpp
   support/reference.cpp)
-refocal_add_tests(io LIBRARIES refocal_io SOURCES io/output_test.cpp io/preview_test.cpp io/reader_test.cpp support/hdf5_files.cpp)
+refocal_add_tests(io LIBRARIES refocal_io SOURCES io/output_test.cpp io/preview_test.cpp io/reader_test.cpp io/sources_test.cpp support/hdf5_files.cpp)
 refocal_add_tests(command LIBRARIES refocal_io nlohmann_json::nlohmann_json SOURCES
   apps/command.cpp
   apps/command_test.cpp
@@ -54,6 +54,11 @@ refocal_add_tests(command LIBRARIES refocal_io nlohmann_json::nlohmann_json SOUR
   support/hdf5_files.cpp
   support/reference.cpp)
 add_dependencies(command_tests refocal)
+
+# Other programs make and judge these files. The system's Python is the one that has the packages.
+find_program(REFOCAL_PYTHON python3 HINTS /usr/bin)
+add_test(NAME files COMMAND ${REFOCAL_PYTHON} -B -m unittest discover WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/files)
+set_property(TEST files PROPERTY ENVIRONMENT REFOCAL=$<TARGET_FILE:refocal>)
 
 refocal_add_tests(api LIBRARIES refocal_library nlohmann_json::nlohmann_json SOURCES api/library_test.cpp apps/command.cpp)
 if(REFOCAL_WITH_CUDA)

@@ -7,8 +7,8 @@
 #include "apps/benchmarks/pattern.hpp"
 #include "apps/benchmarks/planted.hpp"
 #include "engine/engine.hpp"
-#include "io/hdf5/reader.hpp"
 #include "io/hdf5/result_file.hpp"
+#include "io/input.hpp"
 #include "stages/pipeline.hpp"
 #include "stages/pipeline_file.hpp"
 
@@ -51,13 +51,13 @@ json carry_out(const json& order) {
   const Address file{order.at("file").get<std::string>()};
   if (job == "plant") {
     PlantedScan scan(shape);
-    hdf5::ResultFile result(file, scan.spec(), {.sync = false});
+    hdf5::ResultFile result(file, {scan.spec()}, {.sync = false});
     copy_planes(scan, result.sink());
     result.commit();
     return {{"pipeline", planted_pipeline()}};
   }
   REFOCAL_CHECK(job == "inspect");
-  const std::unique_ptr<Source> image = hdf5::open_source(file);
+  const std::unique_ptr<Source> image = open_input(file).source;
   PlantedCheck check(image->spec());
   copy_planes(*image, check);
   return {{"verdict", check.verdict()}};

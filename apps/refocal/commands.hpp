@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "apps/refocal/inputs.hpp"
 #include "io/preview.hpp"
 #include "io/resume/resumable_result.hpp"
 
@@ -22,13 +23,16 @@ struct Overrides {
 
 struct PlanArguments {
   std::string pipeline;
-  std::string input;
+  /// Only `run` takes several.
+  std::vector<std::string> inputs;
   Overrides overrides;
+  RawFlags raw;
   bool json = false;
 };
 
 struct RunArguments : PlanArguments {
   std::string output;
+  ResultForm form;
   std::optional<std::string> preview;
   bool force = false;
   bool resume = false;
@@ -38,8 +42,17 @@ struct RunArguments : PlanArguments {
   bool progress_lines = false;
 };
 
+struct InfoArguments {
+  std::string input;
+  RawFlags raw;
+  Overrides overrides;
+  bool stats = false;
+  bool pipeline = false;
+};
+
 struct PreviewArguments {
   std::string input;
+  RawFlags raw;
   std::string picture;
   View view;
   bool force = false;
@@ -59,7 +72,7 @@ struct DemoArguments {
 
 void run(const RunArguments& arguments);
 void plan(const PlanArguments& arguments);
-void info(const std::string& address);
+void info(const InfoArguments& arguments);
 void preview(const PreviewArguments& arguments);
 /// Whether the error is within the tolerance, if there is one.
 bool compare(const CompareArguments& arguments);

@@ -5,7 +5,6 @@
 #include "engine/core/error.hpp"
 #include "engine/core/text.hpp"
 #include "engine/runtime/scan.hpp"
-#include "io/hdf5/reader.hpp"
 
 namespace refocal::app {
 namespace {
@@ -53,17 +52,18 @@ class Difference {
 }  // namespace
 
 bool compare(const CompareArguments& arguments) {
-  const std::unique_ptr<Source> result = hdf5::open_source(Address::parse(arguments.result));
-  const std::unique_ptr<Source> reference = hdf5::open_source(Address::parse(arguments.reference));
+  const std::unique_ptr<Source> result = TypedInput::parse(arguments.result).open().source;
+  const std::unique_ptr<Source> reference = TypedInput::parse(arguments.reference).open().source;
   const Shape& shape = result->spec().shape;
   if (shape != reference->spec().shape) {
     throw InputError(text("the shapes differ: {} is {}, and {} is {}", arguments.result, format_shape(shape),
                           arguments.reference, format_shape(reference->spec().shape)));
   }
   Difference difference;
+  const std::unique_ptr<Executor> executor = make_tbb_executor(available_threads());
   for_each_slab(whole(shape), [&](const Region& slab) {
-    const std::vector<Number> values = read_numbers(*result, slab);
-    const std::vector<Number> references = read_numbers(*reference, slab);
+    const std::vector<Number> values = read_numbers(*result, slab, *executor);
+    const std::vector<Number> references = read_numbers(*reference, slab, *executor);
     for (std::size_t i = 0; i < values.size(); ++i) difference.add(values[i], references[i]);
   });
   say_table({{"relative L2 error", text("{:.3e}", difference.relative())},

@@ -8,7 +8,6 @@
 #include "engine/core/error.hpp"
 #include "engine/core/text.hpp"
 #include "engine/platform/platform.hpp"
-#include "io/hdf5/reader.hpp"
 #include "io/hdf5/result_file.hpp"
 #include "stages/pipeline_file.hpp"
 
@@ -46,7 +45,7 @@ struct Scene {
 };
 
 std::vector<Axis> write_holograms(const Address& address) {
-  hdf5::ResultFile file(address, hologram_spec(), {.force = true, .sync = false});
+  hdf5::ResultFile file(address, {hologram_spec()}, {.force = true, .sync = false});
   simulate_holograms(file.sink());
   file.commit();
   return hologram_axes();
@@ -56,10 +55,10 @@ template <PointScan (*kSimulate)()>
 std::vector<Axis> write_points(const Address& address) {
   const PointScan scan = kSimulate();
   poll_interrupt();
-  hdf5::ResultFile file(address, scan.spec, {.force = true, .sync = false});
+  hdf5::ResultFile file(address, {scan.spec, scan.axes, scan.geometry}, {.force = true, .sync = false});
   CallingThread executor;
   file.sink().write({scan.samples.data(), whole(scan.spec.shape)}, executor);
-  file.commit(scan.axes, scan.geometry);
+  file.commit();
   return scan.axes;
 }
 
@@ -108,7 +107,7 @@ void write_pipeline(const fs::path& path, std::string_view pipeline) {
 Picture picture_of(const Address& address, View view, const std::vector<Axis>& axes) {
   // An edited pipeline may leave fewer axes than the scene's view names.
   if (axes.size() < view.axes.size()) view.axes.clear();
-  return render(*hdf5::open_source(address), view, poll_interrupt, axes);
+  return render(*open_input(address).source, view, poll_interrupt, axes);
 }
 
 }  // namespace
@@ -131,14 +130,14 @@ void demo(const DemoArguments& arguments) {
   // One that is there already stays, so that users can edit it and run the demo again.
   if (!exists(pipeline)) write_pipeline(pipeline, scene.pipeline);
   const std::vector<Axis> scan_axes = scene.simulate(scan);
-  say(text("Simulated {}, {}. Running {} on it.", scan.describe(), hdf5::open_source(scan)->spec().describe(),
+  say(text("Simulated {}, {}. Running {} on it.", scan.describe(), open_input(scan).source->spec().describe(),
            pipeline.string()));
 
-  RunArguments job{{pipeline.string(), scan.describe(), arguments.overrides}, focused.describe()};
+  RunArguments job{{pipeline.string(), {scan.describe()}, arguments.overrides}, focused.describe()};
   job.force = true;
   run(job);
   png.commit(side_by_side(picture_of(scan, scene.before, scan_axes),
-                          picture_of(focused, scene.after, hdf5::read_axes(focused))));
+                          picture_of(focused, scene.after, open_input(focused).axes)));
   say(text("{}: {}", scene.caption, picture.string()));
 }
 

@@ -4,6 +4,7 @@
 #include "apps/refocal/console.hpp"
 #include "engine/core/text.hpp"
 #include "engine/platform/process.hpp"
+#include "io/hdf5/filters.hpp"
 #include "io/hdf5/storage.hpp"
 #include "stages/fronts/diagnosis.hpp"
 

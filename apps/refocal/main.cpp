@@ -13,7 +13,7 @@ namespace {
 
 enum ExitStatus : std::uint8_t { kDone = 0, kFailed = 1, kWrongInput = 2, kInterrupted = 130 };
 
-constexpr const char* kDataset = "FILE[:/dataset]";
+constexpr const char* kDataset = "FILE[:/dataset], which may end in a selection such as [0:100, :, 64:192]";
 /// The group that --help leaves out: what only librefocal calls.
 constexpr const char* kHidden = "";
 
@@ -41,9 +41,18 @@ void add_overrides(CLI::App& command, Overrides& overrides) {
       ->take_all();
 }
 
+void add_raw_flags(CLI::App& command, RawFlags& raw) {
+  auto* const layout =
+      command.add_option("--raw", raw.layout, "Read bare numbers, as in uint16:-1,512; the file's size gives the -1")
+          ->type_name("TYPE:SHAPE");
+  command.add_option("--offset", raw.offset, "What comes before them")->type_name("BYTES")->needs(layout);
+}
+
 void add_plan_arguments(CLI::App& command, PlanArguments& arguments) {
-  command.add_option("PIPELINE", arguments.pipeline, "A pipeline file")->required()->type_name("");
-  command.add_option("INPUT", arguments.input, kDataset)->required()->type_name("");
+  command.add_option("PIPELINE", arguments.pipeline, "A pipeline file, or a result whose pipeline is to be run again")
+      ->required()
+      ->type_name("");
+  add_raw_flags(command, arguments.raw);
   command.add_flag("--json", arguments.json, "Print one JSON object on stdout");
   add_overrides(command, arguments.overrides);
 }
@@ -56,9 +65,27 @@ std::pair<CLI::App&, Arguments&> add_command(CLI::App& app, const char* name, co
 }
 
 void add_run(CLI::App& app) {
-  auto [command, arguments] = add_command<RunArguments>(app, "run", "Process a dataset", run);
+  // CLI11 would give every word to a list, and none to what follows it.
+  const auto take_output_and_run = [](RunArguments given) {
+    if (given.inputs.size() < 2) throw InputError("OUTPUT is required; see refocal run --help");
+    given.output = given.inputs.back();
+    given.inputs.pop_back();
+    run(given);
+  };
+  auto [command, arguments] =
+      add_command<RunArguments>(app, "run", "Process a dataset, or several", take_output_and_run);
   add_plan_arguments(command, arguments);
-  command.add_option("OUTPUT", arguments.output, kDataset)->required()->type_name("");
+  command
+      .add_option("FILES", arguments.inputs, text("INPUT OUTPUT, or several inputs and a folder. Each is {}", kDataset))
+      ->required()
+      ->type_name("");
+  const auto choose_codec = [&form = arguments.form](const std::string& word) {
+    form.codec = word == "gzip" ? Codec::gzip : Codec::zstd;
+  };
+  command.add_option_function<std::string>("--compress", choose_codec, "Store the result in compressed chunks")
+      ->check(CLI::IsMember({"gzip", "zstd"}));
+  command.add_option("--parts", arguments.form.parts, "Write this many files at once, behind one virtual dataset")
+      ->check(CLI::Range(Index{1}, kMostParts));
   command.add_flag("--force", arguments.force, "Replace an output that Refocal wrote earlier");
   command.add_flag("--resume", arguments.resume, "Go on with an unfinished run to this output, if there is one");
   command.add_option("--checkpoint", arguments.checkpoint, "How often to save what --resume needs")
@@ -75,11 +102,21 @@ void add_plan(CLI::App& app) {
   auto [command, arguments] = add_command<PlanArguments>(
       app, "plan", "Check everything; show passes, chunks, memory and the result's shape", plan);
   add_plan_arguments(command, arguments);
+  command.add_option("INPUT", arguments.inputs, kDataset)
+      ->required()
+      ->expected(1)
+      ->allow_extra_args(false)
+      ->type_name("");
 }
 
 void add_info(CLI::App& app) {
-  auto [command, address] = add_command<std::string>(app, "info", "List a file's datasets", info);
-  command.add_option("INPUT", address, kDataset)->required()->type_name("");
+  auto [command, arguments] = add_command<InfoArguments>(app, "info", "List a file's datasets", info);
+  command.add_option("INPUT", arguments.input, kDataset)->required()->type_name("");
+  auto* const stats =
+      command.add_flag("--stats", arguments.stats, "Add each one's extremes, mean and count of NaN and Inf");
+  command.add_flag("--pipeline", arguments.pipeline, "Print instead the pipeline that made a result")->excludes(stats);
+  command.add_option("--device", arguments.overrides.engine["device"], "For --stats")->type_name("VALUE");
+  add_raw_flags(command, arguments.raw);
 }
 
 void add_preview(CLI::App& app) {
@@ -109,7 +146,9 @@ void add_preview(CLI::App& app) {
       ->check(CLI::Range(1, 8192))
       ->capture_default_str();
   command.add_flag("--plain", view.plain, "Draw bare pixels, without the axes' coordinates and labels");
+  command.add_flag("--exact", view.exact, "Read every sample, also of a huge array");
   command.add_flag("--force", arguments.force, "Replace an existing picture");
+  add_raw_flags(command, arguments.raw);
 }
 
 void add_compare(CLI::App& app, ExitStatus& status) {

@@ -1,15 +1,19 @@
+#include <nlohmann/json.hpp>
+
 #include "apps/refocal/console.hpp"
-#include "apps/refocal/summary.hpp"
+#include "apps/refocal/request.hpp"
 #include "engine/core/text.hpp"
+#include "stages/fronts/report.hpp"
 
 namespace refocal::app {
 
 void plan(const PlanArguments& arguments) {
-  const Request request(arguments);
+  const Request request(Recipe(arguments), TypedInput::parse(arguments.inputs.front(), arguments.raw));
   const Engine engine(request.settings);
   const Plan planned = engine.plan(request.lowering.graph, request.settings);
-  request.tell_caveats(engine, false);
-  if (arguments.json) return say_json(request, engine, planned, nullptr);
+  request.tell_warnings();
+  tell_why_no_gpu(engine);
+  if (arguments.json) return say(to_text(describe_plan(request.lowering, engine, planned)));
 
   const auto sized = [](const ArraySpec& spec) { return text("{}, {}", spec.describe(), format_bytes(spec.bytes())); };
   std::vector<std::vector<std::string>> rows{

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "apps/refocal/commands.hpp"
+#include "apps/refocal/file_loader.hpp"
 #include "engine/engine.hpp"
 #include "stages/pipeline.hpp"
 
@@ -9,19 +10,33 @@ namespace refocal::app {
 /// Throws InputError.
 Pipeline make_pipeline(Value document, const Overrides& overrides);
 
+/// The pipeline that a result has recorded, with its arrays named so that they can be found. Nothing for other files.
+std::optional<Value> recorded_pipeline(const std::filesystem::path& result);
+
+/// A pipeline as the command line has changed it, checked as far as it can be without an input.
+struct Recipe {
+  explicit Recipe(const PlanArguments& arguments);
+
+  std::filesystem::path file;
+  Value document;
+  Pipeline pipeline;
+};
+
 /// A pipeline and its input, read and checked. It touches no GPU, so that a mistake is reported at once.
 struct Request {
-  explicit Request(const PlanArguments& arguments);
+  Request(const Recipe& recipe, const TypedInput& typed);
 
-  /// Tells of the pipeline's warnings and, unless `quiet`, of why no GPU is used.
-  void tell_caveats(const Engine& engine, bool quiet) const;
+  void tell_warnings() const;
 
   EngineSettings settings;
+  FileLoader loader;
   std::unique_ptr<Source> source;
   Lowering lowering;
-  /// The pipeline, the input and every array that an option names.
-  std::vector<std::filesystem::path> files;
   RunIdentity identity;
+  Provenance provenance;
 };
+
+/// Says why, if no GPU is used although none was ruled out.
+void tell_why_no_gpu(const Engine& engine);
 
 }  // namespace refocal::app

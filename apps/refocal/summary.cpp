@@ -4,7 +4,6 @@
 
 #include "apps/refocal/console.hpp"
 #include "engine/core/text.hpp"
-#include "stages/fronts/report.hpp"
 
 namespace refocal::app {
 namespace {
@@ -48,17 +47,15 @@ void say_summary(const Request& request, const Engine& engine, const Plan& plan,
   }
 }
 
-void say_json(const Request& request, const Engine& engine, const Plan& plan, const Outcome* outcome) {
+Json describe_run(const Request& request, const Engine& engine, const Plan& plan, const Outcome& outcome) {
   Json json = describe_plan(request.lowering, engine, plan);
-  if (outcome != nullptr) {
-    json["output"] = outcome->output.describe();
-    json["resumed_chunks"] = outcome->report.chunks_skipped;
-    add_times(json, outcome->report);
-    add_readings(json, outcome->readings);
-    json["seconds"] = outcome->report.seconds + outcome->sync_seconds;
-    json["busy_seconds"]["sync"] = outcome->sync_seconds;
-  }
-  say(to_text(json));
+  json["output"] = outcome.output.describe();
+  json["resumed_chunks"] = outcome.report.chunks_skipped;
+  add_times(json, outcome.report);
+  add_readings(json, outcome.readings);
+  json["seconds"] = outcome.report.seconds + outcome.sync_seconds;
+  json["busy_seconds"]["sync"] = outcome.sync_seconds;
+  return json;
 }
 
 }  // namespace refocal::app

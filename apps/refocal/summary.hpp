@@ -1,7 +1,7 @@
 #pragma once
 
 #include "apps/refocal/request.hpp"
-#include "io/address.hpp"
+#include "stages/fronts/report.hpp"
 
 namespace refocal::app {
 
@@ -18,7 +18,6 @@ std::string format_rate(Index bytes, double seconds);
 
 void say_summary(const Request& request, const Engine& engine, const Plan& plan, const Outcome& outcome);
 
-/// `outcome` is null for a plan that has not run.
-void say_json(const Request& request, const Engine& engine, const Plan& plan, const Outcome* outcome);
+Json describe_run(const Request& request, const Engine& engine, const Plan& plan, const Outcome& outcome);
 
 }  // namespace refocal::app

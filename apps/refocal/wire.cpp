@@ -5,7 +5,6 @@
 #include "apps/refocal/commands.hpp"
 #include "engine/platform/platform.hpp"
 #include "engine/runtime/scan.hpp"
-#include "io/hdf5/reader.hpp"
 #include "io/hdf5/result_file.hpp"
 
 namespace refocal::app {
@@ -23,7 +22,7 @@ void receive(void* data, std::size_t bytes) {
 }  // namespace
 
 void send_dataset(const std::string& address) {
-  const std::unique_ptr<Source> source = hdf5::open_source(Address::parse(address));
+  const std::unique_ptr<Source> source = TypedInput::parse(address).open().source;
   const WireHeader header = WireHeader::of(source->spec());
   send(&header, sizeof header);
   pour_out(*source, [](std::span<const std::byte> bytes) { send(bytes.data(), bytes.size()); });
@@ -33,7 +32,7 @@ void receive_dataset(const std::string& file) {
   platform::catch_interrupts();
   WireHeader header;
   receive(&header, sizeof header);
-  hdf5::ResultFile result({file}, header.spec(), {.force = true});
+  hdf5::ResultFile result({file}, {header.spec()}, {.force = true});
   pour_in(result.sink(), [](std::span<std::byte> bytes) { receive(bytes.data(), bytes.size()); });
   result.commit();
 }

@@ -33,4 +33,9 @@ class Buffer {
   Index bytes_ = 0;
 };
 
+/// From the heap, and not cleared.
+inline Buffer allocate_bytes(Index bytes) {
+  return {static_cast<std::byte*>(operator new(bytes)), bytes, [](std::byte* memory) { operator delete(memory); }};
+}
+
 }  // namespace refocal

@@ -59,6 +59,45 @@ Region nth_tile(const Shape& shape, const Shape& tile, Index index) {
   return region;
 }
 
+Region intersect(const Region& first, const Region& second) {
+  Region common(first.size());
+  for (std::size_t axis = 0; axis < common.size(); ++axis) {
+    const Index begin = std::max(first[axis].begin, second[axis].begin);
+    common[axis] = {begin, std::max<Index>(std::min(first[axis].end(), second[axis].end()) - begin, 0)};
+  }
+  return common;
+}
+
+Region tiles_under(const Region& region, const Shape& tile) {
+  Region tiles(region.size());
+  for (std::size_t axis = 0; axis < tiles.size(); ++axis) {
+    const Index first = region[axis].begin / tile[axis];
+    tiles[axis] = {first, ceil_div(region[axis].end(), tile[axis]) - first};
+  }
+  return tiles;
+}
+
+Region tile_at(const Shape& position, const Shape& tile) {
+  Region box = whole(tile);
+  for (std::size_t axis = 0; axis < box.size(); ++axis) box[axis].begin = position[axis] * tile[axis];
+  return box;
+}
+
+Shape nth_position(const Region& region, Index index) {
+  Shape position(region.size());
+  for (std::size_t axis = region.size(); axis-- > 0;)
+    position[axis] = region[axis].begin + take_digit(index, region[axis].size);
+  return position;
+}
+
+Shape dense_tile(const Shape& shape, Index elements, Shape unit) {
+  unit.resize(shape.size(), 1);
+  for (std::size_t axis = shape.size(); axis-- > 0;) {
+    unit[axis] = std::clamp<Index>(shape[axis], 1, unit[axis] * std::max<Index>(elements / element_count(unit), 1));
+  }
+  return unit;
+}
+
 std::vector<UnwrappedPiece> unwrap(const Region& region, const Shape& shape) {
   if (is_empty(region)) return {};
   std::vector<UnwrappedPiece> pieces{{region, region}};

@@ -33,6 +33,28 @@ Index offset_in(const Region& part, const Region& held);
 Region nth_tile(const Shape& shape, const Shape& tile, Index index);
 Shape tile_counts(const Shape& shape, const Shape& tile);
 
+/// What two regions share. It may be empty.
+Region intersect(const Region& first, const Region& second);
+
+/// The tiles that meet a region which is not empty, as a box of their indices.
+Region tiles_under(const Region& region, const Shape& tile);
+
+/// The tile with these indices, not clipped.
+Region tile_at(const Shape& position, const Shape& tile);
+
+/// The position of a region's `index`th element.
+Shape nth_position(const Region& region, Index index);
+
+/// A box of about this many elements that is one run of a dense array, or several of `unit` if that has axes.
+Shape dense_tile(const Shape& shape, Index elements, Shape unit = {});
+
+/// How an array is stored in cells that can only be decoded whole, such as compressed chunks.
+struct Grain {
+  /// Empty if any part can be read by itself.
+  Shape cell;
+  Index cell_bytes = 0;
+};
+
 /// Memory that holds one region of an array densely, and so knows its place in the whole.
 template <class Byte>
 struct BasicBlock {

@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <array>
+#include <charconv>
 #include <cmath>
 #include <numeric>
 #include <utility>
@@ -62,6 +63,26 @@ std::string printable(std::string_view raw) {
     }
   }
   return shown;
+}
+
+std::string_view trimmed(std::string_view words) {
+  words.remove_prefix(std::min(words.find_first_not_of(" \t\r\n"), words.size()));
+  return words.substr(0, words.find_last_not_of(" \t\r\n") + 1);
+}
+
+std::vector<std::string_view> split(std::string_view words, char separator) {
+  std::vector<std::string_view> parts;
+  for (std::size_t end = 0; (end = words.find(separator)) != std::string_view::npos; words.remove_prefix(end + 1)) {
+    parts.push_back(trimmed(words.substr(0, end)));
+  }
+  parts.push_back(trimmed(words));
+  return parts;
+}
+
+std::optional<Index> parse_integer(std::string_view digits) {
+  Index number = 0;
+  const auto [end, failure] = std::from_chars(digits.data(), digits.data() + digits.size(), number);
+  return failure == std::errc{} && end == digits.data() + digits.size() ? std::optional(number) : std::nullopt;
 }
 
 std::string lower_case(std::string_view word) {

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -28,6 +29,15 @@ std::string format_bytes(Index bytes);
 
 /// Escapes control codes, so that a name from a file stays one line of text on a terminal.
 std::string printable(std::string_view raw);
+
+/// Without white space at either end.
+std::string_view trimmed(std::string_view words);
+
+/// Each part is trimmed.
+std::vector<std::string_view> split(std::string_view words, char separator);
+
+/// Nothing unless all of it is one.
+std::optional<Index> parse_integer(std::string_view digits);
 
 std::string lower_case(std::string_view word);
 

@@ -89,6 +89,20 @@ ArrayId Graph::apply(std::shared_ptr<const Step> step, ArrayId argument) {
   return add(std::move(step), {argument}).front();
 }
 
+std::vector<Node> Graph::take_back(std::size_t count) {
+  REFOCAL_CHECK(count <= nodes.size());
+  std::vector<Node> taken(nodes.end() - static_cast<Index>(count), nodes.end());
+  nodes.resize(nodes.size() - count);
+  std::erase_if(seams, [&](std::size_t seam) { return seam > nodes.size(); });
+  return taken;
+}
+
+std::optional<ArrayId> Graph::repeat(const std::vector<Node>& chain) {
+  std::optional<ArrayId> end;
+  for (const Node& node : chain) end = apply(node.step, end.value_or(node.inputs.at(0)));
+  return end;
+}
+
 Graph Graph::unfolded() const {
   Graph result;
   std::vector<ArrayId> new_ids(arrays.size());

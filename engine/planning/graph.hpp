@@ -36,6 +36,12 @@ struct Graph {
   /// For a step with one input and one output.
   ArrayId apply(std::shared_ptr<const Step> step, ArrayId argument);
 
+  /// Removes the last nodes, whose outputs nothing may need, and returns them.
+  std::vector<Node> take_back(std::size_t count);
+
+  /// Adds a chain of steps again, from the same array. Returns its end, or nothing if it has no steps.
+  std::optional<ArrayId> repeat(const std::vector<Node>& chain);
+
   /// With each step unfolded that can be. Inputs and outputs keep their order, but not their ids.
   [[nodiscard]] Graph unfolded() const;
 

@@ -3,12 +3,13 @@
 #include <algorithm>
 
 #include "engine/core/error.hpp"
+#include "engine/planning/repacking.hpp"
 #include "engine/planning/tiler.hpp"
 
 namespace refocal {
 
 Outline outline_of(const Plan& plan) {
-  Outline outline{.is_unfolded = plan.is_unfolded};
+  Outline outline{plan.rewrites};
   for (const Pass& pass : plan.passes) outline.passes.push_back({pass.end, pass.tile, pass.concurrency.streams});
   for (const Intermediate& stored : plan.intermediates) {
     if (stored.on_disk) outline.on_disk.push_back(stored.array);
@@ -16,8 +17,14 @@ Outline outline_of(const Plan& plan) {
   return outline;
 }
 
+Graph graph_of(const Graph& folded, const Rewrites& rewrites) {
+  Graph graph = rewrites.is_unfolded ? folded.unfolded() : folded;
+  if (rewrites.unpacks) graph = with_unpacking(graph);
+  return rewrites.repacks ? with_repacking(graph) : graph;
+}
+
 Plan restore_plan(const Graph& folded, const Outline& outline, const Limits& limits) {
-  const Graph graph = outline.is_unfolded ? folded.unfolded() : folded;
+  const Graph graph = graph_of(folded, outline);
   const auto require = [](bool holds) {
     if (!holds) throw InputError("the plan to resume does not fit the pipeline");
   };
@@ -32,8 +39,7 @@ Plan restore_plan(const Graph& folded, const Outline& outline, const Limits& lim
     passes.push_back(std::move(*pass));
   }
   require(first == graph.nodes.size());
-  Plan plan = assemble_plan(graph, std::move(passes), limits, outline.on_disk);
-  plan.is_unfolded = outline.is_unfolded;
+  Plan plan = assemble_plan(graph, outline, std::move(passes), limits, outline.on_disk);
   if (plan.peak.device > limits.caps.device || plan.workspace.host > limits.caps.host)
     refuse_caps(limits.caps, {plan.peak.device, plan.workspace.host}, " for the chunks of the unfinished run");
   return plan;

@@ -7,7 +7,7 @@
 namespace refocal {
 
 /// The choices that a plan's chunks and rounding depend on.
-struct Outline {
+struct Outline : Rewrites {
   struct Part {
     /// As in Pass.
     std::size_t end = 0;
@@ -15,12 +15,14 @@ struct Outline {
     Index streams = 1;
   };
 
-  bool is_unfolded = false;
   std::vector<Part> passes;
   std::vector<ArrayId> on_disk;
 };
 
 Outline outline_of(const Plan& plan);
+
+/// The steps that the outline's plan had, from those that it was made for.
+Graph graph_of(const Graph& folded, const Rewrites& rewrites);
 
 /// Under lower limits it has fewer streams and more on the disk, but the same chunks. Throws InputError if those do not
 /// fit the caps, or the graph.

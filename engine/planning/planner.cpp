@@ -5,13 +5,14 @@
 #include "engine/core/error.hpp"
 #include "engine/core/text.hpp"
 #include "engine/planning/grouping.hpp"
+#include "engine/planning/repacking.hpp"
 #include "engine/planning/tiler.hpp"
 
 namespace refocal {
 namespace {
 
 void place_intermediates(Plan& plan, const Limits& limits, const std::vector<ArrayId>& bound_for_disk) {
-  std::vector<Index> in_memory(plan.passes.size(), plan.workspace.host);
+  std::vector<Index> in_memory(plan.passes.size(), plan.workspace.host + plan.kept_cells * limits.grain.cell_bytes);
   std::vector<Index> on_disk(plan.passes.size(), 0);
   for (std::size_t writer = 0; writer < plan.passes.size(); ++writer) {
     for (const ArrayId array : plan.passes[writer].graph.outputs) {
@@ -37,6 +38,14 @@ void place_intermediates(Plan& plan, const Limits& limits, const std::vector<Arr
   }
 }
 
+Plan plan_steps(const Graph& graph, const Limits& limits) {
+  if (auto passes = group_into_passes(graph, limits)) return assemble_plan(graph, {}, std::move(*passes), limits);
+  const Graph unfolded = graph.unfolded();
+  auto passes = unfolded.nodes.size() > graph.nodes.size() ? group_into_passes(unfolded, limits) : std::nullopt;
+  if (!passes) refuse_caps(limits.caps, least_memory(graph));
+  return assemble_plan(unfolded, {.is_unfolded = true}, std::move(*passes), limits);
+}
+
 }  // namespace
 
 Index Plan::chunks() const {
@@ -53,23 +62,20 @@ Index Plan::streams() const {
 
 Plan make_plan(const Graph& graph, const Limits& limits) {
   REFOCAL_CHECK(limits.streams >= 1 && !graph.nodes.empty() && !graph.outputs.empty());
-  if (auto passes = group_into_passes(graph, limits)) return assemble_plan(graph, std::move(*passes), limits);
-  const Graph unfolded = graph.unfolded();
-  auto passes = unfolded.nodes.size() > graph.nodes.size() ? group_into_passes(unfolded, limits) : std::nullopt;
-  if (!passes) refuse_caps(limits.caps, least_memory(graph));
-  Plan plan = assemble_plan(unfolded, std::move(*passes), limits);
-  plan.is_unfolded = true;
-  return plan;
+  return add_copying_passes(plan_steps(graph, limits), limits);
 }
 
-Plan assemble_plan(const Graph& graph, std::vector<Pass> passes, const Limits& limits,
+Plan assemble_plan(const Graph& graph, Rewrites rewrites, std::vector<Pass> passes, const Limits& limits,
                    const std::vector<ArrayId>& on_disk) {
-  Plan plan{.graph = graph, .passes = std::move(passes)};
+  Plan plan{.graph = graph, .rewrites = rewrites, .passes = std::move(passes)};
   for (const Pass& pass : plan.passes) {
     plan.workspace.device = std::max(plan.workspace.device, pass.device_bytes());
     plan.workspace.host = std::max(plan.workspace.host, pass.host_bytes());
   }
   plan.peak.device = plan.workspace.device + graph.constant_bytes();
+  const Index room = std::max<Index>(limits.caps.host - plan.workspace.host, 0);
+  plan.kept_cells = std::min(cells_to_keep(graph, plan.passes, limits.grain.cell),
+                             room / std::max<Index>(limits.grain.cell_bytes, 1));
   place_intermediates(plan, limits, on_disk);
   return plan;
 }

@@ -19,6 +19,8 @@ struct Limits {
   /// Targets for a chunk: the bytes that it reads, and its largest buffer. A step's needs may exceed them.
   Index chunk_input_bytes = kUnlimited;
   Index chunk_buffer_bytes = kUnlimited;
+  /// And for the points of any step's domain, which bound how long a chunk takes.
+  Index chunk_points = kUnlimited;
   /// Never exceeded.
   MemoryUse caps{kUnlimited, kUnlimited};
   /// Chunks change shape until they read and write runs this long, and may for that grow to this many targets.
@@ -26,6 +28,10 @@ struct Limits {
   double most_growth = 1;
   /// Intermediates below this size go to the disk whatever the cap, where they outlive the process at little cost.
   Index durable_bytes = 0;
+  /// Whether the first input and output are, so that very short runs are worth a pass to avoid.
+  bool are_files = false;
+  /// Of the first input.
+  Grain grain;
 };
 
 /// An array that one pass writes and later ones read.
@@ -40,15 +46,25 @@ struct Intermediate {
   Shape read_tile;
 };
 
+/// How a plan's graph differs from the caller's.
+struct Rewrites {
+  /// Because the caps left no other way.
+  bool is_unfolded = false;
+  /// Whether a first pass only copies the input, and a last one the result.
+  bool unpacks = false;
+  bool repacks = false;
+};
+
 struct Plan {
   Graph graph;
-  /// Whether that is the caller's graph unfolded, because the caps left no other way.
-  bool is_unfolded = false;
+  Rewrites rewrites;
   std::vector<Pass> passes;
+  /// Of the input's grain, decoded.
+  Index kept_cells = 0;
   std::vector<Intermediate> intermediates;
   /// The working memory that all passes share: the streams' buffers, and the staging ring.
   MemoryUse workspace;
-  /// The workspace, with steps' constants on the device and intermediates on the host.
+  /// The workspace, with steps' constants on the device, and intermediates and the input's kept cells on the host.
   MemoryUse peak;
   Index scratch_file_bytes = 0;
 
@@ -61,7 +77,7 @@ struct Plan {
 Plan make_plan(const Graph& graph, const Limits& limits);
 
 /// Sizes the workspace and places the intermediates. Those that `on_disk` names go there whatever the cap.
-Plan assemble_plan(const Graph& graph, std::vector<Pass> passes, const Limits& limits,
+Plan assemble_plan(const Graph& graph, Rewrites rewrites, std::vector<Pass> passes, const Limits& limits,
                    const std::vector<ArrayId>& on_disk = {});
 
 /// Throws InputError, with the sizes that would work. `purpose` follows "too small".

@@ -74,7 +74,13 @@ double Tiler::load_on_targets(const Shape& tile, const Limits& limits) const {
   for (const ArrayId array : steps_.inputs) input += pass.arrays[array].bytes;
   for (const Slot& slot : pass.arrays) largest = std::max(largest, slot.bytes);
   for (const Slot& slot : pass.scratch) largest = std::max(largest, slot.bytes / kBuffersInScratch);
-  return std::max(ratio(input, limits.chunk_input_bytes), ratio(largest, limits.chunk_buffer_bytes));
+  double load = std::max(ratio(input, limits.chunk_input_bytes), ratio(largest, limits.chunk_buffer_bytes));
+  for (const Region& domain : cover_at_most(steps_, tile).nodes) {
+    double points = 1;  // Points by traces may be more than any array has.
+    for (const Interval& along : domain) points *= static_cast<double>(along.size);
+    load = std::max(load, points / static_cast<double>(limits.chunk_points));
+  }
+  return load;
 }
 
 std::optional<Pass> Tiler::fit(const Limits& limits) const {

@@ -7,7 +7,7 @@
 #include <span>
 #include <string>
 
-#include "engine/core/index.hpp"
+#include "engine/core/buffer.hpp"
 
 namespace refocal::platform {
 
@@ -18,6 +18,9 @@ class File {
  public:
   /// Opens a file that exists. `description` is what messages call it.
   File(const std::filesystem::path& path, std::string description);
+
+  /// The same, only to read it. Throws InputError.
+  static File to_read(const std::filesystem::path& path);
 
   /// Opens a file, which it creates if need be, and gives it this size. What it gains takes no space until written.
   static File sized(const std::filesystem::path& path, std::string description, Index bytes);
@@ -31,6 +34,14 @@ class File {
   void read(Index offset, std::byte* data, Index bytes) const;
   void write(Index offset, const std::byte* data, Index bytes) const;
 
+  [[nodiscard]] Index size() const;
+
+  /// Asks for space ahead of writing. Returns whether it was given.
+  [[nodiscard]] bool reserve(Index offset, Index bytes) const;
+
+  /// File systems let one writer into a file at a time. Where there is a way round that, this takes it and says so.
+  bool admit_many_writers();
+
   /// Waits until all that has been written is on the disk.
   void sync() const;
 
@@ -38,8 +49,13 @@ class File {
   void close();
 
  private:
+  File(Stdio file, std::string description) : description_(std::move(description)), file_(std::move(file)) {}
+
+  [[nodiscard]] bool try_mapped_write(Index offset, const std::byte* data, Index bytes) const;
+
   std::string description_;
   Stdio file_;
+  Buffer mapping_;
 };
 
 /// Keeps other processes out until it is destroyed, or this one dies.
@@ -59,8 +75,12 @@ struct FileFacts {
   Index volume = 0;
   /// Less than the size, for a file with gaps.
   Index bytes_on_disk = 0;
-  /// Changes whenever the content may have, even if a tool sets the time back.
-  std::string stamp;
+  /// Tells the files of one volume apart.
+  std::uint64_t number = 0;
+  /// The size and the time of the last write.
+  std::string written;
+  /// Changes with any property too, and no tool can set it back.
+  std::string touched;
 };
 
 /// Throws InputError.

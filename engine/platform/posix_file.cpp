@@ -1,12 +1,16 @@
 #include <fcntl.h>
+#include <linux/magic.h>
 #include <sys/file.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <sys/uio.h>
+#include <sys/vfs.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <array>
 #include <climits>
+#include <cstring>
 #include <random>
 #include <vector>
 
@@ -49,9 +53,21 @@ void transfer(Call call, std::FILE* file, Index offset, std::span<const std::spa
 
 }  // namespace
 
-File::File(const fs::path& path, std::string description)
-    : description_(std::move(description)), file_(open_file(path, "r+e")) {
+File::File(const fs::path& path, std::string description) : File(open_file(path, "r+e"), std::move(description)) {
   if (!file_) throw RunError(text("cannot open {}: {}", description_, last_error()));
+}
+
+File File::to_read(const fs::path& path) {
+  const auto refuse = [&](const std::string& cause) {
+    throw InputError(text("cannot read {}: {}", path.string(), cause));
+  };
+  std::error_code failure;
+  const fs::file_status status = fs::status(path, failure);
+  if (failure) refuse(failure.message());
+  if (!is_regular_file(status)) refuse(is_directory(status) ? "it is a folder" : "it is not a regular file");
+  Stdio file = open_file(path, "re");
+  if (!file) refuse(last_error());
+  return {std::move(file), path.string()};
 }
 
 File File::sized(const fs::path& path, std::string description, Index bytes) {
@@ -70,6 +86,7 @@ File File::scratch(const fs::path& folder, Index bytes) {
 }
 
 void File::close() {
+  mapping_ = {};
   if (std::fclose(file_.release()) != 0) throw RunError(text("cannot write {}: {}", description_, last_error()));
 }
 
@@ -84,7 +101,40 @@ void File::write(Index offset, std::span<const std::span<const std::byte>> piece
 void File::read(Index offset, std::byte* data, Index bytes) const { read(offset, std::array{std::span(data, bytes)}); }
 
 void File::write(Index offset, const std::byte* data, Index bytes) const {
-  write(offset, std::array{std::span(data, bytes)});
+  if (!try_mapped_write(offset, data, bytes)) write(offset, std::array{std::span(data, bytes)});
+}
+
+Index File::size() const {
+  struct stat status{};
+  if (fstat(fileno(file_.get()), &status) != 0) throw RunError(text("cannot read {}: {}", description_, last_error()));
+  return status.st_size;
+}
+
+bool File::reserve(Index offset, Index bytes) const {
+  return fallocate(fileno(file_.get()), FALLOC_FL_KEEP_SIZE, offset, bytes) == 0;
+}
+
+/// On tmpfs only. A disk's file system is slower through a mapping.
+bool File::admit_many_writers() {
+  struct statfs system{};
+  if (fstatfs(fileno(file_.get()), &system) != 0 || system.f_type != TMPFS_MAGIC) return false;
+  const Index bytes = size();
+  void* const start = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_SHARED, fileno(file_.get()), 0);
+  if (start == MAP_FAILED) return false;
+  mapping_ = {static_cast<std::byte*>(start), bytes, [bytes](std::byte* memory) { munmap(memory, bytes); }};
+  return true;
+}
+
+bool File::try_mapped_write(Index offset, const std::byte* data, Index bytes) const {
+  constexpr Index kLeastBytes = 64 * kKiB;
+  if (bytes < kLeastBytes || offset + bytes > mapping_.bytes()) return false;
+  const Index lead = offset % sysconf(_SC_PAGESIZE);
+  std::byte* const pages = mapping_.data() + offset - lead;
+  // Where there is no room this fails, whereas touching the page would end the process.
+  if (madvise(pages, lead + bytes, MADV_POPULATE_WRITE) != 0) return false;
+  std::memcpy(pages + lead, data, bytes);
+  // The file keeps them, and they no longer count as ours.
+  return madvise(pages, lead + bytes, MADV_DONTNEED) == 0;
 }
 
 void File::sync() const {
@@ -116,9 +166,9 @@ FileFacts facts_of(const fs::path& path) {
   constexpr Index kBlockBytes = 512;
   struct stat status{};
   if (stat(path.c_str(), &status) != 0) throw InputError(text("cannot find {}: {}", path.string(), last_error()));
-  return {static_cast<Index>(status.st_dev), status.st_blocks * kBlockBytes,
-          text("{} {}.{:09} {}.{:09}", status.st_size, status.st_mtim.tv_sec, status.st_mtim.tv_nsec,
-               status.st_ctim.tv_sec, status.st_ctim.tv_nsec)};
+  return {static_cast<Index>(status.st_dev), status.st_blocks * kBlockBytes, status.st_ino,
+          text("{} {}.{:09}", status.st_size, status.st_mtim.tv_sec, status.st_mtim.tv_nsec),
+          text("{}.{:09}", status.st_ctim.tv_sec, status.st_ctim.tv_nsec)};
 }
 
 fs::path create_unique_file(const fs::path& folder, const std::string& prefix) {

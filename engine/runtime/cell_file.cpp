@@ -49,12 +49,10 @@ template <class Byte, class Move>
 void CellFile::move_cell(const Region& cell, const Region& part, const BasicBlock<Byte>& block,
                          const Move& move) const {
   constexpr std::size_t kMostPieces = 1024;
-  Region common(cell.size());
+  const Region common = intersect(cell, part);
   Index start = 0;
   Index across = spec_.dtype.bytes();
   for (std::size_t axis = 0; axis < cell.size(); ++axis) {
-    const Index begin = std::max(cell[axis].begin, part[axis].begin);
-    common[axis] = {begin, std::min(cell[axis].end(), part[axis].end()) - begin};
     start += across * cell[axis].begin * element_count(spec_.shape, axis + 1, cell.size());
     across *= cell[axis].size;
   }

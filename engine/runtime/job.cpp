@@ -132,6 +132,7 @@ RunReport Job::run(const std::vector<Source*>& sources, const std::vector<Sink*>
   RunReport report{.findings = start.findings, .chunks_skipped = std::reduce(saved.begin(), saved.end())};
   RunMonitor run_monitor(monitor, plan_.chunks() - report.chunks_skipped);
   Endpoints endpoints(plan_, sources, sinks, keeper);
+  sources.front()->keep_cells(plan_.kept_cells);
 
   for (std::size_t index = 0; index < plan_.passes.size(); ++index) {
     const Pass& pass = plan_.passes[index];

@@ -10,12 +10,16 @@ constexpr Index kSlabElements = kMiB;
 }  // namespace
 
 std::vector<Number> read_numbers(Source& source, const Region& region) {
+  CallingThread thread;
+  return read_numbers(source, region, thread);
+}
+
+std::vector<Number> read_numbers(Source& source, const Region& region, Executor& executor) {
   const ArraySpec part{shape_of(region), source.spec().dtype};
   std::vector<Number> numbers(part.elements());
   if (numbers.empty()) return numbers;
   std::vector<std::byte> stored(part.bytes());
-  CallingThread thread;
-  source.read(region, {stored.data(), region}, thread);
+  source.read(region, {stored.data(), region}, executor);
   visit_scalar(part.dtype.scalar, [&]<class T>(T) {
     const auto* next = reinterpret_cast<const T*>(stored.data());
     for (Number& number : numbers) {
@@ -29,10 +33,7 @@ std::vector<Number> read_numbers(Source& source, const Region& region) {
 void for_each_slab(const Region& region, const std::function<void(const Region&)>& visit) {
   if (is_empty(region)) return;
   const Shape shape = shape_of(region);
-  Shape tile = dense_strides(shape);
-  for (std::size_t axis = 0; axis < shape.size(); ++axis) {
-    tile[axis] = std::clamp<Index>(kSlabElements / tile[axis], 1, shape[axis]);
-  }
+  const Shape tile = dense_tile(shape, kSlabElements);
   const Index count = element_count(tile_counts(shape, tile));
   for (Index index = 0; index < count; ++index) {
     Region slab = nth_tile(shape, tile, index);

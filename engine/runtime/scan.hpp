@@ -13,6 +13,7 @@ namespace refocal {
 using Number = std::complex<double>;
 
 std::vector<Number> read_numbers(Source& source, const Region& region);
+std::vector<Number> read_numbers(Source& source, const Region& region, Executor& executor);
 
 /// Calls `visit` with small parts of `region` that cover it in storage order.
 void for_each_slab(const Region& region, const std::function<void(const Region&)>& visit);

@@ -1,9 +1,8 @@
 #include "io/hdf5/api.hpp"
 
-#include <cerrno>
-#include <fstream>
-
 #include "engine/core/text.hpp"
+#include "engine/platform/file.hpp"
+#include "io/hdf5/filters.hpp"
 
 namespace refocal::hdf5 {
 
@@ -13,6 +12,8 @@ std::unique_lock<std::recursive_mutex> lock() {
   // HDF5's clean-up at exit crashes on a file that it has failed to close, as on a full disk.
   static const herr_t declined = H5dont_atexit();
   REFOCAL_CHECK(declined >= 0 && H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr) >= 0);
+  static std::once_flag registered;
+  std::call_once(registered, register_zstd);
   return held;
 }
 
@@ -43,15 +44,15 @@ Handle::~Handle() {
 
 Handle open_file(const std::filesystem::path& path) {
   const std::string action = "read " + path.string();
-  const auto refuse = [&](const std::string& cause) { throw InputError(text("cannot {}: {}", action, cause)); };
-  std::error_code failure;
-  const std::filesystem::file_status status = std::filesystem::status(path, failure);
-  if (failure) refuse(failure.message());
-  if (!is_regular_file(status)) refuse(is_directory(status) ? "it is a folder" : "it is not a regular file");
-  if (!std::ifstream(path)) refuse(std::generic_category().message(errno));
+  platform::File::to_read(path);  // Its refusals are clearer.
   const hid_t file = H5Fopen(path.string().c_str(), H5F_ACC_RDONLY, H5P_DEFAULT);
-  if (file < 0 && last_error() == "file signature not found") refuse("it is not an HDF5 file");
+  if (file < 0 && last_error() == "file signature not found")
+    throw InputError(text("cannot {}: it is not an HDF5 file", action));
   return {file, action};
+}
+
+std::filesystem::path file_of(hid_t object) {
+  return read_name([&](char* name, std::size_t size) { return H5Fget_name(object, name, size); });
 }
 
 Handle make_space(const Shape& shape) {

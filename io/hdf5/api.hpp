@@ -52,6 +52,9 @@ class Handle {
 /// Opens a file to read it, or throws an InputError that says why not.
 Handle open_file(const std::filesystem::path& path);
 
+/// The file that holds an object, which a link may have led to.
+std::filesystem::path file_of(hid_t object);
+
 Handle make_space(const Shape& shape);
 Shape shape_of_space(hid_t space);
 

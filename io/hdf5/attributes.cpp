@@ -36,7 +36,7 @@ std::vector<std::string> read_fixed(hid_t attribute, hid_t type) {
 
 std::vector<std::string> read_strings(hid_t object, const char* name) {
   try {
-    if (check(H5Aexists(object, name), kReadAttribute) == 0) return {};
+    if (!has_attribute(object, name)) return {};
     const Handle attribute(H5Aopen(object, name, H5P_DEFAULT), kReadAttribute);
     const Handle type(H5Aget_type(attribute), kReadAttribute);
     if (check(H5Tget_class(type), kReadAttribute) != H5T_STRING) return {};
@@ -52,16 +52,23 @@ std::string read_string(hid_t object, const char* name) {
   return strings.size() == 1 ? strings.front() : std::string();
 }
 
-std::optional<double> read_number(hid_t object, const char* name) {
+bool has_attribute(hid_t object, const char* name) { return check(H5Aexists(object, name), kReadAttribute) > 0; }
+
+std::vector<double> read_numbers(hid_t object, const char* name) {
   try {
+    if (!has_attribute(object, name)) return {};
     const Handle attribute(H5Aopen(object, name, H5P_DEFAULT), kReadAttribute);
-    if (count_of(attribute) != 1) return std::nullopt;
-    double number = 0;
-    check(H5Aread(attribute, H5T_NATIVE_DOUBLE, &number), kReadAttribute);
-    return number;
+    std::vector<double> numbers(count_of(attribute));
+    if (!numbers.empty()) check(H5Aread(attribute, H5T_NATIVE_DOUBLE, numbers.data()), kReadAttribute);
+    return numbers;
   } catch (const InputError&) {
-    return std::nullopt;
+    return {};
   }
+}
+
+std::optional<double> read_number(hid_t object, const char* name) {
+  const std::vector<double> numbers = read_numbers(object, name);
+  return numbers.size() == 1 ? std::optional(numbers[0]) : std::nullopt;
 }
 
 void write_attribute(hid_t object, const char* name, hid_t type, const void* value, const std::string& action) {

@@ -12,6 +12,8 @@ namespace refocal::hdf5 {
 std::vector<std::string> read_strings(hid_t object, const char* name);
 /// Empty unless the attribute is one string.
 std::string read_string(hid_t object, const char* name);
+bool has_attribute(hid_t object, const char* name);
+std::vector<double> read_numbers(hid_t object, const char* name);
 std::optional<double> read_number(hid_t object, const char* name);
 
 void write_attribute(hid_t object, const char* name, hid_t type, const void* value, const std::string& action);

@@ -6,12 +6,14 @@
 #include <set>
 
 #include "engine/core/text.hpp"
+#include "io/hdf5/direct_source.hpp"
 #include "io/hdf5/storage.hpp"
 
 namespace refocal::hdf5 {
 namespace {
 
-/// HDF5's default of 1 MiB would decode a larger chunk again for each read that touches it.
+/// For the sources of a virtual dataset. HDF5's default of 1 MiB would decode a larger chunk again for each read that
+/// touches it.
 constexpr Index kChunkCacheBytes = 256 * kMiB;
 constexpr std::size_t kChunkCacheSlots = 100003;
 
@@ -31,7 +33,7 @@ Handle select(const Region& part, const Region& frame) {
 
 Handle access_with_cache(Index bytes) {
   Handle access(H5Pcreate(H5P_DATASET_ACCESS), "set up HDF5");
-  check(H5Pset_chunk_cache(access, kChunkCacheSlots, bytes, 1), "set up HDF5");
+  check(H5Pset_chunk_cache(access, kChunkCacheSlots, bytes, H5D_CHUNK_CACHE_W0_DEFAULT), "set up HDF5");
   return access;
 }
 
@@ -156,18 +158,19 @@ class VirtualSource final : public DatasetSource {
   Address address_;
   std::vector<Region> boxes_;
   Sources open_;
-  std::size_t room_ = 1;
+  std::size_t room_ = 0;
   Index bytes_since_opened_ = 0;
 };
 
 }  // namespace
 
-Handle cached_access() { return access_with_cache(kChunkCacheBytes); }
-
 std::unique_ptr<Source> make_dataset_source(const Shape& shape, Element element, Handle file, Handle dataset,
                                             const Address& address) {
   std::vector<Region> boxes = source_boxes(dataset);
-  if (boxes.empty()) return std::make_unique<DatasetSource>(shape, std::move(element), std::move(dataset), address);
+  if (boxes.empty()) {
+    return bypass_hdf5(std::make_unique<DatasetSource>(shape, std::move(element), std::move(dataset), address),
+                       Handle(H5Dopen2(file, address.dataset.c_str(), H5P_DEFAULT), "open it"), address.describe());
+  }
   return std::make_unique<VirtualSource>(shape, std::move(element), std::move(file), std::move(dataset), address,
                                          std::move(boxes));
 }

@@ -6,9 +6,6 @@
 
 namespace refocal::hdf5 {
 
-/// The properties to open a dataset with, if it is to be read.
-Handle cached_access();
-
 /// For a dataset that has been checked.
 std::unique_ptr<Source> make_dataset_source(const Shape& shape, Element element, Handle file, Handle dataset,
                                             const Address& address);

@@ -2,6 +2,7 @@
 
 #include "engine/core/text.hpp"
 #include "io/hdf5/attributes.hpp"
+#include "io/hdf5/conventions.hpp"
 #include "io/hdf5/scales.hpp"
 #include "io/hdf5/storage.hpp"
 #include "io/hdf5/types.hpp"
@@ -9,13 +10,18 @@
 namespace refocal::hdf5 {
 namespace {
 
-bool is_marked(hid_t object) { return check(H5Aexists(object, kVersionAttribute), "read an attribute") > 0; }
+bool is_marked(hid_t object) { return has_attribute(object, kVersionAttribute); }
+
+/// MATLAB stores some variables as groups, whose datasets mean nothing alone.
+bool is_one_thing(hid_t object) { return H5Iget_type(object) == H5I_DATASET || matlab_other(object); }
 
 DatasetInfo inspect(hid_t file, hid_t dataset, const std::string& name) {
+  if (const std::optional<std::string> other = matlab_other(dataset)) return {.name = name, .remark = *other};
   const Handle type(H5Dget_type(dataset), "read a type");
   const std::optional<Element> element = read_as_number(type);
   if (!element) return {.name = name, .remark = describe_other(type)};
-  const ArraySpec spec{shape_of_space(Handle(H5Dget_space(dataset), "read a shape")), element->dtype};
+  const ArraySpec spec =
+      matlab_spec(dataset, {shape_of_space(Handle(H5Dget_space(dataset), "read a shape")), element->dtype});
   element_count(spec.shape);
   return {.name = name,
           .spec = spec,
@@ -32,7 +38,7 @@ std::vector<DatasetInfo> list_datasets(const std::filesystem::path& file, const 
   const Handle opened = open_file(file);
   const std::string action = text("read {}:{}", file.string(), root);
   const Handle top(H5Oopen(opened, root.c_str(), H5P_DEFAULT), action);
-  if (H5Iget_type(top) == H5I_DATASET) return {inspect(opened, top, root)};
+  if (is_one_thing(top)) return {inspect(opened, top, root)};
 
   std::vector<std::string> links;
   const H5L_iterate_t collect = [](hid_t, const char* name, const H5L_info_t*, void* names) -> herr_t {
@@ -43,9 +49,16 @@ std::vector<DatasetInfo> list_datasets(const std::filesystem::path& file, const 
   std::vector<DatasetInfo> found;
   for (const std::string& link : links) {
     const std::string name = text("{}{}{}", root, root.ends_with('/') ? "" : "/", link);
+    if (!found.empty() && name.starts_with(found.back().name + '/')) continue;
     try {
       const Handle object(H5Oopen(top, link.c_str(), H5P_DEFAULT), "be opened");
-      if (H5Iget_type(object) == H5I_DATASET) found.push_back(inspect(opened, object, name));
+      if (name == "/#refs#" || name == "/#subsystem#") {
+        // Where MATLAB keeps what its cells and objects hold.
+        found.push_back(
+            {.name = name, .remark = "what other variables refer to", .written_by_refocal = is_marked(object)});
+      } else if (is_one_thing(object)) {
+        found.push_back(inspect(opened, object, name));
+      }
     } catch (const InputError& error) {
       found.push_back({.name = name, .remark = error.what(), .is_broken = true});
     }

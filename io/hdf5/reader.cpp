@@ -1,94 +1,76 @@
 #include "io/hdf5/reader.hpp"
 
-#include <algorithm>
+#include <fstream>
 
 #include "engine/core/text.hpp"
+#include "engine/runtime/memory_endpoint.hpp"
+#include "io/hdf5/conventions.hpp"
 #include "io/hdf5/dataset_source.hpp"
 #include "io/hdf5/listing.hpp"
 #include "io/hdf5/scales.hpp"
 #include "io/hdf5/storage.hpp"
-#include "io/hdf5/types.hpp"
 
 namespace refocal::hdf5 {
 namespace {
 
-constexpr std::size_t kMostNamesShown = 8;
-
-std::string list_briefly(const std::vector<DatasetInfo>& datasets) {
-  std::vector<std::string> names;
-  for (const DatasetInfo& dataset : datasets) {
-    if (names.size() == kMostNamesShown) return text("{} and {} more", join(names), datasets.size() - names.size());
-    names.push_back(text("{} ({})", dataset.name, dataset.spec ? dataset.spec->describe() : dataset.remark));
-  }
-  return names.empty() ? "no dataset" : join(names);
+Address find_dataset(hid_t file, const Address& address) {
+  const std::string signal = nexus_signal(file, address.dataset.empty() ? "/" : address.dataset);
+  if (!signal.empty()) return {address.file, signal};
+  return {address.file,
+          address.dataset.empty() ? obvious_dataset(address.file, list_datasets(address.file)) : address.dataset};
 }
 
-/// Unless none would be left.
-void leave_aside(std::vector<DatasetInfo>& arrays, bool (*is_minor)(const DatasetInfo&)) {
-  if (!std::ranges::all_of(arrays, is_minor)) std::erase_if(arrays, is_minor);
+/// Whether it is one of the datasets that make up a sparse matrix or an object.
+bool is_inside_a_variable(hid_t file, const std::string& dataset) {
+  const std::string group = dataset.substr(0, dataset.rfind('/') + 1);
+  return matlab_other(Handle(H5Oopen(file, group.empty() ? "/" : group.c_str(), H5P_DEFAULT), "open its group"))
+      .has_value();
 }
 
-/// /data, or else the only numeric dataset that is not a minor one. One that cannot be opened might be meant.
-std::string obvious_dataset(const std::filesystem::path& file) {
-  const std::vector<DatasetInfo> all = list_datasets(file);
-  std::vector<DatasetInfo> arrays;
-  std::ranges::copy_if(all, std::back_inserter(arrays),
-                       [](const DatasetInfo& info) { return info.spec || info.is_broken; });
-  if (arrays.empty())
-    throw InputError(text("{} has no numeric dataset; it holds {}", file.string(), list_briefly(all)));
-  if (std::ranges::count(all, "/data", &DatasetInfo::name) == 1) return "/data";
-  // In this order, since a result may be a single value, while another tool's scale may be its file's only array.
-  leave_aside(arrays, [](const DatasetInfo& info) { return info.accompanies_result; });
-  leave_aside(arrays, [](const DatasetInfo& info) { return info.spec && info.spec->elements() == 1; });
-  leave_aside(arrays, [](const DatasetInfo& info) { return info.is_scale; });
-  if (arrays.size() == 1) return arrays.front().name;
-  throw InputError(text("name one of the arrays in {0}, as in {0}:{1}; it holds {2}", file.string(),
-                        arrays.front().name, list_briefly(arrays)));
-}
-
-Address with_dataset(const Address& address) {
-  return {address.file, address.dataset.empty() ? obvious_dataset(address.file) : address.dataset};
-}
-
-Handle open_dataset(hid_t file, const Address& address) {
-  const hid_t dataset = H5Dopen2(file, address.dataset.c_str(), cached_access());
-  if (dataset >= 0) return {dataset, {}};
-  const std::vector<DatasetInfo> all = list_datasets(address.file);
-  const auto broken = std::ranges::find(all, address.dataset, &DatasetInfo::name);
-  if (broken != all.end()) throw InputError(text("{} {}", address.describe(), broken->remark));
-  throw InputError(
-      text("{} has no dataset {}; it holds {}", address.file.string(), address.dataset, list_briefly(all)));
+std::unique_ptr<Source> open_values(Handle file, Handle dataset, const Address& address) {
+  if (const std::optional<std::string> other = matlab_other(dataset))
+    throw InputError(text("it holds {}, not an array of numbers", *other));
+  const Handle type(H5Dget_type(dataset), "read its type");
+  std::optional<Element> element = read_as_number(type);
+  if (!element) throw InputError(text("it holds {}, not numbers", describe_other(type)));
+  const ArraySpec spec =
+      matlab_spec(dataset, {shape_of_space(Handle(H5Dget_space(dataset), "read its shape")), element->dtype});
+  if (spec.elements() == 0) return std::make_unique<MemorySource>(spec, nullptr);
+  element->dtype = spec.dtype;
+  const std::optional<Conversion> conversion = netcdf_conversion(dataset, spec.dtype.scalar);
+  auto stored = make_dataset_source(spec.shape, std::move(*element), std::move(file), std::move(dataset), address);
+  return conversion ? make_converted_source(std::move(stored), nullptr, *conversion) : std::move(stored);
 }
 
 }  // namespace
 
-std::unique_ptr<Source> open_source(const Address& address, std::vector<std::filesystem::path>* files) {
+bool is_hdf5(const std::filesystem::path& file) {
   const auto held = lock();
-  const Address named = with_dataset(address);
-  Handle file = open_file(named.file);
-  Handle dataset = open_dataset(file, named);
-  try {
-    const Handle type(H5Dget_type(dataset), "read its type");
-    std::optional<Element> element = read_as_number(type);
-    if (!element) throw InputError(text("it holds {}, not numbers", describe_other(type)));
-    const std::vector<std::filesystem::path> stores = check_storage(dataset);
-    if (files != nullptr) {
-      files->push_back(named.file);
-      files->insert(files->end(), stores.begin(), stores.end());
-    }
-    const Shape shape = shape_of_space(Handle(H5Dget_space(dataset), "read its shape"));
-    element_count(shape);
-    return make_dataset_source(shape, std::move(*element), std::move(file), std::move(dataset), named);
-  } catch (const InputError& error) {
-    throw InputError(text("cannot use {}: {}", named.describe(), error.what()));
-  }
+  return H5Fis_hdf5(file.string().c_str()) > 0;
 }
 
-std::vector<Axis> read_axes(const Address& address) {
+bool is_mat_file(const std::filesystem::path& file) {
+  std::string word(6, ' ');
+  std::ifstream(file, std::ios::binary).read(word.data(), std::ssize(word));
+  return word == "MATLAB";
+}
+
+Input open_input(const Address& address) {
   const auto held = lock();
-  const Address named = with_dataset(address);
-  const Handle file = open_file(named.file);
-  return read_scales(open_dataset(file, named));
+  Handle file = open_file(address.file);
+  Input input{.address = find_dataset(file, address)};
+  const std::string& name = input.address.dataset;
+  const hid_t opened = H5Dopen2(file, name.c_str(), H5P_DEFAULT);
+  Handle dataset = opened < 0 ? Handle() : Handle(opened, {});
+  if (dataset < 0 || is_inside_a_variable(file, name)) refuse_dataset(input.address, list_datasets(address.file));
+  try {
+    input.files = check_storage(dataset);
+    input.axes = read_scales(file, dataset, nexus_axes(file, name));
+    input.source = open_values(std::move(file), std::move(dataset), input.address);
+  } catch (const InputError& error) {
+    throw InputError(text("cannot use {}: {}", input.address.describe(), error.what()));
+  }
+  return input;
 }
 
 }  // namespace refocal::hdf5

@@ -1,9 +1,12 @@
 #pragma once
 
-// HDF5 writes only a result's layout. The data goes round HDF5 and its lock, to the offsets that these return.
+// HDF5 writes only a result's layout. The values go round HDF5 and its lock.
 
-#include "engine/core/axis.hpp"
-#include "io/address.hpp"
+#include <functional>
+#include <variant>
+
+#include "io/result/content.hpp"
+#include "io/result/deal.hpp"
 
 namespace refocal::hdf5 {
 
@@ -12,16 +15,42 @@ inline Address as_result(const Address& address) {
   return {address.file, address.dataset.empty() ? "/data" : address.dataset};
 }
 
-/// Makes the file `path`, which is to become `address`. `run` tells what made it, and may be empty.
-Index lay_out(const std::filesystem::path& path, const Address& address, const ArraySpec& spec,
-              const std::string& run = {});
+struct Dense {};
 
-/// Adds the known axes as dimension scales, and the readings. `axes` is empty, or has one for each of the result's.
-Shape add_companions(const std::filesystem::path& path, const Address& address, const std::vector<Axis>& axes,
-                     const std::vector<Reading>& readings);
+struct Compressed {
+  Codec codec = Codec::gzip;
+  Shape chunk;
+};
 
-/// Empty if the file has none, or is not HDF5.
-std::string read_run(const std::filesystem::path& path);
+struct InParts {
+  Deal deal;
+  /// Beside the result.
+  std::string folder;
+
+  static std::string file_name(Index part);
+};
+
+using Storage = std::variant<Dense, Compressed, InParts>;
+
+struct Layout {
+  /// In the file, of a dense result's values or else 0, and then of each reading's.
+  Shape offsets;
+  std::vector<std::string> attributes_left_out;
+};
+
+/// Throws InputError if such a result cannot be stored there in that form.
+void check_form(const Address& address, const ArraySpec& spec, const ResultForm& form);
+
+/// Makes the file `path`, which is to become `address`.
+Layout lay_out(const std::filesystem::path& path, const Address& address, const ResultContent& content,
+               const Storage& storage = {});
+
+/// Where a dense result's values lie in a file that has been laid out.
+Index offset_of_values(const std::filesystem::path& path, const Address& address);
+
+/// Fills a compressed result. `fetch` gives each chunk by its number, shuffled and compressed.
+void add_chunks(const std::filesystem::path& path, const Address& address, const Shape& shape, const Shape& chunk,
+                const std::function<Buffer(Index)>& fetch);
 
 /// The guard for an OutputTarget.
 void refuse_foreign_datasets(const std::filesystem::path& file);

@@ -49,12 +49,12 @@ std::string name_of(hid_t scale) {
   return path.substr(path.rfind('/') + 1);
 }
 
-Axis read_scale(hid_t dataset, const Shape& shape, std::size_t dimension, const std::string& label) {
+template <class Open>
+Axis read_scale(const Open& open, Index length, const std::string& label) {
   try {
-    const Handle scale = open_first_scale(dataset, shape.size(), dimension);
-    if (scale < 0 || !holds_coordinates(scale, shape[dimension])) return {};
-    Axis axis{label.empty() ? name_of(scale) : label, read_string(scale, "units"),
-              read_coordinates(scale, shape[dimension])};
+    const Handle scale = open();
+    if (scale < 0 || !holds_coordinates(scale, length)) return {};
+    Axis axis{label.empty() ? name_of(scale) : label, read_string(scale, "units"), read_coordinates(scale, length)};
     const bool is_finite = std::ranges::all_of(axis.coordinates, [](double at) { return std::isfinite(at); });
     if (!axis.is_known() || !is_finite) return {};
     return axis;
@@ -67,13 +67,18 @@ Axis read_scale(hid_t dataset, const Shape& shape, std::size_t dimension, const 
 
 bool is_scale(hid_t dataset) { return read_string(dataset, "CLASS") == "DIMENSION_SCALE"; }
 
-std::vector<Axis> read_scales(hid_t dataset) {
+std::vector<Axis> read_scales(hid_t file, hid_t dataset, const std::vector<std::string>& others) {
   const Shape shape = shape_of_space(Handle(H5Dget_space(dataset), "read a shape"));
   std::vector<std::string> labels = read_strings(dataset, "DIMENSION_LABELS");
   labels.resize(shape.size());
   std::vector<Axis> axes;
   for (std::size_t dimension = 0; dimension < shape.size(); ++dimension) {
-    axes.push_back(read_scale(dataset, shape, dimension, labels[dimension]));
+    const auto attached = [&] { return open_first_scale(dataset, shape.size(), dimension); };
+    axes.push_back(read_scale(attached, shape[dimension], labels[dimension]));
+    if (axes.back().is_known() || others.size() != shape.size()) continue;
+    const std::string& other = others[dimension];
+    const auto named = [&] { return Handle(H5Oopen(file, other.c_str(), H5P_DEFAULT), kReadScale); };
+    axes.back() = read_scale(named, shape[dimension], other.substr(other.rfind('/') + 1));
   }
   return axes;
 }

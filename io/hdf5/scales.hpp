@@ -9,7 +9,8 @@ namespace refocal::hdf5 {
 
 bool is_scale(hid_t dataset);
 
-/// One a dimension, which is unknown if anything is amiss with its first scale.
-std::vector<Axis> read_scales(hid_t dataset);
+/// One a dimension, which is unknown if anything is amiss with its first scale. `others` may name a dataset in
+/// `file` for each, to try then.
+std::vector<Axis> read_scales(hid_t file, hid_t dataset, const std::vector<std::string>& others);
 
 }  // namespace refocal::hdf5

@@ -3,6 +3,7 @@
 #include <array>
 
 #include "engine/core/text.hpp"
+#include "io/hdf5/filters.hpp"
 
 namespace refocal::hdf5 {
 namespace {
@@ -12,32 +13,6 @@ namespace fs = std::filesystem;
 constexpr const char* kReadStorage = "read how a dataset is stored";
 /// Virtual datasets that refer to each other would otherwise be followed for ever.
 constexpr int kDeepestSource = 8;
-
-struct FilterUse {
-  H5Z_filter_t id = H5Z_FILTER_NONE;
-  std::string name;
-};
-
-std::vector<FilterUse> filters_of(hid_t creation) {
-  std::vector<FilterUse> filters(check(H5Pget_nfilters(creation), kReadStorage));
-  for (unsigned index = 0; index < filters.size(); ++index) {
-    std::array<char, 64> name{};
-    const H5Z_filter_t id =
-        check(H5Pget_filter2(creation, index, nullptr, nullptr, nullptr, name.size() - 1, name.data(), nullptr),
-              kReadStorage);
-    // Plugins follow their name with an address on the web.
-    const std::string_view full = name.data();
-    filters[index] = {id, full.empty() ? "unnamed" : std::string(full.substr(0, full.find(';')))};
-  }
-  return filters;
-}
-
-void check_filters(hid_t creation) {
-  for (const auto& [id, name] : filters_of(creation)) {
-    if (H5Zfilter_avail(id) > 0) continue;
-    throw InputError(text("it needs the HDF5 filter {} ({}); {}", id, name, kFilterAdvice));
-  }
-}
 
 void check_external_files(hid_t dataset, hid_t creation, hid_t access, std::vector<fs::path>& files) {
   const fs::path prefix =
@@ -58,6 +33,14 @@ void check_external_files(hid_t dataset, hid_t creation, hid_t access, std::vect
   }
 }
 
+/// In a virtual source's name, %% is a percent sign. Nothing if it has %b, which makes it a pattern.
+std::optional<std::string> literal_name(std::string name) {
+  for (std::size_t sign = name.find('%'); sign != std::string::npos; sign = name.find('%', sign + 1)) {
+    if (name.erase(sign, 1)[sign] == 'b') return std::nullopt;
+  }
+  return name;
+}
+
 /// Looks where HDF5 does.
 fs::path find_source(const fs::path& name, const fs::path& holder, const fs::path& prefix) {
   if (name == ".") return holder;
@@ -70,7 +53,7 @@ fs::path find_source(const fs::path& name, const fs::path& holder, const fs::pat
 }
 
 void check_at_depth(hid_t dataset, int depth, std::vector<fs::path>& files) {
-  const fs::path holder = read_name([&](char* name, std::size_t size) { return H5Fget_name(dataset, name, size); });
+  const fs::path holder = file_of(dataset);
   files.push_back(holder);
   const Handle creation(H5Dget_create_plist(dataset), kReadStorage);
   const Handle access(H5Dget_access_plist(dataset), kReadStorage);
@@ -84,15 +67,17 @@ void check_at_depth(hid_t dataset, int depth, std::vector<fs::path>& files) {
   std::size_t count = 0;
   check(H5Pget_virtual_count(creation, &count), kReadStorage);
   for (std::size_t i = 0; i < count; ++i) {
-    const std::string file =
+    const std::string file_pattern =
         read_name([&](char* name, std::size_t size) { return H5Pget_virtual_filename(creation, i, name, size); });
-    const std::string path =
+    const std::string path_pattern =
         read_name([&](char* name, std::size_t size) { return H5Pget_virtual_dsetname(creation, i, name, size); });
     // A pattern stands for as many sources as exist.
-    if ((file + path).find("%b") != std::string::npos) continue;
-    const Handle source_file = open_file(find_source(file, holder, prefix));
+    const std::optional<std::string> file = literal_name(file_pattern);
+    const std::optional<std::string> path = literal_name(path_pattern);
+    if (!file || !path) continue;
+    const Handle source_file = open_file(find_source(*file, holder, prefix));
     check_at_depth(
-        Handle(H5Dopen2(source_file, path.c_str(), H5P_DEFAULT), text("open its virtual source {}:{}", file, path)),
+        Handle(H5Dopen2(source_file, path->c_str(), H5P_DEFAULT), text("open its virtual source {}:{}", *file, *path)),
         depth + 1, files);
   }
 }
@@ -120,16 +105,21 @@ std::vector<Region> source_boxes(hid_t dataset) {
   return boxes;
 }
 
+Shape chunk_shape(hid_t creation) {
+  if (check(H5Pget_layout(creation), kReadStorage) != H5D_CHUNKED) return {};
+  std::array<hsize_t, H5S_MAX_RANK> chunk{};
+  const int rank = check(H5Pget_chunk(creation, H5S_MAX_RANK, chunk.data()), kReadStorage);
+  return {chunk.begin(), chunk.begin() + rank};
+}
+
 std::string describe_storage(hid_t dataset) {
   const Handle creation(H5Dget_create_plist(dataset), kReadStorage);
   const H5D_layout_t layout = check(H5Pget_layout(creation), kReadStorage);
   if (layout == H5D_VIRTUAL) return "virtual";
   if (layout != H5D_CHUNKED)
     return check(H5Pget_external_count(creation), kReadStorage) > 0 ? "external" : "contiguous";
-  std::array<hsize_t, H5S_MAX_RANK> chunk{};
-  const int rank = check(H5Pget_chunk(creation, H5S_MAX_RANK, chunk.data()), kReadStorage);
-  std::vector<std::string> parts{"chunks of " + format_shape({chunk.begin(), chunk.begin() + rank})};
-  for (const FilterUse& filter : filters_of(creation)) parts.push_back(filter.name);
+  std::vector<std::string> parts{"chunks of " + format_shape(chunk_shape(creation))};
+  for (const Filter& filter : filters_of(creation)) parts.push_back(filter.name);
   return join(parts);
 }
 
@@ -137,20 +127,6 @@ std::vector<fs::path> check_storage(hid_t dataset) {
   std::vector<fs::path> files;
   check_at_depth(dataset, 0, files);
   return files;
-}
-
-std::vector<std::pair<std::string, bool>> survey_filters() {
-  const std::vector<FilterUse> common{{H5Z_FILTER_DEFLATE, "gzip"},
-                                      {H5Z_FILTER_SZIP, "szip"},
-                                      {32000, "lzf"},
-                                      {32001, "blosc"},
-                                      {32004, "lz4"},
-                                      {32008, "bitshuffle"},
-                                      {32015, "zstd"}};
-  const auto held = lock();
-  std::vector<std::pair<std::string, bool>> found;
-  for (const auto& [id, name] : common) found.emplace_back(name, H5Zfilter_avail(id) > 0);
-  return found;
 }
 
 std::string library_version() {

@@ -8,19 +8,15 @@ namespace refocal::hdf5 {
 /// For a virtual dataset, the box round each source's part of it. Otherwise there are none.
 std::vector<Region> source_boxes(hid_t dataset);
 
+/// Empty unless it is stored in chunks.
+Shape chunk_shape(hid_t creation);
+
 /// "contiguous", "chunks of 1 x 512 x 512, deflate" and the like.
 std::string describe_storage(hid_t dataset);
 
 /// Throws InputError for what HDF5 would read as zeros, or refuse only later and obscurely: a missing virtual source,
 /// a short external file, a missing filter. Returns the files that hold the data.
 std::vector<std::filesystem::path> check_storage(hid_t dataset);
-
-inline constexpr std::string_view kFilterAdvice =
-    "install the filter's plugin, which Debian's hdf5-filter-plugin and hdf5-plugin-lzf or PyPI's hdf5plugin may hold, "
-    "and name its folder in HDF5_PLUGIN_PATH";
-
-/// The common filters, and whether each is available.
-std::vector<std::pair<std::string, bool>> survey_filters();
 
 std::string library_version();
 

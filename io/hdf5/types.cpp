@@ -115,9 +115,9 @@ std::string describe_other(hid_t stored) {
   }
 }
 
-Handle make_type(DType dtype) {
+Handle make_type(DType dtype, const char* real, const char* imaginary) {
   Handle part = make_real(dtype.scalar);
-  return dtype.complex ? pair_of(part, "r", "i") : std::move(part);
+  return dtype.complex ? pair_of(part, real, imaginary) : std::move(part);
 }
 
 }  // namespace refocal::hdf5

@@ -19,7 +19,7 @@ std::optional<Element> read_as_number(hid_t stored);
 /// "text", "records {x, y, z}" and the like.
 std::string describe_other(hid_t stored);
 
-/// Complex is the compound {r, i}.
-Handle make_type(DType dtype);
+/// Complex is a compound of these two.
+Handle make_type(DType dtype, const char* real = "r", const char* imaginary = "i");
 
 }  // namespace refocal::hdf5

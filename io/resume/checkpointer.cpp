@@ -8,14 +8,13 @@
 
 namespace refocal {
 
-Checkpointer::Checkpointer(const RunFolder& folder, Plan plan, Journal journal,
-                           std::shared_ptr<const platform::File> result, Rules rules)
+Checkpointer::Checkpointer(const RunFolder& folder, Plan plan, Journal journal, Values::Files results, Rules rules)
     : folder_(folder),
       plan_(std::move(plan)),
       journal_(std::move(journal)),
       first_journal_(journal_),
       rules_(rules),
-      result_(std::move(result)),
+      results_(std::move(results)),
       latest_(journal_.bookmark),
       began_(now()),
       last_save_(began_) {}
@@ -66,7 +65,7 @@ void Checkpointer::save() {
   saving_ = std::async(std::launch::async, [this, next, files = scratch_]() mutable {
     if (rules_.sync) {
       for (const auto& [array, file] : files) file->sync();
-      result_->sync();
+      for (const auto& file : results_) file->sync();
       platform::sync(folder_.path());
     }
     folder_.write(next, rules_.sync);

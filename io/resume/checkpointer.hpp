@@ -4,6 +4,7 @@
 #include <map>
 
 #include "engine/runtime/keeper.hpp"
+#include "io/result/values.hpp"
 #include "io/resume/run_folder.hpp"
 
 namespace refocal {
@@ -18,8 +19,7 @@ class Checkpointer final : public Keeper {
   };
 
   /// The run starts at the journal's bookmark. The folder must outlive this.
-  Checkpointer(const RunFolder& folder, Plan plan, Journal journal, std::shared_ptr<const platform::File> result,
-               Rules rules);
+  Checkpointer(const RunFolder& folder, Plan plan, Journal journal, Values::Files results, Rules rules);
 
   std::shared_ptr<const platform::File> open(ArrayId array, Index bytes) override;
   void release(ArrayId array) override;
@@ -44,7 +44,7 @@ class Checkpointer final : public Keeper {
   Journal journal_;
   const Journal first_journal_;
   Rules rules_;
-  std::shared_ptr<const platform::File> result_;
+  Values::Files results_;
   std::map<ArrayId, std::shared_ptr<const platform::File>> scratch_;
   Bookmark latest_;
   bool is_saved_ = false;

@@ -12,7 +12,7 @@ namespace refocal {
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Findings, spread_non_finite, not_real, focus_at_limit)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Bookmark, pass, chunk, findings)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Outline::Part, end, tile, streams)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Outline, is_unfolded, passes, on_disk)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Outline, is_unfolded, unpacks, repacks, passes, on_disk)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RunIdentity, pipeline, input)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Journal, revision, token, identity, steps, outline, file_bytes, offsets, bookmark,
                                    chunks_saved, seconds, boot)

@@ -42,6 +42,14 @@ fs::path RunFolder::result_file(const Journal& journal) const {
   return path_ / text("{}result-{:012x}", kOwnPrefix, journal.token);
 }
 
+fs::path RunFolder::values_path(const Journal& journal) const {
+  return path_ / text("{}values-{:012x}", kOwnPrefix, journal.token);
+}
+
+fs::path RunFolder::published_parts(const Journal& journal) const {
+  return fs::path(path_).replace_extension(text("parts-{:012x}", journal.token));
+}
+
 fs::path RunFolder::scratch_folder(const Journal& journal) const {
   return journal.scratch.empty() ? path_ : journal.scratch;
 }
@@ -77,16 +85,22 @@ void RunFolder::write(Journal& journal, bool sync) const {
   file.close();
 }
 
+void RunFolder::recall_parts(const Journal& journal) const noexcept {
+  std::error_code ignored;
+  if (exists(result_file(journal), ignored)) fs::rename(published_parts(journal), values_path(journal), ignored);
+}
+
 void RunFolder::clear(const std::optional<Journal>& journal) const noexcept {
   std::error_code ignored;
   if (journal) {
+    recall_parts(*journal);
     for (const ArrayId array : journal->outline.on_disk) fs::remove(scratch_file(*journal, array), ignored);
   }
   std::vector<fs::path> files;
   for (fs::directory_iterator entry(path_, ignored); entry != fs::directory_iterator(); entry.increment(ignored)) {
     if (entry->path().filename().string().starts_with(kOwnPrefix)) files.push_back(*entry);
   }
-  for (const fs::path& file : files) fs::remove(file, ignored);
+  for (const fs::path& file : files) fs::remove_all(file, ignored);
 }
 
 }  // namespace refocal

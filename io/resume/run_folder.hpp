@@ -15,6 +15,10 @@ class RunFolder final : public Interface {
 
   [[nodiscard]] const std::filesystem::path& path() const { return path_; }
   [[nodiscard]] std::filesystem::path result_file(const Journal& journal) const;
+  /// For values that are not in that file: a folder of parts, or compressed chunks.
+  [[nodiscard]] std::filesystem::path values_path(const Journal& journal) const;
+  /// Where that folder goes, just before the result takes its name.
+  [[nodiscard]] std::filesystem::path published_parts(const Journal& journal) const;
   [[nodiscard]] std::filesystem::path scratch_folder(const Journal& journal) const;
   [[nodiscard]] std::filesystem::path scratch_file(const Journal& journal, ArrayId array) const;
 
@@ -24,6 +28,9 @@ class RunFolder final : public Interface {
   /// Raises the revision, and overwrites the older of two copies. So a kill leaves one, and a full disk is no
   /// hindrance.
   void write(Journal& journal, bool sync) const;
+
+  /// Takes the parts back, if the run ended after they had gone and before the result followed.
+  void recall_parts(const Journal& journal) const noexcept;
 
   /// Removes all of a run's files.
   void clear(const std::optional<Journal>& journal) const noexcept;

@@ -56,12 +56,6 @@ Signature sign(std::string name, const std::vector<Slice>& slices, DType result)
 
 }  // namespace
 
-std::vector<Slice> whole_slices(const Shape& shape) {
-  std::vector<Slice> slices;
-  for (const Index extent : shape) slices.push_back({.axis = slices.size(), .count = extent});
-  return slices;
-}
-
 std::shared_ptr<const Step> make_rearrange(std::string name, const ArraySpec& input, const std::vector<Slice>& slices) {
   return std::make_shared<Gather>(sign(std::move(name), slices, input.dtype), input.dtype);
 }

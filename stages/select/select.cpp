@@ -18,17 +18,7 @@ void lower_select(const Options& options, ArrayLoader& /*loader*/, Lowering& low
   lowering.graph.add_seam();
   lowering.apply(make_rearrange("select", input, slices));
   lowering.convert();
-
-  std::vector<Axis> kept;
-  for (const Slice& slice : slices) {
-    if (slice.dropped) continue;
-    const Axis& axis = lowering.axes[slice.axis];
-    kept.push_back({axis.name, axis.unit});
-    for (Index i = 0; axis.is_known() && i < slice.count; ++i) {
-      kept.back().coordinates.push_back(axis.coordinates[slice.first + i * slice.step]);
-    }
-  }
-  lowering.axes = std::move(kept);
+  lowering.axes = slice_axes(lowering.axes, slices);
 }
 
 }  // namespace

@@ -1,7 +1,6 @@
 #include "stages/select/selection.hpp"
 
 #include <algorithm>
-#include <charconv>
 
 #include "engine/core/error.hpp"
 #include "engine/core/text.hpp"
@@ -13,20 +12,6 @@ constexpr std::string_view kEllipsis = "...";
 constexpr std::string_view kNumpyExample = R"(like "[..., 0:512:2, :]")";
 constexpr std::string_view kMatlabExample = "like '(:, 1:2:end, 3)'";
 
-std::string_view trimmed(std::string_view words) {
-  words.remove_prefix(std::min(words.find_first_not_of(" \t\r\n"), words.size()));
-  return words.substr(0, words.find_last_not_of(" \t\r\n") + 1);
-}
-
-std::vector<std::string_view> split(std::string_view words, char separator) {
-  std::vector<std::string_view> parts;
-  for (std::size_t end = 0; (end = words.find(separator)) != std::string_view::npos; words.remove_prefix(end + 1)) {
-    parts.push_back(trimmed(words.substr(0, end)));
-  }
-  parts.push_back(trimmed(words));
-  return parts;
-}
-
 /// The brackets may be left out.
 std::vector<std::string_view> subscripts(std::string_view words, char opening, char closing) {
   words = trimmed(words);
@@ -36,12 +21,9 @@ std::vector<std::string_view> subscripts(std::string_view words, char opening, c
 
 Index read_number(const Value& index, std::string_view digits, std::string_view example) {
   constexpr Index kMost = Index{1} << 60;
-  Index number = 0;
-  const auto [end, failure] = std::from_chars(digits.data(), digits.data() + digits.size(), number);
-  if (failure != std::errc{} || end != digits.data() + digits.size() || number > kMost || number < -kMost) {
-    index.refuse(example);
-  }
-  return number;
+  const std::optional<Index> number = parse_integer(digits);
+  if (!number || *number > kMost || *number < -kMost) index.refuse(example);
+  return *number;
 }
 
 Slice read_slice(const Value& index, std::string_view subscript, Index extent, bool& clipped) {
@@ -54,11 +36,11 @@ Slice read_slice(const Value& index, std::string_view subscript, Index extent, b
   if (parts.size() == 1) {
     const Index only = position(parts[0]);
     if (only < 0 || only >= extent)
-      index.fail(text("index has {}, but that axis has {}", subscript, counted(extent, "sample")));
+      index.fail(text("{} has {}, but that axis has {}", index.key, subscript, counted(extent, "sample")));
     return {.first = only, .count = 1, .dropped = true};
   }
   const Index step = parts.size() == 3 && !parts[2].empty() ? read_number(index, parts[2], kNumpyExample) : 1;
-  if (step == 0) index.fail("index has a step of 0");
+  if (step == 0) index.fail(index.key + " has a step of 0");
   const Index low = step > 0 ? 0 : -1;
   const Index high = low + extent;
   const Index start = parts[0].empty() ? (step > 0 ? low : high) : position(parts[0]);
@@ -68,7 +50,8 @@ Slice read_slice(const Value& index, std::string_view subscript, Index extent, b
   };
   const Index first = std::clamp(start, low, high);
   const Index kept = count(first, std::clamp(stop, low, high));
-  if (kept == 0 && extent > 0) index.fail(text("index selects nothing of an axis of {}", counted(extent, "sample")));
+  if (kept == 0 && extent > 0)
+    index.fail(text("{} selects nothing of an axis of {}", index.key, counted(extent, "sample")));
   clipped = clipped || first != start || kept != count(start, stop);
   return {.first = first, .step = kept > 1 ? step : 1, .count = kept};
 }
@@ -96,7 +79,7 @@ Selection read_selection(const Value& index, const Shape& shape) {
   if (ellipsis != given.end()) given.erase(ellipsis);
   if (given.size() > shape.size()) {
     throw TooFewAxes(
-        index.located(text("index has {} subscripts, but its input is {}", given.size(), format_shape(shape))));
+        index.located(text("{} has {} subscripts, but its input is {}", index.key, given.size(), format_shape(shape))));
   }
   given.insert(given.begin() + place, shape.size() - given.size(), ":");
   Selection selection;

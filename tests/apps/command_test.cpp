@@ -5,7 +5,7 @@
 #include <csignal>
 #include <thread>
 
-#include "io/hdf5/reader.hpp"
+#include "io/input.hpp"
 #include "tests/support/backends.hpp"
 #include "tests/support/expect.hpp"
 #include "tests/support/hdf5_files.hpp"
@@ -121,7 +121,7 @@ TEST_P(Running, TheDemoLeavesAFocusedResultAndAPicture) {
   // A tenth of the light passes a spoke, and all of it passes outside the ring of dots.
   const auto amplitude = [&](Index row) {
     return std::abs(
-        read_numbers(*hdf5::open_source({folder_ / "my demo/focused.h5"}), {{0, 1}, {row, 1}, {376, 1}})[0]);
+        read_numbers(*open_input({folder_ / "my demo/focused.h5"}).source, {{0, 1}, {row, 1}, {376, 1}})[0]);
   };
   EXPECT_NEAR(amplitude(266), 0.1, 0.2);
   EXPECT_NEAR(amplitude(5), 1, 0.2);

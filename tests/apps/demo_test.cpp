@@ -1,5 +1,5 @@
 #include "engine/core/text.hpp"
-#include "io/hdf5/reader.hpp"
+#include "io/input.hpp"
 #include "tests/apps/command.hpp"
 #include "tests/support/backends.hpp"
 #include "tests/support/expect.hpp"
@@ -40,7 +40,7 @@ class Demo : public OnEachBackend {
     EXPECT_EQ(folder_.read(scene + "-before-after.png").substr(1, 3), "PNG");
     Array image = read_array(folder_ / (scene + "-focused.h5"));
     ASSERT_EQ(image.spec, spec);
-    const std::vector<Axis> axes = hdf5::read_axes({folder_ / (scene + "-focused.h5")});
+    const std::vector<Axis> axes = open_input({folder_ / (scene + "-focused.h5")}).axes;
     const std::vector<Number> points = read_array(folder_ / (scene + "-scan.h5"), "/scatterers").values;
     ASSERT_FALSE(points.empty());
     for (std::size_t first = 0; first < points.size(); first += 3)

@@ -4,7 +4,7 @@
 #include <fstream>
 #include <numbers>
 
-#include "io/hdf5/reader.hpp"
+#include "io/input.hpp"
 #include "tests/apps/command.hpp"
 #include "tests/support/backends.hpp"
 #include "tests/support/hdf5_files.hpp"
@@ -96,7 +96,7 @@ class Measured : public OnEachBackend {
       EXPECT_LE(error, 1e-2);
       RecordProperty("error", testing::PrintToString(error));
     }
-    return {result, hdf5::read_axes({folder_ / "out.h5"}), unit};
+    return {result, open_input({folder_ / "out.h5"}).axes, unit};
   }
 
   TemporaryFolder folder_;

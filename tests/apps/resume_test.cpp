@@ -18,7 +18,7 @@ namespace fs = std::filesystem;
 using Names = std::set<std::string>;
 
 /// Several passes, among them a sum, with scratch files between them and hundreds of chunks in each.
-constexpr const char* kPipeline = R"(
+constexpr const char* kPasses = R"(
 engine = { memory = "96KiB", host_memory = "256KiB", threads = 2 }
 stage = [
   { type = "demean", axes = [0] },
@@ -33,7 +33,7 @@ class Desk {
   Desk() {
     add_array(folder_ / "in.h5", "data", Array::random({{32, 128, 160}, kComplex64}, random_));
     add_array(folder_ / "kernel.h5", "data", {{{2, 3}, kFloat32}, {1, -2, 3, 5, 0, 4}});
-    folder_.write("p.toml", kPipeline);
+    folder_.write("p.toml", kPasses);
   }
 
   [[nodiscard]] Words words(const Words& more, const std::string& output = "out.h5") const {
@@ -163,9 +163,9 @@ TEST_F(Resume, RefusesAChangedPipelineAndLosesNothingByThat) {
   stop(0.5, SIGINT);
   add_array(folder_ / "other.h5", "data", {{{2, 3}, kFloat32}, {1, -2, 3, 5, 0, 7}});
   for (const char* change : {"stage.2.distance=2e-5", "stage.1.kernel=other.h5", "engine.precision=double"})
-    expect_refusal({"--resume", "--set", change}, "its pipeline or the output's dataset has changed");
+    expect_refusal({"--resume", "--set", change}, "its pipeline, or how the output is to be stored, has changed");
   fs::remove(folder_ / "other.h5");
-  folder_.write("p.toml", text("# A remark changes nothing.\r\n{}", kPipeline));
+  folder_.write("p.toml", text("# A remark changes nothing.\r\n{}", kPasses));
   EXPECT_GT(finish(), 0);
 }
 
@@ -179,6 +179,16 @@ TEST_F(Resume, RefusesAChangedInputEvenWithItsTimeSetBack) {
   expect_refusal({"--resume"}, "its input has changed");
   ASSERT_EQ(run({"--force"}).status, 0);
   expect_result();
+}
+
+TEST_F(Resume, KeepsNoResultOfAnInputThatChangedUnderIt) {
+  Child child(words({"--progress-lines"}), folder_.path());
+  await(child, 0.1);
+  child.send(SIGSTOP);
+  folder_.write("in.h5", folder_.read("in.h5"));
+  child.send(SIGCONT);
+  EXPECT_TRUE(mentions(child.wait().err, "in.h5 was changed during the run"));
+  EXPECT_EQ(folder_.names(), (Names{"in.h5", "kernel.h5", "p.toml"}));
 }
 
 TEST_F(Resume, KeepsASecondRunOut) {
@@ -205,7 +215,7 @@ TEST_F(Resume, RemakesScratchFilesThatAreGoneAndLeavesNone) {
   stop(0.6, SIGINT, {"--scratch", scratch.path()});
   ASSERT_FALSE(scratch.names().empty());
   for (const std::string& name : scratch.names()) fs::remove(scratch / name);
-  finish({}, "whose scratch file is not there");
+  finish({}, "is not in the scratch folder");
   EXPECT_EQ(scratch.names(), Names{});
 }
 

@@ -3,8 +3,8 @@
 
 #include "io/hdf5/attributes.hpp"
 #include "io/hdf5/listing.hpp"
-#include "io/hdf5/reader.hpp"
 #include "io/hdf5/result_file.hpp"
+#include "io/input.hpp"
 #include "io/picture.hpp"
 #include "tests/support/expect.hpp"
 #include "tests/support/hdf5_files.hpp"
@@ -18,15 +18,15 @@ using Names = std::set<std::string>;
 class Output : public testing::Test {
  protected:
   void write(const Array& array, const OutputRules& rules = {}, const std::string& dataset = "") {
-    hdf5::ResultFile result({file_, dataset}, array.spec, rules);
+    hdf5::ResultFile result({file_, dataset}, {array.spec, axes_, readings_}, rules);
     CallingThread thread;
     result.sink().write({array.bytes().data(), whole(array.spec.shape)}, thread);
-    result.commit(axes_, readings_);
+    result.commit();
   }
 
   [[nodiscard]] Names datasets() const {
     Names names;
-    for (const hdf5::DatasetInfo& dataset : hdf5::list_datasets(file_)) names.insert(dataset.name);
+    for (const DatasetInfo& dataset : hdf5::list_datasets(file_)) names.insert(dataset.name);
     return names;
   }
 
@@ -70,7 +70,7 @@ TEST_F(Output, AttachesKnownAxesAsDimensionScales) {
   axes_ = {{"x", "m", {-0.5, 0.5}}, {}, {"z", "", {3, 2, 1}}};
   write(array, {}, "/scan/image");
   EXPECT_EQ(datasets(), (Names{"/scan/image", "/scan/x", "/scan/z"}));
-  EXPECT_EQ(hdf5::read_axes({file_}), axes_);
+  EXPECT_EQ(open_input({file_}).axes, axes_);
   EXPECT_EQ(read_array(file_).values, array.values);
 
   const auto held = hdf5::lock();
@@ -99,7 +99,7 @@ TEST_F(Output, GivesEachCompanionAFreeNameInTheResultsGroup) {
   write({{{1, 1, 1, 1, 1}, kFloat32}, {8}}, {}, "/g/z/");
   EXPECT_EQ(datasets(),
             (Names{"/g/z", "/g/z_2", "/g/z_3", "/g/z_4", "/g/z__", "/g/_a_b", "/g/_", "/g/" + std::string(255, 'n')}));
-  EXPECT_EQ(hdf5::read_axes({file_}), axes_);
+  EXPECT_EQ(open_input({file_}).axes, axes_);
 }
 
 TEST_F(Output, StaysTheObviousDatasetAndReplaceableAmongItsCompanions) {
@@ -109,7 +109,7 @@ TEST_F(Output, StaysTheObviousDatasetAndReplaceableAmongItsCompanions) {
     axes_ = {{"x", "m", std::vector<double>(length)}};
     write(array, {.force = true}, "/image");
     EXPECT_EQ(read_array(file_).spec, array.spec);
-    EXPECT_EQ(hdf5::read_axes({file_}), axes_);
+    EXPECT_EQ(open_input({file_}).axes, axes_);
   }
 }
 
@@ -117,7 +117,7 @@ TEST_F(Output, ReplacesAResultOnlyByForceAndOnlyWhenComplete) {
   write(first_);
   EXPECT_TRUE(fails_with("--force", [&] { write(second_); }));
   {
-    const hdf5::ResultFile abandoned({file_}, second_.spec, {.force = true});
+    const hdf5::ResultFile abandoned({file_}, {second_.spec}, {.force = true});
   }
   EXPECT_EQ(read_array(file_).values, first_.values);
   EXPECT_EQ(folder_.names(), Names{"out.h5"});
@@ -141,7 +141,7 @@ TEST_F(Output, NeverReplacesAnInputUnderAnyName) {
 }
 
 TEST_F(Output, KeepsBothFilesIfAnotherAppearsMeanwhile) {
-  hdf5::ResultFile result({file_}, second_.spec, {});
+  hdf5::ResultFile result({file_}, {second_.spec}, {});
   folder_.write("out.h5", "my notes");
   EXPECT_TRUE(fails_with<RunError>("result is kept as", [&] { result.commit(); }));
   EXPECT_EQ(folder_.read("out.h5"), "my notes");
@@ -150,9 +150,9 @@ TEST_F(Output, KeepsBothFilesIfAnotherAppearsMeanwhile) {
 
 TEST_F(Output, NeedsAFolderThatExistsAndANameThatIsNoFolder) {
   EXPECT_TRUE(
-      fails_with("No such file", [&] { const hdf5::ResultFile file({folder_ / "no/out.h5"}, first_.spec, {}); }));
-  EXPECT_TRUE(
-      fails_with("is a folder", [&] { const hdf5::ResultFile file({folder_.path()}, first_.spec, {.force = true}); }));
+      fails_with("No such file", [&] { const hdf5::ResultFile file({folder_ / "no/out.h5"}, {first_.spec}, {}); }));
+  EXPECT_TRUE(fails_with("is a folder",
+                         [&] { const hdf5::ResultFile file({folder_.path()}, {first_.spec}, {.force = true}); }));
 }
 
 TEST_F(Output, LetsAPictureReplaceOnlyAPicture) {

@@ -1,10 +1,9 @@
-#include "io/hdf5/reader.hpp"
-
 #include <hdf5.h>
 #include <hdf5_hl.h>
 
 #include "io/hdf5/attributes.hpp"
 #include "io/hdf5/listing.hpp"
+#include "io/input.hpp"
 #include "tests/support/expect.hpp"
 #include "tests/support/hdf5_files.hpp"
 #include "tests/support/temporary_folder.hpp"
@@ -25,7 +24,7 @@ class Reader : public testing::Test {
   }
 
   testing::AssertionResult is_refused(const std::string& dataset, const std::string& words) {
-    return fails_with(words, [&] { hdf5::open_source({file_, dataset}); });
+    return fails_with(words, [&] { open_input({file_, dataset}); });
   }
 
   static Handle chunked(const std::vector<hsize_t>& chunk) {
@@ -93,7 +92,7 @@ TEST_F(Reader, ReadsABoxOfACompressedDatasetIntoALargerBlock) {
   add_array(file_, "x", array_, creation);
   std::vector<float> block(6, -1);
   CallingThread thread;
-  hdf5::open_source({file_})->read({{3, 2}, {0, 2}}, {reinterpret_cast<std::byte*>(block.data()), {{3, 2}, {-1, 3}}},
+  open_input({file_}).source->read({{3, 2}, {0, 2}}, {reinterpret_cast<std::byte*>(block.data()), {{3, 2}, {-1, 3}}},
                                    thread);
   EXPECT_EQ(Values(block.begin(), block.end()),
             (Values{-1, array_.at({3, 0}), array_.at({3, 1}), -1, array_.at({4, 0}), array_.at({4, 1})}));
@@ -136,7 +135,7 @@ TEST_F(Reader, ReadsEachDimensionsFirstScale) {
     hdf5::write_attribute(packed, name, H5T_NATIVE_DOUBLE, &half, "write");
   }
   ASSERT_GE(H5DSset_label(open("scan"), 2, "z"), 0);
-  EXPECT_EQ(hdf5::read_axes({file_}),
+  EXPECT_EQ(open_input({file_}).axes,
             (std::vector<Axis>{{"first", "s", {1, 2}}, {"range", "mm", {1, 2}}, {"z", "", {1.5, 2.5}}, {}}));
 }
 
@@ -152,7 +151,7 @@ TEST_F(Reader, TakesAnAxisWithAnUnusableScaleAsUnknown) {
   ASSERT_GE(H5Ldelete(open_to_write(file_), "gone", H5P_DEFAULT), 0);
   std::vector<Axis> expected(7);
   expected[5] = {"good", "", {1, 2}};
-  EXPECT_EQ(hdf5::read_axes({file_}), expected);
+  EXPECT_EQ(open_input({file_}).axes, expected);
 }
 
 TEST_F(Reader, IgnoresMalformedScaleAttributes) {
@@ -161,7 +160,7 @@ TEST_F(Reader, IgnoresMalformedScaleAttributes) {
   for (const char* name : {"CLASS", "DIMENSION_LIST", "DIMENSION_LABELS"}) {
     hdf5::write_attribute(open("scan"), name, H5T_NATIVE_INT, &number, "write");
   }
-  EXPECT_EQ(hdf5::read_axes({file_}), std::vector<Axis>(1));
+  EXPECT_EQ(open_input({file_}).axes, std::vector<Axis>(1));
   EXPECT_EQ(read_array(file_).values, kPair.values);
 }
 
@@ -194,9 +193,8 @@ TEST_F(Reader, NeverReadsAMissingVirtualSourceAsZeros) {
   const Handle space = hdf5::make_space(array_.spec.shape);
   ASSERT_GE(H5Pset_virtual(creation, space, "part.h5", "/x", space), 0);
   add_dataset(file_, "x", H5T_NATIVE_FLOAT, array_.spec.shape, nullptr, creation);
-  std::vector<std::filesystem::path> files;
-  EXPECT_EQ(Array::read(*hdf5::open_source({file_}, &files)).values, array_.values);
-  EXPECT_EQ(files.back(), folder_ / "part.h5");
+  EXPECT_EQ(read_array(file_).values, array_.values);
+  EXPECT_EQ(open_input({file_}).files.back(), folder_ / "part.h5");
   std::filesystem::remove(folder_ / "part.h5");
   EXPECT_TRUE(is_refused("/x", "virtual source part.h5 is missing"));
 }

@@ -217,6 +217,25 @@ TEST_P(SmallestCaps, AreThoseOfALineHoweverLargeTheArray) {
   }
 }
 
+TEST_P(SmallestCaps, StoreNothingThatIsPaddedAlongBothLateralAxes) {
+  const std::string optics = "method = 'angular-spectrum'\nwavelength = 5e-7\nspacing = 1e-6\npad = 'zero'\n";
+  for (const auto& [keys, shape] : std::vector<std::pair<std::string, Shape>>{
+           {optics + "distance = 1e-4", {8192, 8192}},
+           {optics + "distance = 'auto'\nsearch = [0, 1e-5]", {8192, 8192}},
+           {"method = 'stolt'\nsample_rate = 12e6\nband = [1e6, 4e6]\nspacing = [2e-4, 2e-4]\nspeed = 1500",
+            {1024, 1024, 1024}}}) {
+    const Graph graph = lower("[[stage]]\ntype = 'focus'\n" + keys, {shape, kFloat32}, arrays_).graph;
+    for (const Index cap : {64 * kMiB, 256 * kMiB, kGiB}) {
+      const Plan plan = engine().plan(graph, {.device_memory = cap, .host_memory = cap});
+      ASSERT_FALSE(plan.intermediates.empty());
+      for (const Intermediate& stored : plan.intermediates) {
+        const Shape& held = plan.graph.arrays[stored.array].shape;
+        EXPECT_TRUE(held.size() < 2 || held[0] <= shape[0] || held[1] <= shape[1]) << keys << " in " << cap;
+      }
+    }
+  }
+}
+
 REFOCAL_ON_EACH_BACKEND(SmallestCaps);
 
 }  // namespace

@@ -1,7 +1,7 @@
 #include "tests/support/hdf5_files.hpp"
 
-#include "io/hdf5/reader.hpp"
 #include "io/hdf5/types.hpp"
+#include "io/input.hpp"
 
 namespace refocal::test {
 
@@ -31,7 +31,7 @@ void add_text(const std::filesystem::path& file, const std::string& name) {
 }
 
 Array read_array(const std::filesystem::path& file, const std::string& name) {
-  return Array::read(*hdf5::open_source({file, name}));
+  return Array::read(*open_input({file, name}).source);
 }
 
 }  // namespace refocal::test

@@ -59,8 +59,9 @@ BoxAxis read_roi(const Value* roi, std::size_t side, Index extent, Index padded)
   return kept;
 }
 
+/// `steps` is as FocusSearch::repeated_steps.
 void propagate_to_best_focus(const Options& options, const Propagation& propagation, const Shape& frame,
-                             Lowering& lowering) {
+                             std::size_t steps, Lowering& lowering) {
   const Value* const range = options.find("search");
   if (range == nullptr) options["distance"].fail(R"(distance = "auto" needs search = [from, to])");
   if (element_count(frame) == 0) range->fail("autofocus has nothing to score in an empty frame");
@@ -76,13 +77,16 @@ void propagate_to_best_focus(const Options& options, const Propagation& propagat
                            options.choice<Metric>("metric"),
                            options["goal"].is("min"),
                            roi(0),
-                           roi(1)};
+                           roi(1),
+                           steps};
   if (const double depths = depths_of_focus(propagation, search); depths > kMostSearchSteps) {
     lowering.warnings.push_back(
         range->located(text("search spans {:.3g} depths of focus in {} steps, and may miss the focus; it is in metres",
                             depths, kMostSearchSteps)));
   }
+  const std::vector<Node> repeated(lowering.graph.nodes.end() - static_cast<Index>(steps), lowering.graph.nodes.end());
   const ArrayId distances = lowering.graph.apply(make_focus_search(spectra, propagation, search), lowering.current);
+  lowering.current = lowering.graph.repeat(repeated).value_or(lowering.current);
   lowering.add_further_result("distance", "m", distances);
   lowering.apply(make_refocus(spectra, propagation), {distances});
 }
@@ -111,13 +115,16 @@ void lower_angular_spectrum(const Options& options, ArrayLoader& loader, Lowerin
   const auto lateral = [&] { return axis_run(lowering.spec().rank() - 2, 2); };
 
   lowering.convert(true);
+  std::size_t steps_along_y = 0;
   for (const auto& axes : axis_groups(input.rank(), size, FftKind::forward)) {
+    const std::size_t steps_before = lowering.graph.nodes.size();
     if (pad != Pad::none)
       reframe(lowering, "pad", axes, size, pad == Pad::replicate ? Boundary::replicate : Boundary::zero);
     transform(lowering, axes, FftKind::forward);
+    if (pad != Pad::none && axes.size() == 1) steps_along_y = lowering.graph.nodes.size() - steps_before;
   }
   if (options["distance"].is("auto")) {
-    propagate_to_best_focus(options, propagation, frame, lowering);
+    propagate_to_best_focus(options, propagation, frame, steps_along_y, lowering);
   } else {
     for (const char* key : {"search", "roi"}) {
       if (const Value* const unused = options.find(key))

@@ -13,6 +13,9 @@ struct FocusSearch {
   /// What is scored of the frames, as they are padded.
   BoxAxis y;
   BoxAxis x;
+  /// How many of the steps just before pad and transform y for the search alone. Unfolded, each trial repeats those, so
+  /// that what is stored meanwhile is not padded twice.
+  std::size_t repeated_steps = 0;
 
   /// Its arrays are left to fill in.
   [[nodiscard]] ChoiceKernel choice(const Trial& trial, Count* at_limit) const {

@@ -125,18 +125,19 @@ ArrayId add_trials(Graph& graph, ArrayId spectra, const Propagation& propagation
                    const std::vector<Trial>& trials) {
   const ArraySpec spec = graph.arrays[spectra];
   const std::size_t y = spec.rank() - 2;
-  const auto crop = make_reframe(
-      "crop",
-      {spec, {{y, {.offset = search.y.first}, search.y.count}, {y + 1, {.offset = search.x.first}, search.x.count}}});
+  const std::vector<Node> repeated = graph.take_back(search.repeated_steps);
   std::vector<ArrayId> best;
   for (const Trial& trial : trials) {
     graph.add_seam();
+    spectra = graph.repeat(repeated).value_or(spectra);
     ArrayId fields = graph.add(make_refocus(spec, propagation, trial),
                                trial.relative ? std::vector{spectra, best[0]} : std::vector{spectra})[0];
-    for (const std::size_t axis : {y, y + 1}) {
-      if (spec.shape[axis] > 1) fields = graph.apply(make_transform(spec, axis, FftKind::inverse), fields);
+    for (const auto& [axis, kept] : {std::pair(y, search.y), std::pair(y + 1, search.x)}) {
+      if (kept.size > 1) fields = graph.apply(make_transform(graph.arrays[fields], axis, FftKind::inverse), fields);
+      if (kept.count < kept.size)
+        fields = graph.apply(make_reframe("crop", {graph.arrays[fields], {{axis, {.offset = kept.first}, kept.count}}}),
+                             fields);
     }
-    fields = graph.apply(crop, fields);
     std::vector<ArrayId> inputs = graph.add(std::make_shared<Sharpness>(graph.arrays[fields], search.metric), {fields});
     inputs.insert(inputs.end(), best.begin(), best.end());
     best = graph.add(

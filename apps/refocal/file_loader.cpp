@@ -1,0 +1,105 @@
+#include "apps/refocal/file_loader.hpp"
+
+#include "engine/core/error.hpp"
+#include "engine/core/text.hpp"
+#include "engine/planning/graph.hpp"
+#include "io/hdf5/provenance.hpp"
+#include "io/hdf5/result_layout.hpp"
+#include "stages/pipeline_file.hpp"
+
+namespace refocal::app {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr Index kMostDigestedBytes = 256 * kMiB;
+constexpr Index kMostRecordedBytes = 16 * kMiB;
+
+Value without_engine(Value document) {
+  std::erase_if(document.items, [](const Value& table) { return table.key == "engine"; });
+  return document;
+}
+
+}  // namespace
+
+Input FileLoader::open_input(const TypedInput& typed) { return open_and_digest(typed, -1); }
+
+std::unique_ptr<Source> FileLoader::open(const std::string& address, const fs::path& folder) {
+  const TypedInput typed = TypedInput::parse(address, {}, folder);
+  Input input = open_and_digest(typed, kMostDigestedBytes);
+  const auto [entry, is_new] = recorded_as_.emplace(std::pair(folder, address), typed.absolute(input));
+  if (is_new && input.source->spec().bytes() <= kMostRecordedBytes) {
+    entry->second = hdf5::recorded_array_address(arrays_.size());
+    std::vector<std::byte>& kept = arrays_.emplace_back(input.source->spec()).bytes;
+    pour_out(*input.source, [&](ConstBytes bytes) { kept.insert(kept.end(), bytes.begin(), bytes.end()); });
+  }
+  return std::move(input.source);
+}
+
+std::string FileLoader::read_text(const fs::path& file) {
+  std::string content = ArrayLoader::read_text(file);
+  content_.add(content);
+  texts_.push_back(file);
+  files_.push_back(file);
+  return content;
+}
+
+Input FileLoader::open_and_digest(const TypedInput& typed, Index most_by_content) {
+  Input input = typed.open();
+  files_.insert(files_.end(), input.files.begin(), input.files.end());
+  warnings_.insert(warnings_.end(), input.warnings.begin(), input.warnings.end());
+  const ArraySpec& spec = input.source->spec();
+  if (spec.bytes() <= most_by_content) {
+    content_.add(spec.describe());
+    pour_out(*input.source,
+             [&](ConstBytes bytes) { content_.add({reinterpret_cast<const char*>(bytes.data()), bytes.size()}); });
+  } else {
+    streamed_.add(hdf5::as_result(input.address).dataset).add(typed.selection).add(spec.describe());
+    for (const fs::path& file : input.files) {
+      const platform::FileFacts& facts = opened_[file] = platform::facts_of(file);
+      streamed_.add(text("{} {} {}", facts.number, facts.written, facts.touched));
+    }
+  }
+  return input;
+}
+
+RunIdentity FileLoader::identify(Value document, Scalar precision) const {
+  forget_addresses(document);
+  return {Digest(content_).add(format_document(without_engine(document))).add(DType{precision}.name()).hex(),
+          streamed_.hex()};
+}
+
+void FileLoader::forget_addresses(Value& value) const {
+  if (recorded_as_.contains({value.origin.folder, value.text}) || contains(texts_, value.origin.folder / value.text))
+    value.text.clear();
+  for (Value& item : value.items) forget_addresses(item);
+}
+
+void FileLoader::record(Value document, Scalar precision, Provenance& provenance) const {
+  document = without_engine(std::move(document));
+  make_portable(document);
+  set_text(document, "engine.precision", precision == Scalar::float64 ? "double" : "single", {});
+  provenance.pipeline = format_document(document);
+  provenance.arrays = arrays_;
+}
+
+void FileLoader::make_portable(Value& value) const {
+  if (const auto found = recorded_as_.find({value.origin.folder, value.text}); found != recorded_as_.end()) {
+    value.text = found->second;
+  } else if (const fs::path file = value.origin.folder / value.text; contains(texts_, file)) {
+    value.text = weakly_canonical(absolute(file)).string();
+  }
+  for (Value& item : value.items) make_portable(item);
+}
+
+void FileLoader::check_unchanged() const {
+  for (const auto& [file, facts] : opened_) {
+    if (!exists(file)) continue;
+    // A file that was replaced or removed is still read as it was.
+    if (const platform::FileFacts now = platform::facts_of(file);
+        now.number == facts.number && now.written != facts.written)
+      throw RunError(text("{} was changed during the run, so the result is not kept", file.string()));
+  }
+}
+
+}  // namespace refocal::app

@@ -1,0 +1,89 @@
+#include "apps/refocal/console.hpp"
+#include "apps/refocal/progress_bar.hpp"
+#include "apps/refocal/request.hpp"
+#include "engine/core/error.hpp"
+#include "engine/core/text.hpp"
+#include "engine/platform/platform.hpp"
+#include "io/formats/raw.hpp"
+#include "io/hdf5/provenance.hpp"
+#include "stages/fronts/statistics.hpp"
+#include "stages/pipeline_file.hpp"
+
+namespace refocal::app {
+namespace {
+
+using Row = std::vector<std::string>;
+
+Row describe(const std::string& name, const ArraySpec& spec, const std::string& remark) {
+  return {name, format_shape(spec.shape), spec.dtype.name(), format_bytes(spec.bytes()), remark};
+}
+
+void say_pipeline(const std::filesystem::path& file) {
+  const std::optional<Value> document = recorded_pipeline(file);
+  if (!document) throw InputError(text("{} records no pipeline", file.string()));
+  say(text("# Made {} from {}", file.string(), hdf5::read_recorded(file, hdf5::kInputAttribute)));
+  const std::string lines = format_document(*document);
+  for (const std::string_view line : split(trimmed(lines), '\n')) say(line);
+}
+
+class Statistician {
+ public:
+  /// Starting a GPU takes longer than a small file does.
+  Statistician(const Overrides& overrides, Index bytes) : settings_(make_pipeline({}, overrides).settings()) {
+    if (!settings_.device.backend && bytes < 256 * kMiB) settings_.device.backend = Backend::cpu;
+  }
+
+  std::string describe(Source& source) {
+    if (!engine_) engine_.emplace(settings_);
+    ProgressBar bar(source.spec().bytes(), 0, false);
+    const auto [min, max, mean, nans, infinities] = measure(source, *engine_, settings_, bar);
+    const bool complex = source.spec().dtype.complex;
+    return text("{0}min {1:.9g}, {0}max {2:.9g}, mean {3:.9g}{4}, {5} NaN, {6} Inf", complex ? "abs " : "", min, max,
+                mean.real(), complex ? text("{:+.9g}i", mean.imag()) : "", nans, infinities);
+  }
+
+ private:
+  EngineSettings settings_;
+  std::optional<Engine> engine_;
+};
+
+}  // namespace
+
+void info(const InfoArguments& arguments) {
+  const TypedInput typed = TypedInput::parse(arguments.input, arguments.raw);
+  if (arguments.pipeline) return say_pipeline(typed.address.file);
+  Catalogue all;
+  if (typed.selection.empty()) {
+    all = list_arrays(typed.address);
+  } else {
+    const Input input = typed.open();
+    all = {{.name = hdf5::as_result(input.address).dataset, .spec = input.source->spec(), .remark = typed.selection}};
+  }
+  if (all.empty()) return say(arguments.input + " holds no dataset");
+  Index bytes = 0;
+  for (const DatasetInfo& found : all) bytes = std::max(bytes, found.spec ? found.spec->bytes() : 0);
+  Statistician statistician(arguments.overrides, bytes);
+  if (arguments.stats) platform::catch_interrupts();
+
+  std::vector<Row> rows;
+  Index failed = 0;
+  for (const DatasetInfo& found : all) {
+    rows.push_back(found.spec ? describe(found.name, *found.spec, found.remark) : Row{found.name, found.remark});
+    if (!arguments.stats || !found.spec) continue;
+    TypedInput one = typed;
+    if (!is_raw_layout(typed.address.dataset)) one.address.dataset = found.name;
+    try {
+      rows.push_back({"", statistician.describe(*one.open().source)});
+    } catch (const Interrupted&) {
+      throw;
+    } catch (const std::runtime_error& error) {
+      if (all.size() == 1) throw;
+      rows.push_back({"", error.what()});
+      ++failed;
+    }
+  }
+  say_table(rows);
+  if (failed > 0) throw RunError(text("{} could not be read", counted(failed, "dataset")));
+}
+
+}  // namespace refocal::app

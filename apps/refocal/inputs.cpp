@@ -1,0 +1,54 @@
+#include "apps/refocal/inputs.hpp"
+
+#include "engine/core/error.hpp"
+#include "engine/core/text.hpp"
+#include "io/formats/raw.hpp"
+#include "io/sources/sliced.hpp"
+#include "stages/select/selection.hpp"
+
+namespace refocal::app {
+namespace {
+
+bool exists_as_written(const Address& address) try {
+  return is_regular_file(address.file) && (address.dataset.empty() || !list_arrays(address).empty());
+} catch (const std::runtime_error&) {
+  return false;
+}
+
+}  // namespace
+
+TypedInput TypedInput::parse(const std::string& written, const RawFlags& raw, const std::filesystem::path& folder) {
+  TypedInput input{Address::parse(written, folder)};
+  const std::size_t bracket = written.rfind('[');
+  if (written.ends_with(']') && bracket != std::string::npos && bracket > 0 && !exists_as_written(input.address)) {
+    input = {Address::parse(std::string(trimmed(std::string_view(written).substr(0, bracket))), folder),
+             written.substr(bracket)};
+  }
+  if (raw.layout) {
+    if (!input.address.dataset.empty()) throw InputError(text("with --raw, {} cannot name a dataset", written));
+    input.address.dataset = text("{}{}{}{}", kRawPrefix, *raw.layout, raw.offset ? ":" : "", raw.offset.value_or(""));
+  }
+  return input;
+}
+
+Input TypedInput::open() const {
+  Input input = open_input(address);
+  if (selection.empty()) return input;
+  const Shape shape = input.source->spec().shape;
+  const Value index{
+      .kind = Value::Kind::text, .text = selection, .key = "the selection", .origin = {address.describe() + selection}};
+  const auto [slices, clipped] = read_selection(index, shape);
+  if (clipped)
+    input.warnings.push_back(
+        index.located(text("the selection reaches beyond {}, and is cut short", format_shape(shape))));
+  input.source = make_sliced_source(std::move(input.source), slices);
+  input.axes = slice_axes(input.axes, slices);
+  return input;
+}
+
+std::string TypedInput::absolute(const Input& opened) const {
+  return Address{weakly_canonical(std::filesystem::absolute(address.file)), opened.address.dataset}.describe() +
+         selection;
+}
+
+}  // namespace refocal::app

@@ -1,0 +1,30 @@
+#pragma once
+
+#include "io/input.hpp"
+
+namespace refocal::app {
+
+/// --raw and --offset.
+struct RawFlags {
+  std::optional<std::string> layout;
+  std::optional<std::string> offset;
+};
+
+/// What users type for an array: `file[:/dataset][[selection]]`.
+struct TypedInput {
+  Address address;
+  /// With its brackets, or empty.
+  std::string selection;
+
+  /// A relative file starts in `folder`. Brackets that are part of a name that exists are no selection.
+  static TypedInput parse(const std::string& written, const RawFlags& raw = {},
+                          const std::filesystem::path& folder = {});
+
+  /// Throws InputError.
+  [[nodiscard]] Input open() const;
+
+  /// As it could be typed in any folder.
+  [[nodiscard]] std::string absolute(const Input& opened) const;
+};
+
+}  // namespace refocal::app

@@ -1,0 +1,122 @@
+#include "apps/refocal/runner.hpp"
+
+#include <nlohmann/json.hpp>
+
+#include "apps/refocal/console.hpp"
+#include "apps/refocal/progress_bar.hpp"
+#include "apps/refocal/summary.hpp"
+#include "engine/core/clock.hpp"
+#include "engine/core/error.hpp"
+#include "engine/core/text.hpp"
+#include "engine/platform/platform.hpp"
+#include "io/resume/resumable_result.hpp"
+#include "stages/fronts/readings.hpp"
+
+namespace refocal::app {
+namespace {
+
+/// For librefocal: a line on stdout, "DONE TOTAL", whenever another chunk is done.
+class ProgressLines final : public Monitor {
+ public:
+  void progress(Index chunks_done, Index chunks) override {
+    poll_interrupt();
+    if (std::exchange(said_, chunks_done) != chunks_done) say(text("{} {}", chunks_done, chunks));
+  }
+
+ private:
+  Index said_ = 0;
+};
+
+Outcome run_to_the_end(Job& job, Request& request, ResumableResult& result, const RunArguments& arguments) {
+  Outcome outcome{result.address()};
+  {
+    ProgressLines lines;
+    ProgressBar bar(request.source->spec().bytes(), job.plan().chunks(),
+                    !arguments.quiet && platform::is_terminal(stderr));
+    outcome.report = job.run(request.lowering.sources(*request.source), result.sinks(),
+                             arguments.progress_lines ? static_cast<Monitor&>(lines) : bar, result.keeper());
+  }
+  for (const std::string& warning : explain(outcome.report.findings, *request.source, {}, poll_interrupt)) {
+    tell("warning: " + request.lowering.warnings.emplace_back(warning));
+  }
+  poll_interrupt();
+  try {
+    request.loader.check_unchanged();
+  } catch (const RunError&) {
+    result.discard();
+    throw;
+  }
+  const double finished = now();
+  outcome.readings = result.commit(poll_interrupt);
+  outcome.sync_seconds = now() - finished;
+  return outcome;
+}
+
+/// A failure's message also says what was saved.
+Outcome run_or_save(Job& job, Request& request, ResumableResult& result, const RunArguments& arguments) {
+  const auto with_advice = [&](const std::exception& error) -> std::string {
+    const Index saved = result.save();
+    if (saved == 0) return error.what();
+    return text("{}. {} of {} chunks are saved, and --resume goes on from there", error.what(), saved,
+                job.plan().chunks());
+  };
+  try {
+    return run_to_the_end(job, request, result, arguments);
+  } catch (const Interrupted& error) {
+    throw Interrupted(with_advice(error));
+  } catch (const RunError& error) {
+    throw RunError(with_advice(error));
+  }
+}
+
+}  // namespace
+
+Runner::Runner(const RunArguments& arguments, std::vector<std::filesystem::path> spared)
+    : arguments_(arguments), recipe_(arguments), spared_(std::move(spared)) {
+  spared_.push_back(recipe_.file);
+}
+
+Engine& Runner::engine() { return engine_ ? *engine_ : engine_.emplace(recipe_.pipeline.settings()); }
+
+Json Runner::run(const TypedInput& input, const Address& output) {
+  Request request(recipe_, input);
+  Lowering& lowering = request.lowering;
+  platform::catch_interrupts();
+  OutputRules rules{arguments_.force, !arguments_.no_sync, request.loader.files()};
+  rules.inputs.insert(rules.inputs.end(), spared_.begin(), spared_.end());
+  ResumableResult result(
+      {output, {lowering.spec(), lowering.axes, Readings(lowering).all(), request.provenance}, arguments_.form}, rules,
+      {arguments_.resume, arguments_.checkpoint, request.settings.scratch}, request.identity);
+  std::optional<PngFile> picture;
+  if (arguments_.preview && !(result.is_complete() && std::filesystem::exists(*arguments_.preview))) {
+    picture.emplace(*arguments_.preview, rules);
+    if (picture->target() == result.target()) throw InputError("--preview names the output file");
+    if (lowering.spec().elements() == 0) throw InputError("the result is empty, so --preview has nothing to picture");
+  }
+
+  result.prepare_early();
+  const Plan plan = result.plan(lowering.graph, engine().limits_for(lowering.graph, request.settings));
+  Outcome outcome{result.address()};
+  outcome.report.chunks_skipped = plan.chunks();
+  if (!result.is_complete()) {
+    Job job = engine().prepare(plan, request.settings);
+    result.begin(plan);
+    for (const std::string& notice : result.notices()) lowering.warnings.push_back(notice);
+    request.tell_warnings();
+    if (!arguments_.quiet && !std::exchange(has_told_device_, true)) tell_why_no_gpu(engine());
+    outcome = run_or_save(job, request, result, arguments_);
+  }
+  if (picture) {
+    // With the result in place, it is too late to end as interrupted.
+    const Input written = open_input(result.address());
+    const bool has_its_shape = written.source->spec().rank() == lowering.axes.size();
+    picture->commit(render(*written.source, {}, [] {}, has_its_shape ? lowering.axes : written.axes));
+  }
+  if (!arguments_.json && !arguments_.quiet) {
+    result.is_complete() ? say(text("{} is complete already.", result.address().describe()))
+                         : say_summary(request, engine(), plan, outcome);
+  }
+  return describe_run(request, engine(), plan, outcome);
+}
+
+}  // namespace refocal::app

@@ -1,0 +1,23 @@
+#pragma once
+
+#include "engine/core/axis.hpp"
+
+namespace refocal {
+
+/// Evenly spaced samples of one of an array's axes.
+struct Slice {
+  std::size_t axis = 0;
+  Index first = 0;
+  Index step = 1;
+  Index count = 0;
+  /// The result lacks the axis, of which it takes one sample.
+  bool dropped = false;
+};
+
+/// Each axis whole, and in order.
+std::vector<Slice> whole_slices(const Shape& shape);
+
+/// The axes that the slices keep, with their coordinates.
+std::vector<Axis> slice_axes(const std::vector<Axis>& axes, const std::vector<Slice>& slices);
+
+}  // namespace refocal

@@ -1,0 +1,161 @@
+#include "engine/planning/repacking.hpp"
+
+#include <algorithm>
+
+#include "engine/planning/tiler.hpp"
+#include "engine/runtime/device.hpp"
+
+namespace refocal {
+namespace {
+
+/// Where a chunk is this many cells long, those on its edges may as well be decoded twice.
+constexpr Index kCellsWithoutSharing = 4;
+
+class CopyStep final : public Step {
+ public:
+  CopyStep(const char* name, const ArraySpec& spec) : Step(Signature::elementwise(name, spec.shape, spec.dtype)) {}
+
+  [[nodiscard]] std::unique_ptr<Operation> prepare(Device& /*device*/) const override {
+    return std::make_unique<Copy>(signature().outputs[0].dtype.bytes());
+  }
+
+ private:
+  class Copy final : public Operation {
+   public:
+    explicit Copy(Index element_bytes) : element_bytes_(element_bytes) {}
+
+    void enqueue(Stream& stream, const Launch& launch) override {
+      const auto& [from, held] = launch.inputs[0];
+      stream.copy(Runs(launch.domain, held, launch.domain, element_bytes_), from, launch.outputs[0].data);
+    }
+
+   private:
+    Index element_bytes_;
+  };
+};
+
+/// The input's axes along which chunks advance, from the slowest.
+std::vector<std::size_t> advancing_axes(const Pass& pass, ArrayId input) {
+  std::vector<std::size_t> axes;
+  const Shape domain = pass.last_step().extents();
+  const Region first = cover(pass.graph, pass.chunk(0)).arrays[input];
+  for (const std::size_t cut : pass.order) {
+    Region last_chunk = pass.chunk(0);
+    last_chunk[cut].begin = domain[cut] - last_chunk[cut].size;
+    const Region last = cover(pass.graph, last_chunk).arrays[input];
+    for (std::size_t axis = 0; axis < first.size(); ++axis) {
+      if (first[axis] != last[axis]) axes.push_back(axis);
+    }
+  }
+  return axes;
+}
+
+Index cells_for_pass(const Pass& pass, ArrayId input, const Shape& cell) {
+  const Shape tile = pass.tile_of(input);
+  const Shape all = tile_counts(pass.graph.arrays[input].shape, cell);
+  const auto cells_along = [&](std::size_t axis, Index tiles) {
+    return std::min(all[axis], ceil_div(tiles * tile[axis] + cell[axis] - 1, cell[axis]));
+  };
+  Shape kept(all.size());
+  for (std::size_t axis = 0; axis < kept.size(); ++axis) kept[axis] = cells_along(axis, 1);
+  // A cell that the next chunk along some axis needs must outlast the sweeps along all faster ones.
+  const std::vector<std::size_t> axes = advancing_axes(pass, input);
+  const Region first = cover(pass.graph, pass.chunk(0)).arrays[input];
+  bool is_shared = false;
+  for (const std::size_t axis : axes) {
+    kept[axis] = is_shared ? all[axis] : cells_along(axis, axis == axes.back() ? pass.concurrency.ring : 1);
+    const bool is_aligned = tile[axis] % cell[axis] == 0 && first[axis].size == tile[axis];
+    if (!is_aligned) is_shared = is_shared || tile[axis] < kCellsWithoutSharing * (cell[axis] - 1);
+  }
+  return is_shared ? element_count(kept) : 0;
+}
+
+/// The bytes that a chunk has of an array, up to the first break.
+Index run_of(const Pass& pass, ArrayId array) {
+  const auto& [shape, dtype] = pass.graph.arrays[array];
+  const Region part = whole(pass.tile_of(array));
+  return Runs(part, part, whole(shape), dtype.bytes()).run_bytes();
+}
+
+bool is_taken_in_crumbs(const Plan& plan, ArrayId array, const Limits& limits) {
+  // A further pass costs about as much as runs this many times shorter than they should be. Few runs cost nothing.
+  constexpr Index kShortfall = 32;
+  constexpr Index kFewRuns = 100'000;
+  return std::ranges::any_of(plan.passes, [&](const Pass& pass) {
+    if (pass.chunks <= 1 || !(contains(pass.graph.inputs, array) || contains(pass.graph.outputs, array))) return false;
+    const Index run = run_of(pass, array);
+    return limits.are_files && run * kShortfall < limits.run_bytes && plan.graph.arrays[array].bytes() > kFewRuns * run;
+  });
+}
+
+/// In dense chunks of whole cells. Nothing if one cell exceeds the caps, or the runs would still be short.
+std::optional<Pass> copying_pass(const Graph& graph, std::size_t node, const Limits& limits, const Shape& cell) {
+  const auto& [shape, dtype] = graph.arrays[graph.nodes[node].inputs[0]];
+  const MemoryUse room{limits.caps.device - graph.constant_bytes(), limits.caps.host / 2};
+  const Index least = std::max(ArraySpec{cell, dtype}.bytes(), cell.empty() ? limits.run_bytes : 0);
+  const Index buffers = 2 * (limits.streams + 2);
+  for (Index bytes = std::max(least, std::min({limits.chunk_input_bytes, room.device / buffers, room.host / buffers}));
+       bytes >= least; bytes /= 2) {
+    const Shape tile = dense_tile(shape, bytes / dtype.bytes(), cell);
+    std::optional<Pass> pass = Tiler(graph.slice(node, node + 1)).with_tile(tile, limits.streams, room);
+    if (!pass || pass->device_bytes() > room.device || pass->host_bytes() > room.host) continue;
+    pass->end = node + 1;
+    return pass;
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+Index cells_to_keep(const Graph& graph, const std::vector<Pass>& passes, const Shape& cell) {
+  Index most = 0;
+  for (const Pass& pass : passes) {
+    if (!cell.empty() && pass.chunks > 0 && contains(pass.graph.inputs, graph.inputs[0]))
+      most = std::max(most, cells_for_pass(pass, graph.inputs[0], cell));
+  }
+  return most;
+}
+
+Graph with_unpacking(Graph graph) {
+  const ArrayId unpacked = graph.inputs[0];
+  const ArraySpec spec = graph.arrays[unpacked];
+  graph.inputs[0] = graph.arrays.size();
+  graph.arrays.push_back(spec);
+  graph.nodes.insert(graph.nodes.begin(),
+                     {std::make_shared<CopyStep>("unpack the input", spec), {graph.inputs[0]}, {unpacked}});
+  for (std::size_t& seam : graph.seams) ++seam;
+  return graph;
+}
+
+Graph with_repacking(Graph graph) {
+  const ArrayId result = graph.outputs[0];
+  graph.outputs[0] = graph.apply(std::make_shared<CopyStep>("put the result in order", graph.arrays[result]), result);
+  return graph;
+}
+
+Plan add_copying_passes(Plan plan, const Limits& limits) {
+  const Shape& cell = limits.grain.cell;
+  Graph graph = plan.graph;
+  std::vector<Pass> passes = plan.passes;
+  Rewrites rewrites = plan.rewrites;
+  if (cell.empty() ? is_taken_in_crumbs(plan, graph.inputs[0], limits)
+                   : cells_to_keep(graph, passes, cell) > std::max<Index>(plan.kept_cells, 1)) {
+    if (std::optional<Pass> first = copying_pass(with_unpacking(graph), 0, limits, cell)) {
+      for (Pass& pass : passes) ++pass.end;
+      passes.insert(passes.begin(), std::move(*first));
+      graph = with_unpacking(graph);
+      rewrites.unpacks = true;
+    }
+  }
+  if (is_taken_in_crumbs(plan, graph.outputs[0], limits)) {
+    if (std::optional<Pass> last = copying_pass(with_repacking(graph), graph.nodes.size(), limits, {})) {
+      passes.push_back(std::move(*last));
+      graph = with_repacking(graph);
+      rewrites.repacks = true;
+    }
+  }
+  if (passes.size() == plan.passes.size()) return plan;
+  return assemble_plan(graph, rewrites, std::move(passes), limits);
+}
+
+}  // namespace refocal

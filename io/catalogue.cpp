@@ -1,0 +1,62 @@
+#include "io/catalogue.hpp"
+
+#include <algorithm>
+
+#include "engine/core/error.hpp"
+#include "engine/core/text.hpp"
+
+namespace refocal {
+namespace {
+
+constexpr std::size_t kMostNamesShown = 8;
+
+std::string list_briefly(const std::vector<DatasetInfo>& datasets) {
+  std::vector<std::string> names;
+  for (const DatasetInfo& dataset : datasets) {
+    if (names.size() == kMostNamesShown) return text("{} and {} more", join(names), datasets.size() - names.size());
+    names.push_back(text("{} ({})", dataset.name, dataset.spec ? dataset.spec->describe() : dataset.remark));
+  }
+  return names.empty() ? "no dataset" : join(names);
+}
+
+/// Unless none would be left.
+void leave_aside(std::vector<DatasetInfo>& arrays, bool (*is_minor)(const DatasetInfo&)) {
+  if (!std::ranges::all_of(arrays, is_minor)) std::erase_if(arrays, is_minor);
+}
+
+}  // namespace
+
+std::string obvious_dataset(const std::filesystem::path& file, const Catalogue& all) {
+  // One that cannot be opened might be meant.
+  std::vector<DatasetInfo> arrays;
+  std::ranges::copy_if(all, std::back_inserter(arrays),
+                       [](const DatasetInfo& info) { return info.spec || info.is_broken; });
+  if (arrays.empty())
+    throw InputError(text("{} has no numeric dataset; it holds {}", file.string(), list_briefly(all)));
+  if (std::ranges::count(all, "/data", &DatasetInfo::name) == 1) return "/data";
+  // In this order, since a result may be a single value, while another tool's scale may be its file's only array.
+  leave_aside(arrays, [](const DatasetInfo& info) { return info.accompanies_result; });
+  leave_aside(arrays, [](const DatasetInfo& info) { return info.spec && info.spec->elements() == 1; });
+  leave_aside(arrays, [](const DatasetInfo& info) { return info.is_scale; });
+  if (arrays.size() == 1) return arrays.front().name;
+  throw InputError(text("name one of the arrays in {0}, as in {0}:{1}; it holds {2}", file.string(),
+                        arrays.front().name, list_briefly(arrays)));
+}
+
+void refuse_dataset(const Address& address, const Catalogue& all) {
+  for (const DatasetInfo& found : all) {
+    if (found.spec || !(address.dataset + '/').starts_with(found.name + '/')) continue;
+    const std::string name = Address{address.file, found.name}.describe();
+    if (found.is_broken) throw InputError(text("{} {}", name, found.remark));
+    throw InputError(text("cannot use {}: it holds {}, not an array of numbers", name, found.remark));
+  }
+  Catalogue inside;
+  std::ranges::copy_if(all, std::back_inserter(inside),
+                       [&](const DatasetInfo& found) { return found.name.starts_with(address.dataset + '/'); });
+  if (!inside.empty())
+    throw InputError(text("{} is a group or a struct; it holds {}", address.describe(), list_briefly(inside)));
+  throw InputError(
+      text("{} has no dataset {}; it holds {}", address.file.string(), address.dataset, list_briefly(all)));
+}
+
+}  // namespace refocal

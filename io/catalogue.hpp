@@ -1,0 +1,33 @@
+#pragma once
+
+// What a file of any format holds, and which of it is meant.
+
+#include <optional>
+#include <vector>
+
+#include "engine/core/array_spec.hpp"
+#include "io/address.hpp"
+
+namespace refocal {
+
+struct DatasetInfo {
+  std::string name;
+  /// Nothing unless it holds numbers.
+  std::optional<ArraySpec> spec;
+  /// How numbers are stored; or else what it holds, or why it cannot be opened.
+  std::string remark;
+  bool written_by_refocal = false;
+  bool is_broken = false;
+  bool is_scale = false;
+  bool accompanies_result = false;
+};
+
+using Catalogue = std::vector<DatasetInfo>;
+
+/// /data, or else the only numeric dataset that is not a minor one. Throws InputError with the candidates.
+std::string obvious_dataset(const std::filesystem::path& file, const Catalogue& all);
+
+/// Throws InputError: why the dataset, or something above it, is of no use, or else what the file has instead.
+[[noreturn]] void refuse_dataset(const Address& address, const Catalogue& all);
+
+}  // namespace refocal

@@ -1,0 +1,87 @@
+#include "io/input.hpp"
+
+#include <algorithm>
+
+#include "engine/core/error.hpp"
+#include "engine/core/text.hpp"
+#include "engine/platform/file.hpp"
+#include "io/formats/mat5.hpp"
+#include "io/formats/npy.hpp"
+#include "io/formats/raw.hpp"
+#include "io/formats/tiff.hpp"
+#include "io/hdf5/listing.hpp"
+#include "io/hdf5/reader.hpp"
+
+namespace refocal {
+namespace {
+
+enum class Format : std::uint8_t { hdf5, mat5, npy, tiff, raw };
+
+Format format_of(const Address& address) {
+  using namespace std::string_view_literals;
+  const auto file = platform::File::to_read(address.file);
+  if (is_raw_layout(address.dataset)) return Format::raw;
+  std::string head(std::min<Index>(file.size(), kMat5HeaderBytes), '\0');
+  file.read(0, reinterpret_cast<std::byte*>(head.data()), std::ssize(head));
+  if (head.starts_with("\x93NUMPY")) return Format::npy;
+  for (const std::string_view magic : {"II*\0"sv, "MM\0*"sv, "II+\0"sv, "MM\0+"sv}) {
+    if (head.starts_with(magic)) return Format::tiff;
+  }
+  if (hdf5::is_hdf5(address.file)) return Format::hdf5;
+  if (is_mat5_header(head)) return Format::mat5;
+  throw InputError(
+      text("cannot read {}: {}", address.file.string(),
+           head.empty() ? "it is empty" : "it is not an HDF5 file, nor MAT, .npy or TIFF; raw binary needs --raw"));
+}
+
+Input open_lone_array(Format format, const Address& address) {
+  if (format != Format::raw && !address.dataset.empty() && address.dataset != "/" && address.dataset != "/data")
+    throw InputError(text("{} holds one array, and has no {}", address.file.string(), address.dataset));
+  Input input{.address = format == Format::raw ? address : Address{address.file}};
+  try {
+    input.source = format == Format::npy    ? open_npy(address.file)
+                   : format == Format::tiff ? open_tiff(address.file)
+                                            : open_raw(address, input.warnings);
+  } catch (const InputError& error) {
+    throw InputError(text("cannot use {}: {}", address.file.string(), error.what()));
+  }
+  return input;
+}
+
+/// MATLAB writes a struct's field as s.field.
+Address with_slashes(Address address, Format format) {
+  if (format == Format::mat5 || (format == Format::hdf5 && hdf5::is_mat_file(address.file)))
+    std::ranges::replace(address.dataset, '.', '/');
+  return address;
+}
+
+}  // namespace
+
+Input open_input(const Address& address) {
+  const Format format = format_of(address);
+  Input input = format == Format::hdf5   ? hdf5::open_input(with_slashes(address, format))
+                : format == Format::mat5 ? open_mat5(with_slashes(address, format))
+                                         : open_lone_array(format, address);
+  input.files.insert(input.files.begin(), address.file);
+  input.axes.resize(input.source->spec().rank());
+  return input;
+}
+
+Catalogue list_arrays(const Address& address) {
+  const Format format = format_of(address);
+  if (format != Format::hdf5 && format != Format::mat5) {
+    const char* const name = format == Format::npy ? ".npy" : format == Format::tiff ? "TIFF" : "raw";
+    return {{.name = "/data", .spec = open_lone_array(format, address).source->spec(), .remark = name}};
+  }
+  Address named = with_slashes(address, format);
+  if (format == Format::hdf5) return hdf5::list_datasets(named.file, named.dataset.empty() ? "/" : named.dataset);
+  if (named.dataset.ends_with('/')) named.dataset.pop_back();
+  const Catalogue all = list_mat5(named.file);
+  Catalogue below;
+  std::ranges::copy_if(all, std::back_inserter(below),
+                       [&](const DatasetInfo& found) { return (found.name + '/').starts_with(named.dataset + '/'); });
+  if (below.empty() && !named.dataset.empty()) refuse_dataset(named, all);
+  return below;
+}
+
+}  // namespace refocal

@@ -1,0 +1,77 @@
+"""What the tests of files share. They make and judge files with other programs than Refocal."""
+
+import json
+import os
+import subprocess
+import tempfile
+import unittest
+from pathlib import Path
+
+import h5py
+import numpy as np
+
+REFOCAL = Path(os.environ.get("REFOCAL", Path(__file__).parents[2] / "build/bin/refocal")).resolve()
+SAMPLES = os.environ.get("REFOCAL_SAMPLES")
+
+
+class Bench(unittest.TestCase):
+    """Works in an empty folder, but for copy.toml, which has no stage."""
+
+    def setUp(self):
+        folder = tempfile.TemporaryDirectory()
+        self.addCleanup(folder.cleanup)
+        self.addCleanup(os.chdir, Path.cwd())
+        os.chdir(folder.name)
+        Path("copy.toml").write_text("")
+        self.rng = np.random.default_rng(1)
+
+    def random(self, shape, dtype="f4"):
+        values = self.rng.uniform(0, 100, shape)
+        if np.dtype(dtype).kind == "c":
+            values = values + 1j * self.rng.uniform(-100, 100, shape)
+        return np.asarray(values).astype(dtype)
+
+    def refocal(self, *words, status=0, **options):
+        ending = subprocess.run(
+            [REFOCAL, *map(str, words)], capture_output=True, text=True, errors="replace", check=False, **options
+        )
+        self.assertEqual(ending.returncode, status, ending.stderr)
+        return ending
+
+    def run_on_cpu(self, *words, **options):
+        return self.refocal("run", *words, "--device=cpu", "--no-sync", **options)
+
+    def plan(self, *words):
+        return json.loads(self.refocal("plan", *words, "--device=cpu", "--json").stdout)
+
+    def read(self, address, *flags, pipeline="copy.toml"):
+        self.run_on_cpu(pipeline, address, "read.h5", "--force", "--precision=double", *flags)
+        with h5py.File("read.h5") as file:
+            return file["data"][()]
+
+    def assert_same(self, found, expected):
+        self.assertEqual(np.shape(found), np.shape(expected))
+        np.testing.assert_array_equal(found, expected)
+
+    def assert_reads(self, address, expected, *flags):
+        """Whole, and in small chunks."""
+        for more in ([], ["--chunk=700", "--streams=3"]):
+            self.assert_same(self.read(address, *flags, *more), expected)
+
+    def assert_refused(self, words, address, *flags, status=2, **options):
+        before = set(os.listdir())
+        ending = self.run_on_cpu("copy.toml", address, "refused.h5", *flags, status=status, **options)
+        self.assertIn(words, ending.stderr)
+        self.assertEqual(ending.stderr.count("\n"), 1, ending.stderr)
+        self.assertEqual({name for name in os.listdir() if not name.endswith(".unfinished")}, before)
+
+
+def save(name, array, dataset="data", attributes=None, **storage):
+    with h5py.File(name, "a") as file:
+        file.create_dataset(dataset, data=array, **storage).attrs.update(attributes or {})
+
+
+def flip_byte(name, offset):
+    content = bytearray(Path(name).read_bytes())
+    content[offset] ^= 0x5A
+    Path(name).write_bytes(content)

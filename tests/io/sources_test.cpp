@@ -1,0 +1,105 @@
+#include <atomic>
+#include <numeric>
+
+#include "engine/engine.hpp"
+#include "engine/runtime/memory_endpoint.hpp"
+#include "io/sources/cells.hpp"
+#include "io/sources/sliced.hpp"
+#include "tests/support/arrays.hpp"
+#include "tests/support/backends.hpp"
+
+namespace refocal::test {
+namespace {
+
+TEST(SlicedSource, GivesAnySlicesInAnyOrder) {
+  for (Index seed = 0; seed < 60; ++seed) {
+    Random random(seed);
+    // Some are large enough to be read in pieces.
+    const Shape shape{random.between(1, 6), random.between(1, 9), random.between(1, seed % 10 == 0 ? 20'000 : 30)};
+    Array array = Array::random({shape, kFloat64}, random);
+    const std::vector<std::byte> stored = array.bytes();
+    std::vector<Slice> slices;
+    for (const std::size_t axis : random.coin() ? random.permutation(3) : std::vector<std::size_t>{0, 1, 2}) {
+      const Index step = random.pick(std::array{1, 1, 2, -1, -3});
+      const Index first = random.between(0, shape[axis] - 1);
+      const Index count = random.between(1, (step > 0 ? shape[axis] - 1 - first : first) / std::abs(step) + 1);
+      slices.push_back({axis, first, step, count, count == 1 && random.coin()});
+    }
+    std::vector<Number> expected;
+    for_each_position(whole({slices[0].count, slices[1].count, slices[2].count}), [&](const Shape& at) {
+      Shape position(3);
+      for (std::size_t i = 0; i < 3; ++i) position[slices[i].axis] = slices[i].first + at[i] * slices[i].step;
+      expected.push_back(array.at(position));
+    });
+    const auto sliced = make_sliced_source(std::make_shared<MemorySource>(array.spec, stored.data()), slices);
+    EXPECT_TRUE(Array::read(*sliced).values == expected) << seed;
+  }
+}
+
+/// Each element is its own offset.
+class CountingCells final : public CellSource {
+ public:
+  using CellSource::CellSource;
+
+  std::atomic<Index> decoded = 0;
+
+ private:
+  void decode(const Block& cell) override {
+    ++decoded;
+    const Region all = whole(spec().shape);
+    const Runs runs(intersect(cell.region, all), all, cell.region, 1);
+    for (Index run = 0; run < runs.count(); ++run) {
+      const auto [from, to] = runs[run];
+      std::iota(cell.as<double>() + to, cell.as<double>() + to + runs.run_bytes(), static_cast<double>(from));
+    }
+  }
+};
+
+/// Copies whole frames.
+class FrameCopy final : public Step {
+ public:
+  using Step::Step;
+
+  [[nodiscard]] std::unique_ptr<Operation> prepare(Device& /*device*/) const override {
+    return std::make_unique<Copy>();
+  }
+
+ private:
+  struct Copy final : Operation {
+    void enqueue(Stream& stream, const Launch& launch) override {
+      stream.copy(Runs(launch.domain, launch.domain, launch.domain, 8), launch.inputs[0].data, launch.outputs[0].data);
+    }
+  };
+};
+
+using Cells = OnEachBackend;
+
+TEST_P(Cells, AreDecodedAboutOnceHoweverTheyLie) {
+  const ArraySpec spec{{160, 256, 250}, kFloat64};
+  Signature frames = Signature::elementwise("frames", spec.shape, spec.dtype);
+  frames.domain[1].divisible = frames.domain[2].divisible = false;
+  Graph graph;
+  graph.outputs = {graph.apply(std::make_shared<FrameCopy>(frames), graph.add_input(spec))};
+  std::vector<double> expected(spec.elements());
+  std::iota(expected.begin(), expected.end(), 0.0);
+  for (const Shape& cell : {Shape{1, 256, 250}, Shape{7, 30, 64}, Shape{160, 16, 16}}) {
+    for (const Index host_memory : {16 * kMiB, kGiB}) {
+      SCOPED_TRACE(format_shape(cell) + " in " + std::to_string(host_memory));
+      CountingCells source(spec, cell);
+      Job job =
+          engine().prepare(graph, {.chunk_bytes = kMiB, .host_memory = host_memory, .input_grain = source.grain()});
+      std::vector<double> result(spec.elements());
+      MemorySink sink(spec, result.data());
+      job.run(source, sink);
+      EXPECT_TRUE(result == expected);
+      EXPECT_EQ(source.decoded, element_count(tile_counts(spec.shape, cell)));
+      EXPECT_LE(job.plan().peak.host, host_memory);
+      EXPECT_TRUE(host_memory < kGiB || job.plan().passes.size() == 1);
+    }
+  }
+}
+
+REFOCAL_ON_EACH_BACKEND(Cells);
+
+}  // namespace
+}  // namespace refocal::test
