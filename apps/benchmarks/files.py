@@ -98,12 +98,12 @@ def rate(gib: int, seconds: float) -> float:
 def in_memory(folder: Path, gib: int, repeats: int) -> None:
     bench = Bench(folder)
     print("| Input | Flags | Seconds | Range | GB/s | The loop's GB/s | Ratio |\n|---|---|---|---|---|---|---|")
-    for compressed, forms in ((False, [[], ["--parts=16"], ["--compress=zstd"]]), (True, [[], ["--parts=16"]])):
+    for compressed, forms in ((False, [[], ["--parts=16"], ["--compress=gzip"]]), (True, [[], ["--parts=16"]])):
         write_input(bench.source, gib, compressed)
         peer_gib = 1 if compressed else gib
         peer = rate(peer_gib, bench.loop(peer_gib))
         for flags in forms:
-            times = [bench.refocal(*flags) for _ in range(1 if "--compress=zstd" in flags else repeats)]
+            times = [bench.refocal(*flags) for _ in range(1 if "--compress=gzip" in flags else repeats)]
             seconds = statistics.median(times)
             cells = ["gzip" if compressed else "contiguous", " ".join(flags), f"{seconds:.2f}"]
             cells += [f"{min(times):.2f}-{max(times):.2f}", f"{rate(gib, seconds):.2f}", f"{peer:.3f}"]

@@ -68,7 +68,7 @@ void ChunkMover::share_out_pinned_memory(Workspace& workspace) {
     if (!port.direct) (port.is_staged() ? for_rings : for_lanes) += bytes;
   });
   const Index piece_bytes = workspace.relay_rules().piece_bytes;
-  const Index lanes = std::min<Index>(for_lanes / piece_bytes, executor_.threads() + Relay::kSpareLanes);
+  const Index lanes = std::min<Index>(for_lanes / piece_bytes, executor_.threads());
   std::byte* next = workspace.pinned_memory(for_rings + lanes * piece_bytes);
   for_each_port([&](auto& port, Index bytes) {
     if (port.is_staged()) port.ring = std::exchange(next, next + bytes);

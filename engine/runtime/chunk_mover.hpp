@@ -40,7 +40,6 @@ class ChunkMover {
   /// These are for the executor, beside `read` and `write`.
   [[nodiscard]] std::vector<Relay::Trip> relay_inputs(const Chunk& chunk);
   [[nodiscard]] std::vector<Relay::Trip> relay_outputs(const Chunk& chunk);
-  [[nodiscard]] bool has_landed(const Span& piece) { return !relay_ || relay_->has_landed(piece); }
 
   // These two run on the executor. The three after them enqueue, and say whether there was anything to copy.
   void read(const Chunk& chunk) const;

@@ -9,7 +9,7 @@
 namespace refocal {
 namespace {
 
-/// Given a whole piece, memcpy would write round the cache.
+/// Given a whole slice, memcpy would write round the cache.
 void copy_in_cache(std::byte* to, const std::byte* from, Index bytes) {
   constexpr Index kMost = 128 * kKiB;
   for (Index done = 0; done < bytes; done += kMost) std::memcpy(to + done, from + done, std::min(kMost, bytes - done));
@@ -17,36 +17,53 @@ void copy_in_cache(std::byte* to, const std::byte* from, Index bytes) {
 
 }  // namespace
 
-void Relay::Lane::start(Span& timed, Phase phase, const std::byte* from, std::byte* to, Index bytes) {
-  timed = {.phase = phase, .begin = now()};
+void Relay::Slot::start(Ticket& owner, Span& timed, const std::byte* from, std::byte* to, Index bytes) {
+  timed = {.phase = from == buffer ? Phase::upload : Phase::download, .begin = now()};
   const Region all = whole({bytes});
   queue->stream->record(*queue->started);
   queue->stream->copy(Runs(all, all, all, 1), from, to);
   queue->stream->record(*queue->ended);
+  ticket = &owner;
   span = &timed;
+  ++owner.under_way;
 }
 
-void Relay::Lane::finish() {
-  if (span == nullptr) return;
+void Relay::Slot::finish() {
+  if (ticket == nullptr) return;
   queue->ended->wait();
   span->end = span->begin + queue->ended->seconds_since(*queue->started);
-  span = nullptr;
+  --std::exchange(ticket, nullptr)->under_way;
 }
 
 Relay::Relay(Workspace& workspace, std::byte* pinned, Index lanes)
-    : device_(workspace.device()), piece_bytes_(workspace.relay_rules().piece_bytes) {
-  for (Index lane = 0; lane < lanes; ++lane)
-    free_.push_back({&workspace.copy_queue(lane), pinned + lane * piece_bytes_});
+    : device_(workspace.device()), piece_bytes_(workspace.relay_rules().piece_bytes), lanes_(lanes) {
+  Index number = 0;
+  for (Lane& lane : lanes_) {
+    for (Slot& slot : lane.slots) {
+      slot = {&workspace.copy_queue(number), pinned + number * (piece_bytes_ / kSlices)};
+      ++number;
+    }
+  }
+}
+
+void Relay::for_each_slice(Interval piece, const std::function<void(std::size_t, Interval)>& visit) const {
+  const Index bytes = piece_bytes_ / kSlices;
+  for (Index begin = piece.begin; begin < piece.end(); begin += bytes)
+    visit((begin - piece.begin) / bytes, {begin, std::min(bytes, piece.end() - begin)});
 }
 
 void Relay::add_uploads(const Runs& runs, const std::byte* host, std::byte* device, std::vector<Trip>& trips) {
   for (const Interval piece : cut_into_pieces(runs, nullptr, piece_bytes_)) {
-    trips.emplace_back([=, this](Span& span) {
-      on_a_lane([&](Lane& lane) {
-        move_piece(runs, piece, [&](Runs::Offsets at, Index bytes) {
-          copy_in_cache(lane.buffer + (at.to - piece.begin), host + at.from, bytes);
+    trips.emplace_back([=, this](Ticket& ticket) {
+      on_own_lane(ticket, [&](Lane& lane) {
+        for_each_slice(piece, [&](std::size_t number, Interval slice) {
+          Slot& slot = lane.slots.at(number);
+          slot.finish();
+          move_piece(runs, slice, [&](Runs::Offsets at, Index bytes) {
+            copy_in_cache(slot.buffer + (at.to - slice.begin), host + at.from, bytes);
+          });
+          slot.start(ticket, ticket.spans.at(number), slot.buffer, device + slice.begin, slice.size);
         });
-        lane.start(span, Phase::upload, lane.buffer, device + piece.begin, piece.size);
       });
     });
   }
@@ -54,53 +71,47 @@ void Relay::add_uploads(const Runs& runs, const std::byte* host, std::byte* devi
 
 void Relay::add_downloads(const Runs& runs, const std::byte* device, std::byte* host, std::vector<Trip>& trips) {
   for (const Interval piece : cut_into_pieces(runs, host, piece_bytes_)) {
-    trips.emplace_back([=, this](Span& span) {
-      on_a_lane([&](Lane& lane) {
-        lane.start(span, Phase::download, device + piece.begin, lane.buffer, piece.size);
+    trips.emplace_back([=, this](Ticket& ticket) {
+      on_own_lane(ticket, [&](Lane& lane) {
+        for_each_slice(piece, [&](std::size_t number, Interval slice) {
+          Slot& slot = lane.slots.at(number);
+          slot.finish();
+          slot.start(ticket, ticket.spans.at(number), device + slice.begin, slot.buffer, slice.size);
+        });
         // A new result's page takes longer to clear than the piece takes to come.
         move_piece(runs, {piece.begin, 1}, [&](Runs::Offsets at, Index) { host[at.to] = {}; });
-        lane.finish();
-        move_piece(runs, piece, [&](Runs::Offsets at, Index bytes) {
-          copy_in_cache(host + at.to, lane.buffer + (at.from - piece.begin), bytes);
+        for_each_slice(piece, [&](std::size_t number, Interval slice) {
+          Slot& slot = lane.slots.at(number);
+          slot.finish();
+          move_piece(runs, slice, [&](Runs::Offsets at, Index bytes) {
+            copy_in_cache(host + at.to, slot.buffer + (at.from - slice.begin), bytes);
+          });
         });
       });
     });
   }
 }
 
-bool Relay::has_landed(const Span& span) {
-  const std::lock_guard lock(mutex_);
-  const auto lane = std::ranges::find(free_, &span, &Lane::span);
-  if (lane == free_.end()) return true;
-  if (!lane->queue->ended->reached()) return false;
-  lane->finish();
-  return true;
+bool Relay::has_landed(Ticket& ticket) {
+  if (ticket.under_way == 0) return true;
+  // A later trip on that lane finishes what it finds there.
+  if (const std::unique_lock lock(ticket.lane->mutex, std::try_to_lock); lock) {
+    for (Slot& slot : ticket.lane->slots) {
+      if (slot.ticket == &ticket && slot.queue->ended->reached()) slot.finish();
+    }
+  }
+  return ticket.under_way == 0;
 }
 
-void Relay::on_a_lane(const std::function<void(Lane&)>& trip) {
+void Relay::on_own_lane(Ticket& ticket, const std::function<void(Lane&)>& trip) {
   device_.activate();
   std::unique_lock lock(mutex_);
-  freed_.wait(lock, [&] { return !free_.empty(); });
-  // The last is the warmest, and the first the likeliest to be idle.
-  const auto chosen = free_.back().span == nullptr ? free_.end() - 1 : free_.begin();
-  chosen->finish();  // Under the lock, so that has_landed finds every copy that is under way.
-  Lane lane = *chosen;
-  free_.erase(chosen);
+  const std::size_t place = std::ranges::find(threads_, std::this_thread::get_id()) - threads_.begin();
+  if (place == threads_.size()) threads_.push_back(std::this_thread::get_id());
   lock.unlock();
-  try {
-    trip(lane);
-  } catch (...) {
-    lane.queue->stream->drain();
-    give_back({lane.queue, lane.buffer});
-    throw;
-  }
-  give_back(lane);
-}
-
-void Relay::give_back(Lane lane) {
-  const std::lock_guard lock(mutex_);
-  free_.push_back(lane);
-  freed_.notify_one();
+  ticket.lane = &lanes_[place % lanes_.size()];
+  const std::lock_guard held(ticket.lane->mutex);
+  trip(*ticket.lane);
 }
 
 }  // namespace refocal

@@ -23,7 +23,7 @@ struct Flight {
   bool uploads = false;
   bool downloads = false;
   /// Of its relayed pieces. Each trip fills in its own.
-  std::deque<Span> pieces;
+  std::deque<Relay::Ticket> pieces;
 };
 
 using Parts = std::vector<std::function<void()>>;
@@ -31,7 +31,7 @@ using Parts = std::vector<std::function<void()>>;
 Parts timed(std::vector<Relay::Trip> trips, Flight& flight) {
   Parts parts;
   for (Relay::Trip& next : trips) {
-    parts.emplace_back([trip = std::move(next), &span = flight.pieces.emplace_back()] { trip(span); });
+    parts.emplace_back([trip = std::move(next), &ticket = flight.pieces.emplace_back()] { trip(ticket); });
   }
   return parts;
 }
@@ -97,7 +97,7 @@ class Scheduler final : public Interface {
     if (launched_ == reading_ || launched_ == finished_ + pass_.concurrency.ring) return false;
     Flight& next = flight(launched_);
     if (!next.read.done) return false;
-    if (!std::ranges::all_of(next.pieces, [&](const Span& piece) { return mover_.has_landed(piece); })) return false;
+    if (!std::ranges::all_of(next.pieces, Relay::has_landed)) return false;
     Stream& stream = workspace_.stream(launched_ % pass_.concurrency.streams);
     const ChunkEvents& marks = events(launched_);
     stream.record(*marks.started);
@@ -157,7 +157,11 @@ class Scheduler final : public Interface {
     report(Phase::compute, uploaded, computed);
     if (done.downloads) report(Phase::download, computed, time_of(marks.downloaded));
     if (done.write.end > 0) report(Phase::write, done.write.begin, done.write.end);
-    for (const Span& piece : done.pieces) report(piece.phase, piece.begin, piece.end);
+    for (const Relay::Ticket& piece : done.pieces) {
+      for (const Span& slice : piece.spans) {
+        if (slice.end > 0) report(slice.phase, slice.begin, slice.end);
+      }
+    }
   }
 
   Flight& flight(Index chunk) { return flights_[chunk - finished_]; }

@@ -96,11 +96,24 @@ TEST_P(Running, SaysHowManySamplesAreNotFiniteAndWhere) {
   EXPECT_TRUE(mentions(ending.err, "2 non-finite samples (NaN or Inf), the first at [4, 1, 2]"));
 }
 
+TEST_P(Running, GivesStatisticsOverManyChunks) {
+  Array array{{{5, 1000, 1000}, kFloat64}, std::vector<Number>(5'000'000, 2)};
+  array.at({0, 0, 1}) = -7;
+  array.at({4, 999, 999}) = 11;
+  array.at({2, 3, 4}) = array.at({4, 3, 4}) = std::nan("");
+  array.at({3, 0, 0}) = HUGE_VAL;
+  add_array(folder_ / "in.h5", "large", array);
+  add_array(folder_ / "in.h5", "pairs", {{{2}, kComplex64}, {{3, 4}, 1}});
+  const Ending ending = refocal({"info", "in.h5", "--stats", "--device", name_of(GetParam())});
+  EXPECT_TRUE(mentions(ending.out, "min -7, max 11, mean 2, 2 NaN, 1 Inf"));
+  EXPECT_TRUE(mentions(ending.out, "abs min 1, abs max 5, mean 2+2i, 0 NaN, 0 Inf"));
+}
+
 TEST_P(Running, StopsOnCtrlCAndLeavesTheOldResult) {
   ASSERT_EQ(run({"--device", "cpu"}).status, 0);
   const std::string old = folder_.read("out.h5");
   add_dataset(folder_ / "in.h5", "unwritten", H5T_NATIVE_UINT8, {4000, 512, 512}, nullptr);
-  const std::set<std::string> before = folder_.names();
+  std::set<std::string> before = folder_.names();
   Child child(
       {refocal_path(), "run", "jobs/p.toml", "in.h5:/unwritten", "out.h5", "--force", "--device", name_of(GetParam())},
       folder_.path());
@@ -108,7 +121,9 @@ TEST_P(Running, StopsOnCtrlCAndLeavesTheOldResult) {
     std::this_thread::sleep_for(std::chrono::milliseconds(10));
   std::this_thread::sleep_for(std::chrono::milliseconds(100));
   child.send(SIGINT);
-  EXPECT_EQ(child.wait().status, 130);
+  const Ending ending = child.wait();
+  EXPECT_EQ(ending.status, 130);
+  if (mentions(ending.err, "chunks are saved")) before.insert("out.h5.unfinished");
   EXPECT_EQ(folder_.names(), before);
   EXPECT_EQ(folder_.read("out.h5"), old);
 }
