@@ -5,8 +5,9 @@
 #include "api/loader.hpp"
 #include "engine/core/text.hpp"
 #include "engine/cuda/caller.hpp"
+#include "engine/runtime/stores.hpp"
 #include "stages/fronts/readings.hpp"
-#include "stages/fronts/report.hpp"
+#include "stages/fronts/tuner.hpp"
 #include "stages/pipeline.hpp"
 #include "stages/pipeline_file.hpp"
 
@@ -135,6 +136,24 @@ std::unique_ptr<CallerJob> CallerContext::prepare(const Draft& draft, const refo
   const std::shared_ptr<Job> job = station->jobs.find_or_make(
       key, [&] { return std::make_shared<Job>(station->engine.prepare(lowering.graph, settings)); });
   return std::make_unique<PipelineJob>(station, job, std::move(lowering), std::move(document), draft.order());
+}
+
+std::string tune_for_caller(const Draft& draft, const refocal_array& input, double seconds, CallerMonitor& monitor) {
+  if (!(seconds > 0 && std::isfinite(seconds))) throw InputError(text("the seconds must be positive, not {}", seconds));
+  const CallerArray given(input, draft.order(), "the input");
+  const Document document = draft.document();
+  const Pipeline pipeline(document.value);
+  RecordingLoader loader(document, monitor);
+  const Lowering lowering = lower(pipeline, given, draft.order(), loader);
+  const std::unique_ptr<Source> source = given.seen_as(lowering.graph.arrays.front()).source();
+  if (given.gpu()) throw InputError("tuning needs an array on the host, as it is the copies that it tunes");
+  const auto make_sink = [&] {
+    const auto store = std::make_shared<Store>(make_memory_store(lowering.spec()));
+    return std::shared_ptr<Sink>(store, store->sink.get());
+  };
+  const TuningResult result =
+      tune(lowering, *source, make_sink, settings_for(pipeline, given, document), monitor, seconds);
+  return to_text(describe_tuning(result, source->spec().bytes()));
 }
 
 }  // namespace refocal::api

@@ -28,4 +28,7 @@ class CallerContext {
   bool told_of_cpu_ = false;
 };
 
+/// On engines of its own. Returns JSON.
+std::string tune_for_caller(const Draft& draft, const refocal_array& input, double seconds, CallerMonitor& monitor);
+
 }  // namespace refocal::api

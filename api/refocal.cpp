@@ -169,6 +169,14 @@ refocal_status refocal_prepare(refocal_context* context, const refocal_pipeline*
   });
 }
 
+refocal_status refocal_tune(const refocal_pipeline* pipeline, const refocal_array* input, double seconds,
+                            const refocal_monitor* monitor, const char** report) {
+  return guard([&] {
+    CallerMonitor watcher(monitor);
+    give(tune_for_caller(REQUIRED(pipeline)->draft, *REQUIRED(input), seconds, watcher), REQUIRED(report));
+  });
+}
+
 refocal_status refocal_prepare_read(const char* dataset, refocal_order order, const refocal_monitor* monitor,
                                     refocal_job** job) {
   return create(job, [&] { return prepare_read(REQUIRED(dataset), known(order), CallerMonitor(monitor)); });

@@ -17,6 +17,7 @@ add_executable(refocal
   refocal/runner.cpp
   refocal/stage_help.cpp
   refocal/summary.cpp
+  refocal/tune.cpp
   refocal/wire.cpp)
 # The demo writes out the pipeline that it runs, so the command carries its text.
 foreach(scene hologram ultrasound tomography radar)

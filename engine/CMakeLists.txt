@@ -55,6 +55,7 @@ if(REFOCAL_WITH_CUDA)
     cuda/cufft.cpp
     cuda/device.cpp
     cuda/driver.cpp
+    cuda/marker.cpp
     cuda/probe.cu
     cuda/stream.cpp
     cuda/survey.cpp)

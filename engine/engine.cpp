@@ -80,9 +80,10 @@ Job Engine::prepare(const Graph& graph, const EngineSettings& settings) {
 }
 
 Job Engine::prepare(Plan planned, const EngineSettings& settings) {
-  std::filesystem::path scratch;
-  if (std::ranges::any_of(planned.intermediates, &Intermediate::on_disk) && !settings.between_files)
-    scratch = settings.scratch ? *settings.scratch : std::filesystem::temp_directory_path();
+  std::filesystem::path scratch = settings.scratch.value_or("");
+  if (!settings.scratch && !settings.between_files &&
+      std::ranges::any_of(planned.intermediates, &Intermediate::on_disk))
+    scratch = std::filesystem::temp_directory_path();
   return {std::move(planned), workspace_, std::move(scratch)};
 }
 

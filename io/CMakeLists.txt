@@ -45,7 +45,8 @@ add_library(refocal_io STATIC
   sources/cells.cpp
   sources/converted.cpp
   sources/dense.cpp
-  sources/sliced.cpp)
+  sources/sliced.cpp
+  trace_file.cpp)
 
 target_include_directories(refocal_io SYSTEM PRIVATE ${STB_INCLUDE_DIR} ${DEFLATE_INCLUDE_DIR} ${ZSTD_INCLUDE_DIR})
 target_link_libraries(refocal_io

@@ -120,7 +120,38 @@ std::string format_table(const std::string& header, Value table) {
   return lines;
 }
 
+/// toml++ counts lines and letters from 1, and passes over a byte-order mark.
+std::size_t offset_of(std::string_view toml, toml::source_position position) {
+  std::size_t offset = toml.starts_with("\xEF\xBB\xBF") ? 3 : 0;
+  for (toml::source_index line = 1; line < position.line; ++line) offset = toml.find('\n', offset) + 1;
+  const auto continues_a_letter = [&] { return offset < toml.size() && (toml[offset] & 0xC0) == 0x80; };
+  for (toml::source_index column = 1; column < position.column; ++column) {
+    for (++offset; continues_a_letter();) ++offset;
+  }
+  return offset;
+}
+
 }  // namespace
+
+/// toml++ drops remarks when it writes, so this edits the text where toml++ says that things are.
+std::string with_engine_key(std::string toml, const std::string& key, const std::string& value) {
+  parse_document(toml, {});  // For its message.
+  const toml::table document = toml::parse(toml);
+  const char* const newline = toml.find("\r\n") == std::string::npos ? "\n" : "\r\n";
+  const std::string entry = text("{} = {}", key, value);
+  const toml::table* const engine = document["engine"].as_table();
+  if (engine == nullptr)
+    return text("{0}{2}{1}[engine]{1}{3}{1}", toml, newline, toml.ends_with('\n') ? "" : newline, entry);
+  if (const toml::node* const old = engine->get(key)) {
+    const std::size_t begin = offset_of(toml, old->source().begin);
+    return toml.replace(begin, offset_of(toml, old->source().end) - begin, value);
+  }
+  const std::size_t start = offset_of(toml, engine->source().begin);
+  if (engine->is_inline()) return toml.insert(start + 1, text(" {}{}", entry, engine->empty() ? " " : ","));
+  if (toml[start] != '[') return toml.insert(start, text("engine.{}{}", entry, newline));
+  const std::size_t line_end = std::min(toml.find_first_of("\r\n", start), toml.size());
+  return toml.insert(line_end, newline + entry);
+}
 
 std::string format_document(const Value& document) {
   std::vector<std::string> tables;

@@ -42,6 +42,7 @@ refocal_add_tests(stages LIBRARIES refocal_stages refocal_simulate SOURCES
   stages/stage_fixture.cpp
   stages/stolt_test.cpp
   stages/transform_test.cpp
+  stages/tuner_test.cpp
   support/echo_reference.cpp
   support/reference.cpp)
 refocal_add_tests(io LIBRARIES refocal_io SOURCES io/output_test.cpp io/preview_test.cpp io/reader_test.cpp io/sources_test.cpp support/hdf5_files.cpp)

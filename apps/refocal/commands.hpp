@@ -10,6 +10,7 @@
 #include "apps/refocal/inputs.hpp"
 #include "io/preview.hpp"
 #include "io/resume/resumable_result.hpp"
+#include "stages/fronts/tuner.hpp"
 
 namespace refocal::app {
 
@@ -34,12 +35,18 @@ struct RunArguments : PlanArguments {
   std::string output;
   ResultForm form;
   std::optional<std::string> preview;
+  std::optional<std::string> trace;
   bool force = false;
   bool resume = false;
   double checkpoint = ResumeRules{}.checkpoint_seconds;
   bool no_sync = false;
   bool quiet = false;
   bool progress_lines = false;
+};
+
+struct TuneArguments : PlanArguments {
+  double seconds = kTuningSeconds;
+  bool write = false;
 };
 
 struct InfoArguments {
@@ -72,6 +79,7 @@ struct DemoArguments {
 
 void run(const RunArguments& arguments);
 void plan(const PlanArguments& arguments);
+void tune(const TuneArguments& arguments);
 void info(const InfoArguments& arguments);
 void preview(const PreviewArguments& arguments);
 /// Whether the error is within the tolerance, if there is one.

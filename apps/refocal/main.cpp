@@ -57,6 +57,14 @@ void add_plan_arguments(CLI::App& command, PlanArguments& arguments) {
   add_overrides(command, arguments.overrides);
 }
 
+void add_one_input(CLI::App& command, PlanArguments& arguments) {
+  command.add_option("INPUT", arguments.inputs, kDataset)
+      ->required()
+      ->expected(1)
+      ->allow_extra_args(false)
+      ->type_name("");
+}
+
 /// Adds a command, and returns it with the arguments that it will call `action` with.
 template <class Arguments, class Action>
 std::pair<CLI::App&, Arguments&> add_command(CLI::App& app, const char* name, const char* help, Action action) {
@@ -94,6 +102,7 @@ void add_run(CLI::App& app) {
       ->capture_default_str();
   command.add_flag("--no-sync", arguments.no_sync, "Do not wait until the output is on the disk");
   command.add_option("--preview", arguments.preview, "Also picture the result's middle slice")->type_name("PNG");
+  command.add_option("--trace", arguments.trace, "Also write a timeline for Perfetto")->type_name("JSON");
   command.add_flag("--quiet", arguments.quiet, "Print only warnings and errors");
   command.add_flag("--progress-lines", arguments.progress_lines)->group(kHidden);
 }
@@ -102,11 +111,18 @@ void add_plan(CLI::App& app) {
   auto [command, arguments] = add_command<PlanArguments>(
       app, "plan", "Check everything; show passes, chunks, memory and the result's shape", plan);
   add_plan_arguments(command, arguments);
-  command.add_option("INPUT", arguments.inputs, kDataset)
-      ->required()
-      ->expected(1)
-      ->allow_extra_args(false)
-      ->type_name("");
+  add_one_input(command, arguments);
+}
+
+void add_tune(CLI::App& app) {
+  auto [command, arguments] =
+      add_command<TuneArguments>(app, "tune", "Measure streams, chunk size and threads on a sample of the input", tune);
+  add_plan_arguments(command, arguments);
+  add_one_input(command, arguments);
+  command.add_flag("--write", arguments.write, "Save the best in the pipeline's [engine]");
+  command.add_option("--seconds", arguments.seconds, "About how long to measure")
+      ->check(at_least(0.1))
+      ->capture_default_str();
 }
 
 void add_info(CLI::App& app) {
@@ -195,6 +211,7 @@ ExitStatus execute(int count, char** words) {
   app.require_subcommand(0, 1);
   add_run(app);
   add_plan(app);
+  add_tune(app);
   add_info(app);
   add_preview(app);
   add_compare(app, status);

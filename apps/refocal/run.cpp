@@ -22,7 +22,8 @@ std::vector<BatchItem> plan_batch(const RunArguments& arguments) {
     throw InputError(text("several inputs need a folder as the output, and {} is none; a new one's name may end in /",
                           arguments.output));
   }
-  if (arguments.preview) throw InputError("--preview needs one input, and a file as the output");
+  if (arguments.preview || arguments.trace)
+    throw InputError("--preview and --trace need one input, and a file as the output");
   std::vector<BatchItem> items;
   std::map<fs::path, std::string> claims;
   for (const std::string& written : arguments.inputs) {

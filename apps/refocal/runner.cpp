@@ -10,6 +10,7 @@
 #include "engine/core/text.hpp"
 #include "engine/platform/platform.hpp"
 #include "io/resume/resumable_result.hpp"
+#include "io/trace_file.hpp"
 #include "stages/fronts/readings.hpp"
 
 namespace refocal::app {
@@ -27,14 +28,30 @@ class ProgressLines final : public Monitor {
   Index said_ = 0;
 };
 
-Outcome run_to_the_end(Job& job, Request& request, ResumableResult& result, const RunArguments& arguments) {
+/// Passes progress on, and spans to a trace if there is one.
+class Tracer final : public Monitor {
+ public:
+  Tracer(Monitor& display, TraceFile* trace) : display_(display), trace_(trace) {}
+
+  void progress(Index chunks_done, Index chunks) override { display_.progress(chunks_done, chunks); }
+  void span(const Span& span) override {
+    if (trace_ != nullptr) trace_->add(span);
+  }
+
+ private:
+  Monitor& display_;
+  TraceFile* trace_;
+};
+
+Outcome run_to_the_end(Job& job, Request& request, ResumableResult& result, const RunArguments& arguments,
+                       TraceFile* trace) {
   Outcome outcome{result.address()};
   {
     ProgressLines lines;
     ProgressBar bar(request.source->spec().bytes(), job.plan().chunks(),
                     !arguments.quiet && platform::is_terminal(stderr));
-    outcome.report = job.run(request.lowering.sources(*request.source), result.sinks(),
-                             arguments.progress_lines ? static_cast<Monitor&>(lines) : bar, result.keeper());
+    Tracer tracer(arguments.progress_lines ? static_cast<Monitor&>(lines) : bar, trace);
+    outcome.report = job.run(request.lowering.sources(*request.source), result.sinks(), tracer, result.keeper());
   }
   for (const std::string& warning : explain(outcome.report.findings, *request.source, {}, poll_interrupt)) {
     tell("warning: " + request.lowering.warnings.emplace_back(warning));
@@ -53,7 +70,8 @@ Outcome run_to_the_end(Job& job, Request& request, ResumableResult& result, cons
 }
 
 /// A failure's message also says what was saved.
-Outcome run_or_save(Job& job, Request& request, ResumableResult& result, const RunArguments& arguments) {
+Outcome run_or_save(Job& job, Request& request, ResumableResult& result, const RunArguments& arguments,
+                    TraceFile* trace) {
   const auto with_advice = [&](const std::exception& error) -> std::string {
     const Index saved = result.save();
     if (saved == 0) return error.what();
@@ -61,7 +79,7 @@ Outcome run_or_save(Job& job, Request& request, ResumableResult& result, const R
                 job.plan().chunks());
   };
   try {
-    return run_to_the_end(job, request, result, arguments);
+    return run_to_the_end(job, request, result, arguments, trace);
   } catch (const Interrupted& error) {
     throw Interrupted(with_advice(error));
   } catch (const RunError& error) {
@@ -93,6 +111,12 @@ Json Runner::run(const TypedInput& input, const Address& output) {
     if (picture->target() == result.target()) throw InputError("--preview names the output file");
     if (lowering.spec().elements() == 0) throw InputError("the result is empty, so --preview has nothing to picture");
   }
+  std::optional<TraceFile> trace;
+  if (arguments_.trace && !result.is_complete()) {
+    trace.emplace(*arguments_.trace, rules);
+    if (trace->target() == result.target() || (picture && trace->target() == picture->target()))
+      throw InputError("--trace names a file that the run also writes");
+  }
 
   result.prepare_early();
   const Plan plan = result.plan(lowering.graph, engine().limits_for(lowering.graph, request.settings));
@@ -104,8 +128,9 @@ Json Runner::run(const TypedInput& input, const Address& output) {
     for (const std::string& notice : result.notices()) lowering.warnings.push_back(notice);
     request.tell_warnings();
     if (!arguments_.quiet && !std::exchange(has_told_device_, true)) tell_why_no_gpu(engine());
-    outcome = run_or_save(job, request, result, arguments_);
+    outcome = run_or_save(job, request, result, arguments_, trace ? &*trace : nullptr);
   }
+  if (trace) trace->commit();
   if (picture) {
     // With the result in place, it is too late to end as interrupted.
     const Input written = open_input(result.address());
@@ -114,7 +139,7 @@ Json Runner::run(const TypedInput& input, const Address& output) {
   }
   if (!arguments_.json && !arguments_.quiet) {
     result.is_complete() ? say(text("{} is complete already.", result.address().describe()))
-                         : say_summary(request, engine(), plan, outcome);
+                         : say_summary(request, engine(), plan, outcome, arguments_.form);
   }
   return describe_run(request, engine(), plan, outcome);
 }

@@ -23,6 +23,30 @@ std::string outline(const Reading& reading) {
   return text("{} values from {:.5g} to {:.5g} {}", reading.values.size(), low, high, reading.unit);
 }
 
+/// For a phase that dominates, or with none for the sync.
+const char* next_step(std::optional<Phase> phase, const Request& request, const Engine& engine, const Plan& plan,
+                      const ResultForm& form) {
+  if (!phase) return "write to a faster disk, or end the pipeline with a cast to a narrower type";
+  const bool moves_files = phase == Phase::read || phase == Phase::write;
+  if (moves_files && plan.scratch_file_bytes > request.source->spec().bytes() / 2)
+    return "raise --host-memory, or name a faster disk with --scratch";
+  switch (*phase) {
+    case Phase::read:
+      return request.source->grain().cell.empty()
+                 ? "read from a faster disk, or select only what is needed"
+                 : "store the input contiguous or with zstd, as a pipeline with no stage does";
+    case Phase::upload: return "store the input in a narrower type, which the GPU then converts";
+    case Phase::download: return "end the pipeline with a cast to a narrower type, or a reduce";
+    case Phase::write:
+      if (form.codec) return form.codec == Codec::gzip ? "use --compress zstd" : "leave out --compress";
+      return form.parts > 1 ? "end the pipeline with a cast to a narrower type"
+                            : "write several files at once, with --parts 16";
+    case Phase::compute: break;
+  }
+  if (engine.device().backend() == Backend::cpu) return "use a GPU; refocal doctor checks for one";
+  return request.lowering.precision == Scalar::float64 ? "use --precision single" : "try refocal tune";
+}
+
 }  // namespace
 
 std::string format_rate(Index bytes, double seconds) {
@@ -30,7 +54,8 @@ std::string format_rate(Index bytes, double seconds) {
   return rate >= 1e9 ? text("{:.1f} GB/s", rate / 1e9) : text("{:.1f} MB/s", rate / 1e6);
 }
 
-void say_summary(const Request& request, const Engine& engine, const Plan& plan, const Outcome& outcome) {
+void say_summary(const Request& request, const Engine& engine, const Plan& plan, const Outcome& outcome,
+                 const ResultForm& form) {
   const RunReport& report = outcome.report;
   const double seconds = report.seconds + outcome.sync_seconds;
   const Phase busiest = report.busiest_phase();
@@ -38,10 +63,21 @@ void say_summary(const Request& request, const Engine& engine, const Plan& plan,
   say(text("Wrote {}, {}, in {:.2f} s: {}.", outcome.output.describe(), request.lowering.spec().describe(), seconds,
            report.chunks_skipped > 0 ? text("resumed after {}", counted(report.chunks_skipped, "chunk"))
                                      : format_rate(request.source->spec().bytes(), seconds) + " of input"));
-  say(text("{} ({}), {}, {}, {}. Limited by {}, {:.0f}% of the time.", engine.device().id(),
-           engine.device().description(), counted(plan.streams(), "stream"), counted(plan.chunks(), "chunk"),
-           counted(std::ssize(plan.passes), "pass", "passes"), by_sync ? "the sync to disk" : name_of(busiest),
-           100 * std::max(outcome.sync_seconds, report.busy(busiest)) / seconds));
+  say(text("{} ({}), {}, {}, {}. Limited by {}.", engine.device().id(), engine.device().description(),
+           counted(plan.streams(), "stream"), counted(plan.chunks(), "chunk"),
+           counted(std::ssize(plan.passes), "pass", "passes"), by_sync ? "the sync to disk" : name_of(busiest)));
+  std::vector<std::string> shares;
+  std::vector<double> busy{outcome.sync_seconds};
+  for (const Phase phase : kPhases) {
+    busy.push_back(report.busy(phase));
+    if (busy.back() > 0) shares.push_back(text("{} {:.0f}%", name_of(phase), 100 * busy.back() / seconds));
+  }
+  shares.push_back(text("sync {:.0f}%", 100 * outcome.sync_seconds / seconds));
+  say(text("Busy: {}.", join(shares)));
+  std::ranges::sort(busy, std::greater{});
+  if (seconds >= 1 && busy[0] >= seconds / 2 && busy[0] >= 1.5 * busy[1])
+    say(text("To go faster: {}.",
+             next_step(by_sync ? std::nullopt : std::optional(busiest), request, engine, plan, form)));
   for (const Reading& reading : outcome.readings) {
     if (!reading.values.empty()) say(text("Found {}: {}.", reading.name, outline(reading)));
   }

@@ -16,7 +16,8 @@ struct Outcome {
 /// "11.5 GB/s".
 std::string format_rate(Index bytes, double seconds);
 
-void say_summary(const Request& request, const Engine& engine, const Plan& plan, const Outcome& outcome);
+void say_summary(const Request& request, const Engine& engine, const Plan& plan, const Outcome& outcome,
+                 const ResultForm& form);
 
 Json describe_run(const Request& request, const Engine& engine, const Plan& plan, const Outcome& outcome);
 

@@ -3,6 +3,7 @@
 #include "engine/core/error.hpp"
 #include "engine/cuda/caller.hpp"
 #include "engine/cuda/compiler.hpp"
+#include "engine/cuda/marker.hpp"
 #include "engine/cuda/open.hpp"
 #include "engine/cuda/survey.hpp"
 
@@ -14,6 +15,9 @@ namespace {
 }  // namespace
 
 std::unique_ptr<Device> open_device(int /*ordinal*/, Executor& /*executor*/) { refuse(); }
+
+void Marker::push(const char* /*name*/) {}
+void Marker::pop() {}
 
 Versions versions() { return {}; }
 int count_gpus() { refuse(); }

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "engine/core/error.hpp"
+#include "engine/cuda/marker.hpp"
 #include "engine/platform/platform.hpp"
 #include "engine/runtime/accumulate.hpp"
 
@@ -188,6 +189,7 @@ void ChunkMover::compute(const Chunk& chunk, Stream& stream) const {
     for (const ArrayId array : pass_.graph.nodes[index].outputs) {
       launch.outputs.push_back({writable(chunk, array), chunk.coverage.arrays[array]});
     }
+    const cuda::Marker marker(pass_.graph.nodes[index].step->signature().name.c_str());
     bindings_.operations[index]->enqueue(stream, launch);
   }
 }

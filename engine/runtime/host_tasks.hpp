@@ -4,19 +4,19 @@
 #include <chrono>
 #include <condition_variable>
 #include <exception>
-#include <limits>
 #include <mutex>
 #include <vector>
 
 #include "engine/core/executor.hpp"
+#include "engine/runtime/monitor.hpp"
 
 namespace refocal {
 
-/// One read or write on the executor. The times may be read once `done` is true.
+/// One read or write on the executor. The spans, one a part, may be read once `done` is true.
 struct HostTask {
+  Phase phase = Phase::read;
   std::atomic<bool> done = false;
-  double begin = std::numeric_limits<double>::infinity();
-  double end = 0;
+  std::vector<Span> spans;
   std::size_t parts_left = 0;
 
   void run_here(const std::function<void()>& work);

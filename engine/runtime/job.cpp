@@ -103,6 +103,34 @@ class Endpoints {
   std::map<ArrayId, Store> stores_;
 };
 
+/// Ends a pass once it has run for a time, and if possible has finished more chunks than it has under way.
+class Stopwatch final : public Monitor {
+ public:
+  struct TimeIsUp : std::exception {};
+
+  Stopwatch(Monitor& outer, const Pass& pass, double seconds) : outer_(outer), pass_(pass), seconds_(seconds) {}
+
+  void progress(Index chunks_done, Index chunks) override {
+    constexpr double kLongestOvertime = 3;
+    outer_.progress(0, 1);
+    const double elapsed = now() - start_;
+    if (chunks_done > std::exchange(done_, chunks_done))
+      estimate_ = elapsed * static_cast<double>(chunks) / static_cast<double>(chunks_done);
+    const Index needed = elapsed < kLongestOvertime * seconds_ ? 2 * pass_.concurrency.ring : 1;
+    if (elapsed >= seconds_ && chunks_done >= needed) throw TimeIsUp();
+  }
+
+  [[nodiscard]] double estimate() const { return estimate_; }
+
+ private:
+  Monitor& outer_;
+  const Pass& pass_;
+  double seconds_;
+  double start_ = now();
+  Index done_ = 0;
+  double estimate_ = 0;
+};
+
 }  // namespace
 
 Phase RunReport::busiest_phase() const {
@@ -177,6 +205,29 @@ void Job::finish_pass(PassBindings bindings, Monitor& monitor, Keeper& keeper, B
     }
     take_stock();
   }
+}
+
+double Job::sample(const std::vector<Source*>& sources, const std::vector<Sink*>& sinks, Monitor& monitor,
+                   double seconds) {
+  workspace_.device().activate();
+  unfinished_ = true;
+  Forgetful keeper(scratch_folder_);
+  Endpoints endpoints(plan_, sources, sinks, keeper);
+  sources.front()->keep_cells(plan_.kept_cells);
+  double total = 0;
+  for (std::size_t index = 0; index < plan_.passes.size(); ++index) {
+    PassBindings bindings = endpoints.bind(plan_.passes[index]);
+    for (const auto& operation : operations_[index]) bindings.operations.push_back(operation.get());
+    Stopwatch stopwatch(monitor, plan_.passes[index], seconds / static_cast<double>(plan_.passes.size()));
+    Stretch stretch{0, [] { return false; }};
+    try {
+      if (plan_.passes[index].chunks > 0) run_pass(plan_.passes[index], bindings, workspace_, stopwatch, stretch);
+    } catch (const Stopwatch::TimeIsUp&) {  // NOLINT(bugprone-empty-catch): that is how a sample ends.
+    }
+    total += stopwatch.estimate();
+    endpoints.end_pass(index);
+  }
+  return total;
 }
 
 void Job::forget_findings() {

@@ -39,6 +39,10 @@ class Job {
   RunReport run(const std::vector<Source*>& sources, const std::vector<Sink*>& sinks, Monitor& monitor, Keeper& keeper);
   RunReport run(Source& source, Sink& sink);
 
+  /// Runs each pass for its share of this time, and gives the seconds that the whole job would take at those rates.
+  /// What the sinks get is of no use.
+  double sample(const std::vector<Source*>& sources, const std::vector<Sink*>& sinks, Monitor& monitor, double seconds);
+
  private:
   /// From `place`, which it moves on, to the pass's end.
   void finish_pass(PassBindings bindings, Monitor& monitor, Keeper& keeper, Bookmark& place);

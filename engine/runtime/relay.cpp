@@ -18,7 +18,7 @@ void copy_in_cache(std::byte* to, const std::byte* from, Index bytes) {
 }  // namespace
 
 void Relay::Slot::start(Ticket& owner, Span& timed, const std::byte* from, std::byte* to, Index bytes) {
-  timed = {.phase = from == buffer ? Phase::upload : Phase::download, .begin = now()};
+  timed = {.phase = from == buffer ? Phase::upload : Phase::download, .begin = now(), .copy_stream = number};
   const Region all = whole({bytes});
   queue->stream->record(*queue->started);
   queue->stream->copy(Runs(all, all, all, 1), from, to);
@@ -40,7 +40,7 @@ Relay::Relay(Workspace& workspace, std::byte* pinned, Index lanes)
   Index number = 0;
   for (Lane& lane : lanes_) {
     for (Slot& slot : lane.slots) {
-      slot = {&workspace.copy_queue(number), pinned + number * (piece_bytes_ / kSlices)};
+      slot = {&workspace.copy_queue(number), pinned + number * (piece_bytes_ / kSlices), number};
       ++number;
     }
   }

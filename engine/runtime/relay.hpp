@@ -46,6 +46,7 @@ class Relay {
   struct Slot {
     CopyQueue* queue = nullptr;
     std::byte* buffer = nullptr;
+    Index number = 0;
     /// Of the copy that is under way, if any.
     Ticket* ticket = nullptr;
     Span* span = nullptr;

@@ -51,7 +51,9 @@ class RunMonitor final : public Monitor {
 
   void span(const Span& span) override {
     busy_.at(static_cast<std::size_t>(span.phase)).add(span.begin, span.end);
-    outer_.span({span.phase, earlier_chunks_ + span.chunk, span.stream, span.begin, span.end});
+    Span in_run = span;
+    in_run.chunk += earlier_chunks_;
+    outer_.span(in_run);
   }
 
  private:

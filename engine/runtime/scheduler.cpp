@@ -19,7 +19,7 @@ constexpr Index kMostBriefBytes = 16 * kMiB;
 struct Flight {
   Chunk chunk;
   HostTask read;
-  HostTask write;
+  HostTask write{Phase::write};
   bool uploads = false;
   bool downloads = false;
   /// Of its relayed pieces. Each trip fills in its own.
@@ -145,21 +145,23 @@ class Scheduler final : public Interface {
 
   void report_spans(const Flight& done) {
     const Index index = done.chunk.index;
-    const auto report = [&](Phase phase, double begin, double end) {
-      monitor_.span({phase, index, index % pass_.concurrency.streams, begin, end});
+    const auto report = [&](Span span) {
+      span.chunk = index;
+      span.stream = index % pass_.concurrency.streams;
+      monitor_.span(span);
     };
     const auto time_of = [&](const auto& event) { return origin_ + event->seconds_since(workspace_.origin()); };
     const ChunkEvents& marks = events(index);
     const double uploaded = time_of(marks.uploaded);
     const double computed = time_of(marks.computed);
-    if (done.read.end > 0) report(Phase::read, done.read.begin, done.read.end);
-    if (done.uploads) report(Phase::upload, time_of(marks.started), uploaded);
-    report(Phase::compute, uploaded, computed);
-    if (done.downloads) report(Phase::download, computed, time_of(marks.downloaded));
-    if (done.write.end > 0) report(Phase::write, done.write.begin, done.write.end);
+    std::ranges::for_each(done.read.spans, report);
+    if (done.uploads) report({.phase = Phase::upload, .begin = time_of(marks.started), .end = uploaded});
+    report({.phase = Phase::compute, .begin = uploaded, .end = computed});
+    if (done.downloads) report({.phase = Phase::download, .begin = computed, .end = time_of(marks.downloaded)});
+    std::ranges::for_each(done.write.spans, report);
     for (const Relay::Ticket& piece : done.pieces) {
       for (const Span& slice : piece.spans) {
-        if (slice.end > 0) report(slice.phase, slice.begin, slice.end);
+        if (slice.end > 0) report(slice);
       }
     }
   }

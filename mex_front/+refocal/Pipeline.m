@@ -18,6 +18,8 @@ classdef Pipeline
 %   REPORT = P.RUNFILE(INPUT, OUTPUT, NAME, VALUE) runs it from one 'file.h5:/dataset' to
 %   another, of any size. 'Force', true replaces an earlier result, and 'Resume', true goes on
 %   with a run that was stopped.
+%   [Q, TRIALS] = P.TUNE(X, SECONDS) times parts of P.RUN(X) for about ten seconds, or as many
+%   as given. Q is P with the best Streams, Chunk and Threads. Without TRIALS, it prints them.
 %   P.SAVE(FILE) writes a pipeline file, and any large arrays beside it.
 %   P = REFOCAL.PIPELINE.LOAD(FILE) reads one.
 %
@@ -111,6 +113,22 @@ classdef Pipeline
             [~, json] = refocal.internal.call('runFile', input, output, list{:});
             if nargout > 0
                 report = refocal.internal.decodeReport(json);
+            end
+        end
+
+        function [p, trials] = tune(p, x, seconds)
+            if nargin == 2
+                seconds = 10;
+            elseif nargin < 2 || ~isnumeric(seconds) || ~isscalar(seconds)
+                refocal.internal.usage('p.tune(x) or p.tune(x, seconds)');
+            end
+            [~, json] = refocal.internal.call('tune', x, full(double(seconds)), p.steps{:});
+            found = jsondecode(json);
+            trials = found.trials;
+            best = found.best;
+            p = p.append(refocal.internal.settings({'Streams', best.streams, 'Chunk', best.chunk, 'Threads', best.threads}));
+            if nargout < 2
+                refocal.internal.showTrials(trials, best);
             end
         end
 

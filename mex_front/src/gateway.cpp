@@ -94,6 +94,13 @@ void run(Arguments& arguments) {
   run_job(input);
 }
 
+void tune(Arguments& arguments) {
+  const refocal_array input = view_array(arguments.take(), "the input", call->gpu_arrays);
+  const double seconds = mxGetScalar(arguments.take());
+  call->watcher.set_quiet(true);
+  call->text = read_pipeline(arguments).tune(input, seconds, call->watcher.monitor());
+}
+
 void read_dataset(Arguments& arguments) {
   const std::string dataset = arguments.take_text("a dataset's name");
   call->job = Job::read(dataset, REFOCAL_COLUMN_MAJOR, call->watcher.monitor());
@@ -116,6 +123,7 @@ void save(Arguments& arguments) {
 void dispatch(Arguments arguments) {
   const std::string command = arguments.take_text("the command");
   if (command == "run") return run(arguments);
+  if (command == "tune") return tune(arguments);
   if (command == "read") return read_dataset(arguments);
   if (command == "runFile") return run_file(arguments);
   if (command == "save") return save(arguments);

@@ -96,6 +96,42 @@ TEST_P(Running, SaysHowManySamplesAreNotFiniteAndWhere) {
   EXPECT_TRUE(mentions(ending.err, "2 non-finite samples (NaN or Inf), the first at [4, 1, 2]"));
 }
 
+TEST_P(Running, TracesEachPhaseOfEachChunkOnItsOwnRow) {
+  const Ending ending = run({"--device", name_of(GetParam()), "--chunk=768", "--trace=t.json"});
+  EXPECT_TRUE(mentions(ending.out, "Busy: read "));
+  std::map<Index, std::string> rows;
+  std::map<std::string, std::set<Index>> chunks;
+  const auto trace = nlohmann::json::parse(folder_.read("t.json"));
+  for (const auto& event : trace["traceEvents"]) {
+    const std::string name = event["name"];
+    if (name == "thread_name") rows[event["tid"]] = event["args"]["name"];
+    if (event["ph"] != "X") continue;
+    chunks[name].insert(event["args"]["chunk"].get<Index>());
+    EXPECT_TRUE(event["ts"] >= 0 && event["dur"] >= 0);
+    EXPECT_TRUE(rows.at(event["tid"]).starts_with(name == "read" || name == "write" ? "thread" : "stream"));
+  }
+  EXPECT_EQ(chunks.size(), GetParam() == Backend::cuda ? 5U : 3U);
+  for (const auto& [name, numbers] : chunks) EXPECT_EQ(numbers.size(), 9U) << name;
+  folder_.write("notes.txt", "Not to be lost");
+  expect_refusal("it is not a trace", [&] { return run({"--force", "--trace=notes.txt"}); });
+}
+
+TEST_P(Running, TunesAndSavesTheChoiceInThePipeline) {
+  folder_.write("jobs/p.toml", std::string("# A remark.\n") + kPipeline);
+  const std::set<std::string> before = folder_.names();
+  const Ending ending =
+      refocal({"tune", "jobs/p.toml", "in.h5", "--write", "--json", "--seconds=0.5", "--device", name_of(GetParam())});
+  ASSERT_EQ(ending.status, 0) << ending.err;
+  const auto report = nlohmann::json::parse(ending.out);
+  EXPECT_GT(report["trials"].size(), 1U);
+  EXPECT_LE(report["best"]["seconds"], report["trials"][0]["seconds"]);
+  const std::string tuned = folder_.read("jobs/p.toml");
+  EXPECT_TRUE(tuned.starts_with("# A remark.\n[engine]\n") && tuned.ends_with(std::strstr(kPipeline, "\n\n"))) << tuned;
+  EXPECT_TRUE(mentions(tuned, "streams = " + report["best"]["streams"].dump()));
+  EXPECT_EQ(folder_.names(), before);
+  EXPECT_EQ(run({}).status, 0);
+}
+
 TEST_P(Running, GivesStatisticsOverManyChunks) {
   Array array{{{5, 1000, 1000}, kFloat64}, std::vector<Number>(5'000'000, 2)};
   array.at({0, 0, 1}) = -7;

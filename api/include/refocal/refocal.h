@@ -146,6 +146,10 @@ REFOCAL_API refocal_status refocal_pipeline_resume_file(const refocal_pipeline* 
 REFOCAL_API refocal_status refocal_prepare(refocal_context* context, const refocal_pipeline* pipeline,
                                            const refocal_array* input, const refocal_monitor* monitor,
                                            refocal_job** job);
+/* Times parts of the job under other streams, chunk sizes and threads, for about `seconds`. `report` gets a JSON
+ * object, as from "refocal tune --json". From version 2. */
+REFOCAL_API refocal_status refocal_tune(const refocal_pipeline* pipeline, const refocal_array* input, double seconds,
+                                        const refocal_monitor* monitor, const char** report);
 /* A job that takes no input, and runs once. Its result is a "file[:/dataset]" as it is stored. */
 REFOCAL_API refocal_status refocal_prepare_read(const char* dataset, refocal_order order,
                                                 const refocal_monitor* monitor, refocal_job** job);

@@ -113,6 +113,10 @@ class Pipeline {
                                       monitor);
   }
 
+  std::string tune(const refocal_array& input, double seconds = 10, const refocal_monitor* monitor = nullptr) const {
+    return detail::fetch<const char*>(refocal_tune, get(), &input, seconds, monitor);
+  }
+
   refocal_pipeline* get() const { return handle_.get(); }
 
  private:

@@ -10,6 +10,17 @@ p = p.focus('angular-spectrum', 'Wavelength', 633e-9, 'Spacing', [6.9e-6, 5e-6],
 p = p.map('x .* mask + index(2)', 'mask', rand(24, 18));
 end
 
+function test_tuning_keeps_the_result(device)
+x = randn(24, 18, 5, 'single');
+p = long_pipeline(device);
+[q, trials] = p.tune(x, 0.5);
+assert({trials(1).streams, trials(2).streams}, {'auto', 1});
+assert(all([trials.bytes_per_second] > 0));
+assert_close(q.run(x), p.run(x), 'single');
+assert(numel(strfind(evalc('p.tune(x, 0.2);'), '<- chosen')), 1);
+assert_refused('refocal:input', 'seconds must be positive', @() p.tune(x, -1));
+end
+
 function test_a_saved_pipeline_gives_the_command_the_same_result(device)
 [folder, remover] = temporary_folder();
 x = randn(24, 18, 5, 'single');
