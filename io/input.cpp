@@ -29,6 +29,8 @@ Format format_of(const Address& address) {
   }
   if (hdf5::is_hdf5(address.file)) return Format::hdf5;
   if (is_mat5_header(head)) return Format::mat5;
+  if (head.starts_with("CDF"))
+    throw InputError(text("cannot read {}: it is netCDF-3, which nccopy -k nc4 converts", address.file.string()));
   throw InputError(
       text("cannot read {}: {}", address.file.string(),
            head.empty() ? "it is empty" : "it is not an HDF5 file, nor MAT, .npy or TIFF; raw binary needs --raw"));

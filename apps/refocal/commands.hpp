@@ -40,6 +40,7 @@ struct RunArguments : PlanArguments {
   bool resume = false;
   double checkpoint = ResumeRules{}.checkpoint_seconds;
   bool no_sync = false;
+  bool no_attributes = false;
   bool quiet = false;
   bool progress_lines = false;
 };

@@ -4,6 +4,7 @@
 #include "apps/refocal/runner.hpp"
 #include "engine/core/error.hpp"
 #include "engine/core/text.hpp"
+#include "io/hdf5/reader.hpp"
 
 namespace refocal::app {
 namespace {
@@ -15,6 +16,13 @@ struct BatchItem {
   TypedInput input;
   fs::path output;
 };
+
+/// scan.tif gives scan.h5, but scan.001 keeps its number.
+fs::path output_name(const fs::path& input) {
+  const std::string ending = input.extension().string();
+  const bool is_number = !ending.empty() && parse_integer(ending.substr(1));
+  return (is_number ? input.filename() : input.stem()) += ".h5";
+}
 
 std::vector<BatchItem> plan_batch(const RunArguments& arguments) {
   const fs::path folder = arguments.output;
@@ -28,7 +36,7 @@ std::vector<BatchItem> plan_batch(const RunArguments& arguments) {
   std::map<fs::path, std::string> claims;
   for (const std::string& written : arguments.inputs) {
     const TypedInput input = TypedInput::parse(written, arguments.raw);
-    const fs::path output = folder / input.address.file.stem() += ".h5";
+    const fs::path output = folder / output_name(input.address.file);
     if (const auto [claim, is_new] = claims.emplace(output, written); !is_new)
       throw InputError(text("{} and {} would both be written to {}", claim->second, written, output.string()));
     items.push_back({written, input, output});
@@ -36,12 +44,24 @@ std::vector<BatchItem> plan_batch(const RunArguments& arguments) {
   return items;
 }
 
+/// Only --force can harm what lies behind links and virtual datasets, so only then is each input opened for that.
+std::vector<fs::path> files_read(const std::vector<BatchItem>& items, bool force) {
+  std::vector<fs::path> files;
+  for (const BatchItem& item : items) {
+    files.push_back(item.input.address.file);
+    try {
+      if (force && hdf5::is_hdf5(files.back()))
+        std::ranges::copy(open_input(item.input.address).files, std::back_inserter(files));
+    } catch (const InputError&) {  // NOLINT(bugprone-empty-catch): it is reported in its turn.
+    }
+  }
+  return files;
+}
+
 /// A bad input is reported, and the rest go on.
 void run_batch(const RunArguments& arguments) {
   const std::vector<BatchItem> items = plan_batch(arguments);
-  std::vector<fs::path> files;
-  for (const BatchItem& item : items) files.push_back(item.input.address.file);
-  Runner runner(arguments, files);
+  Runner runner(arguments, files_read(items, arguments.force));
   runner.engine();
   if (std::error_code failure; !fs::create_directories(arguments.output, failure) && failure)
     throw InputError(text("cannot make the folder {}: {}", arguments.output, failure.message()));

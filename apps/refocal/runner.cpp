@@ -98,6 +98,7 @@ Engine& Runner::engine() { return engine_ ? *engine_ : engine_.emplace(recipe_.p
 
 Json Runner::run(const TypedInput& input, const Address& output) {
   Request request(recipe_, input);
+  if (arguments_.no_attributes) request.provenance.attributes_from.reset();
   Lowering& lowering = request.lowering;
   platform::catch_interrupts();
   OutputRules rules{arguments_.force, !arguments_.no_sync, request.loader.files()};

@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <charconv>
 #include <cmath>
 #include <numeric>
@@ -51,12 +52,16 @@ std::string format_bytes(Index bytes) {
 
 std::string printable(std::string_view raw) {
   std::string shown;
+  std::size_t letter_end = 0;
   for (std::size_t i = 0; i < raw.size(); ++i) {
     const auto byte = static_cast<unsigned char>(raw[i]);
+    // Outside a letter of UTF-8, some terminals take such a byte for a control code.
+    const int lead = std::countl_one(byte);
+    if (lead != 1) letter_end = i + (lead <= 4 ? lead : 0);
     // U+0080 to U+009F are control codes too.
     if (byte == 0xC2 && i + 1 < raw.size() && (static_cast<unsigned char>(raw[i + 1]) & 0xE0U) == 0x80) {
       shown += text("\\u{:04x}", static_cast<unsigned char>(raw[++i]));
-    } else if (byte < 0x20 || byte == 0x7F) {
+    } else if (byte < 0x20 || byte == 0x7F || (lead == 1 && i >= letter_end)) {
       shown += text("\\x{:02x}", byte);
     } else {
       shown += raw[i];

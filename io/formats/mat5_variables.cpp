@@ -56,8 +56,12 @@ class Walker {
     if (name.empty()) name = '/' + own_name;
 
     const Shape shape(size.rbegin(), size.rend());
-    if (kind >= kDouble && kind <= kUint64) {
-      const Scalar scalar = (flags[0] & kLogicalFlag) != 0 ? Scalar::logical : kMatlabClasses.at(kind - kDouble).second;
+    const bool is_logical = (flags[0] & kLogicalFlag) != 0;
+    // Octave gives a sparse logical matrix the class of a full one, but more parts.
+    if (is_logical && position < matrix.next && read_tag(fetch_, position, order_).next < matrix.next) {
+      add({.name = name, .remark = kMatlabSparse});
+    } else if (kind >= kDouble && kind <= kUint64) {
+      const Scalar scalar = is_logical ? Scalar::logical : kMatlabClasses.at(kind - kDouble).second;
       element_count(shape);
       add({.name = name, .spec = ArraySpec{shape, {scalar, (flags[0] & kComplexFlag) != 0}}}, position);
     } else if (kind == kStruct && element_count(shape) == 1) {

@@ -46,8 +46,16 @@ class TiffStack final : public CellSource {
   std::vector<std::unique_ptr<TiffReader>> idle_;
 };
 
-/// ImageJ describes only the first page of a stack over 4 GiB, and says there how many follow it.
-Index images_by_imagej(const std::string& description) {
+/// ImageJ and tifffile say in the first page how many there are, and may then describe no other. 0 if it says nothing.
+Index pages_promised(const std::string& description, Index page_elements) {
+  if (const std::size_t key = description.find(R"("shape": [)");
+      description.starts_with('{') && key != std::string::npos) {
+    const std::string_view list = std::string_view(description).substr(description.find('[', key) + 1);
+    Shape shape;
+    for (const std::string_view extent : split(list.substr(0, list.find(']')), ','))
+      shape.push_back(std::max<Index>(parse_integer(extent).value_or(0), 0));
+    return element_count(shape) % page_elements == 0 ? element_count(shape) / page_elements : 0;
+  }
   constexpr std::string_view kKey = "images=";
   for (const std::string_view line : split(description, '\n')) {
     if (description.starts_with("ImageJ=") && line.starts_with(kKey))
@@ -62,7 +70,7 @@ std::unique_ptr<Source> open_pages(const fs::path& path) {
   }
   const ArraySpec first = reader.spec();
   const Shape block = reader.block_shape();
-  const Index promised = images_by_imagej(reader.description());
+  const Index promised = pages_promised(reader.description(), first.elements());
   const std::optional<Index> offset = reader.plain_offset();
   Shape pages{reader.page()};
   while (reader.next_page()) {

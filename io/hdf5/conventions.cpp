@@ -93,7 +93,8 @@ std::string nexus_signal(hid_t file, std::string group) {
   for (int step = 0; step < kLongestChain; ++step) {
     const Handle object = try_open(file, group);
     if (object < 0 || H5Iget_type(object) != H5I_GROUP) break;
-    if (const std::string signal = read_string(object, "signal"); !signal.empty()) return below(group, signal);
+    const std::string signal = read_string(object, "signal");
+    if (!signal.empty() && has_attribute(object, "NX_class")) return below(group, signal);
     const std::string next = read_string(object, "default");
     if (next.empty()) break;
     group = below(group, next);

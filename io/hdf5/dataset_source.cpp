@@ -54,6 +54,9 @@ class DatasetSource : public Source {
         type_(std::move(element.in_memory)) {}
 
   void read(const Region& part, const Block& into, Executor& /*executor*/) override {
+    // Where nothing was written and there is no fill value, HDF5 leaves what it finds.
+    const Runs runs(part, part, into.region, spec().dtype.bytes());
+    for (Index run = 0; run < runs.count(); ++run) std::fill_n(into.data + runs[run].to, runs.run_bytes(), std::byte{});
     const auto held = lock();
     check<RunError>(
         H5Dread(dataset_, type_, select(part, into.region), select(part, whole(spec().shape)), H5P_DEFAULT, into.data),
@@ -143,6 +146,8 @@ class VirtualSource final : public DatasetSource {
     dataset_ = {};
     const Handle access = access_with_cache(kChunkCacheBytes / static_cast<Index>(room_));
     dataset_ = {check<RunError>(H5Dopen2(file_, address_.dataset.c_str(), access), action_), action_};
+    // Only this makes HDF5 look for the sources of a series.
+    const Handle extent(check<RunError>(H5Dget_space(dataset_), action_), action_);
   }
 
   /// With a margin, for files that other threads have closed meanwhile.

@@ -23,9 +23,11 @@ DatasetInfo inspect(hid_t file, hid_t dataset, const std::string& name) {
   const ArraySpec spec =
       matlab_spec(dataset, {shape_of_space(Handle(H5Dget_space(dataset), "read a shape")), element->dtype});
   element_count(spec.shape);
+  const std::optional<Conversion> unpacked = netcdf_conversion(dataset, spec.dtype.scalar);
   return {.name = name,
           .spec = spec,
-          .remark = describe_storage(dataset),
+          .remark = describe_storage(dataset) +
+                    (unpacked ? ", read as " + DType{unpacked->to, spec.dtype.complex}.name() : ""),
           .written_by_refocal = is_marked(file) && is_marked(dataset),
           .is_scale = is_scale(dataset),
           .accompanies_result = !read_string(dataset, kRoleAttribute).empty()};

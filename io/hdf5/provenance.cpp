@@ -13,23 +13,41 @@ namespace {
 /// MATLAB and matio take no variable from this group.
 constexpr const char* kArraysGroup = "/#refs#";
 
-/// These say how the input was stored, what it was linked to, or which program wrote it.
-bool is_about_the_file(std::string_view name) {
-  constexpr std::array kPrefixes{"refocal_", "MATLAB_", "DIMENSION_", "_N",    "_nc",   "NX_",
-                                 "IMAGE_",   "OCTAVE_", "valid_",     "file_", "HDF5_", "PYTABLES_"};
-  constexpr std::array kNames{"CLASS",        "NAME",          "REFERENCE_LIST", "VERSION",
-                              "FLAVOR",       "scale_factor",  "add_offset",     "_Unsigned",
-                              "_FillValue",   "missing_value", "actual_range",   "coordinates",
-                              "grid_mapping", "bounds",        "Conventions",    "ancillary_variables",
-                              "default",      "signal",        "axes",           "target",
-                              "creator",      "NeXus_version", "h5py_version"};
-  return std::ranges::any_of(kPrefixes, [&](const char* prefix) { return name.starts_with(prefix); }) ||
-         std::ranges::count(kNames, name) > 0;
-}
+// Names of attributes that do not hold for a result. One that ends in _ stands for all that start so.
+constexpr std::array kAboutStorage{"refocal_",   "MATLAB_",   "DIMENSION_", "IMAGE_",         "OCTAVE_",
+                                   "PYTABLES_",  "CLASS",     "NAME",       "REFERENCE_LIST", "scale_factor",
+                                   "add_offset", "_Unsigned", "_FillValue", "missing_value"};
+/// In other files than netCDF's and NeXus's, these are the user's own.
+constexpr std::array kAboutStructure{"_NCProperties",
+                                     "_Netcdf4Dimid",
+                                     "_Netcdf4Coordinates",
+                                     "_nc3_strict",
+                                     "Conventions",
+                                     "valid_",
+                                     "actual_range",
+                                     "coordinates",
+                                     "grid_mapping",
+                                     "bounds",
+                                     "ancillary_variables",
+                                     "NX_",
+                                     "NeXus_version",
+                                     "HDF5_",
+                                     "h5py_version",
+                                     "file_",
+                                     "creator",
+                                     "default",
+                                     "signal",
+                                     "axes",
+                                     "target"};
+constexpr std::array kAboutValues{"units", "unit", "long_name", "standard_name", "cell_methods"};
 
-bool is_about_the_values(std::string_view name) {
-  constexpr std::array kNames{"units", "unit", "long_name", "standard_name", "cell_methods"};
-  return std::ranges::count(kNames, name) > 0;
+std::vector<std::string_view> names_to_drop(hid_t input, bool keeps_values) {
+  std::vector<std::string_view> names(kAboutStorage.begin(), kAboutStorage.end());
+  constexpr std::array kSigns{"_NCProperties", "Conventions", "NeXus_version", "NX_class", "default"};
+  if (std::ranges::any_of(kSigns, [&](const char* sign) { return has_attribute(input, sign); }))
+    names.insert(names.end(), kAboutStructure.begin(), kAboutStructure.end());
+  if (!keeps_values) names.insert(names.end(), kAboutValues.begin(), kAboutValues.end());
+  return names;
 }
 
 /// Throws InputError.
@@ -48,7 +66,8 @@ void copy_attribute(hid_t from, hid_t to, const std::string& name) {
         action);
 }
 
-void copy_attributes(hid_t from, hid_t to, bool keeps_values, std::vector<std::string>& failed) {
+void copy_attributes(hid_t from, hid_t to, const std::vector<std::string_view>& dropped,
+                     std::vector<std::string>& failed) {
   std::vector<std::string> names;
   const H5A_operator2_t collect = [](hid_t, const char* name, const H5A_info_t*, void* found) -> herr_t {
     static_cast<std::vector<std::string>*>(found)->emplace_back(name);
@@ -57,7 +76,10 @@ void copy_attributes(hid_t from, hid_t to, bool keeps_values, std::vector<std::s
   if (H5Aiterate2(from, H5_INDEX_NAME, H5_ITER_INC, nullptr, collect, &names) < 0)
     failed.emplace_back("some that are damaged");
   for (const std::string& name : names) {
-    if (is_about_the_file(name) || (!keeps_values && is_about_the_values(name))) continue;
+    const auto matches = [&](std::string_view other) {
+      return other.ends_with('_') ? name.starts_with(other) : name == other;
+    };
+    if (std::ranges::any_of(dropped, matches)) continue;
     try {
       copy_attribute(from, to, name);
     } catch (const InputError&) {
@@ -86,8 +108,9 @@ std::vector<std::string> add_provenance(const Writer& writer, hid_t result, cons
   const auto& [path, name] = *provenance.attributes_from;
   const Handle input = open_file(path);
   const std::string action = "read " + path.string();
-  copy_attributes(Handle(H5Oopen(input, "/", H5P_DEFAULT), action), writer.file(), provenance.keeps_values, failed);
-  copy_attributes(Handle(H5Oopen(input, name.c_str(), H5P_DEFAULT), action), result, provenance.keeps_values, failed);
+  const std::vector<std::string_view> dropped = names_to_drop(input, provenance.keeps_values);
+  copy_attributes(Handle(H5Oopen(input, "/", H5P_DEFAULT), action), writer.file(), dropped, failed);
+  copy_attributes(Handle(H5Oopen(input, name.c_str(), H5P_DEFAULT), action), result, dropped, failed);
   return failed;
 }
 

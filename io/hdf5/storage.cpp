@@ -1,5 +1,6 @@
 #include "io/hdf5/storage.hpp"
 
+#include <algorithm>
 #include <array>
 
 #include "engine/core/text.hpp"
@@ -33,15 +34,41 @@ void check_external_files(hid_t dataset, hid_t creation, hid_t access, std::vect
   }
 }
 
-/// In a virtual source's name, %% is a percent sign. Nothing if it has %b, which makes it a pattern.
-std::optional<std::string> literal_name(std::string name) {
+/// In a virtual source's name, %b is the number of a block, and %% a percent sign.
+std::string name_for_block(std::string name, Index block) {
   for (std::size_t sign = name.find('%'); sign != std::string::npos; sign = name.find('%', sign + 1)) {
-    if (name.erase(sign, 1)[sign] == 'b') return std::nullopt;
+    name.replace(sign, 2, name[sign + 1] == 'b' ? std::to_string(block) : "%");
   }
   return name;
 }
 
-/// Looks where HDF5 does.
+/// Of a selection that repeats without end, how many blocks begin inside the dataset.
+Index blocks_inside(hid_t selection, const Shape& shape) {
+  std::array<hsize_t, H5S_MAX_RANK> start{};
+  std::array<hsize_t, H5S_MAX_RANK> stride{};
+  std::array<hsize_t, H5S_MAX_RANK> count{};
+  check(H5Sget_regular_hyperslab(selection, start.data(), stride.data(), count.data(), nullptr), kReadStorage);
+  const std::size_t axis = std::ranges::find(count, H5S_UNLIMITED) - count.begin();
+  if (axis >= shape.size()) return 1;
+  return std::max<Index>(ceil_div(shape[axis] - static_cast<Index>(start[axis]), static_cast<Index>(stride[axis])), 0);
+}
+
+/// HDF5 would give zeros for the rest, or whatever follows in the file.
+bool is_large_enough(hid_t source, hid_t taken, hid_t filled) {
+  const Shape shape = shape_of_space(Handle(H5Dget_space(source), kReadStorage));
+  if (check(H5Sget_select_type(taken), kReadStorage) == H5S_SEL_ALL)
+    return element_count(shape) >= H5Sget_select_npoints(filled);
+  if (H5Sget_simple_extent_ndims(taken) != std::ssize(shape)) return false;
+  std::array<hsize_t, H5S_MAX_RANK> first{};
+  std::array<hsize_t, H5S_MAX_RANK> last{};
+  if (H5Sget_select_bounds(taken, first.data(), last.data()) < 0) return true;  // It takes nothing.
+  const auto holds = [](Index extent, hsize_t index) {
+    return index == H5S_UNLIMITED || index < static_cast<hsize_t>(extent);
+  };
+  return std::equal(shape.begin(), shape.end(), last.begin(), holds);
+}
+
+/// Looks where HDF5 does. Empty if it is not there.
 fs::path find_source(const fs::path& name, const fs::path& holder, const fs::path& prefix) {
   if (name == ".") return holder;
   const fs::path relative = name.is_absolute() ? name.filename() : name;
@@ -49,7 +76,7 @@ fs::path find_source(const fs::path& name, const fs::path& holder, const fs::pat
                                holder.parent_path() / relative, relative}) {
     if (exists(path)) return path;
   }
-  throw InputError(text("its virtual source {} is missing", name.string()));
+  return {};
 }
 
 void check_at_depth(hid_t dataset, int depth, std::vector<fs::path>& files) {
@@ -71,14 +98,27 @@ void check_at_depth(hid_t dataset, int depth, std::vector<fs::path>& files) {
         read_name([&](char* name, std::size_t size) { return H5Pget_virtual_filename(creation, i, name, size); });
     const std::string path_pattern =
         read_name([&](char* name, std::size_t size) { return H5Pget_virtual_dsetname(creation, i, name, size); });
-    // A pattern stands for as many sources as exist.
-    const std::optional<std::string> file = literal_name(file_pattern);
-    const std::optional<std::string> path = literal_name(path_pattern);
-    if (!file || !path) continue;
-    const Handle source_file = open_file(find_source(*file, holder, prefix));
-    check_at_depth(
-        Handle(H5Dopen2(source_file, path->c_str(), H5P_DEFAULT), text("open its virtual source {}:{}", *file, *path)),
-        depth + 1, files);
+    const Handle taken(H5Pget_virtual_srcspace(creation, i), kReadStorage);
+    const Handle filled(H5Pget_virtual_vspace(creation, i), kReadStorage);
+    const bool is_series =
+        name_for_block(file_pattern + path_pattern, 0) != name_for_block(file_pattern + path_pattern, 1);
+    const Index blocks =
+        is_series ? blocks_inside(filled, shape_of_space(Handle(H5Dget_space(dataset), kReadStorage))) : 1;
+    const auto file_of_block = [&](Index block) {
+      return find_source(name_for_block(file_pattern, block), holder, prefix);
+    };
+    // HDF5 ends a series at its first gap.
+    const bool has_gap = is_series && file_of_block(blocks).empty() && !file_of_block(blocks + 1).empty();
+    for (Index block = 0; block < blocks + (has_gap ? 1 : 0); ++block) {
+      const std::string file = name_for_block(file_pattern, block);
+      const std::string path = name_for_block(path_pattern, block);
+      if (file_of_block(block).empty()) throw InputError(text("its virtual source {} is missing", file));
+      const Handle source(H5Dopen2(open_file(file_of_block(block)), path.c_str(), H5P_DEFAULT),
+                          text("open its virtual source {}:{}", file, path));
+      if (!is_large_enough(source, taken, filled))
+        throw InputError(text("its virtual source {}:{} is smaller than what is taken from it", file, path));
+      check_at_depth(source, depth + 1, files);
+    }
   }
 }
 

@@ -8,6 +8,7 @@
 #include "engine/platform/platform.hpp"
 #include "engine/runtime/disk_space.hpp"
 #include "io/hdf5/provenance.hpp"
+#include "io/input.hpp"
 
 namespace refocal {
 namespace {
@@ -49,6 +50,12 @@ std::string digest_with_output(const std::string& pipeline, const ResultOrder& o
   return digest.hex();
 }
 
+bool is_whole_result_of(const std::string& run, const Address& address) try {
+  return hdf5::read_recorded(address.file, hdf5::kRunAttribute) == run && open_input(address).source;
+} catch (const InputError&) {
+  return false;  // It has lost a part.
+}
+
 Shape tile_of_result(const Plan& plan) {
   const ArrayId result = plan.graph.outputs[0];
   const auto writes_it = [&](const Pass& pass) { return contains(pass.graph.outputs, result); };
@@ -71,7 +78,7 @@ ResumableResult::ResumableResult(ResultOrder order, OutputRules output, ResumeRu
     throw InputError(text("{} holds an unfinished run, {}; --force without --resume starts again",
                           folder_.path().string(), error.what()));
   }
-  is_complete_ = rules_.resume && hdf5::read_recorded(target(), hdf5::kRunAttribute) == order_.content.provenance.run;
+  is_complete_ = rules_.resume && is_whole_result_of(order_.content.provenance.run, order_.address);
   is_complete_ ? folder_.clear(journal_) : check_target();
 }
 

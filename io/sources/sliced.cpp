@@ -27,6 +27,8 @@ class SlicedSource final : public Source {
     for (const Slice& slice : slices) corner_[slice.axis] = {slice.first, 1};
     std::erase_if(slices, [](const Slice& slice) { return slice.dropped; });
     kept_ = std::move(slices);
+    cell_ = source_->grain().cell;
+    cell_.resize(corner_.size(), 1);
   }
 
   void read(const Region& part, const Block& into, Executor& executor) override {
@@ -42,14 +44,15 @@ class SlicedSource final : public Source {
       }
       return source_->read(box, {into.data, frame}, executor);
     }
-    const std::size_t slowest = slowest_axis(part);
-    const Index gap = (std::abs(kept_[slowest].step) - 1) * (box_bytes / box[kept_[slowest].axis].size);
-    if (part[slowest].size == 1 || (box_bytes <= kMostGatheredBytes && gap < kSkippedBytes))
-      return gather(part, box, into, executor);
+    const std::optional<std::size_t> axis = slowest_cut(part, box);
+    if (!axis) return gather(part, box, into, executor);
+    const Index gap = (std::abs(kept_[*axis].step) - 1) * (box_bytes / box[kept_[*axis].axis].size);
+    if (box_bytes <= kMostGatheredBytes && gap < kSkippedBytes) return gather(part, box, into, executor);
+    const Interval along = part[*axis];
+    const Index middle = place_of_cut(kept_[*axis], along);
     const auto read_half = [&](Index half) {
       Region piece = part;
-      const auto [begin, size] = part[slowest];
-      piece[slowest] = half == 0 ? Interval{begin, size / 2} : Interval{begin + size / 2, size - size / 2};
+      piece[*axis] = half == 0 ? Interval{along.begin, middle - along.begin} : Interval{middle, along.end() - middle};
       read(piece, into, executor);
     };
     CallingThread thread;
@@ -85,13 +88,25 @@ class SlicedSource final : public Source {
     return std::ranges::is_sorted(kept_, {}, &Slice::axis);
   }
 
-  /// In the source, among those along which the part has more than one sample.
-  [[nodiscard]] std::size_t slowest_axis(const Region& part) const {
-    std::size_t slowest = 0;
-    for (std::size_t axis = 1; axis < part.size(); ++axis) {
-      if (part[axis].size > 1 && (part[slowest].size == 1 || kept_[axis].axis < kept_[slowest].axis)) slowest = axis;
+  /// The source's slowest axis along which the part can be cut without cutting a cell, which both halves would decode.
+  [[nodiscard]] std::optional<std::size_t> slowest_cut(const Region& part, const Region& box) const {
+    const Region cells = tiles_under(box, cell_);
+    std::optional<std::size_t> slowest;
+    for (std::size_t axis = 0; axis < part.size(); ++axis) {
+      if (cells[kept_[axis].axis].size > 1 && (!slowest || kept_[axis].axis < kept_[*slowest].axis)) slowest = axis;
     }
     return slowest;
+  }
+
+  /// The first sample of a cell, near the middle.
+  [[nodiscard]] Index place_of_cut(const Slice& slice, Interval along) const {
+    const auto cell_of = [&](Index sample) { return (slice.first + sample * slice.step) / cell_[slice.axis]; };
+    const Index middle = along.begin + along.size / 2;
+    for (Index away = 0;; ++away) {
+      for (const Index place : {middle - away, middle + away}) {
+        if (place > along.begin && place < along.end() && cell_of(place - 1) != cell_of(place)) return place;
+      }
+    }
   }
 
   void gather(const Region& part, const Region& box, const Block& into, Executor& executor) {
@@ -118,6 +133,7 @@ class SlicedSource final : public Source {
   /// The source's sample that comes first.
   Region corner_;
   std::vector<Slice> kept_;
+  Shape cell_;
 };
 
 }  // namespace

@@ -43,6 +43,40 @@ class Hdf5Input(Bench):
         self.assert_reads("in.h5:/dense", np.full((4, 6), 7))
         self.assert_reads("in.h5:/chunked", np.repeat([1, 1, 7, 7], 6).reshape(4, 6))
 
+    def test_what_has_no_fill_value_is_zero(self):
+        creation = h5py.h5p.create(h5py.h5p.DATASET_CREATE)
+        creation.set_chunk((1, 200))
+        creation.set_fill_time(h5py.h5d.FILL_TIME_NEVER)
+        with h5py.File("in.h5", "w") as file:
+            h5py.h5d.create(file.id, b"data", h5py.h5t.IEEE_F32LE, h5py.h5s.create_simple((30, 200)), dcpl=creation)
+            file["data"][:20] = 5
+        self.assert_reads("in.h5", np.repeat([5, 5, 0], 2000).reshape(30, 200))
+
+    def test_a_short_virtual_source_is_named(self):
+        save("part.h5", self.random((6, 8)))
+        for name, index in (("slab", np.s_[0:10]), ("whole", ...)):
+            layout = h5py.VirtualLayout((10, 8), "f4")
+            layout[...] = h5py.VirtualSource("part.h5", "data", (10, 8))[index]
+            with h5py.File("in.h5", "a") as file:
+                file.create_virtual_dataset(name, layout)
+            self.assert_refused("part.h5:data is smaller", f"in.h5:/{name}")
+
+    def test_a_gap_in_a_series_of_virtual_sources_is_named(self):
+        array = self.random((8, 2, 5))
+        creation = h5py.h5p.create(h5py.h5p.DATASET_CREATE)
+        space = h5py.h5s.create_simple((0, 2, 5), (h5py.h5s.UNLIMITED, 2, 5))
+        for module, letter in enumerate("ab"):
+            space.select_hyperslab((0, module, 0), (h5py.h5s.UNLIMITED, 1, 1), (2, 1, 1), (2, 1, 5))
+            creation.set_virtual(space, f"{letter}%b.h5".encode(), b"data", h5py.h5s.create_simple((2, 5)))
+            for block in range(4):
+                save(f"{letter}{block}.h5", array[2 * block : 2 * block + 2, module])
+        with h5py.File("in.h5", "w") as file:
+            h5py.h5d.create(file.id, b"data", h5py.h5t.IEEE_F32LE, space, dcpl=creation)
+        self.assert_reads("in.h5", array)
+        for letter in "ba":
+            Path(f"{letter}1.h5").unlink()
+            self.assert_refused(f"{letter}1.h5 is missing", "in.h5")
+
     def test_a_damaged_chunk_is_named(self):
         for number, storage in enumerate([{"compression": "gzip"}, {"fletcher32": True}]):
             name = f"{number}.h5"
@@ -104,6 +138,8 @@ class Hdf5Input(Bench):
         save(name, array, "\x1b[2Jscan", {"note": "\x1b]0;title\x07"})
         self.assert_reads(name, array)
         self.assertIn("/\\x1b[2Jscan", self.refocal("info", name).stdout)
+        save("latin.h5", array, b"\x9b2J")
+        self.assertIn("/\\x9b2J", self.refocal("info", "latin.h5").stdout)
         self.assertNotIn("\x1b", self.refocal("info", "read.h5", "--pipeline").stdout)
 
     def test_statistics(self):

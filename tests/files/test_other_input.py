@@ -68,6 +68,7 @@ class TiffInput(Bench):
             ("i2", {"compression": "zlib", "predictor": True, "rowsperstrip": 16}),
             ("f4", {"tile": (16, 32), "bigtiff": True}),
             ("c8", {"byteorder": ">"}),
+            ("u2", {"truncate": True}),
             ("f4", {"imagej": True, "truncate": True, "byteorder": ">"}),
         ):
             with self.subTest(dtype=dtype, storage=storage):

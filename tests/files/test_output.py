@@ -65,6 +65,8 @@ class Forms(Bench):
         self.assert_same(load("there/out.h5"), array)
         (second / "001.h5").unlink()
         self.assert_refused("001.h5 is missing", "there/out.h5")
+        self.run_on_cpu("copy.toml", "in.h5", "there/out.h5", "--parts=3", "--resume", "--force")
+        self.assert_same(load("there/out.h5"), array)
 
     def test_each_goes_on_after_a_kill(self):
         array = self.random((1500, 2048))
@@ -161,7 +163,7 @@ class Records(Bench):
         self.assertIn("records no pipeline", self.run_on_cpu("in.h5", "copy.toml", "o.h5", status=2).stderr)
 
     def test_attributes_that_still_hold_are_kept(self):
-        kept = {"operator": "Zoë", "gains": [1.5, 2], "tags": ["a", "bc"]}
+        kept = {"operator": "Zoë", "gains": [1.5, 2], "tags": ["a", "bc"], "target": "wire"}
         save("in.h5", self.random((4, 6), "i2"), attributes=kept | {"units": "V", "scale_factor": 2.0})
         with h5py.File("in.h5", "a") as file:
             file.attrs["site"] = np.bytes_("tank 2")
@@ -192,6 +194,17 @@ class Batch(Bench):
         self.assertEqual(self.run_on_cpu("copy.toml", "a.h5", "c.npy", "out", "--resume").stdout.count("already"), 2)
         self.run_on_cpu("copy.toml", "a.h5", "new/")
         self.assertEqual(os.listdir("new"), ["a.h5"])
+
+    def test_nothing_is_replaced_that_a_later_input_links_to(self):
+        arrays = self.random((2, 3, 4))
+        np.save("first.npy", arrays[0])
+        self.run_on_cpu("copy.toml", "first.npy", "out/")
+        np.save("first.npy", arrays[1])
+        with h5py.File("scan.001", "w") as file:
+            file["data"] = h5py.ExternalLink("out/first.h5", "/data")
+        self.run_on_cpu("copy.toml", "first.npy", "scan.001", "out", "--force", status=1)
+        for name in ("out/first.h5", "out/scan.001.h5"):
+            self.assert_same(load(name), arrays[0])
 
     def test_no_slip_replaces_an_input(self):
         for name in ("a.h5", "b.h5", "c.h5"):

@@ -55,6 +55,14 @@ class CountingCells final : public CellSource {
   }
 };
 
+TEST(SlicedSource, DecodesEachCellOnceWithoutKeepingAny) {
+  const auto cells = std::make_shared<CountingCells>(ArraySpec{{256, 256, 256}, kFloat64}, Shape{256, 16, 16});
+  cells->keep_cells(0);
+  Array thinned = Array::read(*make_sliced_source(cells, {{0, 255, -4, 64}, {1, 1, 3, 85}, {2, 0, 4, 64}}));
+  EXPECT_EQ(thinned.at({1, 2, 3}).real(), (251 * 256 + 7) * 256 + 12);
+  EXPECT_EQ(cells->decoded, 256);
+}
+
 /// Copies whole frames.
 class FrameCopy final : public Step {
  public:
