@@ -87,13 +87,12 @@ def main() -> None:
     print(f"{torch.cuda.get_device_name()}, {len(os.sched_getaffinity(0))} cores, PyTorch {torch.__version__}\n")
     table = Table(random_frames(arguments.frames), arguments.repeats)
     untuned, *_ = table.add_refocal([{}, *({"streams": count} for count in (1, 2, 4, 8)), *arguments.engine])
-    best = {}
+    best = {"CuPy": table.add_peer("CuPy, whole array", WholeArrayCupy())}
     for threaded, style in ((False, "PyTorch, one loop"), (True, "PyTorch, a thread a stream")):
         best[style] = max(
             table.add_peer(f"{style}, 4 streams, {8 * chunk} MiB chunks", StreamedTorch(chunk, 4, threaded))
             for chunk in (1, 4, 16, 32, 64)
         )
-    best["CuPy"] = table.add_peer("CuPy, whole array", WholeArrayCupy())
     print("\nRefocal, untuned, against the best of each:")
     for name, rate in best.items():
         print(f"  {name}: {untuned / rate:.2f}x")
