@@ -61,10 +61,10 @@ class Judge:
         convolved = np.zeros(frames.shape, np.complex128)
         for (y, x), tap in np.ndenumerate(KERNEL[::-1, ::-1]):
             convolved += tap * padded[:, y : y + SIDE, x : x + SIDE]
-        self._expected = np.fft.ifft2(np.fft.fft2(convolved) * transfer_function())
+        self.expected = np.fft.ifft2(np.fft.fft2(convolved) * transfer_function())
 
     def check(self, name: str, results: Frames) -> float:
-        error = float(np.linalg.norm(results - self._expected) / np.linalg.norm(self._expected))
+        error = float(np.linalg.norm(results - self.expected) / np.linalg.norm(self.expected))
         if not error <= TOLERANCE:
             raise SystemExit(f"{name} is wrong: relative error {error:.1e}")
         return error

@@ -22,7 +22,7 @@ void HostTask::run_here(const std::function<void()>& work) {
   done = true;
 }
 
-HostTasks::~HostTasks() {
+void HostTasks::wait_for_all() noexcept {
   std::unique_lock lock(mutex_);
   changed_.wait(lock, [&] { return running_ == 0; });
 }

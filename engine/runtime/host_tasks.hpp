@@ -26,13 +26,16 @@ struct HostTask {
 class HostTasks final : public Interface {
  public:
   explicit HostTasks(Executor& executor) : executor_(executor) {}
-  ~HostTasks() override;
+  ~HostTasks() override { wait_for_all(); }
 
   /// The parts run side by side. If one throws, the task is never done, and `wait` throws instead.
   void start(HostTask& task, std::vector<std::function<void()>> parts);
 
   /// Returns when a task has ended since the last call, or after the timeout.
   void wait(std::chrono::microseconds timeout);
+
+  /// Returns when none is running, whether or not one has failed.
+  void wait_for_all() noexcept;
 
  private:
   void run(HostTask& task, const std::function<void()>& part);

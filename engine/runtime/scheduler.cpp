@@ -49,7 +49,10 @@ class Scheduler final : public Interface {
         mover_(pass, bindings, workspace, stretch.done),
         tasks_(workspace.executor()) {}
 
-  ~Scheduler() override { workspace_.drain(); }
+  ~Scheduler() override {
+    tasks_.wait_for_all();  // First, since a task may still start a copy.
+    workspace_.drain();
+  }
 
   void run() {
     set_up();
@@ -185,7 +188,7 @@ class Scheduler final : public Interface {
   Index finished_ = stretch_.done;
 
   std::deque<Flight> flights_;
-  HostTasks tasks_;  // Last, so that it waits for the tasks before what they use is destroyed.
+  HostTasks tasks_;
 };
 
 }  // namespace
