@@ -8,13 +8,18 @@
 
 #include "engine/core/error.hpp"
 #include "engine/core/text.hpp"
+#include "engine/cpu/transpose.hpp"
+#include "engine/cpu/vectorised.hpp"
 #include "engine/platform/platform.hpp"
 
 namespace refocal::cpu {
 namespace {
 
 /// Neighbouring columns are transformed together, so that each cache line is fetched once.
-constexpr Index kColumnsAtOnce = 16;
+constexpr Index kColumnsAtOnce = 32;
+/// All that FFTW asks of an array which takes the place of the one that it planned for.
+constexpr Index kFftwAlignment = 16;
+constexpr Index kCacheLine = 64;
 constexpr Index kElementsPerTurn = 16 * kKiB;
 
 /// Only FFTW's execute functions are thread-safe.
@@ -49,8 +54,8 @@ struct Api<double> {
   static constexpr auto kDestroy = fftw_destroy_plan;
 };
 
-/// Transforms along one axis. Lines go through aligned buffers, where FFTW is fast without being left to measure,
-/// so a line's result depends neither on its place nor on the run.
+/// Transforms along one axis. One plan serves every line, aligned and not in place, where FFTW is fast without
+/// being left to measure. So a line's result depends neither on its place nor on the run.
 template <class Real>
 class AxisFft {
  public:
@@ -125,28 +130,60 @@ class AxisFft {
     return kind_ == real_on_this_side ? size_ * Index{sizeof(Real)} : (size_ / 2 + 1) * Index{sizeof(Element)};
   }
 
+  /// An aligned row is read where it lies. FFTW is slow at writing to memory that is not in the cache.
   void run_row(Index row, const std::byte* from, std::byte* to, std::byte* lines) const {
     const Index from_bytes = row_bytes(FftKind::real_to_complex);
     const Index to_bytes = row_bytes(FftKind::complex_to_real);
-    std::memcpy(lines, from + row * from_bytes, from_bytes);
-    execute(lines, lines + pitch_);
+    auto* source = const_cast<std::byte*>(from) + row * from_bytes;
+    // Only a transform to real numbers spoils its input.
+    if (kind_ == FftKind::complex_to_real || reinterpret_cast<Index>(source) % kFftwAlignment != 0)
+      source = static_cast<std::byte*>(std::memcpy(lines, source, from_bytes));
+    execute(source, lines + pitch_);
     std::memcpy(to + row * to_bytes, lines + pitch_, to_bytes);
   }
 
+  /// `lines` has room for twice `width`. Each is transformed into the place of the one before, which is still in the
+  /// cache.
   void run_columns(const Element* from, Element* to, Index stride, Index width, std::byte* lines) const {
-    const auto line = [&](Index index) { return reinterpret_cast<Element*>(lines + index * pitch_); };
-    // In squares, because both strides are often powers of two, and long walks along either would thrash the cache.
-    const auto for_each_sample = [&](const auto& move) {
-      for (Index top = 0; top < size_; top += 8) {
-        for (Index column = 0; column < width; ++column) {
-          for (Index i = top; i < std::min(top + 8, size_); ++i) move(i, column);
-        }
-      }
+    // Lines a power of two apart would compete for one place in the cache.
+    const Index pitch = (pitch_ + (width >= kSquareSide ? kCacheLine : 0)) / Index{sizeof(Element)};
+    auto* const first = reinterpret_cast<Element*>(lines);
+    move_columns<true>(from, stride, first + pitch, pitch, width);
+    for (Index column = 0; column < width; ++column) {
+      execute(reinterpret_cast<std::byte*>(first + (column + 1) * pitch),
+              reinterpret_cast<std::byte*>(first + column * pitch));
+    }
+    move_columns<false>(first, pitch, to, stride, width);
+  }
+
+  /// Between columns of the array and lines of the buffer.
+  template <bool kGathers>
+  void move_columns(const Element* from, Index from_pitch, Element* to, Index to_pitch, Index width) const {
+    constexpr Index kRowsAhead = 16;
+    constexpr Index kElementsALine = kCacheLine / sizeof(Element);
+    const auto source = [=](Index row, Index column) {
+      return from + (kGathers ? row * from_pitch + column : column * from_pitch + row);
     };
-    for_each_sample([&](Index i, Index column) { line(column)[i] = from[i * stride + column]; });
-    for (Index column = 0; column < width; ++column)
-      execute(lines + column * pitch_, lines + (width + column) * pitch_);
-    for_each_sample([&](Index i, Index column) { to[i * stride + column] = line(width + column)[i]; });
+    const auto target = [=](Index row, Index column) {
+      return to + (kGathers ? column * to_pitch + row : row * to_pitch + column);
+    };
+    const Index size = size_;
+    const Index square_rows = size / kSquareSide * kSquareSide;
+    const Index square_columns = width / kSquareSide * kSquareSide;
+    vectorised([&] {
+      for (Index top = 0; top < square_rows; top += kSquareSide) {
+        for (Index row = top + kRowsAhead; row < std::min(top + kRowsAhead + kSquareSide, size); ++row) {
+          for (Index column = 0; column < width; column += kElementsALine)
+            prefetch(kGathers ? source(row, column) : target(row, column));
+        }
+        for (Index left = 0; left < square_columns; left += kSquareSide)
+          transpose_square(source(top, left), from_pitch, target(top, left), to_pitch);
+      }
+    });
+    for (Index row = square_columns == width ? square_rows : 0; row < size; ++row) {
+      for (Index column = row < square_rows ? square_columns : 0; column < width; ++column)
+        *target(row, column) = *source(row, column);
+    }
   }
 
   FftKind kind_;

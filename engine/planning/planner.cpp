@@ -65,7 +65,7 @@ Plan make_plan(const Graph& graph, const Limits& limits) {
   return add_copying_passes(plan_steps(graph, limits), limits);
 }
 
-Plan assemble_plan(const Graph& graph, Rewrites rewrites, std::vector<Pass> passes, const Limits& limits,
+Plan assemble_plan(const Graph& graph, const Rewrites& rewrites, std::vector<Pass> passes, const Limits& limits,
                    const std::vector<ArrayId>& on_disk) {
   Plan plan{.graph = graph, .rewrites = rewrites, .passes = std::move(passes)};
   for (const Pass& pass : plan.passes) {

@@ -77,7 +77,7 @@ struct Plan {
 Plan make_plan(const Graph& graph, const Limits& limits);
 
 /// Sizes the workspace and places the intermediates. Those that `on_disk` names go there whatever the cap.
-Plan assemble_plan(const Graph& graph, Rewrites rewrites, std::vector<Pass> passes, const Limits& limits,
+Plan assemble_plan(const Graph& graph, const Rewrites& rewrites, std::vector<Pass> passes, const Limits& limits,
                    const std::vector<ArrayId>& on_disk = {});
 
 /// Throws InputError, with the sizes that would work. `purpose` follows "too small".

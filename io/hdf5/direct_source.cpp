@@ -77,7 +77,7 @@ class ChunkSource final : public CellSource {
     hsize_t size = 0;
     // No filter of these adds much, so a larger size is damage.
     if (H5Dget_chunk_storage_size(dataset_, offset.data(), &size) < 0 || size == 0 ||
-        size > static_cast<hsize_t>(2 * grain().cell_bytes + kKiB))
+        size > 2 * static_cast<hsize_t>(grain().cell_bytes) + kKiB)
       return {};
     Stored stored{allocate_bytes(static_cast<Index>(size))};
 #if H5_VERSION_GE(2, 0, 0)

@@ -31,8 +31,8 @@ class Reserver {
         if (bytes > 0 && file->reserve(offset, bytes)) goes_on = true;
       }
     }
-  } catch (
-      const std::exception&) {  // NOLINT(bugprone-empty-catch): the writer will meet the same fault, and report it.
+  } catch (const std::exception&) {
+    return;  // The writer will meet the same fault, and report it.
   }
 
   std::vector<std::jthread> threads_;
