@@ -1,6 +1,8 @@
 #include "stages/engine_options.hpp"
 
-#include <charconv>
+#include <utility>
+
+#include "engine/core/text.hpp"
 
 namespace refocal {
 namespace {
@@ -14,11 +16,8 @@ DeviceChoice read_device(const Value& value) {
   if (value.is("cuda")) return {Backend::cuda};
   constexpr std::string_view kPrefix = "cuda:";
   if (value.text.starts_with(kPrefix)) {
-    const char* const end = value.text.data() + value.text.size();
-    int ordinal = -1;
-    if (std::from_chars(value.text.data() + kPrefix.size(), end, ordinal).ptr == end && ordinal >= 0) {
-      return {Backend::cuda, ordinal};
-    }
+    const Index ordinal = parse_integer(value.text.substr(kPrefix.size())).value_or(-1);
+    if (ordinal >= 0 && std::in_range<int>(ordinal)) return {Backend::cuda, static_cast<int>(ordinal)};
   }
   value.refuse(R"("auto", "cpu", "cuda" or one GPU such as "cuda:1")");
 }

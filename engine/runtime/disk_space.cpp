@@ -8,6 +8,13 @@
 
 namespace refocal {
 
+Index bytes_on_disk(const std::filesystem::path& path) {
+  if (!is_directory(path)) return exists(path) ? platform::facts_of(path).bytes_on_disk : 0;
+  Index bytes = 0;
+  for (const std::filesystem::path& file : std::filesystem::directory_iterator(path)) bytes += bytes_on_disk(file);
+  return bytes;
+}
+
 void require_disk_space(const std::vector<DiskNeed>& needs) {
   std::map<Index, std::vector<DiskNeed>> by_volume;
   for (const DiskNeed& need : needs) {

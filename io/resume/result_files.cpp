@@ -1,5 +1,6 @@
 #include "io/resume/result_files.hpp"
 
+#include "engine/runtime/disk_space.hpp"
 #include "io/hdf5/provenance.hpp"
 #include "io/result/parts.hpp"
 #include "io/result/spool.hpp"
@@ -14,13 +15,6 @@ hdf5::Storage storage_for(const ArraySpec& spec, const ResultForm& form, const S
   if (form.codec) return hdf5::Compressed{*form.codec, chunk_within(spec, tile)};
   if (form.parts > 1) return hdf5::InParts{Deal(spec, form.parts), parts.filename().string()};
   return hdf5::Dense{};
-}
-
-Index bytes_on_disk_of(const fs::path& path) {
-  if (!is_directory(path)) return exists(path) ? platform::facts_of(path).bytes_on_disk : 0;
-  Index bytes = 0;
-  for (const fs::path& file : fs::directory_iterator(path)) bytes += bytes_on_disk_of(file);
-  return bytes;
 }
 
 /// The folder of parts behind the result that is about to be replaced, if it was made for this name and the run reads
@@ -84,7 +78,7 @@ Values::Files ResultFiles::all() const {
 
 Index ResultFiles::bytes_to_come() const {
   if (std::holds_alternative<hdf5::Compressed>(storage_)) return 0;
-  return content_.spec.bytes() - bytes_on_disk_of(places_.file) - bytes_on_disk_of(places_.aside);
+  return content_.spec.bytes() - bytes_on_disk(places_.file) - bytes_on_disk(places_.aside);
 }
 
 std::vector<Reading> ResultFiles::publish(const OutputTarget& target, const std::function<void()>& poll) {

@@ -23,8 +23,6 @@ bool has_size(const fs::path& file, Index bytes) {
   return static_cast<Index>(file_size(file, failure)) == bytes && !failure;
 }
 
-Index bytes_on_disk(const fs::path& file) { return exists(file) ? platform::facts_of(file).bytes_on_disk : 0; }
-
 /// Whether the run has written to it, and will read it.
 bool is_in_use(const Intermediate& stored, const Bookmark& at) {
   return stored.on_disk && at.pass <= stored.last_pass && at.pass + (at.chunk > 0 ? 1 : 0) > stored.first_pass;
