@@ -102,6 +102,7 @@ Lowering lower(const Pipeline& pipeline, const CallerArray& input, refocal_order
 EngineSettings settings_for(const Pipeline& pipeline, const CallerArray& input, const Document& document) {
   EngineSettings settings = pipeline.settings();
   std::optional<int> gpu = input.gpu();
+  settings.is_resident = gpu.has_value();
   for (const auto& named : document.arrays) gpu = gpu ? gpu : named.second.gpu();
   if (!settings.device.backend && gpu > 0) settings.device = {Backend::cuda, gpu.value_or(0)};
   return settings;
@@ -127,10 +128,10 @@ std::unique_ptr<CallerJob> CallerContext::prepare(const Draft& draft, const refo
   RecordingLoader loader(document, monitor);
   Lowering lowering = lower(pipeline, given, draft.order(), loader);
   for (const std::string& warning : lowering.warnings) monitor.warn("pipeline", warning);
-  const std::string key =
-      text("{}\n{}\n{}", lowering.graph.arrays.front().describe(), format_document(document.value), loader.record());
-
   const EngineSettings settings = settings_for(pipeline, given, document);
+  const std::string key = text("{} {}\n{}\n{}", lowering.graph.arrays.front().describe(), settings.is_resident,
+                               format_document(document.value), loader.record());
+
   const std::shared_ptr<Station> station = station_for(settings, monitor);
   const std::lock_guard turn(station->mutex);
   const std::shared_ptr<Job> job = station->jobs.find_or_make(

@@ -12,6 +12,7 @@ add_library(refocal_engine STATIC
   cpu/device.cpp
   cpu/fftw.cpp
   cpu/stream.cpp
+  defaults.cpp
   engine.cpp
   planning/demand.cpp
   planning/graph.cpp

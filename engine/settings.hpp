@@ -28,6 +28,8 @@ struct EngineSettings {
   bool between_files = false;
   /// Likewise.
   Grain input_grain;
+  /// Likewise: the input is on the GPU already.
+  bool is_resident = false;
 };
 
 }  // namespace refocal

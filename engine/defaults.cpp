@@ -1,0 +1,56 @@
+#include "engine/defaults.hpp"
+
+namespace refocal {
+namespace {
+
+/// Enough relayed chunks to keep the host's threads busy in both directions while others compute.
+constexpr Index kGpuStreams = 12;
+/// Files are not relayed, and more would only take memory.
+constexpr Index kGpuStreamsBetweenFiles = 6;
+/// With nothing to copy, a second stream only fills the gaps between launches, and large chunks have fewer of those.
+constexpr Index kResidentStreams = 2;
+constexpr Index kResidentChunk = 512 * kMiB;
+/// A second stream fills the cores while the first waits for a step's last task.
+constexpr Index kCpuStreams = 2;
+constexpr Index kAutomaticChunk = 16 * kMiB;
+/// From bytes to complex64. A chunk that would grow more, as a depth stack does, is made smaller than asked.
+constexpr Index kMostGrowth = 8;
+/// About a second of backprojection, which is how long Ctrl-C then takes.
+constexpr Index kGpuPoints = Index{1} << 39;
+constexpr Index kPointsAThread = Index{1} << 27;
+/// Starting a run takes about as long as moving this much.
+constexpr Index kRunInAFile = 64 * kKiB;
+constexpr Index kRunInMemory = 512;
+constexpr double kMostGrowthForRuns = 16;
+/// A mean or a range is far cheaper to write than to find again after a kill.
+constexpr Index kInputsADurableArray = 16;
+
+Index automatic_streams(const EngineSettings& settings, bool gpu) {
+  if (!gpu) return kCpuStreams;
+  if (settings.is_resident) return kResidentStreams;
+  return settings.between_files ? kGpuStreamsBetweenFiles : kGpuStreams;
+}
+
+}  // namespace
+
+Limits choose_limits(const Graph& graph, const EngineSettings& settings, const Resources& resources) {
+  const bool gpu = resources.backend == Backend::cuda;
+  // On the CPU both caps draw on the same memory.
+  const Index share_of_device = gpu ? resources.free_on_device / 4 * 3 : resources.free_on_device / 3;
+  const Index automatic_chunk = settings.is_resident ? kResidentChunk : kAutomaticChunk;
+  const Index automatic_points = gpu ? kGpuPoints : kPointsAThread * resources.threads;
+  return {
+      .streams = settings.streams.value_or(automatic_streams(settings, gpu)),
+      .chunk_input_bytes = settings.chunk_bytes.value_or(automatic_chunk),
+      .chunk_buffer_bytes = settings.chunk_bytes ? kMostGrowth * *settings.chunk_bytes : automatic_chunk,
+      .chunk_points = settings.chunk_bytes ? kUnlimited : automatic_points,
+      .caps = {settings.device_memory.value_or(share_of_device),
+               settings.host_memory.value_or(resources.free_on_host / 2)},
+      .run_bytes = settings.between_files ? kRunInAFile : kRunInMemory,
+      .most_growth = settings.chunk_bytes || !settings.between_files ? 1 : kMostGrowthForRuns,
+      .durable_bytes = settings.between_files ? graph.arrays[graph.inputs.front()].bytes() / kInputsADurableArray : 0,
+      .are_files = settings.between_files,
+      .grain = settings.input_grain};
+}
+
+}  // namespace refocal

@@ -1,0 +1,19 @@
+#pragma once
+
+#include "engine/planning/planner.hpp"
+#include "engine/settings.hpp"
+
+namespace refocal {
+
+/// What a job may draw on.
+struct Resources {
+  Backend backend = Backend::cpu;
+  Index threads = 1;
+  Index free_on_device = 0;
+  Index free_on_host = 0;
+};
+
+/// The settings, with a choice for each that is left out.
+Limits choose_limits(const Graph& graph, const EngineSettings& settings, const Resources& resources);
+
+}  // namespace refocal
