@@ -1,5 +1,6 @@
 add_executable(refocal
   refocal/compare.cpp
+  refocal/completion.cpp
   refocal/console.cpp
   refocal/demo.cpp
   refocal/doctor.cpp
@@ -8,6 +9,7 @@ add_executable(refocal
   refocal/info.cpp
   refocal/inputs.cpp
   refocal/main.cpp
+  refocal/man_page.cpp
   refocal/plan.cpp
   refocal/point_scenes.cpp
   refocal/preview.cpp

@@ -4,9 +4,11 @@
 
 #include "apps/refocal/commands.hpp"
 #include "apps/refocal/console.hpp"
+#include "apps/refocal/usage_commands.hpp"
 #include "engine/core/error.hpp"
 #include "engine/core/text.hpp"
 #include "stages/engine_options.hpp"
+#include "stages/stage.hpp"
 
 namespace refocal::app {
 namespace {
@@ -27,10 +29,13 @@ CLI::Validator at_least(double least) {
           ""};
 }
 
+/// As CLI11 shows the choices that it checks itself. Completion offers them.
+std::string one_of(const std::vector<std::string>& words) { return text("{{{}}}", join(words, ",")); }
+
 void add_overrides(CLI::App& command, Overrides& overrides) {
   for (const Option& option : engine_options()) {
     command.add_option(flag_for(option.name), overrides.engine[option.name], option.help)
-        ->type_name("VALUE")
+        ->type_name(option.words.empty() ? "VALUE" : one_of(option.words))
         ->take_last()
         ->group("Engine (these win over the pipeline's [engine])");
   }
@@ -181,7 +186,7 @@ void add_compare(CLI::App& app, ExitStatus& status) {
 void add_stages(CLI::App& app) {
   auto [command, type] =
       add_command<std::string>(app, "stages", "Show each stage's options, with an example", describe_stages);
-  command.add_option("TYPE", type, "Show only this one")->type_name("");
+  command.add_option("TYPE", type, "Show only this one")->type_name(one_of(stage_type_names()));
 }
 
 void add_demo(CLI::App& app) {
@@ -219,6 +224,7 @@ ExitStatus execute(int count, char** words) {
   add_stages(app);
   add_doctor(app, status);
   add_demo(app);
+  add_usage_commands(app);
   add_wire_commands(app);
   try {
     app.parse(count, words);
