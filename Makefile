@@ -9,7 +9,7 @@ OPTIONS ?=
 
 all: build/build.ninja
 	@scripts/install-packages build
-	cmake --build build --target refocal matlab
+	cmake --build build --target refocal matlab python
 
 demo: all
 	build/bin/refocal demo demo

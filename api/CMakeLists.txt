@@ -9,6 +9,7 @@ add_library(refocal_library SHARED
   job.cpp
   loader.cpp
   machine.cpp
+  plan.cpp
   refocal.cpp)
 add_library(refocal::refocal ALIAS refocal_library)
 target_include_directories(refocal_library PUBLIC include)

@@ -5,6 +5,8 @@
 #include "api/context.hpp"
 #include "api/files.hpp"
 #include "api/machine.hpp"
+#include "api/plan.hpp"
+#include "engine/core/clock.hpp"
 #include "engine/core/text.hpp"
 #include "engine/cuda/caller.hpp"
 #include "stages/pipeline_file.hpp"
@@ -94,7 +96,19 @@ void run_on_files(const refocal_pipeline& pipeline, const FileRun& run, const re
 
 int refocal_api_version() { return REFOCAL_API_VERSION; }
 
+const char* refocal_version() { return REFOCAL_VERSION; }
+
 const char* refocal_error_message() { return last_error.c_str(); }
+
+int refocal_paced_cancel(void* pace) {
+  if (pace == nullptr) return 0;
+  auto& [user, cancel, seconds, due] = *static_cast<refocal_pace*>(pace);
+  if (due == 0) due = now() + seconds;
+  if (cancel == nullptr || now() < due) return 0;
+  const int answer = cancel(user);
+  due = now() + seconds;
+  return answer;
+}
 
 refocal_status refocal_devices(const char** json) {
   return guard([&] { give(describe_gpus(), REQUIRED(json)); });
@@ -166,6 +180,13 @@ refocal_status refocal_prepare(refocal_context* context, const refocal_pipeline*
                                const refocal_monitor* monitor, refocal_job** job) {
   return create(job, [&] {
     return REQUIRED(context)->context.prepare(REQUIRED(pipeline)->draft, *REQUIRED(input), CallerMonitor(monitor));
+  });
+}
+
+refocal_status refocal_plan(const refocal_pipeline* pipeline, const refocal_array* input,
+                            const refocal_monitor* monitor, const char** report) {
+  return guard([&] {
+    give(plan_for_caller(REQUIRED(pipeline)->draft, *REQUIRED(input), CallerMonitor(monitor)), REQUIRED(report));
   });
 }
 

@@ -149,6 +149,21 @@ TEST_P(Library, RefusesArraysThatDoNotFit) {
   EXPECT_EQ(refocal_job_run(nullptr, nullptr, nullptr, nullptr, nullptr), REFOCAL_BAD_INPUT);
 }
 
+TEST_P(Library, PlansWithoutAJob) {
+  const auto plan = nlohmann::json::parse(doubling().plan(rows(input_)));
+  EXPECT_EQ(plan["chunks"], 50);
+  EXPECT_EQ(plan["output_bytes"], 12800);
+  EXPECT_TRUE(ends_with(REFOCAL_BAD_INPUT, "row-major", [&] { Pipeline(REFOCAL_COLUMN_MAJOR).plan(rows(input_)); }));
+}
+
+TEST(LibraryPace, AsksOnlyWhenItIsDue) {
+  refocal_pace pace{.cancel = [](void* /*user*/) { return 7; }, .seconds = 1000};
+  EXPECT_EQ(refocal_paced_cancel(&pace), 0);
+  pace.due -= pace.seconds;
+  EXPECT_EQ(refocal_paced_cancel(&pace), 7);
+  EXPECT_EQ(refocal_paced_cancel(&pace), 0);
+}
+
 INSTANTIATE_TEST_SUITE_P(, Library, testing::Values("cpu", "cuda"), [](const auto& each) { return each.param; });
 
 TEST(LibraryPipeline, TurnsMatlabsOrderIntoTheFiles) {

@@ -7,7 +7,7 @@
 
 #include <stdint.h>
 
-#define REFOCAL_API_VERSION 2
+#define REFOCAL_API_VERSION 3
 #define REFOCAL_MOST_AXES 32
 
 #if defined(__GNUC__)
@@ -88,6 +88,15 @@ typedef struct refocal_monitor {
   void (*warn)(void* user, const char* topic, const char* message);
 } refocal_monitor;
 
+/* Spaces out the calls of a `cancel` that is costly, as one that takes an interpreter's lock is. Give the monitor
+ * refocal_paced_cancel, with this as its `user`. From version 3. */
+typedef struct refocal_pace {
+  void* user;
+  int (*cancel)(void* user);
+  double seconds; /* Before the first call, and between calls. */
+  double due;     /* Start from 0. */
+} refocal_pace;
+
 /* Keeps streams, buffers and plans between jobs. Threads may share one, and then take turns on each device. */
 typedef struct refocal_context refocal_context;
 /* Stages and engine settings. It is cheap to build, and holds nothing on a device. */
@@ -97,8 +106,12 @@ typedef struct refocal_job refocal_job;
 
 /* The library's REFOCAL_API_VERSION, which must be at least the caller's. */
 REFOCAL_API int refocal_api_version(void);
+/* Refocal's release, such as "1.2.3". From version 3. */
+REFOCAL_API const char* refocal_version(void);
 /* Why this thread's last call failed. */
 REFOCAL_API const char* refocal_error_message(void);
+
+REFOCAL_API int refocal_paced_cancel(void* pace);
 
 /* A JSON list with each GPU's name, compute capability, memory and launch limits. */
 REFOCAL_API refocal_status refocal_devices(const char** json);
@@ -146,6 +159,10 @@ REFOCAL_API refocal_status refocal_pipeline_resume_file(const refocal_pipeline* 
 REFOCAL_API refocal_status refocal_prepare(refocal_context* context, const refocal_pipeline* pipeline,
                                            const refocal_array* input, const refocal_monitor* monitor,
                                            refocal_job** job);
+/* Checks a row-major job without setting it up. `report` gets a JSON object, as from "refocal plan --json". From
+ * version 3. */
+REFOCAL_API refocal_status refocal_plan(const refocal_pipeline* pipeline, const refocal_array* input,
+                                        const refocal_monitor* monitor, const char** report);
 /* Times parts of the job under other streams, chunk sizes and threads, for about `seconds`. `report` gets a JSON
  * object, as from "refocal tune --json". From version 2. */
 REFOCAL_API refocal_status refocal_tune(const refocal_pipeline* pipeline, const refocal_array* input, double seconds,

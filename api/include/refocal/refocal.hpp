@@ -113,6 +113,10 @@ class Pipeline {
                                       monitor);
   }
 
+  std::string plan(const refocal_array& input, const refocal_monitor* monitor = nullptr) const {
+    return detail::fetch<const char*>(refocal_plan, get(), &input, monitor);
+  }
+
   std::string tune(const refocal_array& input, double seconds = 10, const refocal_monitor* monitor = nullptr) const {
     return detail::fetch<const char*>(refocal_tune, get(), &input, seconds, monitor);
   }

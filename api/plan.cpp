@@ -1,0 +1,28 @@
+#include "api/plan.hpp"
+
+#include <nlohmann/json.hpp>
+
+#include "api/loader.hpp"
+#include "engine/engine.hpp"
+#include "stages/fronts/report.hpp"
+#include "stages/pipeline.hpp"
+
+namespace refocal::api {
+
+std::string plan_for_caller(const Draft& draft, const refocal_array& input, const CallerMonitor& monitor) {
+  if (draft.order() != REFOCAL_ROW_MAJOR) throw InputError("a plan is given only for a row-major pipeline");
+  const CallerArray given(input, draft.order(), "the input");
+  const Document document = draft.document();
+  const Pipeline pipeline(document.value);
+  RecordingLoader loader(document, monitor);
+  const Lowering lowering = pipeline.lower(given.spec(), loader);
+
+  EngineSettings settings = pipeline.settings();
+  const std::optional<int> gpu = given.gpu();
+  settings.is_resident = gpu.has_value();
+  if (gpu && !settings.device.backend) settings.device = {Backend::cuda, *gpu};
+  const Engine engine(settings);
+  return to_text(describe_plan(lowering, engine, engine.plan(lowering.graph, settings)));
+}
+
+}  // namespace refocal::api

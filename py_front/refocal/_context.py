@@ -1,0 +1,73 @@
+"""What lasts between calls: the library's context, and each pipeline's jobs."""
+
+import os
+import threading
+import weakref
+
+from ._arrays import View
+from ._draft import Draft
+from ._errors import NoGpuWarning, RunError, warn
+from ._job import Job
+from ._library import ContextHandle, JobHandle, check, library
+from ._report import Report
+from ._watcher import Watcher
+
+_MOST_JOBS_A_PIPELINE = 4
+
+
+class Context:
+    def __init__(self) -> None:
+        self._handle = ContextHandle()
+        check(library.refocal_context_create(self._handle))
+        self._jobs: weakref.WeakKeyDictionary[Draft, dict[object, Job]] = weakref.WeakKeyDictionary()
+        self._lock = threading.Lock()
+        self._told_of_cpu = False
+
+    def job_for(self, draft: Draft, source: View) -> Job:
+        key = (source.shape, source.dtype, source.gpu)
+        job = self._jobs.get(draft, {}).get(key)
+        if job is None:
+            watcher, handle = Watcher(), JobHandle()
+            status = library.refocal_prepare(self._handle, draft.handle, source.c, watcher.monitor, handle)
+            watcher.check(status, draft.views)
+            job = Job(handle, draft.views)
+            with self._lock:
+                jobs = self._jobs.setdefault(draft, {})
+                jobs[key] = job
+                if len(jobs) > _MOST_JOBS_A_PIPELINE:
+                    del jobs[next(iter(jobs))]
+        return job
+
+    def forget(self, draft: Draft) -> None:
+        with self._lock:
+            self._jobs.pop(draft, None)
+
+    def raise_warnings(self, json: bytes) -> None:
+        """Most reports have none, and are not parsed."""
+        if json.rfind(b'"warnings":[]') < 0:
+            for message in Report(json).warnings:
+                warn(message)
+        if not self._told_of_cpu and json.rfind(b'"why_no_gpu":') >= 0:
+            self._told_of_cpu = True
+            warn(f"using the CPU: {Report(json)['why_no_gpu']}", NoGpuWarning)
+
+
+_current: Context | None = None
+# The process that has the engine's threads and CUDA's state. Neither survives a fork.
+_owner: int | None = None
+
+
+def current() -> Context:
+    global _current, _owner
+    if _owner not in (None, os.getpid()):
+        raise RunError('this process was forked from one that had used Refocal; start it with "spawn" instead')
+    if (context := _current) is None:
+        context = _current = Context()
+        _owner = os.getpid()
+    return context
+
+
+def reset() -> None:
+    """Frees the streams, buffers and plans that last between calls. Pipelines and arrays stay as they are."""
+    global _current
+    _current = None

@@ -1,0 +1,118 @@
+"""librefocal's C interface, as refocal.h declares it. ctypes releases the GIL for each call."""
+
+import ctypes
+import os
+from ctypes import POINTER, c_char_p, c_double, c_int, c_int64, c_void_p
+from pathlib import Path
+
+from ._errors import InputError, RunError
+
+NATIVE = Path(__file__).parent / "native"
+COMMAND = NATIVE / "refocal"
+
+MOST_AXES = 32
+ROW_MAJOR = 0
+OK, FAILED, BAD_INPUT, CANCELLED = range(4)
+HOST, PINNED, DEVICE, CALLBACK = range(4)
+
+Transfer = ctypes.CFUNCTYPE(c_int, c_void_p, POINTER(c_int64), POINTER(c_int64), c_void_p)
+Progress = ctypes.CFUNCTYPE(None, c_void_p, c_int64, c_int64)
+Cancel = ctypes.CFUNCTYPE(c_int, c_void_p)
+
+
+class CArray(ctypes.Structure):
+    _fields_ = (
+        ("type", c_int),
+        ("is_complex", c_int),
+        ("rank", c_int),
+        ("shape", c_int64 * MOST_AXES),
+        ("memory", c_int),
+        ("data", c_void_p),
+        ("imaginary", c_void_p),
+        ("transfer", Transfer),
+    )
+
+
+class CMonitor(ctypes.Structure):
+    _fields_ = (("user", c_void_p), ("progress", Progress), ("cancel", Cancel), ("warn", c_void_p))
+
+
+class CPace(ctypes.Structure):
+    _fields_ = (("user", c_void_p), ("cancel", Cancel), ("seconds", c_double), ("due", c_double))
+
+
+def _load() -> ctypes.CDLL:
+    try:
+        loaded = ctypes.CDLL(str(NATIVE / "librefocal.so"))
+    except OSError as error:
+        raise ImportError(f"refocal cannot load its library: {error}") from None
+    handle, text, array, monitor = c_void_p, c_char_p, POINTER(CArray), POINTER(CMonitor)
+    new_handle, new_text = POINTER(handle), POINTER(text)
+    with_status: dict[str, tuple[type, ...]] = {
+        "devices": (new_text,),
+        "doctor": (new_text,),
+        "context_create": (new_handle,),
+        "pipeline_create": (c_int, new_handle),
+        "pipeline_load": (handle, text),
+        "pipeline_parse": (handle, text),
+        "pipeline_set_folder": (handle, text),
+        "pipeline_add_stage": (handle, text),
+        "pipeline_set_text": (handle, text, text),
+        "pipeline_set_array": (handle, text, array),
+        "pipeline_text": (handle, new_text),
+        "pipeline_save": (handle, text, monitor),
+        "pipeline_run_file": (handle, text, text, c_int, monitor, new_text),
+        "pipeline_resume_file": (handle, text, text, c_int, monitor, new_text),
+        "prepare": (handle, handle, array, monitor, new_handle),
+        "plan": (handle, array, monitor, new_text),
+        "tune": (handle, array, c_double, monitor, new_text),
+        "prepare_read": (text, c_int, monitor, new_handle),
+        "job_result": (handle, array),
+        "job_run": (handle, array, array, monitor, new_text),
+    }
+    for name, arguments in with_status.items():
+        getattr(loaded, f"refocal_{name}").argtypes = arguments
+    for destroy in (loaded.refocal_context_destroy, loaded.refocal_pipeline_destroy, loaded.refocal_job_destroy):
+        destroy.argtypes, destroy.restype = (handle,), None
+    loaded.refocal_version.restype = loaded.refocal_error_message.restype = text
+    return loaded
+
+
+library = _load()
+
+
+class Handle(c_void_p):
+    """Owns what a function of the library has put into it."""
+
+    # Held by the class, since a module's names may be gone when Python exits.
+    destroy: "ctypes._NamedFuncPointer"
+
+    def __del__(self) -> None:
+        self.destroy(self)
+
+
+class ContextHandle(Handle):
+    destroy = library.refocal_context_destroy
+
+
+class PipelineHandle(Handle):
+    destroy = library.refocal_pipeline_destroy
+
+
+class JobHandle(Handle):
+    destroy = library.refocal_job_destroy
+
+
+def check(status: int) -> None:
+    if status == CANCELLED:
+        raise KeyboardInterrupt
+    if status != OK:
+        message = library.refocal_error_message().decode(errors="replace")
+        raise (InputError if status == BAD_INPUT else RunError)(message)
+
+
+def encode(text: str | os.PathLike[str]) -> bytes:
+    encoded = os.fsencode(text)
+    if b"\0" in encoded:
+        raise InputError(f"{text!r} has a null character")
+    return encoded

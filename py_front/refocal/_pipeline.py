@@ -1,0 +1,210 @@
+"""Stages that run as one streamed job."""
+
+from __future__ import annotations
+
+import json
+import os
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any, Literal, TypeAlias, overload
+
+from . import _context
+from ._arrays import Array, like_input, view_of
+from ._draft import Draft, Part, read_file
+from ._errors import InputError, RunError
+from ._options import Option, flatten, index_text, type_name, with_copies
+from ._report import Report
+from ._watcher import ProgressFunction
+
+Axes: TypeAlias = int | Sequence[int]
+ConvolutionShape: TypeAlias = Literal["full", "same", "valid"]
+FocusMethod: TypeAlias = Literal["angular-spectrum", "stolt", "backproject"]
+Reduction: TypeAlias = Literal["sum", "mean", "max", "min"]
+
+
+def _part(stage: str | None, options: Mapping[str, Option]) -> Part:
+    arguments = tuple(flatten(options))
+    # The inputs of map may be as large as the data.
+    return Part(stage, arguments=arguments if stage == "map" else with_copies(arguments), folder=os.getcwd())
+
+
+class Pipeline:
+    """Stages that run as one streamed job. It never changes: each stage's method returns a longer one.
+
+    Those methods take the arguments of the function of the same name, without `x`. The engine's settings are `device`,
+    `streams`, `chunk`, `memory`, `host_memory`, `scratch`, `threads` and `precision`.
+    """
+
+    def __init__(self, **settings: Option) -> None:
+        self._draft = Draft((_part(None, settings),))
+
+    @classmethod
+    def _of(cls, *parts: Part) -> Pipeline:
+        pipeline = cls.__new__(cls)
+        pipeline._draft = Draft(parts)
+        return pipeline
+
+    @classmethod
+    def load(cls, file: str | Path) -> Pipeline:
+        """Reads a pipeline file."""
+        return cls._of(read_file(file))
+
+    @classmethod
+    def parse(cls, toml: str) -> Pipeline:
+        """Reads the text of a pipeline file. Relative paths start in the current folder."""
+        return cls._of(Part(toml=Draft((Part(toml=toml),)).text))
+
+    def save(self, file: str | Path) -> None:
+        """Writes a pipeline file, and any large or complex arrays beside it."""
+        self._draft.save(file)
+
+    def __str__(self) -> str:
+        """As a file would have it, with large arrays only named."""
+        return self._draft.text
+
+    def __repr__(self) -> str:
+        return f"<refocal.Pipeline\n{self}>"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return self._of, self._draft.parts
+
+    def with_settings(self, **settings: Option) -> Pipeline:
+        """The same stages, with these of the engine's settings changed."""
+        return self._of(*self._draft.parts, _part(None, settings)) if settings else self
+
+    def stage(self, type: str, /, **options: Option) -> Pipeline:
+        """Adds a stage by its name, with the options that a pipeline file would give it."""
+        return self._of(*self._draft.parts, _part(type, options))
+
+    def convolve(self, kernel: Option, shape: ConvolutionShape | None = None, **options: Option) -> Pipeline:
+        """Here `shape` defaults to "same", as it does in a file."""
+        return self.stage("convolve", kernel=kernel, shape=shape, **options)
+
+    def focus(self, method: FocusMethod, **options: Option) -> Pipeline:
+        return self.stage("focus", method=method, **options)
+
+    def bandpass(
+        self, band: Sequence[float] | None = None, sample_rate: float | None = None, **options: Option
+    ) -> Pipeline:
+        return self.stage("bandpass", band=band, sample_rate=sample_rate, **options)
+
+    def fft(self, axes: Axes | None = None, **options: Option) -> Pipeline:
+        return self.stage("fft", axes=axes, **options)
+
+    def demodulate(self, radius: float, **options: Option) -> Pipeline:
+        return self.stage("demodulate", radius=radius, **options)
+
+    def demean(self, axes: Axes | None = None, **options: Option) -> Pipeline:
+        return self.stage("demean", axes=axes, **options)
+
+    def reduce(self, op: Reduction, axes: Axes, **options: Option) -> Pipeline:
+        return self.stage("reduce", op=op, axes=axes, **options)
+
+    def transpose(self, order: Axes | None = None, **options: Option) -> Pipeline:
+        return self.stage("transpose", order=order, **options)
+
+    def select(self, index: Option, **options: Option) -> Pipeline:
+        return self.stage("select", index=index_text(index), **options)
+
+    def complex(self, axis: int | None = None, **options: Option) -> Pipeline:
+        return self.stage("complex", axis=axis, **options)
+
+    def rescale(self, to: Option = None, **options: Option) -> Pipeline:
+        return self.stage("rescale", to=type_name(to), **options)
+
+    def map(self, expr: str, /, **options: Option) -> Pipeline:
+        """Its arrays are not copied, and must not change while the pipeline is in use."""
+        return self.stage("map", expr=expr, **options)
+
+    def cast(self, to: Option, **options: Option) -> Pipeline:
+        return self.stage("cast", to=type_name(to), **options)
+
+    def cuda(self, source: str | Path, entry: str, **options: Option) -> Pipeline:
+        return self.stage("cuda", source=source, entry=entry, **options)
+
+    @overload
+    def run(
+        self,
+        x: Array,
+        out: Array = None,
+        *,
+        report: Literal[False] = False,
+        progress: ProgressFunction | None = None,
+        **settings: Option,
+    ) -> Array: ...
+
+    @overload
+    def run(
+        self,
+        x: Array,
+        out: Array = None,
+        *,
+        report: Literal[True],
+        progress: ProgressFunction | None = None,
+        **settings: Option,
+    ) -> tuple[Array, Report]: ...
+
+    def run(
+        self,
+        x: Array,
+        out: Array = None,
+        *,
+        report: bool = False,
+        progress: ProgressFunction | None = None,
+        **settings: Option,
+    ) -> Array:
+        """Returns `out` or else a new array of x's kind, and with `report=True` also the Report.
+
+        `progress(done, total)` is called now and then, and at the end. A second call reuses buffers and plans.
+        """
+        draft, context = self.with_settings(**settings)._draft, _context.current()
+        source = view_of(x, "the input")
+        job = context.job_for(draft, source)
+        result = source.allocate(job.shape, job.dtype) if out is None else out
+        try:
+            text = job.run(source, result, progress)
+        except RunError:
+            # After a reset of the GPU, only a new job can run.
+            context.forget(draft)
+            raise
+        context.raise_warnings(text)
+        if out is None:
+            result = like_input(result, x)
+        return (result, Report(text)) if report else result
+
+    def plan(self, x: Array, **settings: Option) -> Report:
+        """Checks everything, and gives the result's shape and type, the passes, the chunks and the memory."""
+        context = _context.current()
+        text = self.with_settings(**settings)._draft.plan(view_of(x, "the input"))
+        context.raise_warnings(text)
+        return Report(text)
+
+    def tune(self, x: Array, seconds: float = 10) -> tuple[Pipeline, list[dict[str, Any]]]:
+        """Times parts of `run(x)`. Returns this with the best `streams`, `chunk` and `threads`, and the trials."""
+        _context.current()  # Refuses a forked process.
+        found = json.loads(self._draft.tune(view_of(x, "the input"), seconds))
+        best = {key: found["best"][key] for key in ("streams", "chunk", "threads")}
+        return self.with_settings(**best), found["trials"]
+
+    def run_file(
+        self,
+        source: str | Path,
+        target: str | Path,
+        *,
+        force: bool = False,
+        resume: bool = False,
+        progress: ProgressFunction | None = None,
+        **settings: Option,
+    ) -> Report:
+        """Has the command run it from one "file[:/dataset]" to another.
+
+        `force` replaces an earlier result, and `resume` goes on with a run that was stopped.
+        """
+        context = _context.current()
+        try:
+            text = self.with_settings(**settings)._draft.run_file(source, target, force, resume, progress)
+        except (InputError, RunError) as error:
+            message = str(error).replace(" --force ", " force=True ").replace(" --resume ", " resume=True ")
+            raise type(error)(message) from None
+        context.raise_warnings(text)
+        return Report(text)

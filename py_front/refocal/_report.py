@@ -1,0 +1,73 @@
+"""What a run or a plan says of itself."""
+
+import functools
+import json
+from collections.abc import Iterator, Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ._types import DType, from_name
+
+
+class Axis(NamedTuple):
+    """All three are empty for an axis of which nothing is known."""
+
+    name: str
+    unit: str
+    coordinates: NDArray[np.float64]
+
+
+class Report(Mapping[str, Any]):
+    """The fields of the command's JSON, as keys and as attributes.
+
+    Readings, such as the `distance` that autofocus found, are arrays. `x`, `y`, `z` and otherwise `distance` are the
+    coordinates of the result's axis of that name.
+    """
+
+    device: str
+    streams: int
+    chunks: int
+    passes: int
+    seconds: float
+    shape: tuple[int, ...]
+    dtype: DType
+    axes: tuple[Axis, ...]
+    warnings: list[str]
+
+    def __init__(self, text: bytes) -> None:
+        self._text = text
+
+    @functools.cached_property
+    def _fields(self) -> dict[str, Any]:
+        fields: dict[str, Any] = json.loads(self._text)
+        fields["shape"] = tuple(fields["shape"])
+        fields["dtype"] = from_name(fields["dtype"])
+        for name, shape in fields.pop("reading_shapes", {}).items():
+            # The null that stands for NaN becomes NaN again.
+            fields[name] = np.array(fields[name], float).reshape(shape)
+        axes = fields.get("axes", [{"name": "", "unit": "", "coordinates": []}] * len(fields["shape"]))
+        fields["axes"] = tuple(Axis(axis["name"], axis["unit"], np.array(axis["coordinates"], float)) for axis in axes)
+        for axis in fields["axes"]:
+            if axis.name in ("x", "y", "z", "distance"):
+                fields.setdefault(axis.name, axis.coordinates)
+        return fields
+
+    def __getitem__(self, name: str) -> Any:
+        return self._fields[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._fields)
+
+    def __len__(self) -> int:
+        return len(self._fields)
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("_") or name not in self._fields:
+            raise AttributeError(f"this report has no {name}")
+        return self._fields[name]
+
+    def __repr__(self) -> str:
+        with np.printoptions(threshold=6):
+            return f"Report({', '.join(f'{name}={value!r}' for name, value in self.items())})"
