@@ -18,9 +18,7 @@ std::string plan_for_caller(const Draft& draft, const refocal_array& input, cons
   const Lowering lowering = pipeline.lower(given.spec(), loader);
 
   EngineSettings settings = pipeline.settings();
-  const std::optional<int> gpu = given.gpu();
-  settings.is_resident = gpu.has_value();
-  if (gpu && !settings.device.backend) settings.device = {Backend::cuda, *gpu};
+  settings.is_resident = given.gpu().has_value();
   const Engine engine(settings);
   return to_text(describe_plan(lowering, engine, engine.plan(lowering.graph, settings)));
 }
