@@ -4,12 +4,14 @@
 PRESET ?= release
 # More for CMake, such as -DREFOCAL_CUDA=OFF.
 OPTIONS ?=
+# Where `make install` puts it.
+PREFIX ?= /usr/local
 
-.PHONY: all demo test clean
+.PHONY: all demo test install package clean
 
 all: build/build.ninja
 	@scripts/install-packages build
-	cmake --build build --target refocal matlab python
+	cmake --build build --target refocal matlab python usage
 
 demo: all
 	build/bin/refocal demo demo
@@ -19,6 +21,13 @@ test: build/build.ninja
 	cmake build
 	cmake --build build
 	ctest --test-dir build --verbose --no-tests=error
+
+install: all
+	cmake --install build --prefix "$(PREFIX)"
+
+package: all
+	@scripts/install-packages package
+	cpack --config build/CPackConfig.cmake
 
 clean:
 	rm -rf build

@@ -12,10 +12,11 @@ add_library(refocal_library SHARED
   plan.cpp
   refocal.cpp)
 add_library(refocal::refocal ALIAS refocal_library)
-target_include_directories(refocal_library PUBLIC include)
+target_include_directories(refocal_library PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
 target_link_libraries(refocal_library PRIVATE refocal_stages)
 set_target_properties(refocal_library PROPERTIES
   OUTPUT_NAME refocal
+  EXPORT_NAME refocal
   SOVERSION 1
   LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib
   LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)

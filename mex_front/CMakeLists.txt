@@ -44,6 +44,22 @@ if(Matlab_FOUND AND NOT REFOCAL_SANITIZE)
   set_target_properties(matlab_gateway PROPERTIES
     LIBRARY_OUTPUT_DIRECTORY ${gateway_folder}
     CXX_VISIBILITY_PRESET default
-    BUILD_RPATH_USE_ORIGIN ON)
+    BUILD_RPATH_USE_ORIGIN ON
+    INSTALL_RPATH $ORIGIN/../../lib
+    INSTALL_RPATH_USE_LINK_PATH OFF)
   add_dependencies(matlab matlab_gateway)
+endif()
+
+if(REFOCAL_INSTALL)
+  set(installed ${CMAKE_INSTALL_DATADIR}/refocal/matlab)
+  install(DIRECTORY +refocal examples src ${PROJECT_SOURCE_DIR}/api/include DESTINATION ${installed})
+  install(FILES refocal_setup.m DESTINATION ${installed})
+  refocal_install_link(${installed}/lib ${CMAKE_INSTALL_LIBDIR}/librefocal.so)
+  refocal_install_link(${installed}/lib ${CMAKE_INSTALL_LIBDIR}/librefocal.so.1)
+  if(REFOCAL_WITH_OCTAVE)
+    install(FILES ${gateway_folder}/gateway.mex DESTINATION ${installed}/+refocal/+internal)
+  endif()
+  if(TARGET matlab_gateway)
+    install(TARGETS matlab_gateway LIBRARY DESTINATION ${installed}/+refocal/+internal)
+  endif()
 endif()

@@ -1,9 +1,17 @@
 # Fills build/python, the folder that users add to their path.
 set(package ${PROJECT_BINARY_DIR}/python/refocal)
 file(MAKE_DIRECTORY ${package}/native)
-file(CREATE_LINK ../../../lib/librefocal.so ${package}/native/librefocal.so SYMBOLIC)
+file(CREATE_LINK ../../../lib/librefocal.so.1 ${package}/native/librefocal.so.1 SYMBOLIC)
 file(CREATE_LINK ../../../bin/refocal ${package}/native/refocal SYMBOLIC)
 
 refocal_copy_files(modules ${package} ${CMAKE_CURRENT_SOURCE_DIR}/refocal *.py py.typed)
 add_custom_target(python ALL DEPENDS ${modules})
 add_dependencies(python refocal_library refocal)
+
+if(REFOCAL_INSTALL)
+  # Under /usr, Debian's Python looks here.
+  set(installed lib/python3/dist-packages/refocal)
+  install(FILES ${modules} DESTINATION ${installed})
+  refocal_install_link(${installed}/native ${CMAKE_INSTALL_LIBDIR}/librefocal.so.1)
+  refocal_install_link(${installed}/native ${CMAKE_INSTALL_BINDIR}/refocal)
+endif()

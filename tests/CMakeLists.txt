@@ -61,9 +61,12 @@ find_program(REFOCAL_PYTHON python3 HINTS /usr/bin)
 add_test(NAME files COMMAND ${REFOCAL_PYTHON} -B -m unittest discover WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/files)
 set_property(TEST files PROPERTY ENVIRONMENT REFOCAL=$<TARGET_FILE:refocal>)
 
-if(NOT REFOCAL_SANITIZE)
+if(REFOCAL_FRONTS AND NOT REFOCAL_SANITIZE)
   add_test(NAME python COMMAND ${REFOCAL_PYTHON} -B -m unittest discover WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/py_front)
   set_property(TEST python PROPERTY ENVIRONMENT PYTHONPATH=${PROJECT_BINARY_DIR}/python)
+  if(REFOCAL_INSTALL)
+    add_test(NAME install COMMAND ${REFOCAL_PYTHON} -B ${CMAKE_CURRENT_SOURCE_DIR}/packages/from_build.py ${PROJECT_BINARY_DIR})
+  endif()
 endif()
 
 refocal_add_tests(api LIBRARIES refocal_library nlohmann_json::nlohmann_json SOURCES api/library_test.cpp apps/command.cpp)

@@ -43,7 +43,7 @@ class CPace(ctypes.Structure):
 
 def _load() -> ctypes.CDLL:
     try:
-        loaded = ctypes.CDLL(str(NATIVE / "librefocal.so"))
+        loaded = ctypes.CDLL(str(NATIVE / "librefocal.so.1"))
     except OSError as error:
         raise ImportError(f"refocal cannot load its library: {error}") from None
     handle, text, array, monitor = c_void_p, c_char_p, POINTER(CArray), POINTER(CMonitor)

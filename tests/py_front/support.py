@@ -1,4 +1,4 @@
-"""What the tests of the Python front share. Their references are NumPy in double precision."""
+"""What the tests of the Python front share."""
 
 import importlib
 import os
@@ -11,9 +11,9 @@ from pathlib import Path
 
 import numpy as np
 import refocal
+from reference import OPTICS, convolved, propagated
 
 ROOT = Path(__file__).resolve().parents[2]
-OPTICS = {"wavelength": 633e-9, "spacing": 3.45e-6}
 
 
 def lack(what):
@@ -37,23 +37,6 @@ def need_module(name):
 def command(*words):
     environment = os.environ | {"PYTHONPATH": str(Path(refocal.__file__).parents[1])}
     return subprocess.run([sys.executable, "-m", "refocal", *words], capture_output=True, text=True, env=environment)
-
-
-def convolved(x, kernel, shape="same"):
-    """Over the last two axes, tap by tap."""
-    kernel = np.asarray(kernel)
-    (rows, columns), (high, wide) = x.shape[-2:], kernel.shape
-    full = np.zeros((*x.shape[:-2], rows + high - 1, columns + wide - 1), np.result_type(x, kernel, float))
-    for (i, j), tap in np.ndenumerate(kernel):
-        full[..., i : i + rows, j : j + columns] += tap * x.astype(full.dtype)
-    return full if shape == "full" else full[..., high // 2 : high // 2 + rows, wide // 2 : wide // 2 + columns]
-
-
-def propagated(x, distance):
-    k = 2 * np.pi / OPTICS["wavelength"]
-    ky, kx = (2 * np.pi * np.fft.fftfreq(size, OPTICS["spacing"]) for size in x.shape[-2:])
-    phase = distance * (np.sqrt(k**2 - ky[:, None] ** 2 - kx**2) - k)
-    return np.fft.ifft2(np.fft.fft2(x.astype(complex)) * np.exp(1j * phase))
 
 
 class Case(unittest.TestCase):

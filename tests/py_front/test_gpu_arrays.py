@@ -2,7 +2,8 @@
 
 import numpy as np
 import refocal
-from support import Case, convolved, need_module
+from reference import convolved
+from support import Case, need_module
 
 # Keeps a stream busy for a tenth of a second or more, so that a run which does not wait reads stale values.
 BUSY_CYCLES = 300_000_000

@@ -14,7 +14,8 @@ from pathlib import Path
 import h5py
 import numpy as np
 import refocal
-from support import ROOT, Case, command, convolved, need_gpu, need_module
+from reference import convolved
+from support import ROOT, Case, command, need_gpu, need_module
 
 
 class Pipelines(Case):

@@ -4,7 +4,8 @@ import re
 
 import numpy as np
 import refocal
-from support import OPTICS, Case, command, convolved, propagated
+from reference import OPTICS, convolved, propagated
+from support import Case, command
 
 
 class Stages(Case):

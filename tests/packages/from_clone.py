@@ -1,0 +1,95 @@
+"""Makes every package from a clone of HEAD, deletes the clone with its build, and runs the main job from each.
+
+Usage: from_clone.py [-DOPTION=VALUE...] [unittest's arguments]
+
+It builds Refocal four times, with those options for CMake, and pip fetches NumPy and the wheel's build tools.
+"""
+
+import os
+import shutil
+import sys
+import tempfile
+import unittest
+from pathlib import Path
+
+from user import FROM_PYTHON, ROOT, User, call
+
+OPTIONS = [word for word in sys.argv[1:] if word.startswith("-D")]
+# Building in the same place as `make` lets ccache serve both.
+PIP_OPTIONS = [
+    "--config-settings=build-dir=build",
+    *(f"--config-settings=cmake.define.{option[2:]}" for option in OPTIONS),
+]
+
+
+def new_python(folder):
+    call(sys.executable, "-m", "venv", folder)
+    return Path(folder, "bin/python").absolute()
+
+
+class FromClone(User):
+    @classmethod
+    def setUpClass(cls):
+        folder = tempfile.TemporaryDirectory()
+        cls.addClassCleanup(folder.cleanup)
+        cls.shelf = Path(folder.name)
+        repository, clone = cls.shelf / "refocal.git", cls.shelf / "clone"
+        cls.url = repository.as_uri()
+        call("git", "init", "--bare", "--initial-branch=main", repository)
+        call("git", "push", repository, "HEAD:refs/heads/main", cwd=ROOT)
+        call("git", "clone", cls.url, clone)
+
+        call("cmake", "--preset", "release", *OPTIONS, cwd=clone)
+        call("make", "package", cwd=clone)
+        call("make", "install", f"PREFIX={cls.shelf / 'installed'}", cwd=clone)
+        for package in (clone / "build/packages").glob("refocal*"):
+            shutil.move(package, cls.shelf)
+        call("make", "clean", cwd=clone)
+        pip = [new_python(cls.shelf / "builder"), "-m", "pip"]
+        call(*pip, "wheel", ".", "--no-deps", "--wheel-dir", cls.shelf, *PIP_OPTIONS, cwd=clone)
+        shutil.rmtree(clone)
+
+    def test_deb(self):
+        (package,) = self.shelf.glob("*.deb")
+        self.assertRegex(call("dpkg-deb", "--field", package, "Depends"), "libhdf5.*libtbb")
+        call("apt-get", "install", "--simulate", package)
+        # Into a root of its own, which lacks the libraries that this machine has.
+        root = Path("root").resolve()
+        (root / "var/lib/dpkg").mkdir(parents=True)
+        dpkg = ["dpkg", f"--root={root}", f"--log={os.devnull}", "--force-depends,not-root,script-chrootless,bad-path"]
+        call(*dpkg, "--install", package)
+        self.assert_tree_serves(root / "usr")
+        call(*dpkg, "--remove", "refocal")
+        self.assertEqual(list(root.glob("usr/**/*")), [])
+
+    def test_archive(self):
+        self.assert_tree_serves(self.unpack(*self.shelf.glob("*.tar.gz")))
+
+    def test_a_copy_of_the_matlab_folder_builds_its_own_gateway(self):
+        copy, installed = Path("matlab").resolve(), self.shelf / "installed"
+        shutil.copytree(installed / "share/refocal/matlab", copy, ignore=shutil.ignore_patterns("*.mex"))
+        self.assert_octave_focuses(copy, "refocal_setup;", PATH=f"{installed / 'bin'}:{os.environ['PATH']}")
+
+    def test_find_package_and_pkg_config(self):
+        self.assert_project_focuses(f"-DCMAKE_PREFIX_PATH={self.shelf / 'installed'}")
+        self.assert_pkg_config_serves(self.shelf / "installed")
+
+    def test_fetch_content(self):
+        self.assert_project_focuses(f"-DREFOCAL_URL={self.url}", "-DCMAKE_BUILD_TYPE=Release", *OPTIONS)
+
+    def assert_pip_serves(self, *requirement):
+        python = new_python("venv")
+        call(python, "-m", "pip", "install", *requirement)
+        self.assert_program_focuses(python, "-c", FROM_PYTHON)
+        self.assert_command_focuses("venv/bin/refocal")
+        self.assert_command_focuses(python, "-m", "refocal")
+        self.assertEqual(len(list(Path("venv").glob("lib/*/site-packages/refocal/py.typed"))), 1)
+
+    def test_wheel(self):
+        self.assert_pip_serves(*self.shelf.glob("*.whl"))
+
+    def test_pip_from_git(self):
+        self.assert_pip_serves(f"git+{self.url}", *PIP_OPTIONS)
+
+
+unittest.main(argv=[word for word in sys.argv if word not in OPTIONS], verbosity=2)
