@@ -77,9 +77,9 @@ class AxisFft {
     if (!plan_) throw RunError(text("FFTW cannot plan a transform of {} samples", size));
   }
 
-  /// The array is (outer, size, inner).
+  /// The array is (outer, size, inner). With gains, it is Fft::filter.
   void run(Index outer, Index inner, const std::byte* from, std::byte* to, std::span<std::byte> work,
-           Executor& executor) const {
+           Executor& executor, const Complex<Real>* gains = nullptr) const {
     const Index line_pairs = std::ssize(work) / (2 * pitch_);
     REFOCAL_CHECK(line_pairs >= 1);
     const Index width = std::min({inner, kColumnsAtOnce, line_pairs});
@@ -92,13 +92,13 @@ class AxisFft {
       std::byte* const lines = work.data() + worker * 2 * width * pitch_;
       for (Index first = 0; (first = next.fetch_add(turn)) < groups;) {
         for (Index group = first; group < std::min(first + turn, groups); ++group) {
-          if (inner == 1) {
+          if (inner == 1 && gains == nullptr) {
             run_row(group, from, to, lines);
           } else {
             const Index column = group % groups_across * width;
             const Index start = group / groups_across * size_ * inner + column;
             run_columns(reinterpret_cast<const Element*>(from) + start, reinterpret_cast<Element*>(to) + start, inner,
-                        std::min(width, inner - column), lines);
+                        std::min(width, inner - column), lines, gains != nullptr ? gains + column * size_ : nullptr);
           }
         }
       }
@@ -144,16 +144,29 @@ class AxisFft {
 
   /// `lines` has room for twice `width`. Each is transformed into the place of the one before, which is still in the
   /// cache.
-  void run_columns(const Element* from, Element* to, Index stride, Index width, std::byte* lines) const {
+  void run_columns(const Element* from, Element* to, Index stride, Index width, std::byte* lines,
+                   const Element* gains) const {
     // Lines a power of two apart would compete for one place in the cache.
     const Index pitch = (pitch_ + (width >= kSquareSide ? kCacheLine : 0)) / Index{sizeof(Element)};
     auto* const first = reinterpret_cast<Element*>(lines);
     move_columns<true>(from, stride, first + pitch, pitch, width);
     for (Index column = 0; column < width; ++column) {
-      execute(reinterpret_cast<std::byte*>(first + (column + 1) * pitch),
-              reinterpret_cast<std::byte*>(first + column * pitch));
+      Element* const result = first + column * pitch;
+      execute(reinterpret_cast<std::byte*>(result + pitch), reinterpret_cast<std::byte*>(result));
+      if (gains == nullptr) continue;
+      multiply_mirrored(result, gains + column * size_, result + pitch);
+      execute(reinterpret_cast<std::byte*>(result + pitch), reinterpret_cast<std::byte*>(result));
     }
     move_columns<false>(first, pitch, to, stride, width);
+  }
+
+  /// Bin k goes to -k, so that a second forward transform is the inverse.
+  void multiply_mirrored(const Element* bins, const Element* gains, Element* to) const {
+    const Index size = size_;
+    to[0] = bins[0] * gains[0];
+    vectorised([&] {
+      for (Index bin = 1; bin < size; ++bin) to[size - bin] = bins[bin] * gains[bin];
+    });
   }
 
   /// Between columns of the array and lines of the buffer.
@@ -218,6 +231,12 @@ class AxisByAxisFft final : public Fft {
     if (!to_real) along(last, from, to);
     for (std::size_t axis = 0; axis < last; ++axis) along(axis, spectrum, spectrum);
     if (to_real) along(last, from, to);
+  }
+
+  void filter(const FftLayout& layout, const std::byte* from, const std::byte* gains, std::byte* to,
+              std::span<std::byte> work, Executor& executor) const override {
+    REFOCAL_CHECK(layout.kind == FftKind::forward && axes_.size() == 1);
+    axes_[0].run(layout.outer, layout.inner, from, to, work, executor, reinterpret_cast<const Complex<Real>*>(gains));
   }
 
  private:

@@ -16,6 +16,10 @@ class Fft : public Interface {
  public:
   virtual void run(const FftLayout& layout, const std::byte* from, std::byte* to, std::span<std::byte> work,
                    Executor& executor) const = 0;
+
+  /// For a forward transform along one axis: it multiplies by `gains`, which are (inner, size), and transforms back.
+  virtual void filter(const FftLayout& layout, const std::byte* from, const std::byte* gains, std::byte* to,
+                      std::span<std::byte> work, Executor& executor) const = 0;
 };
 
 class FftPlans {

@@ -54,6 +54,11 @@ void Stream::transform(const FftLayout& layout, const std::byte* from, std::byte
   post([=, fft = plans_.find(layout)](Executor& executor) { fft->run(layout, from, to, work, executor); });
 }
 
+void Stream::filter(const FftLayout& layout, const std::byte* from, const std::byte* gains, std::byte* to,
+                    std::span<std::byte> work) {
+  post([=, fft = plans_.find(layout)](Executor& executor) { fft->filter(layout, from, gains, to, work, executor); });
+}
+
 void Stream::record(refocal::Event& event) {
   auto& mark = dynamic_cast<Event&>(event);
   mark.reset();

@@ -40,6 +40,10 @@ class Stream : public refocal::Stream {
   /// The CPU's kernel launch.
   virtual void post(Work work);
 
+  /// As Fft::filter.
+  void filter(const FftLayout& layout, const std::byte* from, const std::byte* gains, std::byte* to,
+              std::span<std::byte> work);
+
   [[nodiscard]] Backend backend() const override { return Backend::cpu; }
   void copy(const Runs& runs, const std::byte* from, std::byte* to) override;
   void transform(const FftLayout& layout, const std::byte* from, std::byte* to, std::span<std::byte> work) override;

@@ -7,7 +7,7 @@
 
 namespace refocal::cuda {
 
-inline constexpr int kRowThreads = 256;
+inline constexpr int kRowThreads = 128;
 /// Enough to pay for the divisions with which a kernel finds its row.
 inline constexpr int kColumnsPerThread = 8;
 

@@ -28,6 +28,8 @@ struct FusedRows {
   /// With null sources, the result stays as it is.
   PickTable after;
   bool is_real;
+  /// The samples are real, and so are the gains before.
+  bool stays_real;
   const void* from;
   Index from_pitch;
   Complex<float>* to;
@@ -48,9 +50,30 @@ struct FusedColumns {
   Complex<float>* to;
 };
 
+/// Transforms the middle axis of (outer, size, inner), multiplies by the gains (inner, size), and transforms back.
+struct FilteredColumns {
+  Index outer;
+  Index inner;
+  Index size;
+  const Complex<float>* from;
+  const Complex<float>* gains;
+  Complex<float>* to;
+  unsigned long long* spoiled;
+};
+
+constexpr bool can_filter_columns(Index size) { return size >= 256 && size <= 4096 && (size & (size - 1)) == 0; }
+void filter(refocal::Stream& stream, const FilteredColumns& call);
+
 /// These enqueue the work and return true, unless the size does not suit them or the current GPU.
-bool try_fused(refocal::Stream& stream, const FusedRows& call);
-bool try_fused(refocal::Stream& stream, const FusedColumns& call);
+bool try_power_of_two(refocal::Stream& stream, const FusedRows& call);
+bool try_power_of_two(refocal::Stream& stream, const FusedColumns& call);
+bool try_mixed_radix(refocal::Stream& stream, const FusedRows& call);
+bool try_mixed_radix(refocal::Stream& stream, const FusedColumns& call);
+
+template <class Call>
+bool try_fused(refocal::Stream& stream, const Call& call) {
+  return try_power_of_two(stream, call) || try_mixed_radix(stream, call);
+}
 
 }  // namespace cuda
 }  // namespace refocal

@@ -11,13 +11,13 @@
 namespace refocal {
 namespace {
 
-constexpr Index kSlabBytes = 16 * kMiB;
-
 Index element_bytes(const LineMap& map) { return map.input.as_complex().bytes(); }
 
-Index slab_lines(const LineMap& map, Index lines) {
+/// A GPU's are the larger, as it needs many lines to fill it.
+Index slab_lines(const LineMap& map, Index lines, Backend backend) {
+  const Index slab_bytes = (backend == Backend::cuda ? 64 : 16) * kMiB;
   const Index longest = std::ranges::max(map.legs, {}, &LineMap::Leg::size).size;
-  return std::min(lines, std::max<Index>(kSlabBytes / (longest * element_bytes(map)), 1));
+  return std::min(lines, std::max<Index>(slab_bytes / (longest * element_bytes(map)), 1));
 }
 
 /// Nothing if there is none to do.
@@ -92,7 +92,7 @@ Index LineMap::constant_bytes() const {
 }
 
 Index LineMap::scratch_bytes(Index lines) const {
-  const Index slab = slab_lines(*this, lines);
+  const Index slab = slab_lines(*this, lines, Backend::cuda);
   Index between = 0;
   Index work = 0;
   for (const Leg& leg : legs) {
@@ -113,13 +113,14 @@ LineMapper::LineMapper(const LineMap& map, Device& device) : map_(map), device_(
         sources.push_back(source);
         gains.push_back({static_cast<Real>(gain.real()), static_cast<Real>(gain.imag())});
       }
-      tables_.push_back({device.upload(sources), device.upload(gains)});
+      const bool are_real = std::ranges::all_of(gains, [](Complex<Real> gain) { return gain.im == 0; });
+      tables_.push_back({device.upload(sources), device.upload(gains), are_real});
     });
   }
 }
 
 void LineMapper::reserve(Index lines) const {
-  const Index slab = slab_lines(map_, lines);
+  const Index slab = slab_lines(map_, lines, device_.backend());
   for (const LineMap::Leg& leg : map_.legs) {
     for (const Index count : {slab, lines % std::max<Index>(slab, 1)}) {
       if (const auto layout = transform_of(map_, leg, count)) device_.reserve(*layout);
@@ -127,55 +128,61 @@ void LineMapper::reserve(Index lines) const {
   }
 }
 
-bool LineMapper::try_fused(Stream& stream, Index lines, Lines<const std::byte> from, Lines<std::byte> to,
-                           Count* spoiled) const {
-  const std::vector<LineMap::Leg>& legs = map_.legs;
-  const bool one_transform = legs[0].then && (legs.size() == 1 || (legs.size() == 2 && !legs[1].then));
+bool LineMapper::try_fused([[maybe_unused]] Stream& stream, const Hop& hop, bool with_next, Lines<std::byte> to) const {
   if constexpr (kBuiltWithCuda) {
-    if (stream.backend() == Backend::cuda && one_transform && map_.input.scalar == Scalar::float32) {
-      const auto table = [&](std::size_t leg) {
-        return leg < legs.size()
-                   ? cuda::PickTable{tables_[leg].sources.as<Index>(), tables_[leg].gains.as<Complex<float>>()}
-                   : cuda::PickTable{};
+    const LineMap::Leg& leg = map_.legs[hop.leg];
+    if (stream.backend() == Backend::cuda && leg.then && map_.input.scalar == Scalar::float32) {
+      const bool is_real = hop.leg == 0 && !map_.input.complex;
+      const auto table = [&](std::size_t i) {
+        return cuda::PickTable{tables_[i].sources.as<Index>(), tables_[i].gains.as<Complex<float>>()};
       };
-      return cuda::try_fused(
-          stream, cuda::FusedRows{legs[0].then == FftKind::inverse, lines, legs[0].size, map_.outputs(), table(0),
-                                  table(1), !map_.input.complex, from.data, from.pitch,
-                                  reinterpret_cast<Complex<float>*>(to.data), to.pitch, spoiled});
+      return cuda::try_fused(stream,
+                             cuda::FusedRows{leg.then == FftKind::inverse, hop.lines, leg.size,
+                                             with_next ? map_.legs[hop.leg + 1].size : leg.size, table(hop.leg),
+                                             with_next ? table(hop.leg + 1) : cuda::PickTable{}, is_real,
+                                             is_real && tables_[0].has_real_gains, hop.from.data, hop.from.pitch,
+                                             reinterpret_cast<Complex<float>*>(to.data), to.pitch, hop.spoiled});
     }
   }
   return false;
 }
 
+void LineMapper::run_leg(Stream& stream, const Hop& hop, Lines<std::byte> to, std::span<std::byte> work) const {
+  const LineMap::Leg& leg = map_.legs[hop.leg];
+  visit_working(hop.leg == 0 ? map_.input : map_.input.as_complex(), [&]<class From>(From) {
+    using To = Complex<RealOf<From>>;
+    for_each_row(stream, hop.lines, leg.size,
+                 PickKernel<From>{tables_[hop.leg].sources.as<Index>(), tables_[hop.leg].gains.as<To>(),
+                                  reinterpret_cast<const From*>(hop.from.data), hop.from.pitch,
+                                  reinterpret_cast<To*>(to.data), to.pitch, hop.spoiled});
+  });
+  if (const auto layout = transform_of(map_, leg, hop.lines)) {
+    REFOCAL_CHECK(to.pitch == leg.size);
+    stream.transform(*layout, to.data, to.data, work);
+  }
+}
+
 void LineMapper::enqueue(Stream& stream, Index lines, Lines<const std::byte> from, Lines<std::byte> to,
                          std::span<std::byte> scratch, Count* spoiled) const {
-  if (try_fused(stream, lines, from, to, spoiled)) return;
-  const Index slab = slab_lines(map_, lines);
+  const std::size_t legs = map_.legs.size();
+  const auto is_followed_by_picks = [&](std::size_t leg) { return leg + 1 < legs && !map_.legs[leg + 1].then; };
+  // One launch needs no slabs.
+  if (legs == (is_followed_by_picks(0) ? 2 : 1) && try_fused(stream, {0, lines, from, spoiled}, legs == 2, to)) return;
+  const Index slab = slab_lines(map_, lines, device_.backend());
   const Index bytes = element_bytes(map_);
   std::vector<Lines<std::byte>> targets;
-  for (const LineMap::Leg& leg : std::span(map_.legs).first(map_.legs.size() - 1)) {
+  for (const LineMap::Leg& leg : std::span(map_.legs).first(legs - 1)) {
     targets.push_back({carve(scratch, slab * leg.size * bytes), leg.size});
   }
   targets.push_back(to);
   for (Index done = 0; done < lines; done += slab) {
-    const Index count = std::min(slab, lines - done);
-    Lines<const std::byte> source{from.data + done * from.pitch * map_.input.bytes(), from.pitch};
+    Hop hop{0, std::min(slab, lines - done), {from.data + done * from.pitch * map_.input.bytes(), from.pitch}, spoiled};
     targets.back().data = to.data + done * to.pitch * bytes;
-    for (std::size_t i = 0; i < map_.legs.size(); ++i) {
-      const LineMap::Leg& leg = map_.legs[i];
-      const Lines<std::byte> target = targets[i];
-      visit_working(i == 0 ? map_.input : map_.input.as_complex(), [&]<class From>(From) {
-        using To = Complex<RealOf<From>>;
-        for_each_row(stream, count, leg.size,
-                     PickKernel<From>{tables_[i].sources.as<Index>(), tables_[i].gains.as<To>(),
-                                      reinterpret_cast<const From*>(source.data), source.pitch,
-                                      reinterpret_cast<To*>(target.data), target.pitch, i == 0 ? spoiled : nullptr});
-      });
-      if (const auto layout = transform_of(map_, leg, count)) {
-        REFOCAL_CHECK(target.pitch == leg.size);
-        stream.transform(*layout, target.data, target.data, scratch);
-      }
-      source = {target.data, target.pitch};
+    while (hop.leg < legs) {
+      std::size_t last = hop.leg + (is_followed_by_picks(hop.leg) ? 1 : 0);
+      if (!try_fused(stream, hop, last > hop.leg, targets[last]))
+        run_leg(stream, hop, targets[last = hop.leg], scratch);
+      hop = {last + 1, hop.lines, {targets[last].data, targets[last].pitch}, nullptr};
     }
   }
 }

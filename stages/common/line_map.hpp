@@ -57,10 +57,20 @@ class LineMapper {
   struct Tables {
     Buffer sources;
     Buffer gains;
+    bool has_real_gains = false;
   };
 
-  /// In one launch, if the device and the map allow.
-  bool try_fused(Stream& stream, Index lines, Lines<const std::byte> from, Lines<std::byte> to, Count* spoiled) const;
+  /// Some lines on their way from one leg to the next.
+  struct Hop {
+    std::size_t leg;
+    Index lines;
+    Lines<const std::byte> from;
+    Count* spoiled;
+  };
+
+  /// Does a leg that transforms, and the next if `to` is for that one, in one launch. False if the device cannot.
+  bool try_fused(Stream& stream, const Hop& hop, bool with_next, Lines<std::byte> to) const;
+  void run_leg(Stream& stream, const Hop& hop, Lines<std::byte> to, std::span<std::byte> work) const;
 
   const LineMap& map_;
   Device& device_;

@@ -1,166 +1,84 @@
-// A block brings a tile's samples into shared memory, and each thread keeps 4 rows of 16 bytes' worth of sums in
+// A block brings a tile's samples into shared memory, and each thread keeps 4 rows of 64 bytes' worth of sums in
 // registers. Taps are never padded with zeros, which would spread a NaN beyond the kernel's footprint.
-
-#include <cuda_pipeline_primitives.h>
 
 #include "engine/cuda/api.hpp"
 #include "stages/convolve/filter_call.hpp"
+#include "stages/convolve/patch.cuh"
 
 namespace refocal::cuda {
 namespace {
 
-constexpr int kThreads = 256;
-constexpr int kThreadRows = 4;
-/// Taps along x that one unrolled loop takes.
-constexpr int kSegment = 8;
+constexpr int kThreadBits = 6;
+constexpr int kThreads = 1 << kThreadBits;
 /// What every GPU gives a block without being asked.
 constexpr int kSharedBytes = 48 * 1024;
-
-/// What one instruction loads.
-template <class T>
-struct alignas(16) Pack {
-  static constexpr int kSize = 16 / sizeof(T);
-  T values[kSize];
-};
-
-/// Consecutive values in registers.
-template <class T, int kCount>
-struct Run {
-  static constexpr int kPacks = (kCount + Pack<T>::kSize - 1) / Pack<T>::kSize;
-  Pack<T> packs[kPacks];
-
-  __device__ explicit Run(const T* aligned) {
-#pragma unroll
-    for (int i = 0; i < kPacks; ++i) packs[i] = reinterpret_cast<const Pack<T>*>(aligned)[i];
-  }
-
-  __device__ T operator[](int i) const { return packs[i / Pack<T>::kSize].values[i % Pack<T>::kSize]; }
-};
+constexpr int kMostTapsInASum = 384;
 
 struct Tiling {
+  /// A block has 2^across_bits threads in a row.
+  int across_bits;
   /// Outputs in a tile.
   int width;
   int height;
-  /// Taps in a block. Each block is summed apart, which bounds both shared memory and the rounding error.
+  /// Taps in a block, which bounds shared memory.
   int block_columns;
   int block_rows;
-  int patch_pitch;
-  int tap_pitch;
+  /// So many are summed apart, and then added to the output. That bounds the rounding error.
+  int blocks_at_once;
+  Pitches pitches;
+  int patch_size;
   Index across;
   Index down;
   Index tiles;
-
-  [[nodiscard]] REFOCAL_HD int patch_size() const { return patch_pitch * (height + block_rows - 1); }
 };
 
-template <class In, class Tap>
-struct Sums {
-  static constexpr int kColumns = Pack<In>::kSize;
-  Product<In, Tap> values[kThreadRows][kColumns];
-
-  /// Adds `tap_rows` rows of kTaps taps to the first `rows` rows of sums. Each row of samples is loaded once.
-  template <int kTaps>
-  __device__ void add_segment(const In* patch, const Tap* taps, const Tiling& tiling, int tap_rows, int rows) {
-    for (int line = 0; line < rows + tap_rows - 1; ++line) {
-      const Run<In, kColumns + kTaps - 1> samples(patch + line * tiling.patch_pitch);
-#pragma unroll
-      for (int row = 0; row < kThreadRows; ++row) {
-        if (row > line || line - row >= tap_rows || row >= rows) continue;
-        const Run<Tap, kTaps> weights(taps + (line - row) * tiling.tap_pitch);
-#pragma unroll
-        for (int k = 0; k < kTaps; ++k) {
-#pragma unroll
-          for (int i = 0; i < kColumns; ++i) add_product(values[row][i], samples[i + k], weights[k]);
+/// From shared memory, so that neighbouring threads write neighbouring outputs.
+template <int kColumns, class Out>
+__device__ void store_tile(const Out* tile, const Tiling& tiling, int width, int height, Out* corner,
+                           const WindowedLayout& layout, bool adds) {
+  constexpr int kSize = Pack<Out>::kSize;
+  const int pitch = spaced<Out, kColumns>(tiling.width);
+  const bool in_packs =
+      !adds && layout.x.output_stride == 1 &&
+      (reinterpret_cast<Index>(corner) % sizeof(Pack<Out>) | layout.y.output_stride % kSize | width % kSize) == 0;
+  const auto move = [&](auto unit, int size) {
+    using Unit = decltype(unit);
+    const int bits = min(__ffs(tiling.width / size) - 1, kThreadBits);
+    const int first_row = threadIdx.x >> bits;
+    const int step = kThreads >> bits;
+    const int count = (height - first_row + step - 1) >> (kThreadBits - bits);
+    const Index target_step = step * layout.y.output_stride;
+#pragma unroll 1
+    for (int column = (threadIdx.x - (first_row << bits)) * size; column < width; column += kThreads * size) {
+      const Out* source = tile + first_row * pitch + spaced<Out, kColumns>(column);
+      Out* target = corner + first_row * layout.y.output_stride + column * layout.x.output_stride;
+#pragma unroll 4
+      for (int i = 0; i < count; ++i, source += step * pitch, target += target_step) {
+        if constexpr (std::is_same_v<Unit, Out>) {
+          *target = adds ? *target + *source : *source;
+        } else {
+          *reinterpret_cast<Unit*>(target) = *reinterpret_cast<const Unit*>(source);
         }
       }
     }
-  }
-
-  /// Picks the segment of `count` taps, or the longest.
-  template <int kTaps = kSegment>
-  __device__ void add_up_to(int count, const In* patch, const Tap* taps, const Tiling& tiling, int tap_rows, int rows) {
-    if (count >= kTaps) return add_segment<kTaps>(patch, taps, tiling, tap_rows, rows);
-    if constexpr (kTaps > 1) add_up_to<kTaps - 1>(count, patch, taps, tiling, tap_rows, rows);
-  }
-
-  __device__ void add(const Sums& other) {
-#pragma unroll
-    for (int row = 0; row < kThreadRows; ++row) {
-#pragma unroll
-      for (int i = 0; i < kColumns; ++i) add_product(values[row][i], other.values[row][i], RealOf<In>{1});
-    }
-  }
-
-  __device__ void store(Product<In, Tap>* corner, const WindowedLayout& layout, int rows, int columns) const {
-    using Wide = Pack<Product<In, Tap>>;
-#pragma unroll
-    for (int row = 0; row < kThreadRows; ++row) {
-      if (row >= rows) break;
-      auto* const line = corner + row * layout.y.output_stride;
-      const bool wide = columns == kColumns && layout.x.output_stride == 1 && reinterpret_cast<Index>(line) % 16 == 0;
-#pragma unroll
-      for (int first = 0; first < kColumns; first += Wide::kSize) {
-        Wide pack;
-#pragma unroll
-        for (int i = 0; i < Wide::kSize; ++i) {
-          pack.values[i] = values[row][first + i];
-          if (!wide && first + i < columns) line[(first + i) * layout.x.output_stride] = pack.values[i];
-        }
-        if (wide) *reinterpret_cast<Wide*>(line + first) = pack;
-      }
-    }
-  }
-};
-
-/// A rectangle of samples or of taps.
-struct Rectangle {
-  Index top;
-  Index left;
-  int rows;
-  int columns;
-};
-
-template <class In>
-__device__ void fetch_patch(const In* plane, const WindowedLayout& layout, const Rectangle& wanted, In* patch,
-                            int pitch) {
-  const WindowedAxis::Stretch inside = layout.x.stretch(wanted.left, wanted.columns);
-  for (int row = threadIdx.y; row < wanted.rows; row += blockDim.y) {
-    const Index source = layout.y.locate(wanted.top + row);
-    for (int column = threadIdx.x; column < wanted.columns; column += blockDim.x) {
-      const bool in_order = column >= inside.begin && column < inside.end;
-      const Index offset =
-          in_order ? inside.origin + column * layout.x.input_stride : layout.x.locate(wanted.left + column);
-      In* const target = patch + row * pitch + column;
-      if (source == kNowhere || offset == kNowhere) {
-        *target = In{};
-      } else {
-        __pipeline_memcpy_async(target, plane + source + offset, sizeof(In));
-      }
-    }
-  }
-}
-
-template <class Tap>
-__device__ void fetch_taps(const Tap* plane, Index plane_pitch, const Rectangle& block, Tap* taps, int pitch) {
-  for (int row = threadIdx.y; row < block.rows; row += blockDim.y) {
-    for (int column = threadIdx.x; column < block.columns; column += blockDim.x) {
-      __pipeline_memcpy_async(taps + row * pitch + column,
-                              plane + (block.top + row) * plane_pitch + block.left + column, sizeof(Tap));
-    }
-  }
+  };
+  in_packs ? move(Pack<Out>{}, kSize) : move(Out{}, 1);
 }
 
 __device__ int at_most(Index count, int limit) { return count < limit ? static_cast<int>(count) : limit; }
 
 template <class In, class Tap>
-__global__ void __launch_bounds__(kThreads)
+__global__ void __launch_bounds__(kThreads, 8)
     filter_tiles(REFOCAL_IN_PLACE const FilterChunk<In, Tap> chunk, const Tiling tiling) {
+  using Out = Product<In, Tap>;
+  using Own = RegisterSums<In, Tap>;
+  constexpr int kColumns = Own::kColumns;
   extern __shared__ Pack<float> shared[];
   In* const patch = reinterpret_cast<In*>(shared);
-  Tap* const taps = reinterpret_cast<Tap*>(patch + tiling.patch_size());
+  Tap* const taps = reinterpret_cast<Tap*>(patch + tiling.patch_size);
   const WindowedLayout& layout = chunk.layout;
-  const int own_top = threadIdx.y * kThreadRows;
-  const int own_left = threadIdx.x * Pack<In>::kSize;
+  const int own_top = (threadIdx.x >> tiling.across_bits) * Own::kRows;
+  const int own_left = (threadIdx.x & ((1 << tiling.across_bits) - 1)) * kColumns;
 
   for (Index next = blockIdx.x; next < tiling.tiles; next += gridDim.x) {
     Index rest = next;
@@ -170,70 +88,79 @@ __global__ void __launch_bounds__(kThreads)
     const WindowedLayout::Offsets box = layout.box_offsets(rest);
     const int width = at_most(layout.x.outputs - left, tiling.width);
     const int height = at_most(layout.y.outputs - top, tiling.height);
-    const int own_rows = own_left < width ? at_most(height - own_top, kThreadRows) : 0;
+    Out* const corner = chunk.output + box.output + z * layout.z.output_stride + top * layout.y.output_stride +
+                        left * layout.x.output_stride;
 
-    Sums<In, Tap> total{};
-    for (Index kz = 0; kz < layout.z.taps; ++kz) {
-      const Index plane = add_offsets(box.input, layout.z.locate(z + kz));
-      for (Index ky = 0; ky < layout.y.taps && plane != kNowhere; ky += tiling.block_rows) {
-        for (Index kx = 0; kx < layout.x.taps; kx += tiling.block_columns) {
-          const Rectangle block{ky, kx, at_most(layout.y.taps - ky, tiling.block_rows),
-                                at_most(layout.x.taps - kx, tiling.block_columns)};
+    Index kz = 0;
+    int ky = 0;
+    int kx = 0;
+    for (bool adds = false; kz < layout.z.taps; adds = true) {
+      Own sums{};
+      for (int blocks = 0; blocks < tiling.blocks_at_once && kz < layout.z.taps; ++blocks) {
+        const Rectangle block{ky, kx, at_most(layout.y.taps - ky, tiling.block_rows),
+                              at_most(layout.x.taps - kx, tiling.block_columns)};
+        if (const Index plane = add_offsets(box.input, layout.z.locate(z + kz)); plane != kNowhere) {
+          const Rectangle wanted{top + ky, left + kx, height + block.rows - 1, width + block.columns - 1};
           __syncthreads();
-          fetch_patch(chunk.input + plane, layout,
-                      {top + ky, left + kx, height + block.rows - 1, width + block.columns - 1}, patch,
-                      tiling.patch_pitch);
-          fetch_taps(chunk.taps + kz * layout.y.taps * layout.x.taps, layout.x.taps, block, taps, tiling.tap_pitch);
+          Patch<kThreads, kColumns, In>(layout, wanted, patch, tiling.pitches.samples).fetch(chunk.input + plane);
+          fetch_taps<kThreads>(chunk.taps + kz * layout.y.taps * layout.x.taps, layout.x.taps, block, taps,
+                               tiling.pitches.taps);
           __pipeline_commit();
           __pipeline_wait_prior(0);
           __syncthreads();
-          Sums<In, Tap> sums{};
-          for (int k = 0; k < block.columns && own_rows > 0; k += kSegment) {
-            sums.add_up_to(block.columns - k, patch + own_top * tiling.patch_pitch + own_left + k, taps + k, tiling,
-                           block.rows, own_rows);
-          }
-          total.add(sums);
+          // Threads beyond the tile's rows repeat the first, which keeps the loops' branches uniform.
+          sums.add(
+              patch + (own_top < tiling.height ? own_top : 0) * tiling.pitches.samples + spaced<In, kColumns>(own_left),
+              taps, tiling.pitches, block.rows, block.columns, min(tiling.height, Own::kRows));
         }
+        kx = kx + block.columns < layout.x.taps ? kx + block.columns : 0;
+        if (kx == 0) ky = ky + block.rows < layout.y.taps ? ky + block.rows : 0;
+        if (kx == 0 && ky == 0) ++kz;
       }
+      Out* const tile = reinterpret_cast<Out*>(shared);
+      const int pitch = spaced<Out, kColumns>(tiling.width);
+      __syncthreads();
+      sums.store(tile + own_top * pitch + spaced<Out, kColumns>(own_left), pitch);
+      __syncthreads();
+      store_tile<kColumns>(tile, tiling, width, height, corner, layout, adds);
     }
-    total.store(chunk.output + box.output + z * layout.z.output_stride + (top + own_top) * layout.y.output_stride +
-                    (left + own_left) * layout.x.output_stride,
-                layout, own_rows, at_most(width - own_left, Pack<In>::kSize));
   }
 }
 
 template <class In, class Tap>
 void launch(cudaStream_t stream, const FilterChunk<In, Tap>& chunk) {
-  constexpr Index kSample = sizeof(In);
-  constexpr Index kTap = sizeof(Tap);
+  using Own = RegisterSums<In, Tap>;
+  constexpr int kSample = sizeof(In);
+  constexpr int kTap = sizeof(Tap);
   const WindowedLayout& layout = chunk.layout;
-  // With few rows, as for one long signal, the threads go along x instead.
-  int threads_down = 8;
-  while (threads_down > 1 && layout.y.outputs <= Index{threads_down / 2} * kThreadRows) threads_down /= 2;
-  const dim3 threads(kThreads / threads_down, threads_down);
-
-  const Index width = Index{threads.x} * Pack<In>::kSize;
-  const Index height = std::min(layout.y.outputs, Index{threads_down} * kThreadRows);
-  const Index columns = std::min(layout.x.taps, layout.y.taps == 1 ? 512 / kSample : 32);
-  const Index patch_pitch = width + round_up(columns - 1, Pack<In>::kSize);
-  const Index tap_pitch = round_up(columns, Pack<Tap>::kSize);
-  const Index bytes_a_tap_row = patch_pitch * kSample + tap_pitch * kTap;
-  const Index bytes_beside = (height - 1) * patch_pitch * kSample;
-  const Index rows = std::min(layout.y.taps, (kSharedBytes - bytes_beside) / bytes_a_tap_row);
-
   const auto small = [](Index value) { return static_cast<int>(value); };
-  const Index across = ceil_div(layout.x.outputs, width);
-  const Index down = ceil_div(layout.y.outputs, height);
-  const Tiling tiling{small(width),
-                      small(height),
-                      small(columns),
-                      small(rows),
-                      small(patch_pitch),
-                      small(tap_pitch),
-                      across,
-                      down,
-                      layout.boxes * layout.z.outputs * down * across};
-  filter_tiles<<<grid_for(tiling.tiles), threads, bytes_beside + rows * bytes_a_tap_row, stream>>>(chunk, tiling);
+  Tiling tiling{.across_bits = 3};
+  // With few rows, as for one long signal, the threads go along x instead.
+  while (tiling.across_bits < kThreadBits &&
+         layout.y.outputs <= Index{kThreads >> (tiling.across_bits + 1)} * Own::kRows)
+    ++tiling.across_bits;
+  tiling.width = Own::kColumns << tiling.across_bits;
+  tiling.height = small(std::min(round_up(layout.y.outputs, std::min<Index>(layout.y.outputs, Own::kRows)),
+                                 Index{kThreads >> tiling.across_bits} * Own::kRows));
+  tiling.block_columns = small(std::min<Index>(layout.x.taps, layout.y.taps == 1 ? 512 / kSample : 32));
+  tiling.pitches = {
+      spaced<In, Own::kColumns>(small(round_up(tiling.width + tiling.block_columns - 1, Pack<In>::kSize))),
+      small(round_up(tiling.block_columns, Pack<Tap>::kSize))};
+
+  const int bytes_a_tap_row = tiling.pitches.samples * kSample + tiling.pitches.taps * kTap;
+  const int bytes_beside = (tiling.height - 1) * tiling.pitches.samples * kSample;
+  const Index blocks_down = ceil_div(layout.y.taps, (kSharedBytes - bytes_beside) / bytes_a_tap_row);
+  tiling.block_rows = small(ceil_div(layout.y.taps, blocks_down));
+  tiling.blocks_at_once = std::max(kMostTapsInASum / (tiling.block_rows * tiling.block_columns), 1);
+  tiling.patch_size = tiling.pitches.samples * (tiling.height + tiling.block_rows - 1);
+  tiling.across = ceil_div(layout.x.outputs, tiling.width);
+  tiling.down = ceil_div(layout.y.outputs, tiling.height);
+  tiling.tiles = layout.boxes * layout.z.outputs * tiling.down * tiling.across;
+
+  const int result_bytes =
+      kThreads * Own::kRows * spaced<typename Own::Out, Own::kColumns>(Own::kColumns) * int{sizeof(typename Own::Out)};
+  const int bytes = std::max(bytes_beside + tiling.block_rows * bytes_a_tap_row, result_bytes);
+  filter_tiles<<<grid_for(tiling.tiles), kThreads, bytes, stream>>>(chunk, tiling);
   REFOCAL_CUDA(cudaGetLastError());
 }
 

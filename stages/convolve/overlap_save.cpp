@@ -5,10 +5,13 @@
 #include "engine/cpu/fftw.hpp"
 #include "engine/runtime/for_each_row.hpp"
 #include "stages/common/gain_kernel.hpp"
+#include "stages/convolve/fused_blocks.hpp"
 #include "stages/convolve/overlap_save_kernels.hpp"
 
 namespace refocal {
 namespace {
+
+Index power_of_two_from(Index least) { return static_cast<Index>(std::bit_ceil(static_cast<std::uint64_t>(least))); }
 
 /// The transform's size along each window.
 Shape choose_block(const Filter& filter) {
@@ -20,12 +23,27 @@ Shape choose_block(const Filter& filter) {
   for (const auto& [axis, window, outputs] : filter.windowing.windows) {
     const Index overlap = window.taps - 1;
     const Index wanted = std::max(kShortest.at(choice), kKernelsLong.at(choice) * overlap);
-    const auto power_of_two = static_cast<Index>(std::bit_ceil(static_cast<std::uint64_t>(wanted)));
+    const Index power_of_two = power_of_two_from(wanted);
     // Even blocks share the outputs. Their size is even, since cuFFT wants real rows aligned as complex ones.
     const Index count = std::max<Index>(ceil_div(outputs, power_of_two - overlap), 1);
     block.push_back(2 * smooth_size(ceil_div(std::max<Index>(ceil_div(outputs, count), 1) + overlap, 2)));
   }
   return block;
+}
+
+/// The same for a GPU's single kernel, if that takes the filter.
+std::optional<Shape> choose_fused_block(const Filter& filter) {
+  const Index shortest = filter.windowing.windows.size() == 1 ? 1024 : 64;
+  for (const Index kernels_long : {4, 2}) {
+    Shape block;
+    for (const auto& [axis, window, outputs] : filter.windowing.windows) {
+      const Index overlap = window.taps - 1;
+      block.push_back(power_of_two_from(
+          std::min(std::max(shortest, kernels_long * overlap), std::max<Index>(outputs, 1) + overlap)));
+    }
+    if (cuda::suits_fused_blocks(filter.tap_type().scalar, block)) return block;
+  }
+  return std::nullopt;
 }
 
 /// The blocks of one chunk, and their place in its scratch.
@@ -67,9 +85,15 @@ std::vector<Number> kernel_spectrum(const Filter& filter, const Shape& block) {
     spectrum[mirrored] = filter.taps.values[tap] / static_cast<double>(size);
   }
   cpu::transform_now({.precision = Scalar::float64, .sizes = block}, spectrum.data(), spectrum.data());
+  return spectrum;
+}
+
+/// The bins that blocks of the filter's result have.
+std::vector<Number> blocks_gains(const Filter& filter, const Shape& block) {
+  std::vector<Number> spectrum = kernel_spectrum(filter, block);
   if (filter.result_type().complex) return spectrum;
   std::vector<Number> half;
-  for (Index bin = 0; bin < size; ++bin) {
+  for (Index bin = 0; bin < std::ssize(spectrum); ++bin) {
     if (bin % block.back() <= block.back() / 2) half.push_back(spectrum[bin]);
   }
   return half;
@@ -82,7 +106,7 @@ class OverlapSaveOperation final : public Operation {
         block_(block),
         device_(device),
         taps_(upload_as(filter.tap_type(), filter.taps.values, device)),
-        gains_(upload_as(filter.tap_type().as_complex(), kernel_spectrum(filter, block), device)) {}
+        gains_(upload_as(filter.tap_type().as_complex(), blocks_gains(filter, block), device)) {}
 
   void reserve(const Shape& tile) override {
     const Blocking blocking(filter_, block_, tile);
@@ -123,10 +147,44 @@ class OverlapSaveOperation final : public Operation {
   Buffer gains_;
 };
 
+class FusedOperation final : public Operation {
+ public:
+  FusedOperation(const Filter& filter, const Shape& block, Device& device)
+      : filter_(filter),
+        block_(block),
+        taps_(upload_as(filter.tap_type(), filter.taps.values, device)),
+        gains_(upload_as(filter.tap_type().as_complex(), transposed(kernel_spectrum(filter, block)), device)) {}
+
+  void enqueue(Stream& stream, const Launch& launch) override {
+    const Blocking blocking(filter_, block_, shape_of(launch.domain));
+    if constexpr (kBuiltWithCuda) {
+      cuda::filter_fused_blocks(stream, filter_.call(launch, Windowing::Spare::unit, taps_), blocking.axes[1],
+                                blocking.axes[2], gains_.as<Complex<float>>());
+    }
+  }
+
+ private:
+  [[nodiscard]] std::vector<Number> transposed(const std::vector<Number>& bins) const {
+    std::vector<Number> result;
+    for (Index x = 0; x < block_.back(); ++x) {
+      for (Index bin = x; bin < std::ssize(bins); bin += block_.back()) result.push_back(bins[bin]);
+    }
+    return result;
+  }
+
+  const Filter& filter_;
+  const Shape& block_;
+  Buffer taps_;
+  Buffer gains_;
+};
+
 class OverlapSave final : public Step {
  public:
   explicit OverlapSave(Filter filter)
-      : Step(filter.signature("fft")), filter_(std::move(filter)), block_(choose_block(filter_)) {}
+      : Step(filter.signature("fft")),
+        filter_(std::move(filter)),
+        block_(choose_block(filter_)),
+        fused_block_(choose_fused_block(filter_)) {}
 
   [[nodiscard]] Index scratch_bytes(const Shape& tile) const override {
     const Blocking blocking(filter_, block_, tile);
@@ -135,16 +193,22 @@ class OverlapSave final : public Step {
 
   [[nodiscard]] Index constant_bytes() const override {
     const Blocking blocking(filter_, block_, signature().extents());
-    return filter_.tap_bytes() + round_up(blocking.bins() * blocking.forward.complex_bytes(), kBufferAlignment);
+    const Index bins = std::max(blocking.bins(), fused_block_ ? element_count(*fused_block_) : 0);
+    return filter_.tap_bytes() + round_up(bins * blocking.forward.complex_bytes(), kBufferAlignment);
   }
 
   [[nodiscard]] std::unique_ptr<Operation> prepare(Device& device) const override {
+    if constexpr (kBuiltWithCuda) {
+      if (device.backend() == Backend::cuda && fused_block_ && cuda::holds_fused_block(element_count(*fused_block_)))
+        return std::make_unique<FusedOperation>(filter_, *fused_block_, device);
+    }
     return std::make_unique<OverlapSaveOperation>(filter_, block_, device);
   }
 
  private:
   Filter filter_;
   Shape block_;
+  std::optional<Shape> fused_block_;
 };
 
 }  // namespace
@@ -158,7 +222,8 @@ double overlap_save_cost(const Filter& filter) {
   const ArraySpec result = filter.result();
   const Index samples = Blocking(filter, block, result.shape).forward.outer * element_count(block);
   // Gathering, multiplying and scattering, and two transforms along each axis: each reads and writes the blocks.
-  const Index sweeps = 3 + 2 * std::ssize(block);
+  // A GPU that fuses them is worth two sweeps, and a CPU all of them. Between the two, neither loses much.
+  const Index sweeps = choose_fused_block(filter) ? 2 + std::ssize(block) : 3 + 2 * std::ssize(block);
   return kCostOfByte * static_cast<double>(2 * sweeps * result.dtype.bytes()) * static_cast<double>(samples) /
          static_cast<double>(std::max<Index>(result.elements(), 1));
 }

@@ -84,11 +84,28 @@ TEST_P(Convolve, TakesEveryPairOfTypesAcrossTileEdges) {
 
 TEST_P(Convolve, TakesEveryWidthOfKernel) {
   const Array input = random({9, 140});
-  for (Index width = 1; width <= 18; ++width) {
+  for (Index width = 1; width <= 35; ++width) {
     const Convolution options{random({3, width})};
     EXPECT_TRUE(matches(run(convolve_table(options, "direct", arrays_), input), reference::convolve(input, options)))
         << width;
   }
+}
+
+TEST_P(Convolve, TakesEverySizeOfBlockThatAGpuFuses) {
+  const auto expect_by_fft = [&](Array input, const Convolution& options) {
+    if (random_.coin()) input.values.at(input.values.size() / 3) = std::nan("");
+    EXPECT_TRUE(matches(run(convolve_table(options, "fft", arrays_), input), reference::convolve(input, options)))
+        << input.spec.describe() << ", kernel " << options.kernel.spec.describe();
+  };
+  for (const DType type : {kFloat32, kComplex64}) {
+    for (const auto& [samples, taps] : {std::pair{400, 9}, {3500, 257}, {4000, 300}, {7000, 600}, {7000, 1100}})
+      expect_by_fft(random({samples}, type), {random({taps}), "same", "reflect"});
+    expect_by_fft(random({20, 150}, type), {random({5, 3}), "full"});
+    expect_by_fft(random({2, 190, 23}, type), {random({3, 4}, kComplex64), "same", "circular"});
+    expect_by_fft(random({230, 120}, type), {random({18, 19}), "valid"});
+    expect_by_fft(random({70, 3, 60}, type), {.kernel = random({4, 3}), .axes = {0, 2}});
+  }
+  expect_by_fft(random({9000}), {random({2100}), "valid"});
 }
 
 TEST_P(Convolve, WorksAlongAnyAxesInAnyOrder) {

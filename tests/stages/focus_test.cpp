@@ -82,6 +82,25 @@ TEST_P(Focus, ReportsANonFiniteSampleAndSparesOtherFrames) {
   EXPECT_TRUE(report_.findings.spread_non_finite);
 }
 
+TEST_P(Focus, FiltersTheColumnsOfLargeFramesInOneStep) {
+  // A stack of one distance takes the separate steps, which the tests above hold to the definition.
+  const auto expect_as_a_stack = [&](const Array& input, const char* pad, const EngineSettings& settings) {
+    Array expected = run(focus_table({5e-7, 1e-6, 2e-6, {1e-4}, true, pad}), input);
+    expected.spec.shape = input.spec.shape;
+    EXPECT_TRUE(matches(run(focus_table({5e-7, 1e-6, 2e-6, {1e-4}, false, pad}), input, settings), expected));
+    EXPECT_TRUE(std::ranges::any_of(plan_.graph.nodes, [](const Node& node) {
+      return node.step->signature().name.ends_with("multiply, inverse FFT");
+    }));
+  };
+  expect_as_a_stack(Array::random({{128, 525}, kFloat32}, random_), "replicate", {});
+  expect_as_a_stack(Array::random({{4096, 70}, kComplex64}, random_), "none", {.device_memory = kMiB});
+  EXPECT_FALSE(report_.findings.spread_non_finite);
+  Array frames = Array::random({{2, 1024, 270}, kComplex64}, random_);
+  frames.at({1, 2, 3}) = std::nan("");
+  expect_as_a_stack(frames, "none", {});
+  EXPECT_TRUE(report_.findings.spread_non_finite);
+}
+
 TEST_P(Focus, GivesAnEmptyResultForEmptyInput) {
   for (const Shape& shape : {Shape{0, 4, 4}, Shape{4, 0}}) {
     EXPECT_EQ(run(focus_table({5e-7, 1e-6, 1e-6, {1e-5}, false, "zero"}), {{shape, kFloat32}}).spec,

@@ -7,7 +7,7 @@
 namespace refocal::test {
 namespace {
 
-const Shape kSizes{16, 32, 48, 64, 16 * 5 * 7, 16 * 9 * 8, 1024, 2048, 8192, 32768, 16 * 11, 30};
+const Shape kSizes{16, 32, 48, 64, 16 * 5 * 7, 16 * 9 * 8, 256, 512, 1024, 2048, 4096, 8192, 16384, 32768, 16 * 11, 30};
 
 class Transforms : public StageTest {
  protected:
@@ -64,16 +64,27 @@ TEST_P(Transforms, PickBeforeAndAfter) {
   const auto leg = [](const std::vector<Pick>& picks, std::optional<FftKind> then) {
     return LineMap::Leg{std::ssize(picks), [=](std::span<Pick> to) { std::ranges::copy(picks, to.begin()); }, then};
   };
-  for (const Index size : kSizes) {
-    const bool inverse = random_.coin();
-    const Array input = Array::random({{size > 100 ? 3 : 70, 50}, random_.coin() ? kFloat32 : kComplex64}, random_);
-    const std::vector<Pick> before = random_picks(size, 50);
+  const auto expect_definition = [&](Index size, bool stays_real) {
+    const bool inverse = !stays_real && random_.coin();
+    const Array input =
+        Array::random({{size > 100 ? 3 : 70, 50}, stays_real || random_.coin() ? kFloat32 : kComplex64}, random_);
+    std::vector<Pick> before = random_picks(size, 50);
+    for (Pick& pick : before) pick.gain.imag(stays_real ? 0 : pick.gain.imag());
     const std::vector<Pick> after = random_picks(random_.between(1, size + 9), size);
     const Array spectra = plain(picked(input, before), 1, inverse);
     LineMap map{input.spec.dtype, {leg(before, inverse ? FftKind::inverse : FftKind::forward)}};
     EXPECT_TRUE(matches(run_step(make_line_step("", input.spec, {map}), input), spectra)) << size;
     map.legs.push_back(leg(after, std::nullopt));
     EXPECT_TRUE(matches(run_step(make_line_step("", input.spec, {map}), input), picked(spectra, after))) << size;
+    map.legs.insert(map.legs.begin() + 1, leg(before, FftKind::inverse));
+    const Array twice = picked(plain(picked(spectra, before), 1, true), after);
+    if (size > 50) {
+      EXPECT_TRUE(matches(run_step(make_line_step("", input.spec, {map}), input), twice)) << size;
+    }
+  };
+  for (const Index size : kSizes) {
+    expect_definition(size, false);
+    expect_definition(size, true);
   }
 }
 

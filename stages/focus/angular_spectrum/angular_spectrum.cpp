@@ -1,6 +1,7 @@
 #include "stages/focus/angular_spectrum/angular_spectrum.hpp"
 
 #include "engine/core/text.hpp"
+#include "stages/common/column_filter.hpp"
 #include "stages/common/gain.hpp"
 #include "stages/common/reframe.hpp"
 #include "stages/common/spectral.hpp"
@@ -25,12 +26,13 @@ void reframe(Lowering& lowering, const char* verb, const std::vector<std::size_t
   lowering.apply(make_reframe(text("{} to {}", verb, format_shape(sizes)), std::move(windowing)));
 }
 
+bool is_large(const Shape& size) { return element_count(size) >= Index{1} << 18; }
+
 /// The axes that are padded and transformed together, in order. Large frames take one at a time, so that what lies
 /// between two passes is padded along only one. Small ones would lose by the further launches.
 std::vector<std::vector<std::size_t>> axis_groups(std::size_t rank, const Shape& size, FftKind kind) {
-  constexpr Index kLargeFrame = Index{1} << 18;
   const std::size_t y = rank - 2;
-  if (element_count(size) < kLargeFrame) return {{y, y + 1}};
+  if (!is_large(size)) return {{y, y + 1}};
   if (kind == FftKind::forward) return {{y + 1}, {y}};
   return {{y}, {y + 1}};
 }
@@ -91,11 +93,31 @@ void propagate_to_best_focus(const Options& options, const Propagation& propagat
   lowering.apply(make_refocus(spectra, propagation), {distances});
 }
 
-void propagate_by(const Value& distance, const Propagation& propagation, ArrayLoader& loader, Lowering& lowering) {
-  const HostArray distances = as_vector(distance, loader);
+/// Nothing for "auto".
+std::optional<HostArray> read_distances(const Options& options, const Propagation& propagation, ArrayLoader& loader,
+                                        std::vector<std::string>& warnings) {
+  const Value& distance = options["distance"];
+  if (distance.is("auto")) return std::nullopt;
+  for (const char* key : {"search", "roi"}) {
+    if (const Value* const unused = options.find(key))
+      warnings.push_back(unused->located(text(R"({} has no effect unless distance = "auto")", key)));
+  }
+  HostArray distances = as_vector(distance, loader);
   for (const Number metres : distances.values) check_distance(distance, metres.real(), propagation);
+  return distances;
+}
+
+/// For one distance, on frames that are transformed along x alone.
+void propagate_columns(const HostArray& distance, Propagation propagation, const Shape& size, Lowering& lowering) {
+  std::swap(propagation.spacing[0], propagation.spacing[1]);
+  const ArrayId gains =
+      lowering.graph.add(make_transfer_function(propagation, distance, {size[1], size[0]}, lowering.precision), {})
+          .front();
+  lowering.apply(make_column_filter(lowering.spec()), {gains});
+}
+
+void propagate_by(const HostArray& distances, const Propagation& propagation, const Shape& size, Lowering& lowering) {
   const ArraySpec spectra = lowering.spec();
-  const Shape size(spectra.shape.end() - 2, spectra.shape.end());
   const ArrayId gains =
       lowering.graph.add(make_transfer_function(propagation, distances, size, lowering.precision), {}).front();
   lowering.apply(make_apply_gain(spectra, lowering.graph.arrays[gains].shape, 2), {gains});
@@ -113,6 +135,12 @@ void lower_angular_spectrum(const Options& options, ArrayLoader& loader, Lowerin
   const Pad pad = element_count(frame) == 0 ? Pad::none : options.choice<Pad>("pad");
   const Shape size = pad == Pad::none ? frame : Shape{smooth_size(2 * frame[0]), smooth_size(2 * frame[1])};
   const auto lateral = [&] { return axis_run(lowering.spec().rank() - 2, 2); };
+  const std::optional<HostArray> distances = read_distances(options, propagation, loader, lowering.warnings);
+  const bool fuses_columns = distances && distances->shape.empty() && is_large(size) &&
+                             suits_column_filter({size, {lowering.precision, true}});
+  const auto transform_unless_fused = [&](const std::vector<std::size_t>& axes, FftKind kind) {
+    if (!fuses_columns || axes[0] != lateral()[0]) transform(lowering, axes, kind);
+  };
 
   lowering.convert(true);
   std::size_t steps_along_y = 0;
@@ -120,20 +148,18 @@ void lower_angular_spectrum(const Options& options, ArrayLoader& loader, Lowerin
     const std::size_t steps_before = lowering.graph.nodes.size();
     if (pad != Pad::none)
       reframe(lowering, "pad", axes, size, pad == Pad::replicate ? Boundary::replicate : Boundary::zero);
-    transform(lowering, axes, FftKind::forward);
+    transform_unless_fused(axes, FftKind::forward);
     if (pad != Pad::none && axes.size() == 1) steps_along_y = lowering.graph.nodes.size() - steps_before;
   }
-  if (options["distance"].is("auto")) {
+  if (!distances) {
     propagate_to_best_focus(options, propagation, frame, steps_along_y, lowering);
+  } else if (fuses_columns) {
+    propagate_columns(*distances, propagation, size, lowering);
   } else {
-    for (const char* key : {"search", "roi"}) {
-      if (const Value* const unused = options.find(key))
-        lowering.warnings.push_back(unused->located(text(R"({} has no effect unless distance = "auto")", key)));
-    }
-    propagate_by(options["distance"], propagation, loader, lowering);
+    propagate_by(*distances, propagation, size, lowering);
   }
   for (const auto& axes : axis_groups(lowering.spec().rank(), size, FftKind::inverse)) {
-    transform(lowering, axes, FftKind::inverse);
+    transform_unless_fused(axes, FftKind::inverse);
     if (pad != Pad::none) reframe(lowering, "crop", axes, frame, Boundary::zero);
   }
   lowering.set_spacing(lateral()[0], "y", propagation.spacing[0]);

@@ -31,6 +31,16 @@ struct Lookup {
   bool repeats;
   /// From this distance on, a short series is exact enough across a tile.
   double far;
+  /// No pixel is further from its tile's middle.
+  double radius;
+};
+
+/// How much of a tile a trace reaches.
+enum class Reach : std::uint8_t {
+  none,
+  /// Each pixel must be tested, or the table wraps within the tile.
+  part,
+  all
 };
 
 /// The distance from a source or receiver, as it varies round a tile's middle.
@@ -55,17 +65,18 @@ struct alignas(16) Leg {
 template <class Length>
 struct Sight {
   Leg<Length> back;
-  Leg<Length> out;
   /// The middle's position in the table is origin + position + 1/2. `first` and `last` are offset likewise.
   Length position;
+  Length turns;
+  std::uint32_t origin;
+  Reach reach;
+  Leg<Length> out;
   Length first;
   Length last;
-  Length turns;
   /// From the receiver to the middle, with its slack added to z.
   Length x;
   Length y;
   Length z;
-  std::uint32_t origin;
 
   REFOCAL_HD static Sight of(const Trace& trace, Point middle, const Lookup& lookup) {
     const double path = trace.path_to(middle, lookup.sending);
@@ -77,16 +88,39 @@ struct Sight {
     const auto narrow = [](double value) { return static_cast<Length>(value); };
     Leg<Length> out{narrow(trace.tx.x), narrow(trace.tx.y), narrow(trace.tx.z), -Length{0}};
     if (lookup.sending == Sending::from_point) out = Leg<Length>::along(middle - trace.tx, lookup.far);
+    const Index origin = static_cast<Index>(whole) & (lookup.repeats ? lookup.size - 1 : ~Index{0});
+    const double depth = offset.z + kApertureSlack * trace.rx.length();
     return {Leg<Length>::along(offset, lookup.far),
-            out,
             narrow(position - whole - 0.5),
+            narrow(turns - std::rint(turns)),
+            static_cast<std::uint32_t>(origin),
+            std::min(reach_of_record(static_cast<double>(origin) + (position - whole), lookup),
+                     reach_of_aperture({offset.x, offset.y, depth}, middle, lookup)),
+            out,
             narrow(lookup.first - whole - 0.5),
             narrow(lookup.last - whole - 0.5),
-            narrow(turns - std::rint(turns)),
             narrow(offset.x),
             narrow(offset.y),
-            narrow(offset.z + kApertureSlack * trace.rx.length()),
-            static_cast<std::uint32_t>(static_cast<Index>(whole))};
+            narrow(depth)};
+  }
+
+ private:
+  /// For a tile whose middle is at this position in the table.
+  REFOCAL_HD static Reach reach_of_record(double position, const Lookup& lookup) {
+    constexpr double kRounding = 1.001;
+    const double spread = kRounding * 2 * lookup.radius * std::abs(lookup.samples_a_metre) + 2;
+    if (position + spread < lookup.first || position - spread > lookup.last) return Reach::none;
+    const bool inside = position - spread >= std::max(lookup.first, 0.0) &&
+                        position + spread <= std::min(lookup.last, static_cast<double>(lookup.size - 1));
+    return inside ? Reach::all : Reach::part;
+  }
+
+  REFOCAL_HD static Reach reach_of_aperture(Point offset, Point middle, const Lookup& lookup) {
+    if (lookup.f_number == 0) return Reach::all;
+    const double room = offset.z - 2 * lookup.f_number * std::max(std::abs(offset.x), std::abs(offset.y));
+    const double spread = lookup.radius * std::sqrt(1 + 4 * lookup.f_number * lookup.f_number) * 1.001 +
+                          kApertureSlack * (middle.length() + lookup.radius);
+    return room > spread ? Reach::all : room < -spread ? Reach::none : Reach::part;
   }
 };
 
@@ -149,40 +183,8 @@ class Patch {
   /// `tables` has the trace's table for each frame.
   REFOCAL_HD void add(const Call& call, const Sight<Length>& sight,
                       const std::array<const Complex<Real>*, kFrames>& tables) {
-    Each<Length> paths = paths_along(sight.back);
-    if (call.lookup.sending != Sending::from_receiver) {
-      const Each<Length> out = paths_along(sight.out);
-      for (int i = 0; i < kPixels; ++i) paths[i] += out[i];
-    }
-    if (call.twice_f_number > 0) {
-      for (int i = 0; i < kPixels; ++i) {
-        const Length aside = std::max(std::abs(sight.x + x_[i]), std::abs(sight.y + y_[i]));
-        paths[i] =
-            call.twice_f_number * aside <= sight.z + slack_z_[i] ? paths[i] : std::numeric_limits<Length>::quiet_NaN();
-      }
-    }
-    Each<std::uint32_t> indices{};
-    Each<Real> fractions{};
-    Each<Real> cosines{};
-    Each<Real> sines{};
-    for (int i = 0; i < kPixels; ++i) {
-      const Length position = sight.position + paths[i] * call.samples_a_metre;
-      const bool counts = (position >= sight.first) & (position <= sight.last);
-      const Nearest below(position);
-      const Length turns = paths[i] * call.turns_a_metre - Nearest(paths[i] * call.turns_a_metre).value;
-      const Complex<Real> turn = quick_rotation(static_cast<Real>(turns + sight.turns));
-      indices[i] = counts ? sight.origin + below.bits : 0;
-      fractions[i] = counts ? static_cast<Real>(position - below.value) + Real{0.5} : 0;
-      cosines[i] = counts ? turn.re : 0;
-      sines[i] = counts ? turn.im : 0;
-    }
-    for (int frame = 0; frame < kFrames; ++frame) {
-      for (int i = 0; i < kPixels; ++i) {
-        const Complex<Real> before = tables[frame][indices[i] & call.mask];
-        const Complex<Real> after = tables[frame][(indices[i] + 1) & call.mask];
-        add_product(sums_[frame][i], before + (after - before) * fractions[i], Complex<Real>{cosines[i], sines[i]});
-      }
-    }
+    if (sight.reach == Reach::all) return add_reaching<Reach::all>(call, sight, tables);
+    if (sight.reach == Reach::part) add_reaching<Reach::part>(call, sight, tables);
   }
 
   REFOCAL_HD void store(const Call& call, int pixel, const Place& place, Index first_frame) const {
@@ -210,6 +212,47 @@ class Patch {
  private:
   template <class T>
   using Each = std::array<T, kPixels>;
+
+  template <Reach kReach>
+  REFOCAL_HD void add_reaching(const Call& call, const Sight<Length>& sight,
+                               const std::array<const Complex<Real>*, kFrames>& tables) {
+    Each<Length> paths = paths_along(sight.back);
+    if (call.lookup.sending != Sending::from_receiver) {
+      const Each<Length> out = paths_along(sight.out);
+      for (int i = 0; i < kPixels; ++i) paths[i] += out[i];
+    }
+    if (kReach == Reach::part && call.twice_f_number > 0) {
+      for (int i = 0; i < kPixels; ++i) {
+        const Length aside = std::max(std::abs(sight.x + x_[i]), std::abs(sight.y + y_[i]));
+        paths[i] =
+            call.twice_f_number * aside <= sight.z + slack_z_[i] ? paths[i] : std::numeric_limits<Length>::quiet_NaN();
+      }
+    }
+    Each<std::uint32_t> indices{};
+    Each<Real> fractions{};
+    Each<Real> cosines{};
+    Each<Real> sines{};
+    for (int i = 0; i < kPixels; ++i) {
+      const Length position = sight.position + paths[i] * call.samples_a_metre;
+      const bool counts = kReach == Reach::all || (position >= sight.first) & (position <= sight.last);
+      const Nearest below(position);
+      const Length turns = paths[i] * call.turns_a_metre - Nearest(paths[i] * call.turns_a_metre).value;
+      const Complex<Real> turn = quick_rotation(static_cast<Real>(turns + sight.turns));
+      indices[i] = counts ? sight.origin + below.bits : 0;
+      fractions[i] = counts ? static_cast<Real>(position - below.value) + Real{0.5} : 0;
+      cosines[i] = counts ? turn.re : 0;
+      sines[i] = counts ? turn.im : 0;
+    }
+    for (int frame = 0; frame < kFrames; ++frame) {
+      for (int i = 0; i < kPixels; ++i) {
+        const Complex<Real>* const before =
+            tables[frame] + (kReach == Reach::all ? indices[i] : indices[i] & call.mask);
+        const Complex<Real>* const after =
+            kReach == Reach::all ? before + 1 : tables[frame] + ((indices[i] + 1) & call.mask);
+        add_product(sums_[frame][i], *before + (*after - *before) * fractions[i], Complex<Real>{cosines[i], sines[i]});
+      }
+    }
+  }
 
   /// How much longer than to the middle.
   [[nodiscard]] REFOCAL_HD Each<Length> paths_along(const Leg<Length>& leg) const {

@@ -7,9 +7,15 @@ namespace {
 constexpr int kThreads = 256;
 constexpr int kPixelsPerThread = Tiling::kTilePixels / kThreads;
 
+/// Waits for the tables pass only with many warps, which is worth spilling what the sights need.
+template <int kFrames, class Length>
+constexpr int kBlocksAtOnce = sizeof(Length) > sizeof(float) ? 0
+                              : kFrames > 1                  ? 2
+                                                             : 4;
+
 /// A block takes one tile of kFrames frames at a time.
 template <int kFrames, class Real, class Length>
-__global__ void __launch_bounds__(kThreads)
+__global__ void __launch_bounds__(kThreads, kBlocksAtOnce<kFrames, Length>)
     sum_tiles(REFOCAL_IN_PLACE const Sum<Real, Length> call, Index tiles, Index tasks) {
   using Few = Patch<Real, Length, kPixelsPerThread, kFrames>;
   __shared__ Sight<Length> sights[kTracesAtOnce];

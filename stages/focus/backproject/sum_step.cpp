@@ -77,8 +77,7 @@ class SumStep final : public Step {
                first,
                last,
                map_.outputs(),
-               !upsampling.record,
-               0};
+               !upsampling.record};
     for (std::size_t axis = 0; axis < sides_.size(); ++axis) {
       Side& side = sides_.at(axis);
       const std::vector<double> values = image.coordinates(axis);
@@ -234,6 +233,7 @@ class SumStep final : public Step {
     Sum<Real, Length> call{.lookup = lookup_, .pixels = pixels};
     // The series leaves out less than radius^4 / (2 distance^3), which is to be less than rounding does.
     const double error = std::numeric_limits<Length>::epsilon() / 4;
+    call.lookup.radius = radius;
     call.lookup.far = radius / std::cbrt(2 * error);
     const double legs = lookup_.sending == Sending::from_receiver ? 2 : 1;
     call.samples_a_metre = static_cast<Length>(legs * lookup_.samples_a_metre);

@@ -53,9 +53,14 @@ Upsampling upsample_time(const Sampling& sampling, DType input) {
       picks[bin] = {bin % padded, response[bin] * scale * droop_gain(2 * bin < size ? bin : bin - size, size)};
     }
   };
+  const auto crop = [](std::span<Pick> picks) {
+    for (Index sample = 0; Pick & pick : picks) pick.source = sample++;
+  };
+  // Past the record's end, a table needs only the neighbours that interpolation reads.
+  const Index kept = std::min(factor * sampling.samples + 3, size);
   const auto position = [&](double sample) { return 1 + static_cast<double>(factor) * sample; };
   return {
-      .map = {input, {{padded, to_baseband, FftKind::forward}, {size, filter, FftKind::inverse}}},
+      .map = {input, {{padded, to_baseband, FftKind::forward}, {size, filter, FftKind::inverse}, {kept, crop}}},
       .frequency = middle,
       .rate = rate,
       .first_time = sampling.start - 1 / rate,

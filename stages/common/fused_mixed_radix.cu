@@ -6,10 +6,10 @@
 #include <optional>
 
 #include "engine/core/boundary.hpp"
-#include "engine/cuda/api.hpp"
 #include "stages/common/butterfly.hpp"
 #include "stages/common/fused_fft.hpp"
 #include "stages/common/rotation.hpp"
+#include "stages/common/shared_launch.cuh"
 
 namespace refocal::cuda {
 namespace {
@@ -191,36 +191,23 @@ std::optional<Scheme> plan_scheme(Index size, Index points, int fewest_bits, int
   return rest == 1 ? std::optional(scheme) : std::nullopt;
 }
 
-template <class... Parameters, class... Arguments>
-bool try_launch(refocal::Stream& stream, Index blocks, int shared_bytes, void (*kernel)(Parameters...),
-                const Arguments&... arguments) {
-  int device = 0;
-  int most = 0;
-  REFOCAL_CUDA(cudaGetDevice(&device));
-  REFOCAL_CUDA(cudaDeviceGetAttribute(&most, cudaDevAttrMaxSharedMemoryPerBlockOptin, device));
-  if (shared_bytes > most || grid_for(blocks) != blocks) return false;
-  REFOCAL_CUDA(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, most));
-  kernel<<<grid_for(blocks), kFftThreads, shared_bytes, handle_of(stream)>>>(arguments...);
-  REFOCAL_CUDA(cudaGetLastError());
-  return true;
-}
-
 }  // namespace
 
-bool try_fused(refocal::Stream& stream, const FusedRows& call) {
+bool try_mixed_radix(refocal::Stream& stream, const FusedRows& call) {
   std::optional<Scheme> scheme = plan_scheme(call.size, kFirstRadix * kFftThreads, 0, 5);
   if (!scheme || call.outputs > 2 * call.size) return false;
   scheme->pitch = kFirstRadix * scheme->lines() + 1;
-  return try_launch(stream, ceil_div(call.lines, scheme->lines()), scheme->shared_bytes(), fuse_rows, call, *scheme);
+  return try_launch(stream, {ceil_div(call.lines, scheme->lines()), kFftThreads, scheme->shared_bytes()}, fuse_rows,
+                    call, *scheme);
 }
 
-bool try_fused(refocal::Stream& stream, const FusedColumns& call) {
+bool try_mixed_radix(refocal::Stream& stream, const FusedColumns& call) {
   // Four columns make a sector of the device's memory.
   std::optional<Scheme> scheme = plan_scheme(call.size, 2 * kFirstRadix * kFftThreads, 2, 5);
   if (!scheme) return false;
   scheme->pitch = (kFirstRadix + 1) * scheme->lines();
   const Index across = ceil_div(call.inner, scheme->lines());
-  return try_launch(stream, call.outer * across, scheme->shared_bytes(), fuse_columns, call, *scheme,
+  return try_launch(stream, {call.outer * across, kFftThreads, scheme->shared_bytes()}, fuse_columns, call, *scheme,
                     static_cast<unsigned>(across));
 }
 
