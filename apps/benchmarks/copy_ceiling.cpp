@@ -12,6 +12,7 @@ namespace {
 
 /// One piece is on the bus while the thread copies the other.
 constexpr int kPiecesAThread = 2;
+constexpr Index kPinnedStreams = 4;
 
 void copy_on_this_thread(const std::byte* from, std::byte* to, Index bytes) {
   CallingThread thread;
@@ -19,31 +20,52 @@ void copy_on_this_thread(const std::byte* from, std::byte* to, Index bytes) {
   host_copy(Runs(all, all, all, 1), from, to, thread);
 }
 
-class Lane {
+Buffer allocate_on_gpu(Index bytes) {
+  void* memory = nullptr;
+  REFOCAL_CUDA(cudaMalloc(&memory, bytes));
+  return {static_cast<std::byte*>(memory), bytes, cudaFree};
+}
+
+/// A stream, with its place on the GPU.
+class RoundTrips {
  public:
-  Lane(std::byte* pinned, std::byte* device) : pinned_(pinned), device_(device) {
+  explicit RoundTrips(std::byte* device) : device_(device) {
     cudaStream_t stream = nullptr;
     REFOCAL_CUDA(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking));
     stream_.reset(stream);
   }
 
+  void start(const std::byte* from, std::byte* to, Index bytes) const {
+    REFOCAL_CUDA(cudaMemcpyAsync(device_, from, bytes, cudaMemcpyHostToDevice, stream_.get()));
+    REFOCAL_CUDA(cudaMemcpyAsync(to, device_, bytes, cudaMemcpyDeviceToHost, stream_.get()));
+  }
+
+  void wait() const { REFOCAL_CUDA(cudaStreamSynchronize(stream_.get())); }
+
+ private:
+  std::unique_ptr<CUstream_st, cudaError_t (*)(cudaStream_t)> stream_{nullptr, cudaStreamDestroy};
+  std::byte* device_;
+};
+
+class Lane {
+ public:
+  Lane(std::byte* pinned, std::byte* device) : trips_(device), pinned_(pinned) {}
+
   void start(const std::byte* from, std::byte* to, Index bytes) {
     copy_on_this_thread(from, pinned_, bytes);
-    REFOCAL_CUDA(cudaMemcpyAsync(device_, pinned_, bytes, cudaMemcpyHostToDevice, stream_.get()));
-    REFOCAL_CUDA(cudaMemcpyAsync(pinned_, device_, bytes, cudaMemcpyDeviceToHost, stream_.get()));
+    trips_.start(pinned_, pinned_, bytes);
     target_ = to;
     bytes_ = bytes;
   }
 
   void finish() {
-    REFOCAL_CUDA(cudaStreamSynchronize(stream_.get()));
+    trips_.wait();
     copy_on_this_thread(pinned_, target_, std::exchange(bytes_, 0));
   }
 
  private:
-  std::unique_ptr<CUstream_st, cudaError_t (*)(cudaStream_t)> stream_{nullptr, cudaStreamDestroy};
+  RoundTrips trips_;
   std::byte* pinned_;
-  std::byte* device_;
   std::byte* target_ = nullptr;
   Index bytes_ = 0;
 };
@@ -55,8 +77,7 @@ CopyCeiling::CopyCeiling(int threads, Index piece_bytes) : threads_(threads), pi
   void* memory = nullptr;
   REFOCAL_CUDA(cudaMallocHost(&memory, bytes));
   pinned_ = {static_cast<std::byte*>(memory), bytes, cudaFreeHost};
-  REFOCAL_CUDA(cudaMalloc(&memory, bytes));
-  device_ = {static_cast<std::byte*>(memory), bytes, cudaFree};
+  device_ = allocate_on_gpu(bytes);
 }
 
 void CopyCeiling::copy(const std::byte* from, std::byte* to, Index bytes) const {
@@ -81,6 +102,17 @@ void CopyCeiling::copy(const std::byte* from, std::byte* to, Index bytes) const 
   std::vector<std::future<void>> workers(threads_);
   for (int thread = 0; thread < threads_; ++thread) workers[thread] = std::async(std::launch::async, work, thread);
   for (auto& worker : workers) worker.get();
+}
+
+PinnedCeiling::PinnedCeiling(Index piece_bytes)
+    : piece_bytes_(piece_bytes), device_(allocate_on_gpu(kPinnedStreams * piece_bytes)) {}
+
+void PinnedCeiling::copy(const std::byte* from, std::byte* to, Index bytes) const {
+  std::vector<RoundTrips> streams;
+  for (Index i = 0; i < kPinnedStreams; ++i) streams.emplace_back(device_.data() + i * piece_bytes_);
+  for (Index at = 0; at < bytes; at += piece_bytes_)
+    streams[at / piece_bytes_ % kPinnedStreams].start(from + at, to + at, std::min(piece_bytes_, bytes - at));
+  for (const RoundTrips& stream : streams) stream.wait();
 }
 
 }  // namespace refocal::benchmark

@@ -21,4 +21,16 @@ class CopyCeiling {
   Buffer device_;
 };
 
+/// The same for pinned memory, which needs no staging: pieces go up and down on a few streams.
+class PinnedCeiling {
+ public:
+  explicit PinnedCeiling(Index piece_bytes);
+
+  void copy(const std::byte* from, std::byte* to, Index bytes) const;
+
+ private:
+  Index piece_bytes_;
+  Buffer device_;
+};
+
 }  // namespace refocal::benchmark

@@ -8,24 +8,24 @@ import tempfile
 import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
 from pathlib import Path
 from typing import Any
 
 import cv2
 import numpy as np
+import refocal
 import scipy.fft
 import scipy.ndimage
 import scipy.signal
+from figures import record
 from job import KERNEL, PIPELINE, TOLERANCE, Judge, random_frames, transfer_function
-from library import LibraryJob
 from numpy.typing import NDArray
 
 Array = NDArray[Any]
 CORES = len(os.sched_getaffinity(0))
 GAINS = transfer_function().astype(np.complex64)
-FOCUS = PIPELINE.replace('"cuda"', '"cpu"')
-CONVOLUTION = FOCUS[: FOCUS.rindex("[[stage]]")]
+FOCUS = refocal.Pipeline.parse(PIPELINE).with_settings(device="cpu")
+CONVOLUTION = refocal.Pipeline(device="cpu").convolve(KERNEL)
 
 
 def frame_by_frame(frames: Array, work: Callable[[Array, Array], object]) -> Callable[[], Array]:
@@ -88,15 +88,18 @@ def time_octave(frames: Array, repeats: int) -> tuple[float, Array]:
         return max(map(float, times)), last
 
 
-def compare(toml: str, frames: Array, expected: Array, peers: dict[str, Any], repeats: int) -> None:
-    with closing(LibraryJob(toml, frames)) as job:
-        rows = {"Refocal": time_python(lambda: job.run_into(np.empty_like(frames)), repeats)}
+def compare(
+    job: str, pipeline: refocal.Pipeline, frames: Array, expected: Array, peers: dict[str, Any], repeats: int
+) -> None:
+    rows = {"Refocal": time_python(lambda: pipeline.run(frames), repeats)}
     rows |= {name: time_python(frame_by_frame(frames, work), repeats) for name, work in peers.items()}
     rows["Octave"] = time_octave(frames, repeats)
     for name, (seconds, last) in rows.items():
         if not np.linalg.norm(last - expected) <= TOLERANCE * np.linalg.norm(expected):
             raise SystemExit(f"{name} is wrong")
         print(f"  {1e3 * seconds / len(frames):6.2f} ms a frame  {seconds / rows['Refocal'][0]:5.2f}x  {name}")
+    best = min((name for name in rows if name != "Refocal"), key=lambda name: rows[name][0])
+    record(job, best, rows[best][0] / rows["Refocal"][0])
 
 
 def main() -> None:
@@ -109,11 +112,18 @@ def main() -> None:
     convolvers = {"SciPy, ndimage": by_ndimage, "SciPy, fftconvolve": by_fft}
     print(f"{CORES} cores, SciPy {scipy.__version__}, OpenCV {cv2.__version__}\nConvolve and focus, complex64:")
     focusers = {name: then_focus(convolve) for name, convolve in convolvers.items()}
-    compare(FOCUS, frames, Judge(frames[-1:]).expected[0], focusers, arguments.repeats)
+    compare("Convolve and focus, CPU", FOCUS, frames, Judge(frames[-1:]).expected[0], focusers, arguments.repeats)
     print("A 7 x 7 convolution, float32:")
     reals = frames.real.copy()
     expected = scipy.signal.convolve2d(reals[-1].astype(float), KERNEL, "same")
-    compare(CONVOLUTION, reals, expected, convolvers | {"OpenCV, filter2D": by_opencv}, arguments.repeats)
+    compare(
+        "7 x 7 convolution, CPU",
+        CONVOLUTION,
+        reals,
+        expected,
+        convolvers | {"OpenCV, filter2D": by_opencv},
+        arguments.repeats,
+    )
 
 
 if __name__ == "__main__":

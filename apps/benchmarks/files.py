@@ -14,6 +14,7 @@ from pathlib import Path
 
 import h5py
 import numpy as np
+from figures import record
 from job import PIPELINE, PROGRAMS, SIDE, Judge, random_frames
 from peers import WholeArrayCupy
 
@@ -97,6 +98,7 @@ def rate(gib: int, seconds: float) -> float:
 
 def in_memory(folder: Path, gib: int, repeats: int) -> None:
     bench = Bench(folder)
+    ratios = {}
     print("| Input | Flags | Seconds | Range | GB/s | The loop's GB/s | Ratio |\n|---|---|---|---|---|---|---|")
     for compressed, forms in ((False, [[], ["--parts=16"], ["--compress=gzip"]]), (True, [[], ["--parts=16"]])):
         write_input(bench.source, gib, compressed)
@@ -108,6 +110,9 @@ def in_memory(folder: Path, gib: int, repeats: int) -> None:
             cells = ["gzip" if compressed else "contiguous", " ".join(flags), f"{seconds:.2f}"]
             cells += [f"{min(times):.2f}-{max(times):.2f}", f"{rate(gib, seconds):.2f}", f"{peer:.3f}"]
             print(f"| {' | '.join(cells)} | {rate(gib, seconds) / peer:.1f} |", flush=True)
+            ratios[" ".join(["File to file,", *cells[:2]]).strip()] = rate(gib, seconds) / peer
+    for job, ratio in ratios.items():
+        record(job, "h5py and CuPy", ratio)
 
 
 def on_disk(folder: Path, gib: int) -> None:

@@ -1,6 +1,7 @@
 """The job as users write it without Refocal. Set-up is done once, outside the timing."""
 
 from concurrent.futures import ThreadPoolExecutor
+from typing import Any
 
 import cupy
 import cupyx.scipy.ndimage
@@ -14,10 +15,13 @@ class WholeArrayCupy:
         self._kernel = cupy.asarray(KERNEL[None])
         self._gains = cupy.asarray(transfer_function().astype(np.complex64))
 
-    def __call__(self, frames: Frames) -> Frames:
-        spectra = cupy.fft.fft2(cupyx.scipy.ndimage.convolve(cupy.asarray(frames), self._kernel, mode="constant"))
+    def on_gpu(self, frames: Any) -> Any:
+        spectra = cupy.fft.fft2(cupyx.scipy.ndimage.convolve(frames, self._kernel, mode="constant"))
         spectra *= self._gains
-        result: Frames = cupy.asnumpy(cupy.fft.ifft2(spectra))
+        return cupy.fft.ifft2(spectra)
+
+    def __call__(self, frames: Frames) -> Frames:
+        result: Frames = cupy.asnumpy(self.on_gpu(cupy.asarray(frames)))
         return result
 
 

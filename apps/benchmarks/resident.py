@@ -1,25 +1,19 @@
-"""Runs a pipeline through librefocal on arrays that CuPy holds on the GPU, and times calls."""
+"""Runs a pipeline on arrays that CuPy holds on the GPU, and times calls."""
 
+import itertools
 import statistics
 import time
 from collections.abc import Callable
 from typing import Any
 
 import cupy
-from library import LibraryJob
+import refocal
 
 GpuArray = Any
 
 
-class ResidentJob(LibraryJob):
-    """For a complex64 result."""
-
-    def __init__(self, toml: str, samples: GpuArray) -> None:
-        super().__init__(toml, samples)
-        self._result = cupy.full(self.result_shape, cupy.nan, cupy.complex64)
-
-    def __call__(self) -> GpuArray:
-        return self.run_into(self._result)
+def describe_gpu() -> str:
+    return f"{cupy.cuda.runtime.getDeviceProperties(0)['name'].decode()}, CuPy {cupy.__version__}"
 
 
 def time_calls(call: Callable[[], GpuArray], repeats: int) -> tuple[float, GpuArray]:
@@ -33,6 +27,25 @@ def time_calls(call: Callable[[], GpuArray], repeats: int) -> tuple[float, GpuAr
         cupy.cuda.Device().synchronize()
         times.append(time.perf_counter() - start)
     return statistics.median(times[1:]), result
+
+
+def time_refocal(pipeline: refocal.Pipeline, samples: GpuArray, repeats: int) -> tuple[float, GpuArray]:
+    """Whole calls from Python, into an array that is made beforehand, as the peers' come from a pool."""
+    plan = pipeline.plan(samples)
+    result = cupy.full(plan.shape, cupy.nan, plan.dtype)
+    return time_calls(lambda: pipeline.run(samples, out=result), repeats)
+
+
+def time_untuned(pipeline: refocal.Pipeline, samples: GpuArray, repeats: int) -> tuple[float, GpuArray]:
+    """As time_refocal. It also prints how the best of other settings does."""
+    best, streams, chunk = min(
+        (time_refocal(pipeline.with_settings(streams=count, chunk=size), samples, repeats // 3 + 1)[0], count, size)
+        for count, size in itertools.product((1, 2, 4), ("32MiB", "256MiB", "4GiB"))
+    )
+    seconds, result = time_refocal(pipeline, samples, repeats)
+    refocal.reset()
+    print(f"Untuned takes {seconds / best:.2f} times as long as the best setting, {streams} streams of {chunk}")
+    return seconds, result
 
 
 def relative_error(result: GpuArray, expected: GpuArray) -> float:

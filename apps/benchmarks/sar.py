@@ -3,12 +3,13 @@
 import argparse
 import functools
 import math
-from contextlib import closing
 
 import cupy
 import cupyx.scipy.fft as fft
 import numpy as np
-from resident import GpuArray, ResidentJob, relative_error, time_calls
+import refocal
+from figures import record
+from resident import GpuArray, describe_gpu, relative_error, time_calls, time_refocal, time_untuned
 
 LIGHT = 299792458.0
 FREQUENCIES = 8192
@@ -32,18 +33,17 @@ class Scene:
         self.edge = RESOLUTION * (side - 1) / 2
         self.side = side
 
-    def pipeline(self) -> str:
-        grid = f"{{ from = {-self.edge}, to = {self.edge}, count = {self.side} }}"
-        return f"""
-            [[stage]]
-            type = "focus"
-            method = "backproject"
-            frequency = [{FIRST}, {LAST}]
-            speed = {LIGHT}
-            rx = {self.antenna.tolist()}
-            reference_range = {self.ranges.tolist()}
-            x = {grid}
-            y = {grid}"""
+    def pipeline(self) -> refocal.Pipeline:
+        grid = {"from": -self.edge, "to": self.edge, "count": self.side}
+        return refocal.Pipeline().focus(
+            "backproject",
+            frequency=[FIRST, LAST],
+            speed=LIGHT,
+            rx=self.antenna,
+            reference_range=self.ranges,
+            x=grid,
+            y=grid,
+        )
 
 
 class DoubleCupy:
@@ -97,17 +97,18 @@ def main() -> None:
     parts = cupy.random.default_rng(0).standard_normal((arguments.pulses, 2 * FREQUENCIES), cupy.float32)
     history = parts.view(cupy.complex64)
     work = arguments.side**2 * arguments.pulses / 1e9
-    print(f"{cupy.cuda.runtime.getDeviceProperties(0)['name'].decode()}, CuPy {cupy.__version__}")
+    print(describe_gpu())
     for heading in arguments.heading:
         scene = Scene(arguments.side, arguments.pulses, heading)
-        with closing(ResidentJob(scene.pipeline(), history)) as job:
-            ours, image = time_calls(job, 3)
+        timer = time_untuned if heading == arguments.heading[0] else time_refocal
+        ours, image = timer(scene.pipeline(), history, 2)
         seconds, expected = time_calls(functools.partial(DoubleCupy(scene), history), 1)
         decibels = -20 * math.log10(relative_error(image, expected))
         print(f"Heading {heading}, in G pixel-pulses/s: Refocal {work / ours:.0f} ({ours:.3f} s), ", end="")
         print(f"CuPy {work / seconds:.0f} ({seconds:.3f} s); they are {decibels:.1f} dB apart")
         if not decibels >= LEAST_DECIBELS:
             raise SystemExit("the results differ")
+    record("SAR backprojection", "a CuPy kernel in double", seconds / ours)
 
 
 if __name__ == "__main__":

@@ -7,12 +7,13 @@ put the frequency axis first meanwhile, as CuPy is far slower at transforming le
 import argparse
 import functools
 import math
-from contextlib import closing
 
 import cupy
 import cupyx.scipy.fft as fft
 import numpy as np
-from resident import GpuArray, ResidentJob, relative_error, time_calls
+import refocal
+from figures import record
+from resident import GpuArray, describe_gpu, relative_error, time_calls, time_untuned
 
 SAMPLES = 1024
 RATE = 12.5e6
@@ -123,17 +124,17 @@ def main() -> None:
     parser.add_argument("--repeats", type=int, default=7)
     arguments = parser.parse_args()
     traces = cupy.random.default_rng(0).standard_normal((arguments.side, arguments.side, SAMPLES), cupy.float32)
-    print(f"{cupy.cuda.runtime.getDeviceProperties(0)['name'].decode()}, CuPy {cupy.__version__}, {traces.shape}")
-    with closing(ResidentJob(PIPELINE, traces)) as job:
-        ours, image = time_calls(job, arguments.repeats)
+    print(f"{describe_gpu()}, {traces.shape}")
+    ours, image = time_untuned(refocal.Pipeline.parse(PIPELINE), traces, arguments.repeats)
     print(f"{1e3 * ours:8.1f} ms  Refocal")
-    for name, peer in (("array operations", ArrayCupy), ("a CUDA kernel for the remapping", KernelCupy)):
+    for name, peer in (("array operations", ArrayCupy), ("a CUDA kernel", KernelCupy)):
         cupy.get_default_memory_pool().free_all_blocks()
         seconds, result = time_calls(functools.partial(peer(arguments.side), traces), arguments.repeats)
         error = relative_error(result, image)
-        print(f"{1e3 * seconds:8.1f} ms  CuPy with {name}: {seconds / ours:.2f}x; they differ by {error:.1e}")
+        print(f"{1e3 * seconds:8.1f} ms  CuPy with {name}; they differ by {error:.1e}")
         if not error < 1e-2:
             raise SystemExit("the results differ")
+        record("Stolt", f"CuPy with {name}", seconds / ours)
 
 
 if __name__ == "__main__":

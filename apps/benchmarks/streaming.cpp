@@ -53,18 +53,20 @@ class OverlapMonitor final : public Monitor {
   std::vector<Edge> edges_;
 };
 
-/// What streaming.py asks for.
+/// What streaming.py asks for. The output is "new" for each run, or "reused", or with the input "pinned".
 class Benchmark {
  public:
   explicit Benchmark(const json& order)
       : order_(order),
         spec_{order["shape"].get<Shape>(), {Scalar::float32, true}},
-        input_(platform::allocate_pages(spec_.bytes())) {
+        kind_(order["memory"] == "pinned" ? MemoryKind::pinned : MemoryKind::pageable),
+        input_(allocate()),
+        output_(allocate()) {
     std::ifstream file(order["input"].get<std::string>(), std::ios::binary);
     if (!file.read(input_.as<char>(), spec_.bytes())) throw InputError("cannot read the input");
   }
 
-  void time_refocal(const json& variant) const {
+  void time_refocal(const json& variant) {
     Value document = parse_document(order_["pipeline"].get<std::string>(), {});
     for (const auto& [key, value] : variant["engine"].items()) set_key(document, "engine." + key, value.dump(), {});
     const Pipeline pipeline(document);
@@ -73,50 +75,71 @@ class Benchmark {
     Engine engine(pipeline.settings());
     // As the peers' buffers and constants are, this is made outside the timing.
     Job job = engine.prepare(graph, pipeline.settings());
-    MemorySource source(spec_, input_.data());
+    MemorySource source(spec_, input_.data(), kind_);
 
-    Buffer output;
     json runs;
     for (int repeat = 0; repeat < order_["repeats"]; ++repeat) {
-      output = {};
       OverlapMonitor monitor;
-      const double start = now();
-      output = platform::allocate_pages(spec_.bytes());
-      MemorySink sink(spec_, output.data());
+      const double start = begin_run(repeat);
+      MemorySink sink(spec_, output_.data(), kind_);
       const RunReport report = job.run({&source}, {&sink}, monitor);
       runs.push_back(
           {{"seconds", now() - start}, {"busy", report.busy_seconds}, {"together", monitor.seconds_by_count()}});
     }
-    save_checked_frames(output, variant["frames_file"].get<std::string>());
+    save_checked_frames(variant["frames_file"].get<std::string>());
     std::cout << json{{"variant", variant}, {"runs", runs}} << '\n';
   }
 
-  void time_ceiling(Index piece_bytes) const {
-    const CopyCeiling ceiling(available_threads(), piece_bytes);
-    json runs;
-    for (int repeat = 0; repeat < order_["repeats"]; ++repeat) {
-      const double start = now();
-      const Buffer output = platform::allocate_pages(spec_.bytes());
-      ceiling.copy(input_.data(), output.data(), spec_.bytes());
-      runs.push_back({{"seconds", now() - start}});
-      if (repeat == 0 && std::memcmp(input_.data(), output.data(), spec_.bytes()) != 0)
-        throw RunError("the copy is wrong");
-    }
+  void time_ceiling(Index piece_bytes) {
+    const json runs = kind_ == MemoryKind::pinned ? time_copies(PinnedCeiling(piece_bytes))
+                                                  : time_copies(CopyCeiling(available_threads(), piece_bytes));
     std::cout << json{{"piece_bytes", piece_bytes}, {"runs", runs}} << '\n';
   }
 
  private:
-  void save_checked_frames(const Buffer& output, const std::string& path) const {
+  [[nodiscard]] Buffer allocate() {
+    return kind_ == MemoryKind::pinned ? gpu_.device().allocate_pinned(spec_.bytes())
+                                       : platform::allocate_pages(spec_.bytes());
+  }
+
+  /// Returns the time from which the run counts.
+  double begin_run(int repeat) {
+    if (order_["memory"] != "new") {
+      if (repeat == 0) std::memset(output_.data(), 0, spec_.bytes());
+      return now();
+    }
+    output_ = {};
+    const double start = now();
+    output_ = allocate();
+    return start;
+  }
+
+  template <class Ceiling>
+  json time_copies(const Ceiling& ceiling) {
+    json runs;
+    for (int repeat = 0; repeat < order_["repeats"]; ++repeat) {
+      const double start = begin_run(repeat);
+      ceiling.copy(input_.data(), output_.data(), spec_.bytes());
+      runs.push_back({{"seconds", now() - start}});
+    }
+    if (std::memcmp(input_.data(), output_.data(), spec_.bytes()) != 0) throw RunError("the copy is wrong");
+    return runs;
+  }
+
+  void save_checked_frames(const std::string& path) const {
     const Index frame_bytes = spec_.bytes() / spec_.shape[0];
     std::ofstream file(path, std::ios::binary);
     for (const Index frame : order_["checked_frames"].get<Shape>())
-      file.write(output.as<char>() + frame * frame_bytes, frame_bytes);
+      file.write(output_.as<char>() + frame * frame_bytes, frame_bytes);
     if (!file.flush()) throw RunError("cannot write " + path);
   }
 
   const json& order_;
   ArraySpec spec_;
+  MemoryKind kind_;
+  Engine gpu_{{.device = {Backend::cuda}}};
   Buffer input_;
+  Buffer output_;
 };
 
 }  // namespace
@@ -124,7 +147,7 @@ class Benchmark {
 
 int main() try {
   const nlohmann::json order = nlohmann::json::parse(std::cin);
-  const refocal::benchmark::Benchmark benchmark(order);
+  refocal::benchmark::Benchmark benchmark(order);
   for (const auto& variant : order["variants"]) benchmark.time_refocal(variant);
   for (const auto& piece_bytes : order["ceiling_pieces"]) benchmark.time_ceiling(piece_bytes);
 } catch (const std::exception& error) {
