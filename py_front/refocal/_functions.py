@@ -5,7 +5,7 @@ Beside a stage's options, each takes the engine's settings, and `out`, `report` 
 
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -37,19 +37,21 @@ def gaussian(
     sigma: float | Sequence[float] = 0.5,
     *,
     filter_size: int | Sequence[int] | None = None,
-    boundary: str = "replicate",
+    padding: str | Literal[0] = "replicate",
     **options: Option,
 ) -> Array:
     """Smooths each image, or with three sigmas each volume, as MATLAB's imgaussfilt does.
 
-    Integers keep their type, and those wider than 16 bits are smoothed in double. It takes convolve's options.
+    `padding` is a boundary of convolve, whose options it also takes, or 0. Integers keep their type, and those wider
+    than 16 bits are smoothed in double.
     """
     dtype = view_of(x, "the input").dtype
+    options.setdefault("boundary", "zero" if padding == 0 else padding)
 
     def add(empty: Pipeline, /, **given: Option) -> Pipeline:
         is_integer = dtype.kind in "iu"
         start = Pipeline(precision="double") if is_integer and dtype.itemsize > 2 else empty
-        smoothing = start.convolve({"gaussian": sigma, "size": filter_size}, boundary=boundary, **given)
+        smoothing = start.convolve({"gaussian": sigma, "size": filter_size}, **given)
         return smoothing.cast(dtype) if is_integer else smoothing
 
     return _once(x, options, add)

@@ -15,7 +15,7 @@ from pathlib import Path
 from user import FROM_PYTHON, ROOT, User, call
 
 OPTIONS = [word for word in sys.argv[1:] if word.startswith("-D")]
-# Building in the same place as `make` lets ccache serve both.
+# With the build inside the source's folder, ccache can serve pip's second build.
 PIP_OPTIONS = [
     "--config-settings=build-dir=build",
     *(f"--config-settings=cmake.define.{option[2:]}" for option in OPTIONS),
@@ -57,9 +57,12 @@ class FromClone(User):
         root = Path("root").resolve()
         (root / "var/lib/dpkg").mkdir(parents=True)
         dpkg = ["dpkg", f"--root={root}", f"--log={os.devnull}", "--force-depends,not-root,script-chrootless,bad-path"]
-        call(*dpkg, "--install", package)
+        # The package's scripts must leave this machine's own cache of libraries alone.
+        Path("ldconfig").symlink_to(shutil.which("true"))
+        path = f"{Path.cwd()}:{os.environ['PATH']}"
+        call(*dpkg, "--install", package, PATH=path)
         self.assert_tree_serves(root / "usr")
-        call(*dpkg, "--remove", "refocal")
+        call(*dpkg, "--remove", "refocal", PATH=path)
         self.assertEqual(list(root.glob("usr/**/*")), [])
 
     def test_archive(self):

@@ -33,6 +33,10 @@ class Stages(Case):
         expected = convolved(padded, np.outer(taps, taps) / taps.sum() ** 2)[:, 2:-2, 2:-2]
         self.assert_same(self.call(refocal.gaussian, x, 1.5, filter_size=5), np.round(expected).astype("i4"))
         self.assert_close(self.call(refocal.gaussian, x.astype(float), 1.5, filter_size=5), expected, 1e-12)
+        zero_padded = convolved(x, np.outer(taps, taps) / taps.sum() ** 2)
+        self.assert_close(
+            self.call(refocal.gaussian, x.astype(float), 1.5, filter_size=5, padding=0), zero_padded, 1e-12
+        )
 
     def test_a_stack_of_distances_has_coordinates(self):
         distances = {"from": 0, "to": 2e-4, "count": 3}
