@@ -196,8 +196,16 @@ bool try_power_of_two(refocal::Stream& stream, const FusedRows& call) {
 
 bool try_power_of_two(refocal::Stream& stream, const FusedColumns& call) {
   return with_bits<8, 12>(call.size, [&](auto bits) {
-    constexpr int kLineBits = best_line_bits(decltype(bits)::value);
-    return try_columns(stream, call, {bits, kLineBits}, transform_columns<decltype(bits)::value, kLineBits>);
+    constexpr int kBits = decltype(bits)::value;
+    constexpr int kLineBits = best_line_bits(kBits);
+    // Where each row lies in a page of its own, a block that reads much does better with a whole cache line of each.
+    if constexpr (kLineBits == 3) {
+      if (call.inputs == call.size && call.inner * Index{sizeof(Value)} >= 2 * kMiB &&
+          try_columns(stream, call, {kBits, 4}, transform_columns<kBits, 4>)) {
+        return true;
+      }
+    }
+    return try_columns(stream, call, {kBits, kLineBits}, transform_columns<kBits, kLineBits>);
   });
 }
 
