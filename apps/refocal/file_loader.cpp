@@ -3,6 +3,7 @@
 #include "engine/core/error.hpp"
 #include "engine/core/text.hpp"
 #include "engine/planning/graph.hpp"
+#include "engine/runtime/memory_endpoint.hpp"
 #include "io/hdf5/provenance.hpp"
 #include "io/hdf5/result_layout.hpp"
 #include "stages/pipeline_file.hpp"
@@ -22,18 +23,34 @@ Value without_engine(Value document) {
 
 }  // namespace
 
-Input FileLoader::open_input(const TypedInput& typed) { return open_and_digest(typed, -1); }
+Input FileLoader::open_input(const TypedInput& typed) {
+  Input input = open_and_note(typed);
+  digest_files(typed, input);
+  return input;
+}
 
 std::unique_ptr<Source> FileLoader::open(const std::string& address, const fs::path& folder) {
   const TypedInput typed = TypedInput::parse(address, {}, folder);
-  Input input = open_and_digest(typed, kMostDigestedBytes);
+  Input input = open_and_note(typed);
   const auto [entry, is_new] = recorded_as_.emplace(std::pair(folder, address), typed.absolute(input));
-  if (is_new && input.source->spec().bytes() <= kMostRecordedBytes) {
-    entry->second = hdf5::recorded_array_address(arrays_.size());
-    std::vector<std::byte>& kept = arrays_.emplace_back(input.source->spec()).bytes;
-    pour_out(*input.source, [&](ConstBytes bytes) { kept.insert(kept.end(), bytes.begin(), bytes.end()); });
+  const ArraySpec spec = input.source->spec();
+  if (spec.bytes() > kMostDigestedBytes) {
+    digest_files(typed, input);
+    return std::move(input.source);
   }
-  return std::move(input.source);
+  const bool is_small = spec.bytes() <= kMostRecordedBytes;
+  const auto kept = std::make_shared<std::vector<std::byte>>();
+  content_.add(spec.describe());
+  pour_out(*input.source, [&](ConstBytes bytes) {
+    content_.add({reinterpret_cast<const char*>(bytes.data()), bytes.size()});
+    if (is_small) kept->insert(kept->end(), bytes.begin(), bytes.end());
+  });
+  if (!is_small) return std::move(input.source);
+  if (is_new) {
+    entry->second = hdf5::recorded_array_address(arrays_.size());
+    arrays_.push_back({spec, *kept});
+  }
+  return std::make_unique<MemorySource>(spec, kept->data(), MemoryKind::pageable, kept);
 }
 
 std::string FileLoader::read_text(const fs::path& file) {
@@ -44,23 +61,19 @@ std::string FileLoader::read_text(const fs::path& file) {
   return content;
 }
 
-Input FileLoader::open_and_digest(const TypedInput& typed, Index most_by_content) {
+Input FileLoader::open_and_note(const TypedInput& typed) {
   Input input = typed.open();
   files_.insert(files_.end(), input.files.begin(), input.files.end());
   warnings_.insert(warnings_.end(), input.warnings.begin(), input.warnings.end());
-  const ArraySpec& spec = input.source->spec();
-  if (spec.bytes() <= most_by_content) {
-    content_.add(spec.describe());
-    pour_out(*input.source,
-             [&](ConstBytes bytes) { content_.add({reinterpret_cast<const char*>(bytes.data()), bytes.size()}); });
-  } else {
-    streamed_.add(hdf5::as_result(input.address).dataset).add(typed.selection).add(spec.describe());
-    for (const fs::path& file : input.files) {
-      const platform::FileFacts& facts = opened_[file] = platform::facts_of(file);
-      streamed_.add(text("{} {} {}", facts.number, facts.written, facts.touched));
-    }
-  }
   return input;
+}
+
+void FileLoader::digest_files(const TypedInput& typed, const Input& input) {
+  streamed_.add(hdf5::as_result(input.address).dataset).add(typed.selection).add(input.source->spec().describe());
+  for (const fs::path& file : input.files) {
+    const platform::FileFacts& facts = opened_[file] = platform::facts_of(file);
+    streamed_.add(text("{} {} {}", facts.number, facts.written, facts.touched));
+  }
 }
 
 RunIdentity FileLoader::identify(Value document, Scalar precision) const {

@@ -31,7 +31,8 @@ class FileLoader final : public ArrayLoader {
   void check_unchanged() const;
 
  private:
-  Input open_and_digest(const TypedInput& typed, Index most_by_content);
+  Input open_and_note(const TypedInput& typed);
+  void digest_files(const TypedInput& typed, const Input& input);
   void forget_addresses(Value& value) const;
   void make_portable(Value& value) const;
 
