@@ -3,6 +3,7 @@ project(refocal VERSION 0.1.0 LANGUAGES C CXX # FindHDF5 needs C.
         DESCRIPTION "Convolves and focuses signals and images that are larger than a GPU's memory")
 
 option(REFOCAL_CUDA "Build the CUDA back end if nvcc 12 or later is found" ON)
+option(REFOCAL_MPI "Run under mpirun, if Open MPI's header is found" ON)
 option(REFOCAL_TESTS "Build the tests and benchmarks" ${PROJECT_IS_TOP_LEVEL})
 option(REFOCAL_FRONTS "Fill the MATLAB and Python folders" ${PROJECT_IS_TOP_LEVEL})
 option(REFOCAL_INSTALL "Add the rules to install and to package" ${PROJECT_IS_TOP_LEVEL})
@@ -21,6 +22,7 @@ include(cmake/CompileOptions.cmake)
 include(cmake/CopyFiles.cmake)
 include(cmake/Dependencies.cmake)
 include(cmake/Embed.cmake)
+include(cmake/Mpi.cmake)
 include(cmake/Octave.cmake)
 
 add_subdirectory(engine)

@@ -64,19 +64,22 @@ class PipelineJob final : public CallerJob {
   /// Refuses arrays that the run would spoil or could not reach, and waits for those that the caller is still
   /// computing.
   void make_safe(const CallerArray& input, const CallerArray& output) const {
-    Device& device = station_->engine.device();
-    if (device.was_reset()) throw RunError("the GPU has been reset since this job was prepared; prepare it again");
+    const Engine& engine = station_->engine;
+    if (engine.was_reset()) throw RunError("the GPU has been reset since this job was prepared; prepare it again");
     std::vector<const CallerArray*> arrays{&output, &input};
     for (const auto& named : document_.arrays) arrays.push_back(&named.second);
     bool any_on_gpu = false;
     for (const CallerArray* array : arrays) {
       if (array != &output && array->overlaps(output)) throw InputError("the output overlaps an input");
       const std::optional<int> gpu = array->gpu();
-      if (gpu && text("cuda:{}", *gpu) != device.id())
-        throw InputError(text("an array on cuda:{} cannot be processed on {}", *gpu, device.id()));
-      any_on_gpu = any_on_gpu || gpu;
+      if (!gpu) continue;
+      for (const Device* const device : engine.devices()) {
+        if (device->id() != name_gpus({*gpu}))
+          throw InputError(text("an array on cuda:{} cannot be processed on {}", *gpu, engine.id()));
+      }
+      any_on_gpu = true;
     }
-    device.activate();
+    engine.device().activate();
     if (any_on_gpu) cuda::wait_for_caller();
   }
 
@@ -98,13 +101,16 @@ Lowering lower(const Pipeline& pipeline, const CallerArray& input, refocal_order
   }
 }
 
-/// Arrays that are on a GPU already decide an automatic choice.
+/// Arrays that are on a GPU already decide an automatic choice, and a choice among several.
 EngineSettings settings_for(const Pipeline& pipeline, const CallerArray& input, const Document& document) {
   EngineSettings settings = pipeline.settings();
   std::optional<int> gpu = input.gpu();
   settings.is_resident = gpu.has_value();
   for (const auto& named : document.arrays) gpu = gpu ? gpu : named.second.gpu();
-  if (!settings.device.backend && gpu > 0) settings.device = {Backend::cuda, gpu.value_or(0)};
+  if (!gpu) return settings;
+  const DeviceChoice& choice = settings.device;
+  if ((!choice.backend && *gpu > 0) || choice.all || contains(choice.gpus, *gpu))
+    settings.device = {Backend::cuda, {*gpu}};
   return settings;
 }
 
@@ -112,7 +118,7 @@ EngineSettings settings_for(const Pipeline& pipeline, const CallerArray& input, 
 
 std::shared_ptr<Station> CallerContext::station_for(const EngineSettings& settings, const CallerMonitor& monitor) {
   const std::lock_guard lock(mutex_);
-  stations_.erase_if([](const auto& station) { return station->engine.device().was_reset(); });
+  stations_.erase_if([](const auto& station) { return station->engine.was_reset(); });
   const auto& station =
       stations_.find_or_make({settings.device, settings.threads}, [&] { return std::make_shared<Station>(settings); });
   const std::string& reason = station->engine.why_no_gpu();

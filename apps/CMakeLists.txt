@@ -10,6 +10,7 @@ add_executable(refocal
   refocal/inputs.cpp
   refocal/main.cpp
   refocal/man_page.cpp
+  refocal/merge.cpp
   refocal/plan.cpp
   refocal/point_scenes.cpp
   refocal/preview.cpp
@@ -26,6 +27,14 @@ foreach(scene hologram ultrasound tomography radar)
   refocal_embed(refocal ${PROJECT_SOURCE_DIR}/data/${scene}.toml ${scene}_pipeline.inc)
 endforeach()
 target_link_libraries(refocal PRIVATE refocal_stages refocal_io refocal_simulate CLI11::CLI11)
+if(REFOCAL_WITH_MPI)
+  target_sources(refocal PRIVATE refocal/mpi.cpp)
+  target_include_directories(refocal SYSTEM PRIVATE ${MPI_C_INCLUDE_DIRS})
+  cmake_path(GET MPI_mpi_LIBRARY PARENT_PATH mpi_folder)
+  target_compile_definitions(refocal PRIVATE OMPI_SKIP_MPICXX REFOCAL_MPI_LIBRARY_FOLDER="${mpi_folder}")
+else()
+  target_sources(refocal PRIVATE refocal/mpi_absent.cpp)
+endif()
 # Parsing arguments takes no time, but optimising CLI11 takes long.
 set_source_files_properties(refocal/main.cpp PROPERTIES COMPILE_OPTIONS -O0)
 

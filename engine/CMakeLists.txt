@@ -14,6 +14,7 @@ add_library(refocal_engine STATIC
   cpu/stream.cpp
   defaults.cpp
   engine.cpp
+  gpu_choice.cpp
   planning/demand.cpp
   planning/graph.cpp
   planning/grouping.cpp
@@ -21,6 +22,7 @@ add_library(refocal_engine STATIC
   planning/pass.cpp
   planning/planner.cpp
   planning/repacking.cpp
+  planning/sharing.cpp
   planning/step.cpp
   planning/tiler.cpp
   platform/linux_tables.cpp
@@ -31,6 +33,7 @@ add_library(refocal_engine STATIC
   runtime/cell_file.cpp
   runtime/chunk_mover.cpp
   runtime/disk_space.cpp
+  runtime/endpoints.cpp
   runtime/fft.cpp
   runtime/host_tasks.cpp
   runtime/job.cpp
@@ -40,6 +43,7 @@ add_library(refocal_engine STATIC
   runtime/scheduler.cpp
   runtime/split_endpoint.cpp
   runtime/stores.cpp
+  runtime/track.cpp
   runtime/workspace.cpp)
 
 target_include_directories(refocal_engine PUBLIC ${PROJECT_SOURCE_DIR})

@@ -20,6 +20,8 @@ constexpr Index kGpuPoints = Index{1} << 39;
 constexpr Index kPointsAThread = Index{1} << 27;
 /// Starting a run takes about as long as moving this much.
 constexpr Index kRunInAFile = 64 * kKiB;
+/// A further pass costs about as much as runs this short.
+constexpr Index kCrumbInAFile = 2 * kKiB;
 constexpr Index kRunInMemory = 512;
 constexpr double kMostGrowthForRuns = 16;
 /// A mean or a range is far cheaper to write than to find again after a kill.
@@ -49,7 +51,7 @@ Limits choose_limits(const Graph& graph, const EngineSettings& settings, const R
       .run_bytes = settings.between_files ? kRunInAFile : kRunInMemory,
       .most_growth = settings.chunk_bytes || !settings.between_files ? 1 : kMostGrowthForRuns,
       .durable_bytes = settings.between_files ? graph.arrays[graph.inputs.front()].bytes() / kInputsADurableArray : 0,
-      .are_files = settings.between_files,
+      .crumb_bytes = settings.between_files ? kCrumbInAFile : 0,
       .grain = settings.input_grain};
 }
 

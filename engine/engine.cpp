@@ -1,40 +1,83 @@
 #include "engine/engine.hpp"
 
+#include <thread>
+
 #include "engine/core/error.hpp"
 #include "engine/core/text.hpp"
 #include "engine/cpu/device.hpp"
 #include "engine/cuda/open.hpp"
+#include "engine/cuda/survey.hpp"
 #include "engine/defaults.hpp"
 #include "engine/platform/platform.hpp"
 
 namespace refocal {
 namespace {
 
-std::unique_ptr<Device> open_device(const DeviceChoice& choice, Executor& executor, std::string& why_no_gpu) {
-  if (choice.backend != Backend::cpu) {
-    try {
-      return cuda::open_device(choice.ordinal, executor);
-    } catch (const RunError& error) {
-      if (choice.backend) throw InputError(text("cannot use cuda:{}: {}", choice.ordinal, error.what()));
-      why_no_gpu = error.what();
-    }
-  }
-  return std::make_unique<cpu::Device>(executor);
+int automatic_threads(const Share& seat) {
+  if (seat.count == 1) return available_threads();
+  return static_cast<int>(std::clamp<Index>(std::thread::hardware_concurrency() / seat.count, 1, available_threads()));
 }
 
 }  // namespace
 
 Engine::Engine(const EngineSettings& settings)
-    : executor_(make_tbb_executor(static_cast<int>(settings.threads.value_or(available_threads())))),
-      device_(open_device(settings.device, *executor_, why_no_gpu_)),
-      workspace_(*device_, *executor_) {}
+    : seat_(settings.seat),
+      executor_(make_tbb_executor(static_cast<int>(settings.threads.value_or(automatic_threads(seat_))))) {
+  const DeviceChoice& choice = settings.device;
+  try {
+    if (choice.backend != Backend::cpu) open_gpus(choice);
+  } catch (const RunError& error) {
+    if (choice.backend) throw InputError(text("cannot use {}: {}", id_, error.what()));
+    why_no_gpu_ = error.what();
+  }
+  if (units_.empty())
+    id_ = units_.emplace_back(std::make_unique<cpu::Device>(*executor_), *executor_, seat_.count).device->id();
+}
+
+void Engine::open_gpus(const DeviceChoice& choice) {
+  id_ = choice.all ? "cuda:all" : name_gpus(choice.gpus.empty() ? std::vector{0} : choice.gpus);
+  const int present = cuda::count_gpus();
+  const std::vector<int> gpus = deal_gpus(choice, present, seat_);
+  id_ = name_gpus(gpus);
+  for (const int gpu : gpus)
+    units_.emplace_back(cuda::open_device(gpu, *executor_), *executor_,
+                        users_of_gpu(gpu, choice, present, seat_.count));
+}
+
+std::vector<Device*> Engine::devices() const {
+  std::vector<Device*> all;
+  for (const Unit& unit : units_) all.push_back(unit.device.get());
+  return all;
+}
+
+std::string Engine::description() const {
+  std::vector<std::string> names;
+  for (const Unit& unit : units_) names.push_back(unit.device->description());
+  const bool are_alike = names.size() > 1 && std::ranges::count(names, names[0]) == std::ssize(names);
+  return are_alike ? text("{} x {}", names.size(), names[0]) : join(names);
+}
+
+bool Engine::was_reset() const { return std::ranges::any_of(devices(), &Device::was_reset); }
+
+Index Engine::free_on_each_device() const {
+  Index least = kUnlimited;
+  for (const Unit& unit : units_) {
+    unit.device->activate();
+    least = std::min(least, unit.device->free_bytes() / unit.users + unit.workspace.device_bytes());
+  }
+  return least;
+}
 
 Limits Engine::limits_for(const Graph& graph, const EngineSettings& settings) const {
-  device_->activate();
-  for (const Node& node : graph.nodes) node.step->check(*device_);
-  return choose_limits(graph, settings,
-                       {device_->backend(), executor_->threads(), device_->free_bytes() + workspace_.device_bytes(),
-                        platform::available_memory()});
+  for (const Unit& unit : units_) {
+    unit.device->activate();
+    for (const Node& node : graph.nodes) node.step->check(*unit.device);
+  }
+  Limits limits = choose_limits(
+      graph, settings,
+      {device().backend(), executor_->threads(), free_on_each_device(), platform::available_memory() / seat_.count});
+  limits.devices = std::ssize(units_);
+  return limits;
 }
 
 Plan Engine::plan(const Graph& graph, const EngineSettings& settings) const {
@@ -50,7 +93,9 @@ Job Engine::prepare(Plan planned, const EngineSettings& settings) {
   if (!settings.scratch && !settings.between_files &&
       std::ranges::any_of(planned.intermediates, &Intermediate::on_disk))
     scratch = std::filesystem::temp_directory_path();
-  return {std::move(planned), workspace_, std::move(scratch)};
+  std::vector<Workspace*> workspaces;
+  for (Unit& unit : units_) workspaces.push_back(&unit.workspace);
+  return {std::move(planned), workspaces, std::move(scratch)};
 }
 
 }  // namespace refocal

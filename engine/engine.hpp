@@ -1,5 +1,6 @@
 #pragma once
 
+#include <deque>
 #include <memory>
 #include <string>
 
@@ -8,14 +9,22 @@
 
 namespace refocal {
 
-/// A device and its host threads, with all that is worth keeping between runs. One thread uses it at a time.
+/// The CPU or some GPUs, and the host threads, with all that is worth keeping between runs. One thread uses it at a
+/// time.
 class Engine {
  public:
-  /// Uses `device` and `threads`. Throws InputError if a GPU was asked for and cannot be used.
+  /// Uses `device`, `threads` and `seat`. Throws InputError if a GPU was asked for and cannot be used.
   explicit Engine(const EngineSettings& settings);
 
-  [[nodiscard]] Device& device() const { return *device_; }
+  /// The first, if there are several.
+  [[nodiscard]] Device& device() const { return *units_.front().device; }
+  [[nodiscard]] std::vector<Device*> devices() const;
   [[nodiscard]] Executor& executor() const { return *executor_; }
+
+  /// As in Device, for all of them.
+  [[nodiscard]] std::string id() const { return id_; }
+  [[nodiscard]] std::string description() const;
+  [[nodiscard]] bool was_reset() const;
 
   /// Why the automatic choice fell to the CPU; empty if it did not.
   [[nodiscard]] const std::string& why_no_gpu() const { return why_no_gpu_; }
@@ -29,10 +38,24 @@ class Engine {
   [[nodiscard]] Limits limits_for(const Graph& graph, const EngineSettings& settings) const;
 
  private:
+  struct Unit {
+    Unit(std::unique_ptr<Device> opened, Executor& executor, Index sharing)
+        : device(std::move(opened)), workspace(*device, executor), users(sharing) {}
+
+    std::unique_ptr<Device> device;
+    Workspace workspace;
+    /// The units of any process that draw on this device's memory.
+    Index users;
+  };
+
+  void open_gpus(const DeviceChoice& choice);
+  [[nodiscard]] Index free_on_each_device() const;
+
+  Share seat_;
+  std::string id_;
   std::string why_no_gpu_;
   std::unique_ptr<Executor> executor_;
-  std::unique_ptr<Device> device_;
-  Workspace workspace_;
+  std::deque<Unit> units_;
 };
 
 }  // namespace refocal

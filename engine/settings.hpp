@@ -3,17 +3,9 @@
 #include <filesystem>
 #include <optional>
 
-#include "engine/runtime/device.hpp"
+#include "engine/gpu_choice.hpp"
 
 namespace refocal {
-
-struct DeviceChoice {
-  /// With none, the first GPU if it is usable, else the CPU.
-  std::optional<Backend> backend;
-  int ordinal = 0;
-
-  bool operator==(const DeviceChoice&) const = default;
-};
 
 /// These change speed and memory, never the result beyond rounding. The engine chooses what is left out.
 struct EngineSettings {
@@ -30,6 +22,8 @@ struct EngineSettings {
   Grain input_grain;
   /// Likewise: the input is on the GPU already.
   bool is_resident = false;
+  /// Likewise: among the processes that share this machine's GPUs, cores and memory.
+  Share seat;
 };
 
 }  // namespace refocal

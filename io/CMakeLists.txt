@@ -41,7 +41,13 @@ add_library(refocal_io STATIC
   resume/result_files.cpp
   resume/resumable_result.cpp
   resume/run_folder.cpp
+  resume/run_result.cpp
   ruler.cpp
+  shares/merge.cpp
+  shares/part_file.cpp
+  shares/share_keeper.cpp
+  shares/shared_result.cpp
+  shares/shares_folder.cpp
   sources/cells.cpp
   sources/converted.cpp
   sources/dense.cpp

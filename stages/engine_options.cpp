@@ -7,6 +7,7 @@
 namespace refocal {
 namespace {
 
+constexpr std::size_t kMostGpus = 64;
 constexpr Index kMostStreams = 64;
 constexpr Index kMostThreads = 1024;
 
@@ -14,12 +15,18 @@ DeviceChoice read_device(const Value& value) {
   if (value.is("auto")) return {};
   if (value.is("cpu")) return {Backend::cpu};
   if (value.is("cuda")) return {Backend::cuda};
+  if (value.is("cuda:all")) return {.backend = Backend::cuda, .all = true};
   constexpr std::string_view kPrefix = "cuda:";
-  if (value.text.starts_with(kPrefix)) {
-    const Index ordinal = parse_integer(value.text.substr(kPrefix.size())).value_or(-1);
-    if (ordinal >= 0 && std::in_range<int>(ordinal)) return {Backend::cuda, static_cast<int>(ordinal)};
+  constexpr const char* kForms = R"("auto", "cpu", "cuda", "cuda:all" or up to 64 GPUs such as "cuda:1" or "cuda:0,1")";
+  if (!value.text.starts_with(kPrefix)) value.refuse(kForms);
+  DeviceChoice choice{Backend::cuda};
+  for (const std::string_view word : split(std::string_view(value.text).substr(kPrefix.size()), ',')) {
+    const Index gpu = parse_integer(word).value_or(-1);
+    if (gpu < 0 || !std::in_range<int>(gpu)) value.refuse(kForms);
+    choice.gpus.push_back(static_cast<int>(gpu));
   }
-  value.refuse(R"("auto", "cpu", "cuda" or one GPU such as "cuda:1")");
+  if (choice.gpus.empty() || choice.gpus.size() > kMostGpus) value.refuse(kForms);
+  return choice;
 }
 
 }  // namespace
@@ -28,14 +35,16 @@ const OptionTable& engine_options() {
   using enum Option::Kind;
   const Value automatic = Value::of("auto");
   static const OptionTable table{
-      {.name = "device", .help = "cpu, cuda or cuda:N; auto is the first GPU, else the CPU", .fallback = automatic},
+      {.name = "device",
+       .help = "cpu, cuda, cuda:all, or a list such as cuda:0,1; auto is the first GPU, else the CPU",
+       .fallback = automatic},
       {.name = "streams",
        .kind = count,
-       .help = "chunks on the device at once",
+       .help = "chunks on each device at once",
        .fallback = automatic,
        .most = kMostStreams},
       {.name = "chunk", .kind = size, .help = "input bytes a chunk, a target, such as 16MiB", .fallback = automatic},
-      {.name = "memory", .kind = size, .help = "cap on working memory on the device", .fallback = automatic},
+      {.name = "memory", .kind = size, .help = "cap on working memory on each device", .fallback = automatic},
       {.name = "host_memory", .kind = size, .help = "cap on staging buffers and intermediates", .fallback = automatic},
       {.name = "scratch", .kind = path, .help = "folder for intermediates past that cap; default: beside the output"},
       {.name = "threads", .kind = count, .help = "threads on the host", .fallback = automatic, .most = kMostThreads},

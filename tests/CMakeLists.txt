@@ -22,7 +22,8 @@ function(refocal_add_tests name)
 endfunction()
 
 # Apart from the rest and without TBB, so that ThreadSanitizer can judge it.
-refocal_add_tests(scheduler SOURCES engine/planner_test.cpp engine/resume_test.cpp engine/scheduler_test.cpp engine/stand_in.cpp)
+refocal_add_tests(scheduler SOURCES engine/planner_test.cpp engine/resume_test.cpp engine/scheduler_test.cpp engine/sharing_test.cpp
+  engine/stand_in.cpp)
 refocal_add_tests(engine SOURCES engine/core_test.cpp engine/device_test.cpp engine/resources_test.cpp support/reference.cpp)
 refocal_add_tests(stages LIBRARIES refocal_stages refocal_simulate SOURCES
   stages/backproject_test.cpp
@@ -59,7 +60,7 @@ add_dependencies(command_tests refocal)
 # Other programs make and judge these files. The system's Python is the one that has the packages.
 find_program(REFOCAL_PYTHON python3 HINTS /usr/bin)
 add_test(NAME files COMMAND ${REFOCAL_PYTHON} -B -m unittest discover WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/files)
-set_property(TEST files PROPERTY ENVIRONMENT REFOCAL=$<TARGET_FILE:refocal>)
+set_property(TEST files PROPERTY ENVIRONMENT REFOCAL=$<TARGET_FILE:refocal> REFOCAL_WITH_MPI=${REFOCAL_WITH_MPI})
 
 if(REFOCAL_FRONTS AND NOT REFOCAL_SANITIZE)
   add_test(NAME python COMMAND ${REFOCAL_PYTHON} -B -m unittest discover WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/py_front)

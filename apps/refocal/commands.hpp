@@ -9,7 +9,7 @@
 
 #include "apps/refocal/inputs.hpp"
 #include "io/preview.hpp"
-#include "io/resume/resumable_result.hpp"
+#include "io/resume/run_result.hpp"
 #include "stages/fronts/tuner.hpp"
 
 namespace refocal::app {
@@ -36,6 +36,8 @@ struct RunArguments : PlanArguments {
   ResultForm form;
   std::optional<std::string> preview;
   std::optional<std::string> trace;
+  std::optional<Share> shard;
+  bool no_mpi = false;
   bool force = false;
   bool resume = false;
   double checkpoint = ResumeRules{}.checkpoint_seconds;
@@ -43,6 +45,13 @@ struct RunArguments : PlanArguments {
   bool no_attributes = false;
   bool quiet = false;
   bool progress_lines = false;
+};
+
+struct MergeArguments {
+  std::string output;
+  bool force = false;
+  bool no_sync = false;
+  bool quiet = false;
 };
 
 struct TuneArguments : PlanArguments {
@@ -79,6 +88,7 @@ struct DemoArguments {
 };
 
 void run(const RunArguments& arguments);
+void merge(const MergeArguments& arguments);
 void plan(const PlanArguments& arguments);
 void tune(const TuneArguments& arguments);
 void info(const InfoArguments& arguments);

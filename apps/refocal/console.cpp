@@ -9,18 +9,26 @@
 #include "engine/platform/platform.hpp"
 
 namespace refocal::app {
+namespace {
+
+bool is_silent = false;
+
+}  // namespace
 
 void say(std::string_view line) {
-  if (!(std::cout << printable(line) << '\n' << std::flush)) throw RunError("cannot write to standard output");
+  if (!is_silent && !(std::cout << printable(line) << '\n' << std::flush))
+    throw RunError("cannot write to standard output");
 }
 
-void tell(std::string_view line) { std::cerr << text("refocal: {}\n", printable(line)); }
+void tell(std::string_view line) {
+  if (!is_silent) std::cerr << text("refocal: {}\n", printable(line));
+}
 
 void tell_lines(const std::string& lines) {
   std::istringstream stream(lines);
   std::string line;
   if (std::getline(stream, line)) tell(line);
-  while (std::getline(stream, line)) std::cerr << printable(line) << '\n';
+  while (!is_silent && std::getline(stream, line)) std::cerr << printable(line) << '\n';
 }
 
 void say_table(const std::vector<std::vector<std::string>>& rows) {
@@ -36,6 +44,8 @@ void say_table(const std::vector<std::vector<std::string>>& rows) {
     say(line);
   }
 }
+
+void fall_silent() { is_silent = true; }
 
 void poll_interrupt() {
   if (platform::interrupt_requested()) throw Interrupted();

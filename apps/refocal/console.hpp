@@ -20,6 +20,9 @@ void tell_lines(const std::string& lines);
 /// Says rows with their cells lined up.
 void say_table(const std::vector<std::vector<std::string>>& rows);
 
+/// From now on, none of these prints.
+void fall_silent();
+
 /// Throws Interrupted if the user has asked to stop.
 void poll_interrupt();
 

@@ -6,6 +6,7 @@
 #include "engine/platform/platform.hpp"
 #include "io/formats/raw.hpp"
 #include "io/hdf5/provenance.hpp"
+#include "io/hdf5/result_layout.hpp"
 #include "stages/fronts/statistics.hpp"
 #include "stages/pipeline_file.hpp"
 

@@ -77,6 +77,14 @@ std::pair<CLI::App&, Arguments&> add_command(CLI::App& app, const char* name, co
   return {*app.add_subcommand(name, help)->callback([=] { action(*arguments); }), *arguments};
 }
 
+Share read_shard(const std::string& typed) {
+  const std::vector<std::string_view> words = split(typed, '/');
+  const Share shard{parse_integer(words.front()).value_or(-1), parse_integer(words.back()).value_or(0)};
+  if (words.size() != 2 || shard.number < 0 || shard.number >= shard.count)
+    throw InputError(text("--shard takes I/N with I from 0 to N - 1, such as 0/16, not {}", typed));
+  return shard;
+}
+
 void add_run(CLI::App& app) {
   // CLI11 would give every word to a list, and none to what follows it.
   const auto take_output_and_run = [](RunArguments given) {
@@ -99,6 +107,12 @@ void add_run(CLI::App& app) {
       ->check(CLI::IsMember({"gzip", "zstd"}));
   command.add_option("--parts", arguments.form.parts, "Write this many files at once, behind one virtual dataset")
       ->check(CLI::Range(Index{1}, kMostParts));
+  const auto choose_shard = [&shard = arguments.shard](const std::string& typed) { shard = read_shard(typed); };
+  command
+      .add_option_function<std::string>("--shard", choose_shard,
+                                        "Do only this share, counted from 0, for merge to join")
+      ->type_name("I/N");
+  command.add_flag("--no-mpi", arguments.no_mpi, "Run alone, although mpirun has started this process");
   command.add_flag("--force", arguments.force, "Replace an output that Refocal wrote earlier");
   command.add_flag("--resume", arguments.resume, "Go on with an unfinished run to this output, if there is one");
   command.add_option("--checkpoint", arguments.checkpoint, "How often to save what --resume needs")
@@ -111,6 +125,15 @@ void add_run(CLI::App& app) {
   command.add_option("--trace", arguments.trace, "Also write a timeline for Perfetto")->type_name("JSON");
   command.add_flag("--quiet", arguments.quiet, "Print only warnings and errors");
   command.add_flag("--progress-lines", arguments.progress_lines)->group(kHidden);
+}
+
+void add_merge(CLI::App& app) {
+  auto [command, arguments] =
+      add_command<MergeArguments>(app, "merge", "Join the parts that run --shard has written", merge);
+  command.add_option("OUTPUT", arguments.output, "As the shards named it")->required()->type_name("");
+  command.add_flag("--force", arguments.force, "Replace an output that Refocal wrote earlier");
+  command.add_flag("--no-sync", arguments.no_sync, "Do not wait until the output is on the disk");
+  command.add_flag("--quiet", arguments.quiet, "Print only errors");
 }
 
 void add_plan(CLI::App& app) {
@@ -216,6 +239,7 @@ ExitStatus execute(int count, char** words) {
   app.set_version_flag("--version", "refocal " REFOCAL_VERSION);
   app.require_subcommand(0, 1);
   add_run(app);
+  add_merge(app);
   add_plan(app);
   add_tune(app);
   add_info(app);

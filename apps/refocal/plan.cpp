@@ -19,7 +19,7 @@ void plan(const PlanArguments& arguments) {
   std::vector<std::vector<std::string>> rows{
       {"Input", sized(request.source->spec())},
       {"Result", sized(request.lowering.spec())},
-      {"Device", text("{} ({})", engine.device().id(), engine.device().description())},
+      {"Device", text("{} ({})", engine.id(), engine.description())},
       {"Memory",
        text("at most {} on the device, {} on the host and {} in scratch files", format_bytes(planned.peak.device),
             format_bytes(planned.peak.host), format_bytes(planned.scratch_file_bytes))}};

@@ -1,6 +1,9 @@
 #include <nlohmann/json.hpp>
 
+#include <cstdlib>
+
 #include "apps/refocal/console.hpp"
+#include "apps/refocal/mpi.hpp"
 #include "apps/refocal/runner.hpp"
 #include "engine/core/error.hpp"
 #include "engine/core/text.hpp"
@@ -59,20 +62,28 @@ std::vector<fs::path> files_read(const std::vector<BatchItem>& items, bool force
 }
 
 /// A bad input is reported, and the rest go on.
-void run_batch(const RunArguments& arguments) {
-  const std::vector<BatchItem> items = plan_batch(arguments);
-  Runner runner(arguments, files_read(items, arguments.force));
-  runner.engine();
-  if (std::error_code failure; !fs::create_directories(arguments.output, failure) && failure)
-    throw InputError(text("cannot make the folder {}: {}", arguments.output, failure.message()));
+void run_batch(const RunArguments& arguments, Team& team) {
+  std::vector<BatchItem> items;
+  std::unique_ptr<Runner> runner;
+  team.together([&] {
+    items = plan_batch(arguments);
+    runner = std::make_unique<Runner>(arguments, team, files_read(items, arguments.force));
+    runner->engine();
+    if (std::error_code failure; !fs::create_directories(arguments.output, failure) && failure)
+      throw InputError(text("cannot make the folder {}: {}", arguments.output, failure.message()));
+  });
 
   Json runs = Json::array();
   Index failed = 0;
   Index refused = 0;
   for (const auto& [written, input, output] : items) {
-    poll_interrupt();
     try {
-      runs.push_back(runner.run(input, {output}));
+      Json report;
+      team.together([&, &typed = input, &file = output] {
+        poll_interrupt();
+        report = runner->run(typed, {file});
+      });
+      runs.push_back(report);
     } catch (const Interrupted&) {
       throw;
     } catch (const std::runtime_error& error) {
@@ -90,16 +101,45 @@ void run_batch(const RunArguments& arguments) {
   throw RunError(message);
 }
 
-}  // namespace
-
-void run(const RunArguments& arguments) {
+void run_in(Team& team, const RunArguments& arguments) {
   std::error_code ignored;
   if (arguments.inputs.size() > 1 || fs::is_directory(arguments.output, ignored) ||
       (arguments.output.ends_with('/') && Address::parse(arguments.output).dataset.empty()))
-    return run_batch(arguments);
-  const Json report = Runner(arguments).run(TypedInput::parse(arguments.inputs.front(), arguments.raw),
-                                            Address::parse(arguments.output));
+    return run_batch(arguments, team);
+  Json report;
+  team.together([&] {
+    report = Runner(arguments, team)
+                 .run(TypedInput::parse(arguments.inputs.front(), arguments.raw), Address::parse(arguments.output));
+  });
   if (arguments.json) say(to_text(report));
+}
+
+Index from_mpirun(const char* variable, Index otherwise) {
+  const char* const value = std::getenv(variable);
+  return value == nullptr ? otherwise : parse_integer(value).value_or(otherwise);
+}
+
+std::unique_ptr<Team> team_for(const RunArguments& arguments) {
+  // librefocal's caller may be a rank of some other program.
+  if (arguments.no_mpi || arguments.shard || arguments.progress_lines || from_mpirun("OMPI_COMM_WORLD_SIZE", 1) <= 1)
+    return std::make_unique<Team>();
+  return join_ranks({from_mpirun("OMPI_COMM_WORLD_LOCAL_RANK", 0), from_mpirun("OMPI_COMM_WORLD_LOCAL_SIZE", 1)});
+}
+
+}  // namespace
+
+void run(const RunArguments& arguments) {
+  if (arguments.shard && arguments.preview)
+    throw InputError("a shard has only a part; use refocal preview after merge");
+  const std::unique_ptr<Team> team = team_for(arguments);
+  if (!team->leads()) fall_silent();
+  try {
+    run_in(*team, arguments);
+  } catch (const std::runtime_error&) {
+    // The leader has the same error. If another rank ended with its status, mpirun might stop the leader before it
+    // tells.
+    if (team->leads()) throw;
+  }
 }
 
 }  // namespace refocal::app

@@ -10,6 +10,7 @@
 #include "engine/core/text.hpp"
 #include "engine/platform/platform.hpp"
 #include "io/resume/resumable_result.hpp"
+#include "io/shares/shared_result.hpp"
 #include "io/trace_file.hpp"
 #include "stages/fronts/readings.hpp"
 
@@ -28,33 +29,51 @@ class ProgressLines final : public Monitor {
   Index said_ = 0;
 };
 
-/// Passes progress on, and spans to a trace if there is one.
+/// Passes progress on, and spans to a trace if there is one. It stops the run when another rank has failed.
 class Tracer final : public Monitor {
  public:
-  Tracer(Monitor& display, TraceFile* trace) : display_(display), trace_(trace) {}
+  Tracer(Monitor& display, Team& team, TraceFile* trace) : display_(display), team_(team), trace_(trace) {}
 
-  void progress(Index chunks_done, Index chunks) override { display_.progress(chunks_done, chunks); }
+  void progress(Index chunks_done, Index chunks) override {
+    team_.poll();
+    display_.progress(chunks_done, chunks);
+  }
+
   void span(const Span& span) override {
     if (trace_ != nullptr) trace_->add(span);
   }
 
  private:
   Monitor& display_;
+  Team& team_;
   TraceFile* trace_;
 };
 
-Outcome run_to_the_end(Job& job, Request& request, ResumableResult& result, const RunArguments& arguments,
+/// What all ranks have noticed and been spared.
+void add_other_ranks(RunReport& report, Team& team) {
+  Findings& findings = report.findings;
+  findings.spread_non_finite = team.sum(findings.spread_non_finite ? 1 : 0) > 0;
+  for (Index* const count : {&findings.not_real, &findings.focus_at_limit, &report.chunks_skipped})
+    *count = team.sum(*count);
+}
+
+Outcome run_to_the_end(Job& job, Request& request, RunResult& result, const RunArguments& arguments, Team& team,
                        TraceFile* trace) {
   Outcome outcome{result.address()};
   {
+    const Index shares = result.keeper().share().count;
     ProgressLines lines;
-    ProgressBar bar(request.source->spec().bytes(), job.plan().chunks(),
-                    !arguments.quiet && platform::is_terminal(stderr));
-    Tracer tracer(arguments.progress_lines ? static_cast<Monitor&>(lines) : bar, trace);
+    ProgressBar bar(request.source->spec().bytes() / shares, ceil_div(job.plan().chunks(), shares),
+                    !arguments.quiet && team.leads() && platform::is_terminal(stderr));
+    Tracer tracer(arguments.progress_lines ? static_cast<Monitor&>(lines) : bar, team, trace);
     outcome.report = job.run(request.lowering.sources(*request.source), result.sinks(), tracer, result.keeper());
   }
-  for (const std::string& warning : explain(outcome.report.findings, *request.source, {}, poll_interrupt)) {
-    tell("warning: " + request.lowering.warnings.emplace_back(warning));
+  const double waiting = now();
+  add_other_ranks(outcome.report, team);
+  outcome.report.seconds += now() - waiting;
+  if (team.leads()) {
+    for (const std::string& warning : explain(outcome.report.findings, *request.source, {}, poll_interrupt))
+      tell("warning: " + request.lowering.warnings.emplace_back(warning));
   }
   poll_interrupt();
   try {
@@ -70,16 +89,17 @@ Outcome run_to_the_end(Job& job, Request& request, ResumableResult& result, cons
 }
 
 /// A failure's message also says what was saved.
-Outcome run_or_save(Job& job, Request& request, ResumableResult& result, const RunArguments& arguments,
+Outcome run_or_save(Job& job, Request& request, RunResult& result, const RunArguments& arguments, Team& team,
                     TraceFile* trace) {
   const auto with_advice = [&](const std::exception& error) -> std::string {
     const Index saved = result.save();
     if (saved == 0) return error.what();
+    if (arguments.shard || team.rank().count > 1) return text("{}. --resume goes on from what is saved", error.what());
     return text("{}. {} of {} chunks are saved, and --resume goes on from there", error.what(), saved,
                 job.plan().chunks());
   };
   try {
-    return run_to_the_end(job, request, result, arguments, trace);
+    return run_to_the_end(job, request, result, arguments, team, trace);
   } catch (const Interrupted& error) {
     throw Interrupted(with_advice(error));
   } catch (const RunError& error) {
@@ -89,12 +109,37 @@ Outcome run_or_save(Job& job, Request& request, ResumableResult& result, const R
 
 }  // namespace
 
-Runner::Runner(const RunArguments& arguments, std::vector<std::filesystem::path> spared)
-    : arguments_(arguments), recipe_(arguments), spared_(std::move(spared)) {
+Runner::Runner(const RunArguments& arguments, Team& team, std::vector<std::filesystem::path> spared)
+    : arguments_(arguments), team_(team), recipe_(arguments), spared_(std::move(spared)) {
   spared_.push_back(recipe_.file);
 }
 
-Engine& Runner::engine() { return engine_ ? *engine_ : engine_.emplace(recipe_.pipeline.settings()); }
+Engine& Runner::engine() {
+  if (engine_) return *engine_;
+  EngineSettings settings = recipe_.pipeline.settings();
+  settings.seat = team_.seat();
+  return engine_.emplace(settings);
+}
+
+std::unique_ptr<RunResult> Runner::open_result(const Request& request, const Address& output,
+                                               const OutputRules& rules) {
+  const Lowering& lowering = request.lowering;
+  const ResultOrder order{
+      output, {lowering.spec(), lowering.axes, Readings(lowering).all(), request.provenance}, arguments_.form};
+  const ResumeRules resuming{arguments_.resume, arguments_.checkpoint, request.settings.scratch};
+  if (!arguments_.shard && team_.rank().count == 1)
+    return std::make_unique<ResumableResult>(order, rules, resuming, request.identity);
+  return std::make_unique<SharedResult>(order, rules, resuming, request.identity, team_, arguments_.shard);
+}
+
+void Runner::tell_of_devices(Lowering& lowering) {
+  const Index without_gpu = team_.sum(engine().why_no_gpu().empty() ? 0 : 1);
+  if (without_gpu > 0 && without_gpu < team_.rank().count) {
+    tell("warning: " + lowering.warnings.emplace_back(text("{} of {} ranks use the CPU; --device cuda would say why",
+                                                           without_gpu, team_.rank().count)));
+  }
+  if (!arguments_.quiet && !std::exchange(has_told_device_, true)) tell_why_no_gpu(engine());
+}
 
 Json Runner::run(const TypedInput& input, const Address& output) {
   Request request(recipe_, input);
@@ -103,17 +148,16 @@ Json Runner::run(const TypedInput& input, const Address& output) {
   platform::catch_interrupts();
   OutputRules rules{arguments_.force, !arguments_.no_sync, request.loader.files()};
   rules.inputs.insert(rules.inputs.end(), spared_.begin(), spared_.end());
-  ResumableResult result(
-      {output, {lowering.spec(), lowering.axes, Readings(lowering).all(), request.provenance}, arguments_.form}, rules,
-      {arguments_.resume, arguments_.checkpoint, request.settings.scratch}, request.identity);
+  const std::unique_ptr<RunResult> opened = open_result(request, output, rules);
+  RunResult& result = *opened;
   std::optional<PngFile> picture;
-  if (arguments_.preview && !(result.is_complete() && std::filesystem::exists(*arguments_.preview))) {
+  if (arguments_.preview && team_.leads() && !(result.is_complete() && std::filesystem::exists(*arguments_.preview))) {
     picture.emplace(*arguments_.preview, rules);
     if (picture->target() == result.target()) throw InputError("--preview names the output file");
     if (lowering.spec().elements() == 0) throw InputError("the result is empty, so --preview has nothing to picture");
   }
   std::optional<TraceFile> trace;
-  if (arguments_.trace && !result.is_complete()) {
+  if (arguments_.trace && team_.leads() && !result.is_complete()) {
     trace.emplace(*arguments_.trace, rules);
     if (trace->target() == result.target() || (picture && trace->target() == picture->target()))
       throw InputError("--trace names a file that the run also writes");
@@ -128,9 +172,11 @@ Json Runner::run(const TypedInput& input, const Address& output) {
     result.begin(plan);
     for (const std::string& notice : result.notices()) lowering.warnings.push_back(notice);
     request.tell_warnings();
-    if (!arguments_.quiet && !std::exchange(has_told_device_, true)) tell_why_no_gpu(engine());
-    outcome = run_or_save(job, request, result, arguments_, trace ? &*trace : nullptr);
+    tell_of_devices(lowering);
+    outcome = run_or_save(job, request, result, arguments_, team_, trace ? &*trace : nullptr);
   }
+  outcome.ranks = team_.rank().count;
+  outcome.shard = arguments_.shard;
   if (trace) trace->commit();
   if (picture) {
     // With the result in place, it is too late to end as interrupted.

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "apps/refocal/request.hpp"
+#include "io/shares/team.hpp"
 #include "stages/fronts/report.hpp"
 
 namespace refocal::app {
@@ -8,8 +9,8 @@ namespace refocal::app {
 /// Takes inputs through one pipeline, on a device that it starts once.
 class Runner {
  public:
-  /// No run replaces a file among `spared`.
-  Runner(const RunArguments& arguments, std::vector<std::filesystem::path> spared = {});
+  /// No run replaces a file among `spared`. Each of the team makes the same calls, within Team::together.
+  Runner(const RunArguments& arguments, Team& team, std::vector<std::filesystem::path> spared = {});
 
   /// Says the summary, if that is wanted, and returns what --json would give.
   Json run(const TypedInput& input, const Address& output);
@@ -18,7 +19,11 @@ class Runner {
   Engine& engine();
 
  private:
+  std::unique_ptr<RunResult> open_result(const Request& request, const Address& output, const OutputRules& rules);
+  void tell_of_devices(Lowering& lowering);
+
   const RunArguments& arguments_;
+  Team& team_;
   Recipe recipe_;
   std::vector<std::filesystem::path> spared_;
   std::optional<Engine> engine_;

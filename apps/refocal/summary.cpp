@@ -25,7 +25,7 @@ std::string outline(const Reading& reading) {
 
 /// For a phase that dominates, or with none for the sync.
 const char* next_step(std::optional<Phase> phase, const Request& request, const Engine& engine, const Plan& plan,
-                      const ResultForm& form) {
+                      const ResultForm& form, bool is_in_parts) {
   if (!phase) return "write to a faster disk, or end the pipeline with a cast to a narrower type";
   const bool moves_files = phase == Phase::read || phase == Phase::write;
   if (moves_files && plan.scratch_file_bytes > request.source->spec().bytes() / 2)
@@ -39,8 +39,8 @@ const char* next_step(std::optional<Phase> phase, const Request& request, const 
     case Phase::download: return "end the pipeline with a cast to a narrower type, or a reduce";
     case Phase::write:
       if (form.codec) return form.codec == Codec::gzip ? "use --compress zstd" : "leave out --compress";
-      return form.parts > 1 ? "end the pipeline with a cast to a narrower type"
-                            : "write several files at once, with --parts 16";
+      return is_in_parts ? "end the pipeline with a cast to a narrower type"
+                         : "write several files at once, with --parts 16";
     case Phase::compute: break;
   }
   if (engine.device().backend() == Backend::cpu) return "use a GPU; refocal doctor checks for one";
@@ -60,10 +60,15 @@ void say_summary(const Request& request, const Engine& engine, const Plan& plan,
   const double seconds = report.seconds + outcome.sync_seconds;
   const Phase busiest = report.busiest_phase();
   const bool by_sync = outcome.sync_seconds > report.busy(busiest);
-  say(text("Wrote {}, {}, in {:.2f} s: {}.", outcome.output.describe(), request.lowering.spec().describe(), seconds,
-           report.chunks_skipped > 0 ? text("resumed after {}", counted(report.chunks_skipped, "chunk"))
-                                     : format_rate(request.source->spec().bytes(), seconds) + " of input"));
-  say(text("{} ({}), {}, {}, {}. Limited by {}.", engine.device().id(), engine.device().description(),
+  const Share share = outcome.shard.value_or(Share{});
+  const std::string of_shard = outcome.shard ? text("shard {}/{} of ", share.number, share.count) : "";
+  const std::string of_ranks = outcome.ranks > 1 ? text("{} ranks, the first on ", outcome.ranks) : "";
+  say(text("Wrote {}{}, {}, in {:.2f} s: {}.", of_shard, outcome.output.describe(), request.lowering.spec().describe(),
+           seconds,
+           report.chunks_skipped > 0
+               ? text("resumed after {}", counted(report.chunks_skipped, "chunk"))
+               : format_rate(request.source->spec().bytes() / share.count, seconds) + " of input"));
+  say(text("{}{} ({}), {}, {}, {}. Limited by {}.", of_ranks, engine.id(), engine.description(),
            counted(plan.streams(), "stream"), counted(plan.chunks(), "chunk"),
            counted(std::ssize(plan.passes), "pass", "passes"), by_sync ? "the sync to disk" : name_of(busiest)));
   std::vector<std::string> shares;
@@ -74,10 +79,11 @@ void say_summary(const Request& request, const Engine& engine, const Plan& plan,
   }
   shares.push_back(text("sync {:.0f}%", 100 * outcome.sync_seconds / seconds));
   say(text("Busy: {}.", join(shares)));
+  const bool is_in_parts = form.parts > 1 || outcome.shard || outcome.ranks > 1;
   std::ranges::sort(busy, std::greater{});
   if (seconds >= 1 && busy[0] >= seconds / 2 && busy[0] >= 1.5 * busy[1])
     say(text("To go faster: {}.",
-             next_step(by_sync ? std::nullopt : std::optional(busiest), request, engine, plan, form)));
+             next_step(by_sync ? std::nullopt : std::optional(busiest), request, engine, plan, form, is_in_parts)));
   for (const Reading& reading : outcome.readings) {
     if (!reading.values.empty()) say(text("Found {}: {}.", reading.name, outline(reading)));
   }
@@ -86,6 +92,8 @@ void say_summary(const Request& request, const Engine& engine, const Plan& plan,
 Json describe_run(const Request& request, const Engine& engine, const Plan& plan, const Outcome& outcome) {
   Json json = describe_plan(request.lowering, engine, plan);
   json["output"] = outcome.output.describe();
+  if (outcome.ranks > 1) json["ranks"] = outcome.ranks;
+  if (outcome.shard) json["shard"] = {outcome.shard->number, outcome.shard->count};
   json["resumed_chunks"] = outcome.report.chunks_skipped;
   add_times(json, outcome.report);
   add_readings(json, outcome.readings);

@@ -11,6 +11,8 @@ struct Outcome {
   std::vector<Reading> readings;
   /// Flushing the result to the disk, after the run.
   double sync_seconds = 0;
+  Index ranks = 1;
+  std::optional<Share> shard;
 };
 
 /// "11.5 GB/s".

@@ -105,7 +105,7 @@ class Module final : public Interface {
  public:
   explicit Module(const std::string& code) { REFOCAL_DRIVER(cuModuleLoadData, &handle_, code.data()); }
   ~Module() override {
-    if (context_.is_alive()) driver().cuModuleUnload(handle_);
+    context_.release([&] { driver().cuModuleUnload(handle_); });
   }
 
   [[nodiscard]] CUmodule get() const { return handle_; }

@@ -49,7 +49,7 @@ class Handle final : public Interface {
  public:
   Handle() { REFOCAL_CUFFT(cufftCreate, &value_); }
   ~Handle() override {
-    if (context_.is_alive()) cufft().cufftDestroy(value_);
+    context_.release([&] { cufft().cufftDestroy(value_); });
   }
 
   [[nodiscard]] cufftHandle get() const { return value_; }

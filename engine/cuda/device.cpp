@@ -44,9 +44,8 @@ class CudaDevice final : public Device {
                           format_bytes(free_bytes())));
     }
     check(status, "cudaMalloc", __FILE__, __LINE__);
-    return {static_cast<std::byte*>(data), bytes, [context = context_](std::byte* memory) {
-              if (context.is_alive()) discard(cudaFree(memory));
-            }};
+    return {static_cast<std::byte*>(data), bytes,
+            [context = context_](std::byte* memory) { context.release([&] { discard(cudaFree(memory)); }); }};
   }
 
   /// Touching huge pages in parallel and registering them is several times as fast as cudaHostAlloc.
@@ -58,7 +57,7 @@ class CudaDevice final : public Device {
     });
     REFOCAL_CUDA(cudaHostRegister(pages->data(), bytes, cudaHostRegisterPortable));
     return {pages->data(), bytes, [pages, context = context_](std::byte* memory) {
-              if (context.is_alive()) discard(cudaHostUnregister(memory));
+              context.release([&] { discard(cudaHostUnregister(memory)); });
             }};
   }
 

@@ -37,6 +37,17 @@ Context::Context() {
   REFOCAL_CUDA(cudaGetDevice(&ordinal_));
   id_ = primary_context_id(ordinal_);
   if (id_ == 0) throw RunError(text("cuda:{} has no working context", ordinal_));
+  REFOCAL_DRIVER(cuDevicePrimaryCtxRetain, &handle_, ordinal_);
+  REFOCAL_DRIVER(cuDevicePrimaryCtxRelease_v2, ordinal_);  // The runtime holds it.
+}
+
+void Context::release(const std::function<void()>& destroy) const noexcept {
+  CUcontext own = nullptr;
+  if (!is_alive() || driver().cuCtxGetCurrent(&own) != CUDA_SUCCESS) return;
+  if (own == handle_) return destroy();
+  if (driver().cuCtxSetCurrent(handle_) != CUDA_SUCCESS) return;
+  destroy();
+  driver().cuCtxSetCurrent(own);
 }
 
 bool Context::is_alive() const noexcept { return primary_context_id(ordinal_) == id_; }

@@ -37,7 +37,11 @@ class Context {
 
   [[nodiscard]] bool is_alive() const noexcept;
 
+  /// Calls `destroy` with this context current, unless it has died. The thread then has its own again.
+  void release(const std::function<void()>& destroy) const noexcept;
+
  private:
+  CUcontext handle_ = nullptr;
   int ordinal_ = 0;
   unsigned long long id_ = 0;
 };

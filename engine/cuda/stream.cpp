@@ -14,7 +14,7 @@ class CudaEvent final : public Event {
  public:
   CudaEvent() { REFOCAL_CUDA(cudaEventCreate(&handle_)); }
   ~CudaEvent() override {
-    if (context_.is_alive()) discard(cudaEventDestroy(handle_));
+    context_.release([&] { discard(cudaEventDestroy(handle_)); });
   }
 
   [[nodiscard]] cudaEvent_t handle() const { return handle_; }
@@ -45,7 +45,7 @@ class CudaStream final : public Stream {
   }
 
   ~CudaStream() override {
-    if (context_.is_alive()) discard(cudaStreamDestroy(handle_));
+    context_.release([&] { discard(cudaStreamDestroy(handle_)); });
   }
 
   [[nodiscard]] cudaStream_t handle() const { return handle_; }

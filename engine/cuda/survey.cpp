@@ -23,6 +23,7 @@ int count_gpus() {
                         driver / 1000, CUDART_VERSION / 1000));
   }
   if (status != cudaSuccess) throw RunError(cudaGetErrorString(status));
+  if (count == 0) throw RunError("this machine has no GPU");
   return count;
 }
 

@@ -28,7 +28,7 @@ Plan restore_plan(const Graph& folded, const Outline& outline, const Limits& lim
   const auto require = [](bool holds) {
     if (!holds) throw InputError("the plan to resume does not fit the pipeline");
   };
-  const MemoryUse left{limits.caps.device - graph.constant_bytes(), limits.caps.host};
+  const MemoryUse left{limits.caps.device - graph.constant_bytes(), limits.caps_a_device().host};
   std::vector<Pass> passes;
   std::size_t first = 0;
   for (const auto& [end, tile, streams] : outline.passes) {

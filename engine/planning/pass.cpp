@@ -73,6 +73,12 @@ void hold_what_the_fastest_cut_leaves(Pass& pass, const Cut& cut) {
   }
 }
 
+/// A wrapped halo may make a tile longer than its axis.
+Runs runs_in(const ArraySpec& array, const Shape& tile) {
+  const Region part = intersect(whole(tile), whole(array.shape));
+  return {part, part, whole(array.shape), array.dtype.bytes()};
+}
+
 }  // namespace
 
 Pass::Pass(Graph steps, const std::vector<std::optional<Cut>>& cuts, Shape chunk_shape, Concurrency most)
@@ -113,24 +119,20 @@ Region Pass::chunk(Index index) const {
   return region;
 }
 
-bool Pass::reuses_held(Index index, Index first) const {
-  return std::min(index % sweep, index - first) >= concurrency.streams;
-}
-
 Shape Pass::tile_of(ArrayId array) const { return shape_of(cover_at_most(graph, tile).arrays[array]); }
+
+Runs Pass::runs_of(ArrayId array) const { return runs_in(graph.arrays[array], tile_of(array)); }
 
 Traffic Pass::traffic() const {
   const Coverage largest = cover_at_most(graph, tile);
   Traffic total;
   for (const auto* ports : {&graph.inputs, &graph.outputs}) {
     for (const ArrayId array : *ports) {
-      const Shape part = shape_of(largest.arrays[array]);
-      std::size_t cut = part.size();
-      while (cut > 1 && part[cut - 1] >= graph.arrays[array].shape[cut - 1]) --cut;
       const Index sharing = held_arrays[array] ? sweep : accumulation(array) != Accumulation::none ? partials : 1;
       const double times = static_cast<double>(chunks) / static_cast<double>(sharing);
       total.bytes += times * static_cast<double>(arrays[array].bytes);
-      if (cut > 1) total.breaks += times * static_cast<double>(element_count(part, 0, cut - 1) - 1);
+      const Index runs = runs_in(graph.arrays[array], shape_of(largest.arrays[array])).count();
+      if (runs > 1) total.breaks += times * static_cast<double>(runs - 1);
     }
   }
   return total;

@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "engine/core/runs.hpp"
 #include "engine/planning/demand.hpp"
 
 namespace refocal {
@@ -56,11 +57,11 @@ struct Pass {
   [[nodiscard]] const Signature& last_step() const { return graph.nodes.back().step->signature(); }
   [[nodiscard]] Region chunk(Index index) const;
 
-  /// Whether a chunk finds the held arrays as the previous one on its stream left them, in a run from `first` on.
-  [[nodiscard]] bool reuses_held(Index index, Index first = 0) const;
-
   /// The most of an array that a chunk covers.
   [[nodiscard]] Shape tile_of(ArrayId array) const;
+
+  /// The unbroken stretches of that, if the array is dense.
+  [[nodiscard]] Runs runs_of(ArrayId array) const;
 
   /// How chunks' results for this output are joined; `none` if each chunk's is final.
   [[nodiscard]] Accumulation accumulation(ArrayId output) const;

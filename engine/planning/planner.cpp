@@ -38,14 +38,6 @@ void place_intermediates(Plan& plan, const Limits& limits, const std::vector<Arr
   }
 }
 
-Plan plan_steps(const Graph& graph, const Limits& limits) {
-  if (auto passes = group_into_passes(graph, limits)) return assemble_plan(graph, {}, std::move(*passes), limits);
-  const Graph unfolded = graph.unfolded();
-  auto passes = unfolded.nodes.size() > graph.nodes.size() ? group_into_passes(unfolded, limits) : std::nullopt;
-  if (!passes) refuse_caps(limits.caps, least_memory(graph));
-  return assemble_plan(unfolded, {.is_unfolded = true}, std::move(*passes), limits);
-}
-
 }  // namespace
 
 Index Plan::chunks() const {
@@ -61,8 +53,21 @@ Index Plan::streams() const {
 }
 
 Plan make_plan(const Graph& graph, const Limits& limits) {
-  REFOCAL_CHECK(limits.streams >= 1 && !graph.nodes.empty() && !graph.outputs.empty());
   return add_copying_passes(plan_steps(graph, limits), limits);
+}
+
+Plan plan_steps(const Graph& graph, const Limits& limits) {
+  REFOCAL_CHECK(limits.streams >= 1 && !graph.nodes.empty() && !graph.outputs.empty());
+  Limits each = limits;
+  each.caps = limits.caps_a_device();
+  if (auto passes = group_into_passes(graph, each)) return assemble_plan(graph, {}, std::move(*passes), limits);
+  const Graph unfolded = graph.unfolded();
+  auto passes = unfolded.nodes.size() > graph.nodes.size() ? group_into_passes(unfolded, each) : std::nullopt;
+  if (!passes) {
+    const MemoryUse least = least_memory(graph);
+    refuse_caps(limits.caps, {least.device, least.host * limits.devices});
+  }
+  return assemble_plan(unfolded, {.is_unfolded = true}, std::move(*passes), limits);
 }
 
 Plan assemble_plan(const Graph& graph, const Rewrites& rewrites, std::vector<Pass> passes, const Limits& limits,
@@ -70,7 +75,7 @@ Plan assemble_plan(const Graph& graph, const Rewrites& rewrites, std::vector<Pas
   Plan plan{.graph = graph, .rewrites = rewrites, .passes = std::move(passes)};
   for (const Pass& pass : plan.passes) {
     plan.workspace.device = std::max(plan.workspace.device, pass.device_bytes());
-    plan.workspace.host = std::max(plan.workspace.host, pass.host_bytes());
+    plan.workspace.host = std::max(plan.workspace.host, limits.devices * pass.host_bytes());
   }
   plan.peak.device = plan.workspace.device + graph.constant_bytes();
   const Index room = std::max<Index>(limits.caps.host - plan.workspace.host, 0);

@@ -28,10 +28,15 @@ struct Limits {
   double most_growth = 1;
   /// Intermediates below this size go to the disk whatever the cap, where they outlive the process at little cost.
   Index durable_bytes = 0;
-  /// Whether the first input and output are, so that very short runs are worth a pass to avoid.
-  bool are_files = false;
+  /// Runs of the first input or output that are shorter than this are worth a pass to avoid.
+  Index crumb_bytes = 0;
   /// Of the first input.
   Grain grain;
+  /// Each has the streams and the device's cap to itself, and a staging ring under the host's.
+  Index devices = 1;
+
+  /// What one device's part in a pass may take.
+  [[nodiscard]] MemoryUse caps_a_device() const { return {caps.device, caps.host / devices}; }
 };
 
 /// An array that one pass writes and later ones read.
@@ -62,7 +67,7 @@ struct Plan {
   /// Of the input's grain, decoded.
   Index kept_cells = 0;
   std::vector<Intermediate> intermediates;
-  /// The working memory that all passes share: the streams' buffers, and the staging ring.
+  /// The working memory that all passes share: the streams' buffers on each device, and the staging rings.
   MemoryUse workspace;
   /// The workspace, with steps' constants on the device, and intermediates and the input's kept cells on the host.
   MemoryUse peak;
@@ -75,6 +80,9 @@ struct Plan {
 
 /// A pure function: it touches no device and no data. Throws InputError if a cap is below least_memory.
 Plan make_plan(const Graph& graph, const Limits& limits);
+
+/// The same, without passes that only copy.
+Plan plan_steps(const Graph& graph, const Limits& limits);
 
 /// Sizes the workspace and places the intermediates. Those that `on_disk` names go there whatever the cap.
 Plan assemble_plan(const Graph& graph, const Rewrites& rewrites, std::vector<Pass> passes, const Limits& limits,

@@ -34,11 +34,10 @@ class CopyStep final : public Step {
   };
 };
 
-/// The input's axes along which chunks advance, from the slowest.
-std::vector<std::size_t> advancing_axes(const Pass& pass, ArrayId input) {
+/// The input's axes along which chunks advance, from the slowest. `first` is what the first chunk has of it.
+std::vector<std::size_t> advancing_axes(const Pass& pass, ArrayId input, const Region& first) {
   std::vector<std::size_t> axes;
   const Shape domain = pass.last_step().extents();
-  const Region first = cover(pass.graph, pass.chunk(0)).arrays[input];
   for (const std::size_t cut : pass.order) {
     Region last_chunk = pass.chunk(0);
     last_chunk[cut].begin = domain[cut] - last_chunk[cut].size;
@@ -59,8 +58,8 @@ Index cells_for_pass(const Pass& pass, ArrayId input, const Shape& cell) {
   Shape kept(all.size());
   for (std::size_t axis = 0; axis < kept.size(); ++axis) kept[axis] = cells_along(axis, 1);
   // A cell that the next chunk along some axis needs must outlast the sweeps along all faster ones.
-  const std::vector<std::size_t> axes = advancing_axes(pass, input);
   const Region first = cover(pass.graph, pass.chunk(0)).arrays[input];
+  const std::vector<std::size_t> axes = advancing_axes(pass, input, first);
   bool is_shared = false;
   for (const std::size_t axis : axes) {
     kept[axis] = is_shared ? all[axis] : cells_along(axis, axis == axes.back() ? pass.concurrency.ring : 1);
@@ -70,28 +69,20 @@ Index cells_for_pass(const Pass& pass, ArrayId input, const Shape& cell) {
   return is_shared ? element_count(kept) : 0;
 }
 
-/// The bytes that a chunk has of an array, up to the first break.
-Index run_of(const Pass& pass, ArrayId array) {
-  const auto& [shape, dtype] = pass.graph.arrays[array];
-  const Region part = whole(pass.tile_of(array));
-  return Runs(part, part, whole(shape), dtype.bytes()).run_bytes();
-}
-
 bool is_taken_in_crumbs(const Plan& plan, ArrayId array, const Limits& limits) {
-  // A further pass costs about as much as runs this many times shorter than they should be. Few runs cost nothing.
-  constexpr Index kShortfall = 32;
+  // Few runs cost nothing.
   constexpr Index kFewRuns = 100'000;
   return std::ranges::any_of(plan.passes, [&](const Pass& pass) {
     if (pass.chunks <= 1 || !(contains(pass.graph.inputs, array) || contains(pass.graph.outputs, array))) return false;
-    const Index run = run_of(pass, array);
-    return limits.are_files && run * kShortfall < limits.run_bytes && plan.graph.arrays[array].bytes() > kFewRuns * run;
+    const Index run = pass.runs_of(array).run_bytes();
+    return run < limits.crumb_bytes && plan.graph.arrays[array].bytes() > kFewRuns * run;
   });
 }
 
 /// In dense chunks of whole cells. Nothing if one cell exceeds the caps, or the runs would still be short.
 std::optional<Pass> copying_pass(const Graph& graph, std::size_t node, const Limits& limits, const Shape& cell) {
   const auto& [shape, dtype] = graph.arrays[graph.nodes[node].inputs[0]];
-  const MemoryUse room{limits.caps.device - graph.constant_bytes(), limits.caps.host / 2};
+  const MemoryUse room{limits.caps.device - graph.constant_bytes(), limits.caps_a_device().host / 2};
   const Index least = std::max(ArraySpec{cell, dtype}.bytes(), cell.empty() ? limits.run_bytes : 0);
   const Index buffers = 2 * (limits.streams + 2);
   for (Index bytes = std::max(least, std::min({limits.chunk_input_bytes, room.device / buffers, room.host / buffers}));
@@ -140,17 +131,19 @@ Plan add_copying_passes(Plan plan, const Limits& limits) {
   Rewrites rewrites = plan.rewrites;
   if (cell.empty() ? is_taken_in_crumbs(plan, graph.inputs[0], limits)
                    : cells_to_keep(graph, passes, cell) > std::max<Index>(plan.kept_cells, 1)) {
-    if (std::optional<Pass> first = copying_pass(with_unpacking(graph), 0, limits, cell)) {
+    Graph longer = with_unpacking(graph);
+    if (std::optional<Pass> first = copying_pass(longer, 0, limits, cell)) {
       for (Pass& pass : passes) ++pass.end;
       passes.insert(passes.begin(), std::move(*first));
-      graph = with_unpacking(graph);
+      graph = std::move(longer);
       rewrites.unpacks = true;
     }
   }
   if (is_taken_in_crumbs(plan, graph.outputs[0], limits)) {
-    if (std::optional<Pass> last = copying_pass(with_repacking(graph), graph.nodes.size(), limits, {})) {
+    Graph longer = with_repacking(graph);
+    if (std::optional<Pass> last = copying_pass(longer, graph.nodes.size(), limits, {})) {
       passes.push_back(std::move(*last));
-      graph = with_repacking(graph);
+      graph = std::move(longer);
       rewrites.repacks = true;
     }
   }

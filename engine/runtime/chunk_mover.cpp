@@ -4,7 +4,6 @@
 
 #include "engine/core/error.hpp"
 #include "engine/cuda/marker.hpp"
-#include "engine/platform/platform.hpp"
 #include "engine/runtime/accumulate.hpp"
 
 namespace refocal {
@@ -25,14 +24,16 @@ constexpr auto kIsConcurrent = [](const auto* endpoint) { return endpoint->is_co
 
 }  // namespace
 
-ChunkMover::ChunkMover(const Pass& pass, const PassBindings& bindings, Workspace& workspace, Index first)
+ChunkMover::ChunkMover(const Pass& pass, const PassBindings& bindings, const Worker& worker,
+                       const std::vector<Buffer>& accumulators)
     : pass_(pass),
       bindings_(bindings),
-      first_(first),
-      device_(workspace.device()),
-      executor_(workspace.executor()),
+      worker_(worker),
+      device_(worker.workspace->device()),
+      executor_(worker.workspace->executor()),
       computes_in_ring_(device_.computes_on(MemoryKind::pinned)),
-      device_memory_(workspace.device_memory(pass.device_bytes())) {
+      device_memory_(worker.workspace->device_memory(pass.device_bytes())) {
+  Workspace& workspace = *worker.workspace;
   for (std::size_t i = 0; i < pass.graph.inputs.size(); ++i) {
     inputs_.push_back(connect(pass.graph.inputs[i], *bindings.sources[i], workspace.relay_rules()));
   }
@@ -41,7 +42,7 @@ ChunkMover::ChunkMover(const Pass& pass, const PassBindings& bindings, Workspace
     if (pass.accumulation(array) == Accumulation::none) {
       outputs_.push_back(connect(array, *bindings.sinks[i], workspace.relay_rules()));
     } else {
-      outputs_.push_back({.array = array, .accumulator = platform::allocate_pages(pass.accumulator_bytes(array))});
+      outputs_.push_back({.array = array, .totals = accumulators[i].as<double>()});
     }
   }
   share_out_pinned_memory(workspace);
@@ -89,16 +90,16 @@ bool ChunkMover::writes_concurrently() const {
 }
 
 bool ChunkMover::is_skipped(const Chunk& chunk, ArrayId input) const {
-  return is_empty(chunk.coverage.arrays[input]) || (pass_.held_arrays[input] && pass_.reuses_held(chunk.index, first_));
+  return is_empty(chunk.coverage.arrays[input]) || (pass_.held_arrays[input] && chunk.reuses_held);
 }
 
 std::byte* ChunkMover::on_stream(const Chunk& chunk, const Slot& slot) const {
-  return device_memory_ + chunk.index % pass_.concurrency.streams * pass_.stream_bytes + slot.offset;
+  return device_memory_ + chunk.turn % pass_.concurrency.streams * pass_.stream_bytes + slot.offset;
 }
 
 template <class Byte>
 std::byte* ChunkMover::in_ring(const Chunk& chunk, const Port<Byte>& port) const {
-  return port.ring + chunk.index % pass_.concurrency.ring * pass_.arrays[port.array].bytes;
+  return port.ring + chunk.turn % pass_.concurrency.ring * pass_.arrays[port.array].bytes;
 }
 
 template <class Byte>
@@ -180,7 +181,7 @@ bool ChunkMover::upload(const Chunk& chunk, Stream& stream) const {
 void ChunkMover::compute(const Chunk& chunk, Stream& stream) const {
   for (std::size_t index = 0; index < pass_.graph.nodes.size(); ++index) {
     const Region& domain = chunk.coverage.nodes[index];
-    if (is_empty(domain) || (pass_.held_nodes[index] && pass_.reuses_held(chunk.index, first_))) continue;
+    if (is_empty(domain) || (pass_.held_nodes[index] && chunk.reuses_held)) continue;
     const Slot& scratch = pass_.scratch[index];
     Launch launch{.domain = domain, .scratch = {on_stream(chunk, scratch), static_cast<std::size_t>(scratch.bytes)}};
     for (const ArrayId array : pass_.graph.nodes[index].inputs) {
@@ -190,7 +191,7 @@ void ChunkMover::compute(const Chunk& chunk, Stream& stream) const {
       launch.outputs.push_back({writable(chunk, array), chunk.coverage.arrays[array]});
     }
     const cuda::Marker marker(pass_.graph.nodes[index].step->signature().name.c_str());
-    bindings_.operations[index]->enqueue(stream, launch);
+    worker_.operations[index]->enqueue(stream, launch);
   }
 }
 
@@ -212,10 +213,10 @@ void ChunkMover::write(const Chunk& chunk) const {
     const auto& port = outputs_[i];
     if (!port.is_staged()) continue;
     const ConstBlock result{in_ring(chunk, port), chunk.coverage.arrays[port.array]};
-    if (auto* const totals = port.accumulator.as<double>()) {
+    if (port.totals != nullptr) {
       const ArraySpec tile{shape_of(result.region), pass_.graph.arrays[port.array].dtype};
       const Turn turn{chunk.index % pass_.partials == 0, (chunk.index + 1) % pass_.partials == 0};
-      accumulate(pass_.accumulation(port.array), tile, turn, in_ring(chunk, port), totals, executor_);
+      accumulate(pass_.accumulation(port.array), tile, turn, in_ring(chunk, port), port.totals, executor_);
       if (!turn.last) continue;
     }
     bindings_.sinks[i]->write(result, executor_);

@@ -6,26 +6,32 @@
 #include "engine/planning/pass.hpp"
 #include "engine/runtime/endpoint.hpp"
 #include "engine/runtime/relay.hpp"
+#include "engine/runtime/worker.hpp"
 
 namespace refocal {
 
-/// What a pass is connected to, in the order of its graph's inputs, nodes and outputs.
+/// What a pass is connected to, in the order of its graph's inputs and outputs.
 struct PassBindings {
   std::vector<Source*> sources;
-  std::vector<Operation*> operations;
   std::vector<Sink*> sinks;
 };
 
 struct Chunk {
   Index index = 0;
   Coverage coverage;
+  /// How many chunks its device has taken before it. That picks its stream and its staging buffers.
+  Index turn = 0;
+  /// Whether it finds the held arrays as the previous chunk on its stream left them.
+  bool reuses_held = false;
 };
 
-/// Does each phase of a chunk, and knows where its arrays lie meanwhile. The scheduler decides when.
+/// Does each phase of a chunk on one device, and knows where its arrays lie meanwhile. The scheduler decides when.
 class ChunkMover {
  public:
-  /// Takes all the memory that the pass needs, to run from chunk `first` on.
-  ChunkMover(const Pass& pass, const PassBindings& bindings, Workspace& workspace, Index first);
+  /// Takes all the memory that the pass needs on the device, which must be active. Devices share the `accumulators`:
+  /// one for each output, and empty unless that is accumulated.
+  ChunkMover(const Pass& pass, const PassBindings& bindings, const Worker& worker,
+             const std::vector<Buffer>& accumulators);
 
   /// Whether chunks pass through the staging ring on that side. If not, `read` or `write` has nothing to do.
   [[nodiscard]] bool stages_input() const;
@@ -59,7 +65,8 @@ class ChunkMover {
     Byte* relayed = nullptr;
     /// Otherwise the first of its staging buffers.
     std::byte* ring = nullptr;
-    Buffer accumulator;
+    /// Where its partial results are joined, if it has such.
+    double* totals = nullptr;
 
     [[nodiscard]] bool is_staged() const { return !direct && relayed == nullptr; }
   };
@@ -83,7 +90,7 @@ class ChunkMover {
 
   const Pass& pass_;
   const PassBindings& bindings_;
-  Index first_;
+  const Worker& worker_;
   Device& device_;
   Executor& executor_;
   bool computes_in_ring_;

@@ -15,6 +15,11 @@ Index bytes_on_disk(const std::filesystem::path& path) {
   return bytes;
 }
 
+bool has_size(const std::filesystem::path& file, Index bytes) {
+  std::error_code failure;
+  return static_cast<Index>(file_size(file, failure)) == bytes && !failure;
+}
+
 void require_disk_space(const std::vector<DiskNeed>& needs) {
   std::map<Index, std::vector<DiskNeed>> by_volume;
   for (const DiskNeed& need : needs) {

@@ -9,7 +9,7 @@
 #include "engine/runtime/endpoint.hpp"
 #include "engine/runtime/keeper.hpp"
 #include "engine/runtime/monitor.hpp"
-#include "engine/runtime/workspace.hpp"
+#include "engine/runtime/worker.hpp"
 
 namespace refocal {
 
@@ -27,10 +27,12 @@ struct RunReport {
   [[nodiscard]] Phase busiest_phase() const;
 };
 
-/// A plan made ready on a device. It can run many times, after a failure too, and must not outlive the workspace.
+/// A plan made ready on its devices. It can run many times, after a failure too, and must not outlive the workspaces.
 class Job {
  public:
   Job(Plan plan, Workspace& workspace, std::filesystem::path scratch_folder);
+  /// One for each of the devices that the plan was made for. They share an executor.
+  Job(Plan plan, const std::vector<Workspace*>& workspaces, std::filesystem::path scratch_folder);
 
   [[nodiscard]] const Plan& plan() const { return plan_; }
 
@@ -44,18 +46,17 @@ class Job {
   double sample(const std::vector<Source*>& sources, const std::vector<Sink*>& sinks, Monitor& monitor, double seconds);
 
  private:
-  /// From `place`, which it moves on, to the pass's end.
-  void finish_pass(PassBindings bindings, Monitor& monitor, Keeper& keeper, Bookmark& place);
+  /// From `place`, which it moves on, to the chunk `end`.
+  void finish_pass(const PassBindings& bindings, Monitor& monitor, Keeper& keeper, Bookmark& place, Index end);
 
   /// What a run noticed before it failed must not be reported by the next.
   void forget_findings();
 
   bool unfinished_ = false;
   Plan plan_;
-  Workspace& workspace_;
   std::filesystem::path scratch_folder_;
-  /// One list a pass.
-  std::vector<std::vector<std::unique_ptr<Operation>>> operations_;
+  /// One list a pass, of no more than it has chunks.
+  std::vector<std::vector<Worker>> workers_;
 };
 
 }  // namespace refocal

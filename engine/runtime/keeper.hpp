@@ -2,7 +2,8 @@
 
 #include <memory>
 
-#include "engine/planning/outline.hpp"
+#include "engine/core/error.hpp"
+#include "engine/planning/sharing.hpp"
 #include "engine/platform/file.hpp"
 
 namespace refocal {
@@ -21,6 +22,15 @@ class Keeper : public Interface {
   [[nodiscard]] virtual bool wants_bookmark() const { return false; }
   /// Also called after each pass, and for what was done before a failure.
   virtual void note(const Bookmark& /*bookmark*/) {}
+
+  /// Of each pass, where several processes run the plan. All intermediates are then on the disk, in a file a share.
+  [[nodiscard]] virtual Share share() const { return {}; }
+  /// Returns when every share has ended this pass, and what they wrote can be read.
+  virtual void end_pass(std::size_t /*pass*/) {}
+  /// After that, a share's file of an intermediate.
+  virtual std::shared_ptr<const platform::File> open_written(ArrayId /*array*/, Index /*share*/) {
+    fail_check("a keeper of several shares opens their files", __FILE__, __LINE__);
+  }
 };
 
 }  // namespace refocal

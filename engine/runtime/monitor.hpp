@@ -36,7 +36,7 @@ class Monitor : public Interface {
   /// Called as chunks finish, and also while the run waits, so that it can be stopped.
   virtual void progress(Index /*chunks_done*/, Index /*chunks*/) {}
 
-  /// Spans come in the order of their chunks. A relayed chunk has several for each piece.
+  /// Each device's spans come in the order of their chunks. A relayed chunk has several for each piece.
   virtual void span(const Span& /*span*/) {}
 };
 

@@ -2,8 +2,8 @@
 
 #include <deque>
 
-#include "engine/core/clock.hpp"
-#include "engine/runtime/host_tasks.hpp"
+#include "engine/platform/platform.hpp"
+#include "engine/runtime/track.hpp"
 
 namespace refocal {
 namespace {
@@ -15,17 +15,6 @@ constexpr std::chrono::microseconds kShortestPoll = 30us;
 constexpr std::chrono::microseconds kLongestPoll = 500us;
 constexpr Index kMostBriefBytes = 16 * kMiB;
 
-/// A chunk between the start of its read and the end of its write.
-struct Flight {
-  Chunk chunk;
-  HostTask read;
-  HostTask write{Phase::write};
-  bool uploads = false;
-  bool downloads = false;
-  /// Of its relayed pieces. Each trip fills in its own.
-  std::deque<Relay::Ticket> pieces;
-};
-
 using Parts = std::vector<std::function<void()>>;
 
 Parts timed(std::vector<Relay::Trip> trips, Flight& flight) {
@@ -36,33 +25,35 @@ Parts timed(std::vector<Relay::Trip> trips, Flight& flight) {
   return parts;
 }
 
-/// Chunks pass five marks, each in order, so five counts are the whole state. Chunk i runs on stream i % streams,
-/// whose order keeps its device memory safe, and is staged in buffer i % ring, which the counts keep safe. Where
-/// a relay bypasses both, a chunk has its stream to itself from its read to its write.
+/// On each device, chunks pass five marks in order, so five counts are its whole state. One device waits for another
+/// only where a source or a sink needs its chunks in order. Where a relay bypasses the ring, a chunk has its stream to
+/// itself from its read to its write.
 class Scheduler final : public Interface {
  public:
-  Scheduler(const Pass& pass, const PassBindings& bindings, Workspace& workspace, Monitor& monitor, Stretch& stretch)
-      : pass_(pass),
-        workspace_(workspace),
-        monitor_(monitor),
-        stretch_(stretch),
-        mover_(pass, bindings, workspace, stretch.done),
-        tasks_(workspace.executor()) {}
+  Scheduler(const Pass& pass, const PassBindings& bindings, const std::vector<Worker>& workers, Monitor& monitor,
+            Stretch& stretch)
+      : pass_(pass), monitor_(monitor), stretch_(stretch), tasks_(workers.front().workspace->executor()) {
+    for (const ArrayId array : pass.graph.outputs)
+      accumulators_.push_back(platform::allocate_pages(pass.accumulator_bytes(array)));
+    for (const Worker& worker : workers) {
+      worker.workspace->device().activate();
+      tracks_.emplace_back(pass, bindings, worker, accumulators_, std::ssize(tracks_));
+    }
+  }
 
   ~Scheduler() override {
     tasks_.wait_for_all();  // First, since a task may still start a copy.
-    workspace_.drain();
+    for (const Track& track : tracks_) track.workspace.drain();
   }
 
   void run() {
-    set_up();
     std::chrono::microseconds poll = kShortestPoll;
     while (finished_ < end_) {
       monitor_.progress(finished_, pass_.chunks);
       if (advance()) {
         poll = kShortestPoll;
-      } else if (launched_ == end_ && writing_ == finished_) {
-        events(writing_).downloaded->wait();  // Nothing else can happen first, and a short job ends sooner.
+      } else if (const Track& only = tracks_.front(); awaits_only_a_download(only)) {
+        only.events(only.writing).downloaded->wait();  // A short job so ends sooner.
       } else {
         tasks_.wait(poll);
         poll = std::min(poll + poll / 4, kLongestPoll);
@@ -72,63 +63,86 @@ class Scheduler final : public Interface {
   }
 
  private:
-  void set_up() {
-    workspace_.stream(pass_.concurrency.streams - 1);
-    workspace_.events(pass_.concurrency.ring - 1);
-    workspace_.stream(0).record(workspace_.origin());
-    workspace_.origin().wait();
-    origin_ = now();
+  /// Takes one step, the latest in a chunk's life that is possible, as that frees buffers for the others.
+  bool advance() {
+    for (Track& track : tracks_) {
+      if (track.flights.empty()) continue;
+      use(track);
+      if (finish(track) || release_input(track) || start_write(track) || launch(track)) return true;
+    }
+    return start_read();
   }
 
-  /// Takes one step, the latest in a chunk's life that is possible, as that frees buffers for the others.
-  bool advance() { return finish() || release_input() || start_write() || launch() || start_read(); }
+  [[nodiscard]] bool awaits_only_a_download(const Track& track) const {
+    return tracks_.size() == 1 && reading_ == end_ && track.launched == track.taken && track.writing == track.finished;
+  }
 
   bool start_read() {
-    if (reading_ == end_ || reading_ == released_ + pass_.concurrency.ring) return false;
-    if (mover_.relays() && reading_ == finished_ + pass_.concurrency.streams) return false;
-    if (!mover_.reads_concurrently() && reading_ > launched_ && !flight(reading_ - 1).read.done) return false;
-    Flight& next = flights_.emplace_back();
-    next.chunk = {reading_, cover(pass_.graph, pass_.chunk(reading_))};
+    if (reading_ == end_) return false;
+    const bool is_concurrent = tracks_.front().mover.reads_concurrently();
+    const auto is_reading = [](const Track& track) {
+      return !track.flights.empty() && !track.flights.back().read.done;
+    };
+    if (!is_concurrent && std::ranges::any_of(tracks_, is_reading)) return false;
+    Track& track = freest_track();
+    if (!has_room(track)) return false;
+    Flight& next = track.take(reading_);
     if (++reading_ % pass_.partials == 0 && stretch_.should_pause()) end_ = reading_;
-    Parts parts = timed(mover_.relay_inputs(next.chunk), next);
-    if (mover_.stages_input()) parts.emplace_back([this, &next] { mover_.read(next.chunk); });
-    start(next.read, std::move(parts), mover_.reads_concurrently());
+    Parts parts = timed(track.mover.relay_inputs(next.chunk), next);
+    if (track.mover.stages_input()) parts.emplace_back([&track, &next] { track.mover.read(next.chunk); });
+    start(next.read, std::move(parts), is_concurrent);
     return true;
   }
 
-  bool launch() {
-    if (launched_ == reading_ || launched_ == finished_ + pass_.concurrency.ring) return false;
-    Flight& next = flight(launched_);
+  /// It is worth waiting for, since a chunk on a slow device may hold up the writes of all later ones.
+  Track& freest_track() {
+    if (tracks_.size() == 1) return tracks_.front();
+    std::vector<std::array<Index, 3>> loads;
+    for (Track& track : tracks_) loads.push_back({use(track).backlog(), track.taken - track.finished, track.taken});
+    return tracks_[std::ranges::min_element(loads) - loads.begin()];
+  }
+
+  [[nodiscard]] bool has_room(const Track& track) const {
+    if (track.mover.relays()) return track.taken < track.finished + pass_.concurrency.streams;
+    // A chunk that is read before there is room for its result might have started sooner on another device.
+    return track.taken < (tracks_.size() == 1 ? track.released : track.finished) + pass_.concurrency.ring;
+  }
+
+  bool launch(Track& track) const {
+    if (track.launched == track.taken || track.launched == track.finished + pass_.concurrency.ring) return false;
+    Flight& next = track.flight(track.launched);
     if (!next.read.done) return false;
     if (!std::ranges::all_of(next.pieces, Relay::has_landed)) return false;
-    Stream& stream = workspace_.stream(launched_ % pass_.concurrency.streams);
-    const ChunkEvents& marks = events(launched_);
+    Stream& stream = track.stream(next.chunk);
+    const ChunkEvents& marks = track.events(track.launched);
     stream.record(*marks.started);
-    next.uploads = mover_.upload(next.chunk, stream);
+    next.uploads = track.mover.upload(next.chunk, stream);
     stream.record(*marks.uploaded);
-    mover_.compute(next.chunk, stream);
+    track.mover.compute(next.chunk, stream);
     stream.record(*marks.computed);
-    next.downloads = mover_.download(next.chunk, stream);
+    next.downloads = track.mover.download(next.chunk, stream);
     stream.record(*marks.downloaded);
-    ++launched_;
+    ++track.launched;
     return true;
   }
 
-  bool release_input() {
-    if (released_ == launched_) return false;
-    const ChunkEvents& marks = events(released_);
-    if (!(mover_.computes_in_ring() ? marks.computed : marks.uploaded)->reached()) return false;
-    ++released_;
+  static bool release_input(Track& track) {
+    if (track.released == track.launched) return false;
+    const ChunkEvents& marks = track.events(track.released);
+    if (!(track.mover.computes_in_ring() ? marks.computed : marks.uploaded)->reached()) return false;
+    ++track.released;
     return true;
   }
 
-  bool start_write() {
-    if (writing_ == released_ || (!mover_.writes_concurrently() && writing_ > finished_)) return false;
-    if (!events(writing_).downloaded->reached()) return false;
-    Flight& next = flight(writing_++);
-    Parts parts = timed(mover_.relay_outputs(next.chunk), next);
-    if (mover_.stages_output()) parts.emplace_back([this, &next] { mover_.write(next.chunk); });
-    start(next.write, std::move(parts), mover_.writes_concurrently());
+  bool start_write(Track& track) {
+    if (track.writing == track.released) return false;
+    Flight& next = track.flight(track.writing);
+    if (!track.mover.writes_concurrently() && next.chunk.index > finished_) return false;
+    if (!track.events(track.writing).downloaded->reached()) return false;
+    ++track.writing;
+    Parts parts = timed(track.mover.relay_outputs(next.chunk), next);
+    if (track.mover.stages_output()) parts.emplace_back([&track, &next] { track.mover.write(next.chunk); });
+    start(next.write, std::move(parts), track.mover.writes_concurrently());
     return true;
   }
 
@@ -138,64 +152,68 @@ class Scheduler final : public Interface {
     is_brief&& on_any_thread ? task.run_here(parts.front()) : tasks_.start(task, std::move(parts));
   }
 
-  bool finish() {
-    if (finished_ == writing_ || !flights_.front().write.done) return false;
-    report_spans(flights_.front());
-    flights_.pop_front();
-    if (++finished_ % pass_.partials == 0) stretch_.done = finished_;
+  bool finish(Track& track) {
+    if (track.finished == track.writing || !track.flights.front().write.done) return false;
+    report_spans(track, track.flights.front());
+    track.flights.pop_front();
+    ++track.finished;
+    finished_ = reading_;
+    for (const Track& any : tracks_) {
+      if (!any.flights.empty()) finished_ = std::min(finished_, any.flights.front().chunk.index);
+    }
+    stretch_.done = finished_ - finished_ % pass_.partials;
     return true;
   }
 
-  void report_spans(const Flight& done) {
-    const Index index = done.chunk.index;
+  void report_spans(const Track& track, const Flight& done) {
     const auto report = [&](Span span) {
-      span.chunk = index;
-      span.stream = index % pass_.concurrency.streams;
+      span.chunk = done.chunk.index;
+      span.stream = track.stream_number(done.chunk);
       monitor_.span(span);
     };
-    const auto time_of = [&](const auto& event) { return origin_ + event->seconds_since(workspace_.origin()); };
-    const ChunkEvents& marks = events(index);
-    const double uploaded = time_of(marks.uploaded);
-    const double computed = time_of(marks.computed);
+    const ChunkEvents& marks = track.events(done.chunk.turn);
+    const double uploaded = track.time_of(*marks.uploaded);
+    const double computed = track.time_of(*marks.computed);
+    const double started = done.uploads ? track.time_of(*marks.started) : uploaded;
+    const double downloaded = done.downloads ? track.time_of(*marks.downloaded) : computed;
     std::ranges::for_each(done.read.spans, report);
-    if (done.uploads) report({.phase = Phase::upload, .begin = time_of(marks.started), .end = uploaded});
+    if (done.uploads) report({.phase = Phase::upload, .begin = started, .end = uploaded});
     report({.phase = Phase::compute, .begin = uploaded, .end = computed});
-    if (done.downloads) report({.phase = Phase::download, .begin = computed, .end = time_of(marks.downloaded)});
+    if (done.downloads) report({.phase = Phase::download, .begin = computed, .end = downloaded});
     std::ranges::for_each(done.write.spans, report);
     for (const Relay::Ticket& piece : done.pieces) {
-      for (const Span& slice : piece.spans) {
+      for (Span slice : piece.spans) {
+        slice.copy_stream += track.first_copy_stream();
         if (slice.end > 0) report(slice);
       }
     }
   }
 
-  Flight& flight(Index chunk) { return flights_[chunk - finished_]; }
-  ChunkEvents& events(Index chunk) { return workspace_.events(chunk % pass_.concurrency.ring); }
+  /// Makes its device the current one, which a lone one stays.
+  Track& use(Track& track) const {
+    if (tracks_.size() > 1) track.workspace.device().activate();
+    return track;
+  }
 
   const Pass& pass_;
-  Workspace& workspace_;
   Monitor& monitor_;
   Stretch& stretch_;
-  ChunkMover mover_;
-  double origin_ = 0;
+  std::vector<Buffer> accumulators_;
+  std::deque<Track> tracks_;
 
-  // finished_ <= writing_ <= released_ <= launched_ <= reading_ <= end_
-  Index end_ = pass_.chunks;
+  // finished_ <= reading_ <= end_. All chunks before finished_ have been written, and maybe some after it.
+  Index end_ = stretch_.end;
   Index reading_ = stretch_.done;
-  Index launched_ = stretch_.done;
-  Index released_ = stretch_.done;
-  Index writing_ = stretch_.done;
   Index finished_ = stretch_.done;
 
-  std::deque<Flight> flights_;
   HostTasks tasks_;
 };
 
 }  // namespace
 
-void run_pass(const Pass& pass, const PassBindings& bindings, Workspace& workspace, Monitor& monitor,
+void run_pass(const Pass& pass, const PassBindings& bindings, const std::vector<Worker>& workers, Monitor& monitor,
               Stretch& stretch) {
-  Scheduler(pass, bindings, workspace, monitor, stretch).run();
+  Scheduler(pass, bindings, workers, monitor, stretch).run();
 }
 
 }  // namespace refocal

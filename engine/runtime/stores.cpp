@@ -17,6 +17,22 @@ class CellSource final : public Source {
   CellFile cells_;
 };
 
+class JoinedSource final : public Source {
+ public:
+  JoinedSource(const ArraySpec& spec, std::vector<StoredBox> boxes) : Source(spec), boxes_(std::move(boxes)) {}
+
+  void read(const Region& part, const Block& into, Executor& executor) override {
+    for (const auto& [box, cells] : boxes_) {
+      if (const Region common = intersect(box, part); !is_empty(common)) cells.read(common, into, executor);
+    }
+  }
+
+  [[nodiscard]] bool is_concurrent() const override { return true; }
+
+ private:
+  std::vector<StoredBox> boxes_;
+};
+
 class CellSink final : public Sink {
  public:
   explicit CellSink(const CellFile& cells) : Sink(cells.spec()), cells_(cells) {}
@@ -51,6 +67,10 @@ Store make_memory_store(const ArraySpec& spec) {
 
 Store make_file_store(const CellFile& cells) {
   return {.source = std::make_shared<CellSource>(cells), .sink = std::make_shared<CellSink>(cells)};
+}
+
+std::shared_ptr<Source> make_joined_source(const ArraySpec& spec, std::vector<StoredBox> boxes) {
+  return std::make_shared<JoinedSource>(spec, std::move(boxes));
 }
 
 std::shared_ptr<Sink> make_tee(Sink& first, std::shared_ptr<Sink> second) {

@@ -16,6 +16,15 @@ struct Store {
 Store make_memory_store(const ArraySpec& spec);
 Store make_file_store(const CellFile& cells);
 
+/// A box of an array, and the file that has it.
+struct StoredBox {
+  Region box;
+  CellFile cells;
+};
+
+/// Reads an array that such boxes cover.
+std::shared_ptr<Source> make_joined_source(const ArraySpec& spec, std::vector<StoredBox> boxes);
+
 /// Writes to two sinks: for a result that a later pass also reads.
 std::shared_ptr<Sink> make_tee(Sink& first, std::shared_ptr<Sink> second);
 

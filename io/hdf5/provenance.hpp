@@ -11,6 +11,7 @@ inline constexpr const char* kPipelineAttribute = "refocal_pipeline";
 inline constexpr const char* kInputAttribute = "refocal_input";
 inline constexpr const char* kRunAttribute = "refocal_run";
 inline constexpr const char* kPartsAttribute = "refocal_parts";
+inline constexpr const char* kShareAttribute = "refocal_share";
 
 /// How a recorded pipeline names an array that lies in the same file: with no file's name before the colon.
 std::string recorded_array_address(std::size_t number);

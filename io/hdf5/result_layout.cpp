@@ -43,11 +43,40 @@ Handle select_blocks(const Shape& shape, std::size_t axis, Interval first, Index
   return space;
 }
 
+/// Records the folder, and returns it as a virtual source must spell it.
+std::string name_parts(const Writer& writer, const std::string& folder) {
+  write_string(writer.file(), kPartsAttribute, folder, writer.action());
+  std::string spelt;
+  for (const char letter : folder) spelt.append(letter == '%' ? 2 : 1, letter);  // Alone, it starts a pattern.
+  return spelt;
+}
+
+Handle select_box(const Shape& shape, const Region& box) {
+  Handle space = make_space(shape);
+  if (box == whole(shape)) return space;
+  check(H5Sselect_hyperslab(space, H5S_SELECT_SET, as_sizes(nth_position(box, 0)).data(), nullptr,
+                            as_sizes(shape_of(box)).data(), nullptr),
+        "select a part");
+  return space;
+}
+
+Handle creation_for(const Writer& writer, const InShares& storage) {
+  const std::string folder = name_parts(writer, storage.folder);
+  Handle creation(H5Pcreate(H5P_DATASET_CREATE), writer.action());
+  for (Index share = 0; const std::vector<Region>& boxes : storage.boxes) {
+    const std::string file = text("{}/{}", folder, InParts::file_name(share++));
+    for (std::size_t box = 0; box < boxes.size(); ++box) {
+      check(H5Pset_virtual(creation, select_box(storage.shape, boxes[box]), file.c_str(),
+                           InShares::box_name(box).c_str(), make_space(shape_of(boxes[box]))),
+            writer.action());
+    }
+  }
+  return creation;
+}
+
 Handle creation_for(const Writer& writer, const InParts& storage) {
   const auto& [shape, axis, block, parts] = storage.deal;
-  write_string(writer.file(), kPartsAttribute, storage.folder, writer.action());
-  std::string folder;
-  for (const char letter : storage.folder) folder.append(letter == '%' ? 2 : 1, letter);  // Alone, it starts a pattern.
+  const std::string folder = name_parts(writer, storage.folder);
   Handle creation(H5Pcreate(H5P_DATASET_CREATE), writer.action());
   for (Index part = 0; part < parts; ++part) {
     const auto map = [&, &deal = storage.deal](Interval in_result, Index count, Index in_part) {
@@ -68,6 +97,8 @@ Handle creation_for(const Writer& writer, const InParts& storage) {
 }  // namespace
 
 std::string InParts::file_name(Index part) { return text("{:03}.h5", part); }
+
+std::string InShares::box_name(std::size_t box) { return text("/box_{}", box); }
 
 void check_form(const Address& address, const ArraySpec& spec, const ResultForm& form) {
   constexpr std::size_t kLongestVariable = 63;
@@ -98,6 +129,18 @@ Layout lay_out(const std::filesystem::path& path, const Address& address, const 
   }
   writer.close();
   return layout;
+}
+
+Shape lay_out_share(const std::filesystem::path& path, const std::vector<std::pair<std::string, ArraySpec>>& datasets,
+                    const std::string& stamp) {
+  const auto held = lock();
+  Writer writer = Writer::create(path, {path});
+  write_string(writer.file(), kShareAttribute, stamp, writer.action());
+  Shape offsets;
+  for (const auto& [name, spec] : datasets)
+    offsets.push_back(writer.offset_of(writer.add_dataset(name, spec, writer.dense_creation())));
+  writer.close();
+  return offsets;
 }
 
 Index offset_of_values(const std::filesystem::path& path, const Address& address) {

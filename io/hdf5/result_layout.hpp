@@ -30,7 +30,16 @@ struct InParts {
   static std::string file_name(Index part);
 };
 
-using Storage = std::variant<Dense, Compressed, InParts>;
+/// In a part for each share, named as in InParts, with a dataset for each of its boxes.
+struct InShares {
+  Shape shape;
+  std::vector<std::vector<Region>> boxes;
+  std::string folder;
+
+  static std::string box_name(std::size_t box);
+};
+
+using Storage = std::variant<Dense, Compressed, InParts, InShares>;
 
 struct Layout {
   /// In the file, of a dense result's values or else 0, and then of each reading's.
@@ -44,6 +53,10 @@ void check_form(const Address& address, const ArraySpec& spec, const ResultForm&
 /// Makes the file `path`, which is to become `address`.
 Layout lay_out(const std::filesystem::path& path, const Address& address, const ResultContent& content,
                const Storage& storage = {});
+
+/// Makes a share's part, with these dense datasets and `stamp` as kShareAttribute. Returns where their values lie.
+Shape lay_out_share(const std::filesystem::path& path, const std::vector<std::pair<std::string, ArraySpec>>& datasets,
+                    const std::string& stamp);
 
 /// Where a dense result's values lie in a file that has been laid out.
 Index offset_of_values(const std::filesystem::path& path, const Address& address);

@@ -2,6 +2,7 @@
 
 #include <deque>
 
+#include "io/hdf5/provenance.hpp"
 #include "io/result/dense_sink.hpp"
 
 namespace refocal {
@@ -63,6 +64,23 @@ class Parts final : public Values, Sink {
 
 std::unique_ptr<Values> make_parts(const ArraySpec& spec, const Deal& deal, Values::Places places) {
   return std::make_unique<Parts>(spec, deal, std::move(places));
+}
+
+fs::path parts_to_replace(const OutputTarget& target, const fs::path& new_parts) {
+  const fs::path name = hdf5::read_recorded(target.path(), hdf5::kPartsAttribute);
+  const fs::path folder = target.path().parent_path() / name.filename();
+  const auto lies_there = [&](const fs::path& input) {
+    std::error_code ignored;
+    return equivalent(absolute(input).parent_path(), folder, ignored);
+  };
+  const bool is_ours = name.stem() == new_parts.stem() && folder != new_parts;
+  return is_ours && std::ranges::none_of(target.rules().inputs, lies_there) ? folder : fs::path();
+}
+
+void move_parts(const fs::path& from, const fs::path& to, bool sync) {
+  if (sync) platform::sync(from);
+  fs::rename(from, to);
+  if (sync) platform::sync(to.parent_path());
 }
 
 void remove_parts(const fs::path& folder) noexcept {

@@ -51,6 +51,14 @@ void Checkpointer::settle() {
   wait();
 }
 
+const Journal& Checkpointer::salvage() noexcept {
+  try {
+    settle();
+  } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): the first failure is the one to report.
+  }
+  return journal_;
+}
+
 void Checkpointer::save() {
   wait();
   last_save_ = now();

@@ -30,6 +30,9 @@ class Checkpointer final : public Keeper {
   /// Saves the latest bookmark, and waits.
   void settle();
 
+  /// The same after a failure. If that fails too, the last checkpoint stands.
+  const Journal& salvage() noexcept;
+
   /// As last saved. Call it only after `settle`, which may have thrown.
   [[nodiscard]] const Journal& journal() const { return journal_; }
 

@@ -16,6 +16,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Outline, is_unfolded, unpacks, r
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RunIdentity, pipeline, input)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Journal, revision, token, identity, steps, outline, file_bytes, offsets, bookmark,
                                    chunks_saved, seconds, boot)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Manifest, journal, shares, reading_bytes, spares_parts)
 
 namespace {
 
@@ -25,6 +26,27 @@ std::string_view take_line(std::string_view& lines) {
   const std::string_view line = lines.substr(0, lines.find('\n'));
   lines.remove_prefix(std::min(line.size() + 1, lines.size()));
   return line;
+}
+
+std::string frame(nlohmann::json json, const std::filesystem::path& scratch) {
+  json["format"] = kJournalFormat;
+  // A folder's name need not be UTF-8, so it stays outside the JSON.
+  const std::string body = text("{}\n{}", json.dump(), scratch.string());
+  return text("{}\n{}", Digest().add(body).hex(), body);
+}
+
+template <class Record, class Scratch>
+std::optional<Record> unframe(std::string_view content, const Scratch& scratch_of) try {
+  content = content.substr(0, content.find('\0'));
+  const std::string_view checksum = take_line(content);
+  if (checksum != Digest().add(content).hex()) return std::nullopt;
+  const nlohmann::json json = nlohmann::json::parse(take_line(content));
+  if (json.at("format") > kJournalFormat) throw InputError("a later release of Refocal began it");
+  Record record = json;
+  scratch_of(record) = content;
+  return record;
+} catch (const nlohmann::json::exception&) {
+  return std::nullopt;
 }
 
 }  // namespace
@@ -47,25 +69,16 @@ std::string digest_of(const Graph& graph) {
   return digest.hex();
 }
 
-std::string encode(const Journal& journal) {
-  nlohmann::json json = journal;
-  json["format"] = kJournalFormat;
-  // A folder's name need not be UTF-8, so it stays outside the JSON.
-  const std::string body = text("{}\n{}", json.dump(), journal.scratch.string());
-  return text("{}\n{}", Digest().add(body).hex(), body);
+std::string encode(const Journal& journal) { return frame(journal, journal.scratch); }
+
+std::string encode(const Manifest& manifest) { return frame(manifest, manifest.journal.scratch); }
+
+std::optional<Journal> decode_journal(std::string_view content) {
+  return unframe<Journal>(content, [](Journal& journal) -> auto& { return journal.scratch; });
 }
 
-std::optional<Journal> decode_journal(std::string_view content) try {
-  content = content.substr(0, content.find('\0'));
-  const std::string_view checksum = take_line(content);
-  if (checksum != Digest().add(content).hex()) return std::nullopt;
-  const nlohmann::json json = nlohmann::json::parse(take_line(content));
-  if (json.at("format") > kJournalFormat) throw InputError("a later release of Refocal began it");
-  Journal journal = json;
-  journal.scratch = content;
-  return journal;
-} catch (const nlohmann::json::exception&) {
-  return std::nullopt;
+std::optional<Manifest> decode_manifest(std::string_view content) {
+  return unframe<Manifest>(content, [](Manifest& manifest) -> auto& { return manifest.journal.scratch; });
 }
 
 }  // namespace refocal

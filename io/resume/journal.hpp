@@ -24,6 +24,9 @@ class Digest {
 struct RunIdentity {
   std::string pipeline;
   std::string input;
+
+  /// As a result records it.
+  [[nodiscard]] std::string joined() const { return pipeline + input; }
 };
 
 struct Journal {
@@ -49,11 +52,23 @@ struct Journal {
   std::string boot;
 };
 
+/// What the ranks or shards of a run have in common. It is written once, and each has a journal of its own.
+struct Manifest {
+  /// Of the file that joins the parts, and with no bookmark.
+  Journal journal;
+  Index shares = 1;
+  Shape reading_bytes;
+  /// Whether the parts of the result that is replaced must stay, since the run reads them or they are not ours.
+  bool spares_parts = false;
+};
+
 std::string digest_of(const Graph& graph);
 
 std::string encode(const Journal& journal);
+std::string encode(const Manifest& manifest);
 
 /// Nothing for a copy that was cut short or damaged. Throws InputError for one of a later format.
 std::optional<Journal> decode_journal(std::string_view content);
+std::optional<Manifest> decode_manifest(std::string_view content);
 
 }  // namespace refocal

@@ -1,7 +1,6 @@
 #include "io/resume/result_files.hpp"
 
 #include "engine/runtime/disk_space.hpp"
-#include "io/hdf5/provenance.hpp"
 #include "io/result/parts.hpp"
 #include "io/result/spool.hpp"
 
@@ -15,19 +14,6 @@ hdf5::Storage storage_for(const ArraySpec& spec, const ResultForm& form, const S
   if (form.codec) return hdf5::Compressed{*form.codec, chunk_within(spec, tile)};
   if (form.parts > 1) return hdf5::InParts{Deal(spec, form.parts), parts.filename().string()};
   return hdf5::Dense{};
-}
-
-/// The folder of parts behind the result that is about to be replaced, if it was made for this name and the run reads
-/// none of it. Otherwise empty.
-fs::path parts_to_replace(const OutputTarget& target, const fs::path& new_parts) {
-  const fs::path name = hdf5::read_recorded(target.path(), hdf5::kPartsAttribute);
-  const fs::path folder = target.path().parent_path() / name.filename();
-  const auto lies_there = [&](const fs::path& input) {
-    std::error_code ignored;
-    return equivalent(absolute(input).parent_path(), folder, ignored);
-  };
-  const bool is_ours = name.stem() == new_parts.stem() && folder != new_parts;
-  return is_ours && std::ranges::none_of(target.rules().inputs, lies_there) ? folder : fs::path();
 }
 
 }  // namespace
@@ -91,11 +77,7 @@ std::vector<Reading> ResultFiles::publish(const OutputTarget& target, const std:
   for (const auto& file : all()) file->close();
   const fs::path finished = values_->finish(poll);
   const fs::path replaced = parts_to_replace(target, published_parts_);
-  if (std::holds_alternative<hdf5::InParts>(storage_)) {
-    if (target.rules().sync) platform::sync(places_.aside);
-    fs::rename(places_.aside, published_parts_);
-    if (target.rules().sync) platform::sync(published_parts_.parent_path());
-  }
+  if (std::holds_alternative<hdf5::InParts>(storage_)) move_parts(places_.aside, published_parts_, target.rules().sync);
   target.publish(finished);
   if (!replaced.empty()) remove_parts(replaced);
   return readings;

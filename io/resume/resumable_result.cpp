@@ -1,83 +1,38 @@
 #include "io/resume/resumable_result.hpp"
 
 #include <numeric>
-#include <random>
 #include <ranges>
 
 #include "engine/core/text.hpp"
 #include "engine/platform/platform.hpp"
 #include "engine/runtime/disk_space.hpp"
-#include "io/hdf5/provenance.hpp"
-#include "io/input.hpp"
+#include "io/shares/shares_folder.hpp"
 
 namespace refocal {
 namespace {
 
 namespace fs = std::filesystem;
 
-/// An unfinished run that took less is dropped unasked.
-constexpr double kPreciousSeconds = 60;
-
-bool has_size(const fs::path& file, Index bytes) {
-  std::error_code failure;
-  return static_cast<Index>(file_size(file, failure)) == bytes && !failure;
-}
-
 /// Whether the run has written to it, and will read it.
 bool is_in_use(const Intermediate& stored, const Bookmark& at) {
   return stored.on_disk && at.pass <= stored.last_pass && at.pass + (at.chunk > 0 ? 1 : 0) > stored.first_pass;
 }
 
-/// Refuses early, unless the file may be the finished result that `resume` asks for.
-const fs::path& checked(const OutputTarget& target, bool resume) {
-  if (!resume || !is_regular_file(target.path())) target.check();
-  return target.path();
-}
-
-ResultOrder checked(ResultOrder order) {
-  order.address = hdf5::as_result(order.address);
-  hdf5::check_form(order.address, order.content.spec, order.form);
-  return order;
-}
-
-std::string digest_with_output(const std::string& pipeline, const ResultOrder& order) {
-  Digest digest;
-  digest.add(pipeline).add(order.address.dataset);
-  if (order.form.parts > 1) digest.add(text("parts {}", order.form.parts));
-  if (order.form.codec) digest.add(order.form.codec == Codec::gzip ? "gzip" : "zstd");
-  return digest.hex();
-}
-
-bool is_whole_result_of(const std::string& run, const Address& address) try {
-  return hdf5::read_recorded(address.file, hdf5::kRunAttribute) == run && open_input(address).source;
-} catch (const InputError&) {
-  return false;  // It has lost a part.
-}
-
-Shape tile_of_result(const Plan& plan) {
-  const ArrayId result = plan.graph.outputs[0];
-  const auto writes_it = [&](const Pass& pass) { return contains(pass.graph.outputs, result); };
-  return std::ranges::find_if(plan.passes, writes_it)->tile_of(result);
-}
-
 }  // namespace
 
 ResumableResult::ResumableResult(ResultOrder order, OutputRules output, ResumeRules rules, RunIdentity identity)
-    : order_(checked(std::move(order))),
-      target_(order_.address.file, std::move(output), hdf5::refuse_foreign_datasets),
-      rules_(std::move(rules)),
-      identity_{digest_with_output(identity.pipeline, order_), std::move(identity.input)},
-      folder_(checked(target_, rules_.resume)) {
-  if (rules_.scratch) rules_.scratch = fs::canonical(*rules_.scratch);
-  order_.content.provenance.run = identity_.pipeline + identity_.input;
+    : RunResult(std::move(order), std::move(output), std::move(rules), std::move(identity)), folder_(target()) {
   try {
     adopt_earlier_run();
   } catch (const InputError& error) {
     throw InputError(text("{} holds an unfinished run, {}; --force without --resume starts again",
                           folder_.path().string(), error.what()));
   }
-  is_complete_ = rules_.resume && is_whole_result_of(order_.content.provenance.run, order_.address);
+  is_complete_ = has_finished_before();
   is_complete_ ? folder_.clear(journal_) : check_target();
+  if (const SharesFolder shares(target()); shares.holds_a_run())
+    notices_.push_back(
+        text("{} holds an unfinished run of ranks or shards, which is left as it is", shares.path().string()));
 }
 
 void ResumableResult::check_target() const try { target_.check(); } catch (const InputError& error) {
@@ -104,9 +59,7 @@ void ResumableResult::adopt_earlier_run() {
     if (journal_->seconds >= kPreciousSeconds && !may_drop) throw InputError("which --resume goes on with");
     return drop_earlier_run("--resume was not given");
   }
-  if (journal_->identity.input != identity_.input) throw InputError("but its input has changed");
-  if (journal_->identity.pipeline != identity_.pipeline)
-    throw InputError("but its pipeline, or how the output is to be stored, has changed");
+  require_same_run(*journal_);
   resumes_ = true;
   if (!journal_->boot.empty() && journal_->boot != platform::boot_id()) {
     drop_earlier_run("it did not sync, and this machine has not been up since");
@@ -115,7 +68,7 @@ void ResumableResult::adopt_earlier_run() {
 
 void ResumableResult::drop_earlier_run(const std::string& why) {
   resumes_ = false;
-  notices_.push_back(text("starting an unfinished run again, as {}", why));
+  note_restart(why);
 }
 
 Plan ResumableResult::plan(const Graph& graph, const Limits& limits) {
@@ -129,7 +82,7 @@ void ResumableResult::prepare_early() {
 }
 
 void ResumableResult::begin(const Plan& plan) {
-  const Shape tile = tile_of_result(plan);
+  const Shape tile = writer_of(plan, plan.graph.outputs[0]).tile_of(plan.graph.outputs[0]);
   if (resumes_) reopen(plan, tile);
   if (!files_) start_afresh(tile);
   REFOCAL_CHECK(journal_.has_value());
@@ -161,16 +114,12 @@ void ResumableResult::begin(const Plan& plan) {
 }
 
 void ResumableResult::start_afresh(const Shape& tile) {
-  std::random_device random;
-  Journal journal{.token = std::uniform_int_distribution<Index>(0, (Index{1} << 48) - 1)(random),
-                  .identity = identity_,
-                  .scratch = rules_.scratch.value_or("")};
+  Journal journal = new_journal();
   folder_.clear(std::exchange(journal_, journal));
   has_begun_ = true;
   files_ = std::make_unique<ResultFiles>(folder_, journal, order_.address, order_.content, order_.form, tile);
   require_space(journal, 0);
-  if (const std::vector<std::string> left_out = files_->create(journal); !left_out.empty())
-    notices_.push_back("these attributes of the input could not be copied: " + join(left_out));
+  note_attributes_left_out(files_->create(journal));
   files_->open(journal);
   files_->reserve_space();
   journal_ = journal;
@@ -252,13 +201,6 @@ void ResumableResult::discard() noexcept {
   has_begun_ = true;
 }
 
-Index ResumableResult::save() noexcept {
-  if (!checkpointer_) return 0;
-  try {
-    checkpointer_->settle();
-  } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): the last checkpoint stands.
-  }
-  return checkpointer_->journal().chunks_saved;
-}
+Index ResumableResult::save() noexcept { return checkpointer_ ? checkpointer_->salvage().chunks_saved : 0; }
 
 }  // namespace refocal

@@ -10,6 +10,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
+constexpr const char* kUnfinished = "unfinished";
 constexpr const char* kLockName = "lock";
 constexpr const char* kOwnPrefix = "refocal-";
 /// Leaves room for the suffix in a name of 255 bytes.
@@ -18,21 +19,42 @@ constexpr std::size_t kLongestStem = 200;
 constexpr Index kSpareBytes = 1024;
 constexpr Index kBlockBytes = 4096;
 
-fs::path folder_for(fs::path output) {
-  const std::string name = output.filename().string();
-  return output.replace_filename((name.size() > kLongestStem ? Digest().add(name).hex() : name) + ".unfinished");
-}
-
 }  // namespace
 
+fs::path folder_beside(fs::path output, std::string_view kind) {
+  const std::string name = output.filename().string();
+  return output.replace_filename(text("{}.{}", name.size() > kLongestStem ? Digest().add(name).hex() : name, kind));
+}
+
+fs::path parts_beside(const fs::path& output, const Journal& journal) {
+  return folder_beside(output, text("parts-{:012x}", journal.token));
+}
+
+fs::path scratch_file_of(const fs::path& output, const Journal& journal, ArrayId array) {
+  return (journal.scratch.empty() ? folder_beside(output, kUnfinished) : journal.scratch) /
+         text("{}scratch-{:012x}-{}", kOwnPrefix, journal.token, array);
+}
+
+std::string content_of(const fs::path& file) {
+  std::ifstream stream(file, std::ios::binary);
+  return {std::istreambuf_iterator<char>{stream}, {}};
+}
+
+void overwrite(const fs::path& path, std::string_view content, bool sync) {
+  auto file = platform::File::sized(path, path.string(), std::ssize(content));
+  file.write(0, reinterpret_cast<const std::byte*>(content.data()), std::ssize(content));
+  if (sync) file.sync();
+  file.close();
+}
+
 RunFolder::RunFolder(const fs::path& output)
-    : path_(folder_for(output)), lock_(platform::Lock::try_take(path_ / kLockName)) {
+    : output_(output), path_(folder_beside(output, kUnfinished)), lock_(platform::Lock::try_take(path_ / kLockName)) {
   if (!lock_) throw InputError(text("cannot write {}: another run is writing it", output.string()));
 }
 
 RunFolder::~RunFolder() {
+  if (holds_a_run()) return;
   std::error_code ignored;
-  if (exists(copy(0), ignored) || exists(copy(1), ignored)) return;
   fs::remove(path_ / kLockName, ignored);
   lock_.reset();  // NFS keeps an open file's name.
   if (!is_symlink(path_, ignored)) fs::remove(path_, ignored);
@@ -46,26 +68,28 @@ fs::path RunFolder::values_path(const Journal& journal) const {
   return path_ / text("{}values-{:012x}", kOwnPrefix, journal.token);
 }
 
-fs::path RunFolder::published_parts(const Journal& journal) const {
-  return fs::path(path_).replace_extension(text("parts-{:012x}", journal.token));
-}
+fs::path RunFolder::published_parts(const Journal& journal) const { return parts_beside(output_, journal); }
 
 fs::path RunFolder::scratch_folder(const Journal& journal) const {
   return journal.scratch.empty() ? path_ : journal.scratch;
 }
 
 fs::path RunFolder::scratch_file(const Journal& journal, ArrayId array) const {
-  return scratch_folder(journal) / text("{}scratch-{:012x}-{}", kOwnPrefix, journal.token, array);
+  return scratch_file_of(output_, journal, array);
 }
 
 fs::path RunFolder::copy(Index revision) const { return path_ / text("{}journal-{}", kOwnPrefix, revision % 2); }
+
+bool RunFolder::holds_a_run() const {
+  std::error_code ignored;
+  return exists(copy(0), ignored) || exists(copy(1), ignored);
+}
 
 std::optional<Journal> RunFolder::read() const {
   std::optional<Journal> newest;
   int written = 0;
   for (const Index revision : {0, 1}) {
-    std::ifstream file(copy(revision), std::ios::binary);
-    const std::string content(std::istreambuf_iterator<char>{file}, {});
+    const std::string content = content_of(copy(revision));
     // A power cut may leave a copy empty, or full of zeros.
     if (!content.empty() && content[0] != '\0') ++written;
     const std::optional<Journal> found = decode_journal(content);
@@ -79,10 +103,7 @@ void RunFolder::write(Journal& journal, bool sync) const {
   ++journal.revision;
   std::string content = encode(journal);
   content.resize(round_up(std::ssize(content) + kSpareBytes, kBlockBytes));
-  auto file = platform::File::sized(copy(journal.revision), copy(journal.revision).string(), std::ssize(content));
-  file.write(0, reinterpret_cast<const std::byte*>(content.data()), std::ssize(content));
-  if (sync) file.sync();
-  file.close();
+  overwrite(copy(journal.revision), content, sync);
 }
 
 void RunFolder::recall_parts(const Journal& journal) const noexcept {

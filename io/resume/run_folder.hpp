@@ -5,6 +5,18 @@
 
 namespace refocal {
 
+/// OUTPUT.kind, with a digest for a name that would be too long.
+std::filesystem::path folder_beside(std::filesystem::path output, std::string_view kind);
+/// Where a finished result's parts lie.
+std::filesystem::path parts_beside(const std::filesystem::path& output, const Journal& journal);
+/// As RunFolder names it, for a process that does not hold that.
+std::filesystem::path scratch_file_of(const std::filesystem::path& output, const Journal& journal, ArrayId array);
+
+/// Empty if the file cannot be read.
+std::string content_of(const std::filesystem::path& file);
+/// In place, so that the same size needs no further space.
+void overwrite(const std::filesystem::path& path, std::string_view content, bool sync);
+
 /// The folder beside an output that holds its unfinished run. One process has it at a time.
 class RunFolder final : public Interface {
  public:
@@ -22,6 +34,7 @@ class RunFolder final : public Interface {
   [[nodiscard]] std::filesystem::path scratch_folder(const Journal& journal) const;
   [[nodiscard]] std::filesystem::path scratch_file(const Journal& journal, ArrayId array) const;
 
+  [[nodiscard]] bool holds_a_run() const;
   /// Nothing if no run has begun here. Throws InputError if the journal is of no use.
   [[nodiscard]] std::optional<Journal> read() const;
 
@@ -38,6 +51,7 @@ class RunFolder final : public Interface {
  private:
   [[nodiscard]] std::filesystem::path copy(Index revision) const;
 
+  std::filesystem::path output_;
   std::filesystem::path path_;
   std::optional<platform::Lock> lock_;
 };

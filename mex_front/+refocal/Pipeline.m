@@ -2,7 +2,7 @@ classdef Pipeline
 %PIPELINE Stages that run as one streamed pass.
 %   P = REFOCAL.PIPELINE(NAME, VALUE) starts an empty one, with the engine's settings:
 %
-%     Device      'auto' (the default), 'cpu', 'cuda' or 'cuda:N'
+%     Device      'auto' (the default), 'cpu', 'cuda', 'cuda:N', 'cuda:0,1' or 'cuda:all'
 %     Streams     chunks on the device at once
 %     Chunk       input bytes a chunk, such as '16MiB'
 %     Memory, HostMemory, Scratch, Threads

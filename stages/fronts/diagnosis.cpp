@@ -92,7 +92,7 @@ void check_gpus(std::vector<Check>& checks) {
       checks.push_back({"Limits, " + id,
                         text("blocks of {} threads ({}) with {} shared, in grids of {}", gpu.threads_per_block,
                              shown(gpu.block_size), format_bytes(gpu.shared_memory_per_block), shown(gpu.grid_size))});
-      checks.push_back(self_test(id, {Backend::cuda, ordinal}));
+      checks.push_back(self_test(id, {Backend::cuda, {ordinal}}));
     }
   } catch (const RunError& error) {
     checks.push_back(

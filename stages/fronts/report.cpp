@@ -19,7 +19,7 @@ Json nested(std::span<const Index> shape, const double*& next) {
 Json describe_plan(const Lowering& lowering, const Engine& engine, const Plan& plan) {
   const ArraySpec result = lowering.spec();
   Json json{
-      {"device", engine.device().id()}, {"device_name", engine.device().description()},
+      {"device", engine.id()},          {"device_name", engine.description()},
       {"streams", plan.streams()},      {"chunks", plan.chunks()},
       {"passes", plan.passes.size()},   {"shape", result.shape},
       {"dtype", result.dtype.name()},   {"input_bytes", lowering.graph.arrays[lowering.graph.inputs.front()].bytes()},

@@ -57,6 +57,21 @@ TEST_F(CudaCaller, KeepsItsArraysOnTheGpu) {
       fails_with<Error>("cannot be processed on cpu", [&] { context_.prepare(pipeline_, from).run(from, to); }));
 }
 
+TEST_F(CudaCaller, MayNameSeveralGpus) {
+  const std::shared_ptr<void> input = on_gpu(input_.data());
+  const refocal_array to = view(result_.data(), {kCount});
+  const auto run_on = [&](const char* device, const refocal_array& from) -> std::string {
+    pipeline_.set("device", device);
+    std::ranges::fill(result_, 0);
+    const auto report = nlohmann::json::parse(context_.prepare(pipeline_, from).run(from, to));
+    EXPECT_EQ(result_, shifted_) << device;
+    return report["device"];
+  };
+  EXPECT_EQ(run_on("cuda:0,0", view(input_.data(), {kCount})), "cuda:0,0");
+  EXPECT_TRUE(run_on("cuda:all", view(input_.data(), {kCount})).starts_with("cuda:0"));
+  EXPECT_EQ(run_on("cuda:0,0", view(static_cast<float*>(input.get()), {kCount}, REFOCAL_DEVICE)), "cuda:0");
+}
+
 TEST_F(CudaCaller, MayResetTheGpuBetweenCalls) {
   const refocal_array from = view(input_.data(), {kCount});
   const refocal_array to = view(result_.data(), {kCount});

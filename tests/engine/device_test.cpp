@@ -105,7 +105,7 @@ TEST_P(Devices, NameTheSizeOfAFailedAllocation) {
 REFOCAL_ON_EACH_BACKEND(Devices);
 
 TEST(Engine, RefusesAGpuThatIsNotThere) {
-  EXPECT_TRUE(fails_with("cannot use cuda:99", [] { const Engine engine({.device = {Backend::cuda, 99}}); }));
+  EXPECT_TRUE(fails_with("cannot use cuda:99", [] { const Engine engine({.device = {Backend::cuda, {99}}}); }));
 }
 
 TEST(Engine, SaysWhyItFellBackToTheCpu) {

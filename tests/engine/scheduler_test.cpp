@@ -62,14 +62,25 @@ struct Rig {
   RelayRules relay;
   /// If it differs from the inputs'.
   std::optional<MemoryKind> output_memory;
+  /// Those beyond the first are asynchronous.
+  Index devices = 1;
 
   friend std::ostream& operator<<(std::ostream& stream, const Rig& rig) { return stream << rig.name; }
 };
 
 class Scheduler : public testing::TestWithParam<Rig> {
  protected:
-  Job prepare(const Graph& graph, const Limits& limits) {
-    return {make_plan(graph, limits), workspace_, scratch_.path()};
+  Scheduler() {
+    while (std::ssize(workspaces_) < GetParam().devices)
+      workspaces_.push_back(
+          &further_workspaces_.emplace_back(further_.emplace_back(executor_), executor_, GetParam().relay));
+  }
+
+  /// The cap on the host is for each device.
+  Job prepare(const Graph& graph, Limits limits) {
+    limits.devices = GetParam().devices;
+    if (limits.caps.host < kUnlimited) limits.caps.host *= limits.devices;
+    return {make_plan(graph, limits), workspaces_, scratch_.path()};
   }
 
   /// Runs the job on fresh random inputs, and expects exactly what the steps give on whole arrays.
@@ -122,6 +133,9 @@ class Scheduler : public testing::TestWithParam<Rig> {
   AsyncDevice async_{executor_};
   cpu::Device cpu_{executor_};
   Workspace workspace_{GetParam().async ? static_cast<Device&>(async_) : cpu_, executor_, GetParam().relay};
+  std::deque<AsyncDevice> further_;
+  std::deque<Workspace> further_workspaces_;
+  std::vector<Workspace*> workspaces_{&workspace_};
   TemporaryFolder scratch_;
   Turnstile reads_;
   Turnstile writes_;
@@ -245,14 +259,14 @@ TEST_P(Scheduler, GivesTheSameResultForRandomChainsUnderRandomLimits) {
     const Plan plan = expect_right(
         graph, {.streams = random.between(1, 5), .chunk_input_bytes = random.between(1, 2000), .caps = caps});
     EXPECT_LE(plan.peak.device, caps.device);
-    EXPECT_LE(plan.peak.host, caps.host);
+    EXPECT_LE(plan.peak.host, caps.host * GetParam().devices);
   }
 }
 
 TEST_P(Scheduler, StopsWhenTheMonitorThrowsAndCanRunAgain) {
   struct Impatient : Monitor {
     void progress(Index done, Index /*chunks*/) override {
-      if (done == 3) throw Interrupted();
+      if (done >= 3) throw Interrupted();
     }
   } impatient;
   Job job = prepare(chain(kShape, {pointwise(kShape)}), {.streams = 2, .chunk_buffer_bytes = 1});
@@ -262,13 +276,16 @@ TEST_P(Scheduler, StopsWhenTheMonitorThrowsAndCanRunAgain) {
 
 const Rig kStaged{"async_files", true, {}};
 const Rig kRelayed{"async_relayed", true, MemoryKind::pageable, {.piece_bytes = 128, .least_streams = 1}};
+const Rig kThreeStaged{.name = "three_files", .async = true, .devices = 3};
+const Rig kTwoRelayed{"two_relayed", true, MemoryKind::pageable, kRelayed.relay, {}, 2};
 
 INSTANTIATE_TEST_SUITE_P(
     , Scheduler,
     testing::Values(Rig{"cpu_files", false, {}}, Rig{"cpu_memory", false, MemoryKind::pageable}, kStaged, kRelayed,
                     Rig{"async_relayed_in", true, MemoryKind::pageable, kRelayed.relay, MemoryKind::pinned},
                     Rig{"async_relayed_out", true, MemoryKind::pinned, kRelayed.relay, MemoryKind::pageable},
-                    Rig{"async_pageable", true, MemoryKind::pageable}, Rig{"async_pinned", true, MemoryKind::pinned}),
+                    Rig{"async_pageable", true, MemoryKind::pageable}, Rig{"async_pinned", true, MemoryKind::pinned},
+                    kThreeStaged, kTwoRelayed),
     testing::PrintToStringParamName());
 
 using StagedScheduler = Scheduler;
@@ -326,6 +343,41 @@ TEST_P(StagedScheduler, OverlapsUploadComputeAndDownloadOnlyOnSeveralStreams) {
 }
 
 INSTANTIATE_TEST_SUITE_P(, StagedScheduler, testing::Values(kStaged, kRelayed), testing::PrintToStringParamName());
+
+using SeveralDevices = Scheduler;
+
+TEST_P(SeveralDevices, GiveASlowOneFewerChunks) {
+  struct Counter : Monitor {
+    void span(const Span& span) override { chunks[span.stream / 4] += span.phase == Phase::compute ? 1 : 0; }
+    std::map<Index, Index> chunks;
+  } counter;
+  Job job = prepare(chain({40, 32}, {pointwise({40, 32})}), {.streams = 4, .chunk_buffer_bytes = 1});
+  async_.slow_down_steps(150ms);
+  expect_right(job, counter);
+  ASSERT_EQ(std::ssize(counter.chunks), GetParam().devices);
+  for (Index fast = 1; fast < GetParam().devices; ++fast) EXPECT_GT(counter.chunks[fast], counter.chunks[0]);
+}
+
+TEST_P(SeveralDevices, ReportAFaultOfAnyAndCanRunAgain) {
+  Job job = prepare(chain({30, 32}, {pointwise({30, 32})}), {.streams = 2, .chunk_buffer_bytes = 1});
+  for (AsyncDevice* const device : {&async_, &further_.back()}) {
+    for (Index phase = 0; phase < 3; ++phase) {
+      device->fail_after(phase);
+      EXPECT_TRUE(fails_with<RunError>("injected", [&] { expect_right(job, silent_); }));
+      expect_right(job, silent_);
+    }
+  }
+}
+
+TEST_P(SeveralDevices, EachNeedTheirStagingUnderTheHostsCap) {
+  const Graph graph = chain({9, 40}, {along_whole({9, 40}, 1)});
+  const MemoryUse least = least_memory(graph);
+  EXPECT_TRUE(fails_with("host_memory", [&] { make_plan(graph, {.caps = least, .devices = GetParam().devices}); }));
+  EXPECT_EQ(expect_right(graph, {.caps = least}).peak.host, least.host * GetParam().devices);
+}
+
+INSTANTIATE_TEST_SUITE_P(, SeveralDevices, testing::Values(kThreeStaged, kTwoRelayed),
+                         testing::PrintToStringParamName());
 
 }  // namespace
 }  // namespace refocal::test

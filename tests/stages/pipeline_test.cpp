@@ -16,7 +16,7 @@ TEST(PipelineFile, GivesEveryEngineKey) {
   const EngineSettings settings = settings_of(
       "device = 'cuda:1'\nstreams = 4\nchunk = '16MiB'\nmemory = '1.5 gb'\nhost_memory = 4096\nscratch = "
       "'tmp'\nthreads = 8.0");
-  EXPECT_EQ(settings.device, (DeviceChoice{Backend::cuda, 1}));
+  EXPECT_EQ(settings.device, (DeviceChoice{Backend::cuda, {1}}));
   EXPECT_EQ(settings.streams, 4);
   EXPECT_EQ(settings.chunk_bytes, 16 * kMiB);
   EXPECT_EQ(settings.device_memory, 1'500'000'000);
@@ -24,6 +24,13 @@ TEST(PipelineFile, GivesEveryEngineKey) {
   EXPECT_EQ(settings.scratch, "/here/tmp");
   EXPECT_EQ(settings.threads, 8);
   EXPECT_EQ(settings_of("streams = 'auto'").streams, std::nullopt);
+}
+
+TEST(PipelineFile, NamesSeveralGpus) {
+  EXPECT_EQ(settings_of("device = 'cuda:2, 0,0'").device, (DeviceChoice{Backend::cuda, {2, 0, 0}}));
+  EXPECT_EQ(settings_of("device = 'cuda:all'").device, (DeviceChoice{Backend::cuda, {}, true}));
+  for (const std::string wrong : {"cuda:", "cuda:0,", "cuda:0,all", "cuda:0,-1", "cpu,cuda"})
+    EXPECT_TRUE(fails_with("cuda:0,1", [&] { settings_of("device = '" + wrong + "'"); })) << wrong;
 }
 
 TEST(PipelineFile, HoldsUpTo256StagesAndNoShapeThatOverflows) {

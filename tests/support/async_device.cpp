@@ -3,10 +3,13 @@
 #include <algorithm>
 
 #include "engine/core/error.hpp"
+#include "engine/core/host_copy.hpp"
 #include "tests/support/arrays.hpp"
 
 namespace refocal::test {
 namespace {
+
+thread_local const AsyncDevice* active_device = nullptr;
 
 /// A base class, so that the thread is there before the stream and after it.
 struct OwnThread {
@@ -20,8 +23,21 @@ class AsyncDevice::DawdlingStream final : private OwnThread, public cpu::Stream 
   explicit DawdlingStream(AsyncDevice& device)
       : Stream(thread, device.plans()), device_(device), random_(device.streams_++) {}
 
-  void post(Work work) override {
-    const auto delay = device_.least_delay_ + std::chrono::microseconds(random_.between(0, 7) == 0 ? 200 : 0);
+  void record(Event& event) override {
+    REFOCAL_CHECK(active_device == &device_);
+    Stream::record(event);
+  }
+
+  void copy(const Runs& runs, const std::byte* from, std::byte* to) override {
+    dawdle([=](Executor& executor) { host_copy(runs, from, to, executor); }, device_.least_delay_);
+  }
+
+  void post(Work work) override { dawdle(std::move(work), device_.least_delay_ + device_.step_delay_); }
+
+ private:
+  void dawdle(Work work, std::chrono::microseconds least) {
+    REFOCAL_CHECK(active_device == &device_);
+    const auto delay = least + std::chrono::microseconds(random_.between(0, 7) == 0 ? 200 : 0);
     const bool fails = device_.launches_until_fault_-- == 0;
     Stream::post([delay, fails, work = std::move(work)](Executor& executor) {
       std::this_thread::sleep_for(delay);
@@ -30,13 +46,15 @@ class AsyncDevice::DawdlingStream final : private OwnThread, public cpu::Stream 
     });
   }
 
- private:
   AsyncDevice& device_;
   Random random_;
 };
 
+void AsyncDevice::activate() { active_device = this; }
+
 /// From the heap, where AddressSanitizer watches the ends.
 Buffer AsyncDevice::allocate(Index bytes) {
+  REFOCAL_CHECK(active_device == this);
   if (allocations_++ == refused_allocation_) throw RunError("injected lack of memory");
   constexpr std::align_val_t kAlignment{kBufferAlignment};
   Buffer buffer(static_cast<std::byte*>(operator new(bytes, kAlignment)), bytes,
@@ -45,6 +63,14 @@ Buffer AsyncDevice::allocate(Index bytes) {
   return buffer;
 }
 
-std::unique_ptr<Stream> AsyncDevice::make_stream() { return std::make_unique<DawdlingStream>(*this); }
+std::unique_ptr<Stream> AsyncDevice::make_stream() {
+  REFOCAL_CHECK(active_device == this);
+  return std::make_unique<DawdlingStream>(*this);
+}
+
+std::unique_ptr<Event> AsyncDevice::make_event() {
+  REFOCAL_CHECK(active_device == this);
+  return Device::make_event();
+}
 
 }  // namespace refocal::test

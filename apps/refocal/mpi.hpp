@@ -1,0 +1,12 @@
+#pragma once
+
+#include <memory>
+
+#include "io/shares/team.hpp"
+
+namespace refocal::app {
+
+/// Loads Open MPI's library, which is not linked: a program that is would not start without it. Throws InputError.
+std::unique_ptr<Team> join_ranks(const Share& seat);
+
+}  // namespace refocal::app

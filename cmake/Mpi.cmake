@@ -1,0 +1,15 @@
+# Sets REFOCAL_WITH_MPI. Only the header is used, as the command loads the library when mpirun starts it.
+set(REFOCAL_WITH_MPI OFF)
+if(NOT REFOCAL_MPI)
+  return()
+endif()
+
+find_package(MPI QUIET COMPONENTS C)
+if(MPI_C_FOUND)
+  file(STRINGS ${MPI_C_HEADER_DIR}/mpi.h open_mpi REGEX "^#define OPEN_MPI 1")
+endif()
+if(open_mpi)
+  set(REFOCAL_WITH_MPI ON)
+else()
+  message(STATUS "No Open MPI: Refocal will run on a cluster with --shard alone")
+endif()

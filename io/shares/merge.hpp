@@ -1,0 +1,18 @@
+#pragma once
+
+#include "engine/core/array_spec.hpp"
+#include "io/output_target.hpp"
+
+namespace refocal {
+
+struct Merged {
+  Index shares = 0;
+  /// The values of each. None if an earlier merge had only left its folder behind.
+  std::vector<std::vector<double>> readings;
+};
+
+/// Gives the result of an output's ranks or shards its name. Hold the output's RunFolder. Throws InputError, and
+/// changes nothing, unless every part is there and is of this run.
+Merged merge_shares(const OutputTarget& target);
+
+}  // namespace refocal

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <functional>
+
+#include "engine/core/array_spec.hpp"
+#include "engine/core/interface.hpp"
+#include "engine/core/share.hpp"
+
+namespace refocal {
+
+/// The processes that run at the same time and can wait for each other. By default this one is alone, as a shard is.
+class Team : public Interface {
+ public:
+  [[nodiscard]] virtual Share rank() const { return {}; }
+  /// Among those on this machine.
+  [[nodiscard]] virtual Share seat() const { return {}; }
+  [[nodiscard]] bool leads() const { return rank().number == 0; }
+
+  /// All call this, and never from within it. If `work` throws in any, it throws the same error in all.
+  virtual void together(const std::function<void()>& work) { work(); }
+
+  // These are for that work, and throw if it has failed in another.
+
+  /// Waits for all, and returns what each has given.
+  virtual Shape gather(Index value) { return {value}; }
+  /// To be called often during long work.
+  virtual void poll() {}
+
+  void meet() { gather(0); }
+
+  Index sum(Index value) {
+    Index total = 0;
+    for (const Index given : gather(value)) total += given;
+    return total;
+  }
+};
+
+}  // namespace refocal
