@@ -30,7 +30,7 @@ target_link_libraries(refocal PRIVATE refocal_stages refocal_io refocal_simulate
 if(REFOCAL_WITH_MPI)
   target_sources(refocal PRIVATE refocal/mpi.cpp)
   target_include_directories(refocal SYSTEM PRIVATE ${MPI_C_INCLUDE_DIRS})
-  cmake_path(GET MPI_mpi_LIBRARY PARENT_PATH mpi_folder)
+  get_filename_component(mpi_folder "${MPI_mpi_LIBRARY}" DIRECTORY)
   target_compile_definitions(refocal PRIVATE OMPI_SKIP_MPICXX REFOCAL_MPI_LIBRARY_FOLDER="${mpi_folder}")
 else()
   target_sources(refocal PRIVATE refocal/mpi_absent.cpp)

@@ -24,7 +24,8 @@ Index chunks_in_a_box(const Pass& pass, Interval left) {
 
 Interval chunks_of(const Pass& pass, const Share& share) {
   const Index tiles = pass.chunks / pass.partials;
-  const auto start_of = [&](Index number) { return tiles * number / share.count * pass.partials; };
+  // Rounded up, so that the first share, whose times are reported, is never idle.
+  const auto start_of = [&](Index number) { return ceil_div(tiles * number, share.count) * pass.partials; };
   return {start_of(share.number), start_of(share.number + 1) - start_of(share.number)};
 }
 

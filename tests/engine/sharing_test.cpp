@@ -28,6 +28,7 @@ void expect_tiling(const Pass& pass, Index shares) {
     }
   }
   EXPECT_EQ(next, pass.chunks);
+  EXPECT_GT(chunks_of(pass, {0, shares}).size, 0);
   EXPECT_EQ(holders, Shape(holders.size(), 1));
 }
 
