@@ -34,7 +34,12 @@ class PipelineJob final : public CallerJob {
         job_(std::move(job)),
         lowering_(std::move(lowering)),
         document_(std::move(document)),
-        order_(order) {}
+        order_(order),
+        outline_(describe_plan(lowering_, station_->engine, job_->plan())) {
+    // Spelling out the coordinates can take longer than a run, so it is done once.
+    if (outline_.contains("axes")) axes_ = text(R"("axes":{},)", to_text(outline_["axes"]));
+    outline_.erase("axes");
+  }
 
   [[nodiscard]] refocal_array result() const override { return to_caller(lowering_.spec(), order_); }
 
@@ -49,7 +54,7 @@ class PipelineJob final : public CallerJob {
     Readings readings(lowering_);
     const RunReport report = job_->run(lowering_.sources(*source), readings.sinks(*to.sink()), monitor);
 
-    Json json = describe_plan(lowering_, station_->engine, job_->plan());
+    Json json = outline_;
     add_times(json, report);
     add_readings(json, readings.all());
     const Origin viewer{.column_major = order_ == REFOCAL_COLUMN_MAJOR};
@@ -57,7 +62,7 @@ class PipelineJob final : public CallerJob {
       monitor.warn("data", warning);
       json["warnings"].push_back(warning);
     }
-    return to_text(json);
+    return to_text(json).insert(1, axes_);
   }
 
  private:
@@ -88,6 +93,9 @@ class PipelineJob final : public CallerJob {
   Lowering lowering_;
   Document document_;
   refocal_order order_;
+  /// What every report has: the plan, and as text the member for the axes.
+  Json outline_;
+  std::string axes_;
 };
 
 /// A column-major input gains axes of length 1 until the stages have enough.

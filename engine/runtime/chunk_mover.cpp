@@ -82,6 +82,13 @@ bool ChunkMover::stages_input() const { return std::ranges::any_of(inputs_, kIsS
 
 bool ChunkMover::stages_output() const { return std::ranges::any_of(outputs_, kIsStaged); }
 
+Index ChunkMover::staged_bytes() const {
+  Index bytes = 0;
+  for (const auto& port : inputs_) bytes += port.is_staged() ? pass_.arrays[port.array].bytes : 0;
+  for (const auto& port : outputs_) bytes += port.is_staged() ? pass_.arrays[port.array].bytes : 0;
+  return bytes;
+}
+
 bool ChunkMover::reads_concurrently() const { return std::ranges::all_of(bindings_.sources, kIsConcurrent); }
 
 bool ChunkMover::writes_concurrently() const {

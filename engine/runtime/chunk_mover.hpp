@@ -36,6 +36,8 @@ class ChunkMover {
   /// Whether chunks pass through the staging ring on that side. If not, `read` or `write` has nothing to do.
   [[nodiscard]] bool stages_input() const;
   [[nodiscard]] bool stages_output() const;
+  /// The most that a chunk has there, on both sides together.
+  [[nodiscard]] Index staged_bytes() const;
   [[nodiscard]] bool reads_concurrently() const;
   [[nodiscard]] bool writes_concurrently() const;
   /// Whether steps read the staging buffer itself, which is then busy until they end.

@@ -148,7 +148,8 @@ class Scheduler final : public Interface {
 
   /// A lone chunk overlaps with nothing, and handing a small one to another thread takes as long as copying it.
   void start(HostTask& task, Parts parts, bool on_any_thread) {
-    const bool is_brief = pass_.chunks == 1 && pass_.stream_bytes <= kMostBriefBytes && parts.size() == 1;
+    const bool is_brief =
+        pass_.chunks == 1 && tracks_.front().mover.staged_bytes() <= kMostBriefBytes && parts.size() == 1;
     is_brief&& on_any_thread ? task.run_here(parts.front()) : tasks_.start(task, std::move(parts));
   }
 
