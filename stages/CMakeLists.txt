@@ -8,6 +8,3 @@ add_library(refocal_stages STATIC ${sources} ${kernels})
 target_include_directories(refocal_stages SYSTEM PRIVATE ${TOML_INCLUDE_DIR})
 refocal_embed(refocal_stages ${CMAKE_CURRENT_SOURCE_DIR}/cuda/refocal.cuh refocal_cuh.inc)
 target_link_libraries(refocal_stages PUBLIC refocal_engine nlohmann_json::nlohmann_json)
-
-# GCC would fuse pairs of taps into one loop that it then cannot vectorise, which is seven times as slow.
-set_source_files_properties(convolve/direct_cpu.cpp PROPERTIES COMPILE_OPTIONS $<$<CXX_COMPILER_ID:GNU>:-fno-loop-unroll-and-jam>)

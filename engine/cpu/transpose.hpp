@@ -44,6 +44,7 @@ void transpose_square(const Element* from, Index from_pitch, Element* to, Index 
 inline void prefetch([[maybe_unused]] const void* memory) {
 #ifdef __GNUC__
   __builtin_prefetch(memory, 0, 2);
+  asm volatile("");  // GCC drops a call to a function that only prefetches.
 #endif
 }
 

@@ -4,15 +4,17 @@
 #include <cstring>
 
 #include "engine/cpu/stream.hpp"
+#include "engine/cpu/transpose.hpp"
 #include "engine/cpu/vectorised.hpp"
 #include "stages/convolve/filter_call.hpp"
 
 namespace refocal::cpu {
 namespace {
 
-/// Eight AVX registers of sums.
-constexpr Index kStripBytes = 256;
-constexpr Index kTileBytes = 4 * kStripBytes;
+constexpr Index kVectorBytes = 32;
+/// Two rows of a strip are eight AVX registers of sums.
+constexpr Index kStripBytes = 4 * kVectorBytes;
+constexpr Index kTileBytes = 8 * kStripBytes;
 constexpr Index kTileRows = 32;
 /// Taps are taken in blocks, each summed apart, which bounds both the patch and the rounding error.
 constexpr Index kBlockBytes = 512;
@@ -37,6 +39,7 @@ class TileFilter {
     const WindowedLayout::Offsets box = chunk_.layout.box_offsets(tile);
     width_ = std::min(kWidth, x.outputs - left_);
     height_ = std::min(kTileRows, y.outputs - top_);
+    corner_ = chunk_.output + box.output + plane * z.output_stride + top_ * y.output_stride + left_ * x.output_stride;
     for (auto& part : sums_) std::fill_n(part.begin(), height_ * kPitch, 0);
 
     const Index columns = std::min(x.taps, kBlockBytes / Index{sizeof(In)});
@@ -52,7 +55,7 @@ class TileFilter {
         }
       }
     }
-    store(chunk_.output + box.output + plane * z.output_stride + top_ * y.output_stride + left_ * x.output_stride);
+    store();
   }
 
  private:
@@ -61,6 +64,21 @@ class TileFilter {
   static constexpr Index kStrip = kStripBytes / Index{sizeof(Real)};
   static constexpr Index kPitch = kTileBytes / Index{sizeof(Real)};
   static constexpr Index kPatchPitch = (kTileBytes + kBlockBytes) / Index{sizeof(Real)};
+
+  static constexpr std::size_t kVectors = kStripBytes / kVectorBytes;
+  using Vector [[gnu::vector_size(kVectorBytes)]] = Real;
+
+  struct Strip {
+    Vector vectors[kVectors];  // NOLINT(*-c-arrays): std::array would drop the attribute.
+  };
+
+  /// One part of a block of taps.
+  struct Taps {
+    const Real* first;
+    Index pitch;
+    Index rows;
+    Index columns;
+  };
 
   void gather(Index plane, Interval down, Interval across) {
     const WindowedAxis& x = chunk_.layout.x;
@@ -72,6 +90,9 @@ class TileFilter {
       Real* const line = &patch_[row * kPatchPitch];
       const Index source = add_offsets(plane, chunk_.layout.y.locate(top_ + down.begin + row));
       std::fill(line + (source == kNowhere ? 0 : count * kLanes), line + whole_strips, 0);
+      sources_[row] = source != kNowhere && inside.begin < inside.end
+                          ? chunk_.input + (source + inside.origin + inside.begin)
+                          : nullptr;
       if (source == kNowhere) continue;
       const auto fetch = [&](Index column) {
         const Index offset = x.locate(first + column);
@@ -79,37 +100,80 @@ class TileFilter {
         std::memcpy(line + column * kLanes, &sample, sizeof sample);
       };
       for (Index column = 0; column < inside.begin; ++column) fetch(column);
-      if (inside.begin < inside.end) {
-        std::memcpy(line + inside.begin * kLanes, chunk_.input + (source + inside.origin + inside.begin),
-                    (inside.end - inside.begin) * sizeof(In));
-      }
+      if (sources_[row] != nullptr)
+        std::memcpy(line + inside.begin * kLanes, sources_[row], (inside.end - inside.begin) * sizeof(In));
       for (Index column = inside.end; column < count; ++column) fetch(column);
     }
   }
 
   void add_block(const Tap* taps, Index rows, Index columns) {
     for (Index part = 0; part < kTapParts; ++part) {
-      for (Index row = 0; row < height_; ++row) {
+      const Taps block{reinterpret_cast<const Real*>(taps) + part, chunk_.layout.x.taps * kTapParts, rows, columns};
+      for (Index row = 0; row < height_; row += 2) {
         for (Index strip = 0; strip < width_ * kLanes; strip += kStrip) {
-          add_strip(&patch_[row * kPatchPitch + strip], reinterpret_cast<const Real*>(taps) + part, rows, columns,
-                    &sums_[part][row * kPitch + strip]);
+          const Real* const samples = &patch_[row * kPatchPitch + strip];
+          Real* const total = &sums_[part][row * kPitch + strip];
+          prefetch_strips(row, strip);
+          row + 1 < height_ ? add_two_strips(samples, block, total) : add_strip(samples, block, total);
         }
       }
     }
   }
 
-  void add_strip(const Real* samples, const Real* taps, Index rows, Index columns, Real* total) const {
-    std::array<Real, kStrip> sums{};
-    // One loop over the taps, since the compiler keeps `sums` in registers only across the loop just outside.
-    for (Index left = rows * columns, column = 0; left > 0; --left) {
-      const Real tap = taps[column * kTapParts];
-      for (Index i = 0; i < kStrip; ++i) sums[i] += tap * samples[column * kLanes + i];
-      if (++column < columns || left == 1) continue;
-      column = 0;
-      samples += kPatchPitch;
-      taps += chunk_.layout.x.taps * kTapParts;
+  /// The next tile's samples, and this one's outputs. Their rows are too short for the processor to foresee.
+  void prefetch_strips(Index first_row, Index strip) const {
+    for (const Index row : {first_row, first_row + 1}) {
+      for (const Index lane : {strip, strip + kStrip / 2}) {
+        if (sources_[row] != nullptr) prefetch(reinterpret_cast<const Real*>(sources_[row]) + kPitch + lane);
+        prefetch(reinterpret_cast<const Real*>(corner_ + row * chunk_.layout.y.output_stride) + lane);
+      }
     }
-    for (Index i = 0; i < kStrip; ++i) total[i] += sums[i];
+  }
+
+  /// Each load of samples serves both, since most straddle two cache lines.
+  static void add_two_strips(const Real* samples, const Taps& taps, Real* total) {
+    Strip upper{};
+    Strip lower{};
+    add_line(samples, taps.columns, std::pair{&upper, taps.first});
+    for (Index row = 1; row < taps.rows; ++row) {
+      const Real* const line = taps.first + row * taps.pitch;
+      add_line(samples + row * kPatchPitch, taps.columns, std::pair{&upper, line},
+               std::pair{&lower, line - taps.pitch});
+    }
+    add_line(samples + taps.rows * kPatchPitch, taps.columns,
+             std::pair{&lower, taps.first + (taps.rows - 1) * taps.pitch});
+    add_to(total, upper);
+    add_to(total + kPitch, lower);
+  }
+
+  static void add_strip(const Real* samples, const Taps& taps, Real* total) {
+    Strip sums{};
+    for (Index row = 0; row < taps.rows; ++row)
+      add_line(samples + row * kPatchPitch, taps.columns, std::pair{&sums, taps.first + row * taps.pitch});
+    add_to(total, sums);
+  }
+
+  /// Each target is a strip's sums and its row of taps.
+  template <class... Targets>
+  static void add_line(const Real* samples, Index columns, Targets... targets) {
+    for (Index column = 0; column < columns; ++column) {
+#pragma GCC unroll 4
+      for (std::size_t i = 0; i < kVectors; ++i) {
+        Vector loaded;
+        std::memcpy(&loaded, samples + column * kLanes + i * (kStrip / kVectors), sizeof loaded);
+        ((targets.first->vectors[i] += targets.second[column * kTapParts] * loaded), ...);
+      }
+    }
+  }
+
+  static void add_to(Real* total, const Strip& sums) {
+#pragma GCC unroll 4
+    for (std::size_t i = 0; i < kVectors; ++i) {
+      Vector loaded;
+      std::memcpy(&loaded, total + i * (kStrip / kVectors), sizeof loaded);
+      loaded += sums.vectors[i];
+      std::memcpy(total + i * (kStrip / kVectors), &loaded, sizeof loaded);
+    }
   }
 
   [[nodiscard]] Product<In, Tap> result(Index at) const {
@@ -126,10 +190,14 @@ class TileFilter {
     }
   }
 
-  void store(Product<In, Tap>* corner) const {
+  void store() const {
     const Index stride = chunk_.layout.x.output_stride;
     for (Index row = 0; row < height_; ++row) {
-      auto* const line = corner + row * chunk_.layout.y.output_stride;
+      auto* const line = corner_ + row * chunk_.layout.y.output_stride;
+      if (!kIsComplex<Tap> && stride == 1) {
+        std::memcpy(line, &sums_.front()[row * kPitch], width_ * sizeof(In));
+        continue;
+      }
       for (Index column = 0; column < width_; ++column) line[column * stride] = result(row * kPitch + column * kLanes);
     }
   }
@@ -139,6 +207,9 @@ class TileFilter {
   Index top_ = 0;
   Index width_ = 0;
   Index height_ = 0;
+  Product<In, Tap>* corner_ = nullptr;
+  /// Where the rows of the patch came from, if they were dense.
+  std::array<const In*, kTileRows + kBlockRows> sources_{};
   alignas(64) std::array<Real, (kTileRows + kBlockRows - 1) * kPatchPitch> patch_;
   alignas(64) std::array<std::array<Real, kTileRows * kPitch>, kTapParts> sums_;
 };
