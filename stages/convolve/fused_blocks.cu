@@ -13,8 +13,8 @@ namespace {
 /// One of the two axes of a block. The first transform goes along y, or along x if there is no y.
 struct BlockSide {
   WindowedAxis axis;
-  int step;
-  Index count;
+  int step = 1;
+  Index count = 1;
 };
 
 template <class In, class Tap>
@@ -27,14 +27,14 @@ struct FusedBlocks {
   FilterChunk<In, Tap> chunk;
   BlockSide along;
   BlockSide across;
-  BlockFft fft;
-  const Complex<float>* gains;
+  BlockFft fft{0, 0};
+  const Complex<float>* gains = nullptr;
 
   /// Where a thread's line begins, among the chunk's samples and its outputs.
   struct Start {
     WindowedLayout::Offsets box;
-    Index along;
-    Index across;
+    Index along = 0;
+    Index across = 0;
   };
 
   [[nodiscard]] __device__ Start start_of(Index block) const {

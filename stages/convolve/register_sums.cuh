@@ -60,7 +60,7 @@ struct RegisterSums {
     for (int row = 0; row < kRows; ++row) {
 #pragma unroll
       for (int first = 0; first < kColumns; first += Pack<Out>::kSize) {
-        Pack<Out> pack;
+        Pack<Out> pack{};
 #pragma unroll
         for (int i = 0; i < Pack<Out>::kSize; ++i) pack.values[i] = values[row][first + i];
         *reinterpret_cast<Pack<Out>*>(aligned + row * pitch + first) = pack;

@@ -13,7 +13,7 @@ struct Transfer {
   struct Side {
     BoxAxis bins;
     /// The sine of a wave's angle to the axis of propagation, per bin: wavelength / (size * spacing).
-    double sine_step;
+    double sine_step = 0;
 
     [[nodiscard]] REFOCAL_HD double sine_squared(Index index) const {
       const double sine = bins.signed_bin(index) * sine_step;
@@ -24,8 +24,8 @@ struct Transfer {
   Side y;
   Side x;
   /// In the medium.
-  double wavelength;
-  bool band_limit;
+  double wavelength = 0;
+  bool band_limit = false;
 
   /// With the FFT's 1/N. The distance is in wavelengths.
   template <class Real>
