@@ -86,13 +86,13 @@ def frames_by_size() -> None:
     # A kernel can move memory faster than cudaMemcpy does.
     copiers = (functools.partial(copy.copy_, source), functools.partial(torch.neg, source, out=copy))
     seconds = min(time_calls(copier, REPEATS)[0] for copier in copiers)
-    print(f"A plain copy: {1e3 * seconds:.2f} ms")
     times = {}
     for side in range(2, 34):
         case = Case(frames, RANDOM.standard_normal((1, side, side), np.float32))
-        times[side] = case.checked("Refocal", time_refocal(case.pipeline, frames, 5))
+        times[side] = case.checked("Refocal", time_refocal(case.pipeline, frames, 9))
         if side in (3, 7, 15, 31):
             case.compare(f"{side} x {side} convolution", CUPY | CUDNN)
+    print(f"A plain copy: {1e3 * seconds:.2f} ms, of whose speed 3 x 3 has {seconds / times[3]:.2f}")
     print("Milliseconds by the kernel's side:", ", ".join(f"{side}: {1e3 * each:.2f}" for side, each in times.items()))
 
 

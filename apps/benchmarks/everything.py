@@ -38,7 +38,9 @@ def run(script: str, folder: Path) -> bool:
             figures.VARIABLE: str(ratios),
             "PYTHONPATH": os.pathsep.join([str(PROGRAMS.parent / "python"), *sys.path]),
         }
-        status = subprocess.call([*program, HERE / script], stdout=log, stderr=subprocess.STDOUT, env=environment)
+        status = subprocess.call(
+            [*program, HERE / script], stdout=log, stderr=subprocess.STDOUT, env=environment, cwd=HERE.parents[1]
+        )
     print(
         f"{script}: {'failed' if status else 'done'} after {time.monotonic() - start:.0f} s; see {log.name}", flush=True
     )

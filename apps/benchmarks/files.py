@@ -110,7 +110,8 @@ def in_memory(folder: Path, gib: int, repeats: int) -> None:
             cells = ["gzip" if compressed else "contiguous", " ".join(flags), f"{seconds:.2f}"]
             cells += [f"{min(times):.2f}-{max(times):.2f}", f"{rate(gib, seconds):.2f}", f"{peer:.3f}"]
             print(f"| {' | '.join(cells)} | {rate(gib, seconds) / peer:.1f} |", flush=True)
-            ratios[" ".join(["File to file,", *cells[:2]]).strip()] = rate(gib, seconds) / peer
+            if "--compress=gzip" not in flags:  # The loop does not compress.
+                ratios[" ".join(["File to file,", *cells[:2]]).strip()] = rate(gib, seconds) / peer
     for job, ratio in ratios.items():
         record(job, "h5py and CuPy", ratio)
 

@@ -15,7 +15,7 @@ import scipy.signal
 from figures import record
 from resident import GpuArray, describe_gpu, relative_error, time_calls, time_untuned
 
-FOLDER = Path(os.environ["REFOCAL_SAMPLES"], "measured", "disk")
+FOLDER = Path(os.environ.get("REFOCAL_SAMPLES", ""), "measured", "disk")
 RATE, START, CARRIER, SPEED = 20e6 / 3, 9.95e-6, 5e6, 1480.0
 SIDE = 251
 REPEATS = 101
@@ -44,6 +44,8 @@ def time_mach(samples: GpuArray, receivers: GpuArray) -> tuple[float, GpuArray]:
 
 
 def main() -> None:
+    if not FOLDER.is_dir():
+        raise SystemExit("REFOCAL_SAMPLES must name the folder that holds measured/disk")
     with h5py.File(FOLDER / "scan.h5") as scan, h5py.File(FOLDER / "expected.h5") as reference:
         samples, receivers, expected = (
             cupy.asarray(data[()]) for data in (scan["data"], scan["rx"], reference["data"])

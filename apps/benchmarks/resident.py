@@ -32,17 +32,24 @@ def time_calls(call: Callable[[], GpuArray], repeats: int) -> tuple[float, GpuAr
 def time_refocal(pipeline: refocal.Pipeline, samples: GpuArray, repeats: int) -> tuple[float, GpuArray]:
     """Whole calls from Python, into an array that is made beforehand, as the peers' come from a pool."""
     plan = pipeline.plan(samples)
-    result = cupy.full(plan.shape, cupy.nan, plan.dtype)
-    return time_calls(lambda: pipeline.run(samples, out=result), repeats)
+    result = cupy.empty(plan.shape, plan.dtype)
+    seconds, _ = time_calls(lambda: pipeline.run(samples, out=result), repeats)
+    result.fill(cupy.nan)
+    if not cupy.isfinite(pipeline.run(samples, out=result)).all():
+        raise SystemExit("a repeated run left out part of its result")
+    return seconds, result
 
 
 def time_untuned(pipeline: refocal.Pipeline, samples: GpuArray, repeats: int) -> tuple[float, GpuArray]:
     """As time_refocal. It also prints how the best of other settings does."""
-    best, streams, chunk = min(
-        (time_refocal(pipeline.with_settings(streams=count, chunk=size), samples, repeats // 3 + 1)[0], count, size)
-        for count, size in itertools.product((1, 2, 4), ("32MiB", "256MiB", "4GiB"))
-    )
     seconds, result = time_refocal(pipeline, samples, repeats)
+    trials = []
+    for streams, chunk in itertools.product((1, 2, 4), ("32MiB", "256MiB", "4GiB")):
+        tried, other = time_refocal(pipeline.with_settings(streams=streams, chunk=chunk), samples, repeats // 3 + 1)
+        if not relative_error(other, result) < 1e-4:
+            raise SystemExit(f"{streams} streams of {chunk} give another result")
+        trials.append((tried, streams, chunk))
+    best, streams, chunk = min(trials)
     refocal.reset()
     print(f"Untuned takes {seconds / best:.2f} times as long as the best setting, {streams} streams of {chunk}")
     return seconds, result

@@ -80,7 +80,7 @@ class Benchmark {
     json runs;
     for (int repeat = 0; repeat < order_["repeats"]; ++repeat) {
       OverlapMonitor monitor;
-      const double start = begin_run(repeat);
+      const double start = begin_run();
       MemorySink sink(spec_, output_.data(), kind_);
       const RunReport report = job.run({&source}, {&sink}, monitor);
       runs.push_back(
@@ -97,15 +97,18 @@ class Benchmark {
   }
 
  private:
+  [[nodiscard]] Index frame_bytes() const { return spec_.bytes() / spec_.shape[0]; }
+
   [[nodiscard]] Buffer allocate() {
     return kind_ == MemoryKind::pinned ? gpu_.device().allocate_pinned(spec_.bytes())
                                        : platform::allocate_pages(spec_.bytes());
   }
 
   /// Returns the time from which the run counts.
-  double begin_run(int repeat) {
+  double begin_run() {
     if (order_["memory"] != "new") {
-      if (repeat == 0) std::memset(output_.data(), 0, spec_.bytes());
+      for (const Index frame : order_["checked_frames"].get<Shape>())
+        std::memset(output_.data() + frame * frame_bytes(), 0, frame_bytes());
       return now();
     }
     output_ = {};
@@ -118,7 +121,7 @@ class Benchmark {
   json time_copies(const Ceiling& ceiling) {
     json runs;
     for (int repeat = 0; repeat < order_["repeats"]; ++repeat) {
-      const double start = begin_run(repeat);
+      const double start = begin_run();
       ceiling.copy(input_.data(), output_.data(), spec_.bytes());
       runs.push_back({{"seconds", now() - start}});
     }
@@ -127,10 +130,9 @@ class Benchmark {
   }
 
   void save_checked_frames(const std::string& path) const {
-    const Index frame_bytes = spec_.bytes() / spec_.shape[0];
     std::ofstream file(path, std::ios::binary);
     for (const Index frame : order_["checked_frames"].get<Shape>())
-      file.write(output_.as<char>() + frame * frame_bytes, frame_bytes);
+      file.write(output_.as<char>() + frame * frame_bytes(), frame_bytes());
     if (!file.flush()) throw RunError("cannot write " + path);
   }
 

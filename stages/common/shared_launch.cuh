@@ -1,6 +1,9 @@
 #pragma once
 
+#include <algorithm>
+
 #include "engine/cuda/api.hpp"
+#include "stages/common/shared_limit.hpp"
 
 namespace refocal::cuda {
 
@@ -10,7 +13,7 @@ inline int most_shared_bytes() {
   int most = 0;
   REFOCAL_CUDA(cudaGetDevice(&device));
   REFOCAL_CUDA(cudaDeviceGetAttribute(&most, cudaDevAttrMaxSharedMemoryPerBlockOptin, device));
-  return most;
+  return std::min(most, shared_bytes_limit.load());
 }
 
 struct Grid {

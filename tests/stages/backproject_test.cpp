@@ -182,6 +182,21 @@ TEST_P(Backproject, ReportsANonFiniteSampleAndSparesOtherFrames) {
   EXPECT_TRUE(report_.findings.spread_non_finite);
 }
 
+TEST_P(Backproject, LetsANonFiniteSampleSpoilJustWhatItsTraceReaches) {
+  options_.f_number = 1;
+  for (const double x : {-1e-3, 1e-3}) options_.shots.push_back({{x, 0, 0}, {x, 0, 0}});
+  const std::string toml = table({2}, false) + grid({0}, evenly(-4e-3, 1.03e-4, 70), evenly(1e-4, 1.07e-4, 70));
+  Array input = Array::random({{2, 48}, kFloat32}, random_);
+  std::fill_n(input.values.begin(), 48, 0);
+  const Array of_second = run(toml, input);
+  input.at({1, 20}) = std::nan("");
+  const Array spoiled = run(toml, input);
+  const auto is_reached = [](Number value) { return value != Number{}; };
+  const auto is_spoiled = [](Number value) { return !is_finite(value); };
+  EXPECT_GT(std::ranges::count_if(of_second.values, is_reached), 0);
+  EXPECT_TRUE(std::ranges::equal(of_second.values, spoiled.values, {}, is_reached, is_spoiled));
+}
+
 REFOCAL_ON_EACH_BACKEND(Backproject);
 
 TEST(BackprojectOptions, AreRefusedWithBothValues) {

@@ -106,6 +106,8 @@ TEST_P(Convolve, TakesEverySizeOfBlockThatAGpuFuses) {
     expect_by_fft(random({70, 3, 60}, type), {.kernel = random({4, 3}), .axes = {0, 2}});
   }
   expect_by_fft(random({9000}), {random({2100}), "valid"});
+  const AsOnAnOlderGpu older;
+  expect_by_fft(random({100, 90}), {random({18, 19}), "valid"});
 }
 
 TEST_P(Convolve, WorksAlongAnyAxesInAnyOrder) {

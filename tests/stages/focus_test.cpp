@@ -99,6 +99,8 @@ TEST_P(Focus, FiltersTheColumnsOfLargeFramesInOneStep) {
   frames.at({1, 2, 3}) = std::nan("");
   expect_as_a_stack(frames, "none", {});
   EXPECT_TRUE(report_.findings.spread_non_finite);
+  const AsOnAnOlderGpu older;
+  expect_as_a_stack(Array::random({{2048, 131}, kComplex64}, random_), "none", {});
 }
 
 TEST_P(Focus, GivesAnEmptyResultForEmptyInput) {

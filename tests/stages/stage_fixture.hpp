@@ -3,12 +3,22 @@
 #include <map>
 
 #include "engine/core/text.hpp"
+#include "stages/common/shared_limit.hpp"
 #include "stages/pipeline.hpp"
 #include "tests/support/backends.hpp"
 #include "tests/support/echo_reference.hpp"
 #include "tests/support/reference.hpp"
 
 namespace refocal::test {
+
+/// While it lasts, a GPU's blocks have the 48 KiB of shared memory that every GPU gives.
+class AsOnAnOlderGpu final : public Interface {
+ public:
+  ~AsOnAnOlderGpu() override { cuda::shared_bytes_limit = before_; }
+
+ private:
+  int before_ = cuda::shared_bytes_limit.exchange(48 * 1024);
+};
 
 /// Serves arrays by name, where the command would open files.
 class NamedArrays final : public ArrayLoader {

@@ -232,6 +232,7 @@ class Patch {
     Each<Real> fractions{};
     Each<Real> cosines{};
     Each<Real> sines{};
+    Each<Real> counted{};
     for (int i = 0; i < kPixels; ++i) {
       const Length position = sight.position + paths[i] * call.samples_a_metre;
       const bool counts = kReach == Reach::all || (position >= sight.first) & (position <= sight.last);
@@ -240,6 +241,7 @@ class Patch {
       const Complex<Real> turn = quick_rotation(static_cast<Real>(turns + sight.turns));
       indices[i] = counts ? sight.origin + below.bits : 0;
       fractions[i] = counts ? static_cast<Real>(position - below.value) + Real{0.5} : 0;
+      counted[i] = counts ? 1 : 0;
       cosines[i] = counts ? turn.re : 0;
       sines[i] = counts ? turn.im : 0;
     }
@@ -249,7 +251,10 @@ class Patch {
             tables[frame] + (kReach == Reach::all ? indices[i] : indices[i] & call.mask);
         const Complex<Real>* const after =
             kReach == Reach::all ? before + 1 : tables[frame] + ((indices[i] + 1) & call.mask);
-        add_product(sums_[frame][i], *before + (*after - *before) * fractions[i], Complex<Real>{cosines[i], sines[i]});
+        const Complex<Real> value = *before + (*after - *before) * fractions[i];
+        // Times 0, a NaN would spoil pixels that its trace does not reach.
+        add_product(sums_[frame][i], Complex<Real>{counted[i] != 0 ? value.re : 0, counted[i] != 0 ? value.im : 0},
+                    Complex<Real>{cosines[i], sines[i]});
       }
     }
   }
