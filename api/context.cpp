@@ -2,6 +2,9 @@
 
 #include <nlohmann/json.hpp>
 
+#include <atomic>
+#include <thread>
+
 #include "api/loader.hpp"
 #include "engine/core/text.hpp"
 #include "engine/cuda/caller.hpp"
@@ -18,13 +21,34 @@ struct Station {
 
   explicit Station(const EngineSettings& settings) : engine(settings) {}
 
-  std::mutex mutex;
+  std::timed_mutex mutex;
+  /// The thread whose turn it is.
+  std::atomic<std::thread::id> holder;
   Engine engine;
   /// By all that their plans and constants depend on.
   RecentCache<std::string, std::shared_ptr<Job>> jobs{kMostJobs};
 };
 
 namespace {
+
+/// Has a station to itself. The wait for that can be cancelled.
+class StationTurn final : public Interface {
+ public:
+  StationTurn(Station& station, const CallerMonitor& monitor) : station_(station) {
+    if (station.holder == std::this_thread::get_id())
+      throw InputError(text("a callback cannot use {} while the run that called it does", station.engine.id()));
+    while (!station.mutex.try_lock_for(std::chrono::milliseconds(50))) monitor.poll();
+    station.holder = std::this_thread::get_id();
+  }
+
+  ~StationTurn() override {
+    station_.holder = std::thread::id();
+    station_.mutex.unlock();
+  }
+
+ private:
+  Station& station_;
+};
 
 class PipelineJob final : public CallerJob {
  public:
@@ -48,7 +72,7 @@ class PipelineJob final : public CallerJob {
     const CallerArray from =
         expect_array(*input, order_, "the input", lowering_.graph.arrays[lowering_.graph.inputs.front()]);
     const CallerArray to = expect_array(output, order_, "the output", lowering_.spec());
-    const std::lock_guard turn(station_->mutex);
+    const StationTurn turn(*station_, monitor);
     make_safe(from, to);
     const std::unique_ptr<Source> source = from.source();
     Readings readings(lowering_);
@@ -147,7 +171,7 @@ std::unique_ptr<CallerJob> CallerContext::prepare(const Draft& draft, const refo
                                format_document(document.value), loader.record());
 
   const std::shared_ptr<Station> station = station_for(settings, monitor);
-  const std::lock_guard turn(station->mutex);
+  const StationTurn turn(*station, monitor);
   const std::shared_ptr<Job> job = station->jobs.find_or_make(
       key, [&] { return std::make_shared<Job>(station->engine.prepare(lowering.graph, settings)); });
   return std::make_unique<PipelineJob>(station, job, std::move(lowering), std::move(document), draft.order());

@@ -3,6 +3,7 @@
 import ctypes
 import math
 import sys
+from collections.abc import Iterable
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -213,6 +214,15 @@ def like_input(result: Array, given: Array) -> Array:
     if isinstance(result, np.ndarray) and _is(given, "torch", "Tensor") and not result.dtype.names:
         return sys.modules["torch"].from_numpy(result)
     return result
+
+
+def refuse_locked_datasets(views: Iterable[View]) -> None:
+    """The engine's threads would wait for ever for h5py's lock, which its own loops hold while their bodies run."""
+    if any(_is(view.array, "h5py", "Dataset") for view in views) and sys.modules["h5py"]._objects.phil._is_owned():
+        raise InputError(
+            "a dataset cannot be streamed inside h5py's items(), values() or visititems(), which lock it; "
+            "loop over names, or over list(group.items())"
+        )
 
 
 def refuse_overlap(output: View, inputs: list[View]) -> None:

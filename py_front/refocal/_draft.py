@@ -4,7 +4,7 @@ from ctypes import c_char_p
 from pathlib import Path
 from typing import NamedTuple
 
-from ._arrays import View, view_of
+from ._arrays import View, refuse_locked_datasets, view_of
 from ._library import ROW_MAJOR, PipelineHandle, check, encode, library
 from ._options import Arguments
 from ._watcher import ProgressFunction, Watcher
@@ -75,6 +75,7 @@ class Draft:
         return report.value or b""
 
     def tune(self, source: View, seconds: float) -> bytes:
+        refuse_locked_datasets((source, *self.views))
         watcher, report = Watcher(), c_char_p()
         status = library.refocal_tune(self.handle, source.c, seconds, watcher.monitor, report)
         watcher.check(status, (source, *self.views))

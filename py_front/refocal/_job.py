@@ -2,7 +2,7 @@
 
 from ctypes import c_char_p
 
-from ._arrays import Array, View, refuse_overlap, view_of
+from ._arrays import Array, View, refuse_locked_datasets, refuse_overlap, view_of
 from ._library import CArray, JobHandle, check, library
 from ._types import to_dtype
 from ._watcher import ProgressFunction, Watcher
@@ -22,6 +22,7 @@ class Job:
         target = view_of(out, "out", written=True)
         inputs = self._borrowed if source is None else [source, *self._borrowed]
         refuse_overlap(target, inputs)
+        refuse_locked_datasets((target, *inputs))
         watcher, report = Watcher(progress), c_char_p()
         status = library.refocal_job_run(self._handle, source and source.c, target.c, watcher.monitor, report)
         # A progress function may call the library, which would end this text's life.

@@ -98,6 +98,7 @@ std::vector<std::size_t> as_axes(const Value& value, std::size_t rank) {
   std::vector<std::size_t> axes;
   for (const Value& item : as_items(value)) {
     const Index number = as_integer(item, -kMostAxes, kMostAxes - 1);
+    if (count == 0) throw TooFewAxes(item.located(text("{} names an axis, but the input is one number", value.key)));
     if (number < -count || number >= count) {
       throw TooFewAxes(
           item.located(text("{} must be a whole number from {} to {}, not {}", value.key, -count, count - 1, number)));

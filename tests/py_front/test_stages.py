@@ -106,6 +106,9 @@ class Stages(Case):
         )
         self.assert_same(self.call(refocal.rescale, [[1, 2, 6]], np.dtype("u1")), np.uint8([[0, 51, 255]]))
 
+    def test_one_number_has_no_axis(self):
+        self.assertRaisesRegex(refocal.InputError, "the input is one number", self.call, refocal.fft, np.float32(3))
+
 
 class StagesOnGpu(Stages):
     device = "cuda"

@@ -7,6 +7,7 @@ import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 
+import h5py
 import numpy as np
 import refocal
 from support import Case
@@ -32,12 +33,15 @@ class Threads(Case):
         self.addCleanup(signal.signal, signal.SIGINT, signal.signal(signal.SIGINT, signal.default_int_handler))
         self.assert_signal_stops_it(signal.SIGINT, KeyboardInterrupt)
 
-    def test_so_does_any_handler_that_raises_with_no_progress_function(self):
+    def time_out_soon(self):
         def give_up(*_):
             raise TimeoutError
 
         self.addCleanup(signal.signal, signal.SIGALRM, signal.signal(signal.SIGALRM, give_up))
         signal.setitimer(signal.ITIMER_REAL, 0.2)
+
+    def test_so_does_any_handler_that_raises_with_no_progress_function(self):
+        self.time_out_soon()
         began = time.monotonic()
         self.assertRaises(TimeoutError, self.run_for_minutes)
         self.assertLess(time.monotonic() - began, 20)
@@ -58,6 +62,39 @@ class Threads(Case):
         with ThreadPoolExecutor(4) as pool:
             for x, found in zip(inputs, pool.map(self.job.run, inputs), strict=True):
                 self.assert_close(found, self.focused(x))
+
+    def test_a_run_from_a_progress_function_is_refused_instead_of_hanging(self):
+        with self.assertRaisesRegex(refocal.InputError, "a callback cannot use"):
+            self.run_for_minutes(progress=lambda *_: self.job.run(self.frames))
+        self.assert_close(self.job.run(self.frames), self.focused(self.frames))
+
+    def test_a_signal_stops_the_wait_for_another_threads_run(self):
+        running, released = threading.Event(), threading.Event()
+
+        def hold(*_):
+            running.set()
+            released.wait(20)
+            raise ZeroDivisionError
+
+        with ThreadPoolExecutor(1) as pool:
+            other = pool.submit(self.run_for_minutes, progress=hold)
+            running.wait(20)
+            self.time_out_soon()
+            began = time.monotonic()
+            self.assertRaises(TimeoutError, self.job.run, self.frames)
+            self.assertLess(time.monotonic() - began, 10)
+            released.set()
+            self.assertRaises(ZeroDivisionError, other.result)
+
+    def test_a_dataset_that_a_loop_of_h5py_locks_is_refused_instead_of_hanging(self):
+        with h5py.File("scan.h5", "w") as file:
+            file["frames"] = self.frames
+            with self.assertRaisesRegex(refocal.InputError, "visititems"):
+                file.visititems(lambda _, dataset: self.job.run(dataset))
+            for dataset in file.values():
+                self.assertRaisesRegex(refocal.InputError, "values", self.job.tune, dataset)
+            for dataset in list(file.values()):
+                self.assert_close(self.job.run(dataset), self.focused(self.frames))
 
     def test_a_forked_process_is_refused_instead_of_hanging(self):
         self.job.run(self.frames)
