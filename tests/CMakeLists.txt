@@ -60,7 +60,8 @@ add_dependencies(command_tests refocal)
 # Other programs make and judge these files. The system's Python is the one that has the packages.
 find_program(REFOCAL_PYTHON python3 HINTS /usr/bin)
 add_test(NAME files COMMAND ${REFOCAL_PYTHON} -B -m unittest discover WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/files)
-set_property(TEST files PROPERTY ENVIRONMENT REFOCAL=$<TARGET_FILE:refocal> REFOCAL_WITH_MPI=${REFOCAL_WITH_MPI})
+set_property(TEST files PROPERTY ENVIRONMENT REFOCAL=$<TARGET_FILE:refocal> REFOCAL_WITH_MPI=${REFOCAL_WITH_MPI}
+  REFOCAL_SANITIZE=${REFOCAL_SANITIZE})
 
 if(REFOCAL_FRONTS AND NOT REFOCAL_SANITIZE)
   add_test(NAME python COMMAND ${REFOCAL_PYTHON} -B -m unittest discover WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/py_front)
