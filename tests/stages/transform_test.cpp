@@ -76,11 +76,10 @@ TEST_P(Transforms, PickBeforeAndAfter) {
     EXPECT_TRUE(matches(run_step(make_line_step("", input.spec, {map}), input), spectra)) << size;
     map.legs.push_back(leg(after, std::nullopt));
     EXPECT_TRUE(matches(run_step(make_line_step("", input.spec, {map}), input), picked(spectra, after))) << size;
+    if (size < input.spec.shape[1]) return;  // `before` would reach past a spectrum.
     map.legs.insert(map.legs.begin() + 1, leg(before, FftKind::inverse));
     const Array twice = picked(plain(picked(spectra, before), 1, true), after);
-    if (size > 50) {
-      EXPECT_TRUE(matches(run_step(make_line_step("", input.spec, {map}), input), twice)) << size;
-    }
+    EXPECT_TRUE(matches(run_step(make_line_step("", input.spec, {map}), input), twice)) << size;
   };
   for (const Index size : kSizes) {
     expect_definition(size, false);
