@@ -10,7 +10,8 @@ add_library(refocal_library SHARED
   loader.cpp
   machine.cpp
   plan.cpp
-  refocal.cpp)
+  refocal.cpp
+  settings.cpp)
 add_library(refocal::refocal ALIAS refocal_library)
 target_include_directories(refocal_library PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
 target_link_libraries(refocal_library PRIVATE refocal_stages)

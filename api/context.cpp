@@ -6,6 +6,7 @@
 #include <thread>
 
 #include "api/loader.hpp"
+#include "api/settings.hpp"
 #include "engine/core/text.hpp"
 #include "engine/cuda/caller.hpp"
 #include "engine/runtime/stores.hpp"
@@ -131,19 +132,6 @@ Lowering lower(const Pipeline& pipeline, const CallerArray& input, refocal_order
       if (order != REFOCAL_COLUMN_MAJOR || rank == kMostAxes) throw;
     }
   }
-}
-
-/// Arrays that are on a GPU already decide an automatic choice, and a choice among several.
-EngineSettings settings_for(const Pipeline& pipeline, const CallerArray& input, const Document& document) {
-  EngineSettings settings = pipeline.settings();
-  std::optional<int> gpu = input.gpu();
-  settings.is_resident = gpu.has_value();
-  for (const auto& named : document.arrays) gpu = gpu ? gpu : named.second.gpu();
-  if (!gpu) return settings;
-  const DeviceChoice& choice = settings.device;
-  if ((!choice.backend && *gpu > 0) || choice.all || contains(choice.gpus, *gpu))
-    settings.device = {Backend::cuda, {*gpu}};
-  return settings;
 }
 
 }  // namespace

@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "api/loader.hpp"
+#include "api/settings.hpp"
 #include "engine/engine.hpp"
 #include "stages/fronts/report.hpp"
 #include "stages/pipeline.hpp"
@@ -17,8 +18,7 @@ std::string plan_for_caller(const Draft& draft, const refocal_array& input, cons
   RecordingLoader loader(document, monitor);
   const Lowering lowering = pipeline.lower(given.spec(), loader);
 
-  EngineSettings settings = pipeline.settings();
-  settings.is_resident = given.gpu().has_value();
+  const EngineSettings settings = settings_for(pipeline, given, document);
   const Engine engine(settings);
   return to_text(describe_plan(lowering, engine, engine.plan(lowering.graph, settings)));
 }

@@ -9,9 +9,10 @@ namespace refocal::cuda {
 
 std::shared_ptr<void> keep_current_context() {
   static const bool has_driver = versions().driver / 1000 >= versions().runtime / 1000;
+  if (!has_driver) return {};
   CUcontext context = nullptr;
   // It fails if nobody has started CUDA yet.
-  if (!has_driver || driver().cuCtxGetCurrent(&context) != CUDA_SUCCESS || context == nullptr) return {};
+  if (driver().cuCtxGetCurrent(&context) != CUDA_SUCCESS) context = nullptr;
   return {context, driver().cuCtxSetCurrent};
 }
 

@@ -8,7 +8,8 @@
 
 namespace refocal::cuda {
 
-/// When the result is destroyed, the calling thread gets back the context that it has now, if it has one.
+/// When the result is destroyed, the calling thread gets back the context that it has now. If that is none, it has
+/// none again, since the caller's runtime would adopt whichever GPU we used last.
 [[nodiscard]] std::shared_ptr<void> keep_current_context();
 
 /// The GPU on which the caller's memory lies. Throws InputError if it is not a GPU's.

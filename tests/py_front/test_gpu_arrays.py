@@ -1,5 +1,8 @@
 """Arrays of CuPy and PyTorch."""
 
+import ctypes
+from concurrent.futures import ThreadPoolExecutor
+
 import numpy as np
 import refocal
 from reference import convolved
@@ -13,6 +16,21 @@ class OnGpu:
     """For both libraries. A subclass moves arrays each way, and has a stream that is busy."""
 
     device = "cuda"
+
+    def test_a_thread_without_a_context_is_left_without(self):
+        def context_after_runs():
+            for _ in range(2):
+                self.assert_close(self.job.run(self.frames), self.focused(self.frames))
+            context = ctypes.c_void_p(1)
+            self.assertEqual(ctypes.CDLL("libcuda.so.1").cuCtxGetCurrent(ctypes.byref(context)), 0)
+            return context.value
+
+        with ThreadPoolExecutor(1) as pool:
+            self.assertIsNone(pool.submit(context_after_runs).result())
+
+    def test_a_plan_takes_the_gpu_that_a_run_would(self):
+        x, twice = self.up(self.frames), self.job.with_settings(device="cuda:0,0")
+        self.assertEqual([twice.plan(x).device, twice.run(x, report=True)[1].device], ["cuda:0", "cuda:0"])
 
     def test_the_result_stays_on_the_gpu(self):
         x = self.up(self.frames)
