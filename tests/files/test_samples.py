@@ -2,11 +2,11 @@
 
 import json
 import os
+import re
 import shutil
 import unittest
 from pathlib import Path
 
-import h5py
 import numpy as np
 import scipy.io
 from bench import SAMPLES, Bench
@@ -27,10 +27,14 @@ class Samples(Bench):
         for key in sums.keys() & entry.keys():
             np.testing.assert_allclose(sums[key], entry[key], rtol=1e-7 if "by" in entry else 1e-12, err_msg=key)
 
+    def has_old_hdf5(self):
+        """The command's own, which need not be h5py's."""
+        return bool(re.search(r"^HDF5 +1\.10\.", self.refocal("doctor").stdout, re.MULTILINE))
+
     def check(self, address, entry):
         if "unreadable" in entry:
             self.assert_refused("needs a newer HDF5", address)
-        elif "needs_newer_hdf5_than" in entry and h5py.version.hdf5_version_tuple < (1, 12):
+        elif "needs_newer_hdf5_than" in entry and self.has_old_hdf5():
             self.assert_refused(entry["path"], address)
         elif decoded := entry.get("cf_decoded"):
             values = self.read(address)
