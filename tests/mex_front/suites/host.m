@@ -41,15 +41,41 @@ function output = evaluate(code)
 output = evalc(code);
 end
 
+function code = printed_in(page, language)
+blocks = regexp(fileread(page), ['```' language '\n(.*?)```'], 'tokens');
+assert(~isempty(blocks));
+code = strjoin([blocks{:}], '');
+end
+
 function test_the_manual_runs(device)
-blocks = regexp(fileread('docs/matlab.md'), '```matlab\n(.*?)```', 'tokens');
-code = strrep(strjoin([blocks{:}], ''), '/path/to/refocal/build/matlab', package_folder());
-assert(numel(blocks) >= 3);
+code = strrep(printed_in('docs/matlab.md', 'matlab'), '/path/to/refocal/build/matlab', package_folder());
 [folder, remover] = temporary_folder();
 previous = cd(folder);
 returner = onCleanup(@() cd(previous));
 evaluate(code);
 clear('returner');
+end
+
+function test_the_readme_runs(device)
+code = strrep(printed_in('README.md', 'matlab'), 'build/matlab', package_folder());
+[folder, remover] = temporary_folder();
+write_text(fullfile(folder, 'pipeline.toml'), printed_in('README.md', 'toml'));
+holograms = rand(24, 32, 3, 'single');
+frames = reshape(1:60, 4, 5, 3) .^ 2;
+previous = cd(folder);
+returner = onCleanup(@() cd(previous));
+eval(code);
+clear('returner');
+assert(iscomplex(fields) && isequal(size(fields), size(holograms)));
+assert(edges, convn(frames, [1 0 -1], 'same'), 1e-9);
+end
+
+function test_the_manuals_kernel_compiles(device)
+[folder, remover] = temporary_folder();
+source = fullfile(folder, 'slope.cu');
+write_text(source, printed_in('docs/stages.md', 'cpp'));
+% The compiler's messages would come before this refusal.
+assert_refused('refocal:input', 'needs a GPU', @() refocal.cuda(rand(4), source, 'slope', 'Halo', 1, 'Device', 'cpu'));
 end
 
 function test_takes_no_copy_of_an_array(device)
@@ -69,4 +95,10 @@ if strcmp(device, 'cpu')
     skip('');
 end
 run_child('gpu_arrays.m', device);
+end
+
+function write_text(path, text)
+file = fopen(path, 'w');
+fwrite(file, text);
+fclose(file);
 end
