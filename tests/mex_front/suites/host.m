@@ -41,14 +41,17 @@ function output = evaluate(code)
 output = evalc(code);
 end
 
-function code = printed_in(page, language)
+function [code, count] = printed_in(page, language)
 blocks = regexp(fileread(page), ['```' language '\n(.*?)```'], 'tokens');
-assert(~isempty(blocks));
+count = numel(blocks);
+assert(count > 0);
 code = strjoin([blocks{:}], '');
 end
 
 function test_the_manual_runs(device)
-code = strrep(printed_in('docs/matlab.md', 'matlab'), '/path/to/refocal/build/matlab', package_folder());
+[code, count] = printed_in('docs/matlab.md', 'matlab');
+assert(count >= 3);
+code = strrep(code, '/path/to/refocal/build/matlab', package_folder());
 [folder, remover] = temporary_folder();
 previous = cd(folder);
 returner = onCleanup(@() cd(previous));
