@@ -1,6 +1,6 @@
 #include "api/settings.hpp"
 
-#include <algorithm>
+#include "engine/planning/graph.hpp"
 
 namespace refocal::api {
 
@@ -12,7 +12,7 @@ EngineSettings settings_for(const Pipeline& pipeline, const CallerArray& input, 
   if (!gpu) return settings;
   const DeviceChoice& choice = settings.device;
   const bool takes_the_first = choice.backend != Backend::cpu && choice.gpus.empty();
-  if ((takes_the_first && *gpu > 0) || choice.all || std::ranges::count(choice.gpus, *gpu) > 0)
+  if ((takes_the_first && *gpu > 0) || choice.all || contains(choice.gpus, *gpu))
     settings.device = {Backend::cuda, {*gpu}};
   return settings;
 }
