@@ -5,16 +5,20 @@
 // multiples of 16 that fit there; cuFFT does all the rest.
 
 #include "engine/core/complex.hpp"
+#include "engine/runtime/fft.hpp"
 
 namespace refocal {
 
 class Stream;
 
+/// Where a size is ours to choose, this is the first that suits them.
+inline Index fast_size(Index least) { return least < 16 ? smooth_size(least) : 16 * smooth_size(ceil_div(least, 16)); }
+
 namespace cuda {
 
 /// Sample k is gains[k] times sample sources[k], or 0 if that is kNowhere.
 struct PickTable {
-  const Index* sources;
+  const std::int32_t* sources;
   const Complex<float>* gains;
 };
 

@@ -115,7 +115,7 @@ __global__ void __launch_bounds__(kFftThreads, 3)
     Butterfly<kFirstRadix> samples{};
     const auto pick = [&](const auto* from) {
       unrolled<kFirstRadix>([&](auto n) {
-        const Index source = call.before.sources[step + n * scheme.length];
+        const int source = call.before.sources[step + n * scheme.length];
         if (source != kNowhere) samples[n] = promote<Value>(from[source]);
       });
     };
@@ -132,7 +132,7 @@ __global__ void __launch_bounds__(kFftThreads, 3)
   if (call.spoiled != nullptr && threadIdx.x < lines && !is_finite(lanes.bin(0, threadIdx.x * kFirstRadix, 1)))
     atomicAdd(call.spoiled, 1);
   for (int k = threadIdx.x; k < call.outputs; k += kFftThreads) {
-    const Index source = call.after.sources != nullptr ? call.after.sources[k] : k;
+    const int source = call.after.sources != nullptr ? call.after.sources[k] : k;
     const Value gain = call.after.sources != nullptr ? call.after.gains[k] : Value{1, 0};
     for (int line = 0; line < lines; ++line) {
       const Value bin = source != kNowhere ? lanes.bin(source, line * kFirstRadix, 1) : Value{};

@@ -1,5 +1,3 @@
-#include <limits>
-
 #include "engine/core/boundary.hpp"
 #include "engine/core/error.hpp"
 #include "stages/common/block_fft.cuh"
@@ -27,7 +25,7 @@ __device__ void pick_outputs(const FusedRows& call, BlockFft fft, const BlockFft
   Value* const to = call.to + blockIdx.x * call.to_pitch;
 #pragma unroll 4
   for (int k = fft.first(); k < static_cast<int>(call.outputs); k += fft.gap()) {
-    const auto source = static_cast<int>(call.after.sources[k]);
+    const int source = call.after.sources[k];
     to[k] = (source != kNowhere ? bin_at(source) : Value{}) * call.after.gains[k];
   }
 }
@@ -36,19 +34,24 @@ __device__ void pick_outputs(const FusedRows& call, BlockFft fft, const BlockFft
 template <int kBits>
 __global__ void __launch_bounds__(BlockFft::kMostThreads) transform_rows(REFOCAL_IN_PLACE const FusedRows call) {
   const BlockFft fft(kBits, 0);
-  const Index* const sources = call.before.sources + fft.first();
+  const int* const sources = call.before.sources + fft.first();
   const Value* const gains = call.before.gains + fft.first();
   BlockFft::Held held{};
+  unsigned picked = 0;
   const auto pick = [&](const auto* from) {
     unrolled<kHeld>([&](auto n) {
-      const auto source = static_cast<int>(sources[n * fft.gap()]);
-      if (source != kNowhere) held[n] = promote<Value>(from[source]);
+      const int source = sources[n * fft.gap()];
+      if (source == kNowhere) return;
+      held[n] = promote<Value>(from[source]);
+      picked |= 1U << n;
     });
   };
   const Index start = blockIdx.x * call.from_pitch;
   call.is_real ? pick(static_cast<const float*>(call.from) + start)
                : pick(static_cast<const Value*>(call.from) + start);
-  unrolled<kHeld>([&](auto n) { held[n] = held[n] * gains[n * fft.gap()]; });
+  unrolled<kHeld>([&](auto n) {
+    if ((picked >> n & 1U) != 0) held[n] = held[n] * gains[n * fft.gap()];
+  });
   fft.forward(held);
   count_if_spoiled(call, held[0]);
   // The inverse transform's bin k is the forward one's -k.
@@ -64,14 +67,14 @@ template <int kBits>
 __global__ void __launch_bounds__(BlockFft::kMostThreads) transform_real_rows(REFOCAL_IN_PLACE const FusedRows call) {
   const BlockFft fft(kBits, 0);
   const float* const from = static_cast<const float*>(call.from) + blockIdx.x * call.from_pitch;
-  const auto* const sources = reinterpret_cast<const longlong2*>(call.before.sources) + fft.first();
+  const auto* const sources = reinterpret_cast<const int2*>(call.before.sources) + fft.first();
   const auto* const gains = reinterpret_cast<const float4*>(call.before.gains) + fft.first();
   const auto sample = [&](int source) { return source != kNowhere ? from[source] : 0; };
   BlockFft::Held held;
   unrolled<kHeld>([&](auto n) {
-    const longlong2 pair = sources[n * fft.gap()];
-    const float4 gain = gains[n * fft.gap()];
-    held[n] = {sample(static_cast<int>(pair.x)) * gain.x, sample(static_cast<int>(pair.y)) * gain.z};
+    const int2 pair = sources[n * fft.gap()];
+    const float4 gain = (pair.x & pair.y) != kNowhere ? gains[n * fft.gap()] : float4{};
+    held[n] = {sample(pair.x) * gain.x, sample(pair.y) * gain.z};
     if (n == kHeld / 2 - 1) __syncwarp();  // All these loads at once would not fit in the registers.
   });
   fft.forward(held);
@@ -183,7 +186,6 @@ bool try_columns(refocal::Stream& stream, const Call& call, BlockFft fft, void (
 }  // namespace
 
 bool try_power_of_two(refocal::Stream& stream, const FusedRows& call) {
-  if (call.from_pitch > std::numeric_limits<int>::max()) return false;
   const bool halves = call.stays_real && !call.inverse && call.after.sources != nullptr && call.size % 2 == 0;
   // From a warp to the largest block.
   return with_bits<9, BlockFft::kMostBits>(halves ? call.size / 2 : call.size, [&](auto bits) {

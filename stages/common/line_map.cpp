@@ -1,5 +1,7 @@
 #include "stages/common/line_map.hpp"
 
+#include <utility>
+
 #include "engine/cpu/fftw.hpp"
 #include "engine/runtime/for_each_row.hpp"
 #include "stages/common/fused_fft.hpp"
@@ -86,8 +88,10 @@ class LineStep final : public Step {
 
 Index LineMap::constant_bytes() const {
   Index bytes = 0;
-  for (const Leg& leg : legs)
-    bytes += carved_bytes(leg.size * Index{sizeof(Index)}) + carved_bytes(leg.size * element_bytes(*this));
+  for (const Leg& leg : legs) {
+    for (const Index each : {Index{sizeof(Index)}, Index{sizeof(std::int32_t)}, element_bytes(*this)})
+      bytes += carved_bytes(leg.size * each);
+  }
   return bytes;
 }
 
@@ -114,7 +118,11 @@ LineMapper::LineMapper(const LineMap& map, Device& device) : map_(map), device_(
         gains.push_back({static_cast<Real>(gain.real()), static_cast<Real>(gain.imag())});
       }
       const bool are_real = std::ranges::all_of(gains, [](Complex<Real> gain) { return gain.im == 0; });
-      tables_.push_back({device.upload(sources), device.upload(gains), are_real});
+      const bool are_short = std::ranges::all_of(sources, std::in_range<std::int32_t, Index>);
+      tables_.push_back(
+          {device.upload(sources),
+           are_short ? device.upload(std::vector<std::int32_t>(sources.begin(), sources.end())) : Buffer{},
+           device.upload(gains), are_real});
     });
   }
 }
@@ -131,10 +139,11 @@ void LineMapper::reserve(Index lines) const {
 bool LineMapper::try_fused([[maybe_unused]] Stream& stream, const Hop& hop, bool with_next, Lines<std::byte> to) const {
   if constexpr (kBuiltWithCuda) {
     const LineMap::Leg& leg = map_.legs[hop.leg];
-    if (stream.backend() == Backend::cuda && leg.then && map_.input.scalar == Scalar::float32) {
+    if (stream.backend() == Backend::cuda && leg.then && map_.input.scalar == Scalar::float32 &&
+        tables_[hop.leg].short_sources.data() != nullptr) {
       const bool is_real = hop.leg == 0 && !map_.input.complex;
       const auto table = [&](std::size_t i) {
-        return cuda::PickTable{tables_[i].sources.as<Index>(), tables_[i].gains.as<Complex<float>>()};
+        return cuda::PickTable{tables_[i].short_sources.as<std::int32_t>(), tables_[i].gains.as<Complex<float>>()};
       };
       return cuda::try_fused(stream,
                              cuda::FusedRows{leg.then == FftKind::inverse, hop.lines, leg.size,

@@ -56,6 +56,8 @@ class LineMapper {
  private:
   struct Tables {
     Buffer sources;
+    /// The same in half the bytes, whose loads set the pace of a fused transform. Empty if they do not fit.
+    Buffer short_sources;
     Buffer gains;
     bool has_real_gains = false;
   };

@@ -4,6 +4,7 @@
 
 #include "engine/core/error.hpp"
 #include "engine/core/text.hpp"
+#include "stages/common/fused_fft.hpp"
 #include "stages/focus/stolt/remap.hpp"
 
 namespace refocal::stolt {
@@ -14,9 +15,6 @@ constexpr Index kGuardBins = 4;
 /// Lines of a multiple of this many bins stay aligned in a GPU's memory.
 constexpr Index kAlignment = 8;
 constexpr double kMostBins = 0x1p28;
-
-/// Where a size is ours to choose: the GPU's fused transforms take multiples of 16.
-Index fast_size(Index least) { return least < 16 ? smooth_size(least) : 16 * smooth_size(ceil_div(least, 16)); }
 
 LineMap descent_by_fft(DType dtype, Index first_slot, const WavenumberGrid& grid, Index outputs, double step,
                        Index size) {
