@@ -115,6 +115,27 @@ TEST_P(Backproject, MatchesItWithHardEdgesAndOnBandPassAndIqSamples) {
   }
 }
 
+TEST_P(Backproject, MatchesItFromEndToEndOfRecordsThatAreUpsampledByAFraction) {
+  options_.shots.push_back({});
+  for (const Index samples : {65, 130, 333}) {
+    const std::string points = grid({0}, {0}, evenly(1.501e-3, 7.5e-5 * static_cast<double>(samples - 1) / 100, 100));
+    for (const reference::Recording& recording :
+         {reference::Recording{1e7, 2e-6}, {1e7, 2e-6, 0, {{1e6, 4e6, 4e5}}}, {1e7, 2e-6, 0, {{2e6, 3e6, 0}}}}) {
+      options_.recording = recording;
+      expect_sum(table({1}, false) + points, {{1, samples}, kFloat32}, {100});
+    }
+  }
+}
+
+TEST_P(Backproject, MatchesItForManyFramesOfSeveralTiles) {
+  for (int i = 0; i < 2; ++i) options_.shots.push_back({near({}, 1e-3), near({}, 1e-3)});
+  const std::string echoes = table({2}, true) + grid({0}, evenly(-1e-3, 5e-5, 37), evenly(1e-3, 1e-4, 35));
+  expect_sum(echoes, {{19, 2, 48}, kFloat32}, {19, 37, 35});
+  fly_past(1e3, 2);
+  const std::string pulses = table({2}, false) + grid(evenly(-3, 0.25, 37), evenly(2, 0.25, 34), {0});
+  expect_sum(pulses, {{17, 2, 21}, kComplex64}, {17, 37, 34});
+}
+
 TEST_P(Backproject, KeepsThePhaseFromOrbitAndFromCloseByOnFineAndCoarseGrids) {
   for (const double range : {7e5, 3e3, 20.0}) {
     fly_past(range, 3);
@@ -176,7 +197,7 @@ TEST_P(Backproject, BroadcastsGeometryHoweverItWasSaved) {
 
 TEST_P(Backproject, ReportsANonFiniteSampleAndSparesOtherFrames) {
   fly_past(1e3, 2);
-  Array input = Array::random({{2, 2, 16}, kComplex64}, random_);
+  Array input = Array::random({{9, 2, 16}, kComplex64}, random_);
   input.at({1, 0, 5}) = std::nan("");
   EXPECT_TRUE(is_finite(run(table({2}, false), input).at({0})));
   EXPECT_TRUE(report_.findings.spread_non_finite);

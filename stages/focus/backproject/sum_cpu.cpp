@@ -1,6 +1,6 @@
 #include "engine/core/executor.hpp"
 #include "engine/cpu/vectorised.hpp"
-#include "stages/focus/backproject/sum.hpp"
+#include "stages/focus/backproject/patch.hpp"
 
 namespace refocal::backproject {
 namespace {

@@ -1,34 +1,41 @@
+#include "engine/core/error.hpp"
 #include "engine/cuda/api.hpp"
-#include "stages/focus/backproject/sum.hpp"
+#include "stages/focus/backproject/patch.hpp"
 
 namespace refocal::backproject {
 namespace {
 
-constexpr int kThreads = 256;
-constexpr int kPixelsPerThread = Tiling::kTilePixels / kThreads;
+/// Traces whose sights a block holds at a time.
+constexpr int kTracesAtOnce = 128;
 
-/// Waits for the tables pass only with many warps, which is worth spilling what the sights need.
+/// How blocks share out kFrames frames of a tile.
 template <int kFrames, class Length>
-constexpr int kBlocksAtOnce = sizeof(Length) > sizeof(float) ? 0
-                              : kFrames > 1                  ? 2
-                                                             : 4;
+struct Layout {
+  static constexpr bool kIsStack = kFrames == kFramesAStack;
+  static constexpr int kThreads = kIsStack ? 128 : 256;
+  static constexpr int kPixelsAThread = kIsStack ? 1 : 4;
+  static constexpr int kBlocksATile = Tiling::kTilePixels / (kThreads * kPixelsAThread);
+  /// Waits for the tables pass only with many warps, which is worth spilling what the sights need.
+  static constexpr int kBlocksAtOnce = sizeof(Length) > sizeof(float) ? 0 : kIsStack ? 8 : kFrames > 1 ? 2 : 4;
+  static_assert(kThreads >= kTracesAtOnce);
+};
 
-/// A block takes one tile of kFrames frames at a time.
-template <int kFrames, class Real, class Length>
-__global__ void __launch_bounds__(kThreads, kBlocksAtOnce<kFrames, Length>)
+template <int kFrames, class Real, class Length, class Block = Layout<kFrames, Length>>
+__global__ void __launch_bounds__(Block::kThreads, Block::kBlocksAtOnce)
     sum_tiles(REFOCAL_IN_PLACE const Sum<Real, Length> call, Index tiles, Index tasks) {
-  using Few = Patch<Real, Length, kPixelsPerThread, kFrames>;
+  using Few = Patch<Real, Length, Block::kPixelsAThread, kFrames>;
   __shared__ Sight<Length> sights[kTracesAtOnce];
   const Tiling& tiling = call.pixels.tiling;
   for (Index task = blockIdx.x; task < tasks; task += gridDim.x) {
-    const Place corner = tiling.corner(task % tiles);
+    const int first_pixel = static_cast<int>(task % Block::kBlocksATile) * Block::kThreads * Block::kPixelsAThread;
+    const Place corner = tiling.corner(task / Block::kBlocksATile % tiles);
     if (!tiling.holds(corner)) continue;
-    const Index first_frame = task / tiles * kFrames;
+    const Index first_frame = task / Block::kBlocksATile / tiles * kFrames;
     const Point middle = call.pixels.at(tiling.middle(corner));
     Few patch;
 #pragma unroll
-    for (int i = 0; i < kPixelsPerThread; ++i) {
-      patch.place(i, call.pixels.at(tiling.moved(corner, i * kThreads + threadIdx.x)), middle);
+    for (int i = 0; i < Block::kPixelsAThread; ++i) {
+      patch.place(i, call.pixels.at(tiling.moved(corner, first_pixel + i * Block::kThreads + threadIdx.x)), middle);
     }
     auto tables = Few::tables_from(call, first_frame, 0);
     for (Index first = 0; first < call.trace_count; first += kTracesAtOnce) {
@@ -43,23 +50,42 @@ __global__ void __launch_bounds__(kThreads, kBlocksAtOnce<kFrames, Length>)
       }
     }
 #pragma unroll
-    for (int i = 0; i < kPixelsPerThread; ++i) {
-      const int number = i * kThreads + threadIdx.x;
+    for (int i = 0; i < Block::kPixelsAThread; ++i) {
+      const int number = first_pixel + i * Block::kThreads + threadIdx.x;
       if (number < tiling.tile_pixels()) patch.store(call, i, tiling.moved(corner, number), first_frame);
     }
   }
+}
+
+/// Sums `count` of the call's frames.
+template <int kFrames, class Real, class Length>
+void launch(Stream& stream, Sum<Real, Length> call, Index first_frame, Index count) {
+  using Block = Layout<kFrames, Length>;
+  const Tiling& tiling = call.pixels.tiling;
+  call.tables += first_frame * call.trace_count * call.lookup.size;
+  call.images += first_frame * tiling.pixels();
+  call.frames = count;
+  const Index tasks = tiling.tiles() * Block::kBlocksATile * ceil_div(count, kFrames);
+  sum_tiles<kFrames>
+      <<<cuda::grid_for(tasks), Block::kThreads, 0, cuda::handle_of(stream)>>>(call, tiling.tiles(), tasks);
+  REFOCAL_CUDA(cudaGetLastError());
 }
 
 }  // namespace
 
 template <class Real, class Length>
 void sum_on_gpu(Stream& stream, const Sum<Real, Length>& call) {
-  const Index tiles = call.pixels.tiling.tiles();
-  const bool shares = call.frames > 1;
-  const Index tasks = tiles * (shares ? ceil_div(call.frames, kFramesAtOnce) : 1);
-  const auto kernel = shares ? sum_tiles<kFramesAtOnce, Real, Length> : sum_tiles<1, Real, Length>;
-  kernel<<<cuda::grid_for(tasks), kThreads, 0, cuda::handle_of(stream)>>>(call, tiles, tasks);
-  REFOCAL_CUDA(cudaGetLastError());
+  Index done = 0;
+  if constexpr (sizeof(Length) == sizeof(float)) {
+    if (call.frames >= kFramesAStack) {
+      REFOCAL_CHECK(call.trace_count * call.lookup.size <= std::numeric_limits<std::uint32_t>::max());
+      done = call.frames - call.frames % kFramesAStack;
+      launch<kFramesAStack>(stream, call, 0, done);
+    }
+  }
+  const Index rest = call.frames - done;
+  if (rest > 1) launch<kFramesAtOnce>(stream, call, done, rest);
+  if (rest == 1) launch<1>(stream, call, done, rest);
 }
 
 template void sum_on_gpu(Stream&, const Sum<float, float>&);

@@ -45,7 +45,7 @@ Signature sign(const ArraySpec& input, const Geometry& geometry, const Image& im
   const Index frame_bytes =
       std::ssize(geometry.traces) * trace_bytes + image.count() * input.dtype.as_complex().bytes();
   const std::span<DomainAxis> domain(signature.domain);
-  ask_for(std::min<Index>(256 * kMiB / frame_bytes, 2 * kFramesAtOnce), 1, domain.first(batch));
+  ask_for(std::min<Index>(256 * kMiB / frame_bytes, kFramesAStack), 1, domain.first(batch));
   ask_for(std::max(256 * table_size, kMiB), 32, domain.subspan(batch, image.shape.size()));
   ask_for(kGiB / trace_bytes, 1, domain.subspan(kept));
   return signature;
@@ -195,7 +195,8 @@ class SumStep final : public Step {
   }
 
   [[nodiscard]] Counts block_of(Counts chunk) const {
-    const Index sharing = std::min({chunk.frames, Index{kFramesAtOnce}, most_tables()});
+    const Index most = std::min(chunk.frames, most_tables());
+    const Index sharing = most >= kFramesAStack ? kFramesAStack : std::min<Index>(most, kFramesAtOnce);
     if (sharing * chunk.traces > most_tables()) return {sharing, most_tables() / sharing};
     return {std::min(chunk.frames, most_tables() / chunk.traces / sharing * sharing), chunk.traces};
   }

@@ -30,7 +30,7 @@ class Tiling {
     }
   }
 
-  [[nodiscard]] REFOCAL_HD const Place& extents() const { return extents_; }
+  [[nodiscard]] REFOCAL_HD Index pixels() const { return extents_[0] * extents_[1] * extents_[2]; }
   [[nodiscard]] const Place& tile() const { return tile_; }
 
   /// Fewer than kTilePixels only if the whole box has no more.

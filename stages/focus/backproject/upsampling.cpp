@@ -2,6 +2,7 @@
 
 #include <bit>
 
+#include "stages/common/fused_fft.hpp"
 #include "stages/focus/backproject/trace.hpp"
 
 namespace refocal::backproject {
@@ -24,16 +25,46 @@ double impulse_response(const Band& band, double time) {
          (sinc(band.taper * time + 0.5) + sinc(band.taper * time - 0.5));
 }
 
+/// A trace is transformed at one length, and back at a greater one.
+struct Lengths {
+  Index padded;
+  Index upsampled;
+};
+
+Lengths choose_lengths(const Sampling& sampling) {
+  constexpr Index kLongestInABlock = 16384;
+  constexpr double kLeastResolutionCells = 32;
+  const double relative_width = sampling.band.width() / sampling.rate;
+  const double least_factor = std::max(kOversampling * relative_width * (1 - 1e-5), 1.0);
+  const Index least_padded = 2 * sampling.samples + 2;
+  // A GPU is several times as fast at a power of two. The factor is then a fraction, which makes the ends of the
+  // filter's response ring, so those must be faint.
+  if (relative_width * static_cast<double>(sampling.samples) >= kLeastResolutionCells) {
+    Index padded = fast_size(least_padded);
+    const auto needs = [&](Index length) {
+      return static_cast<Index>(std::ceil(least_factor * static_cast<double>(length)));
+    };
+    const auto upsampled = static_cast<Index>(std::bit_ceil(static_cast<std::uint64_t>(needs(padded))));
+    if (upsampled <= kLongestInABlock) {
+      while (needs(fast_size(padded + 1)) <= upsampled) padded = fast_size(padded + 1);
+      return {padded, upsampled};
+    }
+  }
+  const Index padded = smooth_size(least_padded);
+  return {padded, smooth_size(static_cast<Index>(std::ceil(least_factor))) * padded};
+}
+
 }  // namespace
 
 Upsampling upsample_time(const Sampling& sampling, DType input) {
   const Band band = sampling.band;
-  const Index factor =
-      smooth_size(static_cast<Index>(std::ceil(kOversampling * band.width() / sampling.rate * (1 - 1e-5))));
-  const Index padded = smooth_size(2 * sampling.samples + 2);
-  const Index size = factor * padded;
+  const Lengths lengths = choose_lengths(sampling);
+  const Index padded = lengths.padded;
+  const Index size = lengths.upsampled;
+  const double factor = static_cast<double>(size) / static_cast<double>(padded);
+  const Index record = ceil_div(sampling.samples * size, padded);
   const double middle = (band.low + band.high) / 2;
-  const double rate = static_cast<double>(factor) * sampling.rate;
+  const double rate = factor * sampling.rate;
 
   const auto to_baseband = [=](std::span<Pick> picks) {
     for (Index sample = 0; sample < sampling.samples; ++sample) {
@@ -44,21 +75,22 @@ Upsampling upsample_time(const Sampling& sampling, DType input) {
   // it. The table starts one sample early, which leaves room to interpolate at the record's very start.
   const auto filter = [=](std::span<Pick> picks) {
     std::vector<Number> response(size);
-    for (Index lag = -sampling.samples * factor; lag <= sampling.samples * factor; ++lag) {
+    for (Index lag = -record; lag <= record; ++lag) {
       response[floor_mod(lag + 1, size)] = impulse_response(band, static_cast<double>(lag) / rate);
     }
     response = spectrum_of(std::move(response));
     const double scale = sampling.gain / (sampling.rate * static_cast<double>(size));
     for (Index bin = 0; bin < size; ++bin) {
-      picks[bin] = {bin % padded, response[bin] * scale * droop_gain(2 * bin < size ? bin : bin - size, size)};
+      const Index signed_bin = 2 * bin < size ? bin : bin - size;
+      picks[bin] = {floor_mod(signed_bin, padded), response[bin] * scale * droop_gain(signed_bin, size)};
     }
   };
   const auto crop = [](std::span<Pick> picks) {
     for (Index sample = 0; Pick & pick : picks) pick.source = sample++;
   };
   // Past the record's end, a table needs only the neighbours that interpolation reads.
-  const Index kept = std::min(factor * sampling.samples + 3, size);
-  const auto position = [&](double sample) { return 1 + static_cast<double>(factor) * sample; };
+  const Index kept = std::min(record + 3, size);
+  const auto position = [&](double sample) { return 1 + factor * sample; };
   return {
       .map = {input, {{padded, to_baseband, FftKind::forward}, {size, filter, FftKind::inverse}, {kept, crop}}},
       .frequency = middle,

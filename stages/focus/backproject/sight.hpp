@@ -1,0 +1,120 @@
+#pragma once
+
+// A path is found in double once for each tile and trace, to the tile's middle. Only what differs within the tile is
+// left to `Length`, which can then be float even from orbit.
+
+#include <algorithm>
+
+#include "stages/focus/backproject/trace.hpp"
+
+namespace refocal::backproject {
+
+/// How a path's length leads to a value in a trace's table.
+struct Lookup {
+  Sending sending;
+  double f_number;
+  double samples_a_metre;
+  double turns_a_metre;
+  /// The position in the table of a path of length 0.
+  double start;
+  /// Positions that have a value.
+  double first;
+  double last;
+  Index size;
+  bool repeats;
+  /// From this distance on, a short series is exact enough across a tile.
+  double far;
+  /// No pixel is further from its tile's middle.
+  double radius;
+};
+
+/// How much of a tile a trace reaches.
+enum class Reach : std::uint8_t {
+  none,
+  /// Each pixel must be tested, or the table wraps within the tile.
+  part,
+  all
+};
+
+/// The distance from a source or receiver, as it varies round a tile's middle.
+template <class Length>
+struct alignas(16) Leg {
+  /// A unit vector towards the middle.
+  Length x;
+  Length y;
+  Length z;
+  /// The distance to the middle if that is near. Otherwise minus its reciprocal, and -0 for a plane wave.
+  Length range;
+
+  REFOCAL_HD static Leg along(Point offset, double far) {
+    const double range = offset.length();
+    const double scale = range > 0 ? 1 / range : 0;
+    return {static_cast<Length>(offset.x * scale), static_cast<Length>(offset.y * scale),
+            static_cast<Length>(offset.z * scale), static_cast<Length>(range > far ? -scale : range)};
+  }
+};
+
+/// What a tile needs to know of one trace.
+template <class Length>
+struct Sight {
+  Leg<Length> back;
+  /// The middle's position in the table is origin + position + 1/2. `first` and `last` are offset likewise.
+  Length position;
+  Length turns;
+  std::uint32_t origin;
+  Reach reach;
+  Leg<Length> out;
+  Length first;
+  Length last;
+  /// From the receiver to the middle, with its slack added to z.
+  Length x;
+  Length y;
+  Length z;
+
+  REFOCAL_HD static Sight of(const Trace& trace, Point middle, const Lookup& lookup) {
+    const double path = trace.path_to(middle, lookup.sending);
+    const double turns = path * lookup.turns_a_metre;
+    const double position = lookup.start + path * lookup.samples_a_metre;
+    const double whole =
+        std::floor(lookup.repeats ? position : std::min(std::max(position, lookup.first), lookup.last));
+    const Point offset = middle - trace.rx;
+    const auto narrow = [](double value) { return static_cast<Length>(value); };
+    Leg<Length> out{narrow(trace.tx.x), narrow(trace.tx.y), narrow(trace.tx.z), -Length{0}};
+    if (lookup.sending == Sending::from_point) out = Leg<Length>::along(middle - trace.tx, lookup.far);
+    const Index origin = static_cast<Index>(whole) & (lookup.repeats ? lookup.size - 1 : ~Index{0});
+    const double depth = offset.z + kApertureSlack * trace.rx.length();
+    return {Leg<Length>::along(offset, lookup.far),
+            narrow(position - whole - 0.5),
+            narrow(turns - std::rint(turns)),
+            static_cast<std::uint32_t>(origin),
+            std::min(reach_of_record(static_cast<double>(origin) + (position - whole), lookup),
+                     reach_of_aperture({offset.x, offset.y, depth}, middle, lookup)),
+            out,
+            narrow(lookup.first - whole - 0.5),
+            narrow(lookup.last - whole - 0.5),
+            narrow(offset.x),
+            narrow(offset.y),
+            narrow(depth)};
+  }
+
+ private:
+  /// For a tile whose middle is at this position in the table.
+  REFOCAL_HD static Reach reach_of_record(double position, const Lookup& lookup) {
+    constexpr double kRounding = 1.001;
+    const double spread = kRounding * 2 * lookup.radius * std::abs(lookup.samples_a_metre) + 2;
+    if (position + spread < lookup.first || position - spread > lookup.last) return Reach::none;
+    const bool inside = position - spread >= std::max(lookup.first, 0.0) &&
+                        position + spread <= std::min(lookup.last, static_cast<double>(lookup.size - 1));
+    return inside ? Reach::all : Reach::part;
+  }
+
+  REFOCAL_HD static Reach reach_of_aperture(Point offset, Point middle, const Lookup& lookup) {
+    if (lookup.f_number == 0) return Reach::all;
+    const double room = offset.z - 2 * lookup.f_number * std::max(std::abs(offset.x), std::abs(offset.y));
+    const double spread = lookup.radius * std::sqrt(1 + 4 * lookup.f_number * lookup.f_number) * 1.001 +
+                          kApertureSlack * (middle.length() + lookup.radius);
+    return room > spread ? Reach::all : room < -spread ? Reach::none : Reach::part;
+  }
+};
+
+}  // namespace refocal::backproject
