@@ -17,6 +17,7 @@ import refocal
 import scipy.fft
 import scipy.ndimage
 import scipy.signal
+from defaults import Settings, grid, judge_defaults
 from figures import record
 from job import KERNEL, PIPELINE, TOLERANCE, Judge, random_frames, transfer_function
 from numpy.typing import NDArray
@@ -100,6 +101,12 @@ def compare(
         print(f"  {1e3 * seconds / len(frames):6.2f} ms a frame  {seconds / rows['Refocal'][0]:5.2f}x  {name}")
     best = min((name for name in rows if name != "Refocal"), key=lambda name: rows[name][0])
     record(job, best, rows[best][0] / rows["Refocal"][0])
+
+    def seconds_with(settings: Settings) -> float:
+        tried = pipeline.with_settings(**settings)
+        return time_python(lambda: tried.run(frames), repeats // 2)[0]
+
+    judge_defaults(seconds_with, grid((1, 2, 4), ("4MiB", "16MiB", "64MiB")))
 
 
 def main() -> None:

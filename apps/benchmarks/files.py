@@ -14,6 +14,7 @@ from pathlib import Path
 
 import h5py
 import numpy as np
+from defaults import Settings, grid, judge_defaults
 from figures import record
 from job import PIPELINE, PROGRAMS, SIDE, Judge, random_frames
 from peers import WholeArrayCupy
@@ -69,6 +70,9 @@ class Bench:
         self._check_and_clear("Refocal")
         return seconds
 
+    def with_settings(self, settings: Settings) -> float:
+        return self.refocal(*(f"--{key}={value}" for key, value in settings.items()))
+
     def loop(self, gib: int) -> float:
         """Python, CUDA and the plans start outside the timing."""
         job = WholeArrayCupy()
@@ -116,6 +120,12 @@ def in_memory(folder: Path, gib: int, repeats: int) -> None:
         record(job, "h5py and CuPy", ratio)
 
 
+def by_settings(folder: Path, gib: int) -> None:
+    bench = Bench(folder)
+    write_input(bench.source, gib)
+    judge_defaults(bench.with_settings, grid((2, 12), ("8MiB", "64MiB")))
+
+
 def on_disk(folder: Path, gib: int) -> None:
     bench = Bench(folder)
     write_input(bench.source, gib)
@@ -151,6 +161,8 @@ def main() -> None:
     with tempfile.TemporaryDirectory(dir=arguments.tmpfs) as folder:
         in_memory(Path(folder), arguments.gib, arguments.repeats)
         small_chunks(Path(folder))
+    with tempfile.TemporaryDirectory(dir=arguments.tmpfs) as folder:
+        by_settings(Path(folder), max(arguments.gib // 2, 1))
     with tempfile.TemporaryDirectory(dir=arguments.disk) as folder:
         on_disk(Path(folder), max(arguments.gib // 4, 1))
 

@@ -1,6 +1,5 @@
 """Runs a pipeline on arrays that CuPy holds on the GPU, and times calls."""
 
-import itertools
 import statistics
 import time
 from collections.abc import Callable
@@ -8,6 +7,7 @@ from typing import Any
 
 import cupy
 import refocal
+from defaults import Settings, grid, judge_defaults
 
 GpuArray = Any
 
@@ -43,15 +43,15 @@ def time_refocal(pipeline: refocal.Pipeline, samples: GpuArray, repeats: int) ->
 def time_untuned(pipeline: refocal.Pipeline, samples: GpuArray, repeats: int) -> tuple[float, GpuArray]:
     """As time_refocal. It also prints how the best of other settings does."""
     seconds, result = time_refocal(pipeline, samples, repeats)
-    trials = []
-    for streams, chunk in itertools.product((1, 2, 4), ("32MiB", "256MiB", "4GiB")):
-        tried, other = time_refocal(pipeline.with_settings(streams=streams, chunk=chunk), samples, repeats // 3 + 1)
+
+    def seconds_with(settings: Settings) -> float:
+        tried, other = time_refocal(pipeline.with_settings(**settings), samples, repeats // 3 + 1)
         if not relative_error(other, result) < 1e-4:
-            raise SystemExit(f"{streams} streams of {chunk} give another result")
-        trials.append((tried, streams, chunk))
-    best, streams, chunk = min(trials)
+            raise SystemExit(f"{settings} gives another result")
+        return tried
+
+    judge_defaults(seconds_with, grid((1, 2, 4), ("32MiB", "256MiB", "4GiB")))
     refocal.reset()
-    print(f"Untuned takes {seconds / best:.2f} times as long as the best setting, {streams} streams of {chunk}")
     return seconds, result
 
 
