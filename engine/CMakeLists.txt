@@ -8,6 +8,7 @@ add_library(refocal_engine STATIC
   core/slice.cpp
   core/tbb_executor.cpp
   core/text.cpp
+  core/uncached_copy.cpp
   core/window.cpp
   cpu/device.cpp
   cpu/fftw.cpp
@@ -38,7 +39,6 @@ add_library(refocal_engine STATIC
   runtime/host_tasks.cpp
   runtime/job.cpp
   runtime/memory_endpoint.cpp
-  runtime/relay.cpp
   runtime/scan.cpp
   runtime/scheduler.cpp
   runtime/split_endpoint.cpp

@@ -3,13 +3,11 @@
 namespace refocal {
 namespace {
 
-/// Enough relayed chunks to keep the host's threads busy in both directions while others compute.
-constexpr Index kGpuStreams = 12;
-/// Files are not relayed, and more would only take memory.
-constexpr Index kGpuStreamsBetweenFiles = 6;
-/// With nothing to copy, a second stream only fills the gaps between launches, and large chunks have fewer of those.
-constexpr Index kResidentStreams = 2;
-constexpr Index kResidentChunk = 512 * kMiB;
+/// Enough to keep the host's threads busy in both directions. More would only take memory.
+constexpr Index kGpuStreams = 6;
+/// With nothing to copy, a second stream's kernels would only compete. Large chunks leave few gaps between launches.
+constexpr Index kResidentStreams = 1;
+constexpr Index kResidentChunk = kGiB;
 /// A second stream fills the cores while the first waits for a step's last task.
 constexpr Index kCpuStreams = 2;
 constexpr Index kAutomaticChunk = 16 * kMiB;
@@ -29,8 +27,7 @@ constexpr Index kInputsADurableArray = 16;
 
 Index automatic_streams(const EngineSettings& settings, bool gpu) {
   if (!gpu) return kCpuStreams;
-  if (settings.is_resident) return kResidentStreams;
-  return settings.between_files ? kGpuStreamsBetweenFiles : kGpuStreams;
+  return settings.is_resident ? kResidentStreams : kGpuStreams;
 }
 
 }  // namespace

@@ -9,7 +9,7 @@ namespace {
 constexpr std::string_view kTraceOpening = R"({"traceEvents": [)";
 
 /// The viewer groups rows by their process.
-enum TraceGroup : std::uint8_t { kStreams = 1, kCopyStreams, kHostThreads };
+enum TraceGroup : std::uint8_t { kStreams = 1, kHostThreads };
 
 void refuse_what_is_no_trace(const std::filesystem::path& file) {
   std::string line(kTraceOpening.size(), ' ');
@@ -27,15 +27,14 @@ std::string naming_event(const char* what, int group, Index row, const std::stri
 TraceFile::TraceFile(const std::filesystem::path& path, const OutputRules& rules)
     : pending_(path, rules, refuse_what_is_no_trace), stream_(pending_.path()), origin_(now()) {
   stream_ << kTraceOpening << '\n'
-          << join({naming_event("process", kStreams, 0, "Streams"), naming_event("process", kCopyStreams, 0, "Relay"),
-                   naming_event("process", kHostThreads, 0, "Host")},
+          << join({naming_event("process", kStreams, 0, "Streams"), naming_event("process", kHostThreads, 0, "Host")},
                   ",\n");
 }
 
 void TraceFile::add(const Span& span) {
   constexpr Index kRowsAGroup = 100'000;
-  const int group = span.thread >= 0 ? kHostThreads : span.copy_stream >= 0 ? kCopyStreams : kStreams;
-  const Index number = span.thread >= 0 ? span.thread : span.copy_stream >= 0 ? span.copy_stream : span.stream;
+  const int group = span.thread >= 0 ? kHostThreads : kStreams;
+  const Index number = span.thread >= 0 ? span.thread : span.stream;
   const Index row = group * kRowsAGroup + number;
   if (named_rows_.emplace(group, number).second)
     stream_ << ",\n"

@@ -2,9 +2,9 @@
 
 #include <atomic>
 #include <future>
+#include <utility>
 #include <vector>
 
-#include "engine/core/host_copy.hpp"
 #include "engine/cuda/api.hpp"
 
 namespace refocal::benchmark {
@@ -13,12 +13,6 @@ namespace {
 /// One piece is on the bus while the thread copies the other.
 constexpr int kPiecesAThread = 2;
 constexpr Index kPinnedStreams = 4;
-
-void copy_on_this_thread(const std::byte* from, std::byte* to, Index bytes) {
-  CallingThread thread;
-  const Region all = whole({bytes});
-  host_copy(Runs(all, all, all, 1), from, to, thread);
-}
 
 Buffer allocate_on_gpu(Index bytes) {
   void* memory = nullptr;
@@ -49,10 +43,11 @@ class RoundTrips {
 
 class Lane {
  public:
-  Lane(std::byte* pinned, std::byte* device) : trips_(device), pinned_(pinned) {}
+  Lane(CopyCeiling::HostCopy copy, std::byte* pinned, std::byte* device)
+      : copy_(copy), trips_(device), pinned_(pinned) {}
 
   void start(const std::byte* from, std::byte* to, Index bytes) {
-    copy_on_this_thread(from, pinned_, bytes);
+    copy_(pinned_, from, bytes);
     trips_.start(pinned_, pinned_, bytes);
     target_ = to;
     bytes_ = bytes;
@@ -60,10 +55,11 @@ class Lane {
 
   void finish() {
     trips_.wait();
-    copy_on_this_thread(pinned_, target_, std::exchange(bytes_, 0));
+    if (bytes_ > 0) copy_(target_, pinned_, std::exchange(bytes_, 0));
   }
 
  private:
+  CopyCeiling::HostCopy copy_;
   RoundTrips trips_;
   std::byte* pinned_;
   std::byte* target_ = nullptr;
@@ -72,7 +68,8 @@ class Lane {
 
 }  // namespace
 
-CopyCeiling::CopyCeiling(int threads, Index piece_bytes) : threads_(threads), piece_bytes_(piece_bytes) {
+CopyCeiling::CopyCeiling(int threads, Index piece_bytes, HostCopy host_copy)
+    : threads_(threads), piece_bytes_(piece_bytes), host_copy_(host_copy) {
   const Index bytes = Index{threads} * kPiecesAThread * piece_bytes;
   void* memory = nullptr;
   REFOCAL_CUDA(cudaMallocHost(&memory, bytes));
@@ -87,7 +84,7 @@ void CopyCeiling::copy(const std::byte* from, std::byte* to, Index bytes) const 
   const auto work = [&](Index thread) {
     std::vector<Lane> lanes;
     for (Index i = thread * kPiecesAThread; i < (thread + 1) * kPiecesAThread; ++i) {
-      lanes.emplace_back(pinned_.data() + i * piece_bytes_, device_.data() + i * piece_bytes_);
+      lanes.emplace_back(host_copy_, pinned_.data() + i * piece_bytes_, device_.data() + i * piece_bytes_);
     }
     Index turn = 0;
     for (Index first = 0; (first = next.fetch_add(claim)) < bytes;) {

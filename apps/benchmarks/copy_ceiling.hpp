@@ -10,13 +10,16 @@ namespace refocal::benchmark {
 /// stages its own pieces through its own pinned buffers and stream.
 class CopyCeiling {
  public:
-  CopyCeiling(int threads, Index piece_bytes);
+  using HostCopy = void (*)(std::byte* to, const std::byte* from, Index bytes);
+
+  CopyCeiling(int threads, Index piece_bytes, HostCopy host_copy);
 
   void copy(const std::byte* from, std::byte* to, Index bytes) const;
 
  private:
   int threads_;
   Index piece_bytes_;
+  HostCopy host_copy_;
   Buffer pinned_;
   Buffer device_;
 };

@@ -10,6 +10,7 @@
 #include "apps/benchmarks/copy_ceiling.hpp"
 #include "engine/core/clock.hpp"
 #include "engine/core/error.hpp"
+#include "engine/core/uncached_copy.hpp"
 #include "engine/engine.hpp"
 #include "engine/platform/platform.hpp"
 #include "engine/runtime/memory_endpoint.hpp"
@@ -91,9 +92,14 @@ class Benchmark {
   }
 
   void time_ceiling(Index piece_bytes) {
-    const json runs = kind_ == MemoryKind::pinned ? time_copies(PinnedCeiling(piece_bytes))
-                                                  : time_copies(CopyCeiling(available_threads(), piece_bytes));
-    std::cout << json{{"piece_bytes", piece_bytes}, {"runs", runs}} << '\n';
+    const auto report = [&](const char* by, const auto& ceiling) {
+      std::cout << json{{"piece_bytes", piece_bytes}, {"by", by}, {"runs", time_copies(ceiling)}} << '\n';
+    };
+    if (kind_ == MemoryKind::pinned) return report("DMA", PinnedCeiling(piece_bytes));
+    // Which is the faster depends on the host.
+    const auto cached_copy = [](std::byte* to, const std::byte* from, Index bytes) { std::memcpy(to, from, bytes); };
+    report("memcpy", CopyCeiling(available_threads(), piece_bytes, cached_copy));
+    report("uncached", CopyCeiling(available_threads(), piece_bytes, uncached_copy));
   }
 
  private:

@@ -64,7 +64,8 @@ class Table:
 
     def _add_reported(self, memory: str, report: dict[str, Any]) -> float:
         if "variant" not in report:
-            return self._add_row(f"Copies only, {memory}, {report['piece_bytes'] // 1024} KiB", report["runs"], None)
+            name = f"Copies only, {memory}, {report['piece_bytes'] // 1024} KiB, {report['by']}"
+            return self._add_row(name, report["runs"], None)
         results = np.fromfile(report["variant"]["frames_file"], np.complex64).reshape(-1, *self._frames.shape[1:])
         keys = ", ".join(f"{key} = {value}" for key, value in report["variant"]["engine"].items())
         return self._add_row(f"Refocal, {memory}, {keys or 'untuned'}", report["runs"], results)

@@ -4,10 +4,16 @@
 #include <cstring>
 #include <utility>
 
+#include "engine/core/uncached_copy.hpp"
 #include "engine/platform/platform.hpp"
 
 namespace refocal {
+namespace {
 
+bool is_large(const Runs& runs) { return runs.count() * runs.run_bytes() >= platform::kHugePageBytes; }
+
+/// Cuts the runs' bytes, laid end to end, where the destination's pages of `piece_bytes` end. Two threads that fault on
+/// one huge page would both clear it.
 std::vector<Interval> cut_into_pieces(const Runs& runs, const std::byte* to, Index piece_bytes) {
   constexpr Index kLargestElement = 16;
   const Index total = runs.count() * runs.run_bytes();
@@ -20,6 +26,8 @@ std::vector<Interval> cut_into_pieces(const Runs& runs, const std::byte* to, Ind
   }
   return pieces;
 }
+
+}  // namespace
 
 void move_piece(const Runs& runs, Interval piece, const MovePiece& move) {
   const Index length = runs.run_bytes();
@@ -34,15 +42,17 @@ void move_piece(const Runs& runs, Interval piece, const MovePiece& move) {
 
 void for_each_piece(const Runs& runs, const std::byte* to, Executor& executor, const MovePiece& move) {
   constexpr Index kSmallPiece = 256 * kKiB;
-  const bool is_large = runs.count() * runs.run_bytes() >= platform::kHugePageBytes;
-  const std::vector<Interval> pieces = cut_into_pieces(runs, to, is_large ? platform::kHugePageBytes : kSmallPiece);
+  const std::vector<Interval> pieces =
+      cut_into_pieces(runs, to, is_large(runs) ? platform::kHugePageBytes : kSmallPiece);
   if (pieces.empty()) return;
   executor.parallel_for(std::ssize(pieces), [&](Index index) { move_piece(runs, pieces[index], move); });
 }
 
 void host_copy(const Runs& runs, const std::byte* from, std::byte* to, Executor& executor) {
-  for_each_piece(runs, to, executor,
-                 [=](Runs::Offsets at, Index bytes) { std::memcpy(to + at.to, from + at.from, bytes); });
+  for_each_piece(runs, to, executor, [=, uncached = is_large(runs)](Runs::Offsets at, Index bytes) {
+    if (uncached) return uncached_copy(to + at.to, from + at.from, bytes);
+    std::memcpy(to + at.to, from + at.from, bytes);
+  });
 }
 
 }  // namespace refocal

@@ -5,14 +5,11 @@
 
 namespace refocal {
 
-/// Copies on all threads, since one core moves only a fraction of what PCIe does.
+/// Copies on all threads, since one core moves only a fraction of what PCIe does. A large copy leaves
+/// nothing in the cache.
 void host_copy(const Runs& runs, const std::byte* from, std::byte* to, Executor& executor);
 
 using MovePiece = std::function<void(Runs::Offsets at, Index bytes)>;
-
-/// Cuts the runs' bytes, laid end to end, where the destination's pages of `piece_bytes` end. Two threads that fault on
-/// one huge page would both clear it.
-std::vector<Interval> cut_into_pieces(const Runs& runs, const std::byte* to, Index piece_bytes);
 
 /// Calls `move` for each run's part of the piece.
 void move_piece(const Runs& runs, Interval piece, const MovePiece& move);

@@ -9,16 +9,6 @@
 namespace refocal {
 namespace {
 
-bool wraps_a_halo(const Graph& graph) {
-  for (const Node& node : graph.nodes) {
-    for (const std::vector<AxisUse>& uses : node.step->signature().inputs) {
-      if (std::ranges::any_of(uses, [](const AxisUse& use) { return use.window.boundary == Boundary::circular; }))
-        return true;
-    }
-  }
-  return false;
-}
-
 constexpr auto kIsStaged = [](const auto& port) { return port.is_staged(); };
 constexpr auto kIsConcurrent = [](const auto* endpoint) { return endpoint->is_concurrent(); };
 
@@ -33,49 +23,36 @@ ChunkMover::ChunkMover(const Pass& pass, const PassBindings& bindings, const Wor
       executor_(worker.workspace->executor()),
       computes_in_ring_(device_.computes_on(MemoryKind::pinned)),
       device_memory_(worker.workspace->device_memory(pass.device_bytes())) {
-  Workspace& workspace = *worker.workspace;
   for (std::size_t i = 0; i < pass.graph.inputs.size(); ++i) {
-    inputs_.push_back(connect(pass.graph.inputs[i], *bindings.sources[i], workspace.relay_rules()));
+    inputs_.push_back(connect(pass.graph.inputs[i], *bindings.sources[i]));
   }
   for (std::size_t i = 0; i < pass.graph.outputs.size(); ++i) {
     const ArrayId array = pass.graph.outputs[i];
     if (pass.accumulation(array) == Accumulation::none) {
-      outputs_.push_back(connect(array, *bindings.sinks[i], workspace.relay_rules()));
+      outputs_.push_back(connect(array, *bindings.sinks[i]));
     } else {
       outputs_.push_back({.array = array, .totals = accumulators[i].as<double>()});
     }
   }
-  share_out_pinned_memory(workspace);
+  share_out_rings(*worker.workspace);
 }
 
 template <class Byte>
-ChunkMover::Port<Byte> ChunkMover::connect(ArrayId array, const Endpoint<Byte>& endpoint,
-                                           const RelayRules& rules) const {
+ChunkMover::Port<Byte> ChunkMover::connect(ArrayId array, const Endpoint<Byte>& endpoint) const {
   const std::optional<Storage<Byte>> storage = endpoint.storage();
   if (!storage || device_.copies(storage->kind)) return {.array = array, .direct = storage};
   if (storage->kind == MemoryKind::device) throw InputError("an array on a GPU cannot be processed on " + device_.id());
-  const bool pays = pass_.concurrency.streams >= rules.least_streams && pass_.arrays[array].bytes >= rules.piece_bytes;
-  return {.array = array, .relayed = pays && !wraps_a_halo(pass_.graph) ? storage->data : nullptr};
+  return {.array = array};
 }
 
-/// The relay's lanes take no more than the plan has set aside for the rings that they replace.
-void ChunkMover::share_out_pinned_memory(Workspace& workspace) {
-  const auto for_each_port = [&](const auto& visit) {
-    for (auto& port : inputs_) visit(port, pass_.concurrency.ring * pass_.arrays[port.array].bytes);
-    for (auto& port : outputs_) visit(port, pass_.concurrency.ring * pass_.arrays[port.array].bytes);
+void ChunkMover::share_out_rings(Workspace& workspace) {
+  std::byte* next = workspace.pinned_memory(pass_.concurrency.ring * staged_bytes());
+  const auto give_ring = [&](auto& port) {
+    if (port.is_staged())
+      port.ring = std::exchange(next, next + pass_.concurrency.ring * pass_.arrays[port.array].bytes);
   };
-  Index for_rings = 0;
-  Index for_lanes = 0;
-  for_each_port([&](const auto& port, Index bytes) {
-    if (!port.direct) (port.is_staged() ? for_rings : for_lanes) += bytes;
-  });
-  const Index piece_bytes = workspace.relay_rules().piece_bytes;
-  const Index lanes = std::min<Index>(for_lanes / piece_bytes, executor_.threads());
-  std::byte* next = workspace.pinned_memory(for_rings + lanes * piece_bytes);
-  for_each_port([&](auto& port, Index bytes) {
-    if (port.is_staged()) port.ring = std::exchange(next, next + bytes);
-  });
-  if (lanes > 0) relay_.emplace(workspace, next, lanes);
+  std::ranges::for_each(inputs_, give_ring);
+  std::ranges::for_each(outputs_, give_ring);
 }
 
 bool ChunkMover::stages_input() const { return std::ranges::any_of(inputs_, kIsStaged); }
@@ -132,30 +109,6 @@ const std::byte* ChunkMover::readable(const Chunk& chunk, ArrayId array) const {
   return data != nullptr ? data : writable(chunk, array);
 }
 
-std::vector<Relay::Trip> ChunkMover::relay_inputs(const Chunk& chunk) {
-  std::vector<Relay::Trip> trips;
-  for (const auto& port : inputs_) {
-    if (!relay_ || port.relayed == nullptr || is_skipped(chunk, port.array)) continue;
-    const auto& [shape, dtype] = pass_.graph.arrays[port.array];
-    const Region& region = chunk.coverage.arrays[port.array];
-    relay_->add_uploads(Runs(region, whole(shape), region, dtype.bytes()), port.relayed,
-                        on_stream(chunk, pass_.arrays[port.array]), trips);
-  }
-  return trips;
-}
-
-std::vector<Relay::Trip> ChunkMover::relay_outputs(const Chunk& chunk) {
-  std::vector<Relay::Trip> trips;
-  for (const auto& port : outputs_) {
-    if (!relay_ || port.relayed == nullptr) continue;
-    const auto& [shape, dtype] = pass_.graph.arrays[port.array];
-    const Region& region = chunk.coverage.arrays[port.array];
-    relay_->add_downloads(Runs(region, region, whole(shape), dtype.bytes()), on_stream(chunk, pass_.arrays[port.array]),
-                          port.relayed, trips);
-  }
-  return trips;
-}
-
 void ChunkMover::read(const Chunk& chunk) const {
   for (std::size_t i = 0; i < inputs_.size(); ++i) {
     const auto& port = inputs_[i];
@@ -169,7 +122,7 @@ void ChunkMover::read(const Chunk& chunk) const {
 bool ChunkMover::upload(const Chunk& chunk, Stream& stream) const {
   bool copied = false;
   for (const auto& port : inputs_) {
-    if (port.relayed != nullptr || is_skipped(chunk, port.array) || in_place(chunk, port) != nullptr) continue;
+    if (is_skipped(chunk, port.array) || in_place(chunk, port) != nullptr) continue;
     const auto& [shape, dtype] = pass_.graph.arrays[port.array];
     const Region& region = chunk.coverage.arrays[port.array];
     std::byte* const target = on_stream(chunk, pass_.arrays[port.array]);
@@ -205,7 +158,7 @@ void ChunkMover::compute(const Chunk& chunk, Stream& stream) const {
 bool ChunkMover::download(const Chunk& chunk, Stream& stream) const {
   bool copied = false;
   for (const auto& port : outputs_) {
-    if (port.relayed != nullptr || in_place(chunk, port) != nullptr) continue;
+    if (in_place(chunk, port) != nullptr) continue;
     const auto& [shape, dtype] = pass_.graph.arrays[port.array];
     const Region& region = chunk.coverage.arrays[port.array];
     stream.copy(Runs(region, region, port.direct ? whole(shape) : region, dtype.bytes()),

@@ -5,7 +5,6 @@
 
 #include "engine/planning/pass.hpp"
 #include "engine/runtime/endpoint.hpp"
-#include "engine/runtime/relay.hpp"
 #include "engine/runtime/worker.hpp"
 
 namespace refocal {
@@ -43,12 +42,6 @@ class ChunkMover {
   /// Whether steps read the staging buffer itself, which is then busy until they end.
   [[nodiscard]] bool computes_in_ring() const { return computes_in_ring_; }
 
-  /// Whether any array goes by relay, which reaches into the stream's memory while the stream is idle.
-  [[nodiscard]] bool relays() const { return relay_.has_value(); }
-  /// These are for the executor, beside `read` and `write`.
-  [[nodiscard]] std::vector<Relay::Trip> relay_inputs(const Chunk& chunk);
-  [[nodiscard]] std::vector<Relay::Trip> relay_outputs(const Chunk& chunk);
-
   // These two run on the executor. The three after them enqueue, and say whether there was anything to copy.
   void read(const Chunk& chunk) const;
   void write(const Chunk& chunk) const;
@@ -63,19 +56,17 @@ class ChunkMover {
     ArrayId array = 0;
     /// The endpoint's own memory, if the device can reach it.
     std::optional<Storage<Byte>> direct;
-    /// Or else its own memory, if it goes by relay.
-    Byte* relayed = nullptr;
     /// Otherwise the first of its staging buffers.
     std::byte* ring = nullptr;
     /// Where its partial results are joined, if it has such.
     double* totals = nullptr;
 
-    [[nodiscard]] bool is_staged() const { return !direct && relayed == nullptr; }
+    [[nodiscard]] bool is_staged() const { return !direct; }
   };
 
   template <class Byte>
-  [[nodiscard]] Port<Byte> connect(ArrayId array, const Endpoint<Byte>& endpoint, const RelayRules& rules) const;
-  void share_out_pinned_memory(Workspace& workspace);
+  [[nodiscard]] Port<Byte> connect(ArrayId array, const Endpoint<Byte>& endpoint) const;
+  void share_out_rings(Workspace& workspace);
 
   [[nodiscard]] bool is_skipped(const Chunk& chunk, ArrayId input) const;
   [[nodiscard]] std::byte* on_stream(const Chunk& chunk, const Slot& slot) const;
@@ -99,7 +90,6 @@ class ChunkMover {
   std::byte* device_memory_;
   std::vector<Port<const std::byte>> inputs_;
   std::vector<Port<std::byte>> outputs_;
-  std::optional<Relay> relay_;
 };
 
 }  // namespace refocal

@@ -1,7 +1,6 @@
 #pragma once
 
-// What the scheduler and the steps need of a back end. Only the thread that runs the job calls it, except that
-// a Relay's threads activate the device, and copy on streams of their own.
+// What the scheduler and the steps need of a back end. Only the thread that runs the job calls it.
 
 #include <memory>
 #include <span>

@@ -26,8 +26,6 @@ struct Span {
   double end = 0;
   /// For a read or a write: the host's thread, by a number that lasts as long as the process.
   Index thread = -1;
-  /// For a relayed copy, which does not go by the chunk's stream.
-  Index copy_stream = -1;
 };
 
 /// Watches a run, on the thread that started it. A method that throws stops the run, which rethrows.
@@ -36,7 +34,7 @@ class Monitor : public Interface {
   /// Called as chunks finish, and also while the run waits, so that it can be stopped.
   virtual void progress(Index /*chunks_done*/, Index /*chunks*/) {}
 
-  /// Each device's spans come in the order of their chunks. A relayed chunk has several for each piece.
+  /// Each device's spans come in the order of their chunks.
   virtual void span(const Span& /*span*/) {}
 };
 

@@ -15,19 +15,8 @@ constexpr std::chrono::microseconds kShortestPoll = 30us;
 constexpr std::chrono::microseconds kLongestPoll = 500us;
 constexpr Index kMostBriefBytes = 16 * kMiB;
 
-using Parts = std::vector<std::function<void()>>;
-
-Parts timed(std::vector<Relay::Trip> trips, Flight& flight) {
-  Parts parts;
-  for (Relay::Trip& next : trips) {
-    parts.emplace_back([trip = std::move(next), &ticket = flight.pieces.emplace_back()] { trip(ticket); });
-  }
-  return parts;
-}
-
 /// On each device, chunks pass five marks in order, so five counts are its whole state. One device waits for another
-/// only where a source or a sink needs its chunks in order. Where a relay bypasses the ring, a chunk has its stream to
-/// itself from its read to its write.
+/// only where a source or a sink needs its chunks in order.
 class Scheduler final : public Interface {
  public:
   Scheduler(const Pass& pass, const PassBindings& bindings, const std::vector<Worker>& workers, Monitor& monitor,
@@ -42,7 +31,6 @@ class Scheduler final : public Interface {
   }
 
   ~Scheduler() override {
-    tasks_.wait_for_all();  // First, since a task may still start a copy.
     for (const Track& track : tracks_) track.workspace.drain();
   }
 
@@ -88,9 +76,8 @@ class Scheduler final : public Interface {
     if (!has_room(track)) return false;
     Flight& next = track.take(reading_);
     if (++reading_ % pass_.partials == 0 && stretch_.should_pause()) end_ = reading_;
-    Parts parts = timed(track.mover.relay_inputs(next.chunk), next);
-    if (track.mover.stages_input()) parts.emplace_back([&track, &next] { track.mover.read(next.chunk); });
-    start(next.read, std::move(parts), is_concurrent);
+    next.read.done = !track.mover.stages_input();
+    if (!next.read.done) start(next.read, is_concurrent, [&track, &next] { track.mover.read(next.chunk); });
     return true;
   }
 
@@ -103,7 +90,6 @@ class Scheduler final : public Interface {
   }
 
   [[nodiscard]] bool has_room(const Track& track) const {
-    if (track.mover.relays()) return track.taken < track.finished + pass_.concurrency.streams;
     // A chunk that is read before there is room for its result might have started sooner on another device.
     return track.taken < (tracks_.size() == 1 ? track.released : track.finished) + pass_.concurrency.ring;
   }
@@ -112,7 +98,6 @@ class Scheduler final : public Interface {
     if (track.launched == track.taken || track.launched == track.finished + pass_.concurrency.ring) return false;
     Flight& next = track.flight(track.launched);
     if (!next.read.done) return false;
-    if (!std::ranges::all_of(next.pieces, Relay::has_landed)) return false;
     Stream& stream = track.stream(next.chunk);
     const ChunkEvents& marks = track.events(track.launched);
     stream.record(*marks.started);
@@ -137,20 +122,20 @@ class Scheduler final : public Interface {
   bool start_write(Track& track) {
     if (track.writing == track.released) return false;
     Flight& next = track.flight(track.writing);
-    if (!track.mover.writes_concurrently() && next.chunk.index > finished_) return false;
+    const bool is_concurrent = track.mover.writes_concurrently();
+    if (!is_concurrent && next.chunk.index > finished_) return false;
     if (!track.events(track.writing).downloaded->reached()) return false;
     ++track.writing;
-    Parts parts = timed(track.mover.relay_outputs(next.chunk), next);
-    if (track.mover.stages_output()) parts.emplace_back([&track, &next] { track.mover.write(next.chunk); });
-    start(next.write, std::move(parts), track.mover.writes_concurrently());
+    next.write.done = !track.mover.stages_output();
+    if (!next.write.done) start(next.write, is_concurrent, [&track, &next] { track.mover.write(next.chunk); });
     return true;
   }
 
   /// A lone chunk overlaps with nothing, and handing a small one to another thread takes as long as copying it.
-  void start(HostTask& task, Parts parts, bool on_any_thread) {
-    const bool is_brief =
-        pass_.chunks == 1 && tracks_.front().mover.staged_bytes() <= kMostBriefBytes && parts.size() == 1;
-    is_brief&& on_any_thread ? task.run_here(parts.front()) : tasks_.start(task, std::move(parts));
+  void start(HostTask& task, bool on_any_thread, std::function<void()> work) {
+    const bool is_brief = pass_.chunks == 1 && tracks_.front().mover.staged_bytes() <= kMostBriefBytes;
+    if (is_brief && on_any_thread) return task.run_here(work);
+    tasks_.start(task, std::move(work));
   }
 
   bool finish(Track& track) {
@@ -177,17 +162,11 @@ class Scheduler final : public Interface {
     const double computed = track.time_of(*marks.computed);
     const double started = done.uploads ? track.time_of(*marks.started) : uploaded;
     const double downloaded = done.downloads ? track.time_of(*marks.downloaded) : computed;
-    std::ranges::for_each(done.read.spans, report);
+    if (done.read.span) report(*done.read.span);
     if (done.uploads) report({.phase = Phase::upload, .begin = started, .end = uploaded});
     report({.phase = Phase::compute, .begin = uploaded, .end = computed});
     if (done.downloads) report({.phase = Phase::download, .begin = computed, .end = downloaded});
-    std::ranges::for_each(done.write.spans, report);
-    for (const Relay::Ticket& piece : done.pieces) {
-      for (Span slice : piece.spans) {
-        slice.copy_stream += track.first_copy_stream();
-        if (slice.end > 0) report(slice);
-      }
-    }
+    if (done.write.span) report(*done.write.span);
   }
 
   /// Makes its device the current one, which a lone one stays.

@@ -14,8 +14,6 @@ struct Flight {
   HostTask write{Phase::write};
   bool uploads = false;
   bool downloads = false;
-  /// Of its relayed pieces. Each trip fills in its own.
-  std::deque<Relay::Ticket> pieces;
 };
 
 /// One device's side of a pass. Its chunk of turn i runs on stream i % streams, whose order keeps its device memory
@@ -34,9 +32,8 @@ class Track final : public Interface {
   Index backlog();
 
   [[nodiscard]] Stream& stream(const Chunk& chunk) const;
-  /// These two count across all devices.
+  /// Counted across all devices.
   [[nodiscard]] Index stream_number(const Chunk& chunk) const;
-  [[nodiscard]] Index first_copy_stream() const { return number_ * workspace.executor().threads() * Relay::kSlices; }
   [[nodiscard]] const ChunkEvents& events(Index turn) const;
   /// On the clock of now().
   [[nodiscard]] double time_of(const Event& reached) const;

@@ -7,13 +7,6 @@ Stream& Workspace::stream(Index index) {
   return *streams_[index];
 }
 
-CopyQueue& Workspace::copy_queue(Index index) {
-  while (std::ssize(copy_queues_) <= index) {
-    copy_queues_.push_back({device_.make_event(), device_.make_event(), device_.make_stream()});
-  }
-  return copy_queues_[index];
-}
-
 ChunkEvents& Workspace::events(Index index) {
   while (std::ssize(events_) <= index) {
     events_.push_back({device_.make_event(), device_.make_event(), device_.make_event(), device_.make_event()});
@@ -44,7 +37,6 @@ std::byte* Workspace::pinned_memory(Index bytes) {
 
 void Workspace::drain() noexcept {
   for (const auto& stream : streams_) stream->drain();
-  for (const CopyQueue& queue : copy_queues_) queue.stream->drain();
 }
 
 }  // namespace refocal

@@ -1,7 +1,9 @@
+#include <algorithm>
 #include <numeric>
 
 #include "engine/core/host_copy.hpp"
 #include "engine/core/text.hpp"
+#include "engine/core/uncached_copy.hpp"
 #include "engine/core/window.hpp"
 #include "engine/runtime/memory_endpoint.hpp"
 #include "tests/support/arrays.hpp"
@@ -62,6 +64,20 @@ TEST(HostCopy, MovesLargeAndMisalignedRegionsExactly) {
   }
   EXPECT_EQ(to.front(), 7);
   EXPECT_EQ(to.back(), 7);
+}
+
+TEST(UncachedCopy, CopiesAnyLengthBetweenAnyAddressesAndNoMore) {
+  std::vector<std::byte> from(40 * kKiB);
+  std::ranges::generate(from, [next = 0]() mutable { return static_cast<std::byte>(next++ % 251 + 1); });
+  for (const Index bytes : {0, 1, 63, 16'383, 16'384, 16'385, 16'447, 32'768, 40'000}) {
+    for (Index offset = 0; offset <= 64; ++offset) {
+      std::vector<std::byte> to(from.size());
+      std::vector<std::byte> expected(from.size());
+      std::copy_n(&from[3], bytes, &expected[offset]);
+      uncached_copy(&to[offset], &from[3], bytes);
+      ASSERT_TRUE(to == expected) << bytes << " bytes to " << offset;
+    }
+  }
 }
 
 TEST(Shape, RefusesACountThatWouldOverflow) {

@@ -59,7 +59,6 @@ struct Rig {
   bool async;
   /// With none, the endpoints behave as files do.
   std::optional<MemoryKind> memory;
-  RelayRules relay;
   /// If it differs from the inputs'.
   std::optional<MemoryKind> output_memory;
   /// Those beyond the first are asynchronous.
@@ -72,8 +71,7 @@ class Scheduler : public testing::TestWithParam<Rig> {
  protected:
   Scheduler() {
     while (std::ssize(workspaces_) < GetParam().devices)
-      workspaces_.push_back(
-          &further_workspaces_.emplace_back(further_.emplace_back(executor_), executor_, GetParam().relay));
+      workspaces_.push_back(&further_workspaces_.emplace_back(further_.emplace_back(executor_), executor_));
   }
 
   /// The cap on the host is for each device.
@@ -132,7 +130,7 @@ class Scheduler : public testing::TestWithParam<Rig> {
   ThreadExecutor executor_{3};
   AsyncDevice async_{executor_};
   cpu::Device cpu_{executor_};
-  Workspace workspace_{GetParam().async ? static_cast<Device&>(async_) : cpu_, executor_, GetParam().relay};
+  Workspace workspace_{GetParam().async ? static_cast<Device&>(async_) : cpu_, executor_};
   std::deque<AsyncDevice> further_;
   std::deque<Workspace> further_workspaces_;
   std::vector<Workspace*> workspaces_{&workspace_};
@@ -275,18 +273,17 @@ TEST_P(Scheduler, StopsWhenTheMonitorThrowsAndCanRunAgain) {
 }
 
 const Rig kStaged{"async_files", true, {}};
-const Rig kRelayed{"async_relayed", true, MemoryKind::pageable, {.piece_bytes = 128, .least_streams = 1}};
+const Rig kPageable{"async_pageable", true, MemoryKind::pageable};
 const Rig kThreeStaged{.name = "three_files", .async = true, .devices = 3};
-const Rig kTwoRelayed{"two_relayed", true, MemoryKind::pageable, kRelayed.relay, {}, 2};
+const Rig kTwoPageable{"two_pageable", true, MemoryKind::pageable, {}, 2};
 
-INSTANTIATE_TEST_SUITE_P(
-    , Scheduler,
-    testing::Values(Rig{"cpu_files", false, {}}, Rig{"cpu_memory", false, MemoryKind::pageable}, kStaged, kRelayed,
-                    Rig{"async_relayed_in", true, MemoryKind::pageable, kRelayed.relay, MemoryKind::pinned},
-                    Rig{"async_relayed_out", true, MemoryKind::pinned, kRelayed.relay, MemoryKind::pageable},
-                    Rig{"async_pageable", true, MemoryKind::pageable}, Rig{"async_pinned", true, MemoryKind::pinned},
-                    kThreeStaged, kTwoRelayed),
-    testing::PrintToStringParamName());
+INSTANTIATE_TEST_SUITE_P(, Scheduler,
+                         testing::Values(Rig{"cpu_files", false, {}}, Rig{"cpu_memory", false, MemoryKind::pageable},
+                                         kStaged, kPageable,
+                                         Rig{"async_pageable_in", true, MemoryKind::pageable, MemoryKind::pinned},
+                                         Rig{"async_pageable_out", true, MemoryKind::pinned, MemoryKind::pageable},
+                                         Rig{"async_pinned", true, MemoryKind::pinned}, kThreeStaged, kTwoPageable),
+                         testing::PrintToStringParamName());
 
 using StagedScheduler = Scheduler;
 
@@ -342,7 +339,7 @@ TEST_P(StagedScheduler, OverlapsUploadComputeAndDownloadOnlyOnSeveralStreams) {
   EXPECT_TRUE(all_three_overlap(8));
 }
 
-INSTANTIATE_TEST_SUITE_P(, StagedScheduler, testing::Values(kStaged, kRelayed), testing::PrintToStringParamName());
+INSTANTIATE_TEST_SUITE_P(, StagedScheduler, testing::Values(kStaged, kPageable), testing::PrintToStringParamName());
 
 using SeveralDevices = Scheduler;
 
@@ -376,7 +373,7 @@ TEST_P(SeveralDevices, EachNeedTheirStagingUnderTheHostsCap) {
   EXPECT_EQ(expect_right(graph, {.caps = least}).peak.host, least.host * GetParam().devices);
 }
 
-INSTANTIATE_TEST_SUITE_P(, SeveralDevices, testing::Values(kThreeStaged, kTwoRelayed),
+INSTANTIATE_TEST_SUITE_P(, SeveralDevices, testing::Values(kThreeStaged, kTwoPageable),
                          testing::PrintToStringParamName());
 
 }  // namespace

@@ -67,13 +67,13 @@ TEST_P(Scale, TakesMoreThan65535AlongAnyAxis) {
   EXPECT_TRUE(matches(run(focus_table(options), frames), reference::focus(frames, options)));
 }
 
-TEST_P(Scale, RelaysLargeChunksWithHalosAndStrides) {
+TEST_P(Scale, StagesLargeChunksWithHalosAndStrides) {
   // Frames, rows with a halo, and parts of rows.
   for (const Shape& shape : {Shape{19, 400, 700}, Shape{5000, 1001}, Shape{3, 2'000'003}}) {
     const Array input = Array::random({shape, kFloat64}, random_);
     const std::string table = convolve_table({Array::random({{3, 2}, kFloat64}, random_)}, "direct", arrays_);
-    const Array through_ring = run(table, input, {.streams = 1});
-    EXPECT_TRUE(run(table, input, {.streams = 5, .chunk_bytes = 5 * kMiB}).values == through_ring.values);
+    const Array on_one_stream = run(table, input, {.streams = 1});
+    EXPECT_TRUE(run(table, input, {.streams = 5, .chunk_bytes = 5 * kMiB}).values == on_one_stream.values);
     EXPECT_EQ(plan_.streams(), 5);
   }
 }
