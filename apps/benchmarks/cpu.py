@@ -95,16 +95,21 @@ def compare(
     rows = {"Refocal": time_python(lambda: pipeline.run(frames), repeats)}
     rows |= {name: time_python(frame_by_frame(frames, work), repeats) for name, work in peers.items()}
     rows["Octave"] = time_octave(frames, repeats)
-    for name, (seconds, last) in rows.items():
+
+    def checked(name: str, seconds: float, last: Array) -> float:
         if not np.linalg.norm(last - expected) <= TOLERANCE * np.linalg.norm(expected):
             raise SystemExit(f"{name} is wrong")
+        return seconds
+
+    for name, row in rows.items():
+        seconds = checked(name, *row)
         print(f"  {1e3 * seconds / len(frames):6.2f} ms a frame  {seconds / rows['Refocal'][0]:5.2f}x  {name}")
     best = min((name for name in rows if name != "Refocal"), key=lambda name: rows[name][0])
     record(job, best, rows[best][0] / rows["Refocal"][0])
 
     def seconds_with(settings: Settings) -> float:
         tried = pipeline.with_settings(**settings)
-        return time_python(lambda: tried.run(frames), repeats // 2)[0]
+        return checked(f"Refocal with {settings}", *time_python(lambda: tried.run(frames), repeats // 2 + 1))
 
     judge_defaults(seconds_with, grid((1, 2, 4), ("4MiB", "16MiB", "64MiB")))
 
