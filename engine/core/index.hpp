@@ -17,6 +17,7 @@ using Index = std::int64_t;
 inline constexpr Index kKiB = 1024;
 inline constexpr Index kMiB = 1024 * kKiB;
 inline constexpr Index kGiB = 1024 * kMiB;
+inline constexpr Index kCacheLine = 64;
 
 REFOCAL_HD constexpr Index ceil_div(Index value, Index divisor) { return (value + divisor - 1) / divisor; }
 

@@ -9,7 +9,6 @@
 namespace refocal {
 namespace {
 
-constexpr Index kCacheLine = 64;
 constexpr Index kSmallPage = 4 * kKiB;
 /// The processor fetches ahead within each page, so several at a time keep more reads under way.
 constexpr Index kPagesAtOnce = 4;

@@ -19,7 +19,6 @@ namespace {
 constexpr Index kColumnsAtOnce = 32;
 /// All that FFTW asks of an array which takes the place of the one that it planned for.
 constexpr Index kFftwAlignment = 16;
-constexpr Index kCacheLine = 64;
 constexpr Index kElementsPerTurn = 16 * kKiB;
 
 /// Only FFTW's execute functions are thread-safe.

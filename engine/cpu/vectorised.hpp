@@ -1,11 +1,18 @@
 #pragma once
 
+#include <type_traits>
+
 namespace refocal::cpu {
 
 #if defined(__x86_64__) && defined(__GNUC__)
 
 template <class Body>
 [[gnu::target("avx2,fma"), gnu::flatten]] void run_with_avx2(const Body& body) {
+  body();
+}
+
+template <class Body>
+[[gnu::target("avx512f,avx512vl,avx2,fma"), gnu::flatten]] void run_with_avx512(const Body& body) {
   body();
 }
 
@@ -24,5 +31,14 @@ void vectorised(const Body& body) {
 }
 
 #endif
+
+/// Likewise, for a body that makes its own vectors. It gets their best size in bytes, as a constant.
+template <class Body>
+void with_widest_vectors(const Body& body) {
+#if defined(__x86_64__) && defined(__GNUC__)
+  if (__builtin_cpu_supports("avx512vl")) return run_with_avx512([&] { body(std::integral_constant<int, 64>{}); });
+#endif
+  vectorised([&] { body(std::integral_constant<int, 32>{}); });
+}
 
 }  // namespace refocal::cpu

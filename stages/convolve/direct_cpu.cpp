@@ -11,10 +11,9 @@
 namespace refocal::cpu {
 namespace {
 
-constexpr Index kVectorBytes = 32;
-/// Two rows of a strip are eight AVX registers of sums.
-constexpr Index kStripBytes = 4 * kVectorBytes;
-constexpr Index kTileBytes = 8 * kStripBytes;
+/// Of a strip. Two rows of it are eight registers of sums.
+constexpr std::size_t kVectors = 4;
+constexpr Index kTileBytes = 1024;
 constexpr Index kTileRows = 32;
 /// Taps are taken in blocks, each summed apart, which bounds both the patch and the rounding error.
 constexpr Index kBlockBytes = 512;
@@ -22,7 +21,7 @@ constexpr Index kBlockRows = 32;
 constexpr Index kBlockTaps = 1024;
 constexpr Index kWorkPerTask = 256 * kKiB;
 
-template <class In, class Tap>
+template <class In, class Tap, Index kVectorBytes>
 class TileFilter {
  public:
   using Real = RealOf<In>;
@@ -61,11 +60,10 @@ class TileFilter {
  private:
   static constexpr Index kLanes = kIsComplex<In> ? 2 : 1;
   static constexpr Index kTapParts = kIsComplex<Tap> ? 2 : 1;
-  static constexpr Index kStrip = kStripBytes / Index{sizeof(Real)};
+  static constexpr Index kStrip = Index{kVectors} * kVectorBytes / Index{sizeof(Real)};
   static constexpr Index kPitch = kTileBytes / Index{sizeof(Real)};
   static constexpr Index kPatchPitch = (kTileBytes + kBlockBytes) / Index{sizeof(Real)};
 
-  static constexpr std::size_t kVectors = kStripBytes / kVectorBytes;
   using Vector [[gnu::vector_size(kVectorBytes)]] = Real;
 
   struct Strip {
@@ -123,7 +121,7 @@ class TileFilter {
   /// The next tile's samples, and this one's outputs. Their rows are too short for the processor to foresee.
   void prefetch_strips(Index first_row, Index strip) const {
     for (const Index row : {first_row, first_row + 1}) {
-      for (const Index lane : {strip, strip + kStrip / 2}) {
+      for (Index lane = strip; lane < strip + kStrip; lane += kCacheLine / Index{sizeof(Real)}) {
         if (sources_[row] != nullptr) prefetch(reinterpret_cast<const Real*>(sources_[row]) + kPitch + lane);
         prefetch(reinterpret_cast<const Real*>(corner_ + row * chunk_.layout.y.output_stride) + lane);
       }
@@ -216,13 +214,13 @@ class TileFilter {
 
 template <class In, class Tap>
 void run_tiles(const FilterChunk<In, Tap>& chunk, Executor& executor) {
-  constexpr Index kWidth = TileFilter<In, Tap>::kWidth;
+  constexpr Index kWidth = kTileBytes / Index{sizeof(In)};
   const auto& [z, y, x, batch_axes, boxes] = chunk.layout;
   const Index tiles = boxes * z.outputs * ceil_div(y.outputs, kTileRows) * ceil_div(x.outputs, kWidth);
   const Index per_task = ceil_div(kWorkPerTask, std::min(y.outputs, kTileRows) * kWidth * z.taps * y.taps * x.taps);
   executor.parallel_for(ceil_div(tiles, per_task), [&](Index task) {
-    vectorised([&] {
-      TileFilter<In, Tap> filter(chunk);
+    with_widest_vectors([&](auto bytes) {
+      TileFilter<In, Tap, decltype(bytes)::value> filter(chunk);
       for (Index tile = task * per_task; tile < std::min(tiles, (task + 1) * per_task); ++tile) filter.run(tile);
     });
   });
