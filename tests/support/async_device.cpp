@@ -32,7 +32,17 @@ class AsyncDevice::DawdlingStream final : private OwnThread, public cpu::Stream 
     dawdle([=](Executor& executor) { host_copy(runs, from, to, executor); }, device_.least_delay_);
   }
 
-  void post(Work work) override { dawdle(std::move(work), device_.least_delay_ + device_.step_delay_); }
+  void post(Work work) override {
+    dawdle(
+        [&device = device_, turn = device_.least_delay_, work = std::move(work)](Executor& executor) {
+          if (turn.count() > 0) {  // A lock in every test would hide races from ThreadSanitizer.
+            const std::lock_guard lock(device.compute_);
+            std::this_thread::sleep_for(turn);
+          }
+          work(executor);
+        },
+        device_.step_delay_);
+  }
 
  private:
   void dawdle(Work work, std::chrono::microseconds least) {

@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <chrono>
+#include <mutex>
 
 #include "engine/cpu/device.hpp"
 #include "tests/support/thread_executor.hpp"
@@ -27,7 +28,8 @@ class AsyncDevice final : public cpu::Device {
   void fail_after(Index launches) { launches_until_fault_ = launches; }
   /// Likewise for an allocation.
   void refuse_allocation(Index later) { refused_allocation_ = allocations_ + later; }
-  /// Makes each copy and launch take at least this long.
+  /// Makes each copy and launch take at least this long. Launches then take turns, as those that fill a GPU do.
+  /// Otherwise all streams would move in step, through one phase at a time.
   void slow_down(std::chrono::microseconds delay) { least_delay_ = delay; }
   /// Adds this to each launch, but not to copies.
   void slow_down_steps(std::chrono::microseconds delay) { step_delay_ = delay; }
@@ -40,6 +42,7 @@ class AsyncDevice final : public cpu::Device {
   std::atomic<Index> launches_until_fault_ = -1;
   std::chrono::microseconds least_delay_{};
   std::chrono::microseconds step_delay_{};
+  std::mutex compute_;
   Index allocations_ = 0;
   Index refused_allocation_ = -1;
   Index streams_ = 0;
