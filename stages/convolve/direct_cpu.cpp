@@ -14,6 +14,8 @@ namespace {
 /// Of a strip. Two rows of it are eight registers of sums.
 constexpr std::size_t kVectors = 4;
 constexpr Index kTileBytes = 1024;
+template <class In>
+constexpr Index kTileWidth = kTileBytes / Index{sizeof(In)};
 constexpr Index kTileRows = 32;
 /// Taps are taken in blocks, each summed apart, which bounds both the patch and the rounding error.
 constexpr Index kBlockBytes = 512;
@@ -25,18 +27,17 @@ template <class In, class Tap, Index kVectorBytes>
 class TileFilter {
  public:
   using Real = RealOf<In>;
-  static constexpr Index kWidth = kTileBytes / Index{sizeof(In)};
 
   // The two large arrays are written before they are read.
   explicit TileFilter(const FilterChunk<In, Tap>& chunk) : chunk_(chunk) {}  // NOLINT(*-member-init)
 
   void run(Index tile) {
     const auto& [z, y, x, batch_axes, boxes] = chunk_.layout;
-    left_ = take_digit(tile, ceil_div(x.outputs, kWidth)) * kWidth;
+    left_ = take_digit(tile, ceil_div(x.outputs, kTileWidth<In>)) * kTileWidth<In>;
     top_ = take_digit(tile, ceil_div(y.outputs, kTileRows)) * kTileRows;
     const Index plane = take_digit(tile, z.outputs);
     const WindowedLayout::Offsets box = chunk_.layout.box_offsets(tile);
-    width_ = std::min(kWidth, x.outputs - left_);
+    width_ = std::min(kTileWidth<In>, x.outputs - left_);
     height_ = std::min(kTileRows, y.outputs - top_);
     corner_ = chunk_.output + box.output + plane * z.output_stride + top_ * y.output_stride + left_ * x.output_stride;
     for (auto& part : sums_) std::fill_n(part.begin(), height_ * kPitch, 0);
@@ -214,10 +215,10 @@ class TileFilter {
 
 template <class In, class Tap>
 void run_tiles(const FilterChunk<In, Tap>& chunk, Executor& executor) {
-  constexpr Index kWidth = kTileBytes / Index{sizeof(In)};
   const auto& [z, y, x, batch_axes, boxes] = chunk.layout;
-  const Index tiles = boxes * z.outputs * ceil_div(y.outputs, kTileRows) * ceil_div(x.outputs, kWidth);
-  const Index per_task = ceil_div(kWorkPerTask, std::min(y.outputs, kTileRows) * kWidth * z.taps * y.taps * x.taps);
+  const Index tiles = boxes * z.outputs * ceil_div(y.outputs, kTileRows) * ceil_div(x.outputs, kTileWidth<In>);
+  const Index per_task =
+      ceil_div(kWorkPerTask, std::min(y.outputs, kTileRows) * kTileWidth<In> * z.taps * y.taps * x.taps);
   executor.parallel_for(ceil_div(tiles, per_task), [&](Index task) {
     with_widest_vectors([&](auto bytes) {
       TileFilter<In, Tap, decltype(bytes)::value> filter(chunk);
