@@ -15,6 +15,9 @@ namespace {
 
 Index element_bytes(const LineMap& map) { return map.input.as_complex().bytes(); }
 
+/// Whether a GPU may do its legs in one launch.
+bool is_fusable(const LineMap& map) { return map.input.scalar == Scalar::float32; }
+
 /// A GPU's are the larger, as it needs many lines to fill it.
 Index slab_lines(const LineMap& map, Index lines, Backend backend) {
   const Index slab_bytes = (backend == Backend::cuda ? 64 : 16) * kMiB;
@@ -89,8 +92,8 @@ class LineStep final : public Step {
 Index LineMap::constant_bytes() const {
   Index bytes = 0;
   for (const Leg& leg : legs) {
-    for (const Index each : {Index{sizeof(Index)}, Index{sizeof(std::int32_t)}, element_bytes(*this)})
-      bytes += carved_bytes(leg.size * each);
+    bytes += carved_bytes(leg.size * Index{sizeof(Index)}) + carved_bytes(leg.size * element_bytes(*this));
+    if (is_fusable(*this)) bytes += carved_bytes(leg.size * Index{sizeof(std::int32_t)});
   }
   return bytes;
 }
@@ -118,11 +121,11 @@ LineMapper::LineMapper(const LineMap& map, Device& device) : map_(map), device_(
         gains.push_back({static_cast<Real>(gain.real()), static_cast<Real>(gain.imag())});
       }
       const bool are_real = std::ranges::all_of(gains, [](Complex<Real> gain) { return gain.im == 0; });
-      const bool are_short = std::ranges::all_of(sources, std::in_range<std::int32_t, Index>);
-      tables_.push_back(
-          {device.upload(sources),
-           are_short ? device.upload(std::vector<std::int32_t>(sources.begin(), sources.end())) : Buffer{},
-           device.upload(gains), are_real});
+      const bool may_fuse = device.backend() == Backend::cuda && is_fusable(map) &&
+                            std::ranges::all_of(sources, std::in_range<std::int32_t, Index>);
+      tables_.push_back({device.upload(sources),
+                         may_fuse ? device.upload(std::vector<std::int32_t>(sources.begin(), sources.end())) : Buffer{},
+                         device.upload(gains), are_real});
     });
   }
 }
@@ -139,8 +142,7 @@ void LineMapper::reserve(Index lines) const {
 bool LineMapper::try_fused([[maybe_unused]] Stream& stream, const Hop& hop, bool with_next, Lines<std::byte> to) const {
   if constexpr (kBuiltWithCuda) {
     const LineMap::Leg& leg = map_.legs[hop.leg];
-    if (stream.backend() == Backend::cuda && leg.then && map_.input.scalar == Scalar::float32 &&
-        tables_[hop.leg].short_sources.data() != nullptr) {
+    if (leg.then && tables_[hop.leg].short_sources.data() != nullptr) {
       const bool is_real = hop.leg == 0 && !map_.input.complex;
       const auto table = [&](std::size_t i) {
         return cuda::PickTable{tables_[i].short_sources.as<std::int32_t>(), tables_[i].gains.as<Complex<float>>()};

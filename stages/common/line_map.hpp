@@ -56,7 +56,7 @@ class LineMapper {
  private:
   struct Tables {
     Buffer sources;
-    /// The same in half the bytes, whose loads set the pace of a fused transform. Empty if they do not fit.
+    /// The same in half the bytes, whose loads set the pace of a fused transform. Empty where there can be none.
     Buffer short_sources;
     Buffer gains;
     bool has_real_gains = false;
