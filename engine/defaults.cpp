@@ -1,5 +1,7 @@
 #include "engine/defaults.hpp"
 
+#include "engine/platform/platform.hpp"
+
 namespace refocal {
 namespace {
 
@@ -30,13 +32,20 @@ Index automatic_streams(const EngineSettings& settings, bool gpu) {
   return settings.is_resident ? kResidentStreams : kGpuStreams;
 }
 
+Index automatic_chunk_bytes(const EngineSettings& settings, const Resources& resources) {
+  if (settings.is_resident) return kResidentChunk;
+  if (resources.backend == Backend::cuda) return kAutomaticChunk;
+  // Threads that share a huge page of a new result would each clear it.
+  return std::max(kAutomaticChunk, resources.threads * platform::kHugePageBytes);
+}
+
 }  // namespace
 
 Limits choose_limits(const Graph& graph, const EngineSettings& settings, const Resources& resources) {
   const bool gpu = resources.backend == Backend::cuda;
   // On the CPU both caps draw on the same memory.
   const Index share_of_device = gpu ? resources.free_on_device / 4 * 3 : resources.free_on_device / 3;
-  const Index automatic_chunk = settings.is_resident ? kResidentChunk : kAutomaticChunk;
+  const Index automatic_chunk = automatic_chunk_bytes(settings, resources);
   const Index automatic_points = gpu ? kGpuPoints : kPointsAThread * resources.threads;
   return {
       .streams = settings.streams.value_or(automatic_streams(settings, gpu)),

@@ -1,6 +1,7 @@
 #include "engine/planning/planner.hpp"
 
 #include "engine/core/text.hpp"
+#include "engine/defaults.hpp"
 #include "tests/engine/stand_in.hpp"
 #include "tests/support/expect.hpp"
 
@@ -24,6 +25,18 @@ TEST(Planner, CutsABatchIntoWholeFramesInOnePass) {
   EXPECT_EQ(plan.chunks(), 34);
   EXPECT_EQ(plan.streams(), 4);
   EXPECT_EQ(plan.passes[0].chunk(33)[0], (Interval{99, 1}));
+}
+
+TEST(Planner, GivesEachOfManyCpuThreadsAHugePageOfAChunk) {
+  const Shape frames_of_a_mebibyte{1000, 256, 512};
+  const Graph graph = chain(frames_of_a_mebibyte, {along_whole(frames_of_a_mebibyte, 2)});
+  const auto frames_a_chunk = [&](Backend backend, Index threads, const EngineSettings& settings = {}) {
+    return make_plan(graph, choose_limits(graph, settings, {backend, threads, 64 * kGiB, 64 * kGiB})).passes[0].tile[0];
+  };
+  EXPECT_EQ(frames_a_chunk(Backend::cpu, 2), 16);
+  EXPECT_EQ(frames_a_chunk(Backend::cpu, 50), 100);
+  EXPECT_EQ(frames_a_chunk(Backend::cuda, 50), 16);
+  EXPECT_EQ(frames_a_chunk(Backend::cpu, 50, {.chunk_bytes = 4 * kMiB}), 4);
 }
 
 TEST(Planner, NeedsNoMoreMemoryForALargerInput) {
