@@ -10,6 +10,8 @@ import refocal
 from defaults import Settings, grid, judge_defaults
 
 GpuArray = Any
+# The first ten or so calls after a pause are up to half as slow again, which must not decide a short call's median.
+LEAST_SECONDS = 0.1
 
 
 def describe_gpu() -> str:
@@ -17,9 +19,9 @@ def describe_gpu() -> str:
 
 
 def time_calls(call: Callable[[], GpuArray], repeats: int) -> tuple[float, GpuArray]:
-    """The median seconds of `repeats` calls after one that sets up, and the last one's result."""
-    times = []
-    for _ in range(repeats + 1):
+    """The median seconds of at least `repeats` calls after one that sets up, and the last one's result."""
+    times: list[float] = []
+    while len(times) <= repeats or sum(times[1:]) < LEAST_SECONDS:
         result = None
         cupy.cuda.Device().synchronize()
         start = time.perf_counter()
