@@ -13,6 +13,9 @@ constexpr Index kResidentChunk = kGiB;
 /// A second stream fills the cores while the first waits for a step's last task.
 constexpr Index kCpuStreams = 2;
 constexpr Index kAutomaticChunk = 16 * kMiB;
+/// For many CPU threads a chunk grows, but not so far that it takes the room of the arrays between passes.
+constexpr Index kMostGrownChunk = 64 * kMiB;
+constexpr Index kGrownChunksACap = 128;
 /// From bytes to complex64. A chunk that would grow more, as a depth stack does, is made smaller than asked.
 constexpr Index kMostGrowth = 8;
 /// About a second of backprojection, which is how long Ctrl-C then takes.
@@ -32,11 +35,13 @@ Index automatic_streams(const EngineSettings& settings, bool gpu) {
   return settings.is_resident ? kResidentStreams : kGpuStreams;
 }
 
-Index automatic_chunk_bytes(const EngineSettings& settings, const Resources& resources) {
+Index automatic_chunk_bytes(const EngineSettings& settings, const Resources& resources, const MemoryUse& caps) {
   if (settings.is_resident) return kResidentChunk;
-  if (resources.backend == Backend::cuda) return kAutomaticChunk;
+  if (resources.backend == Backend::cuda || settings.between_files) return kAutomaticChunk;
   // Threads that share a huge page of a new result would each clear it.
-  return std::max(kAutomaticChunk, resources.threads * platform::kHugePageBytes);
+  const Index wanted = resources.threads * platform::kHugePageBytes;
+  return std::clamp(std::min(wanted, std::min(caps.device, caps.host) / kGrownChunksACap), kAutomaticChunk,
+                    kMostGrownChunk);
 }
 
 }  // namespace
@@ -45,15 +50,16 @@ Limits choose_limits(const Graph& graph, const EngineSettings& settings, const R
   const bool gpu = resources.backend == Backend::cuda;
   // On the CPU both caps draw on the same memory.
   const Index share_of_device = gpu ? resources.free_on_device / 4 * 3 : resources.free_on_device / 3;
-  const Index automatic_chunk = automatic_chunk_bytes(settings, resources);
+  const MemoryUse caps{settings.device_memory.value_or(share_of_device),
+                       settings.host_memory.value_or(resources.free_on_host / 2)};
+  const Index automatic_chunk = automatic_chunk_bytes(settings, resources, caps);
   const Index automatic_points = gpu ? kGpuPoints : kPointsAThread * resources.threads;
   return {
       .streams = settings.streams.value_or(automatic_streams(settings, gpu)),
       .chunk_input_bytes = settings.chunk_bytes.value_or(automatic_chunk),
       .chunk_buffer_bytes = settings.chunk_bytes ? kMostGrowth * *settings.chunk_bytes : automatic_chunk,
       .chunk_points = settings.chunk_bytes ? kUnlimited : automatic_points,
-      .caps = {settings.device_memory.value_or(share_of_device),
-               settings.host_memory.value_or(resources.free_on_host / 2)},
+      .caps = caps,
       .run_bytes = settings.between_files ? kRunInAFile : kRunInMemory,
       .most_growth = settings.chunk_bytes || !settings.between_files ? 1 : kMostGrowthForRuns,
       .durable_bytes = settings.between_files ? graph.arrays[graph.inputs.front()].bytes() / kInputsADurableArray : 0,

@@ -76,7 +76,7 @@ double TuningTrial::seconds() const {
 TuningResult search_tunings(const TimeTuning& time, Index cores, double seconds) {
   TuningSearch search(time, seconds);
   search.vary(&Tuning::streams, {1, 2, 4, 8, 16, 24});
-  search.vary(&Tuning::chunk_bytes, {4 * kMiB, 64 * kMiB, 8 * kMiB, 32 * kMiB, kMiB, 128 * kMiB});
+  search.vary(&Tuning::chunk_bytes, {4 * kMiB, 64 * kMiB, 8 * kMiB, 32 * kMiB, 16 * kMiB, kMiB, 128 * kMiB});
   std::vector<Index> fewer{cores * 3 / 4, cores / 2, cores / 4};
   fewer.erase(std::unique(fewer.begin(), fewer.end()), fewer.end());
   std::erase(fewer, 0);

@@ -27,14 +27,17 @@ TEST(Planner, CutsABatchIntoWholeFramesInOnePass) {
   EXPECT_EQ(plan.passes[0].chunk(33)[0], (Interval{99, 1}));
 }
 
-TEST(Planner, GivesEachOfManyCpuThreadsAHugePageOfAChunk) {
-  const Shape frames_of_a_mebibyte{1000, 256, 512};
+TEST(Planner, GivesEachOfManyCpuThreadsAHugePageOfAChunkWhereMemoryIsPlenty) {
+  const Shape frames_of_a_mebibyte{1280, 256, 512};
   const Graph graph = chain(frames_of_a_mebibyte, {along_whole(frames_of_a_mebibyte, 2)});
   const auto frames_a_chunk = [&](Backend backend, Index threads, const EngineSettings& settings = {}) {
     return make_plan(graph, choose_limits(graph, settings, {backend, threads, 64 * kGiB, 64 * kGiB})).passes[0].tile[0];
   };
   EXPECT_EQ(frames_a_chunk(Backend::cpu, 2), 16);
-  EXPECT_EQ(frames_a_chunk(Backend::cpu, 50), 100);
+  EXPECT_EQ(frames_a_chunk(Backend::cpu, 20), 40);
+  EXPECT_EQ(frames_a_chunk(Backend::cpu, 256), 64);
+  EXPECT_EQ(frames_a_chunk(Backend::cpu, 50, {.host_memory = kGiB}), 16);
+  EXPECT_EQ(frames_a_chunk(Backend::cpu, 50, {.between_files = true}), 16);
   EXPECT_EQ(frames_a_chunk(Backend::cuda, 50), 16);
   EXPECT_EQ(frames_a_chunk(Backend::cpu, 50, {.chunk_bytes = 4 * kMiB}), 4);
 }
