@@ -32,11 +32,13 @@ void vectorised(const Body& body) {
 
 #endif
 
-/// Likewise, for a body that makes its own vectors. It gets their best size in bytes, as a constant.
+/// Likewise, for a body that makes its own vectors. It gets their best size in bytes, as a constant: 32, or 64 if it
+/// can fill those.
 template <class Body>
-void with_widest_vectors(const Body& body) {
+void with_widest_vectors([[maybe_unused]] bool can_fill_64, const Body& body) {
 #if defined(__x86_64__) && defined(__GNUC__)
-  if (__builtin_cpu_supports("avx512vl")) return run_with_avx512([&] { body(std::integral_constant<int, 64>{}); });
+  if (can_fill_64 && __builtin_cpu_supports("avx512vl"))
+    return run_with_avx512([&] { body(std::integral_constant<int, 64>{}); });
 #endif
   vectorised([&] { body(std::integral_constant<int, 32>{}); });
 }

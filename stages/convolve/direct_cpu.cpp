@@ -219,8 +219,9 @@ void run_tiles(const FilterChunk<In, Tap>& chunk, Executor& executor) {
   const Index tiles = boxes * z.outputs * ceil_div(y.outputs, kTileRows) * ceil_div(x.outputs, kTileWidth<In>);
   const Index per_task =
       ceil_div(kWorkPerTask, std::min(y.outputs, kTileRows) * kTileWidth<In> * z.taps * y.taps * x.taps);
+  const bool exceeds_narrow_strip = x.outputs * Index{sizeof(In)} > Index{kVectors} * 32;
   executor.parallel_for(ceil_div(tiles, per_task), [&](Index task) {
-    with_widest_vectors([&](auto bytes) {
+    with_widest_vectors(exceeds_narrow_strip, [&](auto bytes) {
       TileFilter<In, Tap, decltype(bytes)::value> filter(chunk);
       for (Index tile = task * per_task; tile < std::min(tiles, (task + 1) * per_task); ++tile) filter.run(tile);
     });
