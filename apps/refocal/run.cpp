@@ -29,7 +29,8 @@ fs::path output_name(const fs::path& input) {
 
 std::vector<BatchItem> plan_batch(const RunArguments& arguments) {
   const fs::path folder = arguments.output;
-  if (!is_directory(folder) && (exists(folder) || folder.has_extension())) {
+  const fs::file_status found = status(folder);  // Asked once, since another rank may be making it.
+  if (!is_directory(found) && (exists(found) || folder.has_extension())) {
     throw InputError(text("several inputs need a folder as the output, and {} is none; a new one's name may end in /",
                           arguments.output));
   }
