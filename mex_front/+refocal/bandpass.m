@@ -1,11 +1,12 @@
 function [y, varargout] = bandpass(x, varargin)
 %BANDPASS Filter each column by its DFT, or make it analytic.
 %   Y = REFOCAL.BANDPASS(X, [LOW HIGH], SAMPLERATE) keeps that band, in hertz, with no delay.
-%   The columns are not padded, so their ends wrap round.
 %   [Y, REPORT] = REFOCAL.BANDPASS(..., NAME, VALUE) takes these, and the engine's settings:
 %
 %     Taper     the width of each of the band's slopes (default: an eighth of the band)
 %     Analytic  true drops negative frequencies, as HILBERT does; it needs no band
+%     Boundary  what lies beyond a column's ends: 'symmetric' (the default), 'reflect',
+%               'replicate', 'zero' or 'circular'. With no band it is circular, as HILBERT is
 %
 %   Example:
 %     traces = randn(512, 16, 'single');

@@ -4,9 +4,11 @@ function [y, varargout] = demodulate(x, varargin)
 %   X(:, :, i). All frequencies are in cycles a sample.
 %   [Y, REPORT] = REFOCAL.DEMODULATE(..., NAME, VALUE) takes these, and the engine's settings:
 %
-%     Axes     one to three dimensions (default [1 2]); 1 turns RF traces into I/Q
-%     Carrier  a frequency for each of Axes, or 'auto' (the default)
-%     Taper    the width of the slope inside RADIUS (default: a quarter of it)
+%     Axes      one to three dimensions (default [1 2]); 1 turns RF traces into I/Q
+%     Carrier   a frequency for each of Axes, or 'auto' (the default)
+%     Taper     the width of the slope inside RADIUS (default: a quarter of it)
+%     Boundary  how the carrier's envelope goes on beyond the edges: 'symmetric' (the default),
+%               'reflect', 'replicate', 'zero' or 'circular'
 %
 %   'auto' takes the first frame's strongest peak beyond RADIUS that is positive along the last
 %   of Axes, and gives it as REPORT.carrier.

@@ -1,6 +1,8 @@
 #include "stages/bandpass/bandpass.hpp"
 
 #include "engine/core/text.hpp"
+#include "stages/common/band_filter.hpp"
+#include "stages/common/boundary_option.hpp"
 #include "stages/common/rearrange.hpp"
 #include "stages/common/spectral.hpp"
 
@@ -12,6 +14,7 @@ void lower_bandpass(const Options& options, ArrayLoader& /*loader*/, Lowering& l
   require_axes(options.all(), "bandpass", 1, input);
   const bool analytic = options["analytic"].flag;
   Band per_sample{-1, 1, 0};
+  Boundary boundary = read_boundary(options);
   if (const std::optional<Band> band = read_band(options)) {
     if (options.find("sample_rate") == nullptr) options["band"].fail("band needs sample_rate");
     const double rate = options["sample_rate"].number;
@@ -22,9 +25,14 @@ void lower_bandpass(const Options& options, ArrayLoader& /*loader*/, Lowering& l
     per_sample = {band->low / rate, band->high / rate, band->taper / rate};
   } else if (!analytic) {
     options.all().fail("bandpass needs band, or analytic = true");
+  } else if (boundary == Boundary::symmetric || boundary == Boundary::circular) {
+    // MATLAB's hilbert is circular. The default may have been spelt out, so it is no error.
+    boundary = Boundary::circular;
+  } else {
+    options["boundary"].fail("boundary needs band; without one, analytic is circular, as MATLAB's hilbert is");
   }
   lowering.convert(true);
-  filter_by_band(lowering, {input.rank() - 1}, per_sample, analytic);
+  filter_by_band(lowering, {{input.rank() - 1}, per_sample, boundary, analytic});
   if (!analytic && !input.dtype.complex) lowering.apply(make_real_part(lowering.spec()));
 }
 
@@ -34,7 +42,7 @@ StageType bandpass_stage() {
   using enum Option::Kind;
   return {
       .type = "bandpass",
-      .summary = "Filters the last axis by its DFT, and can give the analytic signal.",
+      .summary = "Keeps a band of frequencies along the last axis, and can give the analytic signal.",
       .options =
           {
               {.name = "sample_rate", .kind = positive, .help = "in hertz; band needs it"},
@@ -44,6 +52,7 @@ StageType bandpass_stage() {
                .kind = flag,
                .help = "drops negative frequencies, as MATLAB's hilbert does",
                .fallback = Value::of(false)},
+              boundary_option(Boundary::symmetric),
           },
       .example = "sample_rate = 25e6\nband = [2e6, 8e6]\nanalytic = true\n",
       .lower = lower_bandpass,

@@ -1,5 +1,8 @@
 #pragma once
 
+#include <algorithm>
+
+#include "engine/core/boundary.hpp"
 #include "stages/options/options.hpp"
 
 namespace refocal {
@@ -10,6 +13,18 @@ inline Option boundary_option() {
           .kind = Option::Kind::choice,
           .help = "what lies beyond the edges; reflect does not repeat the edge, symmetric does",
           .words = {"zero", "replicate", "symmetric", "reflect", "circular"}};
+}
+
+/// The same with another default, which goes first. It is read with read_boundary.
+inline Option boundary_option(Boundary fallback) {
+  Option option = boundary_option();
+  const auto word = option.words.begin() + static_cast<Index>(fallback);
+  std::rotate(option.words.begin(), word, word + 1);
+  return option;
+}
+
+inline Boundary read_boundary(const Options& options) {
+  return static_cast<Boundary>(as_choice(options["boundary"], boundary_option().words));
 }
 
 }  // namespace refocal

@@ -3,37 +3,9 @@
 #include <numeric>
 
 #include "engine/core/text.hpp"
-#include "engine/runtime/for_each_row.hpp"
-#include "stages/common/band_kernel.hpp"
-#include "stages/common/combine.hpp"
-#include "stages/common/stateless_step.hpp"
 #include "stages/common/transform.hpp"
 
 namespace refocal {
-namespace {
-
-/// Has no inputs. The gains include the transforms' 1/N.
-class BandGains final : public StatelessStep {
- public:
-  BandGains(Signature signature, const Band& band, bool analytic)
-      : StatelessStep(std::move(signature)), band_(band), analytic_(analytic) {}
-
- private:
-  void enqueue(Stream& stream, const Launch& launch) const override {
-    const Box box = box_of(signature(), launch.domain, 0, launch.domain.size());
-    const double scale = 1 / static_cast<double>(element_count(signature().extents()));
-    visit_precision(signature().outputs[0].dtype.scalar, [&]<class Real>(Real) {
-      for_each_row(
-          stream, box[0].count * box[1].count, box[2].count,
-          BandKernel<Real>{box, band_, analytic_, static_cast<Real>(scale), launch.outputs[0].as<Complex<Real>>()});
-    });
-  }
-
-  Band band_;
-  bool analytic_;
-};
-
-}  // namespace
 
 Option band_option(const char* fallback) {
   return {.name = "band", .kind = Option::Kind::interval, .help = text("[low, high], in hertz; default: {}", fallback)};
@@ -71,17 +43,6 @@ void transform(Lowering& lowering, std::vector<std::size_t> axes, FftKind kind) 
   for (const std::size_t axis : axes) {
     if (lowering.spec().shape[axis] > 1) lowering.apply(make_transform(lowering.spec(), axis, kind));
   }
-}
-
-void filter_by_band(Lowering& lowering, const std::vector<std::size_t>& axes, const Band& band, bool analytic) {
-  transform(lowering, axes, FftKind::forward);
-  const ArraySpec spectra = lowering.spec();
-  Signature signature = Signature::elementwise("gains of the band", extents_of(spectra.shape, axes), spectra.dtype);
-  signature.inputs.clear();
-  const ArrayId gains =
-      lowering.graph.add(std::make_shared<BandGains>(std::move(signature), band, analytic), {}).front();
-  lowering.apply(make_combine("multiply", Combination::multiply, spectra, axes, true), {gains});
-  transform(lowering, axes, FftKind::inverse);
 }
 
 Box box_of(const Signature& signature, const Region& domain, std::size_t first, std::size_t count) {

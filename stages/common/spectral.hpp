@@ -23,9 +23,6 @@ double read_taper(const Options& options, double fallback, double most);
 /// they end with it, so that a round trip on an array too large for the device saves a pass.
 void transform(Lowering& lowering, std::vector<std::size_t> axes, FftKind kind);
 
-/// Filters the current array, which is complex, along one to three ascending axes. The band is in cycles a sample.
-void filter_by_band(Lowering& lowering, const std::vector<std::size_t>& axes, const Band& band, bool analytic);
-
 /// A chunk's part of `count` axes of a step's domain, from `first` on.
 Box box_of(const Signature& signature, const Region& domain, std::size_t first, std::size_t count);
 

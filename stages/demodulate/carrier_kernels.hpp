@@ -4,16 +4,11 @@
 
 #include "engine/runtime/columns.hpp"
 #include "stages/common/box_axis.hpp"
+#include "stages/common/carrier.hpp"
 #include "stages/common/count.hpp"
 #include "stages/common/rotation.hpp"
 
 namespace refocal {
-
-/// Which of a box's axes each of a carrier's entries belongs to.
-struct CarrierAxes {
-  std::array<int, 3> of_entry;
-  int count;
-};
 
 /// Makes the wave that shifts a carrier to frequency 0.
 template <class Real>
@@ -25,10 +20,7 @@ struct WaveKernel {
   Complex<Real>* to;
 
   [[nodiscard]] REFOCAL_HD double turns(int axis, Index index) const {
-    for (int entry = 0; entry < axes.count; ++entry) {
-      if (axes.of_entry[entry] == axis) return carrier[entry] * static_cast<double>(box[axis].first + index);
-    }
-    return 0;
+    return axes.frequency_along(axis, carrier) * static_cast<double>(box[axis].first + index);
   }
 
   REFOCAL_HD void operator()(Index row, Columns columns) const {

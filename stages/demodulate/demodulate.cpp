@@ -1,6 +1,8 @@
 #include "stages/demodulate/demodulate.hpp"
 
 #include "engine/core/text.hpp"
+#include "stages/common/band_filter.hpp"
+#include "stages/common/boundary_option.hpp"
 #include "stages/common/combine.hpp"
 #include "stages/common/rearrange.hpp"
 #include "stages/common/run_fold.hpp"
@@ -149,10 +151,14 @@ void lower_demodulate(const Options& options, ArrayLoader& /*loader*/, Lowering&
       given != nullptr ? given_carrier(*given, axes.size(), lowering) : found_carrier(radius, axes, entries, lowering);
   lowering.convert(true);
   const ArraySpec spec = lowering.spec();
+  // Before the shift an offset is still constant, so it makes no step where an axis is extended.
+  const Boundary boundary = read_boundary(options);
+  if (boundary != Boundary::circular)
+    filter_by_band(lowering, {.axes = axes, .band = band, .boundary = boundary, .carrier = {{carrier, entries}}});
   const ArrayId wave = lowering.graph.apply(
       std::make_shared<Wave>(ArraySpec{extents_of(spec.shape, axes), spec.dtype}, entries), carrier);
   lowering.apply(make_combine("multiply", Combination::multiply, spec, axes), {wave});
-  filter_by_band(lowering, axes, band, false);
+  if (boundary == Boundary::circular) filter_by_band(lowering, {axes, band});
 }
 
 }  // namespace
@@ -176,6 +182,7 @@ StageType demodulate_stage() {
               {.name = "taper",
                .kind = number,
                .help = "the width of the slope inside the radius; default: a quarter of it"},
+              boundary_option(Boundary::symmetric),
           },
       .example = "carrier = \"auto\"\nradius = 0.1\n",
       .lower = lower_demodulate,
