@@ -34,6 +34,10 @@ OptionTable sampling_options(bool required) {
        .kind = number,
        .help = "complex input is I/Q round this frequency",
        .fallback = Value::of(0.0)},
+      {.name = "demean",
+       .kind = flag,
+       .help = "subtracts each trace's mean from real samples, so that an offset makes no echo",
+       .fallback = Value::of(true)},
   };
 }
 

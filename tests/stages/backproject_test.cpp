@@ -115,6 +115,82 @@ TEST_P(Backproject, MatchesItWithHardEdgesAndOnBandPassAndIqSamples) {
   }
 }
 
+TEST_P(Backproject, IsNotMovedByAnOffsetUnlessToldToKeepIt) {
+  for (const double x : {-1e-3, 4e-4}) options_.shots.push_back({{x, 0, 0}, {x, 0, 0}, 0, 0, {0.6, 0.8}});
+  const std::string points = grid({0}, {-1e-3, 0}, evenly(0, 3e-4, 20));
+  for (const reference::Recording& recording : {options_.recording, reference::Recording{1e7}}) {
+    options_.recording = recording;
+    const auto [raised, plain] = reference::with_and_without_offsets({{2, 47}, kFloat32}, random_);
+    EXPECT_LE(relative_error(run(table({2}, false) + points, raised), run(table({2}, false) + points, plain)), 1e-5);
+  }
+  options_.recording.demean = false;
+  expect_sum(table({2}, false) + points + "demean = false", {{2, 47}, kFloat32}, {2, 20});
+}
+
+TEST_P(Backproject, IsRightBesideAndOnAnElement) {
+  const auto expect_each_point = [&](const std::string& places, bool own_source, const Shape& shape) {
+    for (const Index frames : {1, 3, 8}) {
+      const Array input = Array::random({{frames, 2, 48}, options_.frequencies ? kComplex64 : kFloat32}, random_);
+      Shape stack = shape;
+      stack.insert(stack.begin(), frames);
+      const std::vector<Number> expected = reference::focus(input, options_);
+      const Array result = run(table({2}, own_source) + places, input);
+      ASSERT_EQ(result.spec.shape, stack);
+      const double largest = std::abs(std::ranges::max(expected, {}, [](Number value) { return std::abs(value); }));
+      for (std::size_t i = 0; i < expected.size(); ++i)
+        EXPECT_LE(std::abs(result.values[i] - expected[i]), 3e-3 * largest) << places << i;
+    }
+  };
+  options_.recording.start = -2e-6;
+  const Position first{3e-4, 0, 0};
+  const Position second{-7e-4, 0, 0};
+  // The far points make the tile hundreds of wavelengths wide.
+  const std::vector<double> x{second[0], second[0] + 1e-7, first[0] - 2e-6, first[0], 0.031, 0.047, 0.052, 0.06, 0.07};
+  const std::vector<double> z{0, 1e-7, 3e-6, 0.043, 0.051, 0.06};
+  for (const bool by_frequency : {false, true}) {
+    if (by_frequency) options_.frequencies = {{3e6, 4e6}};
+    options_.shots = {{first, first}, {second, second}};
+    options_.plane_waves = false;
+    expect_each_point(grid({0}, x, z), false, {9, 6});
+    options_.shots = {{first, second}, {{0, 0, -2e-4}, first}};
+    expect_each_point("points = " + arrays_.add(positions_array(options_.points, {54})), true, {54});
+    options_.plane_waves = true;
+    options_.shots = {{first, {0, 0, 1}}, {second, {0.6, 0, 0.8}}};
+    expect_each_point(grid({0}, x, z), true, {9, 6});
+  }
+}
+
+TEST_P(Backproject, KeepsAnAperturesEdgeBesideItsElement) {
+  options_.recording.start = -2e-6;
+  options_.f_number = 0.5;
+  options_.shots.push_back({});
+  std::vector<double> side = evenly(0, 1.1e-5, 12);
+  side.resize(30, 0.0437);
+  expect_sum(table({1}, false) + grid({0}, side, side), {{1, 48}, kFloat32}, {30, 30});
+}
+
+TEST_P(Backproject, LimitsBothLegsOfAMatrixCaptureUnlessTold) {
+  options_.f_number = 1;
+  const std::vector<double> elements = evenly(-9e-4, 9.1e-4, 3);
+  // The sources were stored in single precision.
+  for (const double tx : elements) {
+    for (const double rx : elements) options_.shots.push_back({{rx, 0, 0}, {static_cast<float>(tx), 0, 0}});
+  }
+  const std::string points = grid({0}, evenly(-2e-3, 1.03e-4, 40), evenly(1e-3, 2.07e-4, 18));
+  for (const auto& [key, f_number] : std::vector<std::pair<std::string, double>>{
+           {"", 1}, {"tx_f_number = 'auto'", 1}, {"tx_f_number = 0", 0}, {"tx_f_number = 2", 2}}) {
+    options_.tx_f_number = f_number;
+    expect_sum(table({3, 3}, true) + points + key, {{3, 3, 48}, kFloat32}, {40, 18});
+  }
+  options_.f_number = 0;
+  expect_sum(table({3, 3}, true) + points + "tx_f_number = 2", {{9, 3, 3, 48}, kFloat32}, {9, 40, 18});
+
+  options_.f_number = 1;
+  options_.tx_f_number = 0;
+  options_.shots.back().tx[2] = -1e-5;
+  expect_sum(table({3, 3}, true) + points, {{3, 3, 48}, kFloat32}, {40, 18});
+}
+
 TEST_P(Backproject, MatchesItFromEndToEndOfRecordsThatAreUpsampledByAFraction) {
   options_.shots.push_back({});
   for (const Index samples : {65, 130, 333}) {
@@ -232,6 +308,9 @@ TEST(BackprojectOptions, AreRefusedWithBothValues) {
        {time + "tx = [0, 0]", "tx must have an axis of 3 for x, y and z, but is 2"},
        {time + "tx_direction = [0, 0, 2]", "must have length 1, but [0, 0, 2] has 2"},
        {time + "tx = [0, 0, 0]\ntx_direction = [0, 0, 1]", "not both"},
+       {time + "tx_f_number = -1", "positive, or 0 for no limit"},
+       {time + "tx_direction = [0, 0, 1]\ntx_f_number = 1", "is for point sources"},
+       {time + "tx = [0, 0, 0.02]\nz = 0.01\ntx_f_number = 1", "with tx_f_number = 1 and f_number = 0"},
        {time + "points = [0, 0, 0]\nx = 1", "not both"},
        {time + "band = [4e6, 6e6]", "hold 0 to 5e+06 Hz, or if undersampled 5e+06 to 1e+07 Hz"},
        {"speed = 1500\nfrequency = [1e6, 2e6]\nz = -0.01\nf_number = 1", "ahead of them along +z"},
@@ -239,6 +318,15 @@ TEST(BackprojectOptions, AreRefusedWithBothValues) {
        {time + "points = [[0, 0, 5], [0, 0, 40]]", "millimetres"},
        {time + "z = [-0.01, -0.02]\nf_number = 1", "ahead of them along +z"},
        {"speed = 1e-300\nfrequency = [1e6, 2e6]", "too long to keep their phase"}});
+}
+
+TEST(BackprojectOptions, MayAllBeSpeltOutWithFrequencySamples) {
+  NoArrays no_arrays;
+  const std::string toml =
+      kBackproject +
+      "frequency = [1e6, 2e6]\nspeed = 1500\nrx = [0, 0, 0]\ntx_direction = [0, 0, 1]\nz = [0, 0.01]\n"
+      "start_time = 0\ncarrier = 0\ndemean = true\nf_number = 0\ntx_f_number = 'auto'";
+  EXPECT_EQ(lower(toml, {{100}, kComplex64}, no_arrays).spec().shape, Shape{2});
 }
 
 TEST(BackprojectOptions, WarnOfAVectorThatWouldSumFrames) {

@@ -13,7 +13,7 @@ std::string stolt_table(const reference::Stolt& options) {
 /// Noise fills every wavenumber, the steepest too. A sample is 0.075 mm deep.
 class Stolt : public StageTest {
  protected:
-  void expect_integral(const ArraySpec& spec, const std::string& more = "") {
+  void expect_integral(const ArraySpec& spec, const std::string& more = "pad = 2") {
     const Array input = Array::random(spec, random_);
     const Array expected = reference::focus(input, options_);
     for (const Array& result : run_however_cut(stolt_table(options_) + more, input)) {
@@ -40,6 +40,49 @@ TEST_P(Stolt, MatchesItThroughFasterAndSlowerLayers) {
   for (const std::vector<double>& speeds : {std::vector<double>{1500, 2700, 6300}, {3000, 1500, 2000}}) {
     options_.speeds = speeds;
     expect_integral({{7, 48}, kFloat32});
+  }
+}
+
+TEST_P(Stolt, MatchesItThroughManyThinLayers) {
+  options_.thicknesses.assign(60, 4.1e-5);
+  options_.speeds.clear();
+  for (int layer = 0; layer <= 60; ++layer) options_.speeds.push_back(layer % 5 == 0 ? 1500 : 1900 - 9 * layer);
+  options_.depths = evenly(1.5e-3, 1.5e-4, 12);
+  expect_integral({{7, 48}, kFloat32});
+}
+
+TEST_P(Stolt, IsNotMovedByAnOffsetUnlessToldToKeepIt) {
+  for (const reference::Recording& recording : {options_.recording, reference::Recording{1e7}}) {
+    options_.recording = recording;
+    const auto [raised, plain] = reference::with_and_without_offsets({{7, 45}, kFloat32}, random_);
+    EXPECT_LE(relative_error(run(stolt_table(options_), raised), run(stolt_table(options_), plain)), 1e-5);
+  }
+  options_.recording.demean = false;
+  expect_integral({{7, 45}, kFloat32}, "pad = 2\ndemean = false");
+}
+
+TEST_P(Stolt, LetsNoEchoWrapRoundByDefault) {
+  struct Job {
+    Shape shape;
+    std::string keys;
+    std::string wide;
+  };
+  const std::string line = "spacing = 1e-4\n";
+  for (const auto& [shape, keys, wide] : std::vector<Job>{
+           {{24, 128}, line + "speed = 1500", "64"},
+           {{24, 128}, "spacing = 1e-3\nspeed = 1500", "64"},
+           {{24, 64}, line + "speed = 1500\nstart_time = 1e-4", "64"},
+           {{24, 128}, line + "speed = 1500\nstart_time = -1.2e-5", "64"},
+           {{24, 128}, line + "speed = 1500\nz = { from = 9e-3, to = 6e-3, count = 31 }", "64"},
+           {{24, 128}, line + "speed = [1500, 6000]\nthickness = 2e-3\nz = { from = 0, to = 0.03, count = 61 }", "64"},
+           {{24, 128},
+            line + "speed = [4000, 1500]\nthickness = 9e-3\nz = { from = 0.01, to = 0.015, count = 51 }",
+            "64"},
+           {{6, 10, 64}, "spacing = [3e-4, 1.5e-4]\nspeed = 1500", "20"}}) {
+    const std::string toml =
+        "[[stage]]\ntype = 'focus'\nmethod = 'stolt'\nsample_rate = 1e7\nband = [1e6, 4e6]\n" + keys;
+    const Array input = Array::random({shape, kFloat32}, random_);
+    EXPECT_LE(relative_error(run(toml, input), run(text("{}\npad = {}", toml, wide), input)), 1e-2) << keys;
   }
 }
 
@@ -109,7 +152,22 @@ TEST(StoltOptions, WarnOfMillimetresAndMicroseconds) {
   EXPECT_EQ(warnings("spacing = 1e-3\nspeed = [1500, 2700]\nthickness = 0.02\nstart_time = 1e-5"), "");
   EXPECT_TRUE(mentions(warnings("spacing = 1e-3\nspeed = [1500, 2700]\nthickness = 20"), "within the first layer"));
   EXPECT_TRUE(mentions(warnings("spacing = 1\nspeed = 1500"), "3333 wavelengths apart"));
-  EXPECT_TRUE(mentions(warnings("spacing = 1e-3\nspeed = 1500\nstart_time = 1"), "from start_time = 1 need"));
+  EXPECT_TRUE(mentions(warnings("spacing = 1e-3\nspeed = 1500\nband = [1, 4]"), "it is in hertz"));
+}
+
+TEST(StoltOptions, PadLittleMoreThanEchoesMigrate) {
+  NoArrays no_arrays;
+  // The record is 75 mm deep, or 750 traces.
+  const auto padded = [&](const std::string& keys) {
+    const std::string toml = "[[stage]]\ntype = 'focus'\nmethod = 'stolt'\nsample_rate = 1e7\nspeed = 1500\n" + keys;
+    Index widest = 0;
+    for (const ArraySpec& array : lower(toml, {{4000, 1000}, kFloat32}, no_arrays).graph.arrays)
+      widest = std::max(widest, array.shape.front());
+    return static_cast<double>(widest - 4000);
+  };
+  EXPECT_NEAR(padded("spacing = 1e-4"), 900, 150);
+  EXPECT_NEAR(padded("spacing = 1e-4\npad = 'auto'\nz = [0.072, 0.073]"), 360, 150);
+  EXPECT_EQ(padded("spacing = 1e-4\npad = 2"), 4000);
 }
 
 TEST(StoltOptions, AreRefusedWithBothValues) {
@@ -123,6 +181,14 @@ TEST(StoltOptions, AreRefusedWithBothValues) {
        {"speed = 1500\nband = [2e6, 4e6]\ntaper = 2e6", "from 0 to 1e+06"},
        {"speed = 1500\ntaper = 1", "taper needs band"},
        {"speed = 1500\ncarrier = 2e6", "is for complex I/Q samples, but the input is float32"},
+       {"speed = 1500\nstart_time = 1", "wavenumbers for 1000 samples from start_time = 1,"},
+       {"speed = 1500\nstart_time = -1\npad = 1", "from start_time = -1,"},
+       {"speed = 1500\nstart_time = 1\nz = 750.01", "from start_time = 1,"},
+       {"speed = 1500\nstart_time = 0.05\nband = [1e5, 4e6]", "8 traces would be padded to"},
+       {"speed = 1500\nband = [2e6, 2.00000001e6]", "wavenumbers"},
+       {"speed = { from = 1500, to = 2000, count = 5001 }\nthickness = { from = 1e-5, to = 1e-5, count = 5000 }",
+        "at most 4096"},
+       {"speed = [1500, 6000]\nthickness = 0.01\nstart_time = 1e-4", "needs z: through these layers"},
        {"speed = 1500\npad = 0.5", "a factor from 1"},
        {"speed = 1500\nz = [0.01, 0.02, 0.04]", "evenly spaced, but has 0.02 where 0.025"},
        {"speed = 1500\nz = { from = 10, to = 70, count = 61 }", "no trace reaches the grid: z goes from 10 to 70 m"},

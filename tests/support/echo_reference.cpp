@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <numbers>
+#include <numeric>
 
 #include "tests/support/reference.hpp"
 
@@ -25,6 +26,8 @@ std::vector<Node> analytic_spectrum(std::span<const Number> trace, bool complex,
   const auto [low, high, taper] =
       recording.band.value_or(std::array{complex ? recording.carrier - half : 0, recording.carrier + half, 0.0});
   const double first = std::max(low, lowest);
+  const Number mean =
+      complex || !recording.demean ? 0 : std::reduce(trace.begin(), trace.end()) / static_cast<double>(trace.size());
   std::vector<Node> nodes;
   for (int node = 0; node < kNodes && first < high; ++node) {
     const double u = (node + 0.5) / kNodes;
@@ -32,7 +35,7 @@ std::vector<Node> analytic_spectrum(std::span<const Number> trace, bool complex,
     const double inside = taper > 0 ? std::min(std::min(frequency - low, high - frequency) / taper, 1.0) : 1;
     const Number step = turn((recording.carrier - frequency) / recording.rate);
     Number sum = 0;
-    for (std::size_t i = trace.size(); i-- > 0;) sum = sum * step + trace[i];
+    for (std::size_t i = trace.size(); i-- > 0;) sum = sum * step + trace[i] - mean;
     nodes.push_back({frequency, sum * turn((recording.carrier - frequency) * recording.start) * (complex ? 1.0 : 2.0) /
                                     recording.rate * std::pow(std::sin(std::numbers::pi / 2 * inside), 2) *
                                     (2 * (high - first) * u / kNodes)});
@@ -81,7 +84,23 @@ double distance(const Position& from, const Position& to) {
   return std::hypot(to[0] - from[0], to[1] - from[1], to[2] - from[2]);
 }
 
+bool sees(const Position& element, double f_number, const Position& p) {
+  const double aside = std::max(std::abs(p[0] - element[0]), std::abs(p[1] - element[1]));
+  return f_number == 0 || 2 * f_number * aside <= p[2] - element[2] + 1e-6 * (distance({}, p) + distance({}, element));
+}
+
 }  // namespace
+
+std::pair<Array, Array> with_and_without_offsets(const ArraySpec& spec, Random& random) {
+  Array plain{spec};
+  Array raised{spec};
+  for (Index i = 0; i < spec.elements(); ++i) {
+    const Index sample = random.between(-20, 20);
+    plain.values.emplace_back(sample);
+    raised.values.emplace_back(sample + 8'000'000 + i / spec.shape.back() * 1001);
+  }
+  return {raised, plain};
+}
 
 Array focus(const Array& input, const Stolt& options) {
   const std::size_t first_axis = input.spec.rank() - 1 - options.padded.size();
@@ -129,13 +148,9 @@ std::vector<Number> focus(const Array& input, const Backprojection& options) {
           options.plane_waves ? p[0] * shot.tx[0] + p[1] * shot.tx[1] + p[2] * shot.tx[2] : distance(shot.tx, p);
       const double time = (out + distance(shot.rx, p) - 2 * shot.reference_range) / options.speed + shot.delay;
       const double sample = (time - options.recording.start) * options.recording.rate;
-      const double aside = std::max(std::abs(p[0] - shot.rx[0]), std::abs(p[1] - shot.rx[1]));
       const bool recorded =
           options.frequencies || (sample >= -1e-3 && sample <= static_cast<double>(samples - 1) + 1e-3);
-      const bool seen =
-          options.f_number == 0 ||
-          2 * options.f_number * aside <= p[2] - shot.rx[2] + 1e-6 * (distance({}, p) + distance({}, shot.rx));
-      if (recorded && seen) {
+      if (recorded && sees(shot.rx, options.f_number, p) && sees(shot.tx, options.tx_f_number, p)) {
         for (const auto& [frequency, value] : nodes) *pixel += shot.weight * value * turn(frequency * time);
       }
       ++pixel;

@@ -14,7 +14,12 @@ struct Recording {
   double carrier = 0;
   /// Low, high and taper. Default: all, with no taper.
   std::optional<std::array<double, 3>> band;
+  /// Whether a real trace's mean is taken away.
+  bool demean = true;
 };
+
+/// Traces of small whole numbers: first with an offset each that single precision only just holds, and then without.
+std::pair<Array, Array> with_and_without_offsets(const ArraySpec& spec, Random& random);
 
 struct Stolt {
   Recording recording;
@@ -46,6 +51,7 @@ struct Backprojection {
   bool plane_waves = false;
   double speed = 0;
   double f_number = 0;
+  double tx_f_number = 0;
   std::vector<Position> points;
 };
 

@@ -7,6 +7,7 @@
 #include "stages/common/spectral.hpp"
 #include "stages/focus/backproject/reach.hpp"
 #include "stages/focus/backproject/sum_step.hpp"
+#include "stages/focus/offset.hpp"
 
 namespace refocal {
 namespace backproject {
@@ -44,7 +45,8 @@ Upsampling read_frequencies(const Options& options, const Geometry& geometry, co
   const Value& frequency = options["frequency"];
   for (const Option& option : sampling_options(false)) {
     const Value* const given = options.find(option.name);
-    if (given != nullptr && (!option.fallback || given->number != 0)) {
+    // Defaults may have been spelt out, and frequency samples have no offset for demean to take.
+    if (given != nullptr && option.kind != Option::Kind::flag && (!option.fallback || given->number != 0)) {
       given->fail(text("{} is for time samples, and frequency for frequency samples; give one kind", option.name));
     }
   }
@@ -85,12 +87,13 @@ void lower_backproject(const Options& options, ArrayLoader& loader, Lowering& lo
   const Geometry geometry = read_geometry(options, loader, input.shape, lowering.warnings);
   const Image image = read_image(options, loader, lowering.warnings);
 
-  lowering.convert();
+  by_frequency ? lowering.convert() : convert_traces(options, lowering);
   if (!geometry.weights.empty()) apply_weights(geometry, lowering);
   Upsampling upsampling;
   if (by_frequency) {
     upsampling = read_frequencies(options, geometry, image, lowering);
-    if (geometry.f_number > 0) check_reach(stage, geometry, image, std::nullopt, lowering.warnings);
+    if (geometry.f_number > 0 || geometry.tx_f_number > 0)
+      check_reach(stage, geometry, image, std::nullopt, lowering.warnings);
   } else {
     const Sampling sampling = read_sampling(options, input, lowering.warnings);
     check_reach(stage, geometry, image, sampling, lowering.warnings);
@@ -143,6 +146,10 @@ StageType backproject_stage() {
        .kind = number,
        .help = "depth over aperture, for receivers that face +z; 0 for no limit",
        .fallback = Value::of(0.0)},
+      {.name = "tx_f_number",
+       .kind = number,
+       .help = "the same for point sources; auto: f_number if every source lies at a receiver, else 0",
+       .fallback = Value::of("auto")},
       {.name = "frequency",
        .kind = interval,
        .help = "[first, last] of frequency samples, instead of the time samples' keys below"},

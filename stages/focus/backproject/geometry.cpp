@@ -1,6 +1,7 @@
 #include "stages/focus/backproject/geometry.hpp"
 
 #include <algorithm>
+#include <numbers>
 
 #include "engine/core/text.hpp"
 #include "stages/focus/backproject/trace_shapes.hpp"
@@ -53,12 +54,54 @@ void refuse_other_lengths(const Value& value, const std::vector<Point>& directio
   }
 }
 
+/// Whether every source lies at a receiver. One list may have been stored in single precision.
+bool is_matrix_capture(const std::vector<Point>& sources, std::vector<Point> receivers) {
+  double size = 0;
+  for (const Point receiver : receivers) size = std::max(size, receiver.length());
+  const double slack = 2 * std::numeric_limits<float>::epsilon() * size;
+  // Along a direction that no array follows, few receivers lie level with a source.
+  const auto along = [](Point point) {
+    return dot(point, {1 / std::numbers::phi, 1 / std::numbers::e, std::numbers::ln2});
+  };
+  std::ranges::sort(receivers, {}, along);
+  const auto repeats = std::ranges::unique(receivers, [](Point a, Point b) { return (a - b).length() == 0; });
+  receivers.erase(repeats.begin(), repeats.end());
+  return std::ranges::all_of(sources, [&](Point source) {
+    return std::any_of(std::ranges::lower_bound(receivers, along(source) - slack, {}, along),
+                       std::ranges::upper_bound(receivers, along(source) + slack, {}, along),
+                       [&](Point receiver) { return (receiver - source).length() <= slack; });
+  });
+}
+
+double read_f_number(const Value& value) {
+  if (value.number < 0) value.refuse("positive, or 0 for no limit");
+  return value.number;
+}
+
+void limit_apertures(const Options& options, const Positions& tx, const Positions& rx, Geometry& geometry) {
+  geometry.f_number = read_f_number(options["f_number"]);
+  const Value* const given = options.find("tx_f_number");
+  if (given == nullptr) {
+    // A trace and its reciprocal must give the same image.
+    if (geometry.sending == Sending::from_point && geometry.f_number > 0 && is_matrix_capture(tx.points, rx.points))
+      geometry.tx_f_number = geometry.f_number;
+    return;
+  }
+  const double f_number = read_f_number(*given);
+  if (geometry.sending == Sending::from_receiver) {
+    geometry.f_number = std::max(geometry.f_number, f_number);
+  } else if (geometry.sending == Sending::from_point) {
+    geometry.tx_f_number = f_number;
+  } else if (f_number > 0) {
+    given->fail("tx_f_number is for point sources, but tx_direction gives plane waves");
+  }
+}
+
 }  // namespace
 
 Geometry read_geometry(const Options& options, ArrayLoader& loader, const Shape& input,
                        std::vector<std::string>& warnings) {
-  Geometry geometry{.speed = options["speed"].number, .f_number = options["f_number"].number};
-  if (geometry.f_number < 0) options["f_number"].refuse("positive, or 0 for no limit");
+  Geometry geometry{.speed = options["speed"].number};
   const Value* source = options.find("tx");
   if (source != nullptr) geometry.sending = Sending::from_point;
   if (const Value* const direction = options.find("tx_direction")) {
@@ -70,6 +113,7 @@ Geometry read_geometry(const Options& options, ArrayLoader& loader, const Shape&
   const Positions own_tx = source != nullptr ? read_positions(*source, loader, warnings) : Positions{};
   const Positions& tx = source != nullptr ? own_tx : rx;
   if (source != nullptr && geometry.sending == Sending::plane_wave) refuse_other_lengths(*source, tx.points);
+  limit_apertures(options, tx, rx, geometry);
   const HostArray delays = as_real_array(options["tx_delay"], loader);
   const HostArray ranges = as_real_array(options["reference_range"], loader);
   const Value* const weighting = options.find("weights");

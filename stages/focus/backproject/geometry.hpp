@@ -14,8 +14,9 @@ struct Geometry {
   std::vector<Trace> traces;
   Sending sending = Sending::from_receiver;
   double speed = 0;
-  /// 0 for no limit.
+  /// Of the receivers, and of point sources of their own. 0 for no limit.
   double f_number = 0;
+  double tx_f_number = 0;
   /// One a trace, or none.
   std::vector<Number> weights;
 };

@@ -79,17 +79,14 @@ class Patch {
   template <Reach kReach>
   REFOCAL_HD void add_reaching(const Call& call, const Sight<Length>& sight,
                                const std::array<const Complex<Real>*, kFrames>& tables) {
-    Each<Length> paths = paths_along(sight.back);
+    Each<Length> paths = paths_along(sight.back, call.touching);
     if (call.lookup.sending != Sending::from_receiver) {
-      const Each<Length> out = paths_along(sight.out);
+      const Each<Length> out = paths_along(sight.out, call.touching);
       for (int i = 0; i < kPixels; ++i) paths[i] += out[i];
     }
-    if (kReach == Reach::part && call.twice_f_number > 0) {
-      for (int i = 0; i < kPixels; ++i) {
-        const Length aside = std::max(std::abs(sight.x + x_[i]), std::abs(sight.y + y_[i]));
-        paths[i] =
-            call.twice_f_number * aside <= sight.z + slack_z_[i] ? paths[i] : std::numeric_limits<Length>::quiet_NaN();
-      }
+    if constexpr (kReach == Reach::part) {
+      if (call.twice_f_number > 0) hide_outside(sight.from_rx, call.twice_f_number, paths);
+      if (call.twice_tx_f_number > 0) hide_outside(sight.from_tx, call.twice_tx_f_number, paths);
     }
     Each<std::uint32_t> indices{};
     Each<Real> fractions{};
@@ -142,27 +139,51 @@ class Patch {
     }
   }
 
+  /// Makes the paths to pixels outside an aperture NaN, which no record holds.
+  REFOCAL_HD void hide_outside(const View<Length>& view, Length twice_f_number, Each<Length>& paths) const {
+    for (int i = 0; i < kPixels; ++i) {
+      const Length aside = std::max(std::abs(view.x + x_[i]), std::abs(view.y + y_[i]));
+      paths[i] = twice_f_number * aside <= view.z + slack_z_[i] ? paths[i] : std::numeric_limits<Length>::quiet_NaN();
+    }
+  }
+
   /// How much longer than to the middle.
-  [[nodiscard]] REFOCAL_HD Each<Length> paths_along(const Leg<Length>& leg) const {
+  [[nodiscard]] REFOCAL_HD Each<Length> paths_along(const Leg<Length>& leg, Length touching) const {
     Each<Length> paths{};
     for (int i = 0; i < kPixels; ++i) paths[i] = leg.x * x_[i] + leg.y * y_[i] + leg.z * z_[i];
     if (std::signbit(leg.range)) {
       const Length bend = Length{-0.5} * leg.range;
       const Length skew = bend * leg.range;
       for (int i = 0; i < kPixels; ++i) paths[i] += (square_[i] - paths[i] * paths[i]) * (bend + skew * paths[i]);
-    } else {
+    } else if (leg.range > touching) {
       for (int i = 0; i < kPixels; ++i) paths[i] = root_difference(leg.range, square_[i] + 2 * leg.range * paths[i]);
+    } else {
+      // Beside the element, the terms of the squared distance would cancel, and its root have half of their digits.
+      for (int i = 0; i < kPixels; ++i) {
+        const Length x = leg.range * leg.x + x_[i];
+        const Length y = leg.range * leg.y + y_[i];
+        const Length z = leg.range * leg.z + z_[i];
+        paths[i] = root_of(x * x + y * y + z * z) - leg.range;
+      }
     }
     return paths;
   }
 
+  REFOCAL_HD static Length root_of(Length square) {
+    const Length positive = std::max(square, std::numeric_limits<Length>::min());
+#ifdef __CUDA_ARCH__
+    if constexpr (sizeof(Length) == 4) return positive * rsqrtf(positive);
+#endif
+    return std::sqrt(positive);
+  }
+
   /// sqrt(root^2 + more) - root, without the cancellation.
   REFOCAL_HD static Length root_difference(Length root, Length more) {
-    const Length square = std::max(root * root + more, std::numeric_limits<Length>::min());
+    const Length sum = root + root_of(root * root + more);
 #ifdef __CUDA_ARCH__
-    if constexpr (sizeof(Length) == 4) return __fdividef(more, root + square * rsqrtf(square));
+    if constexpr (sizeof(Length) == 4) return __fdividef(more, sum);
 #endif
-    return more / (root + std::sqrt(square));
+    return more / sum;
   }
 
   Each<Length> x_{};

@@ -26,9 +26,16 @@ struct Span {
   [[nodiscard]] bool meets(const Span& other) const { return low <= other.high && other.low <= high; }
 };
 
-bool in_aperture(const Geometry& geometry, Point offset, double distances) {
-  return geometry.f_number == 0 || 2 * geometry.f_number * std::max(std::abs(offset.x), std::abs(offset.y)) <=
-                                       offset.z + kApertureSlack * distances;
+bool in_aperture(double f_number, Point offset, double distances) {
+  return f_number == 0 ||
+         2 * f_number * std::max(std::abs(offset.x), std::abs(offset.y)) <= offset.z + kApertureSlack * distances;
+}
+
+/// For messages.
+std::string apertures(const Geometry& geometry) {
+  return geometry.tx_f_number == 0 || geometry.tx_f_number == geometry.f_number
+             ? text("f_number = {:g}", geometry.f_number)
+             : text("tx_f_number = {:g} and f_number = {:g}", geometry.tx_f_number, geometry.f_number);
 }
 
 /// Bounds for all points of an image, as if each y went with each x and each z.
@@ -53,9 +60,10 @@ class Envelope {
             out.high + furthest(trace.rx).length() + trace.extra_path};
   }
 
-  [[nodiscard]] bool meets_aperture(const Geometry& geometry, Point rx) const {
-    const Point aside = nearest(rx);
-    return in_aperture(geometry, {aside.x, aside.y, sorted_[2].back() - rx.z}, furthest({}).length() + rx.length());
+  [[nodiscard]] bool meets_aperture(double f_number, Point element) const {
+    const Point aside = nearest(element);
+    return in_aperture(f_number, {aside.x, aside.y, sorted_[2].back() - element.z},
+                       furthest({}).length() + element.length());
   }
 
  private:
@@ -88,7 +96,10 @@ double share_reached(const Geometry& geometry, const Image& image, const Span& r
     return std::ranges::any_of(traces, [&](Index tried) {
       const Trace& trace = geometry.traces[tried];
       const double path = trace.path_to(point, geometry.sending);
-      return record.meets({path, path}) && in_aperture(geometry, point - trace.rx, point.length() + trace.rx.length());
+      const auto sees = [&](double f_number, Point element) {
+        return in_aperture(f_number, point - element, point.length() + element.length());
+      };
+      return record.meets({path, path}) && sees(geometry.f_number, trace.rx) && sees(geometry.tx_f_number, trace.tx);
     });
   });
   return static_cast<double>(reached) / static_cast<double>(points.size());
@@ -116,17 +127,17 @@ void check_reach(const Value& stage, const Geometry& geometry, const Image& imag
     all.include(paths.low);
     all.include(paths.high);
     in_time = in_time || paths.meets(record);
-    in_view = in_view || (paths.meets(record) && envelope.meets_aperture(geometry, trace.rx));
+    in_view = in_view || (paths.meets(record) && envelope.meets_aperture(geometry.f_number, trace.rx) &&
+                          envelope.meets_aperture(geometry.tx_f_number, trace.tx));
   }
   const std::string times =
       sampling ? text("its echoes would come at {:.3g} to {:.3g} s, and the record covers {:.3g} to {:.3g} s; {}",
                       all.low / geometry.speed, all.high / geometry.speed, sampling->start, sampling->end(), kUnitsHint)
-               : text("f_number = {:g} hides the rest", geometry.f_number);
+               : text("the rest is out of view with {}", apertures(geometry));
   if (!in_time) stage.fail("no trace reaches the grid: " + times);
   if (!in_view) {
-    stage.fail(
-        text("no trace reaches the grid: with f_number = {:g}, receivers see only what lies ahead of them along +z",
-             geometry.f_number));
+    stage.fail(text("no trace reaches the grid: with {}, elements see only what lies ahead of them along +z",
+                    apertures(geometry)));
   }
   warnings.push_back(stage.located("the traces reach little of the grid: " + times));
 }

@@ -4,6 +4,7 @@
 // left to `Length`, which can then be float even from orbit.
 
 #include <algorithm>
+#include <limits>
 
 #include "stages/focus/backproject/trace.hpp"
 
@@ -13,6 +14,7 @@ namespace refocal::backproject {
 struct Lookup {
   Sending sending;
   double f_number;
+  double tx_f_number;
   double samples_a_metre;
   double turns_a_metre;
   /// The position in the table of a path of length 0.
@@ -54,6 +56,15 @@ struct alignas(16) Leg {
   }
 };
 
+/// Where a tile's middle lies from a source or receiver that has an aperture.
+template <class Length>
+struct View {
+  Length x;
+  Length y;
+  /// With slack added.
+  Length z;
+};
+
 /// What a tile needs to know of one trace.
 template <class Length>
 struct Sight {
@@ -66,10 +77,8 @@ struct Sight {
   Leg<Length> out;
   Length first;
   Length last;
-  /// From the receiver to the middle, with its slack added to z.
-  Length x;
-  Length y;
-  Length z;
+  View<Length> from_rx;
+  View<Length> from_tx;
 
   REFOCAL_HD static Sight of(const Trace& trace, Point middle, const Lookup& lookup) {
     const double path = trace.path_to(middle, lookup.sending);
@@ -77,24 +86,23 @@ struct Sight {
     const double position = lookup.start + path * lookup.samples_a_metre;
     const double whole =
         std::floor(lookup.repeats ? position : std::min(std::max(position, lookup.first), lookup.last));
-    const Point offset = middle - trace.rx;
     const auto narrow = [](double value) { return static_cast<Length>(value); };
     Leg<Length> out{narrow(trace.tx.x), narrow(trace.tx.y), narrow(trace.tx.z), -Length{0}};
     if (lookup.sending == Sending::from_point) out = Leg<Length>::along(middle - trace.tx, lookup.far);
     const Index origin = static_cast<Index>(whole) & (lookup.repeats ? lookup.size - 1 : ~Index{0});
-    const double depth = offset.z + kApertureSlack * trace.rx.length();
-    return {Leg<Length>::along(offset, lookup.far),
-            narrow(position - whole - 0.5),
-            narrow(turns - std::rint(turns)),
-            static_cast<std::uint32_t>(origin),
-            std::min(reach_of_record(static_cast<double>(origin) + (position - whole), lookup),
-                     reach_of_aperture({offset.x, offset.y, depth}, middle, lookup)),
-            out,
-            narrow(lookup.first - whole - 0.5),
-            narrow(lookup.last - whole - 0.5),
-            narrow(offset.x),
-            narrow(offset.y),
-            narrow(depth)};
+    Sight sight{Leg<Length>::along(middle - trace.rx, lookup.far),
+                narrow(position - whole - 0.5),
+                narrow(turns - std::rint(turns)),
+                static_cast<std::uint32_t>(origin),
+                reach_of_record(static_cast<double>(origin) + (position - whole), lookup),
+                out,
+                narrow(lookup.first - whole - 0.5),
+                narrow(lookup.last - whole - 0.5),
+                {},
+                {}};
+    if (lookup.f_number > 0) sight.from_rx = sight.limit(trace.rx, middle, lookup.f_number, lookup.radius);
+    if (lookup.tx_f_number > 0) sight.from_tx = sight.limit(trace.tx, middle, lookup.tx_f_number, lookup.radius);
+    return sight;
   }
 
  private:
@@ -108,12 +116,17 @@ struct Sight {
     return inside ? Reach::all : Reach::part;
   }
 
-  REFOCAL_HD static Reach reach_of_aperture(Point offset, Point middle, const Lookup& lookup) {
-    if (lookup.f_number == 0) return Reach::all;
-    const double room = offset.z - 2 * lookup.f_number * std::max(std::abs(offset.x), std::abs(offset.y));
-    const double spread = lookup.radius * std::sqrt(1 + 4 * lookup.f_number * lookup.f_number) * 1.001 +
-                          kApertureSlack * (middle.length() + lookup.radius);
-    return room > spread ? Reach::all : room < -spread ? Reach::none : Reach::part;
+  /// Narrows the reach to an element's aperture.
+  REFOCAL_HD View<Length> limit(Point element, Point middle, double f_number, double radius) {
+    const Point offset = middle - element;
+    const double aside = 2 * f_number * std::max(std::abs(offset.x), std::abs(offset.y));
+    const double depth = offset.z + kApertureSlack * element.length();
+    const double spread =
+        radius * std::sqrt(1 + 4 * f_number * f_number) * 1.001 + kApertureSlack * (middle.length() + radius);
+    if (depth - aside <= spread) reach = std::min(reach, depth - aside < -spread ? Reach::none : Reach::part);
+    // Beside the element, a pixel's offset cancels this one, and their rounding must not put it out of view.
+    const double rounding = std::numeric_limits<Length>::epsilon() * (std::abs(depth) + aside);
+    return {static_cast<Length>(offset.x), static_cast<Length>(offset.y), static_cast<Length>(depth + rounding)};
   }
 };
 

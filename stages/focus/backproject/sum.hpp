@@ -28,6 +28,9 @@ struct Sum {
   Length samples_a_metre;
   Length turns_a_metre;
   Length twice_f_number;
+  Length twice_tx_f_number;
+  /// An element nearer than this to a tile's middle may all but touch a pixel.
+  Length touching;
   std::uint32_t mask{};
 };
 

@@ -15,6 +15,8 @@ namespace {
 constexpr Index kBlockBytes = 128 * kMiB;
 /// Up to this radius in wavelengths, single precision finds paths within a tile to about a milliradian.
 constexpr double kWidestSingleTile = 1000;
+/// Within this many radii of a tile's middle, an element's distances are more exact from their components.
+constexpr double kTouchingRadii = 1.25;
 
 /// Asks that chunks have about `count` elements of these axes, and at least `side` along each.
 void ask_for(Index count, Index side, std::span<DomainAxis> axes) {
@@ -71,6 +73,7 @@ class SumStep final : public Step {
     const auto [first, last] = upsampling.record.value_or(std::pair{-kEndless, kEndless});
     lookup_ = {geometry.sending,
                geometry.f_number,
+               geometry.tx_f_number,
                upsampling.rate / geometry.speed,
                upsampling.frequency / geometry.speed,
                -upsampling.first_time * upsampling.rate,
@@ -240,6 +243,8 @@ class SumStep final : public Step {
     call.samples_a_metre = static_cast<Length>(legs * lookup_.samples_a_metre);
     call.turns_a_metre = static_cast<Length>(legs * lookup_.turns_a_metre);
     call.twice_f_number = static_cast<Length>(2 * lookup_.f_number);
+    call.twice_tx_f_number = static_cast<Length>(2 * lookup_.tx_f_number);
+    call.touching = static_cast<Length>(kTouchingRadii * radius);
     call.mask = lookup_.repeats ? static_cast<std::uint32_t>(lookup_.size - 1) : ~std::uint32_t{0};
     return call;
   }

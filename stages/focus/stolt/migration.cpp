@@ -5,6 +5,7 @@
 #include "engine/core/error.hpp"
 #include "engine/core/text.hpp"
 #include "stages/common/fused_fft.hpp"
+#include "stages/focus/stolt/overburden.hpp"
 #include "stages/focus/stolt/remap.hpp"
 
 namespace refocal::stolt {
@@ -14,7 +15,15 @@ namespace {
 constexpr Index kGuardBins = 4;
 /// Lines of a multiple of this many bins stay aligned in a GPU's memory.
 constexpr Index kAlignment = 8;
-constexpr double kMostBins = 0x1p28;
+constexpr double kMaxBins = 0x1p28;
+
+/// A grid that is out of all proportion to the record and the image comes from a slip of units, and would take hours.
+double bin_limit(const Scan& scan) {
+  constexpr double kMaxBinsPerSample = 1000;
+  constexpr double kShortGrid = 0x1p20;
+  return std::clamp(kMaxBinsPerSample * static_cast<double>(scan.sampling.samples + std::ssize(scan.depths)),
+                    kShortGrid, kMaxBins);
+}
 
 LineMap descent_by_fft(DType dtype, Index first_slot, const WavenumberGrid& grid, Index outputs, double step,
                        Index size) {
@@ -65,7 +74,8 @@ Migration::Migration(const Scan& scan)
     : sampling_(scan.sampling),
       spacing_(scan.spacing),
       medium_(scan.medium),
-      padded_(fast_size(2 * sampling_.samples)) {
+      padded_(fast_size(2 * sampling_.samples)),
+      bin_limit_(bin_limit(scan)) {
   const double bins_per_hertz = static_cast<double>(padded_) / sampling_.rate;
   const auto bin_of = [&](double frequency) {
     return static_cast<Index>(std::floor((std::max(frequency, 0.0) - sampling_.carrier) * bins_per_hertz));
@@ -117,12 +127,15 @@ Migration::Run Migration::plan_run(Index layer, std::span<const double> depths) 
   const double lowest = 2 * std::max(band.low, 0.0) / speed;
   const double widest = std::hypot(0.5 / spacing_[0], 0.5 / spacing_[1]);
   const double shortest = std::sqrt(std::max(lowest * lowest - widest * widest, 0.0));
-  if (!((highest - shortest) * period < kMostBins && highest * period < kMostBins * kMostBins / 64)) {
-    throw InputError(text("stolt would need {:g} wavenumbers for depths to {:g} m at {:g} Hz and speed = {:g}; {}",
-                          highest * period, deepest + top, band.high, speed, kUnitsHint));
+  if (!((highest - shortest) * period < bin_limit_ && highest * period < kMaxBins * kMaxBins / 64)) {
+    throw InputError(
+        text("stolt would need {:g} wavenumbers for {} from start_time = {:g}, a band of {:g} to {:g} Hz, "
+             "speed = {:g} and depths to {:g} m; {}",
+             highest * period, counted(sampling_.samples, "sample"), sampling_.start, band.low, band.high, speed,
+             deepest + top, kUnitsHint));
   }
 
-  Run run{.outputs = std::ssize(depths)};
+  Run run{.layer = layer, .outputs = std::ssize(depths)};
   const double step =
       run.outputs > 1 ? (depths.back() - depths.front()) / static_cast<double>(run.outputs - 1) : period;
   const double steps = period / std::abs(step);
@@ -134,14 +147,8 @@ Migration::Run Migration::plan_run(Index layer, std::span<const double> depths) 
   run.step = step / period;
   const auto first_bin = static_cast<Index>(std::floor(shortest * period));
   const Index bins = round_up(static_cast<Index>(std::ceil(highest * period)) + 1 - first_bin, kAlignment);
-  run.grid = {layer,
-              speed,
-              fastest,
-              period,
-              depths.front() - top,
-              first_bin,
-              bins,
-              run.size > 0 ? std::min(bins, run.size) : bins};
+  run.grid = {
+      speed, fastest, period, depths.front() - top, first_bin, bins, run.size > 0 ? std::min(bins, run.size) : bins};
   return run;
 }
 
@@ -149,6 +156,12 @@ Index Migration::slots() const {
   Index total = 0;
   for (const Run& run : runs_) total += run.grid.slots;
   return total;
+}
+
+Index Migration::max_bins() const {
+  Index most = 0;
+  for (const Run& run : runs_) most = std::max(most, run.grid.bins);
+  return most;
 }
 
 std::shared_ptr<const Step> Migration::make_spectra(const ArraySpec& traces) const {
@@ -168,9 +181,13 @@ std::shared_ptr<const Step> Migration::make_spectra(const ArraySpec& traces) con
 
 std::shared_ptr<const Step> Migration::make_remap(const ArraySpec& spectra, std::size_t lateral) const {
   Remapping remapping{lateral, spacing_, spectrum_, sampling_.gain / sampling_.rate};
-  for (const Run& run : runs_) remapping.grids.push_back(run.grid);
-  for (std::size_t layer = 0; layer < medium_.thicknesses.size(); ++layer) {
-    remapping.layers.push_back({2 / medium_.speeds[layer], medium_.thicknesses[layer]});
+  std::vector<UpperLayer> layers;
+  for (std::size_t layer = 0; layer < medium_.thicknesses.size(); ++layer)
+    layers.push_back({2 / medium_.speeds[layer], medium_.thicknesses[layer]});
+  for (const Run& run : runs_) {
+    const std::vector<UpperLayer> above = equivalent_layers(std::span(layers).first(run.layer), 2 / run.grid.fastest);
+    remapping.grids.emplace_back(run.grid).upper_layers = std::ssize(above);
+    remapping.layers.insert(remapping.layers.end(), above.begin(), above.end());
   }
   return stolt::make_remap(line_signature(text("Stolt's remapping to {} wavenumbers", slots()), spectra, slots()),
                            std::move(remapping));
@@ -179,7 +196,7 @@ std::shared_ptr<const Step> Migration::make_remap(const ArraySpec& spectra, std:
 std::shared_ptr<const Step> Migration::make_descent(const ArraySpec& remapped) const {
   std::vector<LineMap> maps;
   Index first_slot = 0;
-  for (const auto& [grid, outputs, step, size] : runs_) {
+  for (const auto& [grid, layer, outputs, step, size] : runs_) {
     maps.push_back(size > 0 ? descent_by_fft(remapped.dtype, first_slot, grid, outputs, step, size)
                             : descent_by_chirp(remapped.dtype, first_slot, grid, outputs, step));
     first_slot += grid.slots;

@@ -33,6 +33,9 @@ class Migration {
   /// The length of the last axis after `make_remap`: all layers' slots.
   [[nodiscard]] Index slots() const;
 
+  /// The most wavenumbers that any layer has, before they are folded into slots.
+  [[nodiscard]] Index max_bins() const;
+
   /// From time samples to the band's part of their spectra.
   [[nodiscard]] std::shared_ptr<const Step> make_spectra(const ArraySpec& traces) const;
 
@@ -47,6 +50,7 @@ class Migration {
   /// Neighbouring outputs that lie in one layer.
   struct Run {
     WavenumberGrid grid;
+    Index layer = 0;
     Index outputs = 0;
     /// From one output to the next, in periods.
     double step = 0;
@@ -60,6 +64,8 @@ class Migration {
   std::array<double, 2> spacing_;
   Medium medium_;
   Index padded_;
+  /// For one layer's grid.
+  double bin_limit_;
   Spectrum spectrum_{};
   std::vector<Run> runs_;
 };

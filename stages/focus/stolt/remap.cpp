@@ -33,14 +33,16 @@ class Remap final : public Step {
       const Index batch = element_count(tile, 0, tile.size() - 1 - remapping.lateral);
       visit_precision(step_.signature().outputs[0].dtype.scalar, [&]<class Real>(Real) {
         auto* to = launch.outputs[0].as<Complex<Real>>();
+        const UpperLayer* above = layers_.as<UpperLayer>();
         for (const WavenumberGrid& grid : remapping.grids) {
           const double hertz_a_bin = grid.speed / (2 * grid.period);
           const auto scale =
               static_cast<Real>(remapping.scale * hertz_a_bin / static_cast<double>(box[1].size * box[2].size));
           for_each_row(stream, batch * y.distinct() * x.distinct(), grid.slots,
-                       RemapKernel<Real>{y, x, remapping.spectrum, grid, layers_.as<UpperLayer>(), scale,
+                       RemapKernel<Real>{y, x, remapping.spectrum, grid, above, scale,
                                          launch.inputs[0].as<Complex<Real>>(), to, tile.back()});
           to += grid.slots;
+          above += grid.upper_layers;
         }
       });
     }

@@ -14,7 +14,7 @@ struct Remapping {
   double scale = 0;
   /// Their slots follow each other in the result.
   std::vector<WavenumberGrid> grids;
-  /// All but the last.
+  /// Those above each grid, one grid's after the other's.
   std::vector<UpperLayer> layers;
 };
 

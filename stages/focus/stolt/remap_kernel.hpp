@@ -59,7 +59,6 @@ struct UpperLayer {
 
 /// One layer's grid of vertical wavenumbers, which are multiples of 1 / period.
 struct WavenumberGrid {
-  Index layer;
   double speed;
   /// Of this layer and those above.
   double fastest;
@@ -70,6 +69,8 @@ struct WavenumberGrid {
   Index bins;
   /// Bins this far apart look the same at the output's depths, and are added up. At most `bins`.
   Index slots;
+  /// How many stand for all that lies above.
+  Index upper_layers;
 };
 
 /// A chunk's lateral wavenumbers along one axis. If it has them all, k and -k are remapped together.
@@ -167,7 +168,7 @@ struct RemapKernel {
     const double k = std::sqrt(kz * kz + across);
     const double frequency = k * grid.speed * 0.5;
     double turns = kz * grid.first_depth - (frequency - spectrum.carrier) * spectrum.centre_time;
-    for (Index layer = 0; layer < grid.layer; ++layer) {
+    for (Index layer = 0; layer < grid.upper_layers; ++layer) {
       const double upper = frequency * above[layer].slowness;
       turns += above[layer].thickness * std::sqrt(std::max(upper * upper - across, 0.0));
     }

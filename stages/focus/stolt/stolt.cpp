@@ -2,8 +2,11 @@
 
 #include "engine/core/text.hpp"
 #include "stages/common/framed_transform.hpp"
+#include "stages/common/fused_fft.hpp"
 #include "stages/common/spectral.hpp"
+#include "stages/focus/offset.hpp"
 #include "stages/focus/stolt/migration.hpp"
+#include "stages/focus/stolt/padding.hpp"
 
 namespace refocal {
 namespace stolt {
@@ -27,6 +30,10 @@ Medium read_medium(const Options& options, ArrayLoader& loader) {
         text("speed has {} and thickness {}; each layer has a speed, and all but the last a thickness",
              counted(std::ssize(medium.speeds), "entry", "entries"), medium.thicknesses.size()));
   }
+  // Each layer's set-up looks at all those above it.
+  constexpr std::size_t kMaxLayers = 4096;
+  if (medium.speeds.size() > kMaxLayers)
+    options["speed"].fail(text("speed has {} layers, but at most {} are taken", medium.speeds.size(), kMaxLayers));
   return medium;
 }
 
@@ -43,6 +50,23 @@ std::vector<double> read_depths(const Value& z, ArrayLoader& loader) {
       z.fail(text("z must be evenly spaced, but has {:g} where {:g} would be; backproject takes any depths", depths[i],
                   even));
     }
+  }
+  return depths;
+}
+
+/// Each sample's depth at the first speed.
+std::vector<double> default_depths(const Value& stage, const Scan& scan) {
+  const Sampling& sampling = scan.sampling;
+  const Medium& medium = scan.medium;
+  if (sampling.samples > kMostCoordinates) stage.fail(text("traces of {} samples need z", sampling.samples));
+  std::vector<double> depths;
+  for (Index i = 0; i < sampling.samples; ++i)
+    depths.push_back(medium.speeds[0] * sampling.time_of(static_cast<double>(i)) / 2);
+  const double first = medium.depth_at(sampling.start);
+  const double last = medium.depth_at(sampling.end());
+  if (depths.back() < first || depths.front() > last) {
+    stage.fail(text("stolt needs z: through these layers the record goes from {:g} to {:g} m, which the default misses",
+                    first, last));
   }
   return depths;
 }
@@ -68,7 +92,7 @@ void check_reach(const Value& z, const Scan& scan, const Shape& lateral, std::ve
 }
 
 /// What a length in millimetres or a time in microseconds leads to.
-void doubt_units(const Options& options, const Scan& scan, Index wavenumbers, std::vector<std::string>& warnings) {
+void doubt_units(const Options& options, const Scan& scan, std::vector<std::string>& warnings) {
   constexpr double kFactor = 100;
   const auto doubt = [&](const Value& value, const std::string& cause) {
     warnings.push_back(value.located(text("{}; {}", cause, kUnitsHint)));
@@ -81,11 +105,38 @@ void doubt_units(const Options& options, const Scan& scan, Index wavenumbers, st
   const double wavelength = scan.medium.speeds[0] / scan.sampling.band.high;
   if (scan.spacing[1] > kFactor * wavelength)
     doubt(options["spacing"], text("the traces are {:.0f} wavelengths apart", scan.spacing[1] / wavelength));
-  if (static_cast<double>(wavenumbers) >
-      10 * kFactor * static_cast<double>(scan.sampling.samples + scan.depths.size())) {
-    doubt(options.all(), text("{} from start_time = {:g} need {} wavenumbers, which is slow",
-                              counted(scan.sampling.samples, "sample"), scan.sampling.start, wavenumbers));
+}
+
+Shape pad_by_factor(const Value& pad, const Shape& traces) {
+  constexpr double kMaxPad = 64;
+  if (pad.number < 1 || pad.number > kMaxPad) pad.refuse(text(R"("auto", or a factor from 1 to {})", kMaxPad));
+  Shape padded;
+  for (const Index count : traces)
+    padded.push_back(count == 0 ? 0
+                                : smooth_size(static_cast<Index>(std::ceil(pad.number * static_cast<double>(count)))));
+  return padded;
+}
+
+/// Refuses a scan that would be lost in its padding, unless the job is small even so.
+Shape pad_by_reach(const Value& pad, const Scan& scan, const Shape& traces, Index wavenumbers) {
+  constexpr double kMaxGrowth = 1024;
+  constexpr double kSmallJob = 0x1p28;
+  if (element_count(traces) == 0) return traces;
+  std::vector<double> sizes;
+  double lines = 1;
+  for (const double spacing : std::span(scan.spacing).last(traces.size()))
+    lines *= sizes.emplace_back(std::ceil(static_cast<double>(traces[sizes.size()]) + traces_to_pad(scan, spacing)));
+  const double given =
+      static_cast<double>(element_count(traces)) * static_cast<double>(scan.sampling.samples + std::ssize(scan.depths));
+  if (!(lines * static_cast<double>(wavenumbers) <= std::max(kMaxGrowth * given, kSmallJob))) {
+    pad.fail(
+        text("echoes from start_time = {:g} to {:g} s migrate so far that {} would be padded to {:g}; {} If "
+             "not, use backproject, or give pad",
+             scan.sampling.start, scan.sampling.end(), counted(element_count(traces), "trace"), lines, kUnitsHint));
   }
+  Shape padded;
+  for (const double size : sizes) padded.push_back(fast_size(static_cast<Index>(size)));
+  return padded;
 }
 
 void lower_stolt(const Options& options, ArrayLoader& loader, Lowering& lowering) {
@@ -98,12 +149,6 @@ void lower_stolt(const Options& options, ArrayLoader& loader, Lowering& lowering
   if (input.shape.back() == 0) options.all().fail("the traces have no samples");
   const std::vector<std::size_t> lateral = axis_run(input.rank() - 1 - spacing.size(), spacing.size());
   const Shape traces = extents_of(input.shape, lateral);
-  const double pad = options["pad"].number;
-  constexpr double kMostPad = 64;
-  if (pad < 1 || pad > kMostPad) options["pad"].refuse(text("a factor from 1 to {}", kMostPad));
-  Shape padded;
-  for (const Index count : traces)
-    padded.push_back(count == 0 ? 0 : smooth_size(static_cast<Index>(std::ceil(pad * static_cast<double>(count)))));
 
   Scan scan{read_sampling(options, input, lowering.warnings),
             {spacing.size() == 2 ? spacing[0].number : std::numeric_limits<double>::infinity(), spacing.back().number},
@@ -116,16 +161,15 @@ void lower_stolt(const Options& options, ArrayLoader& loader, Lowering& lowering
     scan.depths = read_depths(*z, loader);
     check_reach(*z, scan, traces, lowering.warnings);
   } else {
-    if (input.shape.back() > kMostCoordinates)
-      options.all().fail(text("traces of {} samples need z", input.shape.back()));
-    for (Index i = 0; i < input.shape.back(); ++i) {
-      scan.depths.push_back(scan.medium.speeds[0] * scan.sampling.time_of(static_cast<double>(i)) / 2);
-    }
+    scan.depths = default_depths(options.all(), scan);
   }
 
   const Migration migration(scan);
-  doubt_units(options, scan, migration.slots(), lowering.warnings);
-  lowering.convert();
+  const Value* const factor = options.find("pad");
+  const Shape padded = factor != nullptr ? pad_by_factor(*factor, traces)
+                                         : pad_by_reach(options["pad"], scan, traces, migration.max_bins());
+  doubt_units(options, scan, lowering.warnings);
+  convert_traces(options, lowering);
   lowering.apply(migration.make_spectra(lowering.spec()));
   // An axis is padded only while it is transformed, which spares the other's transform the zeros.
   const auto transform_along = [&](std::size_t i, FftKind kind, const Shape& outputs) {
@@ -166,8 +210,8 @@ StageType stolt_stage() {
        .keys = range_keys()},
       {.name = "pad",
        .kind = positive,
-       .help = "widens the scan by this factor meanwhile, so that waves do not wrap round",
-       .fallback = Value::of(2.0)},
+       .help = "widens the scan by this factor meanwhile; auto: by as far as an echo can migrate",
+       .fallback = Value::of("auto")},
   };
   std::ranges::move(sampling_options(true), std::back_inserter(options));
   return {

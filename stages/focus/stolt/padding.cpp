@@ -1,0 +1,68 @@
+#include "stages/focus/stolt/padding.hpp"
+
+#include <algorithm>
+#include <numbers>
+
+namespace refocal::stolt {
+namespace {
+
+/// How far aside a point at this depth below the top of a layer can lie, if a wave gets there in this time.
+/// By Fermat's principle, time >= p x + sum of d sqrt(1 / speed^2 - p^2) for every horizontal slowness p, and for the
+/// ray's own the two are equal. So each p that is tried gives a bound.
+double farthest_aside(std::span<const UpperLayer> above, UpperLayer own, double min_slowness, double time) {
+  const auto bound = [&](double angle) {
+    const double p = min_slowness * std::sin(angle);
+    const auto delay = [p](UpperLayer layer) {
+      return layer.thickness * std::sqrt(layer.slowness * layer.slowness - p * p);
+    };
+    double left = time - delay(own);
+    for (const UpperLayer layer : above) left -= delay(layer);
+    return std::max(left, 0.0) / p;
+  };
+  // The bounds have one minimum, and the angles crowd where a late record has it.
+  constexpr double kAngleRatio = 0.9;
+  double angle = std::numbers::pi / 2;
+  double least = bound(angle);
+  while (bound(kAngleRatio * angle) < least) least = bound(angle *= kAngleRatio);
+  return least;
+}
+
+}  // namespace
+
+double traces_to_pad(const Scan& scan, double spacing) {
+  const Band& band = scan.sampling.band;
+  const Medium& medium = scan.medium;
+  // The band spreads each sample over a few times 1 / bandwidth. One that the record does not resolve is a slip.
+  const double resolution = scan.sampling.rate / static_cast<double>(scan.sampling.samples);
+  const double ringing = 4 / std::max(band.high - std::max(band.low, 0.0), resolution);
+  const double time = std::max(scan.sampling.end(), -scan.sampling.start) + ringing;
+  const auto [shallowest, deepest] = std::minmax(scan.depths.front(), scan.depths.back());
+
+  // In each layer that the image enters, echoes get farthest at its shallowest depth. What is recorded before time 0
+  // goes above depth 0, as in a mirror.
+  std::vector<UpperLayer> above;
+  double aside = 0;
+  double fastest = 0;
+  double top = 0;
+  for (std::size_t layer = 0; layer < medium.speeds.size() && (layer == 0 || top <= deepest); ++layer) {
+    const bool is_last = layer == medium.thicknesses.size();
+    const double slowness = 2 / medium.speeds[layer];
+    fastest = std::max(fastest, medium.speeds[layer]);
+    if (is_last || shallowest < top + medium.thicknesses[layer]) {
+      const double depth = std::max({shallowest - top, -deepest, 0.0});
+      aside = std::max(aside, farthest_aside(above, {slowness, depth}, 2 / fastest, time));
+    }
+    if (is_last) break;
+    above.push_back({slowness, medium.thicknesses[layer]});
+    top += medium.thicknesses[layer];
+  }
+  // Traces far apart hold no steep wave: its sine is at most speed / (4 frequency spacing).
+  if (band.low > 0) aside = std::min(aside, fastest * time / 2 * fastest / (4 * band.low * spacing));
+
+  // Diffraction carries a wave some Fresnel zones past its ray.
+  constexpr double kMinMargin = 8;
+  const double traces = aside / spacing;
+  return traces + 2 * std::sqrt(traces) + kMinMargin;
+}
+
+}  // namespace refocal::stolt
