@@ -29,6 +29,8 @@ sample_rate = {RATE}
 band = [{LOW}, {HIGH}]
 spacing = [{SPACING}, {SPACING}]
 speed = {SPEED}
+pad = 2
+demean = false
 """
 
 PADDED = 2 * SAMPLES

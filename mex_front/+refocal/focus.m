@@ -31,18 +31,19 @@ function [y, varargout] = focus(x, varargin)
 %     Band        [low high] (default: all that the samples hold)
 %     Taper       the width of each of the band's slopes (default: an eighth of the band)
 %     Carrier     complex X is I/Q round this frequency
+%     Demean      subtracts each real trace's mean, so that an offset makes no echo (default true)
 %     Spacing     dx for a line, [dx dy] for a plane
 %     Speed       one, or one for each flat layer
 %     Thickness   of each layer but the last
 %     Z           evenly spaced depths (default: each sample's, at the first speed)
-%     Pad         widens the scan by this factor meanwhile (default 2)
+%     Pad         widens the scan by this factor meanwhile (default 'auto': as far as echoes migrate)
 %
 %   Example:
 %     [depths, report] = refocal.focus(randn(256, 32, 'single'), 'stolt', ...
 %         'SampleRate', 12.5e6, 'Band', [1e6 4e6], 'Spacing', 1e-3, 'Speed', 1480);
 %
 %   'backproject' sums traces X(t, traces...) of any geometry into Y(z, x, y). It takes Speed,
-%   the options above from SampleRate to Carrier, and these:
+%   the options above from SampleRate to Demean, and these:
 %
 %     Rx              receivers' positions: 3-by-N or N-by-3 for X(t, N)
 %     Tx              sources' positions (default: Rx); 3-by-1-by-M for X(t, N, M)
@@ -53,6 +54,7 @@ function [y, varargout] = focus(x, varargin)
 %     X, Y, Z         the grid's vectors; a single number (default 0) gives no dimension
 %     Points          instead of a grid: 3-by-P or P-by-3
 %     FNumber         depth over aperture, for receivers that face +z (default: no limit)
+%     TxFNumber       the same for Tx, or 0 (default: FNumber if every source lies at a receiver)
 %     Frequency       [first last], if the columns hold frequency samples and not time
 %
 %   The geometry expands over the traces' dimensions. For X(t, N, M), TxDelay, ReferenceRange and

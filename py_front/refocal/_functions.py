@@ -63,10 +63,10 @@ def focus(x: Array, /, method: FocusMethod, **options: Option) -> Array:
     "angular-spectrum" propagates fields (..., y, x):
         wavelength, spacing, distance, index, pad, band_limit; for distance="auto": search, metric, goal, roi.
     "stolt" migrates pulse-echo traces on a regular line (..., x, t) or plane (..., y, x, t):
-        sample_rate, start_time, band, taper, carrier, spacing, speed, thickness, z, pad.
+        sample_rate, start_time, band, taper, carrier, demean, spacing, speed, thickness, z, pad.
     "backproject" sums traces (..., t) of any geometry:
-        sample_rate, start_time, band, taper, carrier, frequency, speed, rx, tx, tx_direction, tx_delay,
-        reference_range, weights, x, y, z, points, f_number.
+        sample_rate, start_time, band, taper, carrier, demean, frequency, speed, rx, tx, tx_direction, tx_delay,
+        reference_range, weights, x, y, z, points, f_number, tx_f_number.
     """
     return _once(x, options, Pipeline.focus, method)
 
@@ -74,7 +74,7 @@ def focus(x: Array, /, method: FocusMethod, **options: Option) -> Array:
 def bandpass(
     x: Array, band: Sequence[float] | None = None, sample_rate: float | None = None, **options: Option
 ) -> Array:
-    """Keeps the band (low, high) along the last axis, in hertz. Options: taper, analytic."""
+    """Keeps the band (low, high) along the last axis, in hertz. Options: taper, analytic, boundary."""
     return _once(x, options, Pipeline.bandpass, band, sample_rate)
 
 
@@ -84,7 +84,10 @@ def fft(x: Array, axes: Axes | None = None, **options: Option) -> Array:
 
 
 def demodulate(x: Array, radius: float, **options: Option) -> Array:
-    """Shifts a carrier to 0, and keeps what lies within `radius` cycles a sample. Options: axes, carrier, taper."""
+    """Shifts a carrier to 0, and keeps what lies within `radius` cycles a sample.
+
+    Options: axes, carrier, taper, boundary.
+    """
     return _once(x, options, Pipeline.demodulate, radius)
 
 

@@ -80,8 +80,11 @@ class Stages(Case):
         )
         turns = 2 * np.pi * np.arange(64) / 64
         mixed = np.cos(2 * turns) + np.cos(16 * turns)
-        self.assert_close(self.call(refocal.bandpass, mixed, (8, 24), 64, analytic=True), np.exp(16j * turns), 1e-12)
-        field, report = self.call(refocal.demodulate, np.cos(16 * turns), 0.1, axes=-1, report=True)
+        analytic = self.call(refocal.bandpass, mixed, (8, 24), 64, analytic=True, boundary="circular")
+        self.assert_close(analytic, np.exp(16j * turns), 1e-12)
+        field, report = self.call(
+            refocal.demodulate, np.cos(16 * turns), 0.1, axes=-1, boundary="circular", report=True
+        )
         self.assert_close(field, np.full(64, 0.5), 1e-12)
         self.assert_same(report.carrier, np.array([0.25]))
 

@@ -17,7 +17,9 @@ function test_bandpass_filters_columns(device)
 x = randn(50, 3, 2);
 f = 25e6 * bin_frequencies(50);
 on = {'Device', device};
-assert_close(refocal.bandpass(x, [2e6 8e6], 25e6, on{:}), ifft(fft(x) .* band_gain(abs(f), [2e6 8e6])), 'double');
+mirrored = ifft(fft([x; flip(x)]) .* band_gain(abs(25e6 * bin_frequencies(100)), [2e6 8e6]));
+assert_close(refocal.bandpass(x, [2e6 8e6], 25e6, on{:}), mirrored(1:50, :, :), 'double');
+on = [on, {'Boundary', 'circular'}];
 assert_close(refocal.bandpass(x(:, 1), [2e6; 8e6], 'SampleRate', 25e6, 'Taper', 2e6, 'Analytic', true, on{:}), ...
     ifft(2 * fft(x(:, 1)) .* band_gain(f, [2e6 8e6], 2e6)), 'double');
 hilbert_gain = [1; 2 * ones(24, 1); 1; zeros(24, 1)];
@@ -73,13 +75,13 @@ wave = exp(2i * pi * (-0.3 * i + 0.25 * j));
 x = real(wave) + 0.1 * randn(40, 24, 2);
 gain = band_gain(hypot(bin_frequencies(40), bin_frequencies(24)'), [-0.2 0.2], 0.05);
 expected = ifft2(fft2(x ./ wave) .* gain);
-on = {'Device', device};
+on = {'Device', device, 'Boundary', 'circular'};
 [y, report] = refocal.demodulate(x, 0.2, on{:});
 assert(report.carrier, [-0.3 0.25], 1e-3);
 assert_close(refocal.demodulate(x, 0.2, 'Carrier', report.carrier, on{:}), y, 'double');
 assert_close(refocal.demodulate(x, 0.2, 'Carrier', [-0.3; 0.25], on{:}), expected, 'double');
 assert_close(refocal.demodulate(x, 'Radius', 0.2, 'Axes', [2 1], 'Carrier', [0.25 -0.3], on{:}), expected, 'double');
-p = refocal.Pipeline(on{:}).demodulate(0.2, 'Axes', [2 1]).map('x + b', 'b', wave).demodulate(0.2);
+p = refocal.Pipeline('Device', device).demodulate(0.2, 'Axes', [2 1]).map('x + b', 'b', wave).demodulate(0.2);
 [~, report] = p.run(x);
 assert([report.carrier; report.carrier_2], [-0.25 0.3; -0.3 0.25], 1e-3);
 [~, report] = refocal.demodulate(x(:, 1), 0.1, 'Axes', 1, on{:});
