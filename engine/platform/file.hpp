@@ -13,6 +13,12 @@ namespace refocal::platform {
 
 using Stdio = std::unique_ptr<std::FILE, int (*)(std::FILE*)>;
 
+/// How the name begins of a file that does not outlast the call that made it.
+inline constexpr const char* kTemporaryPrefix = "refocal-partial-";
+
+/// Who may use a new file: those whom the user's settings admit, or its owner alone.
+enum class Access : std::uint8_t { usual, owner_only };
+
 /// An open file, which threads may read and write at once. Failures throw RunError.
 class File {
  public:
@@ -23,7 +29,8 @@ class File {
   static File to_read(const std::filesystem::path& path);
 
   /// Opens a file, which it creates if need be, and gives it this size. What it gains takes no space until written.
-  static File sized(const std::filesystem::path& path, std::string description, Index bytes);
+  static File sized(const std::filesystem::path& path, std::string description, Index bytes,
+                    Access access = Access::usual);
 
   /// The same for a file without a name, which the system removes when it is closed or the process dies.
   static File scratch(const std::filesystem::path& folder, Index bytes);
@@ -70,6 +77,10 @@ class Lock {
   Stdio file_;
 };
 
+/// Keeps writers that lock out of an open file, until it is closed. Returns false if one is in it. On a file system
+/// without locks it does nothing.
+bool try_lock_for_reading(int descriptor);
+
 struct FileFacts {
   /// The same for all that is on one file system.
   Index volume = 0;
@@ -87,7 +98,15 @@ struct FileFacts {
 FileFacts facts_of(const std::filesystem::path& path);
 
 /// Creates an empty file in `folder`, named `prefix` and a suffix that no other file has. Throws InputError.
-std::filesystem::path create_unique_file(const std::filesystem::path& folder, const std::string& prefix);
+std::filesystem::path create_unique_file(const std::filesystem::path& folder, const std::string& prefix,
+                                         Access access = Access::usual);
+
+/// Creates a folder with such a name, which only its owner may enter. Throws InputError.
+std::filesystem::path create_private_folder(const std::filesystem::path& folder, const std::string& prefix);
+
+/// Gives `path` the owner, group, mode and access list of the file `model`, as far as this user and the file system
+/// allow. Those who may read `model` may also enter a folder. It does nothing if there is no `model`.
+void copy_access(const std::filesystem::path& model, const std::filesystem::path& path);
 
 /// Waits until a file's content, or a folder's entries, are on the disk.
 void sync(const std::filesystem::path& path);

@@ -1,10 +1,12 @@
 #include <fcntl.h>
+#include <linux/limits.h>
 #include <linux/magic.h>
 #include <sys/file.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <sys/uio.h>
 #include <sys/vfs.h>
+#include <sys/xattr.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -27,6 +29,29 @@ namespace fs = std::filesystem;
 constexpr int kLockAttempts = 100;
 
 Stdio open_file(const fs::path& path, const char* mode) { return {std::fopen(path.c_str(), mode), &std::fclose}; }
+
+/// Returns false, with the cause in errno, if the file can be neither made nor opened with these further flags.
+bool try_create(const fs::path& path, int flags, Access access) {
+  const mode_t mode = access == Access::owner_only ? S_IRUSR | S_IWUSR : DEFFILEMODE;
+  const int descriptor = open(path.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC | flags, mode);
+  return descriptor >= 0 && close(descriptor) == 0;
+}
+
+/// Any failure but another's lock means a file system without locks, as on some clusters.
+bool try_flock(int descriptor, int kind) { return flock(descriptor, kind | LOCK_NB) == 0 || errno != EWOULDBLOCK; }
+
+[[noreturn]] void refuse_folder(const fs::path& folder) {
+  throw InputError(text("cannot write in the folder {}: {}", folder.string(), last_error()));
+}
+
+/// Returns false if `path` is left without the list that `model` has, or with one that it has inherited.
+bool try_copy_access_list(const fs::path& model, const fs::path& path) {
+  constexpr const char* kName = "system.posix_acl_access";
+  std::vector<char> list(XATTR_SIZE_MAX);
+  const ssize_t bytes = getxattr(model.c_str(), kName, list.data(), list.size());
+  if (bytes >= 0) return setxattr(path.c_str(), kName, list.data(), bytes, 0) == 0;
+  return removexattr(path.c_str(), kName) == 0 || errno == ENODATA || errno == ENOTSUP;
+}
 
 /// EINVAL: this file system has nothing to sync, as with folders on some network shares.
 bool try_sync(const Stdio& file) { return file && (fsync(fileno(file.get())) == 0 || errno == EINVAL); }
@@ -70,8 +95,8 @@ File File::to_read(const fs::path& path) {
   return {std::move(file), path.string()};
 }
 
-File File::sized(const fs::path& path, std::string description, Index bytes) {
-  if (!open_file(path, "ae")) throw RunError(text("cannot write {}: {}", description, last_error()));
+File File::sized(const fs::path& path, std::string description, Index bytes, Access access) {
+  if (!try_create(path, 0, access)) throw RunError(text("cannot write {}: {}", description, last_error()));
   File file(path, std::move(description));
   if (ftruncate(fileno(file.file_.get()), bytes) != 0)
     throw RunError(text("cannot write {}: {}", file.description_, last_error()));
@@ -80,7 +105,7 @@ File File::sized(const fs::path& path, std::string description, Index bytes) {
 
 File File::scratch(const fs::path& folder, Index bytes) {
   const auto remove = [](const fs::path* path) { unlink(path->c_str()); };
-  const fs::path path = create_unique_file(folder, ".refocal-scratch-");
+  const fs::path path = create_unique_file(folder, ".refocal-scratch-", Access::owner_only);
   const std::unique_ptr<const fs::path, decltype(remove)> name(&path, remove);
   return sized(path, text("a scratch file in {}", folder.string()), bytes);
 }
@@ -142,18 +167,14 @@ void File::sync() const {
 }
 
 std::optional<Lock> Lock::try_take(const fs::path& file) {
-  const auto refuse = [&] {
-    throw InputError(
-        text("cannot write in the folder {}: {}", file.parent_path().parent_path().string(), last_error()));
-  };
+  const auto refuse = [&] { refuse_folder(file.parent_path().parent_path()); };
   // The last holder may remove the file between any two of these calls.
   for (int attempt = 0; attempt < kLockAttempts; ++attempt) {
     if (mkdir(file.parent_path().c_str(), ACCESSPERMS) != 0 && errno != EEXIST) refuse();
     Stdio opened = open_file(file, "ae");
     if (!opened && errno == ENOENT) continue;
     if (!opened) refuse();
-    // Any other failure means a file system without locks, as on some clusters.
-    if (flock(fileno(opened.get()), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) return std::nullopt;
+    if (!try_flock(fileno(opened.get()), LOCK_EX)) return std::nullopt;
     struct stat held{};
     struct stat named{};
     if (fstat(fileno(opened.get()), &held) != 0) refuse();
@@ -161,6 +182,8 @@ std::optional<Lock> Lock::try_take(const fs::path& file) {
   }
   return std::nullopt;
 }
+
+bool try_lock_for_reading(int descriptor) { return try_flock(descriptor, LOCK_SH); }
 
 FileFacts facts_of(const fs::path& path) {
   constexpr Index kBlockBytes = 512;
@@ -171,14 +194,33 @@ FileFacts facts_of(const fs::path& path) {
           text("{}.{:09}", status.st_ctim.tv_sec, status.st_ctim.tv_nsec)};
 }
 
-fs::path create_unique_file(const fs::path& folder, const std::string& prefix) {
+fs::path create_unique_file(const fs::path& folder, const std::string& prefix, Access access) {
   // Not mkstemp, whose files only their owner may read.
   std::random_device random;
   while (true) {
     fs::path path = folder / text("{}{:08x}", prefix, random());
-    if (open_file(path, "wxe")) return path;
-    if (errno != EEXIST) throw InputError(text("cannot write in the folder {}: {}", folder.string(), last_error()));
+    if (try_create(path, O_EXCL, access)) return path;
+    if (errno != EEXIST) refuse_folder(folder);
   }
+}
+
+fs::path create_private_folder(const fs::path& folder, const std::string& prefix) {
+  std::string name = (folder / (prefix + "XXXXXX")).string();
+  if (mkdtemp(name.data()) == nullptr) refuse_folder(folder);
+  return name;
+}
+
+void copy_access(const fs::path& model, const fs::path& path) {
+  struct stat wanted{};
+  if (stat(model.c_str(), &wanted) != 0) return;
+  mode_t mode = wanted.st_mode & ACCESSPERMS;
+  const bool is_folder = is_directory(path);
+  if (is_folder) mode |= S_IRWXU | (mode & (S_IRGRP | S_IROTH)) >> 2;
+  // Only root may give a file away. What was meant for one group is not given to another.
+  const bool has_group = chown(path.c_str(), wanted.st_uid, wanted.st_gid) == 0 ||
+                         chown(path.c_str(), static_cast<uid_t>(-1), wanted.st_gid) == 0;
+  if (!has_group || !try_copy_access_list(model, path)) mode &= ~S_IRWXG | (mode & S_IRWXO) << 3;
+  chmod(path.c_str(), mode);  // Where this fails, as on FAT, all files have one mode.
 }
 
 void sync(const fs::path& path) {

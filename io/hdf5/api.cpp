@@ -1,14 +1,35 @@
 #include "io/hdf5/api.hpp"
 
+#include <cstdlib>
+
 #include "engine/core/text.hpp"
 #include "engine/platform/file.hpp"
+#include "engine/platform/platform.hpp"
+#include "io/hdf5/attributes.hpp"
 #include "io/hdf5/filters.hpp"
 
 namespace refocal::hdf5 {
+namespace {
+
+/// HDF5 fails on most file systems that have no locks, so we lock files in its place. Only this variable also reaches
+/// the files that it opens by itself, behind links and virtual datasets. Returns false if the user wants no locks.
+bool take_over_file_locks() {
+  constexpr const char* kVariable = "HDF5_USE_FILE_LOCKING";
+  static const bool is_wanted = [] {
+    const char* const set = std::getenv(kVariable);
+    const std::string choice = set == nullptr ? "" : set;
+    platform::set_variable(kVariable, "FALSE");
+    return choice != "FALSE" && choice != "0";
+  }();
+  return is_wanted;
+}
+
+}  // namespace
 
 std::unique_lock<std::recursive_mutex> lock() {
   static std::recursive_mutex mutex;
   std::unique_lock held(mutex);
+  take_over_file_locks();  // Before HDF5 starts.
   // HDF5's clean-up at exit crashes on a file that it has failed to close, as on a full disk.
   static const herr_t declined = H5dont_atexit();
   REFOCAL_CHECK(declined >= 0 && H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr) >= 0);
@@ -45,10 +66,27 @@ Handle::~Handle() {
 Handle open_file(const std::filesystem::path& path) {
   const std::string action = "read " + path.string();
   platform::File::to_read(path);  // Its refusals are clearer.
-  const hid_t file = H5Fopen(path.string().c_str(), H5F_ACC_RDONLY, H5P_DEFAULT);
-  if (file < 0 && last_error() == "file signature not found")
+  const Handle access(H5Pcreate(H5P_FILE_ACCESS), action);
+  check(H5Pset_fapl_sec2(access), action);  // Its handle is a descriptor, which we can lock.
+  const hid_t opened = H5Fopen(path.string().c_str(), H5F_ACC_RDONLY, access);
+  if (opened < 0 && last_error() == "file signature not found")
     throw InputError(text("cannot {}: it is not an HDF5 file", action));
-  return {file, action};
+  Handle file(opened, action);
+  lock_file_of(file);
+  if (const double format = read_number(file, kFormatAttribute).value_or(0); format > kResultFormat) {
+    throw InputError(text("cannot {}: a later release of Refocal wrote it, in format {}, and this one reads up to {}",
+                          action, format, kResultFormat));
+  }
+  return file;
+}
+
+void lock_file_of(hid_t object) {
+  if (!take_over_file_locks()) return;
+  const std::string action = "read " + file_of(object).string();
+  void* descriptor = nullptr;
+  check(H5Fget_vfd_handle(Handle(H5Iget_file_id(object), action), H5P_DEFAULT, &descriptor), action);
+  if (!platform::try_lock_for_reading(*static_cast<int*>(descriptor)))
+    throw InputError(text("cannot {}: another program has locked it to write it", action));
 }
 
 std::filesystem::path file_of(hid_t object) {

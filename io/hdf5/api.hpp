@@ -14,6 +14,10 @@
 
 namespace refocal::hdf5 {
 
+/// The format of the results that this release writes, which docs/files.md describes. Later ones are not opened.
+inline constexpr int kResultFormat = 2;
+inline constexpr const char* kFormatAttribute = "refocal_format";
+
 /// Held round all use of HDF5, which need not be built thread-safe. It also stops HDF5 printing its errors.
 [[nodiscard]] std::unique_lock<std::recursive_mutex> lock();
 
@@ -51,6 +55,9 @@ class Handle {
 
 /// Opens a file to read it, or throws an InputError that says why not.
 Handle open_file(const std::filesystem::path& path);
+
+/// Keeps writers out of the file that holds an object, as open_file does. Throws InputError if one is in it.
+void lock_file_of(hid_t object);
 
 /// The file that holds an object, which a link may have led to.
 std::filesystem::path file_of(hid_t object);
