@@ -119,7 +119,7 @@ void add_run(CLI::App& app) {
       ->type_name("SECONDS")
       ->check(at_least(0))
       ->capture_default_str();
-  command.add_flag("--no-attributes", arguments.no_attributes, "Do not copy the input's attributes");
+  command.add_flag("--no-attributes", arguments.no_attributes, "Neither copy nor record the input's attributes");
   command.add_flag("--no-sync", arguments.no_sync, "Do not wait until the output is on the disk");
   command.add_option("--preview", arguments.preview, "Also picture the result's middle slice")->type_name("PNG");
   command.add_option("--trace", arguments.trace, "Also write a timeline for Perfetto")->type_name("JSON");

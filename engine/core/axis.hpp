@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <string>
 #include <vector>
 
@@ -17,6 +18,8 @@ struct Axis {
   std::string unit;
   /// One a sample, all finite.
   std::vector<double> coordinates;
+  /// What else the input's file says of the coordinates, such as a time axis's calendar.
+  std::map<std::string, std::string> attributes;
 
   [[nodiscard]] bool is_known() const { return !name.empty(); }
   bool operator==(const Axis&) const = default;

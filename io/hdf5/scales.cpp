@@ -1,6 +1,7 @@
 #include "io/hdf5/scales.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 
 #include "io/hdf5/attributes.hpp"
@@ -11,8 +12,8 @@ namespace {
 
 constexpr const char* kReadScale = "read a dimension scale";
 constexpr Index kMostCoordinates = Index{1} << 24;
-/// How the name begins of a scale that netCDF writes for a dimension without coordinates.
-constexpr std::string_view kPlaceholder = "This is a netCDF dimension but not a netCDF variable";
+/// What the CF conventions say of coordinates, and what holds for any selection of them.
+constexpr std::array kAboutCoordinates{"calendar", "standard_name", "long_name", "axis", "positive"};
 
 Handle open_first_scale(hid_t dataset, std::size_t rank, std::size_t dimension) {
   const Handle attribute(H5Aopen(dataset, "DIMENSION_LIST", H5P_DEFAULT), kReadScale);
@@ -57,6 +58,9 @@ Axis read_scale(const Open& open, Index length, const std::string& label) {
     Axis axis{label.empty() ? name_of(scale) : label, read_string(scale, "units"), read_coordinates(scale, length)};
     const bool is_finite = std::ranges::all_of(axis.coordinates, [](double at) { return std::isfinite(at); });
     if (!axis.is_known() || !is_finite) return {};
+    for (const char* name : kAboutCoordinates) {
+      if (std::string value = read_string(scale, name); !value.empty()) axis.attributes.emplace(name, std::move(value));
+    }
     return axis;
   } catch (const std::runtime_error&) {  // Also the file system's, about a scale's external storage.
     return {};

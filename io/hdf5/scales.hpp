@@ -7,6 +7,9 @@
 
 namespace refocal::hdf5 {
 
+/// How the name begins of a scale that netCDF writes for a dimension without coordinates.
+inline constexpr std::string_view kPlaceholder = "This is a netCDF dimension but not a netCDF variable";
+
 bool is_scale(hid_t dataset);
 
 /// One a dimension, which is unknown if anything is amiss with its first scale. `others` may name a dataset in

@@ -14,8 +14,6 @@ namespace {
 
 /// Writes that cover whole pages spare the system from reading the rest of them.
 constexpr hsize_t kAlignment = 4096;
-/// Described in docs/files.md. Raise it for a change that would break a reader of the result's dataset.
-constexpr int kFormat = 1;
 constexpr hsize_t kMatlabUserBlock = 512;
 
 void write_matlab_header(const std::filesystem::path& path, const std::string& name) {
@@ -38,15 +36,19 @@ Writer Writer::create(const std::filesystem::path& path, const Address& address)
   const std::string& action = writer.action_;
   const Handle creation(H5Pcreate(H5P_FILE_CREATE), action);
   const Handle access(H5Pcreate(H5P_FILE_ACCESS), action);
-  // MATLAB refuses the newer superblocks, which HDF5 2 would choose.
-  check(H5Pset_libver_bounds(access, H5F_LIBVER_EARLIEST, H5F_LIBVER_LATEST), action);
+  // MATLAB refuses the newer superblocks, which HDF5 2 would choose. The format of 1.8 has an index of attributes.
+  check(H5Pset_libver_bounds(access, writer.is_matlab_ ? H5F_LIBVER_EARLIEST : H5F_LIBVER_V18, H5F_LIBVER_LATEST),
+        action);
+  // netCDF reads a group in this order if it has one, and must meet a type before the datasets that have it.
+  if (!writer.is_matlab_)
+    check(H5Pset_link_creation_order(creation, H5P_CRT_ORDER_TRACKED | H5P_CRT_ORDER_INDEXED), action);
   check(writer.is_matlab_ ? H5Pset_userblock(creation, kMatlabUserBlock)
                           : H5Pset_alignment(access, kAlignment, kAlignment),
         action);
   writer.file_ = {check<RunError>(H5Fcreate(path.string().c_str(), H5F_ACC_TRUNC, creation, access), action), action};
   if (writer.is_matlab_) write_matlab_header(path, address.file.string());
   writer.mark(writer.file_);
-  write_attribute(writer.file_, "refocal_format", H5T_NATIVE_INT, &kFormat, action);
+  write_attribute(writer.file_, kFormatAttribute, H5T_NATIVE_INT, &kResultFormat, action);
   return writer;
 }
 
@@ -62,7 +64,17 @@ Handle Writer::add_group(const std::string& name) const {
   return group;
 }
 
+void Writer::declare_type(DType dtype) const {
+  if (is_matlab_ || !dtype.complex) return;
+  const std::string name = "refocal_" + dtype.name();
+  if (check(H5Lexists(file_, name.c_str(), H5P_DEFAULT), action_) > 0) return;
+  const Handle type = stored_type(dtype);
+  check<RunError>(H5Tcommit2(file_, name.c_str(), type, H5P_DEFAULT, H5P_DEFAULT, H5P_DEFAULT), action_);
+  mark(type);
+}
+
 Handle Writer::add_dataset(const std::string& name, const ArraySpec& spec, hid_t creation) const {
+  declare_type(spec.dtype);
   const bool is_variable = is_matlab_ && name.rfind('/') == 0;
   const Shape shape = is_variable ? stored_shape(spec.shape) : spec.shape;
   // MATLAB stores an empty array as its size.

@@ -38,6 +38,8 @@ class Writer {
  private:
   explicit Writer(const Address& address);
 
+  /// netCDF passes over a dataset of complex numbers unless their type has a name in the file.
+  void declare_type(DType dtype) const;
   [[nodiscard]] Handle stored_type(DType dtype) const;
   [[nodiscard]] Handle link_properties() const;
   void mark(hid_t object) const;

@@ -8,6 +8,14 @@
 
 namespace refocal {
 
+/// How much of its input a result still is. It decides which of the input's attributes hold.
+enum class Likeness : std::uint8_t {
+  none,
+  /// Its samples are some of the input's, in any order and type.
+  same_quantity,
+  same_array,
+};
+
 /// How a result was made.
 struct Provenance {
   /// An array that an option named.
@@ -16,15 +24,14 @@ struct Provenance {
     std::vector<std::byte> bytes;
   };
 
-  /// The text of a pipeline file. It names `arrays` as recorded_array_address does.
+  /// The text of a pipeline file. It names `arrays` as recorded_array_name does.
   std::string pipeline;
   std::vector<Array> arrays;
-  /// As it could be typed in any folder.
+  /// The file's name without its folder, the dataset and the selection.
   std::string input;
   /// The input, if it has attributes.
   std::optional<Address> attributes_from;
-  /// Whether the values are still what the input's were, so that its units hold.
-  bool keeps_values = false;
+  Likeness likeness = Likeness::none;
   /// A digest, by which `--resume` knows a run that has finished.
   std::string run;
 };

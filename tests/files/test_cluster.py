@@ -55,7 +55,7 @@ class Cluster(Bench):
         self.run_job("--force", "--no-sync", *flags, output="alone.h5")
         with h5py.File(output) as found, h5py.File("alone.h5") as expected:
             self.assertEqual(set(found), set(expected))
-            for name in set(expected) - {"#refs#"}:
+            for name in (name for name in expected if isinstance(expected[name], h5py.Dataset)):
                 self.assertEqual((found[name].shape, found[name].dtype), (expected[name].shape, expected[name].dtype))
                 self.assert_same(found[name][()], expected[name][()])
         self.assertEqual([*Path().glob("*.shares*"), *Path().glob("*.unfinished"), *Path().rglob("*scratch-*")], [])

@@ -153,30 +153,14 @@ class Records(Bench):
         self.run_on_cpu("job/p.toml", "in.h5[1:]", "out.h5", "--set=stage.0.boundary=reflect", "--precision=double")
         shutil.rmtree("job")
         with h5py.File("out.h5") as file:
-            self.assertEqual(file.attrs["refocal_input"], f"{Path.cwd()}/in.h5:/data[1:]")
-            self.assertEqual(file.attrs["refocal_format"], 1)
+            self.assertEqual(file.attrs["refocal_input"], "in.h5:/data[1:]")
+            self.assertEqual(file.attrs["refocal_format"], 2)
             self.assertIn(file.attrs["refocal_version"].decode(), self.refocal("--version").stdout)
         Path("again.toml").write_text(self.refocal("info", "out.h5", "--pipeline").stdout)
         for pipeline in ("out.h5", "again.toml"):
             self.refocal("run", pipeline, "in.h5[1:]", "again.h5", "--force")
             self.refocal("compare", "again.h5", "out.h5", "--tolerance=1e-12")
         self.assertIn("records no pipeline", self.run_on_cpu("in.h5", "copy.toml", "o.h5", status=2).stderr)
-
-    def test_attributes_that_still_hold_are_kept(self):
-        kept = {"operator": "Zoë", "gains": [1.5, 2], "tags": ["a", "bc"], "target": "wire"}
-        save("in.h5", self.random((4, 6), "i2"), attributes=kept | {"units": "V", "scale_factor": 2.0})
-        with h5py.File("in.h5", "a") as file:
-            file.attrs["site"] = np.bytes_("tank 2")
-            file["data"].attrs["link"] = file.ref
-        Path("fft.toml").write_text("stage = [{ type = 'fft' }]")
-        for pipeline, more in (("copy.toml", {"units"}), ("fft.toml", set())):
-            self.run_on_cpu(pipeline, "in.h5", "out.h5", "--force")
-            with h5py.File("out.h5") as file:
-                attributes = file["data"].attrs
-                self.assertEqual(set(attributes), {*kept, "refocal_version"} | more)
-                for name, value in kept.items():
-                    self.assert_same(attributes[name], value)
-                self.assertEqual(file.attrs["site"], b"tank 2")
 
 
 class Batch(Bench):

@@ -52,13 +52,13 @@ TEST_F(Output, ReadsBackInAnyShapeAndUnderAnyName) {
   EXPECT_EQ(folder_.names(), Names{"out.h5"});
 }
 
-TEST_F(Output, HasFormatOne) {
+TEST_F(Output, HasFormatTwo) {
   write(first_);
   const auto held = hdf5::lock();
   const hdf5::Handle file = hdf5::open_file(file_);
   int format = 0;
   EXPECT_GE(H5Aread(own(H5Aopen(file, "refocal_format", H5P_DEFAULT)), H5T_NATIVE_INT, &format), 0);
-  EXPECT_EQ(format, 1);
+  EXPECT_EQ(format, 2);
   EXPECT_GT(H5Aexists(file, "refocal_version"), 0);
   const hdf5::Handle type = own(H5Dget_type(own(H5Dopen2(file, "/data", H5P_DEFAULT))));
   EXPECT_EQ(H5Tget_member_index(type, "r"), 0);
@@ -67,9 +67,9 @@ TEST_F(Output, HasFormatOne) {
 
 TEST_F(Output, AttachesKnownAxesAsDimensionScales) {
   const Array array = Array::random({{2, 500, 3}, kComplex64}, random_);
-  axes_ = {{"x", "m", {-0.5, 0.5}}, {}, {"z", "", {3, 2, 1}}};
+  axes_ = {{"x", "m", {-0.5, 0.5}}, {}, {"z", "", {3, 2, 1}, {{"positive", "down"}}}};
   write(array, {}, "/scan/image");
-  EXPECT_EQ(datasets(), (Names{"/scan/image", "/scan/x", "/scan/z"}));
+  EXPECT_EQ(datasets(), (Names{"/scan/dim_1", "/scan/image", "/scan/x", "/scan/z"}));
   EXPECT_EQ(open_input({file_}).axes, axes_);
   EXPECT_EQ(read_array(file_).values, array.values);
 
@@ -77,7 +77,7 @@ TEST_F(Output, AttachesKnownAxesAsDimensionScales) {
   const hdf5::Handle file = hdf5::open_file(file_);
   const hdf5::Handle result = own(H5Dopen2(file, "/scan/image", H5P_DEFAULT));
   EXPECT_GT(H5DSis_attached(result, own(H5Dopen2(file, "/scan/z", H5P_DEFAULT)), 2), 0);
-  EXPECT_EQ(H5DSget_num_scales(result, 1), 0);
+  EXPECT_EQ(H5DSget_num_scales(result, 1), 1);
 }
 
 TEST_F(Output, WritesReadingsOfAnyShapeBesideTheResult) {
