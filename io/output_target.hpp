@@ -2,12 +2,29 @@
 
 #include <filesystem>
 #include <functional>
+#include <memory>
+#include <set>
 #include <string>
 #include <vector>
 
 #include "engine/core/error.hpp"
+#include "engine/core/index.hpp"
 
 namespace refocal {
+
+/// Files, and the folders that hold them, which it knows under any name. A look-up costs the same however many they
+/// are.
+class FileSet {
+ public:
+  /// Those that do not exist are left out.
+  explicit FileSet(const std::vector<std::filesystem::path>& files);
+
+  /// Whether it is one of the files, or the folder of one.
+  [[nodiscard]] bool has(const std::filesystem::path& path) const;
+
+ private:
+  std::set<std::pair<Index, std::uint64_t>> identities_;
+};
 
 struct OutputRules {
   /// Whether an existing file may be replaced.
@@ -15,6 +32,11 @@ struct OutputRules {
   bool sync = true;
   /// What the run reads, which is never replaced.
   std::vector<std::filesystem::path> inputs;
+  /// What the other runs of its batch read, which is never replaced either. It may be null.
+  std::shared_ptr<const FileSet> batch_inputs;
+
+  /// Whether it is an input, or the folder of one.
+  [[nodiscard]] bool spares(const std::filesystem::path& path) const;
 };
 
 /// A finished file could not take its name. It must not be removed, as the message says where it is.
@@ -38,7 +60,13 @@ class OutputTarget {
   /// Throws InputError if it may not be written.
   void check() const;
 
-  /// Moves a file there from the same file system.
+  /// Whether there is a file to replace that not everyone may read.
+  [[nodiscard]] bool is_private() const;
+
+  /// If so, this closes a folder of unfinished work, and all that is in it, to other users.
+  void keep_private(const std::filesystem::path& folder) const;
+
+  /// Moves a file there from the same file system. It gets the owner and the mode of the one that it replaces.
   void publish(const std::filesystem::path& finished) const;
 
  private:

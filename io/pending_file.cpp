@@ -7,7 +7,9 @@ namespace refocal {
 PendingFile::PendingFile(const std::filesystem::path& target, OutputRules rules, OutputTarget::Guard guard)
     : target_(target, std::move(rules), std::move(guard)) {
   target_.check();
-  temporary_ = platform::create_unique_file(target_.path().parent_path(), "refocal-partial-");
+  temporary_ =
+      platform::create_unique_file(target_.path().parent_path(), platform::kTemporaryPrefix,
+                                   target_.is_private() ? platform::Access::owner_only : platform::Access::usual);
 }
 
 PendingFile::~PendingFile() {

@@ -8,6 +8,7 @@
 
 #include "engine/core/error.hpp"
 #include "engine/core/text.hpp"
+#include "io/extensions.hpp"
 
 namespace refocal {
 namespace {
@@ -41,7 +42,9 @@ Picture side_by_side(const Picture& left, const Picture& right) {
 }
 
 PngFile::PngFile(const std::filesystem::path& path, const OutputRules& rules)
-    : pending_(path, rules, refuse_other_formats) {}
+    : pending_(path, rules, refuse_other_formats) {
+  check_extension(path, OutputFormat::png);
+}
 
 void PngFile::commit(const Picture& picture) {
   png_image image{.version = PNG_IMAGE_VERSION,

@@ -9,6 +9,8 @@
 #include "engine/core/text.hpp"
 #include "engine/platform/platform.hpp"
 #include "io/hdf5/result_file.hpp"
+#include "io/resume/run_folder.hpp"
+#include "io/seal.hpp"
 #include "stages/pipeline_file.hpp"
 
 namespace refocal::app {
@@ -110,6 +112,34 @@ Picture picture_of(const Address& address, View view, const std::vector<Axis>& a
   return render(*open_input(address).source, view, poll_interrupt, axes);
 }
 
+/// The demo replaces only what an earlier demo left, unchanged.
+void refuse_users_files(const std::vector<fs::path>& files) {
+  for (const fs::path& file : files) {
+    if (!exists(symlink_status(file)) || is_sealed(file)) continue;
+    throw InputError(
+        text("{} is not as the demo left it, and the demo replaces nothing of yours; move it, or name another folder",
+             file.string()));
+  }
+}
+
+/// It leaves no unfinished run, which the next demo could not tell from the user's.
+void run_to_sealed_result(const RunArguments& job, const fs::path& result) {
+  const auto clear = [&] {
+    const RunFolder unfinished(result);
+    unfinished.clear(unfinished.read());
+  };
+  try {
+    run(job);
+  } catch (const Interrupted&) {
+    clear();
+    throw Interrupted();
+  } catch (const RunError&) {
+    clear();
+    throw;
+  }
+  seal(result);
+}
+
 }  // namespace
 
 void demo(const DemoArguments& arguments) {
@@ -124,20 +154,23 @@ void demo(const DemoArguments& arguments) {
   const Address scan{folder / scene.scan_file, "/data"};
   const Address focused{folder / scene.result_file, "/data"};
   const fs::path picture = folder / scene.picture_file;
+  refuse_users_files({scan.file, focused.file, folder_beside(focused.file, "unfinished"), picture});
 
   platform::catch_interrupts();
   PngFile png(picture, {.force = true});
   // One that is there already stays, so that users can edit it and run the demo again.
   if (!exists(pipeline)) write_pipeline(pipeline, scene.pipeline);
   const std::vector<Axis> scan_axes = scene.simulate(scan);
+  seal(scan.file);
   say(text("Simulated {}, {}. Running {} on it.", scan.describe(), open_input(scan).source->spec().describe(),
            pipeline.string()));
 
   RunArguments job{{pipeline.string(), {scan.describe()}, arguments.overrides}, focused.describe()};
   job.force = true;
-  run(job);
+  run_to_sealed_result(job, focused.file);
   png.commit(side_by_side(picture_of(scan, scene.before, scan_axes),
                           picture_of(focused, scene.after, open_input(focused).axes)));
+  seal(picture);
   say(text("{}: {}", scene.caption, picture.string()));
 }
 

@@ -27,7 +27,6 @@ void write_tuning(PendingFile& file, const Tuning& tuning) {
   parse_document(toml, {"the tuned pipeline"});
   if (!(std::ofstream(file.path(), std::ios::binary) << toml << std::flush))
     throw RunError("cannot write " + file.target().string());
-  permissions(file.path(), status(file.target()).permissions());
   file.commit();
 }
 

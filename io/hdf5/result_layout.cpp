@@ -1,10 +1,10 @@
 #include "io/hdf5/result_layout.hpp"
 
 #include "engine/core/text.hpp"
+#include "io/extensions.hpp"
 #include "io/hdf5/attributes.hpp"
 #include "io/hdf5/companions.hpp"
 #include "io/hdf5/filters.hpp"
-#include "io/hdf5/listing.hpp"
 #include "io/hdf5/provenance.hpp"
 
 namespace refocal::hdf5 {
@@ -105,6 +105,7 @@ void check_form(const Address& address, const ArraySpec& spec, const ResultForm&
   const auto refuse = [&](std::string_view cause) {
     throw InputError(text("cannot write {}: {}", address.describe(), cause));
   };
+  check_extension(address.file, OutputFormat::hdf5);
   if (form.parts > 1 && form.codec) refuse("choose --parts or --compress, as a compressed result is one file");
   if (!is_for_matlab(address)) return;
   if (form.parts > 1) refuse("a MAT file cannot be in parts");
@@ -166,12 +167,6 @@ void add_chunks(const std::filesystem::path& path, const Address& address, const
     }
   }
   writer.close();
-}
-
-void refuse_foreign_datasets(const std::filesystem::path& file) {
-  for (const DatasetInfo& dataset : list_datasets(file)) {
-    if (!dataset.written_by_refocal) throw InputError(text("it holds {}, which Refocal did not write", dataset.name));
-  }
 }
 
 }  // namespace refocal::hdf5

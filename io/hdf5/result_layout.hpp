@@ -65,7 +65,4 @@ Index offset_of_values(const std::filesystem::path& path, const Address& address
 void add_chunks(const std::filesystem::path& path, const Address& address, const Shape& shape, const Shape& chunk,
                 const std::function<Buffer(Index)>& fetch);
 
-/// The guard for an OutputTarget.
-void refuse_foreign_datasets(const std::filesystem::path& file);
-
 }  // namespace refocal::hdf5

@@ -69,15 +69,14 @@ std::unique_ptr<Values> make_parts(const ArraySpec& spec, const Deal& deal, Valu
 fs::path parts_to_replace(const OutputTarget& target, const fs::path& new_parts) {
   const fs::path name = hdf5::read_recorded(target.path(), hdf5::kPartsAttribute);
   const fs::path folder = target.path().parent_path() / name.filename();
-  const auto lies_there = [&](const fs::path& input) {
-    std::error_code ignored;
-    return equivalent(absolute(input).parent_path(), folder, ignored);
-  };
   const bool is_ours = name.stem() == new_parts.stem() && folder != new_parts;
-  return is_ours && std::ranges::none_of(target.rules().inputs, lies_there) ? folder : fs::path();
+  return is_ours && !target.rules().spares(folder) ? folder : fs::path();
 }
 
-void move_parts(const fs::path& from, const fs::path& to, bool sync) {
+void move_parts(const fs::path& from, const fs::path& to, const OutputTarget& target) {
+  for (const fs::path& part : fs::directory_iterator(from)) platform::copy_access(target.path(), part);
+  platform::copy_access(target.path(), from);
+  const bool sync = target.rules().sync;
   if (sync) platform::sync(from);
   fs::rename(from, to);
   if (sync) platform::sync(to.parent_path());

@@ -12,8 +12,8 @@ std::unique_ptr<Values> make_parts(const ArraySpec& spec, const Deal& deal, Valu
 /// none of it. Otherwise empty.
 std::filesystem::path parts_to_replace(const OutputTarget& target, const std::filesystem::path& new_parts);
 
-/// Before the result that names them is published.
-void move_parts(const std::filesystem::path& from, const std::filesystem::path& to, bool sync);
+/// Before the result that names them is published. They get the access of the file that it replaces.
+void move_parts(const std::filesystem::path& from, const std::filesystem::path& to, const OutputTarget& target);
 
 /// Removes the files that make_parts would name, and then the folder if nothing else is in it.
 void remove_parts(const std::filesystem::path& folder) noexcept;

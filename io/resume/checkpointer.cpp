@@ -22,8 +22,8 @@ Checkpointer::Checkpointer(const RunFolder& folder, Plan plan, Journal journal, 
 std::shared_ptr<const platform::File> Checkpointer::open(ArrayId array, Index bytes) {
   if (scratch_.contains(array)) return scratch_[array];
   const std::string description = text("a scratch file in {}", folder_.scratch_folder(first_journal_).string());
-  auto file = std::make_shared<const platform::File>(
-      platform::File::sized(folder_.scratch_file(first_journal_, array), description, bytes));
+  auto file = std::make_shared<const platform::File>(platform::File::sized(
+      folder_.scratch_file(first_journal_, array), description, bytes, platform::Access::owner_only));
   scratch_.emplace(array, file);
   return file;
 }

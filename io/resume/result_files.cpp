@@ -77,7 +77,7 @@ std::vector<Reading> ResultFiles::publish(const OutputTarget& target, const std:
   for (const auto& file : all()) file->close();
   const fs::path finished = values_->finish(poll);
   const fs::path replaced = parts_to_replace(target, published_parts_);
-  if (std::holds_alternative<hdf5::InParts>(storage_)) move_parts(places_.aside, published_parts_, target.rules().sync);
+  if (std::holds_alternative<hdf5::InParts>(storage_)) move_parts(places_.aside, published_parts_, target);
   target.publish(finished);
   if (!replaced.empty()) remove_parts(replaced);
   return readings;

@@ -22,6 +22,7 @@ bool is_in_use(const Intermediate& stored, const Bookmark& at) {
 
 ResumableResult::ResumableResult(ResultOrder order, OutputRules output, ResumeRules rules, RunIdentity identity)
     : RunResult(std::move(order), std::move(output), std::move(rules), std::move(identity)), folder_(target()) {
+  target_.keep_private(folder_.path());
   try {
     adopt_earlier_run();
   } catch (const InputError& error) {
@@ -103,6 +104,7 @@ void ResumableResult::begin(const Plan& plan) {
   // Both copies, so that neither vouches for a scratch file that is about to be made anew.
   for (int copy = 0; copy < 2; ++copy) folder_.write(journal, resumes_ && target_.rules().sync);
   journal_ = journal;
+  target_.keep_private(folder_.path());
 
   files_->reserve_space();
   checkpointer_ = std::make_unique<Checkpointer>(folder_, plan, journal, files_->all(),

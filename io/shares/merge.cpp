@@ -52,9 +52,9 @@ std::vector<std::vector<double>> publish_shares(const SharesFolder& folder, cons
   const std::deque<RunFolder> locked = folder.lock_shares(manifest);
   target.check();
   std::vector<std::vector<double>> readings = join_readings(folder, manifest);
-  const fs::path parts = parts_beside(target.path(), manifest.journal);
+  const fs::path parts = folder.published_parts(manifest);
   const fs::path replaced = manifest.spares_parts ? fs::path() : parts_to_replace(target, parts);
-  move_parts(folder.parts(), parts, target.rules().sync);
+  move_parts(folder.parts(), parts, target);
   target.publish(folder.result_file());
   if (!replaced.empty()) remove_parts(replaced);
   return readings;
@@ -68,7 +68,7 @@ Merged merge_shares(const OutputTarget& target) {
   if (!manifest) throw InputError(text("there is nothing to merge: no shard has made {}", folder.path().string()));
   folder.recall_parts(*manifest);
   Merged merged{manifest->shares};
-  const fs::path parts = parts_beside(target.path(), manifest->journal);
+  const fs::path parts = folder.published_parts(*manifest);
   if (hdf5::read_recorded(target.path(), hdf5::kPartsAttribute) != parts.filename())
     merged.readings = publish_shares(folder, *manifest, target);
   folder.remove(*manifest);

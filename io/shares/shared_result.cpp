@@ -155,6 +155,7 @@ void SharedResult::found(const Plan& plan) {
   for (Index share = 0; share < share_.count; ++share)
     storage.boxes.push_back(boxes_of_result(plan, {share, share_.count}));
   const auto lay_out = [&](const fs::path& file, Manifest& manifest) {
+    target_.keep_private(file.parent_path());
     const hdf5::Layout layout = hdf5::lay_out(file, address(), content, storage);
     manifest.journal.offsets = layout.offsets;
     manifest.journal.file_bytes = static_cast<Index>(file_size(file));
@@ -179,6 +180,7 @@ void SharedResult::begin(const Plan& plan) {
   journal.chunks_saved = chunks_spared(plan, share_, journal.bookmark);
   // Both copies, so that neither vouches for a scratch file that is about to be made anew.
   for (int copy = 0; copy < 2; ++copy) own_->write(journal, earlier && target_.rules().sync);
+  target_.keep_private(folder_.path());
   part_ = std::make_unique<PartFile>(part_path_, order_.content, boxes, journal);
   checkpointer_ = std::make_unique<Checkpointer>(*own_, plan, journal, Values::Files{part_->file()},
                                                  Checkpointer::Rules{rules_.checkpoint_seconds, target_.rules().sync});

@@ -2,6 +2,7 @@
 
 #include "engine/core/error.hpp"
 #include "engine/core/text.hpp"
+#include "io/hdf5/provenance.hpp"
 #include "io/hdf5/result_layout.hpp"
 
 namespace refocal {
@@ -20,6 +21,12 @@ SharesFolder::SharesFolder(fs::path output) : output_(std::move(output)), path_(
 fs::path SharesFolder::result_file() const { return path_ / kJoiningName; }
 
 fs::path SharesFolder::parts() const { return path_ / kPartsName; }
+
+fs::path SharesFolder::published_parts(const Manifest& manifest) const {
+  const fs::path name = hdf5::read_recorded(result_file(), hdf5::kPartsAttribute);
+  const fs::path usual = parts_beside(output_, manifest.journal);
+  return name.extension() == usual.extension() ? output_.parent_path() / name.filename() : usual;
+}
 
 fs::path SharesFolder::part(Index share) const { return parts() / hdf5::InParts::file_name(share); }
 
@@ -83,7 +90,7 @@ std::deque<RunFolder> SharesFolder::lock_shares(const Manifest& manifest) const 
 
 void SharesFolder::recall_parts(const Manifest& manifest) const noexcept {
   std::error_code ignored;
-  if (exists(result_file(), ignored)) rename(parts_beside(output_, manifest.journal), parts(), ignored);
+  if (exists(result_file(), ignored)) rename(published_parts(manifest), parts(), ignored);
 }
 
 void SharesFolder::remove(const Manifest& manifest) const {

@@ -16,6 +16,8 @@ class SharesFolder {
   /// The file that is to join the parts.
   [[nodiscard]] std::filesystem::path result_file() const;
   [[nodiscard]] std::filesystem::path parts() const;
+  /// Where that folder goes: under the name that the joining file has for it, even if this folder has been renamed.
+  [[nodiscard]] std::filesystem::path published_parts(const Manifest& manifest) const;
   /// It is there only once it is complete.
   [[nodiscard]] std::filesystem::path part(Index share) const;
   /// The output of the share's own RunFolder.
