@@ -15,23 +15,15 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// A new, empty file. It is removed with this, and so is all else that has been named after it.
-class TemporaryFile final : public Interface {
+/// Files and folders that are removed with this.
+class Temporaries final : public Interface {
  public:
-  explicit TemporaryFile(const fs::path& folder) : path_(platform::create_unique_file(folder, "refocal-partial-")) {}
-
-  ~TemporaryFile() override {
+  ~Temporaries() override {
     std::error_code ignored;
-    fs::remove(path_, ignored);
-    for (const fs::path& companion : companions) fs::remove(companion, ignored);
+    for (const fs::path& path : paths) fs::remove_all(path, ignored);
   }
 
-  [[nodiscard]] const fs::path& path() const { return path_; }
-
-  std::vector<fs::path> companions;
-
- private:
-  fs::path path_;
+  std::vector<fs::path> paths;
 };
 
 /// Named by its content, so that saving again harms no copy of the earlier pipeline file, nor that file if it fails.
@@ -44,22 +36,45 @@ fs::path file_for(Source& array, const fs::path& pipeline) {
   return fs::path(pipeline).replace_extension(text("{:016x}.h5", digest));
 }
 
-/// Writes into `temporary` the text for a pipeline file at `file`, and its arrays beside that.
-void write(Document document, const fs::path& file, TemporaryFile& temporary, const CallerMonitor& monitor) {
-  const std::string folder = (file.parent_path() / "").string();
+/// Puts each of the caller's arrays into a file beside the pipeline file, and names that instead. Those that are new go
+/// to `made`.
+void write_arrays(Document& document, const fs::path& pipeline, Temporaries& made, const CallerMonitor& monitor) {
   document.for_each_reference([&](Value& reference) {
-    if (const auto array = document.arrays.find(reference.text); array != document.arrays.end()) {
-      const std::unique_ptr<Source> source = array->second.source();
-      const fs::path holder = file_for(*source, file);
-      if (!exists(holder)) temporary.companions.push_back(holder);
-      write_dataset(*source, holder, monitor);
-      reference.text = holder.string() + ":/data";
-    }
-    // What lies in the pipeline's folder moves with it.
-    if (reference.text.starts_with(folder) && reference.text != folder) reference.text.erase(0, folder.size());
+    const auto array = document.arrays.find(reference.text);
+    if (array == document.arrays.end()) return;
+    const std::unique_ptr<Source> source = array->second.source();
+    const fs::path holder = file_for(*source, pipeline);
+    if (!exists(holder)) made.paths.push_back(holder);
+    write_dataset(*source, holder, monitor);
+    platform::copy_access(pipeline, holder);
+    reference.text = holder.string() + ":/data";
   });
-  std::ofstream stream(temporary.path(), std::ios::binary);
-  if (!(stream << format_document(document.value) << std::flush)) throw RunError("cannot write " + file.string());
+}
+
+/// Names files from the pipeline's folder, so that they move with it and the folders above both stay untold.
+void make_relative(Document& document, const fs::path& folder) {
+  const std::string lead = (folder / "").string();
+  document.for_each_reference([&](Value& reference) {
+    if (reference.text.starts_with(lead) && reference.text != lead) {
+      reference.text.erase(0, lead.size());
+    } else if (reference.key != "scratch" && reference.text.starts_with(lead.substr(0, lead.find('/', 1) + 1))) {
+      reference.text = relative(fs::path(reference.text), folder).string();
+    }
+  });
+}
+
+void write_text(const Document& document, const fs::path& file, const fs::path& shown) {
+  std::ofstream stream(file, std::ios::binary);
+  if (!(stream << format_document(document.value) << std::flush)) throw RunError("cannot write " + shown.string());
+}
+
+/// By HDF5's signature, or a MAT file's header.
+bool is_result_file(const fs::path& file) {
+  std::string head(10, ' ');
+  // A pipe would lose what is read from it.
+  if (std::error_code ignored; is_regular_file(file, ignored))
+    std::ifstream(file, std::ios::binary).read(head.data(), std::ssize(head));
+  return head.starts_with("\x89HDF") || head == "MATLAB 7.3";
 }
 
 /// A slip of the name must not turn a scan into a few lines of TOML.
@@ -82,28 +97,42 @@ std::string without_place(std::string message, const fs::path& pipeline) {
 
 }  // namespace
 
+Value load_pipeline(const fs::path& file) {
+  return is_result_file(file) ? parse_document(ask_for_pipeline(file), {file.string()}) : read_document(file);
+}
+
 void save(Document document, const fs::path& file, const CallerMonitor& monitor) {
   if (file.empty()) throw InputError("a file's name is empty");
   const fs::path target = fs::weakly_canonical(fs::absolute(file));
   refuse_other_content(target);
-  TemporaryFile temporary(target.parent_path());
-  write(std::move(document), target, temporary, monitor);
-  platform::sync(temporary.path());
-  fs::rename(temporary.path(), target);
-  temporary.companions.clear();
+  Temporaries made;
+  write_arrays(document, target, made, monitor);
+  make_relative(document, target.parent_path());
+  const fs::path temporary = made.paths.emplace_back(
+      platform::create_unique_file(target.parent_path(), platform::kTemporaryPrefix,
+                                   exists(target) ? platform::Access::owner_only : platform::Access::usual));
+  write_text(document, temporary, target);
+  platform::sync(temporary);
+  platform::copy_access(target, temporary);
+  fs::rename(temporary, target);
+  made.paths.clear();
 }
 
 std::string run_file(Document document, const FileRun& run, CallerMonitor& monitor) {
-  TemporaryFile pipeline(fs::absolute(fs::temp_directory_path()));
-  write(std::move(document), pipeline.path(), pipeline, monitor);
+  Temporaries made;
+  const fs::path pipeline = made.paths.emplace_back(platform::create_private_folder(
+                                fs::absolute(fs::temp_directory_path()), platform::kTemporaryPrefix)) /
+                            text("{}pipeline", platform::kTemporaryPrefix);
+  write_arrays(document, pipeline, made, monitor);
+  write_text(document, pipeline, pipeline);
   Json report;
   try {
-    report = Json::parse(run_command(pipeline.path(), run, monitor));
+    report = Json::parse(run_command(pipeline, run, monitor));
   } catch (const InputError& error) {
-    throw InputError(without_place(error.what(), pipeline.path()));
+    throw InputError(without_place(error.what(), pipeline));
   }
   for (Json& warning : report["warnings"]) {
-    const std::string message = without_place(warning, pipeline.path());
+    const std::string message = without_place(warning, pipeline);
     monitor.warn(message == warning.get<std::string>() ? "data" : "pipeline", message);
     warning = message;
   }

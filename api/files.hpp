@@ -5,6 +5,9 @@
 
 namespace refocal::api {
 
+/// Reads a pipeline file, or the pipeline that a result records.
+Value load_pipeline(const std::filesystem::path& file);
+
 /// Writes a pipeline file, and an HDF5 file beside it for each of the caller's arrays.
 void save(Document document, const std::filesystem::path& file, const CallerMonitor& monitor);
 

@@ -20,6 +20,13 @@ std::string selector(const Value& table, const char* key, const std::vector<std:
   table.fail(text("this stage needs {} = {}", key, list_choices(words)));
 }
 
+Options options_of(Value table, const StageType& type) {
+  std::erase_if(table.items, [&](const Value& entry) {
+    return entry.key == "type" || (entry.key == "method" && !type.method.empty());
+  });
+  return {std::move(table), type.options, type.type};
+}
+
 }  // namespace
 
 const StageType& stage_type_of(const Value& table) {
@@ -34,12 +41,21 @@ const StageType& stage_type_of(const Value& table) {
                                [&](const StageType& known) { return known.type == name && known.method == method; });
 }
 
-Pipeline::Stage Pipeline::read_stage(Value table) {
-  const StageType& type = stage_type_of(table);
-  std::erase_if(table.items, [&](const Value& entry) {
-    return entry.key == "type" || (entry.key == "method" && !type.method.empty());
-  });
-  return {&type, Options(std::move(table), type.options, type.type)};
+Value with_defaults(Value document) {
+  for (Value* const table : stage_tables(document)) {
+    const Options options = options_of(*table, stage_type_of(*table));
+    for (const Value& option : options.all().items) table->put(option);
+  }
+  return document;
+}
+
+std::vector<Value*> stage_tables(Value& document) {
+  const auto stages = std::ranges::find(document.items, "stage", &Value::key);
+  if (stages == document.items.end()) return {};
+  if (stages->kind != Value::Kind::list) return {&*stages};
+  std::vector<Value*> tables;
+  for (Value& table : stages->items) tables.push_back(&table);
+  return tables;
 }
 
 Pipeline::Pipeline(const Value& document) {
@@ -53,7 +69,10 @@ Pipeline::Pipeline(const Value& document) {
     const std::vector<Value> listed = as_items(*stages);
     if (listed.size() > kMostStages)
       listed[kMostStages].fail(text("a pipeline may have {} stages, and this has {}", kMostStages, listed.size()));
-    for (const Value& table : listed) stages_.push_back(read_stage(table));
+    for (const Value& table : listed) {
+      const StageType& type = stage_type_of(table);
+      stages_.push_back({&type, options_of(table, type)});
+    }
   }
 }
 

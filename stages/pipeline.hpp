@@ -10,6 +10,12 @@ namespace refocal {
 /// By a [[stage]] table's `type` and `method`. Throws InputError.
 const StageType& stage_type_of(const Value& table);
 
+/// The [[stage]] tables of a document, to change them.
+std::vector<Value*> stage_tables(Value& document);
+
+/// A document that Pipeline has accepted, with each stage's defaults written out.
+Value with_defaults(Value document);
+
 /// Stages and engine settings, checked as far as they can be without an input.
 class Pipeline {
  public:
@@ -26,8 +32,6 @@ class Pipeline {
     const StageType* type = nullptr;
     Options options;
   };
-
-  static Stage read_stage(Value table);
 
   EngineSettings settings_;
   std::optional<Scalar> precision_;

@@ -4,8 +4,11 @@
 #include "engine/core/text.hpp"
 #include "engine/planning/graph.hpp"
 #include "engine/runtime/memory_endpoint.hpp"
+#include "io/hdf5/input_attributes.hpp"
 #include "io/hdf5/provenance.hpp"
 #include "io/hdf5/result_layout.hpp"
+#include "stages/migration.hpp"
+#include "stages/pipeline.hpp"
 #include "stages/pipeline_file.hpp"
 
 namespace refocal::app {
@@ -21,18 +24,34 @@ Value without_engine(Value document) {
   return document;
 }
 
+/// It starts with ./ or ../, by which a reader knows it for a path. A file that is a link keeps its own name.
+fs::path relative_name(const fs::path& file, const fs::path& folder) {
+  const fs::path way = relative(absolute(file).parent_path(), folder);
+  return (way.empty() || way == "." || *way.begin() == ".." ? way : "." / way) / file.filename();
+}
+
+std::string recorded_name(const TypedInput& array, const fs::path& folder) {
+  const fs::path& file = array.address.file;
+  // librefocal passes a caller's array in a file that is gone after the run.
+  if (file.filename().string().starts_with(platform::kTemporaryPrefix)) return ":/an_array_too_large_to_record";
+  return array.under_name(file.empty() ? file : relative_name(file, folder));
+}
+
 }  // namespace
 
 Input FileLoader::open_input(const TypedInput& typed) {
   Input input = open_and_note(typed);
   digest_files(typed, input);
+  // A run of format 1 then knows it as another input, and none of its chunks are used.
+  if (is_in_hdf5(input.address) && hdf5::may_be_read_differently(input.address)) streamed_.add("unpacked");
   return input;
 }
 
 std::unique_ptr<Source> FileLoader::open(const std::string& address, const fs::path& folder) {
   const TypedInput typed = TypedInput::parse(address, {}, folder);
   Input input = open_and_note(typed);
-  const auto [entry, is_new] = recorded_as_.emplace(std::pair(folder, address), typed.absolute(input));
+  const auto [entry, is_new] =
+      recorded_as_.emplace(std::pair(folder, address), TypedInput{input.address, typed.selection});
   const ArraySpec spec = input.source->spec();
   if (spec.bytes() > kMostDigestedBytes) {
     digest_files(typed, input);
@@ -47,7 +66,7 @@ std::unique_ptr<Source> FileLoader::open(const std::string& address, const fs::p
   });
   if (!is_small) return std::move(input.source);
   if (is_new) {
-    entry->second = hdf5::recorded_array_address(arrays_.size());
+    entry->second = {{.dataset = hdf5::recorded_array_name(arrays_.size())}};
     arrays_.push_back({spec, *kept});
   }
   return std::make_unique<MemorySource>(spec, kept->data(), MemoryKind::pageable, kept);
@@ -76,10 +95,23 @@ void FileLoader::digest_files(const TypedInput& typed, const Input& input) {
   }
 }
 
-RunIdentity FileLoader::identify(Value document, Scalar precision) const {
-  forget_addresses(document);
-  return {Digest(content_).add(format_document(without_engine(document))).add(DType{precision}.name()).hex(),
+RunIdentity FileLoader::identify(const Value& document, Scalar precision) const {
+  // With the format, so that it is never taken for the digest of a pipeline whose defaults were others.
+  return {Digest().add(text("{} {}", hdf5::kResultFormat, digest(with_defaults(document), precision))).hex(),
           streamed_.hex()};
+}
+
+FormerIdentity FileLoader::identify_as_format_1(const Value& document, Scalar precision) const {
+  FormerIdentity former;
+  for (const Value& spelling : spellings_in_format_1(document)) former.pipelines.push_back(digest(spelling, precision));
+  if (const std::vector<std::string> changed = changed_defaults(document); !changed.empty())
+    former.old_defaults = "--set " + join(changed, " --set ");
+  return former;
+}
+
+std::string FileLoader::digest(Value document, Scalar precision) const {
+  forget_addresses(document);
+  return Digest(content_).add(format_document(without_engine(document))).add(DType{precision}.name()).hex();
 }
 
 void FileLoader::forget_addresses(Value& value) const {
@@ -88,21 +120,22 @@ void FileLoader::forget_addresses(Value& value) const {
   for (Value& item : value.items) forget_addresses(item);
 }
 
-void FileLoader::record(Value document, Scalar precision, Provenance& provenance) const {
-  document = without_engine(std::move(document));
-  make_portable(document);
-  set_text(document, "engine.precision", precision == Scalar::float64 ? "double" : "single", {});
-  provenance.pipeline = format_document(document);
+void FileLoader::record(const Value& document, Scalar precision, const fs::path& result, Provenance& provenance) const {
+  Value recorded = with_defaults(without_engine(document));
+  std::error_code ignored;  // It is reported when the result is opened.
+  make_portable(recorded, weakly_canonical(fs::current_path() / result, ignored).parent_path());
+  set_text(recorded, "engine.precision", precision == Scalar::float64 ? "double" : "single", {});
+  provenance.pipeline = format_document(recorded);
   provenance.arrays = arrays_;
 }
 
-void FileLoader::make_portable(Value& value) const {
+void FileLoader::make_portable(Value& value, const fs::path& folder) const {
   if (const auto found = recorded_as_.find({value.origin.folder, value.text}); found != recorded_as_.end()) {
-    value.text = found->second;
+    value.text = recorded_name(found->second, folder);
   } else if (const fs::path file = value.origin.folder / value.text; contains(texts_, file)) {
-    value.text = weakly_canonical(absolute(file)).string();
+    value.text = relative_name(file, folder).string();
   }
-  for (Value& item : value.items) make_portable(item);
+  for (Value& item : value.items) make_portable(item, folder);
 }
 
 void FileLoader::check_unchanged() const {

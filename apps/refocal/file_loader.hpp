@@ -5,7 +5,7 @@
 #include "apps/refocal/inputs.hpp"
 #include "engine/platform/file.hpp"
 #include "io/result/content.hpp"
-#include "io/resume/journal.hpp"
+#include "io/resume/run_result.hpp"
 #include "stages/options/arrays.hpp"
 
 namespace refocal::app {
@@ -22,10 +22,12 @@ class FileLoader final : public ArrayLoader {
 
   /// The input and other large arrays are known by their files, and the rest by their content, so that they may move.
   /// It does not matter how the engine is set.
-  [[nodiscard]] RunIdentity identify(Value document, Scalar precision) const;
+  [[nodiscard]] RunIdentity identify(const Value& document, Scalar precision) const;
+  [[nodiscard]] FormerIdentity identify_as_format_1(const Value& document, Scalar precision) const;
 
-  /// Fills in the pipeline, which holds small arrays and names all else by absolute paths, and those arrays.
-  void record(Value document, Scalar precision, Provenance& provenance) const;
+  /// Fills in the pipeline with its defaults, and the small arrays. All else it names from the result's folder.
+  void record(const Value& document, Scalar precision, const std::filesystem::path& result,
+              Provenance& provenance) const;
 
   /// Throws RunError if a file that is streamed has changed since it was opened.
   void check_unchanged() const;
@@ -33,14 +35,15 @@ class FileLoader final : public ArrayLoader {
  private:
   Input open_and_note(const TypedInput& typed);
   void digest_files(const TypedInput& typed, const Input& input);
+  [[nodiscard]] std::string digest(Value document, Scalar precision) const;
   void forget_addresses(Value& value) const;
-  void make_portable(Value& value) const;
+  void make_portable(Value& value, const std::filesystem::path& folder) const;
 
   std::vector<std::filesystem::path> files_;
   std::vector<std::string> warnings_;
   std::map<std::filesystem::path, platform::FileFacts> opened_;
-  /// How the recorded pipeline names what was written so, in that folder.
-  std::map<std::pair<std::filesystem::path, std::string>, std::string> recorded_as_;
+  /// What was written so, in that folder. An array that the result is to hold has no file.
+  std::map<std::pair<std::filesystem::path, std::string>, TypedInput> recorded_as_;
   std::vector<std::filesystem::path> texts_;
   std::vector<Provenance::Array> arrays_;
   Digest content_;

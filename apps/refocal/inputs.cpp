@@ -3,6 +3,7 @@
 #include "engine/core/error.hpp"
 #include "engine/core/text.hpp"
 #include "io/formats/raw.hpp"
+#include "io/hdf5/reader.hpp"
 #include "io/sources/sliced.hpp"
 #include "stages/select/selection.hpp"
 
@@ -46,9 +47,10 @@ Input TypedInput::open() const {
   return input;
 }
 
-std::string TypedInput::absolute(const Input& opened) const {
-  return Address{weakly_canonical(std::filesystem::absolute(address.file)), opened.address.dataset}.describe() +
-         selection;
+std::string TypedInput::under_name(const std::filesystem::path& file) const {
+  return Address{file, address.dataset}.describe() + selection;
 }
+
+bool is_in_hdf5(const Address& address) { return hdf5::is_hdf5(address.file) && !is_raw_layout(address.dataset); }
 
 }  // namespace refocal::app

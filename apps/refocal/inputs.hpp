@@ -23,8 +23,11 @@ struct TypedInput {
   /// Throws InputError.
   [[nodiscard]] Input open() const;
 
-  /// As it could be typed in any folder.
-  [[nodiscard]] std::string absolute(const Input& opened) const;
+  /// As it could be typed, with this as the file's name.
+  [[nodiscard]] std::string under_name(const std::filesystem::path& file) const;
 };
+
+/// Whether it names a dataset of an HDF5 file, and not that file's bare bytes.
+bool is_in_hdf5(const Address& address);
 
 }  // namespace refocal::app

@@ -3,9 +3,9 @@
 #include "apps/refocal/console.hpp"
 #include "engine/core/error.hpp"
 #include "engine/core/text.hpp"
-#include "io/formats/raw.hpp"
 #include "io/hdf5/provenance.hpp"
 #include "io/hdf5/reader.hpp"
+#include "stages/migration.hpp"
 #include "stages/pipeline_file.hpp"
 
 namespace refocal::app {
@@ -31,9 +31,14 @@ Value overridden(Value document, const Overrides& overrides) {
   return document;
 }
 
-void name_own_file(Value& value, const std::string& file) {
-  if (value.text.starts_with(":/")) value.text.insert(0, file);
-  for (Value& item : value.items) name_own_file(item, file);
+/// A recorded pipeline names arrays in its own file, and files from its folder.
+void resolve_names(Value& value, const std::filesystem::path& result) {
+  if (value.text.starts_with(":/")) {
+    value.text.insert(0, result.string());
+  } else if (value.text.starts_with("./") || value.text.starts_with("../")) {
+    value.text = (result.parent_path() / value.text).lexically_normal().string();
+  }
+  for (Value& item : value.items) resolve_names(item, result);
 }
 
 Value read_pipeline(const std::filesystem::path& file) {
@@ -44,12 +49,15 @@ Value read_pipeline(const std::filesystem::path& file) {
   return read_document(file);
 }
 
-bool only_rearranges(const Value& document) {
+Likeness likeness_of(const Value& document, const TypedInput& input) {
   const Value* const stages = document.find("stage");
-  return stages == nullptr || std::ranges::all_of(as_items(*stages), [](const Value& table) {
-           return contains(std::array<std::string_view, 4>{"select", "transpose", "complex", "cast"},
-                           stage_type_of(table).type);
-         });
+  const std::vector<Value> tables = stages == nullptr ? std::vector<Value>() : as_items(*stages);
+  if (tables.empty() && input.selection.empty()) return Likeness::same_array;
+  const auto moves_values = [](const Value& table) {
+    return contains(std::array<std::string_view, 4>{"select", "transpose", "complex", "cast"},
+                    stage_type_of(table).type);
+  };
+  return std::ranges::all_of(tables, moves_values) ? Likeness::same_quantity : Likeness::none;
 }
 
 }  // namespace
@@ -64,11 +72,12 @@ std::string flag_for(std::string key) {
 }
 
 std::optional<Value> recorded_pipeline(const std::filesystem::path& result) {
-  const std::string toml = hdf5::read_recorded(result, hdf5::kPipelineAttribute);
+  if (!hdf5::is_hdf5(result)) return std::nullopt;
+  const auto [toml, format] = hdf5::read_recorded_pipeline(result);
   if (toml.empty()) return std::nullopt;
   Value document = parse_document(toml, {result.string()});
-  name_own_file(document, weakly_canonical(absolute(result)).string());
-  return document;
+  resolve_names(document, weakly_canonical(absolute(result)));
+  return format == 1 ? migrate_format_1(std::move(document)) : document;
 }
 
 Recipe::Recipe(const PlanArguments& arguments)
@@ -80,17 +89,15 @@ Recipe::Recipe(const PlanArguments& arguments)
 
 Request::Request(const Recipe& recipe, const TypedInput& typed) : settings(recipe.pipeline.settings()) {
   Input input = loader.open_input(typed);
-  provenance.input = typed.absolute(input);
-  if (hdf5::is_hdf5(input.address.file) && !is_raw_layout(input.address.dataset))
-    provenance.attributes_from = input.address;
-  provenance.keeps_values = only_rearranges(recipe.document);
+  provenance.input = TypedInput{input.address, typed.selection}.under_name(typed.address.file.filename());
+  if (is_in_hdf5(input.address)) provenance.attributes_from = input.address;
+  provenance.likeness = likeness_of(recipe.document, typed);
   source = std::move(input.source);
   settings.between_files = true;
   settings.input_grain = source->grain();
   lowering = recipe.pipeline.lower(source->spec(), loader, std::move(input.axes));
   lowering.warnings.insert(lowering.warnings.begin(), loader.warnings().begin(), loader.warnings().end());
   identity = loader.identify(recipe.document, lowering.precision);
-  loader.record(recipe.document, lowering.precision, provenance);
 }
 
 void Request::tell_warnings() const {

@@ -10,7 +10,8 @@ namespace refocal::app {
 /// Throws InputError.
 Pipeline make_pipeline(Value document, const Overrides& overrides);
 
-/// The pipeline that a result has recorded, with its arrays named so that they can be found. Nothing for other files.
+/// The pipeline that a result has recorded, with the defaults of its format and its arrays named so that they can be
+/// found. Nothing for other files. Throws InputError.
 std::optional<Value> recorded_pipeline(const std::filesystem::path& result);
 
 /// A pipeline as the command line has changed it, checked as far as it can be without an input.
@@ -33,6 +34,7 @@ struct Request {
   std::unique_ptr<Source> source;
   Lowering lowering;
   RunIdentity identity;
+  /// Without the pipeline, whose names depend on where the result goes.
   Provenance provenance;
 };
 

@@ -49,6 +49,10 @@ class Tracer final : public Monitor {
   TraceFile* trace_;
 };
 
+bool is_named(const std::string& typed, const std::filesystem::path& target) {
+  return OutputTarget(typed, {}, {}).path() == target;
+}
+
 /// What all ranks have noticed and been spared.
 void add_other_ranks(RunReport& report, Team& team) {
   Findings& findings = report.findings;
@@ -109,10 +113,8 @@ Outcome run_or_save(Job& job, Request& request, RunResult& result, const RunArgu
 
 }  // namespace
 
-Runner::Runner(const RunArguments& arguments, Team& team, std::vector<std::filesystem::path> spared)
-    : arguments_(arguments), team_(team), recipe_(arguments), spared_(std::move(spared)) {
-  spared_.push_back(recipe_.file);
-}
+Runner::Runner(const RunArguments& arguments, Team& team, const std::vector<std::filesystem::path>& spared)
+    : arguments_(arguments), team_(team), recipe_(arguments), spared_(std::make_shared<const FileSet>(spared)) {}
 
 Engine& Runner::engine() {
   if (engine_) return *engine_;
@@ -126,7 +128,8 @@ std::unique_ptr<RunResult> Runner::open_result(const Request& request, const Add
   const Lowering& lowering = request.lowering;
   const ResultOrder order{
       output, {lowering.spec(), lowering.axes, Readings(lowering).all(), request.provenance}, arguments_.form};
-  const ResumeRules resuming{arguments_.resume, arguments_.checkpoint, request.settings.scratch};
+  const ResumeRules resuming{arguments_.resume, arguments_.checkpoint, request.settings.scratch,
+                             request.loader.identify_as_format_1(recipe_.document, lowering.precision)};
   if (!arguments_.shard && team_.rank().count == 1)
     return std::make_unique<ResumableResult>(order, rules, resuming, request.identity);
   return std::make_unique<SharedResult>(order, rules, resuming, request.identity, team_, arguments_.shard);
@@ -145,22 +148,23 @@ Json Runner::run(const TypedInput& input, const Address& output) {
   Request request(recipe_, input);
   if (arguments_.no_attributes) request.provenance.attributes_from.reset();
   Lowering& lowering = request.lowering;
+  request.loader.record(recipe_.document, lowering.precision, output.file, request.provenance);
   platform::catch_interrupts();
-  OutputRules rules{arguments_.force, !arguments_.no_sync, request.loader.files()};
-  rules.inputs.insert(rules.inputs.end(), spared_.begin(), spared_.end());
+  OutputRules rules{arguments_.force, !arguments_.no_sync, request.loader.files(), spared_};
+  rules.inputs.push_back(recipe_.file);
   const std::unique_ptr<RunResult> opened = open_result(request, output, rules);
   RunResult& result = *opened;
   std::optional<PngFile> picture;
   if (arguments_.preview && team_.leads() && !(result.is_complete() && std::filesystem::exists(*arguments_.preview))) {
+    if (is_named(*arguments_.preview, result.target())) throw InputError("--preview names the output file");
     picture.emplace(*arguments_.preview, rules);
-    if (picture->target() == result.target()) throw InputError("--preview names the output file");
     if (lowering.spec().elements() == 0) throw InputError("the result is empty, so --preview has nothing to picture");
   }
   std::optional<TraceFile> trace;
   if (arguments_.trace && team_.leads() && !result.is_complete()) {
-    trace.emplace(*arguments_.trace, rules);
-    if (trace->target() == result.target() || (picture && trace->target() == picture->target()))
+    if (is_named(*arguments_.trace, result.target()) || (picture && is_named(*arguments_.trace, picture->target())))
       throw InputError("--trace names a file that the run also writes");
+    trace.emplace(*arguments_.trace, rules);
   }
 
   result.prepare_early();

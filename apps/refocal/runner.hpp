@@ -10,7 +10,7 @@ namespace refocal::app {
 class Runner {
  public:
   /// No run replaces a file among `spared`. Each of the team makes the same calls, within Team::together.
-  Runner(const RunArguments& arguments, Team& team, std::vector<std::filesystem::path> spared = {});
+  Runner(const RunArguments& arguments, Team& team, const std::vector<std::filesystem::path>& spared = {});
 
   /// Says the summary, if that is wanted, and returns what --json would give.
   Json run(const TypedInput& input, const Address& output);
@@ -25,7 +25,7 @@ class Runner {
   const RunArguments& arguments_;
   Team& team_;
   Recipe recipe_;
-  std::vector<std::filesystem::path> spared_;
+  std::shared_ptr<const FileSet> spared_;
   std::optional<Engine> engine_;
   bool has_told_device_ = false;
 };

@@ -8,10 +8,19 @@
 
 namespace refocal {
 
+/// How a run of format 1 knew the pipeline. That left defaults out, and some of them have changed.
+struct FormerIdentity {
+  /// A digest for each way in which the pipeline could be written.
+  std::vector<std::string> pipelines;
+  /// The flags that would make it mean today what it meant then. Empty if it does.
+  std::string old_defaults;
+};
+
 struct ResumeRules {
   bool resume = false;
   double checkpoint_seconds = 10;
   std::optional<std::filesystem::path> scratch;
+  FormerIdentity former;
 };
 
 /// What is to be written.
@@ -64,6 +73,7 @@ class RunResult : public Interface {
 
   /// For a run that has done nothing, with a new token.
   [[nodiscard]] Journal new_journal() const;
+  /// Throws InputError if it was finished under other defaults, and may not be replaced.
   [[nodiscard]] bool has_finished_before() const;
   /// Throws InputError, which says what has changed since that was written.
   void require_same_run(const Journal& journal) const;

@@ -249,11 +249,15 @@ TEST_F(Resume, FollowsAJournalOfFormatOne) {
       "\n",
       made.file_bytes, made.identity.input, made.offsets.at(0), made.token);
   for (const char* name : kJournals) folder_.write(name, text("{}\n{}", Digest().add(body).hex(), body));
-  const Ending ending = run({"--resume", "--json", "--memory=1GiB", "--host-memory=1GiB"});
+  const auto with_old_defaults = [](Words more) {
+    more.insert(more.end(), {"--set=stage.2.pad=none", "--set=stage.2.metric=gradient"});
+    return more;
+  };
+  const Ending ending = run(with_old_defaults({"--resume", "--json", "--memory=1GiB", "--host-memory=1GiB"}));
   ASSERT_EQ(ending.err, "");
   EXPECT_EQ(nlohmann::json::parse(ending.out)["chunks"], 1248);
   const std::vector<Number> resumed = read_array(folder_ / "out.h5").values;
-  ASSERT_EQ(run({"--force"}).status, 0);
+  ASSERT_EQ(run(with_old_defaults({"--force"})).status, 0);
   const Array fresh = read_array(folder_ / "out.h5");
   EXPECT_LE(relative_error({fresh.spec, resumed}, fresh), 1e-5);
 }
