@@ -26,9 +26,10 @@ struct OldDefault {
 /// A row for each default that has changed, and for each new option whose default changes a result.
 const std::vector<OldDefault>& format_1_defaults() {
   static const std::vector<OldDefault> rows{
-      {"angular-spectrum", "pad", Value::of("none")},
-      {"angular-spectrum", "metric", Value::of("gradient")},
-      {"stolt", "pad", Value::of(2.0)},
+      {"angular-spectrum", "pad", Value::of("none")},  {"angular-spectrum", "metric", Value::of("gradient")},
+      {"backproject", "demean", Value::of(false)},     {"backproject", "tx_f_number", Value::of(0.0)},
+      {"bandpass", "boundary", Value::of("circular")}, {"demodulate", "boundary", Value::of("circular")},
+      {"stolt", "demean", Value::of(false)},           {"stolt", "pad", Value::of(2.0)},
   };
   return rows;
 }

@@ -2,8 +2,10 @@
 
 import json
 import os
+import re
 import shutil
 import unittest
+import zlib
 from pathlib import Path
 
 import h5py
@@ -14,6 +16,7 @@ from bench import SAMPLES, Bench, save
 FOCUS = 'type = "focus"\nmethod = "angular-spectrum"\ndistance = 1e-05\nspacing = 1e-06\nwavelength = 5e-07\n'
 # What release 0.1.0 made of that stage, in single precision and for the dataset /data. Never change it.
 FOCUS_DIGEST = "52a0bb4b"
+BANDPASS_DIGEST = "6fada320"  # The same for the bandpass below.
 OLD_DEFAULTS = ["--set=stage.0.pad=none", "--set=stage.0.metric=gradient"]
 
 
@@ -85,7 +88,13 @@ class Formats(Bench):
     def test_format_1_gets_its_own_defaults_and_keeps_what_was_given(self):
         self.assertLessEqual({"pad": "none", "metric": "gradient"}.items(), self.migrated(FOCUS))
         self.assertIn(("pad", "zero"), self.migrated(FOCUS + 'pad = "zero"'))
-        self.assertIn(("pad", 2), self.migrated('type = "focus"\nmethod = "stolt"'))
+        for stage, old in (
+            ('type = "focus"\nmethod = "stolt"', {"pad": 2, "demean": False}),
+            ('type = "focus"\nmethod = "backproject"', {"tx_f_number": 0, "demean": False}),
+            ('type = "bandpass"', {"boundary": "circular"}),
+            ('type = "demodulate"', {"boundary": "circular"}),
+        ):
+            self.assertLessEqual(old.items(), self.migrated(stage))
 
     def test_format_1_wraps_round_as_it_did(self):
         self.make_format_1()
@@ -100,6 +109,21 @@ class Formats(Bench):
         report = json.loads(self.run_on_cpu("p.toml", "in.h5", "out.h5", "--resume", "--json", *OLD_DEFAULTS).stdout)
         self.assertEqual(report["resumed_chunks"], report["chunks"])
         self.run_on_cpu("p.toml", "in.h5", "out.h5", "--resume", "--set=stage.0.pad=zero", status=2)
+
+    def test_resume_never_mixes_old_defaults_with_new_ones(self):
+        Path("p.toml").write_text("stage = [{ type = 'bandpass', band = [0.1, 0.4], sample_rate = 1 }]")
+        self.run_on_cpu("p.toml", "in.h5", "out.h5")
+        with h5py.File("out.h5", "a") as file:
+            file.attrs["refocal_run"] = BANDPASS_DIGEST + file.attrs["refocal_run"][8:]
+        self.run_on_cpu("p.toml", "in.h5", "half.h5", "--shard=0/2")
+        manifest = Path("half.h5.shares/manifest")
+        body = re.sub('"pipeline":"[^"]*"', f'"pipeline":"{BANDPASS_DIGEST}"', manifest.read_text().split("\n", 1)[1])
+        manifest.write_text(f"{zlib.crc32(body.encode()):08x}\n{body}")
+        before = {path: path.read_bytes() for path in Path().rglob("*") if path.is_file()}
+        for words in (["out.h5"], ["half.h5", "--shard=1/2"]):
+            ending = self.run_on_cpu("p.toml", "in.h5", *words, "--resume", status=2)
+            self.assertIn("--set stage.0.boundary=circular", ending.stderr)
+        self.assertEqual({path: path.read_bytes() for path in before}, before)
 
     def test_a_later_format_is_refused_with_the_reason(self):
         self.run_on_cpu("p.toml", "in.h5", "out.h5")
