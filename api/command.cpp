@@ -88,6 +88,15 @@ void write_dataset(Source& source, const fs::path& file, const CallerMonitor& mo
   finish(*child);
 }
 
+std::string ask_for_pipeline(const fs::path& result) {
+  const auto child = start_command({"info", "--pipeline", "--", result.string()}, [] {});
+  read_line(*child);  // A remark, with names that need not be UTF-8.
+  std::string toml;
+  while (const std::optional<std::string> line = read_line(*child)) toml += *line + '\n';
+  finish(*child);
+  return toml;
+}
+
 std::string run_command(const fs::path& pipeline, const FileRun& run, CallerMonitor& monitor) {
   std::vector<std::string> arguments{"run", "--json",          "--quiet", "--progress-lines",
                                      "--",  pipeline.string(), run.input, run.output};

@@ -43,6 +43,9 @@ class IncomingDataset {
 /// Writes a new HDF5 file, in place of any that Refocal wrote.
 void write_dataset(Source& source, const std::filesystem::path& file, const CallerMonitor& monitor);
 
+/// The text of the pipeline that a result records.
+std::string ask_for_pipeline(const std::filesystem::path& result);
+
 /// Returns the command's JSON report.
 std::string run_command(const std::filesystem::path& pipeline, const FileRun& run, CallerMonitor& monitor);
 

@@ -131,7 +131,7 @@ refocal_status refocal_pipeline_create(refocal_order order, refocal_pipeline** p
 void refocal_pipeline_destroy(refocal_pipeline* pipeline) { delete pipeline; }
 
 refocal_status refocal_pipeline_load(refocal_pipeline* pipeline, const char* file) {
-  return guard([&] { REQUIRED(pipeline)->draft.add_file(read_document(REQUIRED(file))); });
+  return guard([&] { REQUIRED(pipeline)->draft.add_file(load_pipeline(REQUIRED(file))); });
 }
 
 refocal_status refocal_pipeline_parse(refocal_pipeline* pipeline, const char* toml) {

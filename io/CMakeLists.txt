@@ -2,6 +2,7 @@ add_library(refocal_io STATIC
   address.cpp
   catalogue.cpp
   codecs.cpp
+  extensions.cpp
   formats/inflater.cpp
   formats/mat5.cpp
   formats/mat5_variables.cpp
@@ -16,9 +17,11 @@ add_library(refocal_io STATIC
   hdf5/dataset_source.cpp
   hdf5/direct_source.cpp
   hdf5/filters.cpp
+  hdf5/input_attributes.cpp
   hdf5/listing.cpp
   hdf5/provenance.cpp
   hdf5/reader.cpp
+  hdf5/replacing.cpp
   hdf5/result_file.cpp
   hdf5/result_layout.cpp
   hdf5/scales.cpp
@@ -43,6 +46,7 @@ add_library(refocal_io STATIC
   resume/run_folder.cpp
   resume/run_result.cpp
   ruler.cpp
+  seal.cpp
   shares/merge.cpp
   shares/part_file.cpp
   shares/share_keeper.cpp

@@ -13,7 +13,7 @@ std::vector<Axis> slice_axes(const std::vector<Axis>& axes, const std::vector<Sl
   for (const Slice& slice : slices) {
     if (slice.dropped) continue;
     const Axis& axis = axes.at(slice.axis);
-    kept.push_back({axis.name, axis.unit});
+    kept.push_back({.name = axis.name, .unit = axis.unit, .attributes = axis.attributes});
     for (Index i = 0; axis.is_known() && i < slice.count; ++i) {
       kept.back().coordinates.push_back(axis.coordinates[slice.first + i * slice.step]);
     }

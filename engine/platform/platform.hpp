@@ -43,6 +43,9 @@ class Library {
   void* handle_ = nullptr;
 };
 
+/// Sets a variable of this process's environment.
+void set_variable(const char* name, const char* value);
+
 bool is_terminal(std::FILE* stream);
 
 /// From now on, Ctrl-C and requests to terminate only set interrupt_requested(). A second one ends the process.

@@ -4,6 +4,7 @@
 
 #include <atomic>
 #include <csignal>
+#include <cstdlib>
 
 #include "engine/core/error.hpp"
 #include "engine/core/text.hpp"
@@ -56,6 +57,8 @@ void* Library::symbol(const char* name) const {
   if (address == nullptr) throw RunError(text("a library lacks the function {}", name));
   return address;
 }
+
+void set_variable(const char* name, const char* value) { REFOCAL_CHECK(setenv(name, value, 1) == 0); }
 
 bool is_terminal(std::FILE* stream) { return isatty(fileno(stream)) != 0; }
 

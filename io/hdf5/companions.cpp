@@ -9,6 +9,7 @@
 #include "engine/core/text.hpp"
 #include "io/hdf5/attributes.hpp"
 #include "io/hdf5/listing.hpp"
+#include "io/hdf5/scales.hpp"
 
 namespace refocal::hdf5 {
 namespace {
@@ -45,10 +46,21 @@ class Companions {
   void add_scale(const Axis& axis, unsigned dimension) {
     const std::string name = free_name(axis.name);
     const Handle scale = add(name, "axis", axis.unit, {std::ssize(axis.coordinates)}, axis.coordinates);
+    for (const auto& [key, value] : axis.attributes) write_string(scale, key.c_str(), value, writer_.action());
     if (writer_.is_matlab()) return;
     check<RunError>(H5DSset_scale(scale, name.c_str()), writer_.action());
     check<RunError>(H5DSattach_scale(result_, scale, dimension), writer_.action());
     check<RunError>(H5DSset_label(result_, dimension, axis.name.c_str()), writer_.action());
+  }
+
+  /// netCDF needs a scale on every dimension or on none. This one has a length, and takes no space.
+  void add_placeholder(unsigned dimension) {
+    const Index length = shape_of_space(Handle(H5Dget_space(result_), writer_.action())).at(dimension);
+    const Handle scale =
+        writer_.add_dataset(group_ + free_name(text("dim_{}", dimension)), {{length}, {Scalar::float32}}, H5P_DEFAULT);
+    write_string(scale, kRoleAttribute, "dimension", writer_.action());
+    check<RunError>(H5DSset_scale(scale, text("{}.{:10}", kPlaceholder, length).c_str()), writer_.action());
+    check<RunError>(H5DSattach_scale(result_, scale, dimension), writer_.action());
   }
 
   Index add_reading(const Reading& reading) {
@@ -87,8 +99,14 @@ class Companions {
 Shape add_companions(const Writer& writer, const std::string& result, const std::vector<Axis>& axes,
                      const std::vector<Reading>& readings) {
   Companions companions(writer, result);
+  const bool has_scales = !writer.is_matlab() && std::ranges::any_of(axes, &Axis::is_known);
+  // In order, since netCDF gives a reading the first dimensions of its lengths.
   for (unsigned dimension = 0; dimension < axes.size(); ++dimension) {
-    if (axes[dimension].is_known()) companions.add_scale(axes[dimension], dimension);
+    if (axes[dimension].is_known()) {
+      companions.add_scale(axes[dimension], dimension);
+    } else if (has_scales) {
+      companions.add_placeholder(dimension);
+    }
   }
   Shape offsets;
   for (const Reading& reading : readings) offsets.push_back(companions.add_reading(reading));

@@ -82,6 +82,7 @@ fs::path find_source(const fs::path& name, const fs::path& holder, const fs::pat
 void check_at_depth(hid_t dataset, int depth, std::vector<fs::path>& files) {
   const fs::path holder = file_of(dataset);
   files.push_back(holder);
+  lock_file_of(dataset);
   const Handle creation(H5Dget_create_plist(dataset), kReadStorage);
   const Handle access(H5Dget_access_plist(dataset), kReadStorage);
   check_filters(creation);

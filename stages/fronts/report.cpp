@@ -32,8 +32,8 @@ Json describe_plan(const Lowering& lowering, const Engine& engine, const Plan& p
     json["summed_axes"] = lowering.trace_axes->summed;
   }
   if (std::ranges::any_of(lowering.axes, &Axis::is_known)) {
-    for (const auto& [name, unit, coordinates] : lowering.axes) {
-      json["axes"].push_back({{"name", name}, {"unit", unit}, {"coordinates", coordinates}});
+    for (const Axis& axis : lowering.axes) {
+      json["axes"].push_back({{"name", axis.name}, {"unit", axis.unit}, {"coordinates", axis.coordinates}});
     }
   }
   return json;
