@@ -8,6 +8,7 @@
 
 #include "engine/core/interface.hpp"
 #include "engine/core/window.hpp"
+#include "engine/planning/diagnostics.hpp"
 
 namespace refocal {
 
@@ -67,18 +68,6 @@ struct Launch {
   std::span<std::byte> scratch;
 };
 
-/// What steps noticed in the data.
-struct Findings {
-  /// A NaN or Inf went through a transform, which spreads it over all that is transformed with it.
-  bool spread_non_finite = false;
-  /// Results that are NaN because they would be complex in an array that is real.
-  Index not_real = 0;
-  /// Frames whose best focus lay at an end of the range searched.
-  Index focus_at_limit = 0;
-  /// Why the result is wrong, if it is. The run then fails.
-  std::string fault;
-};
-
 /// A step made ready for one device. Its constants are there, and it serves all of that device's streams.
 class Operation : public Interface {
  public:
@@ -89,7 +78,7 @@ class Operation : public Interface {
   virtual void enqueue(Stream& stream, const Launch& launch) = 0;
 
   /// Called when the streams are idle after a pass. Reports what it has noticed since the last call.
-  virtual void conclude(Findings& /*findings*/) {}
+  virtual void conclude(Diagnostics& /*diagnostics*/) {}
 };
 
 /// The unit that stages lower to. It is immutable, and knows no device.

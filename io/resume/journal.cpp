@@ -9,8 +9,17 @@
 namespace refocal {
 
 // These names are the format's. A new member needs a default, and a renamed one a migration.
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Findings, spread_non_finite, not_real, focus_at_limit)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Bookmark, pass, chunk, findings)
+void to_json(nlohmann::json& json, const Bookmark& bookmark) {
+  json = {{"pass", bookmark.pass}, {"chunk", bookmark.chunk}, {"findings", bookmark.diagnostics.counters}};
+}
+
+void from_json(const nlohmann::json& json, Bookmark& bookmark) {
+  bookmark = {json.at("pass").get<std::size_t>(), json.at("chunk").get<Index>()};
+  // Format 1 has a truth value for one of the counters.
+  for (const auto& [name, count] : json.at("findings").items())
+    bookmark.diagnostics.add(name, count.is_boolean() ? Index{count.get<bool>()} : count.get<Index>());
+}
+
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Outline::Part, end, tile, streams)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Outline, is_unfolded, unpacks, repacks, passes, on_disk)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RunIdentity, pipeline, input)
@@ -20,7 +29,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Manifest, journal, shares, reading_bytes, spa
 
 namespace {
 
-constexpr int kJournalFormat = 1;
+constexpr int kJournalFormat = 2;
 
 std::string_view take_line(std::string_view& lines) {
   const std::string_view line = lines.substr(0, lines.find('\n'));

@@ -2,6 +2,7 @@
 
 #include "engine/runtime/device.hpp"
 #include "stages/common/count.hpp"
+#include "stages/common/counters.hpp"
 
 namespace refocal {
 

@@ -19,7 +19,7 @@ class WatchfulStep : public Step {
  private:
   virtual void enqueue(Stream& stream, const Launch& launch, Count* spoiled) const = 0;
   /// Called if the count is not 0.
-  virtual void report(Findings& findings, Index /*count*/) const { findings.spread_non_finite = true; }
+  virtual void report(Diagnostics& diagnostics, Index count) const { diagnostics.add(kSpreadNonFinite, count); }
 
   class Watcher final : public Operation {
    public:
@@ -27,8 +27,8 @@ class WatchfulStep : public Step {
 
     void enqueue(Stream& stream, const Launch& launch) override { step_.enqueue(stream, launch, spoiled_.address()); }
 
-    void conclude(Findings& findings) override {
-      if (const Index count = spoiled_.take(); count > 0) step_.report(findings, count);
+    void conclude(Diagnostics& diagnostics) override {
+      if (const Index count = spoiled_.take(); count > 0) step_.report(diagnostics, count);
     }
 
    private:

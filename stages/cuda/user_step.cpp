@@ -54,8 +54,8 @@ class UserOperation final : public Operation {
     loaded_->launch(stream, element_count(size), words.data());
   }
 
-  void conclude(Findings& findings) override {
-    if (strays_.take() > 0) findings.fault = text("{} in {} read beyond its halo", kernel_.entry, kernel_.file_name);
+  void conclude(Diagnostics& diagnostics) override {
+    if (strays_.take() > 0) diagnostics.fault = text("{} in {} read beyond its halo", kernel_.entry, kernel_.file_name);
   }
 
  private:

@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "engine/core/text.hpp"
+#include "stages/common/counters.hpp"
 
 namespace refocal {
 namespace {
@@ -54,20 +55,34 @@ void add_readings(Json& description, const std::vector<Reading>& readings) {
 
 std::string to_text(const Json& json) { return json.dump(-1, ' ', true, Json::error_handler_t::replace); }
 
-std::vector<std::string> explain(const Findings& findings, Source& input, const Origin& viewer,
+std::vector<std::string> explain(const Diagnostics& diagnostics, Source& input, const Origin& viewer,
                                  const std::function<void()>& poll) {
   std::vector<std::string> warnings;
-  if (findings.not_real > 0) {
+  const auto count_of = [&](std::string_view name, std::string_view unit) {
+    return counted(diagnostics.count(name), unit);
+  };
+  if (diagnostics.has(kNotReal)) {
     warnings.push_back(
         text("map made {} from roots, powers or logarithms of negative numbers; for a complex result, write "
              "sqrt(complex(x)) and the like",
-             counted(findings.not_real, "NaN")));
+             count_of(kNotReal, "NaN")));
   }
-  if (findings.focus_at_limit > 0) {
+  if (diagnostics.has(kFocusAtLimit)) {
     warnings.push_back(text("autofocus ended at a limit of search for {}; try a wider one, or the other goal",
-                            counted(findings.focus_at_limit, "frame")));
+                            count_of(kFocusAtLimit, "frame")));
   }
-  if (!findings.spread_non_finite) return warnings;
+  if (diagnostics.has(kSaturated)) {
+    warnings.push_back(text("a cast saturated {} beyond the integer type's range; take a wider type, or rescale",
+                            count_of(kSaturated, "value")));
+  }
+  if (diagnostics.has(kNanToZero))
+    warnings.push_back(text("a cast to an integer type turned {} into 0", count_of(kNanToZero, "NaN")));
+  if (diagnostics.has(kOverflowed)) {
+    warnings.push_back(
+        text("a cast to a narrower type turned {} into Inf; take a wider type or precision, or scale the data down",
+             count_of(kOverflowed, "finite value")));
+  }
+  if (!diagnostics.has(kSpreadNonFinite)) return warnings;
   if (const NonFiniteCensus census = count_non_finite(input, poll); census.count > 0) {
     warnings.push_back(
         text("the input has {} (NaN or Inf), the first at {}; a transform blanks each frame or trace that has one",

@@ -22,7 +22,7 @@ void add_readings(Json& description, const std::vector<Reading>& readings);
 std::string to_text(const Json& json);
 
 /// Warnings. If a NaN or Inf has spread, this reads the input a second time, calling `poll` meanwhile.
-std::vector<std::string> explain(const Findings& findings, Source& input, const Origin& viewer,
+std::vector<std::string> explain(const Diagnostics& diagnostics, Source& input, const Origin& viewer,
                                  const std::function<void()>& poll);
 
 }  // namespace refocal
