@@ -50,7 +50,7 @@ const OptionTable& engine_options() {
       {.name = "threads", .kind = count, .help = "threads on the host", .fallback = automatic, .most = kMostThreads},
       {.name = "precision",
        .kind = choice,
-       .help = "single or double; auto is double only for float64 input",
+       .help = "single or double; auto is double for float64 and for 32- and 64-bit integers",
        .words = {"auto", "single", "double"}},
   };
   return table;

@@ -1,11 +1,13 @@
 #include "stages/lowering.hpp"
 
 #include <map>
+#include <utility>
 
 #include "engine/core/error.hpp"
 #include "engine/core/text.hpp"
 #include "engine/runtime/memory_endpoint.hpp"
 #include "stages/common/convert.hpp"
+#include "stages/common/rearrange.hpp"
 
 namespace refocal {
 namespace {
@@ -18,7 +20,40 @@ std::optional<double> metres_in(const std::string& unit) {
   return found == kUnits.end() ? std::nullopt : std::optional(found->second);
 }
 
+Scalar precision_for(Scalar stored) { return fits_single(stored) ? Scalar::float32 : Scalar::float64; }
+
 }  // namespace
+
+Lowering Lowering::start(const ArraySpec& input, std::optional<Scalar> precision, std::vector<Axis> axes) {
+  Lowering lowering{.precision = precision.value_or(precision_for(input.dtype.scalar)),
+                    .is_precision_automatic = !precision,
+                    .axes = std::move(axes)};
+  lowering.current = lowering.graph.add_input(input);
+  lowering.conform_axes();
+  return lowering;
+}
+
+void Lowering::choose_precision() {
+  if (!is_precision_automatic || graph.arrays[graph.inputs.front()].dtype.scalar == Scalar::float64) return;
+  const Scalar chosen = precision_for(spec().dtype.scalar);
+  if (std::exchange(precision, chosen) != chosen) is_precision_uniform = false;
+}
+
+void Lowering::finish() {
+  if (graph.nodes.empty()) {
+    apply(keeps_integers() ? make_rearrange("copy", spec(), whole_slices(spec().shape))
+                           : make_convert(spec(), {precision, spec().dtype.complex}));
+    convert_without_rounding();
+  }
+  // NumPy and Octave have no complex integers, so a result has those only if a cast asks for them.
+  if (moved_integers == current && spec().dtype.complex) apply(make_exact_convert(spec()));
+  graph.outputs = {current};
+  for (const FurtherResult& result : further_results) graph.outputs.push_back(result.array);
+}
+
+std::optional<Scalar> Lowering::uniform_precision() const {
+  return is_precision_uniform ? std::optional(precision) : std::nullopt;
+}
 
 void Lowering::apply(std::shared_ptr<const Step> step, const std::vector<ArrayId>& more_inputs) {
   REFOCAL_CHECK(step->signature().outputs.size() == 1);
@@ -28,6 +63,14 @@ void Lowering::apply(std::shared_ptr<const Step> step, const std::vector<ArrayId
 }
 
 void Lowering::convert(bool complex) { current = converted(current, {precision, complex || spec().dtype.complex}); }
+
+void Lowering::convert_without_rounding() {
+  if (!keeps_integers()) return convert();
+  moved_integers = current;
+  is_precision_uniform = false;
+}
+
+bool Lowering::keeps_integers() const { return is_precision_automatic && is_64_bit_integer(spec().dtype.scalar); }
 
 ArrayId Lowering::add_constant(const ArraySpec& spec, std::vector<double> values) {
   REFOCAL_CHECK(spec.dtype.scalar == Scalar::float64 && spec.bytes() == std::ssize(values) * Index{sizeof(double)});

@@ -29,8 +29,14 @@ struct Lowering {
 
   Graph graph;
   ArrayId current = 0;
-  /// float32 or float64: what steps compute in.
+  /// float32 or float64: what the present stage computes in.
   Scalar precision = Scalar::float32;
+  /// Whether that follows the types that the stages meet, as the user has asked for none.
+  bool is_precision_automatic = false;
+  /// False once an automatic precision has done what neither "single" nor "double" would.
+  bool is_precision_uniform = true;
+  /// The latest array of 64-bit integers that a stage has only moved.
+  std::optional<ArrayId> moved_integers;
   /// Between stages, one for each axis of the current array. A stage that moves or replaces axes does the same here.
   std::vector<Axis> axes;
   /// What is allowed but probably not meant.
@@ -41,6 +47,19 @@ struct Lowering {
   std::vector<FurtherResult> further_results;
   std::optional<TraceAxes> trace_axes;
 
+  /// A graph of just this input.
+  static Lowering start(const ArraySpec& input, std::optional<Scalar> precision, std::vector<Axis> axes = {});
+
+  /// Before each stage. An automatic precision is double if the pipeline's input is float64, or if single would round
+  /// what the stage is given.
+  void choose_precision();
+
+  /// After the last stage, or in place of any. Sets the graph's outputs.
+  void finish();
+
+  /// The setting that gives the same steps, unless only "auto" does.
+  [[nodiscard]] std::optional<Scalar> uniform_precision() const;
+
   [[nodiscard]] ArraySpec spec() const { return graph.arrays[current]; }
 
   /// The step's first input is the current array.
@@ -48,6 +67,12 @@ struct Lowering {
 
   /// Brings the current array to the working precision, and makes it complex if asked.
   void convert(bool complex = false);
+
+  /// The same for a stage that only moves values: 64-bit integers stay as they are, unless a precision was asked for.
+  void convert_without_rounding();
+
+  /// Whether that leaves the current array as it is, since no working type holds it.
+  [[nodiscard]] bool keeps_integers() const;
 
   /// Adds a side input of float64, or of complex128 with two values an element.
   ArrayId add_constant(const ArraySpec& spec, std::vector<double> values);

@@ -4,37 +4,63 @@
 #include "engine/runtime/for_each_row.hpp"
 #include "stages/cast/cast_kernel.hpp"
 #include "stages/common/convert.hpp"
-#include "stages/common/stateless_step.hpp"
+#include "stages/common/tally.hpp"
 
 namespace refocal {
 namespace {
 
 /// To float16 or an integer type, from a working type or a 64-bit integer.
-class Cast final : public StatelessStep {
+class Cast final : public Step {
  public:
-  Cast(Signature signature, DType stored) : StatelessStep(std::move(signature)), stored_(stored) {}
+  Cast(Signature signature, DType stored, Saturation saturation)
+      : Step(std::move(signature)), stored_(stored), saturation_(saturation) {}
 
- private:
-  void enqueue(Stream& stream, const Launch& launch) const override {
-    const Index scalars = element_count(shape_of(launch.domain)) * (stored_.complex ? 2 : 1);
-    const auto cast_from = [&]<class From>(From) {
-      for_each_row(
-          stream, 1, scalars,
-          CastKernel<From>{signature().outputs[0].dtype.scalar, launch.inputs[0].as<From>(), launch.outputs[0].data});
-    };
-    if (stored_.scalar == Scalar::int64) return cast_from(std::int64_t{});
-    if (stored_.scalar == Scalar::uint64) return cast_from(std::uint64_t{});
-    visit_precision(stored_.scalar, cast_from);
+  [[nodiscard]] Index constant_bytes() const override { return 2 * kBufferAlignment; }
+
+  [[nodiscard]] std::unique_ptr<Operation> prepare(Device& device) const override {
+    return std::make_unique<Prepared>(*this, device);
   }
 
+ private:
+  class Prepared final : public Operation {
+   public:
+    Prepared(const Cast& step, Device& device)
+        : step_(step), wanted_(step.signature().outputs[0].dtype.scalar), out_of_range_(device), zeroed_(device) {}
+
+    void enqueue(Stream& stream, const Launch& launch) override {
+      const DType stored = step_.stored_;
+      const Index scalars = element_count(shape_of(launch.domain)) * (stored.complex ? 2 : 1);
+      const auto cast_from = [&]<class From>(From) {
+        for_each_row(stream, 1, scalars,
+                     CastKernel<From>{wanted_, launch.inputs[0].as<From>(), launch.outputs[0].data,
+                                      out_of_range_.address(), zeroed_.address()});
+      };
+      if (stored.scalar == Scalar::int64) return cast_from(std::int64_t{});
+      if (stored.scalar == Scalar::uint64) return cast_from(std::uint64_t{});
+      visit_precision(stored.scalar, cast_from);
+    }
+
+    void conclude(Diagnostics& diagnostics) override {
+      if (const Index count = out_of_range_.take(); step_.saturation_ == Saturation::reported)
+        diagnostics.add(wanted_ == Scalar::float16 ? kOverflowed : kSaturated, count);
+      diagnostics.add(kNanToZero, zeroed_.take());
+    }
+
+   private:
+    const Cast& step_;
+    Scalar wanted_;
+    Tally out_of_range_;
+    Tally zeroed_;
+  };
+
   DType stored_;
+  Saturation saturation_;
 };
 
 /// The type, of those that Cast reads, that holds each value of this one exactly.
 Scalar widened(Scalar stored) {
-  const Index bytes = DType{stored}.bytes();
-  if (is_working(stored) || bytes == 8) return stored;
-  return bytes == 4 ? Scalar::float64 : Scalar::float32;
+  if (is_64_bit_integer(stored)) return stored;
+  return fits_single(stored) ? Scalar::float32 : Scalar::float64;
 }
 
 void lower_cast(const Options& options, ArrayLoader& /*loader*/, Lowering& lowering) {
@@ -46,7 +72,7 @@ void lower_cast(const Options& options, ArrayLoader& /*loader*/, Lowering& lower
     }
     input.dtype.scalar = Scalar::float16;
   }
-  cast(lowering, input, static_cast<Scalar>(1 + options.choice<int>("to")));
+  cast(lowering, input, static_cast<Scalar>(1 + options.choice<int>("to")), Saturation::reported);
 }
 
 }  // namespace
@@ -59,14 +85,14 @@ std::vector<std::string> cast_type_names() {
   return names;
 }
 
-void cast(Lowering& lowering, const ArraySpec& input, Scalar to) {
+void cast(Lowering& lowering, const ArraySpec& input, Scalar to, Saturation saturation) {
   const DType result{to, input.dtype.complex};
   const DType exact{is_working(result.scalar) ? result.scalar : widened(input.dtype.scalar), result.complex};
   if (exact != input.dtype || is_working(result.scalar)) lowering.apply(make_convert(input, exact));
   if (is_working(result.scalar)) return;
   Signature signature = Signature::elementwise("cast to " + result.name(), input.shape, result);
   signature.position_free = true;
-  lowering.apply(std::make_shared<Cast>(std::move(signature), exact));
+  lowering.apply(std::make_shared<Cast>(std::move(signature), exact, saturation));
 }
 
 StageType cast_stage() {

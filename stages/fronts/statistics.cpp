@@ -47,9 +47,7 @@ Statistics measure(Source& source, Engine& engine, EngineSettings settings, Moni
   const ArraySpec& spec = source.spec();
   Tallies all;
   if (spec.elements() > 0) {
-    const bool fits_single = spec.dtype.scalar == Scalar::float32 || DType{spec.dtype.scalar}.bytes() <= 2;
-    Lowering lowering{.precision = fits_single ? Scalar::float32 : Scalar::float64};
-    lowering.current = lowering.graph.add_input(spec);
+    Lowering lowering = Lowering::start(spec, std::nullopt);
     lowering.convert();
     lowering.graph.outputs = lowering.graph.add(std::make_shared<TallyStep>(lowering.spec()), {lowering.current});
     std::deque<MemorySink> owned;

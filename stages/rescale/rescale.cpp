@@ -109,7 +109,7 @@ void lower_rescale(const Options& options, ArrayLoader& /*loader*/, Lowering& lo
     lowering.graph.add_seam();
   }
   lowering.apply(std::make_shared<Rescale>(lowering.spec(), kept, rescaling), ends);
-  if (to != lowering.precision) cast(lowering, lowering.spec(), to);
+  if (to != lowering.precision) cast(lowering, lowering.spec(), to, Saturation::intended);
 }
 
 std::vector<std::string> result_types() {

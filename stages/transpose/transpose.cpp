@@ -19,7 +19,7 @@ void lower_transpose(const Options& options, ArrayLoader& /*loader*/, Lowering& 
   }
   lowering.axes = std::move(moved);
   lowering.apply(make_rearrange("transpose", input, slices));
-  lowering.convert();
+  lowering.convert_without_rounding();
 }
 
 }  // namespace

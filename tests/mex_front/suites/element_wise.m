@@ -43,6 +43,7 @@ assert(refocal.map('sqrt(complex(x))', [-1 4], 'Device', device), [1i, 2]);
 end
 
 function test_cast_is_octaves(device)
+warning('off', 'refocal:data', 'local');
 x = [randn(1, 200) .* 10 .^ (20 * rand(1, 200)), -2.5:2.5, NaN, Inf, -Inf];
 for from = {'double', 'single', 'int64', 'uint8'}
     for to = {'double', 'single', 'int8', 'uint8', 'int16', 'uint16', 'int32', 'uint32', 'int64', 'uint64'}

@@ -10,5 +10,5 @@ elseif isinteger(zeros(1, class_name))
 else
     x = cast(x + pick(0, 1i) * randn(shape), class_name);
 end
-working = merge(isa(x, 'double'), 'double', 'single');
+working = merge(any(strcmp(class_name, {'double', 'int32', 'uint32', 'int64', 'uint64'})), 'double', 'single');
 end
