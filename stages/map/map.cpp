@@ -7,6 +7,7 @@
 #include "stages/map/map_step.hpp"
 #include "stages/map/parser.hpp"
 #include "stages/map/tokens.hpp"
+#include "stages/map/wide_parts.hpp"
 
 namespace refocal {
 namespace map {
@@ -30,12 +31,35 @@ class Binder final : public Scope {
     add_array(input.key, lowering_.graph.add_input(spec));
   }
 
-  void add_step() {
+  void add_steps() {
     program_.term = parse(expression_, *this);
-    lowering_.current = lowering_.graph.add(make_step(program_, lowering_.precision), arguments_).front();
+    const SplitProgram split = split_off_wide_parts(program_);
+    if (lowering_.precision == Scalar::float64 || split.rest.operands.size() > kMostOperands) {
+      lowering_.current = lowering_.graph.add(make_step(program_, Scalar::float64), arguments_).front();
+      return lowering_.convert();
+    }
+    for (const Program& part : split.wide_parts) arguments_.push_back(add_step(part, Scalar::float64, false));
+    lowering_.current = add_step(split.rest, Scalar::float32, true);
   }
 
  private:
+  /// The step takes only the arrays that the program reads, and x if asked to.
+  ArrayId add_step(const Program& program, Scalar precision, bool takes_x) {
+    Program reduced{program.term, {}, program.operands, program.shape};
+    std::vector<ArrayId> taken;
+    for (std::size_t input = 0; input < program.inputs.size(); ++input) {
+      const std::size_t slot = std::ranges::find(program.operands, OperandUse{input}) - program.operands.begin();
+      if (slot < program.operands.size()) {
+        reduced.operands[slot].input = taken.size();
+      } else if (input > 0 || !takes_x) {
+        continue;
+      }
+      reduced.inputs.push_back(program.inputs[input]);
+      taken.push_back(arguments_[input]);
+    }
+    return lowering_.graph.add(make_step(std::move(reduced), precision), std::move(taken)).front();
+  }
+
   std::optional<Term> variable(std::string_view name) override {
     if (const auto number = numbers_.find(name); number != numbers_.end()) return Term::constant(number->second);
     const std::size_t input = std::ranges::find(names_, name) - names_.begin();
@@ -52,11 +76,11 @@ class Binder final : public Scope {
   }
 
   std::size_t slot_of(const OperandUse& use) {
-    if (!contains(program_.operands, use)) program_.operands.push_back(use);
+    const std::size_t slot = program_.slot_of(use);
     if (program_.operands.size() > kMostOperands) {
       expression_.fail(text("{} uses more than {} arrays and indices", expression_.key, kMostOperands));
     }
-    return std::ranges::find(program_.operands, use) - program_.operands.begin();
+    return slot;
   }
 
   void add_array(const std::string& name, ArrayId array) {
@@ -89,6 +113,8 @@ class Binder final : public Scope {
 
 void lower_map(const Options& options, ArrayLoader& loader, Lowering& lowering) {
   const std::vector<Token> tokens = tokenise(options["expr"]);
+  // The kernel would narrow x too, but would not count what overflows.
+  if (lowering.spec().dtype.scalar == Scalar::float64) lowering.convert();
   Binder binder(options["expr"], lowering);
   for (const Value& input : options["inputs"].items) {
     if (input.key == "x") input.fail("x is the stage's own input, so inputs needs another name");
@@ -97,7 +123,7 @@ void lower_map(const Options& options, ArrayLoader& loader, Lowering& lowering) 
     }
     binder.add_input(input, loader);
   }
-  binder.add_step();
+  binder.add_steps();
 }
 
 }  // namespace

@@ -55,7 +55,7 @@ class MapOperation final : public Operation {
     });
   }
 
-  void conclude(Findings& findings) override { findings.not_real += not_real_.take(); }
+  void conclude(Diagnostics& diagnostics) override { diagnostics.add(kNotReal, not_real_.take()); }
 
  private:
   template <class Real>
@@ -106,6 +106,11 @@ class MapStep final : public Step {
 };
 
 }  // namespace
+
+std::size_t Program::slot_of(const OperandUse& use) {
+  if (std::ranges::count(operands, use) == 0) operands.push_back(use);
+  return std::ranges::find(operands, use) - operands.begin();
+}
 
 std::shared_ptr<const Step> make_step(Program program, Scalar precision) {
   REFOCAL_CHECK(program.operands.size() <= kMostOperands);

@@ -20,6 +20,9 @@ struct Program {
   std::vector<ArraySpec> inputs;
   std::vector<OperandUse> operands;
   Shape shape;
+
+  /// Its place in `operands`, to which it is added if it is new.
+  std::size_t slot_of(const OperandUse& use);
 };
 
 /// Throws InputError if the program is beyond the kernel's limits.

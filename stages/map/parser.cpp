@@ -44,7 +44,7 @@ class Parser {
       : expression_(expression), scope_(scope), tokens_(tokenise(expression)) {}
 
   Term whole() {
-    Term term = infix(1);
+    Term term = infix();
     if (next().kind != Token::Kind::end) refuse_next("an operator");
     return term;
   }
@@ -73,18 +73,29 @@ class Parser {
     if (!holds) fail(symbol, text("{0} on arrays is a matrix operation in MATLAB; write .{0}", symbol.text));
   }
 
-  Term infix(int least_precedence) {
-    Term left = prefixed(&Parser::power);
-    while (kInfixes.contains(next().text) && kInfixes.at(next().text).precedence >= least_precedence) {
-      const Token& symbol = tokens_[at_++];
-      const auto [precedence, op, swapped] = kInfixes.at(symbol.text);
-      Term right = infix(precedence + 1);
-      if (swapped) std::swap(left, right);
-      if (symbol.text == "*") require_element_wise(symbol, left.scalar || right.scalar);
-      if (symbol.text == "/" || symbol.text == "\\") require_element_wise(symbol, right.scalar);
-      left = apply(op, std::move(left), std::move(right));
+  /// Operators wait in a list, so that only parentheses take room on the stack.
+  Term infix() {
+    std::vector<Term> operands;
+    std::vector<const Token*> waiting;
+    for (;;) {
+      operands.push_back(prefixed(&Parser::power));
+      const int precedence = kInfixes.contains(next().text) ? kInfixes.at(next().text).precedence : 0;
+      for (; !waiting.empty() && kInfixes.at(waiting.back()->text).precedence >= precedence; waiting.pop_back())
+        join_last_two(*waiting.back(), operands);
+      if (precedence == 0) return std::move(operands.front());
+      waiting.push_back(&tokens_[at_++]);
     }
-    return left;
+  }
+
+  void join_last_two(const Token& symbol, std::vector<Term>& operands) const {
+    const Infix& meaning = kInfixes.at(symbol.text);
+    Term right = std::move(operands.back());
+    operands.pop_back();
+    Term& left = operands.back();
+    if (meaning.swapped) std::swap(left, right);
+    if (symbol.text == "*") require_element_wise(symbol, left.scalar || right.scalar);
+    if (symbol.text == "/" || symbol.text == "\\") require_element_wise(symbol, right.scalar);
+    left = apply(meaning.op, std::move(left), std::move(right));
   }
 
   Term prefixed(Term (Parser::*operand)()) {
@@ -131,7 +142,7 @@ class Parser {
   std::vector<Term> parenthesised() {
     if (++depth_ > kDeepestNesting) fail(next(), text("parentheses nest deeper than the limit of {}", kDeepestNesting));
     std::vector<Term> terms;
-    for (bool more = take("("); more; more = take(",")) terms.push_back(infix(1));
+    for (bool more = take("("); more; more = take(",")) terms.push_back(infix());
     if (!take(")")) refuse_next("an operator or a closing parenthesis");
     --depth_;
     return terms;

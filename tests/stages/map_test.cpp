@@ -89,12 +89,44 @@ TEST_P(Map, ReadsNarrowTypesAndNumbers) {
   EXPECT_EQ(result.values, (Values{{-150, 1}, {0, 1}, {0, 1}}));
 }
 
+TEST_P(Map, KeepsWideOperandsInDoubleUntilTheyMeetTheData) {
+  const Array ones{{{3}, kFloat32}, {1, 1, 1}};
+  for (const Scalar scalar : {Scalar::float64, Scalar::int32, Scalar::uint64}) {
+    const std::string stamps = "t = " + arrays_.add({{{3}, {scalar}}, {1.7e9, 1.7e9 + 1, 1.7e9 + 2}});
+    const Array result = run(map_table("x .* (t - start)", stamps + ", start = 1700000001"), ones);
+    EXPECT_EQ(result.spec.dtype, kFloat32);
+    EXPECT_EQ(result.values, (Values{-1, 0, 1}));
+    EXPECT_EQ(run(map_table("(t > 1700000001) + x .* x", stamps), ones).values, (Values{1, 1, 2}));
+    EXPECT_EQ(run(map_table("t - 1.7e9", stamps), ones).values, (Values{0, 1, 2}));
+    // More parts than a step has operands.
+    EXPECT_EQ(run(map_table(repeated("x .* (t - 1.7e9) + ", 300 / 2) + "0", stamps), ones).values,
+              (Values{0, 150, 300}));
+  }
+}
+
+TEST_P(Map, FormsPhasesFromIndicesInDoubleHoweverItIsCut) {
+  const Array x = Array::random({{3, 500}, kFloat32}, random_);
+  Array expected{{x.spec.shape, kComplex64}, x.values};
+  for_each_position(whole(x.spec.shape), [&](const Shape& position) {
+    const double turns = 1000.2 * static_cast<double>(position[1]);
+    expected.at(position) *= std::polar(1.0 + static_cast<double>(position[0]), 2 * std::numbers::pi * turns);
+  });
+  for (const Array& result : run_however_cut(map_table("(1 + index(0)) .* (x .* exp(2i*pi*1000.2*index(1)))"), x))
+    EXPECT_TRUE(matches(result, expected));
+}
+
+TEST_P(Map, UsesNoDoubleWhereNothingIsWide) {
+  const std::string inputs = "gain = 0.1, b = " + arrays_.add({{{3}, kFloat32}, {1, 2, 3}});
+  EXPECT_EQ(lower(map_table("gain * x .* (b + 1).^2 + index(0)", inputs), {{3}, kFloat32}, arrays_).graph.nodes.size(),
+            1);
+}
+
 TEST_P(Map, CountsResultsThatAreNotReal) {
   const Array x{{{4}, kFloat32}, {-4, 9, -1, 0}};
   EXPECT_TRUE(std::isnan(run(map_table("sqrt(x)"), x).values[0].real()));
-  EXPECT_EQ(report_.findings.not_real, 2);
+  EXPECT_EQ(report_.diagnostics.count(kNotReal), 2);
   EXPECT_EQ(run(map_table("sqrt(complex(x))"), x).values, (Values{{0, 2}, 3, {0, 1}, 0}));
-  EXPECT_EQ(report_.findings.not_real, 0);
+  EXPECT_EQ(report_.diagnostics.count(kNotReal), 0);
 }
 
 TEST_P(Map, RunsTheLongestAndTheDeepestExpression) {
