@@ -49,6 +49,31 @@ bool names_variable(const std::string* expression, const std::string& key) {
   return std::ranges::count(map::tokenise(value), key, &map::Token::text) > 0;
 }
 
+/// Whether the option is left to a default of the last axis alone.
+bool defaults_to_last_axis(const Option& option, const Value& table) {
+  if (option.kind != Option::Kind::axes || table.find(option.name) != nullptr) return false;
+  if (option.fallback) {
+    const std::vector<Value> axes = as_items(*option.fallback);
+    return axes.size() == 1 && axes.front().number == -1;
+  }
+  // A kernel's shape says where it lies, but a chirp is neither a row nor a column.
+  const Value* const kernel = table.find("kernel");
+  return kernel != nullptr && kernel->find("chirp") != nullptr;
+}
+
+/// MATLAB's functions skip first dimensions of length 1, and one subscript indexes a row as it does a column. The
+/// table says so, and means the same when it is saved.
+void add_matlabs_defaults(Value& table, const OptionTable& options) {
+  for (const Option& option : options) {
+    if (defaults_to_last_axis(option, table))
+      table.put({.kind = Value::Kind::text, .text = "auto", .key = option.name, .origin = table.origin});
+    const Value* const given = table.find(option.name);
+    if (option.kind == Option::Kind::selection && given != nullptr && has_lone_subscript(*given) &&
+        table.find("linear") == nullptr)
+      table.put({.kind = Value::Kind::flag, .flag = true, .key = "linear", .origin = table.origin});
+  }
+}
+
 /// Nested lists, from `next` on.
 Value nest(const Value& blank, std::span<const Index> shape, const Number*& next) {
   Value value = blank;
@@ -88,6 +113,7 @@ Value ArgumentReader::read_stage(const std::string& type, const std::vector<Argu
       refuse_key(type, argument.key, {&options, &engine_options()});
     }
   }
+  if (origin_.column_major) add_matlabs_defaults(table, options);
   return table;
 }
 

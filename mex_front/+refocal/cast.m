@@ -1,6 +1,7 @@
 function [y, varargout] = cast(x, varargin)
 %CAST Change an array's type, rounding and saturating as MATLAB does.
 %   [Y, REPORT] = REFOCAL.CAST(X, TYPE) takes an integer class, 'single', 'double' or 'float16'.
+%   A warning counts the values that saturate or become Inf, and the NaNs that become 0.
 %   MATLAB has no float16, so its bits come as uint16.
 %   Y = REFOCAL.CAST(BITS, TYPE, 'From', 'float16') reads such bits.
 %

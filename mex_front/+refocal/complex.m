@@ -1,6 +1,6 @@
 function [y, varargout] = complex(x, varargin)
 %COMPLEX Join real and imaginary parts that lie along a dimension of length 2.
-%   Y = REFOCAL.COMPLEX(X) takes them from the first dimension, and removes it.
+%   Y = REFOCAL.COMPLEX(X) takes them from the first dimension whose size is not 1, and removes it.
 %   Y = REFOCAL.COMPLEX(X, AXIS) takes them from that dimension.
 %   [Y, REPORT] = REFOCAL.COMPLEX(..., 'Conjugate', true) negates the imaginary part.
 %

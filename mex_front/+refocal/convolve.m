@@ -10,7 +10,7 @@ function [y, varargout] = convolve(x, k, varargin)
 %     Method      'auto' (the default), 'direct', 'separable' or 'fft'
 %
 %   K may also be 'file.h5:/dataset', or a struct such as struct('gaussian', 1.5, 'size', 7).
-%   Y is double if X is, and otherwise single.
+%   Y is double if X is double or has integers of 32 or 64 bits, and otherwise single.
 %
 %   Example:
 %     frames = rand(64, 48, 10, 'single');

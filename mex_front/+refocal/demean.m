@@ -1,6 +1,6 @@
 function [y, varargout] = demean(x, varargin)
 %DEMEAN Subtract the mean along some dimensions.
-%   Y = REFOCAL.DEMEAN(X) is X - MEAN(X, 1): it removes each trace's offset.
+%   Y = REFOCAL.DEMEAN(X) is X - MEAN(X): it removes the offset of each column, or of a row.
 %   [Y, REPORT] = REFOCAL.DEMEAN(X, AXES) takes the mean over those dimensions. Across traces or
 %   frames, that removes a background which does not move.
 %

@@ -1,6 +1,6 @@
 function [y, varargout] = fft(x, varargin)
 %FFT The discrete Fourier transform along any dimensions.
-%   Y = REFOCAL.FFT(X) is FFT(X, [], 1), even for a row.
+%   Y = REFOCAL.FFT(X) is FFT(X): it works along the first dimension whose size is not 1.
 %   Y = REFOCAL.FFT(X, AXES) transforms along those dimensions: [1 2] is FFT2.
 %   [Y, REPORT] = REFOCAL.FFT(..., NAME, VALUE) takes these, and the engine's settings:
 %

@@ -37,9 +37,6 @@ if isinteger(x)
     if isa(x, 'gpuArray')
         type = classUnderlying(x);
     end
-    if intmax(type) > intmax('uint16')
-        steps = [steps, {'precision', 'double'}];
-    end
     options = [options, {':stage', 'cast', 'to', type}];
 end
 steps = [steps, options];

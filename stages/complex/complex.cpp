@@ -2,7 +2,9 @@
 
 #include "engine/core/text.hpp"
 #include "stages/common/combine.hpp"
+#include "stages/common/convert.hpp"
 #include "stages/common/rearrange.hpp"
+#include "stages/common/working_axis.hpp"
 
 namespace refocal {
 namespace {
@@ -10,19 +12,22 @@ namespace {
 void lower_complex(const Options& options, ArrayLoader& /*loader*/, Lowering& lowering) {
   const ArraySpec input = lowering.spec();
   const Value& given = options["axis"];
-  const std::vector<std::size_t> axes = as_axes(given, input.rank());
+  const std::vector<std::size_t> axes = as_axes_of(given, input.shape);
   if (axes.size() != 1) given.refuse("one axis");
   if (input.dtype.complex) given.fail(text("complex needs real input, not {}", input.dtype.name()));
   if (input.shape[axes[0]] != 2) {
     given.fail(text("axis must have length 2, but has {} in {}", input.shape[axes[0]], given.origin.show(input.shape)));
   }
-  lowering.convert();
+  lowering.convert_without_rounding();
   if (options["conjugate"].flag) {
+    // An integer type does not hold the negative of each of its values.
+    if (lowering.keeps_integers()) lowering.apply(make_exact_convert(input));
     const ArrayId signs =
         lowering.converted(lowering.add_constant({{2}, {Scalar::float64}}, {1, -1}), lowering.spec().dtype);
     lowering.apply(make_combine("conjugate", Combination::multiply, lowering.spec(), axes), {signs});
   }
   lowering.apply(make_join_parts(lowering.spec(), axes[0]));
+  lowering.convert_without_rounding();
   lowering.axes.erase(lowering.axes.begin() + static_cast<Index>(axes[0]));
 }
 

@@ -2,12 +2,13 @@
 
 #include "stages/common/combine.hpp"
 #include "stages/common/reduction.hpp"
+#include "stages/common/working_axis.hpp"
 
 namespace refocal {
 namespace {
 
 void lower_demean(const Options& options, ArrayLoader& /*loader*/, Lowering& lowering) {
-  const std::vector<std::size_t> axes = as_axes(options["axes"], lowering.spec().rank());
+  const std::vector<std::size_t> axes = as_axes_of(options["axes"], lowering.spec().shape);
   lowering.convert();
   const ArraySpec spec = lowering.spec();
   const ArrayId means = lowering.graph.apply(make_reduction("mean", Reduction::mean, spec, axes), lowering.current);

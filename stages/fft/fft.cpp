@@ -3,6 +3,7 @@
 #include "stages/common/combine.hpp"
 #include "stages/common/reframe.hpp"
 #include "stages/common/spectral.hpp"
+#include "stages/common/working_axis.hpp"
 
 namespace refocal {
 namespace {
@@ -22,7 +23,7 @@ void shift_centre(Lowering& lowering, const std::vector<std::size_t>& axes, bool
 }
 
 void lower_fft(const Options& options, ArrayLoader& /*loader*/, Lowering& lowering) {
-  std::vector<std::size_t> axes = as_axes(options["axes"], lowering.spec().rank());
+  std::vector<std::size_t> axes = as_axes_of(options["axes"], lowering.spec().shape);
   std::ranges::sort(axes);
   const bool inverse = options["inverse"].flag;
   const bool shift = options["shift"].flag;

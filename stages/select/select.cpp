@@ -9,7 +9,8 @@ namespace {
 void lower_select(const Options& options, ArrayLoader& /*loader*/, Lowering& lowering) {
   const ArraySpec input = lowering.spec();
   const Value& index = options["index"];
-  const auto [slices, clipped] = read_selection(index, input.shape);
+  const auto [slices, clipped] =
+      options["linear"].flag ? read_linear_selection(index, input.shape) : read_selection(index, input.shape);
   if (clipped) {
     lowering.warnings.push_back(
         index.located(text("index reaches beyond its input of {}, and is cut short", index.origin.show(input.shape))));
@@ -17,7 +18,7 @@ void lower_select(const Options& options, ArrayLoader& /*loader*/, Lowering& low
   // One sample of an axis cannot be cut further, so the steps before would be asked for all of that axis at once.
   lowering.graph.add_seam();
   lowering.apply(make_rearrange("select", input, slices));
-  lowering.convert();
+  lowering.convert_without_rounding();
   lowering.axes = slice_axes(lowering.axes, slices);
 }
 
@@ -31,6 +32,10 @@ StageType select_stage() {
       .options =
           {
               {.name = "index", .kind = selection, .help = "subscripts, as in NumPy", .required = true},
+              {.name = "linear",
+               .kind = flag,
+               .help = "a lone subscript runs along a vector, whichever axis that lies on, as in MATLAB",
+               .fallback = Value::of(false)},
           },
       .example = "index = \"[..., 0:16:2, :]\"\n",
       .lower = lower_select,

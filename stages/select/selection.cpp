@@ -90,6 +90,22 @@ Selection read_selection(const Value& index, const Shape& shape) {
   return selection;
 }
 
+Selection read_linear_selection(const Value& index, const Shape& shape) {
+  if (!has_lone_subscript(index) || std::ranges::count(shape, 1) != std::ssize(shape) - 1)
+    return read_selection(index, shape);
+  const std::size_t axis = std::ranges::find_if(shape, [](Index extent) { return extent != 1; }) - shape.begin();
+  const Selection along = read_selection(index, {shape[axis]});
+  Selection selection{whole_slices(shape), along.clipped};
+  selection.slices[axis] = along.slices.front();
+  selection.slices[axis].axis = axis;
+  return selection;
+}
+
+bool has_lone_subscript(const Value& index) {
+  const std::vector<std::string_view> given = subscripts(index.text, '[', ']');
+  return std::ssize(given) - std::ranges::count(given, kEllipsis) == 1;
+}
+
 std::string selection_from_column_major(const Value& index) {
   std::vector<std::string> ranges;
   for (const std::string_view subscript : subscripts(index.text, '(', ')')) {

@@ -10,7 +10,43 @@ assert_close(refocal.fft(single(x), [1 2], on{:}), fft2(x), 'single');
 assert_close(refocal.fft(x, [3; 1], 'Shift', true, on{:}), fftshift(fftshift(fft(fft(x), [], 3), 1), 3), 'double');
 assert_close(refocal.fft(x, 'Inverse', true, 'Shift', 1, 'Axes', 3, on{:}), ifft(ifftshift(x, 3), [], 3), 'double');
 assert_close(refocal.fft(x(:, 1), [1 2], on{:}), fft(x(:, 1)), 'double');
-assert_close(refocal.fft(x(1, :), on{:}), x(1, :), 'double');
+end
+
+function test_first_dimensions_of_size_one_are_skipped(device)
+on = {'Device', device};
+p = refocal.Pipeline(on{:});
+for shape = {[1 12], [1 1 12], [1 12 3], [12 1]}
+    x = randn(shape{1});
+    assert_close(refocal.fft(x, on{:}), fft(x), 'double');
+    assert_close(p.fft('Inverse', true).run(x), ifft(x), 'double');
+    assert_close(refocal.demean(x, on{:}), x - mean(x), 'double');
+    columns = reshape(x, 12, []);
+    assert_close(p.bandpass([1 4], 10).run(x), reshape(p.bandpass([1 4], 10).run(columns), size(x)), 'double');
+    assert_close(refocal.fft(x, 1, on{:}), fft(x, [], 1), 'double');
+end
+row = randn(1, 12);
+assert(refocal.demean(row, 1, on{:}), zeros(1, 12));
+assert(refocal.complex([3 4], on{:}), 3 + 4i);
+assert(refocal.select(row, '(2:2:end)', on{:}), row(2:2:end));
+assert(refocal.select(row, '(1, :)', on{:}), row);
+assert_close(refocal.convolve(row, [1 2 3], on{:}), conv(row, [1 2 3]), 'double');
+chirp = struct('chirp', [1 2], 'duration', 0.5, 'sample_rate', 10);
+assert_close(refocal.convolve(row, chirp, on{:}), refocal.convolve(row.', chirp, on{:}).', 'double');
+end
+
+function test_a_saved_pipeline_still_skips_them(device)
+[folder, remover] = temporary_folder();
+row = randn(1, 12);
+refocal.Pipeline('Device', device).select('(2:end)').demean().fft().save([folder '/p.toml']);
+assert_close(refocal.run([folder '/p.toml'], row), fft(row(2:end) - mean(row(2:end))), 'double');
+end
+
+function test_wide_integers_are_not_rounded(device)
+x = [intmax('int64') - 1, 3; 4, 5];
+assert(refocal.transpose(x, 'Device', device), x.');
+assert(refocal.demean(int32(2^30 + [1; 2; 3]), 'Device', device), [-1; 0; 1]);
+warning('error', 'refocal:data', 'local');
+assert_refused('refocal:data', 'saturated 2 values', @() refocal.cast([-1 255 256], 'uint8', 'Device', device));
 end
 
 function test_bandpass_filters_columns(device)
