@@ -10,17 +10,22 @@
 #include "engine/core/text.hpp"
 #include "stages/options/scalars.hpp"
 #include "stages/options/text_file.hpp"
+#include "stages/options/toml_limits.hpp"
 
 namespace refocal {
 namespace {
 
-Origin on_line(const Origin& file, const toml::source_region& region) {
-  return {file.label.empty() ? "" : text("{}:{}", file.label, region.begin.line), file.folder};
+Origin on_line(const Origin& file, Index line) {
+  return {file.label.empty() ? "" : text("{}:{}", file.label, line), file.folder};
 }
 
 template <class Locate>
 Value from_toml(const toml::node& node, const std::string& key, const Locate& locate) {
   Value value{.key = key, .origin = locate(node.source())};
+  // Each item of a list has a copy of the key.
+  constexpr std::size_t kMaxKeyLength = 255;
+  if (key.size() > kMaxKeyLength)
+    value.fail(text("a key has {} letters, and the limit is {}", key.size(), kMaxKeyLength));
   if (const auto* table = node.as_table()) {
     for (const auto& [name, entry] : *table) value.items.push_back(from_toml(entry, std::string(name.str()), locate));
   } else if (const auto* list = node.as_array()) {
@@ -34,6 +39,7 @@ Value from_toml(const toml::node& node, const std::string& key, const Locate& lo
     value.flag = flag->get();
   } else if (node.is_number()) {
     value.kind = Value::Kind::number;
+    value.origin.folder = std::filesystem::path();  // It would take most of a long list's memory.
     value.number = node.is_integer() ? static_cast<double>(node.as_integer()->get()) : node.as_floating_point()->get();
   } else {
     value.fail(text("{} is a date or a time, which no option takes", key));
@@ -42,6 +48,11 @@ Value from_toml(const toml::node& node, const std::string& key, const Locate& lo
 }
 
 Value parse_typed(const std::string& key, const std::string& typed, const Origin& origin) {
+  const bool is_bracketed = typed.starts_with('[') || typed.starts_with('{');
+  if (const std::optional<TomlExcess> excess = find_excess(typed)) {
+    if (is_bracketed) throw InputError(text("{}: {}", origin.label, excess->message));
+    return {.kind = Value::Kind::text, .text = typed, .key = key, .origin = origin};
+  }
   try {
     const toml::table table = toml::parse("value = " + typed);
     const toml::node& node = table.at("value");
@@ -50,8 +61,7 @@ Value parse_typed(const std::string& key, const std::string& typed, const Origin
         typed.find('\n') == std::string::npos && (node.is_string() || typed.find('#') == std::string::npos);
     if (all_read && !node.is_date()) return from_toml(node, key, [&](const auto&) { return origin; });
   } catch (const toml::parse_error& error) {
-    if (typed.starts_with('[') || typed.starts_with('{'))
-      throw InputError(text("{}: {}", origin.label, error.description()));
+    if (is_bracketed) throw InputError(text("{}: {}", origin.label, error.description()));
   }
   // TOML refuses some numbers that people type, such as .5.
   Value value{.kind = Value::Kind::number, .key = key, .origin = origin};
@@ -82,6 +92,8 @@ Value& descend(Value& parent, const std::string& part, const Origin& origin) {
 
 Value& value_at(Value& document, const std::string& dotted_key, const Origin& origin) {
   if (dotted_key.empty()) throw InputError(text("{}: the key is missing", origin.label));
+  if (std::ranges::count(dotted_key, '.') >= kMaxKeyParts)
+    throw InputError(text("{}: the key has more parts than the limit of {}", origin.label, kMaxKeyParts));
   Value* target = &document;
   std::istringstream parts(dotted_key);
   for (std::string part; std::getline(parts, part, '.');) target = &descend(*target, part, origin);
@@ -165,11 +177,14 @@ std::string format_document(const Value& document) {
 }
 
 Value parse_document(std::string_view toml, const Origin& origin) {
+  if (const std::optional<TomlExcess> excess = find_excess(toml))
+    Value{.origin = on_line(origin, excess->line)}.fail(excess->message);
   try {
-    return from_toml(toml::parse(toml), "", [&](const toml::source_region& region) { return on_line(origin, region); });
+    return from_toml(toml::parse(toml), "",
+                     [&](const toml::source_region& region) { return on_line(origin, region.begin.line); });
   } catch (const toml::parse_error& error) {
     const bool is_about_encoding = error.description().find("utf-8") != std::string_view::npos;
-    Value{.origin = on_line(origin, error.source())}.fail(
+    Value{.origin = on_line(origin, error.source().begin.line)}.fail(
         text("this is not valid TOML: {}{}", error.description(), is_about_encoding ? "; save it as UTF-8" : ""));
   }
 }

@@ -33,14 +33,38 @@ HostArray from_lists(const Value& value) {
   return array;
 }
 
-HostArray from_range(const Value& value) {
-  const Options range(value, range_keys(), "a range");
-  const auto count = static_cast<Index>(range["count"].number);
-  HostArray array{.shape = {count}};
-  for (Index i = 0; i < count; ++i) {
-    const double share = static_cast<double>(i) / static_cast<double>(std::max<Index>(count - 1, 1));
-    array.values.emplace_back(std::lerp(range["from"].number, range["to"].number, share));
+/// Works out each value when it is read, so that a long range takes no memory.
+class RangeSource final : public Source {
+ public:
+  explicit RangeSource(const Value& value) : RangeSource(Options(value, range_keys(), "a range")) {}
+
+  [[nodiscard]] bool is_concurrent() const override { return true; }
+
+  [[nodiscard]] double at(Index index) const {
+    return std::lerp(from_, to_, static_cast<double>(index) / static_cast<double>(std::max<Index>(count_ - 1, 1)));
   }
+
+  void read(const Region& part, const Block& into, Executor& /*executor*/) override {
+    for (Index i = part[0].begin; i < part[0].end(); ++i) into.as<double>()[i - into.region[0].begin] = at(i);
+  }
+
+ private:
+  explicit RangeSource(const Options& range)
+      : Source({{static_cast<Index>(range["count"].number)}, {Scalar::float64}}),
+        from_(range["from"].number),
+        to_(range["to"].number),
+        count_(spec().shape[0]) {}
+
+  double from_;
+  double to_;
+  Index count_;
+};
+
+HostArray from_range(const Value& value) {
+  const RangeSource range(value);
+  HostArray array{.shape = range.spec().shape};
+  array.values.reserve(array.shape[0]);
+  for (Index i = 0; i < array.shape[0]; ++i) array.values.emplace_back(range.at(i));
   return array;
 }
 
@@ -106,7 +130,8 @@ HostArray as_array(const Value& value, ArrayLoader& loader) {
 std::unique_ptr<Source> as_source(const Value& value, ArrayLoader& loader) {
   if (value.kind == Value::Kind::text)
     return load_for(value, [&] { return loader.open(value.text, value.origin.folder); });
-  const HostArray array = as_array(value, loader);
+  if (value.kind == Value::Kind::table) return std::make_unique<RangeSource>(value);
+  const HostArray array = from_lists(value);
   const auto reals = std::make_shared<std::vector<double>>(array.reals());
   return std::make_unique<MemorySource>(ArraySpec{array.shape, {Scalar::float64}}, reals->data(), MemoryKind::pageable,
                                         reals);

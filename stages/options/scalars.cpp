@@ -45,6 +45,8 @@ Index as_bytes(const Value& value) {
     const char* const end = value.text.data() + value.text.size();
     std::string unit = lower_case({std::from_chars(value.text.data(), end, bytes).ptr, end});
     std::erase(unit, ' ');
+    // Word processors put a no-break space before a unit.
+    if (constexpr std::string_view kNoBreak = "\u00a0"; unit.starts_with(kNoBreak)) unit.erase(0, kNoBreak.size());
     bytes *= units.contains(unit) ? units.at(unit) : 0;
   }
   if (std::isnan(bytes) || bytes < 1 || bytes > 0x1p56) value.refuse(R"(a size such as "16MiB" or "1.5GB")");

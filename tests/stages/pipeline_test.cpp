@@ -24,6 +24,7 @@ TEST(PipelineFile, GivesEveryEngineKey) {
   EXPECT_EQ(settings.scratch, "/here/tmp");
   EXPECT_EQ(settings.threads, 8);
   EXPECT_EQ(settings_of("streams = 'auto'").streams, std::nullopt);
+  EXPECT_EQ(settings_of("chunk = '2\u00a0MiB'").chunk_bytes, 2 * kMiB);
 }
 
 TEST(PipelineFile, NamesSeveralGpus) {
@@ -96,7 +97,9 @@ TEST(PipelineFile, ChoosesThePrecision) {
   const auto result = [&](const std::string& keys, DType input) {
     return lower("[engine]\n" + keys, {{4}, input}, arrays).spec().dtype;
   };
-  EXPECT_EQ(result("", {Scalar::int64}), kFloat32);
+  EXPECT_EQ(result("", {Scalar::int16}), kFloat32);
+  EXPECT_EQ(result("", {Scalar::int32}), kFloat64);
+  EXPECT_EQ(result("", {Scalar::int64}), DType{Scalar::int64});
   EXPECT_EQ(result("", kComplex128), kComplex128);
   EXPECT_EQ(result("precision = 'single'", kFloat64), kFloat32);
   EXPECT_EQ(result("precision = 'double'", {Scalar::int16, true}), kComplex128);
