@@ -1,7 +1,5 @@
 #include "engine/engine.hpp"
 
-#include <thread>
-
 #include "engine/core/error.hpp"
 #include "engine/core/text.hpp"
 #include "engine/cpu/device.hpp"
@@ -9,13 +7,29 @@
 #include "engine/cuda/survey.hpp"
 #include "engine/defaults.hpp"
 #include "engine/platform/platform.hpp"
+#include "engine/platform/process_limits.hpp"
 
 namespace refocal {
 namespace {
 
 int automatic_threads(const Share& seat) {
-  if (seat.count == 1) return available_threads();
-  return static_cast<int>(std::clamp<Index>(std::thread::hardware_concurrency() / seat.count, 1, available_threads()));
+  return static_cast<int>(std::max<Index>(available_threads() / seat.count, 1));
+}
+
+/// What a job may map under `ulimit -v` and `ulimit -d`, beside what else comes with it.
+Index mappable_bytes(const Graph& graph, const EngineSettings& settings, Backend backend, Index threads) {
+  const std::optional<Index> left = platform::address_space_left();
+  if (!left) return kUnlimited;
+  // The threads may have started in an earlier job, and none is started that would take more than a quarter.
+  Index bytes = std::max(platform::address_space_left(threads).value_or(0), *left / 2);
+  // A caller may allocate the result after the plan is made.
+  if (!settings.between_files && !settings.is_resident)
+    bytes = std::max(bytes - graph.arrays[graph.outputs.front()].bytes(), bytes / 16);
+  // cuFFT and NVRTC are loaded on first use.
+  constexpr Index kCudaLibraryBytes = 512 * kMiB;
+  if (backend == Backend::cuda) bytes = std::max(bytes - kCudaLibraryBytes, bytes / 4);
+  // The rest is for decoding, FFT plans and the like.
+  return std::max<Index>(bytes, 0) / 4 * 3;
 }
 
 }  // namespace
@@ -73,9 +87,14 @@ Limits Engine::limits_for(const Graph& graph, const EngineSettings& settings) co
     unit.device->activate();
     for (const Node& node : graph.nodes) node.step->check(*unit.device);
   }
-  Limits limits = choose_limits(
-      graph, settings,
-      {device().backend(), executor_->threads(), free_on_each_device(), platform::available_memory() / seat_.count});
+  Resources resources{device().backend(), executor_->threads(), free_on_each_device(),
+                      platform::available_memory() / seat_.count};
+  const Index mappable = mappable_bytes(graph, settings, resources.backend, resources.threads);
+  // A GPU's memory takes addresses in the process too, so the GPUs get half.
+  const Index for_a_device = resources.backend == Backend::cuda ? mappable / (2 * std::ssize(units_)) : mappable;
+  resources.free_on_device = std::min(resources.free_on_device, for_a_device);
+  resources.free_on_host = std::min(resources.free_on_host, mappable);
+  Limits limits = choose_limits(graph, settings, resources);
   limits.devices = std::ssize(units_);
   return limits;
 }

@@ -8,6 +8,7 @@
 #include "engine/core/clock.hpp"
 #include "engine/core/error.hpp"
 #include "engine/core/text.hpp"
+#include "engine/core_share.hpp"
 #include "engine/platform/platform.hpp"
 
 namespace refocal::app {
@@ -19,9 +20,12 @@ constexpr int kAlarmTag = 1;
 
 struct Mpi {
   platform::Library library{"mpi", kMpiLibraryVersion, REFOCAL_MPI_LIBRARY_FOLDER};
+  REFOCAL_LOAD(MPI_Allgather);
   REFOCAL_LOAD(MPI_Bcast);
+  REFOCAL_LOAD(MPI_Comm_free);
   REFOCAL_LOAD(MPI_Comm_rank);
   REFOCAL_LOAD(MPI_Comm_size);
+  REFOCAL_LOAD(MPI_Comm_split_type);
   REFOCAL_LOAD(MPI_Finalize);
   REFOCAL_LOAD(MPI_Iallgather);
   REFOCAL_LOAD(MPI_Init_thread);
@@ -29,9 +33,10 @@ struct Mpi {
   REFOCAL_LOAD(MPI_Isend);
   REFOCAL_LOAD(MPI_Recv);
   REFOCAL_LOAD(MPI_Test);
-  // What MPI_COMM_WORLD and MPI_BYTE stand for.
+  // What MPI_COMM_WORLD, MPI_BYTE and MPI_INFO_NULL stand for.
   MPI_Comm world = library.function<ompi_communicator_t>("ompi_mpi_comm_world");
   MPI_Datatype byte = library.function<ompi_datatype_t>("ompi_mpi_byte");
+  MPI_Info no_info = library.function<ompi_info_t>("ompi_mpi_info_null");
 };
 
 void check_mpi(int status, const char* call) {
@@ -87,12 +92,14 @@ class Ranks final : public Team {
     REFOCAL_MPI(MPI_Comm_rank, mpi_.world, &number);
     REFOCAL_MPI(MPI_Comm_size, mpi_.world, &count);
     rank_ = {number, count};
+    cores_ = divide_cores();
   }
 
   ~Ranks() override { mpi_.MPI_Finalize(); }
 
   [[nodiscard]] Share rank() const override { return rank_; }
   [[nodiscard]] Share seat() const override { return seat_; }
+  [[nodiscard]] std::optional<Index> cores() const override { return cores_; }
 
   void together(const std::function<void()>& work) override {
     const Failure own = attempt(work);
@@ -136,6 +143,19 @@ class Ranks final : public Team {
     Index value = 0;
   };
 
+  /// mpirun may have given each rank cores of its own, a socket to share, or all that it has itself.
+  [[nodiscard]] Index divide_cores() const {
+    MPI_Comm machine{};
+    int neighbours = 0;
+    REFOCAL_MPI(MPI_Comm_split_type, mpi_.world, MPI_COMM_TYPE_SHARED, 0, mpi_.no_info, &machine);
+    REFOCAL_MPI(MPI_Comm_size, machine, &neighbours);
+    const platform::CoreSet own = platform::affinity_mask();
+    std::vector<platform::CoreSet> all(neighbours);
+    REFOCAL_MPI(MPI_Allgather, &own, sizeof own, mpi_.byte, all.data(), sizeof own, mpi_.byte, machine);
+    REFOCAL_MPI(MPI_Comm_free, &machine);
+    return share_of_cores(own, all);
+  }
+
   void exchange(const Word& own) {
     words_.resize(rank_.count);
     MPI_Request request{};
@@ -168,6 +188,7 @@ class Ranks final : public Team {
   Mpi mpi_;
   Share seat_;
   Share rank_;
+  Index cores_ = 1;
   /// Of the last meeting.
   std::vector<Word> words_;
   double polled_ = 0;

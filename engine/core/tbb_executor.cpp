@@ -6,14 +6,40 @@
 #include <algorithm>
 #include <atomic>
 #include <exception>
+#include <mutex>
 
+#include "engine/core/error.hpp"
 #include "engine/core/executor.hpp"
+#include "engine/platform/process_limits.hpp"
 
 namespace refocal {
 namespace {
 
 /// TBB applies the lowest of all limits in the process, so one executor's must not hold back another's.
 constexpr int kLeastLimit = 255;
+
+/// TBB ends the process if it cannot start a worker, so it is asked for no more than the limits allow.
+int affordable_threads(int wanted) {
+  static std::mutex mutex;
+  // All executors share TBB's workers, which last as long as the process.
+  static int granted = 0;
+  const std::lock_guard lock(mutex);
+  if (wanted <= granted) return wanted;
+  int more = wanted - granted;
+  // Most of a limited address space is for the data.
+  if (const std::optional<Index> left = platform::address_space_left()) {
+    while (more > 0 && platform::address_space_left(more) < *left / 4 * 3) more = more * 7 / 8;
+    // With so little, a heap for a helper thread would leave none.
+    if (*left < 512 * kMiB) platform::share_malloc_arenas();
+    more = std::max(more, 1 - granted);
+  }
+  // CUDA and a result's writers start threads too. Near the limit, so may the user's other processes.
+  constexpr int kSpareThreads = 8;
+  const int startable = platform::count_startable_threads(more + kSpareThreads);
+  granted += startable == more + kSpareThreads ? more : std::min(more, (startable + 1) / 2);
+  if (granted == 0) throw RunError("cannot start a thread; raise the limit on processes or memory, ulimit -u or -v");
+  return granted;
+}
 
 class TbbExecutor final : public Executor {
  public:
@@ -52,6 +78,8 @@ class TbbExecutor final : public Executor {
 
 int available_threads() { return tbb::info::default_concurrency(); }
 
-std::unique_ptr<Executor> make_tbb_executor(int threads) { return std::make_unique<TbbExecutor>(threads); }
+std::unique_ptr<Executor> make_tbb_executor(int threads) {
+  return std::make_unique<TbbExecutor>(affordable_threads(threads));
+}
 
 }  // namespace refocal

@@ -1,5 +1,6 @@
 // Scratch files, disk space and the memory that is free.
 
+#include "engine/core_share.hpp"
 #include "engine/platform/platform.hpp"
 #include "engine/runtime/cell_file.hpp"
 #include "engine/runtime/disk_space.hpp"
@@ -46,6 +47,15 @@ TEST(DiskSpace, AddsUpWhatSharesADisk) {
   EXPECT_TRUE(fails_with("for the result and", [&] {
     require_disk_space({{"the result", folder.path(), most}, {"scratch files", folder.path(), most}});
   }));
+}
+
+TEST(CoreShare, DividesEachCoreAmongThoseThatMayRunOnIt) {
+  const auto first_share = [](const std::vector<platform::CoreSet>& masks) { return share_of_cores(masks[0], masks); };
+  EXPECT_EQ(first_share({0xFF, 0xFF, 0xFF, 0xFF}), 2);
+  EXPECT_EQ(first_share({0x3F, 0x3F, 0x3F}), 2);
+  EXPECT_EQ(first_share({0x0F, 0xF0}), 4);
+  EXPECT_EQ(first_share({0x0F, 0xF0, 0x0F, 0xF0}), 2);
+  EXPECT_EQ(first_share({0x01, 0x01}), 1);
 }
 
 class AvailableMemory : public testing::Test {
