@@ -83,7 +83,7 @@ class PipelineJob final : public CallerJob {
     add_times(json, report);
     add_readings(json, readings.all());
     const Origin viewer{.column_major = order_ == REFOCAL_COLUMN_MAJOR};
-    for (const std::string& warning : explain(report.findings, *source, viewer, [&] { monitor.poll(); })) {
+    for (const std::string& warning : explain(report.diagnostics, *source, viewer, [&] { monitor.poll(); })) {
       monitor.warn("data", warning);
       json["warnings"].push_back(warning);
     }

@@ -29,6 +29,7 @@ add_library(refocal_engine STATIC
   platform/linux_tables.cpp
   platform/posix.cpp
   platform/posix_file.cpp
+  platform/posix_limits.cpp
   platform/posix_process.cpp
   runtime/accumulate.cpp
   runtime/cell_file.cpp

@@ -1,7 +1,6 @@
 #include "stages/pipeline.hpp"
 
 #include "engine/core/text.hpp"
-#include "stages/common/convert.hpp"
 #include "stages/engine_options.hpp"
 
 namespace refocal {
@@ -77,17 +76,13 @@ Pipeline::Pipeline(const Value& document) {
 }
 
 Lowering Pipeline::lower(const ArraySpec& input, ArrayLoader& loader, std::vector<Axis> axes) const {
-  const Scalar natural = input.dtype.scalar == Scalar::float64 ? Scalar::float64 : Scalar::float32;
-  Lowering lowering{.precision = precision_.value_or(natural), .axes = std::move(axes)};
-  lowering.current = lowering.graph.add_input(input);
-  lowering.conform_axes();
+  Lowering lowering = Lowering::start(input, precision_, std::move(axes));
   for (const auto& [type, options] : stages_) {
+    lowering.choose_precision();
     type->lower(options, loader, lowering);
     lowering.conform_axes();
   }
-  if (lowering.graph.nodes.empty()) lowering.apply(make_convert(input, {lowering.precision, input.dtype.complex}));
-  lowering.graph.outputs = {lowering.current};
-  for (const auto& result : lowering.further_results) lowering.graph.outputs.push_back(result.array);
+  lowering.finish();
   return lowering;
 }
 

@@ -31,6 +31,7 @@ refocal_add_tests(stages LIBRARIES refocal_stages refocal_simulate SOURCES
   stages/cast_test.cpp
   stages/convolve_test.cpp
   stages/cuda_test.cpp
+  stages/equivalent_layers_test.cpp
   stages/focus_test.cpp
   stages/map_test.cpp
   stages/pipeline_test.cpp

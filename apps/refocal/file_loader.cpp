@@ -95,13 +95,13 @@ void FileLoader::digest_files(const TypedInput& typed, const Input& input) {
   }
 }
 
-RunIdentity FileLoader::identify(const Value& document, Scalar precision) const {
+RunIdentity FileLoader::identify(const Value& document, std::optional<Scalar> precision) const {
   // With the format, so that it is never taken for the digest of a pipeline whose defaults were others.
   return {Digest().add(text("{} {}", hdf5::kResultFormat, digest(with_defaults(document), precision))).hex(),
           streamed_.hex()};
 }
 
-FormerIdentity FileLoader::identify_as_format_1(const Value& document, Scalar precision) const {
+FormerIdentity FileLoader::identify_as_format_1(const Value& document, std::optional<Scalar> precision) const {
   FormerIdentity former;
   for (const Value& spelling : spellings_in_format_1(document)) former.pipelines.push_back(digest(spelling, precision));
   if (const std::vector<std::string> changed = changed_defaults(document); !changed.empty())
@@ -109,9 +109,9 @@ FormerIdentity FileLoader::identify_as_format_1(const Value& document, Scalar pr
   return former;
 }
 
-std::string FileLoader::digest(Value document, Scalar precision) const {
+std::string FileLoader::digest(Value document, std::optional<Scalar> precision) const {
   forget_addresses(document);
-  return Digest(content_).add(format_document(without_engine(document))).add(DType{precision}.name()).hex();
+  return Digest(content_).add(format_document(without_engine(document))).add(precision ? DType{*precision}.name() : "auto").hex();
 }
 
 void FileLoader::forget_addresses(Value& value) const {
@@ -120,11 +120,12 @@ void FileLoader::forget_addresses(Value& value) const {
   for (Value& item : value.items) forget_addresses(item);
 }
 
-void FileLoader::record(const Value& document, Scalar precision, const fs::path& result, Provenance& provenance) const {
+void FileLoader::record(const Value& document, std::optional<Scalar> precision, const fs::path& result, Provenance& provenance) const {
   Value recorded = with_defaults(without_engine(document));
   std::error_code ignored;  // It is reported when the result is opened.
   make_portable(recorded, weakly_canonical(fs::current_path() / result, ignored).parent_path());
-  set_text(recorded, "engine.precision", precision == Scalar::float64 ? "double" : "single", {});
+  const char* const word = precision == Scalar::float64 ? "double" : "single";
+  set_text(recorded, "engine.precision", precision ? word : "auto", {});
   provenance.pipeline = format_document(recorded);
   provenance.arrays = arrays_;
 }

@@ -22,11 +22,11 @@ class FileLoader final : public ArrayLoader {
 
   /// The input and other large arrays are known by their files, and the rest by their content, so that they may move.
   /// It does not matter how the engine is set.
-  [[nodiscard]] RunIdentity identify(const Value& document, Scalar precision) const;
-  [[nodiscard]] FormerIdentity identify_as_format_1(const Value& document, Scalar precision) const;
+  [[nodiscard]] RunIdentity identify(const Value& document, std::optional<Scalar> precision) const;
+  [[nodiscard]] FormerIdentity identify_as_format_1(const Value& document, std::optional<Scalar> precision) const;
 
   /// Fills in the pipeline with its defaults, and the small arrays. All else it names from the result's folder.
-  void record(const Value& document, Scalar precision, const std::filesystem::path& result,
+  void record(const Value& document, std::optional<Scalar> precision, const std::filesystem::path& result,
               Provenance& provenance) const;
 
   /// Throws RunError if a file that is streamed has changed since it was opened.
@@ -35,7 +35,7 @@ class FileLoader final : public ArrayLoader {
  private:
   Input open_and_note(const TypedInput& typed);
   void digest_files(const TypedInput& typed, const Input& input);
-  [[nodiscard]] std::string digest(Value document, Scalar precision) const;
+  [[nodiscard]] std::string digest(Value document, std::optional<Scalar> precision) const;
   void forget_addresses(Value& value) const;
   void make_portable(Value& value, const std::filesystem::path& folder) const;
 

@@ -97,7 +97,7 @@ Request::Request(const Recipe& recipe, const TypedInput& typed) : settings(recip
   settings.input_grain = source->grain();
   lowering = recipe.pipeline.lower(source->spec(), loader, std::move(input.axes));
   lowering.warnings.insert(lowering.warnings.begin(), loader.warnings().begin(), loader.warnings().end());
-  identity = loader.identify(recipe.document, lowering.precision);
+  identity = loader.identify(recipe.document, lowering.uniform_precision());
 }
 
 void Request::tell_warnings() const {

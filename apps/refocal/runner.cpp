@@ -12,6 +12,7 @@
 #include "io/resume/resumable_result.hpp"
 #include "io/shares/shared_result.hpp"
 #include "io/trace_file.hpp"
+#include "stages/common/counters.hpp"
 #include "stages/fronts/readings.hpp"
 
 namespace refocal::app {
@@ -55,10 +56,9 @@ bool is_named(const std::string& typed, const std::filesystem::path& target) {
 
 /// What all ranks have noticed and been spared.
 void add_other_ranks(RunReport& report, Team& team) {
-  Findings& findings = report.findings;
-  findings.spread_non_finite = team.sum(findings.spread_non_finite ? 1 : 0) > 0;
-  for (Index* const count : {&findings.not_real, &findings.focus_at_limit, &report.chunks_skipped})
-    *count = team.sum(*count);
+  const Diagnostics own = std::exchange(report.diagnostics, {});
+  for (const std::string_view name : kCounters) report.diagnostics.add(name, team.sum(own.count(name)));
+  report.chunks_skipped = team.sum(report.chunks_skipped);
 }
 
 Outcome run_to_the_end(Job& job, Request& request, RunResult& result, const RunArguments& arguments, Team& team,
@@ -76,7 +76,7 @@ Outcome run_to_the_end(Job& job, Request& request, RunResult& result, const RunA
   add_other_ranks(outcome.report, team);
   outcome.report.seconds += now() - waiting;
   if (team.leads()) {
-    for (const std::string& warning : explain(outcome.report.findings, *request.source, {}, poll_interrupt))
+    for (const std::string& warning : explain(outcome.report.diagnostics, *request.source, {}, poll_interrupt))
       tell("warning: " + request.lowering.warnings.emplace_back(warning));
   }
   poll_interrupt();
@@ -120,6 +120,7 @@ Engine& Runner::engine() {
   if (engine_) return *engine_;
   EngineSettings settings = recipe_.pipeline.settings();
   settings.seat = team_.seat();
+  if (!settings.threads) settings.threads = team_.cores();
   return engine_.emplace(settings);
 }
 
@@ -129,7 +130,7 @@ std::unique_ptr<RunResult> Runner::open_result(const Request& request, const Add
   const ResultOrder order{
       output, {lowering.spec(), lowering.axes, Readings(lowering).all(), request.provenance}, arguments_.form};
   const ResumeRules resuming{arguments_.resume, arguments_.checkpoint, request.settings.scratch,
-                             request.loader.identify_as_format_1(recipe_.document, lowering.precision)};
+                             request.loader.identify_as_format_1(recipe_.document, lowering.uniform_precision())};
   if (!arguments_.shard && team_.rank().count == 1)
     return std::make_unique<ResumableResult>(order, rules, resuming, request.identity);
   return std::make_unique<SharedResult>(order, rules, resuming, request.identity, team_, arguments_.shard);
@@ -148,7 +149,7 @@ Json Runner::run(const TypedInput& input, const Address& output) {
   Request request(recipe_, input);
   if (arguments_.no_attributes) request.provenance.attributes_from.reset();
   Lowering& lowering = request.lowering;
-  request.loader.record(recipe_.document, lowering.precision, output.file, request.provenance);
+  request.loader.record(recipe_.document, lowering.uniform_precision(), output.file, request.provenance);
   platform::catch_interrupts();
   OutputRules rules{arguments_.force, !arguments_.no_sync, request.loader.files(), spared_};
   rules.inputs.push_back(recipe_.file);

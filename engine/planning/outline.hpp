@@ -32,7 +32,7 @@ Plan restore_plan(const Graph& folded, const Outline& outline, const Limits& lim
 struct Bookmark {
   std::size_t pass = 0;
   Index chunk = 0;
-  Findings findings;
+  Diagnostics diagnostics;
 };
 
 /// For each pass, the chunks that a new process need not do again. It must remake what was in the host's memory.

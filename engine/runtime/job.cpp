@@ -25,10 +25,10 @@ std::vector<std::unique_ptr<Operation>> prepare_pass(const Pass& pass, Device& d
   return operations;
 }
 
-void conclude_all(const std::vector<Worker>& workers, Findings& findings) {
+void conclude_all(const std::vector<Worker>& workers, Diagnostics& diagnostics) {
   for (const auto& [workspace, operations] : workers) {
     workspace->device().activate();
-    for (const auto& operation : operations) operation->conclude(findings);
+    for (const auto& operation : operations) operation->conclude(diagnostics);
   }
 }
 
@@ -105,10 +105,10 @@ RunReport Job::run(const std::vector<Source*>& sources, const std::vector<Sink*>
 RunReport Job::run(const std::vector<Source*>& sources, const std::vector<Sink*>& sinks, Monitor& monitor,
                    Keeper& keeper) {
   const double began = now();
-  if (std::exchange(unfinished_, true)) forget_findings();
+  if (std::exchange(unfinished_, true)) forget_diagnostics();
   const Bookmark start = keeper.start();
   const std::vector<Interval> left = chunks_left(plan_, keeper.share(), start);
-  RunReport report{.findings = start.findings, .chunks_skipped = chunks_spared(plan_, keeper.share(), start)};
+  RunReport report{.diagnostics = start.diagnostics, .chunks_skipped = chunks_spared(plan_, keeper.share(), start)};
   Index chunks = 0;
   for (const Interval& of_pass : left) chunks += of_pass.size;
   RunMonitor run_monitor(monitor, chunks);
@@ -120,9 +120,9 @@ RunReport Job::run(const std::vector<Source*>& sources, const std::vector<Sink*>
       // A pass that only remakes what was in memory has been counted, and must not move the bookmark back.
       Forgetful deaf(scratch_folder_);
       const bool is_new = index >= start.pass;
-      Bookmark place{index, left[index].begin, report.findings};
+      Bookmark place{index, left[index].begin, report.diagnostics};
       finish_pass(endpoints.bind(plan_.passes[index]), run_monitor, is_new ? keeper : deaf, place, left[index].end());
-      if (is_new) report.findings = place.findings;
+      if (is_new) report.diagnostics = place.diagnostics;
     }
     run_monitor.end_pass(left[index].end());
     endpoints.end_pass(index);
@@ -137,10 +137,10 @@ void Job::finish_pass(const PassBindings& bindings, Monitor& monitor, Keeper& ke
   // Steps tell what they noticed only when the streams are idle, so bookmarks lie between stretches.
   Stretch stretch{place.chunk, end, [&] { return keeper.wants_bookmark(); }};
   const auto take_stock = [&] {
-    conclude_all(workers_[place.pass], place.findings);
-    if (!place.findings.fault.empty()) throw RunError(place.findings.fault);
+    conclude_all(workers_[place.pass], place.diagnostics);
+    if (!place.diagnostics.fault.empty()) throw RunError(place.diagnostics.fault);
     place.chunk = stretch.done;
-    keeper.note(stretch.done < end ? place : Bookmark{place.pass + 1, 0, place.findings});
+    keeper.note(stretch.done < end ? place : Bookmark{place.pass + 1, 0, place.diagnostics});
   };
   while (stretch.done < end) {
     try {
@@ -177,8 +177,8 @@ double Job::sample(const std::vector<Source*>& sources, const std::vector<Sink*>
   return total;
 }
 
-void Job::forget_findings() {
-  Findings forgotten;
+void Job::forget_diagnostics() {
+  Diagnostics forgotten;
   for (const std::vector<Worker>& workers : workers_) conclude_all(workers, forgotten);
 }
 

@@ -19,7 +19,7 @@ struct RunReport {
   double seconds = 0;
   /// For how long at least one chunk was in each phase, indexed by Phase.
   std::array<double, kPhases.size()> busy_seconds{};
-  Findings findings;
+  Diagnostics diagnostics;
   /// That an earlier process had done.
   Index chunks_skipped = 0;
 
@@ -50,7 +50,7 @@ class Job {
   void finish_pass(const PassBindings& bindings, Monitor& monitor, Keeper& keeper, Bookmark& place, Index end);
 
   /// What a run noticed before it failed must not be reported by the next.
-  void forget_findings();
+  void forget_diagnostics();
 
   bool unfinished_ = false;
   Plan plan_;

@@ -146,7 +146,7 @@ std::vector<fs::path> ResumableResult::take_stock(const Plan& plan, Journal& jou
     if (!is_in_use(stored, journal.bookmark)) continue;
     if (!moves && has_size(folder_.scratch_file(journal, stored.array), plan.graph.arrays[stored.array].bytes()))
       continue;
-    journal.bookmark = {stored.first_pass, 0, stored.first_pass > 0 ? journal.bookmark.findings : Findings{}};
+    journal.bookmark = {stored.first_pass, 0, stored.first_pass > 0 ? journal.bookmark.diagnostics : Diagnostics{}};
     lost = true;
   }
   if (lost) {

@@ -9,7 +9,7 @@ std::shared_ptr<const platform::File> ShareKeeper::open(ArrayId array, Index byt
 }
 
 void ShareKeeper::end_pass(std::size_t pass) {
-  if (latest_.pass <= pass) note({pass + 1, 0, latest_.findings});  // It had no chunks in it.
+  if (latest_.pass <= pass) note({pass + 1, 0, latest_.diagnostics});  // It had no chunks in it.
   if (manifest_.journal.outline.on_disk.empty()) return;
   // Also with --no-sync: it is what sends them to a server.
   for (const auto& file : std::exchange(written_, {})) file->sync();

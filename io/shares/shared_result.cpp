@@ -224,7 +224,7 @@ void SharedResult::go_back_to_lost_scratch(const Plan& plan, Bookmark& bookmark)
       if (std::cmp_less(stored.last_pass, earliest) || !has_written(plan, stored, share_, bookmark)) continue;
       if (!has_size(folder_.scratch_file(manifest_, share_.number, stored.array),
                     plan.graph.arrays[stored.array].bytes()))
-        bookmark = {stored.first_pass, 0, stored.first_pass > 0 ? bookmark.findings : Findings{}};
+        bookmark = {stored.first_pass, 0, stored.first_pass > 0 ? bookmark.diagnostics : Diagnostics{}};
     }
   }
   if (earliest < reached)

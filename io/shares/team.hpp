@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 
 #include "engine/core/array_spec.hpp"
 #include "engine/core/interface.hpp"
@@ -14,6 +15,8 @@ class Team : public Interface {
   [[nodiscard]] virtual Share rank() const { return {}; }
   /// Among those on this machine.
   [[nodiscard]] virtual Share seat() const { return {}; }
+  /// Its share of the cores that it may run on, if other processes have told of theirs.
+  [[nodiscard]] virtual std::optional<Index> cores() const { return std::nullopt; }
   [[nodiscard]] bool leads() const { return rank().number == 0; }
 
   /// All call this, and never from within it. If `work` throws in any, it throws the same error in all.

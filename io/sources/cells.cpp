@@ -4,6 +4,7 @@
 
 #include "engine/core/host_copy.hpp"
 #include "engine/platform/platform.hpp"
+#include "engine/platform/process_limits.hpp"
 
 namespace refocal {
 namespace {
@@ -87,7 +88,10 @@ Index cells_for_a_scan(const Shape& shape, const Grain& grain) {
   const std::size_t faster = std::min<std::size_t>(deep - grain.cell.begin() + 1, counts.size());
   const Index layer = element_count(counts, faster, counts.size());
   const bool is_small = 2 * layer <= kLeastKeptBytes / grain.cell_bytes;
-  return is_small ? 2 * layer : std::min(2 * layer, platform::available_memory() / 4 / grain.cell_bytes);
+  if (is_small) return 2 * layer;
+  const Index available = platform::available_memory();
+  const Index usable = std::clamp<Index>(platform::address_space_left().value_or(available), 0, available);
+  return std::min(2 * layer, usable / 4 / grain.cell_bytes);
 }
 
 }  // namespace refocal

@@ -3,6 +3,7 @@ function [y, varargout] = bandpass(x, varargin)
 %   Y = REFOCAL.BANDPASS(X, [LOW HIGH], SAMPLERATE) keeps that band, in hertz, with no delay.
 %   [Y, REPORT] = REFOCAL.BANDPASS(..., NAME, VALUE) takes these, and the engine's settings:
 %
+%     Axis      the dimension to filter (default: the first whose size is not 1)
 %     Taper     the width of each of the band's slopes (default: an eighth of the band)
 %     Analytic  true drops negative frequencies, as HILBERT does; it needs no band
 %     Boundary  what lies beyond a column's ends: 'symmetric' (the default), 'reflect',

@@ -5,6 +5,7 @@
 #include "stages/common/boundary_option.hpp"
 #include "stages/common/rearrange.hpp"
 #include "stages/common/spectral.hpp"
+#include "stages/common/working_axis.hpp"
 
 namespace refocal {
 namespace {
@@ -48,6 +49,7 @@ StageType bandpass_stage() {
               {.name = "sample_rate", .kind = positive, .help = "in hertz; band needs it"},
               band_option("all"),
               taper_option(),
+              axis_option(),
               {.name = "analytic",
                .kind = flag,
                .help = "drops negative frequencies, as MATLAB's hilbert does",
@@ -55,7 +57,7 @@ StageType bandpass_stage() {
               boundary_option(Boundary::symmetric),
           },
       .example = "sample_rate = 25e6\nband = [2e6, 8e6]\nanalytic = true\n",
-      .lower = lower_bandpass,
+      .lower = along_axis<lower_bandpass>,
   };
 }
 

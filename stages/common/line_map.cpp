@@ -74,9 +74,7 @@ class LineStep final : public Step {
       }
     }
 
-    void conclude(Findings& findings) override {
-      if (spoiled_.take() > 0) findings.spread_non_finite = true;
-    }
+    void conclude(Diagnostics& diagnostics) override { diagnostics.add(kSpreadNonFinite, spoiled_.take()); }
 
    private:
     const std::vector<LineMap>& maps_;

@@ -4,6 +4,7 @@
 
 #include "engine/core/text.hpp"
 #include "stages/common/boundary_option.hpp"
+#include "stages/common/working_axis.hpp"
 #include "stages/convolve/direct.hpp"
 #include "stages/convolve/kernel.hpp"
 #include "stages/convolve/overlap_save.hpp"
@@ -82,7 +83,7 @@ std::vector<std::size_t> read_axes(const Options& options, const Kernel& kernel,
   std::vector<std::size_t> axes(count);
   std::iota(axes.begin(), axes.end(), input.rank() - count);
   if (const Value* const named = options.find("axes")) {
-    axes = as_axes(*named, input.rank());
+    axes = as_axes_of(*named, input.shape);
     if (axes.size() != count)
       named->fail(text("axes must be a list of {} for {}, and has {}", count, shown, axes.size()));
   }

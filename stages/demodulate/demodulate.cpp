@@ -62,8 +62,8 @@ class FindPeaks final : public WatchfulStep {
 
   [[nodiscard]] Index lines_of(const Shape& tile) const { return element_count(tile, 0, input_.rank() - 1); }
 
-  void report(Findings& findings, Index /*count*/) const override {
-    findings.fault =
+  void report(Diagnostics& diagnostics, Index /*count*/) const override {
+    diagnostics.fault =
         "demodulate found no carrier, as the first frame is blank or has a NaN or Inf; give carrier, or "
         "select other frames";
   }

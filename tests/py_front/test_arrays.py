@@ -18,11 +18,12 @@ class Arrays(Case):
     def test_every_type_is_read(self):
         for code in ("?", "i1", "u1", "i2", "u2", "i4", "u4", "i8", "u8", "f2", "f4", "f8", "c8", "c16", ">i2", ">c8"):
             x = self.random((3, 7), code)
-            wanted = x.dtype.newbyteorder("=") if x.dtype.kind == "c" or code == "f8" else "f4"
+            wanted = code if code in ("i8", "u8") else np.promote_types(x.dtype, "f4")
             self.assert_same(self.start.run(x), x.astype(wanted))
 
     def test_complex_integers_are_records(self):
-        pairs = self.start.cast(np.int16).run([1.2 - 3j, 40000j])
+        with self.assertWarnsRegex(refocal.RefocalWarning, "saturated 1 value "):
+            pairs = self.start.cast(np.int16).run([1.2 - 3j, 40000j])
         self.assert_same(pairs, np.array([(1, -3), (0, 32767)], [("r", "i2"), ("i", "i2")]))
         self.assert_same(self.start.run(pairs), np.complex64([1 - 3j, 32767j]))
         self.assertEqual(self.start.cast(np.int16).plan([1j]).dtype, pairs.dtype)

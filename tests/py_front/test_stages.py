@@ -18,7 +18,7 @@ class Stages(Case):
         )
         self.assert_close(self.start.convolve(self.kernel).run(self.frames), convolved(self.frames, self.kernel))
         even = self.call(refocal.convolve, [-1, 2, 3, -2, 0, 1, 2], [2, 4, -1, 1], shape="same")
-        self.assert_same(even, np.float32([15, 5, -9, 7, 6, 7, -1]))
+        self.assert_same(even, np.float64([15, 5, -9, 7, 6, 7, -1]))
 
     def test_convolve_takes_a_large_complex_strided_kernel_and_a_table(self):
         kernel = self.random((17, 19), "c16").T
@@ -103,7 +103,8 @@ class Stages(Case):
         a, b = self.frames, self.random((24, 32))
         self.assert_close(self.call(refocal.map, "g * x .* (b + 1).^2", a, b=b, g=0.5), 0.5 * a * (b + 1) ** 2)
         self.assert_close(self.call(refocal.map, "x + out", a, inputs={"out": b.T.copy().T}), a + b)
-        self.assert_same(self.call(refocal.cast, [-1, 2.5, 300], np.uint8), np.uint8([0, 3, 255]))
+        with self.assertWarnsRegex(refocal.RefocalWarning, "saturated 2 values"):
+            self.assert_same(self.call(refocal.cast, [-1, 2.5, 300], np.uint8), np.uint8([0, 3, 255]))
         self.assert_same(
             self.call(refocal.cast, np.float16([1.5]).view("u2"), "float32", from_="float16"), np.float32([1.5])
         )

@@ -276,7 +276,7 @@ TEST_P(Backproject, ReportsANonFiniteSampleAndSparesOtherFrames) {
   Array input = Array::random({{9, 2, 16}, kComplex64}, random_);
   input.at({1, 0, 5}) = std::nan("");
   EXPECT_TRUE(is_finite(run(table({2}, false), input).at({0})));
-  EXPECT_TRUE(report_.findings.spread_non_finite);
+  EXPECT_TRUE(report_.diagnostics.has(kSpreadNonFinite));
 }
 
 TEST_P(Backproject, LetsANonFiniteSampleSpoilJustWhatItsTraceReaches) {

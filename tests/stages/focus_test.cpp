@@ -76,10 +76,10 @@ TEST_P(Focus, ReportsANonFiniteSampleAndSparesOtherFrames) {
   const AngularSpectrum options{5e-7, 1e-6, 1e-6, {1e-5}};
   Array input = Array::random({{3, 8, 8}, kFloat32}, random_);
   run(focus_table(options), input);
-  EXPECT_FALSE(report_.findings.spread_non_finite);
+  EXPECT_FALSE(report_.diagnostics.has(kSpreadNonFinite));
   input.at({1, 2, 3}) = std::nan("");
   EXPECT_TRUE(matches(run(focus_table(options), input), reference::focus(input, options)));
-  EXPECT_TRUE(report_.findings.spread_non_finite);
+  EXPECT_TRUE(report_.diagnostics.has(kSpreadNonFinite));
 }
 
 TEST_P(Focus, FiltersTheColumnsOfLargeFramesInOneStep) {
@@ -94,11 +94,11 @@ TEST_P(Focus, FiltersTheColumnsOfLargeFramesInOneStep) {
   };
   expect_as_a_stack(Array::random({{128, 525}, kFloat32}, random_), "replicate", {});
   expect_as_a_stack(Array::random({{4096, 70}, kComplex64}, random_), "none", {.device_memory = kMiB});
-  EXPECT_FALSE(report_.findings.spread_non_finite);
+  EXPECT_FALSE(report_.diagnostics.has(kSpreadNonFinite));
   Array frames = Array::random({{2, 1024, 270}, kComplex64}, random_);
   frames.at({1, 2, 3}) = std::nan("");
   expect_as_a_stack(frames, "none", {});
-  EXPECT_TRUE(report_.findings.spread_non_finite);
+  EXPECT_TRUE(report_.diagnostics.has(kSpreadNonFinite));
   const AsOnAnOlderGpu older;
   expect_as_a_stack(Array::random({{2048, 131}, kComplex64}, random_), "none", {});
 }
@@ -150,7 +150,7 @@ TEST_P(Autofocus, FindsEachFramesOwnDistance) {
     for (std::size_t frame = 0; frame < 3; ++frame)
       EXPECT_NEAR(readings_.at(0).values.at(frame), -distances[frame], 3e-8) << keys;
     EXPECT_LE(relative_error(result, sharp), 3e-3) << keys;
-    EXPECT_EQ(report_.findings.focus_at_limit, 0);
+    EXPECT_EQ(report_.diagnostics.count(kFocusAtLimit), 0);
   }
 }
 
@@ -164,14 +164,14 @@ TEST_P(Autofocus, ScoresOnlyItsRegionAndTellsOfALimit) {
   }
   run(table_ + "search = [-2e-5, 1e-5]\ngoal = 'min'", blurred({0}));
   EXPECT_EQ(readings_.at(0).values.at(0), -2e-5);
-  EXPECT_EQ(report_.findings.focus_at_limit, 1);
+  EXPECT_EQ(report_.diagnostics.count(kFocusAtLimit), 1);
 }
 
 TEST_P(Autofocus, GivesNoDistanceForAFrameWithANaN) {
   Array frames = blurred({0, 0});
   frames.at({0, 3, 3}) = std::nan("");
   run(table_ + "search = [-1e-5, 1e-5]", frames);
-  EXPECT_TRUE(std::isnan(readings_.at(0).values.at(0)) && report_.findings.spread_non_finite);
+  EXPECT_TRUE(std::isnan(readings_.at(0).values.at(0)) && report_.diagnostics.has(kSpreadNonFinite));
   EXPECT_NEAR(readings_.at(0).values.at(1), 0, 3e-8);
 }
 

@@ -3,6 +3,7 @@
 #include <map>
 
 #include "engine/core/text.hpp"
+#include "stages/common/counters.hpp"
 #include "stages/common/shared_limit.hpp"
 #include "stages/pipeline.hpp"
 #include "tests/support/backends.hpp"

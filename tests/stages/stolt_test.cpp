@@ -137,7 +137,7 @@ TEST_P(Stolt, ReportsANonFiniteSampleAndTakesAnEmptyBatch) {
   Array input = Array::random({{2, 7, 48}, kFloat32}, random_);
   input.at({1, 3, 20}) = std::nan("");
   EXPECT_TRUE(is_finite(run(stolt_table(options_), input).at({0, 3, 10})));
-  EXPECT_TRUE(report_.findings.spread_non_finite);
+  EXPECT_TRUE(report_.diagnostics.has(kSpreadNonFinite));
   EXPECT_EQ(run(stolt_table(options_), {{{0, 7, 48}, kFloat32}}).spec.shape, (Shape{0, 7, 24}));
 }
 

@@ -60,7 +60,7 @@ class SearchFocus final : public Step {
     Prepared(const SearchFocus& step, Device& device) : step_(step), device_(device), at_limit_(device) {}
 
     void reserve(const Shape& tile) override { device_.reserve(step_.layout(tile)); }
-    void conclude(Findings& findings) override { findings.focus_at_limit += at_limit_.take(); }
+    void conclude(Diagnostics& diagnostics) override { diagnostics.add(kFocusAtLimit, at_limit_.take()); }
 
     void enqueue(Stream& stream, const Launch& launch) override {
       visit_precision(step_.dtype_.scalar,

@@ -96,7 +96,7 @@ class Choice final : public WatchfulStep {
     return signature;
   }
 
-  void report(Findings& findings, Index count) const override { findings.focus_at_limit += count; }
+  void report(Diagnostics& diagnostics, Index count) const override { diagnostics.add(kFocusAtLimit, count); }
 
   void enqueue(Stream& stream, const Launch& launch, Count* at_limit) const override {
     const auto input = [&](std::size_t i) {

@@ -141,9 +141,7 @@ class SumStep final : public Step {
       sum_blocks<float, float>(stream, launch, pixels, radius);
     }
 
-    void conclude(Findings& findings) override {
-      if (spoiled_.take() > 0) findings.spread_non_finite = true;
-    }
+    void conclude(Diagnostics& diagnostics) override { diagnostics.add(kSpreadNonFinite, spoiled_.take()); }
 
    private:
     template <class Real, class Length>
