@@ -1,34 +1,90 @@
 #include "io/formats/tiff.hpp"
 
+#include <array>
+
 #include "engine/core/error.hpp"
+#include "engine/core/host_copy.hpp"
 #include "engine/core/text.hpp"
 #include "io/formats/tiff_reader.hpp"
+#include "io/formats/tiff_series.hpp"
 #include "io/sources/cells.hpp"
 #include "io/sources/dense.hpp"
-#include "io/sources/sliced.hpp"
 
 namespace refocal {
 namespace {
 
 namespace fs = std::filesystem;
 
-/// Of shape (page, y, x, sample).
-class TiffStack final : public CellSource {
+/// An array whose last axes are a page's (y, x, sample). It may lack or add axes of length 1 anywhere.
+class PagedSource : public CellSource {
  public:
-  TiffStack(const ArraySpec& spec, const Shape& cell, fs::path path, Shape pages)
-      : CellSource(spec, cell), path_(std::move(path)), pages_(std::move(pages)) {}
+  /// `cell` is a part of a page.
+  PagedSource(const ArraySpec& spec, const Shape& page, const Shape& cell)
+      : CellSource(spec, cell_in_array(spec.shape, page, cell)),
+        page_elements_(element_count(page)),
+        axes_(page_axes(spec.shape, page)) {}
 
  private:
-  void decode(const Block& cell) override {
-    const Region part = intersect(cell.region, whole(spec().shape));
+  /// Which of the array's axes each of the page's is, unless its length is 1.
+  using PageAxes = std::array<std::optional<std::size_t>, 3>;
+
+  /// As Source::read, for one page.
+  virtual void read_page(Index number, const Region& part, const Block& into) = 0;
+
+  static PageAxes page_axes(const Shape& shape, const Shape& page) {
+    PageAxes axes;
+    for (std::size_t own = axes.size(), axis = shape.size(); own-- > 0;) {
+      if (page[own] == 1) continue;
+      while (shape.at(--axis) == 1) {
+      }
+      axes.at(own) = axis;
+    }
+    return axes;
+  }
+
+  static Shape cell_in_array(const Shape& shape, const Shape& page, const Shape& cell) {
+    Shape spread(shape.size(), 1);
+    for (std::size_t own = 0; const std::optional<std::size_t> axis : page_axes(shape, page)) {
+      if (axis) spread[*axis] = cell[own];
+      ++own;
+    }
+    return spread;
+  }
+
+  [[nodiscard]] Region in_page(const Region& region) const {
+    Region part;
+    for (const std::optional<std::size_t> axis : axes_) part.push_back(axis ? region[*axis] : Interval{0, 1});
+    return part;
+  }
+
+  void decode(const Block& cell) final {
+    const Region all = whole(spec().shape);
+    const Region part = intersect(cell.region, all);
+    read_page(offset_in(part, all) / page_elements_, in_page(part), {cell.data, in_page(cell.region)});
+  }
+
+  Index page_elements_;
+  PageAxes axes_;
+};
+
+/// Pages that each have a directory.
+class TiffStack final : public PagedSource {
+ public:
+  TiffStack(const TiffContents& contents, TiffSeries series, const Shape& cell)
+      : PagedSource({series.shape, contents.page.dtype}, contents.page.shape, cell),
+        path_(contents.path),
+        pages_(std::move(series.pages)) {}
+
+ private:
+  void read_page(Index number, const Region& part, const Block& into) override {
     try {
       std::unique_ptr<TiffReader> reader = take_reader();
-      reader->go_to(pages_[part[0].begin]);
-      reader->read({part.begin() + 1, part.end()}, {cell.data, {cell.region.begin() + 1, cell.region.end()}});
+      reader->go_to(pages_[number]);
+      reader->read(part, into);
       const std::lock_guard lock(mutex_);
       idle_.push_back(std::move(reader));
     } catch (const InputError& error) {
-      throw RunError(text("cannot read page {} of {}: {}", part[0].begin, path_.string(), error.what()));
+      throw RunError(text("cannot read page {} of {}: {}", number, path_.string(), error.what()));
     }
   }
 
@@ -46,60 +102,86 @@ class TiffStack final : public CellSource {
   std::vector<std::unique_ptr<TiffReader>> idle_;
 };
 
-/// ImageJ and tifffile say in the first page how many there are, and may then describe no other. 0 if it says nothing.
-Index pages_promised(const std::string& description, Index page_elements) {
-  if (const std::size_t key = description.find(R"("shape": [)");
-      description.starts_with('{') && key != std::string::npos) {
-    const std::string_view list = std::string_view(description).substr(description.find('[', key) + 1);
-    Shape shape;
-    for (const std::string_view extent : split(list.substr(0, list.find(']')), ','))
-      shape.push_back(std::max<Index>(parse_integer(extent).value_or(0), 0));
-    return element_count(shape) % page_elements == 0 ? element_count(shape) / page_elements : 0;
-  }
-  constexpr std::string_view kKey = "images=";
-  for (const std::string_view line : split(description, '\n')) {
-    if (description.starts_with("ImageJ=") && line.starts_with(kKey))
-      return parse_integer(line.substr(kKey.size())).value_or(0);
-  }
-  return 0;
-}
+/// Interleaves the samples of `planes`, which is (page and sample, y, x).
+class PlanarStack final : public PagedSource {
+ public:
+  PlanarStack(const Shape& shape, const ArraySpec& page, const Shape& cell, std::unique_ptr<Source> planes)
+      : PagedSource({shape, page.dtype}, page.shape, cell), samples_(page.shape.back()), planes_(std::move(planes)) {}
 
-std::unique_ptr<Source> open_pages(const fs::path& path) {
-  TiffReader reader(path);
-  while (reader.is_thumbnail() && reader.next_page()) {
+ private:
+  void read_page(Index number, const Region& part, const Block& into) override {
+    CallingThread thread;
+    const Buffer plane = allocate_bytes(ArraySpec{{part[0].size, part[1].size}, spec().dtype}.bytes());
+    for (Index sample = part[2].begin; sample < part[2].end(); ++sample) {
+      const Region stored{{number * samples_ + sample, 1}, part[0], part[1]};
+      planes_->read(stored, {plane.data(), stored}, thread);
+      const Region seen{part[0], part[1], {sample, 1}};
+      host_copy(Runs(seen, seen, into.region, spec().dtype.bytes()), plane.data(), into.data, thread);
+    }
   }
-  const ArraySpec first = reader.spec();
-  const Shape block = reader.block_shape();
-  const Index promised = pages_promised(reader.description(), first.elements());
-  const std::optional<Index> offset = reader.plain_offset();
-  Shape pages{reader.page()};
-  while (reader.next_page()) {
-    if (reader.is_thumbnail()) continue;
-    if (reader.spec() != first)
+
+  Index samples_;
+  std::unique_ptr<Source> planes_;
+};
+
+/// Leaves the reader at the first page that is no thumbnail.
+TiffContents survey(const fs::path& path, TiffReader& reader) {
+  Shape directories;
+  Shape pages;
+  std::optional<ArraySpec> first;
+  const auto add_page = [&] {
+    if (reader.is_mask()) throw InputError("it has a transparency mask, which Refocal would not heed");
+    if (!first) first = reader.spec();
+    if (reader.spec() != *first)
       throw InputError(
-          text("page 0 is {}, but page {} is {}", first.describe(), pages.size(), reader.spec().describe()));
+          text("page 0 is {}, but page {} is {}", first->describe(), pages.size(), reader.spec().describe()));
     pages.push_back(reader.page());
+  };
+  do {
+    directories.push_back(reader.page());
+    if (!reader.is_thumbnail()) add_page();
+  } while (reader.next_page());
+  const TiffBytes bytes(path);
+  if (pages.empty()) {
+    if (TiffTags(bytes, directories.front()).find(TIFFTAG_SUBIFD) != nullptr)
+      throw InputError("its pages are thumbnails, and its image is in a sub-directory, as in a camera's raw file");
+    // Some programs mark every page so.
+    for (const Index directory : directories) {
+      reader.go_to(directory);
+      add_page();
+    }
   }
-  ArraySpec stack = first;
-  stack.shape.insert(stack.shape.begin(), std::max(promised, std::ssize(pages)));
-  if (promised <= std::ssize(pages)) {
-    Shape cell = dense_tile(first.shape, 4 * kMiB / first.dtype.bytes(), block);
-    cell.insert(cell.begin(), 1);
-    return std::make_unique<TiffStack>(stack, cell, path, std::move(pages));
-  }
-  if (pages.size() > 1 || !offset)
-    throw InputError(text("it is truncated: it has {} of {} pages", pages.size(), promised));
-  return make_dense_source(stack, std::make_shared<const platform::File>(platform::File::to_read(path)), *offset,
-                           reader.is_big_endian() ? std::endian::big : std::endian::little);
+  reader.go_to(pages.front());
+  const ArraySpec page = reader.spec();
+  return {path,  bytes,      TiffTags(bytes, pages.front()), page, reader.block_shape().back() < page.shape.back(),
+          pages, directories};
 }
 
 }  // namespace
 
 std::unique_ptr<Source> open_tiff(const fs::path& path) {
-  std::unique_ptr<Source> stack = open_pages(path);
-  std::vector<Slice> slices = whole_slices(stack->spec().shape);
-  for (Slice* const slice : {&slices.front(), &slices.back()}) slice->dropped = slice->count == 1;
-  return make_sliced_source(std::move(stack), std::move(slices));
+  TiffReader reader(path);
+  const TiffContents contents = survey(path, reader);
+  const ArraySpec& page = contents.page;
+  const Shape cell = dense_tile(page.shape, 4 * kMiB / page.dtype.bytes(), reader.block_shape());
+  TiffSeries series = find_series(contents);
+  if (std::ssize(series.shape) > kMostAxes) throw InputError(text("it has more than {} axes", kMostAxes));
+  const Index count = element_count(series.shape) / page.elements();
+  if (count == std::ssize(series.pages)) return std::make_unique<TiffStack>(contents, std::move(series), cell);
+
+  const std::optional<Index> offset = reader.plain_offset();
+  if (!offset) {
+    throw InputError(
+        text("it describes only the first of its {} pages, and the others cannot be found, as that one is compressed "
+             "or in pieces",
+             count));
+  }
+  const auto open_pixels = [&](const Shape& shape) {
+    return make_dense_source({shape, page.dtype}, contents.bytes.file(), *offset, contents.bytes.order());
+  };
+  if (!contents.is_planar) return open_pixels(series.shape);
+  return std::make_unique<PlanarStack>(series.shape, page, dense_tile(page.shape, 4 * kMiB / page.dtype.bytes()),
+                                       open_pixels({count * page.shape[2], page.shape[0], page.shape[1]}));
 }
 
 }  // namespace refocal

@@ -6,7 +6,7 @@
 
 namespace refocal {
 
-/// As (page, y, x, sample), without the first or the last if there is only one. Throws InputError.
+/// As (..., y, x, sample), with the axes that its metadata gives to the pages. Throws InputError.
 std::unique_ptr<Source> open_tiff(const std::filesystem::path& path);
 
 }  // namespace refocal

@@ -64,6 +64,8 @@ bool TiffReader::is_thumbnail() const {
   return (field<std::uint32_t>(TIFFTAG_SUBFILETYPE) & FILETYPE_REDUCEDIMAGE) != 0;
 }
 
+bool TiffReader::is_mask() const { return (field<std::uint32_t>(TIFFTAG_SUBFILETYPE) & FILETYPE_MASK) != 0; }
+
 ArraySpec TiffReader::spec() const {
   if (field<std::uint16_t>(TIFFTAG_PHOTOMETRIC) == PHOTOMETRIC_YCBCR)
     throw InputError("its colours are stored as YCbCr; save it as RGB or grey");
@@ -86,15 +88,21 @@ Shape TiffReader::block_shape() const {
   return block;
 }
 
-std::string TiffReader::description() const {
-  const char* words = nullptr;
-  return TIFFGetField(tiff_.get(), TIFFTAG_IMAGEDESCRIPTION, &words) == 1 ? words : "";
-}
-
 std::optional<Index> TiffReader::plain_offset() const {
-  if (field<std::uint16_t>(TIFFTAG_COMPRESSION) != COMPRESSION_NONE || TIFFIsTiled(tiff_.get()) != 0)
+  TIFF* const tiff = tiff_.get();
+  const auto [shape, dtype] = spec();
+  const Shape block = block_shape();
+  if (field<std::uint16_t>(TIFFTAG_COMPRESSION) != COMPRESSION_NONE ||
+      field<std::uint16_t>(TIFFTAG_FILLORDER) == FILLORDER_LSB2MSB || TIFFIsTiled(tiff) != 0)
     return std::nullopt;
-  return static_cast<Index>(TIFFGetStrileOffset(tiff_.get(), 0));
+  const auto start = static_cast<Index>(TIFFGetStrileOffset(tiff, 0));
+  const Index row_bytes = shape[1] * block[2] * dtype.bytes();
+  const Index per_plane = ceil_div(shape[0], block[0]);
+  for (Index number = 1; number < per_plane * (shape[2] / block[2]); ++number) {
+    const Index row = number / per_plane * shape[0] + number % per_plane * block[0];
+    if (static_cast<Index>(TIFFGetStrileOffset(tiff, number)) - start != row * row_bytes) return std::nullopt;
+  }
+  return start;
 }
 
 void TiffReader::read(const Region& part, const Block& into) {

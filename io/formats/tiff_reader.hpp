@@ -23,13 +23,12 @@ class TiffReader final : public Interface {
   bool next_page();
 
   [[nodiscard]] bool is_thumbnail() const;
+  [[nodiscard]] bool is_mask() const;
   /// (y, x, sample).
   [[nodiscard]] ArraySpec spec() const;
   /// Of the strips or tiles in which the page is stored.
   [[nodiscard]] Shape block_shape() const;
-  [[nodiscard]] std::string description() const;
-  [[nodiscard]] bool is_big_endian() const { return TIFFIsBigEndian(tiff_.get()) != 0; }
-  /// Where its pixels start, unless they are compressed or in tiles.
+  /// Where its pixels start, if they lie one after the other as plain numbers.
   [[nodiscard]] std::optional<Index> plain_offset() const;
 
   /// As Source::read, for the page.
