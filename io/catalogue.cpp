@@ -24,6 +24,19 @@ void leave_aside(std::vector<DatasetInfo>& arrays, bool (*is_minor)(const Datase
   if (!std::ranges::all_of(arrays, is_minor)) std::erase_if(arrays, is_minor);
 }
 
+Index count_long_axes(const Shape& shape) {
+  return std::ranges::count_if(shape, [](Index extent) { return extent > 1; });
+}
+
+/// Whether `other` may be the file's data, and `array` only what describes it. A table of settings is smaller than the
+/// image beside it, and has fewer axes.
+bool may_outrank(const DatasetInfo& other, const ArraySpec& array) {
+  if (!other.unreadable) return false;
+  const auto& [shape, bytes] = *other.unreadable;
+  return bytes >= static_cast<double>(array.bytes()) ||
+         count_long_axes(shape) >= std::clamp<Index>(count_long_axes(array.shape), 1, 2);
+}
+
 }  // namespace
 
 std::string obvious_dataset(const std::filesystem::path& file, const Catalogue& all) {
@@ -38,7 +51,16 @@ std::string obvious_dataset(const std::filesystem::path& file, const Catalogue& 
   leave_aside(arrays, [](const DatasetInfo& info) { return info.accompanies_result; });
   leave_aside(arrays, [](const DatasetInfo& info) { return info.spec && info.spec->elements() == 1; });
   leave_aside(arrays, [](const DatasetInfo& info) { return info.is_scale; });
-  if (arrays.size() == 1) return arrays.front().name;
+  if (arrays.size() == 1) {
+    const DatasetInfo& only = arrays.front();
+    const auto rival = std::ranges::find_if(
+        all, [&](const DatasetInfo& other) { return only.spec && may_outrank(other, *only.spec); });
+    if (rival == all.end()) return only.name;
+    throw InputError(
+        text("the data of {0} may be {1}, which holds {2} and cannot be read; if {3} is meant, "
+             "name it as {0}:{4}",
+             file.string(), rival->name, rival->remark, list_briefly(arrays), only.name));
+  }
   throw InputError(text("name one of the arrays in {0}, as in {0}:{1}; it holds {2}", file.string(),
                         arrays.front().name, list_briefly(arrays)));
 }

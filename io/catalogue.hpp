@@ -2,6 +2,7 @@
 
 // What a file of any format holds, and which of it is meant.
 
+#include <limits>
 #include <optional>
 #include <vector>
 
@@ -10,12 +11,20 @@
 
 namespace refocal {
 
+/// How much something holds that is no array of numbers, as far as that is known.
+struct Footprint {
+  Shape shape;
+  double bytes = std::numeric_limits<double>::infinity();
+};
+
 struct DatasetInfo {
   std::string name;
   /// Nothing unless it holds numbers.
   std::optional<ArraySpec> spec;
   /// How numbers are stored; or else what it holds, or why it cannot be opened.
   std::string remark;
+  /// Set for records, cells and the like, which may hold the data although they cannot be read. Not set for text.
+  std::optional<Footprint> unreadable;
   bool written_by_refocal = false;
   bool is_broken = false;
   bool is_scale = false;
@@ -24,7 +33,8 @@ struct DatasetInfo {
 
 using Catalogue = std::vector<DatasetInfo>;
 
-/// /data, or else the only numeric dataset that is not a minor one. Throws InputError with the candidates.
+/// /data, or else the only numeric dataset that is not a minor one, unless something unreadable may be the data.
+/// Throws InputError with the candidates.
 std::string obvious_dataset(const std::filesystem::path& file, const Catalogue& all);
 
 /// Throws InputError: why the dataset, or something above it, is of no use, or else what the file has instead.

@@ -57,9 +57,12 @@ class Walker {
 
     const Shape shape(size.rbegin(), size.rend());
     const bool is_logical = (flags[0] & kLogicalFlag) != 0;
+    // An opaque object's content lies elsewhere.
+    const std::optional footprint =
+        kind == kOpaque ? Footprint{} : Footprint{.bytes = static_cast<double>(matrix.bytes)};
     // Octave gives a sparse logical matrix the class of a full one, but more parts.
     if (is_logical && position < matrix.next && read_tag(fetch_, position, order_).next < matrix.next) {
-      add({.name = name, .remark = kMatlabSparse});
+      add({.name = name, .remark = kMatlabSparse, .unreadable = footprint});
     } else if (kind >= kDouble && kind <= kUint64) {
       const Scalar scalar = is_logical ? Scalar::logical : kMatlabClasses.at(kind - kDouble).second;
       element_count(shape);
@@ -67,7 +70,7 @@ class Walker {
     } else if (kind == kStruct && element_count(shape) == 1) {
       visit_fields(position, name);
     } else {
-      add({.name = name, .remark = describe(kind)});
+      add({.name = name, .remark = describe(kind), .unreadable = kind == kChar ? std::nullopt : footprint});
     }
     return matrix.next;
   }

@@ -1,40 +1,15 @@
 #include "io/hdf5/conventions.hpp"
 
-#include <algorithm>
 #include <cmath>
 
 #include "engine/core/text.hpp"
+#include "io/conventions/packing.hpp"
 #include "io/hdf5/attributes.hpp"
-#include "io/matlab_class.hpp"
+#include "io/hdf5/metadata.hpp"
+#include "io/hdf5/types.hpp"
 
 namespace refocal::hdf5 {
 namespace {
-
-constexpr const char* kReadConvention = "read an attribute";
-
-std::optional<Scalar> matlab_scalar(const std::string& name) {
-  const auto* const found = std::ranges::find(kMatlabClasses, name, &std::pair<std::string_view, Scalar>::first);
-  return found == kMatlabClasses.end() ? std::nullopt : std::optional(found->second);
-}
-
-bool is_double(hid_t dataset, const char* name) {
-  return has_attribute(dataset, name) &&
-         H5Tget_size(Handle(H5Aget_type(Handle(H5Aopen(dataset, name, H5P_DEFAULT), kReadConvention)),
-                            kReadConvention)) > sizeof(float);
-}
-
-/// Passing over such an attribute would give wrong values.
-double packing_number(hid_t dataset, const char* name, double otherwise) {
-  if (!has_attribute(dataset, name)) return otherwise;
-  const std::optional<double> number = read_number(dataset, name);
-  if (!number || !std::isfinite(*number)) throw InputError(text("its attribute {} is not one number", name));
-  return *number;
-}
-
-Handle try_open(hid_t file, const std::string& name) {
-  const hid_t object = H5Oopen(file, name.c_str(), H5P_DEFAULT);
-  return object < 0 ? Handle() : Handle(object, {});
-}
 
 std::string below(const std::string& group, const std::string& name) {
   return name.starts_with('/') ? name : text("{}{}{}", group, group.ends_with('/') ? "" : "/", name);
@@ -42,50 +17,14 @@ std::string below(const std::string& group, const std::string& name) {
 
 }  // namespace
 
-std::optional<std::string> matlab_other(hid_t object) {
-  const std::string name = read_string(object, "MATLAB_class");
-  if (name.empty()) return std::nullopt;
-  if (has_attribute(object, "MATLAB_sparse")) return kMatlabSparse;
-  if (matlab_scalar(name) || (name == "struct" && H5Iget_type(object) == H5I_GROUP)) return std::nullopt;
-  if (name == "char" || name == "string") return kMatlabText;
-  return name == "cell" ? kMatlabCell : name == "struct" ? kMatlabStructs : text("{} of class {}", kMatlabObject, name);
-}
-
-ArraySpec matlab_spec(hid_t dataset, ArraySpec stored) {
-  const std::optional<Scalar> scalar = matlab_scalar(read_string(dataset, "MATLAB_class"));
-  if (!scalar) return stored;
-  if (read_number(dataset, "MATLAB_empty").value_or(0) == 0) {
-    if (*scalar == Scalar::logical && stored.dtype == DType{Scalar::uint8}) stored.dtype = {Scalar::logical};
-    return stored;
-  }
-  Shape size(std::min(stored.elements(), kMostAxes));
-  if (std::ssize(size) == stored.elements())
-    check(H5Dread(dataset, H5T_NATIVE_INT64, H5S_ALL, H5S_ALL, H5P_DEFAULT, size.data()), "read its size");
-  if (size.empty() || std::ranges::min(size) != 0) throw InputError("it is marked as empty, but its size is not");
-  return {{size.rbegin(), size.rend()}, {*scalar}};
-}
-
-std::optional<Conversion> netcdf_conversion(hid_t dataset, Scalar stored) {
-  Conversion conversion{
-      .is_unsigned = lower_case(read_string(dataset, "_Unsigned")) == "true" && as_unsigned(stored) != stored,
-      .scale = packing_number(dataset, "scale_factor", 1),
-      .offset = packing_number(dataset, "add_offset", 0)};
-  const Index bits = 8 * DType{stored}.bytes();
-  for (const char* name : {"_FillValue", "missing_value"}) {
-    for (double absent : read_numbers(dataset, name)) {
-      if (conversion.is_unsigned && absent < 0) absent += std::ldexp(1, static_cast<int>(bits));
-      if (stored == Scalar::float32) absent = static_cast<float>(absent);
-      if (!std::isnan(absent)) conversion.missing.push_back(absent);
-    }
-  }
-  if (conversion.scale == 1 && conversion.offset == 0 && conversion.missing.empty()) {
-    conversion.to = as_unsigned(stored);
-    return conversion.is_unsigned ? std::optional(conversion) : std::nullopt;
-  }
-  const bool is_narrow = bits <= 16 || stored == Scalar::float32;
-  const bool is_single = is_narrow && !is_double(dataset, "scale_factor") && !is_double(dataset, "add_offset");
-  conversion.to = is_single ? Scalar::float32 : Scalar::float64;
-  return conversion;
+void unpack_coordinates(hid_t dataset, std::span<double> coordinates) {
+  const std::optional<Element> element = read_as_number(Handle(H5Dget_type(dataset), "read a type"));
+  if (!element) return;
+  const std::optional<Conversion> conversion = find_packing(metadata_of(dataset), element->dtype);
+  if (!conversion) return;
+  const double period = std::ldexp(1, 8 * static_cast<int>(element->dtype.bytes()));
+  for (double& coordinate : coordinates) coordinate += conversion->is_unsigned && coordinate < 0 ? period : 0;
+  conversion->apply(coordinates);
 }
 
 std::string nexus_signal(hid_t file, std::string group) {

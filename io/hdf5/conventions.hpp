@@ -1,21 +1,15 @@
 #pragma once
 
-// What MATLAB, netCDF and NeXus say in attributes about an HDF5 dataset that is read.
+// Finds a NeXus file's signal and axes, and unpacks coordinates. io/conventions/ says what stored numbers stand for.
 
-#include "engine/core/axis.hpp"
+#include <span>
+
 #include "io/hdf5/api.hpp"
-#include "io/sources/converted.hpp"
 
 namespace refocal::hdf5 {
 
-/// What a MATLAB variable, dataset or group, holds if that is neither numbers nor one struct. Otherwise nothing.
-std::optional<std::string> matlab_other(hid_t object);
-
-/// MATLAB stores a logical array as bytes, and an empty one as its size.
-ArraySpec matlab_spec(hid_t dataset, ArraySpec stored);
-
-/// By scale_factor, add_offset, _Unsigned, _FillValue and missing_value. Nothing if values are as stored.
-std::optional<Conversion> netcdf_conversion(hid_t dataset, Scalar stored);
+/// Turns the stored numbers of a dataset of coordinates into their values, or NaN if missing. Throws InputError.
+void unpack_coordinates(hid_t dataset, std::span<double> coordinates);
 
 /// The dataset that the attributes `default` and `signal` lead to from a group. Empty if there is none.
 std::string nexus_signal(hid_t file, std::string group);

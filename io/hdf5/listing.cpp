@@ -1,34 +1,95 @@
 #include "io/hdf5/listing.hpp"
 
 #include "engine/core/text.hpp"
+#include "io/conventions/decoding.hpp"
+#include "io/conventions/matlab.hpp"
+#include "io/conventions/packing.hpp"
 #include "io/hdf5/attributes.hpp"
-#include "io/hdf5/conventions.hpp"
+#include "io/hdf5/metadata.hpp"
 #include "io/hdf5/scales.hpp"
 #include "io/hdf5/storage.hpp"
 #include "io/hdf5/types.hpp"
+#include "io/matlab_class.hpp"
 
 namespace refocal::hdf5 {
 namespace {
 
+constexpr const char* kInspect = "read what a dataset holds";
+
 bool is_marked(hid_t object) { return has_attribute(object, kVersionAttribute); }
 
 /// MATLAB stores some variables as groups, whose datasets mean nothing alone.
-bool is_one_thing(hid_t object) { return H5Iget_type(object) == H5I_DATASET || matlab_other(object); }
+std::optional<std::string> group_variable(hid_t object) {
+  return H5Iget_type(object) == H5I_GROUP ? matlab_other(attributes_of(object), MetadataPlace::group) : std::nullopt;
+}
+
+bool is_one_thing(hid_t object) { return H5Iget_type(object) == H5I_DATASET || group_variable(object); }
+
+double bytes_of_dataset(hid_t dataset) {
+  return static_cast<double>(check(H5Sget_simple_extent_npoints(Handle(H5Dget_space(dataset), kInspect)), kInspect)) *
+         static_cast<double>(H5Tget_size(Handle(H5Dget_type(dataset), kInspect)));
+}
+
+/// Of what a dataset of references leads to, as MATLAB's cells do. It is unknown if they are many or nested.
+Footprint footprint_of_targets(hid_t dataset, Index count) {
+  constexpr Index kMaxFollowed = 1024;
+  std::vector<hobj_ref_t> references(std::min(count, kMaxFollowed));
+  if (count > kMaxFollowed || H5Dread(dataset, H5T_STD_REF_OBJ, H5S_ALL, H5S_ALL, H5P_DEFAULT, references.data()) < 0)
+    return {};
+  double bytes = 0;
+  for (const hobj_ref_t& reference : references) {
+    const hid_t opened = H5Rdereference2(dataset, H5P_DEFAULT, H5R_OBJECT, &reference);
+    if (opened < 0) continue;
+    const Handle target(opened, kInspect);
+    if (H5Iget_type(target) != H5I_DATASET || H5Tget_class(Handle(H5Dget_type(target), kInspect)) == H5T_REFERENCE)
+      return {};
+    bytes += bytes_of_dataset(target);
+  }
+  return {.bytes = bytes};
+}
+
+/// Nothing for text, which is never the array that a user means.
+std::optional<Footprint> footprint_of(hid_t dataset, hid_t type, const Shape& shape) {
+  const H5T_class_t kind = check(H5Tget_class(type), kInspect);
+  if (kind == H5T_STRING || element_count(shape) == 0) return std::nullopt;
+  if (kind == H5T_REFERENCE) return footprint_of_targets(dataset, element_count(shape));
+  return kind == H5T_VLEN ? Footprint{shape} : Footprint{shape, bytes_of_dataset(dataset)};
+}
+
+std::string describe_unpacking(const Metadata& metadata, const Conversion& conversion, DType stored) {
+  return text(", read as {}{}", DType{conversion.to, stored.complex}.name(),
+              is_only_for_gaps(metadata, conversion, stored.scalar) ? " if it has gaps" : "");
+}
 
 DatasetInfo inspect(hid_t file, hid_t dataset, const std::string& name) {
-  if (const std::optional<std::string> other = matlab_other(dataset)) return {.name = name, .remark = *other};
+  if (const std::optional<std::string> other = group_variable(dataset))
+    return {.name = name, .remark = *other, .unreadable = Footprint{}};
+  const Metadata metadata = metadata_of(file, dataset, name);
+  const Shape shape = shape_of_space(Handle(H5Dget_space(dataset), "read a shape"));
   const Handle type(H5Dget_type(dataset), "read a type");
   const std::optional<Element> element = read_as_number(type);
-  if (!element) return {.name = name, .remark = describe_other(type)};
+  const std::optional<std::string> other = stands_for_other(metadata);
+  if (!element)
+    return {
+        .name = name, .remark = other.value_or(describe_other(type)), .unreadable = footprint_of(dataset, type, shape)};
+  const bool is_own = is_marked(file) && is_marked(dataset);
+  if (other) {
+    // A MATLAB object stores only a few numbers here, by which its content is found.
+    const bool is_object = other->starts_with(kMatlabObject);
+    return {.name = name,
+            .remark = *other,
+            .unreadable = is_object ? std::optional(Footprint{}) : std::nullopt,
+            .written_by_refocal = is_own};
+  }
+  const auto read_size = [&] { return metadata.get(MetadataPlace::sibling, metadata.name).numbers; };
   const ArraySpec spec =
-      matlab_spec(dataset, {shape_of_space(Handle(H5Dget_space(dataset), "read a shape")), element->dtype});
+      matlab_empty(metadata, read_size).value_or(ArraySpec{shape, matlab_dtype(metadata, element->dtype)});
   element_count(spec.shape);
-  const std::optional<Conversion> unpacked = netcdf_conversion(dataset, spec.dtype.scalar);
+  const std::optional<Conversion> unpacked = find_packing(metadata, spec.dtype);
   return {.name = name,
           .spec = spec,
-          .remark = describe_storage(dataset) +
-                    (unpacked ? ", read as " + DType{unpacked->to, spec.dtype.complex}.name() : ""),
-          .written_by_refocal = is_marked(file) && is_marked(dataset),
+          .remark = describe_storage(dataset) + (unpacked ? describe_unpacking(metadata, *unpacked, spec.dtype) : ""),
+          .written_by_refocal = is_own,
           .is_scale = is_scale(dataset),
           .accompanies_result = !read_string(dataset, kRoleAttribute).empty()};
 }

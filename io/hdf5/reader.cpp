@@ -4,9 +4,12 @@
 
 #include "engine/core/text.hpp"
 #include "engine/runtime/memory_endpoint.hpp"
+#include "io/conventions/decoding.hpp"
+#include "io/conventions/matlab.hpp"
 #include "io/hdf5/conventions.hpp"
 #include "io/hdf5/dataset_source.hpp"
 #include "io/hdf5/listing.hpp"
+#include "io/hdf5/metadata.hpp"
 #include "io/hdf5/scales.hpp"
 #include "io/hdf5/storage.hpp"
 
@@ -21,24 +24,26 @@ Address find_dataset(hid_t file, const Address& address) {
 }
 
 /// Whether it is one of the datasets that make up a sparse matrix or an object.
-bool is_inside_a_variable(hid_t file, const std::string& dataset) {
-  const std::string group = dataset.substr(0, dataset.rfind('/') + 1);
-  return matlab_other(Handle(H5Oopen(file, group.empty() ? "/" : group.c_str(), H5P_DEFAULT), "open its group"))
-      .has_value();
+bool is_inside_a_variable(const Metadata& metadata) { return matlab_other(metadata, MetadataPlace::group).has_value(); }
+
+/// A further owner of the identifier.
+Handle share(hid_t id) {
+  check(H5Iinc_ref(id), "open it");
+  return {id, "open it"};
 }
 
-std::unique_ptr<Source> open_values(Handle file, Handle dataset, const Address& address) {
-  if (const std::optional<std::string> other = matlab_other(dataset))
+std::unique_ptr<Source> open_values(hid_t file, hid_t dataset, const Metadata& metadata, const Address& address) {
+  if (const std::optional<std::string> other = stands_for_other(metadata))
     throw InputError(text("it holds {}, not an array of numbers", *other));
   const Handle type(H5Dget_type(dataset), "read its type");
   std::optional<Element> element = read_as_number(type);
   if (!element) throw InputError(text("it holds {}, not numbers", describe_other(type)));
-  const ArraySpec spec =
-      matlab_spec(dataset, {shape_of_space(Handle(H5Dget_space(dataset), "read its shape")), element->dtype});
+  element->dtype = matlab_dtype(metadata, element->dtype);
+  const Shape shape = shape_of_space(Handle(H5Dget_space(dataset), "read its shape"));
+  if (element_count(shape) == 0) return std::make_unique<MemorySource>(ArraySpec{shape, element->dtype}, nullptr);
+  auto stored = make_dataset_source(shape, std::move(*element), share(file), share(dataset), address);
+  const auto [spec, conversion] = find_decoding(metadata, *stored);
   if (spec.elements() == 0) return std::make_unique<MemorySource>(spec, nullptr);
-  element->dtype = spec.dtype;
-  const std::optional<Conversion> conversion = netcdf_conversion(dataset, spec.dtype.scalar);
-  auto stored = make_dataset_source(spec.shape, std::move(*element), std::move(file), std::move(dataset), address);
   return conversion ? make_converted_source(std::move(stored), nullptr, *conversion) : std::move(stored);
 }
 
@@ -57,16 +62,17 @@ bool is_mat_file(const std::filesystem::path& file) {
 
 Input open_input(const Address& address) {
   const auto held = lock();
-  Handle file = open_file(address.file);
+  const Handle file = open_file(address.file);
   Input input{.address = find_dataset(file, address)};
   const std::string& name = input.address.dataset;
   const hid_t opened = H5Dopen2(file, name.c_str(), H5P_DEFAULT);
-  Handle dataset = opened < 0 ? Handle() : Handle(opened, {});
-  if (dataset < 0 || is_inside_a_variable(file, name)) refuse_dataset(input.address, list_datasets(address.file));
+  const Handle dataset = opened < 0 ? Handle() : Handle(opened, {});
+  const Metadata metadata = metadata_of(file, dataset, name);
+  if (dataset < 0 || is_inside_a_variable(metadata)) refuse_dataset(input.address, list_datasets(address.file));
   try {
     input.files = check_storage(dataset);
     input.axes = read_scales(file, dataset, nexus_axes(file, name));
-    input.source = open_values(std::move(file), std::move(dataset), input.address);
+    input.source = open_values(file, dataset, metadata, input.address);
   } catch (const InputError& error) {
     throw InputError(text("cannot use {}: {}", input.address.describe(), error.what()));
   }

@@ -67,8 +67,8 @@ class ConvertedSource final : public Source {
  private:
   void convert(Scalar stored, const std::byte* from, std::byte* to, Index count) const {
     const Index spacing = std::ssize(planes_);
-    const auto& [target, is_unsigned, scale, offset, missing] = conversion_;
-    if (stored == target && scale == 1 && offset == 0 && missing.empty()) {
+    const Scalar target = conversion_.to;
+    if (stored == target && conversion_.keeps_values()) {
       // Not through double, which cannot hold every int64.
       return visit_scalar(stored, [&]<class T>(T) {
         for (Index i = 0; i < count; ++i) reinterpret_cast<T*>(to)[i * spacing] = reinterpret_cast<const T*>(from)[i];
@@ -81,8 +81,7 @@ class ConvertedSource final : public Source {
         const T* next = reinterpret_cast<const T*>(from) + done;
         for (double& value : values) value = static_cast<double>(*next++);
       });
-      for (const double absent : missing) std::ranges::replace(values, absent, std::nan(""));
-      for (double& value : values) value = value * conversion_.scale + conversion_.offset;
+      conversion_.apply(values);
       visit_scalar(target, [&]<class T>(T) {
         T* const first = reinterpret_cast<T*>(to) + done * spacing;
         for (Index i = 0; i < std::ssize(values); ++i) first[i * spacing] = narrowed<T>(values[i]);
@@ -95,6 +94,17 @@ class ConvertedSource final : public Source {
 };
 
 }  // namespace
+
+bool Conversion::has_valid_range() const { return std::isfinite(valid_min) || std::isfinite(valid_max); }
+
+void Conversion::apply(std::span<double> values) const {
+  constexpr double kMissing = std::numeric_limits<double>::quiet_NaN();
+  for (const double absent : missing) std::ranges::replace(values, absent, kMissing);
+  if (has_valid_range())
+    std::ranges::replace_if(values, [&](double value) { return value < valid_min || value > valid_max; }, kMissing);
+  if (!is_scaled()) return;
+  for (double& value : values) value = value * scale + offset;
+}
 
 Scalar as_unsigned(Scalar scalar) {
   switch (scalar) {

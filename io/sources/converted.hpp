@@ -1,5 +1,8 @@
 #pragma once
 
+#include <limits>
+#include <span>
+
 #include "engine/runtime/endpoint.hpp"
 
 namespace refocal {
@@ -13,6 +16,16 @@ struct Conversion {
   double offset = 0;
   /// Stored values that become NaN.
   std::vector<double> missing;
+  /// Stored values outside these limits become NaN too.
+  double valid_min = -std::numeric_limits<double>::infinity();
+  double valid_max = std::numeric_limits<double>::infinity();
+
+  [[nodiscard]] bool is_scaled() const { return scale != 1 || offset != 0; }
+  [[nodiscard]] bool has_valid_range() const;
+  [[nodiscard]] bool keeps_values() const { return !is_scaled() && missing.empty() && !has_valid_range(); }
+
+  /// Marks what is missing, and then computes stored * scale + offset.
+  void apply(std::span<double> values) const;
 };
 
 Scalar as_unsigned(Scalar scalar);

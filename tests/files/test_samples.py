@@ -7,6 +7,7 @@ import shutil
 import unittest
 from pathlib import Path
 
+import netCDF4
 import numpy as np
 import scipy.io
 from bench import SAMPLES, Bench
@@ -31,13 +32,24 @@ class Samples(Bench):
         """The command's own, which need not be h5py's."""
         return bool(re.search(r"^HDF5 +1\.10\.", self.refocal("doctor").stdout, re.MULTILINE))
 
+    def with_invalid_values(self, address, decoded):
+        """The manifest's sums count what lies outside the valid range. That must be NaN, as netCDF4 masks it."""
+        values = self.read(address)
+        path, name = address.rsplit(":", 1)
+        with netCDF4.Dataset(path) as file:
+            self.assert_same(np.isnan(values), np.ma.getmaskarray(file[name][:]))
+            file.set_auto_maskandscale(False)
+            stored = file[name][:]
+        is_invalid = np.isnan(values) & (stored != np.array(decoded["fill_value"]).astype(stored.dtype))
+        return np.where(is_invalid, stored * np.float64(decoded["scale_factor"]) + decoded["add_offset"], values)
+
     def check(self, address, entry):
         if "unreadable" in entry:
             self.assert_refused("needs a newer HDF5", address)
         elif "needs_newer_hdf5_than" in entry and self.has_old_hdf5():
             self.assert_refused(entry["path"], address)
         elif decoded := entry.get("cf_decoded"):
-            values = self.read(address)
+            values = self.with_invalid_values(address, decoded)
             self.assert_sums(values, decoded | {"nonfinite": decoded["fill_count"]})
             stored = np.nan_to_num(np.rint(values / decoded["scale_factor"]), nan=decoded["fill_value"])
             self.assert_sums(stored.astype(np.int64).astype(np.int16).astype(float), entry)
