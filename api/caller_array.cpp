@@ -6,8 +6,10 @@
 #include "engine/core/error.hpp"
 #include "engine/core/text.hpp"
 #include "engine/cuda/caller.hpp"
+#include "engine/platform/mappings.hpp"
 #include "engine/platform/platform.hpp"
 #include "engine/runtime/memory_endpoint.hpp"
+#include "engine/runtime/scan.hpp"
 #include "engine/runtime/split_endpoint.hpp"
 
 namespace refocal::api {
@@ -92,23 +94,50 @@ Index CallerArray::bytes_at_each_pointer() const {
   return spec_.bytes() / (array_.imaginary != nullptr ? 2 : 1);
 }
 
-bool CallerArray::overlaps(const CallerArray& other) const {
-  for (const void* const mine : {array_.data, array_.imaginary}) {
-    for (const void* const theirs : {other.array_.data, other.array_.imaginary}) {
-      if (mine == nullptr || theirs == nullptr) continue;
-      const Index lead = reinterpret_cast<Index>(theirs) - reinterpret_cast<Index>(mine);
-      if (std::max<Index>(lead, 0) < std::min(bytes_at_each_pointer(), lead + other.bytes_at_each_pointer()))
-        return true;
+std::vector<std::span<const std::byte>> CallerArray::memory() const {
+  std::vector<std::span<const std::byte>> parts;
+  for (const void* const start : {array_.data, array_.imaginary}) {
+    if (start != nullptr && bytes_at_each_pointer() > 0)
+      parts.emplace_back(static_cast<const std::byte*>(start), bytes_at_each_pointer());
+  }
+  return parts;
+}
+
+bool CallerArray::overlaps(const CallerArray& input) const {
+  // CUDA allocates pinned memory as shared mappings, each of its own. Looking those up would slow every run.
+  const bool may_map_one_file = array_.memory != REFOCAL_DEVICE && input.array_.memory != REFOCAL_DEVICE &&
+                                !input.owned_ && (array_.memory == REFOCAL_HOST || input.array_.memory == REFOCAL_HOST);
+  for (const std::span<const std::byte> written : memory()) {
+    for (const std::span<const std::byte> read : input.memory()) {
+      const Index lead = reinterpret_cast<Index>(read.data()) - reinterpret_cast<Index>(written.data());
+      if (std::max<Index>(lead, 0) < std::min(std::ssize(written), lead + std::ssize(read))) return true;
+      if (may_map_one_file && platform::writes_through_to(written, read)) return true;
     }
   }
   return false;
+}
+
+CallerArray CallerArray::copy(const std::string& role) const {
+  // Asking the system takes longer than a small copy does.
+  if (spec_.bytes() > 16 * kMiB && spec_.bytes() > platform::available_memory()) {
+    throw InputError(text("{} is {}, and a copy does not fit in memory; use refocal_pipeline_lend_array", role,
+                          format_bytes(spec_.bytes())));
+  }
+  CallerArray kept = *this;
+  kept.owned_ = std::make_shared<const Buffer>(platform::allocate_pages(spec_.bytes()));
+  kept.array_.memory = REFOCAL_HOST;
+  kept.array_.data = kept.owned_->data();
+  kept.array_.imaginary = nullptr;
+  std::byte* next = kept.owned_->data();
+  pour_out(*source(), [&](std::span<const std::byte> bytes) { next = std::ranges::copy(bytes, next).out; });
+  return kept;
 }
 
 std::unique_ptr<Source> CallerArray::source() const {
   if (array_.memory == REFOCAL_CALLBACK) return make_callback_source(spec_, {array_.transfer, array_.data, order_});
   if (gpu()) return std::make_unique<DeviceSource>(spec_, array_.data);
   if (array_.imaginary != nullptr) return std::make_unique<SplitSource>(spec_, array_.data, array_.imaginary);
-  return std::make_unique<MemorySource>(spec_, array_.data, static_cast<MemoryKind>(array_.memory));
+  return std::make_unique<MemorySource>(spec_, array_.data, static_cast<MemoryKind>(array_.memory), owned_);
 }
 
 std::unique_ptr<Sink> CallerArray::sink() const {

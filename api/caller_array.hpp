@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <span>
 
 #include "engine/runtime/endpoint.hpp"
 #include "refocal/refocal.h"
@@ -27,7 +28,11 @@ class CallerArray {
   /// The GPU on which it lies, if it does.
   [[nodiscard]] std::optional<int> gpu() const;
 
-  [[nodiscard]] bool overlaps(const CallerArray& other) const;
+  /// Whether writing this array could change `input`: at the same addresses, or through a second mapping of a file.
+  [[nodiscard]] bool overlaps(const CallerArray& input) const;
+
+  /// The same values in the host's memory, which the result and its copies own. Throws InputError if they do not fit.
+  [[nodiscard]] CallerArray copy(const std::string& role) const;
 
   /// Both go to the caller's memory where it lies.
   [[nodiscard]] std::unique_ptr<Source> source() const;
@@ -35,10 +40,14 @@ class CallerArray {
 
  private:
   [[nodiscard]] Index bytes_at_each_pointer() const;
+  /// None for a callback, and two if real and imaginary parts lie apart.
+  [[nodiscard]] std::vector<std::span<const std::byte>> memory() const;
 
   refocal_array array_;
   refocal_order order_;
   ArraySpec spec_;
+  /// Null unless this is a copy.
+  std::shared_ptr<const Buffer> owned_;
 };
 
 /// The type and the shape as the caller sees them, with no memory.

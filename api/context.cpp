@@ -54,11 +54,12 @@ class StationTurn final : public Interface {
 class PipelineJob final : public CallerJob {
  public:
   PipelineJob(std::shared_ptr<Station> station, std::shared_ptr<Job> job, Lowering lowering, Document document,
-              refocal_order order)
+              FileStamps stamps, refocal_order order)
       : station_(std::move(station)),
         job_(std::move(job)),
         lowering_(std::move(lowering)),
         document_(std::move(document)),
+        stamps_(std::move(stamps)),
         order_(order),
         outline_(describe_plan(lowering_, station_->engine, job_->plan())) {
     // Spelling out the coordinates can take longer than a run, so it is done once.
@@ -67,6 +68,8 @@ class PipelineJob final : public CallerJob {
   }
 
   [[nodiscard]] refocal_array result() const override { return to_caller(lowering_.spec(), order_); }
+
+  [[nodiscard]] bool is_current() const override { return stamps_.are_current(); }
 
   std::string run(const refocal_array* input, const refocal_array& output, CallerMonitor& monitor) override {
     if (input == nullptr) throw InputError("the input is null");
@@ -100,7 +103,7 @@ class PipelineJob final : public CallerJob {
     for (const auto& named : document_.arrays) arrays.push_back(&named.second);
     bool any_on_gpu = false;
     for (const CallerArray* array : arrays) {
-      if (array != &output && array->overlaps(output)) throw InputError("the output overlaps an input");
+      if (array != &output && output.overlaps(*array)) throw InputError("the output overlaps an input");
       const std::optional<int> gpu = array->gpu();
       if (!gpu) continue;
       for (const Device* const device : engine.devices()) {
@@ -117,6 +120,7 @@ class PipelineJob final : public CallerJob {
   std::shared_ptr<Job> job_;
   Lowering lowering_;
   Document document_;
+  FileStamps stamps_;
   refocal_order order_;
   /// What every report has: the plan, and as text the member for the axes.
   Json outline_;
@@ -162,7 +166,8 @@ std::unique_ptr<CallerJob> CallerContext::prepare(const Draft& draft, const refo
   const StationTurn turn(*station, monitor);
   const std::shared_ptr<Job> job = station->jobs.find_or_make(
       key, [&] { return std::make_shared<Job>(station->engine.prepare(lowering.graph, settings)); });
-  return std::make_unique<PipelineJob>(station, job, std::move(lowering), std::move(document), draft.order());
+  return std::make_unique<PipelineJob>(station, job, std::move(lowering), std::move(document), loader.stamps(),
+                                       draft.order());
 }
 
 std::string tune_for_caller(const Draft& draft, const refocal_array& input, double seconds, CallerMonitor& monitor) {

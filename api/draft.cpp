@@ -9,7 +9,27 @@ namespace refocal::api {
 namespace {
 
 /// More than a person would read in a pipeline file.
-constexpr Index kMostCopied = 256;
+constexpr Index kMaxWrittenOut = 256;
+
+/// Nothing for an array that a pipeline file would not spell out.
+std::optional<HostArray> written_out(const CallerArray& array) {
+  const auto& [shape, dtype] = array.spec();
+  if (const Index count = element_count(shape); count == 0 || count > kMaxWrittenOut || dtype.complex)
+    return std::nullopt;
+  HostArray numbers{shape, read_numbers(*array.source(), whole(shape))};
+  if (!std::ranges::all_of(numbers.values, [](Number number) { return is_finite(number); })) return std::nullopt;
+  return numbers;
+}
+
+/// With the small arrays that were lent, as they are now.
+std::vector<Argument> current_values(std::vector<Argument> arguments) {
+  for (Argument& argument : arguments) {
+    const auto* const array = std::get_if<CallerArray>(&argument.given);
+    if (std::optional<HostArray> numbers = array != nullptr ? written_out(*array) : std::nullopt)
+      argument.given = std::move(*numbers);
+  }
+  return arguments;
+}
 
 void visit_references(Value& table, const OptionTable& options, const std::function<void(Value&)>& visit) {
   const auto visit_address = [&](Value& value) {
@@ -49,14 +69,13 @@ void Draft::set(const std::string& key, std::string words) {
 
 void Draft::set(const std::string& key, const refocal_array& array) {
   const CallerArray checked(array, order_, key);
-  const auto& [shape, dtype] = checked.spec();
-  if (const Index count = element_count(shape); count > 0 && count <= kMostCopied && !dtype.complex) {
-    HostArray copy{shape, read_numbers(*checked.source(), whole(shape))};
-    if (std::ranges::all_of(copy.values, [](Number number) { return is_finite(number); })) {
-      return parts_.back().arguments.push_back({key, std::move(copy)});
-    }
-  }
-  parts_.back().arguments.push_back({key, checked});
+  if (std::optional<HostArray> numbers = written_out(checked))
+    return parts_.back().arguments.push_back({key, std::move(*numbers)});
+  parts_.back().arguments.push_back({key, checked.copy(key)});
+}
+
+void Draft::lend(const std::string& key, const refocal_array& array) {
+  parts_.back().arguments.push_back({key, CallerArray(array, order_, key)});
 }
 
 Document Draft::document() const {
@@ -71,9 +90,9 @@ Document Draft::document() const {
     if (const Value* const tables = file ? file->find("stage") : nullptr)
       std::ranges::move(as_items(*tables), std::back_inserter(stages.items));
     if (type) {
-      stages.items.push_back(reader.read_stage(*type, arguments));
+      stages.items.push_back(reader.read_stage(*type, current_values(arguments)));
     } else {
-      reader.read_settings(arguments);
+      reader.read_settings(current_values(arguments));
     }
   }
   document.value.items = {std::move(engine), std::move(stages)};

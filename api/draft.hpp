@@ -17,7 +17,7 @@ struct Document {
   void for_each_reference(const std::function<void(Value&)>& visit);
 };
 
-/// An option as the caller gave it. A small array has been copied.
+/// An option as the caller gave it. A HostArray is small enough to be written out in the document.
 struct Argument {
   std::string key;
   std::variant<std::string, HostArray, CallerArray> given;
@@ -36,7 +36,10 @@ class Draft {
   void add_file(Value document);
   void add_stage(const std::string& type);
   void set(const std::string& key, std::string words);
+  /// Copies the array.
   void set(const std::string& key, const refocal_array& array);
+  /// Reads the array where it lies, whenever the pipeline is used.
+  void lend(const std::string& key, const refocal_array& array);
 
   /// Checked as a pipeline file is, and with every path absolute. Throws InputError.
   [[nodiscard]] Document document() const;

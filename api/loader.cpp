@@ -9,8 +9,9 @@ namespace refocal::api {
 namespace {
 
 /// Held whole: it is no larger than the result, which the caller holds too.
-std::unique_ptr<Source> load(const std::string& address, const CallerMonitor& monitor) {
+std::unique_ptr<Source> load(const std::string& address, const CallerMonitor& monitor, FileStamps& stamps) {
   IncomingDataset dataset(address, monitor);
+  stamps.add(dataset.files());
   if (dataset.spec().bytes() > platform::available_memory()) {
     throw InputError(text("{} is {}, which does not fit in memory", address, format_bytes(dataset.spec().bytes())));
   }
@@ -24,7 +25,8 @@ std::unique_ptr<Source> load(const std::string& address, const CallerMonitor& mo
 
 std::unique_ptr<Source> RecordingLoader::open(const std::string& address, const std::filesystem::path& /*folder*/) {
   const auto given = document_.arrays.find(address);
-  std::unique_ptr<Source> source = given != document_.arrays.end() ? given->second.source() : load(address, monitor_);
+  std::unique_ptr<Source> source =
+      given != document_.arrays.end() ? given->second.source() : load(address, monitor_, stamps_);
   record_ += source->spec().describe() + '\n';
   return source;
 }
@@ -36,6 +38,7 @@ HostArray RecordingLoader::read(const std::string& address, const std::filesyste
 }
 
 std::string RecordingLoader::read_text(const std::filesystem::path& file) {
+  stamps_.add({file});
   std::string content = ArrayLoader::read_text(file);
   record_ += text("{}\n{}", content.size(), content);
   return content;

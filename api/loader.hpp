@@ -2,6 +2,7 @@
 
 #include "api/caller_monitor.hpp"
 #include "api/draft.hpp"
+#include "api/file_stamps.hpp"
 
 namespace refocal::api {
 
@@ -17,10 +18,14 @@ class RecordingLoader final : public ArrayLoader {
   /// One pipeline and one input lower to the same graph whenever this is the same.
   [[nodiscard]] const std::string& record() const { return record_; }
 
+  /// Of all the files that it has read.
+  [[nodiscard]] const FileStamps& stamps() const { return stamps_; }
+
  private:
   const Document& document_;
   const CallerMonitor& monitor_;
   std::string record_;
+  FileStamps stamps_;
 };
 
 }  // namespace refocal::api

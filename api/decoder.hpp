@@ -1,0 +1,23 @@
+#pragma once
+
+#include "api/caller_array.hpp"
+
+namespace refocal::api {
+
+/// What a refocal_decoder is.
+class CallerDecoder final : public Interface {
+ public:
+  /// Throws InputError.
+  CallerDecoder(const refocal_array& stored, const std::string& name, refocal_lookup lookup, void* user);
+
+  [[nodiscard]] const refocal_array& values() const { return values_; }
+  [[nodiscard]] bool is_scaled() const { return is_scaled_; }
+
+ private:
+  /// Null if the stored numbers are the values.
+  std::unique_ptr<Source> converted_;
+  refocal_array values_{};
+  bool is_scaled_ = false;
+};
+
+}  // namespace refocal::api

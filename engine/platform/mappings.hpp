@@ -1,0 +1,17 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <set>
+#include <span>
+
+namespace refocal::platform {
+
+/// Whether both map the same bytes of a file or of shared memory, so that writing the one changes the other. It takes a
+/// few microseconds where `written` is ordinary memory. False if the system does not tell.
+bool writes_through_to(std::span<const std::byte> written, std::span<const std::byte> read);
+
+/// The FileFacts::number of each file that this process can change through a mapping.
+std::set<std::uint64_t> files_mapped_for_writing();
+
+}  // namespace refocal::platform
