@@ -3,18 +3,21 @@
 import ctypes
 import math
 import sys
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any, TypeAlias
 
 import numpy as np
 
-from ._errors import InputError
+from ._decoder import Decoder, stored_types
+from ._errors import InputError, RunError
 from ._library import CALLBACK, DEVICE, HOST, MOST_AXES, PINNED, CArray, Transfer
-from ._types import DType, from_dtype
+from ._storage import check_storage
+from ._types import DType, from_dtype, to_dtype
 
 # Of NumPy, CuPy or PyTorch, a dataset of h5py, or what numpy.asarray takes.
 Array: TypeAlias = Any
 Shape: TypeAlias = tuple[int, ...]
+Box: TypeAlias = tuple[slice, ...]
 
 
 def _is(value: object, module: str, name: str) -> bool:
@@ -42,17 +45,33 @@ class View:
         return np.empty(shape, dtype)
 
     def copy(self) -> Array:
+        """Its values as they are now."""
         return self.array.copy()
 
     def finish(self) -> None:
         """Called on the output of a run that succeeded."""
 
 
+def owners(array: Array) -> Iterator[Any]:
+    """A NumPy array, what it takes its memory from, and so on."""
+    yield array
+    while isinstance(array, np.ndarray | memoryview):
+        array = array.obj if isinstance(array, memoryview) else array.base
+        yield array
+
+
 def _is_pinned(array: Array) -> bool:
-    owner = array.base
-    while isinstance(owner, np.ndarray | memoryview):
-        owner = owner.obj if isinstance(owner, memoryview) else owner.base
+    if array.base is None:
+        return False
+    *_, owner = owners(array)
     return _is(owner, "cupy.cuda", "PinnedMemoryPointer") or (_is(owner, "torch", "Tensor") and owner.is_pinned())
+
+
+def is_in_file(array: Array) -> bool:
+    """Whether it is a dataset, or a part of a np.memmap."""
+    return _is(array, "h5py", "Dataset") or any(
+        isinstance(owner, np.memmap) and owner.filename is not None for owner in owners(array)
+    )
 
 
 class Dense(View):
@@ -63,12 +82,9 @@ class Dense(View):
 
 
 class Streamed(View):
-    """A dataset, or memory that is strided, unaligned or in the other byte order. It is copied a chunk at a time."""
+    """An array that `move` copies a chunk at a time, between a box of it and the engine's memory."""
 
-    def __init__(self, array: Array, role: str, written: bool) -> None:
-        if array.shape is None:
-            raise InputError(f"{role} is a dataset with no shape")
-        dtype = array.dtype.newbyteorder("=")
+    def __init__(self, array: Array, dtype: DType, role: str, move: Callable[[Box, Array], object]) -> None:
         super().__init__(array, dtype, role, CALLBACK, None)
         rank, failures = len(self.shape), self.failures
 
@@ -77,7 +93,7 @@ class Streamed(View):
                 shape = count[:rank]
                 box = tuple(slice(begin, begin + size) for begin, size in zip(first[:rank], shape, strict=True))
                 memory = (ctypes.c_char * (math.prod(shape) * dtype.itemsize)).from_address(address)
-                (_write if written else _read)(array, box, np.ndarray(shape, dtype, memory))
+                move(box, np.ndarray(shape, dtype, memoryview(memory)))
             except BaseException as failure:
                 # Its frames refer to the engine's memory, which a debugger must not read later.
                 failures.append(failure.with_traceback(None))
@@ -87,21 +103,74 @@ class Streamed(View):
         self.c.transfer = Transfer(transfer)
 
     def copy(self) -> Array:
-        return np.array(self.array[()], self.dtype, order="C")
+        values = np.empty(self.shape, self.dtype)
+        first = (ctypes.c_int64 * MOST_AXES)()
+        if values.size > 0 and self.c.transfer(self.c.data, first, self.c.shape, values.ctypes.data) != 0:
+            raise self.failures.pop() if self.failures else RunError("out of host memory")
+        return values
 
 
-def _read(array: Array, box: tuple[slice, ...], part: Array) -> None:
-    if isinstance(array, np.ndarray):
-        part[...] = array[box]
-    else:
-        array.read_direct(part, box)
+class Strided(Streamed):
+    """NumPy's memory where it is strided, unaligned or in the other byte order."""
+
+    def __init__(self, array: Array, role: str, written: bool) -> None:
+        def read(box: Box, part: Array) -> None:
+            part[...] = array[box]
+
+        super().__init__(array, array.dtype.newbyteorder("="), role, array.__setitem__ if written else read)
+
+    def copy(self) -> Array:
+        """An axis that repeats one value, as broadcasting makes it, still takes no memory."""
+        once = self.array[(..., *(slice(None if stride else 1) for stride in self.array.strides))]
+        values = np.array(once, self.dtype, order="C")
+        return values if values.shape == self.shape else np.broadcast_to(values, self.shape)
 
 
-def _write(array: Array, box: tuple[slice, ...], part: Array) -> None:
-    if isinstance(array, np.ndarray):
-        array[box] = part
-    else:
-        array.write_direct(part, dest_sel=box)
+class Masked(Streamed):
+    """What is masked becomes NaN, in the type that a file's missing values would give."""
+
+    def __init__(self, array: Array, role: str) -> None:
+        from_dtype(array.dtype.newbyteorder("="), role)
+        if array.dtype.names:
+            raise TypeError(f"{role} has a mask on records, which Refocal would not heed; fill it")
+        data, mask = np.ma.getdata(array), np.ma.getmask(array)
+
+        def read(box: Box, part: Array) -> None:
+            part[...] = data[box]
+            if isinstance(mask, np.ndarray):
+                np.copyto(part, np.nan, where=mask[box])
+
+        super().__init__(data, np.promote_types(array.dtype, "f4"), role, read)
+
+
+class Dataset(Streamed):
+    """An h5py dataset, with the values that the command would read from its file."""
+
+    def __init__(self, dataset: Array, role: str, written: bool) -> None:
+        if dataset.shape is None:
+            raise InputError(f"{role} is a dataset with no shape")
+        dtype, as_named = stored_types(dataset.dtype)
+
+        def read(box: Box, part: Array) -> None:
+            part.reshape(-1).view("u1")[:] = 0  # Where nothing was written, HDF5 may leave what it finds.
+            dataset.read_direct(part.view(as_named), box)
+
+        def write(box: Box, part: Array) -> None:
+            dataset.write_direct(part.view(as_named), dest_sel=box)
+
+        super().__init__(dataset, dtype, role, write if written else read)
+        stored = Streamed(dataset, dtype, role, read) if written else self
+        try:
+            check_storage(dataset, written)
+            self._decoder = Decoder(dataset, stored.c, stored.failures)
+        except InputError as error:
+            raise InputError(f"cannot use {dataset.name} as {role}: {error}") from None
+        if not written:
+            self.c = self._decoder.values
+            self.shape = tuple(self.c.shape[: self.c.rank])
+            self.dtype = to_dtype(self.c.type, self.c.is_complex)
+        elif self._decoder.is_scaled:
+            raise InputError(f"{role} has attributes that scale it, so it would not read back as the result")
 
 
 class OnGpu(View):
@@ -187,6 +256,23 @@ def _view_tensor(tensor: Array, role: str, written: bool) -> View:
     return view_of(tensor.numpy(force=True), role, written)
 
 
+def as_numpy(values: Array) -> Array:
+    """Keeps what numpy.asarray would lose: the mask of a netCDF4 variable, and the meaning of a list's rows."""
+    if isinstance(values, list | tuple) and _holds_masks_or_datasets(values):
+        return np.stack([view_of(row, "a row").copy() for row in values])
+    return np.asanyarray(values)
+
+
+def _holds_masks_or_datasets(rows: Any) -> bool:
+    """A list that starts with a number has no arrays, so it is not searched."""
+    return not (rows and isinstance(rows[0], int | float)) and any(
+        _is(row, "numpy.ma", "MaskedArray")
+        or _is(row, "h5py", "Dataset")
+        or (isinstance(row, list | tuple) and _holds_masks_or_datasets(row))
+        for row in rows
+    )
+
+
 def view_of(array: Array, role: str, written: bool = False) -> View:
     """`role` is what messages call it, and `written` is for a run's output."""
     if type(array) is not np.ndarray:
@@ -195,18 +281,21 @@ def view_of(array: Array, role: str, written: bool = False) -> View:
         if _is(array, "torch", "Tensor"):
             return _view_tensor(array, role, written)
         if _is(array, "h5py", "Dataset"):
-            return Streamed(array, role, written)
-        if _is(array, "numpy.ma", "MaskedArray"):
-            raise TypeError(f"{role} has a mask, which Refocal would not heed; fill it")
+            return Dataset(array, role, written)
         if written and not isinstance(array, np.ndarray):
             raise TypeError(f"{role} must be an array, a tensor or a dataset, not {type(array).__name__}")
+        array = as_numpy(array)
+        if _is(array, "numpy.ma", "MaskedArray"):
+            if written:
+                raise TypeError(f"{role} has a mask, which would hide parts of the result; pass its data")
+            return Masked(array, role)
         array = np.asarray(array)
     flags = array.flags
     if written and not flags.writeable:
         raise InputError(f"{role} is read-only")
     if flags.c_contiguous and flags.aligned and array.dtype.isnative:
         return Dense(array, role)
-    return Streamed(array, role, written)
+    return Strided(array, role, written)
 
 
 def like_input(result: Array, given: Array) -> Array:
@@ -218,19 +307,8 @@ def like_input(result: Array, given: Array) -> Array:
 
 def refuse_locked_datasets(views: Iterable[View]) -> None:
     """The engine's threads would wait for ever for h5py's lock, which its own loops hold while their bodies run."""
-    if any(_is(view.array, "h5py", "Dataset") for view in views) and sys.modules["h5py"]._objects.phil._is_owned():
+    if any(isinstance(view, Dataset) for view in views) and sys.modules["h5py"]._objects.phil._is_owned():
         raise InputError(
             "a dataset cannot be streamed inside h5py's items(), values() or visititems(), which lock it; "
             "loop over names, or over list(group.items())"
         )
-
-
-def refuse_overlap(output: View, inputs: list[View]) -> None:
-    """The library does this for what it reaches by itself. A GPU's strided array has been copied, and is safe."""
-    for other in inputs:
-        if not (isinstance(output, Streamed) or isinstance(other, Streamed)):
-            continue
-        pair = (output.array, other.array)
-        is_same_dataset = all(_is(array, "h5py", "Dataset") for array in pair) and pair[0] == pair[1]
-        if is_same_dataset or (all(isinstance(array, np.ndarray) for array in pair) and np.shares_memory(*pair)):
-            raise InputError("the output overlaps an input")

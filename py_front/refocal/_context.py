@@ -26,7 +26,7 @@ class Context:
     def job_for(self, draft: Draft, source: View) -> Job:
         key = (source.shape, source.dtype, source.gpu)
         job = self._jobs.get(draft, {}).get(key)
-        if job is None:
+        if job is None or not job.is_current():
             watcher, handle = Watcher(), JobHandle()
             status = library.refocal_prepare(self._handle, draft.handle, source.c, watcher.monitor, handle)
             watcher.check(status, draft.views)

@@ -1,10 +1,11 @@
 """A pipeline in the library, and the calls that take one."""
 
+from collections.abc import Iterable
 from ctypes import c_char_p
 from pathlib import Path
 from typing import NamedTuple
 
-from ._arrays import View, refuse_locked_datasets, view_of
+from ._arrays import View, is_in_file, refuse_locked_datasets, view_of
 from ._library import ROW_MAJOR, PipelineHandle, check, encode, library
 from ._options import Arguments
 from ._watcher import ProgressFunction, Watcher
@@ -20,9 +21,10 @@ class Part(NamedTuple):
     folder: str = ""
 
 
-def _text_of(handle: PipelineHandle) -> str:
+def _text_of(handle: PipelineHandle, views: Iterable[View] = ()) -> str:
     toml = c_char_p()
-    check(library.refocal_pipeline_text(handle, toml))
+    status = library.refocal_pipeline_text(handle, toml)
+    Watcher().check(status, views)
     return (toml.value or b"").decode(errors="surrogateescape")
 
 
@@ -49,7 +51,8 @@ class Draft:
         self.views: list[View] = []
         for part in parts:
             self._add(part)
-        self.text = _text_of(self.handle)
+        self.text = _text_of(self.handle, self.views)
+        self.has_arrays_in_files = any(is_in_file(view.array) for view in self.views)
 
     def _add(self, part: Part) -> None:
         check(library.refocal_pipeline_set_folder(self.handle, encode(part.folder)))
@@ -62,8 +65,7 @@ class Draft:
                 check(library.refocal_pipeline_set_text(self.handle, encode(key), encode(value)))
             else:
                 self.views.append(view_of(value, key))
-                status = library.refocal_pipeline_set_array(self.handle, encode(key), self.views[-1].c)
-                Watcher().check(status, self.views)
+                check(library.refocal_pipeline_lend_array(self.handle, encode(key), self.views[-1].c))
 
     def save(self, file: str | Path) -> None:
         watcher = Watcher()

@@ -14,7 +14,7 @@ from ._arrays import Array, view_of
 from ._job import Job
 from ._library import ROW_MAJOR, JobHandle, encode, library
 from ._options import Option
-from ._pipeline import Axes, ConvolutionShape, FocusMethod, Pipeline, Reduction
+from ._pipeline import Axes, ConvolutionShape, FocusMethod, Pipeline, Reduction, map_in_place
 from ._watcher import ProgressFunction, Watcher
 
 
@@ -126,7 +126,7 @@ def map(expr: str, x: Array, /, **options: Option) -> Array:
 
     Its further inputs are keywords, or where a name is taken, in `inputs={"out": array}`.
     """
-    return _once(x, options, Pipeline.map, expr)
+    return _once(x, options, lambda _, /, **given: map_in_place(expr, given))
 
 
 def cast(x: Array, to: Option, **options: Option) -> Array:
@@ -145,7 +145,7 @@ def run(file: str | Path, x: Array, **options: Option) -> Array:
 
 
 def read(address: str | Path, *, progress: ProgressFunction | None = None) -> NDArray[Any]:
-    """Reads "file[:/dataset]" as it is stored, from any file that the command takes."""
+    """Reads "file[:/dataset]" in its own type, from any file that the command takes."""
     watcher, handle = Watcher(), JobHandle()
     watcher.check(library.refocal_prepare_read(encode(address), ROW_MAJOR, watcher.monitor, handle))
     job = Job(handle, [])

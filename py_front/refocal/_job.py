@@ -1,9 +1,10 @@
 """A job in the library."""
 
-from ctypes import c_char_p
+from ctypes import c_char_p, c_int
 
-from ._arrays import Array, View, refuse_locked_datasets, refuse_overlap, view_of
+from ._arrays import Array, View, refuse_locked_datasets, view_of
 from ._library import CArray, JobHandle, check, library
+from ._overlap import refuse_overlap
 from ._types import to_dtype
 from ._watcher import ProgressFunction, Watcher
 
@@ -16,6 +17,12 @@ class Job:
         check(library.refocal_job_result(handle, result))
         self.shape = tuple(result.shape[: result.rank])
         self.dtype = to_dtype(result.type, result.is_complex)
+
+    def is_current(self) -> bool:
+        """False once a file that an option names may have changed."""
+        answer = c_int()
+        check(library.refocal_job_is_current(self._handle, answer))
+        return bool(answer)
 
     def run(self, source: View | None, out: Array, progress: ProgressFunction | None) -> bytes:
         """Returns the report."""

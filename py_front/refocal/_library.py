@@ -33,6 +33,9 @@ class CArray(ctypes.Structure):
     )
 
 
+Lookup = ctypes.CFUNCTYPE(c_int, c_void_p, c_int, c_char_p, POINTER(c_char_p), POINTER(CArray))
+
+
 class CMonitor(ctypes.Structure):
     _fields_ = (("user", c_void_p), ("progress", Progress), ("cancel", Cancel), ("warn", c_void_p))
 
@@ -58,7 +61,7 @@ def _load() -> ctypes.CDLL:
         "pipeline_set_folder": (handle, text),
         "pipeline_add_stage": (handle, text),
         "pipeline_set_text": (handle, text, text),
-        "pipeline_set_array": (handle, text, array),
+        "pipeline_lend_array": (handle, text, array),
         "pipeline_text": (handle, new_text),
         "pipeline_save": (handle, text, monitor),
         "pipeline_run_file": (handle, text, text, c_int, monitor, new_text),
@@ -68,11 +71,16 @@ def _load() -> ctypes.CDLL:
         "tune": (handle, array, c_double, monitor, new_text),
         "prepare_read": (text, c_int, monitor, new_handle),
         "job_result": (handle, array),
+        "job_is_current": (handle, POINTER(c_int)),
         "job_run": (handle, array, array, monitor, new_text),
+        "arrays_overlap": (array, array, POINTER(c_int)),
+        "decoder_create": (array, text, Lookup, c_void_p, new_handle),
+        "decoder_values": (handle, array, POINTER(c_int)),
     }
     for name, arguments in with_status.items():
         getattr(loaded, f"refocal_{name}").argtypes = arguments
-    for destroy in (loaded.refocal_context_destroy, loaded.refocal_pipeline_destroy, loaded.refocal_job_destroy):
+    for kind in ("context", "pipeline", "job", "decoder"):
+        destroy = getattr(loaded, f"refocal_{kind}_destroy")
         destroy.argtypes, destroy.restype = (handle,), None
     loaded.refocal_version.restype = loaded.refocal_error_message.restype = text
     return loaded
@@ -101,6 +109,10 @@ class PipelineHandle(Handle):
 
 class JobHandle(Handle):
     destroy = library.refocal_job_destroy
+
+
+class DecoderHandle(Handle):
+    destroy = library.refocal_decoder_destroy
 
 
 def check(status: int) -> None:

@@ -6,7 +6,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from ._arrays import Array, view_of
+from ._arrays import Array, as_numpy, is_in_file, view_of
 from ._errors import InputError
 
 # Text, a path, a number, a flag, an array, or a table of those. None leaves the option out.
@@ -30,13 +30,19 @@ def flatten(options: Mapping[str, Option], prefix: str = "") -> Iterator[tuple[s
 
 def _from_lists(key: str, lists: list[Any] | tuple[Any, ...]) -> Array:
     try:
-        return np.asarray(lists)
+        return as_numpy(lists)
+    except InputError:
+        raise
     except ValueError:
         raise InputError(f"the rows of {key} differ in length") from None
 
 
-def with_copies(arguments: Arguments) -> Arguments:
-    return tuple((key, value if isinstance(value, str) else view_of(value, key).copy()) for key, value in arguments)
+def with_copies(arguments: Arguments, but_files: bool) -> Arguments:
+    """`but_files` leaves datasets and memory maps where they are."""
+    return tuple(
+        (key, value if isinstance(value, str) or (but_files and is_in_file(value)) else view_of(value, key).copy())
+        for key, value in arguments
+    )
 
 
 def type_name(dtype: Option) -> str | None:

@@ -23,26 +23,38 @@ Reduction: TypeAlias = Literal["sum", "mean", "max", "min"]
 
 
 def _part(stage: str | None, options: Mapping[str, Option]) -> Part:
-    arguments = tuple(flatten(options))
-    # The inputs of map may be as large as the data.
-    return Part(stage, arguments=arguments if stage == "map" else with_copies(arguments), folder=os.getcwd())
+    # The inputs of map are streamed, and one that lies in a file may be larger than memory.
+    arguments = with_copies(tuple(flatten(options)), but_files=stage == "map")
+    return Part(stage, arguments=arguments, folder=os.getcwd())
+
+
+def map_in_place(expr: str, options: Mapping[str, Option]) -> Pipeline:
+    """For a single run, during which its arrays cannot change. It spares their copies."""
+    return Pipeline._of(Part("map", arguments=tuple(flatten({"expr": expr, **options})), folder=os.getcwd()))
 
 
 class Pipeline:
     """Stages that run as one streamed job. It never changes: each stage's method returns a longer one.
+
+    It copies the arrays that it is given. Each run takes the files that it names as they are then.
 
     Those methods take the arguments of the function of the same name, without `x`. The engine's settings are `device`,
     `streams`, `chunk`, `memory`, `host_memory`, `scratch`, `threads` and `precision`.
     """
 
     def __init__(self, **settings: Option) -> None:
-        self._draft = Draft((_part(None, settings),))
+        self._built = Draft((_part(None, settings),))
 
     @classmethod
     def _of(cls, *parts: Part) -> Pipeline:
         pipeline = cls.__new__(cls)
-        pipeline._draft = Draft(parts)
+        pipeline._built = Draft(parts)
         return pipeline
+
+    @property
+    def _draft(self) -> Draft:
+        """A dataset or a memory map may have changed since it was last used, and no time stamp would tell."""
+        return Draft(self._built.parts) if self._built.has_arrays_in_files else self._built
 
     @classmethod
     def load(cls, file: str | Path) -> Pipeline:
@@ -60,21 +72,21 @@ class Pipeline:
 
     def __str__(self) -> str:
         """As a file would have it, with large arrays only named."""
-        return self._draft.text
+        return self._built.text
 
     def __repr__(self) -> str:
         return f"<refocal.Pipeline\n{self}>"
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return self._of, self._draft.parts
+        return self._of, self._built.parts
 
     def with_settings(self, **settings: Option) -> Pipeline:
         """The same stages, with these of the engine's settings changed."""
-        return self._of(*self._draft.parts, _part(None, settings)) if settings else self
+        return self._of(*self._built.parts, _part(None, settings)) if settings else self
 
     def stage(self, type: str, /, **options: Option) -> Pipeline:
         """Adds a stage by its name, with the options that a pipeline file would give it."""
-        return self._of(*self._draft.parts, _part(type, options))
+        return self._of(*self._built.parts, _part(type, options))
 
     def convolve(self, kernel: Option, shape: ConvolutionShape | None = None, **options: Option) -> Pipeline:
         """Here `shape` defaults to "same", as it does in a file."""
@@ -113,7 +125,7 @@ class Pipeline:
         return self.stage("rescale", to=type_name(to), **options)
 
     def map(self, expr: str, /, **options: Option) -> Pipeline:
-        """Its arrays are not copied, and must not change while the pipeline is in use."""
+        """An h5py dataset or a np.memmap is not copied: like a file that an option names, each run reads it."""
         return self.stage("map", expr=expr, **options)
 
     def cast(self, to: Option, **options: Option) -> Pipeline:

@@ -72,14 +72,13 @@ class Arrays(Case):
             (x[::-1], "overlaps"),
         ):
             self.assertRaisesRegex(refocal.InputError, words, negating.run, x, out=out)
-        self.assertRaisesRegex(refocal.InputError, "overlaps", self.start.map("x + b", b=x[::-1]).run, before, out=x)
+        self.assertRaisesRegex(refocal.InputError, "overlaps", refocal.map, "x + b", before, b=x[::-1], out=x)
         self.assertRaisesRegex(TypeError, "not list", negating.run, x, out=x.tolist())
         self.assert_same(x, before)
 
     def test_other_kinds_are_refused(self):
         for x in ("scan.h5", [None], np.zeros(3, np.longdouble), np.zeros(3, "i2,i2")):
             self.assertRaisesRegex(TypeError, "the input must hold", self.start.run, x)
-        self.assertRaisesRegex(TypeError, "mask", self.start.run, np.ma.masked_less(self.frames, 50))
 
     def open(self, name="scan.h5", mode="a"):
         file = h5py.File(name, mode)

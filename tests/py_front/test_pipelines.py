@@ -1,10 +1,13 @@
 """Pipelines as values and as files, their errors, and the manual."""
 
 import gc
+import itertools
 import json
 import os
 import pickle
 import re
+import resource
+import time
 import warnings
 import weakref
 from contextlib import redirect_stdout
@@ -35,7 +38,7 @@ class Pipelines(Case):
         refocal.reset()
         self.assert_close(self.job.run(self.frames), self.focused(self.frames))
 
-    def test_it_keeps_its_arrays_as_long_as_it_lives_and_no_others(self):
+    def test_it_keeps_none_of_the_callers_arrays(self):
         x, offset = self.frames.copy(), self.random((24, 32))
         expected, watched = x + offset, [weakref.ref(x), weakref.ref(offset)]
         adding = self.start.map("x + b", b=offset)
@@ -44,9 +47,60 @@ class Pipelines(Case):
         del offset
         self.assert_close(adding.run(x), expected)
         del x
-        self.assertEqual([array() is None for array in watched], [True, False])
-        del adding
-        self.assertIsNone(watched[1]())
+        self.assertEqual([array() for array in watched], [None, None])
+
+    def test_arrays_of_any_size_are_copied(self):
+        for length, dtype, step in itertools.product((1, 256, 257), ("f4", "c8"), (1, -1)):
+            b = np.ones(length, dtype)[::step]
+            adding = self.start.map("x + b", b=b)
+            b *= 5
+            self.assert_same(adding.run(np.ones(length, dtype)), np.full(length, 2, dtype))
+
+    def test_each_run_takes_arrays_in_files_as_they_are(self):
+        for length in (256, 257):
+            with h5py.File("b.h5", "w") as file:
+                for b in (file.create_dataset("b", length, "f4"), np.memmap("b.raw", "f4", "w+", shape=length)):
+                    adding = self.start.map("x + b", b=b)
+                    for value in (1, 2):
+                        b[:] = value
+                        self.assert_same(adding.run(np.zeros(length, "f4")), np.full(length, value, "f4"))
+
+    def test_each_run_takes_named_files_as_they_are(self):
+        layout = h5py.VirtualLayout((1,), "f8")
+        layout[:] = h5py.VirtualSource("source.h5", "k", (1,))
+        with h5py.File("joined.h5", "w") as file:
+            file.create_virtual_dataset("k", layout)
+        pipelines = [
+            self.start.convolve("k.npy"),
+            self.start.map("x .* b", b="k.npy"),
+            self.start.convolve("joined.h5"),
+        ]
+        for value, pause in ((1, 0), (2, 0.1), (3, 0)):
+            np.save("k.npy", [float(value)])
+            with h5py.File("source.h5", "w") as file:
+                file["k"] = [float(value)]
+            time.sleep(pause)
+            for pipeline in pipelines:
+                self.assert_close(pipeline.run(self.frames), value * self.frames)
+        os.remove("k.npy")
+        self.assertRaisesRegex(refocal.InputError, "k.npy", pipelines[0].run, self.frames)
+
+    def test_a_named_file_may_change_through_a_mapping(self):
+        kernel = np.lib.format.open_memmap("k.npy", "w+", "f8", (1,))
+        scaling = self.start.convolve("k.npy")
+        for value in (1, 2):
+            kernel[0] = value
+            time.sleep(0.05)
+            self.assert_close(scaling.run(self.frames), value * self.frames)
+
+    def test_a_file_that_has_not_changed_is_not_read_again(self):
+        np.save("k.npy", self.kernel)
+        os.utime("k.npy", (0, 0))
+        smoothing = self.start.convolve("k.npy")
+        smoothing.run(self.frames)
+        faults = resource.getrusage(resource.RUSAGE_CHILDREN).ru_minflt
+        self.assert_close(smoothing.run(self.frames), convolved(self.frames, self.kernel))
+        self.assertEqual(resource.getrusage(resource.RUSAGE_CHILDREN).ru_minflt, faults, "the command has run")
 
     def test_a_saved_pipeline_gives_the_same_in_python_and_in_the_command(self):
         kernel = self.random((3, 3), "c8")

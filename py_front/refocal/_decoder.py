@@ -1,0 +1,97 @@
+"""What an h5py dataset's stored numbers stand for. The library decides that, by the same code as for a file."""
+
+import functools
+from ctypes import c_int
+from typing import Any
+
+import numpy as np
+
+from ._library import HOST, CArray, DecoderHandle, Lookup, check, encode, library
+from ._types import DType, from_dtype
+
+_DATASET_ATTRIBUTE, _GROUP_ATTRIBUTE, _FILE_ATTRIBUTE, _SIBLING, _FILL_VALUE = range(5)
+_MAX_METADATA_NUMBERS = 1 << 16
+_PART_NAMES = (("r", "i"), ("re", "im"), ("real", "imag"))
+
+
+def _native(dtype: DType) -> DType:
+    """Floats of over 64 bits are rounded."""
+    widest = {"f": np.dtype("f8"), "c": np.dtype("c16")}.get(dtype.kind, dtype)
+    return widest if dtype.itemsize > widest.itemsize else dtype.newbyteorder("=")
+
+
+def stored_types(dtype: DType) -> tuple[DType, DType]:
+    """The type that the library is told, and the same with the names by which HDF5 matches a complex number's parts."""
+    names = sorted(dtype.names or (), key=str.lower, reverse=True)
+    parts = {_native(dtype[name]) for name in names}
+    if tuple(name.lower() for name in names) not in _PART_NAMES or len(parts) != 1:
+        return _native(dtype), _native(dtype)
+    (part,) = parts
+    return np.dtype([("r", part), ("i", part)]), np.dtype([(name, part) for name in names])
+
+
+class _Metadata:
+    """Answers the library's lookups."""
+
+    def __init__(self, dataset: Any) -> None:
+        self._dataset = dataset
+        self._answer: object = None
+        self.failures: list[BaseException] = []
+
+    @functools.cached_property
+    def _file(self) -> Any:
+        return self._dataset.file
+
+    @functools.cached_property
+    def _group(self) -> Any:
+        return self._file if self._dataset.name is None else self._dataset.parent
+
+    def _find(self, place: int, name: str) -> Any:
+        """None for what is absent, and an empty tuple for what cannot be read."""
+        if place == _FILL_VALUE:
+            return self._dataset.fillvalue
+        if place == _SIBLING:
+            field = self._group.get(name)
+            if not isinstance(field, type(self._dataset)):
+                return None
+            return field[()] if 0 < (field.size or 0) <= _MAX_METADATA_NUMBERS else ()
+        holder = self._group if place == _GROUP_ATTRIBUTE else self._file if place == _FILE_ATTRIBUTE else self._dataset
+        attributes = holder.attrs
+        try:
+            return attributes[name] if name in attributes else None  # noqa: SIM401 - get() is far slower.
+        except (OSError, TypeError):
+            return ()
+
+    def look_up(self, _user: None, place: int, name: bytes, text: Any, numbers: Any) -> int:
+        try:
+            found = self._find(place, name.decode(errors="surrogateescape"))
+            if found is None:
+                return 0
+            items = np.ravel(found)
+            if items.dtype.kind in "biuf":
+                self._answer = items = np.ascontiguousarray(items, _native(items.dtype))
+                numbers[0] = CArray(*from_dtype(items.dtype, "metadata"), 1, items.shape, HOST, items.ctypes.data)
+            elif all(isinstance(item, bytes | str) for item in items):
+                strings = (item.encode(errors="surrogateescape") if isinstance(item, str) else item for item in items)
+                self._answer = text[0] = b",".join(string.rstrip(b" ") for string in strings)
+        except BaseException as failure:
+            self.failures.append(failure)
+            return -1
+        return 1
+
+
+class Decoder:
+    """`values` is the array that `stored` stands for. `failures` has what the transfers of `stored` raise."""
+
+    def __init__(self, dataset: Any, stored: CArray, failures: list[BaseException]) -> None:
+        self._stored = stored
+        self._handle = DecoderHandle()
+        metadata = _Metadata(dataset)
+        name = encode(dataset.name or "").rpartition(b"/")[2]
+        status = library.refocal_decoder_create(stored, name, Lookup(metadata.look_up), None, self._handle)
+        if raised := metadata.failures or failures:
+            raise raised.pop()
+        check(status)
+        self.values, is_scaled = CArray(), c_int()
+        check(library.refocal_decoder_values(self._handle, self.values, is_scaled))
+        self.is_scaled = bool(is_scaled)
