@@ -4,7 +4,9 @@ add_library(refocal_library SHARED
   caller_array.cpp
   command.cpp
   context.cpp
+  decoder.cpp
   draft.cpp
+  file_stamps.cpp
   files.cpp
   job.cpp
   loader.cpp
@@ -14,7 +16,7 @@ add_library(refocal_library SHARED
   settings.cpp)
 add_library(refocal::refocal ALIAS refocal_library)
 target_include_directories(refocal_library PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
-target_link_libraries(refocal_library PRIVATE refocal_stages)
+target_link_libraries(refocal_library PRIVATE refocal_conventions refocal_stages)
 set_target_properties(refocal_library PROPERTIES
   OUTPUT_NAME refocal
   EXPORT_NAME refocal

@@ -61,6 +61,10 @@ IncomingDataset::IncomingDataset(const std::string& address, const CallerMonitor
   WireHeader header;
   receive(*child_, std::as_writable_bytes(std::span(&header, 1)));
   spec_ = header.spec();
+  std::string names(header.names_bytes, '\0');
+  receive(*child_, std::as_writable_bytes(std::span(names)));
+  std::istringstream list(names);
+  for (std::string name; std::getline(list, name, '\0');) files_.emplace_back(name);
 }
 
 void IncomingDataset::read_into(Sink& sink, const CallerMonitor& monitor, const std::function<void(Index)>& progress) {

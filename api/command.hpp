@@ -30,6 +30,9 @@ class IncomingDataset {
 
   [[nodiscard]] const ArraySpec& spec() const { return spec_; }
 
+  /// All that the dataset draws on.
+  [[nodiscard]] const std::vector<std::filesystem::path>& files() const { return files_; }
+
   /// Once. `progress` gets the bytes so far.
   void read_into(Sink& sink, const CallerMonitor& monitor, const std::function<void(Index)>& progress = {});
 
@@ -38,6 +41,7 @@ class IncomingDataset {
   std::shared_ptr<const CallerMonitor*> monitor_;
   std::unique_ptr<platform::Child> child_;
   ArraySpec spec_;
+  std::vector<std::filesystem::path> files_;
 };
 
 /// Writes a new HDF5 file, in place of any that Refocal wrote.

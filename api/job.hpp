@@ -10,6 +10,9 @@ class CallerJob : public Interface {
  public:
   [[nodiscard]] virtual refocal_array result() const = 0;
 
+  /// False once a file that it took an option from may have changed.
+  [[nodiscard]] virtual bool is_current() const { return true; }
+
   /// Returns the report, as JSON.
   virtual std::string run(const refocal_array* input, const refocal_array& output, CallerMonitor& monitor) = 0;
 };

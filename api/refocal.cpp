@@ -3,6 +3,7 @@
 #include "refocal/refocal.h"
 
 #include "api/context.hpp"
+#include "api/decoder.hpp"
 #include "api/files.hpp"
 #include "api/machine.hpp"
 #include "api/plan.hpp"
@@ -24,6 +25,10 @@ struct refocal_pipeline {
 
 struct refocal_job {
   std::unique_ptr<CallerJob> job;
+};
+
+struct refocal_decoder {
+  std::unique_ptr<CallerDecoder> decoder;
 };
 
 namespace {
@@ -154,6 +159,10 @@ refocal_status refocal_pipeline_set_array(refocal_pipeline* pipeline, const char
   return guard([&] { REQUIRED(pipeline)->draft.set(REQUIRED(key), *REQUIRED(array)); });
 }
 
+refocal_status refocal_pipeline_lend_array(refocal_pipeline* pipeline, const char* key, const refocal_array* array) {
+  return guard([&] { REQUIRED(pipeline)->draft.lend(REQUIRED(key), *REQUIRED(array)); });
+}
+
 refocal_status refocal_pipeline_text(const refocal_pipeline* pipeline, const char** toml) {
   return guard([&] { give(format_document(REQUIRED(pipeline)->draft.document().value), REQUIRED(toml)); });
 }
@@ -209,6 +218,10 @@ refocal_status refocal_job_result(const refocal_job* job, refocal_array* result)
   return guard([&] { *REQUIRED(result) = REQUIRED(job)->job->result(); });
 }
 
+refocal_status refocal_job_is_current(const refocal_job* job, int* is_current) {
+  return guard([&] { *REQUIRED(is_current) = REQUIRED(job)->job->is_current() ? 1 : 0; });
+}
+
 refocal_status refocal_job_run(refocal_job* job, const refocal_array* input, const refocal_array* output,
                                const refocal_monitor* monitor, const char** report) {
   return guard([&] {
@@ -216,3 +229,26 @@ refocal_status refocal_job_run(refocal_job* job, const refocal_array* input, con
     give(REQUIRED(job)->job->run(input, *REQUIRED(output), watcher), report);
   });
 }
+
+refocal_status refocal_arrays_overlap(const refocal_array* output, const refocal_array* input, int* overlap) {
+  return guard([&] {
+    const CallerArray written(*REQUIRED(output), REFOCAL_ROW_MAJOR, "the output");
+    *REQUIRED(overlap) = written.overlaps({*REQUIRED(input), REFOCAL_ROW_MAJOR, "the input"}) ? 1 : 0;
+  });
+}
+
+refocal_status refocal_decoder_create(const refocal_array* stored, const char* name, refocal_lookup lookup, void* user,
+                                      refocal_decoder** decoder) {
+  return create(decoder, [&] {
+    return std::make_unique<CallerDecoder>(*REQUIRED(stored), REQUIRED(name), REQUIRED(lookup), user);
+  });
+}
+
+refocal_status refocal_decoder_values(refocal_decoder* decoder, refocal_array* values, int* is_scaled) {
+  return guard([&] {
+    *REQUIRED(values) = REQUIRED(decoder)->decoder->values();
+    *REQUIRED(is_scaled) = decoder->decoder->is_scaled() ? 1 : 0;
+  });
+}
+
+void refocal_decoder_destroy(refocal_decoder* decoder) { delete decoder; }

@@ -26,6 +26,7 @@ add_library(refocal_engine STATIC
   planning/sharing.cpp
   planning/step.cpp
   planning/tiler.cpp
+  platform/linux_mappings.cpp
   platform/linux_tables.cpp
   platform/posix.cpp
   platform/posix_file.cpp

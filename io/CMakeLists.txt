@@ -1,3 +1,11 @@
+# What stored numbers stand for. It needs no HDF5, so librefocal has it too.
+add_library(refocal_conventions STATIC
+  conventions/decoding.cpp
+  conventions/matlab.cpp
+  conventions/packing.cpp
+  sources/converted.cpp)
+target_link_libraries(refocal_conventions PUBLIC refocal_engine)
+
 add_library(refocal_io STATIC
   address.cpp
   catalogue.cpp
@@ -9,7 +17,11 @@ add_library(refocal_io STATIC
   formats/npy.cpp
   formats/raw.cpp
   formats/tiff.cpp
+  formats/tiff_microscopes.cpp
+  formats/tiff_ome.cpp
   formats/tiff_reader.cpp
+  formats/tiff_series.cpp
+  formats/tiff_tags.cpp
   hdf5/api.cpp
   hdf5/attributes.cpp
   hdf5/companions.cpp
@@ -19,6 +31,7 @@ add_library(refocal_io STATIC
   hdf5/filters.cpp
   hdf5/input_attributes.cpp
   hdf5/listing.cpp
+  hdf5/metadata.cpp
   hdf5/provenance.cpp
   hdf5/reader.cpp
   hdf5/replacing.cpp
@@ -53,12 +66,12 @@ add_library(refocal_io STATIC
   shares/shared_result.cpp
   shares/shares_folder.cpp
   sources/cells.cpp
-  sources/converted.cpp
   sources/dense.cpp
   sources/sliced.cpp
   trace_file.cpp)
 
-target_include_directories(refocal_io SYSTEM PRIVATE ${STB_INCLUDE_DIR} ${DEFLATE_INCLUDE_DIR} ${ZSTD_INCLUDE_DIR})
+target_include_directories(refocal_io SYSTEM PRIVATE ${STB_INCLUDE_DIR} ${DEFLATE_INCLUDE_DIR} ${ZSTD_INCLUDE_DIR}
+  ${PUGIXML_INCLUDE_DIR})
 target_link_libraries(refocal_io
-  PUBLIC refocal_engine hdf5::hdf5_hl HDF5::HDF5 PNG::PNG TIFF::TIFF ZLIB::ZLIB
-  PRIVATE nlohmann_json::nlohmann_json ${DEFLATE_LIBRARY} ${ZSTD_LIBRARY})
+  PUBLIC refocal_conventions hdf5::hdf5_hl HDF5::HDF5 PNG::PNG TIFF::TIFF ZLIB::ZLIB
+  PRIVATE nlohmann_json::nlohmann_json ${DEFLATE_LIBRARY} ${ZSTD_LIBRARY} ${PUGIXML_LIBRARY})

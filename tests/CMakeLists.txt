@@ -72,7 +72,8 @@ if(REFOCAL_FRONTS AND NOT REFOCAL_SANITIZE)
   endif()
 endif()
 
-refocal_add_tests(api LIBRARIES refocal_library nlohmann_json::nlohmann_json SOURCES api/library_test.cpp apps/command.cpp)
+refocal_add_tests(api LIBRARIES refocal_library nlohmann_json::nlohmann_json SOURCES
+  api/borrowing_test.cpp api/library_test.cpp apps/command.cpp)
 if(REFOCAL_WITH_CUDA)
   target_sources(api_tests PRIVATE api/gpu_test.cpp)
 endif()

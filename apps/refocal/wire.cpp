@@ -22,10 +22,14 @@ void receive(void* data, std::size_t bytes) {
 }  // namespace
 
 void send_dataset(const std::string& address) {
-  const std::unique_ptr<Source> source = TypedInput::parse(address).open().source;
-  const WireHeader header = WireHeader::of(source->spec());
+  const Input input = TypedInput::parse(address).open();
+  std::string names;
+  for (const std::filesystem::path& file : input.files) names += absolute(file).string() + '\0';
+  WireHeader header = WireHeader::of(input.source->spec());
+  header.names_bytes = std::ssize(names);
   send(&header, sizeof header);
-  pour_out(*source, [](std::span<const std::byte> bytes) { send(bytes.data(), bytes.size()); });
+  send(names.data(), names.size());
+  pour_out(*input.source, [](std::span<const std::byte> bytes) { send(bytes.data(), bytes.size()); });
 }
 
 void receive_dataset(const std::string& file) {

@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "io/hdf5/attributes.hpp"
+#include "io/hdf5/conventions.hpp"
 #include "io/hdf5/storage.hpp"
 
 namespace refocal::hdf5 {
@@ -37,10 +38,7 @@ std::vector<double> read_coordinates(hid_t scale, Index length) {
   check_storage(scale);
   std::vector<double> coordinates(length);
   check(H5Dread(scale, H5T_NATIVE_DOUBLE, H5S_ALL, H5S_ALL, H5P_DEFAULT, coordinates.data()), kReadScale);
-  // netCDF may pack them into integers, and the unit is then that of the unpacked ones.
-  const double factor = read_number(scale, "scale_factor").value_or(1);
-  const double offset = read_number(scale, "add_offset").value_or(0);
-  for (double& coordinate : coordinates) coordinate = coordinate * factor + offset;
+  unpack_coordinates(scale, coordinates);
   return coordinates;
 }
 

@@ -73,7 +73,7 @@ Pipeline read_pipeline(Arguments& arguments, bool writes_file = false) {
     } else if (mxIsChar(value)) {
       pipeline.set(name, read_text(value, name));
     } else {
-      pipeline.set(name, view_array(value, name, call->gpu_arrays));
+      pipeline.lend(name, view_array(value, name, call->gpu_arrays));
     }
   }
   return pipeline;

@@ -19,6 +19,8 @@ struct WireHeader {
   Index complex = 0;
   Index rank = 0;
   std::array<Index, kMostAxes> shape{};
+  /// Between a header from the command and its bytes come the names of the files that it reads, each ended by a null.
+  Index names_bytes = 0;
 
   static WireHeader of(const ArraySpec& spec) {
     REFOCAL_CHECK(std::ssize(spec.shape) <= kMostAxes);

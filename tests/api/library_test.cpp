@@ -115,7 +115,7 @@ TEST_P(Library, ReportsProgressAndCanBeCancelled) {
 TEST_P(Library, DoesNotReuseAPlanWhoseKernelHasChanged) {
   Floats kernel(301);
   Pipeline pipeline;
-  pipeline.add_stage("convolve").set("kernel", view(kernel.data(), {301})).set("method", "direct");
+  pipeline.add_stage("convolve").lend("kernel", view(kernel.data(), {301})).set("method", "direct");
   pipeline.set("device", GetParam());
   for (const auto& [gain, expected] : {std::pair{1.0F, input_}, {2.0F, doubled_}}) {
     kernel[150] = gain;

@@ -7,7 +7,7 @@
 
 #include <stdint.h>
 
-#define REFOCAL_API_VERSION 3
+#define REFOCAL_API_VERSION 4
 #define REFOCAL_MOST_AXES 32
 
 #if defined(__GNUC__)
@@ -59,6 +59,15 @@ typedef enum refocal_order {
   REFOCAL_COLUMN_MAJOR
 } refocal_order;
 
+/* Where a refocal_lookup is to look. */
+typedef enum refocal_place {
+  REFOCAL_DATASET_ATTRIBUTE,
+  REFOCAL_GROUP_ATTRIBUTE,
+  REFOCAL_FILE_ATTRIBUTE,
+  REFOCAL_SIBLING,   /* Another dataset in the group. One of over 65536 elements need not be read. */
+  REFOCAL_FILL_VALUE /* Of elements that were never written. It has no name. */
+} refocal_place;
+
 /* NOLINTEND(performance-enum-size) */
 
 /* Fills `part` for an input, or takes it for an output. It is a dense, interleaved box of the array, at `first` with
@@ -97,6 +106,14 @@ typedef struct refocal_pace {
   double due;     /* Start from 0. */
 } refocal_pace;
 
+/* Returns 1 if an HDF5 file has something of this name there, 0 if not, and -1 to fail the call. It then sets `text`,
+ * with commas between several strings, or `numbers`, or neither for any other content. Those must last until the next
+ * lookup. */
+typedef int (*refocal_lookup)(void* user, refocal_place place, const char* name, const char** text,
+                              refocal_array* numbers);
+
+/* Turns an HDF5 dataset's stored numbers into the values that the command would read. */
+typedef struct refocal_decoder refocal_decoder;
 /* Keeps streams, buffers and plans between jobs. Threads may share one, and then take turns on each device. */
 typedef struct refocal_context refocal_context;
 /* Stages and engine settings. It is cheap to build, and holds nothing on a device. */
@@ -136,10 +153,14 @@ REFOCAL_API refocal_status refocal_pipeline_add_stage(refocal_pipeline* pipeline
 
 /* Both set an option of the stage just added, or else of the engine. Case and underscores in `key` do not matter. A dot
  * goes into a table, as in "kernel.gaussian", "inputs.b" or "engine.streams". Numbers and flags are arrays too.
- * Up to 256 real, finite numbers are copied. Other data must last, unchanged, as long as the pipeline and its jobs. */
+ * The pipeline copies the array, of any size, into the host's memory. */
 REFOCAL_API refocal_status refocal_pipeline_set_text(refocal_pipeline* pipeline, const char* key, const char* text);
 REFOCAL_API refocal_status refocal_pipeline_set_array(refocal_pipeline* pipeline, const char* key,
                                                       const refocal_array* array);
+/* The same without a copy, for an array that is to be streamed or to stay on its GPU. It must last as long as the
+ * pipeline and its jobs. After a change to it, prepare again. From version 4. */
+REFOCAL_API refocal_status refocal_pipeline_lend_array(refocal_pipeline* pipeline, const char* key,
+                                                       const refocal_array* array);
 
 /* Checks what can be checked without an input, and gives the pipeline as TOML, with large arrays only named. */
 REFOCAL_API refocal_status refocal_pipeline_text(const refocal_pipeline* pipeline, const char** toml);
@@ -174,9 +195,24 @@ REFOCAL_API void refocal_job_destroy(refocal_job* job);
 
 /* Gives the result's type and shape, with all else zero. */
 REFOCAL_API refocal_status refocal_job_result(const refocal_job* job, refocal_array* result);
+/* Gives 0 once a file that an option names may have changed. The job keeps what it read. From version 4. */
+REFOCAL_API refocal_status refocal_job_is_current(const refocal_job* job, int* is_current);
 /* The output must have those, and must not overlap the input. `report` may be null; it gets a JSON object. */
 REFOCAL_API refocal_status refocal_job_run(refocal_job* job, const refocal_array* input, const refocal_array* output,
                                            const refocal_monitor* monitor, const char** report);
+
+/* Whether writing the output could change the input, also through a second mapping of a file. A run checks this itself,
+ * but cannot see behind a callback. From version 4. */
+REFOCAL_API refocal_status refocal_arrays_overlap(const refocal_array* output, const refocal_array* input,
+                                                  int* overlap);
+
+/* For a caller that reads a dataset with its own HDF5. `stored` is row-major, and must last as long as the decoder.
+ * `name` is the dataset's within its group. `lookup` is used only during this call. From version 4. */
+REFOCAL_API refocal_status refocal_decoder_create(const refocal_array* stored, const char* name, refocal_lookup lookup,
+                                                  void* user, refocal_decoder** decoder);
+/* Gives an input that has the values, and is good as long as the decoder, and whether it scales the stored numbers. */
+REFOCAL_API refocal_status refocal_decoder_values(refocal_decoder* decoder, refocal_array* values, int* is_scaled);
+REFOCAL_API void refocal_decoder_destroy(refocal_decoder* decoder);
 
 #ifdef __cplusplus
 }

@@ -95,6 +95,10 @@ class Pipeline {
     return set(key, view(list.begin(), {static_cast<int64_t>(list.size())}));
   }
 
+  Pipeline& lend(const std::string& key, const refocal_array& array) {
+    return then(refocal_pipeline_lend_array(get(), key.c_str(), &array));
+  }
+
   std::string text() const { return detail::fetch<const char*>(refocal_pipeline_text, get()); }
 
   void save(const std::string& file, const refocal_monitor* monitor = nullptr) const {
@@ -144,6 +148,9 @@ class Job {
 
   /// The type and shape for an output, to which the caller adds memory.
   refocal_array result() const { return detail::fetch<refocal_array>(refocal_job_result, handle_.get()); }
+
+  /// False once a file that an option names may have changed.
+  bool is_current() const { return detail::fetch<int>(refocal_job_is_current, handle_.get()) != 0; }
 
   /// Returns the report, as JSON.
   std::string run(const refocal_array& input, const refocal_array& output, const refocal_monitor* monitor = nullptr) {
