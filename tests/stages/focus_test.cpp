@@ -137,14 +137,43 @@ class Autofocus : public StageTest {
     return reference::focus(disc, {5e-7, 1e-6, 1e-6, distances, true});
   }
 
-  const std::string table_ =
-      "[[stage]]\ntype = 'focus'\nmethod = 'angular-spectrum'\nwavelength = 5e-7\nspacing = 1e-6\ndistance = 'auto'\n";
+  /// A reading of the last run, with its frames' values one after the other.
+  [[nodiscard]] const Reading& reading(const std::string& name) const {
+    return readings_.at(std::ranges::find(readings_, name, &Reading::name) - readings_.begin());
+  }
+
+  /// By the metrics' definitions, for one frame.
+  static double score_of(const Array& field, const std::string& metric) {
+    const Index height = field.spec.shape[0];
+    const Index width = field.spec.shape[1];
+    const auto slope = [&](Index i, Index place, Index size, Index stride) {
+      const Index before = std::min<Index>(place, 1);
+      const Index after = std::min<Index>(size - 1 - place, 1);
+      return (std::abs(field.values[i + after * stride]) - std::abs(field.values[i - before * stride])) /
+             static_cast<double>(before + after);
+    };
+    double mean = 0;
+    double mean_square = 0;
+    for (Index i = 0; i < height * width; ++i) {
+      const double value = metric == "tamura"
+                               ? std::abs(field.values[i])
+                               : std::hypot(slope(i, i / width, height, width), slope(i, i % width, width, 1));
+      mean += value / static_cast<double>(height * width);
+      mean_square += value * value / static_cast<double>(height * width);
+    }
+    return metric == "gradient" ? mean_square : std::sqrt(std::sqrt(mean_square - mean * mean) / mean);
+  }
+
+  const std::string optics_ =
+      "[[stage]]\ntype = 'focus'\nmethod = 'angular-spectrum'\nwavelength = 5e-7\nspacing = 1e-6\n";
+  const std::string table_ = optics_ + "distance = 'auto'\n";
 };
 
 TEST_P(Autofocus, FindsEachFramesOwnDistance) {
   const std::vector<double> distances{1.37e-5, -2.21e-5, 3e-7};
   const Array sharp = blurred({0, 0, 0});
-  for (const char* keys : {"", "metric = 'tamura'", "pad = 'zero'\n[engine]\nprecision = 'double'"}) {
+  for (const char* keys :
+       {"", "pad = 'none'", "metric = 'tamura'", "metric = 'gradient'\npad = 'zero'\n[engine]\nprecision = 'double'"}) {
     const Array result =
         run(table_ + "search = [4e-5, -4e-5]\n" + keys, blurred(distances), {.chunk_bytes = 20 * kKiB});
     for (std::size_t frame = 0; frame < 3; ++frame)
@@ -175,6 +204,53 @@ TEST_P(Autofocus, GivesNoDistanceForAFrameWithANaN) {
   EXPECT_NEAR(readings_.at(0).values.at(1), 0, 3e-8);
 }
 
+TEST_P(Autofocus, ReadsOutTheScoresOfItsScanByTheMetricThatSuitsItsGoal) {
+  Array frame = blurred({3e-5});
+  frame.spec.shape = {32, 40};
+  for (Number& value : frame.values) value = Number(0.6, 0.8) - value;
+  // Both axes are near at one end of this search, and far at the other.
+  for (const auto& [keys, metric] :
+       {std::pair{"", "edges"}, std::pair{"goal = 'min'\nmetric = 'auto'", "gradient"},
+        std::pair{"goal = 'min'\nmetric = 'edges'", "edges"}, std::pair{"metric = 'tamura'", "tamura"}}) {
+    const Array focused = run(table_ + "search = [-1e-5, -3e-4]\n" + keys, frame);
+    const std::vector<double> scores = reading("scores").values;
+    const std::vector<double> distances = reading("score_distances").values;
+    ASSERT_EQ(reading("scores").shape, Shape{20});
+    EXPECT_TRUE(distances.front() == -1e-5 && distances.back() == -3e-4);
+    const auto field_at = [&](double distance) { return run(text("{}distance = {}", optics_, distance), frame); };
+    EXPECT_LE(relative_error(focused, field_at(reading("distance").values.at(0))), 1e-4) << keys;
+    for (std::size_t i = 0; i < scores.size(); ++i)
+      EXPECT_NEAR(scores[i] / score_of(field_at(distances.at(i)), metric), 1, 2e-3) << keys << " at " << distances[i];
+  }
+}
+
+TEST_P(Autofocus, FindsTheSameInFreeSpaceWithoutAWholeFrame) {
+  // A converging wave on a background, whose axes become far in the course of the search.
+  Array frames{{{2, 8, 12}, kComplex128}};
+  for_each_position({{0, 2}, {-4, 8}, {-6, 12}}, [&](const Shape& at) {
+    const auto frame = static_cast<double>(at[0]);
+    frames.values.push_back(0.1 * frame +
+                            std::exp(Number(-0.05, -0.1 - 0.05 * frame) * std::pow(std::hypot(at[1], at[2]), 2)));
+  });
+  const std::string toml = table_ + "search = [0, 1.5e-4]\nmetric = 'gradient'";
+  const Array ample = run(toml, frames);
+  const std::vector<Reading> found = readings_;
+  const Index least = least_memory(lower(toml, frames.spec, arrays_).graph).device;
+  EXPECT_TRUE(matches(run(toml, frames, {.device_memory = least}), ample));
+  for (std::size_t i = 0; i < found.size(); ++i) {
+    for (std::size_t j = 0; j < found[i].values.size(); ++j)
+      EXPECT_NEAR(readings_.at(i).values.at(j), found[i].values[j], 1e-9 * found[i].values[j]) << found[i].name;
+  }
+  const Graph large = lower(table_ + "search = [1e-2, 1.01e-2]", {{4096, 4096}, kComplex64}, arrays_).graph;
+  EXPECT_TRUE(engine().plan(large, {.device_memory = 64 * kMiB}).rewrites.is_unfolded);
+}
+
+TEST_P(Autofocus, FindsANarrowPeakInAVeryWideSearch) {
+  run(table_ + "search = [0.3, -0.7]", blurred({2.21e-5}));
+  EXPECT_NEAR(reading("distance").values.at(0), -2.21e-5, 3e-8);
+  EXPECT_LT(reading("scores").shape.at(1), 200);
+}
+
 REFOCAL_ON_EACH_BACKEND(Focus);
 REFOCAL_ON_EACH_BACKEND(Autofocus);
 
@@ -191,6 +267,31 @@ TEST(FocusOptions, TakeDistancesInEveryForm) {
   EXPECT_EQ(shape("[[1], [2], [3]]"), (Shape{2, 3, 8, 8}));
   EXPECT_EQ(shape("[[1, 2, 3]]"), (Shape{2, 3, 8, 8}));
   EXPECT_EQ(shape("{ from = 0, to = 1, count = 11 }"), (Shape{2, 11, 8, 8}));
+}
+
+TEST(FocusOptions, RefuseOnlyOpticsInWhichNothingPropagates) {
+  NamedArrays arrays;
+  const auto lower_for = [&](const Shape& frame, const std::string& keys) {
+    return lower(text("{}distance = 1e-5\n{}", kFocus, keys), {frame, kFloat32}, arrays);
+  };
+  for (const Shape& frame : {Shape{64, 64}, Shape{1, 64}, Shape{2, 1}}) {
+    for (const char* pad : {"auto", "none", "zero"}) {
+      EXPECT_TRUE(fails_with("nothing but the mean can propagate",
+                             [&] { lower_for(frame, text("wavelength = 0.63\nspacing = 3e-6\npad = '{}'", pad)); }));
+    }
+  }
+  for (const Shape& frame : {Shape{1, 64}, Shape{64, 1}, Shape{1, 1}, Shape{2, 3}, Shape{0, 5}})
+    EXPECT_EQ(lower_for(frame, "wavelength = 1e-6\nspacing = 2.5e-7").spec().shape, frame);
+}
+
+TEST(FocusOptions, WarnOfASearchThatSeemsNotToBeInMetres) {
+  NamedArrays arrays;
+  const auto warnings = [&](const char* search) {
+    return lower(text("{}{}distance = 'auto'\nsearch = {}", kFocus, kOptics, search), {{512, 512}, kFloat32}, arrays)
+        .warnings.size();
+  };
+  EXPECT_EQ(warnings("[-20, -5]"), 1U);
+  EXPECT_EQ(warnings("[-0.02, -0.005]"), 0U);
 }
 
 TEST(FocusOptions, AreRefusedWithTheCause) {

@@ -2,39 +2,31 @@
 
 #include "engine/core/text.hpp"
 #include "stages/common/column_filter.hpp"
-#include "stages/common/gain.hpp"
-#include "stages/common/reframe.hpp"
 #include "stages/common/spectral.hpp"
-#include "stages/focus/angular_spectrum/trial_steps.hpp"
+#include "stages/focus/angular_spectrum/autofocus.hpp"
+#include "stages/focus/angular_spectrum/padding.hpp"
 
 namespace refocal {
 namespace {
 
-enum class Pad : std::uint8_t { none, zero, replicate };
-
-/// Centres these axes in the sizes that `frame` has for the last two.
-void reframe(Lowering& lowering, const char* verb, const std::vector<std::size_t>& axes, const Shape& frame,
-             Boundary boundary) {
-  Windowing windowing{.input = lowering.spec()};
-  Shape sizes;
-  for (const std::size_t axis : axes) {
-    const Index size = sizes.emplace_back(frame[axis + 2 - windowing.input.rank()]);
-    // Division rounds towards zero, so that a crop undoes the pad exactly.
-    windowing.windows.push_back(
-        {axis, {.offset = (windowing.input.shape[axis] - size) / 2, .boundary = boundary}, size});
-  }
-  lowering.apply(make_reframe(text("{} to {}", verb, format_shape(sizes)), std::move(windowing)));
+double longer_side(const Shape& frame, const Propagation& propagation) {
+  return std::max(static_cast<double>(frame[0]) * propagation.spacing[0],
+                  static_cast<double>(frame[1]) * propagation.spacing[1]);
 }
 
-bool is_large(const Shape& size) { return element_count(size) >= Index{1} << 18; }
-
-/// The axes that are padded and transformed together, in order. Large frames take one at a time, so that what lies
-/// between two passes is padded along only one. Small ones would lose by the further launches.
-std::vector<std::vector<std::size_t>> axis_groups(std::size_t rank, const Shape& size, FftKind kind) {
-  const std::size_t y = rank - 2;
-  if (!is_large(size)) return {{y, y + 1}};
-  if (kind == FftKind::forward) return {{y + 1}, {y}};
-  return {{y}, {y + 1}};
+/// In a frame that is no wider than a wavelength, every wave but the mean is evanescent.
+void check_optics(const Value& wavelength, const Shape& frame, const Propagation& propagation) {
+  // A few samples may span less than a wavelength with no slip of units.
+  constexpr Index kMinSamples = 8;
+  const auto counted_as = [&](Index samples) { return samples > 1 ? std::max(samples, kMinSamples) : 0; };
+  if (element_count(frame) <= 1 ||
+      longer_side({counted_as(frame[0]), counted_as(frame[1])}, propagation) > propagation.wavelength) {
+    return;
+  }
+  wavelength.fail(text(
+      "the wavelength, {:g} m in the medium, spans the whole frame of {:g} m, so nothing but the mean can "
+      "propagate; wavelength and spacing are both in metres",
+      propagation.wavelength, longer_side({frame[0] > 1 ? frame[0] : 0, frame[1] > 1 ? frame[1] : 0}, propagation)));
 }
 
 void check_distance(const Value& value, double metres, const Propagation& propagation) {
@@ -43,9 +35,9 @@ void check_distance(const Value& value, double metres, const Propagation& propag
 }
 
 /// What `roi` keeps of the frame's `side`th axis, placed in the padded frame.
-BoxAxis read_roi(const Value* roi, std::size_t side, Index extent, Index padded) {
-  BoxAxis kept{(padded - extent) / 2, extent, padded};
+BoxAxis read_roi(const Value* roi, std::size_t side, BoxAxis kept) {
   if (roi == nullptr) return kept;
+  const Index extent = kept.count;
   if (roi->kind != Value::Kind::list || roi->items.size() != 2 || roi->items[side].items.size() != 2) {
     roi->refuse("a first and a last index for each of the two axes, as in [[0, 99], [50, 199]]");
   }
@@ -61,36 +53,28 @@ BoxAxis read_roi(const Value* roi, std::size_t side, Index extent, Index padded)
   return kept;
 }
 
-/// `steps` is as FocusSearch::repeated_steps.
-void propagate_to_best_focus(const Options& options, const Propagation& propagation, const Shape& frame,
-                             std::size_t steps, Lowering& lowering) {
+/// Its region is left to fill in.
+FocusSearch read_search(const Options& options, const Propagation& propagation, const Shape& frame,
+                        std::vector<std::string>& warnings) {
   const Value* const range = options.find("search");
   if (range == nullptr) options["distance"].fail(R"(distance = "auto" needs search = [from, to])");
   if (element_count(frame) == 0) range->fail("autofocus has nothing to score in an empty frame");
   const auto [from, to] = as_interval(*range);
   if (from == to) range->refuse("two different distances");
   for (const double end : {from, to}) check_distance(*range, end, propagation);
-  const ArraySpec spectra = lowering.spec();
-  const auto roi = [&](std::size_t side) {
-    return read_roi(options.find("roi"), side, frame[side], spectra.shape[spectra.rank() - 2 + side]);
-  };
-  const FocusSearch search{std::min(from, to),
-                           std::max(from, to),
-                           options.choice<Metric>("metric"),
-                           options["goal"].is("min"),
-                           roi(0),
-                           roi(1),
-                           steps};
-  if (const double depths = depths_of_focus(propagation, search); depths > kMostSearchSteps) {
-    lowering.warnings.push_back(
-        range->located(text("search spans {:.3g} depths of focus in {} steps, and may miss the focus; it is in metres",
-                            depths, kMostSearchSteps)));
+  FocusSearch search{.minimise = options["goal"].is("min")};
+  // The flat amplitude of a transparent object in focus has no edges to score.
+  search.metric = search.minimise ? Metric::gradient : Metric::edges;
+  if (!options["metric"].is("auto")) search.metric = static_cast<Metric>(options.choice<int>("metric") - 1);
+  const double width = longer_side(frame, propagation);
+  search.plan(propagation, from, to, width);
+  const double blur = propagation.wavelength * search.range.nearest / width;
+  if (blur > std::max(width / 64, 16 * std::ranges::max(propagation.spacing))) {
+    warnings.push_back(range->located(
+        text("search comes no nearer than {:g} m, from where the frame shows no fine detail; it is in metres",
+             search.range.nearest)));
   }
-  const std::vector<Node> repeated(lowering.graph.nodes.end() - static_cast<Index>(steps), lowering.graph.nodes.end());
-  const ArrayId distances = lowering.graph.apply(make_focus_search(spectra, propagation, search), lowering.current);
-  lowering.current = lowering.graph.repeat(repeated).value_or(lowering.current);
-  lowering.add_further_result("distance", "m", distances);
-  lowering.apply(make_refocus(spectra, propagation), {distances});
+  return search;
 }
 
 /// Nothing for "auto".
@@ -107,63 +91,88 @@ std::optional<HostArray> read_distances(const Options& options, const Propagatio
   return distances;
 }
 
+/// For these distances, or else all of the search.
+PaddedSizes sizes_for(Pad pad, const Shape& frame, const Propagation& propagation,
+                      const std::optional<HostArray>& distances, DistanceRange search) {
+  if (!propagation.free_space) {
+    const Shape size = pad == Pad::none ? frame : Shape{smooth_size(2 * frame[0]), smooth_size(2 * frame[1])};
+    return {size, size};
+  }
+  const double wavelength = propagation.wavelength;
+  if (!distances)
+    return sizes_for_search(*propagation.free_space, search.nearest / wavelength, search.farthest / wavelength);
+  std::vector<double> in_wavelengths = distances->reals();
+  for (double& distance : in_wavelengths) distance /= wavelength;
+  return sizes_for_distances(*propagation.free_space, in_wavelengths);
+}
+
+/// Returns the distances that it finds, and leaves the current array as it is.
+GainDistances find_focus(FocusSearch search, const Value* roi, const Propagation& propagation, Padding& padding,
+                         Lowering& lowering) {
+  search.y = read_roi(roi, 0, padding.frame_along(0));
+  search.x = read_roi(roi, 1, padding.frame_along(1));
+  const ArrayId begun = lowering.current;
+  const std::size_t steps_before = lowering.graph.nodes.size();
+  padding.finish_spectra();
+  search.repeated_steps = lowering.graph.nodes.size() - steps_before;
+  const FoundFocus found = add_focus_search(lowering.graph, std::exchange(lowering.current, begun),
+                                            padding.background(), propagation, search);
+  lowering.add_further_result("distance", "m", found.distances);
+  lowering.add_further_result("scores", "", found.scores);
+  lowering.add_further_result("score_distances", "m", found.score_distances);
+  return {.shape = lowering.graph.arrays[found.distances].shape, .range = search.range, .of_frames = found.distances};
+}
+
 /// For one distance, on frames that are transformed along x alone.
-void propagate_columns(const HostArray& distance, Propagation propagation, const Shape& size, Lowering& lowering) {
+void propagate_columns(const GainDistances& distance, Propagation propagation, const Shape& size, Lowering& lowering) {
   std::swap(propagation.spacing[0], propagation.spacing[1]);
-  const ArrayId gains =
-      lowering.graph.add(make_transfer_function(propagation, distance, {size[1], size[0]}, lowering.precision), {})
-          .front();
+  const Shape swapped{size[1], size[0]};
+  const ArrayId gains = add_gains(lowering.graph, propagation, distance, {swapped, swapped}, lowering.precision);
   lowering.apply(make_column_filter(lowering.spec()), {gains});
 }
 
-void propagate_by(const HostArray& distances, const Propagation& propagation, const Shape& size, Lowering& lowering) {
-  const ArraySpec spectra = lowering.spec();
-  const ArrayId gains =
-      lowering.graph.add(make_transfer_function(propagation, distances, size, lowering.precision), {}).front();
-  lowering.apply(make_apply_gain(spectra, lowering.graph.arrays[gains].shape, 2), {gains});
-  if (!distances.shape.empty()) lowering.axes.insert(lowering.axes.end() - 2, {"distance", "m", distances.reals()});
+/// From spectra that the padding has begun to those at the distances.
+void propagate_by(const GainDistances& distances, const Propagation& propagation, const PaddedSizes& sizes,
+                  Padding& padding, Lowering& lowering) {
+  // Gains in free space may take passes of their own, and meanwhile the spectra should be stored half padded.
+  const bool gains_come_first = propagation.free_space.has_value();
+  if (!gains_come_first) padding.finish_spectra();
+  if (padding.leaves_columns()) return propagate_columns(distances, propagation, sizes.spectra, lowering);
+  const ArrayId gains = add_gains(lowering.graph, propagation, distances, sizes, lowering.precision);
+  if (gains_come_first) padding.finish_spectra();
+  lowering.current = apply_gains(lowering.graph, lowering.current, gains, distances);
 }
 
 void lower_angular_spectrum(const Options& options, ArrayLoader& loader, Lowering& lowering) {
   const ArraySpec input = lowering.spec();
   require_axes(options.all(), "focus", 2, input);
-  const std::vector<Value> spacing = as_per_axis(options["spacing"], 2);
-  const Propagation propagation{.wavelength = options["wavelength"].number / options["index"].number,
-                                .spacing = {spacing[0].number, spacing[1].number},
-                                .band_limit = options["band_limit"].flag};
   const Shape frame(input.shape.end() - 2, input.shape.end());
-  const Pad pad = element_count(frame) == 0 ? Pad::none : options.choice<Pad>("pad");
-  const Shape size = pad == Pad::none ? frame : Shape{smooth_size(2 * frame[0]), smooth_size(2 * frame[1])};
-  const auto lateral = [&] { return axis_run(lowering.spec().rank() - 2, 2); };
-  const std::optional<HostArray> distances = read_distances(options, propagation, loader, lowering.warnings);
-  const bool fuses_columns = distances && distances->shape.empty() && is_large(size) &&
-                             suits_column_filter({size, {lowering.precision, true}});
-  const auto transform_unless_fused = [&](const std::vector<std::size_t>& axes, FftKind kind) {
-    if (!fuses_columns || axes[0] != lateral()[0]) transform(lowering, axes, kind);
-  };
+  const std::vector<Value> spacing = as_per_axis(options["spacing"], 2);
+  Propagation propagation{.wavelength = options["wavelength"].number / options["index"].number,
+                          .spacing = {spacing[0].number, spacing[1].number},
+                          .band_limit = options["band_limit"].flag};
+  check_optics(options["wavelength"], frame, propagation);
+  Pad pad = options.choice<Pad>("pad");
+  // A single sample is its own background.
+  if (element_count(frame) <= (pad == Pad::automatic ? 1 : 0)) pad = Pad::none;
+  if (pad == Pad::automatic) {
+    propagation.free_space = free_space_round(
+        frame, {propagation.spacing[0] / propagation.wavelength, propagation.spacing[1] / propagation.wavelength});
+  }
+  const std::optional<HostArray> given = read_distances(options, propagation, loader, lowering.warnings);
+  const FocusSearch search = given ? FocusSearch{} : read_search(options, propagation, frame, lowering.warnings);
+  const PaddedSizes sizes = sizes_for(pad, frame, propagation, given, search.range);
 
-  lowering.convert(true);
-  std::size_t steps_along_y = 0;
-  for (const auto& axes : axis_groups(input.rank(), size, FftKind::forward)) {
-    const std::size_t steps_before = lowering.graph.nodes.size();
-    if (pad != Pad::none)
-      reframe(lowering, "pad", axes, size, pad == Pad::replicate ? Boundary::replicate : Boundary::zero);
-    transform_unless_fused(axes, FftKind::forward);
-    if (pad != Pad::none && axes.size() == 1) steps_along_y = lowering.graph.nodes.size() - steps_before;
-  }
-  if (!distances) {
-    propagate_to_best_focus(options, propagation, frame, steps_along_y, lowering);
-  } else if (fuses_columns) {
-    propagate_columns(*distances, propagation, size, lowering);
-  } else {
-    propagate_by(*distances, propagation, size, lowering);
-  }
-  for (const auto& axes : axis_groups(lowering.spec().rank(), size, FftKind::inverse)) {
-    transform_unless_fused(axes, FftKind::inverse);
-    if (pad != Pad::none) reframe(lowering, "crop", axes, frame, Boundary::zero);
-  }
-  lowering.set_spacing(lateral()[0], "y", propagation.spacing[0]);
-  lowering.set_spacing(lateral()[1], "x", propagation.spacing[1]);
+  Padding padding(lowering, pad, sizes.spectra, given && given->shape.empty());
+  padding.begin_spectra();
+  const GainDistances distances = given ? GainDistances::shared(given->shape, given->reals())
+                                        : find_focus(search, options.find("roi"), propagation, padding, lowering);
+  propagate_by(distances, propagation, sizes, padding, lowering);
+  padding.back_to_frames();
+  if (given && !given->shape.empty())
+    lowering.axes.insert(lowering.axes.end() - 2, {"distance", "m", distances.values});
+  lowering.set_spacing(lowering.spec().rank() - 2, "y", propagation.spacing[0]);
+  lowering.set_spacing(lowering.spec().rank() - 1, "x", propagation.spacing[1]);
 }
 
 }  // namespace
@@ -189,17 +198,17 @@ StageType angular_spectrum_stage() {
                .keys = range_keys()},
               {.name = "pad",
                .kind = choice,
-               .help = "doubles each axis meanwhile, so that waves do not wrap round",
-               .words = {"none", "zero", "replicate"}},
+               .help = "what lies round the frame; auto is a uniform background, and none the frame again",
+               .words = {"auto", "none", "zero", "replicate"}},
               {.name = "band_limit",
                .kind = flag,
-               .help = "drops waves that would move by more than half of the frame",
+               .help = R"(drops waves that would wrap round, which none do with pad = "auto")",
                .fallback = Value::of(false)},
               {.name = "search", .kind = interval, .help = "[from, to]: the distances that autofocus tries"},
               {.name = "metric",
                .kind = choice,
-               .help = "autofocus's score of the amplitude",
-               .words = {"gradient", "tamura"}},
+               .help = "autofocus's score of the amplitude; auto is edges, or gradient if goal is min",
+               .words = {"auto", "edges", "gradient", "tamura"}},
               {.name = "goal",
                .kind = choice,
                .help = "of that score; min suits phase objects",

@@ -2,6 +2,7 @@
 
 #include "engine/core/text.hpp"
 #include "stages/common/combine.hpp"
+#include "stages/common/gain_kernel.hpp"
 #include "stages/common/run_fold.hpp"
 #include "stages/common/scratch.hpp"
 #include "stages/common/spectral.hpp"
@@ -11,39 +12,24 @@
 namespace refocal {
 namespace {
 
-/// A coarse scan in steps of the depth of focus, and then steps to either side of the best that halve each time.
-std::vector<Trial> plan_trials(const Propagation& propagation, const FocusSearch& search) {
-  constexpr double kFewestSteps = 16;
-  constexpr int kHalvings = 10;
-  const double range = search.high - search.low;
-  const double steps = std::clamp(std::ceil(depths_of_focus(propagation, search)), kFewestSteps, kMostSearchSteps);
-  std::vector<Trial> trials;
-  for (int step = 0; step <= steps; ++step) trials.push_back({false, std::lerp(search.low, search.high, step / steps)});
-  for (int halving = 1; halving <= kHalvings; ++halving) {
-    for (const double side : {1, -1})
-      trials.push_back({true, std::ldexp(side * range / steps, -halving), search.low, search.high});
-  }
-  return trials;
-}
-
+/// All trials on whole frames. Its domain is (frames..., trial of the scan, ky, kx), and its outputs are FoundFocus's.
 class SearchFocus final : public Step {
  public:
-  SearchFocus(const ArraySpec& spectra, const Propagation& propagation, const FocusSearch& search,
-              std::vector<Trial> trials)
-      : Step(sign(spectra, trials.size())),
+  SearchFocus(const ArraySpec& spectra, bool has_background, const Propagation& propagation, const FocusSearch& search)
+      : Step(sign(spectra, has_background, search)),
         dtype_(spectra.dtype),
         propagation_(propagation),
-        search_(search),
-        trials_(std::move(trials)) {}
+        search_(search) {}
 
   [[nodiscard]] Index constant_bytes() const override { return kBufferAlignment; }
 
   [[nodiscard]] Index scratch_bytes(const Shape& tile) const override {
-    const Index elements = element_count(tile);
-    if (elements == 0) return 0;
-    const FftLayout fft = layout(tile);
-    return carved_bytes(elements * dtype_.bytes()) + 3 * carved_bytes(fft.outer * Index{sizeof(double)}) +
-           carved_bytes(fft.work_bytes()) + FoldLayout::scratch_bytes<SharpnessFold<double>::Total>(elements);
+    const Index frames = frames_in(tile);
+    if (frames == 0) return 0;
+    const Index shared_gains = frames > 1 ? carved_bytes(bins() * dtype_.bytes()) : 0;
+    return carved_bytes(frames * bins() * dtype_.bytes()) + shared_gains +
+           3 * carved_bytes(frames * Index{sizeof(double)}) + carved_bytes(inverse(frames).work_bytes()) +
+           FoldLayout::scratch_bytes<SharpnessFold<double>::Total>(frames * bins());
   }
 
   [[nodiscard]] std::unique_ptr<Operation> prepare(Device& device) const override {
@@ -51,7 +37,9 @@ class SearchFocus final : public Step {
   }
 
   std::vector<ArrayId> unfold(Graph& graph, const std::vector<ArrayId>& inputs) const override {
-    return {add_trials(graph, inputs[0], propagation_, search_, trials_)};
+    const FoundFocus found = add_trials(graph, inputs[0], inputs.size() > 1 ? std::optional(inputs[1]) : std::nullopt,
+                                        propagation_, search_);
+    return {found.distances, found.scores, found.score_distances};
   }
 
  private:
@@ -59,7 +47,7 @@ class SearchFocus final : public Step {
    public:
     Prepared(const SearchFocus& step, Device& device) : step_(step), device_(device), at_limit_(device) {}
 
-    void reserve(const Shape& tile) override { device_.reserve(step_.layout(tile)); }
+    void reserve(const Shape& tile) override { step_.reserve_transforms(device_, frames_in(tile)); }
     void conclude(Diagnostics& diagnostics) override { diagnostics.add(kFocusAtLimit, at_limit_.take()); }
 
     void enqueue(Stream& stream, const Launch& launch) override {
@@ -73,41 +61,88 @@ class SearchFocus final : public Step {
     Tally at_limit_;
   };
 
-  static Signature sign(const ArraySpec& spectra, std::size_t trials) {
+  static Signature sign(const ArraySpec& spectra, bool has_background, const FocusSearch& search) {
+    const std::size_t scan = spectra.rank() - 2;
+    Shape domain = spectra.shape;
+    domain.insert(domain.end() - 2, search.scanned);
     Signature signature =
-        Signature::elementwise(text("autofocus, {} trials", trials), spectra.shape, {Scalar::float64});
-    signature.outputs[0].axes.resize(spectra.rank() - 2);
-    for (DomainAxis& axis : std::span(signature.domain).last(2)) axis.divisible = false;
+        Signature::elementwise(text("autofocus, {} trials", search.trials.size()), domain, {Scalar::float64});
+    for (DomainAxis& axis : std::span(signature.domain).last(3)) axis.divisible = false;
+    signature.inputs[0].erase(signature.inputs[0].end() - 3);
+    if (has_background) signature.inputs.push_back(following(axis_run(0, scan)));
+    signature.outputs.assign(3, {{Scalar::float64}, axis_run(0, scan + 1)});
+    signature.outputs[0].axes.pop_back();
     return signature;
   }
 
-  [[nodiscard]] FftLayout layout(const Shape& tile) const {
+  static Index frames_in(const Shape& tile) { return element_count(tile, 0, tile.size() - 3); }
+  [[nodiscard]] Index bins() const { return search_.y.size * search_.x.size; }
+
+  [[nodiscard]] FftLayout inverse(Index frames) const {
     Shape sizes{search_.y.size, search_.x.size};
-    if (std::ranges::min(sizes) == 1) sizes = {element_count(sizes)};
-    return {FftKind::inverse, dtype_.scalar, element_count(tile, 0, tile.size() - 2), sizes};
+    if (std::ranges::min(sizes) == 1) sizes = {bins()};
+    return {FftKind::inverse, dtype_.scalar, frames, sizes};
+  }
+
+  /// The scan's gains serve all frames.
+  static Index planes_for(const Trial& trial, Index frames) { return trial.relative ? frames : 1; }
+
+  [[nodiscard]] std::optional<FftLayout> transform_after(const GainLeg& leg, Index planes) const {
+    const Index y = search_.y.size;
+    const Index x = search_.x.size;
+    if (leg.then_along_y && leg.then_along_x) return FftLayout{FftKind::forward, dtype_.scalar, planes, {y, x}};
+    if (leg.then_along_y) return FftLayout{FftKind::forward, dtype_.scalar, planes, {y}, x};
+    if (leg.then_along_x) return FftLayout{FftKind::forward, dtype_.scalar, planes * y, {x}};
+    return std::nullopt;
+  }
+
+  void reserve_transforms(Device& device, Index frames) const {
+    device.reserve(inverse(frames));
+    for (const Trial& trial : search_.trials) {
+      for (const GainLeg& leg : propagation_.legs(search_.range_of(trial))) {
+        if (const auto layout = transform_after(leg, planes_for(trial, frames))) device.reserve(*layout);
+      }
+    }
+  }
+
+  void make_gains(Stream& stream, const Trial& trial, const double* best, Index count, std::byte* gains,
+                  std::span<std::byte> work) const {
+    const auto all_of = [](const BoxAxis& axis) { return BoxAxis{0, axis.size, axis.size}; };
+    const GainPlanes planes{count, all_of(search_.y), all_of(search_.x), propagation_.wavelength, trial, best};
+    const std::byte* earlier = nullptr;
+    for (const GainLeg& leg : propagation_.legs(search_.range_of(trial))) {
+      propagation_.fill(stream, dtype_.scalar, planes, leg, 1, std::exchange(earlier, gains), gains);
+      if (const auto layout = transform_after(leg, count)) stream.transform(*layout, gains, gains, work);
+    }
   }
 
   template <class Real>
   void run_trials(Stream& stream, const Launch& launch, Count* at_limit) const {
-    const Shape tile = shape_of(launch.domain);
-    const FftLayout fft = layout(tile);
-    const Transfer transfer = propagation_.transfer(signature(), launch.domain);
+    using Value = Complex<Real>;
+    const Index frames = frames_in(shape_of(launch.domain));
+    const FftLayout fft = inverse(frames);
     const BoxAxis& y = search_.y;
     const BoxAxis& x = search_.x;
+    const Value* const background = launch.inputs.size() > 1 ? launch.inputs[1].as<Value>() : nullptr;
     std::span<std::byte> scratch = launch.scratch;
-    auto* const fields = carve<Complex<Real>>(scratch, element_count(tile));
-    auto* const scores = carve<double>(scratch, fft.outer);
-    auto* const sums = carve<double>(scratch, fft.outer);
-    auto* const squares = carve<double>(scratch, fft.outer);
+    auto* const fields = carve<Value>(scratch, frames * bins());
+    auto* const shared_gains = frames > 1 ? carve<Value>(scratch, bins()) : fields;
+    auto* const sums = carve<double>(scratch, frames);
+    auto* const squares = carve<double>(scratch, frames);
+    const ChoiceKernel::State<double> found{launch.outputs[0].as<double>(), carve<double>(scratch, frames),
+                                            launch.outputs[1].as<double>(), launch.outputs[2].as<double>()};
     const std::span<std::byte> work(carve(scratch, fft.work_bytes()), fft.work_bytes());
     auto* const amplitudes = reinterpret_cast<Real*>(work.data());  // The transform is done with it by then.
-    auto* const best = launch.outputs[0].as<double>();
-    for (const Trial& trial : trials_) {
-      for_each_row(stream, fft.outer * y.size, x.size,
-                   RefocusKernel<Real>{transfer, trial, best, launch.inputs[0].as<Complex<Real>>(), fields, nullptr});
+    for (Index number = 0; number < std::ssize(search_.trials); ++number) {
+      const Trial& trial = search_.trials[number];
+      const Index planes = planes_for(trial, frames);
+      Value* const gains = trial.relative ? fields : shared_gains;
+      make_gains(stream, trial, found.best, planes, reinterpret_cast<std::byte*>(gains), work);
+      for_each_row(stream, frames / planes, planes * bins(),
+                   GainKernel<Real>{launch.inputs[0].as<Value>(), gains, fields, 1, planes * bins(), nullptr});
       stream.transform(fft, reinterpret_cast<std::byte*>(fields), reinterpret_cast<std::byte*>(fields), work);
-      for_each_row(stream, fft.outer * y.count, x.count, AmplitudeKernel<Real>{y, x, fields, amplitudes});
-      run_fold(stream, {fft.outer, y.count * x.count},
+      for_each_row(stream, frames * y.count, x.count, AmplitudeKernel<Real>{y, x, fields, background, amplitudes});
+      run_fold(stream, {frames, y.count * x.count},
                SharpnessFold<Real>{search_.metric,
                                    {0, y.count, y.count},
                                    {0, x.count, x.count},
@@ -117,30 +152,27 @@ class SearchFocus final : public Step {
                                    sums,
                                    squares},
                scratch);
-      ChoiceKernel choice = search_.choice(trial, &trial == &trials_.back() ? at_limit : nullptr);
-      const bool is_first = &trial == &trials_.front();
-      choice.arrays = {sums, squares, is_first ? nullptr : best, scores, best, scores};
-      for_each_row(stream, 1, fft.outer, choice);
+      ChoiceKernel choice = search_.choice(number);
+      choice.at_limit = at_limit;
+      choice.arrays = {sums, squares, {found.best, found.best_scores, found.scores, found.score_distances}, found};
+      for_each_row(stream, 1, frames, choice);
     }
   }
 
   DType dtype_;
   Propagation propagation_;
   FocusSearch search_;
-  std::vector<Trial> trials_;
 };
 
 }  // namespace
 
-double depths_of_focus(const Propagation& propagation, const FocusSearch& search) {
-  const double sine = std::min(propagation.wavelength / (2 * std::ranges::min(propagation.spacing)), 1.0);
-  const double depth_of_focus = propagation.wavelength * (1 + std::sqrt(1 - sine * sine)) / (sine * sine);
-  return (search.high - search.low) / depth_of_focus;
-}
-
-std::shared_ptr<const Step> make_focus_search(const ArraySpec& spectra, const Propagation& propagation,
-                                              const FocusSearch& search) {
-  return std::make_shared<SearchFocus>(spectra, propagation, search, plan_trials(propagation, search));
+FoundFocus add_focus_search(Graph& graph, ArrayId spectra, std::optional<ArrayId> background,
+                            const Propagation& propagation, const FocusSearch& search) {
+  std::vector inputs{spectra};
+  if (background) inputs.push_back(*background);
+  const std::vector<ArrayId> outputs = graph.add(
+      std::make_shared<SearchFocus>(graph.arrays[spectra], background.has_value(), propagation, search), inputs);
+  return {outputs[0], outputs[1], outputs[2]};
 }
 
 }  // namespace refocal

@@ -2,46 +2,13 @@
 
 #include <limits>
 
+#include "engine/core/complex.hpp"
+#include "engine/runtime/columns.hpp"
+#include "stages/common/box_axis.hpp"
 #include "stages/common/count.hpp"
-#include "stages/focus/angular_spectrum/transfer_kernel.hpp"
+#include "stages/focus/angular_spectrum/trial.hpp"
 
 namespace refocal {
-
-/// One distance to try for each frame.
-struct Trial {
-  /// Whether the distance is an offset from the frame's best so far.
-  bool relative = true;
-  double distance = 0;
-  double low = -std::numeric_limits<double>::infinity();
-  double high = std::numeric_limits<double>::infinity();
-
-  [[nodiscard]] REFOCAL_HD double for_frame(const double* best, Index frame) const {
-    return relative ? std::min(std::max(best[frame] + distance, low), high) : distance;
-  }
-};
-
-/// Propagates each frame's spectrum by a distance of its own. A row for each (frame, ky).
-template <class Real>
-struct RefocusKernel {
-  Transfer transfer;
-  Trial trial;
-  const double* best = nullptr;
-  const Complex<Real>* spectra;
-  Complex<Real>* to;
-  /// May be null.
-  Count* spoiled = nullptr;
-
-  REFOCAL_HD void operator()(Index row, Columns columns) const {
-    const double distance = trial.for_frame(best, row / transfer.y.bins.count) / transfer.wavelength;
-    const double along_y = transfer.y.sine_squared(row % transfer.y.bins.count);
-    const Index first = row * transfer.x.bins.count;
-    if (spoiled != nullptr && *columns.begin() == 0 && !is_finite(spectra[first])) add_atomically(*spoiled, 1);
-    for (const Index column : columns) {
-      to[first + column] =
-          spectra[first + column] * transfer.gain<Real>(distance, along_y, transfer.x.sine_squared(column));
-    }
-  }
-};
 
 /// A row for each (frame, y) of the region of interest.
 template <class Real>
@@ -49,15 +16,20 @@ struct AmplitudeKernel {
   BoxAxis y;
   BoxAxis x;
   const Complex<Real>* fields;
+  /// What each frame's field lacks. May be null.
+  const Complex<Real>* background;
   Real* to;
 
   REFOCAL_HD void operator()(Index row, Columns columns) const {
     const Complex<Real>* const field = fields + (row / y.count * y.size + y.first + row % y.count) * x.size + x.first;
-    for (const Index column : columns) to[row * x.count + column] = static_cast<Real>(magnitude_of(field[column]));
+    const Complex<Real> level = background != nullptr ? background[row / y.count] : Complex<Real>{};
+    for (const Index column : columns)
+      to[row * x.count + column] = static_cast<Real>(magnitude_of(field[column] + level));
   }
 };
 
-enum class Metric : std::uint8_t { gradient, tamura };
+/// With T = sqrt(standard deviation / mean), they are T(|gradient|), mean(|gradient|^2) and T of the amplitude itself.
+enum class Metric : std::uint8_t { edges, gradient, tamura };
 
 /// Adds up what a metric needs of each frame's amplitudes, or of a part of them.
 template <class Real>
@@ -95,7 +67,8 @@ struct SharpnessFold {
       if (metric == Metric::tamura) return Total{*here, double{*here} * *here};
       const double across = slope(here, x, column, 1);
       const double down = slope(here, y, row, row_pitch);
-      return Total{0, across * across + down * down};
+      const double square = across * across + down * down;
+      return Total{metric == Metric::edges ? std::sqrt(square) : 0, square};
     };
   }
 
@@ -107,14 +80,23 @@ struct SharpnessFold {
 
 /// Scores a trial, and keeps its distance if that is the best so far. One row, with a column for each frame.
 struct ChoiceKernel {
+  /// What the trials so far have found.
+  template <class Double>
+  struct State {
+    Double* best = nullptr;
+    /// Times `sign`.
+    Double* best_scores = nullptr;
+    /// Each frame has `scanned` of these.
+    Double* scores = nullptr;
+    Double* score_distances = nullptr;
+  };
+
   struct Arrays {
     const double* sums = nullptr;
     const double* squares = nullptr;
-    /// Null for the first trial. They may be the results too.
-    const double* old_best = nullptr;
-    const double* old_scores = nullptr;
-    double* best = nullptr;
-    double* scores = nullptr;
+    /// The first trial does not read it. It may be the same as `after`.
+    State<const double> before;
+    State<double> after;
   };
 
   Metric metric{};
@@ -122,23 +104,48 @@ struct ChoiceKernel {
   double sign = 0;
   double pixels = 0;
   Trial trial;
-  /// Only the last trial has it. It counts the frames whose best lies at an end of the search.
+  /// The trial's, from 0. The first `scanned` are the scan.
+  Index number = 0;
+  Index scanned = 0;
+  bool is_last = false;
+  /// The last trial counts the frames whose best lies at an end of the search.
   Count* at_limit = nullptr;
   Arrays arrays;
 
+  [[nodiscard]] REFOCAL_HD double score_of(Index frame) const {
+    const double mean = arrays.sums[frame] / pixels;
+    const double mean_square = arrays.squares[frame] / pixels;
+    if (metric == Metric::gradient || mean == 0) return mean_square;
+    return std::sqrt(std::sqrt(std::max(mean_square - mean * mean, 0.0)) / mean);
+  }
+
+  REFOCAL_HD void record(Index frame, double score) const {
+    const State<const double>& before = arrays.before;
+    const State<double>& after = arrays.after;
+    const Index first = frame * scanned;
+    if (before.scores != after.scores) {
+      for (Index i = first; i < first + scanned; ++i) {
+        after.scores[i] = number > 0 ? before.scores[i] : 0;
+        after.score_distances[i] = number > 0 ? before.score_distances[i] : 0;
+      }
+    }
+    if (number >= scanned) return;
+    after.scores[first + number] = score;
+    after.score_distances[first + number] = trial.distance;
+  }
+
   REFOCAL_HD void operator()(Index /*row*/, Columns frames) const {
-    const auto [sums, squares, old_best, old_scores, best, scores] = arrays;
+    const State<const double>& before = arrays.before;
+    const State<double>& after = arrays.after;
     for (const Index frame : frames) {
-      const double mean = sums[frame] / pixels;
-      double score = squares[frame] / pixels;
-      if (metric == Metric::tamura && mean != 0)
-        score = std::sqrt(std::sqrt(std::max(score - mean * mean, 0.0)) / mean);
-      const bool wins = old_best == nullptr || sign * score > old_scores[frame];
-      best[frame] = wins ? trial.for_frame(old_best, frame) : old_best[frame];
-      scores[frame] = wins ? sign * score : old_scores[frame];
-      if (at_limit == nullptr) continue;
-      if (!std::isfinite(scores[frame])) best[frame] = std::numeric_limits<double>::quiet_NaN();
-      if (best[frame] == trial.low || best[frame] == trial.high) add_atomically(*at_limit, 1);
+      const double score = score_of(frame);
+      record(frame, score);
+      const bool wins = number == 0 || sign * score > before.best_scores[frame];
+      after.best[frame] = wins ? trial.for_frame(before.best, frame) : before.best[frame];
+      after.best_scores[frame] = wins ? sign * score : before.best_scores[frame];
+      if (!is_last) continue;
+      if (!std::isfinite(after.best_scores[frame])) after.best[frame] = std::numeric_limits<double>::quiet_NaN();
+      if (after.best[frame] == trial.low || after.best[frame] == trial.high) add_atomically(*at_limit, 1);
     }
   }
 };

@@ -1,16 +1,27 @@
 #include "engine/cuda/for_each_row.cuh"
 #include "stages/common/fold.cuh"
 #include "stages/focus/angular_spectrum/autofocus_kernels.hpp"
+#include "stages/focus/angular_spectrum/background_kernels.hpp"
+#include "stages/focus/angular_spectrum/free_space_kernel.hpp"
+#include "stages/focus/angular_spectrum/transfer_kernel.hpp"
 
 namespace refocal {
 
 REFOCAL_ROW_KERNEL(TransferKernel<float>);
 REFOCAL_ROW_KERNEL(TransferKernel<double>);
-REFOCAL_ROW_KERNEL(RefocusKernel<float>);
-REFOCAL_ROW_KERNEL(RefocusKernel<double>);
+REFOCAL_ROW_KERNEL(FreeSpaceKernel<float>);
+REFOCAL_ROW_KERNEL(FreeSpaceKernel<double>);
+REFOCAL_ROW_KERNEL(BackgroundKernel<float>);
+REFOCAL_ROW_KERNEL(BackgroundKernel<double>);
+REFOCAL_ROW_KERNEL(BackgroundKernel<Complex<float>>);
+REFOCAL_ROW_KERNEL(BackgroundKernel<Complex<double>>);
 REFOCAL_ROW_KERNEL(AmplitudeKernel<float>);
 REFOCAL_ROW_KERNEL(AmplitudeKernel<double>);
 REFOCAL_ROW_KERNEL(ChoiceKernel);
+REFOCAL_FOLD(BorderFold<float>);
+REFOCAL_FOLD(BorderFold<double>);
+REFOCAL_FOLD(BorderFold<Complex<float>>);
+REFOCAL_FOLD(BorderFold<Complex<double>>);
 REFOCAL_FOLD(SharpnessFold<float>);
 REFOCAL_FOLD(SharpnessFold<double>);
 

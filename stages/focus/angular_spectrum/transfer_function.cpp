@@ -1,65 +1,167 @@
 #include "stages/focus/angular_spectrum/transfer_function.hpp"
 
 #include "engine/runtime/for_each_row.hpp"
+#include "stages/common/combine.hpp"
+#include "stages/common/gain.hpp"
+#include "stages/common/reframe.hpp"
 #include "stages/common/spectral.hpp"
+#include "stages/common/transform.hpp"
+#include "stages/focus/angular_spectrum/free_space_kernel.hpp"
+#include "stages/focus/angular_spectrum/transfer_kernel.hpp"
 
 namespace refocal {
 namespace {
 
-class TransferFunction final : public Step {
+/// One leg's filling. Its inputs are the frames' distances, if each has its own, and then what the leg before left.
+class FillGains final : public Step {
  public:
-  TransferFunction(Signature signature, const Propagation& propagation, std::vector<double> distances)
-      : Step(std::move(signature)), propagation_(propagation), distances_(std::move(distances)) {}
+  FillGains(Signature signature, const Propagation& propagation, GainDistances distances, const GainLeg& leg,
+            double scale)
+      : Step(std::move(signature)),
+        propagation_(propagation),
+        distances_(std::move(distances)),
+        leg_(leg),
+        scale_(scale) {}
 
   [[nodiscard]] Index constant_bytes() const override {
-    return round_up(std::ssize(distances_) * Index{sizeof(double)}, kBufferAlignment);
+    return round_up(std::ssize(distances_.values) * Index{sizeof(double)}, kBufferAlignment);
   }
 
   [[nodiscard]] std::unique_ptr<Operation> prepare(Device& device) const override {
-    return std::make_unique<Prepared>(*this, device.upload(distances_));
+    return std::make_unique<Prepared>(*this, distances_.of_frames ? Buffer{} : device.upload(distances_.values));
   }
 
  private:
   class Prepared final : public Operation {
    public:
-    Prepared(const TransferFunction& step, Buffer distances) : step_(step), distances_(std::move(distances)) {}
+    Prepared(const FillGains& step, Buffer values) : step_(step), values_(std::move(values)) {}
 
     void enqueue(Stream& stream, const Launch& launch) override {
-      const Interval planes = launch.domain.size() > 2 ? launch.domain[0] : Interval{0, 1};
-      const Transfer transfer = step_.propagation_.transfer(step_.signature(), launch.domain);
-      visit_precision(step_.signature().outputs[0].dtype.scalar, [&]<class Real>(Real) {
-        for_each_row(stream, planes.size * transfer.y.bins.count, transfer.x.bins.count,
-                     TransferKernel<Real>{transfer, distances_.as<double>() + planes.begin,
-                                          launch.outputs[0].as<Complex<Real>>()});
-      });
+      const std::size_t y = launch.domain.size() - 2;
+      const Box box = box_of(step_.signature(), launch.domain, y, 2);
+      const bool is_own = step_.distances_.of_frames.has_value();
+      const GainPlanes planes{
+          element_count(shape_of(launch.domain), 0, y),
+          box[1],
+          box[2],
+          step_.propagation_.wavelength,
+          step_.distances_.trial,
+          is_own ? launch.inputs[0].as<double>() : values_.as<double>() + (y > 0 ? launch.domain[0].begin : 0)};
+      step_.propagation_.fill(stream, step_.signature().outputs[0].dtype.scalar, planes, step_.leg_, step_.scale_,
+                              launch.inputs.size() > (is_own ? 1U : 0U) ? launch.inputs.back().data : nullptr,
+                              launch.outputs[0].data);
     }
 
    private:
-    const TransferFunction& step_;
-    Buffer distances_;
+    const FillGains& step_;
+    Buffer values_;
   };
 
   Propagation propagation_;
-  std::vector<double> distances_;
+  GainDistances distances_;
+  GainLeg leg_;
+  double scale_;
 };
+
+ArrayId transformed(Graph& graph, ArrayId gains, std::size_t axis, FftKind kind) {
+  return graph.apply(make_transform(graph.arrays[gains], axis, kind), gains);
+}
+
+/// Keeps the middle of the gains' impulse response along an axis. That is even, so half of it tells the rest.
+ArrayId cut_down(Graph& graph, ArrayId gains, std::size_t axis, Index size) {
+  gains = transformed(graph, gains, axis, FftKind::inverse);
+  gains = graph.apply(make_reframe("crop", {graph.arrays[gains], {{axis, {}, size / 2 + 1}}}), gains);
+  gains = graph.apply(make_reframe("mirror", {graph.arrays[gains], {{axis, {.boundary = Boundary::reflect}, size}}}),
+                      gains);
+  return transformed(graph, gains, axis, FftKind::forward);
+}
 
 }  // namespace
 
-Transfer Propagation::transfer(const Signature& signature, const Region& domain) const {
-  const Box box = box_of(signature, domain, domain.size() - 2, 2);
-  const auto side = [&](const BoxAxis& bins, double step) {
-    return Transfer::Side{bins, wavelength / (static_cast<double>(bins.size) * step)};
-  };
-  return {side(box[1], spacing[0]), side(box[2], spacing[1]), wavelength, band_limit};
+DistanceRange DistanceRange::between(double one, double other) {
+  return {(one < 0) == (other < 0) ? std::min(std::abs(one), std::abs(other)) : 0,
+          std::max(std::abs(one), std::abs(other))};
 }
 
-std::shared_ptr<const Step> make_transfer_function(const Propagation& propagation, const HostArray& distances,
-                                                   const Shape& size, Scalar precision) {
+GainDistances GainDistances::shared(Shape shape, std::vector<double> values) {
+  DistanceRange range;
+  if (!values.empty()) {
+    const auto [nearest, farthest] = std::ranges::minmax(values, {}, [](double value) { return std::abs(value); });
+    range = {std::abs(nearest), std::abs(farthest)};
+  }
+  return {std::move(shape), range, std::move(values)};
+}
+
+std::vector<GainLeg> Propagation::legs(DistanceRange range) const {
+  if (!free_space) return {GainLeg{}};
+  const FreeSpace& space = *free_space;
+  const double nearest = range.nearest / wavelength;
+  std::vector<GainLeg> all;
+  for (double distance = range.farthest / wavelength;;) {
+    GainLeg& leg = all.emplace_back(GainLeg{space.far_axes(distance), distance > space.y.far, distance > space.x.far});
+    if (leg.far_axes == space.far_axes(nearest)) return all;
+    // The next leg is for the greatest distance with fewer far axes, and transforms those that are far there too.
+    distance = std::max(leg.then_along_y ? space.y.far : 0, leg.then_along_x ? space.x.far : 0);
+    leg.then_along_y = leg.then_along_y && distance <= space.y.far;
+    leg.then_along_x = leg.then_along_x && distance <= space.x.far;
+  }
+}
+
+void Propagation::fill(Stream& stream, Scalar precision, const GainPlanes& planes, const GainLeg& leg, double scale,
+                       const std::byte* earlier, std::byte* to) const {
+  const auto y_size = static_cast<double>(planes.y.size);
+  const auto x_size = static_cast<double>(planes.x.size);
+  visit_precision(precision, [&]<class Real>(Real) {
+    auto* const gains = reinterpret_cast<Complex<Real>*>(to);
+    if (free_space) {
+      for_each_row(stream, planes.rows(), planes.columns(),
+                   FreeSpaceKernel<Real>{planes, *free_space, leg.far_axes, scale / (y_size * x_size),
+                                         reinterpret_cast<const Complex<Real>*>(earlier), gains});
+    } else {
+      for_each_row(stream, planes.rows(), planes.columns(),
+                   TransferKernel<Real>{planes, wavelength / (y_size * spacing[0]), wavelength / (x_size * spacing[1]),
+                                        band_limit, gains});
+    }
+  });
+}
+
+ArrayId add_gains(Graph& graph, const Propagation& propagation, const GainDistances& distances,
+                  const PaddedSizes& sizes, Scalar precision) {
+  const std::size_t y = distances.shape.size();
   Shape shape = distances.shape;
-  shape.insert(shape.end(), size.begin(), size.end());
-  Signature signature = Signature::elementwise("transfer function", shape, {precision, true});
-  signature.inputs.clear();
-  return std::make_shared<TransferFunction>(std::move(signature), propagation, distances.reals());
+  shape.insert(shape.end(), sizes.gains.begin(), sizes.gains.end());
+  // Along an axis that is cut down, the 1/N of the filling serves that, and the frames' FFT needs another.
+  double scale = 1;
+  for (const std::size_t side : {0, 1}) {
+    if (sizes.spectra[side] < sizes.gains[side]) scale /= static_cast<double>(sizes.spectra[side]);
+  }
+  std::vector<ArrayId> earlier;
+  for (const GainLeg& leg : propagation.legs(distances.range)) {
+    Signature signature =
+        Signature::elementwise(leg.far_axes == 0 ? "transfer function" : "impulse response", shape, {precision, true});
+    std::vector<ArrayId> inputs = earlier;
+    signature.inputs.resize(inputs.size());
+    if (distances.of_frames) {
+      inputs.insert(inputs.begin(), *distances.of_frames);
+      signature.inputs.insert(signature.inputs.begin(), following(axis_run(0, y)));
+    }
+    earlier = graph.add(std::make_shared<FillGains>(std::move(signature), propagation, distances, leg, scale), inputs);
+    if (leg.then_along_x) earlier[0] = transformed(graph, earlier[0], y + 1, FftKind::forward);
+    if (leg.then_along_y) earlier[0] = transformed(graph, earlier[0], y, FftKind::forward);
+  }
+  ArrayId gains = earlier.at(0);
+  for (const std::size_t side : {1, 0}) {
+    if (sizes.spectra[side] < sizes.gains[side]) gains = cut_down(graph, gains, y + side, sizes.spectra[side]);
+  }
+  return gains;
+}
+
+ArrayId apply_gains(Graph& graph, ArrayId spectra, ArrayId gains, const GainDistances& distances) {
+  const ArraySpec spec = graph.arrays[spectra];
+  auto step = distances.of_frames
+                  ? make_combine("multiply", Combination::multiply, spec, axis_run(0, spec.rank()), true)
+                  : make_apply_gain(spec, graph.arrays[gains].shape, 2);
+  return graph.add(std::move(step), {spectra, gains}).front();
 }
 
 }  // namespace refocal

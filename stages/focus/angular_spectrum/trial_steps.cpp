@@ -8,32 +8,12 @@
 #include "stages/common/stateless_step.hpp"
 #include "stages/common/transform.hpp"
 #include "stages/common/watchful_step.hpp"
+#include "stages/focus/angular_spectrum/background.hpp"
 
 namespace refocal {
 namespace {
 
 constexpr DType kScoreType{Scalar::float64};
-
-class Refocus final : public WatchfulStep {
- public:
-  Refocus(Signature signature, const Propagation& propagation, const Trial& trial)
-      : WatchfulStep(std::move(signature)), propagation_(propagation), trial_(trial) {}
-
- private:
-  void enqueue(Stream& stream, const Launch& launch, Count* spoiled) const override {
-    const Shape tile = shape_of(launch.domain);
-    visit_precision(signature().outputs[0].dtype.scalar, [&]<class Real>(Real) {
-      for_each_row(
-          stream, element_count(tile) / tile.back(), tile.back(),
-          RefocusKernel<Real>{propagation_.transfer(signature(), launch.domain), trial_,
-                              trial_.relative ? launch.inputs[1].as<double>() : nullptr,
-                              launch.inputs[0].as<Complex<Real>>(), launch.outputs[0].as<Complex<Real>>(), spoiled});
-    });
-  }
-
-  Propagation propagation_;
-  Trial trial_;
-};
 
 /// From fields in the region of interest to the two sums of each.
 class Sharpness final : public StatelessStep {
@@ -66,9 +46,9 @@ class Sharpness final : public StatelessStep {
     visit_precision(precision_, [&]<class Real>(Real) {
       std::span<std::byte> scratch = launch.scratch;
       auto* const amplitudes = carve<Real>(scratch, frames * rows.size * columns.size);
-      for_each_row(
-          stream, frames * rows.size, columns.size,
-          AmplitudeKernel<Real>{{}, {0, columns.size, columns.size}, launch.inputs[0].as<Complex<Real>>(), amplitudes});
+      for_each_row(stream, frames * rows.size, columns.size,
+                   AmplitudeKernel<Real>{
+                       {}, {0, columns.size, columns.size}, launch.inputs[0].as<Complex<Real>>(), nullptr, amplitudes});
       run_fold(stream, {frames, y.count * x.count},
                SharpnessFold<Real>{metric_, y, x,
                                    amplitudes + (y.first - rows.begin) * columns.size + x.first - columns.begin,
@@ -82,17 +62,23 @@ class Sharpness final : public StatelessStep {
   Metric metric_;
 };
 
-/// From a trial's sums and, unless it is the first, the best distances and scores, to the new ones.
+/// From a trial's sums and, unless it is the first, ChoiceKernel's state, to the new state.
 class Choice final : public WatchfulStep {
  public:
-  Choice(const Shape& frames, std::size_t inputs, const FocusSearch& search, const Trial& trial, bool is_last)
-      : WatchfulStep(sign(frames, inputs, is_last)), search_(search), trial_(trial), is_last_(is_last) {}
+  Choice(const Shape& frames, const FocusSearch& search, Index trial)
+      : WatchfulStep(sign(frames, search, trial)), kernel_(search.choice(trial)) {}
 
  private:
-  static Signature sign(const Shape& frames, std::size_t inputs, bool is_last) {
+  static Signature sign(const Shape& frames, const FocusSearch& search, Index trial) {
+    const bool is_last = search.choice(trial).is_last;
     Signature signature = Signature::elementwise(is_last ? "keep the best" : "keep the better", frames, kScoreType);
-    signature.inputs.resize(inputs, following(axis_run(0, frames.size())));
-    signature.outputs.push_back(StepOutput(signature.outputs[0]));
+    signature.domain.push_back({.extent = search.scanned, .divisible = false});
+    const StepOutput one{kScoreType, axis_run(0, frames.size())};
+    const StepOutput scan{kScoreType, axis_run(0, frames.size() + 1)};
+    signature.outputs = {one, one, scan, scan};
+    signature.inputs.assign(2, following(one.axes));
+    if (trial == 0) return signature;
+    for (const StepOutput& state : signature.outputs) signature.inputs.push_back(following(state.axes));
     return signature;
   }
 
@@ -102,49 +88,53 @@ class Choice final : public WatchfulStep {
     const auto input = [&](std::size_t i) {
       return i < launch.inputs.size() ? launch.inputs[i].as<double>() : nullptr;
     };
-    ChoiceKernel choice = search_.choice(trial_, is_last_ ? at_limit : nullptr);
+    const auto output = [&](std::size_t i) { return launch.outputs[i].as<double>(); };
+    ChoiceKernel choice = kernel_;
+    choice.at_limit = at_limit;
     choice.arrays = {
-        input(0), input(1), input(2), input(3), launch.outputs[0].as<double>(), launch.outputs[1].as<double>()};
-    for_each_row(stream, 1, element_count(shape_of(launch.domain)), choice);
+        input(0), input(1), {input(2), input(3), input(4), input(5)}, {output(0), output(1), output(2), output(3)}};
+    for_each_row(stream, 1, element_count(shape_of(launch.outputs[0].region)), choice);
   }
 
-  FocusSearch search_;
-  Trial trial_;
-  bool is_last_;
+  ChoiceKernel kernel_;
 };
+
+/// From spectra to what is scored of their fields.
+ArrayId add_scored_fields(Graph& graph, ArrayId fields, const FocusSearch& search) {
+  const std::size_t y = graph.arrays[fields].rank() - 2;
+  for (const auto& [axis, kept] : {std::pair(y, search.y), std::pair(y + 1, search.x)}) {
+    if (kept.size > 1) fields = graph.apply(make_transform(graph.arrays[fields], axis, FftKind::inverse), fields);
+    if (kept.count < kept.size)
+      fields = graph.apply(make_reframe("crop", {graph.arrays[fields], {{axis, {.offset = kept.first}, kept.count}}}),
+                           fields);
+  }
+  return fields;
+}
 
 }  // namespace
 
-std::shared_ptr<const Step> make_refocus(const ArraySpec& spectra, const Propagation& propagation, const Trial& trial) {
-  Signature signature = Signature::elementwise("propagate each frame", spectra.shape, spectra.dtype);
-  if (trial.relative) signature.inputs.push_back(following(axis_run(0, spectra.rank() - 2)));
-  return std::make_shared<Refocus>(std::move(signature), propagation, trial);
-}
-
-ArrayId add_trials(Graph& graph, ArrayId spectra, const Propagation& propagation, const FocusSearch& search,
-                   const std::vector<Trial>& trials) {
+FoundFocus add_trials(Graph& graph, ArrayId spectra, std::optional<ArrayId> background, const Propagation& propagation,
+                      const FocusSearch& search) {
   const ArraySpec spec = graph.arrays[spectra];
-  const std::size_t y = spec.rank() - 2;
+  const Shape frames(spec.shape.begin(), spec.shape.end() - 2);
+  const Shape size{search.y.size, search.x.size};
   const std::vector<Node> repeated = graph.take_back(search.repeated_steps);
-  std::vector<ArrayId> best;
-  for (const Trial& trial : trials) {
+  std::vector<ArrayId> state;
+  for (Index number = 0; number < std::ssize(search.trials); ++number) {
+    const Trial& trial = search.trials[number];
+    const GainDistances distances = trial.relative ? GainDistances{frames, search.range, {}, state[0], trial}
+                                                   : GainDistances::shared({}, {trial.distance});
     graph.add_seam();
+    const ArrayId gains = add_gains(graph, propagation, distances, {size, size}, spec.dtype.scalar);
     spectra = graph.repeat(repeated).value_or(spectra);
-    ArrayId fields = graph.add(make_refocus(spec, propagation, trial),
-                               trial.relative ? std::vector{spectra, best[0]} : std::vector{spectra})[0];
-    for (const auto& [axis, kept] : {std::pair(y, search.y), std::pair(y + 1, search.x)}) {
-      if (kept.size > 1) fields = graph.apply(make_transform(graph.arrays[fields], axis, FftKind::inverse), fields);
-      if (kept.count < kept.size)
-        fields = graph.apply(make_reframe("crop", {graph.arrays[fields], {{axis, {.offset = kept.first}, kept.count}}}),
-                             fields);
-    }
+    ArrayId fields = add_scored_fields(graph, apply_gains(graph, spectra, gains, distances), search);
+    if (background) fields = restore_background(graph, fields, *background);
     std::vector<ArrayId> inputs = graph.add(std::make_shared<Sharpness>(graph.arrays[fields], search.metric), {fields});
-    inputs.insert(inputs.end(), best.begin(), best.end());
-    best = graph.add(
-        std::make_shared<Choice>(graph.arrays[inputs[0]].shape, inputs.size(), search, trial, &trial == &trials.back()),
-        inputs);
+    inputs.insert(inputs.end(), state.begin(), state.end());
+    state = graph.add(std::make_shared<Choice>(frames, search, number), inputs);
   }
-  return best[0];
+  graph.add_seam();
+  return {state.at(0), state.at(2), state.at(3)};
 }
 
 }  // namespace refocal
