@@ -1,4 +1,7 @@
-"""The benchmarks' job, a 7 x 7 convolution and then an angular-spectrum focus, with its definition in NumPy."""
+"""The benchmarks' job, a 7 x 7 convolution and then an angular-spectrum focus, with its definition in NumPy.
+
+The focus has no padding, and neither has any peer's.
+"""
 
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -31,6 +34,7 @@ method = "angular-spectrum"
 wavelength = {WAVELENGTH}
 spacing = {SPACING}
 distance = {DISTANCE}
+pad = "none"
 """
 
 

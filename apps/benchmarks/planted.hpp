@@ -22,7 +22,7 @@ inline constexpr double kSampleDepth = kSpeed / (2 * kRate);
 inline std::string planted_pipeline() {
   return text(
       "[[stage]]\ntype = 'focus'\nmethod = 'stolt'\nsample_rate = {0}\nband = [1e6, 4e6]\n"
-      "spacing = [{1}, {1}]\nspeed = {2}",
+      "spacing = [{1}, {1}]\nspeed = {2}\npad = 2",
       kRate, kSpacing, kSpeed);
 }
 
