@@ -172,8 +172,8 @@ class Autofocus : public StageTest {
 TEST_P(Autofocus, FindsEachFramesOwnDistance) {
   const std::vector<double> distances{1.37e-5, -2.21e-5, 3e-7};
   const Array sharp = blurred({0, 0, 0});
-  for (const char* keys :
-       {"", "pad = 'none'", "metric = 'tamura'", "metric = 'gradient'\npad = 'zero'\n[engine]\nprecision = 'double'"}) {
+  for (const char* keys : {"", "pad = 'none'", "metric = 'tamura'\npad = 'none'",
+                           "metric = 'gradient'\npad = 'zero'\n[engine]\nprecision = 'double'"}) {
     const Array result =
         run(table_ + "search = [4e-5, -4e-5]\n" + keys, blurred(distances), {.chunk_bytes = 20 * kKiB});
     for (std::size_t frame = 0; frame < 3; ++frame)

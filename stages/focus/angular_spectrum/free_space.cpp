@@ -41,8 +41,8 @@ double margin_for_tails(double reach, double frame) {
 
 /// Grazing waves move without end, but ever less of the light goes that far. The path is in samples.
 double room_for_grazing_waves(double path, double frame, bool is_line) {
-  const double room = std::min({32 + 600 * path, 32 + std::sqrt(1500 * frame * path), 800 + 2 * frame});
-  return is_line ? 4 * room : room;  // Along a line they thin out more slowly.
+  const double room = std::min({32 + 600 * path, 32 + std::sqrt(1500 * std::max(frame, 32.0) * path), 800 + 2 * frame});
+  return is_line ? 4 * room : room;  // Along a line or a strip they thin out more slowly.
 }
 
 /// The samples that one axis needs beside the frame, at a distance that is not negative.
@@ -54,7 +54,7 @@ double room_beside(const Side& side, const Side& other, double distance, Tails t
   const double aside = other_is_far ? static_cast<double>(other.frame - 1) * other.spacing : 0;
   const double path = std::hypot(distance, aside) / side.spacing;
   const double lateral = side.steepest * side.steepest + (other_is_far ? 0 : other.steepest * other.steepest);
-  const double grazing = room_for_grazing_waves(path, frame, other.frame == 1);
+  const double grazing = room_for_grazing_waves(path, frame, other.frame == 1 || (other_is_far && other.frame < 16));
   if (lateral >= 1) return grazing;
   const double reach = path * side.steepest / std::sqrt(1 - lateral);
   const double room = reach + (tails == Tails::kept ? margin_for_tails(reach, frame) : 4 + 2 * std::sqrt(reach));

@@ -17,11 +17,16 @@ struct Waves {
 
   REFOCAL_HD static Value value(double re, double im) { return {static_cast<Real>(re), static_cast<Real>(im)}; }
 
-  /// exp(2 pi i (c r - z)) for r = z + excess, with c = sqrt(1 - lateral). If c is imaginary, that decays.
-  REFOCAL_HD static Value plane(double lateral, double z, double excess = 0) {
-    const double cosine = std::sqrt(std::abs(1 - lateral));
-    if (lateral > 1) return rotation<Real>(-z) * static_cast<Real>(std::exp(-2 * kPi * cosine * (z + excess)));
+  /// exp(2 pi i (c r - z)) for r = z + excess, with c = sqrt(1 - lateral). `lateral` is a wave's sine squared.
+  REFOCAL_HD static Value propagating(double lateral, double z, double excess = 0) {
+    const double cosine = std::sqrt(1 - lateral);
     return rotation<Real>(cosine * excess - z * lateral / (1 + cosine));
+  }
+
+  /// The same for any wave. If c is imaginary, it decays.
+  REFOCAL_HD static Value plane(double lateral, double z, double excess = 0) {
+    if (lateral <= 1) return propagating(lateral, z, excess);
+    return rotation<Real>(-z) * static_cast<Real>(std::exp(-2 * kPi * std::sqrt(lateral - 1) * (z + excess)));
   }
 
   /// From a point, at an offset of z * sqrt(slope_squared): (1 / (2 pi r) - i) exp(2 pi i (r - z)) z / r^2.
@@ -48,6 +53,14 @@ struct Waves {
     const Value mean =
         root(0.91886117) * static_cast<Real>(0.81622777) + root(4.08113883) * static_cast<Real>(0.18377223);
     return mean * plane(lateral, z, z * slope * slope / (1 + secant)) * static_cast<Real>(1 / secant);
+  }
+
+  /// The leading term of that, for a real c: sqrt(c / r) exp(2 pi i (c r - z - 1/8)) z / r.
+  REFOCAL_HD static Value from_distant_line(double lateral, double slope, double z) {
+    const double secant = std::sqrt(1 + slope * slope);
+    const double cosine = std::sqrt(1 - lateral);
+    return rotation<Real>(cosine * z * slope * slope / (1 + secant) - z * lateral / (1 + cosine) - 0.125) *
+           static_cast<Real>(std::sqrt(cosine / (z * secant * secant * secant)));
   }
 
   /// Samples hold no wave past Nyquist's frequency, and the band's two ends add i (-1)^n R / (pi (R^2 - n^2)) times the
@@ -106,27 +119,29 @@ struct FreeSpaceKernel {
     const double lateral = other_sine * other_sine;
     const double at_edge = lateral + side.steepest * side.steepest;
     return Wave::from_line(lateral, n * side.spacing / z, z) * static_cast<Real>(side.spacing) +
-           Wave::from_band_edge(side, n, z, at_edge) * Wave::plane(std::min(at_edge, 1.0), z);
+           Wave::from_band_edge(side, n, z, at_edge) * Wave::propagating(std::min(at_edge, 1.0), z);
   }
 
   /// The wave from one axis's band edge, which spreads along the other as from a line.
   REFOCAL_HD static Value edge_wave(const Side& side, double n, const Side& other, double slope, double z) {
     const double lateral = std::min(side.steepest * side.steepest, 1.0);
     return Wave::from_band_edge(side, n, z * std::sqrt(1 + slope * slope), lateral) *
-           Wave::from_line(lateral, slope, z) * static_cast<Real>(other.spacing);
+           Wave::from_distant_line(lateral, slope, z) * static_cast<Real>(other.spacing);
   }
 
+  /// It chooses last, so that the compiler finds what a row's samples share only once.
   [[nodiscard]] REFOCAL_HD Value far_along_both(double ny, double nx, double z) const {
     const Side& y = space.y;
     const Side& x = space.x;
-    if (!joins_two_samples(y, ny) || !joins_two_samples(x, nx)) return {};
     const double y_slope = ny * (y.spacing / z);
     const double x_slope = nx * (x.spacing / z);
     const double at_corner = std::min(y.steepest * y.steepest + x.steepest * x.steepest, 1.0);
-    return Wave::from_point(y_slope * y_slope + x_slope * x_slope, z) * static_cast<Real>(y.spacing * x.spacing) +
-           edge_wave(y, ny, x, x_slope, z) + edge_wave(x, nx, y, y_slope, z) +
-           Wave::from_band_edge(y, ny, z, at_corner) * Wave::from_band_edge(x, nx, z, at_corner) *
-               Wave::plane(at_corner, z);
+    const Value response =
+        Wave::from_point(y_slope * y_slope + x_slope * x_slope, z) * static_cast<Real>(y.spacing * x.spacing) +
+        edge_wave(y, ny, x, x_slope, z) + edge_wave(x, nx, y, y_slope, z) +
+        Wave::from_band_edge(x, nx, z, at_corner) *
+            (Wave::from_band_edge(y, ny, z, at_corner) * Wave::propagating(at_corner, z));
+    return joins_two_samples(y, ny) && joins_two_samples(x, nx) ? response : Value{};
   }
 
   REFOCAL_HD void operator()(Index row, Columns columns) const {
