@@ -111,7 +111,10 @@ FormerIdentity FileLoader::identify_as_format_1(const Value& document, std::opti
 
 std::string FileLoader::digest(Value document, std::optional<Scalar> precision) const {
   forget_addresses(document);
-  return Digest(content_).add(format_document(without_engine(document))).add(precision ? DType{*precision}.name() : "auto").hex();
+  return Digest(content_)
+      .add(format_document(without_engine(document)))
+      .add(precision ? DType{*precision}.name() : "auto")
+      .hex();
 }
 
 void FileLoader::forget_addresses(Value& value) const {
@@ -120,7 +123,8 @@ void FileLoader::forget_addresses(Value& value) const {
   for (Value& item : value.items) forget_addresses(item);
 }
 
-void FileLoader::record(const Value& document, std::optional<Scalar> precision, const fs::path& result, Provenance& provenance) const {
+void FileLoader::record(const Value& document, std::optional<Scalar> precision, const fs::path& result,
+                        Provenance& provenance) const {
   Value recorded = with_defaults(without_engine(document));
   std::error_code ignored;  // It is reported when the result is opened.
   make_portable(recorded, weakly_canonical(fs::current_path() / result, ignored).parent_path());

@@ -19,8 +19,9 @@ std::string outline(const Reading& reading) {
     low = std::fmin(low, value);
     high = std::fmax(high, value);
   }
-  if (reading.values.size() <= kMostShown) return text("{} {}", join(shown), reading.unit);
-  return text("{} values from {:.5g} to {:.5g} {}", reading.values.size(), low, high, reading.unit);
+  const std::string unit = reading.unit.empty() ? "" : " " + reading.unit;
+  if (reading.values.size() <= kMostShown) return join(shown) + unit;
+  return text("{} values from {:.5g} to {:.5g}{}", reading.values.size(), low, high, unit);
 }
 
 /// For a phase that dominates, or with none for the sync.

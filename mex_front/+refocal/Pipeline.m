@@ -25,7 +25,7 @@ classdef Pipeline
 %
 %   Example:
 %     p = refocal.Pipeline('Streams', 4);
-%     p = p.convolve(ones(3) / 9);
+%     p = p.convolve(ones(3) / 9, 'Boundary', 'replicate');
 %     p = p.focus('angular-spectrum', 'Wavelength', 633e-9, 'Spacing', 6.9e-6, 'Distance', -0.029);
 %     [fields, report] = p.run(rand(64, 64, 10, 'single'));
 %

@@ -9,12 +9,15 @@ function [y, varargout] = focus(x, varargin)
 %     Wavelength  in vacuum
 %     Spacing     of the samples: a number, or [dx dy]
 %     Distance    negative goes back towards the source; a vector adds a third dimension;
-%                 'auto' focuses each frame, and gives REPORT.distance
+%                 'auto' focuses each frame, and gives REPORT.distance, with the
+%                 REPORT.scores of its scan at REPORT.score_distances
 %     Index       the medium's refractive index (default 1)
-%     Pad         'none' (the default), 'zero' or 'replicate'
-%     BandLimit   true drops waves that would move by more than half of the frame
+%     Pad         what lies round the frame: 'auto' (the default) is a uniform background at
+%                 the level of its border; or 'none', 'zero' or 'replicate'
+%     BandLimit   true drops waves that would wrap round, which none do if Pad is 'auto'
 %     Search      [from to]: the distances that 'auto' tries
-%     Metric      its score of the amplitude: 'gradient' (the default) or 'tamura'
+%     Metric      its score of the amplitude: 'edges' (the default), 'gradient' (the
+%                 default if Goal is 'min') or 'tamura'
 %     Goal        'max' (the default), or 'min' for phase objects
 %     ROI         [firstX lastX; firstY lastY]: the subscripts that are scored
 %

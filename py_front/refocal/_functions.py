@@ -61,7 +61,8 @@ def focus(x: Array, /, method: FocusMethod, **options: Option) -> Array:
     """Focuses holograms, or ultrasound or radar traces. Units are SI, and the report has the result's coordinates.
 
     "angular-spectrum" propagates fields (..., y, x):
-        wavelength, spacing, distance, index, pad, band_limit; for distance="auto": search, metric, goal, roi.
+        wavelength, spacing, distance, index, pad, band_limit; for distance="auto": search, metric, goal, roi,
+        and the report has distance, scores and score_distances.
     "stolt" migrates pulse-echo traces on a regular line (..., x, t) or plane (..., y, x, t):
         sample_rate, start_time, band, taper, carrier, demean, spacing, speed, thickness, z, pad.
     "backproject" sums traces (..., t) of any geometry:

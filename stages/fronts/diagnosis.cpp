@@ -19,8 +19,8 @@ constexpr std::string_view kSelfTest = R"(
 engine = { chunk = "16KiB" }
 stage = [
   { type = "convolve", kernel = [0, 0, 2], boundary = "circular" },
-  { type = "focus", method = "angular-spectrum", wavelength = 5e-7, spacing = 4e-6, distance = 0.01 },
-  { type = "focus", method = "angular-spectrum", wavelength = 5e-7, spacing = 4e-6, distance = -0.01 },
+  { type = "focus", method = "angular-spectrum", wavelength = 5e-7, spacing = 4e-6, distance = 0.01, pad = "none" },
+  { type = "focus", method = "angular-spectrum", wavelength = 5e-7, spacing = 4e-6, distance = -0.01, pad = "none" },
   { type = "map", expr = "real(x) / 2" },
 ])";
 

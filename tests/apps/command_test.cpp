@@ -27,6 +27,7 @@ method = "angular-spectrum"
 wavelength = 5e-7
 spacing = 1e-6
 distance = 1e-5
+pad = "none"
 )";
 
 /// A folder with an input and a pipeline.

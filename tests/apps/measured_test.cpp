@@ -128,6 +128,29 @@ TEST_P(Measured, CellIsFoundAtItsKnownDistance) {
   EXPECT_NEAR(read_array(folder_ / "out.h5", "/distance").values.at(0).real(), -0.88e-6, 0.005e-6);
 }
 
+TEST_P(Measured, CellIsFoundWithTheDefaultPaddingToo) {
+  run("cell", {"--set", "stage.0.distance=auto", "--set", "stage.0.search=[-5e-6, 5e-6]", "--set", "stage.0.goal=min",
+               "--set", "stage.0.pad=auto"});
+  EXPECT_NEAR(read_array(folder_ / "out.h5", "/distance").values.at(0).real(), -0.88e-6, 0.02e-6);
+}
+
+TEST_P(Measured, AnInlineHologramIsFoundWithTheDefaults) {
+  std::ofstream(folder_ / "inline.toml") << R"(
+    [[stage]]
+    type = "focus"
+    method = "angular-spectrum"
+    wavelength = 630e-9
+    spacing = 2e-6
+    distance = "auto"
+    search = [-0.02, -0.005])";
+  const Ending ending = run_refocal(
+      {"run", "inline.toml", scans_ / "../jobs/inline/hologram.tif", "out.h5", "--device", name_of(GetParam())},
+      folder_.path());
+  ASSERT_EQ(ending.status, 0) << ending.err;
+  EXPECT_EQ(read_array(folder_ / "out.h5", "/scores").spec, read_array(folder_ / "out.h5", "/score_distances").spec);
+  EXPECT_NEAR(read_array(folder_ / "out.h5", "/distance").values.at(0).real(), -0.013, 0.0002);
+}
+
 TEST_P(Measured, UsafGoesFromItsRawHologramToASharpPicture) {
   std::ofstream(folder_ / "auto.toml") << R"(
     [[stage]]

@@ -29,6 +29,7 @@ method = "angular-spectrum"
 wavelength = {OPTICS["wavelength"]}
 spacing = {OPTICS["spacing"]}
 distance = {DISTANCE}
+pad = "none"
 """
 FROM_PYTHON = "import refocal; refocal.run('job.toml', refocal.read('frames.npy')).tofile('focused.raw')"
 FROM_OCTAVE = """

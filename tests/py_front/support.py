@@ -61,7 +61,7 @@ class Case(unittest.TestCase):
         self.frames = self.random((5, 24, 32))
         self.kernel = self.random((3, 4))
         self.start = refocal.Pipeline(device=self.device)
-        self.job = self.start.convolve(self.kernel).focus("angular-spectrum", distance=1e-4, **OPTICS)
+        self.job = self.start.convolve(self.kernel).focus("angular-spectrum", distance=1e-4, pad="none", **OPTICS)
 
     def random(self, shape, dtype="f4"):
         values = self.rng.uniform(0, 100, shape)

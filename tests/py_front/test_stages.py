@@ -41,7 +41,7 @@ class Stages(Case):
     def test_a_stack_of_distances_has_coordinates(self):
         distances = {"from": 0, "to": 2e-4, "count": 3}
         stack, report = self.call(
-            refocal.focus, self.frames, "angular-spectrum", distance=distances, report=True, **OPTICS
+            refocal.focus, self.frames, "angular-spectrum", distance=distances, pad="none", report=True, **OPTICS
         )
         self.assert_close(stack[:, 1], propagated(self.frames, 1e-4))
         self.assertEqual([axis.name for axis in report.axes], ["", "distance", "y", "x"])
@@ -59,6 +59,8 @@ class Stages(Case):
         with self.assertWarnsRegex(refocal.RefocalWarning, "non-finite"):
             _, report = self.call(refocal.focus, frames, "angular-spectrum", report=True, **search, **OPTICS)
         np.testing.assert_allclose(report.distance, [-4e-4, -6e-4, np.nan], atol=2e-5)
+        best = report.scores[:2].argmax(axis=-1)
+        np.testing.assert_allclose(report.score_distances[[0, 1], best], [-4e-4, -6e-4], atol=5e-5)
 
     def test_stolt_and_backproject_find_a_point(self):
         elements = np.zeros((48, 3))

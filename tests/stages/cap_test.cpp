@@ -56,7 +56,7 @@ class StageMaker {
 
   std::string angular_spectrum() {
     return text("wavelength = 5e-7\nspacing = [1e-6, 7e-7]\ndistance = {}\npad = '{}'", word({"2e-6", "[-1e-6, 3e-6]"}),
-                word({"none", "zero", "replicate"}));
+                word({"auto", "none", "zero", "replicate"}));
   }
 
   std::string stolt() {
@@ -142,7 +142,12 @@ class SmallestCaps : public StageTest {
       const Array capped = run(engine(), lowering, input, {.device_memory = caps.device, .host_memory = caps.host});
       EXPECT_LE(relative_error(capped, ample), tolerance({lowering.precision})) << spare;
       EXPECT_TRUE(plan_.peak.device <= caps.device && plan_.peak.host <= caps.host);
-      for (std::size_t i = 0; i < found.size(); ++i) EXPECT_EQ(readings_.at(i).values, found[i].values);
+      for (std::size_t i = 0; i < found.size(); ++i) {
+        // Scores are sums, whose rounding depends on the chunks.
+        const double slack = found[i].name == "scores" ? tolerance({lowering.precision}) : 0;
+        for (std::size_t j = 0; j < found[i].values.size(); ++j)
+          EXPECT_NEAR(readings_.at(i).values.at(j), found[i].values[j], slack * found[i].values[j]) << found[i].name;
+      }
       scratch_files_ += std::ranges::count(plan_.intermediates, true, &Intermediate::on_disk);
       most_passes_ = std::max(most_passes_, plan_.passes.size());
     }
@@ -194,7 +199,8 @@ TEST_P(SmallestCaps, FindTheSameFocusWithoutAWholeFrame) {
   Array field{{{2, 8, 12}, kComplex128}, std::vector<Number>(std::size_t{2} * 8 * 12, 1)};
   field.at({0, 3, 7}) = field.at({1, 5, 4}) = field.at({1, 5, 5}) = 0;
   const Array blurred = reference::focus(field, {5e-7, 1e-6, 1e-6, {6e-6}});
-  for (const char* keys : {"metric = 'gradient'", "metric = 'tamura'\npad = 'replicate'\nroi = [[1, 6], [2, 9]]"}) {
+  for (const char* keys :
+       {"metric = 'gradient'\npad = 'none'", "metric = 'tamura'\npad = 'replicate'\nroi = [[1, 6], [2, 9]]"}) {
     const std::string toml = text(
         "[[stage]]\ntype = 'focus'\nmethod = 'angular-spectrum'\nwavelength = 5e-7\nspacing = 1e-6\n"
         "distance = 'auto'\nsearch = [-1e-5, -1e-6]\n{}",

@@ -89,7 +89,7 @@ wavenumber = 2 * pi / 5e-7;
 lateral = @(n, step) (2 * pi / (n * step) * ifftshift(-n / 2:n / 2 - 1)).^2;
 q = lateral(12, spacing(1))' + lateral(20, spacing(2));
 focused = @(z) ifft2(fft2(x) .* exp(-1i * z * q ./ (sqrt(wavenumber^2 - q) + wavenumber)));
-optics = {'angular-spectrum', 'wave_length', 5e-7, 'SPACING', spacing, 'Device', device};
+optics = {'angular-spectrum', 'wave_length', 5e-7, 'SPACING', spacing, 'Pad', 'none', 'Device', device};
 assert_close(refocal.focus(x, optics{:}, 'Distance', 1e-4), focused(1e-4), 'double');
 assert_close(refocal.focus(single(x), optics{:}, 'Distance', [1e-4, -2e-4]), cat(3, focused(1e-4), focused(-2e-4)), 'single');
 assert(size(refocal.focus(x(:, 1), optics{:}, 'Distance', 1e-4)), [12 1]);

@@ -143,6 +143,8 @@ for batch = {[6 1], [1 6], [2 1 3], [3 2]}
     x = reshape(stack, [64, 24, batch{1}]);
     [~, report] = p.run(x);
     assert(report.distance, reshape(distances, batch{1}), 1e-5);
+    [~, best] = max(report.scores(:, :));
+    assert(reshape(report.score_distances(best), 1, []), distances, 4e-5);
 end
 save('-hdf5', [folder '/in.h5'], 'x');
 from_file = p.runFile([folder '/in.h5:/x/value'], [folder '/out.h5']);
