@@ -16,7 +16,9 @@ add_library(refocal_engine STATIC
   defaults.cpp
   engine.cpp
   gpu_choice.cpp
-  planning/demand.cpp
+  planning/copy_step.cpp
+  planning/coverage.cpp
+  planning/cut.cpp
   planning/graph.cpp
   planning/grouping.cpp
   planning/outline.cpp

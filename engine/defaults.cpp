@@ -64,7 +64,7 @@ Limits choose_limits(const Graph& graph, const EngineSettings& settings, const R
       .most_growth = settings.chunk_bytes || !settings.between_files ? 1 : kMostGrowthForRuns,
       .durable_bytes = settings.between_files ? graph.arrays[graph.inputs.front()].bytes() / kInputsADurableArray : 0,
       .crumb_bytes = settings.between_files ? kCrumbInAFile : 0,
-      .grain = settings.input_grain};
+      .grains = settings.input_grains};
 }
 
 }  // namespace refocal

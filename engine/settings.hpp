@@ -19,7 +19,7 @@ struct EngineSettings {
   /// Set by a front, not by users. Files need far longer runs than memory does, and bring their own Keeper.
   bool between_files = false;
   /// Likewise.
-  Grain input_grain;
+  std::vector<Grain> input_grains;
   /// Likewise: the input is on the GPU already.
   bool is_resident = false;
   /// Likewise: among the processes that share this machine's GPUs, cores and memory.

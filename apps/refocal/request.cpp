@@ -94,7 +94,7 @@ Request::Request(const Recipe& recipe, const TypedInput& typed) : settings(recip
   provenance.likeness = likeness_of(recipe.document, typed);
   source = std::move(input.source);
   settings.between_files = true;
-  settings.input_grain = source->grain();
+  settings.input_grains = {source->grain()};
   lowering = recipe.pipeline.lower(source->spec(), loader, std::move(input.axes));
   lowering.warnings.insert(lowering.warnings.begin(), loader.warnings().begin(), loader.warnings().end());
   identity = loader.identify(recipe.document, lowering.uniform_precision());

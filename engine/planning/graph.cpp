@@ -1,6 +1,9 @@
 #include "engine/planning/graph.hpp"
 
+#include <map>
+#include <ranges>
 #include <set>
+#include <utility>
 
 #include "engine/core/error.hpp"
 
@@ -37,25 +40,38 @@ void check_outputs(const Signature& signature) {
   REFOCAL_CHECK(accumulated.size() <= 1);
 }
 
-/// Whether a sink, or a node from `first` on, reads the array.
-bool is_needed_from(const Graph& graph, std::size_t first, ArrayId array) {
-  return contains(graph.outputs, array) ||
-         std::ranges::any_of(std::span(graph.nodes).subspan(first),
-                             [&](const Node& node) { return contains(node.inputs, array); });
+/// For each array, the last node that reads it: 0 if none does, and past the end if a sink does.
+std::vector<std::size_t> last_readers(const Graph& graph) {
+  std::vector<std::size_t> readers(graph.arrays.size());
+  for (std::size_t index = 0; index < graph.nodes.size(); ++index) {
+    for (const ArrayId array : graph.nodes[index].inputs) readers[array] = index;
+  }
+  for (const ArrayId array : graph.outputs) readers[array] = graph.nodes.size();
+  return readers;
 }
 
-/// The step that does `earlier` and then the graph's node `index`, if nothing else reads what lies between them.
-std::shared_ptr<const Step> merge(const Graph& graph, const Node& earlier, std::size_t index) {
-  const Node& later = graph.nodes[index];
-  const bool chained = later.inputs.size() == 1 && earlier.outputs == later.inputs;
-  if (!chained || is_needed_from(graph, index + 1, later.inputs[0])) return nullptr;
-  return earlier.step->merged_with(*later.step);
+/// Calls add(node, its inputs in `to`) for each node of `from`, whose inputs are `arguments`. Returns its outputs.
+template <class Add>
+std::vector<ArrayId> copy_nodes(const Graph& from, const std::vector<ArrayId>& arguments, Graph& to, const Add& add) {
+  std::map<ArrayId, ArrayId> new_ids;
+  const auto renamed = [&](std::vector<ArrayId> ids) {
+    for (ArrayId& id : ids) id = new_ids.at(id);
+    return ids;
+  };
+  for (std::size_t i = 0; i < from.inputs.size(); ++i) new_ids[from.inputs[i]] = arguments.at(i);
+  for (std::size_t index = 0; index < from.nodes.size(); ++index) {
+    const Node& node = from.nodes[index];
+    if (std::ranges::binary_search(from.seams, index)) to.add_seam();
+    const std::vector<ArrayId> made = add(node, renamed(node.inputs));
+    for (std::size_t i = 0; i < node.outputs.size(); ++i) new_ids[node.outputs[i]] = made.at(i);
+  }
+  return renamed(from.outputs);
 }
 
 }  // namespace
 
 void Graph::add_seam() {
-  if (!contains(seams, nodes.size())) seams.push_back(nodes.size());
+  if (seams.empty() || seams.back() != nodes.size()) seams.push_back(nodes.size());
 }
 
 ArrayId Graph::add_input(ArraySpec spec) {
@@ -63,6 +79,11 @@ ArrayId Graph::add_input(ArraySpec spec) {
   inputs.push_back(arrays.size());
   arrays.push_back(std::move(spec));
   return inputs.back();
+}
+
+ArrayId Graph::add_placeholder(ArraySpec spec) {
+  arrays.push_back(std::move(spec));
+  return arrays.size() - 1;
 }
 
 std::vector<ArrayId> Graph::add(std::shared_ptr<const Step> step, std::vector<ArrayId> arguments) {
@@ -103,44 +124,79 @@ std::optional<ArrayId> Graph::repeat(const std::vector<Node>& chain) {
   return end;
 }
 
+std::vector<ArrayId> Graph::splice(const Graph& other, const std::vector<ArrayId>& arguments) {
+  return copy_nodes(other, arguments, *this,
+                    [&](const Node& node, const std::vector<ArrayId>& renamed) { return add(node.step, renamed); });
+}
+
+std::vector<bool> Graph::needed_for(const std::vector<ArrayId>& results) const {
+  std::vector<bool> is_needed(arrays.size());
+  for (const ArrayId array : results) is_needed[array] = true;
+  for (const Node& node : std::views::reverse(nodes)) {
+    if (std::ranges::none_of(node.outputs, [&](ArrayId array) { return is_needed[array]; })) continue;
+    for (const ArrayId array : node.inputs) is_needed[array] = true;
+  }
+  return is_needed;
+}
+
+void Graph::keep_nodes(const std::vector<std::size_t>& order) {
+  std::vector<Node> old_nodes = std::exchange(nodes, {});
+  const std::vector<std::size_t> old_seams = std::exchange(seams, {});
+  std::size_t next = 0;
+  for (const std::size_t index : order) {
+    // A seam before nodes that are left out passes on to the next one that is kept.
+    const auto seam = std::ranges::lower_bound(old_seams, std::min(next, index));
+    if (seam != old_seams.end() && *seam <= index) add_seam();
+    nodes.push_back(std::move(old_nodes.at(index)));
+    next = index + 1;
+  }
+}
+
+void Graph::prune() {
+  const std::vector<bool> is_needed = needed_for(outputs);
+  std::vector<std::size_t> kept;
+  for (std::size_t index = 0; index < nodes.size(); ++index) {
+    if (std::ranges::any_of(nodes[index].outputs, [&](ArrayId array) { return is_needed[array]; }))
+      kept.push_back(index);
+  }
+  keep_nodes(kept);
+}
+
 Graph Graph::unfolded() const {
   Graph result;
-  std::vector<ArrayId> new_ids(arrays.size());
-  const auto renamed = [&](std::vector<ArrayId> ids) {
-    for (ArrayId& id : ids) id = new_ids[id];
-    return ids;
-  };
-  for (const ArrayId array : inputs) new_ids[array] = result.add_input(arrays[array]);
-  for (std::size_t index = 0; index < nodes.size(); ++index) {
-    const Node& node = nodes[index];
-    if (contains(seams, index)) result.add_seam();
-    std::vector<ArrayId> made = node.step->unfold(result, renamed(node.inputs));
-    if (made.empty()) made = result.add(node.step, renamed(node.inputs));
-    for (std::size_t i = 0; i < node.outputs.size(); ++i) new_ids[node.outputs[i]] = made.at(i);
-  }
-  result.outputs = renamed(outputs);
+  for (const ArrayId array : inputs) result.add_input(arrays[array]);
+  result.outputs = copy_nodes(*this, result.inputs, result, [&](const Node& node, const std::vector<ArrayId>& renamed) {
+    std::vector<ArrayId> made = node.step->unfold(result, renamed);
+    return made.empty() ? result.add(node.step, renamed) : made;
+  });
   return result;
 }
 
 Index Graph::constant_bytes() const {
   Index bytes = 0;
-  for (const Node& node : nodes) bytes += node.step->constant_bytes();
+  std::set<const Step*> counted;
+  for (const Node& node : nodes) bytes += counted.insert(node.step.get()).second ? node.step->constant_bytes() : 0;
   return bytes;
 }
 
 Graph Graph::slice(std::size_t first, std::size_t last) const {
-  Graph part{.arrays = arrays};
+  const std::vector<std::size_t> last_reader = last_readers(*this);
+  Graph part{.arrays = std::vector<ArraySpec>(arrays.size())};
   std::set<ArrayId> present;
   for (std::size_t index = first; index < last; ++index) {
     const Node& node = nodes[index];
     for (const ArrayId array : node.inputs) {
       if (present.insert(array).second) part.inputs.push_back(array);
+      part.arrays[array] = arrays[array];
     }
     for (const ArrayId array : node.outputs) {
       present.insert(array);
-      if (is_needed_from(*this, last, array)) part.outputs.push_back(array);
+      if (last_reader[array] >= last) part.outputs.push_back(array);
+      part.arrays[array] = arrays[array];
     }
-    if (auto merged = index == first ? nullptr : merge(*this, part.nodes.back(), index)) {
+    const bool is_chained = index > first && node.inputs.size() == 1 && part.nodes.back().outputs == node.inputs &&
+                            last_reader[node.inputs[0]] == index;
+    if (auto merged = is_chained ? part.nodes.back().step->merged_with(*node.step) : nullptr) {
       part.nodes.back().step = std::move(merged);
       part.nodes.back().outputs = node.outputs;
     } else {

@@ -29,6 +29,8 @@ struct Graph {
   void add_seam();
 
   ArrayId add_input(ArraySpec spec);
+  /// An array that nothing makes. The nodes that read it must be taken back before the graph runs.
+  ArrayId add_placeholder(ArraySpec spec);
 
   /// Checks the step's signature against its arguments, and returns its outputs.
   std::vector<ArrayId> add(std::shared_ptr<const Step> step, std::vector<ArrayId> arguments);
@@ -42,10 +44,19 @@ struct Graph {
   /// Adds a chain of steps again, from the same array. Returns its end, or nothing if it has no steps.
   std::optional<ArrayId> repeat(const std::vector<Node>& chain);
 
+  /// Adds another graph's nodes and seams, with these arrays as its inputs. Returns its outputs.
+  std::vector<ArrayId> splice(const Graph& other, const std::vector<ArrayId>& arguments);
+  /// For each array, whether one of `results` depends on it.
+  [[nodiscard]] std::vector<bool> needed_for(const std::vector<ArrayId>& results) const;
+  /// Keeps only these nodes, in this order, each with the seam before it.
+  void keep_nodes(const std::vector<std::size_t>& order);
+  /// Removes the nodes that no output depends on.
+  void prune();
+
   /// With each step unfolded that can be. Inputs and outputs keep their order, but not their ids.
   [[nodiscard]] Graph unfolded() const;
 
-  /// What the steps keep on the device.
+  /// What the steps keep on the device. A step that several nodes have counts once.
   [[nodiscard]] Index constant_bytes() const;
 
   /// Nodes [first, last) as a graph of their own, with steps merged where they can be. Arrays keep their ids.

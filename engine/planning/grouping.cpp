@@ -1,6 +1,7 @@
 #include "engine/planning/grouping.hpp"
 
 #include <algorithm>
+#include <set>
 
 #include "engine/planning/tiler.hpp"
 
@@ -58,6 +59,18 @@ class Grouper {
     return Tiler(graph_.slice(first, last)).excess(limits_);
   }
 
+  /// Whether more than one of these nodes has no reader among them, so that branches are yet to join.
+  [[nodiscard]] bool has_loose_branches(std::size_t first, std::size_t last) const {
+    std::set<ArrayId> read;
+    Index ends = 0;
+    for (std::size_t index = last; index-- > first;) {
+      const Node& node = graph_.nodes[index];
+      ends += std::ranges::none_of(node.outputs, [&](ArrayId array) { return read.contains(array); }) ? 1 : 0;
+      read.insert(node.inputs.begin(), node.inputs.end());
+    }
+    return ends > 1;
+  }
+
   /// The first seam after `first` across which chunks would be so much larger that little could overlap, if any.
   [[nodiscard]] std::size_t furthest_end(std::size_t first) const {
     constexpr double kMostGrowth = 4;
@@ -66,11 +79,19 @@ class Grouper {
     std::ranges::copy_if(graph_.seams, std::back_inserter(ends),
                          [&](std::size_t seam) { return seam > first && seam < limit; });
     ends.push_back(limit);
-    for (std::size_t i = 0; i + 1 < ends.size(); ++i) {
-      const double apart = std::max(excess(first, ends[i]), excess(ends[i], ends[i + 1]));
-      if (excess(first, ends[i + 1]) > kMostGrowth * apart) return ends[i];
+    if (ends.size() == 1) return limit;
+    std::size_t furthest = ends.front();
+    double apart = excess(first, furthest);
+    for (std::size_t i = 1; i < ends.size(); ++i) {
+      apart = std::max(apart, excess(ends[i - 1], ends[i]));
+      if (const double together = excess(first, ends[i]); together <= kMostGrowth * apart) {
+        furthest = ends[i];
+        apart = together;
+      } else if (!has_loose_branches(first, ends[i])) {
+        break;  // Branches that cannot be cut alike may be once they have joined, but a chain only gets worse.
+      }
     }
-    return limit;
+    return furthest;
   }
 
   const Graph& graph_;

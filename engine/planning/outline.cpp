@@ -19,8 +19,9 @@ Outline outline_of(const Plan& plan) {
 
 Graph graph_of(const Graph& folded, const Rewrites& rewrites) {
   Graph graph = rewrites.is_unfolded ? folded.unfolded() : folded;
-  if (rewrites.unpacks) graph = with_unpacking(graph);
-  return rewrites.repacks ? with_repacking(graph) : graph;
+  for (const std::size_t input : rewrites.unpacked) graph = with_unpacking(std::move(graph), input);
+  for (const std::size_t output : rewrites.repacked) graph = with_repacking(std::move(graph), output);
+  return graph;
 }
 
 Plan restore_plan(const Graph& folded, const Outline& outline, const Limits& limits) {

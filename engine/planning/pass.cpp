@@ -36,7 +36,7 @@ Index place(std::vector<Tenancy> tenancies) {
 
 void lay_out_memory(Pass& pass) {
   const Graph& graph = pass.graph;
-  const Coverage largest = cover_at_most(graph, pass.tile);
+  const Coverage largest = cover_at_most(graph, pass.cuts, pass.tile);
   const std::size_t end = graph.nodes.size();
   std::vector<Tenancy> tenancies;
   const auto add_array = [&](ArrayId array, std::size_t made_by) {
@@ -57,11 +57,12 @@ void lay_out_memory(Pass& pass) {
     pass.scratch[index].bytes = round_up(node.step->scratch_bytes(shape_of(largest.nodes[index])), kBufferAlignment);
     tenancies.push_back({&pass.scratch[index], index, index});
   }
+  for (const auto& [argument, region] : largest.cropped) {
+    const ArraySpec part{shape_of(region), graph.arrays[graph.nodes[argument.node].inputs[argument.input]].dtype};
+    Slot& slot = pass.crops[argument] = {.bytes = round_up(part.bytes(), kBufferAlignment)};
+    tenancies.push_back({&slot, argument.node, argument.node});
+  }
   pass.stream_bytes = place(std::move(tenancies));
-}
-
-bool is_accumulated(const Signature& signature, std::size_t axis) {
-  return std::ranges::any_of(signature.outputs, [&](const StepOutput& output) { return !contains(output.axes, axis); });
 }
 
 void hold_what_the_fastest_cut_leaves(Pass& pass, const Cut& cut) {
@@ -81,8 +82,9 @@ Runs runs_in(const ArraySpec& array, const Shape& tile) {
 
 }  // namespace
 
-Pass::Pass(Graph steps, const std::vector<std::optional<Cut>>& cuts, Shape chunk_shape, Concurrency most)
+Pass::Pass(Graph steps, Cuts possible_cuts, Shape chunk_shape, Concurrency most)
     : graph(std::move(steps)),
+      cuts(std::move(possible_cuts)),
       tile(std::move(chunk_shape)),
       order(tile.size()),
       held_nodes(graph.nodes.size()),
@@ -94,12 +96,18 @@ Pass::Pass(Graph steps, const std::vector<std::optional<Cut>>& cuts, Shape chunk
   concurrency = {std::clamp<Index>(chunks, 1, most.streams), std::clamp<Index>(chunks, 1, most.ring)};
 
   std::iota(order.begin(), order.end(), 0);
-  std::ranges::stable_partition(order, [&](std::size_t axis) { return !is_accumulated(last_step(), axis); });
+  std::ranges::stable_partition(order, [&](std::size_t axis) {
+    const std::optional<Cut>& cut = cuts[axis];
+    return !cut || cut->accumulated.empty();
+  });
   for (const std::size_t axis : order) {
     if (counts[axis] <= 1) continue;
     const std::optional<Cut>& cut = cuts[axis];
     REFOCAL_CHECK(cut.has_value());
-    if (is_accumulated(last_step(), axis)) partials *= counts[axis];
+    if (!cut->accumulated.empty()) {
+      partials *= counts[axis];
+      accumulated = cut->accumulated;
+    }
     sweep = counts[axis];
     hold_what_the_fastest_cut_leaves(*this, *cut);
   }
@@ -119,19 +127,19 @@ Region Pass::chunk(Index index) const {
   return region;
 }
 
-Shape Pass::tile_of(ArrayId array) const { return shape_of(cover_at_most(graph, tile).arrays[array]); }
+Shape Pass::tile_of(ArrayId array) const { return shape_of(cover_at_most(graph, cuts, tile).transferred(array)); }
 
 Runs Pass::runs_of(ArrayId array) const { return runs_in(graph.arrays[array], tile_of(array)); }
 
 Traffic Pass::traffic() const {
-  const Coverage largest = cover_at_most(graph, tile);
+  const Coverage largest = cover_at_most(graph, cuts, tile);
   Traffic total;
   for (const auto* ports : {&graph.inputs, &graph.outputs}) {
     for (const ArrayId array : *ports) {
       const Index sharing = held_arrays[array] ? sweep : accumulation(array) != Accumulation::none ? partials : 1;
       const double times = static_cast<double>(chunks) / static_cast<double>(sharing);
       total.bytes += times * static_cast<double>(arrays[array].bytes);
-      const Index runs = runs_in(graph.arrays[array], shape_of(largest.arrays[array])).count();
+      const Index runs = runs_in(graph.arrays[array], shape_of(largest.transferred(array))).count();
       if (runs > 1) total.breaks += times * static_cast<double>(runs - 1);
     }
   }
@@ -139,10 +147,10 @@ Traffic Pass::traffic() const {
 }
 
 Accumulation Pass::accumulation(ArrayId output) const {
-  const std::vector<ArrayId>& made = graph.nodes.back().outputs;
-  const auto found = std::ranges::find(made, output);
-  if (partials == 1 || found == made.end()) return Accumulation::none;
-  return last_step().outputs[found - made.begin()].accumulation;
+  if (!contains(accumulated, output)) return Accumulation::none;
+  const Node& maker =
+      *std::ranges::find_if(graph.nodes, [&](const Node& node) { return contains(node.outputs, output); });
+  return maker.step->signature().outputs[std::ranges::find(maker.outputs, output) - maker.outputs.begin()].accumulation;
 }
 
 Index Pass::accumulator_bytes(ArrayId output) const {

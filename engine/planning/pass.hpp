@@ -1,9 +1,10 @@
 #pragma once
 
+#include <map>
 #include <vector>
 
 #include "engine/core/runs.hpp"
-#include "engine/planning/demand.hpp"
+#include "engine/planning/coverage.hpp"
 
 namespace refocal {
 
@@ -30,6 +31,7 @@ struct Traffic {
 /// Steps that run together, chunk by chunk, and the memory in which they do.
 struct Pass {
   Graph graph;
+  Cuts cuts;
   /// How many of the whole graph's nodes this pass and the earlier ones run.
   std::size_t end = 0;
   /// The shape of a chunk in the last step's domain. Chunks at the far edges are smaller.
@@ -39,6 +41,7 @@ struct Pass {
   Index chunks = 0;
   /// How many successive chunks add up to one tile of an accumulated output.
   Index partials = 1;
+  std::vector<ArrayId> accumulated;
   Concurrency concurrency;
 
   /// What stays the same for `sweep` successive chunks is held: a stream reads or computes it once for them all.
@@ -46,18 +49,19 @@ struct Pass {
   std::vector<bool> held_nodes;
   std::vector<bool> held_arrays;
 
-  /// Where each array, and each node's scratch, lies in a stream's device memory.
+  /// Where each array, each node's scratch and each cropped argument lies in a stream's device memory.
   std::vector<Slot> arrays;
   std::vector<Slot> scratch;
+  std::map<Argument, Slot> crops;
   Index stream_bytes = 0;
 
-  /// `cuts` has trace_cut's answer for each axis of the domain.
-  Pass(Graph steps, const std::vector<std::optional<Cut>>& cuts, Shape chunk_shape, Concurrency most);
+  Pass(Graph steps, Cuts possible_cuts, Shape chunk_shape, Concurrency most);
 
   [[nodiscard]] const Signature& last_step() const { return graph.nodes.back().step->signature(); }
   [[nodiscard]] Region chunk(Index index) const;
 
-  /// The most of an array that a chunk covers.
+  [[nodiscard]] Coverage cover(const Region& box) const { return refocal::cover(graph, cuts, box); }
+  /// The most that a chunk reads of an input, or writes of an output.
   [[nodiscard]] Shape tile_of(ArrayId array) const;
 
   /// The unbroken stretches of that, if the array is dense.

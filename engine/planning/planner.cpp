@@ -11,8 +11,9 @@
 namespace refocal {
 namespace {
 
-void place_intermediates(Plan& plan, const Limits& limits, const std::vector<ArrayId>& bound_for_disk) {
-  std::vector<Index> in_memory(plan.passes.size(), plan.workspace.host + plan.kept_cells * limits.grain.cell_bytes);
+void place_intermediates(Plan& plan, const Limits& limits, Index cached_bytes,
+                         const std::vector<ArrayId>& bound_for_disk) {
+  std::vector<Index> in_memory(plan.passes.size(), plan.workspace.host + cached_bytes);
   std::vector<Index> on_disk(plan.passes.size(), 0);
   for (std::size_t writer = 0; writer < plan.passes.size(); ++writer) {
     for (const ArrayId array : plan.passes[writer].graph.outputs) {
@@ -79,9 +80,14 @@ Plan assemble_plan(const Graph& graph, const Rewrites& rewrites, std::vector<Pas
   }
   plan.peak.device = plan.workspace.device + graph.constant_bytes();
   const Index room = std::max<Index>(limits.caps.host - plan.workspace.host, 0);
-  plan.kept_cells = std::min(cells_to_keep(graph, plan.passes, limits.grain.cell),
-                             room / std::max<Index>(limits.grain.cell_bytes, 1));
-  place_intermediates(plan, limits, on_disk);
+  Index cached_bytes = 0;
+  for (std::size_t input = 0; input < graph.inputs.size(); ++input) {
+    const auto [cell, cell_bytes] = limits.grain_of(input);
+    plan.kept_cells.push_back(std::min(cells_to_keep(graph.inputs[input], plan.passes, cell),
+                                       (room - cached_bytes) / std::max<Index>(cell_bytes, 1)));
+    cached_bytes += plan.kept_cells.back() * cell_bytes;
+  }
+  place_intermediates(plan, limits, cached_bytes, on_disk);
   return plan;
 }
 

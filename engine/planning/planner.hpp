@@ -28,13 +28,14 @@ struct Limits {
   double most_growth = 1;
   /// Intermediates below this size go to the disk whatever the cap, where they outlive the process at little cost.
   Index durable_bytes = 0;
-  /// Runs of the first input or output that are shorter than this are worth a pass to avoid.
+  /// Runs of an input or an output that are shorter than this are worth a pass to avoid.
   Index crumb_bytes = 0;
-  /// Of the first input.
-  Grain grain;
+  /// For the graph's inputs, in order. Any further ones can be read in any parts.
+  std::vector<Grain> grains;
   /// Each has the streams and the device's cap to itself, and a staging ring under the host's.
   Index devices = 1;
 
+  [[nodiscard]] Grain grain_of(std::size_t input) const { return input < grains.size() ? grains[input] : Grain{}; }
   /// What one device's part in a pass may take.
   [[nodiscard]] MemoryUse caps_a_device() const { return {caps.device, caps.host / devices}; }
 };
@@ -55,17 +56,17 @@ struct Intermediate {
 struct Rewrites {
   /// Because the caps left no other way.
   bool is_unfolded = false;
-  /// Whether a first pass only copies the input, and a last one the result.
-  bool unpacks = false;
-  bool repacks = false;
+  /// The inputs that a pass before all others only copies, and the outputs that a pass after them does, by position.
+  std::vector<std::size_t> unpacked;
+  std::vector<std::size_t> repacked;
 };
 
 struct Plan {
   Graph graph;
   Rewrites rewrites;
   std::vector<Pass> passes;
-  /// Of the input's grain, decoded.
-  Index kept_cells = 0;
+  /// For each input, how many of its decoded cells are kept for later reads.
+  Shape kept_cells;
   std::vector<Intermediate> intermediates;
   /// The working memory that all passes share: the streams' buffers on each device, and the staging rings.
   MemoryUse workspace;

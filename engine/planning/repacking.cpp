@@ -2,37 +2,14 @@
 
 #include <algorithm>
 
+#include "engine/planning/copy_step.hpp"
 #include "engine/planning/tiler.hpp"
-#include "engine/runtime/device.hpp"
 
 namespace refocal {
 namespace {
 
 /// Where a chunk is this many cells long, those on its edges may as well be decoded twice.
 constexpr Index kCellsWithoutSharing = 4;
-
-class CopyStep final : public Step {
- public:
-  CopyStep(const char* name, const ArraySpec& spec) : Step(Signature::elementwise(name, spec.shape, spec.dtype)) {}
-
-  [[nodiscard]] std::unique_ptr<Operation> prepare(Device& /*device*/) const override {
-    return std::make_unique<Copy>(signature().outputs[0].dtype.bytes());
-  }
-
- private:
-  class Copy final : public Operation {
-   public:
-    explicit Copy(Index element_bytes) : element_bytes_(element_bytes) {}
-
-    void enqueue(Stream& stream, const Launch& launch) override {
-      const auto& [from, held] = launch.inputs[0];
-      stream.copy(Runs(launch.domain, held, launch.domain, element_bytes_), from, launch.outputs[0].data);
-    }
-
-   private:
-    Index element_bytes_;
-  };
-};
 
 /// The input's axes along which chunks advance, from the slowest. `first` is what the first chunk has of it.
 std::vector<std::size_t> advancing_axes(const Pass& pass, ArrayId input, const Region& first) {
@@ -41,7 +18,7 @@ std::vector<std::size_t> advancing_axes(const Pass& pass, ArrayId input, const R
   for (const std::size_t cut : pass.order) {
     Region last_chunk = pass.chunk(0);
     last_chunk[cut].begin = domain[cut] - last_chunk[cut].size;
-    const Region last = cover(pass.graph, last_chunk).arrays[input];
+    const Region last = pass.cover(last_chunk).arrays[input];
     for (std::size_t axis = 0; axis < first.size(); ++axis) {
       if (first[axis] != last[axis]) axes.push_back(axis);
     }
@@ -58,7 +35,7 @@ Index cells_for_pass(const Pass& pass, ArrayId input, const Shape& cell) {
   Shape kept(all.size());
   for (std::size_t axis = 0; axis < kept.size(); ++axis) kept[axis] = cells_along(axis, 1);
   // A cell that the next chunk along some axis needs must outlast the sweeps along all faster ones.
-  const Region first = cover(pass.graph, pass.chunk(0)).arrays[input];
+  const Region first = pass.cover(pass.chunk(0)).arrays[input];
   const std::vector<std::size_t> axes = advancing_axes(pass, input, first);
   bool is_shared = false;
   for (const std::size_t axis : axes) {
@@ -98,53 +75,57 @@ std::optional<Pass> copying_pass(const Graph& graph, std::size_t node, const Lim
 
 }  // namespace
 
-Index cells_to_keep(const Graph& graph, const std::vector<Pass>& passes, const Shape& cell) {
+Index cells_to_keep(ArrayId input, const std::vector<Pass>& passes, const Shape& cell) {
   Index most = 0;
   for (const Pass& pass : passes) {
-    if (!cell.empty() && pass.chunks > 0 && contains(pass.graph.inputs, graph.inputs[0]))
-      most = std::max(most, cells_for_pass(pass, graph.inputs[0], cell));
+    if (!cell.empty() && pass.chunks > 0 && contains(pass.graph.inputs, input))
+      most = std::max(most, cells_for_pass(pass, input, cell));
   }
   return most;
 }
 
-Graph with_unpacking(Graph graph) {
-  const ArrayId unpacked = graph.inputs[0];
+Graph with_unpacking(Graph graph, std::size_t input) {
+  const ArrayId unpacked = graph.inputs.at(input);
   const ArraySpec spec = graph.arrays[unpacked];
-  graph.inputs[0] = graph.arrays.size();
+  graph.inputs[input] = graph.arrays.size();
   graph.arrays.push_back(spec);
-  graph.nodes.insert(graph.nodes.begin(),
-                     {std::make_shared<CopyStep>("unpack the input", spec), {graph.inputs[0]}, {unpacked}});
+  graph.nodes.insert(graph.nodes.begin(), {make_copy("unpack the input", spec), {graph.inputs[input]}, {unpacked}});
   for (std::size_t& seam : graph.seams) ++seam;
   return graph;
 }
 
-Graph with_repacking(Graph graph) {
-  const ArrayId result = graph.outputs[0];
-  graph.outputs[0] = graph.apply(std::make_shared<CopyStep>("put the result in order", graph.arrays[result]), result);
+Graph with_repacking(Graph graph, std::size_t output) {
+  const ArrayId result = graph.outputs.at(output);
+  graph.outputs[output] = graph.apply(make_copy("put the result in order", graph.arrays[result]), result);
   return graph;
 }
 
 Plan add_copying_passes(Plan plan, const Limits& limits) {
-  const Shape& cell = limits.grain.cell;
   Graph graph = plan.graph;
   std::vector<Pass> passes = plan.passes;
   Rewrites rewrites = plan.rewrites;
-  if (cell.empty() ? is_taken_in_crumbs(plan, graph.inputs[0], limits)
-                   : cells_to_keep(graph, passes, cell) > std::max<Index>(plan.kept_cells, 1)) {
-    Graph longer = with_unpacking(graph);
+  for (std::size_t input = 0; input < graph.inputs.size(); ++input) {
+    const ArrayId array = graph.inputs[input];
+    const Shape cell = limits.grain_of(input).cell;
+    const bool is_slow = cell.empty()
+                             ? is_taken_in_crumbs(plan, array, limits)
+                             : cells_to_keep(array, plan.passes, cell) > std::max<Index>(plan.kept_cells[input], 1);
+    if (!is_slow) continue;
+    Graph longer = with_unpacking(graph, input);
     if (std::optional<Pass> first = copying_pass(longer, 0, limits, cell)) {
       for (Pass& pass : passes) ++pass.end;
       passes.insert(passes.begin(), std::move(*first));
       graph = std::move(longer);
-      rewrites.unpacks = true;
+      rewrites.unpacked.push_back(input);
     }
   }
-  if (is_taken_in_crumbs(plan, graph.outputs[0], limits)) {
-    Graph longer = with_repacking(graph);
+  for (std::size_t output = 0; output < graph.outputs.size(); ++output) {
+    if (!is_taken_in_crumbs(plan, graph.outputs[output], limits)) continue;
+    Graph longer = with_repacking(graph, output);
     if (std::optional<Pass> last = copying_pass(longer, graph.nodes.size(), limits, {})) {
       passes.push_back(std::move(*last));
       graph = std::move(longer);
-      rewrites.repacks = true;
+      rewrites.repacked.push_back(output);
     }
   }
   if (passes.size() == plan.passes.size()) return plan;

@@ -36,7 +36,7 @@ std::vector<Region> boxes_of(const Pass& pass, ArrayId output, const Share& shar
     Region domain = pass.chunk(left.begin);
     const Region last = pass.chunk(left.begin + chunks - 1);
     for (std::size_t axis = 0; axis < domain.size(); ++axis) domain[axis].size = last[axis].end() - domain[axis].begin;
-    if (const Region box = cover(pass.graph, domain).arrays[output]; !is_empty(box)) boxes.push_back(box);
+    if (const Region box = pass.cover(domain).transferred(output); !is_empty(box)) boxes.push_back(box);
     left = {left.begin + chunks, left.size - chunks};
   }
   return boxes;

@@ -31,9 +31,8 @@ std::vector<Concurrency> concurrencies(Index streams) {
 
 }  // namespace
 
-Tiler::Tiler(Graph steps) : steps_(std::move(steps)), domain_(steps_.nodes.back().step->signature().extents()) {
-  for (std::size_t axis = 0; axis < domain_.size(); ++axis) cuts_.push_back(trace_cut(steps_, axis));
-}
+Tiler::Tiler(Graph steps)
+    : steps_(std::move(steps)), domain_(steps_.nodes.back().step->signature().extents()), cuts_(find_cuts(steps_)) {}
 
 Shape Tiler::floor(int squeeze) const {
   Shape tile = domain_;
@@ -42,7 +41,9 @@ Shape Tiler::floor(int squeeze) const {
     if (!cut) continue;
     const Index worthwhile =
         std::max({kHalosPerChunk * cut->halo, cut->worthwhile, axis + 1 == tile.size() ? kShortestRow : 1});
-    tile[axis] = std::min(tile[axis], std::max<Index>(worthwhile >> squeeze, 1));
+    // Where the halos of several steps add up to more than the chunk, a further pass is less work.
+    const Index stacked_halo = cut->halo - cut->widest_step_halo;
+    tile[axis] = std::min(tile[axis], std::max({worthwhile >> squeeze, stacked_halo, Index{1}}));
   }
   return tile;
 }
@@ -75,7 +76,7 @@ double Tiler::load_on_targets(const Shape& tile, const Limits& limits) const {
   for (const Slot& slot : pass.arrays) largest = std::max(largest, slot.bytes);
   for (const Slot& slot : pass.scratch) largest = std::max(largest, slot.bytes / kBuffersInScratch);
   double load = std::max(ratio(input, limits.chunk_input_bytes), ratio(largest, limits.chunk_buffer_bytes));
-  for (const Region& domain : cover_at_most(steps_, tile).nodes) {
+  for (const Region& domain : cover_at_most(steps_, cuts_, tile).nodes) {
     double points = 1;  // Points by traces may be more than any array has.
     for (const Interval& along : domain) points *= static_cast<double>(along.size);
     load = std::max(load, points / static_cast<double>(limits.chunk_points));

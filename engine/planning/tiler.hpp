@@ -40,7 +40,7 @@ class Tiler {
 
   Graph steps_;
   Shape domain_;
-  std::vector<std::optional<Cut>> cuts_;
+  Cuts cuts_;
 };
 
 }  // namespace refocal

@@ -12,6 +12,14 @@ namespace {
 constexpr auto kIsStaged = [](const auto& port) { return port.is_staged(); };
 constexpr auto kIsConcurrent = [](const auto* endpoint) { return endpoint->is_concurrent(); };
 
+/// Copies a part that lies inside the array, from a block that may be wrapped.
+void copy_part(const Region& part, const ConstBlock& from, const Block& to, const ArraySpec& array, Stream& stream) {
+  for (const auto& [piece, frame] : unwrap(from.region, array.shape)) {
+    if (const Region common = intersect(part, piece); !is_empty(common))
+      stream.copy(Runs(common, frame, to.region, array.dtype.bytes()), from.data, to.data);
+  }
+}
+
 }  // namespace
 
 ChunkMover::ChunkMover(const Pass& pass, const PassBindings& bindings, const Worker& worker,
@@ -88,6 +96,8 @@ std::byte* ChunkMover::in_ring(const Chunk& chunk, const Port<Byte>& port) const
 
 template <class Byte>
 Byte* ChunkMover::in_place(const Chunk& chunk, const Port<Byte>& port) const {
+  // An output's halo has no place in its sink.
+  if (chunk.coverage.trimmed.contains(port.array)) return nullptr;
   // A held array must outlast its turn in the ring.
   if (!port.direct) return computes_in_ring_ && !pass_.held_arrays[port.array] ? in_ring(chunk, port) : nullptr;
   const ArraySpec& spec = pass_.graph.arrays[port.array];
@@ -138,14 +148,26 @@ bool ChunkMover::upload(const Chunk& chunk, Stream& stream) const {
   return copied;
 }
 
+ConstBlock ChunkMover::argument(const Chunk& chunk, const Argument& which, Stream& stream) const {
+  const ArrayId array = pass_.graph.nodes[which.node].inputs[which.input];
+  ConstBlock present{readable(chunk, array), chunk.coverage.arrays[array]};
+  const auto wanted = chunk.coverage.cropped.find(which);
+  if (wanted == chunk.coverage.cropped.end() || wanted->second == present.region) return present;
+  const ArraySpec& spec = pass_.graph.arrays[array];
+  std::byte* const crop = on_stream(chunk, pass_.crops.at(which));
+  for (const auto& [part, frame] : unwrap(wanted->second, spec.shape))
+    copy_part(part, present, {crop, frame}, spec, stream);
+  return {crop, wanted->second};
+}
+
 void ChunkMover::compute(const Chunk& chunk, Stream& stream) const {
   for (std::size_t index = 0; index < pass_.graph.nodes.size(); ++index) {
     const Region& domain = chunk.coverage.nodes[index];
     if (is_empty(domain) || (pass_.held_nodes[index] && chunk.reuses_held)) continue;
     const Slot& scratch = pass_.scratch[index];
     Launch launch{.domain = domain, .scratch = {on_stream(chunk, scratch), static_cast<std::size_t>(scratch.bytes)}};
-    for (const ArrayId array : pass_.graph.nodes[index].inputs) {
-      launch.inputs.push_back({readable(chunk, array), chunk.coverage.arrays[array]});
+    for (std::size_t input = 0; input < pass_.graph.nodes[index].inputs.size(); ++input) {
+      launch.inputs.push_back(argument(chunk, {index, input}, stream));
     }
     for (const ArrayId array : pass_.graph.nodes[index].outputs) {
       launch.outputs.push_back({writable(chunk, array), chunk.coverage.arrays[array]});
@@ -159,10 +181,11 @@ bool ChunkMover::download(const Chunk& chunk, Stream& stream) const {
   bool copied = false;
   for (const auto& port : outputs_) {
     if (in_place(chunk, port) != nullptr) continue;
-    const auto& [shape, dtype] = pass_.graph.arrays[port.array];
-    const Region& region = chunk.coverage.arrays[port.array];
-    stream.copy(Runs(region, region, port.direct ? whole(shape) : region, dtype.bytes()),
-                on_stream(chunk, pass_.arrays[port.array]), port.direct ? port.direct->data : in_ring(chunk, port));
+    const ArraySpec& spec = pass_.graph.arrays[port.array];
+    const Region& region = chunk.coverage.transferred(port.array);
+    copy_part(region, {on_stream(chunk, pass_.arrays[port.array]), chunk.coverage.arrays[port.array]},
+              port.direct ? Block{port.direct->data, whole(spec.shape)} : Block{in_ring(chunk, port), region}, spec,
+              stream);
     copied = true;
   }
   return copied;
@@ -172,7 +195,7 @@ void ChunkMover::write(const Chunk& chunk) const {
   for (std::size_t i = 0; i < outputs_.size(); ++i) {
     const auto& port = outputs_[i];
     if (!port.is_staged()) continue;
-    const ConstBlock result{in_ring(chunk, port), chunk.coverage.arrays[port.array]};
+    const ConstBlock result{in_ring(chunk, port), chunk.coverage.transferred(port.array)};
     if (port.totals != nullptr) {
       const ArraySpec tile{shape_of(result.region), pass_.graph.arrays[port.array].dtype};
       const Turn turn{chunk.index % pass_.partials == 0, (chunk.index + 1) % pass_.partials == 0};

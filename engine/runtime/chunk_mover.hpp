@@ -80,6 +80,8 @@ class ChunkMover {
 
   [[nodiscard]] const std::byte* readable(const Chunk& chunk, ArrayId array) const;
   [[nodiscard]] std::byte* writable(const Chunk& chunk, ArrayId array) const;
+  /// Just the region that a node asks for. If another reader made the chunk hold more, this enqueues a copy.
+  [[nodiscard]] ConstBlock argument(const Chunk& chunk, const Argument& which, Stream& stream) const;
 
   const Pass& pass_;
   const PassBindings& bindings_;

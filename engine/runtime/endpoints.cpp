@@ -23,7 +23,7 @@ Endpoints::Endpoints(const Plan& plan, const std::vector<Source*>& sources, cons
       keeper_(keeper),
       sources_(by_array(plan.graph, plan.graph.inputs, sources)),
       sinks_(by_array(plan.graph, plan.graph.outputs, sinks)) {
-  sources.front()->keep_cells(plan.kept_cells);
+  for (std::size_t i = 0; i < sources.size(); ++i) sources[i]->keep_cells(plan.kept_cells.at(i));
 }
 
 PassBindings Endpoints::bind(const Pass& pass) {

@@ -1,5 +1,6 @@
 #include "engine/runtime/job.hpp"
 
+#include <map>
 #include <utility>
 
 #include "engine/core/clock.hpp"
@@ -12,12 +13,18 @@
 namespace refocal {
 namespace {
 
-std::vector<std::unique_ptr<Operation>> prepare_pass(const Pass& pass, Device& device) {
-  std::vector<std::unique_ptr<Operation>> operations;
-  for (const Node& node : pass.graph.nodes) operations.push_back(node.step->prepare(device));
+using PreparedSteps = std::map<const Step*, std::shared_ptr<Operation>>;
+
+std::vector<std::shared_ptr<Operation>> prepare_pass(const Pass& pass, Device& device, PreparedSteps& prepared) {
+  std::vector<std::shared_ptr<Operation>> operations;
+  for (const Node& node : pass.graph.nodes) {
+    std::shared_ptr<Operation>& operation = prepared[node.step.get()];
+    if (!operation) operation = node.step->prepare(device);
+    operations.push_back(operation);
+  }
   // The chunks that differ in shape: with a clipped halo, with a full one, and short along either cut.
   for (const Index chunk : {Index{0}, Index{1}, pass.sweep - 1, pass.chunks - pass.sweep, pass.chunks - 1}) {
-    const Coverage coverage = cover(pass.graph, pass.chunk(std::min(chunk, pass.chunks - 1)));
+    const Coverage coverage = pass.cover(pass.chunk(std::min(chunk, pass.chunks - 1)));
     for (std::size_t node = 0; node < operations.size(); ++node) {
       if (!is_empty(coverage.nodes[node])) operations[node]->reserve(shape_of(coverage.nodes[node]));
     }
@@ -88,10 +95,11 @@ Job::Job(Plan plan, const std::vector<Workspace*>& workspaces, std::filesystem::
   for (Workspace* const workspace : workspaces) {
     workspace->device().activate();
     workspace->device_memory(plan_.workspace.device);
+    PreparedSteps prepared;
     for (std::size_t index = 0; index < plan_.passes.size(); ++index) {
       const Pass& pass = plan_.passes[index];
       if (std::ssize(workers_[index]) < pass.chunks)
-        workers_[index].push_back({workspace, prepare_pass(pass, workspace->device())});
+        workers_[index].push_back({workspace, prepare_pass(pass, workspace->device(), prepared)});
     }
   }
 }

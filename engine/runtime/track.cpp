@@ -23,7 +23,7 @@ Flight& Track::take(Index index) {
   const Index sweep = index / pass_.sweep;
   const bool reuses_held = std::exchange(sweeps_[turn % pass_.concurrency.streams], sweep) == sweep;
   Flight& next = flights.emplace_back();
-  next.chunk = {index, cover(pass_.graph, pass_.chunk(index)), turn, reuses_held};
+  next.chunk = {index, pass_.cover(pass_.chunk(index)), turn, reuses_held};
   return next;
 }
 

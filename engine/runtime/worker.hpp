@@ -5,10 +5,10 @@
 
 namespace refocal {
 
-/// A device, with an operation for each node of one pass.
+/// A device, with an operation for each node of one pass. Nodes that have the same step share one.
 struct Worker {
   Workspace* workspace = nullptr;
-  std::vector<std::unique_ptr<Operation>> operations;
+  std::vector<std::shared_ptr<Operation>> operations;
 };
 
 }  // namespace refocal

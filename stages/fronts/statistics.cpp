@@ -54,7 +54,7 @@ Statistics measure(Source& source, Engine& engine, EngineSettings settings, Moni
     std::vector<Sink*> sinks;
     for (double* const tally : {&all.min, &all.max, &all.real_sum, &all.imaginary_sum, &all.nans, &all.infinities})
       sinks.push_back(&owned.emplace_back(ArraySpec{{}, {Scalar::float64}}, tally));
-    settings.input_grain = source.grain();
+    settings.input_grains = {source.grain()};
     engine.prepare(lowering.graph, settings).run({&source}, sinks, monitor);
   }
   const double finite = static_cast<double>(spec.elements()) - all.nans - all.infinities;

@@ -13,7 +13,7 @@ Limits chunks_of(Index elements, Index streams = 1) {
 }
 
 Region input_of(const Pass& pass, Index chunk, std::size_t input = 0) {
-  return cover(pass.graph, pass.chunk(chunk)).arrays[pass.graph.inputs[input]];
+  return pass.cover(pass.chunk(chunk)).arrays[pass.graph.inputs[input]];
 }
 
 TEST(Planner, CutsABatchIntoWholeFramesInOnePass) {

@@ -261,6 +261,83 @@ TEST_P(Scheduler, GivesTheSameResultForRandomChainsUnderRandomLimits) {
   }
 }
 
+const Shape kLongRows{3, 300};
+
+TEST_P(Scheduler, JoinsBranchesWithUnequalHalosInOnePass) {
+  using enum Boundary;
+  for (const Boundary boundary : {zero, replicate, symmetric, reflect, circular}) {
+    Graph graph;
+    Signature first = pointwise(kLongRows);
+    first.position_free = true;
+    const ArrayId input = graph.add_input({kLongRows, kFloat64});
+    const ArrayId shared = add_stand_in(graph, first, {input})[0];
+    const ArrayId wide = add_stand_in(graph, windowed(kLongRows, 1, {-4, 7, boundary}), {shared})[0];
+    const ArrayId narrow = add_stand_in(graph, windowed(kLongRows, 1, {0, 2, symmetric}), {input})[0];
+    graph.outputs = {add_stand_in(graph, joining(kLongRows, 3), {shared, wide, narrow})[0], shared};
+    const Plan plan = expect_right(graph, {.streams = 3, .chunk_buffer_bytes = 1});
+    ASSERT_EQ(plan.passes.size(), 1U);
+    EXPECT_EQ(tile_counts(kLongRows, plan.passes[0].tile), (Shape{3, 4}));
+  }
+}
+
+TEST_P(Scheduler, WritesOutputsOnSeparateBranchesInOnePass) {
+  Graph graph;
+  const ArrayId input = graph.add_input({kLongRows, kFloat64});
+  Signature turned = pointwise(kLongRows);
+  turned.outputs[0].axes = {1, 0};
+  for (const Signature& branch : {reducing(kLongRows, {1}, Accumulation::max), turned,
+                                  reducing(kLongRows, {1}, Accumulation::sum), windowed(kLongRows, 1, {-1, 3})})
+    graph.outputs.push_back(add_stand_in(graph, branch, {input})[0]);
+  const Plan plan = expect_right(graph, {.streams = 3, .chunk_buffer_bytes = 1});
+  ASSERT_EQ(plan.passes.size(), 1U);
+  EXPECT_GT(plan.passes[0].chunks, plan.passes[0].partials);
+  EXPECT_EQ(plan.passes[0].partials, 3);
+}
+
+/// Each step reads one or two of the arrays before it. Whatever nothing reads is an output, and so are some others.
+Graph random_graph(Random& random) {
+  Graph graph = chain({random.between(1, 4), random.between(1, 30), random.between(1, 30)}, {});
+  graph.outputs.clear();
+  const auto any_array = [&] { return static_cast<ArrayId>(random.between(0, std::ssize(graph.arrays) - 1)); };
+  std::set<ArrayId> read;
+  for (Index steps = random.between(2, 7); steps > 0; --steps) {
+    std::vector<ArrayId> arguments{any_array()};
+    const Shape shape = graph.arrays[arguments[0]].shape;
+    Signature step = random_step(shape, random);
+    step.position_free = random.between(0, 2) > 0;
+    if (const ArrayId other = any_array(); graph.arrays[other].rank() == shape.size()) {
+      arguments.push_back(other);
+      step.inputs.push_back(pointwise(shape).inputs[0]);
+      for (AxisUse& use : step.inputs[1])
+        use.window = {random.between(-1, 0), 1, static_cast<Boundary>(random.between(0, 4)),
+                      random.between(0, 9) / 9 + 1};
+    }
+    read.insert(arguments.begin(), arguments.end());
+    add_stand_in(graph, step, arguments);
+  }
+  for (ArrayId array = 1; array < graph.arrays.size(); ++array) {
+    if (!read.contains(array) || random.between(0, 3) == 0) graph.outputs.push_back(array);
+  }
+  return graph;
+}
+
+TEST_P(Scheduler, GivesTheSameResultForRandomGraphsUnderRandomLimits) {
+  Index cropping = 0;
+  for (Index seed = 0; seed < 40; ++seed) {
+    SCOPED_TRACE(seed);
+    Random random(seed);
+    const Graph graph = random_graph(random);
+    const MemoryUse least = least_memory(graph);
+    const MemoryUse caps{least.device * random.between(2, 40), least.host * random.between(2, 40)};
+    const Plan plan = expect_right(
+        graph, {.streams = random.between(1, 5), .chunk_input_bytes = random.between(1, 2000), .caps = caps});
+    EXPECT_LE(plan.peak.device, caps.device);
+    EXPECT_LE(plan.peak.host, caps.host * GetParam().devices);
+    cropping += std::ranges::count_if(plan.passes, [](const Pass& pass) { return !pass.crops.empty(); });
+  }
+  EXPECT_GT(cropping, 10);
+}
+
 TEST_P(Scheduler, StopsWhenTheMonitorThrowsAndCanRunAgain) {
   struct Impatient : Monitor {
     void progress(Index done, Index /*chunks*/) override {

@@ -23,7 +23,7 @@ void expect_tiling(const Pass& pass, Index shares) {
     const Interval chunks = chunks_of(pass, share);
     EXPECT_EQ(chunks.begin, next);
     for (; next < chunks.end(); ++next) {
-      const Region part = cover(pass.graph, pass.chunk(next)).arrays[output];
+      const Region part = pass.cover(pass.chunk(next)).transferred(output);
       EXPECT_EQ(std::ranges::count_if(boxes, [&](const Region& box) { return intersect(box, part) == part; }), 1);
     }
   }

@@ -87,7 +87,9 @@ class StandIn final : public Step {
       Region reach = whole(shape);
       for (std::size_t axis = 0; axis < uses.size(); ++axis) {
         const auto& [follows, window] = uses[axis];
-        if (follows) reach[axis] = {point[*follows] % signature().domain[*follows].extent + window.offset, window.taps};
+        if (follows)
+          reach[axis] = {point[*follows] % signature().domain[*follows].extent * window.stride + window.offset,
+                         window.taps};
       }
       for_each_position(reach, [&](Shape position) {
         ++weight;
@@ -118,6 +120,12 @@ Signature pointwise(const Shape& shape) { return Signature::elementwise("stand-i
 Signature windowed(const Shape& shape, std::size_t axis, Window window) {
   Signature signature = pointwise(shape);
   signature.inputs[0][axis].window = window;
+  return signature;
+}
+
+Signature joining(const Shape& shape, std::size_t inputs) {
+  Signature signature = pointwise(shape);
+  signature.inputs.resize(inputs, std::vector(signature.inputs[0]));
   return signature;
 }
 

@@ -12,6 +12,8 @@ std::vector<ArrayId> add_stand_in(Graph& graph, Signature signature, const std::
 
 Signature pointwise(const Shape& shape);
 Signature windowed(const Shape& shape, std::size_t axis, Window window);
+/// Reads this many inputs, element for element.
+Signature joining(const Shape& shape, std::size_t inputs);
 /// Needs all of one axis, as a transform does.
 Signature along_whole(const Shape& shape, std::size_t axis);
 /// The result has only the `kept` axes.

@@ -95,7 +95,7 @@ TEST_P(Cells, AreDecodedAboutOnceHoweverTheyLie) {
       SCOPED_TRACE(format_shape(cell) + " in " + std::to_string(host_memory));
       CountingCells source(spec, cell);
       Job job =
-          engine().prepare(graph, {.chunk_bytes = kMiB, .host_memory = host_memory, .input_grain = source.grain()});
+          engine().prepare(graph, {.chunk_bytes = kMiB, .host_memory = host_memory, .input_grains = {source.grain()}});
       std::vector<double> result(spec.elements());
       MemorySink sink(spec, result.data());
       job.run(source, sink);

@@ -55,7 +55,7 @@ TEST_P(Rearranging, SelectsBytesAndWhatAnEarlierStageMade) {
 TEST_P(Rearranging, ReadsNoMoreThanItSelects) {
   const Lowering lowering = lower(select_table("[70000, :, 10:20]"), {{100000, 1000, 1000}, kFloat32}, arrays_);
   const Pass pass = engine().plan(lowering.graph, {}).passes.at(0);
-  EXPECT_EQ(cover(pass.graph, pass.chunk(0)).arrays[0], (Region{{70000, 1}, {0, 1000}, {10, 10}}));
+  EXPECT_EQ(pass.cover(pass.chunk(0)).arrays[0], (Region{{70000, 1}, {0, 1000}, {10, 10}}));
 }
 
 TEST_P(Rearranging, JoinsPartsFromAnyAxis) {
