@@ -24,12 +24,8 @@ const Option* find_option(const OptionTable& options, std::string_view key) {
   return found == options.end() ? nullptr : &*found;
 }
 
-[[noreturn]] void refuse_key(std::string_view owner, std::string_view key,
-                             std::initializer_list<const OptionTable*> tables) {
-  std::vector<std::string> names;
-  for (const OptionTable* table : tables) std::ranges::transform(*table, std::back_inserter(names), &Option::name);
-  if (names.empty()) throw InputError(text("{} takes no table or struct", owner));
-  throw InputError(text(R"({} has no option "{}"; the nearest is "{}")", owner, key, nearest(lower_case(key), names)));
+[[noreturn]] void refuse_key(std::string_view owner, std::string_view key, const std::string& advice) {
+  throw InputError(text(R"({} has no option "{}"; {})", owner, key, advice));
 }
 
 /// The last argument for the stage's option of this kind, if it is a `Given`.
@@ -74,19 +70,7 @@ void add_matlabs_defaults(Value& table, const OptionTable& options) {
   }
 }
 
-/// Nested lists, from `next` on.
-Value nest(const Value& blank, std::span<const Index> shape, const Number*& next) {
-  Value value = blank;
-  value.kind = shape.empty() ? Value::Kind::number : Value::Kind::list;
-  if (shape.empty()) value.number = next++->real();
-  for (Index i = 0; !shape.empty() && i < shape[0]; ++i) value.items.push_back(nest(blank, shape.subspan(1), next));
-  return value;
-}
-
-Value nest(const Value& blank, const Shape& shape, const HostArray& array) {
-  const Number* next = array.values.data();
-  return nest(blank, shape, next);
-}
+Value nest(const Value& blank, const Shape& shape, const HostArray& array) { return to_lists(blank, {shape, array.values}); }
 
 }  // namespace
 
@@ -97,7 +81,8 @@ Value ArgumentReader::read_stage(const std::string& type, const std::vector<Argu
   for (const Argument& argument : arguments) {
     if (is_method(argument)) table.put(read_value({.name = "method", .kind = Option::Kind::choice}, argument));
   }
-  const OptionTable& options = stage_type_of(table).options;
+  const StageType& stage = stage_type_of(table);
+  const OptionTable& options = stage.options;
   const auto* const expression = find_given<std::string>(options, Option::Kind::expression, arguments);
   const auto* const axes = find_given<HostArray>(options, Option::Kind::axes, arguments);
   least_rank_ = axes != nullptr && origin_.column_major ? axes->values.size() : 0;
@@ -107,10 +92,14 @@ Value ArgumentReader::read_stage(const std::string& type, const std::vector<Argu
       put(table, options, "inputs." + argument.key, argument);
     } else if (find_option(options, argument.key) != nullptr) {
       put(table, options, argument.key, argument);
+    } else if (find_option(graph_keys(), argument.key) != nullptr) {
+      put(table, graph_keys(), argument.key, argument);
     } else if (argument.key.starts_with("engine.") || find_option(engine_options(), argument.key) != nullptr) {
       put_setting(argument);
     } else if (!is_method(argument)) {
-      refuse_key(type, argument.key, {&options, &engine_options()});
+      const std::string methods =
+          other_methods_with(stage, [&](const Option& option) { return simplified(option.name) == simplified(argument.key); });
+      refuse_key(type, argument.key, methods.empty() ? advice_on_key(argument.key, {&options, &graph_keys(), &engine_options()}) : methods);
     }
   }
   if (origin_.column_major) add_matlabs_defaults(table, options);
@@ -129,7 +118,8 @@ void ArgumentReader::put_setting(const Argument& argument) {
 
 void ArgumentReader::put(Value& table, const OptionTable& options, std::string_view key, const Argument& argument) {
   const Option* const option = find_option(options, key);
-  if (option == nullptr) refuse_key(table.key, key, {&options});
+  if (options.empty()) throw InputError(text("{} takes no table or struct", table.key));
+  if (option == nullptr) refuse_key(table.key, key, advice_on_key(key, {&options}));
   const std::size_t dot = key.find('.');
   if (dot == std::string_view::npos) return table.put(read_value(*option, argument));
 

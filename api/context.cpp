@@ -67,15 +67,15 @@ class PipelineJob final : public CallerJob {
     outline_.erase("axes");
   }
 
-  [[nodiscard]] refocal_array result() const override { return to_caller(lowering_.spec(), order_); }
+  [[nodiscard]] refocal_array result() const override { return to_caller(lowering_.result().spec, order_); }
 
   [[nodiscard]] bool is_current() const override { return stamps_.are_current(); }
 
   std::string run(const refocal_array* input, const refocal_array& output, CallerMonitor& monitor) override {
     if (input == nullptr) throw InputError("the input is null");
     const CallerArray from =
-        expect_array(*input, order_, "the input", lowering_.graph.arrays[lowering_.graph.inputs.front()]);
-    const CallerArray to = expect_array(output, order_, "the output", lowering_.spec());
+        expect_array(*input, order_, "the input", lowering_.input());
+    const CallerArray to = expect_array(output, order_, "the output", lowering_.result().spec);
     const StationTurn turn(*station_, monitor);
     make_safe(from, to);
     const std::unique_ptr<Source> source = from.source();
@@ -159,7 +159,7 @@ std::unique_ptr<CallerJob> CallerContext::prepare(const Draft& draft, const refo
   Lowering lowering = lower(pipeline, given, draft.order(), loader);
   for (const std::string& warning : lowering.warnings) monitor.warn("pipeline", warning);
   const EngineSettings settings = settings_for(pipeline, given, document);
-  const std::string key = text("{} {}\n{}\n{}", lowering.graph.arrays.front().describe(), settings.is_resident,
+  const std::string key = text("{} {}\n{}\n{}", lowering.input().describe(), settings.is_resident,
                                format_document(document.value), loader.record());
 
   const std::shared_ptr<Station> station = station_for(settings, monitor);
@@ -177,10 +177,10 @@ std::string tune_for_caller(const Draft& draft, const refocal_array& input, doub
   const Pipeline pipeline(document.value);
   RecordingLoader loader(document, monitor);
   const Lowering lowering = lower(pipeline, given, draft.order(), loader);
-  const std::unique_ptr<Source> source = given.seen_as(lowering.graph.arrays.front()).source();
+  const std::unique_ptr<Source> source = given.seen_as(lowering.input()).source();
   if (given.gpu()) throw InputError("tuning needs an array on the host, as it is the copies that it tunes");
   const auto make_sink = [&] {
-    const auto store = std::make_shared<Store>(make_memory_store(lowering.spec()));
+    const auto store = std::make_shared<Store>(make_memory_store(lowering.result().spec));
     return std::shared_ptr<Sink>(store, store->sink.get());
   };
   const TuningResult result =

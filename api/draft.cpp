@@ -2,7 +2,7 @@
 
 #include "api/arguments.hpp"
 #include "engine/core/text.hpp"
-#include "stages/engine_options.hpp"
+#include "stages/document.hpp"
 #include "stages/pipeline.hpp"
 
 namespace refocal::api {
@@ -31,30 +31,7 @@ std::vector<Argument> current_values(std::vector<Argument> arguments) {
   return arguments;
 }
 
-void visit_references(Value& table, const OptionTable& options, const std::function<void(Value&)>& visit) {
-  const auto visit_address = [&](Value& value) {
-    if (value.kind == Value::Kind::text && !value.is("auto")) visit(value);
-  };
-  for (Value& value : table.items) {
-    const auto option = std::ranges::find(options, value.key, &Option::name);
-    if (option == options.end()) continue;
-    if (option->kind == Option::Kind::path) visit(value);
-    if (option->kind == Option::Kind::array) visit_address(value);
-    if (option->kind == Option::Kind::arrays) std::ranges::for_each(value.items, visit_address);
-  }
-}
-
 }  // namespace
-
-void Document::for_each_reference(const std::function<void(Value&)>& visit) {
-  for (Value& table : value.items) {
-    if (table.key == "engine") {
-      visit_references(table, engine_options(), visit);
-    } else {
-      for (Value& stage : table.items) visit_references(stage, stage_type_of(stage).options, visit);
-    }
-  }
-}
 
 void Draft::add_file(Value document) {
   const Pipeline checked(document);
@@ -81,11 +58,14 @@ void Draft::lend(const std::string& key, const refocal_array& array) {
 Document Draft::document() const {
   Document document;
   Value engine{.key = "engine"};
+  Value inputs{.key = "inputs"};
   Value stages{.kind = Value::Kind::list, .key = "stage"};
   ArgumentReader reader(order_, engine, document.arrays);
   for (const auto& [file, type, arguments] : parts_) {
-    if (const Value* const settings = file ? file->find("engine") : nullptr) {
-      for (const Value& setting : settings->items) engine.put(setting);
+    for (Value* const table : {&engine, &inputs}) {
+      if (const Value* const given = file ? file->find(table->key) : nullptr) {
+        for (const Value& entry : given->items) table->put(entry);
+      }
     }
     if (const Value* const tables = file ? file->find("stage") : nullptr)
       std::ranges::move(as_items(*tables), std::back_inserter(stages.items));
@@ -95,9 +75,9 @@ Document Draft::document() const {
       reader.read_settings(current_values(arguments));
     }
   }
-  document.value.items = {std::move(engine), std::move(stages)};
+  document.value.items = {std::move(engine), std::move(inputs), std::move(stages)};
   const Pipeline checked(document.value);
-  document.for_each_reference([&](Value& reference) {
+  for_each_address(document.value, [&](Value& reference) {
     if (!document.arrays.contains(reference.text)) reference.text = absolute(as_path(reference)).string();
   });
   return document;

@@ -13,8 +13,6 @@ struct Document {
   Value value;
   std::map<std::string, CallerArray> arrays;
 
-  /// Calls `visit` with each path and each array's address.
-  void for_each_reference(const std::function<void(Value&)>& visit);
 };
 
 /// An option as the caller gave it. A HostArray is small enough to be written out in the document.

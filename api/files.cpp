@@ -8,6 +8,8 @@
 #include "engine/core/text.hpp"
 #include "engine/platform/file.hpp"
 #include "stages/fronts/report.hpp"
+#include "stages/document.hpp"
+#include "stages/pipeline.hpp"
 #include "stages/pipeline_file.hpp"
 
 namespace refocal::api {
@@ -39,7 +41,7 @@ fs::path file_for(Source& array, const fs::path& pipeline) {
 /// Puts each of the caller's arrays into a file beside the pipeline file, and names that instead. Those that are new go
 /// to `made`.
 void write_arrays(Document& document, const fs::path& pipeline, Temporaries& made, const CallerMonitor& monitor) {
-  document.for_each_reference([&](Value& reference) {
+  for_each_address(document.value, [&](Value& reference) {
     const auto array = document.arrays.find(reference.text);
     if (array == document.arrays.end()) return;
     const std::unique_ptr<Source> source = array->second.source();
@@ -54,7 +56,7 @@ void write_arrays(Document& document, const fs::path& pipeline, Temporaries& mad
 /// Names files from the pipeline's folder, so that they move with it and the folders above both stay untold.
 void make_relative(Document& document, const fs::path& folder) {
   const std::string lead = (folder / "").string();
-  document.for_each_reference([&](Value& reference) {
+  for_each_address(document.value, [&](Value& reference) {
     if (reference.text.starts_with(lead) && reference.text != lead) {
       reference.text.erase(0, lead.size());
     } else if (reference.key != "scratch" && reference.text.starts_with(lead.substr(0, lead.find('/', 1) + 1))) {
@@ -82,7 +84,7 @@ void refuse_other_content(const fs::path& file) {
   if (!exists(file)) return;
   try {
     for (const Value& table : read_document(file).items) {
-      if (table.key != "engine" && table.key != "stage") table.fail(text("it has the key {}", table.key));
+      if (std::ranges::count(top_level_keys(), table.key, &Option::name) == 0) table.fail(text("it has the key {}", table.key));
     }
   } catch (const InputError& error) {
     throw InputError(text("will not replace {}, which is no pipeline file ({})", file.string(), error.what()));

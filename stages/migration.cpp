@@ -1,7 +1,8 @@
 #include "stages/migration.hpp"
 
 #include "engine/core/text.hpp"
-#include "stages/pipeline.hpp"
+#include "stages/document.hpp"
+#include "stages/stage_call.hpp"
 
 namespace refocal {
 namespace {

@@ -1,22 +1,15 @@
 #pragma once
 
-#include <vector>
-
 #include "engine/settings.hpp"
-#include "stages/stage.hpp"
+#include "stages/lowering.hpp"
+#include "stages/stage_call.hpp"
 
 namespace refocal {
 
-/// By a [[stage]] table's `type` and `method`. Throws InputError.
-const StageType& stage_type_of(const Value& table);
+/// The keys at the top of a pipeline file.
+const OptionTable& top_level_keys();
 
-/// The [[stage]] tables of a document, to change them.
-std::vector<Value*> stage_tables(Value& document);
-
-/// A document that Pipeline has accepted, with each stage's defaults written out.
-Value with_defaults(Value document);
-
-/// Stages and engine settings, checked as far as they can be without an input.
+/// Further inputs, stages and engine settings, checked as far as they can be without the main input.
 class Pipeline {
  public:
   /// Takes what a pipeline file holds. Throws InputError.
@@ -24,18 +17,14 @@ class Pipeline {
 
   [[nodiscard]] const EngineSettings& settings() const { return settings_; }
 
-  /// The steps for such an input. It is the graph's first input, and the result its first output.
+  /// The steps for such a main input. Throws InputError.
   [[nodiscard]] Lowering lower(const ArraySpec& input, ArrayLoader& loader, std::vector<Axis> axes = {}) const;
 
  private:
-  struct Stage {
-    const StageType* type = nullptr;
-    Options options;
-  };
-
   EngineSettings settings_;
   std::optional<Scalar> precision_;
-  std::vector<Stage> stages_;
+  std::vector<Value> inputs_;
+  std::vector<StageCall> stages_;
 };
 
 }  // namespace refocal

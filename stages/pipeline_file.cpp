@@ -75,7 +75,8 @@ Value parse_typed(const std::string& key, const std::string& typed, const Origin
 Value& descend(Value& parent, const std::string& part, const Origin& origin) {
   if (parent.kind == Value::Kind::list) {
     for (std::size_t index = 0; index < parent.items.size(); ++index) {
-      if (part == std::to_string(index)) return parent.items[index];
+      const Value* const name = parent.items[index].find("name");
+      if (part == std::to_string(index) || (name != nullptr && name->is(part))) return parent.items[index];
     }
     throw InputError(text("{}: there is no {}.{}; there are {}, counted from 0", origin.label, parent.key, part,
                           parent.items.size()));
@@ -124,12 +125,25 @@ std::string format_entry(const Value& entry) {
   return text("{} = {}", is_identifier(entry.key) ? entry.key : quote(entry.key), format_value(entry));
 }
 
-std::string format_table(const std::string& header, Value table) {
+bool is_list_of_tables(const Value& value) {
+  return value.kind == Value::Kind::list && !value.items.empty() && value.items.front().kind == Value::Kind::table;
+}
+
+/// `path` is the table's dotted key, which the tables of a body within it go on from.
+std::string format_table(const std::string& path, bool is_in_list, Value table) {
+  std::ranges::stable_partition(table.items, [](const Value& entry) { return entry.key == "name"; });
   std::ranges::stable_partition(table.items, [](const Value& entry) { return entry.key == "method"; });
   std::ranges::stable_partition(table.items, [](const Value& entry) { return entry.key == "type"; });
-  std::string lines = header + '\n';
-  for (const Value& entry : table.items) lines += format_entry(entry) + '\n';
-  return lines;
+  std::string lines = is_in_list ? text("[[{}]]\n", path) : text("[{}]\n", path);
+  std::string bodies;
+  for (const Value& entry : table.items) {
+    if (!is_in_list || !is_list_of_tables(entry)) {
+      lines += format_entry(entry) + '\n';
+      continue;
+    }
+    for (const Value& inner : entry.items) bodies += '\n' + format_table(text("{}.{}", path, entry.key), true, inner);
+  }
+  return lines + bodies;
 }
 
 /// toml++ counts lines and letters from 1, and passes over a byte-order mark.
@@ -167,11 +181,12 @@ std::string with_engine_key(std::string toml, const std::string& key, const std:
 
 std::string format_document(const Value& document) {
   std::vector<std::string> tables;
-  if (const Value* const engine = document.find("engine"); engine != nullptr && !engine->items.empty()) {
-    tables.push_back(format_table("[engine]", *engine));
+  for (const char* key : {"engine", "inputs"}) {
+    if (const Value* const table = document.find(key); table != nullptr && !table->items.empty())
+      tables.push_back(format_table(key, false, *table));
   }
   if (const Value* const stages = document.find("stage")) {
-    for (const Value& stage : as_items(*stages)) tables.push_back(format_table("[[stage]]", stage));
+    for (const Value& stage : as_items(*stages)) tables.push_back(format_table("stage", true, stage));
   }
   return join(tables, "\n");
 }

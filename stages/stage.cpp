@@ -14,6 +14,7 @@
 #include "stages/focus/stolt/stolt.hpp"
 #include "stages/map/map.hpp"
 #include "stages/reduce/reduce.hpp"
+#include "stages/repeat/repeat.hpp"
 #include "stages/rescale/rescale.hpp"
 #include "stages/select/select.hpp"
 #include "stages/transpose/transpose.hpp"
@@ -37,7 +38,7 @@ const std::vector<StageType>& stage_types() {
       convolve_stage(), angular_spectrum_stage(), stolt_stage(),   backproject_stage(), bandpass_stage(),
       fft_stage(),      demean_stage(),           reduce_stage(),  transpose_stage(),   select_stage(),
       complex_stage(),  demodulate_stage(),       rescale_stage(), map_stage(),         cast_stage(),
-      cuda_stage(),
+      cuda_stage(), repeat_stage(),
   };
   return types;
 }

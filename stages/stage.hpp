@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "stages/lowering.hpp"
+#include "stages/graph_builder.hpp"
 #include "stages/options/arrays.hpp"
 #include "stages/options/options.hpp"
 
@@ -17,7 +17,9 @@ struct StageType {
   OptionTable options;
   /// Lines of a pipeline file, which the tests run.
   std::string example;
-  void (*lower)(const Options& options, ArrayLoader& loader, Lowering& lowering) = nullptr;
+  void (*lower)(const Options& options, ArrayLoader& loader, GraphBuilder& builder) = nullptr;
+  /// Whether the result has only values of the input, so that their unit still holds.
+  bool keeps_values = false;
 
   /// The example as a whole [[stage]] table.
   [[nodiscard]] std::string example_table() const;

@@ -24,7 +24,7 @@ json run_checked(const std::string& stages, Source&& source, const json& order) 
   const Lowering lowering = pipeline.lower(source.spec(), no_arrays);
   Engine engine(pipeline.settings());
   Job job = engine.prepare(lowering.graph, pipeline.settings());
-  Check check(lowering.spec());
+  Check check(lowering.result().spec);
   const RunReport report = job.run(source, check);
   return {{"seconds", report.seconds},
           {"passes", job.plan().passes.size()},

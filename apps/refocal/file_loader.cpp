@@ -7,8 +7,8 @@
 #include "io/hdf5/input_attributes.hpp"
 #include "io/hdf5/provenance.hpp"
 #include "io/hdf5/result_layout.hpp"
+#include "stages/document.hpp"
 #include "stages/migration.hpp"
-#include "stages/pipeline.hpp"
 #include "stages/pipeline_file.hpp"
 
 namespace refocal::app {
@@ -48,14 +48,23 @@ Input FileLoader::open_input(const TypedInput& typed) {
 }
 
 std::unique_ptr<Source> FileLoader::open(const std::string& address, const fs::path& folder) {
+  return open_named(address, folder, kMostDigestedBytes).source;
+}
+
+LabelledSource FileLoader::open_further_input(const std::string& address, const fs::path& folder) {
+  // Only what is copied into the result is read beforehand, so that every input is read once.
+  return open_named(address, folder, kMostRecordedBytes);
+}
+
+LabelledSource FileLoader::open_named(const std::string& address, const fs::path& folder, Index max_digested) {
   const TypedInput typed = TypedInput::parse(address, {}, folder);
   Input input = open_and_note(typed);
   const auto [entry, is_new] =
       recorded_as_.emplace(std::pair(folder, address), TypedInput{input.address, typed.selection});
   const ArraySpec spec = input.source->spec();
-  if (spec.bytes() > kMostDigestedBytes) {
+  if (spec.bytes() > max_digested) {
     digest_files(typed, input);
-    return std::move(input.source);
+    return {std::move(input.source), std::move(input.axes)};
   }
   const bool is_small = spec.bytes() <= kMostRecordedBytes;
   const auto kept = std::make_shared<std::vector<std::byte>>();
@@ -64,12 +73,12 @@ std::unique_ptr<Source> FileLoader::open(const std::string& address, const fs::p
     content_.add({reinterpret_cast<const char*>(bytes.data()), bytes.size()});
     if (is_small) kept->insert(kept->end(), bytes.begin(), bytes.end());
   });
-  if (!is_small) return std::move(input.source);
+  if (!is_small) return {std::move(input.source), std::move(input.axes)};
   if (is_new) {
     entry->second = {{.dataset = hdf5::recorded_array_name(arrays_.size())}};
     arrays_.push_back({spec, *kept});
   }
-  return std::make_unique<MemorySource>(spec, kept->data(), MemoryKind::pageable, kept);
+  return {std::make_unique<MemorySource>(spec, kept->data(), MemoryKind::pageable, kept), std::move(input.axes)};
 }
 
 std::string FileLoader::read_text(const fs::path& file) {

@@ -15,6 +15,7 @@ class FileLoader final : public ArrayLoader {
  public:
   Input open_input(const TypedInput& typed);
   std::unique_ptr<Source> open(const std::string& address, const std::filesystem::path& folder) override;
+  LabelledSource open_further_input(const std::string& address, const std::filesystem::path& folder) override;
   std::string read_text(const std::filesystem::path& file) override;
 
   [[nodiscard]] const std::vector<std::filesystem::path>& files() const { return files_; }
@@ -33,6 +34,8 @@ class FileLoader final : public ArrayLoader {
   void check_unchanged() const;
 
  private:
+  /// An array up to `max_digested` bytes is read at once, and is known by its content. A larger one is known by its files.
+  LabelledSource open_named(const std::string& address, const std::filesystem::path& folder, Index max_digested);
   Input open_and_note(const TypedInput& typed);
   void digest_files(const TypedInput& typed, const Input& input);
   [[nodiscard]] std::string digest(Value document, std::optional<Scalar> precision) const;

@@ -18,7 +18,7 @@ void plan(const PlanArguments& arguments) {
   const auto sized = [](const ArraySpec& spec) { return text("{}, {}", spec.describe(), format_bytes(spec.bytes())); };
   std::vector<std::vector<std::string>> rows{
       {"Input", sized(request.source->spec())},
-      {"Result", sized(request.lowering.spec())},
+      {"Result", sized(request.lowering.result().spec)},
       {"Device", text("{} ({})", engine.id(), engine.description())},
       {"Memory",
        text("at most {} on the device, {} on the host and {} in scratch files", format_bytes(planned.peak.device),
@@ -27,10 +27,16 @@ void plan(const PlanArguments& arguments) {
     rows.push_back({"Traces", text("summed over axes {}, with the batch axes {}", format_position(axes->summed),
                                    format_position(axes->batch))});
   }
-  for (const auto& [name, unit, coordinates, attributes] : request.lowering.axes) {
+  for (const auto& [name, unit, coordinates, attributes] : request.lowering.result().axes) {
     if (!name.empty())
       rows.push_back({"Axis " + printable(name),
                       text("{:g} to {:g} {}", coordinates.front(), coordinates.back(), printable(unit))});
+  }
+  for (const StageSummary& stage : request.lowering.stages) {
+    const std::string source = stage.type.empty() ? "a further input" : text("{} of {}", stage.type, join(stage.reads));
+    rows.push_back({&stage == &request.lowering.stages.front() ? "Graph" : "",
+                    text("{:{}}{} = {}: {}{}", "", 2 * stage.depth, stage.label, source, stage.spec.describe(),
+                         stage.is_output ? ", an output" : "")});
   }
   for (std::size_t index = 0; index < planned.passes.size(); ++index) {
     const Pass& pass = planned.passes[index];

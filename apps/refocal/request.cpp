@@ -49,15 +49,9 @@ Value read_pipeline(const std::filesystem::path& file) {
   return read_document(file);
 }
 
-Likeness likeness_of(const Value& document, const TypedInput& input) {
-  const Value* const stages = document.find("stage");
-  const std::vector<Value> tables = stages == nullptr ? std::vector<Value>() : as_items(*stages);
-  if (tables.empty() && input.selection.empty()) return Likeness::same_array;
-  const auto moves_values = [](const Value& table) {
-    return contains(std::array<std::string_view, 4>{"select", "transpose", "complex", "cast"},
-                    stage_type_of(table).type);
-  };
-  return std::ranges::all_of(tables, moves_values) ? Likeness::same_quantity : Likeness::none;
+Likeness likeness_of(const Lowering& lowering, const TypedInput& input) {
+  if (lowering.stages.empty() && input.selection.empty()) return Likeness::same_array;
+  return lowering.result().keeps_values ? Likeness::same_quantity : Likeness::none;
 }
 
 }  // namespace
@@ -91,13 +85,13 @@ Request::Request(const Recipe& recipe, const TypedInput& typed) : settings(recip
   Input input = loader.open_input(typed);
   provenance.input = TypedInput{input.address, typed.selection}.under_name(typed.address.file.filename());
   if (is_in_hdf5(input.address)) provenance.attributes_from = input.address;
-  provenance.likeness = likeness_of(recipe.document, typed);
   source = std::move(input.source);
   settings.between_files = true;
-  settings.input_grains = {source->grain()};
   lowering = recipe.pipeline.lower(source->spec(), loader, std::move(input.axes));
+  for (const Source* each : lowering.sources(*source)) settings.input_grains.push_back(each->grain());
+  provenance.likeness = likeness_of(lowering, typed);
   lowering.warnings.insert(lowering.warnings.begin(), loader.warnings().begin(), loader.warnings().end());
-  identity = loader.identify(recipe.document, lowering.uniform_precision());
+  identity = loader.identify(recipe.document, lowering.uniform_precision);
 }
 
 void Request::tell_warnings() const {

@@ -128,9 +128,9 @@ std::unique_ptr<RunResult> Runner::open_result(const Request& request, const Add
                                                const OutputRules& rules) {
   const Lowering& lowering = request.lowering;
   const ResultOrder order{
-      output, {lowering.spec(), lowering.axes, Readings(lowering).all(), request.provenance}, arguments_.form};
+      output, {lowering.result().spec, lowering.result().axes, Readings(lowering).all(), request.provenance}, arguments_.form};
   const ResumeRules resuming{arguments_.resume, arguments_.checkpoint, request.settings.scratch,
-                             request.loader.identify_as_format_1(recipe_.document, lowering.uniform_precision())};
+                             request.loader.identify_as_format_1(recipe_.document, lowering.uniform_precision)};
   if (!arguments_.shard && team_.rank().count == 1)
     return std::make_unique<ResumableResult>(order, rules, resuming, request.identity);
   return std::make_unique<SharedResult>(order, rules, resuming, request.identity, team_, arguments_.shard);
@@ -149,7 +149,7 @@ Json Runner::run(const TypedInput& input, const Address& output) {
   Request request(recipe_, input);
   if (arguments_.no_attributes) request.provenance.attributes_from.reset();
   Lowering& lowering = request.lowering;
-  request.loader.record(recipe_.document, lowering.uniform_precision(), output.file, request.provenance);
+  request.loader.record(recipe_.document, lowering.uniform_precision, output.file, request.provenance);
   platform::catch_interrupts();
   OutputRules rules{arguments_.force, !arguments_.no_sync, request.loader.files(), spared_};
   rules.inputs.push_back(recipe_.file);
@@ -159,7 +159,7 @@ Json Runner::run(const TypedInput& input, const Address& output) {
   if (arguments_.preview && team_.leads() && !(result.is_complete() && std::filesystem::exists(*arguments_.preview))) {
     if (is_named(*arguments_.preview, result.target())) throw InputError("--preview names the output file");
     picture.emplace(*arguments_.preview, rules);
-    if (lowering.spec().elements() == 0) throw InputError("the result is empty, so --preview has nothing to picture");
+    if (lowering.result().spec.elements() == 0) throw InputError("the result is empty, so --preview has nothing to picture");
   }
   std::optional<TraceFile> trace;
   if (arguments_.trace && team_.leads() && !result.is_complete()) {
@@ -186,8 +186,8 @@ Json Runner::run(const TypedInput& input, const Address& output) {
   if (picture) {
     // With the result in place, it is too late to end as interrupted.
     const Input written = open_input(result.address());
-    const bool has_its_shape = written.source->spec().rank() == lowering.axes.size();
-    picture->commit(render(*written.source, {}, [] {}, has_its_shape ? lowering.axes : written.axes));
+    const bool has_its_shape = written.source->spec().rank() == lowering.result().axes.size();
+    picture->commit(render(*written.source, {}, [] {}, has_its_shape ? lowering.result().axes : written.axes));
   }
   if (!arguments_.json && !arguments_.quiet) {
     result.is_complete() ? say(text("{} is complete already.", result.address().describe()))

@@ -55,7 +55,7 @@ void tune(const TuneArguments& arguments) {
   std::optional<PendingFile> pipeline;
   if (arguments.write) pipeline.emplace(recipe.file, OutputRules{.force = true}, [](const std::filesystem::path&) {});
 
-  const ArraySpec result = request.lowering.spec();
+  const ArraySpec result = request.lowering.result().spec;
   const std::filesystem::path folder = request.settings.scratch.value_or(".");
   request.settings.scratch = folder;
   const auto make_sink = [&] {

@@ -104,11 +104,14 @@ std::size_t identifier_length(std::string_view words) {
   return std::min(words.find_first_not_of(kAllowed), words.size());
 }
 
-std::string nearest(std::string_view word, const std::vector<std::string>& candidates) {
+std::optional<std::string> nearest(std::string_view word, const std::vector<std::string>& candidates) {
   REFOCAL_CHECK(!candidates.empty());
   const std::string lowered = lower_case(word);
-  return *std::ranges::min_element(candidates, {},
-                                   [&](const std::string& candidate) { return edit_distance(lowered, candidate); });
+  const auto distance = [&](const std::string& candidate) { return edit_distance(lowered, candidate); };
+  const std::string best = std::ranges::min(candidates, {}, distance);
+  // Two swapped letters count as two slips, which only a word of some length can bear.
+  if (distance(best) <= std::max<std::size_t>(best.size() < 4 ? 1 : 2, best.size() / 3)) return best;
+  return std::nullopt;
 }
 
 }  // namespace refocal

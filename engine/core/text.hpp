@@ -48,7 +48,7 @@ inline bool is_identifier(std::string_view word) { return !word.empty() && ident
 
 std::size_t edit_distance(std::string_view from, std::string_view to);
 
-/// The candidate that the fewest edits turn `word` into.
-std::string nearest(std::string_view word, const std::vector<std::string>& candidates);
+/// The candidate that the word is a slip of, if any is near enough for that.
+std::optional<std::string> nearest(std::string_view word, const std::vector<std::string>& candidates);
 
 }  // namespace refocal

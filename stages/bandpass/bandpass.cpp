@@ -10,8 +10,8 @@
 namespace refocal {
 namespace {
 
-void lower_bandpass(const Options& options, ArrayLoader& /*loader*/, Lowering& lowering) {
-  const ArraySpec input = lowering.spec();
+void lower_bandpass(const Options& options, ArrayLoader& /*loader*/, GraphBuilder& builder) {
+  const ArraySpec input = builder.spec();
   require_axes(options.all(), "bandpass", 1, input);
   const bool analytic = options["analytic"].flag;
   Band per_sample{-1, 1, 0};
@@ -32,9 +32,9 @@ void lower_bandpass(const Options& options, ArrayLoader& /*loader*/, Lowering& l
   } else {
     options["boundary"].fail("boundary needs band; without one, analytic is circular, as MATLAB's hilbert is");
   }
-  lowering.convert(true);
-  filter_by_band(lowering, {{input.rank() - 1}, per_sample, boundary, analytic});
-  if (!analytic && !input.dtype.complex) lowering.apply(make_real_part(lowering.spec()));
+  builder.convert(true);
+  filter_by_band(builder, {{input.rank() - 1}, per_sample, boundary, analytic});
+  if (!analytic && !input.dtype.complex) builder.apply(make_real_part(builder.spec()));
 }
 
 }  // namespace

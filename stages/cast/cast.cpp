@@ -63,8 +63,8 @@ Scalar widened(Scalar stored) {
   return fits_single(stored) ? Scalar::float32 : Scalar::float64;
 }
 
-void lower_cast(const Options& options, ArrayLoader& /*loader*/, Lowering& lowering) {
-  ArraySpec input = lowering.spec();
+void lower_cast(const Options& options, ArrayLoader& /*loader*/, GraphBuilder& builder) {
+  ArraySpec input = builder.spec();
   if (options["from"].is("float16")) {
     if (input.dtype.scalar != Scalar::uint16 && input.dtype.scalar != Scalar::float16) {
       options["from"].fail(
@@ -72,7 +72,7 @@ void lower_cast(const Options& options, ArrayLoader& /*loader*/, Lowering& lower
     }
     input.dtype.scalar = Scalar::float16;
   }
-  cast(lowering, input, static_cast<Scalar>(1 + options.choice<int>("to")), Saturation::reported);
+  cast(builder, input, static_cast<Scalar>(1 + options.choice<int>("to")), Saturation::reported);
 }
 
 }  // namespace
@@ -85,14 +85,14 @@ std::vector<std::string> cast_type_names() {
   return names;
 }
 
-void cast(Lowering& lowering, const ArraySpec& input, Scalar to, Saturation saturation) {
+void cast(GraphBuilder& builder, const ArraySpec& input, Scalar to, Saturation saturation) {
   const DType result{to, input.dtype.complex};
   const DType exact{is_working(result.scalar) ? result.scalar : widened(input.dtype.scalar), result.complex};
-  if (exact != input.dtype || is_working(result.scalar)) lowering.apply(make_convert(input, exact));
+  if (exact != input.dtype || is_working(result.scalar)) builder.apply(make_convert(input, exact));
   if (is_working(result.scalar)) return;
   Signature signature = Signature::elementwise("cast to " + result.name(), input.shape, result);
   signature.position_free = true;
-  lowering.apply(std::make_shared<Cast>(std::move(signature), exact, saturation));
+  builder.apply(std::make_shared<Cast>(std::move(signature), exact, saturation));
 }
 
 StageType cast_stage() {
@@ -110,6 +110,7 @@ StageType cast_stage() {
           },
       .example = "to = \"float16\"\n",
       .lower = lower_cast,
+      .keeps_values = true,
   };
 }
 

@@ -13,6 +13,6 @@ std::vector<std::string> cast_type_names();
 enum class Saturation : std::uint8_t { reported, intended };
 
 /// Reads the current array as `input`, which may only differ from it in what its bits mean.
-void cast(Lowering& lowering, const ArraySpec& input, Scalar to, Saturation saturation);
+void cast(GraphBuilder& builder, const ArraySpec& input, Scalar to, Saturation saturation);
 
 }  // namespace refocal

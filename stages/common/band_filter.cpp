@@ -55,12 +55,12 @@ Index extended_size(Index samples, const BandFilter& filter) {
   return smooth_size(samples + static_cast<Index>(gap));
 }
 
-void extend(Lowering& lowering, const BandFilter& filter, std::size_t number) {
-  const ArraySpec input = lowering.spec();
+void extend(GraphBuilder& builder, const BandFilter& filter, std::size_t number) {
+  const ArraySpec input = builder.spec();
   const std::size_t axis = filter.axes[number];
   Extension extension{axis, extended_size(input.shape[axis], filter), filter.boundary};
   if (extension.size == input.shape[axis]) return;
-  if (!filter.carrier) return lowering.apply(make_extension(input, extension));
+  if (!filter.carrier) return builder.apply(make_extension(input, extension));
 
   // A window of this many times 1 / radius hardly sees a carrier that lies beyond the radius.
   constexpr double kLevelWindow = 4;
@@ -69,35 +69,35 @@ void extend(Lowering& lowering, const BandFilter& filter, std::size_t number) {
   extension.carrier_entry = std::ranges::find(entries, in_box) - entries.begin();
   extension.level_samples =
       static_cast<Index>(std::min(kLevelWindow / filter.band.high, static_cast<double>(input.shape[axis])));
-  lowering.apply(make_extension(input, extension), {filter.carrier->array});
+  builder.apply(make_extension(input, extension), {filter.carrier->array});
 }
 
-void crop(Lowering& lowering, std::size_t axis, Index samples) {
-  const ArraySpec input = lowering.spec();
+void crop(GraphBuilder& builder, std::size_t axis, Index samples) {
+  const ArraySpec input = builder.spec();
   if (input.shape[axis] == samples) return;
   std::vector<Slice> slices = whole_slices(input.shape);
   slices[axis].count = samples;
-  lowering.apply(make_rearrange("crop", input, slices));
+  builder.apply(make_rearrange("crop", input, slices));
 }
 
 }  // namespace
 
-void filter_by_band(Lowering& lowering, const BandFilter& filter) {
-  const Shape shape = lowering.spec().shape;
+void filter_by_band(GraphBuilder& builder, const BandFilter& filter) {
+  const Shape shape = builder.spec().shape;
   // An axis is extended only while it is transformed, which spares the faster axes' transforms those samples.
   for (std::size_t number = filter.axes.size(); number-- > 0;) {
-    extend(lowering, filter, number);
-    transform(lowering, {filter.axes[number]}, FftKind::forward);
+    extend(builder, filter, number);
+    transform(builder, {filter.axes[number]}, FftKind::forward);
   }
-  const ArraySpec spectra = lowering.spec();
+  const ArraySpec spectra = builder.spec();
   const auto step =
       std::make_shared<BandGains>(ArraySpec{extents_of(spectra.shape, filter.axes), spectra.dtype}, filter);
   const ArrayId gains =
-      filter.carrier ? lowering.graph.apply(step, filter.carrier->array) : lowering.graph.add(step, {}).front();
-  lowering.apply(make_combine("multiply", Combination::multiply, spectra, filter.axes, true), {gains});
+      filter.carrier ? builder.graph.apply(step, filter.carrier->array) : builder.graph.add(step, {}).front();
+  builder.apply(make_combine("multiply", Combination::multiply, spectra, filter.axes, true), {gains});
   for (const std::size_t axis : filter.axes) {
-    transform(lowering, {axis}, FftKind::inverse);
-    crop(lowering, axis, shape[axis]);
+    transform(builder, {axis}, FftKind::inverse);
+    crop(builder, axis, shape[axis]);
   }
 }
 

@@ -2,7 +2,7 @@
 
 #include "stages/common/band.hpp"
 #include "stages/common/carrier.hpp"
-#include "stages/lowering.hpp"
+#include "stages/graph_builder.hpp"
 
 namespace refocal {
 
@@ -24,6 +24,6 @@ struct BandFilter {
 };
 
 /// Filters the current array, which is complex.
-void filter_by_band(Lowering& lowering, const BandFilter& filter);
+void filter_by_band(GraphBuilder& builder, const BandFilter& filter);
 
 }  // namespace refocal

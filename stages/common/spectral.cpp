@@ -37,11 +37,11 @@ double read_taper(const Options& options, double fallback, double most) {
   return std::min(taper->number, most);
 }
 
-void transform(Lowering& lowering, std::vector<std::size_t> axes, FftKind kind) {
+void transform(GraphBuilder& builder, std::vector<std::size_t> axes, FftKind kind) {
   std::ranges::sort(axes);
   if (kind == FftKind::forward) std::ranges::reverse(axes);
   for (const std::size_t axis : axes) {
-    if (lowering.spec().shape[axis] > 1) lowering.apply(make_transform(lowering.spec(), axis, kind));
+    if (builder.spec().shape[axis] > 1) builder.apply(make_transform(builder.spec(), axis, kind));
   }
 }
 

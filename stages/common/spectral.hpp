@@ -21,7 +21,7 @@ double read_taper(const Options& options, double fallback, double most);
 
 /// Unscaled transforms of the current array, which is complex. Forwards they start with the fastest axis and backwards
 /// they end with it, so that a round trip on an array too large for the device saves a pass.
-void transform(Lowering& lowering, std::vector<std::size_t> axes, FftKind kind);
+void transform(GraphBuilder& builder, std::vector<std::size_t> axes, FftKind kind);
 
 /// A chunk's part of `count` axes of a step's domain, from `first` on.
 Box box_of(const Signature& signature, const Region& domain, std::size_t first, std::size_t count);

@@ -5,13 +5,13 @@
 namespace refocal {
 namespace {
 
-void swap_with_last_axis(Lowering& lowering, std::size_t axis) {
-  const ArraySpec input = lowering.spec();
+void swap_with_last_axis(GraphBuilder& builder, std::size_t axis) {
+  const ArraySpec input = builder.spec();
   if (axis + 1 == input.rank()) return;
   std::vector<Slice> slices = whole_slices(input.shape);
   std::swap(slices[axis], slices.back());
-  lowering.apply(make_rearrange("transpose", input, slices));
-  std::swap(lowering.axes[axis], lowering.axes.back());
+  builder.apply(make_rearrange("transpose", input, slices));
+  std::swap(builder.axes[axis], builder.axes.back());
 }
 
 }  // namespace
@@ -29,14 +29,14 @@ Option axis_option() {
 }
 
 void lower_along_axis(decltype(StageType::lower) lower, const Options& options, ArrayLoader& loader,
-                      Lowering& lowering) {
+                      GraphBuilder& builder) {
   // The stage has its own words for an input without axes.
-  if (lowering.spec().rank() == 0) return lower(options, loader, lowering);
-  const std::vector<std::size_t> axes = as_axes_of(options["axis"], lowering.spec().shape);
+  if (builder.spec().rank() == 0) return lower(options, loader, builder);
+  const std::vector<std::size_t> axes = as_axes_of(options["axis"], builder.spec().shape);
   if (axes.size() != 1) options["axis"].refuse("one axis");
-  swap_with_last_axis(lowering, axes.front());
-  lower(options, loader, lowering);
-  swap_with_last_axis(lowering, axes.front());
+  swap_with_last_axis(builder, axes.front());
+  lower(options, loader, builder);
+  swap_with_last_axis(builder, axes.front());
 }
 
 }  // namespace refocal

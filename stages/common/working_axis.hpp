@@ -14,11 +14,11 @@ Option axis_option();
 
 /// Lowers such a stage. Another axis than the last is moved there, and back.
 void lower_along_axis(decltype(StageType::lower) lower, const Options& options, ArrayLoader& loader,
-                      Lowering& lowering);
+                      GraphBuilder& builder);
 
 template <auto Lower>
-void along_axis(const Options& options, ArrayLoader& loader, Lowering& lowering) {
-  lower_along_axis(Lower, options, loader, lowering);
+void along_axis(const Options& options, ArrayLoader& loader, GraphBuilder& builder) {
+  lower_along_axis(Lower, options, loader, builder);
 }
 
 }  // namespace refocal

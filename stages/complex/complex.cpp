@@ -9,8 +9,8 @@
 namespace refocal {
 namespace {
 
-void lower_complex(const Options& options, ArrayLoader& /*loader*/, Lowering& lowering) {
-  const ArraySpec input = lowering.spec();
+void lower_complex(const Options& options, ArrayLoader& /*loader*/, GraphBuilder& builder) {
+  const ArraySpec input = builder.spec();
   const Value& given = options["axis"];
   const std::vector<std::size_t> axes = as_axes_of(given, input.shape);
   if (axes.size() != 1) given.refuse("one axis");
@@ -18,17 +18,17 @@ void lower_complex(const Options& options, ArrayLoader& /*loader*/, Lowering& lo
   if (input.shape[axes[0]] != 2) {
     given.fail(text("axis must have length 2, but has {} in {}", input.shape[axes[0]], given.origin.show(input.shape)));
   }
-  lowering.convert_without_rounding();
+  builder.convert_without_rounding();
   if (options["conjugate"].flag) {
     // An integer type does not hold the negative of each of its values.
-    if (lowering.keeps_integers()) lowering.apply(make_exact_convert(input));
+    if (builder.keeps_integers()) builder.apply(make_exact_convert(input));
     const ArrayId signs =
-        lowering.converted(lowering.add_constant({{2}, {Scalar::float64}}, {1, -1}), lowering.spec().dtype);
-    lowering.apply(make_combine("conjugate", Combination::multiply, lowering.spec(), axes), {signs});
+        builder.converted(builder.add_constant({{2}, {Scalar::float64}}, {1, -1}), builder.spec().dtype);
+    builder.apply(make_combine("conjugate", Combination::multiply, builder.spec(), axes), {signs});
   }
-  lowering.apply(make_join_parts(lowering.spec(), axes[0]));
-  lowering.convert_without_rounding();
-  lowering.axes.erase(lowering.axes.begin() + static_cast<Index>(axes[0]));
+  builder.apply(make_join_parts(builder.spec(), axes[0]));
+  builder.convert_without_rounding();
+  builder.axes.erase(builder.axes.begin() + static_cast<Index>(axes[0]));
 }
 
 }  // namespace
@@ -45,6 +45,7 @@ StageType complex_stage() {
           },
       .example = "axis = 0\n",
       .lower = lower_complex,
+      .keeps_values = true,
   };
 }
 

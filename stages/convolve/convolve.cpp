@@ -122,24 +122,24 @@ std::vector<Filter> choose_filters(const Options& options, const Kernel& kernel,
   return chain;
 }
 
-void lower_convolve(const Options& options, ArrayLoader& loader, Lowering& lowering) {
+void lower_convolve(const Options& options, ArrayLoader& loader, GraphBuilder& builder) {
   const Value* const axes = options.find("axes");
   const Kernel kernel(options["kernel"], axes != nullptr ? std::optional(as_items(*axes).size()) : std::nullopt,
                       loader);
-  const ArraySpec input{lowering.spec().shape, {lowering.precision, lowering.spec().dtype.complex}};
+  const ArraySpec input{builder.spec().shape, {builder.precision, builder.spec().dtype.complex}};
   if (axes == nullptr && kernel.shape().back() > 1 && looks_like_colour_last(input.shape)) {
     const Origin& origin = options.all().origin;
-    lowering.warnings.push_back(options.all().located(text(
+    builder.warnings.push_back(options.all().located(text(
         "convolve mixes the {} of {}; if that is colour, set {}", origin.column_major ? "first dimension" : "last axis",
         origin.show(input.shape), origin.column_major ? "'Axes' to [2 3]" : "axes = [-3, -2]")));
   }
   const auto method = options.choice<Method>("method");
   std::vector<Filter> filters = choose_filters(options, kernel, input);
-  lowering.convert();
+  builder.convert();
   for (Filter& filter : filters) {
     const bool by_fft =
         method == Method::fft || (method != Method::direct && overlap_save_cost(filter) < direct_cost(filter));
-    lowering.apply(by_fft ? make_overlap_save(std::move(filter)) : make_direct(std::move(filter)));
+    builder.apply(by_fft ? make_overlap_save(std::move(filter)) : make_direct(std::move(filter)));
   }
 }
 

@@ -39,31 +39,31 @@ void read_parameters(const Value& table, UserKernel& kernel) {
 }
 
 /// With the halo written out, a kernel needs no code for edges.
-void pad(Lowering& lowering, const Shape& halo, Boundary boundary) {
+void pad(GraphBuilder& builder, const Shape& halo, Boundary boundary) {
   constexpr std::size_t kAxesAtOnce = 3;
   for (std::size_t axis = 0; axis < halo.size();) {
-    Windowing windowing{.input = lowering.spec()};
+    Windowing windowing{.input = builder.spec()};
     for (; axis < halo.size() && windowing.windows.size() < kAxesAtOnce; ++axis) {
       if (halo[axis] == 0) continue;
       windowing.windows.push_back(
           {axis, {.offset = -halo[axis], .boundary = boundary}, windowing.input.shape[axis] + 2 * halo[axis]});
     }
-    if (!windowing.windows.empty()) lowering.apply(make_reframe("pad by the halo", std::move(windowing)));
+    if (!windowing.windows.empty()) builder.apply(make_reframe("pad by the halo", std::move(windowing)));
   }
 }
 
-void lower_cuda(const Options& options, ArrayLoader& loader, Lowering& lowering) {
+void lower_cuda(const Options& options, ArrayLoader& loader, GraphBuilder& builder) {
   const std::filesystem::path file = as_path(options["source"]);
   UserKernel kernel{.file_name = file.string(), .text = loader.read_text(file), .entry = as_text(options["entry"])};
   if (kernel.text.find('\0') != std::string::npos)
     options["source"].fail(text("{} is not text in UTF-8", kernel.file_name));
   if (!is_identifier(kernel.entry)) options["entry"].refuse("the name of a __global__ function");
   read_parameters(options["parameters"], kernel);
-  kernel.halo = read_halo(options, lowering.spec());
-  lowering.convert();
-  kernel.array = lowering.spec();
-  pad(lowering, kernel.halo, options.choice<Boundary>("boundary"));
-  lowering.apply(make_user_step(std::move(kernel)));
+  kernel.halo = read_halo(options, builder.spec());
+  builder.convert();
+  kernel.array = builder.spec();
+  pad(builder, kernel.halo, options.choice<Boundary>("boundary"));
+  builder.apply(make_user_step(std::move(kernel)));
 }
 
 }  // namespace
@@ -76,7 +76,7 @@ StageType cuda_stage() {
       .options =
           {
               {.name = "source", .kind = path, .help = "a .cu file", .required = true},
-              {.name = "entry", .help = "its __global__ function, which takes a refocal::Chunk", .required = true},
+              {.name = "entry", .kind = word, .help = "its __global__ function, which takes a refocal::Chunk", .required = true},
               {.name = "halo",
                .kind = reach,
                .help = "how far it reads: a list for the last axes, or a number for the last two",

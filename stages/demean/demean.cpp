@@ -7,13 +7,13 @@
 namespace refocal {
 namespace {
 
-void lower_demean(const Options& options, ArrayLoader& /*loader*/, Lowering& lowering) {
-  const std::vector<std::size_t> axes = as_axes_of(options["axes"], lowering.spec().shape);
-  lowering.convert();
-  const ArraySpec spec = lowering.spec();
-  const ArrayId means = lowering.graph.apply(make_reduction("mean", Reduction::mean, spec, axes), lowering.current);
-  lowering.graph.add_seam();
-  lowering.apply(make_combine("subtract", Combination::subtract, spec, other_axes(axes, spec.rank())), {means});
+void lower_demean(const Options& options, ArrayLoader& /*loader*/, GraphBuilder& builder) {
+  const std::vector<std::size_t> axes = as_axes_of(options["axes"], builder.spec().shape);
+  builder.convert();
+  const ArraySpec spec = builder.spec();
+  const ArrayId means = builder.graph.apply(make_reduction("mean", Reduction::mean, spec, axes), builder.current);
+  builder.graph.add_seam();
+  builder.apply(make_combine("subtract", Combination::subtract, spec, other_axes(axes, spec.rank())), {means});
 }
 
 }  // namespace

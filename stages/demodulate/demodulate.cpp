@@ -93,7 +93,13 @@ class FindPeaks final : public WatchfulStep {
   double radius_;
 };
 
-ArrayId given_carrier(const Value& carrier, std::size_t count, Lowering& lowering) {
+ArrayId given_carrier(const Value& carrier, std::size_t count, GraphBuilder& builder) {
+  if (const ReadingArray* const reading = builder.scope.use_reading(carrier)) {
+    const Shape& shape = builder.graph.arrays[reading->array].shape;
+    if (reading->name != "carrier" || shape != Shape{static_cast<Index>(count)})
+      carrier.refuse(text("the carrier of a stage that also has {}", counted(static_cast<Index>(count), "axis", "axes")));
+    return reading->array;
+  }
   std::vector<double> cycles;
   for (const Value& item : as_items(carrier)) {
     // Band-pass sampling puts a carrier above the sample rate, but not as far as hertz for cycles a sample would.
@@ -103,13 +109,13 @@ ArrayId given_carrier(const Value& carrier, std::size_t count, Lowering& lowerin
   }
   if (cycles.size() != count)
     carrier.fail(text("carrier needs one number for each of axes, but has {} for {}", cycles.size(), count));
-  return lowering.add_constant({{std::ssize(cycles)}, {Scalar::float64}}, cycles);
+  return builder.add_constant({{std::ssize(cycles)}, {Scalar::float64}}, cycles);
 }
 
 /// Adds the steps that search the first frame, and leaves the current array as it is.
 ArrayId found_carrier(const Value& radius, const std::vector<std::size_t>& axes, CarrierAxes entries,
-                      Lowering& lowering) {
-  const ArraySpec input = lowering.spec();
+                      GraphBuilder& builder) {
+  const ArraySpec input = builder.spec();
   if (input.elements() == 0) radius.fail(R"(carrier = "auto" needs a frame, but the input is empty)");
   double furthest = 0;
   for (const Index size : extents_of(input.shape, axes))
@@ -120,21 +126,21 @@ ArrayId found_carrier(const Value& radius, const std::vector<std::size_t>& axes,
   for (Slice& slice : first_frame) {
     if (!contains(axes, slice.axis)) slice = {.axis = slice.axis, .count = 1, .dropped = true};
   }
-  const ArrayId frames = lowering.current;
-  lowering.graph.add_seam();
-  lowering.apply(make_rearrange("the first frame", input, first_frame));
-  lowering.convert(true);
-  transform(lowering, axis_run(0, axes.size()), FftKind::forward);
-  const Shape spectrum = lowering.spec().shape;
+  const ArrayId frames = builder.current;
+  builder.graph.add_seam();
+  builder.apply(make_rearrange("the first frame", input, first_frame));
+  builder.convert(true);
+  transform(builder, axis_run(0, axes.size()), FftKind::forward);
+  const Shape spectrum = builder.spec().shape;
   for (std::size_t round = 0; round < axes.size(); ++round)
-    lowering.apply(std::make_shared<FindPeaks>(lowering.spec(), spectrum, entries, radius.number));
-  lowering.graph.add_seam();
-  lowering.add_further_result("carrier", "cycles/sample", lowering.current);
-  return std::exchange(lowering.current, frames);
+    builder.apply(std::make_shared<FindPeaks>(builder.spec(), spectrum, entries, radius.number));
+  builder.graph.add_seam();
+  builder.add_reading({"carrier", "cycles/sample", builder.current});
+  return std::exchange(builder.current, frames);
 }
 
-void lower_demodulate(const Options& options, ArrayLoader& /*loader*/, Lowering& lowering) {
-  const std::vector<std::size_t> listed = as_axes(options["axes"], lowering.spec().rank());
+void lower_demodulate(const Options& options, ArrayLoader& /*loader*/, GraphBuilder& builder) {
+  const std::vector<std::size_t> listed = as_axes(options["axes"], builder.spec().rank());
   if (listed.empty() || listed.size() > 3) options["axes"].refuse("one to three axes");
   std::vector<std::size_t> axes = listed;
   std::ranges::sort(axes);
@@ -148,17 +154,17 @@ void lower_demodulate(const Options& options, ArrayLoader& /*loader*/, Lowering&
 
   const Value* const given = options.find("carrier");
   const ArrayId carrier =
-      given != nullptr ? given_carrier(*given, axes.size(), lowering) : found_carrier(radius, axes, entries, lowering);
-  lowering.convert(true);
-  const ArraySpec spec = lowering.spec();
+      given != nullptr ? given_carrier(*given, axes.size(), builder) : found_carrier(radius, axes, entries, builder);
+  builder.convert(true);
+  const ArraySpec spec = builder.spec();
   // Before the shift an offset is still constant, so it makes no step where an axis is extended.
   const Boundary boundary = read_boundary(options);
   if (boundary != Boundary::circular)
-    filter_by_band(lowering, {.axes = axes, .band = band, .boundary = boundary, .carrier = {{carrier, entries}}});
-  const ArrayId wave = lowering.graph.apply(
+    filter_by_band(builder, {.axes = axes, .band = band, .boundary = boundary, .carrier = {{carrier, entries}}});
+  const ArrayId wave = builder.graph.apply(
       std::make_shared<Wave>(ArraySpec{extents_of(spec.shape, axes), spec.dtype}, entries), carrier);
-  lowering.apply(make_combine("multiply", Combination::multiply, spec, axes), {wave});
-  if (boundary == Boundary::circular) filter_by_band(lowering, {axes, band});
+  builder.apply(make_combine("multiply", Combination::multiply, spec, axes), {wave});
+  if (boundary == Boundary::circular) filter_by_band(builder, {axes, band});
 }
 
 }  // namespace
@@ -174,7 +180,8 @@ StageType demodulate_stage() {
               {.name = "carrier",
                .kind = signed_per_axis,
                .help = "in cycles a sample, along each axis; auto finds it in the first frame",
-               .fallback = Value::of("auto")},
+               .fallback = Value::of("auto"),
+               .takes_reading = true},
               {.name = "radius",
                .kind = positive,
                .help = "of the band that is kept, in cycles a sample",

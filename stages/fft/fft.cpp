@@ -9,35 +9,35 @@ namespace refocal {
 namespace {
 
 /// fftshift, or with `undo` ifftshift.
-void shift_centre(Lowering& lowering, const std::vector<std::size_t>& axes, bool undo) {
+void shift_centre(GraphBuilder& builder, const std::vector<std::size_t>& axes, bool undo) {
   constexpr std::size_t kMostWindows = 3;
   for (std::size_t first = 0; first < axes.size(); first += kMostWindows) {
-    Windowing windowing{.input = lowering.spec()};
+    Windowing windowing{.input = builder.spec()};
     for (const std::size_t axis : std::span(axes).subspan(first, std::min(kMostWindows, axes.size() - first))) {
       const Index size = windowing.input.shape[axis];
       windowing.windows.push_back(
           {axis, {.offset = undo ? size / 2 : -(size / 2), .boundary = Boundary::circular}, size});
     }
-    lowering.apply(make_reframe(undo ? "ifftshift" : "fftshift", std::move(windowing)));
+    builder.apply(make_reframe(undo ? "ifftshift" : "fftshift", std::move(windowing)));
   }
 }
 
-void lower_fft(const Options& options, ArrayLoader& /*loader*/, Lowering& lowering) {
-  std::vector<std::size_t> axes = as_axes_of(options["axes"], lowering.spec().shape);
+void lower_fft(const Options& options, ArrayLoader& /*loader*/, GraphBuilder& builder) {
+  std::vector<std::size_t> axes = as_axes_of(options["axes"], builder.spec().shape);
   std::ranges::sort(axes);
   const bool inverse = options["inverse"].flag;
   const bool shift = options["shift"].flag;
-  lowering.convert(true);
-  if (shift && inverse) shift_centre(lowering, axes, true);
-  transform(lowering, axes, inverse ? FftKind::inverse : FftKind::forward);
-  if (shift && !inverse) shift_centre(lowering, axes, false);
+  builder.convert(true);
+  if (shift && inverse) shift_centre(builder, axes, true);
+  transform(builder, axes, inverse ? FftKind::inverse : FftKind::forward);
+  if (shift && !inverse) shift_centre(builder, axes, false);
   if (inverse) {
-    const ArraySpec spec = lowering.spec();
+    const ArraySpec spec = builder.spec();
     const auto count = static_cast<double>(element_count(extents_of(spec.shape, axes)));
-    const ArrayId scale = lowering.converted(lowering.add_constant({{}, {Scalar::float64}}, {1 / count}), spec.dtype);
-    lowering.apply(make_combine("scale", Combination::multiply, spec, {}), {scale});
+    const ArrayId scale = builder.converted(builder.add_constant({{}, {Scalar::float64}}, {1 / count}), spec.dtype);
+    builder.apply(make_combine("scale", Combination::multiply, spec, {}), {scale});
   }
-  for (const std::size_t axis : axes) lowering.axes[axis] = {};
+  for (const std::size_t axis : axes) builder.axes[axis] = {};
 }
 
 }  // namespace

@@ -44,10 +44,10 @@ class SubtractTraceMeans final : public StatelessStep {
 
 }  // namespace
 
-void convert_traces(const Options& options, Lowering& lowering) {
-  lowering.convert();
-  if (options["demean"].flag && !lowering.spec().dtype.complex)
-    lowering.apply(std::make_shared<SubtractTraceMeans>(lowering.spec()));
+void convert_traces(const Options& options, GraphBuilder& builder) {
+  builder.convert();
+  if (options["demean"].flag && !builder.spec().dtype.complex)
+    builder.apply(std::make_shared<SubtractTraceMeans>(builder.spec()));
 }
 
 }  // namespace refocal

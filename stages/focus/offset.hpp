@@ -1,12 +1,12 @@
 #pragma once
 
-#include "stages/lowering.hpp"
+#include "stages/graph_builder.hpp"
 #include "stages/options/options.hpp"
 
 namespace refocal {
 
 /// Brings time samples to the working precision. If they are real, it subtracts each trace's mean, unless `demean` is
 /// false. An offset would else be a step at both ends of the record, which has every frequency.
-void convert_traces(const Options& options, Lowering& lowering);
+void convert_traces(const Options& options, GraphBuilder& builder);
 
 }  // namespace refocal

@@ -11,9 +11,9 @@ namespace refocal {
 class Readings final : public Interface {
  public:
   explicit Readings(const Lowering& lowering) {
-    for (const auto& [name, unit, array] : lowering.further_results) {
-      const ArraySpec& spec = lowering.graph.arrays[array];
-      readings_.push_back({name, unit, spec.shape, std::vector<double>(spec.elements())});
+    for (const ReadingArray& found : lowering.readings) {
+      const ArraySpec& spec = lowering.graph.arrays[found.array];
+      readings_.push_back({found.name, found.unit, spec.shape, std::vector<double>(spec.elements())});
     }
     for (Reading& reading : readings_)
       sinks_.emplace_back(ArraySpec{reading.shape, {Scalar::float64}}, reading.values.data());

@@ -18,22 +18,26 @@ Json nested(std::span<const Index> shape, const double*& next) {
 }  // namespace
 
 Json describe_plan(const Lowering& lowering, const Engine& engine, const Plan& plan) {
-  const ArraySpec result = lowering.spec();
+  const ArraySpec result = lowering.result().spec;
   Json json{
       {"device", engine.id()},          {"device_name", engine.description()},
       {"streams", plan.streams()},      {"chunks", plan.chunks()},
       {"passes", plan.passes.size()},   {"shape", result.shape},
-      {"dtype", result.dtype.name()},   {"input_bytes", lowering.graph.arrays[lowering.graph.inputs.front()].bytes()},
+      {"dtype", result.dtype.name()},   {"input_bytes", lowering.input().bytes()},
       {"output_bytes", result.bytes()}, {"device_bytes", plan.peak.device},
       {"host_bytes", plan.peak.host},   {"scratch_bytes", plan.scratch_file_bytes},
       {"warnings", lowering.warnings}};
   if (!engine.why_no_gpu().empty()) json["why_no_gpu"] = engine.why_no_gpu();
+  for (const auto& [label, type, reads, spec, is_output, depth] : lowering.stages) {
+    json["graph"].push_back({{"name", label}, {"type", type.empty() ? "input" : type}, {"reads", reads}, {"shape", spec.shape},
+                             {"dtype", spec.dtype.name()}, {"output", is_output}, {"depth", depth}});
+  }
   if (lowering.trace_axes) {
     json["batch_axes"] = lowering.trace_axes->batch;
     json["summed_axes"] = lowering.trace_axes->summed;
   }
-  if (std::ranges::any_of(lowering.axes, &Axis::is_known)) {
-    for (const Axis& axis : lowering.axes) {
+  if (std::ranges::any_of(lowering.result().axes, &Axis::is_known)) {
+    for (const Axis& axis : lowering.result().axes) {
       json["axes"].push_back({{"name", axis.name}, {"unit", axis.unit}, {"coordinates", axis.coordinates}});
     }
   }

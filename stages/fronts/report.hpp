@@ -5,6 +5,7 @@
 #include <nlohmann/json_fwd.hpp>
 
 #include "engine/engine.hpp"
+#include "stages/lowering.hpp"
 #include "stages/stage.hpp"
 
 namespace refocal {

@@ -6,7 +6,7 @@
 #include "stages/common/run_fold.hpp"
 #include "stages/common/stateless_step.hpp"
 #include "stages/fronts/statistics_fold.hpp"
-#include "stages/lowering.hpp"
+#include "stages/graph_builder.hpp"
 
 namespace refocal {
 namespace {
@@ -47,15 +47,16 @@ Statistics measure(Source& source, Engine& engine, EngineSettings settings, Moni
   const ArraySpec& spec = source.spec();
   Tallies all;
   if (spec.elements() > 0) {
-    Lowering lowering = Lowering::start(spec, std::nullopt);
-    lowering.convert();
-    lowering.graph.outputs = lowering.graph.add(std::make_shared<TallyStep>(lowering.spec()), {lowering.current});
+    GraphBuilder builder(std::nullopt);
+    builder.add_main_input(spec);
+    builder.convert();
+    builder.graph.outputs = builder.graph.add(std::make_shared<TallyStep>(builder.spec()), {builder.current});
     std::deque<MemorySink> owned;
     std::vector<Sink*> sinks;
     for (double* const tally : {&all.min, &all.max, &all.real_sum, &all.imaginary_sum, &all.nans, &all.infinities})
       sinks.push_back(&owned.emplace_back(ArraySpec{{}, {Scalar::float64}}, tally));
     settings.input_grains = {source.grain()};
-    engine.prepare(lowering.graph, settings).run({&source}, sinks, monitor);
+    engine.prepare(builder.graph, settings).run({&source}, sinks, monitor);
   }
   const double finite = static_cast<double>(spec.elements()) - all.nans - all.infinities;
   if (finite == 0) all.min = all.max = std::nan("");

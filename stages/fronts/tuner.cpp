@@ -86,7 +86,7 @@ TuningResult search_tunings(const TimeTuning& time, Index cores, double seconds)
 
 TuningResult tune(const Lowering& lowering, Source& source, const std::function<std::shared_ptr<Sink>()>& make_sink,
                   const EngineSettings& settings, Monitor& monitor, double seconds) {
-  if (source.spec().elements() == 0 || lowering.spec().elements() == 0)
+  if (source.spec().elements() == 0 || lowering.result().spec.elements() == 0)
     throw InputError("an empty array has nothing to tune");
   std::optional<Engine> engine;
   std::optional<Index> engine_threads;

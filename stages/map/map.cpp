@@ -14,11 +14,17 @@ namespace map {
 namespace {
 
 /// Gives the expression's names their meaning, and builds up the program and its arguments.
-class Binder final : public Scope {
+class Binder final : public Symbols {
  public:
-  Binder(const Value& expression, Lowering& lowering)
-      : expression_(expression), lowering_(lowering), program_{.shape = lowering.spec().shape} {
-    add_array("x", lowering.current);
+  /// The first array is x, unless the expression is of other variables alone.
+  Binder(const Value& expression, const std::string& name, ArrayId first, GraphBuilder& builder)
+      : expression_(expression), builder_(builder), program_{.shape = builder.graph.arrays[first].shape} {
+    add_array(name, first);
+  }
+
+  void add_variable(const std::string& name, ArrayId array) {
+    broadcast({.key = name, .origin = expression_.origin}, builder_.graph.arrays[array].shape);
+    add_array(name, array);
   }
 
   void add_input(const Value& input, ArrayLoader& loader) {
@@ -26,20 +32,21 @@ class Binder final : public Scope {
       numbers_[input.key] = input.number;
       return;
     }
-    const ArraySpec& spec = lowering_.side_inputs.emplace_back(as_source(input, loader))->spec();
-    broadcast(input, spec.shape);
-    add_array(input.key, lowering_.graph.add_input(spec));
+    const ReadingArray* const reading = builder_.scope.use_reading(input);
+    const ArrayId array = reading != nullptr ? reading->array : builder_.add_side_input(as_source(input, loader));
+    broadcast(input, builder_.graph.arrays[array].shape);
+    add_array(input.key, array);
   }
 
   void add_steps() {
     program_.term = parse(expression_, *this);
     const SplitProgram split = split_off_wide_parts(program_);
-    if (lowering_.precision == Scalar::float64 || split.rest.operands.size() > kMostOperands) {
-      lowering_.current = lowering_.graph.add(make_step(program_, Scalar::float64), arguments_).front();
-      return lowering_.convert();
+    if (builder_.precision == Scalar::float64 || split.rest.operands.size() > kMostOperands) {
+      builder_.current = builder_.graph.add(make_step(program_, Scalar::float64), arguments_).front();
+      return builder_.convert();
     }
     for (const Program& part : split.wide_parts) arguments_.push_back(add_step(part, Scalar::float64, false));
-    lowering_.current = add_step(split.rest, Scalar::float32, true);
+    builder_.current = add_step(split.rest, Scalar::float32, true);
   }
 
  private:
@@ -57,7 +64,7 @@ class Binder final : public Scope {
       reduced.inputs.push_back(program.inputs[input]);
       taken.push_back(arguments_[input]);
     }
-    return lowering_.graph.add(make_step(std::move(reduced), precision), std::move(taken)).front();
+    return builder_.graph.add(make_step(std::move(reduced), precision), std::move(taken)).front();
   }
 
   std::optional<Term> variable(std::string_view name) override {
@@ -66,7 +73,7 @@ class Binder final : public Scope {
     if (input == names_.size()) return std::nullopt;
     const ArraySpec& spec = program_.inputs[input];
     // Whether an expression is valid must not depend on the size of x.
-    return Term::operand(Op::load, slot_of({.input = input}), spec.dtype.complex, input > 0 && spec.elements() == 1);
+    return Term::operand(Op::load, slot_of({.input = input}), spec.dtype.complex, name != "x" && spec.elements() == 1);
   }
 
   Term index(double axis) override {
@@ -86,7 +93,7 @@ class Binder final : public Scope {
   void add_array(const std::string& name, ArrayId array) {
     names_.push_back(name);
     arguments_.push_back(array);
-    program_.inputs.push_back(lowering_.graph.arrays[array]);
+    program_.inputs.push_back(builder_.graph.arrays[array]);
   }
 
   void broadcast(const Value& input, const Shape& shape) {
@@ -103,7 +110,7 @@ class Binder final : public Scope {
   }
 
   const Value& expression_;
-  Lowering& lowering_;
+  GraphBuilder& builder_;
   Program program_;
   /// For each of the program's inputs.
   std::vector<std::string> names_;
@@ -111,11 +118,39 @@ class Binder final : public Scope {
   std::map<std::string, double, std::less<>> numbers_;
 };
 
-void lower_map(const Options& options, ArrayLoader& loader, Lowering& lowering) {
+/// The inputs and earlier stages that the expression names. The stage's own `inputs` hide those of the same name.
+std::vector<const Scope::Entry*> find_variables(const std::vector<Token>& tokens, const Value& inputs,
+                                                         Scope& scope) {
+  std::vector<const Scope::Entry*> found;
+  for (std::size_t i = 0; i + 1 < tokens.size(); ++i) {
+    const bool is_free = tokens[i].kind == Token::Kind::name && tokens[i + 1].text != "(" && inputs.find(tokens[i].text) == nullptr;
+    const Scope::Entry* const entry = is_free ? scope.use(tokens[i].text) : nullptr;
+    if (entry != nullptr && !contains(found, entry)) found.push_back(entry);
+  }
+  return found;
+}
+
+/// An axis of which nothing is known takes the name and the coordinates that another operand has for it.
+void merge_axes(std::vector<Axis>& axes, const std::vector<Axis>& other) {
+  if (axes.size() < other.size()) axes.insert(axes.begin(), other.size() - axes.size(), Axis{});
+  for (auto axis = axes.end() - std::ssize(other); const Axis& known : other) {
+    if (known.coordinates.size() > axis->coordinates.size()) *axis = known;
+    ++axis;
+  }
+}
+
+void lower_map(const Options& options, ArrayLoader& loader, GraphBuilder& builder) {
   const std::vector<Token> tokens = tokenise(options["expr"]);
+  const std::vector<const Scope::Entry*> variables = find_variables(tokens, options["inputs"], builder.scope);
+  const bool takes_x = variables.empty() || std::ranges::count(tokens, "x", &Token::text) > 0;
+  if (!takes_x) builder.start_from(variables.front()->variable);
   // The kernel would narrow x too, but would not count what overflows.
-  if (lowering.spec().dtype.scalar == Scalar::float64) lowering.convert();
-  Binder binder(options["expr"], lowering);
+  if (builder.spec().dtype.scalar == Scalar::float64) builder.convert();
+  Binder binder(options["expr"], takes_x ? "x" : variables.front()->name, builder.current, builder);
+  for (const Scope::Entry* entry : std::span(variables).subspan(takes_x ? 0 : 1)) {
+    binder.add_variable(entry->name, entry->variable.array);
+    merge_axes(builder.axes, entry->variable.axes);
+  }
   for (const Value& input : options["inputs"].items) {
     if (input.key == "x") input.fail("x is the stage's own input, so inputs needs another name");
     if (std::ranges::count(tokens, input.key, &Token::text) == 0) {
@@ -141,7 +176,8 @@ StageType map_stage() {
                .kind = arrays,
                .help = "{ name = array, ... }; each is broadcast against the last axes",
                .fallback = Value{},
-               .keys = range_keys()},
+               .keys = range_keys(),
+               .takes_reading = true},
           },
       .example = "expr = \"gain * abs(x).^2\"\ninputs = { gain = 0.5 }\n",
       .lower = map::lower_map,

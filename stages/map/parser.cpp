@@ -40,8 +40,8 @@ const std::map<std::string_view, Number> kConstants{
 
 class Parser {
  public:
-  Parser(const Value& expression, Scope& scope)
-      : expression_(expression), scope_(scope), tokens_(tokenise(expression)) {}
+  Parser(const Value& expression, Symbols& symbols)
+      : expression_(expression), symbols_(symbols), tokens_(tokenise(expression)) {}
 
   Term whole() {
     Term term = infix();
@@ -134,8 +134,8 @@ class Parser {
     ++at_;
     if (token.kind == Token::Kind::number) return Term::constant(token.number);
     if (next().text == "(") return call(token);
-    if (std::optional<Term> variable = scope_.variable(token.text)) return std::move(*variable);
-    if (!kConstants.contains(token.text)) fail(token, text("{} is neither x nor one of the inputs", token.text));
+    if (std::optional<Term> variable = symbols_.variable(token.text)) return std::move(*variable);
+    if (!kConstants.contains(token.text)) fail(token, text("{} is neither x, nor one of the inputs, nor the name of an earlier stage", token.text));
     return Term::constant(kConstants.at(token.text));
   }
 
@@ -165,7 +165,7 @@ class Parser {
     const bool any_complex = std::ranges::any_of(arguments, &Term::complex);
     if (op == Op::index) {
       if (!arguments[0].is_constant() || any_complex) fail(name, "index takes the number of an axis");
-      return scope_.index(arguments[0].value().real());
+      return symbols_.index(arguments[0].value().real());
     }
     if (op == Op::complex && any_complex) fail(name, "complex takes a real and an imaginary part that are both real");
     return wanted == 1 ? apply(op, std::move(arguments[0]))
@@ -173,7 +173,7 @@ class Parser {
   }
 
   const Value& expression_;
-  Scope& scope_;
+  Symbols& symbols_;
   std::vector<Token> tokens_;
   std::size_t at_ = 0;
   int depth_ = 0;
@@ -181,6 +181,6 @@ class Parser {
 
 }  // namespace
 
-Term parse(const Value& expression, Scope& scope) { return Parser(expression, scope).whole(); }
+Term parse(const Value& expression, Symbols& symbols) { return Parser(expression, symbols).whole(); }
 
 }  // namespace refocal::map

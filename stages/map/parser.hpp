@@ -11,13 +11,13 @@ namespace refocal::map {
 inline constexpr int kDeepestNesting = 64;
 
 /// What an expression's names stand for.
-class Scope : public Interface {
+class Symbols : public Interface {
  public:
   virtual std::optional<Term> variable(std::string_view name) = 0;
   virtual Term index(double axis) = 0;
 };
 
 /// Reads MATLAB's element-wise syntax, with its precedence. Throws InputError.
-Term parse(const Value& expression, Scope& scope);
+Term parse(const Value& expression, Symbols& symbols);
 
 }  // namespace refocal::map

@@ -23,6 +23,15 @@ void append_items(const Value& value, std::size_t depth, HostArray& array) {
   for (const Value& item : value.items) append_items(item, depth + 1, array);
 }
 
+/// Nested lists of the numbers from `next` on.
+Value nest(const Value& blank, std::span<const Index> shape, const Number*& next) {
+  Value value = blank;
+  value.kind = shape.empty() ? Value::Kind::number : Value::Kind::list;
+  if (shape.empty()) value.number = next++->real();
+  for (Index i = 0; !shape.empty() && i < shape[0]; ++i) value.items.push_back(nest(blank, shape.subspan(1), next));
+  return value;
+}
+
 HostArray from_lists(const Value& value) {
   HostArray array;
   for (const Value* level = &value; level != nullptr && level->kind == Value::Kind::list;) {
@@ -135,6 +144,26 @@ std::unique_ptr<Source> as_source(const Value& value, ArrayLoader& loader) {
   const auto reals = std::make_shared<std::vector<double>>(array.reals());
   return std::make_unique<MemorySource>(ArraySpec{array.shape, {Scalar::float64}}, reals->data(), MemoryKind::pageable,
                                         reals);
+}
+
+LabelledSource as_input(const Value& value, ArrayLoader& loader) {
+  if (value.kind != Value::Kind::text) return {as_source(value, loader)};
+  return load_for(value, [&] { return loader.open_further_input(value.text, value.origin.folder); });
+}
+
+Value load_numbers(const Value& address, ArrayLoader& loader) {
+  constexpr std::size_t kMaxNumbers = 256;
+  HostArray array = as_real_array(address, loader);
+  if (array.values.size() > kMaxNumbers)
+    address.fail(text("{} takes a number or a few, but {} is {}", address.key, address.text, format_shape(array.shape)));
+  // MATLAB stores a number as 1 x 1, and a list as a row or a column.
+  std::erase(array.shape, 1);
+  return to_lists({.key = address.key, .origin = address.origin}, array);
+}
+
+Value to_lists(const Value& blank, const HostArray& array) {
+  const Number* next = array.values.data();
+  return nest(blank, array.shape, next);
 }
 
 HostArray as_real_array(const Value& value, ArrayLoader& loader) {

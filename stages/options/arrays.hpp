@@ -3,6 +3,7 @@
 #include <memory>
 #include <vector>
 
+#include "engine/core/axis.hpp"
 #include "engine/runtime/scan.hpp"
 #include "stages/options/options.hpp"
 
@@ -21,11 +22,22 @@ struct HostArray {
   [[nodiscard]] std::vector<double> reals() const;
 };
 
+/// An array that is streamed, with what its file says of its axes.
+struct LabelledSource {
+  std::unique_ptr<Source> source;
+  std::vector<Axis> axes;
+};
+
 /// Opens the arrays that options name, so that stages know no file format.
 class ArrayLoader : public Interface {
  public:
   /// A relative address starts in `folder`. Throws InputError.
   virtual std::unique_ptr<Source> open(const std::string& address, const std::filesystem::path& folder) = 0;
+
+  /// The same for a further input of the pipeline.
+  virtual LabelledSource open_further_input(const std::string& address, const std::filesystem::path& folder) {
+    return {open(address, folder)};
+  }
 
   /// All that a graph depends on, besides options and shapes, comes through these two.
   virtual HostArray read(const std::string& address, const std::filesystem::path& folder);
@@ -46,6 +58,15 @@ HostArray as_real_array(const Value& value, ArrayLoader& loader);
 
 /// The same forms, for an array that is streamed, and may so be large and hold NaN and Inf.
 std::unique_ptr<Source> as_source(const Value& value, ArrayLoader& loader);
+
+/// The same for a further input of the pipeline.
+LabelledSource as_input(const Value& value, ArrayLoader& loader);
+
+/// The number, or the list of a few numbers, in the file that `address` names.
+Value load_numbers(const Value& address, ArrayLoader& loader);
+
+/// The real parts as a number or as nested lists, each with the key and the origin of `blank`.
+Value to_lists(const Value& blank, const HostArray& array);
 
 const OptionTable& range_keys();
 

@@ -4,12 +4,15 @@
 
 #include "engine/core/error.hpp"
 #include "engine/core/text.hpp"
+#include "stages/options/references.hpp"
 
 namespace refocal {
 namespace {
 
 void check(const Option& option, const Value& value) {
   if (value.is("auto") && option.fallback && option.fallback->is("auto")) return;
+  // Numbers that lie elsewhere are checked once they have been read.
+  if (option.kind != Option::Kind::arrays && option.kind != Option::Kind::numbers && refers_to_numbers(option, value)) return;
   switch (option.kind) {
     case Option::Kind::flag: as_flag(value); break;
     case Option::Kind::choice: as_choice(value, option.words); break;
@@ -26,11 +29,13 @@ void check(const Option& option, const Value& value) {
       break;
     case Option::Kind::arrays:
     case Option::Kind::numbers: as_named(value); break;
+    case Option::Kind::word:
     case Option::Kind::selection:
     case Option::Kind::expression: as_text(value); break;
     case Option::Kind::axes:
     case Option::Kind::index_ranges:
     case Option::Kind::array:
+    case Option::Kind::stages:
     case Option::Kind::custom: break;
   }
 }
@@ -41,14 +46,19 @@ std::optional<Value> Option::default_value() const {
   return kind == Kind::choice && !required ? Value::of(words.front().c_str()) : fallback;
 }
 
+std::string advice_on_key(std::string_view key, std::initializer_list<const OptionTable*> tables) {
+  std::vector<std::string> names;
+  for (const OptionTable* table : tables) std::ranges::transform(*table, std::back_inserter(names), &Option::name);
+  const std::optional<std::string> near = nearest(key, names);
+  return near ? text(R"(the nearest is "{}")", *near) : "it takes " + join(names);
+}
+
 Options::Options(Value written, const OptionTable& table, std::string_view owner)
     : values_(std::move(written)), table_(&table) {
   if (values_.kind != Value::Kind::table) values_.refuse("a table");
-  std::vector<std::string> names;
-  for (const Option& option : table) names.push_back(option.name);
   for (const Value& value : values_.items) {
-    if (std::ranges::count(names, value.key) == 0) {
-      value.fail(text(R"({} has no key "{}"; the nearest is "{}")", owner, value.key, nearest(value.key, names)));
+    if (std::ranges::count(table, value.key, &Option::name) == 0) {
+      value.fail(text(R"({} has no key "{}"; {})", owner, value.key, advice_on_key(value.key, {&table})));
     }
   }
   for (const Option& option : table) {
@@ -66,6 +76,15 @@ Options::Options(Value written, const OptionTable& table, std::string_view owner
       values_.put(std::move(*fallback));
     }
   }
+}
+
+Options Options::resolved(const std::function<void(const Option&, Value&)>& change) const {
+  Options changed = *this;
+  for (Value& value : changed.values_.items) {
+    change(row(value.key), value);
+    check(row(value.key), value);
+  }
+  return changed;
 }
 
 const Value* Options::find(std::string_view name) const {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -29,6 +30,8 @@ struct Option {
     arrays,           ///< A table of them, under names of the user's choice.
     numbers,          ///< A table of numbers and lists, likewise.
     expression,       ///< Text in the language of `map`.
+    word,             ///< Text that is taken as it is.
+    stages,           ///< A list of [[stage]] tables.
     custom,           ///< Checked where it is read.
   };
 
@@ -42,17 +45,25 @@ struct Option {
   Index most = 0;
   /// The keys that a table in this option's place may have, so that fronts can convert their values too.
   std::vector<Option> keys;
+  /// Whether it may name an earlier stage's reading, whose values are known only during the run.
+  bool takes_reading = false;
 
   [[nodiscard]] std::optional<Value> default_value() const;
 };
 
 using OptionTable = std::vector<Option>;
 
+/// What to tell a user who wrote a key that none of the tables has: the nearest key if one is near, and else all keys.
+std::string advice_on_key(std::string_view key, std::initializer_list<const OptionTable*> tables);
+
 /// A table of values that has passed the checks that need no input, with defaults filled in.
 class Options {
  public:
   /// `owner` is what messages call the table: "convolve", "[engine]". The option table must outlive this.
   Options(Value written, const OptionTable& table, std::string_view owner);
+
+  /// These options after `change` has seen each value, checked again.
+  [[nodiscard]] Options resolved(const std::function<void(const Option&, Value&)>& change) const;
 
   /// Null if the option is left out or "auto".
   [[nodiscard]] const Value* find(std::string_view name) const;

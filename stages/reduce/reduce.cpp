@@ -6,8 +6,8 @@
 namespace refocal {
 namespace {
 
-void lower_reduce(const Options& options, ArrayLoader& /*loader*/, Lowering& lowering) {
-  const ArraySpec input = lowering.spec();
+void lower_reduce(const Options& options, ArrayLoader& /*loader*/, GraphBuilder& builder) {
+  const ArraySpec input = builder.spec();
   const Value& op = options["op"];
   const std::vector<std::size_t> axes = as_axes(options["axes"], input.rank());
   if (input.dtype.complex && (op.is("max") || op.is("min"))) {
@@ -17,12 +17,12 @@ void lower_reduce(const Options& options, ArrayLoader& /*loader*/, Lowering& low
   if (std::ranges::any_of(axes, [&](std::size_t axis) { return input.shape[axis] == 0; })) {
     options["axes"].fail(text("axes names an empty axis of {}", op.origin.show(input.shape)));
   }
-  lowering.convert();
-  lowering.apply(make_reduction(op.text, options.choice<Reduction>("op"), lowering.spec(), axes));
-  lowering.graph.add_seam();
+  builder.convert();
+  builder.apply(make_reduction(op.text, options.choice<Reduction>("op"), builder.spec(), axes));
+  builder.graph.add_seam();
   std::vector<Axis> kept;
-  for (const std::size_t axis : other_axes(axes, input.rank())) kept.push_back(std::move(lowering.axes[axis]));
-  lowering.axes = std::move(kept);
+  for (const std::size_t axis : other_axes(axes, input.rank())) kept.push_back(std::move(builder.axes[axis]));
+  builder.axes = std::move(kept);
 }
 
 }  // namespace

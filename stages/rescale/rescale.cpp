@@ -81,9 +81,9 @@ std::vector<std::size_t> frame_axes(const Options& options, std::size_t rank) {
   return other_axes({}, std::max<std::size_t>(rank, 2) - 2);
 }
 
-void lower_rescale(const Options& options, ArrayLoader& /*loader*/, Lowering& lowering) {
+void lower_rescale(const Options& options, ArrayLoader& /*loader*/, GraphBuilder& builder) {
   // "auto" stands where logical does in Scalar.
-  const Scalar to = options["to"].is("auto") ? lowering.precision : options.choice<Scalar>("to");
+  const Scalar to = options["to"].is("auto") ? builder.precision : options.choice<Scalar>("to");
   const Value* const decibels = options.find("db");
   Rescaling rescaling{.decibels = decibels != nullptr ? decibels->number : 0};
   visit_scalar(to, [&]<class T>(T) {
@@ -92,24 +92,24 @@ void lower_rescale(const Options& options, ArrayLoader& /*loader*/, Lowering& lo
       rescaling.white = static_cast<double>(std::numeric_limits<T>::max());
     }
   });
-  const std::vector<std::size_t> kept = frame_axes(options, lowering.spec().rank());
+  const std::vector<std::size_t> kept = frame_axes(options, builder.spec().rank());
 
-  lowering.convert();
+  builder.convert();
   std::vector<ArrayId> ends;
   if (const Value* const range = options.find("range")) {
     const auto [low, high] = as_interval(*range);
     if (low >= high) range->refuse("[low, high], with low below high");
     if (decibels != nullptr && high <= 0) range->refuse("in the input's own units, and end above 0");
     for (const double end : {low, high}) {
-      ends.push_back(lowering.converted(lowering.add_constant({{}, {Scalar::float64}}, {end}), {lowering.precision}));
+      ends.push_back(builder.converted(builder.add_constant({{}, {Scalar::float64}}, {end}), {builder.precision}));
     }
   } else {
     ends =
-        lowering.graph.add(std::make_shared<FindRange>(lowering.spec(), kept, decibels != nullptr), {lowering.current});
-    lowering.graph.add_seam();
+        builder.graph.add(std::make_shared<FindRange>(builder.spec(), kept, decibels != nullptr), {builder.current});
+    builder.graph.add_seam();
   }
-  lowering.apply(std::make_shared<Rescale>(lowering.spec(), kept, rescaling), ends);
-  if (to != lowering.precision) cast(lowering, lowering.spec(), to, Saturation::intended);
+  builder.apply(std::make_shared<Rescale>(builder.spec(), kept, rescaling), ends);
+  if (to != builder.precision) cast(builder, builder.spec(), to, Saturation::intended);
 }
 
 std::vector<std::string> result_types() {

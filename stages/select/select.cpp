@@ -6,20 +6,20 @@
 namespace refocal {
 namespace {
 
-void lower_select(const Options& options, ArrayLoader& /*loader*/, Lowering& lowering) {
-  const ArraySpec input = lowering.spec();
+void lower_select(const Options& options, ArrayLoader& /*loader*/, GraphBuilder& builder) {
+  const ArraySpec input = builder.spec();
   const Value& index = options["index"];
   const auto [slices, clipped] =
       options["linear"].flag ? read_linear_selection(index, input.shape) : read_selection(index, input.shape);
   if (clipped) {
-    lowering.warnings.push_back(
+    builder.warnings.push_back(
         index.located(text("index reaches beyond its input of {}, and is cut short", index.origin.show(input.shape))));
   }
   // One sample of an axis cannot be cut further, so the steps before would be asked for all of that axis at once.
-  lowering.graph.add_seam();
-  lowering.apply(make_rearrange("select", input, slices));
-  lowering.convert_without_rounding();
-  lowering.axes = slice_axes(lowering.axes, slices);
+  builder.graph.add_seam();
+  builder.apply(make_rearrange("select", input, slices));
+  builder.convert_without_rounding();
+  builder.axes = slice_axes(builder.axes, slices);
 }
 
 }  // namespace
@@ -39,6 +39,7 @@ StageType select_stage() {
           },
       .example = "index = \"[..., 0:16:2, :]\"\n",
       .lower = lower_select,
+      .keeps_values = true,
   };
 }
 

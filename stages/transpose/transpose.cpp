@@ -6,8 +6,8 @@
 namespace refocal {
 namespace {
 
-void lower_transpose(const Options& options, ArrayLoader& /*loader*/, Lowering& lowering) {
-  const ArraySpec input = lowering.spec();
+void lower_transpose(const Options& options, ArrayLoader& /*loader*/, GraphBuilder& builder) {
+  const ArraySpec input = builder.spec();
   const std::vector<std::size_t> last = as_axes(options["order"], input.rank());
   std::vector<std::size_t> order = other_axes(last, input.rank());
   order.insert(order.end(), last.begin(), last.end());
@@ -15,11 +15,11 @@ void lower_transpose(const Options& options, ArrayLoader& /*loader*/, Lowering& 
   std::vector<Axis> moved;
   for (const std::size_t axis : order) {
     slices.push_back({.axis = axis, .count = input.shape[axis]});
-    moved.push_back(std::move(lowering.axes[axis]));
+    moved.push_back(std::move(builder.axes[axis]));
   }
-  lowering.axes = std::move(moved);
-  lowering.apply(make_rearrange("transpose", input, slices));
-  lowering.convert_without_rounding();
+  builder.axes = std::move(moved);
+  builder.apply(make_rearrange("transpose", input, slices));
+  builder.convert_without_rounding();
 }
 
 }  // namespace
@@ -38,6 +38,7 @@ StageType transpose_stage() {
           },
       .example = "order = [-1, -2]\n",
       .lower = lower_transpose,
+      .keeps_values = true,
   };
 }
 

@@ -265,8 +265,8 @@ TEST_P(Backproject, BroadcastsGeometryHoweverItWasSaved) {
       const std::string toml = text("{}rx = {}\nweights = {}", common, rx, weights);
       EXPECT_LE(relative_error(run(toml, input), expected), 2e-3) << toml;
       const Lowering lowering = lower(toml, input.spec, arrays_);
-      EXPECT_EQ(lowering.trace_axes.value_or(Lowering::TraceAxes{}).summed, (Shape{1, 2}));
-      EXPECT_EQ(lowering.axes, (std::vector<Axis>{{}, {"z", "m", {1e-3, 2e-3}}}));
+      EXPECT_EQ(lowering.trace_axes.value_or(TraceAxes{}).summed, (Shape{1, 2}));
+      EXPECT_EQ(lowering.result().axes, (std::vector<Axis>{{}, {"z", "m", {1e-3, 2e-3}}}));
     }
   }
 }

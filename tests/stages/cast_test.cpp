@@ -27,8 +27,8 @@ class Cast : public StageTest {
     std::vector<To> result(input.size());
     MemorySource source({{std::ssize(input)}, {scalar}}, input.data());
     const Lowering lowering = lower(toml, source.spec(), arrays_);
-    REFOCAL_CHECK(lowering.spec().dtype.bytes() == sizeof(To));
-    MemorySink sink(lowering.spec(), result.data());
+    REFOCAL_CHECK(lowering.result().spec.dtype.bytes() == sizeof(To));
+    MemorySink sink(lowering.result().spec, result.data());
     engine().prepare(lowering.graph, {}).run(source, sink);
     return result;
   }

@@ -137,7 +137,7 @@ class Points : public StageTest {
     const Lowering lowering =
         lower(text("[[stage]]\ntype = 'focus'\nmethod = '{}'\n{}", method, options), input.spec, arrays_);
     EXPECT_EQ(lowering.warnings, std::vector<std::string>{});
-    return {run(engine(), lowering, input, {}), lowering.axes};
+    return {run(engine(), lowering, input, {}), lowering.result().axes};
   }
 
   /// Simulates time samples first. `shape` is that of the traces.

@@ -98,7 +98,7 @@ TEST(Coordinates, KeepTheirOriginInAnyUnitUnlessSpacingContradictsThem) {
       "[[stage]]\ntype = 'focus'\nmethod = 'angular-spectrum'\nwavelength = 1e-6\nspacing = 1e-3\ndistance = 1";
   const Lowering lowering = Pipeline(parse_document(toml, {}))
                                 .lower({{2, 2}, kFloat32}, no_arrays, {{"v", "mm", {4, 5}}, {"u", "m", {4, 5}}});
-  EXPECT_EQ(lowering.axes, (std::vector<Axis>{{"v", "m", {4e-3, 5e-3}}, {"x", "m", {0, 1e-3}}}));
+  EXPECT_EQ(lowering.result().axes, (std::vector<Axis>{{"v", "m", {4e-3, 5e-3}}, {"x", "m", {0, 1e-3}}}));
   EXPECT_EQ(join(lowering.warnings), "spacing is 0.001 along x, but the input's coordinates there are 1 m apart");
 }
 

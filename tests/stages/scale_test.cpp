@@ -45,7 +45,7 @@ TEST_P(Scale, ReachesPastTwoToThe32Elements) {
   GeneratedSignal source((Index{1} << 32) + 12345);
   const Lowering lowering =
       lower("[[stage]]\ntype = 'convolve'\nkernel = [1, 2]\nshape = 'full'", source.spec(), arrays_);
-  CheckingSink sink(lowering.spec());
+  CheckingSink sink(lowering.result().spec);
   engine().prepare(lowering.graph, {}).run(source, sink);
   EXPECT_EQ(sink.written, source.spec().elements() + 1);
   EXPECT_EQ(sink.wrong, 0);

@@ -81,7 +81,7 @@ Array StageTest::run(Engine& on, const Lowering& lowering, const Array& input, c
 Array run_lowered(Job job, const Lowering& lowering, const Array& input, RunReport& report,
                   std::vector<Reading>* further) {
   const std::vector<std::byte> stored = input.bytes();
-  const ArraySpec spec = lowering.spec();
+  const ArraySpec spec = lowering.result().spec;
   std::vector<std::byte> result(spec.bytes(), std::byte{0xFF});
   MemorySource source(input.spec, stored.data());
   MemorySink sink(spec, result.data());

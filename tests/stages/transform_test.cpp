@@ -20,9 +20,9 @@ class Transforms : public StageTest {
 
   Array run_step(const std::shared_ptr<const Step>& step, const Array& input) {
     Lowering lowering;
-    lowering.current = lowering.graph.add_input(input.spec);
-    lowering.apply(step);
-    lowering.graph.outputs = {lowering.current};
+    Graph& graph = lowering.graph;
+    graph.outputs = {graph.apply(step, graph.add_input(input.spec))};
+    lowering.outputs = {{.spec = graph.arrays.back()}};
     return run(engine(), lowering, input, {});
   }
 };

@@ -108,43 +108,43 @@ PaddedSizes sizes_for(Pad pad, const Shape& frame, const Propagation& propagatio
 
 /// Returns the distances that it finds, and leaves the current array as it is.
 GainDistances find_focus(FocusSearch search, const Value* roi, const Propagation& propagation, Padding& padding,
-                         Lowering& lowering) {
+                         GraphBuilder& builder) {
   search.y = read_roi(roi, 0, padding.frame_along(0));
   search.x = read_roi(roi, 1, padding.frame_along(1));
-  const ArrayId begun = lowering.current;
-  const std::size_t steps_before = lowering.graph.nodes.size();
+  const ArrayId begun = builder.current;
+  const std::size_t steps_before = builder.graph.nodes.size();
   padding.finish_spectra();
-  search.repeated_steps = lowering.graph.nodes.size() - steps_before;
-  const FoundFocus found = add_focus_search(lowering.graph, std::exchange(lowering.current, begun),
+  search.repeated_steps = builder.graph.nodes.size() - steps_before;
+  const FoundFocus found = add_focus_search(builder.graph, std::exchange(builder.current, begun),
                                             padding.background(), propagation, search);
-  lowering.add_further_result("distance", "m", found.distances);
-  lowering.add_further_result("scores", "", found.scores);
-  lowering.add_further_result("score_distances", "m", found.score_distances);
-  return {.shape = lowering.graph.arrays[found.distances].shape, .range = search.range, .of_frames = found.distances};
+  builder.add_reading({"distance", "m", found.distances, search.range.nearest, search.range.farthest});
+  builder.add_reading({"scores", "", found.scores});
+  builder.add_reading({"score_distances", "m", found.score_distances});
+  return {.shape = builder.graph.arrays[found.distances].shape, .range = search.range, .of_frames = found.distances};
 }
 
 /// For one distance, on frames that are transformed along x alone.
-void propagate_columns(const GainDistances& distance, Propagation propagation, const Shape& size, Lowering& lowering) {
+void propagate_columns(const GainDistances& distance, Propagation propagation, const Shape& size, GraphBuilder& builder) {
   std::swap(propagation.spacing[0], propagation.spacing[1]);
   const Shape swapped{size[1], size[0]};
-  const ArrayId gains = add_gains(lowering.graph, propagation, distance, {swapped, swapped}, lowering.precision);
-  lowering.apply(make_column_filter(lowering.spec()), {gains});
+  const ArrayId gains = add_gains(builder.graph, propagation, distance, {swapped, swapped}, builder.precision);
+  builder.apply(make_column_filter(builder.spec()), {gains});
 }
 
 /// From spectra that the padding has begun to those at the distances.
 void propagate_by(const GainDistances& distances, const Propagation& propagation, const PaddedSizes& sizes,
-                  Padding& padding, Lowering& lowering) {
+                  Padding& padding, GraphBuilder& builder) {
   // Gains in free space may take passes of their own, and meanwhile the spectra should be stored half padded.
   const bool gains_come_first = propagation.free_space.has_value();
   if (!gains_come_first) padding.finish_spectra();
-  if (padding.leaves_columns()) return propagate_columns(distances, propagation, sizes.spectra, lowering);
-  const ArrayId gains = add_gains(lowering.graph, propagation, distances, sizes, lowering.precision);
+  if (padding.leaves_columns()) return propagate_columns(distances, propagation, sizes.spectra, builder);
+  const ArrayId gains = add_gains(builder.graph, propagation, distances, sizes, builder.precision);
   if (gains_come_first) padding.finish_spectra();
-  lowering.current = apply_gains(lowering.graph, lowering.current, gains, distances);
+  builder.current = apply_gains(builder.graph, builder.current, gains, distances);
 }
 
-void lower_angular_spectrum(const Options& options, ArrayLoader& loader, Lowering& lowering) {
-  const ArraySpec input = lowering.spec();
+void lower_angular_spectrum(const Options& options, ArrayLoader& loader, GraphBuilder& builder) {
+  const ArraySpec input = builder.spec();
   require_axes(options.all(), "focus", 2, input);
   const Shape frame(input.shape.end() - 2, input.shape.end());
   const std::vector<Value> spacing = as_per_axis(options["spacing"], 2);
@@ -159,20 +159,20 @@ void lower_angular_spectrum(const Options& options, ArrayLoader& loader, Lowerin
     propagation.free_space = free_space_round(
         frame, {propagation.spacing[0] / propagation.wavelength, propagation.spacing[1] / propagation.wavelength});
   }
-  const std::optional<HostArray> given = read_distances(options, propagation, loader, lowering.warnings);
-  const FocusSearch search = given ? FocusSearch{} : read_search(options, propagation, frame, lowering.warnings);
+  const std::optional<HostArray> given = read_distances(options, propagation, loader, builder.warnings);
+  const FocusSearch search = given ? FocusSearch{} : read_search(options, propagation, frame, builder.warnings);
   const PaddedSizes sizes = sizes_for(pad, frame, propagation, given, search.range);
 
-  Padding padding(lowering, pad, sizes.spectra, given && given->shape.empty());
+  Padding padding(builder, pad, sizes.spectra, given && given->shape.empty());
   padding.begin_spectra();
   const GainDistances distances = given ? GainDistances::shared(given->shape, given->reals())
-                                        : find_focus(search, options.find("roi"), propagation, padding, lowering);
-  propagate_by(distances, propagation, sizes, padding, lowering);
+                                        : find_focus(search, options.find("roi"), propagation, padding, builder);
+  propagate_by(distances, propagation, sizes, padding, builder);
   padding.back_to_frames();
   if (given && !given->shape.empty())
-    lowering.axes.insert(lowering.axes.end() - 2, {"distance", "m", distances.values});
-  lowering.set_spacing(lowering.spec().rank() - 2, "y", propagation.spacing[0]);
-  lowering.set_spacing(lowering.spec().rank() - 1, "x", propagation.spacing[1]);
+    builder.axes.insert(builder.axes.end() - 2, {"distance", "m", distances.values});
+  builder.set_spacing(builder.spec().rank() - 2, "y", propagation.spacing[0]);
+  builder.set_spacing(builder.spec().rank() - 1, "x", propagation.spacing[1]);
 }
 
 }  // namespace

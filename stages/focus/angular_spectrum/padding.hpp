@@ -1,7 +1,7 @@
 #pragma once
 
 #include "stages/common/box_axis.hpp"
-#include "stages/lowering.hpp"
+#include "stages/graph_builder.hpp"
 
 namespace refocal {
 
@@ -11,7 +11,7 @@ enum class Pad : std::uint8_t { automatic, none, zero, replicate };
 class Padding {
  public:
   /// `size` is that of the spectra. With `one_plane`, all frames go to one distance.
-  Padding(Lowering& lowering, Pad pad, Shape size, bool one_plane);
+  Padding(GraphBuilder& builder, Pad pad, Shape size, bool one_plane);
 
   /// Does all that leaves the array padded along at most one axis, which is what is best stored between passes.
   void begin_spectra();
@@ -29,7 +29,7 @@ class Padding {
   [[nodiscard]] BoxAxis frame_along(std::size_t side) const;
 
  private:
-  [[nodiscard]] std::size_t y_axis() const { return lowering_.spec().rank() - 2; }
+  [[nodiscard]] std::size_t y_axis() const { return builder_.spec().rank() - 2; }
   [[nodiscard]] bool is_large() const;
 
   /// These are for the words other than "auto".
@@ -37,7 +37,7 @@ class Padding {
   void pad_and_transform(const std::vector<std::size_t>& axes);
   void transform_and_crop(const std::vector<std::size_t>& axes);
 
-  Lowering& lowering_;
+  GraphBuilder& builder_;
   Pad pad_;
   Shape frame_;
   Shape size_;

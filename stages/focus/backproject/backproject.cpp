@@ -18,30 +18,30 @@ constexpr Index kMostSamples = Index{1} << 25;
 
 /// A side input with a last axis for the doubles of each record.
 template <class Record>
-ArrayId add_records(Lowering& lowering, Shape shape, const std::vector<Record>& records) {
+ArrayId add_records(GraphBuilder& builder, Shape shape, const std::vector<Record>& records) {
   shape.push_back(sizeof(Record) / sizeof(double));
   std::vector<double> values(element_count(shape));
   std::memcpy(values.data(), records.data(), values.size() * sizeof(double));
-  return lowering.add_constant({std::move(shape), {Scalar::float64}}, std::move(values));
+  return builder.add_constant({std::move(shape), {Scalar::float64}}, std::move(values));
 }
 
-void apply_weights(const Geometry& geometry, Lowering& lowering) {
+void apply_weights(const Geometry& geometry, GraphBuilder& builder) {
   const bool complex = std::ranges::any_of(geometry.weights, [](Number weight) { return weight.imag() != 0; });
   std::vector<double> parts;
   for (const Number weight : geometry.weights) {
     parts.push_back(weight.real());
     if (complex) parts.push_back(weight.imag());
   }
-  lowering.convert(complex);
-  const ArraySpec traces = lowering.spec();
-  const ArrayId weights = lowering.converted(
-      lowering.add_constant({geometry.shape, {Scalar::float64, complex}}, std::move(parts)), traces.dtype);
+  builder.convert(complex);
+  const ArraySpec traces = builder.spec();
+  const ArrayId weights = builder.converted(
+      builder.add_constant({geometry.shape, {Scalar::float64, complex}}, std::move(parts)), traces.dtype);
   const std::size_t count = geometry.shape.size();
-  lowering.apply(make_combine("weights", Combination::multiply, traces, axis_run(traces.rank() - 1 - count, count)),
+  builder.apply(make_combine("weights", Combination::multiply, traces, axis_run(traces.rank() - 1 - count, count)),
                  {weights});
 }
 
-Upsampling read_frequencies(const Options& options, const Geometry& geometry, const Image& image, Lowering& lowering) {
+Upsampling read_frequencies(const Options& options, const Geometry& geometry, const Image& image, GraphBuilder& builder) {
   const Value& frequency = options["frequency"];
   for (const Option& option : sampling_options(false)) {
     const Value* const given = options.find(option.name);
@@ -51,30 +51,30 @@ Upsampling read_frequencies(const Options& options, const Geometry& geometry, co
     }
   }
   const auto [first, last] = as_interval(frequency);
-  const Index count = lowering.spec().shape.back();
+  const Index count = builder.spec().shape.back();
   if ((first == last) != (count == 1)) {
     frequency.fail(
         text("frequency goes from {:g} to {:g} Hz, but a trace has {}", first, last, counted(count, "sample")));
   }
   check_ambiguity(options.all(), geometry, image, (last - first) / static_cast<double>(std::max<Index>(count - 1, 1)),
-                  lowering.warnings);
-  return upsample_frequencies(first, last, count, lowering.spec().dtype);
+                  builder.warnings);
+  return upsample_frequencies(first, last, count, builder.spec().dtype);
 }
 
-void describe_axes(const ArraySpec& input, const Geometry& geometry, const Image& image, Lowering& lowering) {
+void describe_axes(const ArraySpec& input, const Geometry& geometry, const Image& image, GraphBuilder& builder) {
   const std::size_t batch = input.rank() - 1 - geometry.shape.size();
-  Lowering::TraceAxes& roles = lowering.trace_axes.emplace();
+  TraceAxes& roles = builder.trace_axes.emplace();
   for (std::size_t axis = 0; axis + 1 < input.rank(); ++axis)
     (axis < batch ? roles.batch : roles.summed).push_back(static_cast<Index>(axis));
-  lowering.axes.resize(batch);
+  builder.axes.resize(batch);
   for (std::size_t axis = 0; axis < kGridKeys.size(); ++axis) {
-    if (!image.grid.at(axis).shape.empty()) lowering.axes.push_back({kGridKeys.at(axis), "m", image.coordinates(axis)});
+    if (!image.grid.at(axis).shape.empty()) builder.axes.push_back({kGridKeys.at(axis), "m", image.coordinates(axis)});
   }
-  lowering.axes.resize(batch + image.shape.size());
+  builder.axes.resize(batch + image.shape.size());
 }
 
-void lower_backproject(const Options& options, ArrayLoader& loader, Lowering& lowering) {
-  const ArraySpec input = lowering.spec();
+void lower_backproject(const Options& options, ArrayLoader& loader, GraphBuilder& builder) {
+  const ArraySpec input = builder.spec();
   const Value& stage = options.all();
   require_axes(stage, "backproject", 1, input);
   if (input.shape.back() == 0 || input.shape.back() > kMostSamples) {
@@ -84,20 +84,20 @@ void lower_backproject(const Options& options, ArrayLoader& loader, Lowering& lo
   if (!by_frequency && options.find("sample_rate") == nullptr) {
     stage.fail("backproject needs sample_rate for time samples, or frequency for frequency samples");
   }
-  const Geometry geometry = read_geometry(options, loader, input.shape, lowering.warnings);
-  const Image image = read_image(options, loader, lowering.warnings);
+  const Geometry geometry = read_geometry(options, loader, input.shape, builder.warnings);
+  const Image image = read_image(options, loader, builder.warnings);
 
-  by_frequency ? lowering.convert() : convert_traces(options, lowering);
-  if (!geometry.weights.empty()) apply_weights(geometry, lowering);
+  by_frequency ? builder.convert() : convert_traces(options, builder);
+  if (!geometry.weights.empty()) apply_weights(geometry, builder);
   Upsampling upsampling;
   if (by_frequency) {
-    upsampling = read_frequencies(options, geometry, image, lowering);
+    upsampling = read_frequencies(options, geometry, image, builder);
     if (geometry.f_number > 0 || geometry.tx_f_number > 0)
-      check_reach(stage, geometry, image, std::nullopt, lowering.warnings);
+      check_reach(stage, geometry, image, std::nullopt, builder.warnings);
   } else {
-    const Sampling sampling = read_sampling(options, input, lowering.warnings);
-    check_reach(stage, geometry, image, sampling, lowering.warnings);
-    upsampling = upsample_time(sampling, lowering.spec().dtype);
+    const Sampling sampling = read_sampling(options, input, builder.warnings);
+    check_reach(stage, geometry, image, sampling, builder.warnings);
+    upsampling = upsample_time(sampling, builder.spec().dtype);
   }
   // Beyond this, even double precision has few digits left for the phase.
   constexpr double kMostWavelengths = 0x1p42;
@@ -107,11 +107,11 @@ void lower_backproject(const Options& options, ArrayLoader& loader, Lowering& lo
                     wavelengths, geometry.speed, upsampling.fastest));
   }
 
-  std::vector<ArrayId> places{add_records(lowering, geometry.shape, geometry.traces)};
-  if (!image.points.empty()) places.push_back(add_records(lowering, image.shape, image.points));
-  lowering.apply(make_sum(lowering.spec(), geometry, image, std::move(upsampling)), places);
-  lowering.graph.add_seam();
-  describe_axes(input, geometry, image, lowering);
+  std::vector<ArrayId> places{add_records(builder, geometry.shape, geometry.traces)};
+  if (!image.points.empty()) places.push_back(add_records(builder, image.shape, image.points));
+  builder.apply(make_sum(builder.spec(), geometry, image, std::move(upsampling)), places);
+  builder.graph.add_seam();
+  describe_axes(input, geometry, image, builder);
 }
 
 }  // namespace

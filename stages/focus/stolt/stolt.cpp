@@ -139,8 +139,8 @@ Shape pad_by_reach(const Value& pad, const Scan& scan, const Shape& traces, Inde
   return padded;
 }
 
-void lower_stolt(const Options& options, ArrayLoader& loader, Lowering& lowering) {
-  const ArraySpec input = lowering.spec();
+void lower_stolt(const Options& options, ArrayLoader& loader, GraphBuilder& builder) {
+  const ArraySpec input = builder.spec();
   const std::vector<Value> spacing = as_items(options["spacing"]);
   if (spacing.empty() || spacing.size() > 2)
     options["spacing"].refuse("one number for a line of traces, or two for a plane");
@@ -150,7 +150,7 @@ void lower_stolt(const Options& options, ArrayLoader& loader, Lowering& lowering
   const std::vector<std::size_t> lateral = axis_run(input.rank() - 1 - spacing.size(), spacing.size());
   const Shape traces = extents_of(input.shape, lateral);
 
-  Scan scan{read_sampling(options, input, lowering.warnings),
+  Scan scan{read_sampling(options, input, builder.warnings),
             {spacing.size() == 2 ? spacing[0].number : std::numeric_limits<double>::infinity(), spacing.back().number},
             read_medium(options, loader)};
   if (scan.sampling.band.high <= 0) {
@@ -159,7 +159,7 @@ void lower_stolt(const Options& options, ArrayLoader& loader, Lowering& lowering
   }
   if (const Value* const z = options.find("z")) {
     scan.depths = read_depths(*z, loader);
-    check_reach(*z, scan, traces, lowering.warnings);
+    check_reach(*z, scan, traces, builder.warnings);
   } else {
     scan.depths = default_depths(options.all(), scan);
   }
@@ -168,24 +168,24 @@ void lower_stolt(const Options& options, ArrayLoader& loader, Lowering& lowering
   const Value* const factor = options.find("pad");
   const Shape padded = factor != nullptr ? pad_by_factor(*factor, traces)
                                          : pad_by_reach(options["pad"], scan, traces, migration.max_bins());
-  doubt_units(options, scan, lowering.warnings);
-  convert_traces(options, lowering);
-  lowering.apply(migration.make_spectra(lowering.spec()));
+  doubt_units(options, scan, builder.warnings);
+  convert_traces(options, builder);
+  builder.apply(migration.make_spectra(builder.spec()));
   // An axis is padded only while it is transformed, which spares the other's transform the zeros.
   const auto transform_along = [&](std::size_t i, FftKind kind, const Shape& outputs) {
-    if (padded[i] > 1) lowering.apply(make_framed_transform(lowering.spec(), lateral[i], kind, padded[i], outputs[i]));
+    if (padded[i] > 1) builder.apply(make_framed_transform(builder.spec(), lateral[i], kind, padded[i], outputs[i]));
   };
   for (std::size_t i = lateral.size(); i-- > 0;) transform_along(i, FftKind::forward, padded);
-  lowering.apply(migration.make_remap(lowering.spec(), lateral.size()));
+  builder.apply(migration.make_remap(builder.spec(), lateral.size()));
   // The descent commutes with the lateral transforms. Done last, it is spared the padding.
   const bool descends_last = migration.slots() <= 2 * std::ssize(scan.depths);
-  if (!descends_last) lowering.apply(migration.make_descent(lowering.spec()));
+  if (!descends_last) builder.apply(migration.make_descent(builder.spec()));
   for (std::size_t i = 0; i < lateral.size(); ++i) transform_along(i, FftKind::inverse, traces);
-  if (descends_last) lowering.apply(migration.make_descent(lowering.spec()));
+  if (descends_last) builder.apply(migration.make_descent(builder.spec()));
 
-  if (lateral.size() == 2) lowering.set_spacing(lateral[0], "y", scan.spacing[0]);
-  lowering.set_spacing(lateral.back(), "x", scan.spacing[1]);
-  lowering.axes.back() = {kDepthAxis, "m", std::move(scan.depths)};
+  if (lateral.size() == 2) builder.set_spacing(lateral[0], "y", scan.spacing[0]);
+  builder.set_spacing(lateral.back(), "x", scan.spacing[1]);
+  builder.axes.back() = {kDepthAxis, "m", std::move(scan.depths)};
 }
 
 }  // namespace

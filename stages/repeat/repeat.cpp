@@ -1,0 +1,60 @@
+#include "stages/repeat/repeat.hpp"
+
+#include "engine/core/text.hpp"
+#include "stages/common/loop.hpp"
+#include "stages/lower_stages.hpp"
+
+namespace refocal {
+namespace {
+
+constexpr Index kMaxRounds = 100'000;
+/// A body that changes the shape or the type in every round has steps of its own for each.
+constexpr std::size_t kMaxUnrolledSteps = 4'000;
+/// The first rounds may bring the type and the coordinates to what they then stay.
+constexpr Index kSettlingRounds = 2;
+
+void lower_repeat(const Options& options, ArrayLoader& loader, GraphBuilder& builder) {
+  Graph& graph = builder.graph;
+  const auto count = static_cast<Index>(options["count"].number);
+  const std::size_t first_node = graph.nodes.size();
+  const std::size_t first_summary = builder.stages.size();
+  Variable state{builder.current, builder.axes};
+  for (Index done = 0; done < count;) {
+    if (graph.nodes.size() - first_node > kMaxUnrolledSteps) {
+      options["count"].fail(
+          text("this body changes the shape in every round, and then count can be {}, not {}", done - 1, count));
+    }
+    builder.stages.resize(first_summary);
+    // The body may also name the array that the first round starts from, so its own input needs another id.
+    const std::size_t first = graph.nodes.size();
+    const ArrayId start = graph.add_placeholder(graph.arrays[state.array]);
+    Variable end = lower_body(options["body"], {start, state.axes}, loader, builder);
+    const bool has_same_axes = end.axes == state.axes;
+    const bool is_steady = graph.arrays[end.array] == graph.arrays[start] && (has_same_axes || done >= kSettlingRounds);
+    const Index rounds = is_steady ? count - done : 1;
+    if (rounds > 1 && !has_same_axes) end.axes.clear();
+    state = {close_loop(graph, {first, start, end.array}, state.array, rounds), std::move(end.axes)};
+    done += rounds;
+  }
+  builder.current = state.array;
+  builder.axes = std::move(state.axes);
+}
+
+}  // namespace
+
+StageType repeat_stage() {
+  using enum Option::Kind;
+  return {
+      .type = "repeat",
+      .summary = "Runs a body of stages several times, each time on the result of the time before.",
+      .options =
+          {
+              {.name = "count", .kind = count, .help = "how many rounds", .required = true, .most = kMaxRounds},
+              {.name = "body", .kind = stages, .help = "the stages of one round, as [[stage.body]] tables", .required = true},
+          },
+      .example = "count = 3\n\n[[stage.body]]\ntype = \"convolve\"\nkernel = { gaussian = 1 }\n",
+      .lower = lower_repeat,
+  };
+}
+
+}  // namespace refocal

@@ -1,0 +1,9 @@
+#pragma once
+
+#include "stages/stage.hpp"
+
+namespace refocal {
+
+StageType repeat_stage();
+
+}  // namespace refocal
