@@ -5,18 +5,18 @@ add_library(refocal_library SHARED
   command.cpp
   context.cpp
   decoder.cpp
-  draft.cpp
   file_stamps.cpp
   files.cpp
   job.cpp
   loader.cpp
   machine.cpp
+  pipeline_builder.cpp
   plan.cpp
   refocal.cpp
   settings.cpp)
 add_library(refocal::refocal ALIAS refocal_library)
 target_include_directories(refocal_library PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
-target_link_libraries(refocal_library PRIVATE refocal_conventions refocal_stages)
+target_link_libraries(refocal_library PRIVATE refocal_conventions refocal_runner)
 set_target_properties(refocal_library PROPERTIES
   OUTPUT_NAME refocal
   EXPORT_NAME refocal

@@ -2,10 +2,10 @@
 
 #include "engine/core/error.hpp"
 #include "engine/core/text.hpp"
-#include "stages/engine_options.hpp"
-#include "stages/map/tokens.hpp"
-#include "stages/pipeline.hpp"
-#include "stages/select/selection.hpp"
+#include "pipeline/engine_options.hpp"
+#include "pipeline/options/expression_tokens.hpp"
+#include "pipeline/options/selection.hpp"
+#include "pipeline/pipeline.hpp"
 
 namespace refocal::api {
 namespace {
@@ -70,7 +70,9 @@ void add_matlabs_defaults(Value& table, const OptionTable& options) {
   }
 }
 
-Value nest(const Value& blank, const Shape& shape, const HostArray& array) { return to_lists(blank, {shape, array.values}); }
+Value nest(const Value& blank, const Shape& shape, const HostArray& array) {
+  return to_lists(blank, {shape, array.values});
+}
 
 }  // namespace
 
@@ -97,9 +99,10 @@ Value ArgumentReader::read_stage(const std::string& type, const std::vector<Argu
     } else if (argument.key.starts_with("engine.") || find_option(engine_options(), argument.key) != nullptr) {
       put_setting(argument);
     } else if (!is_method(argument)) {
-      const std::string methods =
-          other_methods_with(stage, [&](const Option& option) { return simplified(option.name) == simplified(argument.key); });
-      refuse_key(type, argument.key, methods.empty() ? advice_on_key(argument.key, {&options, &graph_keys(), &engine_options()}) : methods);
+      const std::string methods = other_methods_with(
+          stage, [&](const Option& option) { return simplified(option.name) == simplified(argument.key); });
+      refuse_key(type, argument.key,
+                 methods.empty() ? advice_on_key(argument.key, {&options, &graph_keys(), &engine_options()}) : methods);
     }
   }
   if (origin_.column_major) add_matlabs_defaults(table, options);

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "api/draft.hpp"
+#include "api/pipeline_builder.hpp"
 
 namespace refocal::api {
 

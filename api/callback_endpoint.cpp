@@ -3,8 +3,8 @@
 #include <array>
 
 #include "engine/core/error.hpp"
-#include "engine/core/host_copy.hpp"
 #include "engine/core/text.hpp"
+#include "engine/platform/host_copy.hpp"
 
 namespace refocal::api {
 namespace {

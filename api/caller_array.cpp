@@ -3,9 +3,9 @@
 #include <algorithm>
 
 #include "api/callback_endpoint.hpp"
+#include "engine/backends/cuda/caller.hpp"
 #include "engine/core/error.hpp"
 #include "engine/core/text.hpp"
-#include "engine/cuda/caller.hpp"
 #include "engine/platform/mappings.hpp"
 #include "engine/platform/platform.hpp"
 #include "engine/runtime/memory_endpoint.hpp"

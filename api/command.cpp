@@ -4,7 +4,7 @@
 
 #include "engine/core/text.hpp"
 #include "engine/runtime/scan.hpp"
-#include "stages/fronts/wire.hpp"
+#include "runner/wire.hpp"
 
 namespace refocal::api {
 namespace {

@@ -7,13 +7,13 @@
 
 #include "api/loader.hpp"
 #include "api/settings.hpp"
+#include "engine/backends/cuda/caller.hpp"
 #include "engine/core/text.hpp"
-#include "engine/cuda/caller.hpp"
 #include "engine/runtime/stores.hpp"
-#include "stages/fronts/readings.hpp"
-#include "stages/fronts/tuner.hpp"
-#include "stages/pipeline.hpp"
-#include "stages/pipeline_file.hpp"
+#include "pipeline/pipeline.hpp"
+#include "pipeline/pipeline_file.hpp"
+#include "runner/readings.hpp"
+#include "runner/tuner.hpp"
 
 namespace refocal::api {
 
@@ -73,8 +73,7 @@ class PipelineJob final : public CallerJob {
 
   std::string run(const refocal_array* input, const refocal_array& output, CallerMonitor& monitor) override {
     if (input == nullptr) throw InputError("the input is null");
-    const CallerArray from =
-        expect_array(*input, order_, "the input", lowering_.input());
+    const CallerArray from = expect_array(*input, order_, "the input", lowering_.input());
     const CallerArray to = expect_array(output, order_, "the output", lowering_.result().spec);
     const StationTurn turn(*station_, monitor);
     make_safe(from, to);

@@ -2,9 +2,9 @@
 
 #include <mutex>
 
-#include "api/draft.hpp"
 #include "api/job.hpp"
-#include "engine/runtime/recent_cache.hpp"
+#include "api/pipeline_builder.hpp"
+#include "engine/core/recent_cache.hpp"
 #include "engine/settings.hpp"
 
 namespace refocal::api {

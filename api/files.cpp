@@ -7,10 +7,10 @@
 #include "api/command.hpp"
 #include "engine/core/text.hpp"
 #include "engine/platform/file.hpp"
-#include "stages/fronts/report.hpp"
-#include "stages/document.hpp"
-#include "stages/pipeline.hpp"
-#include "stages/pipeline_file.hpp"
+#include "pipeline/document.hpp"
+#include "pipeline/pipeline.hpp"
+#include "pipeline/pipeline_file.hpp"
+#include "runner/report.hpp"
 
 namespace refocal::api {
 namespace {
@@ -84,7 +84,8 @@ void refuse_other_content(const fs::path& file) {
   if (!exists(file)) return;
   try {
     for (const Value& table : read_document(file).items) {
-      if (std::ranges::count(top_level_keys(), table.key, &Option::name) == 0) table.fail(text("it has the key {}", table.key));
+      if (std::ranges::count(top_level_keys(), table.key, &Option::name) == 0)
+        table.fail(text("it has the key {}", table.key));
     }
   } catch (const InputError& error) {
     throw InputError(text("will not replace {}, which is no pipeline file ({})", file.string(), error.what()));

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "api/caller_monitor.hpp"
-#include "api/draft.hpp"
 #include "api/file_stamps.hpp"
+#include "api/pipeline_builder.hpp"
 
 namespace refocal::api {
 

@@ -3,10 +3,10 @@
 #include <nlohmann/json.hpp>
 
 #include "api/command.hpp"
+#include "engine/backends/cuda/survey.hpp"
 #include "engine/core/text.hpp"
-#include "engine/cuda/survey.hpp"
-#include "stages/fronts/diagnosis.hpp"
-#include "stages/fronts/report.hpp"
+#include "runner/diagnosis.hpp"
+#include "runner/report.hpp"
 
 namespace refocal::api {
 namespace {

@@ -5,8 +5,8 @@
 #include "api/loader.hpp"
 #include "api/settings.hpp"
 #include "engine/engine.hpp"
-#include "stages/fronts/report.hpp"
-#include "stages/pipeline.hpp"
+#include "pipeline/pipeline.hpp"
+#include "runner/report.hpp"
 
 namespace refocal::api {
 

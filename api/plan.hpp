@@ -1,7 +1,7 @@
 #pragma once
 
 #include "api/caller_monitor.hpp"
-#include "api/draft.hpp"
+#include "api/pipeline_builder.hpp"
 
 namespace refocal::api {
 

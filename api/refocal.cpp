@@ -7,10 +7,10 @@
 #include "api/files.hpp"
 #include "api/machine.hpp"
 #include "api/plan.hpp"
+#include "engine/backends/cuda/caller.hpp"
 #include "engine/core/clock.hpp"
 #include "engine/core/text.hpp"
-#include "engine/cuda/caller.hpp"
-#include "stages/pipeline_file.hpp"
+#include "pipeline/pipeline_file.hpp"
 
 using namespace refocal;
 using namespace refocal::api;

@@ -1,6 +1,6 @@
 #include "api/settings.hpp"
 
-#include "engine/planning/graph.hpp"
+#include "engine/graph/graph.hpp"
 
 namespace refocal::api {
 

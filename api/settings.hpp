@@ -1,8 +1,8 @@
 #pragma once
 
-#include "api/draft.hpp"
+#include "api/pipeline_builder.hpp"
 #include "engine/settings.hpp"
-#include "stages/pipeline.hpp"
+#include "pipeline/pipeline.hpp"
 
 namespace refocal::api {
 

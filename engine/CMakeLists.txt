@@ -1,45 +1,46 @@
 add_library(refocal_engine STATIC
+  backends/cpu/device.cpp
+  backends/cpu/fftw.cpp
+  backends/cpu/stream.cpp
+  backends/fft.cpp
   core/array_spec.cpp
   core/dtype.cpp
   core/error.cpp
-  core/host_copy.cpp
   core/region.cpp
   core/runs.cpp
   core/slice.cpp
-  core/tbb_executor.cpp
   core/text.cpp
-  core/uncached_copy.cpp
   core/window.cpp
-  cpu/device.cpp
-  cpu/fftw.cpp
-  cpu/stream.cpp
   defaults.cpp
   engine.cpp
   gpu_choice.cpp
-  planning/copy_step.cpp
-  planning/coverage.cpp
-  planning/cut.cpp
-  planning/graph.cpp
-  planning/grouping.cpp
-  planning/outline.cpp
-  planning/pass.cpp
-  planning/planner.cpp
-  planning/repacking.cpp
-  planning/sharing.cpp
-  planning/step.cpp
-  planning/tiler.cpp
+  graph/copy_step.cpp
+  graph/graph.cpp
+  graph/step.cpp
+  planner/coverage.cpp
+  planner/cut.cpp
+  planner/grouping.cpp
+  planner/outline.cpp
+  planner/pass.cpp
+  planner/planner.cpp
+  planner/repacking.cpp
+  planner/sharing.cpp
+  planner/tiler.cpp
+  platform/host_copy.cpp
   platform/linux_mappings.cpp
   platform/linux_tables.cpp
   platform/posix.cpp
   platform/posix_file.cpp
   platform/posix_limits.cpp
   platform/posix_process.cpp
+  platform/tbb_executor.cpp
+  platform/uncached_copy.cpp
   runtime/accumulate.cpp
-  runtime/cell_file.cpp
   runtime/chunk_mover.cpp
+  runtime/chunked_file.cpp
+  runtime/device_queue.cpp
   runtime/disk_space.cpp
   runtime/endpoints.cpp
-  runtime/fft.cpp
   runtime/host_tasks.cpp
   runtime/job.cpp
   runtime/memory_endpoint.cpp
@@ -47,7 +48,6 @@ add_library(refocal_engine STATIC
   runtime/scheduler.cpp
   runtime/split_endpoint.cpp
   runtime/stores.cpp
-  runtime/track.cpp
   runtime/workspace.cpp)
 
 target_include_directories(refocal_engine PUBLIC ${PROJECT_SOURCE_DIR})
@@ -59,19 +59,19 @@ target_link_libraries(refocal_engine
 
 if(REFOCAL_WITH_CUDA)
   target_sources(refocal_engine PRIVATE
-    cuda/caller.cpp
-    cuda/compiler.cpp
-    cuda/cufft.cpp
-    cuda/device.cpp
-    cuda/driver.cpp
-    cuda/marker.cpp
-    cuda/probe.cu
-    cuda/stream.cpp
-    cuda/survey.cpp)
+    backends/cuda/caller.cpp
+    backends/cuda/compiler.cpp
+    backends/cuda/cufft.cpp
+    backends/cuda/device.cpp
+    backends/cuda/driver.cpp
+    backends/cuda/marker.cpp
+    backends/cuda/probe.cu
+    backends/cuda/stream.cpp
+    backends/cuda/survey.cpp)
   list(GET CUDAToolkit_INCLUDE_DIRS 0 cuda_headers)
-  set_property(SOURCE cuda/compiler.cpp cuda/cufft.cpp PROPERTY COMPILE_DEFINITIONS
+  set_property(SOURCE backends/cuda/compiler.cpp backends/cuda/cufft.cpp PROPERTY COMPILE_DEFINITIONS
     REFOCAL_CUDA_LIBRARY_FOLDER="${CUDAToolkit_LIBRARY_DIR}" REFOCAL_CUDA_INCLUDE_FOLDER="${cuda_headers}")
   target_link_libraries(refocal_engine PUBLIC CUDA::cudart_static)
 else()
-  target_sources(refocal_engine PRIVATE cuda/absent.cpp)
+  target_sources(refocal_engine PRIVATE backends/cuda/absent.cpp)
 endif()

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/planning/planner.hpp"
+#include "engine/planner/planner.hpp"
 #include "engine/settings.hpp"
 
 namespace refocal {

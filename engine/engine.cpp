@@ -1,13 +1,14 @@
 #include "engine/engine.hpp"
 
+#include "engine/backends/cpu/device.hpp"
+#include "engine/backends/cuda/open.hpp"
+#include "engine/backends/cuda/survey.hpp"
 #include "engine/core/error.hpp"
 #include "engine/core/text.hpp"
-#include "engine/cpu/device.hpp"
-#include "engine/cuda/open.hpp"
-#include "engine/cuda/survey.hpp"
 #include "engine/defaults.hpp"
 #include "engine/platform/platform.hpp"
 #include "engine/platform/process_limits.hpp"
+#include "engine/platform/tbb_executor.hpp"
 
 namespace refocal {
 namespace {

@@ -3,8 +3,8 @@
 #include <optional>
 #include <vector>
 
+#include "engine/backends/device.hpp"
 #include "engine/core/share.hpp"
-#include "engine/runtime/device.hpp"
 
 namespace refocal {
 

@@ -42,12 +42,8 @@ add_library(refocal_io STATIC
   hdf5/types.cpp
   hdf5/writer.cpp
   input.cpp
-  lettering.cpp
-  margin.cpp
   output_target.cpp
   pending_file.cpp
-  picture.cpp
-  preview.cpp
   result/dense_sink.cpp
   result/parts.cpp
   result/spool.cpp
@@ -58,20 +54,19 @@ add_library(refocal_io STATIC
   resume/resumable_result.cpp
   resume/run_folder.cpp
   resume/run_result.cpp
-  ruler.cpp
   seal.cpp
   shares/merge.cpp
   shares/part_file.cpp
-  shares/share_keeper.cpp
+  shares/share_checkpoint_store.cpp
   shares/shared_result.cpp
   shares/shares_folder.cpp
-  sources/cells.cpp
   sources/dense.cpp
   sources/sliced.cpp
+  sources/storage_chunks.cpp
   trace_file.cpp)
 
-target_include_directories(refocal_io SYSTEM PRIVATE ${STB_INCLUDE_DIR} ${DEFLATE_INCLUDE_DIR} ${ZSTD_INCLUDE_DIR}
+target_include_directories(refocal_io SYSTEM PRIVATE ${DEFLATE_INCLUDE_DIR} ${ZSTD_INCLUDE_DIR}
   ${PUGIXML_INCLUDE_DIR})
 target_link_libraries(refocal_io
-  PUBLIC refocal_conventions hdf5::hdf5_hl HDF5::HDF5 PNG::PNG TIFF::TIFF ZLIB::ZLIB
+  PUBLIC refocal_conventions hdf5::hdf5_hl HDF5::HDF5 TIFF::TIFF ZLIB::ZLIB
   PRIVATE nlohmann_json::nlohmann_json ${DEFLATE_LIBRARY} ${ZSTD_LIBRARY} ${PUGIXML_LIBRARY})

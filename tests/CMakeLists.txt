@@ -25,7 +25,7 @@ endfunction()
 refocal_add_tests(scheduler SOURCES engine/planner_test.cpp engine/resume_test.cpp engine/scheduler_test.cpp engine/sharing_test.cpp
   engine/stand_in.cpp)
 refocal_add_tests(engine SOURCES engine/core_test.cpp engine/device_test.cpp engine/resources_test.cpp support/reference.cpp)
-refocal_add_tests(stages LIBRARIES refocal_stages refocal_simulate SOURCES
+refocal_add_tests(stages LIBRARIES refocal_runner refocal_simulate SOURCES
   stages/backproject_test.cpp
   stages/cap_test.cpp
   stages/cast_test.cpp
@@ -48,8 +48,8 @@ refocal_add_tests(stages LIBRARIES refocal_stages refocal_simulate SOURCES
   stages/tuner_test.cpp
   support/echo_reference.cpp
   support/reference.cpp)
-refocal_add_tests(io LIBRARIES refocal_io SOURCES io/output_test.cpp io/preview_test.cpp io/reader_test.cpp io/sources_test.cpp support/hdf5_files.cpp)
-refocal_add_tests(command LIBRARIES refocal_io nlohmann_json::nlohmann_json SOURCES
+refocal_add_tests(io LIBRARIES refocal_preview SOURCES io/output_test.cpp io/preview_test.cpp io/reader_test.cpp io/sources_test.cpp support/hdf5_files.cpp)
+refocal_add_tests(command LIBRARIES refocal_preview nlohmann_json::nlohmann_json SOURCES
   apps/command.cpp
   apps/command_test.cpp
   apps/demo_test.cpp

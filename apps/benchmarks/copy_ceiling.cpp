@@ -5,7 +5,7 @@
 #include <utility>
 #include <vector>
 
-#include "engine/cuda/api.hpp"
+#include "engine/backends/cuda/api.hpp"
 
 namespace refocal::benchmark {
 namespace {

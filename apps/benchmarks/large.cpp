@@ -7,10 +7,11 @@
 #include "apps/benchmarks/pattern.hpp"
 #include "apps/benchmarks/planted.hpp"
 #include "engine/engine.hpp"
+#include "engine/platform/tbb_executor.hpp"
 #include "io/hdf5/result_file.hpp"
 #include "io/input.hpp"
-#include "stages/pipeline.hpp"
-#include "stages/pipeline_file.hpp"
+#include "pipeline/pipeline.hpp"
+#include "pipeline/pipeline_file.hpp"
 
 namespace refocal::benchmark {
 namespace {

@@ -10,12 +10,13 @@
 #include "apps/benchmarks/copy_ceiling.hpp"
 #include "engine/core/clock.hpp"
 #include "engine/core/error.hpp"
-#include "engine/core/uncached_copy.hpp"
 #include "engine/engine.hpp"
 #include "engine/platform/platform.hpp"
+#include "engine/platform/tbb_executor.hpp"
+#include "engine/platform/uncached_copy.hpp"
 #include "engine/runtime/memory_endpoint.hpp"
-#include "stages/pipeline.hpp"
-#include "stages/pipeline_file.hpp"
+#include "pipeline/pipeline.hpp"
+#include "pipeline/pipeline_file.hpp"
 
 namespace refocal::benchmark {
 namespace {

@@ -8,9 +8,9 @@
 #include <vector>
 
 #include "apps/refocal/inputs.hpp"
-#include "io/preview.hpp"
 #include "io/resume/run_result.hpp"
-#include "stages/fronts/tuner.hpp"
+#include "preview/preview.hpp"
+#include "runner/tuner.hpp"
 
 namespace refocal::app {
 

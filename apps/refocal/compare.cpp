@@ -4,6 +4,7 @@
 #include "apps/refocal/console.hpp"
 #include "engine/core/error.hpp"
 #include "engine/core/text.hpp"
+#include "engine/platform/tbb_executor.hpp"
 #include "engine/runtime/scan.hpp"
 
 namespace refocal::app {

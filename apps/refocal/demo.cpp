@@ -11,7 +11,7 @@
 #include "io/hdf5/result_file.hpp"
 #include "io/resume/run_folder.hpp"
 #include "io/seal.hpp"
-#include "stages/pipeline_file.hpp"
+#include "pipeline/pipeline_file.hpp"
 
 namespace refocal::app {
 namespace {

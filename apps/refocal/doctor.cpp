@@ -6,7 +6,7 @@
 #include "engine/platform/process.hpp"
 #include "io/hdf5/filters.hpp"
 #include "io/hdf5/storage.hpp"
-#include "stages/fronts/diagnosis.hpp"
+#include "runner/diagnosis.hpp"
 
 namespace refocal::app {
 namespace {

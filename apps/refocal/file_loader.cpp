@@ -2,14 +2,14 @@
 
 #include "engine/core/error.hpp"
 #include "engine/core/text.hpp"
-#include "engine/planning/graph.hpp"
+#include "engine/graph/graph.hpp"
 #include "engine/runtime/memory_endpoint.hpp"
 #include "io/hdf5/input_attributes.hpp"
 #include "io/hdf5/provenance.hpp"
 #include "io/hdf5/result_layout.hpp"
-#include "stages/document.hpp"
-#include "stages/migration.hpp"
-#include "stages/pipeline_file.hpp"
+#include "pipeline/document.hpp"
+#include "pipeline/migration.hpp"
+#include "pipeline/pipeline_file.hpp"
 
 namespace refocal::app {
 namespace {

@@ -6,7 +6,7 @@
 #include "engine/platform/file.hpp"
 #include "io/result/content.hpp"
 #include "io/resume/run_result.hpp"
-#include "stages/options/arrays.hpp"
+#include "pipeline/options/arrays.hpp"
 
 namespace refocal::app {
 
@@ -34,7 +34,8 @@ class FileLoader final : public ArrayLoader {
   void check_unchanged() const;
 
  private:
-  /// An array up to `max_digested` bytes is read at once, and is known by its content. A larger one is known by its files.
+  /// An array up to `max_digested` bytes is read at once, and is known by its content. A larger one is known by its
+  /// files.
   LabelledSource open_named(const std::string& address, const std::filesystem::path& folder, Index max_digested);
   Input open_and_note(const TypedInput& typed);
   void digest_files(const TypedInput& typed, const Input& input);

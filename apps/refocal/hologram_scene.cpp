@@ -6,9 +6,9 @@
 
 #include "apps/refocal/console.hpp"
 #include "engine/engine.hpp"
+#include "pipeline/pipeline.hpp"
+#include "pipeline/pipeline_file.hpp"
 #include "simulate/geometry.hpp"
-#include "stages/pipeline.hpp"
-#include "stages/pipeline_file.hpp"
 
 namespace refocal::app {
 namespace {

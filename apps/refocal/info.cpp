@@ -7,8 +7,8 @@
 #include "io/formats/raw.hpp"
 #include "io/hdf5/provenance.hpp"
 #include "io/hdf5/result_layout.hpp"
-#include "stages/fronts/statistics.hpp"
-#include "stages/pipeline_file.hpp"
+#include "pipeline/pipeline_file.hpp"
+#include "runner/statistics.hpp"
 
 namespace refocal::app {
 namespace {

@@ -5,7 +5,7 @@
 #include "io/formats/raw.hpp"
 #include "io/hdf5/reader.hpp"
 #include "io/sources/sliced.hpp"
-#include "stages/select/selection.hpp"
+#include "pipeline/options/selection.hpp"
 
 namespace refocal::app {
 namespace {

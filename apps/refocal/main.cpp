@@ -7,8 +7,8 @@
 #include "apps/refocal/usage_commands.hpp"
 #include "engine/core/error.hpp"
 #include "engine/core/text.hpp"
-#include "stages/engine_options.hpp"
-#include "stages/stage.hpp"
+#include "pipeline/engine_options.hpp"
+#include "pipeline/stage.hpp"
 
 namespace refocal::app {
 namespace {

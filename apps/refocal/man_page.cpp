@@ -1,6 +1,6 @@
 #include "apps/refocal/usage.hpp"
 #include "engine/core/text.hpp"
-#include "stages/stage.hpp"
+#include "pipeline/stage.hpp"
 
 namespace refocal::app {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "io/shares/team.hpp"
+#include "io/shares/communicator.hpp"
 
 namespace refocal::app {
 

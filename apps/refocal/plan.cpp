@@ -3,7 +3,7 @@
 #include "apps/refocal/console.hpp"
 #include "apps/refocal/request.hpp"
 #include "engine/core/text.hpp"
-#include "stages/fronts/report.hpp"
+#include "runner/report.hpp"
 
 namespace refocal::app {
 

@@ -5,8 +5,8 @@
 #include "engine/core/text.hpp"
 #include "io/hdf5/provenance.hpp"
 #include "io/hdf5/reader.hpp"
-#include "stages/migration.hpp"
-#include "stages/pipeline_file.hpp"
+#include "pipeline/migration.hpp"
+#include "pipeline/pipeline_file.hpp"
 
 namespace refocal::app {
 namespace {

@@ -3,7 +3,7 @@
 #include "apps/refocal/commands.hpp"
 #include "apps/refocal/file_loader.hpp"
 #include "engine/engine.hpp"
-#include "stages/pipeline.hpp"
+#include "pipeline/pipeline.hpp"
 
 namespace refocal::app {
 

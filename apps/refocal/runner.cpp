@@ -12,8 +12,8 @@
 #include "io/resume/resumable_result.hpp"
 #include "io/shares/shared_result.hpp"
 #include "io/trace_file.hpp"
-#include "stages/common/counters.hpp"
-#include "stages/fronts/readings.hpp"
+#include "ops/counters.hpp"
+#include "runner/readings.hpp"
 
 namespace refocal::app {
 namespace {
@@ -128,7 +128,9 @@ std::unique_ptr<RunResult> Runner::open_result(const Request& request, const Add
                                                const OutputRules& rules) {
   const Lowering& lowering = request.lowering;
   const ResultOrder order{
-      output, {lowering.result().spec, lowering.result().axes, Readings(lowering).all(), request.provenance}, arguments_.form};
+      output,
+      {lowering.result().spec, lowering.result().axes, Readings(lowering).all(), request.provenance},
+      arguments_.form};
   const ResumeRules resuming{arguments_.resume, arguments_.checkpoint, request.settings.scratch,
                              request.loader.identify_as_format_1(recipe_.document, lowering.uniform_precision)};
   if (!arguments_.shard && team_.rank().count == 1)
@@ -159,7 +161,8 @@ Json Runner::run(const TypedInput& input, const Address& output) {
   if (arguments_.preview && team_.leads() && !(result.is_complete() && std::filesystem::exists(*arguments_.preview))) {
     if (is_named(*arguments_.preview, result.target())) throw InputError("--preview names the output file");
     picture.emplace(*arguments_.preview, rules);
-    if (lowering.result().spec.elements() == 0) throw InputError("the result is empty, so --preview has nothing to picture");
+    if (lowering.result().spec.elements() == 0)
+      throw InputError("the result is empty, so --preview has nothing to picture");
   }
   std::optional<TraceFile> trace;
   if (arguments_.trace && team_.leads() && !result.is_complete()) {

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "apps/refocal/request.hpp"
-#include "io/shares/team.hpp"
-#include "stages/fronts/report.hpp"
+#include "io/shares/communicator.hpp"
+#include "runner/report.hpp"
 
 namespace refocal::app {
 

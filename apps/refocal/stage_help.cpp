@@ -4,7 +4,7 @@
 #include "apps/refocal/console.hpp"
 #include "engine/core/error.hpp"
 #include "engine/core/text.hpp"
-#include "stages/stage.hpp"
+#include "pipeline/stage.hpp"
 
 namespace refocal::app {
 namespace {

@@ -64,8 +64,8 @@ void say_summary(const Request& request, const Engine& engine, const Plan& plan,
   const Share share = outcome.shard.value_or(Share{});
   const std::string of_shard = outcome.shard ? text("shard {}/{} of ", share.number, share.count) : "";
   const std::string of_ranks = outcome.ranks > 1 ? text("{} ranks, the first on ", outcome.ranks) : "";
-  say(text("Wrote {}{}, {}, in {:.2f} s: {}.", of_shard, outcome.output.describe(), request.lowering.result().spec.describe(),
-           seconds,
+  say(text("Wrote {}{}, {}, in {:.2f} s: {}.", of_shard, outcome.output.describe(),
+           request.lowering.result().spec.describe(), seconds,
            report.chunks_skipped > 0
                ? text("resumed after {}", counted(report.chunks_skipped, "chunk"))
                : format_rate(request.source->spec().bytes() / share.count, seconds) + " of input"));

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "apps/refocal/request.hpp"
-#include "stages/fronts/report.hpp"
+#include "runner/report.hpp"
 
 namespace refocal::app {
 

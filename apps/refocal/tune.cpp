@@ -9,9 +9,9 @@
 #include "engine/platform/platform.hpp"
 #include "io/hdf5/reader.hpp"
 #include "io/result/dense_sink.hpp"
-#include "stages/fronts/tuner.hpp"
-#include "stages/options/text_file.hpp"
-#include "stages/pipeline_file.hpp"
+#include "pipeline/options/text_file.hpp"
+#include "pipeline/pipeline_file.hpp"
+#include "runner/tuner.hpp"
 
 namespace refocal::app {
 namespace {

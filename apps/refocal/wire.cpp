@@ -1,4 +1,4 @@
-#include "stages/fronts/wire.hpp"
+#include "runner/wire.hpp"
 
 #include <cstdio>
 

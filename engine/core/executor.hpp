@@ -30,9 +30,4 @@ class CallingThread final : public Executor {
   }
 };
 
-/// The cores that this process may use.
-int available_threads();
-
-std::unique_ptr<Executor> make_tbb_executor(int threads);
-
 }  // namespace refocal

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "engine/core/executor.hpp"
-#include "engine/planning/step.hpp"
+#include "engine/graph/step.hpp"
 
 namespace refocal {
 

@@ -2,8 +2,8 @@
 
 #include <utility>
 
+#include "engine/backends/cuda/marker.hpp"
 #include "engine/core/error.hpp"
-#include "engine/cuda/marker.hpp"
 #include "engine/runtime/accumulate.hpp"
 
 namespace refocal {

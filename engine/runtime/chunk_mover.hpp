@@ -3,7 +3,7 @@
 #include <memory>
 #include <vector>
 
-#include "engine/planning/pass.hpp"
+#include "engine/planner/pass.hpp"
 #include "engine/runtime/endpoint.hpp"
 #include "engine/runtime/worker.hpp"
 

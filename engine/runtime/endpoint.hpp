@@ -2,9 +2,9 @@
 
 #include <optional>
 
+#include "engine/backends/device.hpp"
 #include "engine/core/executor.hpp"
 #include "engine/core/region.hpp"
-#include "engine/runtime/device.hpp"
 
 namespace refocal {
 

@@ -2,8 +2,8 @@
 
 #include <map>
 
+#include "engine/runtime/checkpoint_store.hpp"
 #include "engine/runtime/chunk_mover.hpp"
-#include "engine/runtime/keeper.hpp"
 #include "engine/runtime/stores.hpp"
 
 namespace refocal {

@@ -1,7 +1,7 @@
 #include "engine/runtime/host_tasks.hpp"
 
+#include "engine/backends/cuda/marker.hpp"
 #include "engine/core/clock.hpp"
-#include "engine/cuda/marker.hpp"
 
 namespace refocal {
 

@@ -5,9 +5,9 @@
 #include <memory>
 #include <vector>
 
-#include "engine/planning/planner.hpp"
+#include "engine/planner/planner.hpp"
+#include "engine/runtime/checkpoint_store.hpp"
 #include "engine/runtime/endpoint.hpp"
-#include "engine/runtime/keeper.hpp"
 #include "engine/runtime/monitor.hpp"
 #include "engine/runtime/worker.hpp"
 

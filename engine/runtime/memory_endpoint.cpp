@@ -1,7 +1,7 @@
 #include "engine/runtime/memory_endpoint.hpp"
 
 #include "engine/core/error.hpp"
-#include "engine/core/host_copy.hpp"
+#include "engine/platform/host_copy.hpp"
 
 namespace refocal {
 

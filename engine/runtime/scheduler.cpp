@@ -3,7 +3,7 @@
 #include <deque>
 
 #include "engine/platform/platform.hpp"
-#include "engine/runtime/track.hpp"
+#include "engine/runtime/device_queue.hpp"
 
 namespace refocal {
 namespace {

@@ -1,6 +1,6 @@
 #include "engine/runtime/split_endpoint.hpp"
 
-#include "engine/core/host_copy.hpp"
+#include "engine/platform/host_copy.hpp"
 
 namespace refocal {
 

@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "engine/runtime/cell_file.hpp"
+#include "engine/runtime/chunked_file.hpp"
 
 namespace refocal {
 

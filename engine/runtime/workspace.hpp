@@ -3,8 +3,8 @@
 #include <memory>
 #include <vector>
 
+#include "engine/backends/device.hpp"
 #include "engine/core/executor.hpp"
-#include "engine/runtime/device.hpp"
 
 namespace refocal {
 

@@ -8,9 +8,9 @@
 #include "engine/runtime/memory_endpoint.hpp"
 #include "io/formats/inflater.hpp"
 #include "io/formats/mat5_variables.hpp"
-#include "io/sources/cells.hpp"
 #include "io/sources/converted.hpp"
 #include "io/sources/dense.hpp"
+#include "io/sources/storage_chunks.hpp"
 
 namespace refocal {
 namespace {

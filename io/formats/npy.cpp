@@ -5,9 +5,9 @@
 
 #include "engine/core/error.hpp"
 #include "engine/core/text.hpp"
-#include "io/sources/cells.hpp"
 #include "io/sources/dense.hpp"
 #include "io/sources/sliced.hpp"
+#include "io/sources/storage_chunks.hpp"
 
 namespace refocal {
 namespace {

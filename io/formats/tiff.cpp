@@ -3,12 +3,12 @@
 #include <array>
 
 #include "engine/core/error.hpp"
-#include "engine/core/host_copy.hpp"
 #include "engine/core/text.hpp"
+#include "engine/platform/host_copy.hpp"
 #include "io/formats/tiff_reader.hpp"
 #include "io/formats/tiff_series.hpp"
-#include "io/sources/cells.hpp"
 #include "io/sources/dense.hpp"
+#include "io/sources/storage_chunks.hpp"
 
 namespace refocal {
 namespace {

@@ -4,8 +4,8 @@
 
 #include "engine/core/buffer.hpp"
 #include "engine/core/error.hpp"
-#include "engine/core/host_copy.hpp"
 #include "engine/core/text.hpp"
+#include "engine/platform/host_copy.hpp"
 
 namespace refocal {
 namespace {

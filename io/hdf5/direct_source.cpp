@@ -6,8 +6,8 @@
 #include "io/codecs.hpp"
 #include "io/hdf5/filters.hpp"
 #include "io/hdf5/storage.hpp"
-#include "io/sources/cells.hpp"
 #include "io/sources/dense.hpp"
+#include "io/sources/storage_chunks.hpp"
 
 namespace refocal::hdf5 {
 namespace {

@@ -5,8 +5,8 @@
 #include <functional>
 #include <variant>
 
+#include "io/result/block_cyclic.hpp"
 #include "io/result/content.hpp"
-#include "io/result/deal.hpp"
 
 namespace refocal::hdf5 {
 

@@ -1,6 +1,6 @@
 #include "io/result/dense_sink.hpp"
 
-#include "engine/core/host_copy.hpp"
+#include "engine/platform/host_copy.hpp"
 
 namespace refocal {
 

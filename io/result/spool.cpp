@@ -5,8 +5,8 @@
 #include <cstring>
 
 #include "engine/core/error.hpp"
-#include "engine/core/host_copy.hpp"
 #include "engine/core/text.hpp"
+#include "engine/platform/host_copy.hpp"
 
 namespace refocal {
 namespace {

@@ -3,7 +3,7 @@
 #include <future>
 #include <map>
 
-#include "engine/runtime/keeper.hpp"
+#include "engine/runtime/checkpoint_store.hpp"
 #include "io/result/values.hpp"
 #include "io/resume/run_folder.hpp"
 

@@ -23,17 +23,22 @@ void from_json(const nlohmann::json& json, Bookmark& bookmark) {
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Outline::Part, end, tile, streams)
 
 void to_json(nlohmann::json& json, const Outline& outline) {
-  json = {{"is_unfolded", outline.is_unfolded}, {"unpacks", outline.unpacked}, {"repacks", outline.repacked},
-          {"passes", outline.passes}, {"on_disk", outline.on_disk}};
+  json = {{"is_unfolded", outline.is_unfolded},
+          {"unpacks", outline.unpacked},
+          {"repacks", outline.repacked},
+          {"passes", outline.passes},
+          {"on_disk", outline.on_disk}};
 }
 
 void from_json(const nlohmann::json& json, Outline& outline) {
   // Format 1 has a truth value, for the first input or output.
   const auto positions = [&](const char* key) {
     const nlohmann::json& given = json.at(key);
-    return given.is_boolean() ? std::vector<std::size_t>(given.get<bool>() ? 1 : 0) : given.get<std::vector<std::size_t>>();
+    return given.is_boolean() ? std::vector<std::size_t>(given.get<bool>() ? 1 : 0)
+                              : given.get<std::vector<std::size_t>>();
   };
-  outline = {{json.at("is_unfolded"), positions("unpacks"), positions("repacks")}, json.at("passes"), json.at("on_disk")};
+  outline = {
+      {json.at("is_unfolded"), positions("unpacks"), positions("repacks")}, json.at("passes"), json.at("on_disk")};
 }
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RunIdentity, pipeline, input)

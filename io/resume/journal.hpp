@@ -6,7 +6,7 @@
 #include <optional>
 #include <string_view>
 
-#include "engine/planning/outline.hpp"
+#include "engine/planner/outline.hpp"
 
 namespace refocal {
 

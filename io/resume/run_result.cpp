@@ -3,7 +3,7 @@
 #include <random>
 
 #include "engine/core/text.hpp"
-#include "engine/planning/graph.hpp"
+#include "engine/graph/graph.hpp"
 #include "io/hdf5/provenance.hpp"
 #include "io/hdf5/replacing.hpp"
 #include "io/hdf5/result_layout.hpp"

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "engine/runtime/checkpoint_store.hpp"
 #include "engine/runtime/endpoint.hpp"
-#include "engine/runtime/keeper.hpp"
 #include "io/output_target.hpp"
 #include "io/result/content.hpp"
 #include "io/resume/journal.hpp"

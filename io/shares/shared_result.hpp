@@ -2,7 +2,7 @@
 
 #include "io/resume/run_result.hpp"
 #include "io/shares/part_file.hpp"
-#include "io/shares/share_keeper.hpp"
+#include "io/shares/share_checkpoint_store.hpp"
 
 namespace refocal {
 

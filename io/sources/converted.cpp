@@ -6,7 +6,7 @@
 #include <cstring>
 #include <limits>
 
-#include "engine/core/host_copy.hpp"
+#include "engine/platform/host_copy.hpp"
 
 namespace refocal {
 namespace {

@@ -1,11 +1,11 @@
 #include "stages/bandpass/bandpass.hpp"
 
 #include "engine/core/text.hpp"
-#include "stages/common/band_filter.hpp"
-#include "stages/common/boundary_option.hpp"
-#include "stages/common/rearrange.hpp"
-#include "stages/common/spectral.hpp"
-#include "stages/common/working_axis.hpp"
+#include "ops/layout/rearrange.hpp"
+#include "pipeline/band_filter.hpp"
+#include "pipeline/options/boundary_option.hpp"
+#include "pipeline/spectral.hpp"
+#include "pipeline/working_axis.hpp"
 
 namespace refocal {
 namespace {

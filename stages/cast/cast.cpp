@@ -1,10 +1,10 @@
 #include "stages/cast/cast.hpp"
 
 #include "engine/core/text.hpp"
-#include "engine/runtime/for_each_row.hpp"
+#include "ops/device_counter.hpp"
+#include "ops/elementwise/convert.hpp"
+#include "ops/for_each_row.hpp"
 #include "stages/cast/cast_kernel.hpp"
-#include "stages/common/convert.hpp"
-#include "stages/common/tally.hpp"
 
 namespace refocal {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "stages/stage.hpp"
+#include "pipeline/stage.hpp"
 
 namespace refocal {
 

@@ -5,9 +5,9 @@
 #include <limits>
 #include <utility>
 
+#include "engine/backends/columns.hpp"
 #include "engine/core/dtype.hpp"
-#include "engine/runtime/columns.hpp"
-#include "stages/common/count.hpp"
+#include "ops/count.hpp"
 
 namespace refocal {
 

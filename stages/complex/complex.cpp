@@ -1,10 +1,10 @@
 #include "stages/complex/complex.hpp"
 
 #include "engine/core/text.hpp"
-#include "stages/common/combine.hpp"
-#include "stages/common/convert.hpp"
-#include "stages/common/rearrange.hpp"
-#include "stages/common/working_axis.hpp"
+#include "ops/elementwise/combine.hpp"
+#include "ops/elementwise/convert.hpp"
+#include "ops/layout/rearrange.hpp"
+#include "pipeline/working_axis.hpp"
 
 namespace refocal {
 namespace {

@@ -3,8 +3,8 @@
 #include <numeric>
 
 #include "engine/core/text.hpp"
-#include "stages/common/boundary_option.hpp"
-#include "stages/common/working_axis.hpp"
+#include "pipeline/options/boundary_option.hpp"
+#include "pipeline/working_axis.hpp"
 #include "stages/convolve/direct.hpp"
 #include "stages/convolve/kernel.hpp"
 #include "stages/convolve/overlap_save.hpp"

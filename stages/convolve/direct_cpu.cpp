@@ -3,9 +3,9 @@
 
 #include <cstring>
 
-#include "engine/cpu/stream.hpp"
-#include "engine/cpu/transpose.hpp"
-#include "engine/cpu/vectorised.hpp"
+#include "engine/backends/cpu/stream.hpp"
+#include "engine/backends/cpu/transpose.hpp"
+#include "engine/backends/cpu/vectorised.hpp"
 #include "stages/convolve/filter_call.hpp"
 
 namespace refocal::cpu {

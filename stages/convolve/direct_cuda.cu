@@ -1,9 +1,9 @@
 // A block brings a tile's samples into shared memory, and each thread keeps 4 rows of 64 bytes' worth of sums in
 // registers. Taps are never padded with zeros, which would spread a NaN beyond the kernel's footprint.
 
-#include "engine/cuda/api.hpp"
+#include "engine/backends/cuda/api.hpp"
 #include "stages/convolve/filter_call.hpp"
-#include "stages/convolve/patch.cuh"
+#include "stages/convolve/register_tile.cuh"
 
 namespace refocal::cuda {
 namespace {

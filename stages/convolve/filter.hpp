@@ -1,9 +1,9 @@
 #pragma once
 
-#include "engine/runtime/device.hpp"
-#include "stages/common/windowing.hpp"
+#include "engine/backends/device.hpp"
+#include "ops/layout/windowing.hpp"
+#include "pipeline/options/arrays.hpp"
 #include "stages/convolve/filter_call.hpp"
-#include "stages/options/arrays.hpp"
 
 namespace refocal {
 

@@ -3,7 +3,7 @@
 #include <cstddef>
 
 #include "engine/core/dtype.hpp"
-#include "stages/common/windowed_layout.hpp"
+#include "ops/layout/windowed_layout.hpp"
 
 namespace refocal {
 

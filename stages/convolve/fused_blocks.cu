@@ -3,8 +3,8 @@
 #include <bit>
 
 #include "engine/core/error.hpp"
-#include "stages/common/block_fft.cuh"
-#include "stages/common/shared_launch.cuh"
+#include "ops/fft/block_fft.cuh"
+#include "ops/shared_launch.cuh"
 #include "stages/convolve/fused_blocks.hpp"
 
 namespace refocal::cuda {

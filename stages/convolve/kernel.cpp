@@ -6,7 +6,7 @@
 #include <numeric>
 
 #include "engine/core/text.hpp"
-#include "stages/options/options.hpp"
+#include "pipeline/options/options.hpp"
 
 namespace refocal {
 namespace {

@@ -3,7 +3,7 @@
 #include <optional>
 #include <vector>
 
-#include "stages/options/arrays.hpp"
+#include "pipeline/options/arrays.hpp"
 
 namespace refocal {
 

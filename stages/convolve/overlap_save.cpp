@@ -2,9 +2,9 @@
 
 #include <bit>
 
-#include "engine/cpu/fftw.hpp"
-#include "engine/runtime/for_each_row.hpp"
-#include "stages/common/gain_kernel.hpp"
+#include "engine/backends/cpu/fftw.hpp"
+#include "ops/elementwise/gain_kernel.hpp"
+#include "ops/for_each_row.hpp"
 #include "stages/convolve/fused_blocks.hpp"
 #include "stages/convolve/overlap_save_kernels.hpp"
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/runtime/columns.hpp"
+#include "engine/backends/columns.hpp"
 #include "stages/convolve/filter_call.hpp"
 
 namespace refocal {

@@ -1,8 +1,8 @@
 #include "stages/cuda/cuda_stage.hpp"
 
 #include "engine/core/text.hpp"
-#include "stages/common/boundary_option.hpp"
-#include "stages/common/reframe.hpp"
+#include "ops/layout/reframe.hpp"
+#include "pipeline/options/boundary_option.hpp"
 #include "stages/cuda/user_step.hpp"
 
 namespace refocal {
@@ -76,7 +76,10 @@ StageType cuda_stage() {
       .options =
           {
               {.name = "source", .kind = path, .help = "a .cu file", .required = true},
-              {.name = "entry", .kind = word, .help = "its __global__ function, which takes a refocal::Chunk", .required = true},
+              {.name = "entry",
+               .kind = word,
+               .help = "its __global__ function, which takes a refocal::Chunk",
+               .required = true},
               {.name = "halo",
                .kind = reach,
                .help = "how far it reads: a list for the last axes, or a number for the last two",

@@ -2,10 +2,10 @@
 
 #include <bit>
 
+#include "engine/backends/cuda/compiler.hpp"
 #include "engine/core/error.hpp"
 #include "engine/core/text.hpp"
-#include "engine/cuda/compiler.hpp"
-#include "stages/common/tally.hpp"
+#include "ops/device_counter.hpp"
 
 namespace refocal {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/planning/step.hpp"
+#include "engine/graph/step.hpp"
 
 namespace refocal {
 

@@ -1,8 +1,8 @@
 #include "stages/demean/demean.hpp"
 
-#include "stages/common/combine.hpp"
-#include "stages/common/reduction.hpp"
-#include "stages/common/working_axis.hpp"
+#include "ops/elementwise/combine.hpp"
+#include "ops/reduce/reduce_step.hpp"
+#include "pipeline/working_axis.hpp"
 
 namespace refocal {
 namespace {

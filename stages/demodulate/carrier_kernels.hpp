@@ -2,11 +2,11 @@
 
 #include <limits>
 
-#include "engine/runtime/columns.hpp"
-#include "stages/common/box_axis.hpp"
-#include "stages/common/carrier.hpp"
-#include "stages/common/count.hpp"
-#include "stages/common/rotation.hpp"
+#include "engine/backends/columns.hpp"
+#include "ops/box_axis.hpp"
+#include "ops/count.hpp"
+#include "ops/fft/carrier.hpp"
+#include "ops/rotation.hpp"
 
 namespace refocal {
 

@@ -1,14 +1,14 @@
 #include "stages/demodulate/demodulate.hpp"
 
 #include "engine/core/text.hpp"
-#include "stages/common/band_filter.hpp"
-#include "stages/common/boundary_option.hpp"
-#include "stages/common/combine.hpp"
-#include "stages/common/rearrange.hpp"
-#include "stages/common/run_fold.hpp"
-#include "stages/common/spectral.hpp"
-#include "stages/common/stateless_step.hpp"
-#include "stages/common/watchful_step.hpp"
+#include "ops/elementwise/combine.hpp"
+#include "ops/layout/rearrange.hpp"
+#include "ops/reduce/run_reduction.hpp"
+#include "ops/stateless_step.hpp"
+#include "ops/watchful_step.hpp"
+#include "pipeline/band_filter.hpp"
+#include "pipeline/options/boundary_option.hpp"
+#include "pipeline/spectral.hpp"
 #include "stages/demodulate/carrier_kernels.hpp"
 
 namespace refocal {
@@ -97,7 +97,8 @@ ArrayId given_carrier(const Value& carrier, std::size_t count, GraphBuilder& bui
   if (const ReadingArray* const reading = builder.scope.use_reading(carrier)) {
     const Shape& shape = builder.graph.arrays[reading->array].shape;
     if (reading->name != "carrier" || shape != Shape{static_cast<Index>(count)})
-      carrier.refuse(text("the carrier of a stage that also has {}", counted(static_cast<Index>(count), "axis", "axes")));
+      carrier.refuse(
+          text("the carrier of a stage that also has {}", counted(static_cast<Index>(count), "axis", "axes")));
     return reading->array;
   }
   std::vector<double> cycles;

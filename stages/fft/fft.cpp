@@ -1,9 +1,9 @@
 #include "stages/fft/fft.hpp"
 
-#include "stages/common/combine.hpp"
-#include "stages/common/reframe.hpp"
-#include "stages/common/spectral.hpp"
-#include "stages/common/working_axis.hpp"
+#include "ops/elementwise/combine.hpp"
+#include "ops/layout/reframe.hpp"
+#include "pipeline/spectral.hpp"
+#include "pipeline/working_axis.hpp"
 
 namespace refocal {
 namespace {

@@ -1,8 +1,8 @@
 #include "stages/focus/offset.hpp"
 
-#include "stages/common/run_fold.hpp"
-#include "stages/common/scratch.hpp"
-#include "stages/common/stateless_step.hpp"
+#include "ops/reduce/run_reduction.hpp"
+#include "ops/scratch.hpp"
+#include "ops/stateless_step.hpp"
 #include "stages/focus/offset_kernels.hpp"
 
 namespace refocal {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "stages/graph_builder.hpp"
-#include "stages/options/options.hpp"
+#include "pipeline/graph_builder.hpp"
+#include "pipeline/options/options.hpp"
 
 namespace refocal {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/runtime/columns.hpp"
+#include "engine/backends/columns.hpp"
 
 namespace refocal {
 

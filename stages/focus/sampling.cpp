@@ -1,7 +1,7 @@
 #include "stages/focus/sampling.hpp"
 
 #include "engine/core/text.hpp"
-#include "stages/common/spectral.hpp"
+#include "pipeline/spectral.hpp"
 
 namespace refocal {
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "stages/common/band.hpp"
-#include "stages/options/options.hpp"
+#include "ops/fft/band.hpp"
+#include "pipeline/options/options.hpp"
 
 namespace refocal {
 

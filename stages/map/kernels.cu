@@ -1,4 +1,4 @@
-#include "engine/cuda/for_each_row.cuh"
+#include "engine/backends/cuda/for_each_row.cuh"
 #include "stages/map/map_kernel.hpp"
 
 namespace refocal {

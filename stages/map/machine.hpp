@@ -1,6 +1,6 @@
 #pragma once
 
-#include "stages/common/count.hpp"
+#include "ops/count.hpp"
 #include "stages/map/complex_math.hpp"
 #include "stages/map/instruction.hpp"
 

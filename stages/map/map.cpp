@@ -3,10 +3,10 @@
 #include <map>
 
 #include "engine/core/text.hpp"
+#include "pipeline/options/expression_tokens.hpp"
 #include "stages/map/map_kernel.hpp"
 #include "stages/map/map_step.hpp"
 #include "stages/map/parser.hpp"
-#include "stages/map/tokens.hpp"
 #include "stages/map/wide_parts.hpp"
 
 namespace refocal {
@@ -119,11 +119,11 @@ class Binder final : public Symbols {
 };
 
 /// The inputs and earlier stages that the expression names. The stage's own `inputs` hide those of the same name.
-std::vector<const Scope::Entry*> find_variables(const std::vector<Token>& tokens, const Value& inputs,
-                                                         Scope& scope) {
+std::vector<const Scope::Entry*> find_variables(const std::vector<Token>& tokens, const Value& inputs, Scope& scope) {
   std::vector<const Scope::Entry*> found;
   for (std::size_t i = 0; i + 1 < tokens.size(); ++i) {
-    const bool is_free = tokens[i].kind == Token::Kind::name && tokens[i + 1].text != "(" && inputs.find(tokens[i].text) == nullptr;
+    const bool is_free =
+        tokens[i].kind == Token::Kind::name && tokens[i + 1].text != "(" && inputs.find(tokens[i].text) == nullptr;
     const Scope::Entry* const entry = is_free ? scope.use(tokens[i].text) : nullptr;
     if (entry != nullptr && !contains(found, entry)) found.push_back(entry);
   }

@@ -4,8 +4,8 @@
 #include <array>
 #include <cstddef>
 
+#include "engine/backends/columns.hpp"
 #include "engine/core/dtype.hpp"
-#include "engine/runtime/columns.hpp"
 #include "stages/map/machine.hpp"
 
 namespace refocal::map {

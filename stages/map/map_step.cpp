@@ -2,8 +2,8 @@
 
 #include "engine/core/error.hpp"
 #include "engine/core/text.hpp"
-#include "engine/runtime/for_each_row.hpp"
-#include "stages/common/tally.hpp"
+#include "ops/device_counter.hpp"
+#include "ops/for_each_row.hpp"
 #include "stages/map/map_kernel.hpp"
 
 namespace refocal::map {

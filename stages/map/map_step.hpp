@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/planning/step.hpp"
+#include "engine/graph/step.hpp"
 #include "stages/map/term.hpp"
 
 namespace refocal::map {

@@ -6,7 +6,7 @@
 #include <numbers>
 
 #include "engine/core/text.hpp"
-#include "stages/map/tokens.hpp"
+#include "pipeline/options/expression_tokens.hpp"
 
 namespace refocal::map {
 namespace {
@@ -135,7 +135,8 @@ class Parser {
     if (token.kind == Token::Kind::number) return Term::constant(token.number);
     if (next().text == "(") return call(token);
     if (std::optional<Term> variable = symbols_.variable(token.text)) return std::move(*variable);
-    if (!kConstants.contains(token.text)) fail(token, text("{} is neither x, nor one of the inputs, nor the name of an earlier stage", token.text));
+    if (!kConstants.contains(token.text))
+      fail(token, text("{} is neither x, nor one of the inputs, nor the name of an earlier stage", token.text));
     return Term::constant(kConstants.at(token.text));
   }
 

@@ -3,8 +3,8 @@
 #include <optional>
 #include <string_view>
 
+#include "pipeline/options/value.hpp"
 #include "stages/map/term.hpp"
-#include "stages/options/value.hpp"
 
 namespace refocal::map {
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 
-#include "stages/common/convert.hpp"
+#include "ops/elementwise/convert.hpp"
 
 namespace refocal::map {
 namespace {

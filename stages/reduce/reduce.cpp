@@ -1,7 +1,7 @@
 #include "stages/reduce/reduce.hpp"
 
 #include "engine/core/text.hpp"
-#include "stages/common/reduction.hpp"
+#include "ops/reduce/reduce_step.hpp"
 
 namespace refocal {
 namespace {

@@ -1,8 +1,8 @@
 #include "stages/repeat/repeat.hpp"
 
 #include "engine/core/text.hpp"
-#include "stages/common/loop.hpp"
-#include "stages/lower_stages.hpp"
+#include "ops/loop.hpp"
+#include "pipeline/lower_stages.hpp"
 
 namespace refocal {
 namespace {
@@ -50,7 +50,10 @@ StageType repeat_stage() {
       .options =
           {
               {.name = "count", .kind = count, .help = "how many rounds", .required = true, .most = kMaxRounds},
-              {.name = "body", .kind = stages, .help = "the stages of one round, as [[stage.body]] tables", .required = true},
+              {.name = "body",
+               .kind = stages,
+               .help = "the stages of one round, as [[stage.body]] tables",
+               .required = true},
           },
       .example = "count = 3\n\n[[stage.body]]\ntype = \"convolve\"\nkernel = { gaussian = 1 }\n",
       .lower = lower_repeat,

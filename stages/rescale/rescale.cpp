@@ -1,10 +1,10 @@
 #include "stages/rescale/rescale.hpp"
 
+#include "ops/elementwise/combine.hpp"
+#include "ops/reduce/reduce_step.hpp"
+#include "ops/reduce/run_reduction.hpp"
+#include "ops/stateless_step.hpp"
 #include "stages/cast/cast.hpp"
-#include "stages/common/combine.hpp"
-#include "stages/common/reduction.hpp"
-#include "stages/common/run_fold.hpp"
-#include "stages/common/stateless_step.hpp"
 #include "stages/rescale/rescale_kernels.hpp"
 
 namespace refocal {
@@ -104,8 +104,7 @@ void lower_rescale(const Options& options, ArrayLoader& /*loader*/, GraphBuilder
       ends.push_back(builder.converted(builder.add_constant({{}, {Scalar::float64}}, {end}), {builder.precision}));
     }
   } else {
-    ends =
-        builder.graph.add(std::make_shared<FindRange>(builder.spec(), kept, decibels != nullptr), {builder.current});
+    ends = builder.graph.add(std::make_shared<FindRange>(builder.spec(), kept, decibels != nullptr), {builder.current});
     builder.graph.add_seam();
   }
   builder.apply(std::make_shared<Rescale>(builder.spec(), kept, rescaling), ends);

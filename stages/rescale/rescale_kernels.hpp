@@ -1,7 +1,7 @@
 #pragma once
 
-#include "engine/runtime/columns.hpp"
-#include "stages/common/reduction_folds.hpp"
+#include "engine/backends/columns.hpp"
+#include "ops/reduce/sum_and_extremes.hpp"
 
 namespace refocal {
 

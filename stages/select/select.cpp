@@ -1,7 +1,7 @@
 #include "stages/select/select.hpp"
 
 #include "engine/core/text.hpp"
-#include "stages/select/selection.hpp"
+#include "pipeline/options/selection.hpp"
 
 namespace refocal {
 namespace {

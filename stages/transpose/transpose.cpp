@@ -1,7 +1,7 @@
 #include "stages/transpose/transpose.hpp"
 
-#include "stages/common/rearrange.hpp"
-#include "stages/common/reduction.hpp"
+#include "ops/layout/rearrange.hpp"
+#include "ops/reduce/reduce_step.hpp"
 
 namespace refocal {
 namespace {

@@ -1,10 +1,11 @@
 #include <algorithm>
 #include <numeric>
 
-#include "engine/core/host_copy.hpp"
 #include "engine/core/text.hpp"
-#include "engine/core/uncached_copy.hpp"
 #include "engine/core/window.hpp"
+#include "engine/platform/host_copy.hpp"
+#include "engine/platform/tbb_executor.hpp"
+#include "engine/platform/uncached_copy.hpp"
 #include "engine/runtime/memory_endpoint.hpp"
 #include "tests/support/arrays.hpp"
 #include "tests/support/expect.hpp"

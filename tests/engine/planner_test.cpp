@@ -1,4 +1,4 @@
-#include "engine/planning/planner.hpp"
+#include "engine/planner/planner.hpp"
 
 #include "engine/core/text.hpp"
 #include "engine/defaults.hpp"

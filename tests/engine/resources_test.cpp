@@ -2,7 +2,7 @@
 
 #include "engine/core_share.hpp"
 #include "engine/platform/platform.hpp"
-#include "engine/runtime/cell_file.hpp"
+#include "engine/runtime/chunked_file.hpp"
 #include "engine/runtime/disk_space.hpp"
 #include "engine/runtime/memory_endpoint.hpp"
 #include "tests/support/arrays.hpp"

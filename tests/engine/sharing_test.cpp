@@ -1,4 +1,4 @@
-#include "engine/planning/sharing.hpp"
+#include "engine/planner/sharing.hpp"
 
 #include "engine/gpu_choice.hpp"
 #include "tests/engine/stand_in.hpp"

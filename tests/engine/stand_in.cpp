@@ -2,8 +2,8 @@
 
 #include <map>
 
+#include "engine/backends/cpu/stream.hpp"
 #include "engine/core/error.hpp"
-#include "engine/cpu/stream.hpp"
 
 namespace refocal::test {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/planning/graph.hpp"
+#include "engine/graph/graph.hpp"
 #include "tests/support/arrays.hpp"
 
 namespace refocal::test {

@@ -5,7 +5,7 @@
 #include "io/hdf5/listing.hpp"
 #include "io/hdf5/result_file.hpp"
 #include "io/input.hpp"
-#include "io/picture.hpp"
+#include "preview/picture.hpp"
 #include "tests/support/expect.hpp"
 #include "tests/support/hdf5_files.hpp"
 #include "tests/support/temporary_folder.hpp"

@@ -1,10 +1,10 @@
-#include "io/preview.hpp"
+#include "preview/preview.hpp"
 
 #include <algorithm>
 
 #include "engine/runtime/memory_endpoint.hpp"
-#include "io/lettering.hpp"
-#include "io/margin.hpp"
+#include "preview/lettering.hpp"
+#include "preview/margin.hpp"
 #include "tests/support/arrays.hpp"
 #include "tests/support/expect.hpp"
 

@@ -3,8 +3,8 @@
 
 #include "engine/engine.hpp"
 #include "engine/runtime/memory_endpoint.hpp"
-#include "io/sources/cells.hpp"
 #include "io/sources/sliced.hpp"
+#include "io/sources/storage_chunks.hpp"
 #include "tests/support/arrays.hpp"
 #include "tests/support/backends.hpp"
 

@@ -1,6 +1,6 @@
 // Under the smallest caps that it accepts, any pipeline gives the result that it gives with ample memory.
 
-#include "stages/stage.hpp"
+#include "pipeline/stage.hpp"
 #include "tests/stages/stage_fixture.hpp"
 #include "tests/support/expect.hpp"
 #include "tests/support/temporary_folder.hpp"

@@ -1,8 +1,8 @@
 #include <numbers>
 
+#include "pipeline/options/expression_tokens.hpp"
+#include "pipeline/pipeline_file.hpp"
 #include "stages/map/parser.hpp"
-#include "stages/map/tokens.hpp"
-#include "stages/pipeline_file.hpp"
 #include "tests/stages/stage_fixture.hpp"
 #include "tests/support/expect.hpp"
 

@@ -1,7 +1,7 @@
 #include <fstream>
 
 #include "engine/runtime/memory_endpoint.hpp"
-#include "stages/pipeline_file.hpp"
+#include "pipeline/pipeline_file.hpp"
 #include "tests/stages/stage_fixture.hpp"
 #include "tests/support/expect.hpp"
 

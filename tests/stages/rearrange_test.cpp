@@ -1,6 +1,6 @@
 // select, transpose and complex.
 
-#include "stages/pipeline_file.hpp"
+#include "pipeline/pipeline_file.hpp"
 #include "tests/stages/stage_fixture.hpp"
 #include "tests/support/expect.hpp"
 

@@ -2,8 +2,8 @@
 
 #include "engine/core/error.hpp"
 #include "engine/runtime/memory_endpoint.hpp"
-#include "stages/fronts/readings.hpp"
-#include "stages/pipeline_file.hpp"
+#include "pipeline/pipeline_file.hpp"
+#include "runner/readings.hpp"
 #include "tests/support/expect.hpp"
 
 namespace refocal::test {

@@ -3,9 +3,9 @@
 #include <map>
 
 #include "engine/core/text.hpp"
-#include "stages/common/counters.hpp"
-#include "stages/common/shared_limit.hpp"
-#include "stages/pipeline.hpp"
+#include "ops/counters.hpp"
+#include "ops/shared_limit.hpp"
+#include "pipeline/pipeline.hpp"
 #include "tests/support/backends.hpp"
 #include "tests/support/echo_reference.hpp"
 #include "tests/support/reference.hpp"

@@ -1,7 +1,7 @@
 // The steps that pad, transform and crop, at sizes for which a GPU fuses them and at some for which it does not.
 
-#include "stages/common/framed_transform.hpp"
-#include "stages/common/line_map.hpp"
+#include "ops/fft/framed_transform.hpp"
+#include "ops/fft/line_map.hpp"
 #include "tests/stages/stage_fixture.hpp"
 
 namespace refocal::test {

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "engine/core/error.hpp"
-#include "engine/core/host_copy.hpp"
+#include "engine/platform/host_copy.hpp"
 #include "tests/support/arrays.hpp"
 
 namespace refocal::test {

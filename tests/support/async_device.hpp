@@ -4,7 +4,7 @@
 #include <chrono>
 #include <mutex>
 
-#include "engine/cpu/device.hpp"
+#include "engine/backends/cpu/device.hpp"
 #include "tests/support/thread_executor.hpp"
 
 namespace refocal::test {

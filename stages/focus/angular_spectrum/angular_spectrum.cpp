@@ -1,8 +1,8 @@
 #include "stages/focus/angular_spectrum/angular_spectrum.hpp"
 
 #include "engine/core/text.hpp"
-#include "stages/common/column_filter.hpp"
-#include "stages/common/spectral.hpp"
+#include "ops/fft/column_filter.hpp"
+#include "pipeline/spectral.hpp"
 #include "stages/focus/angular_spectrum/autofocus.hpp"
 #include "stages/focus/angular_spectrum/padding.hpp"
 
@@ -115,8 +115,8 @@ GainDistances find_focus(FocusSearch search, const Value* roi, const Propagation
   const std::size_t steps_before = builder.graph.nodes.size();
   padding.finish_spectra();
   search.repeated_steps = builder.graph.nodes.size() - steps_before;
-  const FoundFocus found = add_focus_search(builder.graph, std::exchange(builder.current, begun),
-                                            padding.background(), propagation, search);
+  const FoundFocus found =
+      add_focus_search(builder.graph, std::exchange(builder.current, begun), padding.background(), propagation, search);
   builder.add_reading({"distance", "m", found.distances, search.range.nearest, search.range.farthest});
   builder.add_reading({"scores", "", found.scores});
   builder.add_reading({"score_distances", "m", found.score_distances});
@@ -124,7 +124,8 @@ GainDistances find_focus(FocusSearch search, const Value* roi, const Propagation
 }
 
 /// For one distance, on frames that are transformed along x alone.
-void propagate_columns(const GainDistances& distance, Propagation propagation, const Shape& size, GraphBuilder& builder) {
+void propagate_columns(const GainDistances& distance, Propagation propagation, const Shape& size,
+                       GraphBuilder& builder) {
   std::swap(propagation.spacing[0], propagation.spacing[1]);
   const Shape swapped{size[1], size[0]};
   const ArrayId gains = add_gains(builder.graph, propagation, distance, {swapped, swapped}, builder.precision);
@@ -169,8 +170,7 @@ void lower_angular_spectrum(const Options& options, ArrayLoader& loader, GraphBu
                                         : find_focus(search, options.find("roi"), propagation, padding, builder);
   propagate_by(distances, propagation, sizes, padding, builder);
   padding.back_to_frames();
-  if (given && !given->shape.empty())
-    builder.axes.insert(builder.axes.end() - 2, {"distance", "m", distances.values});
+  if (given && !given->shape.empty()) builder.axes.insert(builder.axes.end() - 2, {"distance", "m", distances.values});
   builder.set_spacing(builder.spec().rank() - 2, "y", propagation.spacing[0]);
   builder.set_spacing(builder.spec().rank() - 1, "x", propagation.spacing[1]);
 }

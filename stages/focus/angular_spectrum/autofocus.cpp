@@ -1,12 +1,12 @@
 #include "stages/focus/angular_spectrum/autofocus.hpp"
 
 #include "engine/core/text.hpp"
-#include "stages/common/combine.hpp"
-#include "stages/common/gain_kernel.hpp"
-#include "stages/common/run_fold.hpp"
-#include "stages/common/scratch.hpp"
-#include "stages/common/spectral.hpp"
-#include "stages/common/tally.hpp"
+#include "ops/device_counter.hpp"
+#include "ops/elementwise/combine.hpp"
+#include "ops/elementwise/gain_kernel.hpp"
+#include "ops/reduce/run_reduction.hpp"
+#include "ops/scratch.hpp"
+#include "pipeline/spectral.hpp"
 #include "stages/focus/angular_spectrum/trial_steps.hpp"
 
 namespace refocal {

@@ -2,10 +2,10 @@
 
 #include <limits>
 
+#include "engine/backends/columns.hpp"
 #include "engine/core/complex.hpp"
-#include "engine/runtime/columns.hpp"
-#include "stages/common/box_axis.hpp"
-#include "stages/common/count.hpp"
+#include "ops/box_axis.hpp"
+#include "ops/count.hpp"
 #include "stages/focus/angular_spectrum/trial.hpp"
 
 namespace refocal {

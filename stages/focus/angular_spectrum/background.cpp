@@ -1,9 +1,9 @@
 #include "stages/focus/angular_spectrum/background.hpp"
 
-#include "stages/common/combine.hpp"
-#include "stages/common/run_fold.hpp"
-#include "stages/common/spectral.hpp"
-#include "stages/common/stateless_step.hpp"
+#include "ops/elementwise/combine.hpp"
+#include "ops/reduce/run_reduction.hpp"
+#include "ops/stateless_step.hpp"
+#include "pipeline/spectral.hpp"
 #include "stages/focus/angular_spectrum/background_kernels.hpp"
 
 namespace refocal {

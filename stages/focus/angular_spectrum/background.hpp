@@ -2,7 +2,7 @@
 
 // The uniform background in which a frame lies. Propagation leaves it as it is, so it is taken off and put back.
 
-#include "engine/planning/graph.hpp"
+#include "engine/graph/graph.hpp"
 
 namespace refocal {
 

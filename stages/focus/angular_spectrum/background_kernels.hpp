@@ -1,8 +1,8 @@
 #pragma once
 
+#include "engine/backends/columns.hpp"
 #include "engine/core/complex.hpp"
-#include "engine/runtime/columns.hpp"
-#include "stages/common/box_axis.hpp"
+#include "ops/box_axis.hpp"
 
 namespace refocal {
 

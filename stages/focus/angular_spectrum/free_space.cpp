@@ -7,7 +7,7 @@
 #include <cmath>
 #include <limits>
 
-#include "stages/common/fused_fft.hpp"
+#include "ops/fft/fused_fft.hpp"
 
 namespace refocal {
 namespace {

@@ -3,7 +3,7 @@
 // The formulas of propagation in free space. Lengths are in wavelengths, z is not negative, and all of them leave out
 // the phase exp(2 pi i z) of a wave along the axis.
 
-#include "stages/common/rotation.hpp"
+#include "ops/rotation.hpp"
 #include "stages/focus/angular_spectrum/free_space.hpp"
 #include "stages/focus/angular_spectrum/gain_planes.hpp"
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "engine/runtime/columns.hpp"
-#include "stages/common/box_axis.hpp"
+#include "engine/backends/columns.hpp"
+#include "ops/box_axis.hpp"
 #include "stages/focus/angular_spectrum/trial.hpp"
 
 namespace refocal {

@@ -1,5 +1,5 @@
-#include "engine/cuda/for_each_row.cuh"
-#include "stages/common/fold.cuh"
+#include "engine/backends/cuda/for_each_row.cuh"
+#include "ops/reduce/reduction.cuh"
 #include "stages/focus/angular_spectrum/autofocus_kernels.hpp"
 #include "stages/focus/angular_spectrum/background_kernels.hpp"
 #include "stages/focus/angular_spectrum/free_space_kernel.hpp"

@@ -1,11 +1,11 @@
 #include "stages/focus/angular_spectrum/padding.hpp"
 
 #include "engine/core/text.hpp"
-#include "stages/common/column_filter.hpp"
-#include "stages/common/framed_transform.hpp"
-#include "stages/common/line_map.hpp"
-#include "stages/common/reframe.hpp"
-#include "stages/common/spectral.hpp"
+#include "ops/fft/column_filter.hpp"
+#include "ops/fft/framed_transform.hpp"
+#include "ops/fft/line_map.hpp"
+#include "ops/layout/reframe.hpp"
+#include "pipeline/spectral.hpp"
 #include "stages/focus/angular_spectrum/background.hpp"
 
 namespace refocal {
@@ -44,7 +44,7 @@ void Padding::begin_spectra() {
     builder_.current = subtract_background(builder_.graph, builder_.current, *background_);
     const ArraySpec frames = builder_.spec();
     builder_.apply(make_line_step(text("FFT {}, from {}", size_[1], frame_[1]), frames,
-                                   {{frames.dtype, {leading_samples(frame_[1], size_[1], FftKind::forward)}}}));
+                                  {{frames.dtype, {leading_samples(frame_[1], size_[1], FftKind::forward)}}}));
   } else if (is_large()) {
     pad_and_transform({y + 1});
     if (pad_ == Pad::none) pad_and_transform({y});
@@ -64,8 +64,7 @@ void Padding::finish_spectra() {
 void Padding::back_to_frames() {
   const std::size_t y = y_axis();
   if (background_) {
-    if (size_[0] > 1)
-      builder_.apply(make_framed_transform(builder_.spec(), y, FftKind::inverse, size_[0], frame_[0]));
+    if (size_[0] > 1) builder_.apply(make_framed_transform(builder_.spec(), y, FftKind::inverse, size_[0], frame_[0]));
     const ArraySpec rows = builder_.spec();
     const LineMap inverse{
         rows.dtype,

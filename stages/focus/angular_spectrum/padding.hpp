@@ -1,7 +1,7 @@
 #pragma once
 
-#include "stages/common/box_axis.hpp"
-#include "stages/graph_builder.hpp"
+#include "ops/box_axis.hpp"
+#include "pipeline/graph_builder.hpp"
 
 namespace refocal {
 

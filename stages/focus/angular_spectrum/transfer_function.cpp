@@ -1,11 +1,11 @@
 #include "stages/focus/angular_spectrum/transfer_function.hpp"
 
-#include "engine/runtime/for_each_row.hpp"
-#include "stages/common/combine.hpp"
-#include "stages/common/gain.hpp"
-#include "stages/common/reframe.hpp"
-#include "stages/common/spectral.hpp"
-#include "stages/common/transform.hpp"
+#include "ops/elementwise/combine.hpp"
+#include "ops/elementwise/gain.hpp"
+#include "ops/fft/transform.hpp"
+#include "ops/for_each_row.hpp"
+#include "ops/layout/reframe.hpp"
+#include "pipeline/spectral.hpp"
 #include "stages/focus/angular_spectrum/free_space_kernel.hpp"
 #include "stages/focus/angular_spectrum/transfer_kernel.hpp"
 

@@ -2,7 +2,7 @@
 
 #include <array>
 
-#include "engine/planning/graph.hpp"
+#include "engine/graph/graph.hpp"
 #include "stages/focus/angular_spectrum/free_space.hpp"
 #include "stages/focus/angular_spectrum/gain_planes.hpp"
 

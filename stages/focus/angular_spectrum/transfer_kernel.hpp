@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "stages/common/rotation.hpp"
+#include "ops/rotation.hpp"
 #include "stages/focus/angular_spectrum/gain_planes.hpp"
 
 namespace refocal {

@@ -1,13 +1,13 @@
 #include "stages/focus/angular_spectrum/trial_steps.hpp"
 
-#include "stages/common/combine.hpp"
-#include "stages/common/reframe.hpp"
-#include "stages/common/run_fold.hpp"
-#include "stages/common/scratch.hpp"
-#include "stages/common/spectral.hpp"
-#include "stages/common/stateless_step.hpp"
-#include "stages/common/transform.hpp"
-#include "stages/common/watchful_step.hpp"
+#include "ops/elementwise/combine.hpp"
+#include "ops/fft/transform.hpp"
+#include "ops/layout/reframe.hpp"
+#include "ops/reduce/run_reduction.hpp"
+#include "ops/scratch.hpp"
+#include "ops/stateless_step.hpp"
+#include "ops/watchful_step.hpp"
+#include "pipeline/spectral.hpp"
 #include "stages/focus/angular_spectrum/background.hpp"
 
 namespace refocal {

@@ -3,8 +3,8 @@
 #include <cstring>
 
 #include "engine/core/text.hpp"
-#include "stages/common/combine.hpp"
-#include "stages/common/spectral.hpp"
+#include "ops/elementwise/combine.hpp"
+#include "pipeline/spectral.hpp"
 #include "stages/focus/backproject/reach.hpp"
 #include "stages/focus/backproject/sum_step.hpp"
 #include "stages/focus/offset.hpp"
@@ -38,10 +38,11 @@ void apply_weights(const Geometry& geometry, GraphBuilder& builder) {
       builder.add_constant({geometry.shape, {Scalar::float64, complex}}, std::move(parts)), traces.dtype);
   const std::size_t count = geometry.shape.size();
   builder.apply(make_combine("weights", Combination::multiply, traces, axis_run(traces.rank() - 1 - count, count)),
-                 {weights});
+                {weights});
 }
 
-Upsampling read_frequencies(const Options& options, const Geometry& geometry, const Image& image, GraphBuilder& builder) {
+Upsampling read_frequencies(const Options& options, const Geometry& geometry, const Image& image,
+                            GraphBuilder& builder) {
   const Value& frequency = options["frequency"];
   for (const Option& option : sampling_options(false)) {
     const Value* const given = options.find(option.name);

@@ -2,8 +2,8 @@
 
 #include <array>
 
+#include "pipeline/options/arrays.hpp"
 #include "stages/focus/backproject/trace.hpp"
-#include "stages/options/arrays.hpp"
 
 namespace refocal::backproject {
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "engine/core/complex.hpp"
-#include "stages/focus/backproject/sight.hpp"
+#include "stages/focus/backproject/tile_delays.hpp"
 #include "stages/focus/backproject/tiling.hpp"
 
 namespace refocal {

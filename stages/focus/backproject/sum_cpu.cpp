@@ -1,6 +1,6 @@
+#include "engine/backends/cpu/vectorised.hpp"
 #include "engine/core/executor.hpp"
-#include "engine/cpu/vectorised.hpp"
-#include "stages/focus/backproject/patch.hpp"
+#include "stages/focus/backproject/register_tile.hpp"
 
 namespace refocal::backproject {
 namespace {

@@ -1,6 +1,6 @@
+#include "engine/backends/cuda/api.hpp"
 #include "engine/core/error.hpp"
-#include "engine/cuda/api.hpp"
-#include "stages/focus/backproject/patch.hpp"
+#include "stages/focus/backproject/register_tile.hpp"
 
 namespace refocal::backproject {
 namespace {

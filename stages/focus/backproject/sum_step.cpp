@@ -1,11 +1,11 @@
 #include "stages/focus/backproject/sum_step.hpp"
 
+#include "engine/backends/cpu/stream.hpp"
 #include "engine/core/text.hpp"
-#include "engine/cpu/stream.hpp"
-#include "stages/common/combine.hpp"
-#include "stages/common/scratch.hpp"
-#include "stages/common/spectral.hpp"
-#include "stages/common/tally.hpp"
+#include "ops/device_counter.hpp"
+#include "ops/elementwise/combine.hpp"
+#include "ops/scratch.hpp"
+#include "pipeline/spectral.hpp"
 #include "stages/focus/backproject/sum.hpp"
 
 namespace refocal::backproject {

@@ -4,8 +4,8 @@
 #include <optional>
 
 #include "engine/core/text.hpp"
-#include "stages/common/walk.hpp"
-#include "stages/options/value.hpp"
+#include "ops/strided_index.hpp"
+#include "pipeline/options/value.hpp"
 
 namespace refocal::backproject {
 

@@ -2,7 +2,7 @@
 
 #include <bit>
 
-#include "stages/common/fused_fft.hpp"
+#include "ops/fft/fused_fft.hpp"
 #include "stages/focus/backproject/trace.hpp"
 
 namespace refocal::backproject {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "stages/common/line_map.hpp"
+#include "ops/fft/line_map.hpp"
 #include "stages/focus/sampling.hpp"
 
 namespace refocal::backproject {

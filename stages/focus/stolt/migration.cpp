@@ -4,7 +4,7 @@
 
 #include "engine/core/error.hpp"
 #include "engine/core/text.hpp"
-#include "stages/common/fused_fft.hpp"
+#include "ops/fft/fused_fft.hpp"
 #include "stages/focus/stolt/overburden.hpp"
 #include "stages/focus/stolt/remap.hpp"
 

@@ -1,8 +1,8 @@
 #include "stages/focus/stolt/remap.hpp"
 
-#include "engine/runtime/for_each_row.hpp"
-#include "stages/common/scratch.hpp"
-#include "stages/common/spectral.hpp"
+#include "ops/for_each_row.hpp"
+#include "ops/scratch.hpp"
+#include "pipeline/spectral.hpp"
 
 namespace refocal::stolt {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/planning/step.hpp"
+#include "engine/graph/step.hpp"
 #include "stages/focus/stolt/remap_kernel.hpp"
 
 namespace refocal::stolt {

@@ -2,9 +2,9 @@
 
 // Stolt's change of variable, from frequency to vertical wavenumber. Wavenumbers are in cycles a metre.
 
-#include "engine/runtime/columns.hpp"
-#include "stages/common/band.hpp"
-#include "stages/common/box_axis.hpp"
+#include "engine/backends/columns.hpp"
+#include "ops/box_axis.hpp"
+#include "ops/fft/band.hpp"
 
 namespace refocal::stolt {
 

@@ -1,9 +1,9 @@
 #include "stages/focus/stolt/stolt.hpp"
 
 #include "engine/core/text.hpp"
-#include "stages/common/framed_transform.hpp"
-#include "stages/common/fused_fft.hpp"
-#include "stages/common/spectral.hpp"
+#include "ops/fft/framed_transform.hpp"
+#include "ops/fft/fused_fft.hpp"
+#include "pipeline/spectral.hpp"
 #include "stages/focus/offset.hpp"
 #include "stages/focus/stolt/migration.hpp"
 #include "stages/focus/stolt/padding.hpp"

@@ -1,0 +1,36 @@
+#pragma once
+
+// fftw.cpp is the only file that uses FFTW, which is under the GPL.
+
+#include <memory>
+#include <span>
+
+#include "engine/backends/fft.hpp"
+#include "engine/core/executor.hpp"
+#include "engine/core/recent_cache.hpp"
+
+namespace refocal::cpu {
+
+/// Transforms of one kind, precision and size, in any number. Several threads may run it at once.
+class Fft : public Interface {
+ public:
+  virtual void run(const FftLayout& layout, const std::byte* from, std::byte* to, std::span<std::byte> work,
+                   Executor& executor) const = 0;
+
+  /// For a forward transform along one axis: it multiplies by `gains`, which are (inner, size), and transforms back.
+  virtual void filter(const FftLayout& layout, const std::byte* from, const std::byte* gains, std::byte* to,
+                      std::span<std::byte> work, Executor& executor) const = 0;
+};
+
+class FftPlans {
+ public:
+  std::shared_ptr<const Fft> find(const FftLayout& layout);
+
+ private:
+  RecentCache<FftLayout, std::shared_ptr<const Fft>> recent_{32};
+};
+
+/// Plans and runs a transform on the calling thread: for a step's constants, not for chunks.
+void transform_now(const FftLayout& layout, const void* from, void* to);
+
+}  // namespace refocal::cpu

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <memory>
+#include <span>
+
+#include "engine/backends/cuda/api.hpp"
+#include "engine/backends/fft.hpp"
+#include "engine/core/recent_cache.hpp"
+
+namespace refocal::cuda {
+
+/// One device's cuFFT plans. They own no work area, so all streams can share them.
+class FftPlans {
+ public:
+  /// Loads cuFFT, which is not linked: a program that is would not start without the toolkit.
+  FftPlans();
+
+  void reserve(const FftLayout& layout);
+  void enqueue(cudaStream_t stream, const FftLayout& layout, const std::byte* from, std::byte* to,
+               std::span<std::byte> work);
+
+ private:
+  class Plan;
+
+  /// A plan for the largest batch, up to `wanted`, whose work area fits.
+  const Plan& fitting_plan(const FftLayout& layout, Index wanted, Index work_bytes);
+
+  RecentCache<std::pair<FftLayout, Index>, std::shared_ptr<const Plan>> recent_{64};
+};
+
+}  // namespace refocal::cuda

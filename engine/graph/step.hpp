@@ -1,0 +1,113 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "engine/core/interface.hpp"
+#include "engine/core/window.hpp"
+#include "engine/graph/diagnostics.hpp"
+
+namespace refocal {
+
+class Device;
+class Stream;
+struct Graph;
+
+/// An index into Graph::arrays.
+using ArrayId = std::size_t;
+
+/// One of the axes that a step loops over. Together they are its domain.
+struct DomainAxis {
+  Index extent = 0;
+  /// False if the step must see all of the axis at once, as a transform must.
+  bool divisible = true;
+  /// Shorter chunks repeat or forgo enough work to be slower, so only the caps on memory may force them.
+  Index worthwhile = 1;
+};
+
+/// What a step needs of one axis of an input.
+struct AxisUse {
+  /// The domain axis that moves the window. With none, the step needs the whole axis.
+  std::optional<std::size_t> follows;
+  Window window;
+};
+
+/// How partial results are joined when a domain axis that an output lacks is cut.
+enum class Accumulation : std::uint8_t { none, sum, min, max };
+
+struct StepOutput {
+  DType dtype;
+  /// The domain axis behind each of the output's axes, in any order.
+  std::vector<std::size_t> axes;
+  Accumulation accumulation = Accumulation::none;
+};
+
+/// All that the planner knows of a step's arrays.
+struct Signature {
+  std::string name;
+  std::vector<DomainAxis> domain;
+  std::vector<std::vector<AxisUse>> inputs;
+  std::vector<StepOutput> outputs;
+  /// True if the step never asks where a chunk lies, so that a wrapped halo may pass through it.
+  bool position_free = false;
+
+  /// One input and one output of this shape, element for element: the start of most signatures.
+  static Signature elementwise(std::string name, const Shape& shape, DType result);
+
+  [[nodiscard]] Shape extents() const;
+};
+
+/// One chunk's work for one step. Each block holds just the region that the signature asks for.
+struct Launch {
+  Region domain;
+  std::vector<ConstBlock> inputs;
+  std::vector<Block> outputs;
+  std::span<std::byte> scratch;
+};
+
+/// A step made ready for one device. Its constants are there, and it serves all of that device's streams.
+class Operation : public Interface {
+ public:
+  /// Called during set-up for typical chunks, so that enqueue finds its FFT plans made.
+  virtual void reserve(const Shape& /*tile*/) {}
+
+  /// Only enqueues: it never waits, and leaves its inputs as they are.
+  virtual void enqueue(Stream& stream, const Launch& launch) = 0;
+
+  /// Called when the streams are idle after a pass. Reports what it has noticed since the last call.
+  virtual void conclude(Diagnostics& /*diagnostics*/) {}
+};
+
+/// The unit that stages lower to. It is immutable, and knows no device.
+class Step : public Interface {
+ public:
+  explicit Step(Signature signature) : signature_(std::move(signature)) {}
+
+  [[nodiscard]] const Signature& signature() const { return signature_; }
+
+  /// Device bytes needed while a part of the domain with this shape runs. Never less for a larger part.
+  [[nodiscard]] virtual Index scratch_bytes(const Shape& /*tile*/) const { return 0; }
+
+  /// Device bytes that the operation keeps.
+  [[nodiscard]] virtual Index constant_bytes() const { return 0; }
+
+  /// One step that does this and then `next`, if there is such a step and it is faster.
+  [[nodiscard]] virtual std::shared_ptr<const Step> merged_with(const Step& /*next*/) const { return nullptr; }
+
+  /// Adds steps that do the same more slowly but in less memory, and returns their outputs. None if there are no such.
+  virtual std::vector<ArrayId> unfold(Graph& /*graph*/, const std::vector<ArrayId>& /*inputs*/) const { return {}; }
+
+  /// Throws InputError if the step cannot run on this device. It allocates nothing there.
+  virtual void check(const Device& /*device*/) const {}
+
+  /// The operation may refer to this step, which outlives it.
+  [[nodiscard]] virtual std::unique_ptr<Operation> prepare(Device& device) const = 0;
+
+ private:
+  Signature signature_;
+};
+
+}  // namespace refocal

@@ -1,0 +1,98 @@
+#pragma once
+
+#include <limits>
+#include <vector>
+
+#include "engine/planner/pass.hpp"
+
+namespace refocal {
+
+inline constexpr Index kUnlimited = std::numeric_limits<Index>::max();
+
+struct MemoryUse {
+  Index device = 0;
+  Index host = 0;
+};
+
+struct Limits {
+  Index streams = 1;
+  /// Targets for a chunk: the bytes that it reads, and its largest buffer. A step's needs may exceed them.
+  Index chunk_input_bytes = kUnlimited;
+  Index chunk_buffer_bytes = kUnlimited;
+  /// And for the points of any step's domain, which bound how long a chunk takes.
+  Index chunk_points = kUnlimited;
+  /// Never exceeded.
+  MemoryUse caps{kUnlimited, kUnlimited};
+  /// Chunks change shape until they read and write runs this long, and may for that grow to this many targets.
+  Index run_bytes = 0;
+  double most_growth = 1;
+  /// Intermediates below this size go to the disk whatever the cap, where they outlive the process at little cost.
+  Index durable_bytes = 0;
+  /// Runs of an input or an output that are shorter than this are worth a pass to avoid.
+  Index crumb_bytes = 0;
+  /// For the graph's inputs, in order. Any further ones can be read in any parts.
+  std::vector<Grain> grains;
+  /// Each has the streams and the device's cap to itself, and a staging ring under the host's.
+  Index devices = 1;
+
+  [[nodiscard]] Grain grain_of(std::size_t input) const { return input < grains.size() ? grains[input] : Grain{}; }
+  /// What one device's part in a pass may take.
+  [[nodiscard]] MemoryUse caps_a_device() const { return {caps.device, caps.host / devices}; }
+};
+
+/// An array that one pass writes and later ones read.
+struct Intermediate {
+  ArrayId array = 0;
+  std::size_t first_pass = 0;
+  std::size_t last_pass = 0;
+  /// In a scratch file, and not in host memory.
+  bool on_disk = false;
+  /// Of the pass that writes it, and of the first that reads it.
+  Shape written_tile;
+  Shape read_tile;
+};
+
+/// How a plan's graph differs from the caller's.
+struct Rewrites {
+  /// Because the caps left no other way.
+  bool is_unfolded = false;
+  /// The inputs that a pass before all others only copies, and the outputs that a pass after them does, by position.
+  std::vector<std::size_t> unpacked;
+  std::vector<std::size_t> repacked;
+};
+
+struct Plan {
+  Graph graph;
+  Rewrites rewrites;
+  std::vector<Pass> passes;
+  /// For each input, how many of its decoded cells are kept for later reads.
+  Shape kept_cells;
+  std::vector<Intermediate> intermediates;
+  /// The working memory that all passes share: the streams' buffers on each device, and the staging rings.
+  MemoryUse workspace;
+  /// The workspace, with steps' constants on the device, and intermediates and the input's kept cells on the host.
+  MemoryUse peak;
+  Index scratch_file_bytes = 0;
+
+  [[nodiscard]] Index chunks() const;
+  /// The most that any pass uses.
+  [[nodiscard]] Index streams() const;
+};
+
+/// A pure function: it touches no device and no data. Throws InputError if a cap is below least_memory.
+Plan make_plan(const Graph& graph, const Limits& limits);
+
+/// The same, without passes that only copy.
+Plan plan_steps(const Graph& graph, const Limits& limits);
+
+/// Sizes the workspace and places the intermediates. Those that `on_disk` names go there whatever the cap.
+Plan assemble_plan(const Graph& graph, const Rewrites& rewrites, std::vector<Pass> passes, const Limits& limits,
+                   const std::vector<ArrayId>& on_disk = {});
+
+/// Throws InputError, with the sizes that would work. `purpose` follows "too small".
+[[noreturn]] void refuse_caps(const MemoryUse& caps, const MemoryUse& least, std::string_view purpose = {});
+
+/// Caps with which the graph can still run, one step a pass if need be.
+MemoryUse least_memory(const Graph& folded);
+
+}  // namespace refocal

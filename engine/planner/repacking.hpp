@@ -1,0 +1,20 @@
+#pragma once
+
+// A file's layout may run across the chunks that the steps need. A pass that only copies then goes between the two:
+// it takes the file in its own order, and an intermediate can be cut any way at little cost.
+
+#include "engine/planner/planner.hpp"
+
+namespace refocal {
+
+/// How many decoded cells of an input the passes must have at hand, so as to decode each about once.
+Index cells_to_keep(ArrayId input, const std::vector<Pass>& passes, const Shape& cell);
+
+/// With a step that copies the input at this position, or the output. Other arrays keep their ids.
+Graph with_unpacking(Graph graph, std::size_t input);
+Graph with_repacking(Graph graph, std::size_t output);
+
+/// With such passes, where an input has too many cells to keep, or a file would be taken in very short runs.
+Plan add_copying_passes(Plan plan, const Limits& limits);
+
+}  // namespace refocal

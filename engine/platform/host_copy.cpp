@@ -1,0 +1,58 @@
+#include "engine/platform/host_copy.hpp"
+
+#include <algorithm>
+#include <cstring>
+#include <utility>
+
+#include "engine/platform/platform.hpp"
+#include "engine/platform/uncached_copy.hpp"
+
+namespace refocal {
+namespace {
+
+bool is_large(const Runs& runs) { return runs.count() * runs.run_bytes() >= platform::kHugePageBytes; }
+
+/// Cuts the runs' bytes, laid end to end, where the destination's pages of `piece_bytes` end. Two threads that fault on
+/// one huge page would both clear it.
+std::vector<Interval> cut_into_pieces(const Runs& runs, const std::byte* to, Index piece_bytes) {
+  constexpr Index kLargestElement = 16;
+  const Index total = runs.count() * runs.run_bytes();
+  if (total == 0) return {};
+  const Index lead =
+      floor_mod(reinterpret_cast<Index>(to) + runs[0].to, piece_bytes) / kLargestElement * kLargestElement;
+  std::vector<Interval> pieces;
+  for (Index begin = 0, end = piece_bytes - lead; begin < total; begin = std::exchange(end, end + piece_bytes)) {
+    pieces.push_back({begin, std::min(end, total) - begin});
+  }
+  return pieces;
+}
+
+}  // namespace
+
+void move_piece(const Runs& runs, Interval piece, const MovePiece& move) {
+  const Index length = runs.run_bytes();
+  for (Index done = piece.begin; done < piece.end();) {
+    const Runs::Offsets run = runs[done / length];
+    const Index skipped = done % length;
+    const Index bytes = std::min(length - skipped, piece.end() - done);
+    move({run.from + skipped, run.to + skipped}, bytes);
+    done += bytes;
+  }
+}
+
+void for_each_piece(const Runs& runs, const std::byte* to, Executor& executor, const MovePiece& move) {
+  constexpr Index kSmallPiece = 256 * kKiB;
+  const std::vector<Interval> pieces =
+      cut_into_pieces(runs, to, is_large(runs) ? platform::kHugePageBytes : kSmallPiece);
+  if (pieces.empty()) return;
+  executor.parallel_for(std::ssize(pieces), [&](Index index) { move_piece(runs, pieces[index], move); });
+}
+
+void host_copy(const Runs& runs, const std::byte* from, std::byte* to, Executor& executor) {
+  for_each_piece(runs, to, executor, [=, uncached = is_large(runs)](Runs::Offsets at, Index bytes) {
+    if (uncached) return uncached_copy(to + at.to, from + at.from, bytes);
+    std::memcpy(to + at.to, from + at.from, bytes);
+  });
+}
+
+}  // namespace refocal

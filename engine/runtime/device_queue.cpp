@@ -1,0 +1,46 @@
+#include "engine/runtime/device_queue.hpp"
+
+#include "engine/core/clock.hpp"
+
+namespace refocal {
+
+Track::Track(const Pass& pass, const PassBindings& bindings, const Worker& worker,
+             const std::vector<Buffer>& accumulators, Index number)
+    : workspace(*worker.workspace),
+      mover(pass, bindings, worker, accumulators),
+      pass_(pass),
+      number_(number),
+      sweeps_(pass.concurrency.streams, -1) {
+  workspace.stream(pass.concurrency.streams - 1);
+  workspace.events(pass.concurrency.ring - 1);
+  workspace.stream(0).record(workspace.origin());
+  workspace.origin().wait();
+  origin_ = now();
+}
+
+Flight& Track::take(Index index) {
+  const Index turn = taken++;
+  const Index sweep = index / pass_.sweep;
+  const bool reuses_held = std::exchange(sweeps_[turn % pass_.concurrency.streams], sweep) == sweep;
+  Flight& next = flights.emplace_back();
+  next.chunk = {index, pass_.cover(pass_.chunk(index)), turn, reuses_held};
+  return next;
+}
+
+Index Track::backlog() {
+  computed_ = std::max(computed_, finished);
+  while (computed_ < launched && events(computed_).computed->reached()) ++computed_;
+  return taken - computed_;
+}
+
+Stream& Track::stream(const Chunk& chunk) const { return workspace.stream(chunk.turn % pass_.concurrency.streams); }
+
+Index Track::stream_number(const Chunk& chunk) const {
+  return number_ * pass_.concurrency.streams + chunk.turn % pass_.concurrency.streams;
+}
+
+const ChunkEvents& Track::events(Index turn) const { return workspace.events(turn % pass_.concurrency.ring); }
+
+double Track::time_of(const Event& reached) const { return origin_ + reached.seconds_since(workspace.origin()); }
+
+}  // namespace refocal

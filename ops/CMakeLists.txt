@@ -1,0 +1,2 @@
+refocal_add_folder(refocal_ops)
+target_link_libraries(refocal_ops PUBLIC refocal_engine)

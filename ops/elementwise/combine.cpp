@@ -1,0 +1,55 @@
+#include "ops/elementwise/combine.hpp"
+
+#include "ops/for_each_row.hpp"
+#include "ops/watchful_step.hpp"
+
+namespace refocal {
+namespace {
+
+class Combine final : public WatchfulStep {
+ public:
+  Combine(Signature signature, Combination combination, std::vector<std::size_t> operand_axes, bool spectra)
+      : WatchfulStep(std::move(signature)),
+        combination_(combination),
+        operand_axes_(std::move(operand_axes)),
+        spectra_(spectra) {}
+
+ private:
+  void enqueue(Stream& stream, const Launch& launch, Count* spoiled) const override {
+    const Walk walk = broadcast_walk(shape_of(launch.domain), operand_axes_);
+    visit_working(signature().outputs[0].dtype, [&]<class T>(T) {
+      for_each_row(stream, walk.rows(), walk.columns(),
+                   CombineKernel<T>{combination_, walk, launch.inputs[0].as<T>(), launch.inputs[1].as<T>(),
+                                    launch.outputs[0].as<T>(), spectra_ ? spoiled : nullptr});
+    });
+  }
+
+  Combination combination_;
+  std::vector<std::size_t> operand_axes_;
+  bool spectra_;
+};
+
+}  // namespace
+
+std::shared_ptr<const Step> make_combine(std::string name, Combination combination, const ArraySpec& input,
+                                         const std::vector<std::size_t>& operand_axes, bool spectra) {
+  Signature signature = Signature::elementwise(std::move(name), input.shape, input.dtype);
+  signature.inputs.push_back(following(operand_axes));
+  signature.position_free = true;
+  return std::make_shared<Combine>(std::move(signature), combination, operand_axes, spectra);
+}
+
+std::vector<AxisUse> following(const std::vector<std::size_t>& axes) {
+  std::vector<AxisUse> uses;
+  for (const std::size_t axis : axes) uses.push_back({.follows = axis});
+  return uses;
+}
+
+Walk broadcast_walk(const Shape& tile, const std::vector<std::size_t>& axes) {
+  Shape strides(tile.size());
+  Index stride = 1;
+  for (std::size_t i = axes.size(); i-- > 0;) strides[axes[i]] = std::exchange(stride, stride * tile[axes[i]]);
+  return {tile, strides};
+}
+
+}  // namespace refocal

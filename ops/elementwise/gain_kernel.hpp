@@ -1,0 +1,28 @@
+#pragma once
+
+#include "engine/backends/columns.hpp"
+#include "engine/core/complex.hpp"
+#include "ops/count.hpp"
+
+namespace refocal {
+
+/// A row for each (spectrum, plane), and a column for each bin. With one plane, it may work in place.
+template <class Real>
+struct GainKernel {
+  const Complex<Real>* spectra;
+  const Complex<Real>* gains;
+  Complex<Real>* to;
+  Index planes;
+  Index bins;
+  /// May be null. A transform spreads a NaN or Inf over all bins, so one bin tells.
+  Count* spoiled;
+
+  REFOCAL_HD void operator()(Index row, Columns columns) const {
+    const Complex<Real>* const spectrum = spectra + row / planes * bins;
+    const Complex<Real>* const gain = gains + row % planes * bins;
+    if (spoiled != nullptr && *columns.begin() == 0 && !is_finite(spectrum[0])) add_atomically(*spoiled, 1);
+    for (const Index bin : columns) to[row * bins + bin] = spectrum[bin] * gain[bin];
+  }
+};
+
+}  // namespace refocal

@@ -1,0 +1,42 @@
+#pragma once
+
+#include "engine/backends/columns.hpp"
+#include "ops/box_axis.hpp"
+#include "ops/fft/band.hpp"
+#include "ops/fft/carrier.hpp"
+
+namespace refocal {
+
+/// Makes a band's gains over a spectrum, by each bin's distance from the carrier in cycles a sample.
+template <class Real>
+struct BandKernel {
+  Box box;
+  Band band;
+  /// With no entries, the carrier is 0.
+  CarrierAxes axes{};
+  const double* carrier = nullptr;
+  /// Doubles the last axis's positive frequencies, and drops its negative ones.
+  bool analytic = false;
+  Real scale;
+  Complex<Real>* to;
+
+  REFOCAL_HD void operator()(Index row, Columns columns) const {
+    const double z = distance(box[0].cycles_a_sample(row / box[1].count), axes.frequency_along(0, carrier));
+    const double y = distance(box[1].cycles_a_sample(row % box[1].count), axes.frequency_along(1, carrier));
+    const double centre = axes.frequency_along(2, carrier);
+    for (const Index column : columns) {
+      const double x = distance(box[2].cycles_a_sample(column), centre);
+      Real gain = scale * band.gain<Real>(std::sqrt(z * z + y * y + x * x));
+      if (analytic && x != 0 && x != -0.5) gain *= x > 0 ? 2 : 0;
+      to[row * box[2].count + column] = {gain, 0};
+    }
+  }
+
+ private:
+  /// Signed, and the shorter way round the spectrum.
+  REFOCAL_HD static double distance(double frequency, double centre) {
+    return frequency - centre - std::rint(frequency - centre);
+  }
+};
+
+}  // namespace refocal

@@ -1,0 +1,115 @@
+#pragma once
+
+// Transforms of a power of two, by Stockham's method, on values that stay in a block's registers. A thread holds the
+// same 16 places of its line before and after, so a gain and a second transform can follow at once.
+
+#include "ops/fft/butterfly.hpp"
+#include "ops/rotation.hpp"
+
+namespace refocal::cuda {
+
+/// A block has 2^line_bits lines of 2^size_bits samples. Neighbouring threads belong to neighbouring lines.
+class BlockFft {
+ public:
+  static constexpr int kHeldBits = 4;
+  static constexpr int kHeld = 1 << kHeldBits;
+  static constexpr int kMostBits = 14;
+  static constexpr int kMostThreads = 1 << (kMostBits - kHeldBits);
+  using Value = Complex<float>;
+  using Held = Butterfly<kHeld>;
+
+  /// Lines have at least 32 samples, and if fewer than 256 there are at least 16. Constants make faster code.
+  REFOCAL_HD constexpr BlockFft(int size_bits, int line_bits) : size_bits_(size_bits), line_bits_(line_bits) {}
+
+  [[nodiscard]] REFOCAL_HD constexpr int size() const { return 1 << size_bits_; }
+  [[nodiscard]] REFOCAL_HD constexpr int lines() const { return 1 << line_bits_; }
+  [[nodiscard]] REFOCAL_HD constexpr int threads() const { return gap() << line_bits_; }
+  [[nodiscard]] constexpr int shared_bytes() const { return threads() * (kHeld + 1) * int{sizeof(Value)}; }
+
+  /// This thread holds samples first(), first() + gap() and so on of this line.
+  [[nodiscard]] __device__ int line() const { return static_cast<int>(threadIdx.x) & (lines() - 1); }
+  [[nodiscard]] __device__ int first() const { return static_cast<int>(threadIdx.x) >> line_bits_; }
+  [[nodiscard]] REFOCAL_HD constexpr int gap() const { return size() >> kHeldBits; }
+
+  /// All threads must call it. It waits for them before it writes to shared memory.
+  __device__ void forward(Held& held) const {
+    held = short_dft<kHeld>(held);
+    exchange(held, 0);
+#pragma unroll
+    for (int done = kHeldBits; done < kMostBits; done += kHeldBits) {
+      if (done + kHeldBits > size_bits_ || done + kHeldBits > kMostBits) break;
+      twiddle<kHeld>(held, root(first() & ((1 << done) - 1), done + kHeldBits));
+      held = short_dft<kHeld>(held);
+      if (done + kHeldBits == size_bits_) return;
+      exchange(held, done);
+    }
+    const Value turn = root(first(), size_bits_);
+    switch (size_bits_ % kHeldBits) {
+      case 1: return finish<2>(held, turn);
+      case 2: return finish<4>(held, turn);
+      default: return finish<8>(held, turn);
+    }
+  }
+
+  /// Makes lines of what lay across them, and returns the transform along those. Both sides must be at least 16.
+  [[nodiscard]] __device__ BlockFft transpose(Held& held) const {
+    const BlockFft across(line_bits_, size_bits_);
+    const int pitch = lines() + 1;
+    trade(held, first() * pitch + line(), gap() * pitch, across.line() * pitch + across.first(), across.gap());
+    return across;
+  }
+
+  __device__ static Value* shared() {
+    extern __shared__ Value block_fft_memory[];
+    return block_fft_memory;
+  }
+
+ private:
+  /// exp(-2 pi i power / 2^bits).
+  __device__ static Value root(int power, int bits) {
+    constexpr int kMantissaBits = 23;
+    return short_rotation(static_cast<float>(-power) * __int_as_float(__float_as_int(1) - (bits << kMantissaBits)));
+  }
+
+  __device__ static void trade(Held& held, int to, int to_gap, int from, int from_gap) {
+    __syncthreads();
+    unrolled<kHeld>([&](auto n) { shared()[to + n * to_gap] = held[n]; });
+    __syncthreads();
+    unrolled<kHeld>([&](auto n) { held[n] = shared()[from + n * from_gap]; });
+  }
+
+  /// Few lines would meet in one bank, but for a gap after every 16 samples.
+  [[nodiscard]] __device__ int place(int sample) const {
+    return (sample + (line_bits_ < kHeldBits ? sample >> kHeldBits : 0)) << line_bits_;
+  }
+
+  /// After transforms of 2^done samples were joined in sixteens.
+  __device__ void exchange(Held& held, int done) const {
+    const int bin = first() & ((1 << done) - 1);
+    trade(held, place(((first() - bin) << kHeldBits) + bin) + line(), place(1 << done), place(first()) + line(),
+          place(gap()));
+  }
+
+  /// A last pass of a smaller radix, of which a thread has several butterflies.
+  template <int kRadix>
+  __device__ static void finish(Held& held, Value turn) {
+    constexpr int kButterflies = kHeld / kRadix;
+    unrolled<kButterflies>([&](auto butterfly) {
+      Butterfly<kRadix> few;
+      unrolled<kRadix>([&](auto n) { few[n] = held[butterfly + n * kButterflies]; });
+      twiddle<kRadix>(few, times_root<decltype(butterfly)::value, kHeld>(turn));
+      few = short_dft<kRadix>(few);
+      unrolled<kRadix>([&](auto k) { held[butterfly + k * kButterflies] = few[k]; });
+    });
+  }
+
+  int size_bits_;
+  int line_bits_;
+};
+
+/// An inverse transform is a forward one between conjugates.
+__device__ inline void conjugate(BlockFft::Held& held) {
+  unrolled<BlockFft::kHeld>([&](auto n) { held[n].im = -held[n].im; });
+}
+
+}  // namespace refocal::cuda

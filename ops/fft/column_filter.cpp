@@ -1,0 +1,68 @@
+#include "ops/fft/column_filter.hpp"
+
+#include <algorithm>
+
+#include "engine/backends/cpu/stream.hpp"
+#include "engine/core/error.hpp"
+#include "engine/core/text.hpp"
+#include "ops/fft/fused_fft.hpp"
+#include "ops/watchful_step.hpp"
+
+namespace refocal {
+namespace {
+
+class ColumnFilter final : public WatchfulStep {
+ public:
+  using WatchfulStep::WatchfulStep;
+
+  [[nodiscard]] Index scratch_bytes(const Shape& tile) const override {
+    return element_count(tile) == 0 ? 0 : layout(tile).work_bytes();
+  }
+
+ private:
+  static FftLayout layout(const Shape& tile) {
+    return {FftKind::forward, Scalar::float32, element_count(tile, 0, tile.size() - 2), {tile.end()[-2]}, tile.back()};
+  }
+
+  void enqueue(Stream& stream, const Launch& launch, Count* spoiled) const override {
+    const FftLayout fft = layout(shape_of(launch.domain));
+    const cuda::FilteredColumns call{fft.outer,
+                                     fft.inner,
+                                     fft.sizes[0],
+                                     launch.inputs[0].as<Complex<float>>(),
+                                     launch.inputs[1].as<Complex<float>>(),
+                                     launch.outputs[0].as<Complex<float>>(),
+                                     spoiled};
+    if constexpr (kBuiltWithCuda) {
+      if (stream.backend() == Backend::cuda) return cuda::filter(stream, call);
+    }
+    auto& queue = dynamic_cast<cpu::Stream&>(stream);
+    queue.filter(fft, launch.inputs[0].data, launch.inputs[1].data, launch.outputs[0].data, launch.scratch);
+    queue.post([call](Executor&) {
+      for (Index frame = 0; frame < call.outer; ++frame) {
+        const std::span first_row(call.to + frame * call.size * call.inner, call.inner);
+        if (!std::ranges::all_of(first_row, is_finite<Complex<float>>)) add_atomically(*call.spoiled, 1);
+      }
+    });
+  }
+};
+
+}  // namespace
+
+bool suits_column_filter(const ArraySpec& array) {
+  return array.dtype == DType{Scalar::float32, true} && array.rank() >= 2 &&
+         cuda::can_filter_columns(array.shape.end()[-2]);
+}
+
+std::shared_ptr<const Step> make_column_filter(const ArraySpec& array) {
+  REFOCAL_CHECK(suits_column_filter(array));
+  const std::size_t axis = array.rank() - 2;
+  Signature signature =
+      Signature::elementwise(text("FFT {}, multiply, inverse FFT", array.shape[axis]), array.shape, array.dtype);
+  signature.domain[axis].divisible = false;
+  signature.inputs.push_back({{.follows = axis + 1}, {.follows = axis}});
+  signature.position_free = true;
+  return std::make_shared<ColumnFilter>(std::move(signature));
+}
+
+}  // namespace refocal

@@ -1,0 +1,83 @@
+#pragma once
+
+// Transforms on the GPU that pad and crop in shared memory. Round cuFFT, the zeros and what is cropped would cross the
+// device's memory several times, which is most of the time of a migration. These are for complex64, and for
+// multiples of 16 that fit there; cuFFT does all the rest.
+
+#include "engine/backends/fft.hpp"
+#include "engine/core/complex.hpp"
+
+namespace refocal {
+
+class Stream;
+
+/// Where a size is ours to choose, this is the first that suits them.
+inline Index fast_size(Index least) { return least < 16 ? smooth_size(least) : 16 * smooth_size(ceil_div(least, 16)); }
+
+namespace cuda {
+
+/// Sample k is gains[k] times sample sources[k], or 0 if that is kNowhere.
+struct PickTable {
+  const std::int32_t* sources;
+  const Complex<float>* gains;
+};
+
+/// For each line: picks `size` samples, transforms them, and picks `outputs` from the result.
+struct FusedRows {
+  bool inverse;
+  Index lines;
+  Index size;
+  Index outputs;
+  PickTable before;
+  /// With null sources, the result stays as it is.
+  PickTable after;
+  bool is_real;
+  /// The samples are real, and so are the gains before.
+  bool stays_real;
+  const void* from;
+  Index from_pitch;
+  Complex<float>* to;
+  Index to_pitch;
+  /// Counts lines with a NaN or Inf, unless it is null.
+  unsigned long long* spoiled;
+};
+
+/// From (outer, inputs, inner) to (outer, outputs, inner): pads the middle axis to `size`, transforms, and crops.
+struct FusedColumns {
+  bool inverse;
+  Index outer;
+  Index inner;
+  Index inputs;
+  Index size;
+  Index outputs;
+  const Complex<float>* from;
+  Complex<float>* to;
+};
+
+/// Transforms the middle axis of (outer, size, inner), multiplies by the gains (inner, size), and transforms back.
+struct FilteredColumns {
+  Index outer;
+  Index inner;
+  Index size;
+  const Complex<float>* from;
+  const Complex<float>* gains;
+  Complex<float>* to;
+  unsigned long long* spoiled;
+};
+
+constexpr bool can_filter_columns(Index size) { return size >= 256 && size <= 4096 && (size & (size - 1)) == 0; }
+void filter(refocal::Stream& stream, const FilteredColumns& call);
+
+/// These enqueue the work and return true, unless the size does not suit them or the current GPU.
+bool try_power_of_two(refocal::Stream& stream, const FusedRows& call);
+bool try_power_of_two(refocal::Stream& stream, const FusedColumns& call);
+bool try_mixed_radix(refocal::Stream& stream, const FusedRows& call);
+bool try_mixed_radix(refocal::Stream& stream, const FusedColumns& call);
+
+template <class Call>
+bool try_fused(refocal::Stream& stream, const Call& call) {
+  return try_power_of_two(stream, call) || try_mixed_radix(stream, call);
+}
+
+}  // namespace cuda
+}  // namespace refocal

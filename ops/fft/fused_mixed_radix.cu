@@ -1,0 +1,214 @@
+// A block transforms a few lines by decimation in frequency. The first pass, of radix 16, comes straight from the
+// device's memory, and leaves 16 short transforms a line. They lie side by side in shared memory, in "lanes", so that
+// the other passes work in place with no bank conflicts. An inverse transform is a forward one between conjugates.
+
+#include <bit>
+#include <optional>
+
+#include "engine/core/boundary.hpp"
+#include "ops/fft/butterfly.hpp"
+#include "ops/fft/fused_fft.hpp"
+#include "ops/rotation.hpp"
+#include "ops/shared_launch.cuh"
+
+namespace refocal::cuda {
+namespace {
+
+using Value = Complex<float>;
+
+constexpr int kFftThreads = 256;
+constexpr int kFirstRadix = 16;
+
+struct Scheme {
+  /// A block has 2^line_bits lines, and kFirstRadix lanes for each.
+  int line_bits = 0;
+  /// Of the short transforms.
+  int length = 0;
+  /// From a lane's sample to its next.
+  int pitch = 0;
+  int passes = 0;
+  std::array<int, 8> radices{};
+
+  [[nodiscard]] REFOCAL_HD int lines() const { return 1 << line_bits; }
+  [[nodiscard]] int shared_bytes() const { return length * (pitch * int{sizeof(Value)} + int{sizeof(int)}); }
+};
+
+template <int kRadix>
+__device__ void run_pass(Value* lanes, const Scheme& scheme, int span) {
+  const unsigned gap = span / kRadix;
+  const int lane_bits = scheme.line_bits + 4;
+  const float turns_a_step = -1.0F / static_cast<float>(span);
+  for (unsigned task = threadIdx.x; task < scheme.length / kRadix << lane_bits; task += kFftThreads) {
+    const unsigned butterfly = task >> lane_bits;
+    const unsigned step = butterfly % gap;
+    Value* const first =
+        lanes + ((butterfly - step) * kRadix + step) * scheme.pitch + (task - (butterfly << lane_bits));
+    Butterfly<kRadix> values;
+    unrolled<kRadix>([&](auto n) { values[n] = first[n * gap * scheme.pitch]; });
+    values = short_dft<kRadix>(values);
+    if (gap > 1) twiddle<kRadix>(values, short_rotation(static_cast<float>(step) * turns_a_step));
+    unrolled<kRadix>([&](auto k) { first[k * gap * scheme.pitch] = values[k]; });
+  }
+}
+
+/// One block's lines in shared memory.
+class Lanes {
+ public:
+  __device__ explicit Lanes(const Scheme& scheme) : scheme_(scheme) {
+    extern __shared__ Value lane_memory[];
+    values_ = lane_memory;
+    places_ = reinterpret_cast<int*>(lane_memory + scheme.length * scheme.pitch);
+    for (int bin = threadIdx.x; bin < scheme.length; bin += kFftThreads) {
+      unsigned place = 0;
+      for (unsigned pass = 0, rest = bin; pass < scheme.passes; rest /= scheme.radices[pass++]) {
+        place = place * scheme.radices[pass] + rest % scheme.radices[pass];
+      }
+      places_[bin] = static_cast<int>(place) * scheme.pitch;
+    }
+  }
+
+  /// Takes a line's samples step, step + length, and so on. Its lanes are `lane`, lane + `lane_gap`, and so on.
+  __device__ void begin(Butterfly<kFirstRadix> samples, int step, int lane, int lane_gap) const {
+    samples = short_dft<kFirstRadix>(samples);
+    twiddle<kFirstRadix>(samples, short_rotation(__fdividef(-step, kFirstRadix * scheme_.length)));
+    Value* const first = values_ + step * scheme_.pitch + lane;
+    unrolled<kFirstRadix>([&](auto k) { first[k * lane_gap] = samples[k]; });
+  }
+
+  __device__ void finish() const {
+    __syncthreads();
+    for (int pass = 0, span = scheme_.length; pass < scheme_.passes; span /= scheme_.radices[pass++]) {
+      switch (scheme_.radices[pass]) {
+        case 16: run_pass<16>(values_, scheme_, span); break;
+        case 8: run_pass<8>(values_, scheme_, span); break;
+        case 7: run_pass<7>(values_, scheme_, span); break;
+        case 5: run_pass<5>(values_, scheme_, span); break;
+        case 4: run_pass<4>(values_, scheme_, span); break;
+        case 3: run_pass<3>(values_, scheme_, span); break;
+        default: run_pass<2>(values_, scheme_, span);
+      }
+      __syncthreads();
+    }
+  }
+
+  [[nodiscard]] __device__ Value bin(unsigned k, int lane, int lane_gap) const {
+    return values_[places_[k / kFirstRadix] + lane + k % kFirstRadix * lane_gap];
+  }
+
+ private:
+  const Scheme& scheme_;
+  Value* values_;
+  /// The passes leave the bins in digit-reversed order.
+  int* places_;
+};
+
+__global__ void __launch_bounds__(kFftThreads, 3)
+    fuse_rows(REFOCAL_IN_PLACE const FusedRows call, REFOCAL_IN_PLACE const Scheme scheme) {
+  const Lanes lanes(scheme);
+  const Index first_line = Index{blockIdx.x} << scheme.line_bits;
+  const int lines = static_cast<int>(std::min<Index>(scheme.lines(), call.lines - first_line));
+  const float sign = call.inverse ? -1 : 1;
+  for (unsigned task = threadIdx.x; task < scheme.length << scheme.line_bits; task += kFftThreads) {
+    const int line = task / scheme.length;
+    const int step = task % scheme.length;
+    const Index start = (first_line + std::min(line, lines - 1)) * call.from_pitch;
+    Butterfly<kFirstRadix> samples{};
+    const auto pick = [&](const auto* from) {
+      unrolled<kFirstRadix>([&](auto n) {
+        const int source = call.before.sources[step + n * scheme.length];
+        if (source != kNowhere) samples[n] = promote<Value>(from[source]);
+      });
+    };
+    call.is_real ? pick(static_cast<const float*>(call.from) + start)
+                 : pick(static_cast<const Value*>(call.from) + start);
+    unrolled<kFirstRadix>([&](auto n) {
+      samples[n] = samples[n] * call.before.gains[step + n * scheme.length];
+      samples[n].im *= sign;
+    });
+    lanes.begin(samples, step, line * kFirstRadix, 1);
+  }
+  lanes.finish();
+  // A transform spreads a NaN or Inf over all bins, so one bin tells.
+  if (call.spoiled != nullptr && threadIdx.x < lines && !is_finite(lanes.bin(0, threadIdx.x * kFirstRadix, 1)))
+    atomicAdd(call.spoiled, 1);
+  for (int k = threadIdx.x; k < call.outputs; k += kFftThreads) {
+    const int source = call.after.sources != nullptr ? call.after.sources[k] : k;
+    const Value gain = call.after.sources != nullptr ? call.after.gains[k] : Value{1, 0};
+    for (int line = 0; line < lines; ++line) {
+      const Value bin = source != kNowhere ? lanes.bin(source, line * kFirstRadix, 1) : Value{};
+      call.to[(first_line + line) * call.to_pitch + k] = Value{bin.re, sign * bin.im} * gain;
+    }
+  }
+}
+
+__global__ void __launch_bounds__(kFftThreads, 3)
+    fuse_columns(REFOCAL_IN_PLACE const FusedColumns call, REFOCAL_IN_PLACE const Scheme scheme,
+                 unsigned blocks_across) {
+  const Lanes lanes(scheme);
+  const int line = threadIdx.x & (scheme.lines() - 1);
+  const Index outer = blockIdx.x / blocks_across;
+  const Index column = (Index{blockIdx.x % blocks_across} << scheme.line_bits) + line;
+  const int inputs = column < call.inner ? static_cast<int>(call.inputs) : 0;
+  const int outputs = column < call.inner ? static_cast<int>(call.outputs) : 0;
+  const float sign = call.inverse ? -1 : 1;
+  const int first = threadIdx.x >> scheme.line_bits;
+  const int stride = kFftThreads >> scheme.line_bits;
+  for (int step = first; step < scheme.length; step += stride) {
+    const Value* const from = call.from + (outer * call.inputs + step) * call.inner + column;
+    const Index gap = scheme.length * call.inner;
+    Butterfly<kFirstRadix> samples{};
+    unrolled<kFirstRadix>([&](auto n) {
+      if (step + n * scheme.length < inputs) samples[n] = from[n * gap];
+    });
+    unrolled<kFirstRadix>([&](auto n) { samples[n].im *= sign; });
+    lanes.begin(samples, step, line, scheme.lines());
+  }
+  lanes.finish();
+  Value* const to = call.to + outer * call.outputs * call.inner + column;
+#pragma unroll 4
+  for (int k = first; k < outputs; k += stride) {
+    const Value bin = lanes.bin(k, line, scheme.lines());
+    to[k * call.inner] = {bin.re, sign * bin.im};
+  }
+}
+
+/// With as many lines a block, within the limits, as keep to `points`. Nothing if the size does not suit.
+std::optional<Scheme> plan_scheme(Index size, Index points, int fewest_bits, int most_bits) {
+  constexpr Index kLongest = 16384;
+  if (size % kFirstRadix != 0 || size > kLongest) return std::nullopt;
+  Scheme scheme{.line_bits = fewest_bits, .length = static_cast<int>(size / kFirstRadix)};
+  while (scheme.line_bits < most_bits && size << (scheme.line_bits + 1) <= points) ++scheme.line_bits;
+  int twos = std::countr_zero(static_cast<unsigned>(scheme.length));
+  int rest = scheme.length >> twos;
+  for (const int prime : {7, 5, 3}) {
+    for (; rest % prime == 0; rest /= prime) scheme.radices.at(scheme.passes++) = prime;
+  }
+  for (Index left = ceil_div(twos, 4); left > 0; --left) {
+    const auto bits = static_cast<int>(ceil_div(twos, left));
+    scheme.radices.at(scheme.passes++) = 1 << bits;
+    twos -= bits;
+  }
+  return rest == 1 ? std::optional(scheme) : std::nullopt;
+}
+
+}  // namespace
+
+bool try_mixed_radix(refocal::Stream& stream, const FusedRows& call) {
+  std::optional<Scheme> scheme = plan_scheme(call.size, kFirstRadix * kFftThreads, 0, 5);
+  if (!scheme || call.outputs > 2 * call.size) return false;
+  scheme->pitch = kFirstRadix * scheme->lines() + 1;
+  return try_launch(stream, {ceil_div(call.lines, scheme->lines()), kFftThreads, scheme->shared_bytes()}, fuse_rows,
+                    call, *scheme);
+}
+
+bool try_mixed_radix(refocal::Stream& stream, const FusedColumns& call) {
+  // Four columns make a sector of the device's memory.
+  std::optional<Scheme> scheme = plan_scheme(call.size, 2 * kFirstRadix * kFftThreads, 2, 5);
+  if (!scheme) return false;
+  scheme->pitch = (kFirstRadix + 1) * scheme->lines();
+  const Index across = ceil_div(call.inner, scheme->lines());
+  return try_launch(stream, {call.outer * across, kFftThreads, scheme->shared_bytes()}, fuse_columns, call, *scheme,
+                    static_cast<unsigned>(across));
+}
+
+}  // namespace refocal::cuda

@@ -1,0 +1,224 @@
+#include "engine/core/boundary.hpp"
+#include "engine/core/error.hpp"
+#include "ops/fft/block_fft.cuh"
+#include "ops/fft/fused_fft.hpp"
+#include "ops/shared_launch.cuh"
+
+namespace refocal::cuda {
+namespace {
+
+constexpr int kHeld = BlockFft::kHeld;
+
+using Value = BlockFft::Value;
+
+/// A transform spreads a NaN or Inf over all bins, so one bin tells.
+__device__ void count_if_spoiled(const FusedRows& call, Value first_bin) {
+  if (call.spoiled != nullptr && threadIdx.x == 0 && !is_finite(first_bin)) atomicAdd(call.spoiled, 1);
+}
+
+/// `bin_at` finds any bin, from those that were held and are by then in shared memory.
+template <class BinAt>
+__device__ void pick_outputs(const FusedRows& call, BlockFft fft, const BlockFft::Held& held, const BinAt& bin_at) {
+  __syncthreads();
+  unrolled<kHeld>([&](auto k) { BlockFft::shared()[fft.first() + k * fft.gap()] = held[k]; });
+  __syncthreads();
+  Value* const to = call.to + blockIdx.x * call.to_pitch;
+#pragma unroll 4
+  for (int k = fft.first(); k < static_cast<int>(call.outputs); k += fft.gap()) {
+    const int source = call.after.sources[k];
+    to[k] = (source != kNowhere ? bin_at(source) : Value{}) * call.after.gains[k];
+  }
+}
+
+/// A block a line.
+template <int kBits>
+__global__ void __launch_bounds__(BlockFft::kMostThreads) transform_rows(REFOCAL_IN_PLACE const FusedRows call) {
+  const BlockFft fft(kBits, 0);
+  const int* const sources = call.before.sources + fft.first();
+  const Value* const gains = call.before.gains + fft.first();
+  BlockFft::Held held{};
+  unsigned picked = 0;
+  const auto pick = [&](const auto* from) {
+    unrolled<kHeld>([&](auto n) {
+      const int source = sources[n * fft.gap()];
+      if (source == kNowhere) return;
+      held[n] = promote<Value>(from[source]);
+      picked |= 1U << n;
+    });
+  };
+  const Index start = blockIdx.x * call.from_pitch;
+  call.is_real ? pick(static_cast<const float*>(call.from) + start)
+               : pick(static_cast<const Value*>(call.from) + start);
+  unrolled<kHeld>([&](auto n) {
+    if ((picked >> n & 1U) != 0) held[n] = held[n] * gains[n * fft.gap()];
+  });
+  fft.forward(held);
+  count_if_spoiled(call, held[0]);
+  // The inverse transform's bin k is the forward one's -k.
+  const auto mirrored = [&](int k) { return call.inverse ? -k & (fft.size() - 1) : k; };
+  if (call.after.sources != nullptr)
+    return pick_outputs(call, fft, held, [&](int k) { return BlockFft::shared()[mirrored(k)]; });
+  Value* const to = call.to + blockIdx.x * call.to_pitch;
+  unrolled<kHeld>([&](auto k) { to[mirrored(fft.first() + k * fft.gap())] = held[k]; });
+}
+
+/// The same for a forward transform of real lines, whose even and odd samples make a complex one of half the size.
+template <int kBits>
+__global__ void __launch_bounds__(BlockFft::kMostThreads) transform_real_rows(REFOCAL_IN_PLACE const FusedRows call) {
+  const BlockFft fft(kBits, 0);
+  const float* const from = static_cast<const float*>(call.from) + blockIdx.x * call.from_pitch;
+  const auto* const sources = reinterpret_cast<const int2*>(call.before.sources) + fft.first();
+  const auto* const gains = reinterpret_cast<const float4*>(call.before.gains) + fft.first();
+  const auto sample = [&](int source) { return source != kNowhere ? from[source] : 0; };
+  BlockFft::Held held;
+  unrolled<kHeld>([&](auto n) {
+    const int2 pair = sources[n * fft.gap()];
+    const float4 gain = (pair.x & pair.y) != kNowhere ? gains[n * fft.gap()] : float4{};
+    held[n] = {sample(pair.x) * gain.x, sample(pair.y) * gain.z};
+    if (n == kHeld / 2 - 1) __syncwarp();  // All these loads at once would not fit in the registers.
+  });
+  fft.forward(held);
+  count_if_spoiled(call, held[0]);
+  pick_outputs(call, fft, held, [&](int k) {
+    const Value bin = BlockFft::shared()[k & (fft.size() - 1)];
+    const Value twin = BlockFft::shared()[-k & (fft.size() - 1)];
+    const Value even{bin.re + twin.re, bin.im - twin.im};
+    const Value odd{bin.im + twin.im, twin.re - bin.re};
+    return (even +
+            odd * quick_rotation(static_cast<float>(k < fft.size() ? -k : 2 * fft.size() - k) / (2 * fft.size()))) *
+           0.5F;
+  });
+}
+
+/// A thread's samples of one column, in an array (outer, length, inner).
+class ColumnShare {
+ public:
+  __device__ ColumnShare(const BlockFft& fft, Index inner, unsigned blocks_across)
+      : fft_(fft),
+        inner_(inner),
+        outer_(blockIdx.x / blocks_across),
+        column_(Index{blockIdx.x % blocks_across} * fft.lines() + fft.line()) {}
+
+  [[nodiscard]] __device__ Index column() const { return column_; }
+
+  /// Calls `visit` with the number and the element of each that the array has.
+  template <class Element, class Visit>
+  __device__ void for_each(Element* array, Index length, const Visit& visit) const {
+    const int left = column_ < inner_ ? static_cast<int>(length) - fft_.first() : 0;
+    const Index step = fft_.gap() * inner_;
+    Element* element = array + (outer_ * length + fft_.first()) * inner_ + column_;
+    unrolled<kHeld>([&](auto n) {
+      if (n * fft_.gap() < left) visit(n, *element);
+      element += step;
+    });
+  }
+
+ private:
+  BlockFft fft_;
+  Index inner_;
+  Index outer_;
+  Index column_;
+};
+
+template <int kBits, int kLineBits>
+__global__ void __launch_bounds__(BlockFft::kMostThreads)
+    transform_columns(REFOCAL_IN_PLACE const FusedColumns call, unsigned blocks_across) {
+  const BlockFft fft(kBits, kLineBits);
+  const ColumnShare share(fft, call.inner, blocks_across);
+  BlockFft::Held held{};
+  share.for_each(call.from, call.inputs, [&](auto n, const Value& sample) { held[n] = sample; });
+  if (call.inverse) conjugate(held);
+  fft.forward(held);
+  if (call.inverse) conjugate(held);
+  share.for_each(call.to, call.outputs, [&](auto k, Value& bin) { bin = held[k]; });
+}
+
+__device__ __forceinline__ void filter_share(const FilteredColumns& call, BlockFft fft, unsigned blocks_across) {
+  const ColumnShare share(fft, call.inner, blocks_across);
+  BlockFft::Held held{};
+  share.for_each(call.from, call.size, [&](auto n, const Value& sample) { held[n] = sample; });
+  // As a loop, the two transforms share their code and spill no registers.
+#pragma unroll 1
+  for (bool is_back = false;; is_back = true) {
+    fft.forward(held);
+    if (is_back) break;
+    if (fft.first() == 0 && !is_finite(held[0])) atomicAdd(call.spoiled, 1);
+    const Value* const gains = call.gains + std::min(share.column(), call.inner - 1) * call.size + fft.first();
+    unrolled<kHeld>([&](auto k) { held[k] = held[k] * gains[k * fft.gap()]; });
+    conjugate(held);
+  }
+  conjugate(held);
+  share.for_each(call.to, call.size, [&](auto n, Value& sample) { sample = held[n]; });
+}
+
+template <int kBits, int kLineBits>
+__global__ void __launch_bounds__(BlockFft::kMostThreads)
+    filter_columns(REFOCAL_IN_PLACE const FilteredColumns call, unsigned blocks_across) {
+  filter_share(call, {kBits, kLineBits}, blocks_across);
+}
+
+/// 2^kNarrowBits samples fit in any GPU's shared memory.
+constexpr int kNarrowBits = 12;
+
+__global__ void filter_narrow_columns(REFOCAL_IN_PLACE const FilteredColumns call, unsigned blocks_across) {
+  const int bits = __ffs(static_cast<int>(call.size)) - 1;
+  filter_share(call, {bits, kNarrowBits - bits}, blocks_across);
+}
+
+/// Calls `launch` with the size's bits as a type, if it is a power of two in that range.
+template <int kFewest, int kMost, class Launch>
+bool with_bits(Index size, const Launch& launch) {
+  if (size == 1 << kFewest) return launch(std::integral_constant<int, kFewest>{});
+  if constexpr (kFewest < kMost) return with_bits<kFewest + 1, kMost>(size, launch);
+  return false;
+}
+
+/// Two blocks of 512 threads share a multiprocessor, and four columns make a sector of the device's memory.
+constexpr int best_line_bits(int size_bits) { return std::max(13 - size_bits, 2); }
+
+template <class Call>
+bool try_columns(refocal::Stream& stream, const Call& call, BlockFft fft, void (*kernel)(Call, unsigned)) {
+  const Index across = ceil_div(call.inner, fft.lines());
+  return try_launch(stream, {call.outer * across, fft.threads(), fft.shared_bytes()}, kernel, call,
+                    static_cast<unsigned>(across));
+}
+
+}  // namespace
+
+bool try_power_of_two(refocal::Stream& stream, const FusedRows& call) {
+  const bool halves = call.stays_real && !call.inverse && call.after.sources != nullptr && call.size % 2 == 0;
+  // From a warp to the largest block.
+  return with_bits<9, BlockFft::kMostBits>(halves ? call.size / 2 : call.size, [&](auto bits) {
+    constexpr int kBits = decltype(bits)::value;
+    const BlockFft fft(kBits, 0);
+    return try_launch(stream, {call.lines, fft.threads(), fft.shared_bytes()},
+                      halves ? transform_real_rows<kBits> : transform_rows<kBits>, call);
+  });
+}
+
+bool try_power_of_two(refocal::Stream& stream, const FusedColumns& call) {
+  return with_bits<8, 12>(call.size, [&](auto bits) {
+    constexpr int kBits = decltype(bits)::value;
+    constexpr int kLineBits = best_line_bits(kBits);
+    // Where each row lies in a page of its own, a block that reads much does better with a whole cache line of each.
+    if constexpr (kLineBits == 3) {
+      if (call.inputs == call.size && call.inner * Index{sizeof(Value)} >= 2 * kMiB &&
+          try_columns(stream, call, {kBits, 4}, transform_columns<kBits, 4>)) {
+        return true;
+      }
+    }
+    return try_columns(stream, call, {kBits, kLineBits}, transform_columns<kBits, kLineBits>);
+  });
+}
+
+void filter(refocal::Stream& stream, const FilteredColumns& call) {
+  const bool launched = with_bits<8, 12>(call.size, [&](auto bits) {
+    constexpr int kBits = decltype(bits)::value;
+    constexpr int kLineBits = best_line_bits(kBits);
+    return try_columns(stream, call, {kBits, kLineBits}, filter_columns<kBits, kLineBits>) ||
+           try_columns(stream, call, {kBits, kNarrowBits - kBits}, filter_narrow_columns);
+  });
+  REFOCAL_CHECK(launched);
+}
+
+}  // namespace refocal::cuda

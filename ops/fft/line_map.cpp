@@ -1,0 +1,224 @@
+#include "ops/fft/line_map.hpp"
+
+#include <utility>
+
+#include "engine/backends/cpu/fftw.hpp"
+#include "ops/device_counter.hpp"
+#include "ops/fft/fused_fft.hpp"
+#include "ops/fft/gather_kernel.hpp"
+#include "ops/for_each_row.hpp"
+#include "ops/rotation.hpp"
+#include "ops/scratch.hpp"
+
+namespace refocal {
+namespace {
+
+Index element_bytes(const LineMap& map) { return map.input.as_complex().bytes(); }
+
+/// Whether a GPU may do its legs in one launch.
+bool is_fusable(const LineMap& map) { return map.input.scalar == Scalar::float32; }
+
+/// A GPU's are the larger, as it needs many lines to fill it.
+Index slab_lines(const LineMap& map, Index lines, Backend backend) {
+  const Index slab_bytes = (backend == Backend::cuda ? 64 : 16) * kMiB;
+  const Index longest = std::ranges::max(map.legs, {}, &LineMap::Leg::size).size;
+  return std::min(lines, std::max<Index>(slab_bytes / (longest * element_bytes(map)), 1));
+}
+
+/// Nothing if there is none to do.
+std::optional<FftLayout> transform_of(const LineMap& map, const LineMap::Leg& leg, Index lines) {
+  if (!leg.then || leg.size == 1 || lines == 0) return std::nullopt;
+  return FftLayout{*leg.then, map.input.scalar, lines, {leg.size}};
+}
+
+class LineStep final : public Step {
+ public:
+  LineStep(Signature signature, std::vector<LineMap> maps) : Step(std::move(signature)), maps_(std::move(maps)) {}
+
+  [[nodiscard]] Index constant_bytes() const override {
+    Index bytes = kBufferAlignment;
+    for (const LineMap& map : maps_) bytes += map.constant_bytes();
+    return bytes;
+  }
+
+  [[nodiscard]] Index scratch_bytes(const Shape& tile) const override {
+    Index bytes = 0;
+    for (const LineMap& map : maps_) bytes = std::max(bytes, map.scratch_bytes(lines_of(tile)));
+    return bytes;
+  }
+
+  [[nodiscard]] std::unique_ptr<Operation> prepare(Device& device) const override {
+    return std::make_unique<Prepared>(maps_, device);
+  }
+
+ private:
+  static Index lines_of(const Shape& tile) { return element_count(tile, 0, tile.size() - 1); }
+
+  class Prepared final : public Operation {
+   public:
+    Prepared(const std::vector<LineMap>& maps, Device& device) : maps_(maps), spoiled_(device) {
+      for (const LineMap& map : maps) mappers_.emplace_back(map, device);
+    }
+
+    void reserve(const Shape& tile) override {
+      for (const LineMapper& mapper : mappers_) mapper.reserve(lines_of(tile));
+    }
+
+    void enqueue(Stream& stream, const Launch& launch) override {
+      const ConstBlock& input = launch.inputs[0];
+      LineMapper::Lines<std::byte> to{launch.outputs[0].data, launch.domain.back().size};
+      for (std::size_t i = 0; i < maps_.size(); ++i) {
+        mappers_[i].enqueue(stream, lines_of(shape_of(launch.domain)), {input.data, input.region.back().size}, to,
+                            launch.scratch, spoiled_.address());
+        to.data += maps_[i].outputs() * element_bytes(maps_[i]);
+      }
+    }
+
+    void conclude(Diagnostics& diagnostics) override { diagnostics.add(kSpreadNonFinite, spoiled_.take()); }
+
+   private:
+    const std::vector<LineMap>& maps_;
+    std::vector<LineMapper> mappers_;
+    Tally spoiled_;
+  };
+
+  std::vector<LineMap> maps_;
+};
+
+}  // namespace
+
+Index LineMap::constant_bytes() const {
+  Index bytes = 0;
+  for (const Leg& leg : legs) {
+    bytes += carved_bytes(leg.size * Index{sizeof(Index)}) + carved_bytes(leg.size * element_bytes(*this));
+    if (is_fusable(*this)) bytes += carved_bytes(leg.size * Index{sizeof(std::int32_t)});
+  }
+  return bytes;
+}
+
+Index LineMap::scratch_bytes(Index lines) const {
+  const Index slab = slab_lines(*this, lines, Backend::cuda);
+  Index between = 0;
+  Index work = 0;
+  for (const Leg& leg : legs) {
+    if (&leg != &legs.back()) between += carved_bytes(slab * leg.size * element_bytes(*this));
+    if (const auto layout = transform_of(*this, leg, slab)) work = std::max(work, layout->work_bytes());
+  }
+  return between + work;
+}
+
+LineMapper::LineMapper(const LineMap& map, Device& device) : map_(map), device_(device) {
+  for (const LineMap::Leg& leg : map.legs) {
+    std::vector<Pick> picks(leg.size);
+    leg.pick(picks);
+    visit_precision(map.input.scalar, [&]<class Real>(Real) {
+      std::vector<Index> sources;
+      std::vector<Complex<Real>> gains;
+      for (const auto& [source, gain] : picks) {
+        sources.push_back(source);
+        gains.push_back({static_cast<Real>(gain.real()), static_cast<Real>(gain.imag())});
+      }
+      const bool are_real = std::ranges::all_of(gains, [](Complex<Real> gain) { return gain.im == 0; });
+      const bool may_fuse = device.backend() == Backend::cuda && is_fusable(map) &&
+                            std::ranges::all_of(sources, std::in_range<std::int32_t, Index>);
+      tables_.push_back({device.upload(sources),
+                         may_fuse ? device.upload(std::vector<std::int32_t>(sources.begin(), sources.end())) : Buffer{},
+                         device.upload(gains), are_real});
+    });
+  }
+}
+
+void LineMapper::reserve(Index lines) const {
+  const Index slab = slab_lines(map_, lines, device_.backend());
+  for (const LineMap::Leg& leg : map_.legs) {
+    for (const Index count : {slab, lines % std::max<Index>(slab, 1)}) {
+      if (const auto layout = transform_of(map_, leg, count)) device_.reserve(*layout);
+    }
+  }
+}
+
+bool LineMapper::try_fused([[maybe_unused]] Stream& stream, const Hop& hop, bool with_next, Lines<std::byte> to) const {
+  if constexpr (kBuiltWithCuda) {
+    const LineMap::Leg& leg = map_.legs[hop.leg];
+    if (leg.then && tables_[hop.leg].short_sources.data() != nullptr) {
+      const bool is_real = hop.leg == 0 && !map_.input.complex;
+      const auto table = [&](std::size_t i) {
+        return cuda::PickTable{tables_[i].short_sources.as<std::int32_t>(), tables_[i].gains.as<Complex<float>>()};
+      };
+      return cuda::try_fused(stream,
+                             cuda::FusedRows{leg.then == FftKind::inverse, hop.lines, leg.size,
+                                             with_next ? map_.legs[hop.leg + 1].size : leg.size, table(hop.leg),
+                                             with_next ? table(hop.leg + 1) : cuda::PickTable{}, is_real,
+                                             is_real && tables_[0].has_real_gains, hop.from.data, hop.from.pitch,
+                                             reinterpret_cast<Complex<float>*>(to.data), to.pitch, hop.spoiled});
+    }
+  }
+  return false;
+}
+
+void LineMapper::run_leg(Stream& stream, const Hop& hop, Lines<std::byte> to, std::span<std::byte> work) const {
+  const LineMap::Leg& leg = map_.legs[hop.leg];
+  visit_working(hop.leg == 0 ? map_.input : map_.input.as_complex(), [&]<class From>(From) {
+    using To = Complex<RealOf<From>>;
+    for_each_row(stream, hop.lines, leg.size,
+                 PickKernel<From>{tables_[hop.leg].sources.as<Index>(), tables_[hop.leg].gains.as<To>(),
+                                  reinterpret_cast<const From*>(hop.from.data), hop.from.pitch,
+                                  reinterpret_cast<To*>(to.data), to.pitch, hop.spoiled});
+  });
+  if (const auto layout = transform_of(map_, leg, hop.lines)) {
+    REFOCAL_CHECK(to.pitch == leg.size);
+    stream.transform(*layout, to.data, to.data, work);
+  }
+}
+
+void LineMapper::enqueue(Stream& stream, Index lines, Lines<const std::byte> from, Lines<std::byte> to,
+                         std::span<std::byte> scratch, Count* spoiled) const {
+  const std::size_t legs = map_.legs.size();
+  const auto is_followed_by_picks = [&](std::size_t leg) { return leg + 1 < legs && !map_.legs[leg + 1].then; };
+  // One launch needs no slabs.
+  if (legs == (is_followed_by_picks(0) ? 2 : 1) && try_fused(stream, {0, lines, from, spoiled}, legs == 2, to)) return;
+  const Index slab = slab_lines(map_, lines, device_.backend());
+  const Index bytes = element_bytes(map_);
+  std::vector<Lines<std::byte>> targets;
+  for (const LineMap::Leg& leg : std::span(map_.legs).first(legs - 1)) {
+    targets.push_back({carve(scratch, slab * leg.size * bytes), leg.size});
+  }
+  targets.push_back(to);
+  for (Index done = 0; done < lines; done += slab) {
+    Hop hop{0, std::min(slab, lines - done), {from.data + done * from.pitch * map_.input.bytes(), from.pitch}, spoiled};
+    targets.back().data = to.data + done * to.pitch * bytes;
+    while (hop.leg < legs) {
+      std::size_t last = hop.leg + (is_followed_by_picks(hop.leg) ? 1 : 0);
+      if (!try_fused(stream, hop, last > hop.leg, targets[last]))
+        run_leg(stream, hop, targets[last = hop.leg], scratch);
+      hop = {last + 1, hop.lines, {targets[last].data, targets[last].pitch}, nullptr};
+    }
+  }
+}
+
+std::shared_ptr<const Step> make_line_step(std::string name, const ArraySpec& input, std::vector<LineMap> maps) {
+  Index outputs = 0;
+  for (const LineMap& map : maps) outputs += map.outputs();
+  Signature signature = line_signature(std::move(name), input, outputs);
+  signature.position_free = true;
+  return std::make_shared<LineStep>(std::move(signature), std::move(maps));
+}
+
+Signature line_signature(std::string name, const ArraySpec& input, Index outputs) {
+  Signature signature = Signature::elementwise(std::move(name), input.shape, input.dtype.as_complex());
+  signature.domain.back() = {.extent = outputs, .divisible = false};
+  signature.inputs[0].back() = {};
+  return signature;
+}
+
+std::vector<Number> spectrum_of(std::vector<Number> samples) {
+  cpu::transform_now({.precision = Scalar::float64, .sizes = {std::ssize(samples)}}, samples.data(), samples.data());
+  return samples;
+}
+
+Number turned(double turns) {
+  const Complex<double> unit = rotation<double>(turns);
+  return {unit.re, unit.im};
+}
+
+}  // namespace refocal

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "engine/backends/fft.hpp"
+#include "engine/graph/step.hpp"
+
+namespace refocal {
+
+/// An unscaled complex transform, forward or inverse, along one axis. Those of the last axes merge in a pass.
+std::shared_ptr<const Step> make_transform(const ArraySpec& input, std::size_t axis, FftKind kind);
+
+}  // namespace refocal

@@ -1,0 +1,79 @@
+#include "ops/layout/rearrange.hpp"
+
+#include "engine/core/error.hpp"
+#include "ops/for_each_row.hpp"
+#include "ops/layout/strided_copy_kernel.hpp"
+#include "ops/stateless_step.hpp"
+
+namespace refocal {
+namespace {
+
+/// For each element of its domain, it copies the piece that its windows point to.
+class Gather final : public StatelessStep {
+ public:
+  Gather(Signature signature, DType stored) : StatelessStep(std::move(signature)), stored_(stored) {}
+
+ private:
+  void enqueue(Stream& stream, const Launch& launch) const override {
+    const Index piece_bytes = std::min(stored_.bytes(), signature().outputs[0].dtype.bytes());
+    const Region& held = launch.inputs[0].region;
+    Shape strides(launch.domain.size());
+    Index start = 0;
+    Index pieces = stored_.bytes() / piece_bytes;
+    for (std::size_t axis = held.size(); axis-- > 0; pieces *= held[axis].size) {
+      const auto& [follows, window] = signature().inputs[0][axis];
+      REFOCAL_CHECK(follows.has_value());
+      strides[*follows] = window.stride * pieces;
+      start += (launch.domain[*follows].begin * window.stride + window.offset - held[axis].begin) * pieces;
+    }
+    const Walk walk(shape_of(launch.domain), strides);
+    const auto gather = [&]<class T>(T) {
+      for_each_row(stream, walk.rows(), walk.columns(),
+                   CollectKernel<T>{walk, launch.inputs[0].as<T>() + start, launch.outputs[0].as<T>()});
+    };
+    switch (piece_bytes) {
+      case 1: return gather(std::uint8_t{});
+      case 2: return gather(std::uint16_t{});
+      case 4: return gather(std::uint32_t{});
+      case 8: return gather(std::uint64_t{});
+      default: return gather(Complex<double>{});
+    }
+  }
+
+  DType stored_;
+};
+
+Signature sign(std::string name, const std::vector<Slice>& slices, DType result) {
+  Signature signature{.name = std::move(name), .inputs = {std::vector<AxisUse>(slices.size())}, .outputs = {{result}}};
+  for (const Slice& slice : slices) {
+    const std::size_t place = signature.domain.size();
+    signature.domain.push_back({.extent = slice.count, .divisible = !slice.dropped});
+    signature.inputs[0].at(slice.axis) = {place, {.offset = slice.first, .stride = slice.step}};
+    if (!slice.dropped) signature.outputs[0].axes.push_back(place);
+  }
+  return signature;
+}
+
+}  // namespace
+
+std::shared_ptr<const Step> make_rearrange(std::string name, const ArraySpec& input, const std::vector<Slice>& slices) {
+  return std::make_shared<Gather>(sign(std::move(name), slices, input.dtype), input.dtype);
+}
+
+std::shared_ptr<const Step> make_join_parts(const ArraySpec& input, std::size_t axis) {
+  REFOCAL_CHECK(!input.dtype.complex && input.shape.at(axis) == 2);
+  // With that axis last, the pairs of reals are the complex numbers.
+  std::vector<Slice> slices = whole_slices(input.shape);
+  slices.erase(slices.begin() + static_cast<Index>(axis));
+  slices.push_back({.axis = axis, .count = 2, .dropped = true});
+  return std::make_shared<Gather>(sign("join real and imaginary parts", slices, input.dtype.as_complex()), input.dtype);
+}
+
+std::shared_ptr<const Step> make_real_part(const ArraySpec& input) {
+  REFOCAL_CHECK(input.dtype.complex);
+  Signature signature = sign("real part", whole_slices(input.shape), {input.dtype.scalar});
+  signature.position_free = true;
+  return std::make_shared<Gather>(std::move(signature), input.dtype);
+}
+
+}  // namespace refocal

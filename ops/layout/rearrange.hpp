@@ -1,0 +1,16 @@
+#pragma once
+
+#include "engine/core/slice.hpp"
+#include "engine/graph/step.hpp"
+
+namespace refocal {
+
+/// Copies an array of any type. There is a slice for each of its axes, in the order that the result is to have.
+std::shared_ptr<const Step> make_rearrange(std::string name, const ArraySpec& input, const std::vector<Slice>& slices);
+
+/// Makes an axis of length 2 the real and imaginary parts.
+std::shared_ptr<const Step> make_join_parts(const ArraySpec& input, std::size_t axis);
+
+std::shared_ptr<const Step> make_real_part(const ArraySpec& input);
+
+}  // namespace refocal

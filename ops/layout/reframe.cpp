@@ -1,0 +1,35 @@
+#include "ops/layout/reframe.hpp"
+
+#include "engine/core/error.hpp"
+#include "ops/for_each_row.hpp"
+#include "ops/layout/reframe_kernel.hpp"
+#include "ops/stateless_step.hpp"
+
+namespace refocal {
+namespace {
+
+class Reframe final : public StatelessStep {
+ public:
+  Reframe(std::string name, Windowing windowing)
+      : StatelessStep(windowing.signature(std::move(name), windowing.input.dtype)), windowing_(std::move(windowing)) {}
+
+ private:
+  void enqueue(Stream& stream, const Launch& launch) const override {
+    const WindowedLayout layout = windowing_.layout(launch, Windowing::Spare::filled);
+    visit_working(windowing_.input.dtype, [&]<class T>(T) {
+      for_each_row(stream, layout.boxes * layout.z.outputs * layout.y.outputs, layout.x.outputs,
+                   ReframeKernel<T>{layout, launch.inputs[0].as<T>(), launch.outputs[0].as<T>()});
+    });
+  }
+
+  Windowing windowing_;
+};
+
+}  // namespace
+
+std::shared_ptr<const Step> make_reframe(std::string name, Windowing windowing) {
+  REFOCAL_CHECK(is_working(windowing.input.dtype.scalar));
+  return std::make_shared<Reframe>(std::move(name), std::move(windowing));
+}
+
+}  // namespace refocal

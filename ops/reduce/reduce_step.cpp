@@ -1,0 +1,75 @@
+#include "ops/reduce/reduce_step.hpp"
+
+#include "ops/reduce/run_reduction.hpp"
+#include "ops/stateless_step.hpp"
+
+namespace refocal {
+namespace {
+
+Walk walk_along(const Shape& tile, const std::vector<std::size_t>& axes) {
+  Shape box(tile.size(), 1);
+  for (const std::size_t axis : axes) box[axis] = tile[axis];
+  return {box, dense_strides(tile)};
+}
+
+class Reduce final : public StatelessStep {
+ public:
+  Reduce(Signature signature, double divisor) : StatelessStep(std::move(signature)), divisor_(divisor) {}
+
+  [[nodiscard]] Index scratch_bytes(const Shape& tile) const override {
+    return FoldLayout::scratch_bytes<Complex<double>>(element_count(tile));
+  }
+
+ private:
+  void enqueue(Stream& stream, const Launch& launch) const override {
+    const StepOutput& output = signature().outputs[0];
+    const Grouping grouping(shape_of(launch.domain), output.axes);
+    const auto run = [&](const auto& fold) { run_fold(stream, grouping.layout(), fold, launch.scratch); };
+    if (output.accumulation == Accumulation::sum) {
+      return visit_working(output.dtype, [&]<class T>(T) {
+        run(SumFold<T>{grouping.of<T>(launch.inputs[0]), divisor_, launch.outputs[0].as<T>()});
+      });
+    }
+    visit_precision(output.dtype.scalar, [&]<class Real>(Real) {
+      const Real sign = output.accumulation == Accumulation::max ? 1 : -1;
+      run(ExtremeFold<Real>{grouping.of<Real>(launch.inputs[0]), sign, launch.outputs[0].as<Real>()});
+    });
+  }
+
+  double divisor_;
+};
+
+}  // namespace
+
+std::shared_ptr<const Step> make_reduction(std::string name, Reduction reduction, const ArraySpec& input,
+                                           const std::vector<std::size_t>& axes) {
+  Signature signature = Signature::elementwise(std::move(name), input.shape, input.dtype);
+  StepOutput& output = signature.outputs[0];
+  output.axes = other_axes(axes, input.rank());
+  output.accumulation = reduction == Reduction::max ? Accumulation::max : Accumulation::sum;
+  if (reduction == Reduction::min) output.accumulation = Accumulation::min;
+  // Each chunk's result is copied and joined on the host, which should be little beside the chunk itself.
+  constexpr Index kLeastMembers = 16;
+  Index members = 1;
+  for (std::size_t axis = input.rank(); axis-- > 0;) {
+    if (std::ranges::count(axes, axis) == 0 || input.shape[axis] == 0) continue;
+    signature.domain[axis].worthwhile = ceil_div(kLeastMembers, members);
+    members *= input.shape[axis];
+  }
+  signature.position_free = true;
+  return std::make_shared<Reduce>(std::move(signature),
+                                  static_cast<double>(reduction == Reduction::mean ? members : 1));
+}
+
+std::vector<std::size_t> other_axes(const std::vector<std::size_t>& axes, std::size_t rank) {
+  std::vector<std::size_t> others;
+  for (std::size_t axis = 0; axis < rank; ++axis) {
+    if (std::ranges::count(axes, axis) == 0) others.push_back(axis);
+  }
+  return others;
+}
+
+Grouping::Grouping(const Shape& tile, const std::vector<std::size_t>& kept_axes)
+    : groups(walk_along(tile, kept_axes)), members(walk_along(tile, other_axes(kept_axes, tile.size()))) {}
+
+}  // namespace refocal

@@ -1,0 +1,76 @@
+#pragma once
+
+#include <limits>
+
+#include "ops/reduce/reduction.hpp"
+#include "ops/strided_index.hpp"
+
+namespace refocal {
+
+/// A chunk, as groups along the axes that are kept and members along the others.
+template <class T>
+struct Grouped {
+  Walk groups;
+  Walk members;
+  const T* data;
+
+  /// Applies `term` to each member of one group.
+  template <class Term>
+  [[nodiscard]] REFOCAL_HD auto terms(Index group, Term term) const {
+    return
+        [this, term, first = data + groups.offset(group)](Index member) { return term(first[members.offset(member)]); };
+  }
+};
+
+template <class T>
+struct SumFold {
+  using Real = RealOf<T>;
+  using Total = std::conditional_t<kIsComplex<T>, Complex<double>, double>;
+
+  Grouped<T> from;
+  double divisor;
+  T* to;
+
+  [[nodiscard]] REFOCAL_HD Total start() const { return {}; }
+  [[nodiscard]] REFOCAL_HD Total join(Total a, Total b) const { return a + b; }
+
+  [[nodiscard]] REFOCAL_HD auto terms(Index group) const {
+    return from.terms(group, [](T value) {
+      if constexpr (kIsComplex<T>) {
+        return Total{value.re, value.im};
+      } else {
+        return Total{value};
+      }
+    });
+  }
+
+  REFOCAL_HD void finish(Index group, Total sum) const {
+    if constexpr (kIsComplex<T>) {
+      to[group] = {static_cast<Real>(sum.re / divisor), static_cast<Real>(sum.im / divisor)};
+    } else {
+      to[group] = static_cast<Real>(sum / divisor);
+    }
+  }
+};
+
+/// NaN propagates.
+template <class Real>
+struct ExtremeFold {
+  using Total = Real;
+
+  Grouped<Real> from;
+  /// 1 for the maximum, -1 for the minimum.
+  Real sign;
+  Real* to;
+
+  [[nodiscard]] REFOCAL_HD Total start() const { return -sign * std::numeric_limits<Real>::infinity(); }
+  [[nodiscard]] REFOCAL_HD Total join(Total a, Total b) const { return sign * b > sign * a || std::isnan(b) ? b : a; }
+
+  [[nodiscard]] REFOCAL_HD auto terms(Index group) const {
+    return from.terms(group, [](Real value) { return value; });
+  }
+
+  REFOCAL_HD void finish(Index group, Total extreme) const { to[group] = extreme; }
+};
+
+}  // namespace refocal

@@ -1,0 +1,40 @@
+#pragma once
+
+#include "engine/graph/step.hpp"
+#include "ops/device_counter.hpp"
+
+namespace refocal {
+
+/// A step that keeps nothing on the device but a count: by default, of the spectra that a NaN or Inf has spoiled.
+class WatchfulStep : public Step {
+ public:
+  using Step::Step;
+
+  [[nodiscard]] Index constant_bytes() const final { return kBufferAlignment; }
+
+  [[nodiscard]] std::unique_ptr<Operation> prepare(Device& device) const final {
+    return std::make_unique<Watcher>(*this, device);
+  }
+
+ private:
+  virtual void enqueue(Stream& stream, const Launch& launch, Count* spoiled) const = 0;
+  /// Called if the count is not 0.
+  virtual void report(Diagnostics& diagnostics, Index count) const { diagnostics.add(kSpreadNonFinite, count); }
+
+  class Watcher final : public Operation {
+   public:
+    Watcher(const WatchfulStep& step, Device& device) : step_(step), spoiled_(device) {}
+
+    void enqueue(Stream& stream, const Launch& launch) override { step_.enqueue(stream, launch, spoiled_.address()); }
+
+    void conclude(Diagnostics& diagnostics) override {
+      if (const Index count = spoiled_.take(); count > 0) step_.report(diagnostics, count);
+    }
+
+   private:
+    const WatchfulStep& step_;
+    Tally spoiled_;
+  };
+};
+
+}  // namespace refocal

@@ -1,0 +1,104 @@
+#include "pipeline/band_filter.hpp"
+
+#include "ops/elementwise/combine.hpp"
+#include "ops/fft/band_kernel.hpp"
+#include "ops/for_each_row.hpp"
+#include "ops/layout/extension.hpp"
+#include "ops/layout/rearrange.hpp"
+#include "ops/stateless_step.hpp"
+#include "pipeline/spectral.hpp"
+
+namespace refocal {
+namespace {
+
+/// Its only input is the carrier, if there is one. The gains include the transforms' 1/N.
+class BandGains final : public StatelessStep {
+ public:
+  BandGains(const ArraySpec& gains, BandFilter filter)
+      : StatelessStep(sign(gains, filter)), filter_(std::move(filter)) {}
+
+ private:
+  static Signature sign(const ArraySpec& gains, const BandFilter& filter) {
+    Signature signature = Signature::elementwise("gains of the band", gains.shape, gains.dtype);
+    signature.inputs.assign(filter.carrier ? 1 : 0, {AxisUse{}});
+    return signature;
+  }
+
+  void enqueue(Stream& stream, const Launch& launch) const override {
+    const Box box = box_of(signature(), launch.domain, 0, launch.domain.size());
+    const double scale = 1 / static_cast<double>(element_count(signature().extents()));
+    const CarrierAxes axes = filter_.carrier ? filter_.carrier->axes : CarrierAxes{};
+    const double* const carrier = filter_.carrier ? launch.inputs[0].as<double>() : nullptr;
+    visit_precision(signature().outputs[0].dtype.scalar, [&]<class Real>(Real) {
+      for_each_row(stream, box[0].count * box[1].count, box[2].count,
+                   BandKernel<Real>{box, filter_.band, axes, carrier, filter_.analytic, static_cast<Real>(scale),
+                                    launch.outputs[0].as<Complex<Real>>()});
+    });
+  }
+
+  BandFilter filter_;
+};
+
+/// The length at which an axis is transformed, so that its ends do not meet.
+Index extended_size(Index samples, const BandFilter& filter) {
+  if (filter.boundary == Boundary::circular || samples == 0) return samples;
+  // A mirrored axis repeats, so one period stands for all of it.
+  const bool is_mirrored = filter.boundary == Boundary::symmetric || filter.boundary == Boundary::reflect;
+  if (is_mirrored && !filter.carrier) return mirror_period(samples, filter.boundary);
+
+  // This many times 1 / taper away, the impulse response is a millionth of its peak. Hard edges ring for longer.
+  constexpr double kDecay = 32;
+  const Band& band = filter.band;
+  const bool has_corner_at_0 = band.low < 0 && (filter.analytic || band.low + band.taper > 0);
+  const double max_gap = (filter.axes.size() == 1 ? 7 : 1) * static_cast<double>(samples);
+  const double gap = has_corner_at_0 || band.taper * max_gap < kDecay ? max_gap : kDecay / band.taper;
+  return smooth_size(samples + static_cast<Index>(gap));
+}
+
+void extend(GraphBuilder& builder, const BandFilter& filter, std::size_t number) {
+  const ArraySpec input = builder.spec();
+  const std::size_t axis = filter.axes[number];
+  Extension extension{axis, extended_size(input.shape[axis], filter), filter.boundary};
+  if (extension.size == input.shape[axis]) return;
+  if (!filter.carrier) return builder.apply(make_extension(input, extension));
+
+  // A window of this many times 1 / radius hardly sees a carrier that lies beyond the radius.
+  constexpr double kLevelWindow = 4;
+  const auto& entries = filter.carrier->axes.of_entry;
+  const auto in_box = static_cast<int>(entries.size() - filter.axes.size() + number);
+  extension.carrier_entry = std::ranges::find(entries, in_box) - entries.begin();
+  extension.level_samples =
+      static_cast<Index>(std::min(kLevelWindow / filter.band.high, static_cast<double>(input.shape[axis])));
+  builder.apply(make_extension(input, extension), {filter.carrier->array});
+}
+
+void crop(GraphBuilder& builder, std::size_t axis, Index samples) {
+  const ArraySpec input = builder.spec();
+  if (input.shape[axis] == samples) return;
+  std::vector<Slice> slices = whole_slices(input.shape);
+  slices[axis].count = samples;
+  builder.apply(make_rearrange("crop", input, slices));
+}
+
+}  // namespace
+
+void filter_by_band(GraphBuilder& builder, const BandFilter& filter) {
+  const Shape shape = builder.spec().shape;
+  // An axis is extended only while it is transformed, which spares the faster axes' transforms those samples.
+  for (std::size_t number = filter.axes.size(); number-- > 0;) {
+    extend(builder, filter, number);
+    transform(builder, {filter.axes[number]}, FftKind::forward);
+  }
+  const ArraySpec spectra = builder.spec();
+  const auto step =
+      std::make_shared<BandGains>(ArraySpec{extents_of(spectra.shape, filter.axes), spectra.dtype}, filter);
+  const ArrayId gains =
+      filter.carrier ? builder.graph.apply(step, filter.carrier->array) : builder.graph.add(step, {}).front();
+  builder.apply(make_combine("multiply", Combination::multiply, spectra, filter.axes, true), {gains});
+  for (const std::size_t axis : filter.axes) {
+    transform(builder, {axis}, FftKind::inverse);
+    crop(builder, axis, shape[axis]);
+  }
+}
+
+}  // namespace refocal

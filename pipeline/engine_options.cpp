@@ -1,0 +1,75 @@
+#include "pipeline/engine_options.hpp"
+
+#include <utility>
+
+#include "engine/core/text.hpp"
+
+namespace refocal {
+namespace {
+
+constexpr std::size_t kMostGpus = 64;
+constexpr Index kMostStreams = 64;
+constexpr Index kMostThreads = 1024;
+
+DeviceChoice read_device(const Value& value) {
+  if (value.is("auto")) return {};
+  if (value.is("cpu")) return {Backend::cpu};
+  if (value.is("cuda")) return {Backend::cuda};
+  if (value.is("cuda:all")) return {.backend = Backend::cuda, .all = true};
+  constexpr std::string_view kPrefix = "cuda:";
+  constexpr const char* kForms = R"("auto", "cpu", "cuda", "cuda:all" or up to 64 GPUs such as "cuda:1" or "cuda:0,1")";
+  if (!value.text.starts_with(kPrefix)) value.refuse(kForms);
+  DeviceChoice choice{Backend::cuda};
+  for (const std::string_view word : split(std::string_view(value.text).substr(kPrefix.size()), ',')) {
+    const Index gpu = parse_integer(word).value_or(-1);
+    if (gpu < 0 || !std::in_range<int>(gpu)) value.refuse(kForms);
+    choice.gpus.push_back(static_cast<int>(gpu));
+  }
+  if (choice.gpus.empty() || choice.gpus.size() > kMostGpus) value.refuse(kForms);
+  return choice;
+}
+
+}  // namespace
+
+const OptionTable& engine_options() {
+  using enum Option::Kind;
+  const Value automatic = Value::of("auto");
+  static const OptionTable table{
+      {.name = "device",
+       .help = "cpu, cuda, cuda:all, or a list such as cuda:0,1; auto is the first GPU, else the CPU",
+       .fallback = automatic},
+      {.name = "streams",
+       .kind = count,
+       .help = "chunks on each device at once",
+       .fallback = automatic,
+       .most = kMostStreams},
+      {.name = "chunk", .kind = size, .help = "input bytes a chunk, a target, such as 16MiB", .fallback = automatic},
+      {.name = "memory", .kind = size, .help = "cap on working memory on each device", .fallback = automatic},
+      {.name = "host_memory", .kind = size, .help = "cap on staging buffers and intermediates", .fallback = automatic},
+      {.name = "scratch", .kind = path, .help = "folder for intermediates past that cap; default: beside the output"},
+      {.name = "threads", .kind = count, .help = "threads on the host", .fallback = automatic, .most = kMostThreads},
+      {.name = "precision",
+       .kind = choice,
+       .help = "single or double; auto is double for float64 and for 32- and 64-bit integers",
+       .words = {"auto", "single", "double"}},
+  };
+  return table;
+}
+
+EngineSettings read_settings(const Options& engine) {
+  EngineSettings settings{.device = read_device(engine["device"])};
+  if (const Value* value = engine.find("threads")) settings.threads = as_integer(*value, 1, kMostThreads);
+  if (const Value* value = engine.find("streams")) settings.streams = as_integer(*value, 1, kMostStreams);
+  if (const Value* value = engine.find("chunk")) settings.chunk_bytes = as_bytes(*value);
+  if (const Value* value = engine.find("memory")) settings.device_memory = as_bytes(*value);
+  if (const Value* value = engine.find("host_memory")) settings.host_memory = as_bytes(*value);
+  if (const Value* value = engine.find("scratch")) settings.scratch = as_path(*value);
+  return settings;
+}
+
+std::optional<Scalar> read_precision(const Options& engine) {
+  if (engine["precision"].is("auto")) return std::nullopt;
+  return engine["precision"].is("double") ? Scalar::float64 : Scalar::float32;
+}
+
+}  // namespace refocal

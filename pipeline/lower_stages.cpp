@@ -1,0 +1,110 @@
+#include "pipeline/lower_stages.hpp"
+
+#include <ranges>
+
+#include "engine/core/text.hpp"
+#include "pipeline/options/references.hpp"
+
+namespace refocal {
+namespace {
+
+/// Text in the place of a number names a few numbers in a file, or, where the option takes one, a reading.
+void resolve(const Option& option, Value& value, ArrayLoader& loader, Scope& scope) {
+  for_each_reference(option, value, [&](Value& reference, Referent referent) {
+    if (referent == Referent::path) return;
+    if (scope.use_reading(reference) != nullptr) {
+      const bool is_whole =
+          &reference == &value || (option.kind == Option::Kind::arrays && referent == Referent::array);
+      if (option.takes_reading && is_whole) return;
+      reference.fail(text("{} cannot be a reading here, as it must be known before the run", reference.key));
+    }
+    if (referent == Referent::numbers) reference = load_numbers(reference, loader);
+  });
+}
+
+Scope::Entry lower_stage(const StageCall& call, const Scope::Entry& previous, ArrayLoader& loader,
+                         GraphBuilder& builder) {
+  Scope& scope = builder.scope;
+  const Value* const name = call.wiring.find("name");
+  const Value* const named_input = call.wiring.find("input");
+  if (name != nullptr) scope.check_free(*name);
+  const Scope::Entry& input = named_input != nullptr ? scope.use(*named_input) : previous;
+  scope.use(input);
+  // A new branch need not be cut as the one before it is.
+  if (input.variable.array != previous.variable.array) builder.graph.add_seam();
+
+  const Options options =
+      call.options.resolved([&](const Option& option, Value& value) { resolve(option, value, loader, scope); });
+  const std::size_t summary = builder.stages.size();
+  const std::size_t first_reading = builder.readings.size();
+  Scope::Entry entry{.name = name != nullptr ? name->text : "",
+                     .label = name != nullptr ? name->text : text("#{}", summary + 1),
+                     .keeps_values = input.keeps_values && call.type->keeps_values};
+  builder.stages.push_back(
+      {.label = entry.label,
+       .type = call.type->method.empty() ? call.type->type : call.type->type + " by " + call.type->method,
+       .reads = scope.take_uses(),
+       .is_output = call.wiring["output"].flag,
+       .depth = std::ssize(builder.open_stages)});
+  builder.open_stages.push_back(entry);
+  entry.variable = builder.lower(*call.type, options, input.variable, loader);
+  builder.open_stages.pop_back();
+  entry.readings.assign(builder.readings.begin() + static_cast<Index>(first_reading), builder.readings.end());
+
+  StageSummary& shown = builder.stages[summary];
+  shown.spec = builder.graph.arrays[entry.variable.array];
+  for (std::string& label : scope.take_uses()) {
+    if (!contains(shown.reads, label)) shown.reads.push_back(std::move(label));
+  }
+  return entry;
+}
+
+/// Such a stage is a slip, most often a missing `output = true`.
+void refuse_unused(const std::vector<LoweredStage>& stages, const Graph& graph) {
+  std::vector<ArrayId> results{stages.back().entry.variable.array};
+  for (const LoweredStage& stage : stages) {
+    if (stage.call->wiring["output"].flag) results.push_back(stage.entry.variable.array);
+  }
+  const std::vector<bool> is_needed = graph.needed_for(results);
+  for (const auto& [call, entry, end] : std::views::reverse(stages)) {
+    const auto is_read = [&](const ReadingArray& reading) { return is_needed[reading.array]; };
+    if (is_needed[entry.variable.array] || std::ranges::any_of(entry.readings, is_read)) continue;
+    const Value* const name = call->wiring.find("name");
+    if (name != nullptr) name->fail(text(R"(no stage uses "{}"; to store it, add output = true)", name->text));
+    call->wiring.all().fail(
+        text("no stage uses the result of this {}; give it a name, and use that", call->type->type));
+  }
+}
+
+}  // namespace
+
+std::vector<LoweredStage> lower_stages(const std::vector<StageCall>& calls, const Scope::Entry& start,
+                                       ArrayLoader& loader, GraphBuilder& builder) {
+  std::vector<LoweredStage> stages;
+  for (const StageCall& call : calls) {
+    Scope::Entry entry = lower_stage(call, stages.empty() ? start : stages.back().entry, loader, builder);
+    if (!entry.name.empty()) builder.scope.add(entry);
+    stages.push_back({&call, std::move(entry), builder.graph.nodes.size()});
+  }
+  if (!stages.empty()) refuse_unused(stages, builder.graph);
+  return stages;
+}
+
+Variable lower_body(const Value& body, const Variable& input, ArrayLoader& loader, GraphBuilder& builder) {
+  const std::vector<StageCall> calls = read_stages(body);
+  if (calls.empty()) body.fail(text("{} needs at least one stage", body.key));
+  for (const StageCall& call : calls) {
+    if (const Value& output = call.wiring["output"]; output.flag)
+      output.fail("a stage in a body has a result in each round, and cannot be an output; the stage round it can");
+  }
+  const std::size_t outer_names = builder.scope.size();
+  const std::size_t outer_readings = builder.readings.size();
+  const Scope::Entry& owner = builder.open_stages.back();
+  const Scope::Entry& start = builder.scope.add({.name = owner.name, .label = owner.label, .variable = input});
+  Variable result = lower_stages(calls, start, loader, builder).back().entry.variable;
+  builder.scope.shrink_to(outer_names);
+  builder.readings.resize(outer_readings);
+  return result;
+}
+
+}  // namespace refocal

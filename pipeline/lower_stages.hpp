@@ -1,0 +1,23 @@
+#pragma once
+
+#include "pipeline/stage_call.hpp"
+
+namespace refocal {
+
+/// A stage after it has been lowered.
+struct LoweredStage {
+  const StageCall* call = nullptr;
+  Scope::Entry entry;
+  /// The graph's nodes before this are those of this stage and the earlier ones.
+  std::size_t end = 0;
+};
+
+/// Lowers stages in order, each from the one before unless it names another input. The first takes `start`. Their
+/// names stay in the builder's scope. Throws InputError, also for a stage that nothing uses.
+std::vector<LoweredStage> lower_stages(const std::vector<StageCall>& calls, const Scope::Entry& start,
+                                       ArrayLoader& loader, GraphBuilder& builder);
+
+/// Lowers the body of the stage that is being lowered. Within it, that stage's name stands for `input`.
+Variable lower_body(const Value& body, const Variable& input, ArrayLoader& loader, GraphBuilder& builder);
+
+}  // namespace refocal

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <algorithm>
+
+#include "engine/core/boundary.hpp"
+#include "pipeline/options/options.hpp"
+
+namespace refocal {
+
+/// Its words are in the order of Boundary.
+inline Option boundary_option() {
+  return {.name = "boundary",
+          .kind = Option::Kind::choice,
+          .help = "what lies beyond the edges; reflect does not repeat the edge, symmetric does",
+          .words = {"zero", "replicate", "symmetric", "reflect", "circular"}};
+}
+
+/// The same with another default, which goes first. It is read with read_boundary.
+inline Option boundary_option(Boundary fallback) {
+  Option option = boundary_option();
+  const auto word = option.words.begin() + static_cast<Index>(fallback);
+  std::rotate(option.words.begin(), word, word + 1);
+  return option;
+}
+
+inline Boundary read_boundary(const Options& options) {
+  return static_cast<Boundary>(as_choice(options["boundary"], boundary_option().words));
+}
+
+}  // namespace refocal

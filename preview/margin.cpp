@@ -1,0 +1,180 @@
+#include "preview/margin.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+#include "engine/core/text.hpp"
+#include "preview/lettering.hpp"
+
+namespace refocal {
+namespace {
+
+// Lengths in dots of the font, so that all grows with the image.
+constexpr Index kTickDots = 3;
+constexpr Index kGapDots = 3;
+constexpr Index kBorderDots = 6;
+/// Ticks are closer than this only if there would be too few.
+constexpr Index kTickSpacingDots = 30;
+
+constexpr std::size_t kEnoughTicks = 3;
+constexpr std::size_t kLongestName = 40;
+
+struct Prefix {
+  std::string_view letter;
+  double factor = 1;
+};
+
+/// Other units get none: a file may give "mm" or "degrees_east".
+Prefix choose_prefix(std::string_view unit, double magnitude) {
+  constexpr std::array<Prefix, 9> kPrefixes{
+      {{"T", 1e12}, {"G", 1e9}, {"M", 1e6}, {"k", 1e3}, {"", 1}, {"m", 1e-3}, {"u", 1e-6}, {"n", 1e-9}, {"p", 1e-12}}};
+  const bool takes_any = unit == "m" || unit == "Hz";
+  const bool takes_small = unit == "s" || unit == "rad";
+  for (const Prefix& prefix : kPrefixes) {
+    if (magnitude >= prefix.factor && (takes_any || (takes_small && prefix.factor <= 1))) return prefix;
+  }
+  return {};
+}
+
+std::string shortened(const std::string& name) {
+  return name.size() <= kLongestName ? name : name.substr(0, kLongestName) + "...";
+}
+
+/// With the digits down to 10^`exponent`.
+std::string format_number(double value, int exponent) {
+  if (value == 0) return "0";
+  if (std::abs(exponent) <= 5) return text("{:.{}f}", value, std::max(-exponent, 0));
+  const int leading = static_cast<int>(std::floor(std::log10(std::abs(value)) + 1e-9));
+  return text("{:.{}e}", value, std::max(leading - exponent, 0));
+}
+
+/// At each multiple of `digit` x 10^`exponent`, in units of `factor`.
+std::vector<Tick> ticks_at(const Ruler& ruler, double factor, int digit, int exponent) {
+  const double step = digit * std::pow(10.0, exponent);
+  const auto first = static_cast<Index>(std::ceil(ruler.low / factor / step));
+  const auto last = static_cast<Index>(std::floor(ruler.high / factor / step));
+  std::vector<Tick> ticks;
+  for (Index multiple = first; multiple <= last; ++multiple) {
+    const double value = static_cast<double>(multiple) * step;
+    ticks.push_back({ruler.pixel_at(value * factor), format_number(value, exponent)});
+  }
+  return ticks;
+}
+
+/// Tries ever finer steps, and keeps the last one that leaves room.
+std::vector<Tick> choose_ticks(const Ruler& ruler, double factor, Direction direction, Index dot) {
+  if (ruler.span() == 0) return {{ruler.pixel_at(ruler.low), text("{:g}", ruler.low / factor)}};
+  std::vector<Tick> chosen;
+  for (int exponent = static_cast<int>(std::ceil(std::log10(ruler.span() / factor)));; --exponent) {
+    if (exponent < 0 && ruler.counts_samples) return chosen;
+    for (const int digit : {5, 2, 1}) {
+      std::vector<Tick> ticks = ticks_at(ruler, factor, digit, exponent);
+      Index room = kDigitDots + kGapDots;
+      if (direction == Direction::across) {
+        for (const Tick& tick : ticks) room = std::max(room, letter(tick.number, 1).width + 2 * kGapDots);
+      }
+      if (chosen.size() >= kEnoughTicks) room = std::max(room, kTickSpacingDots);
+      const auto crowded = [&](const Tick& one, const Tick& next) { return next.pixel - one.pixel < room * dot; };
+      if (std::ranges::adjacent_find(ticks, crowded) != ticks.end()) return chosen;
+      if (!ticks.empty()) chosen = std::move(ticks);
+    }
+  }
+}
+
+/// To be read upwards.
+Picture turned(const Picture& line) {
+  Picture upright{line.height, line.width};
+  for (Index column = line.width; column-- > 0;) {
+    for (Index row = 0; row < line.height; ++row) upright.pixels.push_back(line.pixels[row * line.width + column]);
+  }
+  return upright;
+}
+
+/// Parts are placed from the image's top left corner, and the sheet is cut to hold them all.
+class Sheet {
+ public:
+  Sheet(Picture image, Index dot) : width_(image.width), height_(image.height), dot_(dot), line_(dot / 2) {
+    parts_.push_back({filled(width_ + 2 * line_, height_ + 2 * line_, kBlack), -line_, -line_});
+    parts_.push_back({std::move(image), 0, 0});
+  }
+
+  void label_left(const Labels& labels) {
+    const Index right = -(kTickDots + kGapDots) * dot_;
+    Index left = right;
+    for (const Tick& tick : labels.ticks) {
+      parts_.push_back({filled(kTickDots * dot_, line_, kBlack), -kTickDots * dot_, tick.pixel - line_ / 2});
+      const Picture number = letter(tick.number, dot_);
+      parts_.push_back({number, right - number.width, tick.pixel - kDigitDots * dot_ / 2});
+      left = std::min(left, right - number.width);
+    }
+    const Picture title = turned(letter(labels.title, dot_));
+    // One that is longer than the image sticks out above it, clear of the numbers below.
+    const Index spare = height_ - title.height;
+    parts_.push_back({title, left - (kLineDots + kGapDots) * dot_, std::min(spare / 2, spare)});
+  }
+
+  void label_below(const Labels& labels) {
+    const Index top = height_ + (kTickDots + kGapDots) * dot_;
+    for (const Tick& tick : labels.ticks) {
+      parts_.push_back({filled(line_, kTickDots * dot_, kBlack), tick.pixel - line_ / 2, height_});
+      const Picture number = letter(tick.number, dot_);
+      parts_.push_back({number, tick.pixel - number.width / 2, top});
+    }
+    const Picture title = letter(labels.title, dot_);
+    parts_.push_back({title, (width_ - title.width) / 2, top + (kLineDots + kGapDots) * dot_});
+  }
+
+  [[nodiscard]] Picture draw() const {
+    // With room for a number at either end, so that pictures of one size seldom differ in their margins.
+    Index top = -kDigitDots * dot_ / 2;
+    Index right = width_ + kBorderDots * dot_;
+    Index left = 0;
+    Index bottom = 0;
+    for (const Part& part : parts_) {
+      left = std::min(left, part.left);
+      top = std::min(top, part.top);
+      right = std::max(right, part.left + part.picture.width);
+      bottom = std::max(bottom, part.top + part.picture.height);
+    }
+    const Index border = kBorderDots * dot_;
+    Picture sheet = filled(right - left + 2 * border, bottom - top + 2 * border, kWhite);
+    for (const Part& part : parts_) paste(part.picture, part.left - left + border, part.top - top + border, sheet);
+    return sheet;
+  }
+
+ private:
+  struct Part {
+    Picture picture;
+    Index left = 0;
+    Index top = 0;
+  };
+
+  Index width_;
+  Index height_;
+  Index dot_;
+  /// The thickness of the frame and the ticks.
+  Index line_;
+  std::vector<Part> parts_;
+};
+
+}  // namespace
+
+Labels choose_labels(const Ruler& ruler, Direction direction, Index dot, double reach) {
+  const Prefix prefix = choose_prefix(ruler.unit, std::max({-ruler.low, ruler.high, reach}));
+  const std::string unit = ruler.unit.empty() ? "" : text(" ({}{})", prefix.letter, shortened(ruler.unit));
+  return {shortened(ruler.name) + unit, choose_ticks(ruler, prefix.factor, direction, dot)};
+}
+
+Picture add_margin(Picture image, const Ruler* down, const Ruler& across) {
+  // The text stays readable when a large picture is shrunk to fit a screen.
+  const Index dot = std::max<Index>(2, ceil_div(std::max(image.width, image.height), 400));
+  // Sides that are to scale are easier to compare under one prefix.
+  const double reach = down != nullptr && is_to_scale(*down, across) ? std::max(down->span(), across.span()) : 0;
+  Sheet sheet(std::move(image), dot);
+  if (down != nullptr) sheet.label_left(choose_labels(*down, Direction::down, dot, reach));
+  sheet.label_below(choose_labels(across, Direction::across, dot, reach));
+  return sheet.draw();
+}
+
+}  // namespace refocal

@@ -1,0 +1,32 @@
+#pragma once
+
+// What is drawn round a labelled image: a frame, ticks, numbers and titles.
+
+#include "preview/picture.hpp"
+#include "preview/ruler.hpp"
+
+namespace refocal {
+
+struct Tick {
+  Index pixel = 0;
+  std::string number;
+
+  bool operator==(const Tick&) const = default;
+};
+
+struct Labels {
+  /// "x (mm)".
+  std::string title;
+  std::vector<Tick> ticks;
+};
+
+enum class Direction : std::uint8_t { down, across };
+
+/// Round numbers that do not touch when lettered with `dot`. The unit's prefix suits the coordinates, or `reach` if
+/// that is larger.
+Labels choose_labels(const Ruler& ruler, Direction direction, Index dot, double reach = 0);
+
+/// `down` is null for an image of one axis.
+Picture add_margin(Picture image, const Ruler* down, const Ruler& across);
+
+}  // namespace refocal

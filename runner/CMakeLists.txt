@@ -1,0 +1,2 @@
+refocal_add_folder(refocal_runner)
+target_link_libraries(refocal_runner PUBLIC refocal_pipeline nlohmann_json::nlohmann_json)

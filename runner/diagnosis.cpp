@@ -1,0 +1,126 @@
+#include "runner/diagnosis.hpp"
+
+#include <cmath>
+
+#include "engine/backends/cuda/compiler.hpp"
+#include "engine/backends/cuda/survey.hpp"
+#include "engine/core/error.hpp"
+#include "engine/core/text.hpp"
+#include "engine/engine.hpp"
+#include "engine/runtime/memory_endpoint.hpp"
+#include "pipeline/pipeline.hpp"
+#include "pipeline/pipeline_file.hpp"
+
+namespace refocal {
+namespace {
+
+/// Doubles the input and moves it along by one sample, and then focuses there and back.
+constexpr std::string_view kSelfTest = R"(
+engine = { chunk = "16KiB" }
+stage = [
+  { type = "convolve", kernel = [0, 0, 2], boundary = "circular" },
+  { type = "focus", method = "angular-spectrum", wavelength = 5e-7, spacing = 4e-6, distance = 0.01, pad = "none" },
+  { type = "focus", method = "angular-spectrum", wavelength = 5e-7, spacing = 4e-6, distance = -0.01, pad = "none" },
+  { type = "map", expr = "real(x) / 2" },
+])";
+
+double largest_error(Engine& engine) {
+  constexpr Index kWidth = 48;
+  const ArraySpec spec{{12, 40, kWidth}, {Scalar::float32}};
+  std::vector<float> input(spec.elements());
+  std::vector<float> result(input.size());
+  for (Index i = 0; i < spec.elements(); ++i) input[i] = std::sin(static_cast<float>(i * i));
+  const Pipeline pipeline(parse_document(kSelfTest, {}));
+  NoArrays no_arrays;
+  MemorySource source(spec, input.data());
+  MemorySink sink(spec, result.data());
+  engine.prepare(pipeline.lower(spec, no_arrays).graph, pipeline.settings()).run(source, sink);
+  double largest = 0;
+  for (Index i = 0; i < spec.elements(); ++i) {
+    const double error = std::abs(result[i] - input[i % kWidth == 0 ? i + kWidth - 1 : i - 1]);
+    if (std::isnan(error) || error > largest) largest = error;
+  }
+  return largest;
+}
+
+Check self_test(const std::string& name, const DeviceChoice& device) {
+  Check check{.subject = "Self-test, " + name};
+  try {
+    Engine engine({.device = device});
+    const double error = largest_error(engine);
+    check.wrong = std::isnan(error) || error > 1e-5;
+    check.finding = text("{} on {}, with an error of {:.1e}", check.wrong ? "failed" : "passed",
+                         engine.device().description(), error);
+    if (check.wrong) check.remedy = "Do not trust this device's results, and report this output as a bug.";
+  } catch (const std::runtime_error& error) {
+    check.finding = error.what();
+    check.remedy =
+        "If cuFFT is missing, install the CUDA toolkit that Refocal was built with. If the build does not run on this "
+        "GPU, "
+        "rebuild with the release preset, and with CUDA 12 for a GPU below 7.5. Otherwise close what else uses the "
+        "device.";
+  }
+  return check;
+}
+
+Check check_build(const cuda::Versions& versions) {
+  if (kBuiltWithCuda)
+    return {"Refocal", text("{}, built with CUDA {}", REFOCAL_VERSION, cuda::format_version(versions.runtime))};
+  return {"Refocal", REFOCAL_VERSION ", built without CUDA",
+          "To use a GPU, install the CUDA toolkit, 12 or later, and build again from clean."};
+}
+
+Check check_driver(const cuda::Versions& versions) {
+  if (versions.driver == 0)
+    return {"Driver", "none, so jobs run on the CPU", "If this machine has an NVIDIA GPU, install its driver."};
+  Check check{"Driver", text("serves up to CUDA {}, and the runtime is {}", cuda::format_version(versions.driver),
+                             cuda::format_version(versions.runtime))};
+  if (versions.driver / 1000 < versions.runtime / 1000)
+    check.remedy = "Update the driver, or build Refocal with a toolkit that it serves.";
+  return check;
+}
+
+void check_gpus(std::vector<Check>& checks) {
+  try {
+    for (int ordinal = 0, count = cuda::count_gpus(); ordinal < count; ++ordinal) {
+      const cuda::Gpu gpu = cuda::describe_gpu(ordinal);
+      const std::string id = text("cuda:{}", ordinal);
+      const auto shown = [](const std::array<int, 3>& size) { return format_shape({size.begin(), size.end()}); };
+      checks.push_back(
+          {id, text("{}, compute capability {}, {}, {} multiprocessors", gpu.name,
+                    cuda::format_capability(gpu.capability), format_bytes(gpu.memory), gpu.multiprocessors)});
+      checks.push_back({"Limits, " + id,
+                        text("blocks of {} threads ({}) with {} shared, in grids of {}", gpu.threads_per_block,
+                             shown(gpu.block_size), format_bytes(gpu.shared_memory_per_block), shown(gpu.grid_size))});
+      checks.push_back(self_test(id, {Backend::cuda, {ordinal}}));
+    }
+  } catch (const RunError& error) {
+    checks.push_back(
+        {"GPUs", error.what(), "See whether nvidia-smi lists one, and whether CUDA_VISIBLE_DEVICES hides it."});
+  }
+}
+
+Check check_compiler() {
+  try {
+    cuda::compile({.name = "doctor.cu", .text = "__global__ void idle() {}", .entry = "idle"}, cuda::kCommonCapability);
+    return {"NVRTC", "compiles"};
+  } catch (const std::runtime_error& error) {
+    return {"NVRTC", error.what(),
+            "Only the cuda stage needs it. Install the CUDA toolkit that Refocal was built with."};
+  }
+}
+
+}  // namespace
+
+std::vector<Check> diagnose() {
+  const cuda::Versions versions = cuda::versions();
+  std::vector<Check> checks{check_build(versions)};
+  if (kBuiltWithCuda) {
+    if (checks.emplace_back(check_driver(versions)).remedy.empty()) check_gpus(checks);
+    checks.push_back(check_compiler());
+  }
+  checks.push_back(self_test("cpu", {Backend::cpu}));
+  return checks;
+}
+
+}  // namespace refocal
