@@ -184,7 +184,7 @@ Value ArgumentReader::read_list(const Option& option, Value value, const HostArr
     std::ranges::reverse(value.items);
   if (option.kind == Kind::axes) {
     for (Value& axis : is_number ? std::span(&value, 1) : std::span(value.items))
-      axis.number = -static_cast<double>(as_integer(axis, 1, kMostAxes));
+      axis.number = -static_cast<double>(as_integer(axis, 1, kMaxAxes));
   }
   return value;
 }

@@ -11,8 +11,8 @@ namespace {
 
 void call(const Callback& callback, const Region& part, std::byte* data) {
   // A column-major caller may count more axes of length 1 than we do.
-  std::array<Index, kMostAxes> first{};
-  std::array<Index, kMostAxes> count{};
+  std::array<Index, kMaxAxes> first{};
+  std::array<Index, kMaxAxes> count{};
   count.fill(1);
   for (std::size_t axis = 0; axis < part.size(); ++axis) {
     const std::size_t seen = callback.order == REFOCAL_COLUMN_MAJOR ? part.size() - 1 - axis : axis;

@@ -15,7 +15,7 @@
 namespace refocal::api {
 namespace {
 
-static_assert(REFOCAL_MOST_AXES == kMostAxes && REFOCAL_FLOAT64 == static_cast<int>(Scalar::float64) &&
+static_assert(REFOCAL_MOST_AXES == kMaxAxes && REFOCAL_FLOAT64 == static_cast<int>(Scalar::float64) &&
               REFOCAL_DEVICE == static_cast<int>(MemoryKind::device));
 
 /// A run uses it where it lies. Only options, and the search for a NaN, bring any of it to the host.
@@ -150,7 +150,7 @@ std::unique_ptr<Sink> CallerArray::sink() const {
 }
 
 refocal_array to_caller(const ArraySpec& spec, refocal_order order) {
-  if (std::ssize(spec.shape) > kMostAxes) throw InputError(text("the result would have more than {} axes", kMostAxes));
+  if (std::ssize(spec.shape) > kMaxAxes) throw InputError(text("the result would have more than {} axes", kMaxAxes));
   refocal_array array{.type = static_cast<refocal_type>(spec.dtype.scalar),
                       .is_complex = spec.dtype.complex ? 1 : 0,
                       .rank = static_cast<int>(spec.rank())};

@@ -18,7 +18,7 @@
 namespace refocal::api {
 
 struct Station {
-  static constexpr std::size_t kMostJobs = 16;
+  static constexpr std::size_t kMaxJobs = 16;
 
   explicit Station(const EngineSettings& settings) : engine(settings) {}
 
@@ -27,7 +27,7 @@ struct Station {
   std::atomic<std::thread::id> holder;
   Engine engine;
   /// By all that their plans and constants depend on.
-  RecentCache<std::string, std::shared_ptr<Job>> jobs{kMostJobs};
+  RecentCache<std::string, std::shared_ptr<Job>> jobs{kMaxJobs};
 };
 
 namespace {
@@ -132,7 +132,7 @@ Lowering lower(const Pipeline& pipeline, const CallerArray& input, refocal_order
     try {
       return pipeline.lower(input.with_rank(rank).spec(), loader);
     } catch (const TooFewAxes&) {
-      if (order != REFOCAL_COLUMN_MAJOR || rank == kMostAxes) throw;
+      if (order != REFOCAL_COLUMN_MAJOR || rank == kMaxAxes) throw;
     }
   }
 }
@@ -149,13 +149,13 @@ std::shared_ptr<Station> CallerContext::station_for(const EngineSettings& settin
   return station;
 }
 
-std::unique_ptr<CallerJob> CallerContext::prepare(const Draft& draft, const refocal_array& input,
+std::unique_ptr<CallerJob> CallerContext::prepare(const PipelineBuilder& builder, const refocal_array& input,
                                                   const CallerMonitor& monitor) {
-  const CallerArray given(input, draft.order(), "the input");
-  Document document = draft.document();
+  const CallerArray given(input, builder.order(), "the input");
+  Document document = builder.document();
   const Pipeline pipeline(document.value);
   RecordingLoader loader(document, monitor);
-  Lowering lowering = lower(pipeline, given, draft.order(), loader);
+  Lowering lowering = lower(pipeline, given, builder.order(), loader);
   for (const std::string& warning : lowering.warnings) monitor.warn("pipeline", warning);
   const EngineSettings settings = settings_for(pipeline, given, document);
   const std::string key = text("{} {}\n{}\n{}", lowering.input().describe(), settings.is_resident,
@@ -166,16 +166,17 @@ std::unique_ptr<CallerJob> CallerContext::prepare(const Draft& draft, const refo
   const std::shared_ptr<Job> job = station->jobs.find_or_make(
       key, [&] { return std::make_shared<Job>(station->engine.prepare(lowering.graph, settings)); });
   return std::make_unique<PipelineJob>(station, job, std::move(lowering), std::move(document), loader.stamps(),
-                                       draft.order());
+                                       builder.order());
 }
 
-std::string tune_for_caller(const Draft& draft, const refocal_array& input, double seconds, CallerMonitor& monitor) {
+std::string tune_for_caller(const PipelineBuilder& builder, const refocal_array& input, double seconds,
+                            CallerMonitor& monitor) {
   if (!(seconds > 0 && std::isfinite(seconds))) throw InputError(text("the seconds must be positive, not {}", seconds));
-  const CallerArray given(input, draft.order(), "the input");
-  const Document document = draft.document();
+  const CallerArray given(input, builder.order(), "the input");
+  const Document document = builder.document();
   const Pipeline pipeline(document.value);
   RecordingLoader loader(document, monitor);
-  const Lowering lowering = lower(pipeline, given, draft.order(), loader);
+  const Lowering lowering = lower(pipeline, given, builder.order(), loader);
   const std::unique_ptr<Source> source = given.seen_as(lowering.input()).source();
   if (given.gpu()) throw InputError("tuning needs an array on the host, as it is the copies that it tunes");
   const auto make_sink = [&] {

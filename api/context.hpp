@@ -15,20 +15,22 @@ struct Station;
 /// What a refocal_context is.
 class CallerContext {
  public:
-  std::unique_ptr<CallerJob> prepare(const Draft& draft, const refocal_array& input, const CallerMonitor& monitor);
+  std::unique_ptr<CallerJob> prepare(const PipelineBuilder& builder, const refocal_array& input,
+                                     const CallerMonitor& monitor);
 
  private:
   std::shared_ptr<Station> station_for(const EngineSettings& settings, const CallerMonitor& monitor);
 
-  static constexpr std::size_t kMostStations = 4;
+  static constexpr std::size_t kMaxStations = 4;
 
   std::mutex mutex_;
   /// By device and thread count, the settings that an engine is made for.
-  RecentCache<std::pair<DeviceChoice, std::optional<Index>>, std::shared_ptr<Station>> stations_{kMostStations};
+  RecentCache<std::pair<DeviceChoice, std::optional<Index>>, std::shared_ptr<Station>> stations_{kMaxStations};
   bool told_of_cpu_ = false;
 };
 
 /// On engines of its own. Returns JSON.
-std::string tune_for_caller(const Draft& draft, const refocal_array& input, double seconds, CallerMonitor& monitor);
+std::string tune_for_caller(const PipelineBuilder& builder, const refocal_array& input, double seconds,
+                            CallerMonitor& monitor);
 
 }  // namespace refocal::api

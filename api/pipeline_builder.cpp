@@ -33,29 +33,29 @@ std::vector<Argument> current_values(std::vector<Argument> arguments) {
 
 }  // namespace
 
-void Draft::add_file(Value document) {
+void PipelineBuilder::add_file(Value document) {
   const Pipeline checked(document);
   parts_.push_back({.file = std::move(document)});
 }
 
-void Draft::add_stage(const std::string& type) { parts_.push_back({.type = type}); }
+void PipelineBuilder::add_stage(const std::string& type) { parts_.push_back({.type = type}); }
 
-void Draft::set(const std::string& key, std::string words) {
+void PipelineBuilder::set(const std::string& key, std::string words) {
   parts_.back().arguments.push_back({key, std::move(words), folder_});
 }
 
-void Draft::set(const std::string& key, const refocal_array& array) {
+void PipelineBuilder::set(const std::string& key, const refocal_array& array) {
   const CallerArray checked(array, order_, key);
   if (std::optional<HostArray> numbers = written_out(checked))
     return parts_.back().arguments.push_back({key, std::move(*numbers)});
   parts_.back().arguments.push_back({key, checked.copy(key)});
 }
 
-void Draft::lend(const std::string& key, const refocal_array& array) {
+void PipelineBuilder::lend(const std::string& key, const refocal_array& array) {
   parts_.back().arguments.push_back({key, CallerArray(array, order_, key)});
 }
 
-Document Draft::document() const {
+Document PipelineBuilder::document() const {
   Document document;
   Value engine{.key = "engine"};
   Value inputs{.key = "inputs"};

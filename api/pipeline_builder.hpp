@@ -23,9 +23,9 @@ struct Argument {
 };
 
 /// A pipeline under construction. Options are read last, since a stage's method decides what they mean.
-class Draft {
+class PipelineBuilder {
  public:
-  explicit Draft(refocal_order order) : order_(order) {}
+  explicit PipelineBuilder(refocal_order order) : order_(order) {}
 
   [[nodiscard]] refocal_order order() const { return order_; }
 

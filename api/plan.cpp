@@ -10,10 +10,10 @@
 
 namespace refocal::api {
 
-std::string plan_for_caller(const Draft& draft, const refocal_array& input, const CallerMonitor& monitor) {
-  if (draft.order() != REFOCAL_ROW_MAJOR) throw InputError("a plan is given only for a row-major pipeline");
-  const CallerArray given(input, draft.order(), "the input");
-  const Document document = draft.document();
+std::string plan_for_caller(const PipelineBuilder& builder, const refocal_array& input, const CallerMonitor& monitor) {
+  if (builder.order() != REFOCAL_ROW_MAJOR) throw InputError("a plan is given only for a row-major pipeline");
+  const CallerArray given(input, builder.order(), "the input");
+  const Document document = builder.document();
   const Pipeline pipeline(document.value);
   RecordingLoader loader(document, monitor);
   const Lowering lowering = pipeline.lower(given.spec(), loader);

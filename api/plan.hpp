@@ -6,6 +6,6 @@
 namespace refocal::api {
 
 /// On an engine of its own, and with none of a job's memory. Returns JSON.
-std::string plan_for_caller(const Draft& draft, const refocal_array& input, const CallerMonitor& monitor);
+std::string plan_for_caller(const PipelineBuilder& builder, const refocal_array& input, const CallerMonitor& monitor);
 
 }  // namespace refocal::api

@@ -20,7 +20,7 @@ struct refocal_context {
 };
 
 struct refocal_pipeline {
-  Draft draft;
+  PipelineBuilder builder;
 };
 
 struct refocal_job {
@@ -94,7 +94,7 @@ refocal_status create(Handle** handle, const Make& make) noexcept {
 void run_on_files(const refocal_pipeline& pipeline, const FileRun& run, const refocal_monitor* monitor,
                   const char** report) {
   CallerMonitor watcher(monitor);
-  give(run_file(pipeline.draft.document(), run, watcher), report);
+  give(run_file(pipeline.builder.document(), run, watcher), report);
 }
 
 }  // namespace
@@ -130,46 +130,46 @@ refocal_status refocal_context_create(refocal_context** context) {
 void refocal_context_destroy(refocal_context* context) { delete context; }
 
 refocal_status refocal_pipeline_create(refocal_order order, refocal_pipeline** pipeline) {
-  return create(pipeline, [&] { return Draft(known(order)); });
+  return create(pipeline, [&] { return PipelineBuilder(known(order)); });
 }
 
 void refocal_pipeline_destroy(refocal_pipeline* pipeline) { delete pipeline; }
 
 refocal_status refocal_pipeline_load(refocal_pipeline* pipeline, const char* file) {
-  return guard([&] { REQUIRED(pipeline)->draft.add_file(load_pipeline(REQUIRED(file))); });
+  return guard([&] { REQUIRED(pipeline)->builder.add_file(load_pipeline(REQUIRED(file))); });
 }
 
 refocal_status refocal_pipeline_parse(refocal_pipeline* pipeline, const char* toml) {
-  return guard([&] { REQUIRED(pipeline)->draft.add_file(parse_document(REQUIRED(toml), {})); });
+  return guard([&] { REQUIRED(pipeline)->builder.add_file(parse_document(REQUIRED(toml), {})); });
 }
 
 refocal_status refocal_pipeline_set_folder(refocal_pipeline* pipeline, const char* folder) {
-  return guard([&] { REQUIRED(pipeline)->draft.set_folder(REQUIRED(folder)); });
+  return guard([&] { REQUIRED(pipeline)->builder.set_folder(REQUIRED(folder)); });
 }
 
 refocal_status refocal_pipeline_add_stage(refocal_pipeline* pipeline, const char* type) {
-  return guard([&] { REQUIRED(pipeline)->draft.add_stage(REQUIRED(type)); });
+  return guard([&] { REQUIRED(pipeline)->builder.add_stage(REQUIRED(type)); });
 }
 
 refocal_status refocal_pipeline_set_text(refocal_pipeline* pipeline, const char* key, const char* text) {
-  return guard([&] { REQUIRED(pipeline)->draft.set(REQUIRED(key), REQUIRED(text)); });
+  return guard([&] { REQUIRED(pipeline)->builder.set(REQUIRED(key), REQUIRED(text)); });
 }
 
 refocal_status refocal_pipeline_set_array(refocal_pipeline* pipeline, const char* key, const refocal_array* array) {
-  return guard([&] { REQUIRED(pipeline)->draft.set(REQUIRED(key), *REQUIRED(array)); });
+  return guard([&] { REQUIRED(pipeline)->builder.set(REQUIRED(key), *REQUIRED(array)); });
 }
 
 refocal_status refocal_pipeline_lend_array(refocal_pipeline* pipeline, const char* key, const refocal_array* array) {
-  return guard([&] { REQUIRED(pipeline)->draft.lend(REQUIRED(key), *REQUIRED(array)); });
+  return guard([&] { REQUIRED(pipeline)->builder.lend(REQUIRED(key), *REQUIRED(array)); });
 }
 
 refocal_status refocal_pipeline_text(const refocal_pipeline* pipeline, const char** toml) {
-  return guard([&] { give(format_document(REQUIRED(pipeline)->draft.document().value), REQUIRED(toml)); });
+  return guard([&] { give(format_document(REQUIRED(pipeline)->builder.document().value), REQUIRED(toml)); });
 }
 
 refocal_status refocal_pipeline_save(const refocal_pipeline* pipeline, const char* file,
                                      const refocal_monitor* monitor) {
-  return guard([&] { save(REQUIRED(pipeline)->draft.document(), REQUIRED(file), CallerMonitor(monitor)); });
+  return guard([&] { save(REQUIRED(pipeline)->builder.document(), REQUIRED(file), CallerMonitor(monitor)); });
 }
 
 refocal_status refocal_pipeline_run_file(const refocal_pipeline* pipeline, const char* input, const char* output,
@@ -188,14 +188,14 @@ refocal_status refocal_pipeline_resume_file(const refocal_pipeline* pipeline, co
 refocal_status refocal_prepare(refocal_context* context, const refocal_pipeline* pipeline, const refocal_array* input,
                                const refocal_monitor* monitor, refocal_job** job) {
   return create(job, [&] {
-    return REQUIRED(context)->context.prepare(REQUIRED(pipeline)->draft, *REQUIRED(input), CallerMonitor(monitor));
+    return REQUIRED(context)->context.prepare(REQUIRED(pipeline)->builder, *REQUIRED(input), CallerMonitor(monitor));
   });
 }
 
 refocal_status refocal_plan(const refocal_pipeline* pipeline, const refocal_array* input,
                             const refocal_monitor* monitor, const char** report) {
   return guard([&] {
-    give(plan_for_caller(REQUIRED(pipeline)->draft, *REQUIRED(input), CallerMonitor(monitor)), REQUIRED(report));
+    give(plan_for_caller(REQUIRED(pipeline)->builder, *REQUIRED(input), CallerMonitor(monitor)), REQUIRED(report));
   });
 }
 
@@ -203,7 +203,7 @@ refocal_status refocal_tune(const refocal_pipeline* pipeline, const refocal_arra
                             const refocal_monitor* monitor, const char** report) {
   return guard([&] {
     CallerMonitor watcher(monitor);
-    give(tune_for_caller(REQUIRED(pipeline)->draft, *REQUIRED(input), seconds, watcher), REQUIRED(report));
+    give(tune_for_caller(REQUIRED(pipeline)->builder, *REQUIRED(input), seconds, watcher), REQUIRED(report));
   });
 }
 

@@ -14,21 +14,21 @@ constexpr Index kResidentChunk = kGiB;
 constexpr Index kCpuStreams = 2;
 constexpr Index kAutomaticChunk = 16 * kMiB;
 /// For many CPU threads a chunk grows, but not so far that it takes the room of the arrays between passes.
-constexpr Index kMostGrownChunk = 64 * kMiB;
-constexpr Index kGrownChunksACap = 128;
+constexpr Index kMaxGrownChunk = 64 * kMiB;
+constexpr Index kGrownChunksPerCap = 128;
 /// From bytes to complex64. A chunk that would grow more, as a depth stack does, is made smaller than asked.
-constexpr Index kMostGrowth = 8;
+constexpr Index kMaxGrowth = 8;
 /// About a second of backprojection, which is how long Ctrl-C then takes.
 constexpr Index kGpuPoints = Index{1} << 39;
-constexpr Index kPointsAThread = Index{1} << 27;
+constexpr Index kPointsPerThread = Index{1} << 27;
 /// Starting a run takes about as long as moving this much.
 constexpr Index kRunInAFile = 64 * kKiB;
 /// A further pass costs about as much as runs this short.
 constexpr Index kCrumbInAFile = 2 * kKiB;
 constexpr Index kRunInMemory = 512;
-constexpr double kMostGrowthForRuns = 16;
+constexpr double kMaxGrowthForRuns = 16;
 /// A mean or a range is far cheaper to write than to find again after a kill.
-constexpr Index kInputsADurableArray = 16;
+constexpr Index kInputsPerDurableArray = 16;
 
 Index automatic_streams(const EngineSettings& settings, bool gpu) {
   if (!gpu) return kCpuStreams;
@@ -40,8 +40,8 @@ Index automatic_chunk_bytes(const EngineSettings& settings, const Resources& res
   if (resources.backend == Backend::cuda || settings.between_files) return kAutomaticChunk;
   // Threads that share a huge page of a new result would each clear it.
   const Index wanted = resources.threads * platform::kHugePageBytes;
-  return std::clamp(std::min(wanted, std::min(caps.device, caps.host) / kGrownChunksACap), kAutomaticChunk,
-                    kMostGrownChunk);
+  return std::clamp(std::min(wanted, std::min(caps.device, caps.host) / kGrownChunksPerCap), kAutomaticChunk,
+                    kMaxGrownChunk);
 }
 
 }  // namespace
@@ -53,18 +53,18 @@ Limits choose_limits(const Graph& graph, const EngineSettings& settings, const R
   const MemoryUse caps{settings.device_memory.value_or(share_of_device),
                        settings.host_memory.value_or(resources.free_on_host / 2)};
   const Index automatic_chunk = automatic_chunk_bytes(settings, resources, caps);
-  const Index automatic_points = gpu ? kGpuPoints : kPointsAThread * resources.threads;
+  const Index automatic_points = gpu ? kGpuPoints : kPointsPerThread * resources.threads;
   return {
       .streams = settings.streams.value_or(automatic_streams(settings, gpu)),
       .chunk_input_bytes = settings.chunk_bytes.value_or(automatic_chunk),
-      .chunk_buffer_bytes = settings.chunk_bytes ? kMostGrowth * *settings.chunk_bytes : automatic_chunk,
+      .chunk_buffer_bytes = settings.chunk_bytes ? kMaxGrowth * *settings.chunk_bytes : automatic_chunk,
       .chunk_points = settings.chunk_bytes ? kUnlimited : automatic_points,
       .caps = caps,
       .run_bytes = settings.between_files ? kRunInAFile : kRunInMemory,
-      .most_growth = settings.chunk_bytes || !settings.between_files ? 1 : kMostGrowthForRuns,
-      .durable_bytes = settings.between_files ? graph.arrays[graph.inputs.front()].bytes() / kInputsADurableArray : 0,
+      .most_growth = settings.chunk_bytes || !settings.between_files ? 1 : kMaxGrowthForRuns,
+      .durable_bytes = settings.between_files ? graph.arrays[graph.inputs.front()].bytes() / kInputsPerDurableArray : 0,
       .crumb_bytes = settings.between_files ? kCrumbInAFile : 0,
-      .grains = settings.input_grains};
+      .input_layouts = settings.input_layouts};
 }
 
 }  // namespace refocal

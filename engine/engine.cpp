@@ -13,8 +13,8 @@
 namespace refocal {
 namespace {
 
-int automatic_threads(const Share& seat) {
-  return static_cast<int>(std::max<Index>(available_threads() / seat.count, 1));
+int automatic_threads(const Share& local_rank) {
+  return static_cast<int>(std::max<Index>(available_threads() / local_rank.count, 1));
 }
 
 /// What a job may map under `ulimit -v` and `ulimit -d`, beside what else comes with it.
@@ -36,8 +36,8 @@ Index mappable_bytes(const Graph& graph, const EngineSettings& settings, Backend
 }  // namespace
 
 Engine::Engine(const EngineSettings& settings)
-    : seat_(settings.seat),
-      executor_(make_tbb_executor(static_cast<int>(settings.threads.value_or(automatic_threads(seat_))))) {
+    : local_rank_(settings.local_rank),
+      executor_(make_tbb_executor(static_cast<int>(settings.threads.value_or(automatic_threads(local_rank_))))) {
   const DeviceChoice& choice = settings.device;
   try {
     if (choice.backend != Backend::cpu) open_gpus(choice);
@@ -46,17 +46,17 @@ Engine::Engine(const EngineSettings& settings)
     why_no_gpu_ = error.what();
   }
   if (units_.empty())
-    id_ = units_.emplace_back(std::make_unique<cpu::Device>(*executor_), *executor_, seat_.count).device->id();
+    id_ = units_.emplace_back(std::make_unique<cpu::Device>(*executor_), *executor_, local_rank_.count).device->id();
 }
 
 void Engine::open_gpus(const DeviceChoice& choice) {
   id_ = choice.all ? "cuda:all" : name_gpus(choice.gpus.empty() ? std::vector{0} : choice.gpus);
   const int present = cuda::count_gpus();
-  const std::vector<int> gpus = deal_gpus(choice, present, seat_);
+  const std::vector<int> gpus = assign_gpus(choice, present, local_rank_);
   id_ = name_gpus(gpus);
   for (const int gpu : gpus)
     units_.emplace_back(cuda::open_device(gpu, *executor_), *executor_,
-                        users_of_gpu(gpu, choice, present, seat_.count));
+                        users_of_gpu(gpu, choice, present, local_rank_.count));
 }
 
 std::vector<Device*> Engine::devices() const {
@@ -89,7 +89,7 @@ Limits Engine::limits_for(const Graph& graph, const EngineSettings& settings) co
     for (const Node& node : graph.nodes) node.step->check(*unit.device);
   }
   Resources resources{device().backend(), executor_->threads(), free_on_each_device(),
-                      platform::available_memory() / seat_.count};
+                      platform::available_memory() / local_rank_.count};
   const Index mappable = mappable_bytes(graph, settings, resources.backend, resources.threads);
   // A GPU's memory takes addresses in the process too, so the GPUs get half.
   const Index for_a_device = resources.backend == Backend::cuda ? mappable / (2 * std::ssize(units_)) : mappable;

@@ -13,7 +13,7 @@ namespace refocal {
 /// time.
 class Engine {
  public:
-  /// Uses `device`, `threads` and `seat`. Throws InputError if a GPU was asked for and cannot be used.
+  /// Uses `device`, `threads` and `local_rank`. Throws InputError if a GPU was asked for and cannot be used.
   explicit Engine(const EngineSettings& settings);
 
   /// The first, if there are several.
@@ -51,7 +51,7 @@ class Engine {
   void open_gpus(const DeviceChoice& choice);
   [[nodiscard]] Index free_on_each_device() const;
 
-  Share seat_;
+  Share local_rank_;
   std::string id_;
   std::string why_no_gpu_;
   std::unique_ptr<Executor> executor_;

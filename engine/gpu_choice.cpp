@@ -13,20 +13,21 @@ std::string name_gpus(const std::vector<int>& gpus) {
   return "cuda:" + join(numbers, ",");
 }
 
-std::vector<int> deal_gpus(const DeviceChoice& choice, int present, const Share& seat) {
+std::vector<int> assign_gpus(const DeviceChoice& choice, int present, const Share& local_rank) {
   std::vector<int> pool = choice.gpus;
   for (int gpu = 0; gpu < present && choice.gpus.empty(); ++gpu) pool.push_back(gpu);
   REFOCAL_CHECK(!pool.empty());
   std::vector<int> dealt;
-  for (Index i = seat.number % std::ssize(pool); i < std::ssize(pool); i += seat.count) dealt.push_back(pool[i]);
+  for (Index i = local_rank.number % std::ssize(pool); i < std::ssize(pool); i += local_rank.count)
+    dealt.push_back(pool[i]);
   if (choice.gpus.empty() && !choice.all) dealt.resize(1);
   return dealt;
 }
 
-Index users_of_gpu(int gpu, const DeviceChoice& choice, int present, Index seats) {
+Index users_of_gpu(int gpu, const DeviceChoice& choice, int present, Index local_ranks) {
   Index users = 0;
-  for (Index seat = 0; seat < seats; ++seat)
-    users += std::ranges::count(deal_gpus(choice, present, {seat, seats}), gpu);
+  for (Index local_rank = 0; local_rank < local_ranks; ++local_rank)
+    users += std::ranges::count(assign_gpus(choice, present, {local_rank, local_ranks}), gpu);
   return users;
 }
 

@@ -22,9 +22,9 @@ struct DeviceChoice {
 std::string name_gpus(const std::vector<int>& gpus);
 
 /// What one of a machine's processes gets, where they are dealt out in turn. Each gets at least one.
-std::vector<int> deal_gpus(const DeviceChoice& choice, int present, const Share& seat);
+std::vector<int> assign_gpus(const DeviceChoice& choice, int present, const Share& local_rank);
 
 /// How often one is dealt to any of these processes.
-Index users_of_gpu(int gpu, const DeviceChoice& choice, int present, Index seats);
+Index users_of_gpu(int gpu, const DeviceChoice& choice, int present, Index local_ranks);
 
 }  // namespace refocal

@@ -16,14 +16,14 @@ struct EngineSettings {
   std::optional<Index> device_memory;
   std::optional<Index> host_memory;
   std::optional<std::filesystem::path> scratch;
-  /// Set by a front, not by users. Files need far longer runs than memory does, and bring their own Keeper.
+  /// Set by a front, not by users. Files need far longer runs than memory does, and bring their own CheckpointStore.
   bool between_files = false;
   /// Likewise.
-  std::vector<Grain> input_grains;
+  std::vector<ChunkLayout> input_layouts;
   /// Likewise: the input is on the GPU already.
   bool is_resident = false;
   /// Likewise: among the processes that share this machine's GPUs, cores and memory.
-  Share seat;
+  Share local_rank;
 };
 
 }  // namespace refocal

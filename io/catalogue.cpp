@@ -8,12 +8,12 @@
 namespace refocal {
 namespace {
 
-constexpr std::size_t kMostNamesShown = 8;
+constexpr std::size_t kMaxNamesShown = 8;
 
 std::string list_briefly(const std::vector<DatasetInfo>& datasets) {
   std::vector<std::string> names;
   for (const DatasetInfo& dataset : datasets) {
-    if (names.size() == kMostNamesShown) return text("{} and {} more", join(names), datasets.size() - names.size());
+    if (names.size() == kMaxNamesShown) return text("{} and {} more", join(names), datasets.size() - names.size());
     names.push_back(text("{} ({})", dataset.name, dataset.spec ? dataset.spec->describe() : dataset.remark));
   }
   return names.empty() ? "no dataset" : join(names);

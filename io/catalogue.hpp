@@ -23,7 +23,8 @@ struct DatasetInfo {
   std::optional<ArraySpec> spec;
   /// How numbers are stored; or else what it holds, or why it cannot be opened.
   std::string remark;
-  /// Set for records, cells and the like, which may hold the data although they cannot be read. Not set for text.
+  /// Set for records, storage chunks and the like, which may hold the data although they cannot be read. Not set for
+  /// text.
   std::optional<Footprint> unreadable;
   bool written_by_refocal = false;
   bool is_broken = false;

@@ -19,7 +19,7 @@ struct BoxAxis {
     return static_cast<double>(2 * bin < size ? bin : bin - size);
   }
 
-  [[nodiscard]] REFOCAL_HD double cycles_a_sample(Index index) const {
+  [[nodiscard]] REFOCAL_HD double cycles_per_sample(Index index) const {
     return signed_bin(index) / static_cast<double>(size);
   }
 };

@@ -7,9 +7,9 @@
 namespace refocal {
 
 /// A count on the device, to which kernels add what they notice.
-class Tally {
+class DeviceCounter {
  public:
-  explicit Tally(Device& device) : device_(device), count_(device.upload(std::vector<Count>{0})) {}
+  explicit DeviceCounter(Device& device) : device_(device), count_(device.upload(std::vector<Count>{0})) {}
 
   [[nodiscard]] Count* address() const { return count_.as<Count>(); }
 

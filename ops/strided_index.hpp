@@ -7,10 +7,10 @@
 namespace refocal {
 
 /// Visits a box in storage order, and gives each element's offset in an array that has strides of its own.
-class Walk {
+class StridedIndex {
  public:
   /// A stride may be 0, which repeats, or negative.
-  Walk(const Shape& box, const Shape& strides) {
+  StridedIndex(const Shape& box, const Shape& strides) {
     for (std::size_t axis = box.size(); axis-- > 0;) {
       Digit& last = digits_[slowest_];
       if (box[axis] == 1) continue;
@@ -47,7 +47,7 @@ class Walk {
   }
 
   /// Fastest first. Axes that continue each other are one.
-  std::array<Digit, kMostAxes> digits_;
+  std::array<Digit, kMaxAxes> digits_;
   int slowest_ = 0;
   Index count_ = 1;
 };

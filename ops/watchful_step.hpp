@@ -33,7 +33,7 @@ class WatchfulStep : public Step {
 
    private:
     const WatchfulStep& step_;
-    Tally spoiled_;
+    DeviceCounter spoiled_;
   };
 };
 

@@ -7,9 +7,9 @@
 namespace refocal {
 namespace {
 
-constexpr std::size_t kMostGpus = 64;
-constexpr Index kMostStreams = 64;
-constexpr Index kMostThreads = 1024;
+constexpr std::size_t kMaxGpus = 64;
+constexpr Index kMaxStreams = 64;
+constexpr Index kMaxThreads = 1024;
 
 DeviceChoice read_device(const Value& value) {
   if (value.is("auto")) return {};
@@ -25,7 +25,7 @@ DeviceChoice read_device(const Value& value) {
     if (gpu < 0 || !std::in_range<int>(gpu)) value.refuse(kForms);
     choice.gpus.push_back(static_cast<int>(gpu));
   }
-  if (choice.gpus.empty() || choice.gpus.size() > kMostGpus) value.refuse(kForms);
+  if (choice.gpus.empty() || choice.gpus.size() > kMaxGpus) value.refuse(kForms);
   return choice;
 }
 
@@ -42,12 +42,12 @@ const OptionTable& engine_options() {
        .kind = count,
        .help = "chunks on each device at once",
        .fallback = automatic,
-       .most = kMostStreams},
+       .most = kMaxStreams},
       {.name = "chunk", .kind = size, .help = "input bytes a chunk, a target, such as 16MiB", .fallback = automatic},
       {.name = "memory", .kind = size, .help = "cap on working memory on each device", .fallback = automatic},
       {.name = "host_memory", .kind = size, .help = "cap on staging buffers and intermediates", .fallback = automatic},
       {.name = "scratch", .kind = path, .help = "folder for intermediates past that cap; default: beside the output"},
-      {.name = "threads", .kind = count, .help = "threads on the host", .fallback = automatic, .most = kMostThreads},
+      {.name = "threads", .kind = count, .help = "threads on the host", .fallback = automatic, .most = kMaxThreads},
       {.name = "precision",
        .kind = choice,
        .help = "single or double; auto is double for float64 and for 32- and 64-bit integers",
@@ -58,8 +58,8 @@ const OptionTable& engine_options() {
 
 EngineSettings read_settings(const Options& engine) {
   EngineSettings settings{.device = read_device(engine["device"])};
-  if (const Value* value = engine.find("threads")) settings.threads = as_integer(*value, 1, kMostThreads);
-  if (const Value* value = engine.find("streams")) settings.streams = as_integer(*value, 1, kMostStreams);
+  if (const Value* value = engine.find("threads")) settings.threads = as_integer(*value, 1, kMaxThreads);
+  if (const Value* value = engine.find("streams")) settings.streams = as_integer(*value, 1, kMaxStreams);
   if (const Value* value = engine.find("chunk")) settings.chunk_bytes = as_bytes(*value);
   if (const Value* value = engine.find("memory")) settings.device_memory = as_bytes(*value);
   if (const Value* value = engine.find("host_memory")) settings.host_memory = as_bytes(*value);

@@ -114,7 +114,7 @@ void GraphBuilder::set_spacing(std::size_t axis, std::string name, double spacin
                             name, span / static_cast<double>(count - 1)));
   }
   known = {std::move(name), "m"};
-  if (count > kMostCoordinates || !std::isfinite(spacing * static_cast<double>(count))) return;
+  if (count > kMaxCoordinates || !std::isfinite(spacing * static_cast<double>(count))) return;
   for (Index i = 0; i < count; ++i) known.coordinates.push_back(static_cast<double>(i) * spacing);
 }
 

@@ -11,7 +11,7 @@ namespace refocal {
 struct StageType;
 
 /// A longer axis has none.
-inline constexpr Index kMostCoordinates = Index{1} << 24;
+inline constexpr Index kMaxCoordinates = Index{1} << 24;
 
 /// A graph under construction, to which each stage adds its steps.
 class GraphBuilder {

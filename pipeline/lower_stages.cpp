@@ -31,7 +31,7 @@ Scope::Entry lower_stage(const StageCall& call, const Scope::Entry& previous, Ar
   const Scope::Entry& input = named_input != nullptr ? scope.use(*named_input) : previous;
   scope.use(input);
   // A new branch need not be cut as the one before it is.
-  if (input.variable.array != previous.variable.array) builder.graph.add_seam();
+  if (input.variable.array != previous.variable.array) builder.graph.suggest_pass_boundary();
 
   const Options options =
       call.options.resolved([&](const Option& option, Value& value) { resolve(option, value, loader, scope); });

@@ -93,7 +93,7 @@ Lowering Pipeline::lower(const ArraySpec& input, ArrayLoader& loader, std::vecto
                          .keeps_values = true});
   std::vector<ArrayId> further;
   for (const Value& address : inputs_) further.push_back(add_further_input(address, loader, builder));
-  builder.graph.add_seam();
+  builder.graph.suggest_pass_boundary();
   const std::vector<LoweredStage> stages = lower_stages(stages_, main, loader, builder);
 
   Lowering lowering;

@@ -15,7 +15,7 @@ struct Corner {
 };
 using Stroke = std::array<Corner, 4>;
 
-constexpr std::size_t kMostStrokesALetter = 16;
+constexpr std::size_t kMaxStrokesPerLetter = 16;
 
 /// The font's tables are indexed by the byte, unchecked.
 std::string to_ascii(std::string_view words) {
@@ -36,7 +36,7 @@ std::string to_ascii(std::string_view words) {
 
 Picture letter(std::string_view words, Index dot) {
   std::string ascii = to_ascii(words);
-  std::vector<Stroke> strokes(ascii.size() * kMostStrokesALetter);
+  std::vector<Stroke> strokes(ascii.size() * kMaxStrokesPerLetter);
   strokes.resize(stb_easy_font_print(0, 0, ascii.data(), nullptr, strokes.data(),
                                      static_cast<int>(strokes.size() * sizeof(Stroke))));
   const auto pixels = [dot](float dots) { return static_cast<Index>(dots) * dot; };

@@ -10,10 +10,10 @@ namespace refocal {
 namespace {
 
 /// Small images are enlarged until their longer and their shorter side have this many pixels.
-constexpr double kLeastLongSide = 400;
-constexpr double kLeastShortSide = 120;
+constexpr double kMinLongSide = 400;
+constexpr double kMinShortSide = 120;
 /// A thinner image than this is stretched.
-constexpr double kMostElongation = 10;
+constexpr double kMaxElongation = 10;
 /// The shorter side's least share of the longer, in an image that is not to scale.
 constexpr double kStretchedShare = 0.75;
 
@@ -73,11 +73,11 @@ Ruler make_ruler(const Axis& axis, Index length, Index longest_side) {
 bool is_to_scale(const Ruler& down, const Ruler& across) {
   const double shorter = std::min(down.span(), across.span());
   return !down.unit.empty() && down.unit == across.unit && shorter > 0 &&
-         std::max(down.span(), across.span()) <= kMostElongation * shorter;
+         std::max(down.span(), across.span()) <= kMaxElongation * shorter;
 }
 
 void choose_size(Ruler& across, Index longest_side) {
-  across.pixels = whole_pixels(fit(groups(across), kLeastLongSide, longest_side));
+  across.pixels = whole_pixels(fit(groups(across), kMinLongSide, longest_side));
 }
 
 void choose_size(Ruler& down, Ruler& across, Index longest_side) {
@@ -85,7 +85,7 @@ void choose_size(Ruler& down, Ruler& across, Index longest_side) {
     const double longer = std::max(down.span(), across.span());
     const double shorter = std::min(down.span(), across.span());
     const double finest_step = std::min(down.span() / groups(down), across.span() / groups(across));
-    const double least = std::max(kLeastLongSide, kLeastShortSide * longer / shorter);
+    const double least = std::max(kMinLongSide, kMinShortSide * longer / shorter);
     const double pixels = fit(longer / finest_step, least, longest_side);
     for (Ruler* const ruler : {&down, &across}) ruler->pixels = whole_pixels(pixels * ruler->span() / longer);
     return;

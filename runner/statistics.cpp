@@ -12,12 +12,12 @@ namespace refocal {
 namespace {
 
 /// Its outputs are the Tallies, in their order.
-class TallyStep final : public StatelessStep {
+class StatisticsStep final : public StatelessStep {
  public:
-  explicit TallyStep(const ArraySpec& input) : StatelessStep(sign(input.shape)), dtype_(input.dtype) {}
+  explicit StatisticsStep(const ArraySpec& input) : StatelessStep(sign(input.shape)), dtype_(input.dtype) {}
 
   [[nodiscard]] Index scratch_bytes(const Shape& tile) const override {
-    return FoldLayout::scratch_bytes<Tallies>(element_count(tile));
+    return ReductionLayout::scratch_bytes<Tallies>(element_count(tile));
   }
 
  private:
@@ -33,8 +33,9 @@ class TallyStep final : public StatelessStep {
   void enqueue(Stream& stream, const Launch& launch) const override {
     const auto to = [&](std::size_t output) { return launch.outputs[output].as<double>(); };
     visit_working(dtype_, [&]<class T>(T) {
-      run_fold(stream, {1, element_count(shape_of(launch.domain))},
-               StatisticsFold<T>{launch.inputs[0].as<T>(), to(0), to(1), to(2), to(3), to(4), to(5)}, launch.scratch);
+      run_reduction(stream, {1, element_count(shape_of(launch.domain))},
+                    StatisticsReduction<T>{launch.inputs[0].as<T>(), to(0), to(1), to(2), to(3), to(4), to(5)},
+                    launch.scratch);
     });
   }
 
@@ -50,12 +51,12 @@ Statistics measure(Source& source, Engine& engine, EngineSettings settings, Moni
     GraphBuilder builder(std::nullopt);
     builder.add_main_input(spec);
     builder.convert();
-    builder.graph.outputs = builder.graph.add(std::make_shared<TallyStep>(builder.spec()), {builder.current});
+    builder.graph.outputs = builder.graph.add(std::make_shared<StatisticsStep>(builder.spec()), {builder.current});
     std::deque<MemorySink> owned;
     std::vector<Sink*> sinks;
-    for (double* const tally : {&all.min, &all.max, &all.real_sum, &all.imaginary_sum, &all.nans, &all.infinities})
-      sinks.push_back(&owned.emplace_back(ArraySpec{{}, {Scalar::float64}}, tally));
-    settings.input_grains = {source.grain()};
+    for (double* const counter : {&all.min, &all.max, &all.real_sum, &all.imaginary_sum, &all.nans, &all.infinities})
+      sinks.push_back(&owned.emplace_back(ArraySpec{{}, {Scalar::float64}}, counter));
+    settings.input_layouts = {source.chunk_layout()};
     engine.prepare(builder.graph, settings).run({&source}, sinks, monitor);
   }
   const double finite = static_cast<double>(spec.elements()) - all.nans - all.infinities;

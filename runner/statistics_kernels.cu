@@ -3,9 +3,9 @@
 
 namespace refocal {
 
-REFOCAL_FOLD(StatisticsFold<float>);
-REFOCAL_FOLD(StatisticsFold<double>);
-REFOCAL_FOLD(StatisticsFold<Complex<float>>);
-REFOCAL_FOLD(StatisticsFold<Complex<double>>);
+REFOCAL_REDUCTION(StatisticsReduction<float>);
+REFOCAL_REDUCTION(StatisticsReduction<double>);
+REFOCAL_REDUCTION(StatisticsReduction<Complex<float>>);
+REFOCAL_REDUCTION(StatisticsReduction<Complex<double>>);
 
 }  // namespace refocal

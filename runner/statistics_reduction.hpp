@@ -19,7 +19,7 @@ struct Tallies {
 
 /// Of a whole chunk, as one group.
 template <class T>
-struct StatisticsFold {
+struct StatisticsReduction {
   using Total = Tallies;
 
   const T* from;
@@ -47,9 +47,9 @@ struct StatisticsFold {
       if constexpr (kIsComplex<T>) {
         const double re = values[member].re;
         const double im = values[member].im;
-        return tally(re, im, std::hypot(re, im));
+        return counter(re, im, std::hypot(re, im));
       } else {
-        return tally(values[member], 0, values[member]);
+        return counter(values[member], 0, values[member]);
       }
     };
   }
@@ -63,7 +63,7 @@ struct StatisticsFold {
     *infinities = total.infinities;
   }
 
-  REFOCAL_HD static Total tally(double re, double im, double rank) {
+  REFOCAL_HD static Total counter(double re, double im, double rank) {
     if (std::isfinite(re) && std::isfinite(im)) return {rank, rank, re, im};
     Total other;
     (std::isnan(re) || std::isnan(im) ? other.nans : other.infinities) = 1;

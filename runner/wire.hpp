@@ -18,12 +18,12 @@ struct WireHeader {
   Index scalar = 0;
   Index complex = 0;
   Index rank = 0;
-  std::array<Index, kMostAxes> shape{};
+  std::array<Index, kMaxAxes> shape{};
   /// Between a header from the command and its bytes come the names of the files that it reads, each ended by a null.
   Index names_bytes = 0;
 
   static WireHeader of(const ArraySpec& spec) {
-    REFOCAL_CHECK(std::ssize(spec.shape) <= kMostAxes);
+    REFOCAL_CHECK(std::ssize(spec.shape) <= kMaxAxes);
     WireHeader header{.scalar = static_cast<Index>(spec.dtype.scalar),
                       .complex = spec.dtype.complex ? 1 : 0,
                       .rank = std::ssize(spec.shape)};
@@ -32,7 +32,7 @@ struct WireHeader {
   }
 
   [[nodiscard]] ArraySpec spec() const {
-    const bool known = scalar >= 0 && scalar <= static_cast<Index>(Scalar::float64) && rank >= 0 && rank <= kMostAxes;
+    const bool known = scalar >= 0 && scalar <= static_cast<Index>(Scalar::float64) && rank >= 0 && rank <= kMaxAxes;
     if (version != WireHeader{}.version || !known)
       throw RunError("librefocal and the refocal command are of different versions");
     return {{shape.begin(), shape.begin() + rank}, {static_cast<Scalar>(scalar), complex != 0}};

@@ -56,7 +56,7 @@ std::vector<double> evenly(double first, double last, Index count) {
   return values;
 }
 
-std::vector<Point> bowl(double radius, Index rings, Index points_a_ring) {
+std::vector<Point> bowl(double radius, Index rings, Index points_per_ring) {
   std::vector<Point> points;
   for (Index ring = 0; ring < rings; ++ring) {
     // Slices of a sphere that are equally thick have equal areas.
@@ -64,8 +64,9 @@ std::vector<Point> bowl(double radius, Index rings, Index points_a_ring) {
     const double across = std::sqrt(radius * radius - z * z);
     // So that no two rings line up.
     const double twist = std::fmod(static_cast<double>(ring) * std::numbers::phi, 1);
-    for (Index i = 0; i < points_a_ring; ++i) {
-      const double angle = 2 * std::numbers::pi * (static_cast<double>(i) + twist) / static_cast<double>(points_a_ring);
+    for (Index i = 0; i < points_per_ring; ++i) {
+      const double angle =
+          2 * std::numbers::pi * (static_cast<double>(i) + twist) / static_cast<double>(points_per_ring);
       points.push_back({across * std::cos(angle), across * std::sin(angle), z});
     }
   }

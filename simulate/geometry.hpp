@@ -18,7 +18,7 @@ struct Point {
 std::vector<double> evenly(double first, double last, Index count);
 
 /// Ring after ring, on the half of a sphere round the origin that has z > 0. Each point has the same share of its area.
-std::vector<Point> bowl(double radius, Index rings, Index points_a_ring);
+std::vector<Point> bowl(double radius, Index rings, Index points_per_ring);
 
 /// x, y and z of each in turn: an array of N x 3.
 std::vector<double> coordinates_of(const std::vector<Point>& points);

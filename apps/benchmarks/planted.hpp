@@ -56,7 +56,7 @@ class PlantedScan final : public Source {
   static void add_echo(const Cell& point, const Region& line, float* samples) {
     constexpr double kWidestSine = 0.3;
     constexpr double kPulseSamples = 5;
-    constexpr double kTurnsASample = 2.5e6 / kRate;
+    constexpr double kTurnsPerSample = 2.5e6 / kRate;
     const double aside = std::hypot(line[0].begin - point[0], line[1].begin - point[1]) * kSpacing / kSampleDepth;
     const double arrival = std::hypot(aside, point[2]);
     if (aside > kWidestSine * arrival) return;
@@ -67,7 +67,7 @@ class PlantedScan final : public Source {
     for (Index sample = first; sample < end; ++sample) {
       const double late = static_cast<double>(sample) - arrival;
       samples[sample - line[2].begin] += static_cast<float>(gain * std::exp(-std::pow(late / kPulseSamples, 2) / 2) *
-                                                            std::cos(2 * std::numbers::pi * kTurnsASample * late));
+                                                            std::cos(2 * std::numbers::pi * kTurnsPerSample * late));
     }
   }
 };
@@ -100,7 +100,7 @@ class PlantedCheck final : public Sink {
   [[nodiscard]] bool is_concurrent() const override { return true; }
 
   [[nodiscard]] std::string verdict() const {
-    constexpr double kLeastDecibels = 40;
+    constexpr double kMinDecibels = 40;
     REFOCAL_CHECK(written_ == spec().elements());
     float weakest = INFINITY;
     for (std::size_t i = 0; i < points_.size(); ++i) {
@@ -108,7 +108,7 @@ class PlantedCheck final : public Sink {
       weakest = std::min(weakest, peaks_[i].first);
     }
     const double decibels = 10 * std::log10(weakest / peaks_.back().first);
-    if (!(decibels >= kLeastDecibels)) throw RunError(text("the weakest point stands out by only {} dB", decibels));
+    if (!(decibels >= kMinDecibels)) throw RunError(text("the weakest point stands out by only {} dB", decibels));
     return text("{} points in their own cells, {:.0f} dB above the rest", points_.size(), decibels);
   }
 

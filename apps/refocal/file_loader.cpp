@@ -16,8 +16,8 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr Index kMostDigestedBytes = 256 * kMiB;
-constexpr Index kMostRecordedBytes = 16 * kMiB;
+constexpr Index kMaxDigestedBytes = 256 * kMiB;
+constexpr Index kMaxRecordedBytes = 16 * kMiB;
 
 Value without_engine(Value document) {
   std::erase_if(document.items, [](const Value& table) { return table.key == "engine"; });
@@ -48,12 +48,12 @@ Input FileLoader::open_input(const TypedInput& typed) {
 }
 
 std::unique_ptr<Source> FileLoader::open(const std::string& address, const fs::path& folder) {
-  return open_named(address, folder, kMostDigestedBytes).source;
+  return open_named(address, folder, kMaxDigestedBytes).source;
 }
 
 LabelledSource FileLoader::open_further_input(const std::string& address, const fs::path& folder) {
   // Only what is copied into the result is read beforehand, so that every input is read once.
-  return open_named(address, folder, kMostRecordedBytes);
+  return open_named(address, folder, kMaxRecordedBytes);
 }
 
 LabelledSource FileLoader::open_named(const std::string& address, const fs::path& folder, Index max_digested) {
@@ -66,7 +66,7 @@ LabelledSource FileLoader::open_named(const std::string& address, const fs::path
     digest_files(typed, input);
     return {std::move(input.source), std::move(input.axes)};
   }
-  const bool is_small = spec.bytes() <= kMostRecordedBytes;
+  const bool is_small = spec.bytes() <= kMaxRecordedBytes;
   const auto kept = std::make_shared<std::vector<std::byte>>();
   content_.add(spec.describe());
   pour_out(*input.source, [&](ConstBytes bytes) {

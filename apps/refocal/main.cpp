@@ -106,7 +106,7 @@ void add_run(CLI::App& app) {
   command.add_option_function<std::string>("--compress", choose_codec, "Store the result in compressed chunks")
       ->check(CLI::IsMember({"gzip", "zstd"}));
   command.add_option("--parts", arguments.form.parts, "Write this many files at once, behind one virtual dataset")
-      ->check(CLI::Range(Index{1}, kMostParts));
+      ->check(CLI::Range(Index{1}, kMaxParts));
   const auto choose_shard = [&shard = arguments.shard](const std::string& typed) { shard = read_shard(typed); };
   command
       .add_option_function<std::string>("--shard", choose_shard,

@@ -82,9 +82,9 @@ Failure attempt(const std::function<void()>& work) try {
 
 /// Every meeting is the same exchange, so a rank that fails simply goes to the next, and says so there. It first sends
 /// the others an alarm, which calls them away from their chunks.
-class Ranks final : public Team {
+class Ranks final : public Communicator {
  public:
-  explicit Ranks(const Share& seat) : seat_(seat) {
+  explicit Ranks(const Share& local_rank) : local_rank_(local_rank) {
     int provided = 0;
     int number = 0;
     int count = 0;
@@ -98,7 +98,7 @@ class Ranks final : public Team {
   ~Ranks() override { mpi_.MPI_Finalize(); }
 
   [[nodiscard]] Share rank() const override { return rank_; }
-  [[nodiscard]] Share seat() const override { return seat_; }
+  [[nodiscard]] Share local_rank() const override { return local_rank_; }
   [[nodiscard]] std::optional<Index> cores() const override { return cores_; }
 
   void together(const std::function<void()>& work) override {
@@ -186,7 +186,7 @@ class Ranks final : public Team {
   }
 
   Mpi mpi_;
-  Share seat_;
+  Share local_rank_;
   Share rank_;
   Index cores_ = 1;
   /// Of the last meeting.
@@ -196,8 +196,8 @@ class Ranks final : public Team {
 
 }  // namespace
 
-std::unique_ptr<Team> join_ranks(const Share& seat) try {
-  return std::make_unique<Ranks>(seat);
+std::unique_ptr<Communicator> join_ranks(const Share& local_rank) try {
+  return std::make_unique<Ranks>(local_rank);
 } catch (const RunError& error) {
   throw InputError(text("cannot use Open MPI: {}", error.what()));
 }

@@ -5,7 +5,7 @@
 
 namespace refocal::app {
 
-std::unique_ptr<Team> join_ranks(const Share& /*seat*/) {
+std::unique_ptr<Communicator> join_ranks(const Share& /*local_rank*/) {
   throw InputError("this Refocal was built without Open MPI; use --shard, or with --no-mpi run each rank by itself");
 }
 

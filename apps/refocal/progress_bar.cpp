@@ -29,12 +29,12 @@ void ProgressBar::progress(Index chunks_done, Index chunks) {
   if (!shown_ || chunks_done == 0 || now() - last_drawn_ < kSecondsBetweenDraws) return;
   last_drawn_ = now();
   // A resumed run counts only the chunks that are left to it.
-  const double seconds_a_chunk = (last_drawn_ - start_) / static_cast<double>(chunks_done);
-  const auto left = std::lround(seconds_a_chunk * static_cast<double>(chunks - chunks_done));
+  const double seconds_per_chunk = (last_drawn_ - start_) / static_cast<double>(chunks_done);
+  const auto left = std::lround(seconds_per_chunk * static_cast<double>(chunks - chunks_done));
   const Index done = all_chunks_ - chunks + chunks_done;
   std::cerr << text("{}[{:{}}] {:3}%  {}  {}:{:02} left", kClearLine, std::string(kBarWidth * done / all_chunks_, '#'),
                     kBarWidth, 100 * done / all_chunks_,
-                    format_rate(input_bytes_, seconds_a_chunk * static_cast<double>(all_chunks_)), left / 60,
+                    format_rate(input_bytes_, seconds_per_chunk * static_cast<double>(all_chunks_)), left / 60,
                     left % 60);
 }
 

@@ -88,7 +88,7 @@ Request::Request(const Recipe& recipe, const TypedInput& typed) : settings(recip
   source = std::move(input.source);
   settings.between_files = true;
   lowering = recipe.pipeline.lower(source->spec(), loader, std::move(input.axes));
-  for (const Source* each : lowering.sources(*source)) settings.input_grains.push_back(each->grain());
+  for (const Source* each : lowering.sources(*source)) settings.input_layouts.push_back(each->chunk_layout());
   provenance.likeness = likeness_of(lowering, typed);
   lowering.warnings.insert(lowering.warnings.begin(), loader.warnings().begin(), loader.warnings().end());
   identity = loader.identify(recipe.document, lowering.uniform_precision);

@@ -63,12 +63,12 @@ std::vector<fs::path> files_read(const std::vector<BatchItem>& items, bool force
 }
 
 /// A bad input is reported, and the rest go on.
-void run_batch(const RunArguments& arguments, Team& team) {
+void run_batch(const RunArguments& arguments, Communicator& communicator) {
   std::vector<BatchItem> items;
   std::unique_ptr<Runner> runner;
-  team.together([&] {
+  communicator.together([&] {
     items = plan_batch(arguments);
-    runner = std::make_unique<Runner>(arguments, team, files_read(items, arguments.force));
+    runner = std::make_unique<Runner>(arguments, communicator, files_read(items, arguments.force));
     runner->engine();
     if (std::error_code failure; !fs::create_directories(arguments.output, failure) && failure)
       throw InputError(text("cannot make the folder {}: {}", arguments.output, failure.message()));
@@ -80,7 +80,7 @@ void run_batch(const RunArguments& arguments, Team& team) {
   for (const auto& [written, input, output] : items) {
     try {
       Json report;
-      team.together([&, &typed = input, &file = output] {
+      communicator.together([&, &typed = input, &file = output] {
         poll_interrupt();
         report = runner->run(typed, {file});
       });
@@ -102,14 +102,14 @@ void run_batch(const RunArguments& arguments, Team& team) {
   throw RunError(message);
 }
 
-void run_in(Team& team, const RunArguments& arguments) {
+void run_in(Communicator& communicator, const RunArguments& arguments) {
   std::error_code ignored;
   if (arguments.inputs.size() > 1 || fs::is_directory(arguments.output, ignored) ||
       (arguments.output.ends_with('/') && Address::parse(arguments.output).dataset.empty()))
-    return run_batch(arguments, team);
+    return run_batch(arguments, communicator);
   Json report;
-  team.together([&] {
-    report = Runner(arguments, team)
+  communicator.together([&] {
+    report = Runner(arguments, communicator)
                  .run(TypedInput::parse(arguments.inputs.front(), arguments.raw), Address::parse(arguments.output));
   });
   if (arguments.json) say(to_text(report));
@@ -120,10 +120,10 @@ Index from_mpirun(const char* variable, Index otherwise) {
   return value == nullptr ? otherwise : parse_integer(value).value_or(otherwise);
 }
 
-std::unique_ptr<Team> team_for(const RunArguments& arguments) {
+std::unique_ptr<Communicator> communicator_for(const RunArguments& arguments) {
   // librefocal's caller may be a rank of some other program.
   if (arguments.no_mpi || arguments.shard || arguments.progress_lines || from_mpirun("OMPI_COMM_WORLD_SIZE", 1) <= 1)
-    return std::make_unique<Team>();
+    return std::make_unique<Communicator>();
   return join_ranks({from_mpirun("OMPI_COMM_WORLD_LOCAL_RANK", 0), from_mpirun("OMPI_COMM_WORLD_LOCAL_SIZE", 1)});
 }
 
@@ -132,14 +132,14 @@ std::unique_ptr<Team> team_for(const RunArguments& arguments) {
 void run(const RunArguments& arguments) {
   if (arguments.shard && arguments.preview)
     throw InputError("a shard has only a part; use refocal preview after merge");
-  const std::unique_ptr<Team> team = team_for(arguments);
-  if (!team->leads()) fall_silent();
+  const std::unique_ptr<Communicator> communicator = communicator_for(arguments);
+  if (!communicator->leads()) fall_silent();
   try {
-    run_in(*team, arguments);
+    run_in(*communicator, arguments);
   } catch (const std::runtime_error&) {
     // The leader has the same error. If another rank ended with its status, mpirun might stop the leader before it
     // tells.
-    if (team->leads()) throw;
+    if (communicator->leads()) throw;
   }
 }
 

@@ -33,10 +33,11 @@ class ProgressLines final : public Monitor {
 /// Passes progress on, and spans to a trace if there is one. It stops the run when another rank has failed.
 class Tracer final : public Monitor {
  public:
-  Tracer(Monitor& display, Team& team, TraceFile* trace) : display_(display), team_(team), trace_(trace) {}
+  Tracer(Monitor& display, Communicator& communicator, TraceFile* trace)
+      : display_(display), communicator_(communicator), trace_(trace) {}
 
   void progress(Index chunks_done, Index chunks) override {
-    team_.poll();
+    communicator_.poll();
     display_.progress(chunks_done, chunks);
   }
 
@@ -46,7 +47,7 @@ class Tracer final : public Monitor {
 
  private:
   Monitor& display_;
-  Team& team_;
+  Communicator& communicator_;
   TraceFile* trace_;
 };
 
@@ -55,27 +56,27 @@ bool is_named(const std::string& typed, const std::filesystem::path& target) {
 }
 
 /// What all ranks have noticed and been spared.
-void add_other_ranks(RunReport& report, Team& team) {
+void add_other_ranks(RunReport& report, Communicator& communicator) {
   const Diagnostics own = std::exchange(report.diagnostics, {});
-  for (const std::string_view name : kCounters) report.diagnostics.add(name, team.sum(own.count(name)));
-  report.chunks_skipped = team.sum(report.chunks_skipped);
+  for (const std::string_view name : kCounters) report.diagnostics.add(name, communicator.sum(own.count(name)));
+  report.chunks_skipped = communicator.sum(report.chunks_skipped);
 }
 
-Outcome run_to_the_end(Job& job, Request& request, RunResult& result, const RunArguments& arguments, Team& team,
-                       TraceFile* trace) {
+Outcome run_to_the_end(Job& job, Request& request, RunResult& result, const RunArguments& arguments,
+                       Communicator& communicator, TraceFile* trace) {
   Outcome outcome{result.address()};
   {
-    const Index shares = result.keeper().share().count;
+    const Index shares = result.checkpoints().share().count;
     ProgressLines lines;
     ProgressBar bar(request.source->spec().bytes() / shares, ceil_div(job.plan().chunks(), shares),
-                    !arguments.quiet && team.leads() && platform::is_terminal(stderr));
-    Tracer tracer(arguments.progress_lines ? static_cast<Monitor&>(lines) : bar, team, trace);
-    outcome.report = job.run(request.lowering.sources(*request.source), result.sinks(), tracer, result.keeper());
+                    !arguments.quiet && communicator.leads() && platform::is_terminal(stderr));
+    Tracer tracer(arguments.progress_lines ? static_cast<Monitor&>(lines) : bar, communicator, trace);
+    outcome.report = job.run(request.lowering.sources(*request.source), result.sinks(), tracer, result.checkpoints());
   }
   const double waiting = now();
-  add_other_ranks(outcome.report, team);
+  add_other_ranks(outcome.report, communicator);
   outcome.report.seconds += now() - waiting;
-  if (team.leads()) {
+  if (communicator.leads()) {
     for (const std::string& warning : explain(outcome.report.diagnostics, *request.source, {}, poll_interrupt))
       tell("warning: " + request.lowering.warnings.emplace_back(warning));
   }
@@ -93,17 +94,18 @@ Outcome run_to_the_end(Job& job, Request& request, RunResult& result, const RunA
 }
 
 /// A failure's message also says what was saved.
-Outcome run_or_save(Job& job, Request& request, RunResult& result, const RunArguments& arguments, Team& team,
-                    TraceFile* trace) {
+Outcome run_or_save(Job& job, Request& request, RunResult& result, const RunArguments& arguments,
+                    Communicator& communicator, TraceFile* trace) {
   const auto with_advice = [&](const std::exception& error) -> std::string {
     const Index saved = result.save();
     if (saved == 0) return error.what();
-    if (arguments.shard || team.rank().count > 1) return text("{}. --resume goes on from what is saved", error.what());
+    if (arguments.shard || communicator.rank().count > 1)
+      return text("{}. --resume goes on from what is saved", error.what());
     return text("{}. {} of {} chunks are saved, and --resume goes on from there", error.what(), saved,
                 job.plan().chunks());
   };
   try {
-    return run_to_the_end(job, request, result, arguments, team, trace);
+    return run_to_the_end(job, request, result, arguments, communicator, trace);
   } catch (const Interrupted& error) {
     throw Interrupted(with_advice(error));
   } catch (const RunError& error) {
@@ -113,14 +115,18 @@ Outcome run_or_save(Job& job, Request& request, RunResult& result, const RunArgu
 
 }  // namespace
 
-Runner::Runner(const RunArguments& arguments, Team& team, const std::vector<std::filesystem::path>& spared)
-    : arguments_(arguments), team_(team), recipe_(arguments), spared_(std::make_shared<const FileSet>(spared)) {}
+Runner::Runner(const RunArguments& arguments, Communicator& communicator,
+               const std::vector<std::filesystem::path>& spared)
+    : arguments_(arguments),
+      communicator_(communicator),
+      recipe_(arguments),
+      spared_(std::make_shared<const FileSet>(spared)) {}
 
 Engine& Runner::engine() {
   if (engine_) return *engine_;
   EngineSettings settings = recipe_.pipeline.settings();
-  settings.seat = team_.seat();
-  if (!settings.threads) settings.threads = team_.cores();
+  settings.local_rank = communicator_.local_rank();
+  if (!settings.threads) settings.threads = communicator_.cores();
   return engine_.emplace(settings);
 }
 
@@ -133,16 +139,16 @@ std::unique_ptr<RunResult> Runner::open_result(const Request& request, const Add
       arguments_.form};
   const ResumeRules resuming{arguments_.resume, arguments_.checkpoint, request.settings.scratch,
                              request.loader.identify_as_format_1(recipe_.document, lowering.uniform_precision)};
-  if (!arguments_.shard && team_.rank().count == 1)
+  if (!arguments_.shard && communicator_.rank().count == 1)
     return std::make_unique<ResumableResult>(order, rules, resuming, request.identity);
-  return std::make_unique<SharedResult>(order, rules, resuming, request.identity, team_, arguments_.shard);
+  return std::make_unique<SharedResult>(order, rules, resuming, request.identity, communicator_, arguments_.shard);
 }
 
 void Runner::tell_of_devices(Lowering& lowering) {
-  const Index without_gpu = team_.sum(engine().why_no_gpu().empty() ? 0 : 1);
-  if (without_gpu > 0 && without_gpu < team_.rank().count) {
+  const Index without_gpu = communicator_.sum(engine().why_no_gpu().empty() ? 0 : 1);
+  if (without_gpu > 0 && without_gpu < communicator_.rank().count) {
     tell("warning: " + lowering.warnings.emplace_back(text("{} of {} ranks use the CPU; --device cuda would say why",
-                                                           without_gpu, team_.rank().count)));
+                                                           without_gpu, communicator_.rank().count)));
   }
   if (!arguments_.quiet && !std::exchange(has_told_device_, true)) tell_why_no_gpu(engine());
 }
@@ -158,14 +164,15 @@ Json Runner::run(const TypedInput& input, const Address& output) {
   const std::unique_ptr<RunResult> opened = open_result(request, output, rules);
   RunResult& result = *opened;
   std::optional<PngFile> picture;
-  if (arguments_.preview && team_.leads() && !(result.is_complete() && std::filesystem::exists(*arguments_.preview))) {
+  if (arguments_.preview && communicator_.leads() &&
+      !(result.is_complete() && std::filesystem::exists(*arguments_.preview))) {
     if (is_named(*arguments_.preview, result.target())) throw InputError("--preview names the output file");
     picture.emplace(*arguments_.preview, rules);
     if (lowering.result().spec.elements() == 0)
       throw InputError("the result is empty, so --preview has nothing to picture");
   }
   std::optional<TraceFile> trace;
-  if (arguments_.trace && team_.leads() && !result.is_complete()) {
+  if (arguments_.trace && communicator_.leads() && !result.is_complete()) {
     if (is_named(*arguments_.trace, result.target()) || (picture && is_named(*arguments_.trace, picture->target())))
       throw InputError("--trace names a file that the run also writes");
     trace.emplace(*arguments_.trace, rules);
@@ -181,9 +188,9 @@ Json Runner::run(const TypedInput& input, const Address& output) {
     for (const std::string& notice : result.notices()) lowering.warnings.push_back(notice);
     request.tell_warnings();
     tell_of_devices(lowering);
-    outcome = run_or_save(job, request, result, arguments_, team_, trace ? &*trace : nullptr);
+    outcome = run_or_save(job, request, result, arguments_, communicator_, trace ? &*trace : nullptr);
   }
-  outcome.ranks = team_.rank().count;
+  outcome.ranks = communicator_.rank().count;
   outcome.shard = arguments_.shard;
   if (trace) trace->commit();
   if (picture) {

@@ -9,8 +9,10 @@ namespace refocal::app {
 /// Takes inputs through one pipeline, on a device that it starts once.
 class Runner {
  public:
-  /// No run replaces a file among `spared`. Each of the team makes the same calls, within Team::together.
-  Runner(const RunArguments& arguments, Team& team, const std::vector<std::filesystem::path>& spared = {});
+  /// No run replaces a file among `spared`. Each of the communicator makes the same calls, within
+  /// Communicator::together.
+  Runner(const RunArguments& arguments, Communicator& communicator,
+         const std::vector<std::filesystem::path>& spared = {});
 
   /// Says the summary, if that is wanted, and returns what --json would give.
   Json run(const TypedInput& input, const Address& output);
@@ -23,7 +25,7 @@ class Runner {
   void tell_of_devices(Lowering& lowering);
 
   const RunArguments& arguments_;
-  Team& team_;
+  Communicator& communicator_;
   Recipe recipe_;
   std::shared_ptr<const FileSet> spared_;
   std::optional<Engine> engine_;

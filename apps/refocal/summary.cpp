@@ -10,17 +10,17 @@ namespace {
 
 /// A few values, or the range of many.
 std::string outline(const Reading& reading) {
-  constexpr std::size_t kMostShown = 4;
+  constexpr std::size_t kMaxShown = 4;
   std::vector<std::string> shown;
   double low = reading.values.front();
   double high = low;
   for (const double value : reading.values) {
-    if (shown.size() < kMostShown) shown.push_back(text("{:.5g}", value));
+    if (shown.size() < kMaxShown) shown.push_back(text("{:.5g}", value));
     low = std::fmin(low, value);
     high = std::fmax(high, value);
   }
   const std::string unit = reading.unit.empty() ? "" : " " + reading.unit;
-  if (reading.values.size() <= kMostShown) return join(shown) + unit;
+  if (reading.values.size() <= kMaxShown) return join(shown) + unit;
   return text("{} values from {:.5g} to {:.5g}{}", reading.values.size(), low, high, unit);
 }
 
@@ -33,7 +33,7 @@ const char* next_step(std::optional<Phase> phase, const Request& request, const 
     return "raise --host-memory, or name a faster disk with --scratch";
   switch (*phase) {
     case Phase::read:
-      return request.source->grain().cell.empty()
+      return request.source->chunk_layout().cell.empty()
                  ? "read from a faster disk, or select only what is needed"
                  : "store the input contiguous or with zstd, as a pipeline with no stage does";
     case Phase::upload: return "store the input in a narrower type, which the GPU then converts";

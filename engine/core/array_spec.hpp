@@ -11,7 +11,7 @@ namespace refocal {
 using Shape = std::vector<Index>;
 
 /// As many as an HDF5 dataset may have.
-inline constexpr Index kMostAxes = 32;
+inline constexpr Index kMaxAxes = 32;
 
 /// Throws InputError if the count is beyond any machine, so that later arithmetic on it cannot overflow.
 Index element_count(const Shape& shape);

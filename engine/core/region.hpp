@@ -48,11 +48,11 @@ Shape nth_position(const Region& region, Index index);
 /// A box of about this many elements that is one run of a dense array, or several of `unit` if that has axes.
 Shape dense_tile(const Shape& shape, Index elements, Shape unit = {});
 
-/// How an array is stored in cells that can only be decoded whole, such as compressed chunks.
-struct Grain {
+/// How an array is stored in storage chunks that can only be decoded whole, such as compressed chunks.
+struct ChunkLayout {
   /// Empty if any part can be read by itself.
-  Shape cell;
-  Index cell_bytes = 0;
+  Shape storage_chunk;
+  Index storage_chunk_bytes = 0;
 };
 
 /// Memory that holds one region of an array densely, and so knows its place in the whole.

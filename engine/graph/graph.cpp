@@ -61,7 +61,7 @@ std::vector<ArrayId> copy_nodes(const Graph& from, const std::vector<ArrayId>& a
   for (std::size_t i = 0; i < from.inputs.size(); ++i) new_ids[from.inputs[i]] = arguments.at(i);
   for (std::size_t index = 0; index < from.nodes.size(); ++index) {
     const Node& node = from.nodes[index];
-    if (std::ranges::binary_search(from.seams, index)) to.add_seam();
+    if (std::ranges::binary_search(from.pass_boundaries, index)) to.suggest_pass_boundary();
     const std::vector<ArrayId> made = add(node, renamed(node.inputs));
     for (std::size_t i = 0; i < node.outputs.size(); ++i) new_ids[node.outputs[i]] = made.at(i);
   }
@@ -70,8 +70,8 @@ std::vector<ArrayId> copy_nodes(const Graph& from, const std::vector<ArrayId>& a
 
 }  // namespace
 
-void Graph::add_seam() {
-  if (seams.empty() || seams.back() != nodes.size()) seams.push_back(nodes.size());
+void Graph::suggest_pass_boundary() {
+  if (pass_boundaries.empty() || pass_boundaries.back() != nodes.size()) pass_boundaries.push_back(nodes.size());
 }
 
 ArrayId Graph::add_input(ArraySpec spec) {
@@ -114,7 +114,7 @@ std::vector<Node> Graph::take_back(std::size_t count) {
   REFOCAL_CHECK(count <= nodes.size());
   std::vector<Node> taken(nodes.end() - static_cast<Index>(count), nodes.end());
   nodes.resize(nodes.size() - count);
-  std::erase_if(seams, [&](std::size_t seam) { return seam > nodes.size(); });
+  std::erase_if(pass_boundaries, [&](std::size_t pass_boundary) { return pass_boundary > nodes.size(); });
   return taken;
 }
 
@@ -141,12 +141,12 @@ std::vector<bool> Graph::needed_for(const std::vector<ArrayId>& results) const {
 
 void Graph::keep_nodes(const std::vector<std::size_t>& order) {
   std::vector<Node> old_nodes = std::exchange(nodes, {});
-  const std::vector<std::size_t> old_seams = std::exchange(seams, {});
+  const std::vector<std::size_t> old_boundaries = std::exchange(pass_boundaries, {});
   std::size_t next = 0;
   for (const std::size_t index : order) {
-    // A seam before nodes that are left out passes on to the next one that is kept.
-    const auto seam = std::ranges::lower_bound(old_seams, std::min(next, index));
-    if (seam != old_seams.end() && *seam <= index) add_seam();
+    // A pass boundary before nodes that are left out passes on to the next one that is kept.
+    const auto pass_boundary = std::ranges::lower_bound(old_boundaries, std::min(next, index));
+    if (pass_boundary != old_boundaries.end() && *pass_boundary <= index) suggest_pass_boundary();
     nodes.push_back(std::move(old_nodes.at(index)));
     next = index + 1;
   }

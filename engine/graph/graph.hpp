@@ -23,10 +23,10 @@ struct Graph {
   /// Written to sinks, in this order. Each is made by a step.
   std::vector<ArrayId> outputs;
   /// Nodes before which a pass may end although more would fit, in ascending order.
-  std::vector<std::size_t> seams;
+  std::vector<std::size_t> pass_boundaries;
 
   /// Suggests ending a pass here, because what follows needs the whole of something that comes before.
-  void add_seam();
+  void suggest_pass_boundary();
 
   ArrayId add_input(ArraySpec spec);
   /// An array that nothing makes. The nodes that read it must be taken back before the graph runs.
@@ -44,11 +44,11 @@ struct Graph {
   /// Adds a chain of steps again, from the same array. Returns its end, or nothing if it has no steps.
   std::optional<ArrayId> repeat(const std::vector<Node>& chain);
 
-  /// Adds another graph's nodes and seams, with these arrays as its inputs. Returns its outputs.
+  /// Adds another graph's nodes and pass boundaries, with these arrays as its inputs. Returns its outputs.
   std::vector<ArrayId> splice(const Graph& other, const std::vector<ArrayId>& arguments);
   /// For each array, whether one of `results` depends on it.
   [[nodiscard]] std::vector<bool> needed_for(const std::vector<ArrayId>& results) const;
-  /// Keeps only these nodes, in this order, each with the seam before it.
+  /// Keeps only these nodes, in this order, each with the pass boundary before it.
   void keep_nodes(const std::vector<std::size_t>& order);
   /// Removes the nodes that no output depends on.
   void prune();

@@ -9,7 +9,7 @@ namespace refocal {
 namespace {
 
 /// More are rarely faster together, and planning would take long to find that out.
-constexpr std::size_t kMostNodesAPass = 48;
+constexpr std::size_t kMaxNodesPerPass = 48;
 constexpr std::size_t kFurthestRetreat = 8;
 
 class Grouper {
@@ -71,20 +71,21 @@ class Grouper {
     return ends > 1;
   }
 
-  /// The first seam after `first` across which chunks would be so much larger that little could overlap, if any.
+  /// The first pass boundary after `first` across which chunks would be so much larger that little could overlap, if
+  /// any.
   [[nodiscard]] std::size_t furthest_end(std::size_t first) const {
-    constexpr double kMostGrowth = 4;
-    const std::size_t limit = std::min(graph_.nodes.size(), first + kMostNodesAPass);
+    constexpr double kMaxGrowth = 4;
+    const std::size_t limit = std::min(graph_.nodes.size(), first + kMaxNodesPerPass);
     std::vector<std::size_t> ends;
-    std::ranges::copy_if(graph_.seams, std::back_inserter(ends),
-                         [&](std::size_t seam) { return seam > first && seam < limit; });
+    std::ranges::copy_if(graph_.pass_boundaries, std::back_inserter(ends),
+                         [&](std::size_t pass_boundary) { return pass_boundary > first && pass_boundary < limit; });
     ends.push_back(limit);
     if (ends.size() == 1) return limit;
     std::size_t furthest = ends.front();
     double apart = excess(first, furthest);
     for (std::size_t i = 1; i < ends.size(); ++i) {
       apart = std::max(apart, excess(ends[i - 1], ends[i]));
-      if (const double together = excess(first, ends[i]); together <= kMostGrowth * apart) {
+      if (const double together = excess(first, ends[i]); together <= kMaxGrowth * apart) {
         furthest = ends[i];
         apart = together;
       } else if (!has_loose_branches(first, ends[i])) {

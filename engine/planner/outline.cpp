@@ -29,7 +29,7 @@ Plan restore_plan(const Graph& folded, const Outline& outline, const Limits& lim
   const auto require = [](bool holds) {
     if (!holds) throw InputError("the plan to resume does not fit the pipeline");
   };
-  const MemoryUse left{limits.caps.device - graph.constant_bytes(), limits.caps_a_device().host};
+  const MemoryUse left{limits.caps.device - graph.constant_bytes(), limits.caps_per_device().host};
   std::vector<Pass> passes;
   std::size_t first = 0;
   for (const auto& [end, tile, streams] : outline.passes) {
@@ -46,7 +46,7 @@ Plan restore_plan(const Graph& folded, const Outline& outline, const Limits& lim
   return plan;
 }
 
-Shape chunks_saved(const Plan& plan, const Bookmark& bookmark) {
+Shape chunks_saved(const Plan& plan, const Checkpoint& checkpoint) {
   Shape saved(plan.passes.size());
   const auto is_read_again = [&](const Intermediate& stored) {
     for (std::size_t reader = stored.first_pass + 1; reader <= stored.last_pass; ++reader) {
@@ -55,12 +55,12 @@ Shape chunks_saved(const Plan& plan, const Bookmark& bookmark) {
     }
     return false;
   };
-  for (std::size_t pass = std::min(bookmark.pass + 1, saved.size()); pass-- > 0;) {
+  for (std::size_t pass = std::min(checkpoint.pass + 1, saved.size()); pass-- > 0;) {
     const bool remakes = std::ranges::any_of(plan.intermediates, [&](const Intermediate& stored) {
-      const bool is_kept = stored.on_disk && stored.last_pass >= bookmark.pass;
+      const bool is_kept = stored.on_disk && stored.last_pass >= checkpoint.pass;
       return stored.first_pass == pass && !is_kept && is_read_again(stored);
     });
-    if (!remakes) saved[pass] = pass == bookmark.pass ? bookmark.chunk : plan.passes[pass].chunks;
+    if (!remakes) saved[pass] = pass == checkpoint.pass ? checkpoint.chunk : plan.passes[pass].chunks;
   }
   return saved;
 }

@@ -29,13 +29,13 @@ Graph graph_of(const Graph& folded, const Rewrites& rewrites);
 Plan restore_plan(const Graph& folded, const Outline& outline, const Limits& limits);
 
 /// A place in a run. All chunks before it have been written, and their steps noticed this.
-struct Bookmark {
+struct Checkpoint {
   std::size_t pass = 0;
   Index chunk = 0;
   Diagnostics diagnostics;
 };
 
 /// For each pass, the chunks that a new process need not do again. It must remake what was in the host's memory.
-Shape chunks_saved(const Plan& plan, const Bookmark& bookmark);
+Shape chunks_saved(const Plan& plan, const Checkpoint& checkpoint);
 
 }  // namespace refocal

@@ -46,7 +46,7 @@ void lay_out_memory(Pass& pass) {
     for (std::size_t reader = made_by; reader < end; ++reader) {
       if (!contains(graph.nodes[reader].inputs, array)) continue;
       tenancy.last = std::max(tenancy.last, reader);
-      if (pass.held_arrays[array] && !pass.held_nodes[reader]) tenancy = {tenancy.slot, 0, end};
+      if (pass.invariant_arrays[array] && !pass.invariant_nodes[reader]) tenancy = {tenancy.slot, 0, end};
     }
     tenancies.push_back(tenancy);
   };
@@ -65,12 +65,13 @@ void lay_out_memory(Pass& pass) {
   pass.stream_bytes = place(std::move(tenancies));
 }
 
-void hold_what_the_fastest_cut_leaves(Pass& pass, const Cut& cut) {
-  pass.held_nodes = cut.moves_node;
-  pass.held_nodes.flip();
-  for (const ArrayId array : pass.graph.inputs) pass.held_arrays[array] = !cut.moves_array[array];
+void mark_loop_invariants(Pass& pass, const Cut& cut) {
+  pass.invariant_nodes = cut.moves_node;
+  pass.invariant_nodes.flip();
+  for (const ArrayId array : pass.graph.inputs) pass.invariant_arrays[array] = !cut.moves_array[array];
   for (std::size_t index = 0; index < pass.graph.nodes.size(); ++index) {
-    for (const ArrayId array : pass.graph.nodes[index].outputs) pass.held_arrays[array] = pass.held_nodes[index];
+    for (const ArrayId array : pass.graph.nodes[index].outputs)
+      pass.invariant_arrays[array] = pass.invariant_nodes[index];
   }
 }
 
@@ -87,8 +88,8 @@ Pass::Pass(Graph steps, Cuts possible_cuts, Shape chunk_shape, Concurrency most)
       cuts(std::move(possible_cuts)),
       tile(std::move(chunk_shape)),
       order(tile.size()),
-      held_nodes(graph.nodes.size()),
-      held_arrays(graph.arrays.size()),
+      invariant_nodes(graph.nodes.size()),
+      invariant_arrays(graph.arrays.size()),
       arrays(graph.arrays.size()),
       scratch(graph.nodes.size()) {
   const Shape counts = tile_counts(last_step().extents(), tile);
@@ -109,7 +110,7 @@ Pass::Pass(Graph steps, Cuts possible_cuts, Shape chunk_shape, Concurrency most)
       accumulated = cut->accumulated;
     }
     sweep = counts[axis];
-    hold_what_the_fastest_cut_leaves(*this, *cut);
+    mark_loop_invariants(*this, *cut);
   }
   lay_out_memory(*this);
 }
@@ -136,7 +137,7 @@ Traffic Pass::traffic() const {
   Traffic total;
   for (const auto* ports : {&graph.inputs, &graph.outputs}) {
     for (const ArrayId array : *ports) {
-      const Index sharing = held_arrays[array] ? sweep : accumulation(array) != Accumulation::none ? partials : 1;
+      const Index sharing = invariant_arrays[array] ? sweep : accumulation(array) != Accumulation::none ? partials : 1;
       const double times = static_cast<double>(chunks) / static_cast<double>(sharing);
       total.bytes += times * static_cast<double>(arrays[array].bytes);
       const Index runs = runs_in(graph.arrays[array], shape_of(largest.transferred(array))).count();

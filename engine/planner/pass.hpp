@@ -46,8 +46,8 @@ struct Pass {
 
   /// What stays the same for `sweep` successive chunks is held: a stream reads or computes it once for them all.
   Index sweep = 1;
-  std::vector<bool> held_nodes;
-  std::vector<bool> held_arrays;
+  std::vector<bool> invariant_nodes;
+  std::vector<bool> invariant_arrays;
 
   /// Where each array, each node's scratch and each cropped argument lies in a stream's device memory.
   std::vector<Slot> arrays;

@@ -60,7 +60,7 @@ Plan make_plan(const Graph& graph, const Limits& limits) {
 Plan plan_steps(const Graph& graph, const Limits& limits) {
   REFOCAL_CHECK(limits.streams >= 1 && !graph.nodes.empty() && !graph.outputs.empty());
   Limits each = limits;
-  each.caps = limits.caps_a_device();
+  each.caps = limits.caps_per_device();
   if (auto passes = group_into_passes(graph, each)) return assemble_plan(graph, {}, std::move(*passes), limits);
   const Graph unfolded = graph.unfolded();
   auto passes = unfolded.nodes.size() > graph.nodes.size() ? group_into_passes(unfolded, each) : std::nullopt;
@@ -82,10 +82,10 @@ Plan assemble_plan(const Graph& graph, const Rewrites& rewrites, std::vector<Pas
   const Index room = std::max<Index>(limits.caps.host - plan.workspace.host, 0);
   Index cached_bytes = 0;
   for (std::size_t input = 0; input < graph.inputs.size(); ++input) {
-    const auto [cell, cell_bytes] = limits.grain_of(input);
-    plan.kept_cells.push_back(std::min(cells_to_keep(graph.inputs[input], plan.passes, cell),
-                                       (room - cached_bytes) / std::max<Index>(cell_bytes, 1)));
-    cached_bytes += plan.kept_cells.back() * cell_bytes;
+    const auto [storage_chunk, storage_chunk_bytes] = limits.layout_of(input);
+    plan.cached_chunks.push_back(std::min(chunks_to_cache(graph.inputs[input], plan.passes, storage_chunk),
+                                          (room - cached_bytes) / std::max<Index>(storage_chunk_bytes, 1)));
+    cached_bytes += plan.cached_chunks.back() * storage_chunk_bytes;
   }
   place_intermediates(plan, limits, cached_bytes, on_disk);
   return plan;

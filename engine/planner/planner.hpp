@@ -31,13 +31,15 @@ struct Limits {
   /// Runs of an input or an output that are shorter than this are worth a pass to avoid.
   Index crumb_bytes = 0;
   /// For the graph's inputs, in order. Any further ones can be read in any parts.
-  std::vector<Grain> grains;
+  std::vector<ChunkLayout> input_layouts;
   /// Each has the streams and the device's cap to itself, and a staging ring under the host's.
   Index devices = 1;
 
-  [[nodiscard]] Grain grain_of(std::size_t input) const { return input < grains.size() ? grains[input] : Grain{}; }
+  [[nodiscard]] ChunkLayout layout_of(std::size_t input) const {
+    return input < input_layouts.size() ? input_layouts[input] : ChunkLayout{};
+  }
   /// What one device's part in a pass may take.
-  [[nodiscard]] MemoryUse caps_a_device() const { return {caps.device, caps.host / devices}; }
+  [[nodiscard]] MemoryUse caps_per_device() const { return {caps.device, caps.host / devices}; }
 };
 
 /// An array that one pass writes and later ones read.
@@ -65,12 +67,13 @@ struct Plan {
   Graph graph;
   Rewrites rewrites;
   std::vector<Pass> passes;
-  /// For each input, how many of its decoded cells are kept for later reads.
-  Shape kept_cells;
+  /// For each input, how many of its decoded storage chunks are kept for later reads.
+  Shape cached_chunks;
   std::vector<Intermediate> intermediates;
   /// The working memory that all passes share: the streams' buffers on each device, and the staging rings.
   MemoryUse workspace;
-  /// The workspace, with steps' constants on the device, and intermediates and the input's kept cells on the host.
+  /// The workspace, with steps' constants on the device, and intermediates and the input's kept storage chunks on the
+  /// host.
   MemoryUse peak;
   Index scratch_file_bytes = 0;
 

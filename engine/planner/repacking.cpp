@@ -8,8 +8,8 @@
 namespace refocal {
 namespace {
 
-/// Where a chunk is this many cells long, those on its edges may as well be decoded twice.
-constexpr Index kCellsWithoutSharing = 4;
+/// Where a chunk is this many storage chunks long, those on its edges may as well be decoded twice.
+constexpr Index kStorageChunksWithoutSharing = 4;
 
 /// The input's axes along which chunks advance, from the slowest. `first` is what the first chunk has of it.
 std::vector<std::size_t> advancing_axes(const Pass& pass, ArrayId input, const Region& first) {
@@ -26,22 +26,22 @@ std::vector<std::size_t> advancing_axes(const Pass& pass, ArrayId input, const R
   return axes;
 }
 
-Index cells_for_pass(const Pass& pass, ArrayId input, const Shape& cell) {
+Index storage_chunks_for_pass(const Pass& pass, ArrayId input, const Shape& storage_chunk) {
   const Shape tile = pass.tile_of(input);
-  const Shape all = tile_counts(pass.graph.arrays[input].shape, cell);
-  const auto cells_along = [&](std::size_t axis, Index tiles) {
-    return std::min(all[axis], ceil_div(tiles * tile[axis] + cell[axis] - 1, cell[axis]));
+  const Shape all = tile_counts(pass.graph.arrays[input].shape, storage_chunk);
+  const auto storage_chunks_along = [&](std::size_t axis, Index tiles) {
+    return std::min(all[axis], ceil_div(tiles * tile[axis] + storage_chunk[axis] - 1, storage_chunk[axis]));
   };
   Shape kept(all.size());
-  for (std::size_t axis = 0; axis < kept.size(); ++axis) kept[axis] = cells_along(axis, 1);
-  // A cell that the next chunk along some axis needs must outlast the sweeps along all faster ones.
+  for (std::size_t axis = 0; axis < kept.size(); ++axis) kept[axis] = storage_chunks_along(axis, 1);
+  // A storage chunk that the next chunk along some axis needs must outlast the sweeps along all faster ones.
   const Region first = pass.cover(pass.chunk(0)).arrays[input];
   const std::vector<std::size_t> axes = advancing_axes(pass, input, first);
   bool is_shared = false;
   for (const std::size_t axis : axes) {
-    kept[axis] = is_shared ? all[axis] : cells_along(axis, axis == axes.back() ? pass.concurrency.ring : 1);
-    const bool is_aligned = tile[axis] % cell[axis] == 0 && first[axis].size == tile[axis];
-    if (!is_aligned) is_shared = is_shared || tile[axis] < kCellsWithoutSharing * (cell[axis] - 1);
+    kept[axis] = is_shared ? all[axis] : storage_chunks_along(axis, axis == axes.back() ? pass.concurrency.ring : 1);
+    const bool is_aligned = tile[axis] % storage_chunk[axis] == 0 && first[axis].size == tile[axis];
+    if (!is_aligned) is_shared = is_shared || tile[axis] < kStorageChunksWithoutSharing * (storage_chunk[axis] - 1);
   }
   return is_shared ? element_count(kept) : 0;
 }
@@ -56,15 +56,17 @@ bool is_taken_in_crumbs(const Plan& plan, ArrayId array, const Limits& limits) {
   });
 }
 
-/// In dense chunks of whole cells. Nothing if one cell exceeds the caps, or the runs would still be short.
-std::optional<Pass> copying_pass(const Graph& graph, std::size_t node, const Limits& limits, const Shape& cell) {
+/// In dense chunks of whole storage chunks. Nothing if one storage chunk exceeds the caps, or the runs would still be
+/// short.
+std::optional<Pass> copying_pass(const Graph& graph, std::size_t node, const Limits& limits,
+                                 const Shape& storage_chunk) {
   const auto& [shape, dtype] = graph.arrays[graph.nodes[node].inputs[0]];
-  const MemoryUse room{limits.caps.device - graph.constant_bytes(), limits.caps_a_device().host / 2};
-  const Index least = std::max(ArraySpec{cell, dtype}.bytes(), cell.empty() ? limits.run_bytes : 0);
+  const MemoryUse room{limits.caps.device - graph.constant_bytes(), limits.caps_per_device().host / 2};
+  const Index least = std::max(ArraySpec{storage_chunk, dtype}.bytes(), storage_chunk.empty() ? limits.run_bytes : 0);
   const Index buffers = 2 * (limits.streams + 2);
   for (Index bytes = std::max(least, std::min({limits.chunk_input_bytes, room.device / buffers, room.host / buffers}));
        bytes >= least; bytes /= 2) {
-    const Shape tile = dense_tile(shape, bytes / dtype.bytes(), cell);
+    const Shape tile = dense_tile(shape, bytes / dtype.bytes(), storage_chunk);
     std::optional<Pass> pass = Tiler(graph.slice(node, node + 1)).with_tile(tile, limits.streams, room);
     if (!pass || pass->device_bytes() > room.device || pass->host_bytes() > room.host) continue;
     pass->end = node + 1;
@@ -75,11 +77,11 @@ std::optional<Pass> copying_pass(const Graph& graph, std::size_t node, const Lim
 
 }  // namespace
 
-Index cells_to_keep(ArrayId input, const std::vector<Pass>& passes, const Shape& cell) {
+Index chunks_to_cache(ArrayId input, const std::vector<Pass>& passes, const Shape& storage_chunk) {
   Index most = 0;
   for (const Pass& pass : passes) {
-    if (!cell.empty() && pass.chunks > 0 && contains(pass.graph.inputs, input))
-      most = std::max(most, cells_for_pass(pass, input, cell));
+    if (!storage_chunk.empty() && pass.chunks > 0 && contains(pass.graph.inputs, input))
+      most = std::max(most, storage_chunks_for_pass(pass, input, storage_chunk));
   }
   return most;
 }
@@ -90,7 +92,7 @@ Graph with_unpacking(Graph graph, std::size_t input) {
   graph.inputs[input] = graph.arrays.size();
   graph.arrays.push_back(spec);
   graph.nodes.insert(graph.nodes.begin(), {make_copy("unpack the input", spec), {graph.inputs[input]}, {unpacked}});
-  for (std::size_t& seam : graph.seams) ++seam;
+  for (std::size_t& pass_boundary : graph.pass_boundaries) ++pass_boundary;
   return graph;
 }
 
@@ -106,13 +108,13 @@ Plan add_copying_passes(Plan plan, const Limits& limits) {
   Rewrites rewrites = plan.rewrites;
   for (std::size_t input = 0; input < graph.inputs.size(); ++input) {
     const ArrayId array = graph.inputs[input];
-    const Shape cell = limits.grain_of(input).cell;
-    const bool is_slow = cell.empty()
-                             ? is_taken_in_crumbs(plan, array, limits)
-                             : cells_to_keep(array, plan.passes, cell) > std::max<Index>(plan.kept_cells[input], 1);
+    const Shape storage_chunk = limits.layout_of(input).storage_chunk;
+    const bool is_slow = storage_chunk.empty() ? is_taken_in_crumbs(plan, array, limits)
+                                               : chunks_to_cache(array, plan.passes, storage_chunk) >
+                                                     std::max<Index>(plan.cached_chunks[input], 1);
     if (!is_slow) continue;
     Graph longer = with_unpacking(graph, input);
-    if (std::optional<Pass> first = copying_pass(longer, 0, limits, cell)) {
+    if (std::optional<Pass> first = copying_pass(longer, 0, limits, storage_chunk)) {
       for (Pass& pass : passes) ++pass.end;
       passes.insert(passes.begin(), std::move(*first));
       graph = std::move(longer);

@@ -7,14 +7,14 @@
 
 namespace refocal {
 
-/// How many decoded cells of an input the passes must have at hand, so as to decode each about once.
-Index cells_to_keep(ArrayId input, const std::vector<Pass>& passes, const Shape& cell);
+/// How many decoded storage chunks of an input the passes must have at hand, so as to decode each about once.
+Index chunks_to_cache(ArrayId input, const std::vector<Pass>& passes, const Shape& storage_chunk);
 
 /// With a step that copies the input at this position, or the output. Other arrays keep their ids.
 Graph with_unpacking(Graph graph, std::size_t input);
 Graph with_repacking(Graph graph, std::size_t output);
 
-/// With such passes, where an input has too many cells to keep, or a file would be taken in very short runs.
+/// With such passes, where an input has too many storage chunks to keep, or a file would be taken in very short runs.
 Plan add_copying_passes(Plan plan, const Limits& limits);
 
 }  // namespace refocal

@@ -42,7 +42,7 @@ std::vector<Region> boxes_of(const Pass& pass, ArrayId output, const Share& shar
   return boxes;
 }
 
-std::vector<Interval> chunks_left(const Plan& plan, const Share& share, const Bookmark& start) {
+std::vector<Interval> chunks_left(const Plan& plan, const Share& share, const Checkpoint& start) {
   const Shape saved = chunks_saved(plan, start);
   std::vector<Interval> left;
   for (std::size_t pass = 0; pass < saved.size(); ++pass) {
@@ -53,7 +53,7 @@ std::vector<Interval> chunks_left(const Plan& plan, const Share& share, const Bo
   return left;
 }
 
-Index chunks_spared(const Plan& plan, const Share& share, const Bookmark& start) {
+Index chunks_spared(const Plan& plan, const Share& share, const Checkpoint& start) {
   Index spared = 0;
   for (const Pass& pass : plan.passes) spared += chunks_of(pass, share).size;
   for (const Interval& left : chunks_left(plan, share, start)) spared -= left.size;

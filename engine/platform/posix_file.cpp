@@ -151,8 +151,8 @@ bool File::admit_many_writers() {
 }
 
 bool File::try_mapped_write(Index offset, const std::byte* data, Index bytes) const {
-  constexpr Index kLeastBytes = 64 * kKiB;
-  if (bytes < kLeastBytes || offset + bytes > mapping_.bytes()) return false;
+  constexpr Index kMinBytes = 64 * kKiB;
+  if (bytes < kMinBytes || offset + bytes > mapping_.bytes()) return false;
   const Index lead = offset % sysconf(_SC_PAGESIZE);
   std::byte* const pages = mapping_.data() + offset - lead;
   // Where there is no room this fails, whereas touching the page would end the process.

@@ -18,7 +18,7 @@ namespace refocal {
 namespace {
 
 /// TBB applies the lowest of all limits in the process, so one executor's must not hold back another's.
-constexpr int kLeastLimit = 255;
+constexpr int kMinLimit = 255;
 
 /// TBB ends the process if it cannot start a worker, so it is asked for no more than the limits allow.
 int affordable_threads(int wanted) {
@@ -47,7 +47,7 @@ class TbbExecutor final : public Executor {
  public:
   // TBB counts on the caller as one worker, but ours only schedules: so allow one more, and reserve it no slot.
   explicit TbbExecutor(int threads)
-      : limit_(tbb::global_control::max_allowed_parallelism, std::max({threads, available_threads(), kLeastLimit}) + 1),
+      : limit_(tbb::global_control::max_allowed_parallelism, std::max({threads, available_threads(), kMinLimit}) + 1),
         arena_(threads, 0) {}
 
   [[nodiscard]] int threads() const override { return arena_.max_concurrency(); }

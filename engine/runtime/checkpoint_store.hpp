@@ -9,7 +9,7 @@
 namespace refocal {
 
 /// Holds a run's scratch files, and may keep them and its place for another process. It is called on the run's thread.
-class Keeper : public Interface {
+class CheckpointStore : public Interface {
  public:
   /// The file of an intermediate, of this size.
   virtual std::shared_ptr<const platform::File> open(ArrayId array, Index bytes) = 0;
@@ -17,11 +17,11 @@ class Keeper : public Interface {
   virtual void release(ArrayId /*array*/) {}
 
   /// Where the run is to start. The files of the intermediates that are in use there must be as they were left.
-  [[nodiscard]] virtual Bookmark start() const { return {}; }
-  /// Whether the run should let its chunks finish, so as to give a bookmark.
-  [[nodiscard]] virtual bool wants_bookmark() const { return false; }
+  [[nodiscard]] virtual Checkpoint start() const { return {}; }
+  /// Whether the run should let its chunks finish, so as to give a checkpoint.
+  [[nodiscard]] virtual bool wants_checkpoint() const { return false; }
   /// Also called after each pass, and for what was done before a failure.
-  virtual void note(const Bookmark& /*bookmark*/) {}
+  virtual void note(const Checkpoint& /*checkpoint*/) {}
 
   /// Of each pass, where several processes run the plan. All intermediates are then on the disk, in a file a share.
   [[nodiscard]] virtual Share share() const { return {}; }

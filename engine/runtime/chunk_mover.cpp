@@ -82,7 +82,7 @@ bool ChunkMover::writes_concurrently() const {
 }
 
 bool ChunkMover::is_skipped(const Chunk& chunk, ArrayId input) const {
-  return is_empty(chunk.coverage.arrays[input]) || (pass_.held_arrays[input] && chunk.reuses_held);
+  return is_empty(chunk.coverage.arrays[input]) || (pass_.invariant_arrays[input] && chunk.reuses_invariants);
 }
 
 std::byte* ChunkMover::on_stream(const Chunk& chunk, const Slot& slot) const {
@@ -99,7 +99,7 @@ Byte* ChunkMover::in_place(const Chunk& chunk, const Port<Byte>& port) const {
   // An output's halo has no place in its sink.
   if (chunk.coverage.trimmed.contains(port.array)) return nullptr;
   // A held array must outlast its turn in the ring.
-  if (!port.direct) return computes_in_ring_ && !pass_.held_arrays[port.array] ? in_ring(chunk, port) : nullptr;
+  if (!port.direct) return computes_in_ring_ && !pass_.invariant_arrays[port.array] ? in_ring(chunk, port) : nullptr;
   const ArraySpec& spec = pass_.graph.arrays[port.array];
   const Region& region = chunk.coverage.arrays[port.array];
   const bool aligned = reinterpret_cast<Index>(port.direct->data) % spec.dtype.bytes() == 0;
@@ -163,7 +163,7 @@ ConstBlock ChunkMover::argument(const Chunk& chunk, const Argument& which, Strea
 void ChunkMover::compute(const Chunk& chunk, Stream& stream) const {
   for (std::size_t index = 0; index < pass_.graph.nodes.size(); ++index) {
     const Region& domain = chunk.coverage.nodes[index];
-    if (is_empty(domain) || (pass_.held_nodes[index] && chunk.reuses_held)) continue;
+    if (is_empty(domain) || (pass_.invariant_nodes[index] && chunk.reuses_invariants)) continue;
     const Slot& scratch = pass_.scratch[index];
     Launch launch{.domain = domain, .scratch = {on_stream(chunk, scratch), static_cast<std::size_t>(scratch.bytes)}};
     for (std::size_t input = 0; input < pass_.graph.nodes[index].inputs.size(); ++input) {

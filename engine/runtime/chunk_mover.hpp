@@ -21,7 +21,7 @@ struct Chunk {
   /// How many chunks its device has taken before it. That picks its stream and its staging buffers.
   Index turn = 0;
   /// Whether it finds the held arrays as the previous chunk on its stream left them.
-  bool reuses_held = false;
+  bool reuses_invariants = false;
 };
 
 /// Does each phase of a chunk on one device, and knows where its arrays lie meanwhile. The scheduler decides when.

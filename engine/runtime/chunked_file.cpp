@@ -7,9 +7,9 @@
 namespace refocal {
 
 /// Those that meet a region, in the file's order.
-class CellFile::Cells {
+class ChunkedFile::StorageChunks {
  public:
-  Cells(const CellFile& file, const Region& part) : along_(part.size()) {
+  StorageChunks(const ChunkedFile& file, const Region& part) : along_(part.size()) {
     for (std::size_t axis = 0; axis < part.size(); ++axis) {
       for (Index at = part[axis].begin; at < part[axis].end(); at = along_[axis].back().end()) {
         Index begin = 0;
@@ -28,10 +28,10 @@ class CellFile::Cells {
   [[nodiscard]] Index count() const { return count_; }
 
   [[nodiscard]] Region operator[](Index index) const {
-    Region cell(along_.size());
-    for (std::size_t axis = cell.size(); axis-- > 0; index /= std::ssize(along_[axis]))
-      cell[axis] = along_[axis][index % std::ssize(along_[axis])];
-    return cell;
+    Region storage_chunk(along_.size());
+    for (std::size_t axis = storage_chunk.size(); axis-- > 0; index /= std::ssize(along_[axis]))
+      storage_chunk[axis] = along_[axis][index % std::ssize(along_[axis])];
+    return storage_chunk;
   }
 
  private:
@@ -39,28 +39,29 @@ class CellFile::Cells {
   Index count_ = 1;
 };
 
-CellFile::CellFile(ArraySpec spec, std::shared_ptr<const platform::File> file, Shape written_tile, Shape read_tile)
+ChunkedFile::ChunkedFile(ArraySpec spec, std::shared_ptr<const platform::File> file, Shape written_tile,
+                         Shape read_tile)
     : spec_(std::move(spec)),
       file_(std::move(file)),
       written_tile_(std::move(written_tile)),
       read_tile_(std::move(read_tile)) {}
 
 template <class Byte, class Move>
-void CellFile::move_cell(const Region& cell, const Region& part, const BasicBlock<Byte>& block,
-                         const Move& move) const {
-  constexpr std::size_t kMostPieces = 1024;
-  const Region common = intersect(cell, part);
+void ChunkedFile::move_storage_chunk(const Region& storage_chunk, const Region& part, const BasicBlock<Byte>& block,
+                                     const Move& move) const {
+  constexpr std::size_t kMaxPieces = 1024;
+  const Region common = intersect(storage_chunk, part);
   Index start = 0;
   Index across = spec_.dtype.bytes();
-  for (std::size_t axis = 0; axis < cell.size(); ++axis) {
-    start += across * cell[axis].begin * element_count(spec_.shape, axis + 1, cell.size());
-    across *= cell[axis].size;
+  for (std::size_t axis = 0; axis < storage_chunk.size(); ++axis) {
+    start += across * storage_chunk[axis].begin * element_count(spec_.shape, axis + 1, storage_chunk.size());
+    across *= storage_chunk[axis].size;
   }
-  const Runs runs(common, cell, block.region, spec_.dtype.bytes());
+  const Runs runs(common, storage_chunk, block.region, spec_.dtype.bytes());
   std::vector<std::span<Byte>> pieces;
   for (Index run = 0; run < runs.count(); pieces.clear()) {
     const Index first = runs[run].from;
-    for (; run < runs.count() && pieces.size() < kMostPieces; ++run) {
+    for (; run < runs.count() && pieces.size() < kMaxPieces; ++run) {
       const Runs::Offsets at = runs[run];
       if (at.from != first + std::ssize(pieces) * runs.run_bytes()) break;
       pieces.emplace_back(block.data + at.to, runs.run_bytes());
@@ -69,18 +70,19 @@ void CellFile::move_cell(const Region& cell, const Region& part, const BasicBloc
   }
 }
 
-void CellFile::read(const Region& part, const Block& into, Executor& executor) const {
-  const Cells cells(*this, part);
-  executor.parallel_for(cells.count(), [&](Index cell) {
-    move_cell(cells[cell], part, into, [&](Index offset, const auto& pieces) { file_->read(offset, pieces); });
+void ChunkedFile::read(const Region& part, const Block& into, Executor& executor) const {
+  const StorageChunks storage_chunks(*this, part);
+  executor.parallel_for(storage_chunks.count(), [&](Index storage_chunk) {
+    move_storage_chunk(storage_chunks[storage_chunk], part, into,
+                       [&](Index offset, const auto& pieces) { file_->read(offset, pieces); });
   });
 }
 
-void CellFile::write(const ConstBlock& block) const {
-  const Cells cells(*this, block.region);
-  for (Index cell = 0; cell < cells.count(); ++cell)
-    move_cell(cells[cell], block.region, block,
-              [&](Index offset, const auto& pieces) { file_->write(offset, pieces); });
+void ChunkedFile::write(const ConstBlock& block) const {
+  const StorageChunks storage_chunks(*this, block.region);
+  for (Index storage_chunk = 0; storage_chunk < storage_chunks.count(); ++storage_chunk)
+    move_storage_chunk(storage_chunks[storage_chunk], block.region, block,
+                       [&](Index offset, const auto& pieces) { file_->write(offset, pieces); });
 }
 
 }  // namespace refocal

@@ -7,11 +7,11 @@
 
 namespace refocal {
 
-/// An array in a file, cut along the edges of both the tiles that write it and those that read it. Each cell is one run
-/// in the file, so a pass that reads columns of what another wrote as rows need not gather them row by row.
-class CellFile {
+/// An array in a file, cut along the edges of both the tiles that write it and those that read it. Each storage chunk
+/// is one run in the file, so a pass that reads columns of what another wrote as rows need not gather them row by row.
+class ChunkedFile {
  public:
-  CellFile(ArraySpec spec, std::shared_ptr<const platform::File> file, Shape written_tile, Shape read_tile);
+  ChunkedFile(ArraySpec spec, std::shared_ptr<const platform::File> file, Shape written_tile, Shape read_tile);
 
   [[nodiscard]] const ArraySpec& spec() const { return spec_; }
 
@@ -20,11 +20,12 @@ class CellFile {
   void write(const ConstBlock& block) const;
 
  private:
-  class Cells;
+  class StorageChunks;
 
-  /// Calls move(offset in the file, pieces) for what the part has of the cell.
+  /// Calls move(offset in the file, pieces) for what the part has of the storage chunk.
   template <class Byte, class Move>
-  void move_cell(const Region& cell, const Region& part, const BasicBlock<Byte>& block, const Move& move) const;
+  void move_storage_chunk(const Region& storage_chunk, const Region& part, const BasicBlock<Byte>& block,
+                          const Move& move) const;
 
   ArraySpec spec_;
   std::shared_ptr<const platform::File> file_;

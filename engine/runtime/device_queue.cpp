@@ -4,8 +4,8 @@
 
 namespace refocal {
 
-Track::Track(const Pass& pass, const PassBindings& bindings, const Worker& worker,
-             const std::vector<Buffer>& accumulators, Index number)
+DeviceQueue::DeviceQueue(const Pass& pass, const PassBindings& bindings, const Worker& worker,
+                         const std::vector<Buffer>& accumulators, Index number)
     : workspace(*worker.workspace),
       mover(pass, bindings, worker, accumulators),
       pass_(pass),
@@ -18,29 +18,31 @@ Track::Track(const Pass& pass, const PassBindings& bindings, const Worker& worke
   origin_ = now();
 }
 
-Flight& Track::take(Index index) {
+ChunkInFlight& DeviceQueue::take(Index index) {
   const Index turn = taken++;
   const Index sweep = index / pass_.sweep;
-  const bool reuses_held = std::exchange(sweeps_[turn % pass_.concurrency.streams], sweep) == sweep;
-  Flight& next = flights.emplace_back();
-  next.chunk = {index, pass_.cover(pass_.chunk(index)), turn, reuses_held};
+  const bool reuses_invariants = std::exchange(sweeps_[turn % pass_.concurrency.streams], sweep) == sweep;
+  ChunkInFlight& next = in_flight.emplace_back();
+  next.chunk = {index, pass_.cover(pass_.chunk(index)), turn, reuses_invariants};
   return next;
 }
 
-Index Track::backlog() {
+Index DeviceQueue::backlog() {
   computed_ = std::max(computed_, finished);
   while (computed_ < launched && events(computed_).computed->reached()) ++computed_;
   return taken - computed_;
 }
 
-Stream& Track::stream(const Chunk& chunk) const { return workspace.stream(chunk.turn % pass_.concurrency.streams); }
+Stream& DeviceQueue::stream(const Chunk& chunk) const {
+  return workspace.stream(chunk.turn % pass_.concurrency.streams);
+}
 
-Index Track::stream_number(const Chunk& chunk) const {
+Index DeviceQueue::stream_number(const Chunk& chunk) const {
   return number_ * pass_.concurrency.streams + chunk.turn % pass_.concurrency.streams;
 }
 
-const ChunkEvents& Track::events(Index turn) const { return workspace.events(turn % pass_.concurrency.ring); }
+const ChunkEvents& DeviceQueue::events(Index turn) const { return workspace.events(turn % pass_.concurrency.ring); }
 
-double Track::time_of(const Event& reached) const { return origin_ + reached.seconds_since(workspace.origin()); }
+double DeviceQueue::time_of(const Event& reached) const { return origin_ + reached.seconds_since(workspace.origin()); }
 
 }  // namespace refocal

@@ -8,7 +8,7 @@
 namespace refocal {
 
 /// A chunk between the start of its read and the end of its write.
-struct Flight {
+struct ChunkInFlight {
   Chunk chunk;
   HostTask read;
   HostTask write{Phase::write};
@@ -18,15 +18,15 @@ struct Flight {
 
 /// One device's side of a pass. Its chunk of turn i runs on stream i % streams, whose order keeps its device memory
 /// safe, and is staged in buffer i % ring, which these counts keep safe.
-class Track final : public Interface {
+class DeviceQueue final : public Interface {
  public:
   /// The device must be active, as for all that is done on it here.
-  Track(const Pass& pass, const PassBindings& bindings, const Worker& worker, const std::vector<Buffer>& accumulators,
-        Index number);
+  DeviceQueue(const Pass& pass, const PassBindings& bindings, const Worker& worker,
+              const std::vector<Buffer>& accumulators, Index number);
 
   /// Gives a chunk its turn.
-  Flight& take(Index index);
-  [[nodiscard]] Flight& flight(Index turn) { return flights[turn - finished]; }
+  ChunkInFlight& take(Index index);
+  [[nodiscard]] ChunkInFlight& chunk_in_flight(Index turn) { return in_flight[turn - finished]; }
 
   /// The chunks that it has taken and not yet computed.
   Index backlog();
@@ -40,7 +40,7 @@ class Track final : public Interface {
 
   Workspace& workspace;
   ChunkMover mover;
-  std::deque<Flight> flights;
+  std::deque<ChunkInFlight> in_flight;
   // finished <= writing <= released <= launched <= taken
   Index taken = 0;
   Index launched = 0;

@@ -40,9 +40,9 @@ class Source : public Endpoint<const std::byte> {
   /// Fills `part`, which lies inside both the array and the block.
   virtual void read(const Region& part, const Block& into, Executor& executor) = 0;
 
-  [[nodiscard]] virtual Grain grain() const { return {}; }
-  /// How many decoded cells it may keep for later reads.
-  virtual void keep_cells(Index /*count*/) {}
+  [[nodiscard]] virtual ChunkLayout chunk_layout() const { return {}; }
+  /// How many decoded storage chunks it may keep for later reads.
+  virtual void cache_chunks(Index /*count*/) {}
 };
 
 class Sink : public Endpoint<std::byte> {

@@ -18,12 +18,12 @@ std::map<ArrayId, End*> by_array(const Graph& graph, const std::vector<ArrayId>&
 }  // namespace
 
 Endpoints::Endpoints(const Plan& plan, const std::vector<Source*>& sources, const std::vector<Sink*>& sinks,
-                     Keeper& keeper)
+                     CheckpointStore& checkpoints)
     : plan_(plan),
-      keeper_(keeper),
+      checkpoints_(checkpoints),
       sources_(by_array(plan.graph, plan.graph.inputs, sources)),
       sinks_(by_array(plan.graph, plan.graph.outputs, sinks)) {
-  for (std::size_t i = 0; i < sources.size(); ++i) sources[i]->keep_cells(plan.kept_cells.at(i));
+  for (std::size_t i = 0; i < sources.size(); ++i) sources[i]->cache_chunks(plan.cached_chunks.at(i));
 }
 
 PassBindings Endpoints::bind(const Pass& pass) {
@@ -35,19 +35,20 @@ PassBindings Endpoints::bind(const Pass& pass) {
 
 void Endpoints::end_pass(std::size_t pass) {
   joined_.clear();
-  keeper_.end_pass(pass);
+  checkpoints_.end_pass(pass);
   for (const Intermediate& stored : plan_.intermediates) {
     if (stored.last_pass != pass) continue;
     // A resumed share may have a file that only others have read since.
-    const bool may_have_file = stores_.erase(stored.array) > 0 || keeper_.share().count > 1;
-    if (may_have_file && stored.on_disk) keeper_.release(stored.array);
+    const bool may_have_file = stores_.erase(stored.array) > 0 || checkpoints_.share().count > 1;
+    if (may_have_file && stored.on_disk) checkpoints_.release(stored.array);
   }
 }
 
 Source* Endpoints::source_of(ArrayId array) {
   const Intermediate* const stored = find(array);
   if (stored == nullptr) return sources_.at(array);
-  return keeper_.share().count > 1 ? joined_.emplace_back(join_shares(*stored)).get() : store_of(*stored).source.get();
+  return checkpoints_.share().count > 1 ? joined_.emplace_back(join_shares(*stored)).get()
+                                        : store_of(*stored).source.get();
 }
 
 Sink* Endpoints::sink_of(ArrayId array) {
@@ -64,9 +65,9 @@ const Store& Endpoints::store_of(const Intermediate& stored) {
   Store& store = stores_[stored.array];
   if (store.source) return store;
   const ArraySpec& spec = plan_.graph.arrays[stored.array];
-  store = stored.on_disk
-              ? make_file_store({spec, keeper_.open(stored.array, spec.bytes()), stored.written_tile, stored.read_tile})
-              : make_memory_store(spec);
+  store = stored.on_disk ? make_file_store({spec, checkpoints_.open(stored.array, spec.bytes()), stored.written_tile,
+                                            stored.read_tile})
+                         : make_memory_store(spec);
   if (sinks_.contains(stored.array)) store.sink = make_tee(*sinks_[stored.array], store.sink);
   return store;
 }
@@ -75,11 +76,12 @@ std::shared_ptr<Source> Endpoints::join_shares(const Intermediate& stored) {
   REFOCAL_CHECK(stored.on_disk);
   const ArraySpec& spec = plan_.graph.arrays[stored.array];
   std::vector<StoredBox> all;
-  for (Share share{0, keeper_.share().count}; share.number < share.count; ++share.number) {
+  for (Share share{0, checkpoints_.share().count}; share.number < share.count; ++share.number) {
     const std::vector<Region> boxes = boxes_of(plan_.passes[stored.first_pass], stored.array, share);
     if (boxes.empty()) continue;
-    const CellFile cells(spec, keeper_.open_written(stored.array, share.number), stored.written_tile, stored.read_tile);
-    for (const Region& box : boxes) all.push_back({box, cells});
+    const ChunkedFile storage_chunks(spec, checkpoints_.open_written(stored.array, share.number), stored.written_tile,
+                                     stored.read_tile);
+    for (const Region& box : boxes) all.push_back({box, storage_chunks});
   }
   return make_joined_source(spec, std::move(all));
 }

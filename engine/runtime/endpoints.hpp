@@ -11,7 +11,8 @@ namespace refocal {
 /// Each array's source and sink during a run. An intermediate lasts from its first use to its last pass.
 class Endpoints {
  public:
-  Endpoints(const Plan& plan, const std::vector<Source*>& sources, const std::vector<Sink*>& sinks, Keeper& keeper);
+  Endpoints(const Plan& plan, const std::vector<Source*>& sources, const std::vector<Sink*>& sinks,
+            CheckpointStore& checkpoints);
 
   /// They hold until the pass ends.
   PassBindings bind(const Pass& pass);
@@ -26,7 +27,7 @@ class Endpoints {
   std::shared_ptr<Source> join_shares(const Intermediate& stored);
 
   const Plan& plan_;
-  Keeper& keeper_;
+  CheckpointStore& checkpoints_;
   std::map<ArrayId, Source*> sources_;
   std::map<ArrayId, Sink*> sinks_;
   std::map<ArrayId, Store> stores_;

@@ -40,7 +40,7 @@ void conclude_all(const std::vector<Worker>& workers, Diagnostics& diagnostics) 
 }
 
 /// Its files have no name, so nothing outlives the run.
-class Forgetful final : public Keeper {
+class Forgetful final : public CheckpointStore {
  public:
   explicit Forgetful(const std::filesystem::path& folder) : folder_(folder) {}
 
@@ -106,30 +106,32 @@ Job::Job(Plan plan, const std::vector<Workspace*>& workspaces, std::filesystem::
 
 RunReport Job::run(const std::vector<Source*>& sources, const std::vector<Sink*>& sinks, Monitor& monitor) {
   require_disk_space({{"scratch files", scratch_folder_, plan_.scratch_file_bytes}});
-  Forgetful keeper(scratch_folder_);
-  return run(sources, sinks, monitor, keeper);
+  Forgetful checkpoints(scratch_folder_);
+  return run(sources, sinks, monitor, checkpoints);
 }
 
 RunReport Job::run(const std::vector<Source*>& sources, const std::vector<Sink*>& sinks, Monitor& monitor,
-                   Keeper& keeper) {
+                   CheckpointStore& checkpoints) {
   const double began = now();
   if (std::exchange(unfinished_, true)) forget_diagnostics();
-  const Bookmark start = keeper.start();
-  const std::vector<Interval> left = chunks_left(plan_, keeper.share(), start);
-  RunReport report{.diagnostics = start.diagnostics, .chunks_skipped = chunks_spared(plan_, keeper.share(), start)};
+  const Checkpoint start = checkpoints.start();
+  const std::vector<Interval> left = chunks_left(plan_, checkpoints.share(), start);
+  RunReport report{.diagnostics = start.diagnostics,
+                   .chunks_skipped = chunks_spared(plan_, checkpoints.share(), start)};
   Index chunks = 0;
   for (const Interval& of_pass : left) chunks += of_pass.size;
   RunMonitor run_monitor(monitor, chunks);
-  Endpoints endpoints(plan_, sources, sinks, keeper);
+  Endpoints endpoints(plan_, sources, sinks, checkpoints);
 
   for (std::size_t index = 0; index < plan_.passes.size(); ++index) {
     run_monitor.skip(left[index].begin);
     if (left[index].size > 0) {
-      // A pass that only remakes what was in memory has been counted, and must not move the bookmark back.
+      // A pass that only remakes what was in memory has been counted, and must not move the checkpoint back.
       Forgetful deaf(scratch_folder_);
       const bool is_new = index >= start.pass;
-      Bookmark place{index, left[index].begin, report.diagnostics};
-      finish_pass(endpoints.bind(plan_.passes[index]), run_monitor, is_new ? keeper : deaf, place, left[index].end());
+      Checkpoint place{index, left[index].begin, report.diagnostics};
+      finish_pass(endpoints.bind(plan_.passes[index]), run_monitor, is_new ? checkpoints : deaf, place,
+                  left[index].end());
       if (is_new) report.diagnostics = place.diagnostics;
     }
     run_monitor.end_pass(left[index].end());
@@ -141,14 +143,15 @@ RunReport Job::run(const std::vector<Source*>& sources, const std::vector<Sink*>
   return report;
 }
 
-void Job::finish_pass(const PassBindings& bindings, Monitor& monitor, Keeper& keeper, Bookmark& place, Index end) {
-  // Steps tell what they noticed only when the streams are idle, so bookmarks lie between stretches.
-  Stretch stretch{place.chunk, end, [&] { return keeper.wants_bookmark(); }};
+void Job::finish_pass(const PassBindings& bindings, Monitor& monitor, CheckpointStore& checkpoints, Checkpoint& place,
+                      Index end) {
+  // Steps tell what they noticed only when the streams are idle, so checkpoints lie between stretches.
+  Stretch stretch{place.chunk, end, [&] { return checkpoints.wants_checkpoint(); }};
   const auto take_stock = [&] {
     conclude_all(workers_[place.pass], place.diagnostics);
     if (!place.diagnostics.fault.empty()) throw RunError(place.diagnostics.fault);
     place.chunk = stretch.done;
-    keeper.note(stretch.done < end ? place : Bookmark{place.pass + 1, 0, place.diagnostics});
+    checkpoints.note(stretch.done < end ? place : Checkpoint{place.pass + 1, 0, place.diagnostics});
   };
   while (stretch.done < end) {
     try {
@@ -167,8 +170,8 @@ void Job::finish_pass(const PassBindings& bindings, Monitor& monitor, Keeper& ke
 double Job::sample(const std::vector<Source*>& sources, const std::vector<Sink*>& sinks, Monitor& monitor,
                    double seconds) {
   unfinished_ = true;
-  Forgetful keeper(scratch_folder_);
-  Endpoints endpoints(plan_, sources, sinks, keeper);
+  Forgetful checkpoints(scratch_folder_);
+  Endpoints endpoints(plan_, sources, sinks, checkpoints);
   double total = 0;
   for (std::size_t index = 0; index < plan_.passes.size(); ++index) {
     const Pass& pass = plan_.passes[index];

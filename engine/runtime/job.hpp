@@ -38,7 +38,8 @@ class Job {
 
   /// Takes one source for each of the graph's inputs, and one sink for each of its outputs.
   RunReport run(const std::vector<Source*>& sources, const std::vector<Sink*>& sinks, Monitor& monitor);
-  RunReport run(const std::vector<Source*>& sources, const std::vector<Sink*>& sinks, Monitor& monitor, Keeper& keeper);
+  RunReport run(const std::vector<Source*>& sources, const std::vector<Sink*>& sinks, Monitor& monitor,
+                CheckpointStore& checkpoints);
   RunReport run(Source& source, Sink& sink);
 
   /// Runs each pass for its share of this time, and gives the seconds that the whole job would take at those rates.
@@ -47,7 +48,8 @@ class Job {
 
  private:
   /// From `place`, which it moves on, to the chunk `end`.
-  void finish_pass(const PassBindings& bindings, Monitor& monitor, Keeper& keeper, Bookmark& place, Index end);
+  void finish_pass(const PassBindings& bindings, Monitor& monitor, CheckpointStore& checkpoints, Checkpoint& place,
+                   Index end);
 
   /// What a run noticed before it failed must not be reported by the next.
   void forget_diagnostics();

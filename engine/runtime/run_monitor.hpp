@@ -11,9 +11,9 @@ namespace refocal {
 class BusyTime {
  public:
   void add(double begin, double end) {
-    constexpr std::size_t kMostWaiting = 1024;
+    constexpr std::size_t kMaxWaiting = 1024;
     waiting_.emplace(begin, end);
-    if (waiting_.size() > kMostWaiting) count_earliest();
+    if (waiting_.size() > kMaxWaiting) count_earliest();
   }
 
   double total() {

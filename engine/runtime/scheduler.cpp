@@ -13,7 +13,7 @@ using namespace std::chrono_literals;
 // Events are polled, because a stream callback would stall its stream and is never called after a fault.
 constexpr std::chrono::microseconds kShortestPoll = 30us;
 constexpr std::chrono::microseconds kLongestPoll = 500us;
-constexpr Index kMostBriefBytes = 16 * kMiB;
+constexpr Index kMaxBriefBytes = 16 * kMiB;
 
 /// On each device, chunks pass five marks in order, so five counts are its whole state. One device waits for another
 /// only where a source or a sink needs its chunks in order.
@@ -26,12 +26,12 @@ class Scheduler final : public Interface {
       accumulators_.push_back(platform::allocate_pages(pass.accumulator_bytes(array)));
     for (const Worker& worker : workers) {
       worker.workspace->device().activate();
-      tracks_.emplace_back(pass, bindings, worker, accumulators_, std::ssize(tracks_));
+      queues_.emplace_back(pass, bindings, worker, accumulators_, std::ssize(queues_));
     }
   }
 
   ~Scheduler() override {
-    for (const Track& track : tracks_) track.workspace.drain();
+    for (const DeviceQueue& queue : queues_) queue.workspace.drain();
   }
 
   void run() {
@@ -40,7 +40,7 @@ class Scheduler final : public Interface {
       monitor_.progress(finished_, pass_.chunks);
       if (advance()) {
         poll = kShortestPoll;
-      } else if (const Track& only = tracks_.front(); awaits_only_a_download(only)) {
+      } else if (const DeviceQueue& only = queues_.front(); awaits_only_a_download(only)) {
         only.events(only.writing).downloaded->wait();  // A short job so ends sooner.
       } else {
         tasks_.wait(poll);
@@ -53,115 +53,116 @@ class Scheduler final : public Interface {
  private:
   /// Takes one step, the latest in a chunk's life that is possible, as that frees buffers for the others.
   bool advance() {
-    for (Track& track : tracks_) {
-      if (track.flights.empty()) continue;
-      use(track);
-      if (finish(track) || release_input(track) || start_write(track) || launch(track)) return true;
+    for (DeviceQueue& queue : queues_) {
+      if (queue.in_flight.empty()) continue;
+      use(queue);
+      if (finish(queue) || release_input(queue) || start_write(queue) || launch(queue)) return true;
     }
     return start_read();
   }
 
-  [[nodiscard]] bool awaits_only_a_download(const Track& track) const {
-    return tracks_.size() == 1 && reading_ == end_ && track.launched == track.taken && track.writing == track.finished;
+  [[nodiscard]] bool awaits_only_a_download(const DeviceQueue& queue) const {
+    return queues_.size() == 1 && reading_ == end_ && queue.launched == queue.taken && queue.writing == queue.finished;
   }
 
   bool start_read() {
     if (reading_ == end_) return false;
-    const bool is_concurrent = tracks_.front().mover.reads_concurrently();
-    const auto is_reading = [](const Track& track) {
-      return !track.flights.empty() && !track.flights.back().read.done;
+    const bool is_concurrent = queues_.front().mover.reads_concurrently();
+    const auto is_reading = [](const DeviceQueue& queue) {
+      return !queue.in_flight.empty() && !queue.in_flight.back().read.done;
     };
-    if (!is_concurrent && std::ranges::any_of(tracks_, is_reading)) return false;
-    Track& track = freest_track();
-    if (!has_room(track)) return false;
-    Flight& next = track.take(reading_);
+    if (!is_concurrent && std::ranges::any_of(queues_, is_reading)) return false;
+    DeviceQueue& queue = freest_queue();
+    if (!has_room(queue)) return false;
+    ChunkInFlight& next = queue.take(reading_);
     if (++reading_ % pass_.partials == 0 && stretch_.should_pause()) end_ = reading_;
-    next.read.done = !track.mover.stages_input();
-    if (!next.read.done) start(next.read, is_concurrent, [&track, &next] { track.mover.read(next.chunk); });
+    next.read.done = !queue.mover.stages_input();
+    if (!next.read.done) start(next.read, is_concurrent, [&queue, &next] { queue.mover.read(next.chunk); });
     return true;
   }
 
   /// It is worth waiting for, since a chunk on a slow device may hold up the writes of all later ones.
-  Track& freest_track() {
-    if (tracks_.size() == 1) return tracks_.front();
+  DeviceQueue& freest_queue() {
+    if (queues_.size() == 1) return queues_.front();
     std::vector<std::array<Index, 3>> loads;
-    for (Track& track : tracks_) loads.push_back({use(track).backlog(), track.taken - track.finished, track.taken});
-    return tracks_[std::ranges::min_element(loads) - loads.begin()];
+    for (DeviceQueue& queue : queues_)
+      loads.push_back({use(queue).backlog(), queue.taken - queue.finished, queue.taken});
+    return queues_[std::ranges::min_element(loads) - loads.begin()];
   }
 
-  [[nodiscard]] bool has_room(const Track& track) const {
+  [[nodiscard]] bool has_room(const DeviceQueue& queue) const {
     // A chunk that is read before there is room for its result might have started sooner on another device.
-    return track.taken < (tracks_.size() == 1 ? track.released : track.finished) + pass_.concurrency.ring;
+    return queue.taken < (queues_.size() == 1 ? queue.released : queue.finished) + pass_.concurrency.ring;
   }
 
-  bool launch(Track& track) const {
-    if (track.launched == track.taken || track.launched == track.finished + pass_.concurrency.ring) return false;
-    Flight& next = track.flight(track.launched);
+  bool launch(DeviceQueue& queue) const {
+    if (queue.launched == queue.taken || queue.launched == queue.finished + pass_.concurrency.ring) return false;
+    ChunkInFlight& next = queue.chunk_in_flight(queue.launched);
     if (!next.read.done) return false;
-    Stream& stream = track.stream(next.chunk);
-    const ChunkEvents& marks = track.events(track.launched);
+    Stream& stream = queue.stream(next.chunk);
+    const ChunkEvents& marks = queue.events(queue.launched);
     stream.record(*marks.started);
-    next.uploads = track.mover.upload(next.chunk, stream);
+    next.uploads = queue.mover.upload(next.chunk, stream);
     stream.record(*marks.uploaded);
-    track.mover.compute(next.chunk, stream);
+    queue.mover.compute(next.chunk, stream);
     stream.record(*marks.computed);
-    next.downloads = track.mover.download(next.chunk, stream);
+    next.downloads = queue.mover.download(next.chunk, stream);
     stream.record(*marks.downloaded);
-    ++track.launched;
+    ++queue.launched;
     return true;
   }
 
-  static bool release_input(Track& track) {
-    if (track.released == track.launched) return false;
-    const ChunkEvents& marks = track.events(track.released);
-    if (!(track.mover.computes_in_ring() ? marks.computed : marks.uploaded)->reached()) return false;
-    ++track.released;
+  static bool release_input(DeviceQueue& queue) {
+    if (queue.released == queue.launched) return false;
+    const ChunkEvents& marks = queue.events(queue.released);
+    if (!(queue.mover.computes_in_ring() ? marks.computed : marks.uploaded)->reached()) return false;
+    ++queue.released;
     return true;
   }
 
-  bool start_write(Track& track) {
-    if (track.writing == track.released) return false;
-    Flight& next = track.flight(track.writing);
-    const bool is_concurrent = track.mover.writes_concurrently();
+  bool start_write(DeviceQueue& queue) {
+    if (queue.writing == queue.released) return false;
+    ChunkInFlight& next = queue.chunk_in_flight(queue.writing);
+    const bool is_concurrent = queue.mover.writes_concurrently();
     if (!is_concurrent && next.chunk.index > finished_) return false;
-    if (!track.events(track.writing).downloaded->reached()) return false;
-    ++track.writing;
-    next.write.done = !track.mover.stages_output();
-    if (!next.write.done) start(next.write, is_concurrent, [&track, &next] { track.mover.write(next.chunk); });
+    if (!queue.events(queue.writing).downloaded->reached()) return false;
+    ++queue.writing;
+    next.write.done = !queue.mover.stages_output();
+    if (!next.write.done) start(next.write, is_concurrent, [&queue, &next] { queue.mover.write(next.chunk); });
     return true;
   }
 
   /// A lone chunk overlaps with nothing, and handing a small one to another thread takes as long as copying it.
   void start(HostTask& task, bool on_any_thread, std::function<void()> work) {
-    const bool is_brief = pass_.chunks == 1 && tracks_.front().mover.staged_bytes() <= kMostBriefBytes;
+    const bool is_brief = pass_.chunks == 1 && queues_.front().mover.staged_bytes() <= kMaxBriefBytes;
     if (is_brief && on_any_thread) return task.run_here(work);
     tasks_.start(task, std::move(work));
   }
 
-  bool finish(Track& track) {
-    if (track.finished == track.writing || !track.flights.front().write.done) return false;
-    report_spans(track, track.flights.front());
-    track.flights.pop_front();
-    ++track.finished;
+  bool finish(DeviceQueue& queue) {
+    if (queue.finished == queue.writing || !queue.in_flight.front().write.done) return false;
+    report_spans(queue, queue.in_flight.front());
+    queue.in_flight.pop_front();
+    ++queue.finished;
     finished_ = reading_;
-    for (const Track& any : tracks_) {
-      if (!any.flights.empty()) finished_ = std::min(finished_, any.flights.front().chunk.index);
+    for (const DeviceQueue& any : queues_) {
+      if (!any.in_flight.empty()) finished_ = std::min(finished_, any.in_flight.front().chunk.index);
     }
     stretch_.done = finished_ - finished_ % pass_.partials;
     return true;
   }
 
-  void report_spans(const Track& track, const Flight& done) {
+  void report_spans(const DeviceQueue& queue, const ChunkInFlight& done) {
     const auto report = [&](Span span) {
       span.chunk = done.chunk.index;
-      span.stream = track.stream_number(done.chunk);
+      span.stream = queue.stream_number(done.chunk);
       monitor_.span(span);
     };
-    const ChunkEvents& marks = track.events(done.chunk.turn);
-    const double uploaded = track.time_of(*marks.uploaded);
-    const double computed = track.time_of(*marks.computed);
-    const double started = done.uploads ? track.time_of(*marks.started) : uploaded;
-    const double downloaded = done.downloads ? track.time_of(*marks.downloaded) : computed;
+    const ChunkEvents& marks = queue.events(done.chunk.turn);
+    const double uploaded = queue.time_of(*marks.uploaded);
+    const double computed = queue.time_of(*marks.computed);
+    const double started = done.uploads ? queue.time_of(*marks.started) : uploaded;
+    const double downloaded = done.downloads ? queue.time_of(*marks.downloaded) : computed;
     if (done.read.span) report(*done.read.span);
     if (done.uploads) report({.phase = Phase::upload, .begin = started, .end = uploaded});
     report({.phase = Phase::compute, .begin = uploaded, .end = computed});
@@ -170,16 +171,16 @@ class Scheduler final : public Interface {
   }
 
   /// Makes its device the current one, which a lone one stays.
-  Track& use(Track& track) const {
-    if (tracks_.size() > 1) track.workspace.device().activate();
-    return track;
+  DeviceQueue& use(DeviceQueue& queue) const {
+    if (queues_.size() > 1) queue.workspace.device().activate();
+    return queue;
   }
 
   const Pass& pass_;
   Monitor& monitor_;
   Stretch& stretch_;
   std::vector<Buffer> accumulators_;
-  std::deque<Track> tracks_;
+  std::deque<DeviceQueue> queues_;
 
   // finished_ <= reading_ <= end_. All chunks before finished_ have been written, and maybe some after it.
   Index end_ = stretch_.end;

@@ -6,15 +6,18 @@
 namespace refocal {
 namespace {
 
-class CellSource final : public Source {
+class ChunkedSource final : public Source {
  public:
-  explicit CellSource(const CellFile& cells) : Source(cells.spec()), cells_(cells) {}
+  explicit ChunkedSource(const ChunkedFile& storage_chunks)
+      : Source(storage_chunks.spec()), storage_chunks_(storage_chunks) {}
 
-  void read(const Region& part, const Block& into, Executor& executor) override { cells_.read(part, into, executor); }
+  void read(const Region& part, const Block& into, Executor& executor) override {
+    storage_chunks_.read(part, into, executor);
+  }
   [[nodiscard]] bool is_concurrent() const override { return true; }
 
  private:
-  CellFile cells_;
+  ChunkedFile storage_chunks_;
 };
 
 class JoinedSource final : public Source {
@@ -22,8 +25,8 @@ class JoinedSource final : public Source {
   JoinedSource(const ArraySpec& spec, std::vector<StoredBox> boxes) : Source(spec), boxes_(std::move(boxes)) {}
 
   void read(const Region& part, const Block& into, Executor& executor) override {
-    for (const auto& [box, cells] : boxes_) {
-      if (const Region common = intersect(box, part); !is_empty(common)) cells.read(common, into, executor);
+    for (const auto& [box, storage_chunks] : boxes_) {
+      if (const Region common = intersect(box, part); !is_empty(common)) storage_chunks.read(common, into, executor);
     }
   }
 
@@ -33,14 +36,15 @@ class JoinedSource final : public Source {
   std::vector<StoredBox> boxes_;
 };
 
-class CellSink final : public Sink {
+class ChunkedSink final : public Sink {
  public:
-  explicit CellSink(const CellFile& cells) : Sink(cells.spec()), cells_(cells) {}
+  explicit ChunkedSink(const ChunkedFile& storage_chunks)
+      : Sink(storage_chunks.spec()), storage_chunks_(storage_chunks) {}
 
-  void write(const ConstBlock& block, Executor& /*executor*/) override { cells_.write(block); }
+  void write(const ConstBlock& block, Executor& /*executor*/) override { storage_chunks_.write(block); }
 
  private:
-  CellFile cells_;
+  ChunkedFile storage_chunks_;
 };
 
 class Tee final : public Sink {
@@ -65,8 +69,9 @@ Store make_memory_store(const ArraySpec& spec) {
   return {std::move(memory), std::make_shared<MemorySource>(spec, data), std::make_shared<MemorySink>(spec, data)};
 }
 
-Store make_file_store(const CellFile& cells) {
-  return {.source = std::make_shared<CellSource>(cells), .sink = std::make_shared<CellSink>(cells)};
+Store make_file_store(const ChunkedFile& storage_chunks) {
+  return {.source = std::make_shared<ChunkedSource>(storage_chunks),
+          .sink = std::make_shared<ChunkedSink>(storage_chunks)};
 }
 
 std::shared_ptr<Source> make_joined_source(const ArraySpec& spec, std::vector<StoredBox> boxes) {

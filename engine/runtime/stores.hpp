@@ -14,12 +14,12 @@ struct Store {
 };
 
 Store make_memory_store(const ArraySpec& spec);
-Store make_file_store(const CellFile& cells);
+Store make_file_store(const ChunkedFile& storage_chunks);
 
 /// A box of an array, and the file that has it.
 struct StoredBox {
   Region box;
-  CellFile cells;
+  ChunkedFile storage_chunks;
 };
 
 /// Reads an array that such boxes cover.

@@ -41,7 +41,7 @@ Decoding find_decoding(const Metadata& metadata, Source& stored) {
   const ArraySpec& spec = stored.spec();
   const auto read_size = [&] {
     std::vector<double> size;
-    if (spec.elements() == 0 || spec.elements() > kMostAxes) return size;
+    if (spec.elements() == 0 || spec.elements() > kMaxAxes) return size;
     for (const Number extent : read_numbers(stored, whole(spec.shape))) size.push_back(extent.real());
     return size;
   };

@@ -41,7 +41,7 @@ std::optional<ArraySpec> matlab_empty(const Metadata& metadata, const std::funct
   if (mark.size() != 1 || mark[0] == 0) return std::nullopt;
   const std::vector<double> size = read_size();
   const auto is_extent = [](double extent) { return extent >= 0 && extent <= kMaxExtent; };
-  if (std::ssize(size) > kMostAxes || std::ranges::count(size, 0) == 0 || !std::ranges::all_of(size, is_extent))
+  if (std::ssize(size) > kMaxAxes || std::ranges::count(size, 0) == 0 || !std::ranges::all_of(size, is_extent))
     throw InputError("it is marked as empty, but its size is not");
   return ArraySpec{{size.rbegin(), size.rend()}, {*scalar}};
 }

@@ -19,7 +19,7 @@ using SharedFile = std::shared_ptr<const platform::File>;
 
 /// Each takes 40 KiB.
 constexpr Index kBytesAMilestone = 2 * kMiB;
-constexpr Index kInflatedCellElements = kMiB;
+constexpr Index kInflatedChunkElements = kMiB;
 
 /// A stream has one checksum, at its end. This goes through it once to check that, and leaves milestones from which
 /// threads can then inflate any part.
@@ -40,22 +40,22 @@ class Milestones {
   Index bytes_ = 0;
 };
 
-class InflatedSource final : public CellSource {
+class InflatedSource final : public ChunkedSource {
  public:
   InflatedSource(const ArraySpec& spec, std::shared_ptr<const Milestones> stream, Index start, std::endian order)
-      : CellSource(spec, dense_tile(spec.shape, kInflatedCellElements)),
+      : ChunkedSource(spec, dense_tile(spec.shape, kInflatedChunkElements)),
         stream_(std::move(stream)),
         start_(start),
         order_(order) {}
 
  private:
-  void decode(const Block& cell) override {
+  void decode(const Block& storage_chunk) override {
     const Region all = whole(spec().shape);
-    const Runs runs(intersect(cell.region, all), all, cell.region, spec().dtype.bytes());
+    const Runs runs(intersect(storage_chunk.region, all), all, storage_chunk.region, spec().dtype.bytes());
     REFOCAL_CHECK(runs.count() == 1);
     const Index position = start_ + runs[0].from;
-    stream_->before(position).read(position, {cell.data, static_cast<std::size_t>(runs.run_bytes())});
-    to_native(order_, spec().dtype.scalar, cell.data, runs.run_bytes());
+    stream_->before(position).read(position, {storage_chunk.data, static_cast<std::size_t>(runs.run_bytes())});
+    to_native(order_, spec().dtype.scalar, storage_chunk.data, runs.run_bytes());
   }
 
   std::shared_ptr<const Milestones> stream_;

@@ -72,10 +72,11 @@ std::unique_ptr<Source> open_npy(const std::filesystem::path& path) {
   std::ranges::reverse(shape);
   std::vector<Slice> reversed = whole_slices(shape);
   std::ranges::reverse(reversed);
-  Shape cell = dense_tile(shape, kMiB / dtype.bytes());
-  std::ranges::reverse(cell);
-  return read_in_cells(
-      make_sliced_source(make_dense_source({shape, dtype}, std::move(file), start + length, order), reversed), cell);
+  Shape storage_chunk = dense_tile(shape, kMiB / dtype.bytes());
+  std::ranges::reverse(storage_chunk);
+  return read_in_storage_chunks(
+      make_sliced_source(make_dense_source({shape, dtype}, std::move(file), start + length, order), reversed),
+      storage_chunk);
 }
 
 }  // namespace refocal

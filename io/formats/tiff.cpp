@@ -16,11 +16,11 @@ namespace {
 namespace fs = std::filesystem;
 
 /// An array whose last axes are a page's (y, x, sample). It may lack or add axes of length 1 anywhere.
-class PagedSource : public CellSource {
+class PagedSource : public ChunkedSource {
  public:
-  /// `cell` is a part of a page.
-  PagedSource(const ArraySpec& spec, const Shape& page, const Shape& cell)
-      : CellSource(spec, cell_in_array(spec.shape, page, cell)),
+  /// `storage chunk` is a part of a page.
+  PagedSource(const ArraySpec& spec, const Shape& page, const Shape& storage_chunk)
+      : ChunkedSource(spec, storage_chunk_in_array(spec.shape, page, storage_chunk)),
         page_elements_(element_count(page)),
         axes_(page_axes(spec.shape, page)) {}
 
@@ -42,10 +42,10 @@ class PagedSource : public CellSource {
     return axes;
   }
 
-  static Shape cell_in_array(const Shape& shape, const Shape& page, const Shape& cell) {
+  static Shape storage_chunk_in_array(const Shape& shape, const Shape& page, const Shape& storage_chunk) {
     Shape spread(shape.size(), 1);
     for (std::size_t own = 0; const std::optional<std::size_t> axis : page_axes(shape, page)) {
-      if (axis) spread[*axis] = cell[own];
+      if (axis) spread[*axis] = storage_chunk[own];
       ++own;
     }
     return spread;
@@ -57,10 +57,11 @@ class PagedSource : public CellSource {
     return part;
   }
 
-  void decode(const Block& cell) final {
+  void decode(const Block& storage_chunk) final {
     const Region all = whole(spec().shape);
-    const Region part = intersect(cell.region, all);
-    read_page(offset_in(part, all) / page_elements_, in_page(part), {cell.data, in_page(cell.region)});
+    const Region part = intersect(storage_chunk.region, all);
+    read_page(offset_in(part, all) / page_elements_, in_page(part),
+              {storage_chunk.data, in_page(storage_chunk.region)});
   }
 
   Index page_elements_;
@@ -70,8 +71,8 @@ class PagedSource : public CellSource {
 /// Pages that each have a directory.
 class TiffStack final : public PagedSource {
  public:
-  TiffStack(const TiffContents& contents, TiffSeries series, const Shape& cell)
-      : PagedSource({series.shape, contents.page.dtype}, contents.page.shape, cell),
+  TiffStack(const TiffContents& contents, TiffSeries series, const Shape& storage_chunk)
+      : PagedSource({series.shape, contents.page.dtype}, contents.page.shape, storage_chunk),
         path_(contents.path),
         pages_(std::move(series.pages)) {}
 
@@ -105,8 +106,10 @@ class TiffStack final : public PagedSource {
 /// Interleaves the samples of `planes`, which is (page and sample, y, x).
 class PlanarStack final : public PagedSource {
  public:
-  PlanarStack(const Shape& shape, const ArraySpec& page, const Shape& cell, std::unique_ptr<Source> planes)
-      : PagedSource({shape, page.dtype}, page.shape, cell), samples_(page.shape.back()), planes_(std::move(planes)) {}
+  PlanarStack(const Shape& shape, const ArraySpec& page, const Shape& storage_chunk, std::unique_ptr<Source> planes)
+      : PagedSource({shape, page.dtype}, page.shape, storage_chunk),
+        samples_(page.shape.back()),
+        planes_(std::move(planes)) {}
 
  private:
   void read_page(Index number, const Region& part, const Block& into) override {
@@ -163,11 +166,11 @@ std::unique_ptr<Source> open_tiff(const fs::path& path) {
   TiffReader reader(path);
   const TiffContents contents = survey(path, reader);
   const ArraySpec& page = contents.page;
-  const Shape cell = dense_tile(page.shape, 4 * kMiB / page.dtype.bytes(), reader.block_shape());
+  const Shape storage_chunk = dense_tile(page.shape, 4 * kMiB / page.dtype.bytes(), reader.block_shape());
   TiffSeries series = find_series(contents);
-  if (std::ssize(series.shape) > kMostAxes) throw InputError(text("it has more than {} axes", kMostAxes));
+  if (std::ssize(series.shape) > kMaxAxes) throw InputError(text("it has more than {} axes", kMaxAxes));
   const Index count = element_count(series.shape) / page.elements();
-  if (count == std::ssize(series.pages)) return std::make_unique<TiffStack>(contents, std::move(series), cell);
+  if (count == std::ssize(series.pages)) return std::make_unique<TiffStack>(contents, std::move(series), storage_chunk);
 
   const std::optional<Index> offset = reader.plain_offset();
   if (!offset) {

@@ -85,7 +85,7 @@ class VirtualSource final : public DatasetSource {
   void read(const Region& part, const Block& into, Executor& executor) override {
     const auto held = lock();
     const Sources needed = sources_under(part);
-    const std::optional<std::size_t> axis = needed.size() > kMostSources ? best_cut(part, needed.size()) : std::nullopt;
+    const std::optional<std::size_t> axis = needed.size() > kMaxSources ? best_cut(part, needed.size()) : std::nullopt;
     if (axis) return read_halves(part, *axis, into, executor);
 
     open_.insert(needed.begin(), needed.end());
@@ -109,7 +109,7 @@ class VirtualSource final : public DatasetSource {
   using Sources = std::set<std::size_t>;
 
   /// Each takes about half a MiB while it is open.
-  static constexpr std::size_t kMostSources = 128;
+  static constexpr std::size_t kMaxSources = 128;
 
   [[nodiscard]] Sources sources_under(const Region& part) const {
     const auto meet = [](Interval a, Interval b) { return a.begin < b.end() && b.begin < a.end(); };

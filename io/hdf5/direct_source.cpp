@@ -39,10 +39,10 @@ bool can_decode(hid_t creation, const std::vector<Filter>& filters) {
   return options == 0 && std::ranges::all_of(filters, is_known) && std::ranges::count_if(filters, compresses) <= 1;
 }
 
-class ChunkSource final : public CellSource {
+class ChunkSource final : public ChunkedSource {
  public:
   ChunkSource(std::unique_ptr<Source> plain, Handle dataset, hid_t creation, std::endian order, std::string name)
-      : CellSource(plain->spec(), chunk_shape(creation)),
+      : ChunkedSource(plain->spec(), chunk_shape(creation)),
         plain_(std::move(plain)),
         dataset_(std::move(dataset)),
         filters_(filters_of(creation)),
@@ -56,28 +56,28 @@ class ChunkSource final : public CellSource {
     std::uint32_t skipped = 0;
   };
 
-  void decode(const Block& cell) override {
-    Stored stored = fetch(cell.region);
+  void decode(const Block& storage_chunk) override {
+    Stored stored = fetch(storage_chunk.region);
     if (stored.bytes.bytes() == 0) {
       CallingThread thread;  // HDF5 gives the fill value for a chunk that was never written, or else the error.
-      return plain_->read(intersect(cell.region, whole(spec().shape)), cell, thread);
+      return plain_->read(intersect(storage_chunk.region, whole(spec().shape)), storage_chunk, thread);
     }
-    const Bytes target(cell.data, grain().cell_bytes);
+    const Bytes target(storage_chunk.data, chunk_layout().storage_chunk_bytes);
     if (const char* const fault = undo_filters(std::move(stored), target)) {
       throw RunError(text("cannot read {}: its chunk at {} is damaged ({})", name_,
-                          format_position(nth_position(cell.region, 0)), fault));
+                          format_position(nth_position(storage_chunk.region, 0)), fault));
     }
     to_native(order_, spec().dtype.scalar, target.data(), std::ssize(target));
   }
 
-  [[nodiscard]] Stored fetch(const Region& cell) const {
-    const Shape corner = nth_position(cell, 0);
+  [[nodiscard]] Stored fetch(const Region& storage_chunk) const {
+    const Shape corner = nth_position(storage_chunk, 0);
     const std::vector<hsize_t> offset(corner.begin(), corner.end());
     const auto held = lock();
     hsize_t size = 0;
     // No filter of these adds much, so a larger size is damage.
     if (H5Dget_chunk_storage_size(dataset_, offset.data(), &size) < 0 || size == 0 ||
-        size > 2 * static_cast<hsize_t>(grain().cell_bytes) + kKiB)
+        size > 2 * static_cast<hsize_t>(chunk_layout().storage_chunk_bytes) + kKiB)
       return {};
     Stored stored{allocate_bytes(static_cast<Index>(size))};
 #if H5_VERSION_GE(2, 0, 0)
@@ -139,7 +139,7 @@ std::unique_ptr<Source> bypass_hdf5(std::unique_ptr<Source> plain, Handle datase
   if (spec.elements() == 0) return plain;
   if (layout == H5D_CHUNKED) {
     if (!order || !can_decode(creation, filters_of(creation)))
-      return read_in_cells(std::move(plain), chunk_shape(creation));
+      return read_in_storage_chunks(std::move(plain), chunk_shape(creation));
     return std::make_unique<ChunkSource>(std::move(plain), std::move(dataset), creation, *order, name);
   }
   // Behind a user block, the offset of what was never written looks valid. So ask for its size.

@@ -30,7 +30,7 @@ double bytes_of_dataset(hid_t dataset) {
          static_cast<double>(H5Tget_size(Handle(H5Dget_type(dataset), kInspect)));
 }
 
-/// Of what a dataset of references leads to, as MATLAB's cells do. It is unknown if they are many or nested.
+/// Of what a dataset of references leads to, as MATLAB's storage chunks do. It is unknown if they are many or nested.
 Footprint footprint_of_targets(hid_t dataset, Index count) {
   constexpr Index kMaxFollowed = 1024;
   std::vector<hobj_ref_t> references(std::min(count, kMaxFollowed));
@@ -116,7 +116,7 @@ std::vector<DatasetInfo> list_datasets(const std::filesystem::path& file, const 
     try {
       const Handle object(H5Oopen(top, link.c_str(), H5P_DEFAULT), "be opened");
       if (name == "/#refs#" || name == "/#subsystem#") {
-        // Where MATLAB keeps what its cells and objects hold.
+        // Where MATLAB keeps what its storage chunks and objects hold.
         found.push_back(
             {.name = name, .remark = "what other variables refer to", .written_by_refocal = is_marked(object)});
       } else if (is_one_thing(object)) {

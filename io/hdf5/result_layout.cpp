@@ -75,21 +75,24 @@ Handle creation_for(const Writer& writer, const InShares& storage) {
 }
 
 Handle creation_for(const Writer& writer, const InParts& storage) {
-  const auto& [shape, axis, block, parts] = storage.deal;
+  const auto& [shape, axis, block, parts] = storage.distribution;
   const std::string folder = name_parts(writer, storage.folder);
   Handle creation(H5Pcreate(H5P_DATASET_CREATE), writer.action());
   for (Index part = 0; part < parts; ++part) {
-    const auto map = [&, &deal = storage.deal](Interval in_result, Index count, Index in_part) {
+    const auto map = [&, &distribution = storage.distribution](Interval in_result, Index count, Index in_part) {
       if (in_result.size == 0) return;
       const Index length = count * in_result.size;
-      check(H5Pset_virtual(creation, select_blocks(deal.shape, deal.axis, in_result, deal.parts * deal.block, count),
-                           text("{}/{}", folder, InParts::file_name(part)).c_str(), "/data",
-                           select_blocks(deal.part_shape(part), deal.axis, {in_part, length}, length, 1)),
-            writer.action());
+      check(
+          H5Pset_virtual(creation,
+                         select_blocks(distribution.shape, distribution.axis, in_result,
+                                       distribution.parts * distribution.block, count),
+                         text("{}/{}", folder, InParts::file_name(part)).c_str(), "/data",
+                         select_blocks(distribution.part_shape(part), distribution.axis, {in_part, length}, length, 1)),
+          writer.action());
     };
-    const Index blocks = storage.deal.whole_blocks(part);
+    const Index blocks = storage.distribution.whole_blocks(part);
     map({part * block, block}, blocks, 0);
-    map({shape[axis] / block * block, storage.deal.remainder(part)}, 1, blocks * block);
+    map({shape[axis] / block * block, storage.distribution.remainder(part)}, 1, blocks * block);
   }
   return creation;
 }

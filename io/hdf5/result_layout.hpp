@@ -23,7 +23,7 @@ struct Compressed {
 };
 
 struct InParts {
-  Deal deal;
+  BlockCyclic distribution;
   /// Beside the result.
   std::string folder;
 

@@ -12,7 +12,7 @@ namespace refocal::hdf5 {
 namespace {
 
 constexpr const char* kReadScale = "read a dimension scale";
-constexpr Index kMostCoordinates = Index{1} << 24;
+constexpr Index kMaxCoordinates = Index{1} << 24;
 /// What the CF conventions say of coordinates, and what holds for any selection of them.
 constexpr std::array kAboutCoordinates{"calendar", "standard_name", "long_name", "axis", "positive"};
 
@@ -30,7 +30,7 @@ Handle open_first_scale(hid_t dataset, std::size_t rank, std::size_t dimension) 
 bool holds_coordinates(hid_t scale, Index length) {
   if (H5Iget_type(scale) != H5I_DATASET || read_string(scale, "NAME").starts_with(kPlaceholder)) return false;
   const H5T_class_t kind = check(H5Tget_class(Handle(H5Dget_type(scale), kReadScale)), kReadScale);
-  return (kind == H5T_FLOAT || kind == H5T_INTEGER) && length <= kMostCoordinates &&
+  return (kind == H5T_FLOAT || kind == H5T_INTEGER) && length <= kMaxCoordinates &&
          shape_of_space(Handle(H5Dget_space(scale), kReadScale)) == Shape{length};
 }
 

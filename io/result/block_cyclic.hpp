@@ -7,14 +7,14 @@
 namespace refocal {
 
 /// Deals an array out among parts, in blocks along one axis. So neighbouring chunks of a run go to different parts.
-struct Deal {
+struct BlockCyclic {
   Shape shape;
   std::size_t axis = 0;
   Index block = 1;
   Index parts = 1;
 
   /// Into fewer parts than `most`, if no axis is that long. The array has an axis, and is not empty.
-  Deal(const ArraySpec& spec, Index most) : shape(spec.shape) {
+  BlockCyclic(const ArraySpec& spec, Index most) : shape(spec.shape) {
     constexpr Index kBlockBytes = 4 * kMiB;
     parts = std::min(most, std::ranges::max(shape));
     while (shape[axis] < parts) ++axis;

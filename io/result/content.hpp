@@ -45,7 +45,7 @@ struct ResultContent {
   Provenance provenance;
 };
 
-inline constexpr Index kMostParts = 256;
+inline constexpr Index kMaxParts = 256;
 
 /// How users ask for the values to be stored.
 struct ResultForm {

@@ -12,16 +12,17 @@ namespace fs = std::filesystem;
 
 class Parts final : public Values, Sink {
  public:
-  Parts(const ArraySpec& spec, Deal deal, Places places)
-      : Sink(spec), deal_(std::move(deal)), places_(std::move(places)) {}
+  Parts(const ArraySpec& spec, BlockCyclic distribution, Places places)
+      : Sink(spec), distribution_(std::move(distribution)), places_(std::move(places)) {}
 
   void create() override {
     create_directory(places_.aside);
-    for (Index part = 0; part < deal_.parts; ++part) hdf5::lay_out(path(part), address(part), {part_spec(part)});
+    for (Index part = 0; part < distribution_.parts; ++part)
+      hdf5::lay_out(path(part), address(part), {part_spec(part)});
   }
 
   void open(std::shared_ptr<platform::File> /*result*/, Index /*offset*/) override {
-    for (Index part = 0; part < deal_.parts; ++part) {
+    for (Index part = 0; part < distribution_.parts; ++part) {
       const Index offset = hdf5::offset_of_values(path(part), address(part));
       files_.push_back(std::make_shared<platform::File>(path(part), path(part).string()));
       sinks_.emplace_back(part_spec(part), files_.back(), offset);
@@ -34,17 +35,17 @@ class Parts final : public Values, Sink {
 
  private:
   void write(const ConstBlock& block, Executor& executor) override {
-    const Interval along = block.region[deal_.axis];
-    const Interval blocks = tiles_under({along}, {deal_.block})[0];
+    const Interval along = block.region[distribution_.axis];
+    const Interval blocks = tiles_under({along}, {distribution_.block})[0];
     executor.parallel_for(blocks.size, [&](Index index) {
       const Index number = blocks.begin + index;
-      const Index shift = (number / deal_.parts - number) * deal_.block;
+      const Index shift = (number / distribution_.parts - number) * distribution_.block;
       ConstBlock moved = block;
-      moved.region[deal_.axis].begin += shift;
+      moved.region[distribution_.axis].begin += shift;
       Region part = moved.region;
-      part[deal_.axis] = intersect({along}, {{number * deal_.block, deal_.block}})[0];
-      part[deal_.axis].begin += shift;
-      sinks_[number % deal_.parts].write(part, moved, executor);
+      part[distribution_.axis] = intersect({along}, {{number * distribution_.block, distribution_.block}})[0];
+      part[distribution_.axis].begin += shift;
+      sinks_[number % distribution_.parts].write(part, moved, executor);
     });
   }
 
@@ -52,9 +53,9 @@ class Parts final : public Values, Sink {
 
   [[nodiscard]] fs::path path(Index part) const { return places_.aside / hdf5::InParts::file_name(part); }
   [[nodiscard]] Address address(Index part) const { return hdf5::as_result({path(part)}); }
-  [[nodiscard]] ArraySpec part_spec(Index part) const { return {deal_.part_shape(part), spec().dtype}; }
+  [[nodiscard]] ArraySpec part_spec(Index part) const { return {distribution_.part_shape(part), spec().dtype}; }
 
-  Deal deal_;
+  BlockCyclic distribution_;
   Places places_;
   Files files_;
   std::deque<DenseSink> sinks_;
@@ -62,8 +63,8 @@ class Parts final : public Values, Sink {
 
 }  // namespace
 
-std::unique_ptr<Values> make_parts(const ArraySpec& spec, const Deal& deal, Values::Places places) {
-  return std::make_unique<Parts>(spec, deal, std::move(places));
+std::unique_ptr<Values> make_parts(const ArraySpec& spec, const BlockCyclic& distribution, Values::Places places) {
+  return std::make_unique<Parts>(spec, distribution, std::move(places));
 }
 
 fs::path parts_to_replace(const OutputTarget& target, const fs::path& new_parts) {
@@ -85,7 +86,7 @@ void move_parts(const fs::path& from, const fs::path& to, const OutputTarget& ta
 void remove_parts(const fs::path& folder) noexcept {
   std::error_code ignored;
   if (is_symlink(folder, ignored)) return;
-  for (Index part = 0; part < kMostParts; ++part) fs::remove(folder / hdf5::InParts::file_name(part), ignored);
+  for (Index part = 0; part < kMaxParts; ++part) fs::remove(folder / hdf5::InParts::file_name(part), ignored);
   fs::remove(folder, ignored);
 }
 

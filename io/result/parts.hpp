@@ -6,7 +6,7 @@
 namespace refocal {
 
 /// Dense files in the folder `places.aside`, which are written at once. The caller moves that folder beside the output.
-std::unique_ptr<Values> make_parts(const ArraySpec& spec, const Deal& deal, Values::Places places);
+std::unique_ptr<Values> make_parts(const ArraySpec& spec, const BlockCyclic& distribution, Values::Places places);
 
 /// The folder of parts behind the result that is about to be replaced, if it was made for this name and the run reads
 /// none of it. Otherwise empty.

@@ -11,8 +11,8 @@ namespace refocal {
 class Reserver {
  public:
   explicit Reserver(const Values::Files& files) {
-    constexpr std::size_t kMostThreads = 8;
-    const std::size_t threads = std::min(files.size(), kMostThreads);
+    constexpr std::size_t kMaxThreads = 8;
+    const std::size_t threads = std::min(files.size(), kMaxThreads);
     for (std::size_t first = 0; first < threads; ++first) {
       Values::Files share;
       for (std::size_t i = first; i < files.size(); i += threads) share.push_back(files[i]);

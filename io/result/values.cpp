@@ -29,7 +29,7 @@ class DenseValues final : public Values {
 
 std::unique_ptr<Values> make_values(const ArraySpec& spec, const hdf5::Storage& storage, Values::Places places) {
   if (const auto* const parts = std::get_if<hdf5::InParts>(&storage))
-    return make_parts(spec, parts->deal, std::move(places));
+    return make_parts(spec, parts->distribution, std::move(places));
   if (const auto* const compressed = std::get_if<hdf5::Compressed>(&storage))
     return make_spool(spec, *compressed, std::move(places));
   return std::make_unique<DenseValues>(spec, std::move(places.file));

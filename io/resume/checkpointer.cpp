@@ -15,7 +15,7 @@ Checkpointer::Checkpointer(const RunFolder& folder, Plan plan, Journal journal, 
       first_journal_(journal_),
       rules_(rules),
       results_(std::move(results)),
-      latest_(journal_.bookmark),
+      latest_(journal_.checkpoint),
       began_(now()),
       last_save_(began_) {}
 
@@ -35,15 +35,15 @@ void Checkpointer::release(ArrayId array) {
   std::filesystem::remove(folder_.scratch_file(first_journal_, array));
 }
 
-bool Checkpointer::wants_bookmark() const {
+bool Checkpointer::wants_checkpoint() const {
   const bool is_idle = !saving_.valid() || saving_.wait_for(std::chrono::seconds(0)) == std::future_status::ready;
   return is_idle && now() - last_save_ >= rules_.seconds_apart;
 }
 
-void Checkpointer::note(const Bookmark& bookmark) {
-  latest_ = bookmark;
+void Checkpointer::note(const Checkpoint& checkpoint) {
+  latest_ = checkpoint;
   is_saved_ = false;
-  if (wants_bookmark()) save();
+  if (wants_checkpoint()) save();
 }
 
 void Checkpointer::settle() {
@@ -67,7 +67,7 @@ void Checkpointer::save() {
   const Shape saved = chunks_saved(plan_, latest_);
   next.chunks_saved = std::reduce(saved.begin(), saved.end());
   if (is_broken_ || (next.chunks_saved == 0 && journal_.chunks_saved == 0)) return;
-  next.bookmark = latest_;
+  next.checkpoint = latest_;
   next.seconds = first_journal_.seconds + last_save_ - began_;
   next.boot = rules_.sync ? "" : platform::boot_id();
   saving_ = std::async(std::launch::async, [this, next, files = scratch_]() mutable {

@@ -9,25 +9,25 @@
 
 namespace refocal {
 
-/// Writes a run's bookmarks into its journal, each only once all that it speaks of is on the disk. The run goes on
+/// Writes a run's checkpoints into its journal, each only once all that it speaks of is on the disk. The run goes on
 /// meanwhile.
-class Checkpointer final : public Keeper {
+class Checkpointer final : public CheckpointStore {
  public:
   struct Rules {
     double seconds_apart = 0;
     bool sync = true;
   };
 
-  /// The run starts at the journal's bookmark. The folder must outlive this.
+  /// The run starts at the journal's checkpoint. The folder must outlive this.
   Checkpointer(const RunFolder& folder, Plan plan, Journal journal, Values::Files results, Rules rules);
 
   std::shared_ptr<const platform::File> open(ArrayId array, Index bytes) override;
   void release(ArrayId array) override;
-  [[nodiscard]] Bookmark start() const override { return first_journal_.bookmark; }
-  [[nodiscard]] bool wants_bookmark() const override;
-  void note(const Bookmark& bookmark) override;
+  [[nodiscard]] Checkpoint start() const override { return first_journal_.checkpoint; }
+  [[nodiscard]] bool wants_checkpoint() const override;
+  void note(const Checkpoint& checkpoint) override;
 
-  /// Saves the latest bookmark, and waits.
+  /// Saves the latest checkpoint, and waits.
   void settle();
 
   /// The same after a failure. If that fails too, the last checkpoint stands.
@@ -37,7 +37,7 @@ class Checkpointer final : public Keeper {
   [[nodiscard]] const Journal& journal() const { return journal_; }
 
  private:
-  /// Starts on the latest bookmark, once the one before is saved.
+  /// Starts on the latest checkpoint, once the one before is saved.
   void save();
   void wait();
 
@@ -49,7 +49,7 @@ class Checkpointer final : public Keeper {
   Rules rules_;
   Values::Files results_;
   std::map<ArrayId, std::shared_ptr<const platform::File>> scratch_;
-  Bookmark latest_;
+  Checkpoint latest_;
   bool is_saved_ = false;
   /// After a sync has failed, the next may succeed although the data is lost.
   bool is_broken_ = false;

@@ -9,15 +9,15 @@
 namespace refocal {
 
 // These names are the format's. A new member needs a default, and a renamed one a migration.
-void to_json(nlohmann::json& json, const Bookmark& bookmark) {
-  json = {{"pass", bookmark.pass}, {"chunk", bookmark.chunk}, {"findings", bookmark.diagnostics.counters}};
+void to_json(nlohmann::json& json, const Checkpoint& checkpoint) {
+  json = {{"pass", checkpoint.pass}, {"chunk", checkpoint.chunk}, {"findings", checkpoint.diagnostics.counters}};
 }
 
-void from_json(const nlohmann::json& json, Bookmark& bookmark) {
-  bookmark = {json.at("pass").get<std::size_t>(), json.at("chunk").get<Index>()};
+void from_json(const nlohmann::json& json, Checkpoint& checkpoint) {
+  checkpoint = {json.at("pass").get<std::size_t>(), json.at("chunk").get<Index>()};
   // Format 1 has a truth value for one of the counters.
   for (const auto& [name, count] : json.at("findings").items())
-    bookmark.diagnostics.add(name, count.is_boolean() ? Index{count.get<bool>()} : count.get<Index>());
+    checkpoint.diagnostics.add(name, count.is_boolean() ? Index{count.get<bool>()} : count.get<Index>());
 }
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Outline::Part, end, tile, streams)
@@ -33,7 +33,7 @@ void to_json(nlohmann::json& json, const Outline& outline) {
 void from_json(const nlohmann::json& json, Outline& outline) {
   // Format 1 has a truth value, for the first input or output.
   const auto positions = [&](const char* key) {
-    const nlohmann::json& given = json.at(key);
+    const nlohmann::json given = json.value(key, nlohmann::json::array());
     return given.is_boolean() ? std::vector<std::size_t>(given.get<bool>() ? 1 : 0)
                               : given.get<std::vector<std::size_t>>();
   };
@@ -42,8 +42,31 @@ void from_json(const nlohmann::json& json, Outline& outline) {
 }
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RunIdentity, pipeline, input)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Journal, revision, token, identity, steps, outline, file_bytes, offsets, bookmark,
-                                   chunks_saved, seconds, boot)
+
+/// Calls visit(key, member) for each member that a journal stores.
+template <class AnyJournal, class Visit>
+void for_each_member(AnyJournal& journal, const Visit& visit) {
+  visit("revision", journal.revision);
+  visit("token", journal.token);
+  visit("identity", journal.identity);
+  visit("steps", journal.steps);
+  visit("outline", journal.outline);
+  visit("file_bytes", journal.file_bytes);
+  visit("offsets", journal.offsets);
+  visit("bookmark", journal.checkpoint);
+  visit("chunks_saved", journal.chunks_saved);
+  visit("seconds", journal.seconds);
+  visit("boot", journal.boot);
+}
+
+void to_json(nlohmann::json& json, const Journal& journal) {
+  for_each_member(journal, [&](const char* key, const auto& member) { json[key] = member; });
+}
+
+void from_json(const nlohmann::json& json, Journal& journal) {
+  for_each_member(journal, [&](const char* key, auto& member) { json.at(key).get_to(member); });
+}
+
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Manifest, journal, shares, reading_bytes, spares_parts)
 
 namespace {

@@ -44,17 +44,17 @@ struct Journal {
   Index file_bytes = 0;
   Shape offsets;
 
-  Bookmark bookmark;
+  Checkpoint checkpoint;
   /// What that spares a new process.
   Index chunks_saved = 0;
   double seconds = 0;
-  /// Unless empty, nothing was synced, and the bookmark holds only until this boot ends.
+  /// Unless empty, nothing was synced, and the checkpoint holds only until this boot ends.
   std::string boot;
 };
 
 /// What the ranks or shards of a run have in common. It is written once, and each has a journal of its own.
 struct Manifest {
-  /// Of the file that joins the parts, and with no bookmark.
+  /// Of the file that joins the parts, and with no checkpoint.
   Journal journal;
   Index shares = 1;
   Shape reading_bytes;

@@ -12,7 +12,7 @@ namespace fs = std::filesystem;
 hdf5::Storage storage_for(const ArraySpec& spec, const ResultForm& form, const Shape& tile, const fs::path& parts) {
   if (spec.elements() <= 1) return hdf5::Dense{};
   if (form.codec) return hdf5::Compressed{*form.codec, chunk_within(spec, tile)};
-  if (form.parts > 1) return hdf5::InParts{Deal(spec, form.parts), parts.filename().string()};
+  if (form.parts > 1) return hdf5::InParts{BlockCyclic(spec, form.parts), parts.filename().string()};
   return hdf5::Dense{};
 }
 

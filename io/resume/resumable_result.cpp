@@ -14,7 +14,7 @@ namespace {
 namespace fs = std::filesystem;
 
 /// Whether the run has written to it, and will read it.
-bool is_in_use(const Intermediate& stored, const Bookmark& at) {
+bool is_in_use(const Intermediate& stored, const Checkpoint& at) {
   return stored.on_disk && at.pass <= stored.last_pass && at.pass + (at.chunk > 0 ? 1 : 0) > stored.first_pass;
 }
 
@@ -111,7 +111,8 @@ void ResumableResult::begin(const Plan& plan) {
                                                  Checkpointer::Rules{rules_.checkpoint_seconds, target_.rules().sync});
   has_begun_ = true;
   for (const Intermediate& stored : plan.intermediates) {
-    if (is_in_use(stored, journal.bookmark)) checkpointer_->open(stored.array, plan.graph.arrays[stored.array].bytes());
+    if (is_in_use(stored, journal.checkpoint))
+      checkpointer_->open(stored.array, plan.graph.arrays[stored.array].bytes());
   }
 }
 
@@ -140,34 +141,34 @@ void ResumableResult::reopen(const Plan& plan, const Shape& tile) {
 
 std::vector<fs::path> ResumableResult::take_stock(const Plan& plan, Journal& journal) {
   const bool moves = rules_.scratch && *rules_.scratch != journal.scratch;
-  const std::size_t reached = journal.bookmark.pass;
+  const std::size_t reached = journal.checkpoint.pass;
   bool lost = false;
   for (const Intermediate& stored : std::views::reverse(plan.intermediates)) {
-    if (!is_in_use(stored, journal.bookmark)) continue;
+    if (!is_in_use(stored, journal.checkpoint)) continue;
     if (!moves && has_size(folder_.scratch_file(journal, stored.array), plan.graph.arrays[stored.array].bytes()))
       continue;
-    journal.bookmark = {stored.first_pass, 0, stored.first_pass > 0 ? journal.bookmark.diagnostics : Diagnostics{}};
+    journal.checkpoint = {stored.first_pass, 0, stored.first_pass > 0 ? journal.checkpoint.diagnostics : Diagnostics{}};
     lost = true;
   }
   if (lost) {
     notices_.push_back(
         text("going back from pass {} to the start of pass {}, whose result is not in the scratch folder", reached + 1,
-             journal.bookmark.pass + 1));
+             journal.checkpoint.pass + 1));
   }
   std::vector<fs::path> stale;
   for (const Intermediate& stored : plan.intermediates) {
-    if (moves || !is_in_use(stored, journal.bookmark)) stale.push_back(folder_.scratch_file(journal, stored.array));
+    if (moves || !is_in_use(stored, journal.checkpoint)) stale.push_back(folder_.scratch_file(journal, stored.array));
   }
   if (moves || !is_directory(folder_.scratch_folder(journal))) journal.scratch = rules_.scratch.value_or("");
   journal.outline.on_disk = outline_of(plan).on_disk;
-  const Shape saved = chunks_saved(plan, journal.bookmark);
+  const Shape saved = chunks_saved(plan, journal.checkpoint);
   journal.chunks_saved = std::reduce(saved.begin(), saved.end());
   return stale;
 }
 
 Index ResumableResult::scratch_to_come(const Plan& plan, const Journal& journal) const {
   Index scratch = 0;
-  const Shape saved = chunks_saved(plan, journal.bookmark);
+  const Shape saved = chunks_saved(plan, journal.checkpoint);
   for (std::size_t pass = 0; pass < saved.size(); ++pass) {
     Index needed = 0;
     for (const Intermediate& stored : plan.intermediates) {
@@ -177,7 +178,7 @@ Index ResumableResult::scratch_to_come(const Plan& plan, const Journal& journal)
     if (saved[pass] < plan.passes[pass].chunks) scratch = std::max(scratch, needed);
   }
   for (const Intermediate& stored : plan.intermediates) {
-    if (is_in_use(stored, journal.bookmark)) scratch -= bytes_on_disk(folder_.scratch_file(journal, stored.array));
+    if (is_in_use(stored, journal.checkpoint)) scratch -= bytes_on_disk(folder_.scratch_file(journal, stored.array));
   }
   return scratch;
 }

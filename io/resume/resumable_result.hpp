@@ -18,7 +18,7 @@ class ResumableResult final : public RunResult {
   [[nodiscard]] Plan plan(const Graph& graph, const Limits& limits) override;
   void begin(const Plan& plan) override;
   [[nodiscard]] std::vector<Sink*> sinks() override { return files_->sinks(); }
-  [[nodiscard]] Keeper& keeper() override { return *checkpointer_; }
+  [[nodiscard]] CheckpointStore& checkpoints() override { return *checkpointer_; }
   std::vector<Reading> commit(const std::function<void()>& poll) override;
   void discard() noexcept override;
   Index save() noexcept override;
@@ -29,7 +29,7 @@ class ResumableResult final : public RunResult {
   void check_target() const;
   void start_afresh(const Shape& tile);
   void reopen(const Plan& plan, const Shape& tile);
-  /// Moves the bookmark back to before any scratch file that is gone, and returns those that it does not vouch for.
+  /// Moves the checkpoint back to before any scratch file that is gone, and returns those that it does not vouch for.
   std::vector<std::filesystem::path> take_stock(const Plan& plan, Journal& journal);
   [[nodiscard]] Index scratch_to_come(const Plan& plan, const Journal& journal) const;
   void require_space(const Journal& journal, Index scratch) const;

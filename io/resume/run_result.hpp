@@ -53,7 +53,7 @@ class RunResult : public Interface {
   virtual void begin(const Plan& plan) = 0;
 
   [[nodiscard]] virtual std::vector<Sink*> sinks() = 0;
-  [[nodiscard]] virtual Keeper& keeper() = 0;
+  [[nodiscard]] virtual CheckpointStore& checkpoints() = 0;
 
   /// Gives the file its name, and returns the readings. `poll` may throw to stop it.
   virtual std::vector<Reading> commit(const std::function<void()>& poll) = 0;

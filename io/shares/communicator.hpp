@@ -10,11 +10,11 @@
 namespace refocal {
 
 /// The processes that run at the same time and can wait for each other. By default this one is alone, as a shard is.
-class Team : public Interface {
+class Communicator : public Interface {
  public:
   [[nodiscard]] virtual Share rank() const { return {}; }
   /// Among those on this machine.
-  [[nodiscard]] virtual Share seat() const { return {}; }
+  [[nodiscard]] virtual Share local_rank() const { return {}; }
   /// Its share of the cores that it may run on, if other processes have told of theirs.
   [[nodiscard]] virtual std::optional<Index> cores() const { return std::nullopt; }
   [[nodiscard]] bool leads() const { return rank().number == 0; }

@@ -19,7 +19,7 @@ std::vector<Region> boxes_of_result(const Plan& plan, const Share& share) {
 }
 
 /// Whether a share has written to its file of an intermediate.
-bool has_written(const Plan& plan, const Intermediate& stored, const Share& share, const Bookmark& at) {
+bool has_written(const Plan& plan, const Intermediate& stored, const Share& share, const Checkpoint& at) {
   const Interval own = chunks_of(plan.passes[stored.first_pass], share);
   return own.size > 0 && (at.pass > stored.first_pass || (at.pass == stored.first_pass && at.chunk > own.begin));
 }
@@ -39,28 +39,28 @@ std::optional<double> seconds_saved(const SharesFolder& folder, const Manifest& 
 
 }  // namespace
 
-SharedResult::SharedResult(ResultOrder order, OutputRules output, ResumeRules rules, RunIdentity identity, Team& team,
-                           const std::optional<Share>& shard)
+SharedResult::SharedResult(ResultOrder order, OutputRules output, ResumeRules rules, RunIdentity identity,
+                           Communicator& communicator, const std::optional<Share>& shard)
     : RunResult(std::move(order), std::move(output), std::move(rules), std::move(identity)),
-      team_(team),
+      communicator_(communicator),
       is_shard_(shard.has_value()),
-      share_(shard.value_or(team.rank())),
+      share_(shard.value_or(communicator.rank())),
       folder_(target()) {
   check_form();
   const auto own = static_cast<Index>(std::hash<std::string>{}(identity_.joined() + target().filename().string()));
-  if (const Shape all = team_.gather(own); std::ranges::count(all, own) < std::ssize(all)) {
+  if (const Shape all = communicator_.gather(own); std::ranges::count(all, own) < std::ssize(all)) {
     throw InputError(
         "the ranks do not all have the same input file, pipeline and output; with --no-mpi each runs by itself");
   }
-  if (team_.leads()) adopt_earlier_run();
-  is_complete_ = team_.sum(is_complete_ ? 1 : 0) > 0;
+  if (communicator_.leads()) adopt_earlier_run();
+  is_complete_ = communicator_.sum(is_complete_ ? 1 : 0) > 0;
 }
 
 void SharedResult::check_form() const {
   const auto refuse = [&](std::string_view cause) {
     throw InputError(text("cannot write {} from {}: {}", address().describe(), is_shard_ ? "shards" : "ranks", cause));
   };
-  if (share_.count > kMostParts) refuse(text("each writes a part, and there may be up to {}", kMostParts));
+  if (share_.count > kMaxParts) refuse(text("each writes a part, and there may be up to {}", kMaxParts));
   if (order_.form.parts > 1) refuse("each writes one part, so leave out --parts");
   if (order_.form.codec) refuse("each writes a part, and a compressed result is one file");
   if (hdf5::is_for_matlab(address())) refuse("each writes a part, and a MAT file cannot be in parts");
@@ -111,10 +111,10 @@ Plan SharedResult::plan(const Graph& graph, const Limits& limits) {
   Limits own = limits;
   own.durable_bytes = kUnlimited;  // Other ranks cannot reach this one's memory.
   Limits least = own;
-  least.caps.device = std::ranges::min(team_.gather(own.caps.device));
-  least.caps.host = std::ranges::min(team_.gather(own.caps_a_device().host)) * own.devices;
-  if (team_.leads() && !folder_.read()) found(is_shard_ ? plan_steps(graph, least) : make_plan(graph, least));
-  team_.meet();
+  least.caps.device = std::ranges::min(communicator_.gather(own.caps.device));
+  least.caps.host = std::ranges::min(communicator_.gather(own.caps_per_device().host)) * own.devices;
+  if (communicator_.leads() && !folder_.read()) found(is_shard_ ? plan_steps(graph, least) : make_plan(graph, least));
+  communicator_.meet();
 
   const std::optional<Manifest> common = folder_.read();
   if (!common)
@@ -176,15 +176,16 @@ void SharedResult::begin(const Plan& plan) {
     PartFile::create(part_path_, order_.content, boxes, stamp_of(manifest_, share_.number), journal);
   }
   require_disk_space({{"the result", own_->path(), journal.file_bytes - bytes_on_disk(part_path_)}});
-  go_back_to_lost_scratch(plan, journal.bookmark);
-  journal.chunks_saved = chunks_spared(plan, share_, journal.bookmark);
+  go_back_to_lost_scratch(plan, journal.checkpoint);
+  journal.chunks_saved = chunks_spared(plan, share_, journal.checkpoint);
   // Both copies, so that neither vouches for a scratch file that is about to be made anew.
   for (int copy = 0; copy < 2; ++copy) own_->write(journal, earlier && target_.rules().sync);
   target_.keep_private(folder_.path());
   part_ = std::make_unique<PartFile>(part_path_, order_.content, boxes, journal);
   checkpointer_ = std::make_unique<Checkpointer>(*own_, plan, journal, Values::Files{part_->file()},
                                                  Checkpointer::Rules{rules_.checkpoint_seconds, target_.rules().sync});
-  keeper_ = std::make_unique<ShareKeeper>(*checkpointer_, folder_, manifest_, share_.number, team_);
+  checkpoints_ =
+      std::make_unique<ShareCheckpointStore>(*checkpointer_, folder_, manifest_, share_.number, communicator_);
 }
 
 std::optional<Journal> SharedResult::adopt_own_journal() {
@@ -208,23 +209,25 @@ std::optional<Journal> SharedResult::adopt_own_journal() {
               !has_stamp(part_path_, stamp_of(manifest_, share_.number)) ||
               (!journal->boot.empty() && journal->boot != platform::boot_id());
   }
-  if (const Index lost = team_.sum(is_lost ? 1 : 0); lost > 0) {
+  if (const Index lost = communicator_.sum(is_lost ? 1 : 0); lost > 0) {
     notices_.push_back(
         text("starting {} again, whose part or journal is gone, damaged or was not synced", counted(lost, "share")));
   }
   return is_lost ? std::nullopt : journal;
 }
 
-void SharedResult::go_back_to_lost_scratch(const Plan& plan, Bookmark& bookmark) {
-  const auto earliest_pass = [&] { return std::ranges::min(team_.gather(static_cast<Index>(bookmark.pass))); };
+void SharedResult::go_back_to_lost_scratch(const Plan& plan, Checkpoint& checkpoint) {
+  const auto earliest_pass = [&] {
+    return std::ranges::min(communicator_.gather(static_cast<Index>(checkpoint.pass)));
+  };
   const Index reached = earliest_pass();
   Index earliest = reached;
   for (Index checked = -1; checked != earliest; checked = std::exchange(earliest, earliest_pass())) {
     for (const Intermediate& stored : std::views::reverse(plan.intermediates)) {
-      if (std::cmp_less(stored.last_pass, earliest) || !has_written(plan, stored, share_, bookmark)) continue;
+      if (std::cmp_less(stored.last_pass, earliest) || !has_written(plan, stored, share_, checkpoint)) continue;
       if (!has_size(folder_.scratch_file(manifest_, share_.number, stored.array),
                     plan.graph.arrays[stored.array].bytes()))
-        bookmark = {stored.first_pass, 0, stored.first_pass > 0 ? bookmark.diagnostics : Diagnostics{}};
+        checkpoint = {stored.first_pass, 0, stored.first_pass > 0 ? checkpoint.diagnostics : Diagnostics{}};
     }
   }
   if (earliest < reached)
@@ -238,8 +241,8 @@ std::vector<Reading> SharedResult::commit(const std::function<void()>& /*poll*/)
   fs::rename(part_path_, folder_.part(share_.number));
   if (target_.rules().sync) platform::sync(folder_.parts());
   let_go();
-  team_.meet();
-  if (is_shard_ || !team_.leads()) return {};
+  communicator_.meet();
+  if (is_shard_ || !communicator_.leads()) return {};
   Merged merged = merge_shares(target_);
   std::vector<Reading> readings = order_.content.readings;
   for (std::size_t i = 0; i < readings.size(); ++i) readings[i].values = std::move(merged.readings.at(i));
@@ -247,7 +250,7 @@ std::vector<Reading> SharedResult::commit(const std::function<void()>& /*poll*/)
 }
 
 void SharedResult::discard() noexcept {
-  keeper_.reset();
+  checkpoints_.reset();
   checkpointer_.reset();
   std::error_code ignored;
   fs::remove(part_path_, ignored);
@@ -258,7 +261,7 @@ void SharedResult::discard() noexcept {
 Index SharedResult::save() noexcept { return checkpointer_ ? checkpointer_->salvage().chunks_saved : 0; }
 
 void SharedResult::let_go() noexcept {
-  keeper_.reset();
+  checkpoints_.reset();
   checkpointer_.reset();
   part_.reset();
   own_.reset();

@@ -10,15 +10,15 @@ namespace refocal {
 /// part for merge_shares.
 class SharedResult final : public RunResult {
  public:
-  /// Without `shard`, the share is the team's rank. Throws InputError as ResumableResult does.
-  SharedResult(ResultOrder order, OutputRules output, ResumeRules rules, RunIdentity identity, Team& team,
-               const std::optional<Share>& shard);
+  /// Without `shard`, the share is the communicator's rank. Throws InputError as ResumableResult does.
+  SharedResult(ResultOrder order, OutputRules output, ResumeRules rules, RunIdentity identity,
+               Communicator& communicator, const std::optional<Share>& shard);
   ~SharedResult() override { save(); }
 
   [[nodiscard]] Plan plan(const Graph& graph, const Limits& limits) override;
   void begin(const Plan& plan) override;
   [[nodiscard]] std::vector<Sink*> sinks() override { return part_->sinks(); }
-  [[nodiscard]] Keeper& keeper() override { return *keeper_; }
+  [[nodiscard]] CheckpointStore& checkpoints() override { return *checkpoints_; }
   /// Only a leader of ranks gets the readings.
   std::vector<Reading> commit(const std::function<void()>& poll) override;
   void discard() noexcept override;
@@ -34,11 +34,11 @@ class SharedResult final : public RunResult {
 
   /// The share's journal, if it is to go on from that.
   std::optional<Journal> adopt_own_journal();
-  /// Moves bookmarks back until every scratch file that any share is yet to read is there or will be made.
-  void go_back_to_lost_scratch(const Plan& plan, Bookmark& bookmark);
+  /// Moves checkpoints back until every scratch file that any share is yet to read is there or will be made.
+  void go_back_to_lost_scratch(const Plan& plan, Checkpoint& checkpoint);
   void let_go() noexcept;
 
-  Team& team_;
+  Communicator& communicator_;
   bool is_shard_;
   Share share_;
   SharesFolder folder_;
@@ -49,7 +49,7 @@ class SharedResult final : public RunResult {
   std::filesystem::path part_path_;
   std::unique_ptr<PartFile> part_;
   std::unique_ptr<Checkpointer> checkpointer_;
-  std::unique_ptr<ShareKeeper> keeper_;
+  std::unique_ptr<ShareCheckpointStore> checkpoints_;
 };
 
 }  // namespace refocal

@@ -54,14 +54,14 @@ class ConvertedSource final : public Source {
 
   [[nodiscard]] bool is_concurrent() const override { return planes_[0]->is_concurrent(); }
 
-  [[nodiscard]] Grain grain() const override {
-    Grain all{planes_[0]->grain().cell};
-    for (const auto& plane : planes_) all.cell_bytes += plane->grain().cell_bytes;
+  [[nodiscard]] ChunkLayout chunk_layout() const override {
+    ChunkLayout all{planes_[0]->chunk_layout().storage_chunk};
+    for (const auto& plane : planes_) all.storage_chunk_bytes += plane->chunk_layout().storage_chunk_bytes;
     return all;
   }
 
-  void keep_cells(Index count) override {
-    for (const auto& plane : planes_) plane->keep_cells(count);
+  void cache_chunks(Index count) override {
+    for (const auto& plane : planes_) plane->cache_chunks(count);
   }
 
  private:

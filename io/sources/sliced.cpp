@@ -8,7 +8,7 @@
 namespace refocal {
 namespace {
 
-constexpr Index kMostGatheredBytes = 4 * kMiB;
+constexpr Index kMaxGatheredBytes = 4 * kMiB;
 /// A gap this long is quicker to skip than to read.
 constexpr Index kSkippedBytes = 32 * kKiB;
 
@@ -27,8 +27,8 @@ class SlicedSource final : public Source {
     for (const Slice& slice : slices) corner_[slice.axis] = {slice.first, 1};
     std::erase_if(slices, [](const Slice& slice) { return slice.dropped; });
     kept_ = std::move(slices);
-    cell_ = source_->grain().cell;
-    cell_.resize(corner_.size(), 1);
+    storage_chunk_ = source_->chunk_layout().storage_chunk;
+    storage_chunk_.resize(corner_.size(), 1);
   }
 
   void read(const Region& part, const Block& into, Executor& executor) override {
@@ -47,7 +47,7 @@ class SlicedSource final : public Source {
     const std::optional<std::size_t> axis = slowest_cut(part, box);
     if (!axis) return gather(part, box, into, executor);
     const Index gap = (std::abs(kept_[*axis].step) - 1) * (box_bytes / box[kept_[*axis].axis].size);
-    if (box_bytes <= kMostGatheredBytes && gap < kSkippedBytes) return gather(part, box, into, executor);
+    if (box_bytes <= kMaxGatheredBytes && gap < kSkippedBytes) return gather(part, box, into, executor);
     const Interval along = part[*axis];
     const Index middle = place_of_cut(kept_[*axis], along);
     const auto read_half = [&](Index half) {
@@ -60,13 +60,14 @@ class SlicedSource final : public Source {
   }
 
   [[nodiscard]] bool is_concurrent() const override { return source_->is_concurrent(); }
-  void keep_cells(Index count) override { source_->keep_cells(count); }
+  void cache_chunks(Index count) override { source_->cache_chunks(count); }
 
-  [[nodiscard]] Grain grain() const override {
-    const Grain stored = source_->grain();
-    if (stored.cell.empty()) return {};
-    Grain seen{.cell_bytes = stored.cell_bytes};
-    for (const Slice& slice : kept_) seen.cell.push_back(ceil_div(stored.cell[slice.axis], std::abs(slice.step)));
+  [[nodiscard]] ChunkLayout chunk_layout() const override {
+    const ChunkLayout stored = source_->chunk_layout();
+    if (stored.storage_chunk.empty()) return {};
+    ChunkLayout seen{.storage_chunk_bytes = stored.storage_chunk_bytes};
+    for (const Slice& slice : kept_)
+      seen.storage_chunk.push_back(ceil_div(stored.storage_chunk[slice.axis], std::abs(slice.step)));
     return seen;
   }
 
@@ -88,23 +89,28 @@ class SlicedSource final : public Source {
     return std::ranges::is_sorted(kept_, {}, &Slice::axis);
   }
 
-  /// The source's slowest axis along which the part can be cut without cutting a cell, which both halves would decode.
+  /// The source's slowest axis along which the part can be cut without cutting a storage chunk, which both halves would
+  /// decode.
   [[nodiscard]] std::optional<std::size_t> slowest_cut(const Region& part, const Region& box) const {
-    const Region cells = tiles_under(box, cell_);
+    const Region storage_chunks = tiles_under(box, storage_chunk_);
     std::optional<std::size_t> slowest;
     for (std::size_t axis = 0; axis < part.size(); ++axis) {
-      if (cells[kept_[axis].axis].size > 1 && (!slowest || kept_[axis].axis < kept_[*slowest].axis)) slowest = axis;
+      if (storage_chunks[kept_[axis].axis].size > 1 && (!slowest || kept_[axis].axis < kept_[*slowest].axis))
+        slowest = axis;
     }
     return slowest;
   }
 
-  /// The first sample of a cell, near the middle.
+  /// The first sample of a storage chunk, near the middle.
   [[nodiscard]] Index place_of_cut(const Slice& slice, Interval along) const {
-    const auto cell_of = [&](Index sample) { return (slice.first + sample * slice.step) / cell_[slice.axis]; };
+    const auto storage_chunk_of = [&](Index sample) {
+      return (slice.first + sample * slice.step) / storage_chunk_[slice.axis];
+    };
     const Index middle = along.begin + along.size / 2;
     for (Index away = 0;; ++away) {
       for (const Index place : {middle - away, middle + away}) {
-        if (place > along.begin && place < along.end() && cell_of(place - 1) != cell_of(place)) return place;
+        if (place > along.begin && place < along.end() && storage_chunk_of(place - 1) != storage_chunk_of(place))
+          return place;
       }
     }
   }
@@ -133,7 +139,7 @@ class SlicedSource final : public Source {
   /// The source's sample that comes first.
   Region corner_;
   std::vector<Slice> kept_;
-  Shape cell_;
+  Shape storage_chunk_;
 };
 
 }  // namespace

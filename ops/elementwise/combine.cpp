@@ -16,10 +16,10 @@ class Combine final : public WatchfulStep {
 
  private:
   void enqueue(Stream& stream, const Launch& launch, Count* spoiled) const override {
-    const Walk walk = broadcast_walk(shape_of(launch.domain), operand_axes_);
+    const StridedIndex strided = broadcast_index(shape_of(launch.domain), operand_axes_);
     visit_working(signature().outputs[0].dtype, [&]<class T>(T) {
-      for_each_row(stream, walk.rows(), walk.columns(),
-                   CombineKernel<T>{combination_, walk, launch.inputs[0].as<T>(), launch.inputs[1].as<T>(),
+      for_each_row(stream, strided.rows(), strided.columns(),
+                   CombineKernel<T>{combination_, strided, launch.inputs[0].as<T>(), launch.inputs[1].as<T>(),
                                     launch.outputs[0].as<T>(), spectra_ ? spoiled : nullptr});
     });
   }
@@ -45,7 +45,7 @@ std::vector<AxisUse> following(const std::vector<std::size_t>& axes) {
   return uses;
 }
 
-Walk broadcast_walk(const Shape& tile, const std::vector<std::size_t>& axes) {
+StridedIndex broadcast_index(const Shape& tile, const std::vector<std::size_t>& axes) {
   Shape strides(tile.size());
   Index stride = 1;
   for (std::size_t i = axes.size(); i-- > 0;) strides[axes[i]] = std::exchange(stride, stride * tile[axes[i]]);

@@ -12,6 +12,6 @@ std::shared_ptr<const Step> make_combine(std::string name, Combination combinati
 
 /// The uses, and a chunk's walk, for an input that has only these axes of a step's domain.
 std::vector<AxisUse> following(const std::vector<std::size_t>& axes);
-Walk broadcast_walk(const Shape& tile, const std::vector<std::size_t>& axes);
+StridedIndex broadcast_index(const Shape& tile, const std::vector<std::size_t>& axes);
 
 }  // namespace refocal

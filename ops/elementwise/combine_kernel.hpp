@@ -12,7 +12,7 @@ template <class T>
 struct CombineKernel {
   Combination combination{};
   /// Through the operands.
-  Walk walk;
+  StridedIndex strided;
   const T* from;
   const T* operands;
   T* to;
@@ -20,12 +20,12 @@ struct CombineKernel {
   Count* spoiled = nullptr;
 
   REFOCAL_HD void operator()(Index row, Columns columns) const {
-    const T* const operand = operands + walk.row_offset(row);
-    const Index first = row * walk.columns();
+    const T* const operand = operands + strided.row_offset(row);
+    const Index first = row * strided.columns();
     if (spoiled != nullptr && *columns.begin() == 0 && !is_finite(from[first])) add_atomically(*spoiled, 1);
     for (const Index column : columns) {
       const T left = from[first + column];
-      const T right = operand[column * walk.column_stride()];
+      const T right = operand[column * strided.column_stride()];
       to[first + column] = combination == Combination::subtract ? left - right : left * right;
     }
   }

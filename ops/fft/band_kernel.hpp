@@ -21,11 +21,11 @@ struct BandKernel {
   Complex<Real>* to;
 
   REFOCAL_HD void operator()(Index row, Columns columns) const {
-    const double z = distance(box[0].cycles_a_sample(row / box[1].count), axes.frequency_along(0, carrier));
-    const double y = distance(box[1].cycles_a_sample(row % box[1].count), axes.frequency_along(1, carrier));
+    const double z = distance(box[0].cycles_per_sample(row / box[1].count), axes.frequency_along(0, carrier));
+    const double y = distance(box[1].cycles_per_sample(row % box[1].count), axes.frequency_along(1, carrier));
     const double centre = axes.frequency_along(2, carrier);
     for (const Index column : columns) {
-      const double x = distance(box[2].cycles_a_sample(column), centre);
+      const double x = distance(box[2].cycles_per_sample(column), centre);
       Real gain = scale * band.gain<Real>(std::sqrt(z * z + y * y + x * x));
       if (analytic && x != 0 && x != -0.5) gain *= x > 0 ? 2 : 0;
       to[row * box[2].count + column] = {gain, 0};

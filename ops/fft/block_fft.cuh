@@ -13,8 +13,8 @@ class BlockFft {
  public:
   static constexpr int kHeldBits = 4;
   static constexpr int kHeld = 1 << kHeldBits;
-  static constexpr int kMostBits = 14;
-  static constexpr int kMostThreads = 1 << (kMostBits - kHeldBits);
+  static constexpr int kMaxBits = 14;
+  static constexpr int kMaxThreads = 1 << (kMaxBits - kHeldBits);
   using Value = Complex<float>;
   using Held = Butterfly<kHeld>;
 
@@ -36,8 +36,8 @@ class BlockFft {
     held = short_dft<kHeld>(held);
     exchange(held, 0);
 #pragma unroll
-    for (int done = kHeldBits; done < kMostBits; done += kHeldBits) {
-      if (done + kHeldBits > size_bits_ || done + kHeldBits > kMostBits) break;
+    for (int done = kHeldBits; done < kMaxBits; done += kHeldBits) {
+      if (done + kHeldBits > size_bits_ || done + kHeldBits > kMaxBits) break;
       twiddle<kHeld>(held, root(first() & ((1 << done) - 1), done + kHeldBits));
       held = short_dft<kHeld>(held);
       if (done + kHeldBits == size_bits_) return;

@@ -17,7 +17,7 @@ inline Index fast_size(Index least) { return least < 16 ? smooth_size(least) : 1
 namespace cuda {
 
 /// Sample k is gains[k] times sample sources[k], or 0 if that is kNowhere.
-struct PickTable {
+struct GatherTable {
   const std::int32_t* sources;
   const Complex<float>* gains;
 };
@@ -28,9 +28,9 @@ struct FusedRows {
   Index lines;
   Index size;
   Index outputs;
-  PickTable before;
+  GatherTable before;
   /// With null sources, the result stays as it is.
-  PickTable after;
+  GatherTable after;
   bool is_real;
   /// The samples are real, and so are the gains before.
   bool stays_real;

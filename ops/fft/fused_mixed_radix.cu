@@ -37,7 +37,7 @@ template <int kRadix>
 __device__ void run_pass(Value* lanes, const Scheme& scheme, int span) {
   const unsigned gap = span / kRadix;
   const int lane_bits = scheme.line_bits + 4;
-  const float turns_a_step = -1.0F / static_cast<float>(span);
+  const float turns_per_step = -1.0F / static_cast<float>(span);
   for (unsigned task = threadIdx.x; task < scheme.length / kRadix << lane_bits; task += kFftThreads) {
     const unsigned butterfly = task >> lane_bits;
     const unsigned step = butterfly % gap;
@@ -46,7 +46,7 @@ __device__ void run_pass(Value* lanes, const Scheme& scheme, int span) {
     Butterfly<kRadix> values;
     unrolled<kRadix>([&](auto n) { values[n] = first[n * gap * scheme.pitch]; });
     values = short_dft<kRadix>(values);
-    if (gap > 1) twiddle<kRadix>(values, short_rotation(static_cast<float>(step) * turns_a_step));
+    if (gap > 1) twiddle<kRadix>(values, short_rotation(static_cast<float>(step) * turns_per_step));
     unrolled<kRadix>([&](auto k) { first[k * gap * scheme.pitch] = values[k]; });
   }
 }
@@ -113,14 +113,14 @@ __global__ void __launch_bounds__(kFftThreads, 3)
     const int step = task % scheme.length;
     const Index start = (first_line + std::min(line, lines - 1)) * call.from_pitch;
     Butterfly<kFirstRadix> samples{};
-    const auto pick = [&](const auto* from) {
+    const auto gather = [&](const auto* from) {
       unrolled<kFirstRadix>([&](auto n) {
         const int source = call.before.sources[step + n * scheme.length];
         if (source != kNowhere) samples[n] = promote<Value>(from[source]);
       });
     };
-    call.is_real ? pick(static_cast<const float*>(call.from) + start)
-                 : pick(static_cast<const Value*>(call.from) + start);
+    call.is_real ? gather(static_cast<const float*>(call.from) + start)
+                 : gather(static_cast<const Value*>(call.from) + start);
     unrolled<kFirstRadix>([&](auto n) {
       samples[n] = samples[n] * call.before.gains[step + n * scheme.length];
       samples[n].im *= sign;

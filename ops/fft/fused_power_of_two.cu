@@ -18,7 +18,7 @@ __device__ void count_if_spoiled(const FusedRows& call, Value first_bin) {
 
 /// `bin_at` finds any bin, from those that were held and are by then in shared memory.
 template <class BinAt>
-__device__ void pick_outputs(const FusedRows& call, BlockFft fft, const BlockFft::Held& held, const BinAt& bin_at) {
+__device__ void gather_outputs(const FusedRows& call, BlockFft fft, const BlockFft::Held& held, const BinAt& bin_at) {
   __syncthreads();
   unrolled<kHeld>([&](auto k) { BlockFft::shared()[fft.first() + k * fft.gap()] = held[k]; });
   __syncthreads();
@@ -32,39 +32,39 @@ __device__ void pick_outputs(const FusedRows& call, BlockFft fft, const BlockFft
 
 /// A block a line.
 template <int kBits>
-__global__ void __launch_bounds__(BlockFft::kMostThreads) transform_rows(REFOCAL_IN_PLACE const FusedRows call) {
+__global__ void __launch_bounds__(BlockFft::kMaxThreads) transform_rows(REFOCAL_IN_PLACE const FusedRows call) {
   const BlockFft fft(kBits, 0);
   const int* const sources = call.before.sources + fft.first();
   const Value* const gains = call.before.gains + fft.first();
   BlockFft::Held held{};
-  unsigned picked = 0;
-  const auto pick = [&](const auto* from) {
+  unsigned gathered = 0;
+  const auto gather = [&](const auto* from) {
     unrolled<kHeld>([&](auto n) {
       const int source = sources[n * fft.gap()];
       if (source == kNowhere) return;
       held[n] = promote<Value>(from[source]);
-      picked |= 1U << n;
+      gathered |= 1U << n;
     });
   };
   const Index start = blockIdx.x * call.from_pitch;
-  call.is_real ? pick(static_cast<const float*>(call.from) + start)
-               : pick(static_cast<const Value*>(call.from) + start);
+  call.is_real ? gather(static_cast<const float*>(call.from) + start)
+               : gather(static_cast<const Value*>(call.from) + start);
   unrolled<kHeld>([&](auto n) {
-    if ((picked >> n & 1U) != 0) held[n] = held[n] * gains[n * fft.gap()];
+    if ((gathered >> n & 1U) != 0) held[n] = held[n] * gains[n * fft.gap()];
   });
   fft.forward(held);
   count_if_spoiled(call, held[0]);
   // The inverse transform's bin k is the forward one's -k.
   const auto mirrored = [&](int k) { return call.inverse ? -k & (fft.size() - 1) : k; };
   if (call.after.sources != nullptr)
-    return pick_outputs(call, fft, held, [&](int k) { return BlockFft::shared()[mirrored(k)]; });
+    return gather_outputs(call, fft, held, [&](int k) { return BlockFft::shared()[mirrored(k)]; });
   Value* const to = call.to + blockIdx.x * call.to_pitch;
   unrolled<kHeld>([&](auto k) { to[mirrored(fft.first() + k * fft.gap())] = held[k]; });
 }
 
 /// The same for a forward transform of real lines, whose even and odd samples make a complex one of half the size.
 template <int kBits>
-__global__ void __launch_bounds__(BlockFft::kMostThreads) transform_real_rows(REFOCAL_IN_PLACE const FusedRows call) {
+__global__ void __launch_bounds__(BlockFft::kMaxThreads) transform_real_rows(REFOCAL_IN_PLACE const FusedRows call) {
   const BlockFft fft(kBits, 0);
   const float* const from = static_cast<const float*>(call.from) + blockIdx.x * call.from_pitch;
   const auto* const sources = reinterpret_cast<const int2*>(call.before.sources) + fft.first();
@@ -79,7 +79,7 @@ __global__ void __launch_bounds__(BlockFft::kMostThreads) transform_real_rows(RE
   });
   fft.forward(held);
   count_if_spoiled(call, held[0]);
-  pick_outputs(call, fft, held, [&](int k) {
+  gather_outputs(call, fft, held, [&](int k) {
     const Value bin = BlockFft::shared()[k & (fft.size() - 1)];
     const Value twin = BlockFft::shared()[-k & (fft.size() - 1)];
     const Value even{bin.re + twin.re, bin.im - twin.im};
@@ -121,7 +121,7 @@ class ColumnShare {
 };
 
 template <int kBits, int kLineBits>
-__global__ void __launch_bounds__(BlockFft::kMostThreads)
+__global__ void __launch_bounds__(BlockFft::kMaxThreads)
     transform_columns(REFOCAL_IN_PLACE const FusedColumns call, unsigned blocks_across) {
   const BlockFft fft(kBits, kLineBits);
   const ColumnShare share(fft, call.inner, blocks_across);
@@ -152,7 +152,7 @@ __device__ __forceinline__ void filter_share(const FilteredColumns& call, BlockF
 }
 
 template <int kBits, int kLineBits>
-__global__ void __launch_bounds__(BlockFft::kMostThreads)
+__global__ void __launch_bounds__(BlockFft::kMaxThreads)
     filter_columns(REFOCAL_IN_PLACE const FilteredColumns call, unsigned blocks_across) {
   filter_share(call, {kBits, kLineBits}, blocks_across);
 }
@@ -166,10 +166,10 @@ __global__ void filter_narrow_columns(REFOCAL_IN_PLACE const FilteredColumns cal
 }
 
 /// Calls `launch` with the size's bits as a type, if it is a power of two in that range.
-template <int kFewest, int kMost, class Launch>
+template <int kFewest, int kMax, class Launch>
 bool with_bits(Index size, const Launch& launch) {
   if (size == 1 << kFewest) return launch(std::integral_constant<int, kFewest>{});
-  if constexpr (kFewest < kMost) return with_bits<kFewest + 1, kMost>(size, launch);
+  if constexpr (kFewest < kMax) return with_bits<kFewest + 1, kMax>(size, launch);
   return false;
 }
 
@@ -188,7 +188,7 @@ bool try_columns(refocal::Stream& stream, const Call& call, BlockFft fft, void (
 bool try_power_of_two(refocal::Stream& stream, const FusedRows& call) {
   const bool halves = call.stays_real && !call.inverse && call.after.sources != nullptr && call.size % 2 == 0;
   // From a warp to the largest block.
-  return with_bits<9, BlockFft::kMostBits>(halves ? call.size / 2 : call.size, [&](auto bits) {
+  return with_bits<9, BlockFft::kMaxBits>(halves ? call.size / 2 : call.size, [&](auto bits) {
     constexpr int kBits = decltype(bits)::value;
     const BlockFft fft(kBits, 0);
     return try_launch(stream, {call.lines, fft.threads(), fft.shared_bytes()},

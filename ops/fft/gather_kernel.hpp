@@ -9,7 +9,7 @@ namespace refocal {
 
 /// Each line's sample k is gains[k] times its source's sample sources[k], or 0 if that is kNowhere.
 template <class From>
-struct PickKernel {
+struct GatherKernel {
   using Real = RealOf<From>;
 
   const Index* sources;
@@ -25,12 +25,12 @@ struct PickKernel {
     const From* const line = from + row * from_pitch;
     bool finite = true;
     for (const Index k : columns) {
-      Complex<Real> picked{};
+      Complex<Real> gathered{};
       if (sources[k] != kNowhere) {
-        picked = gains[k] * line[sources[k]];
-        finite = finite && is_finite(picked);
+        gathered = gains[k] * line[sources[k]];
+        finite = finite && is_finite(gathered);
       }
-      to[row * to_pitch + k] = picked;
+      to[row * to_pitch + k] = gathered;
     }
     if (!finite && spoiled != nullptr) add_atomically(*spoiled, 1);
   }

@@ -6,10 +6,10 @@ namespace refocal {
 
 REFOCAL_ROW_KERNEL(BandKernel<float>);
 REFOCAL_ROW_KERNEL(BandKernel<double>);
-REFOCAL_ROW_KERNEL(PickKernel<float>);
-REFOCAL_ROW_KERNEL(PickKernel<double>);
-REFOCAL_ROW_KERNEL(PickKernel<Complex<float>>);
-REFOCAL_ROW_KERNEL(PickKernel<Complex<double>>);
+REFOCAL_ROW_KERNEL(GatherKernel<float>);
+REFOCAL_ROW_KERNEL(GatherKernel<double>);
+REFOCAL_ROW_KERNEL(GatherKernel<Complex<float>>);
+REFOCAL_ROW_KERNEL(GatherKernel<Complex<double>>);
 REFOCAL_ROW_KERNEL(PrefixKernel<Complex<float>>);
 REFOCAL_ROW_KERNEL(PrefixKernel<Complex<double>>);
 

@@ -79,7 +79,7 @@ class LineStep final : public Step {
    private:
     const std::vector<LineMap>& maps_;
     std::vector<LineMapper> mappers_;
-    Tally spoiled_;
+    DeviceCounter spoiled_;
   };
 
   std::vector<LineMap> maps_;
@@ -109,12 +109,12 @@ Index LineMap::scratch_bytes(Index lines) const {
 
 LineMapper::LineMapper(const LineMap& map, Device& device) : map_(map), device_(device) {
   for (const LineMap::Leg& leg : map.legs) {
-    std::vector<Pick> picks(leg.size);
-    leg.pick(picks);
+    std::vector<Gather> gathers(leg.size);
+    leg.gather(gathers);
     visit_precision(map.input.scalar, [&]<class Real>(Real) {
       std::vector<Index> sources;
       std::vector<Complex<Real>> gains;
-      for (const auto& [source, gain] : picks) {
+      for (const auto& [source, gain] : gathers) {
         sources.push_back(source);
         gains.push_back({static_cast<Real>(gain.real()), static_cast<Real>(gain.imag())});
       }
@@ -143,12 +143,12 @@ bool LineMapper::try_fused([[maybe_unused]] Stream& stream, const Hop& hop, bool
     if (leg.then && tables_[hop.leg].short_sources.data() != nullptr) {
       const bool is_real = hop.leg == 0 && !map_.input.complex;
       const auto table = [&](std::size_t i) {
-        return cuda::PickTable{tables_[i].short_sources.as<std::int32_t>(), tables_[i].gains.as<Complex<float>>()};
+        return cuda::GatherTable{tables_[i].short_sources.as<std::int32_t>(), tables_[i].gains.as<Complex<float>>()};
       };
       return cuda::try_fused(stream,
                              cuda::FusedRows{leg.then == FftKind::inverse, hop.lines, leg.size,
                                              with_next ? map_.legs[hop.leg + 1].size : leg.size, table(hop.leg),
-                                             with_next ? table(hop.leg + 1) : cuda::PickTable{}, is_real,
+                                             with_next ? table(hop.leg + 1) : cuda::GatherTable{}, is_real,
                                              is_real && tables_[0].has_real_gains, hop.from.data, hop.from.pitch,
                                              reinterpret_cast<Complex<float>*>(to.data), to.pitch, hop.spoiled});
     }
@@ -161,9 +161,9 @@ void LineMapper::run_leg(Stream& stream, const Hop& hop, Lines<std::byte> to, st
   visit_working(hop.leg == 0 ? map_.input : map_.input.as_complex(), [&]<class From>(From) {
     using To = Complex<RealOf<From>>;
     for_each_row(stream, hop.lines, leg.size,
-                 PickKernel<From>{tables_[hop.leg].sources.as<Index>(), tables_[hop.leg].gains.as<To>(),
-                                  reinterpret_cast<const From*>(hop.from.data), hop.from.pitch,
-                                  reinterpret_cast<To*>(to.data), to.pitch, hop.spoiled});
+                 GatherKernel<From>{tables_[hop.leg].sources.as<Index>(), tables_[hop.leg].gains.as<To>(),
+                                    reinterpret_cast<const From*>(hop.from.data), hop.from.pitch,
+                                    reinterpret_cast<To*>(to.data), to.pitch, hop.spoiled});
   });
   if (const auto layout = transform_of(map_, leg, hop.lines)) {
     REFOCAL_CHECK(to.pitch == leg.size);
@@ -174,9 +174,10 @@ void LineMapper::run_leg(Stream& stream, const Hop& hop, Lines<std::byte> to, st
 void LineMapper::enqueue(Stream& stream, Index lines, Lines<const std::byte> from, Lines<std::byte> to,
                          std::span<std::byte> scratch, Count* spoiled) const {
   const std::size_t legs = map_.legs.size();
-  const auto is_followed_by_picks = [&](std::size_t leg) { return leg + 1 < legs && !map_.legs[leg + 1].then; };
+  const auto is_followed_by_gathers = [&](std::size_t leg) { return leg + 1 < legs && !map_.legs[leg + 1].then; };
   // One launch needs no slabs.
-  if (legs == (is_followed_by_picks(0) ? 2 : 1) && try_fused(stream, {0, lines, from, spoiled}, legs == 2, to)) return;
+  if (legs == (is_followed_by_gathers(0) ? 2 : 1) && try_fused(stream, {0, lines, from, spoiled}, legs == 2, to))
+    return;
   const Index slab = slab_lines(map_, lines, device_.backend());
   const Index bytes = element_bytes(map_);
   std::vector<Lines<std::byte>> targets;
@@ -188,7 +189,7 @@ void LineMapper::enqueue(Stream& stream, Index lines, Lines<const std::byte> fro
     Hop hop{0, std::min(slab, lines - done), {from.data + done * from.pitch * map_.input.bytes(), from.pitch}, spoiled};
     targets.back().data = to.data + done * to.pitch * bytes;
     while (hop.leg < legs) {
-      std::size_t last = hop.leg + (is_followed_by_picks(hop.leg) ? 1 : 0);
+      std::size_t last = hop.leg + (is_followed_by_gathers(hop.leg) ? 1 : 0);
       if (!try_fused(stream, hop, last > hop.leg, targets[last]))
         run_leg(stream, hop, targets[last = hop.leg], scratch);
       hop = {last + 1, hop.lines, {targets[last].data, targets[last].pitch}, nullptr};

@@ -10,7 +10,7 @@
 namespace refocal {
 
 /// Where a sample comes from, and what multiplies it.
-struct Pick {
+struct Gather {
   Index source = kNowhere;
   Number gain = 1;
 };
@@ -22,7 +22,7 @@ struct LineMap {
   struct Leg {
     Index size = 0;
     /// Fills in that many. It is called when a device is prepared, so that planning stays cheap.
-    std::function<void(std::span<Pick>)> pick;
+    std::function<void(std::span<Gather>)> gather;
     std::optional<FftKind> then;
   };
 

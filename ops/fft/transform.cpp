@@ -10,7 +10,7 @@
 namespace refocal {
 namespace {
 
-constexpr std::size_t kMostAxes = 3;
+constexpr std::size_t kMaxAxes = 3;
 
 /// Along axes [first, last).
 class Transform final : public StatelessStep {
@@ -29,7 +29,7 @@ class Transform final : public StatelessStep {
     const std::size_t last = std::max(last_, other->last_);
     // With an axis after them, cuFFT took 18 times as long over two axes together as its memory needs.
     const bool innermost = element_count(array_.shape, last, array_.rank()) == 1;
-    return innermost && last - first <= kMostAxes ? std::make_shared<Transform>(array_, first, last, kind_) : nullptr;
+    return innermost && last - first <= kMaxAxes ? std::make_shared<Transform>(array_, first, last, kind_) : nullptr;
   }
 
  private:

@@ -4,11 +4,11 @@
 
 namespace refocal {
 
-REFOCAL_ROW_KERNEL(CollectKernel<std::uint8_t>);
-REFOCAL_ROW_KERNEL(CollectKernel<std::uint16_t>);
-REFOCAL_ROW_KERNEL(CollectKernel<std::uint32_t>);
-REFOCAL_ROW_KERNEL(CollectKernel<std::uint64_t>);
-REFOCAL_ROW_KERNEL(CollectKernel<Complex<double>>);
+REFOCAL_ROW_KERNEL(StridedCopyKernel<std::uint8_t>);
+REFOCAL_ROW_KERNEL(StridedCopyKernel<std::uint16_t>);
+REFOCAL_ROW_KERNEL(StridedCopyKernel<std::uint32_t>);
+REFOCAL_ROW_KERNEL(StridedCopyKernel<std::uint64_t>);
+REFOCAL_ROW_KERNEL(StridedCopyKernel<Complex<double>>);
 REFOCAL_ROW_KERNEL(ReframeKernel<float>);
 REFOCAL_ROW_KERNEL(ReframeKernel<double>);
 REFOCAL_ROW_KERNEL(ReframeKernel<Complex<float>>);

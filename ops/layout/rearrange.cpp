@@ -26,10 +26,10 @@ class Gather final : public StatelessStep {
       strides[*follows] = window.stride * pieces;
       start += (launch.domain[*follows].begin * window.stride + window.offset - held[axis].begin) * pieces;
     }
-    const Walk walk(shape_of(launch.domain), strides);
+    const StridedIndex strided(shape_of(launch.domain), strides);
     const auto gather = [&]<class T>(T) {
-      for_each_row(stream, walk.rows(), walk.columns(),
-                   CollectKernel<T>{walk, launch.inputs[0].as<T>() + start, launch.outputs[0].as<T>()});
+      for_each_row(stream, strided.rows(), strided.columns(),
+                   StridedCopyKernel<T>{strided, launch.inputs[0].as<T>() + start, launch.outputs[0].as<T>()});
     };
     switch (piece_bytes) {
       case 1: return gather(std::uint8_t{});

@@ -3,11 +3,11 @@
 
 namespace refocal {
 
-REFOCAL_FOLD(SumFold<float>);
-REFOCAL_FOLD(SumFold<double>);
-REFOCAL_FOLD(SumFold<Complex<float>>);
-REFOCAL_FOLD(SumFold<Complex<double>>);
-REFOCAL_FOLD(ExtremeFold<float>);
-REFOCAL_FOLD(ExtremeFold<double>);
+REFOCAL_REDUCTION(SumReduction<float>);
+REFOCAL_REDUCTION(SumReduction<double>);
+REFOCAL_REDUCTION(SumReduction<Complex<float>>);
+REFOCAL_REDUCTION(SumReduction<Complex<double>>);
+REFOCAL_REDUCTION(ExtremeReduction<float>);
+REFOCAL_REDUCTION(ExtremeReduction<double>);
 
 }  // namespace refocal

@@ -6,7 +6,7 @@
 namespace refocal {
 namespace {
 
-Walk walk_along(const Shape& tile, const std::vector<std::size_t>& axes) {
+StridedIndex index_along(const Shape& tile, const std::vector<std::size_t>& axes) {
   Shape box(tile.size(), 1);
   for (const std::size_t axis : axes) box[axis] = tile[axis];
   return {box, dense_strides(tile)};
@@ -17,22 +17,24 @@ class Reduce final : public StatelessStep {
   Reduce(Signature signature, double divisor) : StatelessStep(std::move(signature)), divisor_(divisor) {}
 
   [[nodiscard]] Index scratch_bytes(const Shape& tile) const override {
-    return FoldLayout::scratch_bytes<Complex<double>>(element_count(tile));
+    return ReductionLayout::scratch_bytes<Complex<double>>(element_count(tile));
   }
 
  private:
   void enqueue(Stream& stream, const Launch& launch) const override {
     const StepOutput& output = signature().outputs[0];
     const Grouping grouping(shape_of(launch.domain), output.axes);
-    const auto run = [&](const auto& fold) { run_fold(stream, grouping.layout(), fold, launch.scratch); };
+    const auto run = [&](const auto& reduction) {
+      run_reduction(stream, grouping.layout(), reduction, launch.scratch);
+    };
     if (output.accumulation == Accumulation::sum) {
       return visit_working(output.dtype, [&]<class T>(T) {
-        run(SumFold<T>{grouping.of<T>(launch.inputs[0]), divisor_, launch.outputs[0].as<T>()});
+        run(SumReduction<T>{grouping.of<T>(launch.inputs[0]), divisor_, launch.outputs[0].as<T>()});
       });
     }
     visit_precision(output.dtype.scalar, [&]<class Real>(Real) {
       const Real sign = output.accumulation == Accumulation::max ? 1 : -1;
-      run(ExtremeFold<Real>{grouping.of<Real>(launch.inputs[0]), sign, launch.outputs[0].as<Real>()});
+      run(ExtremeReduction<Real>{grouping.of<Real>(launch.inputs[0]), sign, launch.outputs[0].as<Real>()});
     });
   }
 
@@ -41,24 +43,23 @@ class Reduce final : public StatelessStep {
 
 }  // namespace
 
-std::shared_ptr<const Step> make_reduction(std::string name, Reduction reduction, const ArraySpec& input,
+std::shared_ptr<const Step> make_reduction(std::string name, ReduceOp reduction, const ArraySpec& input,
                                            const std::vector<std::size_t>& axes) {
   Signature signature = Signature::elementwise(std::move(name), input.shape, input.dtype);
   StepOutput& output = signature.outputs[0];
   output.axes = other_axes(axes, input.rank());
-  output.accumulation = reduction == Reduction::max ? Accumulation::max : Accumulation::sum;
-  if (reduction == Reduction::min) output.accumulation = Accumulation::min;
+  output.accumulation = reduction == ReduceOp::max ? Accumulation::max : Accumulation::sum;
+  if (reduction == ReduceOp::min) output.accumulation = Accumulation::min;
   // Each chunk's result is copied and joined on the host, which should be little beside the chunk itself.
-  constexpr Index kLeastMembers = 16;
+  constexpr Index kMinMembers = 16;
   Index members = 1;
   for (std::size_t axis = input.rank(); axis-- > 0;) {
     if (std::ranges::count(axes, axis) == 0 || input.shape[axis] == 0) continue;
-    signature.domain[axis].worthwhile = ceil_div(kLeastMembers, members);
+    signature.domain[axis].worthwhile = ceil_div(kMinMembers, members);
     members *= input.shape[axis];
   }
   signature.position_free = true;
-  return std::make_shared<Reduce>(std::move(signature),
-                                  static_cast<double>(reduction == Reduction::mean ? members : 1));
+  return std::make_shared<Reduce>(std::move(signature), static_cast<double>(reduction == ReduceOp::mean ? members : 1));
 }
 
 std::vector<std::size_t> other_axes(const std::vector<std::size_t>& axes, std::size_t rank) {
@@ -70,6 +71,6 @@ std::vector<std::size_t> other_axes(const std::vector<std::size_t>& axes, std::s
 }
 
 Grouping::Grouping(const Shape& tile, const std::vector<std::size_t>& kept_axes)
-    : groups(walk_along(tile, kept_axes)), members(walk_along(tile, other_axes(kept_axes, tile.size()))) {}
+    : groups(index_along(tile, kept_axes)), members(index_along(tile, other_axes(kept_axes, tile.size()))) {}
 
 }  // namespace refocal

@@ -5,10 +5,10 @@
 
 namespace refocal {
 
-enum class Reduction : std::uint8_t { sum, mean, max, min };
+enum class ReduceOp : std::uint8_t { sum, mean, max, min };
 
 /// Drops `axes` from an array of a working type. None of them may be empty, unless the result is.
-std::shared_ptr<const Step> make_reduction(std::string name, Reduction reduction, const ArraySpec& input,
+std::shared_ptr<const Step> make_reduction(std::string name, ReduceOp reduction, const ArraySpec& input,
                                            const std::vector<std::size_t>& axes);
 
 /// The axes that are not listed, in ascending order.
@@ -16,12 +16,14 @@ std::vector<std::size_t> other_axes(const std::vector<std::size_t>& axes, std::s
 
 /// How a fold sees a dense chunk.
 struct Grouping {
-  Walk groups;
-  Walk members;
+  StridedIndex groups;
+  StridedIndex members;
 
   Grouping(const Shape& tile, const std::vector<std::size_t>& kept_axes);
 
-  [[nodiscard]] FoldLayout layout() const { return {groups.count(), members.count(), members.column_stride() != 1}; }
+  [[nodiscard]] ReductionLayout layout() const {
+    return {groups.count(), members.count(), members.column_stride() != 1};
+  }
 
   template <class T>
   [[nodiscard]] Grouped<T> of(const ConstBlock& block) const {

@@ -15,8 +15,8 @@ namespace refocal {
 class Stream;
 
 /// Groups too few to fill a device are folded in slices, and their slices' totals then in a second round.
-struct FoldLayout {
-  static constexpr Index kMostPartials = Index{1} << 16;
+struct ReductionLayout {
+  static constexpr Index kMaxPartials = Index{1} << 16;
   static constexpr Index kShortestSlice = 64;
 
   Index groups = 0;
@@ -26,24 +26,23 @@ struct FoldLayout {
 
   [[nodiscard]] Index slices() const {
     constexpr Index kShortestRun = 4096;
-    return std::max<Index>(std::min(members / (interleaved ? kShortestSlice : kShortestRun), kMostPartials / groups),
-                           1);
+    return std::max<Index>(std::min(members / (interleaved ? kShortestSlice : kShortestRun), kMaxPartials / groups), 1);
   }
 
   /// Enough for any layout of this many elements.
   template <class Total>
   static Index scratch_bytes(Index elements) {
-    return std::min(elements / kShortestSlice, kMostPartials) * Index{sizeof(Total)};
+    return std::min(elements / kShortestSlice, kMaxPartials) * Index{sizeof(Total)};
   }
 };
 
 /// One round, as kernels see it.
-template <class Fold>
-struct FoldRound {
-  using Total = typename Fold::Total;
+template <class Reduction>
+struct ReductionRound {
+  using Total = typename Reduction::Total;
 
-  Fold fold;
-  FoldLayout layout;
+  Reduction reduction;
+  ReductionLayout layout;
   Index slices = 1;
   /// Totals of the round before, or null.
   const Total* earlier = nullptr;
@@ -60,17 +59,18 @@ struct FoldRound {
   }
 
   [[nodiscard]] REFOCAL_HD Total total_between(Index group, Index member, Index end, Index step) const {
-    Total sum = fold.start();
+    Total sum = reduction.start();
     if (earlier != nullptr) {
-      for (; member < end; member += step) sum = fold.join(sum, earlier[group * layout.members + member]);
+      for (; member < end; member += step) sum = reduction.join(sum, earlier[group * layout.members + member]);
     } else {
-      for (const auto term = fold.terms(group); member < end; member += step) sum = fold.join(sum, term(member));
+      for (const auto term = reduction.terms(group); member < end; member += step)
+        sum = reduction.join(sum, term(member));
     }
     return sum;
   }
 
   REFOCAL_HD void store(Index group, Index slice, Total sum) const {
-    if (slices == 1) return fold.finish(group, sum);
+    if (slices == 1) return reduction.finish(group, sum);
     partials[group * slices + slice] = sum;
   }
 };
@@ -78,8 +78,8 @@ struct FoldRound {
 namespace cuda {
 
 /// Defined in fold.cuh. A step's .cu file instantiates it for each of its folds.
-template <class Fold>
-void run_round(refocal::Stream& stream, const FoldRound<Fold>& round);
+template <class Reduction>
+void run_round(refocal::Stream& stream, const ReductionRound<Reduction>& round);
 
 }  // namespace cuda
 }  // namespace refocal

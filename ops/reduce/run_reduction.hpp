@@ -8,8 +8,8 @@ namespace refocal {
 namespace cpu {
 
 /// Neighbouring groups advance together, a few members at a time, so that they share what is fetched.
-template <class Fold>
-void run_round(Executor& executor, const FoldRound<Fold>& round) {
+template <class Reduction>
+void run_round(Executor& executor, const ReductionRound<Reduction>& round) {
   constexpr Index kTogether = 64;
   constexpr Index kTaskSize = 16 * kKiB;
   const Index length = ceil_div(round.layout.members, round.slices);
@@ -19,12 +19,12 @@ void run_round(Executor& executor, const FoldRound<Fold>& round) {
     const Index last_member = round.slice_begin(slice + 1);
     for (; first < end; first += kTogether) {
       const Index count = std::min(kTogether, end - first);
-      std::array<typename Fold::Total, kTogether> sums{};
-      sums.fill(round.fold.start());
+      std::array<typename Reduction::Total, kTogether> sums{};
+      sums.fill(round.reduction.start());
       for (Index member = round.slice_begin(slice); member < last_member; member += turn) {
         for (Index i = 0; i < count; ++i) {
-          sums[i] =
-              round.fold.join(sums[i], round.total_between(first + i, member, std::min(member + turn, last_member), 1));
+          sums[i] = round.reduction.join(
+              sums[i], round.total_between(first + i, member, std::min(member + turn, last_member), 1));
         }
       }
       for (Index i = 0; i < count; ++i) round.store(first + i, slice, sums[i]);
@@ -35,10 +35,11 @@ void run_round(Executor& executor, const FoldRound<Fold>& round) {
 }  // namespace cpu
 
 /// Enqueues a fold on either back end. The same layout always joins in the same order.
-template <class Fold>
-void run_fold(Stream& stream, const FoldLayout& layout, const Fold& fold, std::span<std::byte> scratch) {
-  using Total = typename Fold::Total;
-  const auto enqueue = [&](const FoldRound<Fold>& round) {
+template <class Reduction>
+void run_reduction(Stream& stream, const ReductionLayout& layout, const Reduction& reduction,
+                   std::span<std::byte> scratch) {
+  using Total = typename Reduction::Total;
+  const auto enqueue = [&](const ReductionRound<Reduction>& round) {
     if constexpr (kBuiltWithCuda) {
       if (stream.backend() == Backend::cuda) return cuda::run_round(stream, round);
     }
@@ -47,8 +48,8 @@ void run_fold(Stream& stream, const FoldLayout& layout, const Fold& fold, std::s
   const Index slices = layout.slices();
   REFOCAL_CHECK(slices == 1 || layout.groups * slices * Index{sizeof(Total)} <= std::ssize(scratch));
   auto* const partials = reinterpret_cast<Total*>(scratch.data());
-  enqueue({fold, layout, slices, nullptr, partials});
-  if (slices > 1) enqueue({fold, {layout.groups, slices}, 1, partials, nullptr});
+  enqueue({reduction, layout, slices, nullptr, partials});
+  if (slices > 1) enqueue({reduction, {layout.groups, slices}, 1, partials, nullptr});
 }
 
 }  // namespace refocal

@@ -10,8 +10,8 @@ namespace refocal {
 /// A chunk, as groups along the axes that are kept and members along the others.
 template <class T>
 struct Grouped {
-  Walk groups;
-  Walk members;
+  StridedIndex groups;
+  StridedIndex members;
   const T* data;
 
   /// Applies `term` to each member of one group.
@@ -23,7 +23,7 @@ struct Grouped {
 };
 
 template <class T>
-struct SumFold {
+struct SumReduction {
   using Real = RealOf<T>;
   using Total = std::conditional_t<kIsComplex<T>, Complex<double>, double>;
 
@@ -55,7 +55,7 @@ struct SumFold {
 
 /// NaN propagates.
 template <class Real>
-struct ExtremeFold {
+struct ExtremeReduction {
   using Total = Real;
 
   Grouped<Real> from;

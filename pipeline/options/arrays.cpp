@@ -103,7 +103,7 @@ const OptionTable& range_keys() {
   static const OptionTable table{
       {.name = "from", .kind = Option::Kind::number, .help = "the first value", .required = true},
       {.name = "to", .kind = Option::Kind::number, .help = "the last value", .required = true},
-      {.name = "count", .kind = Option::Kind::count, .help = "how many", .required = true, .most = kMostOptionElements},
+      {.name = "count", .kind = Option::Kind::count, .help = "how many", .required = true, .most = kMaxOptionElements},
   };
   return table;
 }
@@ -111,8 +111,8 @@ const OptionTable& range_keys() {
 HostArray ArrayLoader::read(const std::string& address, const std::filesystem::path& folder) {
   const std::unique_ptr<Source> source = open(address, folder);
   const ArraySpec& spec = source->spec();
-  if (spec.elements() > kMostOptionElements) {
-    throw InputError(text("{} is beyond the limit of {} elements", format_shape(spec.shape), kMostOptionElements));
+  if (spec.elements() > kMaxOptionElements) {
+    throw InputError(text("{} is beyond the limit of {} elements", format_shape(spec.shape), kMaxOptionElements));
   }
   return {spec.shape, read_numbers(*source, whole(spec.shape)), spec.dtype.complex};
 }

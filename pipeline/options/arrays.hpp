@@ -10,7 +10,7 @@
 namespace refocal {
 
 /// The most elements in an option that is held whole, such as a kernel.
-inline constexpr Index kMostOptionElements = Index{1} << 24;
+inline constexpr Index kMaxOptionElements = Index{1} << 24;
 
 /// A small array, at full precision.
 struct HostArray {

@@ -74,7 +74,7 @@ std::string from_column_major(const Value& expression) {
     if (tokens[i].text != "index" || tokens[i + 1].text != "(") continue;
     const Number dimension = tokens[i + 2].number;
     const bool valid =
-        dimension.real() >= 1 && dimension.real() <= kMostAxes && dimension == std::floor(dimension.real());
+        dimension.real() >= 1 && dimension.real() <= kMaxAxes && dimension == std::floor(dimension.real());
     if (!valid || tokens[i + 3].text != ")") fail_at(expression, tokens[i], "index takes a dimension, counted from 1");
     converted.append(expression.text, copied, offset_of(tokens[i]) - copied)
         .append(text("(index({}) + 1)", -dimension.real()));

@@ -99,7 +99,7 @@ std::vector<std::size_t> as_axes(const Value& value, std::size_t rank) {
   const auto count = static_cast<Index>(rank);
   std::vector<std::size_t> axes;
   for (const Value& item : as_items(value)) {
-    const Index number = as_integer(item, -kMostAxes, kMostAxes - 1);
+    const Index number = as_integer(item, -kMaxAxes, kMaxAxes - 1);
     if (count == 0) throw TooFewAxes(item.located(text("{} names an axis, but the input is one number", value.key)));
     if (number < -count || number >= count) {
       throw TooFewAxes(

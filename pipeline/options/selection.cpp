@@ -20,9 +20,9 @@ std::vector<std::string_view> subscripts(std::string_view words, char opening, c
 }
 
 Index read_number(const Value& index, std::string_view digits, std::string_view example) {
-  constexpr Index kMost = Index{1} << 60;
+  constexpr Index kMax = Index{1} << 60;
   const std::optional<Index> number = parse_integer(digits);
-  if (!number || *number > kMost || *number < -kMost) index.refuse(example);
+  if (!number || *number > kMax || *number < -kMax) index.refuse(example);
   return *number;
 }
 

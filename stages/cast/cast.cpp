@@ -49,8 +49,8 @@ class Cast final : public Step {
    private:
     const Cast& step_;
     Scalar wanted_;
-    Tally out_of_range_;
-    Tally zeroed_;
+    DeviceCounter out_of_range_;
+    DeviceCounter zeroed_;
   };
 
   DType stored_;

@@ -33,14 +33,14 @@ REFOCAL_HD Half to_half(Real value) {
 /// As MATLAB: halves round away from zero, what is out of range becomes the nearest end, and NaN becomes 0.
 template <class To, class From>
 REFOCAL_HD To saturate(From value) {
-  constexpr To kLeast = std::numeric_limits<To>::min();
-  constexpr To kMost = std::numeric_limits<To>::max();
+  constexpr To kMin = std::numeric_limits<To>::min();
+  constexpr To kMax = std::numeric_limits<To>::max();
   if constexpr (std::is_integral_v<From>) {
-    return std::cmp_less(value, kLeast) ? kLeast : (std::cmp_greater(value, kMost) ? kMost : static_cast<To>(value));
+    return std::cmp_less(value, kMin) ? kMin : (std::cmp_greater(value, kMax) ? kMax : static_cast<To>(value));
   } else {
     const From whole = std::round(value);
-    if (whole >= static_cast<From>(kMost)) return kMost;
-    if (whole <= static_cast<From>(kLeast)) return kLeast;
+    if (whole >= static_cast<From>(kMax)) return kMax;
+    if (whole <= static_cast<From>(kMin)) return kMin;
     return std::isnan(whole) ? To{0} : static_cast<To>(whole);
   }
 }

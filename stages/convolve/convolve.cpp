@@ -117,7 +117,7 @@ std::vector<Filter> choose_filters(const Options& options, const Kernel& kernel,
   }
   if (chain.empty()) {
     options["method"].fail(text(R"(a kernel of {} is beyond the limit of {} taps; use method = "auto")",
-                                format_shape(kernel.shape()), kMostOptionElements));
+                                format_shape(kernel.shape()), kMaxOptionElements));
   }
   return chain;
 }

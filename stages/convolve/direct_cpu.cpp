@@ -63,7 +63,7 @@ class TileFilter {
   static constexpr Index kTapParts = kIsComplex<Tap> ? 2 : 1;
   static constexpr Index kStrip = Index{kVectors} * kVectorBytes / Index{sizeof(Real)};
   static constexpr Index kPitch = kTileBytes / Index{sizeof(Real)};
-  static constexpr Index kPatchPitch = (kTileBytes + kBlockBytes) / Index{sizeof(Real)};
+  static constexpr Index kRegisterTilePitch = (kTileBytes + kBlockBytes) / Index{sizeof(Real)};
 
   using Vector [[gnu::vector_size(kVectorBytes)]] = Real;
 
@@ -86,7 +86,7 @@ class TileFilter {
     const Index whole_strips = round_up(width_ * kLanes, kStrip) + (across.size - 1) * kLanes;
     const WindowedAxis::Stretch inside = x.input_stride == 1 ? x.stretch(first, count) : WindowedAxis::Stretch{};
     for (Index row = 0; row < height_ + down.size - 1; ++row) {
-      Real* const line = &patch_[row * kPatchPitch];
+      Real* const line = &register_tile_[row * kRegisterTilePitch];
       const Index source = add_offsets(plane, chunk_.layout.y.locate(top_ + down.begin + row));
       std::fill(line + (source == kNowhere ? 0 : count * kLanes), line + whole_strips, 0);
       sources_[row] = source != kNowhere && inside.begin < inside.end
@@ -110,7 +110,7 @@ class TileFilter {
       const Taps block{reinterpret_cast<const Real*>(taps) + part, chunk_.layout.x.taps * kTapParts, rows, columns};
       for (Index row = 0; row < height_; row += 2) {
         for (Index strip = 0; strip < width_ * kLanes; strip += kStrip) {
-          const Real* const samples = &patch_[row * kPatchPitch + strip];
+          const Real* const samples = &register_tile_[row * kRegisterTilePitch + strip];
           Real* const total = &sums_[part][row * kPitch + strip];
           prefetch_strips(row, strip);
           row + 1 < height_ ? add_two_strips(samples, block, total) : add_strip(samples, block, total);
@@ -136,10 +136,10 @@ class TileFilter {
     add_line(samples, taps.columns, std::pair{&upper, taps.first});
     for (Index row = 1; row < taps.rows; ++row) {
       const Real* const line = taps.first + row * taps.pitch;
-      add_line(samples + row * kPatchPitch, taps.columns, std::pair{&upper, line},
+      add_line(samples + row * kRegisterTilePitch, taps.columns, std::pair{&upper, line},
                std::pair{&lower, line - taps.pitch});
     }
-    add_line(samples + taps.rows * kPatchPitch, taps.columns,
+    add_line(samples + taps.rows * kRegisterTilePitch, taps.columns,
              std::pair{&lower, taps.first + (taps.rows - 1) * taps.pitch});
     add_to(total, upper);
     add_to(total + kPitch, lower);
@@ -148,7 +148,7 @@ class TileFilter {
   static void add_strip(const Real* samples, const Taps& taps, Real* total) {
     Strip sums{};
     for (Index row = 0; row < taps.rows; ++row)
-      add_line(samples + row * kPatchPitch, taps.columns, std::pair{&sums, taps.first + row * taps.pitch});
+      add_line(samples + row * kRegisterTilePitch, taps.columns, std::pair{&sums, taps.first + row * taps.pitch});
     add_to(total, sums);
   }
 
@@ -209,7 +209,7 @@ class TileFilter {
   Product<In, Tap>* corner_ = nullptr;
   /// Where the rows of the patch came from, if they were dense.
   std::array<const In*, kTileRows + kBlockRows> sources_{};
-  alignas(64) std::array<Real, (kTileRows + kBlockRows - 1) * kPatchPitch> patch_;
+  alignas(64) std::array<Real, (kTileRows + kBlockRows - 1) * kRegisterTilePitch> register_tile_;
   alignas(64) std::array<std::array<Real, kTileRows * kPitch>, kTapParts> sums_;
 };
 

@@ -12,7 +12,7 @@ constexpr int kThreadBits = 6;
 constexpr int kThreads = 1 << kThreadBits;
 /// What every GPU gives a block without being asked.
 constexpr int kSharedBytes = 48 * 1024;
-constexpr int kMostTapsInASum = 384;
+constexpr int kMaxTapsPerSum = 384;
 
 struct Tiling {
   /// A block has 2^across_bits threads in a row.
@@ -26,7 +26,7 @@ struct Tiling {
   /// So many are summed apart, and then added to the output. That bounds the rounding error.
   int blocks_at_once;
   Pitches pitches;
-  int patch_size;
+  int register_tile_size;
   Index across;
   Index down;
   Index tiles;
@@ -74,8 +74,8 @@ __global__ void __launch_bounds__(kThreads, 8)
   using Own = RegisterSums<In, Tap>;
   constexpr int kColumns = Own::kColumns;
   extern __shared__ Pack<float> shared[];
-  In* const patch = reinterpret_cast<In*>(shared);
-  Tap* const taps = reinterpret_cast<Tap*>(patch + tiling.patch_size);
+  In* const register_tile = reinterpret_cast<In*>(shared);
+  Tap* const taps = reinterpret_cast<Tap*>(register_tile + tiling.register_tile_size);
   const WindowedLayout& layout = chunk.layout;
   const int own_top = (threadIdx.x >> tiling.across_bits) * Own::kRows;
   const int own_left = (threadIdx.x & ((1 << tiling.across_bits) - 1)) * kColumns;
@@ -102,16 +102,17 @@ __global__ void __launch_bounds__(kThreads, 8)
         if (const Index plane = add_offsets(box.input, layout.z.locate(z + kz)); plane != kNowhere) {
           const Rectangle wanted{top + ky, left + kx, height + block.rows - 1, width + block.columns - 1};
           __syncthreads();
-          Patch<kThreads, kColumns, In>(layout, wanted, patch, tiling.pitches.samples).fetch(chunk.input + plane);
+          RegisterTile<kThreads, kColumns, In>(layout, wanted, register_tile, tiling.pitches.samples)
+              .fetch(chunk.input + plane);
           fetch_taps<kThreads>(chunk.taps + kz * layout.y.taps * layout.x.taps, layout.x.taps, block, taps,
                                tiling.pitches.taps);
           __pipeline_commit();
           __pipeline_wait_prior(0);
           __syncthreads();
           // Threads beyond the tile's rows repeat the first, which keeps the loops' branches uniform.
-          sums.add(
-              patch + (own_top < tiling.height ? own_top : 0) * tiling.pitches.samples + spaced<In, kColumns>(own_left),
-              taps, tiling.pitches, block.rows, block.columns, min(tiling.height, Own::kRows));
+          sums.add(register_tile + (own_top < tiling.height ? own_top : 0) * tiling.pitches.samples +
+                       spaced<In, kColumns>(own_left),
+                   taps, tiling.pitches, block.rows, block.columns, min(tiling.height, Own::kRows));
         }
         kx = kx + block.columns < layout.x.taps ? kx + block.columns : 0;
         if (kx == 0) ky = ky + block.rows < layout.y.taps ? ky + block.rows : 0;
@@ -147,19 +148,19 @@ void launch(cudaStream_t stream, const FilterChunk<In, Tap>& chunk) {
       spaced<In, Own::kColumns>(small(round_up(tiling.width + tiling.block_columns - 1, Pack<In>::kSize))),
       small(round_up(tiling.block_columns, Pack<Tap>::kSize))};
 
-  const int bytes_a_tap_row = tiling.pitches.samples * kSample + tiling.pitches.taps * kTap;
+  const int bytes_per_tap_row = tiling.pitches.samples * kSample + tiling.pitches.taps * kTap;
   const int bytes_beside = (tiling.height - 1) * tiling.pitches.samples * kSample;
-  const Index blocks_down = ceil_div(layout.y.taps, (kSharedBytes - bytes_beside) / bytes_a_tap_row);
+  const Index blocks_down = ceil_div(layout.y.taps, (kSharedBytes - bytes_beside) / bytes_per_tap_row);
   tiling.block_rows = small(ceil_div(layout.y.taps, blocks_down));
-  tiling.blocks_at_once = std::max(kMostTapsInASum / (tiling.block_rows * tiling.block_columns), 1);
-  tiling.patch_size = tiling.pitches.samples * (tiling.height + tiling.block_rows - 1);
+  tiling.blocks_at_once = std::max(kMaxTapsPerSum / (tiling.block_rows * tiling.block_columns), 1);
+  tiling.register_tile_size = tiling.pitches.samples * (tiling.height + tiling.block_rows - 1);
   tiling.across = ceil_div(layout.x.outputs, tiling.width);
   tiling.down = ceil_div(layout.y.outputs, tiling.height);
   tiling.tiles = layout.boxes * layout.z.outputs * tiling.down * tiling.across;
 
   const int result_bytes =
       kThreads * Own::kRows * spaced<typename Own::Out, Own::kColumns>(Own::kColumns) * int{sizeof(typename Own::Out)};
-  const int bytes = std::max(bytes_beside + tiling.block_rows * bytes_a_tap_row, result_bytes);
+  const int bytes = std::max(bytes_beside + tiling.block_rows * bytes_per_tap_row, result_bytes);
   filter_tiles<<<grid_for(tiling.tiles), kThreads, bytes, stream>>>(chunk, tiling);
   REFOCAL_CUDA(cudaGetLastError());
 }

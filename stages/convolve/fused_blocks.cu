@@ -130,7 +130,7 @@ struct FusedBlocks {
 };
 
 template <class In, class Tap>
-__global__ void __launch_bounds__(BlockFft::kMostThreads)
+__global__ void __launch_bounds__(BlockFft::kMaxThreads)
     filter_blocks(REFOCAL_IN_PLACE const FusedBlocks<In, Tap> call) {
   BlockFft::Held held = call.gather(call.start_of(blockIdx.x));
   call.filter(held);

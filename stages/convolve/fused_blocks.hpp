@@ -12,9 +12,9 @@ namespace refocal::cuda {
 
 /// For a block whose sides are powers of two.
 inline bool suits_fused_blocks(Scalar precision, const Shape& block) {
-  constexpr Index kMostSamples = 16384;
+  constexpr Index kMaxSamples = 16384;
   const Index shortest = block.size() == 1 ? 512 : 32;
-  return precision == Scalar::float32 && block.size() <= 2 && element_count(block) <= kMostSamples &&
+  return precision == Scalar::float32 && block.size() <= 2 && element_count(block) <= kMaxSamples &&
          std::ranges::all_of(block, [&](Index size) { return size >= shortest; });
 }
 

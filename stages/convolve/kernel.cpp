@@ -11,7 +11,7 @@
 namespace refocal {
 namespace {
 
-constexpr std::size_t kMostKernelAxes = 3;
+constexpr std::size_t kMaxKernelAxes = 3;
 constexpr std::size_t kImageAxes = 2;
 
 const OptionTable& gaussian_keys() {
@@ -43,14 +43,14 @@ HostArray with_unit_sum(std::vector<Number> taps) {
 std::size_t count_axes(const Value& table, std::optional<std::size_t> named) {
   const auto list = std::ranges::find(table.items, Value::Kind::list, &Value::kind);
   const std::size_t count = named.value_or(list == table.items.end() ? kImageAxes : list->items.size());
-  if (count < 1 || count > kMostKernelAxes) table.fail(text("a kernel has 1 to 3 axes, not {}", count));
+  if (count < 1 || count > kMaxKernelAxes) table.fail(text("a kernel has 1 to 3 axes, not {}", count));
   return count;
 }
 
 HostArray gaussian_line(const Value& sigma, const Value* size) {
   const double reach = std::ceil(2 * sigma.number);
-  if (size == nullptr && 2 * reach >= kMostOptionElements) sigma.refuse(text("below {}", kMostOptionElements / 4));
-  const Index count = size != nullptr ? as_integer(*size, 1, kMostOptionElements) : 2 * static_cast<Index>(reach) + 1;
+  if (size == nullptr && 2 * reach >= kMaxOptionElements) sigma.refuse(text("below {}", kMaxOptionElements / 4));
+  const Index count = size != nullptr ? as_integer(*size, 1, kMaxOptionElements) : 2 * static_cast<Index>(reach) + 1;
   // Relative to the taps nearest the centre, which so cannot underflow however small sigma is.
   const double nearest = count % 2 == 0 ? 0.5 : 0;
   std::vector<Number> taps;
@@ -77,7 +77,7 @@ std::vector<HostArray> box(const Value& value, std::optional<std::size_t> axes) 
   const Options options(value, box_keys(), "a box kernel");
   std::vector<HostArray> lines;
   for (const Value& size : as_per_axis(options["box"], count_axes(value, axes))) {
-    lines.push_back(with_unit_sum(std::vector<Number>(as_integer(size, 1, kMostOptionElements), 1)));
+    lines.push_back(with_unit_sum(std::vector<Number>(as_integer(size, 1, kMaxOptionElements), 1)));
   }
   return lines;
 }
@@ -89,8 +89,8 @@ HostArray chirp(const Value& value) {
   const double duration = options["duration"].number;
   const double rate = options["sample_rate"].number;
   const double count = std::round(duration * rate);
-  if (count < 1 || count > kMostOptionElements) {
-    value.fail(text("a chirp of {} s at {} Hz has {} taps, not 1 to {}", duration, rate, count, kMostOptionElements));
+  if (count < 1 || count > kMaxOptionElements) {
+    value.fail(text("a chirp of {} s at {} Hz has {} taps, not 1 to {}", duration, rate, count, kMaxOptionElements));
   }
   const double first = as_finite(band[0]);
   const double sweep = (as_finite(band[1]) - first) / duration;
@@ -120,7 +120,7 @@ std::vector<HostArray> read_factors(const Value& value, std::optional<std::size_
   if (taps.shape.empty()) taps.shape = {1};
   if (taps.values.empty()) value.fail("kernel is empty");
   if (axes) drop_unit_axes(taps.shape, std::max<std::size_t>(*axes, 1));
-  if (taps.shape.size() > kMostKernelAxes) {
+  if (taps.shape.size() > kMaxKernelAxes) {
     value.fail(text("a kernel has 1 to 3 axes, not {}", value.origin.show(taps.shape)));
   }
   return {std::move(taps)};
@@ -169,7 +169,7 @@ Kernel::Kernel(const Value& value, std::optional<std::size_t> axes, ArrayLoader&
 }
 
 bool Kernel::can_be_whole() const {
-  return std::accumulate(shape_.begin(), shape_.end(), 1.0, std::multiplies<double>()) <= kMostOptionElements;
+  return std::accumulate(shape_.begin(), shape_.end(), 1.0, std::multiplies<double>()) <= kMaxOptionElements;
 }
 
 HostArray Kernel::whole() const { return {shape_, outer_product(factors_), is_complex()}; }

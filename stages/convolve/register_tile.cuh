@@ -21,9 +21,9 @@ struct Rectangle {
 
 /// A rectangle of a plane's samples, in rows that are spaced for threads of kColumns.
 template <int kThreads, int kColumns, class In>
-class Patch {
+class RegisterTile {
  public:
-  __device__ Patch(const WindowedLayout& layout, const Rectangle& wanted, In* shared, int pitch)
+  __device__ RegisterTile(const WindowedLayout& layout, const Rectangle& wanted, In* shared, int pitch)
       : layout_(layout),
         wanted_(wanted),
         across_(layout.x.stretch(wanted.left, wanted.columns)),

@@ -10,7 +10,7 @@ namespace {
 
 constexpr Index kWidestHalo = Index{1} << 20;
 /// With the rest of a Chunk, they must fit in the 4 KiB that CUDA takes as a kernel's arguments.
-constexpr std::size_t kMostParameters = 256;
+constexpr std::size_t kMaxParameters = 256;
 
 /// One for each of the input's axes.
 Shape read_halo(const Options& options, const ArraySpec& input) {
@@ -33,8 +33,8 @@ void read_parameters(const Value& table, UserKernel& kernel) {
     const std::string extent = parameter.kind == Value::Kind::list ? text("[{}]", numbers.size()) : "";
     kernel.declarations += text("double {}{}; ", parameter.key, extent);
   }
-  if (kernel.parameters.size() > kMostParameters) {
-    table.fail(text("parameters has {} numbers, and the limit is {}", kernel.parameters.size(), kMostParameters));
+  if (kernel.parameters.size() > kMaxParameters) {
+    table.fail(text("parameters has {} numbers, and the limit is {}", kernel.parameters.size(), kMaxParameters));
   }
 }
 

@@ -61,7 +61,7 @@ class UserOperation final : public Operation {
  private:
   const UserKernel& kernel_;
   std::unique_ptr<cuda::LoadedKernel> loaded_;
-  Tally strays_;
+  DeviceCounter strays_;
 };
 
 class UserStep final : public Step {

@@ -11,8 +11,8 @@ void lower_demean(const Options& options, ArrayLoader& /*loader*/, GraphBuilder&
   const std::vector<std::size_t> axes = as_axes_of(options["axes"], builder.spec().shape);
   builder.convert();
   const ArraySpec spec = builder.spec();
-  const ArrayId means = builder.graph.apply(make_reduction("mean", Reduction::mean, spec, axes), builder.current);
-  builder.graph.add_seam();
+  const ArrayId means = builder.graph.apply(make_reduction("mean", ReduceOp::mean, spec, axes), builder.current);
+  builder.graph.suggest_pass_boundary();
   builder.apply(make_combine("subtract", Combination::subtract, spec, other_axes(axes, spec.rank())), {means});
 }
 

@@ -32,7 +32,7 @@ struct WaveKernel {
 /// Finds the strongest bin of each line of a spectrum, outside a radius and with the first entry that is not 0
 /// positive. Such peaks, as (magnitude, bin), are the lines of the next round, and the last round gives the carrier.
 template <class Real>
-struct PeakFold {
+struct PeakReduction {
   struct Total {
     double magnitude;
     Index bin;
@@ -51,7 +51,7 @@ struct PeakFold {
 
   [[nodiscard]] REFOCAL_HD double frequency(Index bin, int axis) const {
     for (int later = 2; later > axis; --later) bin /= box[later].size;
-    const double cycles = BoxAxis{.size = box[axis].size}.cycles_a_sample(bin % box[axis].size);
+    const double cycles = BoxAxis{.size = box[axis].size}.cycles_per_sample(bin % box[axis].size);
     return cycles == -0.5 ? 0.5 : cycles;
   }
 

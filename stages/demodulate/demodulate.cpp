@@ -37,14 +37,14 @@ class Wave final : public StatelessStep {
   CarrierAxes axes_;
 };
 
-/// One round of PeakFold, along the last axis of a spectrum or of the peaks that the round before found in it.
+/// One round of PeakReduction, along the last axis of a spectrum or of the peaks that the round before found in it.
 class FindPeaks final : public WatchfulStep {
  public:
   FindPeaks(const ArraySpec& input, Shape spectrum, CarrierAxes axes, double radius)
       : WatchfulStep(sign(input, axes)), input_(input), spectrum_(std::move(spectrum)), axes_(axes), radius_(radius) {}
 
   [[nodiscard]] Index scratch_bytes(const Shape& tile) const override {
-    return FoldLayout::scratch_bytes<PeakFold<double>::Total>(lines_of(tile) * input_.shape.back());
+    return ReductionLayout::scratch_bytes<PeakReduction<double>::Total>(lines_of(tile) * input_.shape.back());
   }
 
  private:
@@ -79,11 +79,11 @@ class FindPeaks final : public WatchfulStep {
     const ConstBlock& from = launch.inputs[0];
     const Block& to = launch.outputs[0];
     visit_precision(input_.dtype.scalar, [&]<class Real>(Real) {
-      run_fold(stream, {lines_of(shape_of(launch.domain)), input_.shape.back()},
-               PeakFold<Real>{box, axes_, radius_, input_.shape.back(), from.as<Complex<Real>>(),
-                              is_first ? nullptr : from.as<Complex<double>>(),
-                              is_last ? nullptr : to.as<Complex<double>>(), to.as<double>(), misses},
-               launch.scratch);
+      run_reduction(stream, {lines_of(shape_of(launch.domain)), input_.shape.back()},
+                    PeakReduction<Real>{box, axes_, radius_, input_.shape.back(), from.as<Complex<Real>>(),
+                                        is_first ? nullptr : from.as<Complex<double>>(),
+                                        is_last ? nullptr : to.as<Complex<double>>(), to.as<double>(), misses},
+                    launch.scratch);
     });
   }
 
@@ -104,8 +104,8 @@ ArrayId given_carrier(const Value& carrier, std::size_t count, GraphBuilder& bui
   std::vector<double> cycles;
   for (const Value& item : as_items(carrier)) {
     // Band-pass sampling puts a carrier above the sample rate, but not as far as hertz for cycles a sample would.
-    constexpr double kMostCycles = 100;
-    if (std::abs(item.number) > kMostCycles) item.refuse("in cycles a sample: the frequency over the sample rate");
+    constexpr double kMaxCycles = 100;
+    if (std::abs(item.number) > kMaxCycles) item.refuse("in cycles a sample: the frequency over the sample rate");
     cycles.push_back(item.number);
   }
   if (cycles.size() != count)
@@ -128,14 +128,14 @@ ArrayId found_carrier(const Value& radius, const std::vector<std::size_t>& axes,
     if (!contains(axes, slice.axis)) slice = {.axis = slice.axis, .count = 1, .dropped = true};
   }
   const ArrayId frames = builder.current;
-  builder.graph.add_seam();
+  builder.graph.suggest_pass_boundary();
   builder.apply(make_rearrange("the first frame", input, first_frame));
   builder.convert(true);
   transform(builder, axis_run(0, axes.size()), FftKind::forward);
   const Shape spectrum = builder.spec().shape;
   for (std::size_t round = 0; round < axes.size(); ++round)
     builder.apply(std::make_shared<FindPeaks>(builder.spec(), spectrum, entries, radius.number));
-  builder.graph.add_seam();
+  builder.graph.suggest_pass_boundary();
   builder.add_reading({"carrier", "cycles/sample", builder.current});
   return std::exchange(builder.current, frames);
 }

@@ -6,7 +6,7 @@ namespace refocal {
 
 REFOCAL_ROW_KERNEL(WaveKernel<float>);
 REFOCAL_ROW_KERNEL(WaveKernel<double>);
-REFOCAL_FOLD(PeakFold<float>);
-REFOCAL_FOLD(PeakFold<double>);
+REFOCAL_REDUCTION(PeakReduction<float>);
+REFOCAL_REDUCTION(PeakReduction<double>);
 
 }  // namespace refocal

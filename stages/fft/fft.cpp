@@ -10,10 +10,10 @@ namespace {
 
 /// fftshift, or with `undo` ifftshift.
 void shift_centre(GraphBuilder& builder, const std::vector<std::size_t>& axes, bool undo) {
-  constexpr std::size_t kMostWindows = 3;
-  for (std::size_t first = 0; first < axes.size(); first += kMostWindows) {
+  constexpr std::size_t kMaxWindows = 3;
+  for (std::size_t first = 0; first < axes.size(); first += kMaxWindows) {
     Windowing windowing{.input = builder.spec()};
-    for (const std::size_t axis : std::span(axes).subspan(first, std::min(kMostWindows, axes.size() - first))) {
+    for (const std::size_t axis : std::span(axes).subspan(first, std::min(kMaxWindows, axes.size() - first))) {
       const Index size = windowing.input.shape[axis];
       windowing.windows.push_back(
           {axis, {.offset = undo ? size / 2 : -(size / 2), .boundary = Boundary::circular}, size});

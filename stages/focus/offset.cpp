@@ -15,7 +15,7 @@ class SubtractTraceMeans final : public StatelessStep {
 
   [[nodiscard]] Index scratch_bytes(const Shape& tile) const override {
     return carved_bytes(traces_of(tile) * Index{sizeof(TraceMean<double>)}) +
-           FoldLayout::scratch_bytes<double>(element_count(tile));
+           ReductionLayout::scratch_bytes<double>(element_count(tile));
   }
 
  private:
@@ -35,7 +35,7 @@ class SubtractTraceMeans final : public StatelessStep {
       std::span<std::byte> scratch = launch.scratch;
       auto* const means = carve<TraceMean<Real>>(scratch, traces);
       const Real* const from = launch.inputs[0].as<Real>();
-      run_fold(stream, {traces, samples}, TraceMeanFold<Real>{from, samples, means}, scratch);
+      run_reduction(stream, {traces, samples}, TraceMeanReduction<Real>{from, samples, means}, scratch);
       for_each_row(stream, traces, samples,
                    SubtractMeanKernel<Real>{from, samples, means, launch.outputs[0].as<Real>()});
     });

@@ -4,8 +4,8 @@
 
 namespace refocal {
 
-REFOCAL_FOLD(TraceMeanFold<float>);
-REFOCAL_FOLD(TraceMeanFold<double>);
+REFOCAL_REDUCTION(TraceMeanReduction<float>);
+REFOCAL_REDUCTION(TraceMeanReduction<double>);
 REFOCAL_ROW_KERNEL(SubtractMeanKernel<float>);
 REFOCAL_ROW_KERNEL(SubtractMeanKernel<double>);
 

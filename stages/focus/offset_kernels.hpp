@@ -13,7 +13,7 @@ struct TraceMean {
 
 /// A group for each trace.
 template <class Real>
-struct TraceMeanFold {
+struct TraceMeanReduction {
   using Total = double;
 
   const Real* traces;

@@ -57,9 +57,9 @@ Sampling read_sampling(const Options& options, const ArraySpec& traces, std::vec
   sampling.band = given.value_or(complex ? Band{sampling.carrier - half, sampling.carrier + half} : Band{0, half});
   const auto [low, high, taper] = sampling.band;
   // Phases are formed in double, which would have no digits left for them.
-  constexpr double kMostCycles = 0x1p40;
+  constexpr double kMaxCycles = 0x1p40;
   const double fastest = std::max({std::abs(low), std::abs(high), sampling.rate});
-  if (!(fastest * std::max(std::abs(sampling.start), 1 / sampling.rate) < kMostCycles)) {
+  if (!(fastest * std::max(std::abs(sampling.start), 1 / sampling.rate) < kMaxCycles)) {
     options.all().fail(
         text("start_time = {:g} and sample_rate = {:g} do not fit frequencies up to {:g} Hz; units are SI",
              sampling.start, sampling.rate, fastest));

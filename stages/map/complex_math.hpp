@@ -65,8 +65,8 @@ REFOCAL_HD Complex<Real> cosine(Complex<Real> z) {
 /// Whole powers are multiplied out, so that 1i^2 is exactly -1.
 template <class Real>
 REFOCAL_HD Complex<Real> raised(Complex<Real> base, Complex<Real> exponent) {
-  constexpr Real kMostFactors = 1024;
-  if (exponent.im != 0 || exponent.re != std::floor(exponent.re) || std::abs(exponent.re) > kMostFactors) {
+  constexpr Real kMaxFactors = 1024;
+  if (exponent.im != 0 || exponent.re != std::floor(exponent.re) || std::abs(exponent.re) > kMaxFactors) {
     const Complex<Real> log = logarithm(base);
     return exponential(exponent.im == 0 ? Complex<Real>{exponent.re * log.re, exponent.re * log.im} : exponent * log);
   }

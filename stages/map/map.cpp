@@ -41,7 +41,7 @@ class Binder final : public Symbols {
   void add_steps() {
     program_.term = parse(expression_, *this);
     const SplitProgram split = split_off_wide_parts(program_);
-    if (builder_.precision == Scalar::float64 || split.rest.operands.size() > kMostOperands) {
+    if (builder_.precision == Scalar::float64 || split.rest.operands.size() > kMaxOperands) {
       builder_.current = builder_.graph.add(make_step(program_, Scalar::float64), arguments_).front();
       return builder_.convert();
     }
@@ -84,8 +84,8 @@ class Binder final : public Symbols {
 
   std::size_t slot_of(const OperandUse& use) {
     const std::size_t slot = program_.slot_of(use);
-    if (program_.operands.size() > kMostOperands) {
-      expression_.fail(text("{} uses more than {} arrays and indices", expression_.key, kMostOperands));
+    if (program_.operands.size() > kMaxOperands) {
+      expression_.fail(text("{} uses more than {} arrays and indices", expression_.key, kMaxOperands));
     }
     return slot;
   }

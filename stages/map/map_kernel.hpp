@@ -11,8 +11,8 @@
 namespace refocal::map {
 
 /// These bound the kernel's arguments, of which CUDA takes 4 KiB.
-inline constexpr std::size_t kMostOperands = 16;
-inline constexpr std::size_t kMostLoops = 12;
+inline constexpr std::size_t kMaxOperands = 16;
+inline constexpr std::size_t kMaxLoops = 12;
 
 /// An input's part of a chunk, or the index along an axis, which is its own offset.
 struct Operand {
@@ -20,7 +20,7 @@ struct Operand {
   DType dtype;
   Index first = 0;
   /// For each loop; 0 where it is broadcast.
-  std::array<Index, kMostLoops> strides{};
+  std::array<Index, kMaxLoops> strides{};
 };
 
 /// Loop 0 is over the columns, and the others make up the rows.
@@ -35,8 +35,8 @@ struct MapKernel {
 
   const Instruction* program = nullptr;
   Index instructions = 0;
-  std::array<Operand, kMostOperands> operands;
-  std::array<Index, kMostLoops> extents{};
+  std::array<Operand, kMaxOperands> operands;
+  std::array<Index, kMaxLoops> extents{};
   Real* results = nullptr;
   bool complex = false;
   Count* not_real = nullptr;

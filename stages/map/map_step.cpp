@@ -86,7 +86,7 @@ class MapOperation final : public Operation {
   const Program& program_;
   Scalar precision_;
   Buffer code_;
-  Tally not_real_;
+  DeviceCounter not_real_;
 };
 
 class MapStep final : public Step {
@@ -113,12 +113,12 @@ std::size_t Program::slot_of(const OperandUse& use) {
 }
 
 std::shared_ptr<const Step> make_step(Program program, Scalar precision) {
-  REFOCAL_CHECK(program.operands.size() <= kMostOperands);
+  REFOCAL_CHECK(program.operands.size() <= kMaxOperands);
   std::vector<Shape> shapes;
   for (const ArraySpec& input : program.inputs) shapes.push_back(input.shape);
   // No part of the array needs more loops than all of it.
-  if (loops_over(program, program.shape, shapes).size() > kMostLoops) {
-    throw InputError(text("map can broadcast in at most {} different ways along the axes", kMostLoops));
+  if (loops_over(program, program.shape, shapes).size() > kMaxLoops) {
+    throw InputError(text("map can broadcast in at most {} different ways along the axes", kMaxLoops));
   }
   Signature signature = Signature::elementwise("map", program.shape, {precision, program.term.complex});
   signature.inputs.clear();

@@ -18,8 +18,8 @@ void lower_reduce(const Options& options, ArrayLoader& /*loader*/, GraphBuilder&
     options["axes"].fail(text("axes names an empty axis of {}", op.origin.show(input.shape)));
   }
   builder.convert();
-  builder.apply(make_reduction(op.text, options.choice<Reduction>("op"), builder.spec(), axes));
-  builder.graph.add_seam();
+  builder.apply(make_reduction(op.text, options.choice<ReduceOp>("op"), builder.spec(), axes));
+  builder.graph.suggest_pass_boundary();
   std::vector<Axis> kept;
   for (const std::size_t axis : other_axes(axes, input.rank())) kept.push_back(std::move(builder.axes[axis]));
   builder.axes = std::move(kept);

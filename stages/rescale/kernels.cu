@@ -4,10 +4,10 @@
 
 namespace refocal {
 
-REFOCAL_FOLD(RangeFold<float>);
-REFOCAL_FOLD(RangeFold<double>);
-REFOCAL_FOLD(RangeFold<Complex<float>>);
-REFOCAL_FOLD(RangeFold<Complex<double>>);
+REFOCAL_REDUCTION(RangeReduction<float>);
+REFOCAL_REDUCTION(RangeReduction<double>);
+REFOCAL_REDUCTION(RangeReduction<Complex<float>>);
+REFOCAL_REDUCTION(RangeReduction<Complex<double>>);
 REFOCAL_ROW_KERNEL(RescaleKernel<float>);
 REFOCAL_ROW_KERNEL(RescaleKernel<double>);
 REFOCAL_ROW_KERNEL(RescaleKernel<Complex<float>>);

@@ -16,7 +16,7 @@ class FindRange final : public StatelessStep {
       : StatelessStep(sign(input, kept)), dtype_(input.dtype), by_magnitude_(by_magnitude) {}
 
   [[nodiscard]] Index scratch_bytes(const Shape& tile) const override {
-    return FoldLayout::scratch_bytes<RangeFold<double>::Total>(element_count(tile));
+    return ReductionLayout::scratch_bytes<RangeReduction<double>::Total>(element_count(tile));
   }
 
  private:
@@ -31,10 +31,10 @@ class FindRange final : public StatelessStep {
   void enqueue(Stream& stream, const Launch& launch) const override {
     const Grouping grouping(shape_of(launch.domain), signature().outputs[0].axes);
     visit_working(dtype_, [&]<class T>(T) {
-      run_fold(stream, grouping.layout(),
-               RangeFold<T>{grouping.of<T>(launch.inputs[0]), by_magnitude_, launch.outputs[0].as<RealOf<T>>(),
-                            launch.outputs[1].as<RealOf<T>>()},
-               launch.scratch);
+      run_reduction(stream, grouping.layout(),
+                    RangeReduction<T>{grouping.of<T>(launch.inputs[0]), by_magnitude_,
+                                      launch.outputs[0].as<RealOf<T>>(), launch.outputs[1].as<RealOf<T>>()},
+                    launch.scratch);
     });
   }
 
@@ -57,11 +57,11 @@ class Rescale final : public StatelessStep {
   }
 
   void enqueue(Stream& stream, const Launch& launch) const override {
-    const Walk walk = broadcast_walk(shape_of(launch.domain), kept_);
+    const StridedIndex strided = broadcast_index(shape_of(launch.domain), kept_);
     visit_working(dtype_, [&]<class T>(T) {
       using Real = RealOf<T>;
-      for_each_row(stream, walk.rows(), walk.columns(),
-                   RescaleKernel<T>{walk, rescaling_, launch.inputs[0].as<T>(), launch.inputs[1].as<Real>(),
+      for_each_row(stream, strided.rows(), strided.columns(),
+                   RescaleKernel<T>{strided, rescaling_, launch.inputs[0].as<T>(), launch.inputs[1].as<Real>(),
                                     launch.inputs[2].as<Real>(), launch.outputs[0].as<Real>()});
     });
   }
@@ -105,7 +105,7 @@ void lower_rescale(const Options& options, ArrayLoader& /*loader*/, GraphBuilder
     }
   } else {
     ends = builder.graph.add(std::make_shared<FindRange>(builder.spec(), kept, decibels != nullptr), {builder.current});
-    builder.graph.add_seam();
+    builder.graph.suggest_pass_boundary();
   }
   builder.apply(std::make_shared<Rescale>(builder.spec(), kept, rescaling), ends);
   if (to != builder.precision) cast(builder, builder.spec(), to, Saturation::intended);

@@ -16,7 +16,7 @@ REFOCAL_HD RealOf<T> level_of(T value, bool by_magnitude) {
 
 /// The extremes of the levels that are finite.
 template <class T>
-struct RangeFold {
+struct RangeReduction {
   using Real = RealOf<T>;
 
   struct Total {
@@ -63,7 +63,7 @@ struct RescaleKernel {
   using Real = RealOf<T>;
 
   /// Through the ranges.
-  Walk walk;
+  StridedIndex strided;
   Rescaling rescaling;
   const T* from;
   const Real* lows;
@@ -71,11 +71,11 @@ struct RescaleKernel {
   Real* to;
 
   REFOCAL_HD void operator()(Index row, Columns columns) const {
-    const Index first = row * walk.columns();
-    const Index first_range = walk.row_offset(row);
+    const Index first = row * strided.columns();
+    const Index first_range = strided.row_offset(row);
     const auto per_decade = static_cast<Real>(rescaling.decibels > 0 ? 20 / rescaling.decibels : 0);
     for (const Index column : columns) {
-      const Index range = first_range + column * walk.column_stride();
+      const Index range = first_range + column * strided.column_stride();
       const Real level = level_of(from[first + column], per_decade > 0);
       // Halved, so that no difference overflows.
       const Real span = highs[range] / 2 - lows[range] / 2;

@@ -16,7 +16,7 @@ void lower_select(const Options& options, ArrayLoader& /*loader*/, GraphBuilder&
         index.located(text("index reaches beyond its input of {}, and is cut short", index.origin.show(input.shape))));
   }
   // One sample of an axis cannot be cut further, so the steps before would be asked for all of that axis at once.
-  builder.graph.add_seam();
+  builder.graph.suggest_pass_boundary();
   builder.apply(make_rearrange("select", input, slices));
   builder.convert_without_rounding();
   builder.axes = slice_axes(builder.axes, slices);

@@ -30,16 +30,16 @@ TEST(Planner, CutsABatchIntoWholeFramesInOnePass) {
 TEST(Planner, GivesEachOfManyCpuThreadsAHugePageOfAChunkWhereMemoryIsPlenty) {
   const Shape frames_of_a_mebibyte{1280, 256, 512};
   const Graph graph = chain(frames_of_a_mebibyte, {along_whole(frames_of_a_mebibyte, 2)});
-  const auto frames_a_chunk = [&](Backend backend, Index threads, const EngineSettings& settings = {}) {
+  const auto frames_per_chunk = [&](Backend backend, Index threads, const EngineSettings& settings = {}) {
     return make_plan(graph, choose_limits(graph, settings, {backend, threads, 64 * kGiB, 64 * kGiB})).passes[0].tile[0];
   };
-  EXPECT_EQ(frames_a_chunk(Backend::cpu, 2), 16);
-  EXPECT_EQ(frames_a_chunk(Backend::cpu, 20), 40);
-  EXPECT_EQ(frames_a_chunk(Backend::cpu, 256), 64);
-  EXPECT_EQ(frames_a_chunk(Backend::cpu, 50, {.host_memory = kGiB}), 16);
-  EXPECT_EQ(frames_a_chunk(Backend::cpu, 50, {.between_files = true}), 16);
-  EXPECT_EQ(frames_a_chunk(Backend::cuda, 50), 16);
-  EXPECT_EQ(frames_a_chunk(Backend::cpu, 50, {.chunk_bytes = 4 * kMiB}), 4);
+  EXPECT_EQ(frames_per_chunk(Backend::cpu, 2), 16);
+  EXPECT_EQ(frames_per_chunk(Backend::cpu, 20), 40);
+  EXPECT_EQ(frames_per_chunk(Backend::cpu, 256), 64);
+  EXPECT_EQ(frames_per_chunk(Backend::cpu, 50, {.host_memory = kGiB}), 16);
+  EXPECT_EQ(frames_per_chunk(Backend::cpu, 50, {.between_files = true}), 16);
+  EXPECT_EQ(frames_per_chunk(Backend::cuda, 50), 16);
+  EXPECT_EQ(frames_per_chunk(Backend::cpu, 50, {.chunk_bytes = 4 * kMiB}), 4);
 }
 
 TEST(Planner, NeedsNoMoreMemoryForALargerInput) {
@@ -72,7 +72,7 @@ TEST(Planner, SizesChunksByTheirLargestBufferAndHoldsWhatANewAxisLeaves) {
   const Plan plan = make_plan(chain({10, 1024}, {pointwise({10, 1024}), stack}), chunks_of(Index{5} * 1024));
   const Pass& pass = plan.passes.at(0);
   EXPECT_EQ(pass.tile, (Shape{1, 5, 1024}));
-  EXPECT_EQ(pass.held_nodes, (std::vector{true, false}));
+  EXPECT_EQ(pass.invariant_nodes, (std::vector{true, false}));
   EXPECT_EQ(pass.sweep, 10);
 }
 
@@ -93,7 +93,7 @@ TEST(Planner, GivesEachOfTwoInputsItsOwnRegion) {
   const Pass& pass = plan.passes.at(0);
   EXPECT_EQ(input_of(pass, 2, 0), (Region{{20, 10}, {0, 128}}));
   EXPECT_EQ(input_of(pass, 2, 1), (Region{{0, 128}}));
-  EXPECT_TRUE(pass.held_arrays[graph.inputs[1]]);
+  EXPECT_TRUE(pass.invariant_arrays[graph.inputs[1]]);
 }
 
 TEST(Planner, StoresASecondOutputFromTheSamePass) {

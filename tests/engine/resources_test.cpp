@@ -14,7 +14,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-TEST(CellFile, GivesBackAnyRegionWhateverItsTiles) {
+TEST(ChunkedFile, GivesBackAnyRegionWhateverItsTiles) {
   const TemporaryFolder folder;
   CallingThread thread;
   for (Index seed = 0; seed < 50; ++seed) {
@@ -26,15 +26,15 @@ TEST(CellFile, GivesBackAnyRegionWhateverItsTiles) {
     };
     const Array array = Array::random({shape, kFloat32}, random);
     const std::vector<std::byte> stored = array.bytes();
-    const CellFile cells(array.spec,
-                         std::make_shared<platform::File>(platform::File::scratch(folder.path(), array.spec.bytes())),
-                         up_to(shape), up_to(shape));
-    cells.write({stored.data(), whole(shape)});
+    const ChunkedFile storage_chunks(
+        array.spec, std::make_shared<platform::File>(platform::File::scratch(folder.path(), array.spec.bytes())),
+        up_to(shape), up_to(shape));
+    storage_chunks.write({stored.data(), whole(shape)});
     Region part = whole(up_to(shape));
     for (std::size_t axis = 0; axis < 3; ++axis) part[axis].begin = random.between(0, shape[axis] - part[axis].size);
     std::vector<std::byte> found(stored.size());
     std::vector<std::byte> expected(stored.size());
-    cells.read(part, {found.data(), whole(shape)}, thread);
+    storage_chunks.read(part, {found.data(), whole(shape)}, thread);
     MemorySource(array.spec, stored.data()).read(part, {expected.data(), whole(shape)}, thread);
     EXPECT_TRUE(found == expected) << seed;
   }

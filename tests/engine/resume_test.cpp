@@ -1,4 +1,4 @@
-// A run that fails anywhere is finished by a new job, which has only the files and the last bookmark.
+// A run that fails anywhere is finished by a new job, which has only the files and the last checkpoint.
 
 #include <map>
 
@@ -59,7 +59,7 @@ class FusedMonitor final : public Monitor {
   Fuse& fuse_;
 };
 
-class FusedKeeper final : public Keeper {
+class FusedKeeper final : public CheckpointStore {
  public:
   explicit FusedKeeper(Fuse& fuse) : fuse_(fuse) {}
 
@@ -68,22 +68,22 @@ class FusedKeeper final : public Keeper {
     return std::make_shared<platform::File>(platform::File::sized(folder / std::to_string(array), "scratch", bytes));
   }
   void release(ArrayId array) override { std::filesystem::remove(folder / std::to_string(array)); }
-  [[nodiscard]] Bookmark start() const override { return latest_; }
-  [[nodiscard]] bool wants_bookmark() const override { return ++asked_ % 3 == 0; }
-  void note(const Bookmark& bookmark) override {
+  [[nodiscard]] Checkpoint start() const override { return latest_; }
+  [[nodiscard]] bool wants_checkpoint() const override { return ++asked_ % 3 == 0; }
+  void note(const Checkpoint& checkpoint) override {
     fuse_.use();
-    latest_ = bookmark;
+    latest_ = checkpoint;
   }
 
   TemporaryFolder folder;
 
  private:
   Fuse& fuse_;
-  Bookmark latest_;
+  Checkpoint latest_;
   mutable Index asked_ = 0;
 };
 
-enum class Fault : std::uint8_t { read, device, write, callback, keeper };
+enum class Fault : std::uint8_t { read, device, write, callback, checkpoints };
 
 class Resuming : public testing::TestWithParam<Fault> {
  protected:
@@ -99,16 +99,17 @@ class Resuming : public testing::TestWithParam<Fault> {
     for (Index moment = 0;; ++moment) {
       std::vector<std::byte> result(expected.spec.bytes(), std::byte{0xFF});
       FusedSink sink(expected.spec, result.data(), fuse(Fault::write));
-      FusedKeeper keeper(fuse(Fault::keeper));
+      FusedKeeper checkpoints(fuse(Fault::checkpoints));
       arm(moment);
-      const bool failed =
-          fails_with<RunError>("injected", [&] { Job(plan, workspace_, {}).run({&source}, {&sink}, monitor, keeper); });
+      const bool failed = fails_with<RunError>(
+          "injected", [&] { Job(plan, workspace_, {}).run({&source}, {&sink}, monitor, checkpoints); });
       arm(-1);
       // With other streams, as on a machine with less free memory.
       Job second(restore_plan(graph, outline_of(plan), {.streams = 1 + moment % 3}), workspace_, {});
-      if (failed) most_spared = std::max(most_spared, second.run({&source}, {&sink}, monitor, keeper).chunks_skipped);
+      if (failed)
+        most_spared = std::max(most_spared, second.run({&source}, {&sink}, monitor, checkpoints).chunks_skipped);
       EXPECT_EQ(relative_error(Array::from_bytes(expected.spec, result.data()), expected), 0) << moment;
-      EXPECT_TRUE(keeper.folder.names().empty()) << moment;
+      EXPECT_TRUE(checkpoints.folder.names().empty()) << moment;
       if (!failed) return most_spared;
     }
   }
@@ -150,12 +151,13 @@ TEST_P(Resuming, RemakesWhatItsStreamsHeld) {
   stack.inputs[0] = {{.follows = 0}, {.follows = 2}};
   const Graph graph = chain({2, 64}, {pointwise({2, 64}), stack});
   const Plan plan = make_plan(graph, {.streams = 2, .chunk_buffer_bytes = 1});
-  ASSERT_TRUE(plan.passes[0].held_nodes[0]);
+  ASSERT_TRUE(plan.passes[0].invariant_nodes[0]);
   EXPECT_GT(fail_everywhere(graph, plan), 0);
 }
 
 INSTANTIATE_TEST_SUITE_P(AfterAFault, Resuming,
-                         testing::Values(Fault::read, Fault::device, Fault::write, Fault::callback, Fault::keeper));
+                         testing::Values(Fault::read, Fault::device, Fault::write, Fault::callback,
+                                         Fault::checkpoints));
 
 TEST(Outline, IsRefusedByOtherStepsAndByCapsBelowItsChunks) {
   const Shape shape{64, 512};

@@ -50,12 +50,12 @@ TEST(Gpus, AreDealtOutAmongAMachinesProcesses) {
   const DeviceChoice any{};
   const DeviceChoice all{.all = true};
   const DeviceChoice twice{.gpus = {1, 1}};
-  EXPECT_EQ(deal_gpus(any, 4, {}), Gpus{0});
-  EXPECT_EQ(deal_gpus(all, 3, {}), (Gpus{0, 1, 2}));
-  EXPECT_EQ(deal_gpus(twice, 4, {}), (Gpus{1, 1}));
-  EXPECT_EQ(deal_gpus(any, 4, {1, 2}), Gpus{1});
-  EXPECT_EQ(deal_gpus(all, 4, {1, 2}), (Gpus{1, 3}));
-  EXPECT_EQ(deal_gpus(all, 2, {2, 3}), Gpus{0});
+  EXPECT_EQ(assign_gpus(any, 4, {}), Gpus{0});
+  EXPECT_EQ(assign_gpus(all, 3, {}), (Gpus{0, 1, 2}));
+  EXPECT_EQ(assign_gpus(twice, 4, {}), (Gpus{1, 1}));
+  EXPECT_EQ(assign_gpus(any, 4, {1, 2}), Gpus{1});
+  EXPECT_EQ(assign_gpus(all, 4, {1, 2}), (Gpus{1, 3}));
+  EXPECT_EQ(assign_gpus(all, 2, {2, 3}), Gpus{0});
   EXPECT_EQ(users_of_gpu(0, any, 2, 3), 2);
   EXPECT_EQ(users_of_gpu(1, any, 2, 3), 1);
   EXPECT_EQ(users_of_gpu(1, twice, 4, 1), 2);

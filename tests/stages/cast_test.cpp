@@ -45,11 +45,11 @@ TEST_P(Cast, RoundsAwayFromZeroAndSaturates) {
 }
 
 TEST_P(Cast, KeepsWideIntegersExact) {
-  constexpr std::int64_t kMost = std::numeric_limits<std::int64_t>::max();
+  constexpr std::int64_t kMax = std::numeric_limits<std::int64_t>::max();
   EXPECT_EQ(cast({16777217}, {Scalar::int32}, "uint32"), Values{16777217});
   EXPECT_EQ(cast({16777217}, {Scalar::int32}, "float64"), Values{16777217});
-  EXPECT_EQ(run_raw<std::int64_t>(cast_table("int64"), Scalar::uint64, std::vector<std::uint64_t>{kMost - 1, ~0ULL}),
-            (std::vector{kMost - 1, kMost}));
+  EXPECT_EQ(run_raw<std::int64_t>(cast_table("int64"), Scalar::uint64, std::vector<std::uint64_t>{kMax - 1, ~0ULL}),
+            (std::vector{kMax - 1, kMax}));
   EXPECT_EQ(run_raw<std::uint64_t>(cast_table("uint64"), Scalar::float64, std::vector{-1.0, 0x1p64}),
             (std::vector<std::uint64_t>{0, ~0ULL}));
 }

@@ -63,7 +63,7 @@ TEST_P(Focus, TransformsForwardsOnceForAStackThatTakesSeveralChunks) {
   expect_definition({{2, 16, 16}, kComplex64}, {5e-7, 1e-6, 1e-6, distances, true},
                     {.streams = 2, .chunk_bytes = 2 * kKiB});
   EXPECT_EQ(plan_.chunks(), 8);
-  EXPECT_TRUE(plan_.passes.at(0).held_nodes.at(0));
+  EXPECT_TRUE(plan_.passes.at(0).invariant_nodes.at(0));
 }
 
 TEST_P(Focus, TakesThreePassesForAFrameLargerThanTheDevice) {

@@ -48,37 +48,38 @@ TEST_P(Transforms, PadAndCropAMiddleAxis) {
 }
 
 TEST_P(Transforms, PickBeforeAndAfter) {
-  const auto random_picks = [&](Index count, Index sources) {
-    std::vector<Pick> picks(count);
-    for (Pick& pick : picks) pick = {random_.between(-1, sources - 1), {random_.normal(), random_.normal()}};
-    return picks;
+  const auto random_gathers = [&](Index count, Index sources) {
+    std::vector<Gather> gathers(count);
+    for (Gather& gather : gathers) gather = {random_.between(-1, sources - 1), {random_.normal(), random_.normal()}};
+    return gathers;
   };
-  const auto picked = [](const Array& lines, const std::vector<Pick>& picks) {
-    Array result{{{lines.spec.shape[0], std::ssize(picks)}, kComplex64}};
+  const auto gathered = [](const Array& lines, const std::vector<Gather>& gathers) {
+    Array result{{{lines.spec.shape[0], std::ssize(gathers)}, kComplex64}};
     for (Index first = 0; first < lines.spec.elements(); first += lines.spec.shape[1]) {
-      for (const auto& [source, gain] : picks)
+      for (const auto& [source, gain] : gathers)
         result.values.push_back(source == kNowhere ? 0 : gain * lines.values[first + source]);
     }
     return result;
   };
-  const auto leg = [](const std::vector<Pick>& picks, std::optional<FftKind> then) {
-    return LineMap::Leg{std::ssize(picks), [=](std::span<Pick> to) { std::ranges::copy(picks, to.begin()); }, then};
+  const auto leg = [](const std::vector<Gather>& gathers, std::optional<FftKind> then) {
+    return LineMap::Leg{std::ssize(gathers), [=](std::span<Gather> to) { std::ranges::copy(gathers, to.begin()); },
+                        then};
   };
   const auto expect_definition = [&](Index size, bool stays_real) {
     const bool inverse = !stays_real && random_.coin();
     const Array input =
         Array::random({{size > 100 ? 3 : 70, 50}, stays_real || random_.coin() ? kFloat32 : kComplex64}, random_);
-    std::vector<Pick> before = random_picks(size, 50);
-    for (Pick& pick : before) pick.gain.imag(stays_real ? 0 : pick.gain.imag());
-    const std::vector<Pick> after = random_picks(random_.between(1, size + 9), size);
-    const Array spectra = plain(picked(input, before), 1, inverse);
+    std::vector<Gather> before = random_gathers(size, 50);
+    for (Gather& gather : before) gather.gain.imag(stays_real ? 0 : gather.gain.imag());
+    const std::vector<Gather> after = random_gathers(random_.between(1, size + 9), size);
+    const Array spectra = plain(gathered(input, before), 1, inverse);
     LineMap map{input.spec.dtype, {leg(before, inverse ? FftKind::inverse : FftKind::forward)}};
     EXPECT_TRUE(matches(run_step(make_line_step("", input.spec, {map}), input), spectra)) << size;
     map.legs.push_back(leg(after, std::nullopt));
-    EXPECT_TRUE(matches(run_step(make_line_step("", input.spec, {map}), input), picked(spectra, after))) << size;
+    EXPECT_TRUE(matches(run_step(make_line_step("", input.spec, {map}), input), gathered(spectra, after))) << size;
     if (size < input.spec.shape[1]) return;  // `before` would reach past a spectrum.
     map.legs.insert(map.legs.begin() + 1, leg(before, FftKind::inverse));
-    const Array twice = picked(plain(picked(spectra, before), 1, true), after);
+    const Array twice = gathered(plain(gathered(spectra, before), 1, true), after);
     EXPECT_TRUE(matches(run_step(make_line_step("", input.spec, {map}), input), twice)) << size;
   };
   for (const Index size : kSizes) {

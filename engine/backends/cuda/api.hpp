@@ -19,8 +19,8 @@ cudaStream_t handle_of(refocal::Stream& stream);
 
 /// Kernels loop over their tiles, so no array axis meets a limit of the grid.
 inline unsigned grid_for(Index tiles) {
-  constexpr Index kMostBlocks = Index{1} << 30;
-  return static_cast<unsigned>(tiles < kMostBlocks ? tiles : kMostBlocks);
+  constexpr Index kMaxBlocks = Index{1} << 30;
+  return static_cast<unsigned>(tiles < kMaxBlocks ? tiles : kMaxBlocks);
 }
 
 /// Fails if this build holds no code that the current GPU can run.

@@ -118,10 +118,10 @@ class Module final : public Interface {
 class ModuleKernel final : public LoadedKernel {
  public:
   explicit ModuleKernel(const KernelImage& image) : module_(image.code) {
-    constexpr int kMostThreads = 256;
+    constexpr int kMaxThreads = 256;
     REFOCAL_DRIVER(cuModuleGetFunction, &function_, module_.get(), image.symbol.c_str());
     REFOCAL_DRIVER(cuFuncGetAttribute, &threads_, CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK, function_);
-    threads_ = std::min(threads_, kMostThreads);
+    threads_ = std::min(threads_, kMaxThreads);
   }
 
   void launch(Stream& stream, Index items, void* argument) const override {

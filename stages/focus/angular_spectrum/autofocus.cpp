@@ -29,7 +29,7 @@ class SearchFocus final : public Step {
     const Index shared_gains = frames > 1 ? carved_bytes(bins() * dtype_.bytes()) : 0;
     return carved_bytes(frames * bins() * dtype_.bytes()) + shared_gains +
            3 * carved_bytes(frames * Index{sizeof(double)}) + carved_bytes(inverse(frames).work_bytes()) +
-           FoldLayout::scratch_bytes<SharpnessFold<double>::Total>(frames * bins());
+           ReductionLayout::scratch_bytes<SharpnessReduction<double>::Total>(frames * bins());
   }
 
   [[nodiscard]] std::unique_ptr<Operation> prepare(Device& device) const override {
@@ -58,7 +58,7 @@ class SearchFocus final : public Step {
    private:
     const SearchFocus& step_;
     Device& device_;
-    Tally at_limit_;
+    DeviceCounter at_limit_;
   };
 
   static Signature sign(const ArraySpec& spectra, bool has_background, const FocusSearch& search) {
@@ -142,16 +142,16 @@ class SearchFocus final : public Step {
                    GainKernel<Real>{launch.inputs[0].as<Value>(), gains, fields, 1, planes * bins(), nullptr});
       stream.transform(fft, reinterpret_cast<std::byte*>(fields), reinterpret_cast<std::byte*>(fields), work);
       for_each_row(stream, frames * y.count, x.count, AmplitudeKernel<Real>{y, x, fields, background, amplitudes});
-      run_fold(stream, {frames, y.count * x.count},
-               SharpnessFold<Real>{search_.metric,
-                                   {0, y.count, y.count},
-                                   {0, x.count, x.count},
-                                   amplitudes,
-                                   x.count,
-                                   y.count * x.count,
-                                   sums,
-                                   squares},
-               scratch);
+      run_reduction(stream, {frames, y.count * x.count},
+                    SharpnessReduction<Real>{search_.metric,
+                                             {0, y.count, y.count},
+                                             {0, x.count, x.count},
+                                             amplitudes,
+                                             x.count,
+                                             y.count * x.count,
+                                             sums,
+                                             squares},
+                    scratch);
       ChoiceKernel choice = search_.choice(number);
       choice.at_limit = at_limit;
       choice.arrays = {sums, squares, {found.best, found.best_scores, found.scores, found.score_distances}, found};

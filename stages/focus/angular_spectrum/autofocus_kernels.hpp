@@ -33,7 +33,7 @@ enum class Metric : std::uint8_t { edges, gradient, tamura };
 
 /// Adds up what a metric needs of each frame's amplitudes, or of a part of them.
 template <class Real>
-struct SharpnessFold {
+struct SharpnessReduction {
   struct Total {
     double sum;
     double squares;

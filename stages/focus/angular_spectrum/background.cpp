@@ -15,7 +15,7 @@ class BorderMean final : public StatelessStep {
 
   [[nodiscard]] Index scratch_bytes(const Shape& tile) const override {
     const Index members = 2 * (tile.back() + tile.end()[-2]);
-    return FoldLayout::scratch_bytes<Complex<double>>(element_count(tile, 0, tile.size() - 2) * members);
+    return ReductionLayout::scratch_bytes<Complex<double>>(element_count(tile, 0, tile.size() - 2) * members);
   }
 
  private:
@@ -28,8 +28,9 @@ class BorderMean final : public StatelessStep {
   void enqueue(Stream& stream, const Launch& launch) const override {
     const Box part = box_of(signature(), launch.domain, launch.domain.size() - 2, 2);
     visit_working(dtype_, [&]<class T>(T) {
-      const BorderFold<T> fold{part[1], part[2], launch.inputs[0].as<T>(), launch.outputs[0].as<Complex<RealOf<T>>>()};
-      run_fold(stream, {element_count(shape_of(launch.outputs[0].region)), fold.members()}, fold, launch.scratch);
+      const BorderReduction<T> fold{part[1], part[2], launch.inputs[0].as<T>(),
+                                    launch.outputs[0].as<Complex<RealOf<T>>>()};
+      run_reduction(stream, {element_count(shape_of(launch.outputs[0].region)), fold.members()}, fold, launch.scratch);
     });
   }
 

@@ -9,7 +9,7 @@ namespace refocal {
 /// A chunk's share of the mean of each frame's border. An axis of one sample has no ends, so a row's border is two
 /// samples.
 template <class T>
-struct BorderFold {
+struct BorderReduction {
   using Real = RealOf<T>;
   using Total = Complex<double>;
 

@@ -18,11 +18,11 @@ REFOCAL_ROW_KERNEL(BackgroundKernel<Complex<double>>);
 REFOCAL_ROW_KERNEL(AmplitudeKernel<float>);
 REFOCAL_ROW_KERNEL(AmplitudeKernel<double>);
 REFOCAL_ROW_KERNEL(ChoiceKernel);
-REFOCAL_FOLD(BorderFold<float>);
-REFOCAL_FOLD(BorderFold<double>);
-REFOCAL_FOLD(BorderFold<Complex<float>>);
-REFOCAL_FOLD(BorderFold<Complex<double>>);
-REFOCAL_FOLD(SharpnessFold<float>);
-REFOCAL_FOLD(SharpnessFold<double>);
+REFOCAL_REDUCTION(BorderReduction<float>);
+REFOCAL_REDUCTION(BorderReduction<double>);
+REFOCAL_REDUCTION(BorderReduction<Complex<float>>);
+REFOCAL_REDUCTION(BorderReduction<Complex<double>>);
+REFOCAL_REDUCTION(SharpnessReduction<float>);
+REFOCAL_REDUCTION(SharpnessReduction<double>);
 
 }  // namespace refocal

@@ -13,10 +13,10 @@ namespace {
 
 /// Takes a line's first `kept` samples, and zeros after them.
 LineMap::Leg leading_samples(Index kept, Index size, std::optional<FftKind> then) {
-  const auto pick = [kept](std::span<Pick> picks) {
-    for (Index i = 0; i < kept; ++i) picks[i].source = i;
+  const auto gather = [kept](std::span<Gather> gathers) {
+    for (Index i = 0; i < kept; ++i) gathers[i].source = i;
   };
-  return {size, pick, then};
+  return {size, gather, then};
 }
 
 }  // namespace

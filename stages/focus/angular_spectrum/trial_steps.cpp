@@ -25,7 +25,7 @@ class Sharpness final : public StatelessStep {
     Shape with_halo = tile;
     for (Index& size : std::span(with_halo).last(2)) size += 2;
     return carved_bytes(ArraySpec{with_halo, {precision_}}.bytes()) +
-           FoldLayout::scratch_bytes<SharpnessFold<double>::Total>(element_count(tile));
+           ReductionLayout::scratch_bytes<SharpnessReduction<double>::Total>(element_count(tile));
   }
 
  private:
@@ -49,12 +49,12 @@ class Sharpness final : public StatelessStep {
       for_each_row(stream, frames * rows.size, columns.size,
                    AmplitudeKernel<Real>{
                        {}, {0, columns.size, columns.size}, launch.inputs[0].as<Complex<Real>>(), nullptr, amplitudes});
-      run_fold(stream, {frames, y.count * x.count},
-               SharpnessFold<Real>{metric_, y, x,
-                                   amplitudes + (y.first - rows.begin) * columns.size + x.first - columns.begin,
-                                   columns.size, rows.size * columns.size, launch.outputs[0].as<double>(),
-                                   launch.outputs[1].as<double>()},
-               scratch);
+      run_reduction(
+          stream, {frames, y.count * x.count},
+          SharpnessReduction<Real>{
+              metric_, y, x, amplitudes + (y.first - rows.begin) * columns.size + x.first - columns.begin, columns.size,
+              rows.size * columns.size, launch.outputs[0].as<double>(), launch.outputs[1].as<double>()},
+          scratch);
     });
   }
 
@@ -124,7 +124,7 @@ FoundFocus add_trials(Graph& graph, ArrayId spectra, std::optional<ArrayId> back
     const Trial& trial = search.trials[number];
     const GainDistances distances = trial.relative ? GainDistances{frames, search.range, {}, state[0], trial}
                                                    : GainDistances::shared({}, {trial.distance});
-    graph.add_seam();
+    graph.suggest_pass_boundary();
     const ArrayId gains = add_gains(graph, propagation, distances, {size, size}, spec.dtype.scalar);
     spectra = graph.repeat(repeated).value_or(spectra);
     ArrayId fields = add_scored_fields(graph, apply_gains(graph, spectra, gains, distances), search);
@@ -133,7 +133,7 @@ FoundFocus add_trials(Graph& graph, ArrayId spectra, std::optional<ArrayId> back
     inputs.insert(inputs.end(), state.begin(), state.end());
     state = graph.add(std::make_shared<Choice>(frames, search, number), inputs);
   }
-  graph.add_seam();
+  graph.suggest_pass_boundary();
   return {state.at(0), state.at(2), state.at(3)};
 }
 

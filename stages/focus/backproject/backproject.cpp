@@ -14,7 +14,7 @@ namespace backproject {
 namespace {
 
 /// Positions in a table are 32-bit numbers, and a table has up to 32 times the samples.
-constexpr Index kMostSamples = Index{1} << 25;
+constexpr Index kMaxSamples = Index{1} << 25;
 
 /// A side input with a last axis for the doubles of each record.
 template <class Record>
@@ -78,8 +78,8 @@ void lower_backproject(const Options& options, ArrayLoader& loader, GraphBuilder
   const ArraySpec input = builder.spec();
   const Value& stage = options.all();
   require_axes(stage, "backproject", 1, input);
-  if (input.shape.back() == 0 || input.shape.back() > kMostSamples) {
-    stage.fail(text("a trace must have 1 to {} samples, not {}", kMostSamples, input.shape.back()));
+  if (input.shape.back() == 0 || input.shape.back() > kMaxSamples) {
+    stage.fail(text("a trace must have 1 to {} samples, not {}", kMaxSamples, input.shape.back()));
   }
   const bool by_frequency = options.find("frequency") != nullptr;
   if (!by_frequency && options.find("sample_rate") == nullptr) {
@@ -101,9 +101,9 @@ void lower_backproject(const Options& options, ArrayLoader& loader, GraphBuilder
     upsampling = upsample_time(sampling, builder.spec().dtype);
   }
   // Beyond this, even double precision has few digits left for the phase.
-  constexpr double kMostWavelengths = 0x1p42;
+  constexpr double kMaxWavelengths = 0x1p42;
   const double wavelengths = std::max(longest_path(geometry, image), 1e-9) * upsampling.fastest / geometry.speed;
-  if (!(wavelengths < kMostWavelengths)) {
+  if (!(wavelengths < kMaxWavelengths)) {
     stage.fail(text("paths of {:.3g} wavelengths, at speed = {:g} and {:g} Hz, are too long to keep their phase",
                     wavelengths, geometry.speed, upsampling.fastest));
   }
@@ -111,7 +111,7 @@ void lower_backproject(const Options& options, ArrayLoader& loader, GraphBuilder
   std::vector<ArrayId> places{add_records(builder, geometry.shape, geometry.traces)};
   if (!image.points.empty()) places.push_back(add_records(builder, image.shape, image.points));
   builder.apply(make_sum(builder.spec(), geometry, image, std::move(upsampling)), places);
-  builder.graph.add_seam();
+  builder.graph.suggest_pass_boundary();
   describe_axes(input, geometry, image, builder);
 }
 

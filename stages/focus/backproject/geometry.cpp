@@ -129,11 +129,11 @@ Geometry read_geometry(const Options& options, ArrayLoader& loader, const Shape&
   shapes.warn_if_across(delay_entry, input, warnings);
   shapes.warn_if_across(range_entry, input, warnings);
   if (weighting != nullptr) shapes.warn_if_across(weight_entry, input, warnings);
-  const Walk of_rx = shapes.walk(rx_entry, geometry.shape);
-  const Walk of_tx = shapes.walk(tx_entry, geometry.shape);
-  const Walk of_delays = shapes.walk(delay_entry, geometry.shape);
-  const Walk of_ranges = shapes.walk(range_entry, geometry.shape);
-  const Walk of_weights = shapes.walk(weight_entry, geometry.shape);
+  const StridedIndex of_rx = shapes.strided(rx_entry, geometry.shape);
+  const StridedIndex of_tx = shapes.strided(tx_entry, geometry.shape);
+  const StridedIndex of_delays = shapes.strided(delay_entry, geometry.shape);
+  const StridedIndex of_ranges = shapes.strided(range_entry, geometry.shape);
+  const StridedIndex of_weights = shapes.strided(weight_entry, geometry.shape);
   for (Index i = 0; i < of_rx.count(); ++i) {
     const double extra =
         geometry.speed * delays.values[of_delays.offset(i)].real() - 2 * ranges.values[of_ranges.offset(i)].real();

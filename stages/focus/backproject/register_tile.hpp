@@ -30,7 +30,7 @@ struct Nearest {
 /// A few of a tile's pixels in a few frames. Each loop is over the pixels, so it unrolls on a GPU and vectorises on a
 /// CPU.
 template <class Real, class Length, int kPixels, int kFrames>
-class Patch {
+class RegisterTile {
  public:
   using Call = Sum<Real, Length>;
 
@@ -44,10 +44,10 @@ class Patch {
   }
 
   /// `tables` has the trace's table for each frame.
-  REFOCAL_HD void add(const Call& call, const Sight<Length>& sight,
+  REFOCAL_HD void add(const Call& call, const TileDelays<Length>& delays,
                       const std::array<const Complex<Real>*, kFrames>& tables) {
-    if (sight.reach == Reach::all) return add_reaching<Reach::all>(call, sight, tables);
-    if (sight.reach == Reach::part) add_reaching<Reach::part>(call, sight, tables);
+    if (delays.reach == Reach::all) return add_reaching<Reach::all>(call, delays, tables);
+    if (delays.reach == Reach::part) add_reaching<Reach::part>(call, delays, tables);
   }
 
   REFOCAL_HD void store(const Call& call, int pixel, const Place& place, Index first_frame) const {
@@ -77,16 +77,16 @@ class Patch {
   using Each = std::array<T, kPixels>;
 
   template <Reach kReach>
-  REFOCAL_HD void add_reaching(const Call& call, const Sight<Length>& sight,
+  REFOCAL_HD void add_reaching(const Call& call, const TileDelays<Length>& delays,
                                const std::array<const Complex<Real>*, kFrames>& tables) {
-    Each<Length> paths = paths_along(sight.back, call.touching);
+    Each<Length> paths = paths_along(delays.back, call.touching);
     if (call.lookup.sending != Sending::from_receiver) {
-      const Each<Length> out = paths_along(sight.out, call.touching);
+      const Each<Length> out = paths_along(delays.out, call.touching);
       for (int i = 0; i < kPixels; ++i) paths[i] += out[i];
     }
     if constexpr (kReach == Reach::part) {
-      if (call.twice_f_number > 0) hide_outside(sight.from_rx, call.twice_f_number, paths);
-      if (call.twice_tx_f_number > 0) hide_outside(sight.from_tx, call.twice_tx_f_number, paths);
+      if (call.twice_f_number > 0) hide_outside(delays.from_rx, call.twice_f_number, paths);
+      if (call.twice_tx_f_number > 0) hide_outside(delays.from_tx, call.twice_tx_f_number, paths);
     }
     Each<std::uint32_t> indices{};
     Each<Real> fractions{};
@@ -94,12 +94,12 @@ class Patch {
     Each<Real> sines{};
     Each<Real> counted{};
     for (int i = 0; i < kPixels; ++i) {
-      const Length position = sight.position + paths[i] * call.samples_a_metre;
-      const bool counts = kReach == Reach::all || (position >= sight.first) & (position <= sight.last);
+      const Length position = delays.position + paths[i] * call.samples_per_metre;
+      const bool counts = kReach == Reach::all || (position >= delays.first) & (position <= delays.last);
       const Nearest below(position);
-      const Length turns = paths[i] * call.turns_a_metre - Nearest(paths[i] * call.turns_a_metre).value;
-      const Complex<Real> turn = quick_rotation(static_cast<Real>(turns + sight.turns));
-      indices[i] = counts ? sight.origin + below.bits : 0;
+      const Length turns = paths[i] * call.turns_per_metre - Nearest(paths[i] * call.turns_per_metre).value;
+      const Complex<Real> turn = quick_rotation(static_cast<Real>(turns + delays.turns));
+      indices[i] = counts ? delays.origin + below.bits : 0;
       fractions[i] = counts ? static_cast<Real>(position - below.value) + Real{0.5} : 0;
       counted[i] = counts ? 1 : 0;
       cosines[i] = counts ? turn.re : 0;

@@ -25,8 +25,8 @@ struct Sum {
   /// Whether the images hold the sums of earlier traces.
   bool adds = false;
   /// The lookup's, for paths within a tile. With one place for source and receiver, they are for half of such a path.
-  Length samples_a_metre;
-  Length turns_a_metre;
+  Length samples_per_metre;
+  Length turns_per_metre;
   Length twice_f_number;
   Length twice_tx_f_number;
   /// An element nearer than this to a tile's middle may all but touch a pixel.

@@ -5,32 +5,33 @@
 namespace refocal::backproject {
 namespace {
 
-constexpr int kPatchPixels = 64;
+constexpr int kRegisterTilePixels = 64;
 
 template <int kFrames, class Real, class Length>
 void sum_tile(const Sum<Real, Length>& call, const Place& corner, Index first_frame) {
-  using Few = Patch<Real, Length, kPatchPixels, kFrames>;
+  using Few = RegisterTile<Real, Length, kRegisterTilePixels, kFrames>;
   const Tiling& tiling = call.pixels.tiling;
   const Point middle = call.pixels.at(tiling.middle(corner));
-  std::array<Few, Tiling::kTilePixels / kPatchPixels> patches;
-  std::array<bool, patches.size()> used{};
+  std::array<Few, Tiling::kTilePixels / kRegisterTilePixels> register_tiles;
+  std::array<bool, register_tiles.size()> used{};
   for (int number = 0; number < tiling.tile_pixels(); ++number) {
     const Place place = tiling.moved(corner, number);
-    patches[number / kPatchPixels].place(number % kPatchPixels, call.pixels.at(place), middle);
-    used[number / kPatchPixels] = used[number / kPatchPixels] || tiling.holds(place);
+    register_tiles[number / kRegisterTilePixels].place(number % kRegisterTilePixels, call.pixels.at(place), middle);
+    used[number / kRegisterTilePixels] = used[number / kRegisterTilePixels] || tiling.holds(place);
   }
   cpu::vectorised([&] {
     const Sum<Real, Length> local = call;  // The compiler can see that no store changes a copy.
     for (Index trace = 0; trace < local.trace_count; ++trace) {
-      const auto sight = Sight<Length>::of(local.traces[trace], middle, local.lookup);
+      const auto delays = TileDelays<Length>::of(local.traces[trace], middle, local.lookup);
       const auto tables = Few::tables_from(local, first_frame, trace);
-      for (std::size_t patch = 0; patch < patches.size(); ++patch) {
-        if (used[patch]) patches[patch].add(local, sight, tables);
+      for (std::size_t register_tile = 0; register_tile < register_tiles.size(); ++register_tile) {
+        if (used[register_tile]) register_tiles[register_tile].add(local, delays, tables);
       }
     }
   });
   for (int number = 0; number < tiling.tile_pixels(); ++number) {
-    patches[number / kPatchPixels].store(call, number % kPatchPixels, tiling.moved(corner, number), first_frame);
+    register_tiles[number / kRegisterTilePixels].store(call, number % kRegisterTilePixels, tiling.moved(corner, number),
+                                                       first_frame);
   }
 }
 

@@ -23,8 +23,8 @@ struct Layout {
 template <int kFrames, class Real, class Length, class Block = Layout<kFrames, Length>>
 __global__ void __launch_bounds__(Block::kThreads, Block::kBlocksAtOnce)
     sum_tiles(REFOCAL_IN_PLACE const Sum<Real, Length> call, Index tiles, Index tasks) {
-  using Few = Patch<Real, Length, Block::kPixelsAThread, kFrames>;
-  __shared__ Sight<Length> sights[kTracesAtOnce];
+  using Few = RegisterTile<Real, Length, Block::kPixelsAThread, kFrames>;
+  __shared__ TileDelays<Length> tile_delays[kTracesAtOnce];
   const Tiling& tiling = call.pixels.tiling;
   for (Index task = blockIdx.x; task < tasks; task += gridDim.x) {
     const int first_pixel = static_cast<int>(task % Block::kBlocksATile) * Block::kThreads * Block::kPixelsAThread;
@@ -32,27 +32,28 @@ __global__ void __launch_bounds__(Block::kThreads, Block::kBlocksAtOnce)
     if (!tiling.holds(corner)) continue;
     const Index first_frame = task / Block::kBlocksATile / tiles * kFrames;
     const Point middle = call.pixels.at(tiling.middle(corner));
-    Few patch;
+    Few register_tile;
 #pragma unroll
     for (int i = 0; i < Block::kPixelsAThread; ++i) {
-      patch.place(i, call.pixels.at(tiling.moved(corner, first_pixel + i * Block::kThreads + threadIdx.x)), middle);
+      register_tile.place(i, call.pixels.at(tiling.moved(corner, first_pixel + i * Block::kThreads + threadIdx.x)),
+                          middle);
     }
     auto tables = Few::tables_from(call, first_frame, 0);
     for (Index first = 0; first < call.trace_count; first += kTracesAtOnce) {
       const int count = static_cast<int>(std::min(call.trace_count - first, Index{kTracesAtOnce}));
       __syncthreads();
       if (threadIdx.x < count)
-        sights[threadIdx.x] = Sight<Length>::of(call.traces[first + threadIdx.x], middle, call.lookup);
+        tile_delays[threadIdx.x] = TileDelays<Length>::of(call.traces[first + threadIdx.x], middle, call.lookup);
       __syncthreads();
       for (int trace = 0; trace < count; ++trace) {
-        patch.add(call, sights[trace], tables);
+        register_tile.add(call, tile_delays[trace], tables);
         for (auto& table : tables) table += call.lookup.size;
       }
     }
 #pragma unroll
     for (int i = 0; i < Block::kPixelsAThread; ++i) {
       const int number = first_pixel + i * Block::kThreads + threadIdx.x;
-      if (number < tiling.tile_pixels()) patch.store(call, i, tiling.moved(corner, number), first_frame);
+      if (number < tiling.tile_pixels()) register_tile.store(call, i, tiling.moved(corner, number), first_frame);
     }
   }
 }

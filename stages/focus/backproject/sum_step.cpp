@@ -185,7 +185,7 @@ class SumStep final : public Step {
     const SumStep& step_;
     LineMapper mapper_;
     Buffer grid_;
-    Tally spoiled_;
+    DeviceCounter spoiled_;
   };
 
   [[nodiscard]] Index table_bytes() const { return map_.outputs() * map_.input.as_complex().bytes(); }
@@ -238,8 +238,8 @@ class SumStep final : public Step {
     call.lookup.radius = radius;
     call.lookup.far = radius / std::cbrt(2 * error);
     const double legs = lookup_.sending == Sending::from_receiver ? 2 : 1;
-    call.samples_a_metre = static_cast<Length>(legs * lookup_.samples_a_metre);
-    call.turns_a_metre = static_cast<Length>(legs * lookup_.turns_a_metre);
+    call.samples_per_metre = static_cast<Length>(legs * lookup_.samples_per_metre);
+    call.turns_per_metre = static_cast<Length>(legs * lookup_.turns_per_metre);
     call.twice_f_number = static_cast<Length>(2 * lookup_.f_number);
     call.twice_tx_f_number = static_cast<Length>(2 * lookup_.tx_f_number);
     call.touching = static_cast<Length>(kTouchingRadii * radius);

@@ -15,8 +15,8 @@ struct Lookup {
   Sending sending;
   double f_number;
   double tx_f_number;
-  double samples_a_metre;
-  double turns_a_metre;
+  double samples_per_metre;
+  double turns_per_metre;
   /// The position in the table of a path of length 0.
   double start;
   /// Positions that have a value.
@@ -67,7 +67,7 @@ struct View {
 
 /// What a tile needs to know of one trace.
 template <class Length>
-struct Sight {
+struct TileDelays {
   Leg<Length> back;
   /// The middle's position in the table is origin + position + 1/2. `first` and `last` are offset likewise.
   Length position;
@@ -80,36 +80,36 @@ struct Sight {
   View<Length> from_rx;
   View<Length> from_tx;
 
-  REFOCAL_HD static Sight of(const Trace& trace, Point middle, const Lookup& lookup) {
+  REFOCAL_HD static TileDelays of(const Trace& trace, Point middle, const Lookup& lookup) {
     const double path = trace.path_to(middle, lookup.sending);
-    const double turns = path * lookup.turns_a_metre;
-    const double position = lookup.start + path * lookup.samples_a_metre;
+    const double turns = path * lookup.turns_per_metre;
+    const double position = lookup.start + path * lookup.samples_per_metre;
     const double whole =
         std::floor(lookup.repeats ? position : std::min(std::max(position, lookup.first), lookup.last));
     const auto narrow = [](double value) { return static_cast<Length>(value); };
     Leg<Length> out{narrow(trace.tx.x), narrow(trace.tx.y), narrow(trace.tx.z), -Length{0}};
     if (lookup.sending == Sending::from_point) out = Leg<Length>::along(middle - trace.tx, lookup.far);
     const Index origin = static_cast<Index>(whole) & (lookup.repeats ? lookup.size - 1 : ~Index{0});
-    Sight sight{Leg<Length>::along(middle - trace.rx, lookup.far),
-                narrow(position - whole - 0.5),
-                narrow(turns - std::rint(turns)),
-                static_cast<std::uint32_t>(origin),
-                reach_of_record(static_cast<double>(origin) + (position - whole), lookup),
-                out,
-                narrow(lookup.first - whole - 0.5),
-                narrow(lookup.last - whole - 0.5),
-                {},
-                {}};
-    if (lookup.f_number > 0) sight.from_rx = sight.limit(trace.rx, middle, lookup.f_number, lookup.radius);
-    if (lookup.tx_f_number > 0) sight.from_tx = sight.limit(trace.tx, middle, lookup.tx_f_number, lookup.radius);
-    return sight;
+    TileDelays delays{Leg<Length>::along(middle - trace.rx, lookup.far),
+                      narrow(position - whole - 0.5),
+                      narrow(turns - std::rint(turns)),
+                      static_cast<std::uint32_t>(origin),
+                      reach_of_record(static_cast<double>(origin) + (position - whole), lookup),
+                      out,
+                      narrow(lookup.first - whole - 0.5),
+                      narrow(lookup.last - whole - 0.5),
+                      {},
+                      {}};
+    if (lookup.f_number > 0) delays.from_rx = delays.limit(trace.rx, middle, lookup.f_number, lookup.radius);
+    if (lookup.tx_f_number > 0) delays.from_tx = delays.limit(trace.tx, middle, lookup.tx_f_number, lookup.radius);
+    return delays;
   }
 
  private:
   /// For a tile whose middle is at this position in the table.
   REFOCAL_HD static Reach reach_of_record(double position, const Lookup& lookup) {
     constexpr double kRounding = 1.001;
-    const double spread = kRounding * 2 * lookup.radius * std::abs(lookup.samples_a_metre) + 2;
+    const double spread = kRounding * 2 * lookup.radius * std::abs(lookup.samples_per_metre) + 2;
     if (position + spread < lookup.first || position - spread > lookup.last) return Reach::none;
     const bool inside = position - spread >= std::max(lookup.first, 0.0) &&
                         position + spread <= std::min(lookup.last, static_cast<double>(lookup.size - 1));

@@ -18,7 +18,7 @@ class Tiling {
   static constexpr int kTilePixels = 1 << kTileBits;
 
   explicit Tiling(const Place& extents) : extents_(extents) {
-    while (bits_ < kMostBits) {
+    while (bits_ < kMaxBits) {
       int axis = -1;
       for (int candidate = 0; candidate < 3; ++candidate) {
         if (group_[candidate] < extents[candidate] && (axis < 0 || group_[candidate] <= group_[axis])) axis = candidate;
@@ -38,11 +38,11 @@ class Tiling {
 
   /// Some lie outside the box.
   [[nodiscard]] REFOCAL_HD Index tiles() const {
-    return tiles_a_group() * groups_along(0) * groups_along(1) * groups_along(2);
+    return tiles_per_group() * groups_along(0) * groups_along(1) * groups_along(2);
   }
 
   [[nodiscard]] REFOCAL_HD Place corner(Index tile) const {
-    const auto within = static_cast<unsigned>(take_digit(tile, tiles_a_group()));
+    const auto within = static_cast<unsigned>(take_digit(tile, tiles_per_group()));
     const Index last = take_digit(tile, groups_along(2));
     const Index middle = take_digit(tile, groups_along(1));
     return moved({tile * group_[0], middle * group_[1], last * group_[2]}, within << static_cast<unsigned>(kTileBits));
@@ -73,7 +73,7 @@ class Tiling {
   }
 
  private:
-  static constexpr int kMostBits = kTileBits + 8;
+  static constexpr int kMaxBits = kTileBits + 8;
 
   /// The bits under the mask, pushed together.
   REFOCAL_HD static Index bits_of(unsigned number, unsigned mask) {
@@ -83,7 +83,7 @@ class Tiling {
     return packed;
   }
 
-  [[nodiscard]] REFOCAL_HD Index tiles_a_group() const { return (Index{1} << bits_) / tile_pixels(); }
+  [[nodiscard]] REFOCAL_HD Index tiles_per_group() const { return (Index{1} << bits_) / tile_pixels(); }
   [[nodiscard]] REFOCAL_HD Index groups_along(int axis) const { return ceil_div(extents_[axis], group_[axis]); }
 
   Place extents_;

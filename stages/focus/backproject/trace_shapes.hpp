@@ -12,7 +12,7 @@ namespace refocal::backproject {
 /// The shapes of the arrays that have something for each trace.
 class TraceShapes {
  public:
-  /// Returns a number for `walk`.
+  /// Returns a number for `strided`.
   std::size_t add(const Value& value, Shape shape) {
     arrays_.push_back({&value, std::move(shape)});
     return arrays_.size() - 1;
@@ -63,7 +63,7 @@ class TraceShapes {
   }
 
   /// Through one of the arrays, for each trace in order.
-  [[nodiscard]] Walk walk(std::size_t index, const Shape& joint) const {
+  [[nodiscard]] StridedIndex strided(std::size_t index, const Shape& joint) const {
     Shape shape = arrays_[index].shape;
     shape.insert(shape.begin(), joint.size() - shape.size(), 1);
     Shape strides = dense_strides(shape);

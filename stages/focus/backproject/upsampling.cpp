@@ -33,13 +33,13 @@ struct Lengths {
 
 Lengths choose_lengths(const Sampling& sampling) {
   constexpr Index kLongestInABlock = 16384;
-  constexpr double kLeastResolutionCells = 32;
+  constexpr double kMinResolutionCells = 32;
   const double relative_width = sampling.band.width() / sampling.rate;
   const double least_factor = std::max(kOversampling * relative_width * (1 - 1e-5), 1.0);
   const Index least_padded = 2 * sampling.samples + 2;
   // A GPU is several times as fast at a power of two. The factor is then a fraction, which makes the ends of the
   // filter's response ring, so those must be faint.
-  if (relative_width * static_cast<double>(sampling.samples) >= kLeastResolutionCells) {
+  if (relative_width * static_cast<double>(sampling.samples) >= kMinResolutionCells) {
     Index padded = fast_size(least_padded);
     const auto needs = [&](Index length) {
       return static_cast<Index>(std::ceil(least_factor * static_cast<double>(length)));
@@ -66,14 +66,14 @@ Upsampling upsample_time(const Sampling& sampling, DType input) {
   const double middle = (band.low + band.high) / 2;
   const double rate = factor * sampling.rate;
 
-  const auto to_baseband = [=](std::span<Pick> picks) {
+  const auto to_baseband = [=](std::span<Gather> gathers) {
     for (Index sample = 0; sample < sampling.samples; ++sample) {
-      picks[sample] = {sample, turned((sampling.carrier - middle) * sampling.time_of(static_cast<double>(sample)))};
+      gathers[sample] = {sample, turned((sampling.carrier - middle) * sampling.time_of(static_cast<double>(sample)))};
     }
   };
   // The band's own gains would convolve circularly, so this uses its response, cut where the record can no longer see
   // it. The table starts one sample early, which leaves room to interpolate at the record's very start.
-  const auto filter = [=](std::span<Pick> picks) {
+  const auto filter = [=](std::span<Gather> gathers) {
     std::vector<Number> response(size);
     for (Index lag = -record; lag <= record; ++lag) {
       response[floor_mod(lag + 1, size)] = impulse_response(band, static_cast<double>(lag) / rate);
@@ -82,11 +82,11 @@ Upsampling upsample_time(const Sampling& sampling, DType input) {
     const double scale = sampling.gain / (sampling.rate * static_cast<double>(size));
     for (Index bin = 0; bin < size; ++bin) {
       const Index signed_bin = 2 * bin < size ? bin : bin - size;
-      picks[bin] = {floor_mod(signed_bin, padded), response[bin] * scale * droop_gain(signed_bin, size)};
+      gathers[bin] = {floor_mod(signed_bin, padded), response[bin] * scale * droop_gain(signed_bin, size)};
     }
   };
-  const auto crop = [](std::span<Pick> picks) {
-    for (Index sample = 0; Pick & pick : picks) pick.source = sample++;
+  const auto crop = [](std::span<Gather> gathers) {
+    for (Index sample = 0; Gather & gather : gathers) gather.source = sample++;
   };
   // Past the record's end, a table needs only the neighbours that interpolation reads.
   const Index kept = std::min(record + 3, size);
@@ -104,10 +104,10 @@ Upsampling upsample_frequencies(double first, double last, Index count, DType in
   const auto size = static_cast<Index>(std::bit_ceil(static_cast<std::uint64_t>(kOversampling * count)));
   const Index middle = count / 2;
   const double step = count > 1 ? (last - first) / static_cast<double>(count - 1) : 0;
-  const auto centre = [=](std::span<Pick> picks) {
+  const auto centre = [=](std::span<Gather> gathers) {
     for (Index sample = 0; sample < count; ++sample) {
-      picks[floor_mod(sample - middle, size)] = {sample,
-                                                 droop_gain(sample - middle, size) / static_cast<double>(count)};
+      gathers[floor_mod(sample - middle, size)] = {sample,
+                                                   droop_gain(sample - middle, size) / static_cast<double>(count)};
     }
   };
   const double rate = step * static_cast<double>(size);

@@ -27,12 +27,12 @@ double bin_limit(const Scan& scan) {
 
 LineMap descent_by_fft(DType dtype, Index first_slot, const WavenumberGrid& grid, Index outputs, double step,
                        Index size) {
-  const auto pad = [=](std::span<Pick> picks) {
-    for (Index slot = 0; slot < grid.slots; ++slot) picks[slot].source = first_slot + slot;
+  const auto pad = [=](std::span<Gather> gathers) {
+    for (Index slot = 0; slot < grid.slots; ++slot) gathers[slot].source = first_slot + slot;
   };
-  const auto crop = [=](std::span<Pick> picks) {
+  const auto crop = [=](std::span<Gather> gathers) {
     for (Index i = 0; i < outputs; ++i) {
-      picks[i] = {floor_mod(step < 0 ? -i : i, size), turned(static_cast<double>(grid.first_bin * i) * step)};
+      gathers[i] = {floor_mod(step < 0 ? -i : i, size), turned(static_cast<double>(grid.first_bin * i) * step)};
     }
   };
   return {dtype, {{size, pad, FftKind::inverse}, {outputs, crop}}};
@@ -42,18 +42,18 @@ LineMap descent_by_fft(DType dtype, Index first_slot, const WavenumberGrid& grid
 LineMap descent_by_chirp(DType dtype, Index first_slot, const WavenumberGrid& grid, Index outputs, double step) {
   const Index size = smooth_size(grid.slots + outputs - 1);
   const auto chirp = [=](Index index) { return turned(static_cast<double>(index * index) * step / 2); };
-  const auto pad = [=](std::span<Pick> picks) {
-    for (Index slot = 0; slot < grid.slots; ++slot) picks[slot] = {first_slot + slot, chirp(slot)};
+  const auto pad = [=](std::span<Gather> gathers) {
+    for (Index slot = 0; slot < grid.slots; ++slot) gathers[slot] = {first_slot + slot, chirp(slot)};
   };
-  const auto filter = [=](std::span<Pick> picks) {
+  const auto filter = [=](std::span<Gather> gathers) {
     std::vector<Number> response(size);
     for (Index lag = 1 - grid.slots; lag < outputs; ++lag) response[floor_mod(lag, size)] = std::conj(chirp(lag));
     response = spectrum_of(std::move(response));
-    for (Index bin = 0; bin < size; ++bin) picks[bin] = {bin, response[bin] / static_cast<double>(size)};
+    for (Index bin = 0; bin < size; ++bin) gathers[bin] = {bin, response[bin] / static_cast<double>(size)};
   };
-  const auto crop = [=](std::span<Pick> picks) {
+  const auto crop = [=](std::span<Gather> gathers) {
     for (Index i = 0; i < outputs; ++i)
-      picks[i] = {i, chirp(i) * turned(static_cast<double>(grid.first_bin * i) * step)};
+      gathers[i] = {i, chirp(i) * turned(static_cast<double>(grid.first_bin * i) * step)};
   };
   return {dtype, {{size, pad, FftKind::forward}, {size, filter, FftKind::inverse}, {outputs, crop}}};
 }
@@ -165,15 +165,15 @@ Index Migration::max_bins() const {
 }
 
 std::shared_ptr<const Step> Migration::make_spectra(const ArraySpec& traces) const {
-  const auto centre = [samples = sampling_.samples, padded = padded_](std::span<Pick> picks) {
+  const auto centre = [samples = sampling_.samples, padded = padded_](std::span<Gather> gathers) {
     for (Index sample = 0; sample < samples; ++sample) {
       const Index lag = sample - samples / 2;
-      picks[floor_mod(lag, padded)] = {
+      gathers[floor_mod(lag, padded)] = {
           sample, 1 / Interpolator::transform(static_cast<double>(lag) / static_cast<double>(padded))};
     }
   };
-  const auto keep_band = [first = spectrum_.first_bin, padded = padded_](std::span<Pick> picks) {
-    for (Index bin = first; Pick & pick : picks) pick.source = floor_mod(bin++, padded);
+  const auto keep_band = [first = spectrum_.first_bin, padded = padded_](std::span<Gather> gathers) {
+    for (Index bin = first; Gather & gather : gathers) gather.source = floor_mod(bin++, padded);
   };
   return make_line_step(text("FFT {} of each trace, keeping {} bins", padded_, spectrum_.bins), traces,
                         {{traces.dtype, {{padded_, centre, FftKind::forward}, {spectrum_.bins, keep_band}}}});

@@ -35,9 +35,9 @@ class Remap final : public Step {
         auto* to = launch.outputs[0].as<Complex<Real>>();
         const UpperLayer* above = layers_.as<UpperLayer>();
         for (const WavenumberGrid& grid : remapping.grids) {
-          const double hertz_a_bin = grid.speed / (2 * grid.period);
+          const double hertz_per_bin = grid.speed / (2 * grid.period);
           const auto scale =
-              static_cast<Real>(remapping.scale * hertz_a_bin / static_cast<double>(box[1].size * box[2].size));
+              static_cast<Real>(remapping.scale * hertz_per_bin / static_cast<double>(box[1].size * box[2].size));
           for_each_row(stream, batch * y.distinct() * x.distinct(), grid.slots,
                        RemapKernel<Real>{y, x, remapping.spectrum, grid, above, scale,
                                          launch.inputs[0].as<Complex<Real>>(), to, tile.back()});

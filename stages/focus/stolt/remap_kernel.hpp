@@ -22,8 +22,8 @@ struct Interpolator {
     return series<Real, 0>(y, 1);
   }
 
-  static double transform(double cycles_a_bin) {
-    const double root = std::sqrt(kBeta * kBeta - std::pow(std::numbers::pi * kTaps * cycles_a_bin, 2));
+  static double transform(double cycles_per_bin) {
+    const double root = std::sqrt(kBeta * kBeta - std::pow(std::numbers::pi * kTaps * cycles_per_bin, 2));
     return kTaps * std::sinh(root) / root;
   }
 

@@ -58,7 +58,7 @@ std::vector<double> read_depths(const Value& z, ArrayLoader& loader) {
 std::vector<double> default_depths(const Value& stage, const Scan& scan) {
   const Sampling& sampling = scan.sampling;
   const Medium& medium = scan.medium;
-  if (sampling.samples > kMostCoordinates) stage.fail(text("traces of {} samples need z", sampling.samples));
+  if (sampling.samples > kMaxCoordinates) stage.fail(text("traces of {} samples need z", sampling.samples));
   std::vector<double> depths;
   for (Index i = 0; i < sampling.samples; ++i)
     depths.push_back(medium.speeds[0] * sampling.time_of(static_cast<double>(i)) / 2);
