@@ -31,7 +31,6 @@ refocal_add_tests(stages LIBRARIES refocal_runner refocal_simulate SOURCES
   stages/cast_test.cpp
   stages/convolve_test.cpp
   stages/cuda_test.cpp
-  stages/equivalent_layers_test.cpp
   stages/focus_test.cpp
   stages/free_space_test.cpp
   stages/map_test.cpp

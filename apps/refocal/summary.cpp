@@ -33,7 +33,7 @@ const char* next_step(std::optional<Phase> phase, const Request& request, const 
     return "raise --host-memory, or name a faster disk with --scratch";
   switch (*phase) {
     case Phase::read:
-      return request.source->chunk_layout().cell.empty()
+      return request.source->chunk_layout().storage_chunk.empty()
                  ? "read from a faster disk, or select only what is needed"
                  : "store the input contiguous or with zstd, as a pipeline with no stage does";
     case Phase::upload: return "store the input in a narrower type, which the GPU then converts";

@@ -10,7 +10,5 @@ REFOCAL_ROW_KERNEL(GatherKernel<float>);
 REFOCAL_ROW_KERNEL(GatherKernel<double>);
 REFOCAL_ROW_KERNEL(GatherKernel<Complex<float>>);
 REFOCAL_ROW_KERNEL(GatherKernel<Complex<double>>);
-REFOCAL_ROW_KERNEL(PrefixKernel<Complex<float>>);
-REFOCAL_ROW_KERNEL(PrefixKernel<Complex<double>>);
 
 }  // namespace refocal

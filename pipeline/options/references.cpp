@@ -1,5 +1,7 @@
 #include "pipeline/options/references.hpp"
 
+#include <algorithm>
+
 #include "engine/core/text.hpp"
 
 namespace refocal {

@@ -20,7 +20,7 @@ TEST(SlicedSource, GivesAnySlicesInAnyOrder) {
     const std::vector<std::byte> stored = array.bytes();
     std::vector<Slice> slices;
     for (const std::size_t axis : random.coin() ? random.permutation(3) : std::vector<std::size_t>{0, 1, 2}) {
-      const Index step = random.gather(std::array{1, 1, 2, -1, -3});
+      const Index step = random.pick(std::array{1, 1, 2, -1, -3});
       const Index first = random.between(0, shape[axis] - 1);
       const Index count = random.between(1, (step > 0 ? shape[axis] - 1 - first : first) / std::abs(step) + 1);
       slices.push_back({axis, first, step, count, count == 1 && random.coin()});

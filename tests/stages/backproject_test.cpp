@@ -326,7 +326,7 @@ TEST(BackprojectOptions, MayAllBeSpeltOutWithFrequencySamples) {
       kBackproject +
       "frequency = [1e6, 2e6]\nspeed = 1500\nrx = [0, 0, 0]\ntx_direction = [0, 0, 1]\nz = [0, 0.01]\n"
       "start_time = 0\ncarrier = 0\ndemean = true\nf_number = 0\ntx_f_number = 'auto'";
-  EXPECT_EQ(lower(toml, {{100}, kComplex64}, no_arrays).spec().shape, Shape{2});
+  EXPECT_EQ(lower(toml, {{100}, kComplex64}, no_arrays).result().spec.shape, Shape{2});
 }
 
 TEST(BackprojectOptions, WarnOfAVectorThatWouldSumFrames) {
@@ -335,7 +335,7 @@ TEST(BackprojectOptions, WarnOfAVectorThatWouldSumFrames) {
       kBackproject + "sample_rate = 1e7\nspeed = 1500\nrx = [[0, 0, 0], [1e-3, 0, 0]]\nweights = [[1], [2]]";
   EXPECT_TRUE(
       mentions(join(lower(toml, {{2, 2, 100}, kFloat32}, no_arrays).warnings), "weights is 2 x 1, so a further axis"));
-  EXPECT_EQ(lower(toml, {{3, 2, 100}, kFloat32}, no_arrays).spec().shape, Shape{3});
+  EXPECT_EQ(lower(toml, {{3, 2, 100}, kFloat32}, no_arrays).result().spec.shape, Shape{3});
 }
 
 TEST(BackprojectOptions, WarnOfAGridThatIsMostlyOutOfReach) {

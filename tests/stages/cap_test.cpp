@@ -75,7 +75,7 @@ class StageMaker {
  private:
   static constexpr const char* kRecording = "sample_rate = 2e6\nband = [1e5, 9e5]\n";
 
-  std::string word(const std::vector<std::string>& choices) { return random_.gather(choices); }
+  std::string word(const std::vector<std::string>& choices) { return random_.pick(choices); }
   std::string boundary() { return word({"zero", "replicate", "symmetric", "reflect", "circular"}); }
   std::string array(const Shape& shape) { return arrays_.add(Array::random({shape, kFloat32}, random_)); }
   bool is_real_and_heads() { return !input_.dtype.complex && random_.coin(); }
@@ -179,11 +179,11 @@ TEST_P(SmallestCaps, GiveTheResultOfRandomChains) {
   for (Index seed = 0; seed < 30; ++seed) {
     SCOPED_TRACE(seed);
     Random random(seed);
-    const Array input = Array::random({random_shape(random), random.gather(kWorkingTypes)}, random);
+    const Array input = Array::random({random_shape(random), random.pick(kWorkingTypes)}, random);
     std::string toml;
     for (Index stages = random.between(2, 4); stages > 0;) {
-      const ArraySpec spec = lower(toml, input.spec, arrays_).spec();
-      const StageType type = random.gather(stage_types());
+      const ArraySpec spec = lower(toml, input.spec, arrays_).result().spec;
+      const StageType type = random.pick(stage_types());
       if (spec.rank() < 2 || spec.elements() > 4000) break;
       // A cast magnifies rounding, and the other two need inputs of their own.
       if (type.type == "cast" || type.type == "complex" || type.type == "cuda") continue;

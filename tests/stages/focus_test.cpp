@@ -260,7 +260,7 @@ const std::string kOptics = "wavelength = 5e-7\nspacing = 1e-6\n";
 TEST(FocusOptions, TakeDistancesInEveryForm) {
   NamedArrays arrays;
   const auto shape = [&](const std::string& distance) {
-    return lower(text("{}{}distance = {}", kFocus, kOptics, distance), {{2, 8, 8}, kFloat32}, arrays).spec().shape;
+    return lower(text("{}{}distance = {}", kFocus, kOptics, distance), {{2, 8, 8}, kFloat32}, arrays).result().spec.shape;
   };
   EXPECT_EQ(shape("1"), (Shape{2, 8, 8}));
   EXPECT_EQ(shape("[1]"), (Shape{2, 1, 8, 8}));
@@ -281,7 +281,7 @@ TEST(FocusOptions, RefuseOnlyOpticsInWhichNothingPropagates) {
     }
   }
   for (const Shape& frame : {Shape{1, 64}, Shape{64, 1}, Shape{1, 1}, Shape{2, 3}, Shape{0, 5}})
-    EXPECT_EQ(lower_for(frame, "wavelength = 1e-6\nspacing = 2.5e-7").spec().shape, frame);
+    EXPECT_EQ(lower_for(frame, "wavelength = 1e-6\nspacing = 2.5e-7").result().spec.shape, frame);
 }
 
 TEST(FocusOptions, WarnOfASearchThatSeemsNotToBeInMetres) {

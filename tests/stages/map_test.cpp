@@ -168,16 +168,16 @@ std::string fuzzed(Random& random) {
   constexpr std::array kCalls{"", "-", "~", "abs", "sqrt", "log", "complex", "imag", "exp", "angle"};
   std::string words = "x+b";
   for (Index step = random.between(0, 12); step > 0; --step) {
-    const std::string other = random.between(0, 3) == 0 && words.size() < 500 ? words : random.gather(kLeaves);
+    const std::string other = random.between(0, 3) == 0 && words.size() < 500 ? words : random.pick(kLeaves);
     words = random.between(0, 5) == 0
                 ? text("min({},{})", other, words)
-                : text("{}({}{}{})", random.gather(kCalls), words, random.gather(kOperators), other);
+                : text("{}({}{}{})", random.pick(kCalls), words, random.pick(kOperators), other);
   }
   for (Index slip = random.between(0, 3); slip > 0; --slip) {
     const auto at = static_cast<std::size_t>(random.between(0, std::ssize(words)));
     const std::string byte(1, static_cast<char>(random.between(0, 255)));
-    const std::array<std::string, 5> noise{"", byte, "(", random.gather(kOperators), random.gather(kLeaves)};
-    words.replace(at, random.between(0, 2), random.gather(noise));
+    const std::array<std::string, 5> noise{"", byte, "(", random.pick(kOperators), random.pick(kLeaves)};
+    words.replace(at, random.between(0, 2), random.pick(noise));
   }
   return words;
 }

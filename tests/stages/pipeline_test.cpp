@@ -95,7 +95,7 @@ TEST(PipelineFile, TakesChangesAsTyped) {
 TEST(PipelineFile, ChoosesThePrecision) {
   NamedArrays arrays;
   const auto result = [&](const std::string& keys, DType input) {
-    return lower("[engine]\n" + keys, {{4}, input}, arrays).spec().dtype;
+    return lower("[engine]\n" + keys, {{4}, input}, arrays).result().spec.dtype;
   };
   EXPECT_EQ(result("", {Scalar::int16}), kFloat32);
   EXPECT_EQ(result("", {Scalar::int32}), kFloat64);

@@ -7,7 +7,7 @@ namespace {
 
 /// Half are integers, so that halos also pass through a conversion.
 Array random_input(const Shape& shape, Random& random) {
-  Array input = Array::random({shape, random.gather(kWorkingTypes)}, random);
+  Array input = Array::random({shape, random.pick(kWorkingTypes)}, random);
   if (random.coin()) return input;
   input.spec.dtype.scalar = Scalar::int16;
   for (Number& value : input.values) value = {std::round(100 * value.real()), std::round(100 * value.imag())};
@@ -28,14 +28,14 @@ reference::Convolution random_convolution(const ArraySpec& input, bool separable
       for (Index axis = 0; axis < std::ssize(tap); ++axis) kernel.at(tap) *= lines.at({axis, tap[axis]});
     });
   }
-  return {kernel, random.gather(std::array{"same", "full", "valid"}),
-          random.gather(std::array{"zero", "replicate", "symmetric", "reflect", "circular"}), random.coin(), axes};
+  return {kernel, random.pick(std::array{"same", "full", "valid"}),
+          random.pick(std::array{"zero", "replicate", "symmetric", "reflect", "circular"}), random.coin(), axes};
 }
 
 reference::AngularSpectrum random_focus(Random& random) {
   std::vector<double> distances(random.between(1, 4));
   for (double& distance : distances) distance = 1e-5 * random.normal();
-  return {5e-7, 1e-6, 0.7e-6, distances, distances.size() > 1, random.gather(std::array{"none", "zero", "replicate"})};
+  return {5e-7, 1e-6, 0.7e-6, distances, distances.size() > 1, random.pick(std::array{"none", "zero", "replicate"})};
 }
 
 class Property : public StageTest {
@@ -84,7 +84,7 @@ TEST_P(Property, OfAConvolutionThenAFocus) {
     convolution.shape = "same";
     const reference::AngularSpectrum focus = random_focus(random);
     expect_under_random_settings(
-        convolve_table(convolution, random.gather(std::array{"auto", "fft"}), arrays_) + focus_table(focus), input,
+        convolve_table(convolution, random.pick(std::array{"auto", "fft"}), arrays_) + focus_table(focus), input,
         reference::focus(reference::convolve(input, convolution), focus), random);
   }
 }

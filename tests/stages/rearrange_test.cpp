@@ -77,7 +77,7 @@ TEST(Coordinates, FollowTheirAxesThroughTheStages) {
   const Axis x{"x", "m", {5, 6, 7}};
   const auto after = [&](const std::string& keys) {
     NoArrays no_arrays;
-    return Pipeline(parse_document("[[stage]]\n" + keys, {})).lower({{2, 3}, kFloat32}, no_arrays, {time, x}).axes;
+    return Pipeline(parse_document("[[stage]]\n" + keys, {})).lower({{2, 3}, kFloat32}, no_arrays, {time, x}).result().axes;
   };
   using Axes = std::vector<Axis>;
   EXPECT_EQ(after("type = 'rescale'"), (Axes{time, x}));
@@ -115,7 +115,7 @@ TEST(RearrangingOptions, AreRefusedWithTheCause) {
   expect_refusals("type = 'complex'", {{4, 8}, kFloat32}, {{"", "must have length 2, but has 8 in 4 x 8"}});
   NoArrays no_arrays;
   const Lowering clipped = lower(select_table("[:, 2:99]"), {{4, 8}, kFloat32}, no_arrays);
-  EXPECT_EQ(clipped.spec().shape, (Shape{4, 6}));
+  EXPECT_EQ(clipped.result().spec.shape, (Shape{4, 6}));
   EXPECT_TRUE(mentions(join(clipped.warnings), "cut short"));
 }
 

@@ -44,7 +44,7 @@ using Reductions = StageTest;
 TEST_P(Reductions, ReduceAndDemeanAlongAnyAxesOfAnyType) {
   for (int trial = 0; trial < 24; ++trial) {
     const Array input = Array::random(
-        {{random_.between(1, 4), random_.between(2, 20), 3, random_.between(1, 9)}, random_.gather(kWorkingTypes)},
+        {{random_.between(1, 4), random_.between(2, 20), 3, random_.between(1, 9)}, random_.pick(kWorkingTypes)},
         random_);
     const std::vector<std::size_t> order = random_.permutation(4);
     const Shape axes(order.begin(), order.begin() + random_.between(1, 4));

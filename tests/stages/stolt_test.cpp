@@ -127,7 +127,7 @@ TEST_P(Stolt, KeepsAFlatEchosAmplitudeAndDepthByDefault) {
       "[[stage]]\ntype = 'focus'\nmethod = 'stolt'\nsample_rate = 1e7\nstart_time = 0.01\nspacing = 1e-3\nspeed = "
       "1500\npad = 1";
   EXPECT_LE(std::abs(run(toml, echo).at({2, 120}) - 3.0), 0.01);
-  const std::vector<Axis> axes = lower(toml, echo.spec, arrays_).axes;
+  const std::vector<Axis> axes = lower(toml, echo.spec, arrays_).result().axes;
   EXPECT_EQ(axes[0], (Axis{"x", "m", {0, 1e-3, 2e-3, 3e-3}}));
   EXPECT_EQ(axes[1].name, "z");
   EXPECT_DOUBLE_EQ(axes[1].coordinates.at(120), 7.509);

@@ -24,7 +24,7 @@ class Random {
   double normal() { return std::normal_distribution<double>()(engine_); }
 
   template <class Range>
-  auto gather(const Range& choices) {
+  auto pick(const Range& choices) {
     return choices[between(0, std::ssize(choices) - 1)];
   }
 
