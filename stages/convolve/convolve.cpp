@@ -55,6 +55,7 @@ class FilterMaker {
       const std::size_t own = std::ranges::find(axes, axis) - axes.begin();
       if (own < axes.size()) input = chain.emplace_back(make(input, lines[own], {axis})).result();
     }
+    for (Filter& filter : chain) filter.passes = static_cast<int>(chain.size());
     return chain;
   }
 
@@ -122,25 +123,44 @@ std::vector<Filter> choose_filters(const Options& options, const Kernel& kernel,
   return chain;
 }
 
-void lower_convolve(const Options& options, ArrayLoader& loader, GraphBuilder& builder) {
+Kernel read_kernel(const Options& options, const Shape& input, ArrayLoader& loader) {
   const Value* const axes = options.find("axes");
-  const Kernel kernel(options["kernel"], axes != nullptr ? std::optional(as_items(*axes).size()) : std::nullopt,
-                      loader);
+  if (axes == nullptr) return {options["kernel"], std::nullopt, input, loader};
+  Shape extents;
+  for (const std::size_t axis : as_axes(*axes, input.size())) extents.push_back(input[axis]);
+  return {options["kernel"], extents.size(), extents, loader};
+}
+
+/// Whether single precision holds all the taps that matter, with room for their sums and spectrum.
+bool fits_single(const Kernel& kernel) {
+  constexpr double kMaxTap = 1e20;
+  const double largest = kernel.largest_tap();
+  return largest == 0 || (largest >= 1 / kMaxTap && largest <= kMaxTap);
+}
+
+void apply_filter(Filter filter, Method method, bool needs_double, GraphBuilder& builder) {
+  const bool by_fft =
+      method == Method::fft || (method != Method::direct && overlap_save_cost(filter) < direct_cost(filter));
+  DType& type = filter.windowing.input.dtype;
+  if (needs_double || (!by_fft && element_count(filter.taps.shape) > kMaxTapsInSingle)) type.scalar = Scalar::float64;
+  builder.current = builder.converted(builder.current, type);
+  builder.apply(by_fft ? make_overlap_save(std::move(filter)) : make_direct(std::move(filter)));
+}
+
+void lower_convolve(const Options& options, ArrayLoader& loader, GraphBuilder& builder) {
   const ArraySpec input{builder.spec().shape, {builder.precision, builder.spec().dtype.complex}};
-  if (axes == nullptr && kernel.shape().back() > 1 && looks_like_colour_last(input.shape)) {
+  const Kernel kernel = read_kernel(options, input.shape, loader);
+  if (options.find("axes") == nullptr && kernel.shape().back() > 1 && looks_like_colour_last(input.shape)) {
     const Origin& origin = options.all().origin;
     builder.warnings.push_back(options.all().located(text(
         "convolve mixes the {} of {}; if that is colour, set {}", origin.column_major ? "first dimension" : "last axis",
         origin.show(input.shape), origin.column_major ? "'Axes' to [2 3]" : "axes = [-3, -2]")));
   }
   const auto method = options.choice<Method>("method");
-  std::vector<Filter> filters = choose_filters(options, kernel, input);
+  const bool needs_double = !fits_single(kernel);
+  for (Filter& filter : choose_filters(options, kernel, input))
+    apply_filter(std::move(filter), method, needs_double, builder);
   builder.convert();
-  for (Filter& filter : filters) {
-    const bool by_fft =
-        method == Method::fft || (method != Method::direct && overlap_save_cost(filter) < direct_cost(filter));
-    builder.apply(by_fft ? make_overlap_save(std::move(filter)) : make_direct(std::move(filter)));
-  }
 }
 
 }  // namespace

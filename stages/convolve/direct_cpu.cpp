@@ -2,6 +2,8 @@
 // Those sums are real: a complex sample is two lanes, and a complex kernel is two kernels.
 
 #include <cstring>
+#include <utility>
+#include <vector>
 
 #include "engine/backends/cpu/stream.hpp"
 #include "engine/backends/cpu/transpose.hpp"
@@ -21,6 +23,8 @@ constexpr Index kTileRows = 32;
 constexpr Index kBlockBytes = 512;
 constexpr Index kBlockRows = 32;
 constexpr Index kBlockTaps = 1024;
+/// After so many, the blocks' sum is set aside in double.
+constexpr Index kBlocksAtOnce = 128;
 constexpr Index kWorkPerTask = 256 * kKiB;
 
 template <class In, class Tap, Index kVectorBytes>
@@ -44,6 +48,7 @@ class TileFilter {
 
     const Index columns = std::min(x.taps, kBlockBytes / Index{sizeof(In)});
     const Index rows = std::min(kBlockRows, kBlockTaps / columns);
+    Index blocks = 0;
     for (Index kz = 0; kz < z.taps; ++kz) {
       const Index source = add_offsets(box.input, z.locate(plane + kz));
       for (Index ky = 0; ky < y.taps && source != kNowhere; ky += rows) {
@@ -52,9 +57,11 @@ class TileFilter {
           const Interval across{kx, std::min(columns, x.taps - kx)};
           gather(source, down, across);
           add_block(chunk_.taps + (kz * y.taps + ky) * x.taps + kx, down.size, across.size);
+          if (++blocks % kBlocksAtOnce == 0) set_aside();
         }
       }
     }
+    if (!totals_.empty()) take_back();
     store();
   }
 
@@ -117,6 +124,22 @@ class TileFilter {
         }
       }
     }
+  }
+
+  void set_aside() {
+    totals_.resize(kTapParts * height_ * kPitch);
+    auto total = totals_.begin();
+    for (auto& part : sums_) {
+      for (Index i = 0; i < height_ * kPitch; ++i) *total++ += std::exchange(part[i], 0);
+    }
+  }
+
+  void take_back() {
+    auto total = totals_.begin();
+    for (auto& part : sums_) {
+      for (Index i = 0; i < height_ * kPitch; ++i) part[i] = static_cast<Real>(part[i] + *total++);
+    }
+    totals_.clear();
   }
 
   /// The next tile's samples, and this one's outputs. Their rows are too short for the processor to foresee.
@@ -207,6 +230,7 @@ class TileFilter {
   Index width_ = 0;
   Index height_ = 0;
   Product<In, Tap>* corner_ = nullptr;
+  std::vector<double> totals_;
   /// Where the rows of the patch came from, if they were dense.
   std::array<const In*, kTileRows + kBlockRows> sources_{};
   alignas(64) std::array<Real, (kTileRows + kBlockRows - 1) * kRegisterTilePitch> register_tile_;

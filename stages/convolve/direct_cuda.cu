@@ -2,7 +2,7 @@
 // registers. Taps are never padded with zeros, which would spread a NaN beyond the kernel's footprint.
 
 #include "engine/backends/cuda/api.hpp"
-#include "stages/convolve/filter_call.hpp"
+#include "stages/convolve/mend_cuda.hpp"
 #include "stages/convolve/register_tile.cuh"
 
 namespace refocal::cuda {
@@ -67,9 +67,24 @@ __device__ void store_tile(const Out* tile, const Tiling& tiling, int width, int
 
 __device__ int at_most(Index count, int limit) { return count < limit ? static_cast<int>(count) : limit; }
 
+/// Whether a tile holds outputs of a block of overlap-save that has failed.
+__device__ bool meets_failed_block(const Blocks& blocks, Index box, Index z, const Rectangle& tile) {
+  const BlockGrid& grid = blocks.grid;
+  const BlockRecord* const plane =
+      blocks.records + (box * grid.z.count + z / grid.z.step) * grid.y.count * grid.x.count;
+  for (Index y = tile.top / grid.y.step; y * grid.y.step < tile.top + tile.rows; ++y) {
+    for (Index x = tile.left / grid.x.step; x * grid.x.step < tile.left + tile.columns; ++x) {
+      if (plane[y * grid.x.count + x].failed != 0) return true;
+    }
+  }
+  return false;
+}
+
+/// It sums all tiles, unless `redone` has records.
 template <class In, class Tap>
-__global__ void __launch_bounds__(kThreads, 8)
-    filter_tiles(REFOCAL_IN_PLACE const FilterChunk<In, Tap> chunk, const Tiling tiling) {
+__global__ void __launch_bounds__(kThreads, 8) filter_tiles(REFOCAL_IN_PLACE const FilterChunk<In, Tap> chunk,
+                                                            const Tiling tiling, REFOCAL_IN_PLACE const Blocks redone) {
+  if (redone.records != nullptr && redone.summary->failed == 0) return;
   using Out = Product<In, Tap>;
   using Own = RegisterSums<In, Tap>;
   constexpr int kColumns = Own::kColumns;
@@ -88,6 +103,7 @@ __global__ void __launch_bounds__(kThreads, 8)
     const WindowedLayout::Offsets box = layout.box_offsets(rest);
     const int width = at_most(layout.x.outputs - left, tiling.width);
     const int height = at_most(layout.y.outputs - top, tiling.height);
+    if (redone.records != nullptr && !meets_failed_block(redone, rest, z, {top, left, height, width})) continue;
     Out* const corner = chunk.output + box.output + z * layout.z.output_stride + top * layout.y.output_stride +
                         left * layout.x.output_stride;
 
@@ -129,7 +145,7 @@ __global__ void __launch_bounds__(kThreads, 8)
 }
 
 template <class In, class Tap>
-void launch(cudaStream_t stream, const FilterChunk<In, Tap>& chunk) {
+void launch(cudaStream_t stream, const FilterChunk<In, Tap>& chunk, const Blocks& redone) {
   using Own = RegisterSums<In, Tap>;
   constexpr int kSample = sizeof(In);
   constexpr int kTap = sizeof(Tap);
@@ -161,14 +177,21 @@ void launch(cudaStream_t stream, const FilterChunk<In, Tap>& chunk) {
   const int result_bytes =
       kThreads * Own::kRows * spaced<typename Own::Out, Own::kColumns>(Own::kColumns) * int{sizeof(typename Own::Out)};
   const int bytes = std::max(bytes_beside + tiling.block_rows * bytes_per_tap_row, result_bytes);
-  filter_tiles<<<grid_for(tiling.tiles), kThreads, bytes, stream>>>(chunk, tiling);
+  // Most often no block has failed, which a small grid finds out sooner.
+  constexpr Index kMaxGridToRedo = 4096;
+  const Index grid = redone.records != nullptr ? std::min(tiling.tiles, kMaxGridToRedo) : tiling.tiles;
+  filter_tiles<<<grid_for(grid), kThreads, bytes, stream>>>(chunk, tiling, redone);
   REFOCAL_CUDA(cudaGetLastError());
 }
 
 }  // namespace
 
 void filter_directly(refocal::Stream& stream, const FilterCall& call) {
-  call.visit([&](const auto& chunk) { launch(handle_of(stream), chunk); });
+  call.visit([&](const auto& chunk) { launch(handle_of(stream), chunk, {}); });
+}
+
+void filter_failed_directly(refocal::Stream& stream, const FilterCall& call, const Blocks& blocks) {
+  call.visit([&](const auto& chunk) { launch(handle_of(stream), chunk, blocks); });
 }
 
 }  // namespace refocal::cuda

@@ -17,6 +17,12 @@ FilterCall Filter::call(const Launch& launch, Windowing::Spare spare, const Buff
           launch.inputs[0].data,           uploaded.data(),       launch.outputs[0].data};
 }
 
+double largest_magnitude(const std::vector<Number>& numbers) {
+  double largest = 0;
+  for (const Number number : numbers) largest = std::max(largest, std::abs(number));
+  return largest;
+}
+
 Buffer upload_as(DType dtype, const std::vector<Number>& numbers, Device& device) {
   return visit_precision(dtype.scalar, [&]<class Real>(Real) {
     std::vector<Real> parts;

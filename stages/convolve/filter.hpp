@@ -11,11 +11,18 @@ namespace refocal {
 /// CPU alike, so one choice of method serves both, and a result does not change with the device.
 inline constexpr double kCostOfByte = 6;
 
+/// An output's error stays within this part of its weight, the sum of |sample| * |tap| under the kernel there.
+inline constexpr double kErrorTolerance = 1e-4;
+/// Or within this part of the largest weight in its frame, if that is more.
+inline constexpr double kErrorFloor = 1e-13;
+
 /// One sliding sum: output i is the sum of taps[k] * sample[i + k]. The input is of a working type.
 struct Filter {
   Windowing windowing;
   /// With one axis for each window.
   HostArray taps;
+  /// How many filters in a row share the error allowed.
+  int passes = 1;
 
   [[nodiscard]] DType tap_type() const { return {windowing.input.dtype.scalar, taps.complex}; }
   [[nodiscard]] DType result_type() const { return {tap_type().scalar, taps.complex || windowing.input.dtype.complex}; }
@@ -26,6 +33,8 @@ struct Filter {
   /// `uploaded` holds the taps, as `tap_type`.
   [[nodiscard]] FilterCall call(const Launch& launch, Windowing::Spare spare, const Buffer& uploaded) const;
 };
+
+double largest_magnitude(const std::vector<Number>& numbers);
 
 /// Rounds numbers to a working type, and puts them on the device.
 Buffer upload_as(DType dtype, const std::vector<Number>& numbers, Device& device);

@@ -9,6 +9,9 @@ namespace refocal {
 
 class Stream;
 
+/// The rounding error of longer direct sums may pass the tolerance in single precision.
+inline constexpr Index kMaxTapsInSingle = Index{1} << 16;
+
 /// One chunk of a sliding sum, as kernels take it. Taps are dense in (z, y, x).
 template <class In, class Tap>
 struct FilterChunk {

@@ -1,6 +1,7 @@
 #include <cuda_pipeline_primitives.h>
 
 #include <bit>
+#include <cstdlib>
 
 #include "engine/core/error.hpp"
 #include "ops/fft/block_fft.cuh"
@@ -10,11 +11,55 @@
 namespace refocal::cuda {
 namespace {
 
+constexpr int kWarpLanes = 32;
+
+/// Of values that are not negative, whose bits are in their order.
+__device__ float largest_in_warp(float value) {
+#if __CUDA_ARCH__ >= 800
+  return __uint_as_float(__reduce_max_sync(~0U, __float_as_uint(value)));
+#else
+  for (int distance = kWarpLanes / 2; distance > 0; distance /= 2)
+    value = fmaxf(value, __shfl_xor_sync(~0U, value, distance));
+  return value;
+#endif
+}
+
+/// What each warp found, in shared memory after the transforms' own.
+struct WarpExtremes {
+  using PerWarp = std::array<float, kWarpLanes>;
+
+  PerWarp sample_peak;
+  /// Of the smallest sample, so that it too is a maximum.
+  PerWarp reciprocal;
+  PerWarp output_peak;
+
+  __device__ static void note(PerWarp& found, float value) {
+    const float largest = largest_in_warp(value);
+    if (threadIdx.x % kWarpLanes == 0) found[threadIdx.x / kWarpLanes] = largest;
+  }
+
+  __device__ static float largest(const PerWarp& found) {
+    const unsigned lane = threadIdx.x % kWarpLanes;
+    return largest_in_warp(lane < blockDim.x / kWarpLanes ? found[lane] : 0);
+  }
+};
+
 /// One of the two axes of a block. The first transform goes along y, or along x if there is no y.
 struct BlockSide {
   WindowedAxis axis;
   int step = 1;
   Index count = 1;
+};
+
+template <class In, class Tap>
+struct FusedCall {
+  BlockedChunk<In, Tap> blocked;
+  BlockSide along;
+  BlockSide across;
+  BlockFft fft{0, 0};
+  const Complex<float>* gains = nullptr;
+  /// Of thread blocks along the first axis.
+  Index groups = 0;
 };
 
 template <class In, class Tap>
@@ -24,23 +69,36 @@ struct FusedBlocks {
   static constexpr int kParts = kIsComplex<Out> ? 1 : 2;
   static constexpr int kSlots = kParts * BlockFft::kHeld;
 
-  FilterChunk<In, Tap> chunk;
-  BlockSide along;
-  BlockSide across;
-  BlockFft fft{0, 0};
-  const Complex<float>* gains = nullptr;
+  const BlockedChunk<In, Tap>& blocked;
+  const FilterChunk<In, Tap>& chunk;
+  const BlockSide& along;
+  const BlockSide& across;
+  BlockFft fft;
+  const Complex<float>* gains;
+  Index groups;
 
   /// Where a thread's line begins, among the chunk's samples and its outputs.
   struct Start {
     WindowedLayout::Offsets box;
     Index along = 0;
     Index across = 0;
+    /// The first part's number.
+    Index block = 0;
   };
 
-  [[nodiscard]] __device__ Start start_of(Index block) const {
-    const Index left = take_digit(block, across.count) * across.step;
-    const Index top = take_digit(block, along.count) * kParts * along.step;
-    return {chunk.layout.box_offsets(block), top, left + fft.line()};
+  [[nodiscard]] __device__ Start start_of(Index group) const {
+    const Index column = take_digit(group, across.count);
+    const Index row = take_digit(group, groups) * kParts;
+    return {chunk.layout.box_offsets(group), row * along.step, column * across.step + fft.line(),
+            (group * along.count + row) * across.count + column};
+  }
+
+  [[nodiscard]] __device__ Index block_of(const Start& start, int slot) const {
+    return start.block + slot / BlockFft::kHeld * across.count;
+  }
+
+  [[nodiscard]] __device__ WarpExtremes& extremes() const {
+    return *reinterpret_cast<WarpExtremes*>(BlockFft::shared() + fft.shared_bytes() / sizeof(BlockFft::Value));
   }
 
   /// A thread's sample within its block's line, and then within the next block's.
@@ -84,6 +142,37 @@ struct FusedBlocks {
     return held;
   }
 
+  /// Notes the samples' extremes, and makes NaN and Inf zero so that they do not spread.
+  __device__ void inspect(BlockFft::Held& held) const {
+    float products = 0;
+    unrolled<BlockFft::kHeld>([&](auto n) { products += held[n].re * held[n].im; });
+    if (!is_finite(products)) clear_non_finite(held);
+    float peak = 0;
+    float least = std::numeric_limits<float>::max();
+    unrolled<BlockFft::kHeld>([&](auto n) {
+      const float larger = fmaxf(fabsf(held[n].re), fabsf(held[n].im));
+      peak = fmaxf(peak, larger);
+      least = fminf(least, kParts == 1 ? larger : fminf(fabsf(held[n].re), fabsf(held[n].im)));
+    });
+    WarpExtremes::note(extremes().sample_peak, peak);
+    WarpExtremes::note(extremes().reciprocal, 1 / least);
+  }
+
+  __device__ void clear_non_finite(BlockFft::Held& held) const {
+    bool in_real = false;
+    bool in_imaginary = false;
+    unrolled<BlockFft::kHeld>([&](auto n) {
+      in_real |= !is_finite(held[n].re);
+      in_imaginary |= !is_finite(held[n].im);
+      held[n] = finite_parts(held[n]);
+    });
+    const Start start = start_of(blockIdx.x);
+    if (in_real) blocked.blocks.flag(start.block, &BlockRecord::non_finite);
+    // The last real block may have no partner.
+    if (in_imaginary && start.along + (kParts - 1) * along.step < along.axis.outputs)
+      blocked.blocks.flag(block_of(start, kSlots - 1), &BlockRecord::non_finite);
+  }
+
   __device__ void filter(BlockFft::Held& held) const {
     const int axes = fft.lines() > 1 ? 2 : 1;
     BlockFft current = fft;
@@ -101,65 +190,138 @@ struct FusedBlocks {
     conjugate(held);
   }
 
-  __device__ void scatter(const Start& start, const BlockFft::Held& held) const {
-    if (fft.line() >= across.step || start.across >= across.axis.outputs) return;
+  [[nodiscard]] __device__ static Out value_of(const BlockFft::Held& held, int slot) {
+    const BlockFft::Value value = held[slot % BlockFft::kHeld];
+    if constexpr (kParts == 1) {
+      return value;
+    } else {
+      return slot < BlockFft::kHeld ? value.re : value.im;
+    }
+  }
+
+  /// Returns a bit for each slot that holds an output.
+  [[nodiscard]] __device__ unsigned scatter(const Start& start, const BlockFft::Held& held) const {
+    if (fft.line() >= across.step || start.across >= across.axis.outputs) return 0;
     const Index stride = along.axis.output_stride;
     Out* const line = chunk.output + start.box.output + start.across * across.axis.output_stride + start.along * stride;
     const auto left = static_cast<int>(std::min<Index>(along.axis.outputs - start.along, kParts * along.step));
-    const auto is_output = [&](int slot) { return sample_of(slot) < along.step && offset_of(slot) < left; };
-    bool all_finite = true;
+    unsigned outputs = 0;
+    for (int part = 0; part < kParts; ++part) {
+      const int samples = max(min(along.step, left - part * along.step) - fft.first(), 0);
+      outputs |= ((1U << (samples + fft.gap() - 1) / fft.gap()) - 1) << part * BlockFft::kHeld;
+    }
     unrolled<kSlots>([&](auto slot) {
-      const BlockFft::Value value = held[slot % BlockFft::kHeld];
-      if (slot < BlockFft::kHeld) all_finite &= is_finite(value);
-      if (!is_output(slot)) return;
-      if constexpr (kParts == 1) {
-        line[offset_of(slot) * stride] = value;
-      } else {
-        line[offset_of(slot) * stride] = slot < BlockFft::kHeld ? value.re : value.im;
-      }
+      if ((outputs >> slot & 1) != 0) line[offset_of(slot) * stride] = value_of(held, slot);
     });
-    if (all_finite) return;
+    return outputs;
+  }
+
+  /// Writes the outputs, and settles those that the block's rounding error leaves in doubt.
+  __device__ void finish(const BlockFft::Held& held) const {
+    float peak = 0;
+    unrolled<BlockFft::kHeld>([&](auto n) { peak = fmaxf(peak, fmaxf(fabsf(held[n].re), fabsf(held[n].im))); });
+    WarpExtremes& found = extremes();
+    WarpExtremes::note(found.output_peak, peak);
+    __syncthreads();
+    const float threshold =
+        blocked.rounding.threshold(WarpExtremes::largest(found.sample_peak), WarpExtremes::largest(found.output_peak));
+    // Where no sample is small, as in most images, every output weighs enough.
+    const bool all_heavy = threshold * WarpExtremes::largest(found.reciprocal) <= blocked.rounding.tap_sum;
+    const Start start = start_of(blockIdx.x);
+    const unsigned outputs = scatter(start, held);
+    if (all_heavy) return;
+    if (!is_finite(threshold)) {
+      for (int slot = 0; slot < kSlots; slot += BlockFft::kHeld) {
+        if ((outputs >> slot & 1) != 0) blocked.blocks.flag(block_of(start, slot), &BlockRecord::failed);
+      }
+      return;
+    }
+    unsigned doubts = 0;
+    unrolled<kSlots>([&](auto slot) { doubts |= size_of(value_of(held, slot)) < threshold ? 1U << slot : 0; });
+    if ((doubts & outputs) != 0) settle(start, doubts & outputs, threshold);
+  }
+
+  __device__ void settle(const Start& start, unsigned doubts, float threshold) const {
+    const bool has_rows = fft.lines() > 1;
+    const WindowedAxis::Stretch down = along.axis.stretch(start.along, fft.size() + along.step);
+    const WindowedAxis::Stretch sideways = across.axis.stretch(start.across, static_cast<int>(across.axis.taps));
+    const Index line = start.box.input + sideways.origin + down.origin;
+    const Index along_stride = along.axis.input_stride;
+    const Index across_stride = across.axis.input_stride;
 #pragma unroll 1
-    for (int slot = 0; slot < kSlots; ++slot) {
-      if (!is_output(slot)) continue;
-      const Index at = start.along + offset_of(slot);
-      line[offset_of(slot) * stride] =
-          sum_taps(chunk, start.box.input, 0, fft.lines() > 1 ? at : 0, fft.lines() > 1 ? start.across : at);
+    for (; doubts != 0; doubts &= doubts - 1) {
+      const int slot = __ffs(static_cast<int>(doubts)) - 1;
+      const int offset = offset_of(slot);
+      // Probes beyond an edge are passed over at first, which spares the boundaries' arithmetic.
+      const auto sample_at = [&](const Probe<float>& probe) {
+        const int i = offset + (has_rows ? probe.y : probe.x);
+        const int j = has_rows ? probe.x : 0;
+        const bool inside = i >= down.begin && i < down.end && j >= sideways.begin && j < sideways.end;
+        return inside ? chunk.input[line + i * along_stride + j * across_stride] : In{};
+      };
+      if (Footprint<In, Tap>::outweighs(threshold, blocked.probes, blocked.probe_count, sample_at)) continue;
+      const Index at = start.along + offset;
+      const Site site{start.box, 0, has_rows ? at : 0, has_rows ? start.across : at};
+      const bool probed_all = along.axis.boundary == Boundary::zero;
+      if (probed_all ? blocked.sum_directly(block_of(start, slot), site)
+                     : blocked.settle(block_of(start, slot), site, threshold))
+        continue;
+      // The rest of this part is to be done again anyway.
+      const unsigned part = ((1U << BlockFft::kHeld) - 1) << slot / BlockFft::kHeld * BlockFft::kHeld;
+      doubts = (doubts & ~part) | 1U << slot;
     }
   }
 };
 
+/// The sides of the commonest blocks are constants, which makes faster code. With none, they are the call's.
+template <class In, class Tap, int kSizeBits = 0, int kLineBits = 0>
+__global__ void __launch_bounds__(BlockFft::kMaxThreads) filter_blocks(REFOCAL_IN_PLACE const FusedCall<In, Tap> call) {
+  const BlockFft fft = kSizeBits > 0 ? BlockFft(kSizeBits, kLineBits) : call.fft;
+  const FusedBlocks<In, Tap> blocks{call.blocked, call.blocked.chunk, call.along, call.across,
+                                    fft,          call.gains,         call.groups};
+  BlockFft::Held held = blocks.gather(blocks.start_of(blockIdx.x));
+  blocks.inspect(held);
+  blocks.filter(held);
+  blocks.finish(held);
+}
+
 template <class In, class Tap>
-__global__ void __launch_bounds__(BlockFft::kMaxThreads)
-    filter_blocks(REFOCAL_IN_PLACE const FusedBlocks<In, Tap> call) {
-  BlockFft::Held held = call.gather(call.start_of(blockIdx.x));
-  call.filter(held);
-  call.scatter(call.start_of(blockIdx.x), held);
+auto kernel_for(const BlockFft& fft) -> void (*)(FusedCall<In, Tap>) {
+  const auto is = [&](int size, int lines) { return fft.size() == size && fft.lines() == lines; };
+  if (std::getenv("CV_GENERIC") != nullptr) return filter_blocks<In, Tap>;
+  if (is(128, 128)) return filter_blocks<In, Tap, 7, 7>;
+  if (is(1024, 1)) return filter_blocks<In, Tap, 10, 0>;
+  if (is(4096, 1)) return filter_blocks<In, Tap, 12, 0>;
+  return filter_blocks<In, Tap>;
 }
 
 int log2_of(Index size) { return std::countr_zero(static_cast<std::uint64_t>(size)); }
 
+int fused_shared_bytes(const BlockFft& fft) { return fft.shared_bytes() + int{sizeof(WarpExtremes)}; }
+
 }  // namespace
 
-bool holds_fused_block(Index samples) { return BlockFft(log2_of(samples), 0).shared_bytes() <= most_shared_bytes(); }
+bool holds_fused_block(Index samples) { return fused_shared_bytes({log2_of(samples), 0}) <= most_shared_bytes(); }
 
-void filter_fused_blocks(refocal::Stream& stream, const FilterCall& call, const BlockAxis& y, const BlockAxis& x,
-                         const Complex<float>* gains) {
-  call.visit([&]<class In, class Tap>(const FilterChunk<In, Tap>& chunk) {
+void filter_fused_blocks(refocal::Stream& stream, const BlocksCall& call, const Complex<float>* gains) {
+  const BlockAxis& y = call.blocks.grid.y;
+  const BlockAxis& x = call.blocks.grid.x;
+  call.visit([&]<class In, class Tap>(const BlockedChunk<In, Tap>& blocked) {
     if constexpr (std::is_same_v<RealOf<In>, float>) {
-      FusedBlocks<In, Tap> blocks{chunk,
-                                  {chunk.layout.y, static_cast<int>(y.step), y.count},
-                                  {chunk.layout.x, static_cast<int>(x.step), x.count},
-                                  {log2_of(y.size), log2_of(x.size)},
-                                  gains};
+      const WindowedLayout& layout = blocked.chunk.layout;
+      FusedCall<In, Tap> fused{blocked,
+                               {layout.y, static_cast<int>(y.step), y.count},
+                               {layout.x, static_cast<int>(x.step), x.count},
+                               {log2_of(y.size), log2_of(x.size)},
+                               gains};
       if (y.size == 1) {
-        std::swap(blocks.along, blocks.across);
-        blocks.fft = {log2_of(x.size), 0};
+        std::swap(fused.along, fused.across);
+        fused.fft = {log2_of(x.size), 0};
       }
-      blocks.along.count = ceil_div(blocks.along.count, blocks.kParts);
-      const Grid grid{chunk.layout.boxes * blocks.along.count * blocks.across.count, blocks.fft.threads(),
-                      blocks.fft.shared_bytes()};
-      const bool launched = try_launch(stream, grid, filter_blocks<In, Tap>, blocks);
+      fused.groups = ceil_div(fused.along.count, FusedBlocks<In, Tap>::kParts);
+      const Grid grid{layout.boxes * fused.groups * fused.across.count, fused.fft.threads(),
+                      fused_shared_bytes(fused.fft)};
+      const bool launched = try_launch(stream, grid, kernel_for<In, Tap>(fused.fft), fused);
       REFOCAL_CHECK(launched);
     }
   });

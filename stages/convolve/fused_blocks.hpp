@@ -6,7 +6,7 @@
 #include <algorithm>
 
 #include "engine/core/array_spec.hpp"
-#include "stages/convolve/overlap_save_kernels.hpp"
+#include "stages/convolve/blocks.hpp"
 
 namespace refocal::cuda {
 
@@ -22,7 +22,6 @@ inline bool suits_fused_blocks(Scalar precision, const Shape& block) {
 bool holds_fused_block(Index samples);
 
 /// `gains` is the kernel's whole spectrum, as (x, y).
-void filter_fused_blocks(refocal::Stream& stream, const FilterCall& call, const BlockAxis& y, const BlockAxis& x,
-                         const Complex<float>* gains);
+void filter_fused_blocks(refocal::Stream& stream, const BlocksCall& call, const Complex<float>* gains);
 
 }  // namespace refocal::cuda

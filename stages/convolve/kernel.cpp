@@ -7,6 +7,7 @@
 
 #include "engine/core/text.hpp"
 #include "pipeline/options/options.hpp"
+#include "stages/convolve/filter.hpp"
 
 namespace refocal {
 namespace {
@@ -47,10 +48,27 @@ std::size_t count_axes(const Value& table, std::optional<std::size_t> named) {
   return count;
 }
 
-HostArray gaussian_line(const Value& sigma, const Value* size) {
+/// The input's length along one of a kernel's `count` axes, which are its last. Zero if it has too few.
+Index extent_under(const Shape& extents, std::size_t axis, std::size_t count) {
+  return extents.size() + axis < count ? 0 : extents[extents.size() + axis - count];
+}
+
+/// A few characters can ask for a kernel that dwarfs the data, and that every line of the data would have to pay for.
+void refuse_dwarfing(const Value& value, Index taps, Index extent) {
+  constexpr Index kMaxTapsOnAnyInput = Index{1} << 17;
+  constexpr Index kMaxTapsASample = 8;
+  if (const Index limit = std::max(kMaxTapsOnAnyInput, kMaxTapsASample * extent); taps > limit) {
+    value.fail(
+        text("this kernel has {} taps along an axis of {} samples, which is beyond the limit of {}; check its units",
+             taps, extent, limit));
+  }
+}
+
+HostArray gaussian_line(const Value& sigma, const Value* size, Index extent) {
   const double reach = std::ceil(2 * sigma.number);
   if (size == nullptr && 2 * reach >= kMaxOptionElements) sigma.refuse(text("below {}", kMaxOptionElements / 4));
   const Index count = size != nullptr ? as_integer(*size, 1, kMaxOptionElements) : 2 * static_cast<Index>(reach) + 1;
+  refuse_dwarfing(size != nullptr ? *size : sigma, count, extent);
   // Relative to the taps nearest the centre, which so cannot underflow however small sigma is.
   const double nearest = count % 2 == 0 ? 0.5 : 0;
   std::vector<Number> taps;
@@ -61,28 +79,32 @@ HostArray gaussian_line(const Value& sigma, const Value* size) {
   return with_unit_sum(std::move(taps));
 }
 
-std::vector<HostArray> gaussian(const Value& value, std::optional<std::size_t> axes) {
+std::vector<HostArray> gaussian(const Value& value, std::optional<std::size_t> axes, const Shape& extents) {
   const Options options(value, gaussian_keys(), "a gaussian kernel");
   const std::size_t count = count_axes(value, axes);
   const std::vector<Value> sigmas = as_per_axis(options["gaussian"], count);
   const Value* const size = options.find("size");
   std::vector<HostArray> lines;
   for (std::size_t axis = 0; axis < count; ++axis) {
-    lines.push_back(gaussian_line(sigmas[axis], size != nullptr ? &as_per_axis(*size, count)[axis] : nullptr));
+    lines.push_back(gaussian_line(sigmas[axis], size != nullptr ? &as_per_axis(*size, count)[axis] : nullptr,
+                                  extent_under(extents, axis, count)));
   }
   return lines;
 }
 
-std::vector<HostArray> box(const Value& value, std::optional<std::size_t> axes) {
+std::vector<HostArray> box(const Value& value, std::optional<std::size_t> axes, const Shape& extents) {
   const Options options(value, box_keys(), "a box kernel");
+  const std::size_t count = count_axes(value, axes);
   std::vector<HostArray> lines;
-  for (const Value& size : as_per_axis(options["box"], count_axes(value, axes))) {
-    lines.push_back(with_unit_sum(std::vector<Number>(as_integer(size, 1, kMaxOptionElements), 1)));
+  for (const Value& size : as_per_axis(options["box"], count)) {
+    const Index taps = as_integer(size, 1, kMaxOptionElements);
+    refuse_dwarfing(size, taps, extent_under(extents, lines.size(), count));
+    lines.push_back(with_unit_sum(std::vector<Number>(taps, 1)));
   }
   return lines;
 }
 
-HostArray chirp(const Value& value) {
+HostArray chirp(const Value& value, Index extent) {
   const Options options(value, chirp_keys(), "a chirp kernel");
   const std::vector<Value> band = as_items(options["chirp"]);
   if (band.size() != 2) options["chirp"].refuse("the first and the last frequency, [f0, f1]");
@@ -92,6 +114,7 @@ HostArray chirp(const Value& value) {
   if (count < 1 || count > kMaxOptionElements) {
     value.fail(text("a chirp of {} s at {} Hz has {} taps, not 1 to {}", duration, rate, count, kMaxOptionElements));
   }
+  refuse_dwarfing(value, static_cast<Index>(count), extent);
   const double first = as_finite(band[0]);
   const double sweep = (as_finite(band[1]) - first) / duration;
   HostArray line{.shape = {static_cast<Index>(count)}, .complex = true};
@@ -107,10 +130,11 @@ void drop_unit_axes(Shape& shape, std::size_t count) {
   while (shape.size() > count && std::ranges::count(shape, 1) > 0) shape.erase(std::ranges::find(shape, 1));
 }
 
-std::vector<HostArray> read_factors(const Value& value, std::optional<std::size_t> axes, ArrayLoader& loader) {
-  if (value.find("gaussian") != nullptr) return gaussian(value, axes);
-  if (value.find("box") != nullptr) return box(value, axes);
-  if (value.find("chirp") != nullptr) return {chirp(value)};
+std::vector<HostArray> read_factors(const Value& value, std::optional<std::size_t> axes, const Shape& extents,
+                                    ArrayLoader& loader) {
+  if (value.find("gaussian") != nullptr) return gaussian(value, axes, extents);
+  if (value.find("box") != nullptr) return box(value, axes, extents);
+  if (value.find("chirp") != nullptr) return {chirp(value, extent_under(extents, 0, 1))};
   if (value.kind == Value::Kind::table && value.find("from") == nullptr) {
     std::vector<std::string> keys;
     for (const Value& entry : value.items) keys.push_back(entry.key);
@@ -163,9 +187,15 @@ OptionTable kernel_keys() {
   return all;
 }
 
-Kernel::Kernel(const Value& value, std::optional<std::size_t> axes, ArrayLoader& loader)
-    : factors_(read_factors(value, axes, loader)) {
+Kernel::Kernel(const Value& value, std::optional<std::size_t> axes, const Shape& extents, ArrayLoader& loader)
+    : factors_(read_factors(value, axes, extents, loader)) {
   for (const HostArray& factor : factors_) shape_.insert(shape_.end(), factor.shape.begin(), factor.shape.end());
+}
+
+double Kernel::largest_tap() const {
+  double largest = 1;
+  for (const HostArray& factor : factors_) largest *= largest_magnitude(factor.values);
+  return largest;
 }
 
 bool Kernel::can_be_whole() const {
@@ -179,13 +209,20 @@ std::optional<std::vector<HostArray>> Kernel::lines(double tolerance) const {
   const std::vector<Number>& taps = factors_.front().values;
   std::vector<HostArray> lines = lines_through_peak(factors_.front());
   const std::vector<Number> rebuilt = outer_product(lines);
+  // The lines may use up a tenth of the error allowed. What a tap has beyond that counts against the floor.
+  constexpr double kShare = 0.1;
   double norm = 0;
   double residual = 0;
+  double excess = 0;
   for (std::size_t i = 0; i < taps.size(); ++i) {
-    norm = std::hypot(norm, std::abs(taps[i]));
-    residual = std::hypot(residual, std::abs(taps[i] - rebuilt[i]));
+    const double magnitude = std::abs(taps[i]);
+    const double difference = std::abs(taps[i] - rebuilt[i]);
+    norm = std::hypot(norm, magnitude);
+    residual = std::hypot(residual, difference);
+    excess += std::max(difference - kShare * kErrorTolerance * magnitude, 0.0);
   }
-  return residual <= tolerance * norm ? std::optional(std::move(lines)) : std::nullopt;
+  const bool near = residual <= tolerance * norm && excess <= kShare * kErrorFloor * largest_tap();
+  return near ? std::optional(std::move(lines)) : std::nullopt;
 }
 
 }  // namespace refocal

@@ -10,17 +10,21 @@ namespace refocal {
 /// A convolution kernel of one to three axes, held whole or as the outer product of one line an axis.
 class Kernel {
  public:
-  /// Reads an array, or a gaussian, box or chirp. `axes` is how many the user has named, if any.
-  Kernel(const Value& value, std::optional<std::size_t> axes, ArrayLoader& loader);
+  /// Reads an array, or a gaussian, box or chirp. `axes` is how many the user has named, if any. `extents` has the
+  /// input's length along those, or else along all of its axes.
+  Kernel(const Value& value, std::optional<std::size_t> axes, const Shape& extents, ArrayLoader& loader);
 
   [[nodiscard]] const Shape& shape() const { return shape_; }
   [[nodiscard]] bool is_complex() const { return factors_.front().complex; }
+
+  [[nodiscard]] double largest_tap() const;
 
   /// Whether all its taps may be held.
   [[nodiscard]] bool can_be_whole() const;
   [[nodiscard]] HostArray whole() const;
 
-  /// Nothing unless their outer product is within `tolerance` of the kernel, in relative L2.
+  /// Nothing unless their outer product is within `tolerance` of the kernel, in relative L2, and each tap of it
+  /// is so near that no output's error can show it.
   [[nodiscard]] std::optional<std::vector<HostArray>> lines(double tolerance) const;
 
  private:

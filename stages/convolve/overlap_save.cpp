@@ -2,10 +2,13 @@
 
 #include <bit>
 
-#include "engine/backends/cpu/fftw.hpp"
 #include "ops/elementwise/gain_kernel.hpp"
 #include "ops/for_each_row.hpp"
+#include "ops/scratch.hpp"
+#include "stages/convolve/block_constants.hpp"
 #include "stages/convolve/fused_blocks.hpp"
+#include "stages/convolve/mend_cpu.hpp"
+#include "stages/convolve/mend_cuda.hpp"
 #include "stages/convolve/overlap_save_kernels.hpp"
 
 namespace refocal {
@@ -46,69 +49,50 @@ std::optional<Shape> choose_fused_block(const Filter& filter) {
   return std::nullopt;
 }
 
-/// The blocks of one chunk, and their place in its scratch.
+/// The blocks of one chunk, and their place in its scratch, after their records.
 struct Blocking {
-  /// Along z, y and x.
-  std::array<BlockAxis, 3> axes;
+  BlockGrid grid;
   FftLayout forward;
   FftLayout inverse;
   Index spectra_at = 0;
   Index work_at = 0;
 
   Blocking(const Filter& filter, const Shape& block, Shape tile) {
+    const std::array axes{&grid.z, &grid.y, &grid.x};
     for (std::size_t i = 0; i < block.size(); ++i) {
       const AxisWindow& along = filter.windowing.windows[i];
       const Index step = block[i] - along.window.taps + 1;
       tile[along.axis] = ceil_div(tile[along.axis], step);
-      axes.at(axes.size() - block.size() + i) = {block[i], step, tile[along.axis]};
+      *axes.at(axes.size() - block.size() + i) = {block[i], step, tile[along.axis]};
     }
+    grid.count = element_count(tile);
     const DType type = filter.result_type();
-    forward = {type.complex ? FftKind::forward : FftKind::real_to_complex, type.scalar, element_count(tile), block};
-    inverse = {type.complex ? FftKind::inverse : FftKind::complex_to_real, type.scalar, forward.outer, block};
+    forward = {type.complex ? FftKind::forward : FftKind::real_to_complex, type.scalar, grid.count, block};
+    inverse = {type.complex ? FftKind::inverse : FftKind::complex_to_real, type.scalar, grid.count, block};
     // Complex blocks are transformed in place.
-    if (!type.complex) spectra_at = round_up(forward.outer * element_count(block) * type.bytes(), kBufferAlignment);
-    work_at = spectra_at + round_up(forward.outer * bins() * forward.complex_bytes(), kBufferAlignment);
+    if (!type.complex) spectra_at = carved_bytes(grid.count * grid.samples() * type.bytes());
+    work_at = spectra_at + carved_bytes(grid.count * bins() * forward.complex_bytes());
   }
 
   [[nodiscard]] Index bins() const { return element_count(forward.spectrum_sizes()); }
-  [[nodiscard]] Index rows() const { return forward.outer * axes[0].size * axes[1].size; }
+  /// With the summary.
+  [[nodiscard]] Index records() const { return grid.count + 1; }
+  [[nodiscard]] Index record_bytes() const { return carved_bytes(records() * Index{sizeof(BlockRecord)}); }
 };
-
-/// In double, with the inverse transform's 1/N in it.
-std::vector<Number> kernel_spectrum(const Filter& filter, const Shape& block) {
-  const Index size = element_count(block);
-  std::vector<Number> spectrum(size);
-  for (Index tap = 0; tap < std::ssize(filter.taps.values); ++tap) {
-    const Shape position = position_of(tap, filter.taps.shape);
-    Index mirrored = 0;
-    for (std::size_t i = 0; i < block.size(); ++i) mirrored = mirrored * block[i] + floor_mod(-position[i], block[i]);
-    spectrum[mirrored] = filter.taps.values[tap] / static_cast<double>(size);
-  }
-  cpu::transform_now({.precision = Scalar::float64, .sizes = block}, spectrum.data(), spectrum.data());
-  return spectrum;
-}
-
-/// The bins that blocks of the filter's result have.
-std::vector<Number> blocks_gains(const Filter& filter, const Shape& block) {
-  std::vector<Number> spectrum = kernel_spectrum(filter, block);
-  if (filter.result_type().complex) return spectrum;
-  std::vector<Number> half;
-  for (Index bin = 0; bin < std::ssize(spectrum); ++bin) {
-    if (bin % block.back() <= block.back() / 2) half.push_back(spectrum[bin]);
-  }
-  return half;
-}
 
 class OverlapSaveOperation final : public Operation {
  public:
-  OverlapSaveOperation(const Filter& filter, const Shape& block, Device& device)
+  OverlapSaveOperation(const Filter& filter, const Shape& block, bool fused, Device& device)
       : filter_(filter),
         block_(block),
+        fused_(fused),
         device_(device),
-        taps_(upload_as(filter.tap_type(), filter.taps.values, device)),
-        gains_(upload_as(filter.tap_type().as_complex(), blocks_gains(filter, block), device)) {}
+        constants_(filter, block, fused ? BlockConstants::Bins::all_transposed : BlockConstants::Bins::as_fft_layout,
+                   device),
+        host_mender_(block, filter.result_type().complex) {}
 
   void reserve(const Shape& tile) override {
+    if (fused_) return;
     const Blocking blocking(filter_, block_, tile);
     device_.reserve(blocking.forward);
     device_.reserve(blocking.inverse);
@@ -116,66 +100,49 @@ class OverlapSaveOperation final : public Operation {
 
   void enqueue(Stream& stream, const Launch& launch) override {
     const Blocking blocking(filter_, block_, shape_of(launch.domain));
-    filter_.call(launch, Windowing::Spare::unit, taps_).visit([&](const auto& chunk) {
-      enqueue_typed(stream, chunk, blocking, launch.scratch);
-    });
+    if (blocking.grid.count == 0) return;
+    std::span<std::byte> scratch = launch.scratch;
+    auto* const records = carve<BlockRecord>(scratch, blocking.records());
+    const BlocksCall call = constants_.call(launch, blocking.grid, records);
+    for_each_row(stream, 1, blocking.records(), ClearRecordsKernel{records});
+    if (!fused_) call.visit([&](const auto& blocked) { filter_in_sweeps(stream, blocked, blocking, scratch); });
+    if constexpr (kBuiltWithCuda) {
+      if (fused_) cuda::filter_fused_blocks(stream, call, constants_.gains().as<Complex<float>>());
+      if (stream.backend() == Backend::cuda)
+        return cuda::mend_blocks(stream, call, scratch.data(), std::ssize(scratch));
+    }
+    host_mender_.enqueue(stream, call, scratch);
   }
 
  private:
   template <class In, class Tap>
-  void enqueue_typed(Stream& stream, const FilterChunk<In, Tap>& chunk, const Blocking& blocking,
-                     std::span<std::byte> scratch) const {
-    using Bin = Complex<RealOf<In>>;
-    const auto& [z, y, x] = blocking.axes;
-    const BlockedChunk<In, Tap> blocked{chunk, z, y, x, reinterpret_cast<Product<In, Tap>*>(scratch.data())};
+  void filter_in_sweeps(Stream& stream, const BlockedChunk<In, Tap>& blocked, const Blocking& blocking,
+                        std::span<std::byte> scratch) const {
+    using Real = RealOf<In>;
+    using Out = Product<In, Tap>;
+    const auto& [z, y, x, count] = blocking.grid;
+    auto* const samples = reinterpret_cast<Out*>(scratch.data());
     std::byte* const spectra = scratch.data() + blocking.spectra_at;
-    auto* const bins = reinterpret_cast<Bin*>(spectra);
+    auto* const bins = reinterpret_cast<Complex<Real>*>(spectra);
     const std::span<std::byte> work = scratch.subspan(blocking.work_at);
+    const Index reals = blocking.grid.samples() * (kIsComplex<Out> ? 2 : 1);
 
-    for_each_row(stream, blocking.rows(), x.size, GatherKernel<In, Tap>{blocked});
+    for_each_row(stream, count * z.size * y.size, x.size, GatherKernel<In, Tap>{blocked, samples});
     stream.transform(blocking.forward, scratch.data(), spectra, work);
-    for_each_row(stream, blocking.forward.outer, blocking.bins(),
-                 GainKernel<RealOf<In>>{bins, gains_.as<Bin>(), bins, 1, blocking.bins(), nullptr});
+    for_each_row(stream, count, blocking.bins(),
+                 GainKernel<Real>{bins, constants_.gains().as<Complex<Real>>(), bins, 1, blocking.bins(), nullptr});
     stream.transform(blocking.inverse, spectra, scratch.data(), work);
-    for_each_row(stream, blocking.rows(), x.step, ScatterKernel<In, Tap>{blocked});
+    for_each_row(stream, count, reals,
+                 OutputPeakKernel<Real>{reinterpret_cast<Real*>(samples), reals, blocked.blocks.records});
+    for_each_row(stream, count * z.step * y.step, x.step, ScatterKernel<In, Tap>{blocked, samples});
   }
 
   const Filter& filter_;
   const Shape& block_;
+  bool fused_;
   Device& device_;
-  Buffer taps_;
-  Buffer gains_;
-};
-
-class FusedOperation final : public Operation {
- public:
-  FusedOperation(const Filter& filter, const Shape& block, Device& device)
-      : filter_(filter),
-        block_(block),
-        taps_(upload_as(filter.tap_type(), filter.taps.values, device)),
-        gains_(upload_as(filter.tap_type().as_complex(), transposed(kernel_spectrum(filter, block)), device)) {}
-
-  void enqueue(Stream& stream, const Launch& launch) override {
-    const Blocking blocking(filter_, block_, shape_of(launch.domain));
-    if constexpr (kBuiltWithCuda) {
-      cuda::filter_fused_blocks(stream, filter_.call(launch, Windowing::Spare::unit, taps_), blocking.axes[1],
-                                blocking.axes[2], gains_.as<Complex<float>>());
-    }
-  }
-
- private:
-  [[nodiscard]] std::vector<Number> transposed(const std::vector<Number>& bins) const {
-    std::vector<Number> result;
-    for (Index x = 0; x < block_.back(); ++x) {
-      for (Index bin = x; bin < std::ssize(bins); bin += block_.back()) result.push_back(bins[bin]);
-    }
-    return result;
-  }
-
-  const Filter& filter_;
-  const Shape& block_;
-  Buffer taps_;
-  Buffer gains_;
+  BlockConstants constants_;
+  cpu::Mender host_mender_;
 };
 
 class OverlapSave final : public Step {
@@ -186,23 +153,29 @@ class OverlapSave final : public Step {
         block_(choose_block(filter_)),
         fused_block_(choose_fused_block(filter_)) {}
 
+  /// Mending takes the place of the blocks, which are spent by then.
   [[nodiscard]] Index scratch_bytes(const Shape& tile) const override {
     const Blocking blocking(filter_, block_, tile);
-    return blocking.work_at + blocking.forward.work_bytes();
+    const Index bytes =
+        blocking.record_bytes() +
+        std::max({blocking.work_at + blocking.forward.work_bytes(), cuda::mending_team_bytes(blocking.grid),
+                  cpu::Mender(block_, filter_.result_type().complex).team_bytes()});
+    if (!fused_block_) return bytes;
+    const Blocking fused(filter_, *fused_block_, tile);
+    return std::max(bytes, fused.record_bytes() + cuda::mending_team_bytes(fused.grid));
   }
 
   [[nodiscard]] Index constant_bytes() const override {
     const Blocking blocking(filter_, block_, signature().extents());
-    const Index bins = std::max(blocking.bins(), fused_block_ ? element_count(*fused_block_) : 0);
-    return filter_.tap_bytes() + round_up(bins * blocking.forward.complex_bytes(), kBufferAlignment);
+    return BlockConstants::bytes(filter_, std::max(blocking.bins(), fused_block_ ? element_count(*fused_block_) : 0));
   }
 
   [[nodiscard]] std::unique_ptr<Operation> prepare(Device& device) const override {
     if constexpr (kBuiltWithCuda) {
       if (device.backend() == Backend::cuda && fused_block_ && cuda::holds_fused_block(element_count(*fused_block_)))
-        return std::make_unique<FusedOperation>(filter_, *fused_block_, device);
+        return std::make_unique<OverlapSaveOperation>(filter_, *fused_block_, true, device);
     }
-    return std::make_unique<OverlapSaveOperation>(filter_, block_, device);
+    return std::make_unique<OverlapSaveOperation>(filter_, block_, false, device);
   }
 
  private:

@@ -4,7 +4,8 @@
 
 namespace refocal {
 
-/// Multiplies the spectra of overlapping blocks. Outputs in a block with a NaN or Inf are summed tap by tap instead.
+/// Multiplies the spectra of overlapping blocks. Outputs for which a block's rounding error may be too much are summed
+/// tap by tap if they are few, and else the block is done again.
 std::shared_ptr<const Step> make_overlap_save(Filter filter);
 
 double overlap_save_cost(const Filter& filter);

@@ -3,6 +3,10 @@
 
 namespace refocal {
 
+REFOCAL_ROW_KERNEL(ClearRecordsKernel);
+REFOCAL_ROW_KERNEL(OutputPeakKernel<float>);
+REFOCAL_ROW_KERNEL(OutputPeakKernel<double>);
+
 #define REFOCAL_OVERLAP_SAVE_KERNELS(In, Tap) \
   REFOCAL_ROW_KERNEL(GatherKernel<In, Tap>);  \
   REFOCAL_ROW_KERNEL(ScatterKernel<In, Tap>)

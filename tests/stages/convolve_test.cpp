@@ -197,6 +197,14 @@ TEST(ConvolveOptions, WarnOfMixingColours) {
   EXPECT_TRUE(warnings("", {3, 480, 640}).empty());
 }
 
+TEST(ConvolveOptions, AllowALongKernelOnALongAxis) {
+  NoArrays arrays;
+  const std::string options = kConvolve + "kernel = { box = [200000] }\n";
+  const ArraySpec input{{100'000, 2}, kFloat32};
+  EXPECT_EQ(lower(options + "axes = [0]", input, arrays).result().spec, input);
+  EXPECT_TRUE(fails_with("along an axis of 2 samples", [&] { lower(options, input, arrays); }));
+}
+
 TEST(ConvolveOptions, AreRefusedWithTheCause) {
   NamedArrays arrays;
   const std::vector<std::pair<std::string, std::string>> cases{
@@ -213,6 +221,10 @@ TEST(ConvolveOptions, AreRefusedWithTheCause) {
       {"kernel = [[1, 2], [3, 4]]\naxes = [1]", "axes must be a list of 2"},
       {"kernel = { gaussian = -1 }", "gaussian must be a positive number"},
       {"kernel = { gaussian = 1e300 }", "gaussian must be below"},
+      {"kernel = { gaussian = 1e6 }", "has 4000001 taps along an axis of 8 samples"},
+      {"kernel = { gaussian = 1, size = [3, 1e7] }", "has 10000000 taps"},
+      {"kernel = { box = 1e7 }\naxes = [0]", "has 10000000 taps"},
+      {"kernel = { chirp = [1, 2], duration = 1, sample_rate = 1e7 }", "has 10000000 taps"},
       {"kernel = { gaussian = 1, sise = 3 }", R"(the nearest is "size")"},
       {"kernel = { gausian = 1 }", "has { gausian }"},
       {"kernel = { box = 10000 }\nmethod = 'direct'", "beyond the limit"},

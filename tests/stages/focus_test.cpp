@@ -260,7 +260,9 @@ const std::string kOptics = "wavelength = 5e-7\nspacing = 1e-6\n";
 TEST(FocusOptions, TakeDistancesInEveryForm) {
   NamedArrays arrays;
   const auto shape = [&](const std::string& distance) {
-    return lower(text("{}{}distance = {}", kFocus, kOptics, distance), {{2, 8, 8}, kFloat32}, arrays).result().spec.shape;
+    return lower(text("{}{}distance = {}", kFocus, kOptics, distance), {{2, 8, 8}, kFloat32}, arrays)
+        .result()
+        .spec.shape;
   };
   EXPECT_EQ(shape("1"), (Shape{2, 8, 8}));
   EXPECT_EQ(shape("[1]"), (Shape{2, 1, 8, 8}));

@@ -169,9 +169,8 @@ std::string fuzzed(Random& random) {
   std::string words = "x+b";
   for (Index step = random.between(0, 12); step > 0; --step) {
     const std::string other = random.between(0, 3) == 0 && words.size() < 500 ? words : random.pick(kLeaves);
-    words = random.between(0, 5) == 0
-                ? text("min({},{})", other, words)
-                : text("{}({}{}{})", random.pick(kCalls), words, random.pick(kOperators), other);
+    words = random.between(0, 5) == 0 ? text("min({},{})", other, words)
+                                      : text("{}({}{}{})", random.pick(kCalls), words, random.pick(kOperators), other);
   }
   for (Index slip = random.between(0, 3); slip > 0; --slip) {
     const auto at = static_cast<std::size_t>(random.between(0, std::ssize(words)));

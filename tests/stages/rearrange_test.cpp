@@ -77,7 +77,10 @@ TEST(Coordinates, FollowTheirAxesThroughTheStages) {
   const Axis x{"x", "m", {5, 6, 7}};
   const auto after = [&](const std::string& keys) {
     NoArrays no_arrays;
-    return Pipeline(parse_document("[[stage]]\n" + keys, {})).lower({{2, 3}, kFloat32}, no_arrays, {time, x}).result().axes;
+    return Pipeline(parse_document("[[stage]]\n" + keys, {}))
+        .lower({{2, 3}, kFloat32}, no_arrays, {time, x})
+        .result()
+        .axes;
   };
   using Axes = std::vector<Axis>;
   EXPECT_EQ(after("type = 'rescale'"), (Axes{time, x}));

@@ -1,0 +1,145 @@
+#include "stages/convolve/block_constants.hpp"
+
+#include <numeric>
+
+#include "engine/backends/cpu/fftw.hpp"
+
+namespace refocal {
+namespace {
+
+std::vector<Number> kernel_spectrum(const Filter& filter, const Shape& block) {
+  const Index size = element_count(block);
+  std::vector<Number> spectrum(size);
+  for (Index tap = 0; tap < std::ssize(filter.taps.values); ++tap) {
+    const Shape position = position_of(tap, filter.taps.shape);
+    Index mirrored = 0;
+    for (std::size_t i = 0; i < block.size(); ++i) mirrored = mirrored * block[i] + floor_mod(-position[i], block[i]);
+    spectrum[mirrored] = filter.taps.values[tap] / static_cast<double>(size);
+  }
+  cpu::transform_now({.precision = Scalar::float64, .sizes = block}, spectrum.data(), spectrum.data());
+  return spectrum;
+}
+
+/// The bins that a real signal's spectrum has.
+std::vector<Number> half_of_rows(const std::vector<Number>& spectrum, Index row) {
+  std::vector<Number> half;
+  for (auto first = spectrum.begin(); first != spectrum.end(); first += row)
+    half.insert(half.end(), first, first + row / 2 + 1);
+  return half;
+}
+
+std::vector<Number> by_columns(const std::vector<Number>& spectrum, Index row) {
+  std::vector<Number> result;
+  for (Index x = 0; x < row; ++x) {
+    for (Index bin = x; bin < std::ssize(spectrum); bin += row) result.push_back(spectrum[bin]);
+  }
+  return result;
+}
+
+/// Under noise, the threshold grows with the root of the number of taps.
+Index max_probes(const Filter& filter) {
+  const auto root = static_cast<Index>(std::sqrt(static_cast<double>(element_count(filter.taps.shape))));
+  return round_up(std::max<Index>(64, 4 * root), 2 * kProbesAtOnce);
+}
+
+/// The largest taps of all, and the largest of each stretch of the kernel, for outputs near an edge. Largest first.
+std::vector<Index> choose_probes(const std::vector<double>& magnitudes, Index max_count) {
+  const Index taps = std::ssize(magnitudes);
+  std::vector<Index> others(taps);
+  std::iota(others.begin(), others.end(), 0);
+  const auto magnitude = [&](Index tap) { return magnitudes[tap]; };
+  std::vector<Index> chosen;
+  const Index stretch = ceil_div(taps, max_count / 2);
+  for (Index first = 0; first < taps; first += stretch) {
+    const auto begin = magnitudes.begin();
+    chosen.push_back(std::max_element(begin + first, begin + std::min(first + stretch, taps)) - begin);
+  }
+  std::erase_if(others, [&](Index tap) { return chosen[tap / stretch] == tap; });
+  const auto end = others.begin() + std::min(std::ssize(others), max_count / 2);
+  std::ranges::nth_element(others, end, std::greater(), magnitude);
+  chosen.insert(chosen.end(), others.begin(), end);
+  std::erase_if(chosen, [&](Index tap) { return magnitudes[tap] == 0; });
+  std::ranges::stable_sort(chosen, std::greater(), magnitude);
+  return chosen;
+}
+
+template <class Real>
+std::vector<Probe<Real>> make_probes(const Filter& filter) {
+  std::vector<double> magnitudes;
+  for (const Number tap : filter.taps.values) magnitudes.push_back(std::abs(tap));
+  std::vector<Probe<Real>> probes;
+  for (const Index tap : choose_probes(magnitudes, max_probes(filter))) {
+    Shape at = position_of(tap, filter.taps.shape);
+    at.insert(at.begin(), 3 - at.size(), 0);
+    probes.push_back({static_cast<int>(at[0]), static_cast<int>(at[1]), static_cast<int>(at[2]),
+                      static_cast<Real>(magnitudes[tap])});
+  }
+  // Those that fill the last group weigh nothing.
+  probes.resize(round_up(std::max<Index>(std::ssize(probes), 1), kProbesAtOnce));
+  return probes;
+}
+
+}  // namespace
+
+BlockConstants::BlockConstants(const Filter& filter, const Shape& block, Bins bins, Device& device)
+    : filter_(filter), taps_(upload_as(filter.tap_type(), filter.taps.values, device)) {
+  std::vector<Number> spectrum = kernel_spectrum(filter, block);
+  model_rounding(spectrum);
+  if (bins == Bins::all_transposed) {
+    spectrum = by_columns(spectrum, block.back());
+  } else if (!filter.result_type().complex) {
+    spectrum = half_of_rows(spectrum, block.back());
+  }
+  gains_ = upload_as(filter.tap_type().as_complex(), spectrum, device);
+  visit_precision(filter.tap_type().scalar, [&]<class Real>(Real) {
+    const std::vector<Probe<Real>> probes = make_probes<Real>(filter);
+    probe_count_ = static_cast<int>(probes.size());
+    probes_ = device.upload(probes);
+  });
+}
+
+Index BlockConstants::bytes(const Filter& filter, Index bins) {
+  return filter.tap_bytes() + round_up(bins * filter.tap_type().as_complex().bytes(), kBufferAlignment) +
+         round_up(max_probes(filter) * Index{sizeof(Probe<double>)}, kBufferAlignment);
+}
+
+void BlockConstants::model_rounding(const std::vector<Number>& spectrum) {
+  const auto size = static_cast<double>(spectrum.size());
+  const int exponent = scaling_exponent(largest_magnitude(filter_.taps.values));
+  const double scale = std::ldexp(1.0, -exponent);
+  double sum = 0;
+  double energy = 0;
+  for (const Number tap : filter_.taps.values) {
+    sum += std::abs(tap * scale);
+    energy += std::norm(tap * scale);
+  }
+  double loudest = 0;
+  for (const Number bin : spectrum) loudest = std::max(loudest, std::norm(bin * scale));
+  // Most error is white. But a tone's is partly tones, one of which a narrow filter may pass whole.
+  constexpr double kTonalPart = 1.0 / 16;
+  const double gain = std::max(std::sqrt(energy), kTonalPart * size * std::sqrt(loudest));
+  scaled_rounding_ = {exponent, gain, kErrorFloor / filter_.passes};
+  visit_precision(filter_.tap_type().scalar, [&]<class Real>(Real) {
+    using Limits = std::numeric_limits<Real>;
+    rounding_ = {.gain = std::max(gain / scale, Limits::min() * size),
+                 .underflow = Limits::min() * (std::sqrt(size) + gain / scale),
+                 .max_sample = Limits::max() / (4 * size) / std::max(sum / scale, 1.0),
+                 .tolerance = kErrorTolerance / filter_.passes,
+                 .tap_sum = sum / scale};
+  });
+}
+
+BlocksCall BlockConstants::call(const Launch& launch, const BlockGrid& grid, BlockRecord* records) const {
+  BlocksCall call{.filter = filter_.call(launch, Windowing::Spare::unit, taps_),
+                  .blocks = {grid, records + 1, records},
+                  .rounding = rounding_,
+                  .scaled_rounding = scaled_rounding_,
+                  .probes = probes_.data(),
+                  .probe_count = probe_count_};
+  std::size_t place = call.frame.size() - filter_.windowing.windows.size();
+  for (const auto& [axis, window, outputs] : filter_.windowing.windows)
+    call.frame.at(place++) = {-launch.domain[axis].begin, outputs - launch.domain[axis].begin};
+  return call;
+}
+
+}  // namespace refocal

@@ -1,0 +1,119 @@
+#pragma once
+
+// How overlap-save cuts a chunk into blocks, and what its kernels note of each block for those that follow.
+
+#include <atomic>
+
+#include "ops/count.hpp"
+#include "ops/layout/windowed_layout.hpp"
+
+namespace refocal {
+
+/// How one axis of a chunk is cut into blocks.
+struct BlockAxis {
+  Index size = 1;
+  /// The outputs that one block gives, and so the distance to the next.
+  Index step = 1;
+  Index count = 1;
+};
+
+/// An output of a chunk, and so the first sample under the kernel there.
+struct Site {
+  WindowedLayout::Offsets box{};
+  Index z = 0;
+  Index y = 0;
+  Index x = 0;
+
+  [[nodiscard]] REFOCAL_HD Site moved(Index by_z, Index by_y, Index by_x) const {
+    return {box, z + by_z, y + by_y, x + by_x};
+  }
+
+  [[nodiscard]] REFOCAL_HD Index output_offset(const WindowedLayout& layout) const {
+    return box.output + z * layout.z.output_stride + y * layout.y.output_stride + x * layout.x.output_stride;
+  }
+};
+
+/// Blocks are numbered as (box, z, y, x), and each is dense in (z, y, x).
+struct BlockGrid {
+  BlockAxis z;
+  BlockAxis y;
+  BlockAxis x;
+  /// In all boxes.
+  Index count = 0;
+
+  [[nodiscard]] REFOCAL_HD Index samples() const { return z.size * y.size * x.size; }
+
+  [[nodiscard]] REFOCAL_HD Site corner_of(Index block, const WindowedLayout& layout) const {
+    const Index at_x = take_digit(block, x.count) * x.step;
+    const Index at_y = take_digit(block, y.count) * y.step;
+    const Index at_z = take_digit(block, z.count) * z.step;
+    return {layout.box_offsets(block), at_z, at_y, at_x};
+  }
+};
+
+/// Reads a number that other threads may be changing.
+template <class Integer>
+REFOCAL_HD Integer peek(Integer& shared) {
+#ifdef __CUDA_ARCH__
+  return *static_cast<volatile Integer*>(&shared);
+#else
+  return std::atomic_ref(shared).load(std::memory_order_relaxed);
+#endif
+}
+
+/// Makes a number that other threads may be raising at least `value`.
+REFOCAL_HD inline void raise_atomically(unsigned& shared, unsigned value) {
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
+  // One thread speaks for those of its warp that raise the same number.
+  const unsigned peers = __match_any_sync(__activemask(), reinterpret_cast<Count>(&shared));
+  const unsigned largest = __reduce_max_sync(peers, value);
+  if (threadIdx.x % warpSize == __ffs(peers) - 1) atomicMax(&shared, largest);
+#elif defined(__CUDA_ARCH__)
+  if (peek(shared) < value) atomicMax(&shared, value);
+#else
+  for (unsigned seen = peek(shared); seen < value;) {
+    if (std::atomic_ref(shared).compare_exchange_weak(seen, value, std::memory_order_relaxed)) return;
+  }
+#endif
+}
+
+struct BlockRecord {
+  /// The largest sizes among the block's samples and among its results, as `size_key` gives them.
+  unsigned sample_peak;
+  unsigned output_peak;
+  /// Some samples are NaN or Inf, and were taken as zero.
+  unsigned non_finite;
+  /// Too many outputs are in doubt, so all must be computed again.
+  unsigned failed;
+  /// Spent on outputs that were in doubt.
+  Count taps_summed;
+};
+
+struct Blocks {
+  BlockGrid grid;
+  BlockRecord* records = nullptr;
+  /// Has each flag that any block has, so that a chunk with none costs nothing more.
+  BlockRecord* summary = nullptr;
+
+  REFOCAL_HD void flag(Index block, unsigned BlockRecord::* which) const {
+    if (peek(records[block].*which) != 0) return;
+    raise_atomically(records[block].*which, 1);
+    raise_atomically(summary->*which, 1);
+  }
+
+  /// Whether a block may sum so many more taps. It fails before those cost as much as doing it again.
+  [[nodiscard]] REFOCAL_HD bool spend(Index block, Index taps) const {
+    constexpr Index kTapsASample = 16;
+    Count& summed = records[block].taps_summed;
+#ifdef __CUDA_ARCH__
+    const Count before = atomicAdd(&summed, static_cast<Count>(taps));
+#else
+    const Count before = std::atomic_ref(summed).fetch_add(taps, std::memory_order_relaxed);
+#endif
+    if (static_cast<Index>(before) + taps <= kTapsASample * grid.samples()) return true;
+    flag(block, &BlockRecord::failed);
+    return false;
+  }
+};
+
+}  // namespace refocal

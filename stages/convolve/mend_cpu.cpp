@@ -1,0 +1,111 @@
+#include "stages/convolve/mend_cpu.hpp"
+
+#include <numeric>
+
+#include "engine/backends/cpu/stream.hpp"
+#include "engine/backends/cpu/vectorised.hpp"
+#include "ops/scratch.hpp"
+#include "stages/convolve/block_mender.hpp"
+
+namespace refocal::cpu {
+
+/// One thread, but for its transforms.
+template <class Sample>
+class Mender::Communicator {
+ public:
+  using Value = Sample;
+
+  Communicator(const Mender& owner, std::span<std::byte> scratch, Executor& executor)
+      : owner_(owner),
+        executor_(executor),
+        sample_count_(element_count(owner.forward_.sizes)),
+        bin_count_(element_count(owner.forward_.spectrum_sizes())),
+        samples_(carve<Value>(scratch, sample_count_)),
+        gains_(carve<Bin>(scratch, bin_count_)),
+        bins_(kIsComplex<Value> ? reinterpret_cast<Bin*>(samples_) : carve<Bin>(scratch, bin_count_)),
+        work_(scratch) {}
+
+  [[nodiscard]] Value* samples() const { return samples_; }
+  [[nodiscard]] Count* counts() const { return reinterpret_cast<Count*>(work_.data()); }
+  static double max(double value) { return value; }
+  static double sum(double value) { return value; }
+
+  template <class Visit>
+  static void for_each_row(Index planes, Index rows, Index columns, const Visit& visit) {
+    for (Index z = 0; z < planes; ++z) {
+      for (Index y = 0; y < rows; ++y) visit(z, y, Columns(0, columns, 1));
+    }
+  }
+
+  void keep_as_gains() const { transform(*owner_.forward_plan_, owner_.forward_, samples_, gains_); }
+
+  void filter() const {
+    transform(*owner_.forward_plan_, owner_.forward_, samples_, bins_);
+    vectorised([&] { std::transform(bins_, bins_ + bin_count_, gains_, bins_, std::multiplies<>()); });
+    transform(*owner_.inverse_plan_, owner_.inverse_, bins_, samples_);
+  }
+
+  void accumulate_rows() const {
+    const Index columns = owner_.forward_.sizes.back();
+    for (Count* row = counts(); row < counts() + sample_count_; row += columns)
+      std::partial_sum(row, row + columns, row);
+  }
+
+ private:
+  using Bin = Complex<double>;
+
+  void transform(const Fft& plan, const FftLayout& layout, const void* from, void* to) const {
+    plan.run(layout, static_cast<const std::byte*>(from), static_cast<std::byte*>(to), work_, executor_);
+  }
+
+  const Mender& owner_;
+  Executor& executor_;
+  Index sample_count_;
+  Index bin_count_;
+  Value* samples_;
+  Bin* gains_;
+  Bin* bins_;
+  std::span<std::byte> work_;
+};
+
+Mender::Mender(const Shape& block, bool complex)
+    : forward_{complex ? FftKind::forward : FftKind::real_to_complex, Scalar::float64, 1, block},
+      inverse_{complex ? FftKind::inverse : FftKind::complex_to_real, Scalar::float64, 1, block} {}
+
+Index Mender::team_bytes() const {
+  const Index real_samples = forward_.is_real() ? element_count(forward_.sizes) * Index{sizeof(double)} : 0;
+  const Index spectrum = element_count(forward_.spectrum_sizes()) * forward_.complex_bytes();
+  return carved_bytes(real_samples) + 2 * carved_bytes(spectrum) + carved_bytes(forward_.work_bytes());
+}
+
+void Mender::enqueue(refocal::Stream& stream, const BlocksCall& call, std::span<std::byte> scratch) {
+  dynamic_cast<Stream&>(stream).post([this, call, scratch](Executor& executor) {
+    if (call.blocks.summary->failed != 0 || call.blocks.summary->non_finite != 0) run(call, scratch, executor);
+  });
+}
+
+void Mender::run(const BlocksCall& call, std::span<std::byte> scratch, Executor& executor) {
+  std::call_once(planned_, [&] {
+    forward_plan_ = FftPlans().find(forward_);
+    inverse_plan_ = FftPlans().find(inverse_);
+  });
+  const Index bytes = team_bytes();
+  const Index communicators = std::min<Index>(std::ssize(scratch) / bytes, executor.threads());
+  REFOCAL_CHECK(communicators >= 1);
+  // Each needs its own gains, so one is done for all blocks before the other.
+  for (const auto flag : {&BlockRecord::failed, &BlockRecord::non_finite}) {
+    std::atomic<Index> next = 0;
+    executor.parallel_for(communicators, [&](Index number) {
+      call.visit([&]<class In, class Tap>(const BlockedChunk<In, Tap>& blocked) {
+        Communicator<InDouble<Product<In, Tap>>> communicator(*this, scratch.subspan(number * bytes, bytes), executor);
+        BlockMender mender(blocked, call, communicator);
+        for (Index block = 0; (block = next++) < call.blocks.grid.count;) {
+          if (call.blocks.records[block].*flag == 0) continue;
+          flag == &BlockRecord::failed ? mender.redo_in_double(block) : mender.spoil_footprints(block);
+        }
+      });
+    });
+  }
+}
+
+}  // namespace refocal::cpu

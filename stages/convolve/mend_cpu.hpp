@@ -1,0 +1,36 @@
+#pragma once
+
+// The last part of overlap-save, which block_mender.hpp describes. The device finds the blocks that need it, so the
+// host never waits. As many communicators work at once as the scratch has room for, which must be one at least.
+
+#include <memory>
+#include <mutex>
+#include <span>
+
+#include "engine/backends/cpu/fftw.hpp"
+#include "stages/convolve/blocks.hpp"
+
+namespace refocal::cpu {
+
+class Mender {
+ public:
+  Mender(const Shape& block, bool complex);
+
+  [[nodiscard]] Index team_bytes() const;
+  void enqueue(refocal::Stream& stream, const BlocksCall& call, std::span<std::byte> scratch);
+
+ private:
+  template <class Value>
+  class Communicator;
+
+  void run(const BlocksCall& call, std::span<std::byte> scratch, Executor& executor);
+
+  FftLayout forward_;
+  FftLayout inverse_;
+  /// Most data never needs the plans.
+  std::once_flag planned_;
+  std::shared_ptr<const Fft> forward_plan_;
+  std::shared_ptr<const Fft> inverse_plan_;
+};
+
+}  // namespace refocal::cpu

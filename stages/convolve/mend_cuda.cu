@@ -1,0 +1,192 @@
+// cuFFT cannot leave out the blocks that only the GPU knows to be sound, so a communicator has a plain transform of its
+// own.
+
+#include "engine/backends/cuda/api.hpp"
+#include "engine/core/error.hpp"
+#include "ops/rotation.hpp"
+#include "stages/convolve/block_mender.hpp"
+#include "stages/convolve/mend_cuda.hpp"
+
+namespace refocal::cuda {
+namespace {
+
+/// A block of threads, with its buffers in global memory.
+class MendingTeam {
+ public:
+  using Value = Complex<double>;
+  static constexpr int kThreads = 512;
+
+  __device__ MendingTeam(const BlockGrid& grid, std::byte* scratch)
+      : grid_(grid),
+        samples_(reinterpret_cast<Value*>(scratch)),
+        spare_(samples_ + grid.samples()),
+        gains_(spare_ + grid.samples()),
+        roots_(gains_ + grid.samples()) {}
+
+  [[nodiscard]] __device__ Value* samples() const { return samples_; }
+  [[nodiscard]] __device__ Count* counts() const { return reinterpret_cast<Count*>(spare_); }
+
+  __device__ static double max(double value) { return reduce(value, true); }
+  __device__ static double sum(double value) { return reduce(value, false); }
+
+  /// A warp takes a row, unless there is only one.
+  template <class Visit>
+  __device__ static void for_each_row(Index planes, Index rows, Index columns, const Visit& visit) {
+    const int width = planes * rows == 1 ? kThreads : kLanes;
+    for (Index row = threadIdx.x / width; row < planes * rows; row += kThreads / width)
+      visit(row / rows, row % rows, Columns(threadIdx.x % width, columns, width));
+    __syncthreads();
+  }
+
+  __device__ __noinline__ void keep_as_gains() {
+    Value* roots = roots_;
+    for (const Index size : {grid_.x.size, grid_.y.size, grid_.z.size}) {
+      for (Index k = threadIdx.x; k < size; k += kThreads)
+        roots[k] = short_rotation(static_cast<double>(2 * k > size ? size - k : -k) / static_cast<double>(size));
+      roots += size;
+    }
+    __syncthreads();
+    transform(1);
+    for (Index bin = threadIdx.x; bin < grid_.samples(); bin += kThreads) gains_[bin] = samples_[bin];
+    __syncthreads();
+  }
+
+  __device__ __noinline__ void filter() {
+    transform(1);
+    for (Index bin = threadIdx.x; bin < grid_.samples(); bin += kThreads) samples_[bin] = samples_[bin] * gains_[bin];
+    __syncthreads();
+    transform(-1);
+  }
+
+  __device__ __noinline__ void accumulate_rows() const {
+    const Index lane = threadIdx.x % kLanes;
+    const Index columns = grid_.x.size;
+    for (Index row = threadIdx.x / kLanes; row < grid_.z.size * grid_.y.size; row += kThreads / kLanes) {
+      Count* const line = counts() + row * columns;
+      Count before = 0;
+      for (Index x = lane; x - lane < columns; x += kLanes) {
+        Count total = x < columns ? line[x] : 0;
+        for (int distance = 1; distance < kLanes; distance *= 2) {
+          const Count earlier = __shfl_up_sync(kAllLanes, total, distance);
+          if (lane >= distance) total += earlier;
+        }
+        if (x < columns) line[x] = before + total;
+        before += __shfl_sync(kAllLanes, total, kLanes - 1);
+      }
+    }
+    __syncthreads();
+  }
+
+ private:
+  static constexpr int kLanes = 32;
+  static constexpr unsigned kAllLanes = ~0U;
+
+  __device__ __noinline__ static double reduce(double value, bool largest) {
+    __shared__ double of_warps[kThreads / kLanes];
+    const auto join = [&](double other) { value = largest ? fmax(value, other) : value + other; };
+    for (int distance = kLanes / 2; distance > 0; distance /= 2) join(__shfl_xor_sync(kAllLanes, value, distance));
+    if (threadIdx.x % kLanes == 0) of_warps[threadIdx.x / kLanes] = value;
+    __syncthreads();
+    value = 0;
+    for (const double of_warp : of_warps) join(of_warp);
+    __syncthreads();
+    return value;
+  }
+
+  /// Forward for a direction of 1, and back for -1.
+  __device__ __noinline__ void transform(double direction) {
+    const Value* roots = roots_;
+    Index inner = 1;
+    for (const Index length : {grid_.x.size, grid_.y.size, grid_.z.size}) {
+      const auto size = static_cast<unsigned>(length);
+      for (unsigned done = 1; done < size;) {
+        unsigned radix = size / done % 4 == 0 ? 4 : 2;
+        while (size / done % radix != 0) ++radix;
+        join_transforms(roots, direction, size, inner, done, radix);
+        done *= radix;
+      }
+      roots += length;
+      inner *= length;
+    }
+  }
+
+  /// A pass of Stockham's method along an axis with `inner` samples after it: transforms of length `done` are joined
+  /// in groups of `radix`. Bin k of a joined one is the sum over t of w^t times bin k mod `done` of part t, for
+  /// w = exp(-2 pi i k / (done * radix)).
+  __device__ void join_transforms(const Value* roots, double direction, unsigned size, Index inner, unsigned done,
+                                  unsigned radix) {
+    const unsigned joined = done * radix;
+    const unsigned root_step = size / joined;
+    const Index part_step = size / radix * inner;
+    const Index count = grid_.samples();
+    const Value* const from = samples_;
+    Value* const to = spare_;
+    for (Index place = threadIdx.x; place < count; place += kThreads) {
+      const auto along = static_cast<unsigned>(place / inner % size);
+      const unsigned bin = along % joined;
+      const Value root{roots[bin * root_step].re, roots[bin * root_step].im * direction};
+      const Value* const first = from + place + (Index{along / joined * done + bin % done} - along) * inner;
+      Value total = first[(radix - 1) * part_step];
+      for (unsigned part = radix - 1; part-- > 0;) total = total * root + first[part * part_step];
+      to[place] = total;
+    }
+    spare_ = samples_;
+    samples_ = to;
+    __syncthreads();
+  }
+
+  const BlockGrid& grid_;
+  Value* samples_;
+  Value* spare_;
+  Value* gains_;
+  Value* roots_;
+};
+
+template <class In, class Tap>
+__global__ void __launch_bounds__(MendingTeam::kThreads)
+    mend_flagged(REFOCAL_IN_PLACE const BlockedChunk<In, Tap> blocked, REFOCAL_IN_PLACE const BlocksCall call,
+                 std::byte* scratch, bool redoes) {
+  const Blocks& blocks = blocked.blocks;
+  MendingTeam communicator(blocks.grid, scratch + blockIdx.x * mending_team_bytes(blocks.grid));
+  BlockMender<In, Tap, MendingTeam> mender(blocked, call, communicator);
+  if (redoes && blocks.summary->failed != 0) {
+    for (Index block = blockIdx.x; block < blocks.grid.count; block += gridDim.x) {
+      if (blocks.records[block].failed != 0) mender.redo_in_double(block);
+    }
+  }
+  if (blocks.summary->non_finite == 0) return;
+  for (Index block = blockIdx.x; block < blocks.grid.count; block += gridDim.x) {
+    if (blocks.records[block].non_finite != 0) mender.spoil_footprints(block);
+  }
+}
+
+/// Direct sums fill the whole GPU and need no double, so up to some thousands of taps they are the quicker.
+bool direct_sums_are_quicker(const BlocksCall& call, Index communicators) {
+  constexpr Index kMultiplyAddsASample = 2048;
+  constexpr Index kTeamsThatFillAGpu = 64;
+  const WindowedLayout& layout = call.filter.layout;
+  const BlockGrid& grid = call.blocks.grid;
+  const Index taps = layout.z.taps * layout.y.taps * layout.x.taps;
+  const Index multiply_adds = taps * (call.filter.input_type.complex ? 2 : 1) * (call.filter.complex_taps ? 2 : 1);
+  return taps <= kMaxTapsInSingle &&
+         multiply_adds * grid.z.step * grid.y.step * grid.x.step <=
+             kMultiplyAddsASample * grid.samples() * ceil_div(kTeamsThatFillAGpu, communicators);
+}
+
+}  // namespace
+
+void mend_blocks(refocal::Stream& stream, const BlocksCall& call, std::byte* scratch, Index scratch_bytes) {
+  constexpr Index kMaxTeams = 512;
+  const Index communicators =
+      std::min({scratch_bytes / mending_team_bytes(call.blocks.grid), call.blocks.grid.count, kMaxTeams});
+  REFOCAL_CHECK(communicators >= 1);
+  const bool directly = direct_sums_are_quicker(call, communicators);
+  if (directly) filter_failed_directly(stream, call.filter, call.blocks);
+  call.visit([&](const auto& blocked) {
+    mend_flagged<<<grid_for(communicators), MendingTeam::kThreads, 0, handle_of(stream)>>>(blocked, call, scratch,
+                                                                                           !directly);
+  });
+  REFOCAL_CUDA(cudaGetLastError());
+}
+
+}  // namespace refocal::cuda
