@@ -39,7 +39,7 @@ std::vector<Number> by_columns(const std::vector<Number>& spectrum, Index row) {
 /// Under noise, the threshold grows with the root of the number of taps.
 Index max_probes(const Filter& filter) {
   const auto root = static_cast<Index>(std::sqrt(static_cast<double>(element_count(filter.taps.shape))));
-  return round_up(std::max<Index>(64, 4 * root), 2 * kProbesAtOnce);
+  return round_up(std::max<Index>(32, 3 * root), 2 * kProbesAtOnce);
 }
 
 /// The largest taps of all, and the largest of each stretch of the kernel, for outputs near an edge. Largest first.
@@ -130,8 +130,11 @@ void BlockConstants::model_rounding(const std::vector<Number>& spectrum) {
 }
 
 BlocksCall BlockConstants::call(const Launch& launch, const BlockGrid& grid, BlockRecord* records) const {
+  // An output summed alone takes many times as long as one in a tile.
+  constexpr Index kMaxTapsASample = 16;
+  const Index taps_a_sample = std::clamp<Index>(std::ssize(filter_.taps.values) / 64, 1, kMaxTapsASample);
   BlocksCall call{.filter = filter_.call(launch, Windowing::Spare::unit, taps_),
-                  .blocks = {grid, records + 1, records},
+                  .blocks = {grid, records + 1, records, taps_a_sample * grid.samples()},
                   .rounding = rounding_,
                   .scaled_rounding = scaled_rounding_,
                   .probes = probes_.data(),

@@ -94,6 +94,8 @@ struct Blocks {
   BlockRecord* records = nullptr;
   /// Has each flag that any block has, so that a chunk with none costs nothing more.
   BlockRecord* summary = nullptr;
+  /// The taps that a block may sum for outputs in doubt, which cost less than doing it again.
+  Index allowance = 0;
 
   REFOCAL_HD void flag(Index block, unsigned BlockRecord::* which) const {
     if (peek(records[block].*which) != 0) return;
@@ -101,16 +103,15 @@ struct Blocks {
     raise_atomically(summary->*which, 1);
   }
 
-  /// Whether a block may sum so many more taps. It fails before those cost as much as doing it again.
+  /// Whether a block may sum so many more taps. If not, it fails.
   [[nodiscard]] REFOCAL_HD bool spend(Index block, Index taps) const {
-    constexpr Index kTapsASample = 16;
     Count& summed = records[block].taps_summed;
 #ifdef __CUDA_ARCH__
     const Count before = atomicAdd(&summed, static_cast<Count>(taps));
 #else
     const Count before = std::atomic_ref(summed).fetch_add(taps, std::memory_order_relaxed);
 #endif
-    if (static_cast<Index>(before) + taps <= kTapsASample * grid.samples()) return true;
+    if (static_cast<Index>(before) + taps <= allowance) return true;
     flag(block, &BlockRecord::failed);
     return false;
   }

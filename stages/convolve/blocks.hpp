@@ -15,12 +15,16 @@ struct BlockedChunk {
   const Probe<Real>* probes;
   int probe_count;
 
-  /// For an output that is too small to vouch for itself: keeps it if it weighs enough, and else sums it tap by tap.
-  /// False once the block has failed.
-  [[nodiscard]] REFOCAL_HD bool settle(Index block, const Site& site, Real threshold) const {
-    return Footprint<In, Tap>(chunk, site).outweighs(threshold, probes, probe_count) || sum_directly(block, site);
+  /// Keeps an output in doubt if it weighs enough, and else sums it tap by tap. False once the block has failed.
+  [[nodiscard]] REFOCAL_HD bool settle_near_edge(Index block, const Site& site, Real threshold) const {
+    constexpr Index kCostOfProbe = 8;
+    const Footprint<In, Tap> footprint(chunk, site);
+    return footprint.outweighs_near(probes[0], threshold) ||
+           (footprint.cost() > kCostOfProbe * probe_count && footprint.outweighs(threshold, probes, probe_count)) ||
+           sum_directly(block, site);
   }
 
+  /// False once the block has failed.
   [[nodiscard]] REFOCAL_HD bool sum_directly(Index block, const Site& site) const {
     const Footprint<In, Tap> footprint(chunk, site);
     if (!blocks.spend(block, footprint.cost())) return false;

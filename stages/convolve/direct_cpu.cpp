@@ -254,9 +254,12 @@ void run_tiles(const FilterChunk<In, Tap>& chunk, Executor& executor) {
 
 }  // namespace
 
+void filter_directly_now(Executor& executor, const FilterCall& call) {
+  call.visit([&](const auto& chunk) { run_tiles(chunk, executor); });
+}
+
 void filter_directly(refocal::Stream& stream, const FilterCall& call) {
-  dynamic_cast<Stream&>(stream).post(
-      [call](Executor& executor) { call.visit([&](const auto& chunk) { run_tiles(chunk, executor); }); });
+  dynamic_cast<Stream&>(stream).post([call](Executor& executor) { filter_directly_now(executor, call); });
 }
 
 }  // namespace refocal::cpu

@@ -7,6 +7,7 @@
 
 namespace refocal {
 
+class Executor;
 class Stream;
 
 /// The rounding error of longer direct sums may pass the tolerance in single precision.
@@ -32,6 +33,13 @@ struct FilterCall {
   const std::byte* taps = nullptr;
   std::byte* output = nullptr;
 
+  [[nodiscard]] Index taps_an_output() const { return layout.z.taps * layout.y.taps * layout.x.taps; }
+
+  /// Of real numbers, for one output.
+  [[nodiscard]] Index multiply_adds() const {
+    return taps_an_output() * (input_type.complex ? 2 : 1) * (complex_taps ? 2 : 1);
+  }
+
   /// Calls `visitor` with the FilterChunk.
   template <class Visitor>
   void visit(const Visitor& visitor) const {
@@ -52,7 +60,8 @@ struct FilterCall {
 
 namespace cpu {
 void filter_directly(refocal::Stream& stream, const FilterCall& call);
-}
+void filter_directly_now(Executor& executor, const FilterCall& call);
+}  // namespace cpu
 
 namespace cuda {
 void filter_directly(refocal::Stream& stream, const FilterCall& call);

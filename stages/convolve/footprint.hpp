@@ -45,6 +45,9 @@ REFOCAL_HD void for_each_sample(const FilterChunk<In, Tap>& chunk, const Site& s
     return;
   }
   const auto fold_up_to = [&](Index end) {
+    if (x.boundary == Boundary::zero) {
+      for (; column != end; ++column) visit(*column, In{});
+    }
     for (; column != end; ++column) {
       const Index offset = x.locate(start.x + *column);
       visit(*column, offset == kNowhere ? In{} : chunk.input[row + offset]);
@@ -92,6 +95,34 @@ class Footprint {
     return !(weight < threshold);
   }
 
+  /// The same by the taps that are nearest to one probe, among those that fall on the data.
+  [[nodiscard]] REFOCAL_HD bool outweighs_near(const Probe<Real>& probe, Real threshold) const {
+    constexpr Index kTaps = 32;
+    constexpr Index kColumnsInAPlane = 8;
+    const WindowedLayout& layout = chunk_.layout;
+    const Span columns = taps_on_data(layout.x, site_.x).around(probe.x, layout.y.taps > 1 ? kColumnsInAPlane : kTaps);
+    const Span rows = taps_on_data(layout.y, site_.y).around(probe.y, kTaps / std::max<Index>(columns.size(), 1));
+    const Span planes =
+        taps_on_data(layout.z, site_.z).around(probe.z, kTaps / std::max<Index>(columns.size() * rows.size(), 1));
+    Real weight = 0;
+    for (Index z = planes.begin; z < planes.end; ++z) {
+      for (Index y = rows.begin; y < rows.end && weight < threshold; ++y) {
+        const Tap* const taps = chunk_.taps + (z * layout.y.taps + y) * layout.x.taps + columns.begin;
+        for_each_sample(chunk_, site_.moved(z, y, columns.begin), columns.size(), Columns(0, columns.size(), 1),
+                        [&](Index tap, In sample) { weight += size_of(sample) * size_of(taps[tap]); });
+      }
+    }
+    return !(weight < threshold);
+  }
+
+  /// Whether some taps fall on the zeros beyond the edges.
+  [[nodiscard]] REFOCAL_HD bool is_cut() const {
+    const WindowedLayout& layout = chunk_.layout;
+    return taps_on_data(layout.z, site_.z).size() < layout.z.taps ||
+           taps_on_data(layout.y, site_.y).size() < layout.y.taps ||
+           taps_on_data(layout.x, site_.x).size() < layout.x.taps;
+  }
+
   /// What `sum` costs, in taps.
   [[nodiscard]] REFOCAL_HD Index cost() const {
     constexpr Index kCostOfRow = 16;
@@ -128,6 +159,13 @@ class Footprint {
     Index end;
 
     [[nodiscard]] REFOCAL_HD Index size() const { return end - begin; }
+
+    /// At most `count` of its taps, as near to `centre` as can be.
+    [[nodiscard]] REFOCAL_HD Span around(Index centre, Index count) const {
+      if (size() <= count) return *this;
+      const Index first = std::clamp(centre - count / 2, begin, end - count);
+      return {first, first + count};
+    }
   };
 
   /// Leaves out those that fall on the zeros beyond the edges.

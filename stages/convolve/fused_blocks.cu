@@ -1,11 +1,11 @@
 #include <cuda_pipeline_primitives.h>
 
 #include <bit>
-#include <cstdlib>
 
 #include "engine/core/error.hpp"
 #include "ops/fft/block_fft.cuh"
 #include "ops/shared_launch.cuh"
+#include "stages/convolve/doubts.cuh"
 #include "stages/convolve/fused_blocks.hpp"
 
 namespace refocal::cuda {
@@ -32,6 +32,7 @@ struct WarpExtremes {
   /// Of the smallest sample, so that it too is a maximum.
   PerWarp reciprocal;
   PerWarp output_peak;
+  unsigned doubts;
 
   __device__ static void note(PerWarp& found, float value) {
     const float largest = largest_in_warp(value);
@@ -154,6 +155,7 @@ struct FusedBlocks {
       peak = fmaxf(peak, larger);
       least = fminf(least, kParts == 1 ? larger : fminf(fabsf(held[n].re), fabsf(held[n].im)));
     });
+    if (threadIdx.x == 0) extremes().doubts = 0;
     WarpExtremes::note(extremes().sample_peak, peak);
     WarpExtremes::note(extremes().reciprocal, 1 / least);
   }
@@ -238,37 +240,22 @@ struct FusedBlocks {
     }
     unsigned doubts = 0;
     unrolled<kSlots>([&](auto slot) { doubts |= size_of(value_of(held, slot)) < threshold ? 1U << slot : 0; });
-    if ((doubts & outputs) != 0) settle(start, doubts & outputs, threshold);
+    const DoubtList list{&found.doubts, reinterpret_cast<std::uint16_t*>(BlockFft::shared())};
+    list.fill(doubts & outputs, [&](int slot) { return offset_of(slot) * fft.lines() + fft.line(); });
+    settle_listed(start, list, threshold);
   }
 
-  __device__ void settle(const Start& start, unsigned doubts, float threshold) const {
-    const bool has_rows = fft.lines() > 1;
-    const WindowedAxis::Stretch down = along.axis.stretch(start.along, fft.size() + along.step);
-    const WindowedAxis::Stretch sideways = across.axis.stretch(start.across, static_cast<int>(across.axis.taps));
-    const Index line = start.box.input + sideways.origin + down.origin;
-    const Index along_stride = along.axis.input_stride;
-    const Index across_stride = across.axis.input_stride;
+  __device__ void settle_listed(const Start& start, const DoubtList& list, float threshold) const {
+    unsigned failed_parts = 0;
 #pragma unroll 1
-    for (; doubts != 0; doubts &= doubts - 1) {
-      const int slot = __ffs(static_cast<int>(doubts)) - 1;
-      const int offset = offset_of(slot);
-      // Probes beyond an edge are passed over at first, which spares the boundaries' arithmetic.
-      const auto sample_at = [&](const Probe<float>& probe) {
-        const int i = offset + (has_rows ? probe.y : probe.x);
-        const int j = has_rows ? probe.x : 0;
-        const bool inside = i >= down.begin && i < down.end && j >= sideways.begin && j < sideways.end;
-        return inside ? chunk.input[line + i * along_stride + j * across_stride] : In{};
-      };
-      if (Footprint<In, Tap>::outweighs(threshold, blocked.probes, blocked.probe_count, sample_at)) continue;
+    for (unsigned i = threadIdx.x; i < *list.count; i += fft.threads()) {
+      const int offset = list.entries[i] / fft.lines();
+      const int part = offset < along.step ? 0 : 1;
       const Index at = start.along + offset;
-      const Site site{start.box, 0, has_rows ? at : 0, has_rows ? start.across : at};
-      const bool probed_all = along.axis.boundary == Boundary::zero;
-      if (probed_all ? blocked.sum_directly(block_of(start, slot), site)
-                     : blocked.settle(block_of(start, slot), site, threshold))
-        continue;
-      // The rest of this part is to be done again anyway.
-      const unsigned part = ((1U << BlockFft::kHeld) - 1) << slot / BlockFft::kHeld * BlockFft::kHeld;
-      doubts = (doubts & ~part) | 1U << slot;
+      const Index line = start.across - fft.line() + list.entries[i] % fft.lines();
+      const Site site = fft.lines() > 1 ? Site{start.box, 0, at, line} : Site{start.box, 0, 0, at};
+      if ((failed_parts >> part & 1) == 0 && !settle(blocked, start.block + part * across.count, site, threshold))
+        failed_parts |= 1U << part;
     }
   }
 };
@@ -288,9 +275,10 @@ __global__ void __launch_bounds__(BlockFft::kMaxThreads) filter_blocks(REFOCAL_I
 template <class In, class Tap>
 auto kernel_for(const BlockFft& fft) -> void (*)(FusedCall<In, Tap>) {
   const auto is = [&](int size, int lines) { return fft.size() == size && fft.lines() == lines; };
-  if (std::getenv("CV_GENERIC") != nullptr) return filter_blocks<In, Tap>;
+  if (is(64, 64)) return filter_blocks<In, Tap, 6, 6>;
   if (is(128, 128)) return filter_blocks<In, Tap, 7, 7>;
   if (is(1024, 1)) return filter_blocks<In, Tap, 10, 0>;
+  if (is(2048, 1)) return filter_blocks<In, Tap, 11, 0>;
   if (is(4096, 1)) return filter_blocks<In, Tap, 12, 0>;
   return filter_blocks<In, Tap>;
 }

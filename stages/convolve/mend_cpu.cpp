@@ -9,6 +9,32 @@
 
 namespace refocal::cpu {
 
+namespace {
+
+/// Up to this, direct sums are quicker than transforms in double.
+constexpr Index kMaxMultiplyAddsToRedo = 400;
+
+void redo_directly(const BlocksCall& call, Index block) {
+  const BlockGrid& grid = call.blocks.grid;
+  FilterCall part = call.filter;
+  const Site corner = grid.corner_of(block, part.layout);
+  const DType input = part.input_type;
+  part.input += corner.box.input * input.bytes();
+  part.output += corner.output_offset(part.layout) * DType{input.scalar, input.complex || part.complex_taps}.bytes();
+  const auto narrow = [](WindowedAxis& axis, Index first, Index outputs) {
+    axis.start += first;
+    axis.outputs = std::min(outputs, axis.outputs - first);
+  };
+  narrow(part.layout.z, corner.z, grid.z.step);
+  narrow(part.layout.y, corner.y, grid.y.step);
+  narrow(part.layout.x, corner.x, grid.x.step);
+  part.layout.boxes = 1;
+  CallingThread thread;
+  filter_directly_now(thread, part);
+}
+
+}  // namespace
+
 /// One thread, but for its transforms.
 template <class Sample>
 class Mender::Communicator {
@@ -80,11 +106,20 @@ Index Mender::team_bytes() const {
 
 void Mender::enqueue(refocal::Stream& stream, const BlocksCall& call, std::span<std::byte> scratch) {
   dynamic_cast<Stream&>(stream).post([this, call, scratch](Executor& executor) {
-    if (call.blocks.summary->failed != 0 || call.blocks.summary->non_finite != 0) run(call, scratch, executor);
+    const Blocks& blocks = call.blocks;
+    if (blocks.summary->failed != 0 && call.filter.multiply_adds() <= kMaxMultiplyAddsToRedo) {
+      executor.parallel_for(blocks.grid.count, [&](Index block) {
+        if (blocks.records[block].failed != 0) redo_directly(call, block);
+      });
+    } else if (blocks.summary->failed != 0) {
+      run(call, &BlockRecord::failed, scratch, executor);
+    }
+    if (blocks.summary->non_finite != 0) run(call, &BlockRecord::non_finite, scratch, executor);
   });
 }
 
-void Mender::run(const BlocksCall& call, std::span<std::byte> scratch, Executor& executor) {
+void Mender::run(const BlocksCall& call, unsigned BlockRecord::* flag, std::span<std::byte> scratch,
+                 Executor& executor) {
   std::call_once(planned_, [&] {
     forward_plan_ = FftPlans().find(forward_);
     inverse_plan_ = FftPlans().find(inverse_);
@@ -92,20 +127,17 @@ void Mender::run(const BlocksCall& call, std::span<std::byte> scratch, Executor&
   const Index bytes = team_bytes();
   const Index communicators = std::min<Index>(std::ssize(scratch) / bytes, executor.threads());
   REFOCAL_CHECK(communicators >= 1);
-  // Each needs its own gains, so one is done for all blocks before the other.
-  for (const auto flag : {&BlockRecord::failed, &BlockRecord::non_finite}) {
-    std::atomic<Index> next = 0;
-    executor.parallel_for(communicators, [&](Index number) {
-      call.visit([&]<class In, class Tap>(const BlockedChunk<In, Tap>& blocked) {
-        Communicator<InDouble<Product<In, Tap>>> communicator(*this, scratch.subspan(number * bytes, bytes), executor);
-        BlockMender mender(blocked, call, communicator);
-        for (Index block = 0; (block = next++) < call.blocks.grid.count;) {
-          if (call.blocks.records[block].*flag == 0) continue;
-          flag == &BlockRecord::failed ? mender.redo_in_double(block) : mender.spoil_footprints(block);
-        }
-      });
+  std::atomic<Index> next = 0;
+  executor.parallel_for(communicators, [&](Index number) {
+    call.visit([&]<class In, class Tap>(const BlockedChunk<In, Tap>& blocked) {
+      Communicator<InDouble<Product<In, Tap>>> communicator(*this, scratch.subspan(number * bytes, bytes), executor);
+      BlockMender mender(blocked, call, communicator);
+      for (Index block = 0; (block = next++) < call.blocks.grid.count;) {
+        if (call.blocks.records[block].*flag == 0) continue;
+        flag == &BlockRecord::failed ? mender.redo_in_double(block) : mender.spoil_footprints(block);
+      }
     });
-  }
+  });
 }
 
 }  // namespace refocal::cpu

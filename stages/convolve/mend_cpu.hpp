@@ -23,7 +23,8 @@ class Mender {
   template <class Value>
   class Communicator;
 
-  void run(const BlocksCall& call, std::span<std::byte> scratch, Executor& executor);
+  /// Mends the blocks that have this flag.
+  void run(const BlocksCall& call, unsigned BlockRecord::* flag, std::span<std::byte> scratch, Executor& executor);
 
   FftLayout forward_;
   FftLayout inverse_;

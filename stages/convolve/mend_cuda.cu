@@ -46,16 +46,16 @@ class MendingTeam {
       roots += size;
     }
     __syncthreads();
-    transform(1);
+    transform(false);
     for (Index bin = threadIdx.x; bin < grid_.samples(); bin += kThreads) gains_[bin] = samples_[bin];
     __syncthreads();
   }
 
   __device__ __noinline__ void filter() {
-    transform(1);
+    transform(false);
     for (Index bin = threadIdx.x; bin < grid_.samples(); bin += kThreads) samples_[bin] = samples_[bin] * gains_[bin];
     __syncthreads();
-    transform(-1);
+    transform(true);
   }
 
   __device__ __noinline__ void accumulate_rows() const {
@@ -81,6 +81,22 @@ class MendingTeam {
   static constexpr int kLanes = 32;
   static constexpr unsigned kAllLanes = ~0U;
 
+  template <unsigned kRadix>
+  using Radix = std::integral_constant<unsigned, kRadix>;
+
+  /// One to transform along, with `inner` samples after it.
+  struct Axis {
+    const Value* roots;
+    bool backward;
+    unsigned size;
+    Index inner;
+
+    [[nodiscard]] __device__ Value root(unsigned power) const {
+      const Value forward = roots[power];
+      return {forward.re, backward ? -forward.im : forward.im};
+    }
+  };
+
   __device__ __noinline__ static double reduce(double value, bool largest) {
     __shared__ double of_warps[kThreads / kLanes];
     const auto join = [&](double other) { value = largest ? fmax(value, other) : value + other; };
@@ -93,42 +109,80 @@ class MendingTeam {
     return value;
   }
 
-  /// Forward for a direction of 1, and back for -1.
-  __device__ __noinline__ void transform(double direction) {
+  __device__ __noinline__ void transform(bool backward) {
     const Value* roots = roots_;
     Index inner = 1;
     for (const Index length : {grid_.x.size, grid_.y.size, grid_.z.size}) {
       const auto size = static_cast<unsigned>(length);
       for (unsigned done = 1; done < size;) {
-        unsigned radix = size / done % 4 == 0 ? 4 : 2;
-        while (size / done % radix != 0) ++radix;
-        join_transforms(roots, direction, size, inner, done, radix);
-        done *= radix;
+        const unsigned left = size / done;
+        const auto try_radix = [&](auto radix) {
+          if (left % radix != 0) return false;
+          join_transforms<decltype(radix)::value>({roots, backward, size, inner}, done);
+          done *= radix;
+          return true;
+        };
+        // Blocks have no other factors.
+        try_radix(Radix<8>{}) || try_radix(Radix<4>{}) || try_radix(Radix<2>{}) || try_radix(Radix<3>{}) ||
+            try_radix(Radix<5>{}) || try_radix(Radix<7>{});
       }
       roots += length;
       inner *= length;
     }
   }
 
-  /// A pass of Stockham's method along an axis with `inner` samples after it: transforms of length `done` are joined
-  /// in groups of `radix`. Bin k of a joined one is the sum over t of w^t times bin k mod `done` of part t, for
-  /// w = exp(-2 pi i k / (done * radix)).
-  __device__ void join_transforms(const Value* roots, double direction, unsigned size, Index inner, unsigned done,
-                                  unsigned radix) {
-    const unsigned joined = done * radix;
-    const unsigned root_step = size / joined;
-    const Index part_step = size / radix * inner;
-    const Index count = grid_.samples();
+  /// `roots` holds the powers of the root of unity of kCount * kStep.
+  template <unsigned kCount, unsigned kStep, unsigned kRadix>
+  __device__ static std::array<Value, kCount> short_transform(const Value* values,
+                                                              const std::array<Value, kRadix>& roots) {
+    std::array<Value, kCount> bins{};
+    if constexpr (kCount % 2 == 0) {
+      const auto even = short_transform<kCount / 2, 2 * kStep, kRadix>(values, roots);
+      const auto odd = short_transform<kCount / 2, 2 * kStep, kRadix>(values + kStep, roots);
+#pragma unroll
+      for (unsigned k = 0; k < kCount / 2; ++k) {
+        const Value turned = k == 0 ? odd[k] : odd[k] * roots[k * kStep];
+        bins[k] = even[k] + turned;
+        bins[k + kCount / 2] = even[k] - turned;
+      }
+    } else {
+#pragma unroll
+      for (unsigned k = 0; k < kCount; ++k) {
+        bins[k] = values[0];
+#pragma unroll
+        for (unsigned n = 1; n != kCount; ++n)
+          bins[k] = bins[k] + (k == 0 ? values[n * kStep] : values[n * kStep] * roots[k * n % kCount * kStep]);
+      }
+    }
+    return bins;
+  }
+
+  /// A pass of Stockham's method: transforms of length `done` are joined in groups of kRadix.
+  template <unsigned kRadix>
+  __device__ void join_transforms(const Axis& axis, unsigned done) {
+    const unsigned groups = axis.size / kRadix;
+    const unsigned root_step = groups / done;
+    std::array<Value, kRadix> roots{};
+#pragma unroll
+    for (unsigned k = 0; k < kRadix; ++k) roots[k] = axis.root(k * groups);
     const Value* const from = samples_;
     Value* const to = spare_;
-    for (Index place = threadIdx.x; place < count; place += kThreads) {
-      const auto along = static_cast<unsigned>(place / inner % size);
-      const unsigned bin = along % joined;
-      const Value root{roots[bin * root_step].re, roots[bin * root_step].im * direction};
-      const Value* const first = from + place + (Index{along / joined * done + bin % done} - along) * inner;
-      Value total = first[(radix - 1) * part_step];
-      for (unsigned part = radix - 1; part-- > 0;) total = total * root + first[part * part_step];
-      to[place] = total;
+    const Index count = grid_.samples() / kRadix;
+    for (Index next = threadIdx.x; next < count; next += kThreads) {
+      Index outer = next;
+      const Index column = take_digit(outer, axis.inner);
+      const auto group = static_cast<unsigned>(take_digit(outer, groups));
+      const Index line = outer * axis.size * axis.inner + column;
+      const unsigned bin = group % done;
+      std::array<Value, kRadix> values{};
+#pragma unroll
+      for (unsigned n = 0; n < kRadix; ++n) {
+        values[n] = from[line + (group + n * groups) * axis.inner];
+        if (n > 0 && done > 1) values[n] = values[n] * axis.root(n * bin * root_step);
+      }
+      const auto bins = short_transform<kRadix, 1, kRadix>(values.data(), roots);
+#pragma unroll
+      for (unsigned k = 0; k < kRadix; ++k) to[line + ((group - bin) * kRadix + bin + k * done) * axis.inner] = bins[k];
     }
     spare_ = samples_;
     samples_ = to;
@@ -164,12 +218,9 @@ __global__ void __launch_bounds__(MendingTeam::kThreads)
 bool direct_sums_are_quicker(const BlocksCall& call, Index communicators) {
   constexpr Index kMultiplyAddsASample = 2048;
   constexpr Index kTeamsThatFillAGpu = 64;
-  const WindowedLayout& layout = call.filter.layout;
   const BlockGrid& grid = call.blocks.grid;
-  const Index taps = layout.z.taps * layout.y.taps * layout.x.taps;
-  const Index multiply_adds = taps * (call.filter.input_type.complex ? 2 : 1) * (call.filter.complex_taps ? 2 : 1);
-  return taps <= kMaxTapsInSingle &&
-         multiply_adds * grid.z.step * grid.y.step * grid.x.step <=
+  return call.filter.taps_an_output() <= kMaxTapsInSingle &&
+         call.filter.multiply_adds() * grid.z.step * grid.y.step * grid.x.step <=
              kMultiplyAddsASample * grid.samples() * ceil_div(kTeamsThatFillAGpu, communicators);
 }
 

@@ -10,6 +10,7 @@
 #include "stages/convolve/mend_cpu.hpp"
 #include "stages/convolve/mend_cuda.hpp"
 #include "stages/convolve/overlap_save_kernels.hpp"
+#include "stages/convolve/scatter.hpp"
 
 namespace refocal {
 namespace {
@@ -107,34 +108,38 @@ class OverlapSaveOperation final : public Operation {
     for_each_row(stream, 1, blocking.records(), ClearRecordsKernel{records});
     if (!fused_) call.visit([&](const auto& blocked) { filter_in_sweeps(stream, blocked, blocking, scratch); });
     if constexpr (kBuiltWithCuda) {
-      if (fused_) cuda::filter_fused_blocks(stream, call, constants_.gains().as<Complex<float>>());
-      if (stream.backend() == Backend::cuda)
+      if (stream.backend() == Backend::cuda) {
+        fused_ ? cuda::filter_fused_blocks(stream, call, constants_.gains().as<Complex<float>>())
+               : cuda::scatter_blocks(stream, call, scratch.data());
         return cuda::mend_blocks(stream, call, scratch.data(), std::ssize(scratch));
+      }
     }
+    cpu::scatter_blocks(stream, call, scratch.data());
     host_mender_.enqueue(stream, call, scratch);
   }
 
  private:
+  /// Leaves the filtered blocks at the start of the scratch.
   template <class In, class Tap>
   void filter_in_sweeps(Stream& stream, const BlockedChunk<In, Tap>& blocked, const Blocking& blocking,
                         std::span<std::byte> scratch) const {
     using Real = RealOf<In>;
     using Out = Product<In, Tap>;
-    const auto& [z, y, x, count] = blocking.grid;
+    const Index count = blocking.grid.count;
     auto* const samples = reinterpret_cast<Out*>(scratch.data());
     std::byte* const spectra = scratch.data() + blocking.spectra_at;
     auto* const bins = reinterpret_cast<Complex<Real>*>(spectra);
     const std::span<std::byte> work = scratch.subspan(blocking.work_at);
     const Index reals = blocking.grid.samples() * (kIsComplex<Out> ? 2 : 1);
 
-    for_each_row(stream, count * z.size * y.size, x.size, GatherKernel<In, Tap>{blocked, samples});
+    const GatherKernel<In, Tap> gather{blocked, samples};
+    for_each_row(stream, count * blocking.grid.z.size * gather.bands_a_plane(), blocking.grid.x.size, gather);
     stream.transform(blocking.forward, scratch.data(), spectra, work);
     for_each_row(stream, count, blocking.bins(),
                  GainKernel<Real>{bins, constants_.gains().as<Complex<Real>>(), bins, 1, blocking.bins(), nullptr});
     stream.transform(blocking.inverse, spectra, scratch.data(), work);
     for_each_row(stream, count, reals,
                  OutputPeakKernel<Real>{reinterpret_cast<Real*>(samples), reals, blocked.blocks.records});
-    for_each_row(stream, count * z.step * y.step, x.step, ScatterKernel<In, Tap>{blocked, samples});
   }
 
   const Filter& filter_;

@@ -22,7 +22,8 @@ REFOCAL_HD RealOf<T> size_of(T value) {
 }
 
 /// The error of a block's outputs is within this many times max(|sample| * gain, |output|), at their largest in the
-/// block. Over noise, steps, impulses, tones and chirps, FFTW, cuFFT and our own transforms stay under half of it.
+/// block. Over noise, steps, impulses, tones and chirps, the worst seen is 10 epsilons beside large values, and 7.5
+/// far from them, where it matters.
 template <class Real>
 inline constexpr Real kTransformError = 12 * std::numeric_limits<Real>::epsilon();
 
@@ -37,6 +38,8 @@ struct alignas(16) Probe {
 
 /// Probes are taken in groups, whose loads overlap.
 inline constexpr int kProbesAtOnce = 4;
+/// Where the large taps may all fall beyond the data, no more are tried before other means.
+inline constexpr int kProbesNearAnEdge = 2 * kProbesAtOnce;
 
 /// What a kernel and a size of block do to rounding errors.
 template <class Real>

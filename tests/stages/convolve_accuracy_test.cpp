@@ -97,9 +97,9 @@ testing::AssertionResult is_within_bound(const Array& result, const std::vector<
     return testing::AssertionFailure() << "the result is " << result.spec.describe();
   long double largest = 0;
   for (const ExactSum& sum : sums) largest = std::isfinite(sum.weight) ? std::max(largest, sum.weight) : largest;
-  // No type can do better than its smallest step.
-  const long double step = result.spec.dtype.scalar == Scalar::float32 ? std::numeric_limits<float>::denorm_min()
-                                                                       : std::numeric_limits<double>::denorm_min();
+  // Below this a type has too few digits for the bound.
+  const long double least_normal = result.spec.dtype.scalar == Scalar::float32 ? std::numeric_limits<float>::min()
+                                                                               : std::numeric_limits<double>::min();
   for (std::size_t i = 0; i < sums.size(); ++i) {
     const auto difference = [](long double got, long double wanted) -> long double {
       if (std::isfinite(wanted)) return got - wanted;
@@ -107,7 +107,7 @@ testing::AssertionResult is_within_bound(const Array& result, const std::vector<
     };
     const Number got = result.values[i];
     const long double error = std::hypot(difference(got.real(), sums[i].re), difference(got.imag(), sums[i].im));
-    const long double allowed = std::max({1e-4L * sums[i].weight, 1e-13L * largest, step});
+    const long double allowed = std::max(1e-4L * std::max(sums[i].weight, least_normal), 1e-13L * largest);
     if (std::isfinite(sums[i].weight) ? error <= allowed : std::isfinite(error)) continue;
     return testing::AssertionFailure() << "output " << i << " is " << got << " instead of (" << sums[i].re << ","
                                        << sums[i].im << "), and weighs " << sums[i].weight << " of " << largest;
@@ -132,9 +132,9 @@ struct Geometry {
   Shape taps;
 };
 
-/// On a GPU, the first three are fused in single precision.
+/// A GPU fuses all but the last, in single precision. A CPU redoes blocks in double for the longer of each pair.
 const std::vector<Geometry> kGeometries{
-    {{5000}, {150}}, {{6000}, {700}}, {{120, 135}, {19, 18}}, {{30, 33, 36}, {5, 6, 7}}};
+    {{3000}, {150}}, {{5000}, {450}}, {{70, 135}, {12, 11}}, {{115, 70}, {21, 22}}, {{12, 33, 36}, {5, 6, 7}}};
 
 class ConvolveAccuracy : public StageTest {
  protected:

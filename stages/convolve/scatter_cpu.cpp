@@ -1,0 +1,107 @@
+#include "ops/for_each_row.hpp"
+#include "stages/convolve/overlap_save_kernels.hpp"
+#include "stages/convolve/scatter.hpp"
+
+namespace refocal::cpu {
+namespace {
+
+/// Neighbouring outputs are probed together, in vectors.
+constexpr Index kRun = 32;
+
+/// A row for each row of outputs of each block.
+template <class In, class Tap>
+class RowScatter {
+ public:
+  using Real = RealOf<In>;
+  using Out = Product<In, Tap>;
+
+  RowScatter(const BlockedChunk<In, Tap>& blocked, const Out* results) : blocked_(blocked), results_(results) {}
+
+  void operator()(Index row, Index first, Index end) const {
+    const BlockGrid& grid = blocked_.blocks.grid;
+    const WindowedLayout& layout = blocked_.chunk.layout;
+    Index block = row;
+    const Index y = take_digit(block, grid.y.step);
+    const Index z = take_digit(block, grid.z.step);
+    if (peek(blocked_.blocks.records[block].failed) != 0) return;
+    const Site start = grid.corner_of(block, layout).moved(z, y, 0);
+    if (start.z >= layout.z.outputs || start.y >= layout.y.outputs) return;
+    const Real threshold = threshold_of(blocked_, block);
+    if (!is_finite(threshold)) return blocked_.blocks.flag(block, &BlockRecord::failed);
+
+    const Out* const line = results_ + ((block * grid.z.size + z) * grid.y.size + y) * grid.x.size;
+    Out* const target = blocked_.chunk.output + start.output_offset(layout);
+    const Index stride = layout.x.output_stride;
+    end = std::min(end, layout.x.outputs - start.x);
+    int doubts = 0;
+    for (Index x = first; x < end; ++x) {
+      target[x * stride] = line[x];
+      doubts |= size_of(line[x]) < threshold ? 1 : 0;
+    }
+    for (Index x = first; doubts != 0 && x < end; x += kRun) {
+      if (!settle_run(block, start.moved(0, 0, x), line + x, std::min(kRun, end - x), threshold)) return;
+    }
+  }
+
+ private:
+  using Weights = std::array<Real, kRun>;
+
+  /// False once the block has failed.
+  bool settle_run(Index block, const Site& start, const Out* values, Index count, Real threshold) const {
+    Weights weights;  // NOLINT(*-member-init)
+    weights.fill(threshold);
+    for (Index i = 0; i < count; ++i) weights[i] = size_of(values[i]) < threshold ? 0 : threshold;
+    const auto in_doubt = [&] {
+      int doubts = 0;
+      for (const Real weight : weights) doubts |= weight < threshold ? 1 : 0;
+      return doubts != 0;
+    };
+    const auto is_cut = [&](Index i) { return Footprint(blocked_.chunk, start.moved(0, 0, i)).is_cut(); };
+    bool near_edge = false;
+    for (int first = 0; first < blocked_.probe_count && !near_edge; first += kProbesAtOnce) {
+      if (!in_doubt()) return true;
+      for (int i = first; i < first + kProbesAtOnce; ++i) add_probe(blocked_.probes[i], start, count, weights);
+      near_edge = first + kProbesAtOnce == kProbesNearAnEdge && (is_cut(0) || is_cut(count - 1));
+    }
+    for (Index i = 0; i < count; ++i) {
+      if (!(weights[i] < threshold)) continue;
+      const Site site = start.moved(0, 0, i);
+      if (!(near_edge ? blocked_.settle_near_edge(block, site, threshold) : blocked_.sum_directly(block, site)))
+        return false;
+    }
+    return true;
+  }
+
+  void add_probe(const Probe<Real>& probe, const Site& start, Index count, Weights& weights) const {
+    const Real magnitude = probe.magnitude;
+    const Site first = start.moved(probe.z, probe.y, probe.x);
+    const WindowedLayout& layout = blocked_.chunk.layout;
+    const WindowedAxis::Stretch stretch = layout.x.stretch(first.x, kRun);
+    if (stretch.end - stretch.begin < kRun || layout.x.input_stride != 1) {
+      return for_each_sample(blocked_.chunk, first, count, Columns(0, count, 1),
+                             [&](Index i, In sample) { weights[i] += size_of(sample) * magnitude; });
+    }
+    const Index row = add_offsets(first.box.input, layout.locate_row(first.z, first.y));
+    if (row == kNowhere) return;
+    const In* const samples = blocked_.chunk.input + row + stretch.origin;
+    for (Index i = 0; i < kRun; ++i) weights[i] += size_of(samples[i]) * magnitude;
+  }
+
+  BlockedChunk<In, Tap> blocked_;
+  const Out* results_;
+};
+
+}  // namespace
+
+void scatter_blocks(refocal::Stream& stream, const BlocksCall& call, const std::byte* results) {
+  dynamic_cast<Stream&>(stream).post([call, results](Executor& executor) {
+    constexpr Index kOutputsATask = 16 * kKiB;
+    const BlockGrid& grid = call.blocks.grid;
+    call.visit([&]<class In, class Tap>(const BlockedChunk<In, Tap>& blocked) {
+      for_each_segment(executor, grid.count * grid.z.step * grid.y.step, grid.x.step, kOutputsATask,
+                       RowScatter<In, Tap>(blocked, reinterpret_cast<const Product<In, Tap>*>(results)));
+    });
+  });
+}
+
+}  // namespace refocal::cpu

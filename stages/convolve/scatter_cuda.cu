@@ -1,0 +1,103 @@
+#include "engine/backends/cuda/api.hpp"
+#include "stages/convolve/doubts.cuh"
+#include "stages/convolve/overlap_save_kernels.hpp"
+#include "stages/convolve/scatter.hpp"
+
+namespace refocal::cuda {
+namespace {
+
+constexpr int kScatterThreads = 128;
+constexpr int kOutputsAThread = 16;
+constexpr int kLoadsAtOnce = 8;
+constexpr int kOutputsAPart = kScatterThreads * kOutputsAThread;
+
+/// One of a block's outputs, which are numbered in (z, y, x).
+struct OutputPlace {
+  int z = 0;
+  int y = 0;
+  int x = 0;
+
+  REFOCAL_HD OutputPlace(Index number, const BlockGrid& grid) {
+    x = static_cast<int>(take_digit(number, grid.x.step));
+    y = static_cast<int>(take_digit(number, grid.y.step));
+    z = static_cast<int>(number);
+  }
+
+  /// Adds their numbers without dividing.
+  __device__ void advance(const OutputPlace& by, const BlockGrid& grid) {
+    const auto carry = [](int& digit, int more, Index radix) {
+      digit += more;
+      if (digit < static_cast<int>(radix)) return 0;
+      digit -= static_cast<int>(radix);
+      return 1;
+    };
+    z += by.z + carry(y, by.y + carry(x, by.x, grid.x.step), grid.y.step);
+  }
+};
+
+/// Each block's outputs are cut into `parts`. `stride` is the place of output number kScatterThreads.
+template <class In, class Tap>
+__global__ void __launch_bounds__(kScatterThreads, 8)
+    scatter_parts(REFOCAL_IN_PLACE const BlockedChunk<In, Tap> blocked, const Product<In, Tap>* results, Index parts,
+                  OutputPlace stride) {
+  __shared__ unsigned count;
+  __shared__ std::uint16_t entries[kOutputsAPart];
+  const BlockGrid& grid = blocked.blocks.grid;
+  const WindowedLayout& layout = blocked.chunk.layout;
+  for (Index next = blockIdx.x; next < grid.count * parts; next += gridDim.x) {
+    const Index block = next / parts;
+    const Index first = next % parts * kOutputsAPart;
+    const RealOf<In> threshold = threshold_of(blocked, block);
+    if (!is_finite(threshold)) {
+      if (threadIdx.x == 0) blocked.blocks.flag(block, &BlockRecord::failed);
+      continue;
+    }
+    __syncthreads();
+    if (threadIdx.x == 0) count = 0;
+    __syncthreads();
+    const Site corner = grid.corner_of(block, layout);
+    const auto planes = static_cast<int>(std::min(grid.z.step, layout.z.outputs - corner.z));
+    const auto rows = static_cast<int>(std::min(grid.y.step, layout.y.outputs - corner.y));
+    const auto columns = static_cast<int>(std::min(grid.x.step, layout.x.outputs - corner.x));
+    const auto is_output = [&](const OutputPlace& at) { return at.z < planes && at.y < rows && at.x < columns; };
+    const Product<In, Tap>* const source = results + block * grid.samples();
+    Product<In, Tap>* const target = blocked.chunk.output + corner.output_offset(layout);
+
+    unsigned doubts = 0;
+    OutputPlace from(first + threadIdx.x, grid);
+#pragma unroll 1
+    for (int done = 0; done < kOutputsAThread; done += kLoadsAtOnce) {
+      OutputPlace to = from;
+      std::array<Product<In, Tap>, kLoadsAtOnce> values{};
+#pragma unroll
+      for (int i = 0; i < kLoadsAtOnce; ++i, from.advance(stride, grid)) {
+        if (is_output(from)) values[i] = source[(from.z * grid.y.size + from.y) * grid.x.size + from.x];
+      }
+#pragma unroll
+      for (int i = 0; i < kLoadsAtOnce; ++i, to.advance(stride, grid)) {
+        if (!is_output(to)) continue;
+        target[Site{{}, to.z, to.y, to.x}.output_offset(layout)] = values[i];
+        if (size_of(values[i]) < threshold) doubts |= 1U << (done + i);
+      }
+    }
+    DoubtList{&count, entries}.fill(doubts, [](int n) { return n * kScatterThreads + threadIdx.x; });
+    for (unsigned i = threadIdx.x; i < count && peek(blocked.blocks.records[block].failed) == 0; i += kScatterThreads) {
+      const OutputPlace at(first + entries[i], grid);
+      if (!settle(blocked, block, corner.moved(at.z, at.y, at.x), threshold)) break;
+    }
+  }
+}
+
+}  // namespace
+
+void scatter_blocks(refocal::Stream& stream, const BlocksCall& call, const std::byte* results) {
+  const BlockGrid& grid = call.blocks.grid;
+  const Index parts = ceil_div(grid.z.step * grid.y.step * grid.x.step, kOutputsAPart);
+  call.visit([&]<class In, class Tap>(const BlockedChunk<In, Tap>& blocked) {
+    scatter_parts<<<grid_for(grid.count * parts), kScatterThreads, 0, handle_of(stream)>>>(
+        blocked, reinterpret_cast<const Product<In, Tap>*>(results), parts, OutputPlace(kScatterThreads, grid));
+  });
+  REFOCAL_CUDA(cudaGetLastError());
+}
+
+}  // namespace refocal::cuda
