@@ -29,28 +29,34 @@ __device__ __noinline__ bool settle_slowly(const BlockedChunk<In, Tap>& blocked,
   return near_edge ? blocked.settle_near_edge(block, site, threshold) : blocked.sum_directly(block, site);
 }
 
-/// Keeps an output if it weighs enough, and else sums it tap by tap. False once the block has failed.
+/// Keeps an output if it weighs enough, and else sums it tap by tap. False once the block has failed. The filter has at
+/// most so many axes.
 template <class In, class Tap>
-__device__ bool settle(const BlockedChunk<In, Tap>& blocked, Index block, const Site& site, RealOf<In> threshold) {
+__device__ bool settle(const BlockedChunk<In, Tap>& blocked, Index block, const Site& site, RealOf<In> threshold,
+                       int axes) {
   const WindowedLayout& layout = blocked.chunk.layout;
   Index origin = site.box.input;
   bool near_edge = false;
   const auto stretch_of = [&](const WindowedAxis& axis, Index output) {
-    if (axis.taps == 1 && axis.extent == 1) return WindowedAxis::Stretch{0, 1, 0};
     const WindowedAxis::Stretch stretch = axis.stretch(output, static_cast<int>(axis.taps));
     origin += stretch.origin;
     near_edge |= stretch.end - stretch.begin < axis.taps;
     return stretch;
   };
-  const WindowedAxis::Stretch z = stretch_of(layout.z, site.z);
-  const WindowedAxis::Stretch y = stretch_of(layout.y, site.y);
+  const WindowedAxis::Stretch z = axes > 2 ? stretch_of(layout.z, site.z) : WindowedAxis::Stretch{};
+  const WindowedAxis::Stretch y = axes > 1 ? stretch_of(layout.y, site.y) : WindowedAxis::Stretch{};
   const WindowedAxis::Stretch x = stretch_of(layout.x, site.x);
   // Probes beyond an edge are passed over, which spares the boundaries' arithmetic.
   const auto sample_at = [&](const Probe<RealOf<In>>& probe) {
-    const bool inside = probe.z >= z.begin && probe.z < z.end && probe.y >= y.begin && probe.y < y.end &&
-                        probe.x >= x.begin && probe.x < x.end;
-    const Index offset =
-        origin + probe.z * layout.z.input_stride + probe.y * layout.y.input_stride + probe.x * layout.x.input_stride;
+    bool inside = true;
+    Index offset = origin;
+    const auto move_along = [&](const WindowedAxis& axis, const WindowedAxis::Stretch& stretch, int tap) {
+      inside &= tap >= stretch.begin && tap < stretch.end;
+      offset += tap * axis.input_stride;
+    };
+    if (axes > 2) move_along(layout.z, z, probe.z);
+    if (axes > 1) move_along(layout.y, y, probe.y);
+    move_along(layout.x, x, probe.x);
     return inside ? blocked.chunk.input[offset] : In{};
   };
   const int probes = near_edge ? min(blocked.probe_count, kProbesNearAnEdge) : blocked.probe_count;

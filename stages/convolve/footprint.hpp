@@ -7,6 +7,13 @@
 #include "stages/convolve/filter_call.hpp"
 #include "stages/convolve/rounding.hpp"
 
+/// For a loop that seldom runs, and whose copies would only crowd a GPU's instruction cache.
+#ifdef __CUDA_ARCH__
+#define REFOCAL_ROLLED _Pragma("unroll 1")
+#else
+#define REFOCAL_ROLLED
+#endif
+
 namespace refocal {
 
 template <class T>
@@ -41,13 +48,16 @@ REFOCAL_HD void for_each_sample(const FilterChunk<In, Tap>& chunk, const Site& s
   const Index row = add_offsets(start.box.input, chunk.layout.locate_row(start.z, start.y));
   auto column = columns.begin();
   if (row == kNowhere) {
+    REFOCAL_ROLLED
     for (; column != columns.end(); ++column) visit(*column, In{});
     return;
   }
   const auto fold_up_to = [&](Index end) {
     if (x.boundary == Boundary::zero) {
+      REFOCAL_ROLLED
       for (; column != end; ++column) visit(*column, In{});
     }
+    REFOCAL_ROLLED
     for (; column != end; ++column) {
       const Index offset = x.locate(start.x + *column);
       visit(*column, offset == kNowhere ? In{} : chunk.input[row + offset]);
@@ -86,6 +96,7 @@ class Footprint {
   [[nodiscard]] REFOCAL_HD static bool outweighs(Real threshold, const Probe<Real>* probes, int count,
                                                  const SampleAt& sample_at) {
     Real weight = 0;
+    REFOCAL_ROLLED
     for (int first = 0; first < count && weight < threshold; first += kProbesAtOnce) {
       for (int i = 0; i < kProbesAtOnce; ++i) {
         const Probe<Real> probe = probes[first + i];
@@ -105,7 +116,9 @@ class Footprint {
     const Span planes =
         taps_on_data(layout.z, site_.z).around(probe.z, kTaps / std::max<Index>(columns.size() * rows.size(), 1));
     Real weight = 0;
+    REFOCAL_ROLLED
     for (Index z = planes.begin; z < planes.end; ++z) {
+      REFOCAL_ROLLED
       for (Index y = rows.begin; y < rows.end && weight < threshold; ++y) {
         const Tap* const taps = chunk_.taps + (z * layout.y.taps + y) * layout.x.taps + columns.begin;
         for_each_sample(chunk_, site_.moved(z, y, columns.begin), columns.size(), Columns(0, columns.size(), 1),
@@ -138,8 +151,11 @@ class Footprint {
     const Span rows = taps_on_data(layout.y, site_.y);
     const Span columns = taps_on_data(layout.x, site_.x);
     InDouble<Out> total{};
+    REFOCAL_ROLLED
     for (Index z = planes.begin; z < planes.end; ++z) {
+      REFOCAL_ROLLED
       for (Index y = rows.begin; y < rows.end; ++y) {
+        REFOCAL_ROLLED
         for (Index x = columns.begin; x < columns.end; x += kTapsAtOnce) {
           const Tap* const taps = chunk_.taps + (z * layout.y.taps + y) * layout.x.taps + x;
           const auto count = static_cast<int>(std::min(+kTapsAtOnce, columns.end - x));

@@ -108,9 +108,11 @@ struct FusedBlocks {
     return sample_of(slot) + slot / BlockFft::kHeld * along.step;
   }
 
-  /// Through shared memory, as a loop that knows the boundaries is too long to unroll.
-  [[nodiscard]] __device__ BlockFft::Held gather(const Start& start) const {
-    In* const slots = reinterpret_cast<In*>(BlockFft::shared()) + threadIdx.x;
+  /// This thread's first sample in shared memory, where each part lies densely.
+  [[nodiscard]] __device__ static In* own_slots() { return reinterpret_cast<In*>(BlockFft::shared()) + threadIdx.x; }
+
+  __device__ void fetch(const Start& start) const {
+    In* const slots = own_slots();
     const Index line = add_offsets(start.box.input, across.axis.locate(start.across));
     const WindowedAxis::Stretch stretch = along.axis.stretch(start.along, fft.size() + along.step);
     const Index stride = along.axis.input_stride;
@@ -135,6 +137,12 @@ struct FusedBlocks {
     }
     __pipeline_commit();
     __pipeline_wait_prior(0);
+  }
+
+  /// Through shared memory, as a loop that knows the boundaries is too long to unroll.
+  [[nodiscard]] __device__ BlockFft::Held gather(const Start& start) const {
+    fetch(start);
+    const In* const slots = own_slots();
     BlockFft::Held held;
     unrolled<BlockFft::kHeld>([&](auto n) {
       held[n] = promote<BlockFft::Value>(slots[n * fft.threads()]);
@@ -232,17 +240,63 @@ struct FusedBlocks {
     const Start start = start_of(blockIdx.x);
     const unsigned outputs = scatter(start, held);
     if (all_heavy) return;
-    if (!is_finite(threshold)) {
-      for (int slot = 0; slot < kSlots; slot += BlockFft::kHeld) {
-        if ((outputs >> slot & 1) != 0) blocked.blocks.flag(block_of(start, slot), &BlockRecord::failed);
-      }
-      return;
-    }
+    if (!is_finite(threshold)) return fail(start, outputs);
     unsigned doubts = 0;
     unrolled<kSlots>([&](auto slot) { doubts |= size_of(value_of(held, slot)) < threshold ? 1U << slot : 0; });
+    doubts &= outputs;
+    if (are_many(doubts)) {
+      doubts = probe_in_shared_memory(start, doubts, threshold);
+      if (are_many(doubts)) return fail(start, doubts);
+    }
     const DoubtList list{&found.doubts, reinterpret_cast<std::uint16_t*>(BlockFft::shared())};
-    list.fill(doubts & outputs, [&](int slot) { return offset_of(slot) * fft.lines() + fft.line(); });
+    list.fill(doubts, [&](int slot) { return offset_of(slot) * fft.lines() + fft.line(); });
     settle_listed(start, list, threshold);
+  }
+
+  /// More than noise or an edge leaves. All threads must call it, and it waits for them.
+  [[nodiscard]] __device__ bool are_many(unsigned doubts) const {
+    constexpr int kManyInAThread = 4;
+    return __syncthreads_count(static_cast<int>(__popc(doubts) >= kManyInAThread)) > fft.threads() / 4;
+  }
+
+  /// Flags the blocks of these slots.
+  __device__ void fail(const Start& start, unsigned slots) const {
+    for (int slot = 0; slot < kSlots; slot += BlockFft::kHeld) {
+      if (static_cast<std::uint16_t>(slots >> slot) != 0)
+        blocked.blocks.flag(block_of(start, slot), &BlockRecord::failed);
+    }
+  }
+
+  /// Returns the doubts that remain. Two slots of each part go together. The second may be no output, and then reads
+  /// into the transforms' spare row.
+  [[nodiscard]] __device__ unsigned probe_in_shared_memory(const Start& start, unsigned doubts, float threshold) const {
+    constexpr int kAtOnce = 2 * kParts;
+    const auto slot_of = [](int first, int n) { return first + n % 2 + n / 2 * BlockFft::kHeld; };
+    fetch(start);
+    __syncthreads();
+#pragma unroll 1
+    for (int first = 0; first < BlockFft::kHeld; first += 2) {
+      std::array<float, kAtOnce> weights{};
+      unrolled<kAtOnce>([&](auto n) { weights[n] = (doubts >> slot_of(first, n) & 1) != 0 ? 0 : threshold; });
+      const auto lightest = [&] {
+        float least = threshold;
+        unrolled<kAtOnce>([&](auto n) { least = fminf(least, weights[n]); });
+        return least;
+      };
+#pragma unroll 1
+      for (int done = 0; done < blocked.probe_count && lightest() < threshold; done += kProbesAtOnce) {
+        unrolled<kProbesAtOnce>([&](auto i) {
+          const Probe<float> probe = blocked.probes[done + i];
+          const In* const samples = own_slots() + probe.y * fft.lines() + probe.x;
+          unrolled<kAtOnce>(
+              [&](auto n) { weights[n] += size_of(samples[slot_of(first, n) * fft.threads()]) * probe.magnitude; });
+        });
+      }
+      unrolled<kAtOnce>([&](auto n) { doubts &= weights[n] < threshold ? ~0U : ~(1U << slot_of(first, n)); });
+      // In the dark, further probes are wasted.
+      if (lightest() == 0 && first > 0) break;
+    }
+    return doubts;
   }
 
   __device__ void settle_listed(const Start& start, const DoubtList& list, float threshold) const {
@@ -254,7 +308,8 @@ struct FusedBlocks {
       const Index at = start.along + offset;
       const Index line = start.across - fft.line() + list.entries[i] % fft.lines();
       const Site site = fft.lines() > 1 ? Site{start.box, 0, at, line} : Site{start.box, 0, 0, at};
-      if ((failed_parts >> part & 1) == 0 && !settle(blocked, start.block + part * across.count, site, threshold))
+      if ((failed_parts >> part & 1) == 0 &&
+          !settle(blocked, start.block + part * across.count, site, threshold, fft.lines() > 1 ? 2 : 1))
         failed_parts |= 1U << part;
     }
   }

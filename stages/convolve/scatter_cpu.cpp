@@ -57,11 +57,12 @@ class RowScatter {
       return doubts != 0;
     };
     const auto is_cut = [&](Index i) { return Footprint(blocked_.chunk, start.moved(0, 0, i)).is_cut(); };
+    const In* const origin = dense_origin(start);
     bool near_edge = false;
     for (int first = 0; first < blocked_.probe_count && !near_edge; first += kProbesAtOnce) {
       if (!in_doubt()) return true;
-      for (int i = first; i < first + kProbesAtOnce; ++i) add_probe(blocked_.probes[i], start, count, weights);
-      near_edge = first + kProbesAtOnce == kProbesNearAnEdge && (is_cut(0) || is_cut(count - 1));
+      for (int i = first; i < first + kProbesAtOnce; ++i) add_probe(blocked_.probes[i], start, origin, count, weights);
+      near_edge = first + kProbesAtOnce == kProbesNearAnEdge && origin == nullptr && (is_cut(0) || is_cut(count - 1));
     }
     for (Index i = 0; i < count; ++i) {
       if (!(weights[i] < threshold)) continue;
@@ -72,18 +73,29 @@ class RowScatter {
     return true;
   }
 
-  void add_probe(const Probe<Real>& probe, const Site& start, Index count, Weights& weights) const {
-    const Real magnitude = probe.magnitude;
-    const Site first = start.moved(probe.z, probe.y, probe.x);
+  /// The first sample under a run, if all of them lie in order and in dense rows.
+  [[nodiscard]] const In* dense_origin(const Site& start) const {
     const WindowedLayout& layout = blocked_.chunk.layout;
-    const WindowedAxis::Stretch stretch = layout.x.stretch(first.x, kRun);
-    if (stretch.end - stretch.begin < kRun || layout.x.input_stride != 1) {
-      return for_each_sample(blocked_.chunk, first, count, Columns(0, count, 1),
+    Index origin = start.box.input;
+    const auto is_inside = [&](const WindowedAxis& axis, Index first, Index outputs) {
+      const auto samples = static_cast<int>(outputs + axis.taps - 1);
+      const WindowedAxis::Stretch stretch = axis.stretch(first, samples);
+      origin += stretch.origin;
+      return stretch.end - stretch.begin == samples;
+    };
+    const bool dense = layout.x.input_stride == 1 && is_inside(layout.x, start.x, kRun) &&
+                       is_inside(layout.y, start.y, 1) && is_inside(layout.z, start.z, 1);
+    return dense ? blocked_.chunk.input + origin : nullptr;
+  }
+
+  void add_probe(const Probe<Real>& probe, const Site& start, const In* origin, Index count, Weights& weights) const {
+    const Real magnitude = probe.magnitude;
+    if (origin == nullptr) {
+      return for_each_sample(blocked_.chunk, start.moved(probe.z, probe.y, probe.x), count, Columns(0, count, 1),
                              [&](Index i, In sample) { weights[i] += size_of(sample) * magnitude; });
     }
-    const Index row = add_offsets(first.box.input, layout.locate_row(first.z, first.y));
-    if (row == kNowhere) return;
-    const In* const samples = blocked_.chunk.input + row + stretch.origin;
+    const WindowedLayout& layout = blocked_.chunk.layout;
+    const In* const samples = origin + probe.z * layout.z.input_stride + probe.y * layout.y.input_stride + probe.x;
     for (Index i = 0; i < kRun; ++i) weights[i] += size_of(samples[i]) * magnitude;
   }
 

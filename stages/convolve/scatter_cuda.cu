@@ -44,6 +44,7 @@ __global__ void __launch_bounds__(kScatterThreads, 8)
   __shared__ std::uint16_t entries[kOutputsAPart];
   const BlockGrid& grid = blocked.blocks.grid;
   const WindowedLayout& layout = blocked.chunk.layout;
+  const int axes = grid.z.size > 1 ? 3 : grid.y.size > 1 ? 2 : 1;
   for (Index next = blockIdx.x; next < grid.count * parts; next += gridDim.x) {
     const Index block = next / parts;
     const Index first = next % parts * kOutputsAPart;
@@ -83,7 +84,7 @@ __global__ void __launch_bounds__(kScatterThreads, 8)
     DoubtList{&count, entries}.fill(doubts, [](int n) { return n * kScatterThreads + threadIdx.x; });
     for (unsigned i = threadIdx.x; i < count && peek(blocked.blocks.records[block].failed) == 0; i += kScatterThreads) {
       const OutputPlace at(first + entries[i], grid);
-      if (!settle(blocked, block, corner.moved(at.z, at.y, at.x), threshold)) break;
+      if (!settle(blocked, block, corner.moved(at.z, at.y, at.x), threshold, axes)) break;
     }
   }
 }

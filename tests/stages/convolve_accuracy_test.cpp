@@ -208,6 +208,13 @@ TEST_P(ConvolveAccuracy, HoldsAfterAMainBang) {
   expect_bound_for([](const Spot& at) { return std::sin(0.7 * at.column) * (at.across < 0.02 ? 1e7 : 1); });
 }
 
+TEST_P(ConvolveAccuracy, HoldsForNoiseBetweenEchoes) {
+  expect_bound_for([this](const Spot& at) {
+    const double delay = std::fmod(at.column, 700) - 20;
+    return random_.normal() + 50 * std::sin(0.7 * at.column) * std::exp(-delay * delay / 200);
+  });
+}
+
 TEST_P(ConvolveAccuracy, HoldsFarFromHotPixels) {
   expect_bound_for([this](const Spot&) { return one_in(3000) ? std::pow(10, 20 * uniform()) : 1; });
 }
