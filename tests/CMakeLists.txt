@@ -29,10 +29,12 @@ refocal_add_tests(stages LIBRARIES refocal_runner refocal_simulate SOURCES
   stages/backproject_test.cpp
   stages/cap_test.cpp
   stages/cast_test.cpp
+  stages/convolve_accuracy_test.cpp
   stages/convolve_test.cpp
   stages/cuda_test.cpp
   stages/focus_test.cpp
   stages/free_space_test.cpp
+  stages/graph_test.cpp
   stages/map_test.cpp
   stages/pipeline_test.cpp
   stages/point_test.cpp
@@ -95,7 +97,8 @@ add_test(NAME manual_example COMMAND manual_example)
 add_subdirectory(mex_front)
 
 # The references are sums by definition, which do need the optimiser.
-set_source_files_properties(support/echo_reference.cpp support/reference.cpp stages/free_space_test.cpp stages/scale_test.cpp PROPERTIES COMPILE_OPTIONS -O2 SKIP_PRECOMPILE_HEADERS ON)
+set_source_files_properties(support/echo_reference.cpp support/reference.cpp stages/convolve_accuracy_test.cpp
+  stages/free_space_test.cpp stages/scale_test.cpp PROPERTIES COMPILE_OPTIONS -O2 SKIP_PRECOMPILE_HEADERS ON)
 
 if(REFOCAL_WITH_CUDA)
   # NVRTC compiles these when a pipeline runs. Here they get nvcc's warnings and clang-tidy.
