@@ -101,7 +101,7 @@ TEST_P(Graphs, JoinBranchesWithUnequalHalosInOnePassOfSmallChunks) {
 
 TEST_P(Graphs, StreamTheMainInputOnceAfterItsSideBranches) {
   const Array input = Array::random({{40, 16, 64}, kFloat64}, random_);
-  const Array dark = Array::random({{90, 16, 64}, kFloat64}, random_);
+  const Array dark = Array::random({{400, 16, 64}, kFloat64}, random_);
   const std::string toml = text("[inputs]\ndark = {}\n", arrays_.add(dark)) + map_table("2 * x", "name = 'twice'") +
                            kMeanOfFrames + "input = 'dark'\n" + map_table("twice - x", "name = 'clean'") +
                            kMeanOfFrames + "name = 'mean'\noutput = true\n" + map_table("clean.^2");
