@@ -36,6 +36,7 @@ const OptionTable& engine_options() {
   const Value automatic = Value::of("auto");
   static const OptionTable table{
       {.name = "device",
+       .kind = word,
        .help = "cpu, cuda, cuda:all, or a list such as cuda:0,1; auto is the first GPU, else the CPU",
        .fallback = automatic},
       {.name = "streams",

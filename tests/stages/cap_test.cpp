@@ -54,6 +54,11 @@ class StageMaker {
                 array(random_.coin() ? input_.shape : Shape{input_.shape.back()}));
   }
 
+  std::string repeat() {
+    return text("count = 3\nbody = [{{ type = 'convolve', kernel = {}, boundary = '{}' }}, {{ type = 'demean' }}]",
+                array({3, 2}), boundary());
+  }
+
   std::string angular_spectrum() {
     return text("wavelength = 5e-7\nspacing = [1e-6, 7e-7]\ndistance = {}\npad = '{}'", word({"2e-6", "[-1e-6, 3e-6]"}),
                 word({"auto", "none", "zero", "replicate"}));
@@ -102,6 +107,7 @@ const std::map<std::string, StageMaker::Recipe> kRecipes{{"angular-spectrum", &S
                                                          {"demodulate", &StageMaker::demodulate},
                                                          {"fft", &StageMaker::fft},
                                                          {"map", &StageMaker::map},
+                                                         {"repeat", &StageMaker::repeat},
                                                          {"reduce", &StageMaker::reduce},
                                                          {"rescale", &StageMaker::rescale},
                                                          {"select", &StageMaker::select},
