@@ -12,7 +12,7 @@ namespace refocal {
 namespace {
 
 /// Planning takes time with the square of the number of steps.
-constexpr Index kMaxUnrolledSteps = 10'000;
+constexpr Index kMaxUnrolledSteps = 50'000;
 
 /// Where the arrays of one round lie in the loop's scratch.
 struct RoundLayout {
