@@ -5,12 +5,12 @@
 #include "engine/core/error.hpp"
 #include "engine/core/text.hpp"
 #include "engine/platform/file.hpp"
-#include "io/formats/mat5.hpp"
-#include "io/formats/npy.hpp"
-#include "io/formats/raw.hpp"
-#include "io/formats/tiff.hpp"
-#include "io/hdf5/listing.hpp"
-#include "io/hdf5/reader.hpp"
+#include "io/formats/hdf5/listing.hpp"
+#include "io/formats/hdf5/reader.hpp"
+#include "io/formats/mat5/mat5.hpp"
+#include "io/formats/npy/npy.hpp"
+#include "io/formats/raw/raw.hpp"
+#include "io/formats/tiff/tiff.hpp"
 
 namespace refocal {
 namespace {

@@ -11,6 +11,7 @@ namespace {
 
 // The seal is a PNG text chunk with the CRC-32 of all that comes before it. In a PNG it lies before the closing chunk.
 // In an HDF5 file it lies past the end that the file states, where readers do not look.
+// PNG asks for that CRC, and the demo of 0.1.0 sealed its files with it, so this is no place for a Digest.
 
 constexpr Index kClosingChunkBytes = 12;
 

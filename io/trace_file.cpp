@@ -2,7 +2,7 @@
 
 #include "engine/core/clock.hpp"
 #include "engine/core/text.hpp"
-#include "io/extensions.hpp"
+#include "io/output/extensions.hpp"
 
 namespace refocal {
 namespace {
@@ -27,7 +27,7 @@ std::string naming_event(const char* what, int group, Index row, const std::stri
 
 TraceFile::TraceFile(const std::filesystem::path& path, const OutputRules& rules)
     : pending_(path, rules, refuse_what_is_no_trace), stream_(pending_.path()), origin_(now()) {
-  check_extension(path, OutputFormat::json);
+  check_extension(path, FileKind::json);
   stream_ << kTraceOpening << '\n'
           << join({naming_event("process", kStreams, 0, "Streams"), naming_event("process", kHostThreads, 0, "Host")},
                   ",\n");

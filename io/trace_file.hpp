@@ -4,7 +4,7 @@
 #include <set>
 
 #include "engine/runtime/monitor.hpp"
-#include "io/pending_file.hpp"
+#include "io/output/pending_file.hpp"
 
 namespace refocal {
 

@@ -8,7 +8,7 @@
 
 #include "engine/core/error.hpp"
 #include "engine/core/text.hpp"
-#include "io/extensions.hpp"
+#include "io/output/extensions.hpp"
 
 namespace refocal {
 namespace {
@@ -43,7 +43,7 @@ Picture side_by_side(const Picture& left, const Picture& right) {
 
 PngFile::PngFile(const std::filesystem::path& path, const OutputRules& rules)
     : pending_(path, rules, refuse_other_formats) {
-  check_extension(path, OutputFormat::png);
+  check_extension(path, FileKind::png);
 }
 
 void PngFile::commit(const Picture& picture) {

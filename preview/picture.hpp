@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "engine/core/index.hpp"
-#include "io/pending_file.hpp"
+#include "io/output/pending_file.hpp"
 
 namespace refocal {
 

@@ -7,7 +7,7 @@
 
 namespace refocal {
 
-/// Takes a run's further results into memory.
+/// Takes a run's readings into memory.
 class Readings final : public Interface {
  public:
   explicit Readings(const Lowering& lowering) {
@@ -19,11 +19,10 @@ class Readings final : public Interface {
       sinks_.emplace_back(ArraySpec{reading.shape, {Scalar::float64}}, reading.values.data());
   }
 
-  /// What a job of that graph writes.
-  [[nodiscard]] std::vector<Sink*> sinks(Sink& result) {
-    std::vector<Sink*> all{&result};
-    for (MemorySink& sink : sinks_) all.push_back(&sink);
-    return all;
+  /// What a job of that graph writes, given a sink for each of the lowering's outputs.
+  [[nodiscard]] std::vector<Sink*> sinks(std::vector<Sink*> outputs) {
+    for (MemorySink& sink : sinks_) outputs.push_back(&sink);
+    return outputs;
   }
 
   [[nodiscard]] const std::vector<Reading>& all() const { return readings_; }

@@ -15,16 +15,63 @@ Json nested(std::span<const Index> shape, const double*& next) {
   return list;
 }
 
+/// The list is empty unless some axis has coordinates.
+Json describe_axes(const std::vector<Axis>& axes) {
+  Json list = Json::array();
+  if (std::ranges::none_of(axes, &Axis::is_known)) return list;
+  for (const Axis& axis : axes)
+    list.push_back({{"name", axis.name}, {"unit", axis.unit}, {"coordinates", axis.coordinates}});
+  return list;
+}
+
+Json describe_outputs(const Lowering& lowering) {
+  Json list = Json::array();
+  for (const Lowering::Output& output : lowering.outputs) {
+    list.push_back({{"name", output.name},
+                    {"shape", output.spec.shape},
+                    {"dtype", output.spec.dtype.name()},
+                    {"axes", describe_axes(output.axes)}});
+  }
+  return list;
+}
+
+/// What a message calls the source at this place in Lowering::sources. The further inputs follow the main one, in the
+/// order in which they head Lowering::stages.
+std::string name_source(const Lowering& lowering, std::size_t place) {
+  if (place == 0) return "the input";
+  const bool is_further = place <= lowering.stages.size() && lowering.stages[place - 1].type.empty();
+  return is_further ? text(R"(the input "{}")", lowering.stages[place - 1].label) : "an array in an option";
+}
+
+std::vector<std::string> explain_non_finite(const Lowering& lowering, const std::vector<Source*>& sources,
+                                            const Origin& viewer, const std::function<void()>& poll) {
+  std::vector<std::string> warnings;
+  for (std::size_t place = 0; place < sources.size(); ++place) {
+    const NonFiniteCensus census = count_non_finite(*sources[place], poll);
+    if (census.count == 0) continue;
+    warnings.push_back(text(
+        "{} has {} (NaN or Inf), the first at {}; a transform blanks each frame or trace that has one",
+        name_source(lowering, place), counted(census.count, "non-finite sample"), viewer.show_position(census.first)));
+  }
+  if (warnings.empty()) {
+    warnings.emplace_back(
+        R"(a stage made a NaN or Inf, which blanked whole frames; if values overflowed, try precision = "double")");
+  }
+  return warnings;
+}
+
 }  // namespace
 
 Json describe_plan(const Lowering& lowering, const Engine& engine, const Plan& plan) {
   const ArraySpec result = lowering.result().spec;
-  Json json{{"device", engine.id()},          {"device_name", engine.description()},
-            {"streams", plan.streams()},      {"chunks", plan.chunks()},
-            {"passes", plan.passes.size()},   {"shape", result.shape},
-            {"dtype", result.dtype.name()},   {"input_bytes", lowering.input().bytes()},
-            {"output_bytes", result.bytes()}, {"device_bytes", plan.peak.device},
-            {"host_bytes", plan.peak.host},   {"scratch_bytes", plan.scratch_file_bytes},
+  Index output_bytes = 0;
+  for (const Lowering::Output& output : lowering.outputs) output_bytes += output.spec.bytes();
+  Json json{{"device", engine.id()},        {"device_name", engine.description()},
+            {"streams", plan.streams()},    {"chunks", plan.chunks()},
+            {"passes", plan.passes.size()}, {"shape", result.shape},
+            {"dtype", result.dtype.name()}, {"input_bytes", lowering.input().bytes()},
+            {"output_bytes", output_bytes}, {"device_bytes", plan.peak.device},
+            {"host_bytes", plan.peak.host}, {"scratch_bytes", plan.scratch_file_bytes},
             {"warnings", lowering.warnings}};
   if (!engine.why_no_gpu().empty()) json["why_no_gpu"] = engine.why_no_gpu();
   for (const auto& [label, type, reads, spec, is_output, depth] : lowering.stages) {
@@ -40,11 +87,8 @@ Json describe_plan(const Lowering& lowering, const Engine& engine, const Plan& p
     json["batch_axes"] = lowering.trace_axes->batch;
     json["summed_axes"] = lowering.trace_axes->summed;
   }
-  if (std::ranges::any_of(lowering.result().axes, &Axis::is_known)) {
-    for (const Axis& axis : lowering.result().axes) {
-      json["axes"].push_back({{"name", axis.name}, {"unit", axis.unit}, {"coordinates", axis.coordinates}});
-    }
-  }
+  json["outputs"] = describe_outputs(lowering);
+  if (Json axes = json["outputs"][0]["axes"]; !axes.empty()) json["axes"] = std::move(axes);
   return json;
 }
 
@@ -63,7 +107,8 @@ void add_readings(Json& description, const std::vector<Reading>& readings) {
 
 std::string to_text(const Json& json) { return json.dump(-1, ' ', true, Json::error_handler_t::replace); }
 
-std::vector<std::string> explain(const Diagnostics& diagnostics, Source& input, const Origin& viewer,
+std::vector<std::string> explain(const Diagnostics& diagnostics, const Lowering& lowering,
+                                 const std::vector<Source*>& sources, const Origin& viewer,
                                  const std::function<void()>& poll) {
   std::vector<std::string> warnings;
   const auto count_of = [&](std::string_view name, std::string_view unit) {
@@ -90,15 +135,8 @@ std::vector<std::string> explain(const Diagnostics& diagnostics, Source& input, 
         text("a cast to a narrower type turned {} into Inf; take a wider type or precision, or scale the data down",
              count_of(kOverflowed, "finite value")));
   }
-  if (!diagnostics.has(kSpreadNonFinite)) return warnings;
-  if (const NonFiniteCensus census = count_non_finite(input, poll); census.count > 0) {
-    warnings.push_back(
-        text("the input has {} (NaN or Inf), the first at {}; a transform blanks each frame or trace that has one",
-             counted(census.count, "non-finite sample"), viewer.show_position(census.first)));
-  } else {
-    warnings.emplace_back(
-        R"(a stage made a NaN or Inf, which blanked whole frames; if values overflowed, try precision = "double")");
-  }
+  if (diagnostics.has(kSpreadNonFinite))
+    std::ranges::move(explain_non_finite(lowering, sources, viewer, poll), std::back_inserter(warnings));
   return warnings;
 }
 

@@ -16,14 +16,16 @@ Json describe_plan(const Lowering& lowering, const Engine& engine, const Plan& p
 
 void add_times(Json& description, const RunReport& report);
 
-/// Each under its name, as nested lists, and with its shape under "reading_shapes".
+/// Adds each reading under its name, as nested lists, and its shape under "reading_shapes".
 void add_readings(Json& description, const std::vector<Reading>& readings);
 
-/// On one line, in ASCII.
+/// The text is one line of ASCII.
 std::string to_text(const Json& json);
 
-/// Warnings. If a NaN or Inf has spread, this reads the input a second time, calling `poll` meanwhile.
-std::vector<std::string> explain(const Diagnostics& diagnostics, Source& input, const Origin& viewer,
+/// Turns what a run has noticed into warnings. If a NaN or Inf has spread, this reads the run's sources a second
+/// time, and calls `poll` meanwhile.
+std::vector<std::string> explain(const Diagnostics& diagnostics, const Lowering& lowering,
+                                 const std::vector<Source*>& sources, const Origin& viewer,
                                  const std::function<void()>& poll);
 
 }  // namespace refocal

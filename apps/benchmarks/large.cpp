@@ -8,7 +8,7 @@
 #include "apps/benchmarks/planted.hpp"
 #include "engine/engine.hpp"
 #include "engine/platform/tbb_executor.hpp"
-#include "io/hdf5/result_file.hpp"
+#include "io/formats/hdf5/output/result_file.hpp"
 #include "io/input.hpp"
 #include "pipeline/pipeline.hpp"
 #include "pipeline/pipeline_file.hpp"

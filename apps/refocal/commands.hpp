@@ -8,7 +8,8 @@
 #include <vector>
 
 #include "apps/refocal/inputs.hpp"
-#include "io/resume/run_result.hpp"
+#include "engine/core/share.hpp"
+#include "io/checkpoint/resume_policy.hpp"
 #include "preview/preview.hpp"
 #include "runner/tuner.hpp"
 

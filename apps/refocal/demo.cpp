@@ -8,8 +8,8 @@
 #include "engine/core/error.hpp"
 #include "engine/core/text.hpp"
 #include "engine/platform/platform.hpp"
-#include "io/hdf5/result_file.hpp"
-#include "io/resume/run_folder.hpp"
+#include "io/checkpoint/run_folder.hpp"
+#include "io/formats/hdf5/output/result_file.hpp"
 #include "io/seal.hpp"
 #include "pipeline/pipeline_file.hpp"
 

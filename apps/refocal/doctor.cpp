@@ -4,8 +4,8 @@
 #include "apps/refocal/console.hpp"
 #include "engine/core/text.hpp"
 #include "engine/platform/process.hpp"
-#include "io/hdf5/filters.hpp"
-#include "io/hdf5/storage.hpp"
+#include "io/formats/hdf5/filters.hpp"
+#include "io/formats/hdf5/storage.hpp"
 #include "runner/diagnosis.hpp"
 
 namespace refocal::app {

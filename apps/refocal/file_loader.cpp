@@ -4,9 +4,8 @@
 #include "engine/core/text.hpp"
 #include "engine/graph/graph.hpp"
 #include "engine/runtime/memory_endpoint.hpp"
-#include "io/hdf5/input_attributes.hpp"
-#include "io/hdf5/provenance.hpp"
-#include "io/hdf5/result_layout.hpp"
+#include "io/checkpoint/format_1.hpp"
+#include "io/formats/hdf5/output/input_attributes.hpp"
 #include "pipeline/document.hpp"
 #include "pipeline/migration.hpp"
 #include "pipeline/pipeline_file.hpp"
@@ -34,56 +33,66 @@ std::string recorded_name(const TypedInput& array, const fs::path& folder) {
   const fs::path& file = array.address.file;
   // librefocal passes a caller's array in a file that is gone after the run.
   if (file.filename().string().starts_with(platform::kTemporaryPrefix)) return ":/an_array_too_large_to_record";
-  return array.under_name(file.empty() ? file : relative_name(file, folder));
+  return array.under_name(relative_name(file, folder));
 }
 
 }  // namespace
 
 Input FileLoader::open_input(const TypedInput& typed) {
   Input input = open_and_note(typed);
-  digest_files(typed, input);
+  note_streamed(typed, input);
   // A run of format 1 then knows it as another input, and none of its chunks are used.
-  if (is_in_hdf5(input.address) && hdf5::may_be_read_differently(input.address)) streamed_.add("unpacked");
+  if (is_in_hdf5(input.address) && hdf5::may_be_read_differently(input.address)) streamed_ += "unpacked";
   return input;
 }
 
 std::unique_ptr<Source> FileLoader::open(const std::string& address, const fs::path& folder) {
-  return open_named(address, folder, kMaxDigestedBytes).source;
+  Input input = open_named(address, folder, kMaxDigestedBytes, options_);
+  if (input.source->spec().bytes() <= kMaxDigestedBytes) digested_.emplace_back(named_.at({folder, address}).typed);
+  return std::move(input.source);
 }
 
 LabelledSource FileLoader::open_further_input(const std::string& address, const fs::path& folder) {
   // Only what is copied into the result is read beforehand, so that every input is read once.
-  return open_named(address, folder, kMaxRecordedBytes);
+  Input input = open_named(address, folder, kMaxRecordedBytes, small_inputs_);
+  if (const std::optional<std::size_t> copy = named_.at({folder, address}).copy) {
+    // Outputs may take their coordinates from it, so those are part of it.
+    arrays_[*copy].axes = input.axes;
+    for (const Axis& axis : input.axes)
+      small_inputs_.add(text("{} {}", axis.name, axis.unit)).add(as_bytes(std::span(axis.coordinates)));
+  }
+  return {std::move(input.source), std::move(input.axes)};
 }
 
-LabelledSource FileLoader::open_named(const std::string& address, const fs::path& folder, Index max_digested) {
+Input FileLoader::open_named(const std::string& address, const fs::path& folder, Index max_digested, Digest& digest) {
   const TypedInput typed = TypedInput::parse(address, {}, folder);
   Input input = open_and_note(typed);
-  const auto [entry, is_new] =
-      recorded_as_.emplace(std::pair(folder, address), TypedInput{input.address, typed.selection});
+  Named& named = named_.try_emplace({folder, address}, Named{{input.address, typed.selection}}).first->second;
   const ArraySpec spec = input.source->spec();
   if (spec.bytes() > max_digested) {
-    digest_files(typed, input);
-    return {std::move(input.source), std::move(input.axes)};
+    note_streamed(typed, input);
+    return input;
   }
   const bool is_small = spec.bytes() <= kMaxRecordedBytes;
   const auto kept = std::make_shared<std::vector<std::byte>>();
-  content_.add(spec.describe());
+  digest.add(spec.describe());
   pour_out(*input.source, [&](ConstBytes bytes) {
-    content_.add({reinterpret_cast<const char*>(bytes.data()), bytes.size()});
+    digest.add(bytes);
     if (is_small) kept->insert(kept->end(), bytes.begin(), bytes.end());
   });
-  if (!is_small) return {std::move(input.source), std::move(input.axes)};
-  if (is_new) {
-    entry->second = {{.dataset = hdf5::recorded_array_name(arrays_.size())}};
+  if (!is_small) return input;
+  if (!named.copy) {
+    named.copy = arrays_.size();
     arrays_.push_back({spec, *kept});
   }
-  return {std::make_unique<MemorySource>(spec, kept->data(), MemoryKind::pageable, kept), std::move(input.axes)};
+  input.source = std::make_unique<MemorySource>(spec, kept->data(), MemoryKind::pageable, kept);
+  return input;
 }
 
 std::string FileLoader::read_text(const fs::path& file) {
   std::string content = ArrayLoader::read_text(file);
-  content_.add(content);
+  options_.add(content);
+  digested_.emplace_back(content);
   texts_.push_back(file);
   files_.push_back(file);
   return content;
@@ -96,60 +105,68 @@ Input FileLoader::open_and_note(const TypedInput& typed) {
   return input;
 }
 
-void FileLoader::digest_files(const TypedInput& typed, const Input& input) {
-  streamed_.add(hdf5::as_result(input.address).dataset).add(typed.selection).add(input.source->spec().describe());
+void FileLoader::note_streamed(const TypedInput& typed, const Input& input) {
+  streamed_ += dataset_of(input) + typed.selection + input.source->spec().describe();
   for (const fs::path& file : input.files) {
     const platform::FileFacts& facts = opened_[file] = platform::facts_of(file);
-    streamed_.add(text("{} {} {}", facts.number, facts.written, facts.touched));
+    streamed_ += text("{} {} {}", facts.number, facts.written, facts.touched);
   }
 }
 
 RunIdentity FileLoader::identify(const Value& document, std::optional<Scalar> precision) const {
-  // With the format, so that it is never taken for the digest of a pipeline whose defaults were others.
-  return {Digest().add(text("{} {}", hdf5::kResultFormat, digest(with_defaults(document), precision))).hex(),
-          streamed_.hex()};
+  return {Digest().add(options_.hex()).add(canonical_text(with_defaults(document), precision)).hex(),
+          Digest().add(small_inputs_.hex()).add(streamed_).hex()};
 }
 
 FormerIdentity FileLoader::identify_as_format_1(const Value& document, std::optional<Scalar> precision) const {
-  FormerIdentity former;
-  for (const Value& spelling : spellings_in_format_1(document)) former.pipelines.push_back(digest(spelling, precision));
+  Format1Digest options;
+  for (const auto& digested : digested_) {
+    if (const auto* const content = std::get_if<std::string>(&digested)) {
+      options.add(*content);
+      continue;
+    }
+    const Input array = std::get<TypedInput>(digested).open();
+    options.add(array.source->spec().describe());
+    pour_out(*array.source,
+             [&](ConstBytes bytes) { options.add({reinterpret_cast<const char*>(bytes.data()), bytes.size()}); });
+  }
+  FormerIdentity former{.input = Format1Digest().add(streamed_).hex()};
+  for (const Value& spelling : spellings_in_format_1(document))
+    former.pipelines.push_back(Format1Digest(options).add(canonical_text(spelling, precision)).hex());
   if (const std::vector<std::string> changed = changed_defaults(document); !changed.empty())
     former.old_defaults = "--set " + join(changed, " --set ");
   return former;
 }
 
-std::string FileLoader::digest(Value document, std::optional<Scalar> precision) const {
-  forget_addresses(document);
-  return Digest(content_)
-      .add(format_document(without_engine(document)))
-      .add(precision ? DType{*precision}.name() : "auto")
-      .hex();
+const FileLoader::Named* FileLoader::find(const Value& address) const {
+  const auto found = named_.find({address.origin.folder, address.text});
+  return found == named_.end() ? nullptr : &found->second;
 }
 
-void FileLoader::forget_addresses(Value& value) const {
-  if (recorded_as_.contains({value.origin.folder, value.text}) || contains(texts_, value.origin.folder / value.text))
-    value.text.clear();
-  for (Value& item : value.items) forget_addresses(item);
+std::string FileLoader::canonical_text(const Value& document, std::optional<Scalar> precision) const {
+  Value bare = without_engine(document);
+  for_each_address(bare, [&](Value& address) {
+    if (find(address) != nullptr || contains(texts_, address.origin.folder / address.text)) address.text.clear();
+  });
+  return format_document(bare) + (precision ? DType{*precision}.name() : "auto");
 }
 
-void FileLoader::record(const Value& document, std::optional<Scalar> precision, const fs::path& result,
-                        Provenance& provenance) const {
+void FileLoader::record(const Value& document, std::optional<Scalar> precision, const OutputFormat& format,
+                        const fs::path& result, Provenance& provenance) const {
   Value recorded = with_defaults(without_engine(document));
   std::error_code ignored;  // It is reported when the result is opened.
-  make_portable(recorded, weakly_canonical(fs::current_path() / result, ignored).parent_path());
+  const fs::path folder = weakly_canonical(fs::current_path() / result, ignored).parent_path();
+  for_each_address(recorded, [&](Value& address) {
+    if (const Named* const named = find(address)) {
+      address.text = named->copy ? format.recorded_array(*named->copy).describe() : recorded_name(named->typed, folder);
+    } else if (const fs::path file = address.origin.folder / address.text; contains(texts_, file)) {
+      address.text = relative_name(file, folder).string();
+    }
+  });
   const char* const word = precision == Scalar::float64 ? "double" : "single";
   set_text(recorded, "engine.precision", precision ? word : "auto", {});
   provenance.pipeline = format_document(recorded);
   provenance.arrays = arrays_;
-}
-
-void FileLoader::make_portable(Value& value, const fs::path& folder) const {
-  if (const auto found = recorded_as_.find({value.origin.folder, value.text}); found != recorded_as_.end()) {
-    value.text = recorded_name(found->second, folder);
-  } else if (const fs::path file = value.origin.folder / value.text; contains(texts_, file)) {
-    value.text = relative_name(file, folder).string();
-  }
-  for (Value& item : value.items) make_portable(item, folder);
 }
 
 void FileLoader::check_unchanged() const {

@@ -4,9 +4,8 @@
 #include "engine/core/error.hpp"
 #include "engine/core/text.hpp"
 #include "engine/platform/platform.hpp"
-#include "io/formats/raw.hpp"
-#include "io/hdf5/provenance.hpp"
-#include "io/hdf5/result_layout.hpp"
+#include "io/formats/raw/raw.hpp"
+#include "io/output_formats.hpp"
 #include "pipeline/pipeline_file.hpp"
 #include "runner/statistics.hpp"
 
@@ -22,7 +21,7 @@ Row describe(const std::string& name, const ArraySpec& spec, const std::string& 
 void say_pipeline(const std::filesystem::path& file) {
   const std::optional<Value> document = recorded_pipeline(file);
   if (!document) throw InputError(text("{} records no pipeline", file.string()));
-  say(text("# Made {} from {}", file.string(), hdf5::read_recorded(file, hdf5::kInputAttribute)));
+  say(text("# Made {} from {}", file.string(), read_record(file).value_or(ResultRecord{}).input));
   const std::string lines = format_document(*document);
   for (const std::string_view line : split(trimmed(lines), '\n')) say(line);
 }
@@ -58,7 +57,7 @@ void info(const InfoArguments& arguments) {
     all = list_arrays(typed.address);
   } else {
     const Input input = typed.open();
-    all = {{.name = hdf5::as_result(input.address).dataset, .spec = input.source->spec(), .remark = typed.selection}};
+    all = {{.name = dataset_of(input), .spec = input.source->spec(), .remark = typed.selection}};
   }
   if (all.empty()) return say(arguments.input + " holds no dataset");
   Index bytes = 0;

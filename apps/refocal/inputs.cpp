@@ -2,8 +2,8 @@
 
 #include "engine/core/error.hpp"
 #include "engine/core/text.hpp"
-#include "io/formats/raw.hpp"
-#include "io/hdf5/reader.hpp"
+#include "io/formats/hdf5/reader.hpp"
+#include "io/formats/raw/raw.hpp"
 #include "io/sources/sliced.hpp"
 #include "pipeline/options/selection.hpp"
 
@@ -50,6 +50,8 @@ Input TypedInput::open() const {
 std::string TypedInput::under_name(const std::filesystem::path& file) const {
   return Address{file, address.dataset}.describe() + selection;
 }
+
+std::string dataset_of(const Input& input) { return input.address.dataset.empty() ? "/data" : input.address.dataset; }
 
 bool is_in_hdf5(const Address& address) { return hdf5::is_hdf5(address.file) && !is_raw_layout(address.dataset); }
 

@@ -13,7 +13,7 @@ struct RawFlags {
 /// What users type for an array: `file[:/dataset][[selection]]`.
 struct TypedInput {
   Address address;
-  /// With its brackets, or empty.
+  /// It has its brackets, or is empty.
   std::string selection;
 
   /// A relative file starts in `folder`. Brackets that are part of a name that exists are no selection.
@@ -23,9 +23,12 @@ struct TypedInput {
   /// Throws InputError.
   [[nodiscard]] Input open() const;
 
-  /// As it could be typed, with this as the file's name.
+  /// Returns it as it could be typed, with this as the file's name.
   [[nodiscard]] std::string under_name(const std::filesystem::path& file) const;
 };
+
+/// The name of the array in its file. It is /data where the format has no names.
+std::string dataset_of(const Input& input);
 
 /// Whether it names a dataset of an HDF5 file, and not that file's bare bytes.
 bool is_in_hdf5(const Address& address);

@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "io/shares/communicator.hpp"
+#include "io/distributed/communicator.hpp"
 
 namespace refocal::app {
 

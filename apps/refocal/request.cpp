@@ -3,8 +3,7 @@
 #include "apps/refocal/console.hpp"
 #include "engine/core/error.hpp"
 #include "engine/core/text.hpp"
-#include "io/hdf5/provenance.hpp"
-#include "io/hdf5/reader.hpp"
+#include "io/output_formats.hpp"
 #include "pipeline/migration.hpp"
 #include "pipeline/pipeline_file.hpp"
 
@@ -43,15 +42,15 @@ void resolve_names(Value& value, const std::filesystem::path& result) {
 
 Value read_pipeline(const std::filesystem::path& file) {
   if (std::optional<Value> recorded = recorded_pipeline(file)) return std::move(*recorded);
-  if (hdf5::is_hdf5(file))
+  if (read_record(file))
     throw InputError(text("{} is an HDF5 file that records no pipeline; the pipeline comes first, and then the input",
                           file.string()));
   return read_document(file);
 }
 
-Likeness likeness_of(const Lowering& lowering, const TypedInput& input) {
+Likeness likeness_of(const Lowering& lowering, const Lowering::Output& output, const TypedInput& input) {
   if (lowering.stages.empty() && input.selection.empty()) return Likeness::same_array;
-  return lowering.result().keeps_values ? Likeness::same_quantity : Likeness::none;
+  return output.keeps_values ? Likeness::same_quantity : Likeness::none;
 }
 
 }  // namespace
@@ -66,12 +65,11 @@ std::string flag_for(std::string key) {
 }
 
 std::optional<Value> recorded_pipeline(const std::filesystem::path& result) {
-  if (!hdf5::is_hdf5(result)) return std::nullopt;
-  const auto [toml, format] = hdf5::read_recorded_pipeline(result);
-  if (toml.empty()) return std::nullopt;
-  Value document = parse_document(toml, {result.string()});
+  const std::optional<ResultRecord> record = read_record(result);
+  if (!record || record->pipeline.empty()) return std::nullopt;
+  Value document = parse_document(record->pipeline, {result.string()});
   resolve_names(document, weakly_canonical(absolute(result)));
-  return format == 1 ? migrate_format_1(std::move(document)) : document;
+  return record->format == 1 ? migrate_format_1(std::move(document)) : document;
 }
 
 Recipe::Recipe(const PlanArguments& arguments)
@@ -83,13 +81,16 @@ Recipe::Recipe(const PlanArguments& arguments)
 
 Request::Request(const Recipe& recipe, const TypedInput& typed) : settings(recipe.pipeline.settings()) {
   Input input = loader.open_input(typed);
-  provenance.input = TypedInput{input.address, typed.selection}.under_name(typed.address.file.filename());
-  if (is_in_hdf5(input.address)) provenance.attributes_from = input.address;
+  content.provenance.input = TypedInput{input.address, typed.selection}.under_name(typed.address.file.filename());
+  if (is_in_hdf5(input.address)) content.provenance.attributes_from = input.address;
   source = std::move(input.source);
   settings.between_files = true;
   lowering = recipe.pipeline.lower(source->spec(), loader, std::move(input.axes));
   for (const Source* each : lowering.sources(*source)) settings.input_layouts.push_back(each->chunk_layout());
-  provenance.likeness = likeness_of(lowering, typed);
+  for (const Lowering::Output& output : lowering.outputs) {
+    content.outputs.push_back(
+        {output.spec, output.axes, output.is_stored_by_name ? output.name : "", likeness_of(lowering, output, typed)});
+  }
   lowering.warnings.insert(lowering.warnings.begin(), loader.warnings().begin(), loader.warnings().end());
   identity = loader.identify(recipe.document, lowering.uniform_precision);
 }

@@ -34,8 +34,8 @@ struct Request {
   std::unique_ptr<Source> source;
   Lowering lowering;
   RunIdentity identity;
-  /// Without the pipeline, whose names depend on where the result goes.
-  Provenance provenance;
+  /// It lacks the readings, and the recorded pipeline, whose names depend on where the result goes.
+  ResultContent content;
 };
 
 /// Says why, if no GPU is used although none was ruled out.

@@ -7,7 +7,7 @@
 #include "apps/refocal/runner.hpp"
 #include "engine/core/error.hpp"
 #include "engine/core/text.hpp"
-#include "io/hdf5/reader.hpp"
+#include "io/formats/hdf5/reader.hpp"
 
 namespace refocal::app {
 namespace {

@@ -9,8 +9,9 @@
 #include "engine/core/error.hpp"
 #include "engine/core/text.hpp"
 #include "engine/platform/platform.hpp"
-#include "io/resume/resumable_result.hpp"
-#include "io/shares/shared_result.hpp"
+#include "io/output_formats.hpp"
+#include "io/run/lone_result.hpp"
+#include "io/run/shared_result.hpp"
 #include "io/trace_file.hpp"
 #include "ops/counters.hpp"
 #include "runner/readings.hpp"
@@ -64,20 +65,22 @@ void add_other_ranks(RunReport& report, Communicator& communicator) {
 
 Outcome run_to_the_end(Job& job, Request& request, RunResult& result, const RunArguments& arguments,
                        Communicator& communicator, TraceFile* trace) {
-  Outcome outcome{result.address()};
+  Outcome outcome{result.addresses()};
+  const std::vector<Source*> sources = request.lowering.sources(*request.source);
   {
     const Index shares = result.checkpoints().share().count;
     ProgressLines lines;
     ProgressBar bar(request.source->spec().bytes() / shares, ceil_div(job.plan().chunks(), shares),
                     !arguments.quiet && communicator.leads() && platform::is_terminal(stderr));
     Tracer tracer(arguments.progress_lines ? static_cast<Monitor&>(lines) : bar, communicator, trace);
-    outcome.report = job.run(request.lowering.sources(*request.source), result.sinks(), tracer, result.checkpoints());
+    outcome.report = job.run(sources, result.sinks(), tracer, result.checkpoints());
   }
   const double waiting = now();
   add_other_ranks(outcome.report, communicator);
   outcome.report.seconds += now() - waiting;
   if (communicator.leads()) {
-    for (const std::string& warning : explain(outcome.report.diagnostics, *request.source, {}, poll_interrupt))
+    for (const std::string& warning :
+         explain(outcome.report.diagnostics, request.lowering, sources, {}, poll_interrupt))
       tell("warning: " + request.lowering.warnings.emplace_back(warning));
   }
   poll_interrupt();
@@ -132,16 +135,23 @@ Engine& Runner::engine() {
 
 std::unique_ptr<RunResult> Runner::open_result(const Request& request, const Address& output,
                                                const OutputRules& rules) {
-  const Lowering& lowering = request.lowering;
-  const ResultOrder order{
-      output,
-      {lowering.result().spec, lowering.result().axes, Readings(lowering).all(), request.provenance},
-      arguments_.form};
-  const ResumeRules resuming{arguments_.resume, arguments_.checkpoint, request.settings.scratch,
-                             request.loader.identify_as_format_1(recipe_.document, lowering.uniform_precision)};
+  const OutputFormat& format = output_format_for(output.file);
+  const std::optional<Scalar> precision = request.lowering.uniform_precision;
+  ResultOrder order{output, request.content, arguments_.form};
+  order.content.readings = Readings(request.lowering).all();
+  if (arguments_.no_attributes) order.content.provenance.attributes_from.reset();
+  request.loader.record(recipe_.document, precision, format, output.file, order.content.provenance);
+  const auto former = [this, &request, precision] {
+    return request.loader.identify_as_format_1(recipe_.document, precision);
+  };
+  ResultRequest wanted{format,
+                       std::move(order),
+                       rules,
+                       {arguments_.resume, arguments_.checkpoint, request.settings.scratch, former},
+                       request.identity};
   if (!arguments_.shard && communicator_.rank().count == 1)
-    return std::make_unique<ResumableResult>(order, rules, resuming, request.identity);
-  return std::make_unique<SharedResult>(order, rules, resuming, request.identity, communicator_, arguments_.shard);
+    return std::make_unique<LoneResult>(std::move(wanted), communicator_);
+  return std::make_unique<SharedResult>(std::move(wanted), communicator_, arguments_.shard);
 }
 
 void Runner::tell_of_devices(Lowering& lowering) {
@@ -155,9 +165,7 @@ void Runner::tell_of_devices(Lowering& lowering) {
 
 Json Runner::run(const TypedInput& input, const Address& output) {
   Request request(recipe_, input);
-  if (arguments_.no_attributes) request.provenance.attributes_from.reset();
   Lowering& lowering = request.lowering;
-  request.loader.record(recipe_.document, lowering.uniform_precision, output.file, request.provenance);
   platform::catch_interrupts();
   OutputRules rules{arguments_.force, !arguments_.no_sync, request.loader.files(), spared_};
   rules.inputs.push_back(recipe_.file);
@@ -180,7 +188,7 @@ Json Runner::run(const TypedInput& input, const Address& output) {
 
   result.prepare_early();
   const Plan plan = result.plan(lowering.graph, engine().limits_for(lowering.graph, request.settings));
-  Outcome outcome{result.address()};
+  Outcome outcome{result.addresses()};
   outcome.report.chunks_skipped = plan.chunks();
   if (!result.is_complete()) {
     Job job = engine().prepare(plan, request.settings);

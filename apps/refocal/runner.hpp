@@ -1,7 +1,8 @@
 #pragma once
 
 #include "apps/refocal/request.hpp"
-#include "io/shares/communicator.hpp"
+#include "io/distributed/communicator.hpp"
+#include "io/run/run_result.hpp"
 #include "runner/report.hpp"
 
 namespace refocal::app {
@@ -9,7 +10,7 @@ namespace refocal::app {
 /// Takes inputs through one pipeline, on a device that it starts once.
 class Runner {
  public:
-  /// No run replaces a file among `spared`. Each of the communicator makes the same calls, within
+  /// No run replaces a file among `spared`. Each process of the communicator makes the same calls, within
   /// Communicator::together.
   Runner(const RunArguments& arguments, Communicator& communicator,
          const std::vector<std::filesystem::path>& spared = {});

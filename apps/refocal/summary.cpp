@@ -24,7 +24,7 @@ std::string outline(const Reading& reading) {
   return text("{} values from {:.5g} to {:.5g}{}", reading.values.size(), low, high, unit);
 }
 
-/// For a phase that dominates, or with none for the sync.
+/// What to try when this phase dominates. Without a phase, it is the sync that does.
 const char* next_step(std::optional<Phase> phase, const Request& request, const Engine& engine, const Plan& plan,
                       const ResultForm& form, bool is_in_parts) {
   if (!phase) return "write to a faster disk, or end the pipeline with a cast to a narrower type";
@@ -64,11 +64,15 @@ void say_summary(const Request& request, const Engine& engine, const Plan& plan,
   const Share share = outcome.shard.value_or(Share{});
   const std::string of_shard = outcome.shard ? text("shard {}/{} of ", share.number, share.count) : "";
   const std::string of_ranks = outcome.ranks > 1 ? text("{} ranks, the first on ", outcome.ranks) : "";
-  say(text("Wrote {}{}, {}, in {:.2f} s: {}.", of_shard, outcome.output.describe(),
+  say(text("Wrote {}{}, {}, in {:.2f} s: {}.", of_shard, outcome.outputs.front().describe(),
            request.lowering.result().spec.describe(), seconds,
            report.chunks_skipped > 0
                ? text("resumed after {}", counted(report.chunks_skipped, "chunk"))
                : format_rate(request.source->spec().bytes() / share.count, seconds) + " of input"));
+  for (std::size_t i = 1; i < outcome.outputs.size(); ++i) {
+    const Lowering::Output& output = request.lowering.outputs[i];
+    say(text("Also wrote {} as {}, {}.", output.name, outcome.outputs[i].describe(), output.spec.describe()));
+  }
   say(text("{}{} ({}), {}, {}, {}. Limited by {}.", of_ranks, engine.id(), engine.description(),
            counted(plan.streams(), "stream"), counted(plan.chunks(), "chunk"),
            counted(std::ssize(plan.passes), "pass", "passes"), by_sync ? "the sync to disk" : name_of(busiest)));
@@ -92,7 +96,9 @@ void say_summary(const Request& request, const Engine& engine, const Plan& plan,
 
 Json describe_run(const Request& request, const Engine& engine, const Plan& plan, const Outcome& outcome) {
   Json json = describe_plan(request.lowering, engine, plan);
-  json["output"] = outcome.output.describe();
+  json["output"] = outcome.outputs.front().describe();
+  for (std::size_t i = 0; i < outcome.outputs.size(); ++i)
+    json["outputs"][i]["address"] = outcome.outputs[i].describe();
   if (outcome.ranks > 1) json["ranks"] = outcome.ranks;
   if (outcome.shard) json["shard"] = {outcome.shard->number, outcome.shard->count};
   json["resumed_chunks"] = outcome.report.chunks_skipped;

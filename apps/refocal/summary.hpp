@@ -6,10 +6,11 @@
 namespace refocal::app {
 
 struct Outcome {
-  Address output;
+  /// Where each output lies. The main one comes first.
+  std::vector<Address> outputs;
   RunReport report;
   std::vector<Reading> readings;
-  /// Flushing the result to the disk, after the run.
+  /// How long it took to flush the result to the disk, after the run.
   double sync_seconds = 0;
   Index ranks = 1;
   std::optional<Share> shard;

@@ -7,8 +7,8 @@
 #include "apps/refocal/summary.hpp"
 #include "engine/core/text.hpp"
 #include "engine/platform/platform.hpp"
-#include "io/hdf5/reader.hpp"
-#include "io/result/dense_sink.hpp"
+#include "io/output/dense_sink.hpp"
+#include "io/output_formats.hpp"
 #include "pipeline/options/text_file.hpp"
 #include "pipeline/pipeline_file.hpp"
 #include "runner/tuner.hpp"
@@ -51,16 +51,15 @@ void tune(const TuneArguments& arguments) {
   Request request(recipe, TypedInput::parse(arguments.inputs.front(), arguments.raw));
   request.tell_warnings();
   platform::catch_interrupts();
-  if (arguments.write && hdf5::is_hdf5(recipe.file)) throw InputError("--write needs a pipeline file, not a result");
+  if (arguments.write && read_record(recipe.file)) throw InputError("--write needs a pipeline file, not a result");
   std::optional<PendingFile> pipeline;
   if (arguments.write) pipeline.emplace(recipe.file, OutputRules{.force = true}, [](const std::filesystem::path&) {});
 
-  const ArraySpec result = request.lowering.result().spec;
   const std::filesystem::path folder = request.settings.scratch.value_or(".");
   request.settings.scratch = folder;
-  const auto make_sink = [&] {
+  const auto make_sink = [&](const ArraySpec& output) {
     const auto sink = std::make_shared<DenseSink>(
-        result, std::make_shared<platform::File>(platform::File::scratch(folder, result.bytes())), 0);
+        output, std::make_shared<platform::File>(platform::File::scratch(folder, output.bytes())), 0);
     sink->use_many_threads();
     return sink;
   };

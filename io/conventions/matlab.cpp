@@ -4,7 +4,7 @@
 
 #include "engine/core/error.hpp"
 #include "engine/core/text.hpp"
-#include "io/matlab_class.hpp"
+#include "io/conventions/matlab_class.hpp"
 
 namespace refocal {
 namespace {

@@ -5,7 +5,9 @@
 
 #include "engine/core/clock.hpp"
 #include "engine/core/text.hpp"
-#include "io/resume/journal.hpp"
+#include "engine/platform/file.hpp"
+#include "io/checkpoint/format_1.hpp"
+#include "io/checkpoint/journal.hpp"
 #include "tests/apps/command.hpp"
 #include "tests/support/backends.hpp"
 #include "tests/support/expect.hpp"
@@ -235,8 +237,17 @@ TEST_F(Resume, NeedsOneWholeCopyOfItsJournal) {
 }
 
 TEST_F(Resume, FollowsAJournalOfFormatOne) {
-  stop(0.1, SIGINT);
+  const auto with_old_defaults = [](Words more) {
+    more.insert(more.end(), {"--set=stage.2.pad=none", "--set=stage.2.metric=gradient"});
+    return more;
+  };
+  stop(0.1, SIGINT, with_old_defaults({}));
   const Journal made = decode_journal(folder_.read(kJournals[0])).value_or(Journal{});
+  const platform::FileFacts facts = platform::facts_of(folder_ / "in.h5");
+  const std::string input =
+      Format1Digest()
+          .add(text("/data32 x 128 x 160 complex64{} {} {}", facts.number, facts.written, facts.touched))
+          .hex();
   // As that format's first release wrote it, but for what depends on these very files. Never change it.
   const std::string body = text(
       R"({{"bookmark":{{"chunk":0,"findings":{{"focus_at_limit":0,"not_real":0,"spread_non_finite":false}},"pass":0}},)"
@@ -247,12 +258,8 @@ TEST_F(Resume, FollowsAJournalOfFormatOne) {
       R"({{"end":11,"streams":2,"tile":[1,25,160]}}]}},)"
       R"("revision":3,"seconds":0.5,"steps":"bfb34c5e","token":{}}})"
       "\n",
-      made.file_bytes, made.identity.input, made.offsets.at(0), made.token);
-  for (const char* name : kJournals) folder_.write(name, text("{}\n{}", Digest().add(body).hex(), body));
-  const auto with_old_defaults = [](Words more) {
-    more.insert(more.end(), {"--set=stage.2.pad=none", "--set=stage.2.metric=gradient"});
-    return more;
-  };
+      made.layout.file_bytes, input, made.layout.offsets.at(0), made.token);
+  for (const char* name : kJournals) folder_.write(name, text("{}\n{}", Format1Digest().add(body).hex(), body));
   const Ending ending = run(with_old_defaults({"--resume", "--json", "--memory=1GiB", "--host-memory=1GiB"}));
   ASSERT_EQ(ending.err, "");
   EXPECT_EQ(nlohmann::json::parse(ending.out)["chunks"], 1248);

@@ -74,11 +74,18 @@ class Formats(Bench):
         save("in.h5", self.frames)
         Path("p.toml").write_text(f"[[stage]]\n{FOCUS}")
 
+    def input_digest(self):
+        """How release 0.1.0 knew in.h5: by its array, and by its file's number, size and times."""
+        facts = os.stat("in.h5")
+        written, touched = (f"{time // 10**9}.{time % 10**9:09}" for time in (facts.st_mtime_ns, facts.st_ctime_ns))
+        words = f"/data4 x 16 x 16 float32{facts.st_ino} {facts.st_size} {written} {touched}"
+        return f"{zlib.crc32(words.encode()):08x}"
+
     def make_format_1(self, stages=FOCUS):
         """Leaves out.h5 as release 0.1.0 would have marked it."""
         self.run_on_cpu("p.toml", "in.h5", "out.h5", "--force", *OLD_DEFAULTS)
         with h5py.File("out.h5", "a") as file:
-            file.attrs.update(refocal_format=1, refocal_run=FOCUS_DIGEST + file.attrs["refocal_run"][8:])
+            file.attrs.update(refocal_format=1, refocal_run=FOCUS_DIGEST + self.input_digest())
             file.attrs["refocal_pipeline"] = f'[engine]\nprecision = "single"\n\n[[stage]]\n{stages}'
 
     def migrated(self, stage):
@@ -114,10 +121,11 @@ class Formats(Bench):
         Path("p.toml").write_text("stage = [{ type = 'bandpass', band = [0.1, 0.4], sample_rate = 1 }]")
         self.run_on_cpu("p.toml", "in.h5", "out.h5")
         with h5py.File("out.h5", "a") as file:
-            file.attrs["refocal_run"] = BANDPASS_DIGEST + file.attrs["refocal_run"][8:]
+            file.attrs["refocal_run"] = BANDPASS_DIGEST + self.input_digest()
         self.run_on_cpu("p.toml", "in.h5", "half.h5", "--shard=0/2")
         manifest = Path("half.h5.shares/manifest")
-        body = re.sub('"pipeline":"[^"]*"', f'"pipeline":"{BANDPASS_DIGEST}"', manifest.read_text().split("\n", 1)[1])
+        identity = f'"identity":{{"input":"{self.input_digest()}","pipeline":"{BANDPASS_DIGEST}"}}'
+        body = re.sub('"identity":{[^}]*}', identity, manifest.read_text().split("\n", 1)[1])
         manifest.write_text(f"{zlib.crc32(body.encode()):08x}\n{body}")
         before = {path: path.read_bytes() for path in Path().rglob("*") if path.is_file()}
         for words in (["out.h5"], ["half.h5", "--shard=1/2"]):

@@ -1,9 +1,9 @@
 #include <hdf5.h>
 #include <hdf5_hl.h>
 
-#include "io/hdf5/attributes.hpp"
-#include "io/hdf5/listing.hpp"
-#include "io/hdf5/result_file.hpp"
+#include "io/formats/hdf5/attributes.hpp"
+#include "io/formats/hdf5/listing.hpp"
+#include "io/formats/hdf5/output/result_file.hpp"
 #include "io/input.hpp"
 #include "preview/picture.hpp"
 #include "tests/support/expect.hpp"

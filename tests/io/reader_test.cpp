@@ -1,8 +1,8 @@
 #include <hdf5.h>
 #include <hdf5_hl.h>
 
-#include "io/hdf5/attributes.hpp"
-#include "io/hdf5/listing.hpp"
+#include "io/formats/hdf5/attributes.hpp"
+#include "io/formats/hdf5/listing.hpp"
 #include "io/input.hpp"
 #include "tests/support/expect.hpp"
 #include "tests/support/hdf5_files.hpp"

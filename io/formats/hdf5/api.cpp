@@ -1,0 +1,109 @@
+#include "io/formats/hdf5/api.hpp"
+
+#include <cstdlib>
+
+#include "engine/core/text.hpp"
+#include "engine/platform/file.hpp"
+#include "engine/platform/platform.hpp"
+#include "io/formats/hdf5/attributes.hpp"
+#include "io/formats/hdf5/filters.hpp"
+
+namespace refocal::hdf5 {
+namespace {
+
+/// HDF5 fails on most file systems that have no locks, so we lock files in its place. Only this variable also reaches
+/// the files that it opens by itself, behind links and virtual datasets. Returns false if the user wants no locks.
+bool take_over_file_locks() {
+  constexpr const char* kVariable = "HDF5_USE_FILE_LOCKING";
+  static const bool is_wanted = [] {
+    const char* const set = std::getenv(kVariable);
+    const std::string choice = set == nullptr ? "" : set;
+    platform::set_variable(kVariable, "FALSE");
+    return choice != "FALSE" && choice != "0";
+  }();
+  return is_wanted;
+}
+
+}  // namespace
+
+std::unique_lock<std::recursive_mutex> lock() {
+  static std::recursive_mutex mutex;
+  std::unique_lock held(mutex);
+  take_over_file_locks();  // Before HDF5 starts.
+  // HDF5's clean-up at exit crashes on a file that it has failed to close, as on a full disk.
+  static const herr_t declined = H5dont_atexit();
+  REFOCAL_CHECK(declined >= 0 && H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr) >= 0);
+  static std::once_flag registered;
+  std::call_once(registered, register_zstd);
+  return held;
+}
+
+std::string last_error() {
+  std::string cause = "HDF5 gives no reason";
+  const H5E_walk2_t keep_first = [](unsigned depth, const H5E_error2_t* error, void* kept) -> herr_t {
+    if (depth == 0 && error->desc != nullptr) *static_cast<std::string*>(kept) = error->desc;
+    return 0;
+  };
+  REFOCAL_CHECK(H5Ewalk2(H5E_DEFAULT, H5E_WALK_UPWARD, keep_first, &cause) >= 0);
+  if (cause == "bad version number for datatype message") {
+    return "its type needs a newer HDF5, as the native complex numbers of HDF5 2 do; store them as a compound {r, i}";
+  }
+  // A failed system call comes with a dump of its arguments, in which only this matters.
+  constexpr std::string_view kLead = "error message = '";
+  const std::size_t lead = cause.find(kLead);
+  if (lead == std::string::npos) return cause;
+  const std::size_t first = lead + kLead.size();
+  return text("{} ({})", cause.substr(0, cause.find_first_of(",:")),
+              cause.substr(first, cause.find('\'', first) - first));
+}
+
+Handle::~Handle() {
+  if (id_ < 0) return;
+  const auto held = lock();
+  H5Idec_ref(id_);  // A file that was written is closed by its writer, which can report a failure.
+}
+
+Handle open_file(const std::filesystem::path& path) {
+  const std::string action = "read " + path.string();
+  platform::File::to_read(path);  // Its refusals are clearer.
+  const Handle access(H5Pcreate(H5P_FILE_ACCESS), action);
+  check(H5Pset_fapl_sec2(access), action);  // Its handle is a descriptor, which we can lock.
+  const hid_t opened = H5Fopen(path.string().c_str(), H5F_ACC_RDONLY, access);
+  if (opened < 0 && last_error() == "file signature not found")
+    throw InputError(text("cannot {}: it is not an HDF5 file", action));
+  Handle file(opened, action);
+  lock_file_of(file);
+  if (const double format = read_number(file, kFormatAttribute).value_or(0); format > kResultFormat) {
+    throw InputError(text("cannot {}: a later release of Refocal wrote it, in format {}, and this one reads up to {}",
+                          action, format, kResultFormat));
+  }
+  return file;
+}
+
+void lock_file_of(hid_t object) {
+  if (!take_over_file_locks()) return;
+  const std::string action = "read " + file_of(object).string();
+  void* descriptor = nullptr;
+  check(H5Fget_vfd_handle(Handle(H5Iget_file_id(object), action), H5P_DEFAULT, &descriptor), action);
+  if (!platform::try_lock_for_reading(*static_cast<int*>(descriptor)))
+    throw InputError(text("cannot {}: another program has locked it to write it", action));
+}
+
+std::filesystem::path file_of(hid_t object) {
+  return read_name([&](char* name, std::size_t size) { return H5Fget_name(object, name, size); });
+}
+
+Handle make_space(const Shape& shape) {
+  const std::vector<hsize_t> extents(shape.begin(), shape.end());
+  return {H5Screate_simple(static_cast<int>(extents.size()), extents.data(), nullptr),
+          text("describe an array of {}", format_shape(shape))};
+}
+
+Shape shape_of_space(hid_t space) {
+  if (check(H5Sget_simple_extent_type(space), "read a shape") == H5S_NULL) return {0};
+  std::vector<hsize_t> extents(check(H5Sget_simple_extent_ndims(space), "read a shape"));
+  check(H5Sget_simple_extent_dims(space, extents.data(), nullptr), "read a shape");
+  return {extents.begin(), extents.end()};
+}
+
+}  // namespace refocal::hdf5

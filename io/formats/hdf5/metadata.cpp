@@ -1,0 +1,81 @@
+#include "io/formats/hdf5/metadata.hpp"
+
+#include "engine/core/text.hpp"
+#include "io/formats/hdf5/attributes.hpp"
+#include "io/formats/hdf5/types.hpp"
+
+namespace refocal::hdf5 {
+namespace {
+
+constexpr const char* kReadMetadata = "read its metadata";
+
+std::optional<Scalar> real_scalar(hid_t type) {
+  const std::optional<Element> element = read_as_number(type);
+  return element && !element->dtype.complex ? std::optional(element->dtype.scalar) : std::nullopt;
+}
+
+std::optional<Metadatum> find_attribute(hid_t object, const std::string& name) {
+  if (object < 0 || !has_attribute(object, name.c_str())) return std::nullopt;
+  const Handle attribute(H5Aopen(object, name.c_str(), H5P_DEFAULT), kReadMetadata);
+  if (const std::optional<Scalar> scalar = real_scalar(Handle(H5Aget_type(attribute), kReadMetadata)))
+    return Metadatum{.numbers = read_numbers(object, name.c_str()), .type = *scalar};
+  return Metadatum{.text = join(read_strings(object, name.c_str()), ",")};
+}
+
+std::optional<Metadatum> find_field(hid_t field) {
+  if (field < 0 || H5Iget_type(field) != H5I_DATASET) return std::nullopt;
+  const std::optional<Scalar> scalar = real_scalar(Handle(H5Dget_type(field), kReadMetadata));
+  const Index count = element_count(shape_of_space(Handle(H5Dget_space(field), kReadMetadata)));
+  if (!scalar || count == 0 || count > kMaxMetadataNumbers) return Metadatum{};
+  Metadatum found{.numbers = std::vector<double>(count), .type = *scalar};
+  check(H5Dread(field, H5T_NATIVE_DOUBLE, H5S_ALL, H5S_ALL, H5P_DEFAULT, found.numbers.data()), kReadMetadata);
+  return found;
+}
+
+std::optional<Metadatum> find_fill(hid_t dataset) {
+  double fill = 0;
+  if (H5Pget_fill_value(Handle(H5Dget_create_plist(dataset), kReadMetadata), H5T_NATIVE_DOUBLE, &fill) < 0)
+    return std::nullopt;
+  return Metadatum{.numbers = {fill}};
+}
+
+/// `file` may be any object in the file.
+Metadata metadata_at(hid_t file, hid_t dataset, const std::string& path) {
+  const std::size_t start = path.rfind('/') + 1;
+  const std::string group = start == 0 ? "/" : path.substr(0, start);
+  return {path.substr(start), [=](MetadataPlace place, const std::string& name) {
+            switch (place) {
+              case MetadataPlace::dataset: return find_attribute(dataset, name);
+              case MetadataPlace::group: return find_attribute(try_open(file, group), name);
+              case MetadataPlace::file: return find_attribute(try_open(dataset, "/"), name);
+              case MetadataPlace::sibling: return find_field(try_open(file, group + name));
+              case MetadataPlace::fill: break;
+            }
+            return find_fill(dataset);
+          }};
+}
+
+}  // namespace
+
+Handle try_open(hid_t file, const std::string& name) {
+  const hid_t object = H5Oopen(file, name.c_str(), H5P_DEFAULT);
+  return object < 0 ? Handle() : Handle(object, {});
+}
+
+Metadata metadata_of(hid_t file, hid_t dataset, const std::string& path) {
+  Metadata named = metadata_at(file, dataset, path);
+  // Behind an external link, its own group describes it, unless NeXus describes the link.
+  if (dataset < 0 || file_of(dataset) == file_of(file) || named.has(MetadataPlace::group, "NX_class")) return named;
+  return metadata_of(dataset);
+}
+
+Metadata metadata_of(hid_t dataset) {
+  return metadata_at(dataset, dataset,
+                     read_name([&](char* name, std::size_t size) { return H5Iget_name(dataset, name, size); }));
+}
+
+Metadata attributes_of(hid_t object) {
+  return {.find = [=](MetadataPlace /*place*/, const std::string& name) { return find_attribute(object, name); }};
+}
+
+}  // namespace refocal::hdf5

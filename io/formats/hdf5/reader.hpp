@@ -1,0 +1,15 @@
+#pragma once
+
+#include "io/common/input_array.hpp"
+
+namespace refocal::hdf5 {
+
+bool is_hdf5(const std::filesystem::path& file);
+
+/// Whether it starts as a MAT file does.
+bool is_mat_file(const std::filesystem::path& file);
+
+/// As refocal::open_input.
+Input open_input(const Address& address);
+
+}  // namespace refocal::hdf5

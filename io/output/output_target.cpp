@@ -1,0 +1,90 @@
+#include "io/output/output_target.hpp"
+
+#include "engine/core/text.hpp"
+#include "engine/platform/file.hpp"
+
+namespace refocal {
+
+namespace fs = std::filesystem;
+
+namespace {
+
+std::optional<std::pair<Index, std::uint64_t>> identity_of_file(const fs::path& path) {
+  if (std::error_code ignored; !exists(path, ignored)) return std::nullopt;
+  const platform::FileFacts facts = platform::facts_of(path);
+  return std::pair(facts.volume, facts.number);
+}
+
+}  // namespace
+
+FileSet::FileSet(const std::vector<fs::path>& files) {
+  for (const fs::path& file : files) {
+    for (const fs::path& path : {file, (fs::current_path() / file).parent_path()}) {
+      if (const auto identity = identity_of_file(path)) identities_.insert(*identity);
+    }
+  }
+}
+
+bool FileSet::has(const fs::path& path) const {
+  const auto identity = identity_of_file(path);
+  return identity && identities_.contains(*identity);
+}
+
+bool OutputRules::spares(const fs::path& path) const {
+  return FileSet(inputs).has(path) || (batch_inputs && batch_inputs->has(path));
+}
+
+OutputTarget::OutputTarget(const fs::path& target, OutputRules rules, Guard guard)
+    : shown_(target.string()), rules_(std::move(rules)), guard_(std::move(guard)) {
+  std::error_code failure;
+  path_ = fs::weakly_canonical(fs::current_path() / target, failure);
+  if (failure) throw InputError(text("cannot write {}: {}", shown_, failure.message()));
+}
+
+void OutputTarget::check() const {
+  const auto refuse = [&](std::string_view cause) { throw InputError(text("cannot write {}: {}", shown_, cause)); };
+  if (!path_.has_filename() || is_directory(path_)) refuse("it is a folder");
+  if (!exists(symlink_status(path_))) return;
+  if (!is_regular_file(path_)) refuse("it is not a regular file");
+  if (rules_.spares(path_)) refuse("it is also an input");
+  try {
+    if (file_size(path_) > 0) guard_(path_);
+  } catch (const InputError& error) {
+    refuse(text("it exists, and even --force will not replace it: {}", error.what()));
+  }
+  if (!rules_.force) refuse("it exists; --force replaces it");
+}
+
+bool OutputTarget::is_private() const {
+  std::error_code ignored;
+  const fs::file_status found = status(path_, ignored);
+  return exists(found) && (found.permissions() & fs::perms::others_read) == fs::perms::none;
+}
+
+void OutputTarget::keep_private(const fs::path& folder) const {
+  std::error_code ignored;  // Some file systems have one mode for all files, the target among them.
+  if (!is_private() || is_symlink(folder, ignored)) return;
+  const auto close = [&](const fs::path& path) {
+    if (!is_symlink(path, ignored))
+      permissions(path, fs::perms::group_all | fs::perms::others_all, fs::perm_options::remove, ignored);
+  };
+  close(folder);
+  for (fs::recursive_directory_iterator entry(folder, ignored); entry != end(entry); entry.increment(ignored))
+    close(*entry);
+}
+
+void OutputTarget::publish(const fs::path& finished) const {
+  if (rules_.sync) platform::sync(finished);
+  if (!platform::rename_if_absent(finished, path_)) {
+    try {
+      check();  // Again, as it may have appeared or changed during a long run.
+    } catch (const InputError& error) {
+      throw LeftUnnamed(text("{}. The finished result is kept as {}", error.what(), finished.string()));
+    }
+    platform::copy_access(path_, finished);
+    fs::rename(finished, path_);
+  }
+  if (rules_.sync) platform::sync(path_.parent_path());
+}
+
+}  // namespace refocal
