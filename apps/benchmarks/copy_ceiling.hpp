@@ -24,7 +24,7 @@ class CopyCeiling {
   Buffer device_;
 };
 
-/// The same for pinned memory, which needs no staging: pieces go up and down on a few streams.
+/// Times bare copies of pinned memory, which needs no staging: pieces go up and down on a few streams.
 class PinnedCeiling {
  public:
   explicit PinnedCeiling(Index piece_bytes);

@@ -14,7 +14,7 @@
 namespace refocal::app {
 namespace {
 
-/// That of Open MPI 3 to 5.
+/// Open MPI 3 to 5 have this version of the library.
 constexpr int kMpiLibraryVersion = 40;
 constexpr int kAlarmTag = 1;
 

@@ -7,7 +7,7 @@ namespace refocal::hdf5 {
 
 /// Of the dataset that `path` leads to in `file`. Both must stay open while it is used, and the lock held.
 Metadata metadata_of(hid_t file, hid_t dataset, const std::string& path);
-/// The same, by the path that HDF5 knows for it.
+/// Finds the metadata by the path that HDF5 knows for the dataset.
 Metadata metadata_of(hid_t dataset);
 
 /// Only the attributes of this object, which it gives for any place.

@@ -34,7 +34,7 @@ struct TiffSeries {
 /// The pages along these axes, of which those of length 1 are left out.
 TiffSeries stack_pages(const TiffContents& contents, Shape axes, Shape pages);
 
-/// The same for all pages in their order. Throws InputError if `writer`'s axes do not fit them.
+/// Arranges all pages, in their order, along these axes. Throws InputError if `writer`'s axes do not fit them.
 TiffSeries hyperstack(const TiffContents& contents, const Shape& axes, std::string_view writer);
 
 /// Throws InputError for a file of several arrays or of a part of one, and for metadata that its pages contradict.

@@ -18,7 +18,7 @@ namespace fs = std::filesystem;
 /// An array whose last axes are a page's (y, x, sample). It may lack or add axes of length 1 anywhere.
 class PagedSource : public ChunkedSource {
  public:
-  /// `storage chunk` is a part of a page.
+  /// `storage_chunk` is a part of a page.
   PagedSource(const ArraySpec& spec, const Shape& page, const Shape& storage_chunk)
       : ChunkedSource(spec, storage_chunk_in_array(spec.shape, page, storage_chunk)),
         page_elements_(element_count(page)),

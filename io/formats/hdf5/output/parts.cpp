@@ -1,3 +1,7 @@
+#include "io/formats/hdf5/output/parts.hpp"
+
+#include <deque>
+
 #include "io/output/dense_sink.hpp"
 
 namespace refocal::hdf5 {
