@@ -79,13 +79,14 @@ class PipelineJob final : public CallerJob {
     make_safe(from, to);
     const std::unique_ptr<Source> source = from.source();
     Readings readings(lowering_);
-    const RunReport report = job_->run(lowering_.sources(*source), readings.sinks(*to.sink()), monitor);
+    const RunReport report = job_->run(lowering_.sources(*source), readings.sinks({to.sink().get()}), monitor);
 
     Json json = outline_;
     add_times(json, report);
     add_readings(json, readings.all());
     const Origin viewer{.column_major = order_ == REFOCAL_COLUMN_MAJOR};
-    for (const std::string& warning : explain(report.diagnostics, *source, viewer, [&] { monitor.poll(); })) {
+    for (const std::string& warning :
+         explain(report.diagnostics, lowering_, lowering_.sources(*source), viewer, [&] { monitor.poll(); })) {
       monitor.warn("data", warning);
       json["warnings"].push_back(warning);
     }
@@ -179,8 +180,8 @@ std::string tune_for_caller(const PipelineBuilder& builder, const refocal_array&
   const Lowering lowering = lower(pipeline, given, builder.order(), loader);
   const std::unique_ptr<Source> source = given.seen_as(lowering.input()).source();
   if (given.gpu()) throw InputError("tuning needs an array on the host, as it is the copies that it tunes");
-  const auto make_sink = [&] {
-    const auto store = std::make_shared<Store>(make_memory_store(lowering.result().spec));
+  const auto make_sink = [](const ArraySpec& spec) {
+    const auto store = std::make_shared<Store>(make_memory_store(spec));
     return std::shared_ptr<Sink>(store, store->sink.get());
   };
   const TuningResult result =

@@ -4,6 +4,7 @@ add_library(refocal_engine STATIC
   backends/cpu/stream.cpp
   backends/fft.cpp
   core/array_spec.cpp
+  core/digest.cpp
   core/dtype.cpp
   core/error.cpp
   core/region.cpp
@@ -51,7 +52,7 @@ add_library(refocal_engine STATIC
   runtime/workspace.cpp)
 
 target_include_directories(refocal_engine PUBLIC ${PROJECT_SOURCE_DIR})
-target_include_directories(refocal_engine SYSTEM PRIVATE ${FFTW_INCLUDE_DIR})
+target_include_directories(refocal_engine SYSTEM PRIVATE ${FFTW_INCLUDE_DIR} ${XXHASH_INCLUDE_DIR})
 target_compile_definitions(refocal_engine PUBLIC REFOCAL_WITH_CUDA=$<IF:$<BOOL:${REFOCAL_WITH_CUDA}>,true,false>)
 target_link_libraries(refocal_engine
   PUBLIC refocal_options refocal_fmt Threads::Threads

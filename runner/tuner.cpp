@@ -85,7 +85,8 @@ TuningResult search_tunings(const TimeTuning& time, Index cores, double seconds)
   return search.conclude();
 }
 
-TuningResult tune(const Lowering& lowering, Source& source, const std::function<std::shared_ptr<Sink>()>& make_sink,
+TuningResult tune(const Lowering& lowering, Source& source,
+                  const std::function<std::shared_ptr<Sink>(const ArraySpec&)>& make_sink,
                   const EngineSettings& settings, Monitor& monitor, double seconds) {
   if (source.spec().elements() == 0 || lowering.result().spec.elements() == 0)
     throw InputError("an empty array has nothing to tune");
@@ -100,7 +101,11 @@ TuningResult tune(const Lowering& lowering, Source& source, const std::function<
     Job job = engine->prepare(lowering.graph, tried);
     Readings readings(lowering);
     const auto sample = [&](double time_left) {
-      return job.sample(lowering.sources(source), readings.sinks(*make_sink()), monitor, time_left);
+      std::vector<std::shared_ptr<Sink>> owned;
+      std::vector<Sink*> sinks;
+      for (const Lowering::Output& output : lowering.outputs)
+        sinks.push_back(owned.emplace_back(make_sink(output.spec)).get());
+      return job.sample(lowering.sources(source), readings.sinks(sinks), monitor, time_left);
     };
     sample(0);  // So that its buffers are there.
     // A short job is repeated.

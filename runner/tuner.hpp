@@ -40,8 +40,9 @@ struct TuningResult {
 /// Varies one setting after another, and then times the best against "auto" again. `cores` is the most threads to try.
 TuningResult search_tunings(const TimeTuning& time, Index cores, double seconds);
 
-/// `make_sink` gives a new place for the result each time, as a real run has.
-TuningResult tune(const Lowering& lowering, Source& source, const std::function<std::shared_ptr<Sink>()>& make_sink,
+/// `make_sink` gives a new place for an output each time, as a real run has.
+TuningResult tune(const Lowering& lowering, Source& source,
+                  const std::function<std::shared_ptr<Sink>(const ArraySpec&)>& make_sink,
                   const EngineSettings& settings, Monitor& monitor, double seconds);
 
 inline constexpr double kTuningSeconds = 10;

@@ -5,7 +5,7 @@
 #include "apps/refocal/commands.hpp"
 #include "engine/platform/platform.hpp"
 #include "engine/runtime/scan.hpp"
-#include "io/hdf5/result_file.hpp"
+#include "io/formats/hdf5/output/result_file.hpp"
 
 namespace refocal::app {
 namespace {

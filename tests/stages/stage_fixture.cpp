@@ -87,7 +87,7 @@ Array run_lowered(Job job, const Lowering& lowering, const Array& input, RunRepo
   MemorySink sink(spec, result.data());
   Monitor silent;
   Readings readings(lowering);
-  report = job.run(lowering.sources(source), readings.sinks(sink), silent);
+  report = job.run(lowering.sources(source), readings.sinks({&sink}), silent);
   if (further != nullptr) *further = readings.all();
   return Array::from_bytes(spec, result.data());
 }

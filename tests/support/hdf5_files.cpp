@@ -1,6 +1,6 @@
 #include "tests/support/hdf5_files.hpp"
 
-#include "io/hdf5/types.hpp"
+#include "io/formats/hdf5/types.hpp"
 #include "io/input.hpp"
 
 namespace refocal::test {

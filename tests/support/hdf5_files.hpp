@@ -2,7 +2,7 @@
 
 // Writes HDF5 as other programs do, with none of Refocal's marks.
 
-#include "io/hdf5/api.hpp"
+#include "io/formats/hdf5/api.hpp"
 #include "tests/support/arrays.hpp"
 
 namespace refocal::test {
