@@ -36,13 +36,14 @@ std::vector<Number> by_columns(const std::vector<Number>& spectrum, Index row) {
   return result;
 }
 
-/// Under noise, the threshold grows with the root of the number of taps.
+/// In noise the threshold grows with the root of the number of taps, and so do the probes needed to reach it.
 Index max_probes(const Filter& filter) {
   const auto root = static_cast<Index>(std::sqrt(static_cast<double>(element_count(filter.taps.shape))));
   return round_up(std::max<Index>(32, 3 * root), 2 * kProbesAtOnce);
 }
 
-/// The largest taps of all, and the largest of each stretch of the kernel, for outputs near an edge. Largest first.
+/// Returns the largest taps of all, and for outputs near an edge the largest of each stretch of the kernel. They are
+/// sorted from the largest down.
 std::vector<Index> choose_probes(const std::vector<double>& magnitudes, Index max_count) {
   const Index taps = std::ssize(magnitudes);
   std::vector<Index> others(taps);
@@ -74,7 +75,7 @@ std::vector<Probe<Real>> make_probes(const Filter& filter) {
     probes.push_back({static_cast<int>(at[0]), static_cast<int>(at[1]), static_cast<int>(at[2]),
                       static_cast<Real>(magnitudes[tap])});
   }
-  // Those that fill the last group weigh nothing.
+  // The probes that pad the last group weigh nothing.
   probes.resize(round_up(std::max<Index>(std::ssize(probes), 1), kProbesAtOnce));
   return probes;
 }
@@ -131,10 +132,10 @@ void BlockConstants::model_rounding(const std::vector<Number>& spectrum) {
 
 BlocksCall BlockConstants::call(const Launch& launch, const BlockGrid& grid, BlockRecord* records) const {
   // An output summed alone takes many times as long as one in a tile.
-  constexpr Index kMaxTapsASample = 16;
-  const Index taps_a_sample = std::clamp<Index>(std::ssize(filter_.taps.values) / 64, 1, kMaxTapsASample);
+  constexpr Index kMaxTapsPerSample = 16;
+  const Index taps_per_sample = std::clamp<Index>(std::ssize(filter_.taps.values) / 64, 1, kMaxTapsPerSample);
   BlocksCall call{.filter = filter_.call(launch, Windowing::Spare::unit, taps_),
-                  .blocks = {grid, records + 1, records, taps_a_sample * grid.samples()},
+                  .blocks = {grid, records + 1, records, taps_per_sample * grid.samples()},
                   .rounding = rounding_,
                   .scaled_rounding = scaled_rounding_,
                   .probes = probes_.data(),

@@ -38,7 +38,7 @@ struct BlockGrid {
   BlockAxis z;
   BlockAxis y;
   BlockAxis x;
-  /// In all boxes.
+  /// The number of blocks in all boxes.
   Index count = 0;
 
   [[nodiscard]] REFOCAL_HD Index samples() const { return z.size * y.size * x.size; }
@@ -53,7 +53,7 @@ struct BlockGrid {
 
 /// Reads a number that other threads may be changing.
 template <class Integer>
-REFOCAL_HD Integer peek(Integer& shared) {
+REFOCAL_HD Integer load_relaxed(Integer& shared) {
 #ifdef __CUDA_ARCH__
   return *static_cast<volatile Integer*>(&shared);
 #else
@@ -61,17 +61,17 @@ REFOCAL_HD Integer peek(Integer& shared) {
 #endif
 }
 
-/// Makes a number that other threads may be raising at least `value`.
-REFOCAL_HD inline void raise_atomically(unsigned& shared, unsigned value) {
+/// Raises a number that other threads may be raising too, if it is below `value`.
+REFOCAL_HD inline void atomic_max(unsigned& shared, unsigned value) {
 #if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
   // One thread speaks for those of its warp that raise the same number.
   const unsigned peers = __match_any_sync(__activemask(), reinterpret_cast<Count>(&shared));
   const unsigned largest = __reduce_max_sync(peers, value);
   if (threadIdx.x % warpSize == __ffs(peers) - 1) atomicMax(&shared, largest);
 #elif defined(__CUDA_ARCH__)
-  if (peek(shared) < value) atomicMax(&shared, value);
+  if (load_relaxed(shared) < value) atomicMax(&shared, value);
 #else
-  for (unsigned seen = peek(shared); seen < value;) {
+  for (unsigned seen = load_relaxed(shared); seen < value;) {
     if (std::atomic_ref(shared).compare_exchange_weak(seen, value, std::memory_order_relaxed)) return;
   }
 #endif
@@ -83,35 +83,35 @@ struct BlockRecord {
   unsigned output_peak;
   /// Some samples are NaN or Inf, and were taken as zero.
   unsigned non_finite;
-  /// Too many outputs are in doubt, so all must be computed again.
+  /// Too many outputs are uncertain, so all must be computed again.
   unsigned failed;
-  /// Spent on outputs that were in doubt.
-  Count taps_summed;
+  /// What its uncertain outputs have taken from the budget.
+  Count spent;
 };
 
 struct Blocks {
   BlockGrid grid;
   BlockRecord* records = nullptr;
-  /// Has each flag that any block has, so that a chunk with none costs nothing more.
+  /// This has every flag that any block has, so that a chunk with none costs nothing more.
   BlockRecord* summary = nullptr;
-  /// The taps that a block may sum for outputs in doubt, which cost less than doing it again.
-  Index allowance = 0;
+  /// The taps that a block may sum for uncertain outputs. Beyond that, it is quicker to do the block again.
+  Index budget = 0;
 
   REFOCAL_HD void flag(Index block, unsigned BlockRecord::* which) const {
-    if (peek(records[block].*which) != 0) return;
-    raise_atomically(records[block].*which, 1);
-    raise_atomically(summary->*which, 1);
+    if (load_relaxed(records[block].*which) != 0) return;
+    atomic_max(records[block].*which, 1);
+    atomic_max(summary->*which, 1);
   }
 
-  /// Whether a block may sum so many more taps. If not, it fails.
+  /// Takes so many taps from a block's budget. If that runs out, it flags the block as failed and returns false.
   [[nodiscard]] REFOCAL_HD bool spend(Index block, Index taps) const {
-    Count& summed = records[block].taps_summed;
+    Count& summed = records[block].spent;
 #ifdef __CUDA_ARCH__
     const Count before = atomicAdd(&summed, static_cast<Count>(taps));
 #else
     const Count before = std::atomic_ref(summed).fetch_add(taps, std::memory_order_relaxed);
 #endif
-    if (static_cast<Index>(before) + taps <= allowance) return true;
+    if (static_cast<Index>(before) + taps <= budget) return true;
     flag(block, &BlockRecord::failed);
     return false;
   }

@@ -15,21 +15,12 @@ struct BlockedChunk {
   const Probe<Real>* probes;
   int probe_count;
 
-  /// Keeps an output in doubt if it weighs enough, and else sums it tap by tap. False once the block has failed.
-  [[nodiscard]] REFOCAL_HD bool settle_near_edge(Index block, const Site& site, Real threshold) const {
-    constexpr Index kCostOfProbe = 8;
-    const Footprint<In, Tap> footprint(chunk, site);
-    return footprint.outweighs_near(probes[0], threshold) ||
-           (footprint.cost() > kCostOfProbe * probe_count && footprint.outweighs(threshold, probes, probe_count)) ||
-           sum_directly(block, site);
-  }
-
-  /// False once the block has failed.
-  [[nodiscard]] REFOCAL_HD bool sum_directly(Index block, const Site& site) const {
-    const Footprint<In, Tap> footprint(chunk, site);
-    if (!blocks.spend(block, footprint.cost())) return false;
-    chunk.output[site.output_offset(chunk.layout)] = footprint.sum();
-    return true;
+  /// Keeps an uncertain output if it weighs enough, and else sums it tap by tap. Returns false if `spend` refuses the
+  /// cost. The filter has at most `axes` axes.
+  template <class Spend>
+  [[nodiscard]] REFOCAL_HD bool verify(const Site& site, Real threshold, int axes, const Spend& spend) const {
+    const Footprint<In, Tap> footprint(chunk, site, axes);
+    return footprint.outweighs(threshold, probes, probe_count) || footprint.sum_if_light(threshold, probes[0], spend);
   }
 };
 
@@ -49,7 +40,7 @@ struct BlocksCall {
   ScaledRoundingModel scaled_rounding;
   const std::byte* probes = nullptr;
   int probe_count = 0;
-  /// Along z, y and x.
+  /// The frame's outputs along z, y and x.
   std::array<FrameAxis, 3> frame{};
 
   /// Calls `visitor` with the BlockedChunk.

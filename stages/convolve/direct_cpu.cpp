@@ -13,7 +13,7 @@
 namespace refocal::cpu {
 namespace {
 
-/// Of a strip. Two rows of it are eight registers of sums.
+/// The width of a strip. Two rows of it are eight registers of sums.
 constexpr std::size_t kVectors = 4;
 constexpr Index kTileBytes = 1024;
 template <class In>
@@ -23,7 +23,7 @@ constexpr Index kTileRows = 32;
 constexpr Index kBlockBytes = 512;
 constexpr Index kBlockRows = 32;
 constexpr Index kBlockTaps = 1024;
-/// After so many, the blocks' sum is set aside in double.
+/// After so many blocks, their sum is set aside in double.
 constexpr Index kBlocksAtOnce = 128;
 constexpr Index kWorkPerTask = 256 * kKiB;
 
@@ -70,7 +70,7 @@ class TileFilter {
   static constexpr Index kTapParts = kIsComplex<Tap> ? 2 : 1;
   static constexpr Index kStrip = Index{kVectors} * kVectorBytes / Index{sizeof(Real)};
   static constexpr Index kPitch = kTileBytes / Index{sizeof(Real)};
-  static constexpr Index kRegisterTilePitch = (kTileBytes + kBlockBytes) / Index{sizeof(Real)};
+  static constexpr Index kSharedTilePitch = (kTileBytes + kBlockBytes) / Index{sizeof(Real)};
 
   using Vector [[gnu::vector_size(kVectorBytes)]] = Real;
 
@@ -93,7 +93,7 @@ class TileFilter {
     const Index whole_strips = round_up(width_ * kLanes, kStrip) + (across.size - 1) * kLanes;
     const WindowedAxis::Stretch inside = x.input_stride == 1 ? x.stretch(first, count) : WindowedAxis::Stretch{};
     for (Index row = 0; row < height_ + down.size - 1; ++row) {
-      Real* const line = &register_tile_[row * kRegisterTilePitch];
+      Real* const line = &shared_tile_[row * kSharedTilePitch];
       const Index source = add_offsets(plane, chunk_.layout.y.locate(top_ + down.begin + row));
       std::fill(line + (source == kNowhere ? 0 : count * kLanes), line + whole_strips, 0);
       sources_[row] = source != kNowhere && inside.begin < inside.end
@@ -117,7 +117,7 @@ class TileFilter {
       const Taps block{reinterpret_cast<const Real*>(taps) + part, chunk_.layout.x.taps * kTapParts, rows, columns};
       for (Index row = 0; row < height_; row += 2) {
         for (Index strip = 0; strip < width_ * kLanes; strip += kStrip) {
-          const Real* const samples = &register_tile_[row * kRegisterTilePitch + strip];
+          const Real* const samples = &shared_tile_[row * kSharedTilePitch + strip];
           Real* const total = &sums_[part][row * kPitch + strip];
           prefetch_strips(row, strip);
           row + 1 < height_ ? add_two_strips(samples, block, total) : add_strip(samples, block, total);
@@ -142,7 +142,7 @@ class TileFilter {
     totals_.clear();
   }
 
-  /// The next tile's samples, and this one's outputs. Their rows are too short for the processor to foresee.
+  /// Prefetches the next tile's samples, and this one's outputs. Their rows are too short for the processor to foresee.
   void prefetch_strips(Index first_row, Index strip) const {
     for (const Index row : {first_row, first_row + 1}) {
       for (Index lane = strip; lane < strip + kStrip; lane += kCacheLine / Index{sizeof(Real)}) {
@@ -159,10 +159,10 @@ class TileFilter {
     add_line(samples, taps.columns, std::pair{&upper, taps.first});
     for (Index row = 1; row < taps.rows; ++row) {
       const Real* const line = taps.first + row * taps.pitch;
-      add_line(samples + row * kRegisterTilePitch, taps.columns, std::pair{&upper, line},
+      add_line(samples + row * kSharedTilePitch, taps.columns, std::pair{&upper, line},
                std::pair{&lower, line - taps.pitch});
     }
-    add_line(samples + taps.rows * kRegisterTilePitch, taps.columns,
+    add_line(samples + taps.rows * kSharedTilePitch, taps.columns,
              std::pair{&lower, taps.first + (taps.rows - 1) * taps.pitch});
     add_to(total, upper);
     add_to(total + kPitch, lower);
@@ -171,7 +171,7 @@ class TileFilter {
   static void add_strip(const Real* samples, const Taps& taps, Real* total) {
     Strip sums{};
     for (Index row = 0; row < taps.rows; ++row)
-      add_line(samples + row * kRegisterTilePitch, taps.columns, std::pair{&sums, taps.first + row * taps.pitch});
+      add_line(samples + row * kSharedTilePitch, taps.columns, std::pair{&sums, taps.first + row * taps.pitch});
     add_to(total, sums);
   }
 
@@ -233,7 +233,7 @@ class TileFilter {
   std::vector<double> totals_;
   /// Where the rows of the patch came from, if they were dense.
   std::array<const In*, kTileRows + kBlockRows> sources_{};
-  alignas(64) std::array<Real, (kTileRows + kBlockRows - 1) * kRegisterTilePitch> register_tile_;
+  alignas(64) std::array<Real, (kTileRows + kBlockRows - 1) * kSharedTilePitch> shared_tile_;
   alignas(64) std::array<std::array<Real, kTileRows * kPitch>, kTapParts> sums_;
 };
 

@@ -2,8 +2,8 @@
 // registers. Taps are never padded with zeros, which would spread a NaN beyond the kernel's footprint.
 
 #include "engine/backends/cuda/api.hpp"
-#include "stages/convolve/mend_cuda.hpp"
-#include "stages/convolve/register_tile.cuh"
+#include "stages/convolve/repair_cuda.hpp"
+#include "stages/convolve/shared_tile.cuh"
 
 namespace refocal::cuda {
 namespace {
@@ -23,16 +23,16 @@ struct Tiling {
   /// Taps in a block, which bounds shared memory.
   int block_columns;
   int block_rows;
-  /// So many are summed apart, and then added to the output. That bounds the rounding error.
+  /// So many blocks are summed apart, and then added to the output. That bounds the rounding error.
   int blocks_at_once;
   Pitches pitches;
-  int register_tile_size;
+  int shared_tile_size;
   Index across;
   Index down;
   Index tiles;
 };
 
-/// From shared memory, so that neighbouring threads write neighbouring outputs.
+/// Stores a tile from shared memory, so that neighbouring threads write neighbouring outputs.
 template <int kColumns, class Out>
 __device__ void store_tile(const Out* tile, const Tiling& tiling, int width, int height, Out* corner,
                            const WindowedLayout& layout, bool adds) {
@@ -89,8 +89,8 @@ __global__ void __launch_bounds__(kThreads, 8) filter_tiles(REFOCAL_IN_PLACE con
   using Own = RegisterSums<In, Tap>;
   constexpr int kColumns = Own::kColumns;
   extern __shared__ Pack<float> shared[];
-  In* const register_tile = reinterpret_cast<In*>(shared);
-  Tap* const taps = reinterpret_cast<Tap*>(register_tile + tiling.register_tile_size);
+  In* const shared_tile = reinterpret_cast<In*>(shared);
+  Tap* const taps = reinterpret_cast<Tap*>(shared_tile + tiling.shared_tile_size);
   const WindowedLayout& layout = chunk.layout;
   const int own_top = (threadIdx.x >> tiling.across_bits) * Own::kRows;
   const int own_left = (threadIdx.x & ((1 << tiling.across_bits) - 1)) * kColumns;
@@ -118,7 +118,7 @@ __global__ void __launch_bounds__(kThreads, 8) filter_tiles(REFOCAL_IN_PLACE con
         if (const Index plane = add_offsets(box.input, layout.z.locate(z + kz)); plane != kNowhere) {
           const Rectangle wanted{top + ky, left + kx, height + block.rows - 1, width + block.columns - 1};
           __syncthreads();
-          RegisterTile<kThreads, kColumns, In>(layout, wanted, register_tile, tiling.pitches.samples)
+          SharedTile<kThreads, kColumns, In>(layout, wanted, shared_tile, tiling.pitches.samples)
               .fetch(chunk.input + plane);
           fetch_taps<kThreads>(chunk.taps + kz * layout.y.taps * layout.x.taps, layout.x.taps, block, taps,
                                tiling.pitches.taps);
@@ -126,7 +126,7 @@ __global__ void __launch_bounds__(kThreads, 8) filter_tiles(REFOCAL_IN_PLACE con
           __pipeline_wait_prior(0);
           __syncthreads();
           // Threads beyond the tile's rows repeat the first, which keeps the loops' branches uniform.
-          sums.add(register_tile + (own_top < tiling.height ? own_top : 0) * tiling.pitches.samples +
+          sums.add(shared_tile + (own_top < tiling.height ? own_top : 0) * tiling.pitches.samples +
                        spaced<In, kColumns>(own_left),
                    taps, tiling.pitches, block.rows, block.columns, min(tiling.height, Own::kRows));
         }
@@ -169,7 +169,7 @@ void launch(cudaStream_t stream, const FilterChunk<In, Tap>& chunk, const Blocks
   const Index blocks_down = ceil_div(layout.y.taps, (kSharedBytes - bytes_beside) / bytes_per_tap_row);
   tiling.block_rows = small(ceil_div(layout.y.taps, blocks_down));
   tiling.blocks_at_once = std::max(kMaxTapsPerSum / (tiling.block_rows * tiling.block_columns), 1);
-  tiling.register_tile_size = tiling.pitches.samples * (tiling.height + tiling.block_rows - 1);
+  tiling.shared_tile_size = tiling.pitches.samples * (tiling.height + tiling.block_rows - 1);
   tiling.across = ceil_div(layout.x.outputs, tiling.width);
   tiling.down = ceil_div(layout.y.outputs, tiling.height);
   tiling.tiles = layout.boxes * layout.z.outputs * tiling.down * tiling.across;

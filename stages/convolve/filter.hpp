@@ -13,13 +13,13 @@ inline constexpr double kCostOfByte = 6;
 
 /// An output's error stays within this part of its weight, the sum of |sample| * |tap| under the kernel there.
 inline constexpr double kErrorTolerance = 1e-4;
-/// Or within this part of the largest weight in its frame, if that is more.
+/// An output's error may also reach this part of the largest weight in its frame.
 inline constexpr double kErrorFloor = 1e-13;
 
 /// One sliding sum: output i is the sum of taps[k] * sample[i + k]. The input is of a working type.
 struct Filter {
   Windowing windowing;
-  /// With one axis for each window.
+  /// The taps have one axis for each window.
   HostArray taps;
   /// How many filters in a row share the error allowed.
   int passes = 1;

@@ -33,11 +33,11 @@ struct FilterCall {
   const std::byte* taps = nullptr;
   std::byte* output = nullptr;
 
-  [[nodiscard]] Index taps_an_output() const { return layout.z.taps * layout.y.taps * layout.x.taps; }
+  [[nodiscard]] Index taps_per_output() const { return layout.z.taps * layout.y.taps * layout.x.taps; }
 
-  /// Of real numbers, for one output.
+  /// The multiply-adds of real numbers that one output takes.
   [[nodiscard]] Index multiply_adds() const {
-    return taps_an_output() * (input_type.complex ? 2 : 1) * (complex_taps ? 2 : 1);
+    return taps_per_output() * (input_type.complex ? 2 : 1) * (complex_taps ? 2 : 1);
   }
 
   /// Calls `visitor` with the FilterChunk.

@@ -5,16 +5,16 @@
 #include "engine/core/error.hpp"
 #include "ops/fft/block_fft.cuh"
 #include "ops/shared_launch.cuh"
-#include "stages/convolve/doubts.cuh"
 #include "stages/convolve/fused_blocks.hpp"
+#include "stages/convolve/work_list.cuh"
 
 namespace refocal::cuda {
 namespace {
 
 constexpr int kWarpLanes = 32;
 
-/// Of values that are not negative, whose bits are in their order.
-__device__ float largest_in_warp(float value) {
+/// The values must not be negative, so that their bits are in their order.
+__device__ float warp_max(float value) {
 #if __CUDA_ARCH__ >= 800
   return __uint_as_float(__reduce_max_sync(~0U, __float_as_uint(value)));
 #else
@@ -24,24 +24,36 @@ __device__ float largest_in_warp(float value) {
 #endif
 }
 
-/// What each warp found, in shared memory after the transforms' own.
-struct WarpExtremes {
+/// Where a thread block's samples begin, among the chunk's samples and its outputs.
+struct BlockStart {
+  WindowedLayout::Offsets box;
+  Index along;
+  Index across;
+  /// The number of the first part's block.
+  Index block;
+};
+
+/// What a thread block's warps tell each other. It lies in shared memory, after the transforms' own.
+struct SharedState {
   using PerWarp = std::array<float, kWarpLanes>;
 
+  BlockStart start;
   PerWarp sample_peak;
-  /// Of the smallest sample, so that it too is a maximum.
+  /// The reciprocal of the smallest sample, so that it too is a maximum.
   PerWarp reciprocal;
   PerWarp output_peak;
-  unsigned doubts;
+  unsigned listed;
+  /// What each part has spent of its budget.
+  std::array<unsigned, 2> spent;
 
   __device__ static void note(PerWarp& found, float value) {
-    const float largest = largest_in_warp(value);
+    const float largest = warp_max(value);
     if (threadIdx.x % kWarpLanes == 0) found[threadIdx.x / kWarpLanes] = largest;
   }
 
   __device__ static float largest(const PerWarp& found) {
     const unsigned lane = threadIdx.x % kWarpLanes;
-    return largest_in_warp(lane < blockDim.x / kWarpLanes ? found[lane] : 0);
+    return warp_max(lane < blockDim.x / kWarpLanes ? found[lane] : 0);
   }
 };
 
@@ -59,7 +71,7 @@ struct FusedCall {
   BlockSide across;
   BlockFft fft{0, 0};
   const Complex<float>* gains = nullptr;
-  /// Of thread blocks along the first axis.
+  /// The number of thread blocks along the first axis.
   Index groups = 0;
 };
 
@@ -69,6 +81,8 @@ struct FusedBlocks {
   /// Two real blocks, one after the other along the first axis, make a complex one.
   static constexpr int kParts = kIsComplex<Out> ? 1 : 2;
   static constexpr int kSlots = kParts * BlockFft::kHeld;
+  /// Noise or an edge leaves most threads fewer uncertain outputs than this.
+  static constexpr int kManyPerThread = 8;
 
   const BlockedChunk<In, Tap>& blocked;
   const FilterChunk<In, Tap>& chunk;
@@ -78,28 +92,19 @@ struct FusedBlocks {
   const Complex<float>* gains;
   Index groups;
 
-  /// Where a thread's line begins, among the chunk's samples and its outputs.
-  struct Start {
-    WindowedLayout::Offsets box;
-    Index along = 0;
-    Index across = 0;
-    /// The first part's number.
-    Index block = 0;
-  };
-
-  [[nodiscard]] __device__ Start start_of(Index group) const {
+  [[nodiscard]] __device__ BlockStart start_of(Index group) const {
     const Index column = take_digit(group, across.count);
     const Index row = take_digit(group, groups) * kParts;
-    return {chunk.layout.box_offsets(group), row * along.step, column * across.step + fft.line(),
+    return {chunk.layout.box_offsets(group), row * along.step, column * across.step,
             (group * along.count + row) * across.count + column};
   }
 
-  [[nodiscard]] __device__ Index block_of(const Start& start, int slot) const {
+  [[nodiscard]] __device__ Index block_of(const BlockStart& start, int slot) const {
     return start.block + slot / BlockFft::kHeld * across.count;
   }
 
-  [[nodiscard]] __device__ WarpExtremes& extremes() const {
-    return *reinterpret_cast<WarpExtremes*>(BlockFft::shared() + fft.shared_bytes() / sizeof(BlockFft::Value));
+  [[nodiscard]] __device__ SharedState& state() const {
+    return *reinterpret_cast<SharedState*>(BlockFft::shared() + fft.shared_bytes() / sizeof(BlockFft::Value));
   }
 
   /// A thread's sample within its block's line, and then within the next block's.
@@ -111,36 +116,73 @@ struct FusedBlocks {
   /// This thread's first sample in shared memory, where each part lies densely.
   [[nodiscard]] __device__ static In* own_slots() { return reinterpret_cast<In*>(BlockFft::shared()) + threadIdx.x; }
 
-  __device__ void fetch(const Start& start) const {
-    In* const slots = own_slots();
-    const Index line = add_offsets(start.box.input, across.axis.locate(start.across));
-    const WindowedAxis::Stretch stretch = along.axis.stretch(start.along, fft.size() + along.step);
-    const Index stride = along.axis.input_stride;
-    if (line != kNowhere && offset_of(0) >= stretch.begin && offset_of(kSlots - 1) < stretch.end) {
-      const In* const first = chunk.input + line + stretch.origin;
-      unrolled<kSlots>([&](auto slot) {
-        __pipeline_memcpy_async(slots + slot * fft.threads(), first + offset_of(slot) * stride, sizeof(In));
+  /// Returns a bit for each slot whose offset is below `end`, among the first `samples` of each part.
+  [[nodiscard]] __device__ unsigned slots_below(int end, int samples) const {
+    unsigned slots = 0;
+    for (int part = 0; part < kParts; ++part) {
+      const unsigned count = max(min(samples, end - part * along.step) - fft.first(), 0);
+      slots |= ((1U << (count + fft.gap() - 1) / fft.gap()) - 1) << part * BlockFft::kHeld;
+    }
+    return slots;
+  }
+
+  /// Calls visit(slot, element) for each of `slots`, with its element of a line in global memory.
+  template <class T, class Visit>
+  __device__ void for_each_slot(unsigned slots, T* line, Index stride, const Visit& visit) const {
+    const auto walk = [&](Index pitch) {
+      unrolled<kParts>([&](auto part) {
+        T* element = line + offset_of(part * BlockFft::kHeld) * pitch;
+        unrolled<BlockFft::kHeld>([&](auto n) {
+          const int slot = part * BlockFft::kHeld + n;
+          if ((slots >> slot & 1) != 0) visit(slot, element);
+          element += fft.gap() * pitch;
+        });
       });
-    } else {
-#pragma unroll 1
-      for (int slot = 0; slot < kSlots; ++slot) {
-        const int i = offset_of(slot);
-        const Index source =
-            add_offsets(line, i >= stretch.begin && i < stretch.end ? stretch.origin + i * stride
-                                                                    : along.axis.locate(start.along + i));
-        if (source == kNowhere) {
-          slots[slot * fft.threads()] = In{};
-        } else {
-          __pipeline_memcpy_async(slots + slot * fft.threads(), chunk.input + source, sizeof(In));
-        }
+    };
+    // With a constant stride, one address serves a whole part.
+    fft.lines() == 1 && stride == 1 ? walk(1) : walk(stride);
+  }
+
+  /// Copies the block's samples into shared memory.
+  __device__ void fetch(const BlockStart& start) const {
+    constexpr unsigned kAllSlots = ~0U >> (32 - kSlots);
+    In* const slots = own_slots();
+    const Index line =
+        add_offsets(start.box.input, fft.lines() > 1 ? across.axis.locate(start.across + fft.line()) : 0);
+    const WindowedAxis::Stretch stretch = along.axis.stretch(start.along, fft.size() + along.step);
+    const unsigned inside =
+        line == kNowhere ? 0 : slots_below(stretch.end, fft.size()) & ~slots_below(stretch.begin, fft.size());
+    const auto copy = [&](int slot, const In* sample) {
+      __pipeline_memcpy_async(slots + slot * fft.threads(), sample, sizeof(In));
+    };
+    for_each_slot(inside, chunk.input + line + stretch.origin, along.axis.input_stride, copy);
+    unsigned zeros = kAllSlots & ~inside;
+    if (along.axis.boundary != Boundary::zero && line != kNowhere) {
+      for (unsigned outside = zeros; outside != 0; outside &= outside - 1) {
+        const int slot = __ffs(static_cast<int>(outside)) - 1;
+        const Index offset = along.axis.locate(start.along + offset_of(slot));
+        if (offset == kNowhere) continue;
+        copy(slot, chunk.input + line + offset);
+        zeros &= ~(1U << slot);
       }
+    }
+    if (zeros != 0) {
+      unrolled<kSlots>([&](auto slot) {
+        if ((zeros >> slot & 1) != 0) slots[slot * fft.threads()] = In{};
+      });
     }
     __pipeline_commit();
     __pipeline_wait_prior(0);
   }
 
-  /// Through shared memory, as a loop that knows the boundaries is too long to unroll.
-  [[nodiscard]] __device__ BlockFft::Held gather(const Start& start) const {
+  /// Samples go through shared memory, since a loop that knows the boundaries is too long to unroll.
+  [[nodiscard]] __device__ BlockFft::Held gather() const {
+    const BlockStart start = start_of(blockIdx.x);
+    if (threadIdx.x == 0) {
+      state().start = start;
+      state().listed = 0;
+      state().spent = {};
+    }
     fetch(start);
     const In* const slots = own_slots();
     BlockFft::Held held;
@@ -163,9 +205,8 @@ struct FusedBlocks {
       peak = fmaxf(peak, larger);
       least = fminf(least, kParts == 1 ? larger : fminf(fabsf(held[n].re), fabsf(held[n].im)));
     });
-    if (threadIdx.x == 0) extremes().doubts = 0;
-    WarpExtremes::note(extremes().sample_peak, peak);
-    WarpExtremes::note(extremes().reciprocal, 1 / least);
+    SharedState::note(state().sample_peak, peak);
+    SharedState::note(state().reciprocal, 1 / least);
   }
 
   __device__ void clear_non_finite(BlockFft::Held& held) const {
@@ -176,7 +217,7 @@ struct FusedBlocks {
       in_imaginary |= !is_finite(held[n].im);
       held[n] = finite_parts(held[n]);
     });
-    const Start start = start_of(blockIdx.x);
+    const BlockStart start = start_of(blockIdx.x);
     if (in_real) blocked.blocks.flag(start.block, &BlockRecord::non_finite);
     // The last real block may have no partner.
     if (in_imaginary && start.along + (kParts - 1) * along.step < along.axis.outputs)
@@ -209,75 +250,72 @@ struct FusedBlocks {
     }
   }
 
-  /// Returns a bit for each slot that holds an output.
-  [[nodiscard]] __device__ unsigned scatter(const Start& start, const BlockFft::Held& held) const {
-    if (fft.line() >= across.step || start.across >= across.axis.outputs) return 0;
+  /// Writes the outputs, and returns a bit for each slot that holds one.
+  [[nodiscard]] __device__ unsigned scatter(const BlockStart& start, const BlockFft::Held& held) const {
+    const Index column = start.across + fft.line();
+    if (fft.line() >= across.step || column >= across.axis.outputs) return 0;
     const Index stride = along.axis.output_stride;
-    Out* const line = chunk.output + start.box.output + start.across * across.axis.output_stride + start.along * stride;
+    Out* const line = chunk.output + start.box.output + column * across.axis.output_stride + start.along * stride;
     const auto left = static_cast<int>(std::min<Index>(along.axis.outputs - start.along, kParts * along.step));
-    unsigned outputs = 0;
-    for (int part = 0; part < kParts; ++part) {
-      const int samples = max(min(along.step, left - part * along.step) - fft.first(), 0);
-      outputs |= ((1U << (samples + fft.gap() - 1) / fft.gap()) - 1) << part * BlockFft::kHeld;
-    }
-    unrolled<kSlots>([&](auto slot) {
-      if ((outputs >> slot & 1) != 0) line[offset_of(slot) * stride] = value_of(held, slot);
-    });
+    const unsigned outputs = slots_below(left, along.step);
+    for_each_slot(outputs, line, stride, [&](int slot, Out* output) { *output = value_of(held, slot); });
     return outputs;
   }
 
-  /// Writes the outputs, and settles those that the block's rounding error leaves in doubt.
+  /// Writes the outputs, and verifies those that the block's rounding error leaves uncertain.
   __device__ void finish(const BlockFft::Held& held) const {
     float peak = 0;
     unrolled<BlockFft::kHeld>([&](auto n) { peak = fmaxf(peak, fmaxf(fabsf(held[n].re), fabsf(held[n].im))); });
-    WarpExtremes& found = extremes();
-    WarpExtremes::note(found.output_peak, peak);
+    SharedState& found = state();
+    SharedState::note(found.output_peak, peak);
     __syncthreads();
     const float threshold =
-        blocked.rounding.threshold(WarpExtremes::largest(found.sample_peak), WarpExtremes::largest(found.output_peak));
+        blocked.rounding.threshold(SharedState::largest(found.sample_peak), SharedState::largest(found.output_peak));
     // Where no sample is small, as in most images, every output weighs enough.
-    const bool all_heavy = threshold * WarpExtremes::largest(found.reciprocal) <= blocked.rounding.tap_sum;
-    const Start start = start_of(blockIdx.x);
+    const bool all_heavy = threshold * SharedState::largest(found.reciprocal) <= blocked.rounding.tap_sum;
+    const BlockStart& start = found.start;
     const unsigned outputs = scatter(start, held);
     if (all_heavy) return;
     if (!is_finite(threshold)) return fail(start, outputs);
-    unsigned doubts = 0;
-    unrolled<kSlots>([&](auto slot) { doubts |= size_of(value_of(held, slot)) < threshold ? 1U << slot : 0; });
-    doubts &= outputs;
-    if (are_many(doubts)) {
-      doubts = probe_in_shared_memory(start, doubts, threshold);
-      if (are_many(doubts)) return fail(start, doubts);
+    unsigned uncertain = 0;
+    unrolled<kSlots>([&](auto slot) { uncertain |= size_of(value_of(held, slot)) < threshold ? 1U << slot : 0; });
+    uncertain &= outputs;
+    if (are_many(uncertain)) {
+      uncertain = probe_in_shared_memory(start, uncertain, threshold);
+      if (are_many(uncertain)) return fail(start, uncertain);
     }
-    const DoubtList list{&found.doubts, reinterpret_cast<std::uint16_t*>(BlockFft::shared())};
-    list.fill(doubts, [&](int slot) { return offset_of(slot) * fft.lines() + fft.line(); });
-    settle_listed(start, list, threshold);
+    const WorkList list{&found.listed, reinterpret_cast<std::uint16_t*>(BlockFft::shared())};
+    list.fill(uncertain, [&](int slot) { return offset_of(slot) * fft.lines() + fft.line(); });
+    verify_listed(start, list, threshold);
   }
 
-  /// More than noise or an edge leaves. All threads must call it, and it waits for them.
-  [[nodiscard]] __device__ bool are_many(unsigned doubts) const {
-    constexpr int kManyInAThread = 4;
-    return __syncthreads_count(static_cast<int>(__popc(doubts) >= kManyInAThread)) > fft.threads() / 4;
+  /// Whether more are uncertain than noise or an edge leaves. All threads must call it, and it waits for them.
+  [[nodiscard]] __device__ bool are_many(unsigned uncertain) const {
+    return __syncthreads_count(static_cast<int>(__popc(uncertain) >= kManyPerThread)) > fft.threads() / 4;
   }
 
   /// Flags the blocks of these slots.
-  __device__ void fail(const Start& start, unsigned slots) const {
+  __device__ void fail(const BlockStart& start, unsigned slots) const {
     for (int slot = 0; slot < kSlots; slot += BlockFft::kHeld) {
       if (static_cast<std::uint16_t>(slots >> slot) != 0)
         blocked.blocks.flag(block_of(start, slot), &BlockRecord::failed);
     }
   }
 
-  /// Returns the doubts that remain. Two slots of each part go together. The second may be no output, and then reads
-  /// into the transforms' spare row.
-  [[nodiscard]] __device__ unsigned probe_in_shared_memory(const Start& start, unsigned doubts, float threshold) const {
+  /// Returns the slots that are still uncertain. Two of each part go together. The second may be no output, and then
+  /// reads into the transforms' spare row.
+  [[nodiscard]] __device__ unsigned probe_in_shared_memory(const BlockStart& start, unsigned uncertain,
+                                                           float threshold) const {
     constexpr int kAtOnce = 2 * kParts;
     const auto slot_of = [](int first, int n) { return first + n % 2 + n / 2 * BlockFft::kHeld; };
     fetch(start);
     __syncthreads();
+    int unproven = 0;
+    // A thread stops once it has several outputs that no probe helps, as in the dark.
 #pragma unroll 1
-    for (int first = 0; first < BlockFft::kHeld; first += 2) {
+    for (int first = 0; first < BlockFft::kHeld && unproven < kManyPerThread / 2; first += 2) {
       std::array<float, kAtOnce> weights{};
-      unrolled<kAtOnce>([&](auto n) { weights[n] = (doubts >> slot_of(first, n) & 1) != 0 ? 0 : threshold; });
+      unrolled<kAtOnce>([&](auto n) { weights[n] = (uncertain >> slot_of(first, n) & 1) != 0 ? 0 : threshold; });
       const auto lightest = [&] {
         float least = threshold;
         unrolled<kAtOnce>([&](auto n) { least = fminf(least, weights[n]); });
@@ -292,25 +330,32 @@ struct FusedBlocks {
               [&](auto n) { weights[n] += size_of(samples[slot_of(first, n) * fft.threads()]) * probe.magnitude; });
         });
       }
-      unrolled<kAtOnce>([&](auto n) { doubts &= weights[n] < threshold ? ~0U : ~(1U << slot_of(first, n)); });
-      // In the dark, further probes are wasted.
-      if (lightest() == 0 && first > 0) break;
+      unrolled<kAtOnce>([&](auto n) {
+        if (weights[n] < threshold) {
+          ++unproven;
+        } else {
+          uncertain &= ~(1U << slot_of(first, n));
+        }
+      });
     }
-    return doubts;
+    return uncertain;
   }
 
-  __device__ void settle_listed(const Start& start, const DoubtList& list, float threshold) const {
-    unsigned failed_parts = 0;
+  __device__ void verify_listed(const BlockStart& start, const WorkList& list, float threshold) const {
+    const auto budget = static_cast<unsigned>(blocked.blocks.budget);
 #pragma unroll 1
     for (unsigned i = threadIdx.x; i < *list.count; i += fft.threads()) {
-      const int offset = list.entries[i] / fft.lines();
-      const int part = offset < along.step ? 0 : 1;
+      const unsigned entry = list.entries[i];
+      const auto offset = static_cast<int>(entry / fft.lines());
+      const int part = kParts == 1 || offset < along.step ? 0 : 1;
+      unsigned& spent = state().spent[part];
+      if (load_relaxed(spent) > budget) continue;
       const Index at = start.along + offset;
-      const Index line = start.across - fft.line() + list.entries[i] % fft.lines();
-      const Site site = fft.lines() > 1 ? Site{start.box, 0, at, line} : Site{start.box, 0, 0, at};
-      if ((failed_parts >> part & 1) == 0 &&
-          !settle(blocked, start.block + part * across.count, site, threshold, fft.lines() > 1 ? 2 : 1))
-        failed_parts |= 1U << part;
+      const Site site =
+          fft.lines() > 1 ? Site{start.box, 0, at, start.across + entry % fft.lines()} : Site{start.box, 0, 0, at};
+      const auto spend = [&](unsigned cost) { return atomicAdd(&spent, cost) + cost <= budget; };
+      if (!blocked.verify(site, threshold, fft.lines() > 1 ? 2 : 1, spend))
+        blocked.blocks.flag(start.block + part * across.count, &BlockRecord::failed);
     }
   }
 };
@@ -321,7 +366,7 @@ __global__ void __launch_bounds__(BlockFft::kMaxThreads) filter_blocks(REFOCAL_I
   const BlockFft fft = kSizeBits > 0 ? BlockFft(kSizeBits, kLineBits) : call.fft;
   const FusedBlocks<In, Tap> blocks{call.blocked, call.blocked.chunk, call.along, call.across,
                                     fft,          call.gains,         call.groups};
-  BlockFft::Held held = blocks.gather(blocks.start_of(blockIdx.x));
+  BlockFft::Held held = blocks.gather();
   blocks.inspect(held);
   blocks.filter(held);
   blocks.finish(held);
@@ -340,7 +385,7 @@ auto kernel_for(const BlockFft& fft) -> void (*)(FusedCall<In, Tap>) {
 
 int log2_of(Index size) { return std::countr_zero(static_cast<std::uint64_t>(size)); }
 
-int fused_shared_bytes(const BlockFft& fft) { return fft.shared_bytes() + int{sizeof(WarpExtremes)}; }
+int fused_shared_bytes(const BlockFft& fft) { return fft.shared_bytes() + int{sizeof(SharedState)}; }
 
 }  // namespace
 

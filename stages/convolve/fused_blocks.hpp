@@ -10,7 +10,7 @@
 
 namespace refocal::cuda {
 
-/// For a block whose sides are powers of two.
+/// Whether the fused kernel takes a block, whose sides must be powers of two.
 inline bool suits_fused_blocks(Scalar precision, const Shape& block) {
   constexpr Index kMaxSamples = 16384;
   const Index shortest = block.size() == 1 ? 512 : 32;

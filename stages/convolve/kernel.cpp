@@ -56,8 +56,8 @@ Index extent_under(const Shape& extents, std::size_t axis, std::size_t count) {
 /// A few characters can ask for a kernel that dwarfs the data, and that every line of the data would have to pay for.
 void refuse_dwarfing(const Value& value, Index taps, Index extent) {
   constexpr Index kMaxTapsOnAnyInput = Index{1} << 17;
-  constexpr Index kMaxTapsASample = 8;
-  if (const Index limit = std::max(kMaxTapsOnAnyInput, kMaxTapsASample * extent); taps > limit) {
+  constexpr Index kMaxTapsPerSample = 8;
+  if (const Index limit = std::max(kMaxTapsOnAnyInput, kMaxTapsPerSample * extent); taps > limit) {
     value.fail(
         text("this kernel has {} taps along an axis of {} samples, which is beyond the limit of {}; check its units",
              taps, extent, limit));

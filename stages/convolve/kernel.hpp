@@ -23,8 +23,8 @@ class Kernel {
   [[nodiscard]] bool can_be_whole() const;
   [[nodiscard]] HostArray whole() const;
 
-  /// Nothing unless their outer product is within `tolerance` of the kernel, in relative L2, and each tap of it
-  /// is so near that no output's error can show it.
+  /// Returns no lines unless their outer product is within `tolerance` of the kernel, in relative L2, and each tap of
+  /// it is so near that no output's error can show it.
   [[nodiscard]] std::optional<std::vector<HostArray>> lines(double tolerance) const;
 
  private:

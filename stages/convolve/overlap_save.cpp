@@ -7,9 +7,9 @@
 #include "ops/scratch.hpp"
 #include "stages/convolve/block_constants.hpp"
 #include "stages/convolve/fused_blocks.hpp"
-#include "stages/convolve/mend_cpu.hpp"
-#include "stages/convolve/mend_cuda.hpp"
 #include "stages/convolve/overlap_save_kernels.hpp"
+#include "stages/convolve/repair_cpu.hpp"
+#include "stages/convolve/repair_cuda.hpp"
 #include "stages/convolve/scatter.hpp"
 
 namespace refocal {
@@ -19,7 +19,7 @@ Index power_of_two_from(Index least) { return static_cast<Index>(std::bit_ceil(s
 
 /// The transform's size along each window.
 Shape choose_block(const Filter& filter) {
-  // By the number of axes: the more there are, the sooner a long block outgrows the caches.
+  // These go by the number of axes: the more there are, the sooner a long block outgrows the caches.
   constexpr std::array<Index, 3> kShortest{1024, 64, 32};
   constexpr std::array<Index, 3> kKernelsLong{4, 4, 2};
   const std::size_t choice = filter.windowing.windows.size() - 1;
@@ -35,7 +35,7 @@ Shape choose_block(const Filter& filter) {
   return block;
 }
 
-/// The same for a GPU's single kernel, if that takes the filter.
+/// The transform's size along each window for a GPU's fused kernel, if that takes the filter.
 std::optional<Shape> choose_fused_block(const Filter& filter) {
   const Index shortest = filter.windowing.windows.size() == 1 ? 1024 : 64;
   for (const Index kernels_long : {4, 2}) {
@@ -76,7 +76,7 @@ struct Blocking {
   }
 
   [[nodiscard]] Index bins() const { return element_count(forward.spectrum_sizes()); }
-  /// With the summary.
+  /// There is one for each block, and one for the summary.
   [[nodiscard]] Index records() const { return grid.count + 1; }
   [[nodiscard]] Index record_bytes() const { return carved_bytes(records() * Index{sizeof(BlockRecord)}); }
 };
@@ -90,7 +90,7 @@ class OverlapSaveOperation final : public Operation {
         device_(device),
         constants_(filter, block, fused ? BlockConstants::Bins::all_transposed : BlockConstants::Bins::as_fft_layout,
                    device),
-        host_mender_(block, filter.result_type().complex) {}
+        host_repairer_(block, filter.result_type().complex) {}
 
   void reserve(const Shape& tile) override {
     if (fused_) return;
@@ -106,23 +106,23 @@ class OverlapSaveOperation final : public Operation {
     auto* const records = carve<BlockRecord>(scratch, blocking.records());
     const BlocksCall call = constants_.call(launch, blocking.grid, records);
     for_each_row(stream, 1, blocking.records(), ClearRecordsKernel{records});
-    if (!fused_) call.visit([&](const auto& blocked) { filter_in_sweeps(stream, blocked, blocking, scratch); });
+    if (!fused_) call.visit([&](const auto& blocked) { filter_unfused(stream, blocked, blocking, scratch); });
     if constexpr (kBuiltWithCuda) {
       if (stream.backend() == Backend::cuda) {
         fused_ ? cuda::filter_fused_blocks(stream, call, constants_.gains().as<Complex<float>>())
                : cuda::scatter_blocks(stream, call, scratch.data());
-        return cuda::mend_blocks(stream, call, scratch.data(), std::ssize(scratch));
+        return cuda::repair_blocks(stream, call, scratch.data(), std::ssize(scratch));
       }
     }
     cpu::scatter_blocks(stream, call, scratch.data());
-    host_mender_.enqueue(stream, call, scratch);
+    host_repairer_.enqueue(stream, call, scratch);
   }
 
  private:
   /// Leaves the filtered blocks at the start of the scratch.
   template <class In, class Tap>
-  void filter_in_sweeps(Stream& stream, const BlockedChunk<In, Tap>& blocked, const Blocking& blocking,
-                        std::span<std::byte> scratch) const {
+  void filter_unfused(Stream& stream, const BlockedChunk<In, Tap>& blocked, const Blocking& blocking,
+                      std::span<std::byte> scratch) const {
     using Real = RealOf<In>;
     using Out = Product<In, Tap>;
     const Index count = blocking.grid.count;
@@ -133,7 +133,7 @@ class OverlapSaveOperation final : public Operation {
     const Index reals = blocking.grid.samples() * (kIsComplex<Out> ? 2 : 1);
 
     const GatherKernel<In, Tap> gather{blocked, samples};
-    for_each_row(stream, count * blocking.grid.z.size * gather.bands_a_plane(), blocking.grid.x.size, gather);
+    for_each_row(stream, count * blocking.grid.z.size * gather.bands_per_plane(), blocking.grid.x.size, gather);
     stream.transform(blocking.forward, scratch.data(), spectra, work);
     for_each_row(stream, count, blocking.bins(),
                  GainKernel<Real>{bins, constants_.gains().as<Complex<Real>>(), bins, 1, blocking.bins(), nullptr});
@@ -147,7 +147,7 @@ class OverlapSaveOperation final : public Operation {
   bool fused_;
   Device& device_;
   BlockConstants constants_;
-  cpu::Mender host_mender_;
+  cpu::Repairer host_repairer_;
 };
 
 class OverlapSave final : public Step {
@@ -158,16 +158,16 @@ class OverlapSave final : public Step {
         block_(choose_block(filter_)),
         fused_block_(choose_fused_block(filter_)) {}
 
-  /// Mending takes the place of the blocks, which are spent by then.
+  /// The repair reuses the blocks' memory, which is free by then.
   [[nodiscard]] Index scratch_bytes(const Shape& tile) const override {
     const Blocking blocking(filter_, block_, tile);
     const Index bytes =
         blocking.record_bytes() +
-        std::max({blocking.work_at + blocking.forward.work_bytes(), cuda::mending_team_bytes(blocking.grid),
-                  cpu::Mender(block_, filter_.result_type().complex).team_bytes()});
+        std::max({blocking.work_at + blocking.forward.work_bytes(), cuda::repair_group_bytes(blocking.grid),
+                  cpu::Repairer(block_, filter_.result_type().complex).group_bytes()});
     if (!fused_block_) return bytes;
     const Blocking fused(filter_, *fused_block_, tile);
-    return std::max(bytes, fused.record_bytes() + cuda::mending_team_bytes(fused.grid));
+    return std::max(bytes, fused.record_bytes() + cuda::repair_group_bytes(fused.grid));
   }
 
   [[nodiscard]] Index constant_bytes() const override {

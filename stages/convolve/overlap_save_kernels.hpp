@@ -46,22 +46,22 @@ struct ClearRecordsKernel {
   }
 };
 
-/// A row for each band of rows of each block. NaN and Inf become zero, so that they do not spread.
+/// Copies the samples into blocks, a band of rows at a time. NaN and Inf become zero, so that they do not spread.
 template <class In, class Tap>
 struct GatherKernel {
   using Out = Product<In, Tap>;
-  /// Enough to pay for finding the block.
+  /// A band is long enough to pay for finding its block.
   static constexpr Index kBandRows = 8;
 
   BlockedChunk<In, Tap> blocked;
   Out* samples;
 
-  [[nodiscard]] REFOCAL_HD Index bands_a_plane() const { return ceil_div(blocked.blocks.grid.y.size, kBandRows); }
+  [[nodiscard]] REFOCAL_HD Index bands_per_plane() const { return ceil_div(blocked.blocks.grid.y.size, kBandRows); }
 
   REFOCAL_HD void operator()(Index band, Columns columns) const {
     const BlockGrid& grid = blocked.blocks.grid;
     Index block = band;
-    const Index top = take_digit(block, bands_a_plane()) * kBandRows;
+    const Index top = take_digit(block, bands_per_plane()) * kBandRows;
     Out* const plane = samples + block * grid.y.size * grid.x.size;
     const Index z = take_digit(block, grid.z.size);
     const Site corner = grid.corner_of(block, blocked.chunk.layout);
@@ -84,26 +84,26 @@ struct GatherKernel {
         }
       }
     }
-    raise_atomically(blocked.blocks.records[block].sample_peak, peak);
+    atomic_max(blocked.blocks.records[block].sample_peak, peak);
   }
 };
 
-/// A row for each block, and a column for each real number in it. Results that wrapped round count too, since their
-/// error spreads like any other's.
+/// Finds each block's largest result, with a column for each real number. Results that wrapped round count too, since
+/// their error spreads like any other's.
 template <class Real>
 struct OutputPeakKernel {
   const Real* results;
-  Index columns_a_block;
+  Index columns_per_block;
   BlockRecord* records;
 
   REFOCAL_HD void operator()(Index block, Columns columns) const {
     unsigned peak = 0;
-    for (const Index column : columns) peak = std::max(peak, size_key(results[block * columns_a_block + column]));
-    raise_atomically(records[block].output_peak, peak);
+    for (const Index column : columns) peak = std::max(peak, size_key(results[block * columns_per_block + column]));
+    atomic_max(records[block].output_peak, peak);
   }
 };
 
-/// From the peaks that those kernels found.
+/// A block's threshold, from the peaks that GatherKernel and OutputPeakKernel found.
 template <class In, class Tap>
 REFOCAL_HD RealOf<In> threshold_of(const BlockedChunk<In, Tap>& blocked, Index block) {
   const BlockRecord& record = blocked.blocks.records[block];

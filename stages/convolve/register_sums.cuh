@@ -50,11 +50,10 @@ struct RegisterSums {
   Out values[kRows][kColumns];
 
   /// Adds a block of taps, in the first `rows` rows.
-  __device__ void add(const In* register_tile, const Tap* taps, Pitches pitches, int tap_rows, int tap_columns,
+  __device__ void add(const In* shared_tile, const Tap* taps, Pitches pitches, int tap_rows, int tap_columns,
                       int rows) {
     for (int k = 0; k < tap_columns; k += kColumns)
-      add_up_to<1, kColumns>(tap_columns - k, register_tile + spaced<In, kColumns>(k), taps + k, pitches, tap_rows,
-                             rows);
+      add_up_to<1, kColumns>(tap_columns - k, shared_tile + spaced<In, kColumns>(k), taps + k, pitches, tap_rows, rows);
   }
 
   __device__ void store(Out* aligned, int pitch) const {
@@ -73,24 +72,24 @@ struct RegisterSums {
  private:
   /// Picks the segment of `count` taps, or the longest.
   template <int kFewest, int kMax>
-  __device__ void add_up_to(int count, const In* register_tile, const Tap* taps, Pitches pitches, int tap_rows,
+  __device__ void add_up_to(int count, const In* shared_tile, const Tap* taps, Pitches pitches, int tap_rows,
                             int rows) {
     constexpr int kMiddle = (kFewest + kMax) / 2;
     if constexpr (kFewest == kMax) {
-      add_segment<kMax>(register_tile, taps, pitches, tap_rows, rows);
+      add_segment<kMax>(shared_tile, taps, pitches, tap_rows, rows);
     } else if (count <= kMiddle) {
-      add_up_to<kFewest, kMiddle>(count, register_tile, taps, pitches, tap_rows, rows);
+      add_up_to<kFewest, kMiddle>(count, shared_tile, taps, pitches, tap_rows, rows);
     } else {
-      add_up_to<kMiddle + 1, kMax>(count, register_tile, taps, pitches, tap_rows, rows);
+      add_up_to<kMiddle + 1, kMax>(count, shared_tile, taps, pitches, tap_rows, rows);
     }
   }
 
   /// Adds `tap_rows` rows of kTaps taps. Each row of samples is loaded once.
   template <int kTaps>
-  __device__ void add_segment(const In* register_tile, const Tap* taps, Pitches pitches, int tap_rows, int rows) {
+  __device__ void add_segment(const In* shared_tile, const Tap* taps, Pitches pitches, int tap_rows, int rows) {
 #pragma unroll 1
-    for (int line = 0; line < rows + tap_rows - 1; ++line, register_tile += pitches.samples, taps += pitches.taps) {
-      const Run<In, kColumns + kTaps - 1, kColumns> samples(register_tile);
+    for (int line = 0; line < rows + tap_rows - 1; ++line, shared_tile += pitches.samples, taps += pitches.taps) {
+      const Run<In, kColumns + kTaps - 1, kColumns> samples(shared_tile);
 #pragma unroll
       for (int row = 0; row < kRows; ++row) {
         if (static_cast<unsigned>(line - row) < tap_rows && row < rows)

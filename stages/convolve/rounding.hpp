@@ -2,7 +2,8 @@
 
 // A transform spreads the rounding error of its largest values over a whole block, yet each output must be right
 // relative to its own weight: the sum of |sample| * |tap| under the kernel there. So a block has a threshold, the least
-// weight for which its error is allowed, and every output must be shown to weigh that much.
+// weight for which its error is allowed, and every output must be shown to weigh that much. One that is itself as
+// large as the threshold does. A smaller one is uncertain until its samples have been looked at.
 
 #include <algorithm>
 #include <limits>
@@ -46,7 +47,7 @@ template <class Real>
 struct RoundingModel {
   /// How much the kernel amplifies the error of the samples' spectrum.
   Real gain = 0;
-  /// Stands for the error of values too small to be normal.
+  /// This stands for the error of values too small to be normal.
   Real underflow = 0;
   /// Larger samples may overflow in a transform.
   Real max_sample = 0;
@@ -55,7 +56,7 @@ struct RoundingModel {
   /// The sum of |tap|.
   Real tap_sum = 0;
 
-  /// Infinite if no output of the block can be trusted.
+  /// The least weight for which a block's error is allowed. It is infinite if no output can be trusted.
   [[nodiscard]] REFOCAL_HD Real threshold(Real sample_peak, Real output_peak) const {
     if (sample_peak > max_sample) return std::numeric_limits<Real>::infinity();
     if (sample_peak == 0 || tap_sum == 0) return 0;
@@ -69,7 +70,7 @@ struct RoundingModel {
   }
 };
 
-/// The same for a block that is done again in double, where samples and taps are scaled so that nothing overflows.
+/// The model for a block that is done again in double, where samples and taps are scaled so that nothing overflows.
 struct ScaledRoundingModel {
   /// Taps are divided by 2 to this power.
   int tap_exponent = 0;

@@ -1,6 +1,6 @@
 #pragma once
 
-// Copies the outputs out of blocks that were filtered in sweeps, and settles those in doubt.
+// Copies the outputs out of blocks that were filtered by separate kernels, and verifies the uncertain ones.
 
 #include "stages/convolve/blocks.hpp"
 

@@ -8,7 +8,7 @@ namespace {
 /// Neighbouring outputs are probed together, in vectors.
 constexpr Index kRun = 32;
 
-/// A row for each row of outputs of each block.
+/// A row kernel, whose rows are the rows of outputs of all blocks.
 template <class In, class Tap>
 class RowScatter {
  public:
@@ -23,7 +23,7 @@ class RowScatter {
     Index block = row;
     const Index y = take_digit(block, grid.y.step);
     const Index z = take_digit(block, grid.z.step);
-    if (peek(blocked_.blocks.records[block].failed) != 0) return;
+    if (load_relaxed(blocked_.blocks.records[block].failed) != 0) return;
     const Site start = grid.corner_of(block, layout).moved(z, y, 0);
     if (start.z >= layout.z.outputs || start.y >= layout.y.outputs) return;
     const Real threshold = threshold_of(blocked_, block);
@@ -33,44 +33,49 @@ class RowScatter {
     Out* const target = blocked_.chunk.output + start.output_offset(layout);
     const Index stride = layout.x.output_stride;
     end = std::min(end, layout.x.outputs - start.x);
-    int doubts = 0;
+    int uncertain = 0;
     for (Index x = first; x < end; ++x) {
       target[x * stride] = line[x];
-      doubts |= size_of(line[x]) < threshold ? 1 : 0;
+      uncertain |= size_of(line[x]) < threshold ? 1 : 0;
     }
-    for (Index x = first; doubts != 0 && x < end; x += kRun) {
-      if (!settle_run(block, start.moved(0, 0, x), line + x, std::min(kRun, end - x), threshold)) return;
+    for (Index x = first; uncertain != 0 && x < end; x += kRun) {
+      if (!verify_run(block, start.moved(0, 0, x), line + x, std::min(kRun, end - x), threshold)) return;
     }
   }
 
  private:
   using Weights = std::array<Real, kRun>;
 
-  /// False once the block has failed.
-  bool settle_run(Index block, const Site& start, const Out* values, Index count, Real threshold) const {
+  /// Verifies the uncertain outputs of a run. Returns false once the block has failed.
+  bool verify_run(Index block, const Site& start, const Out* values, Index count, Real threshold) const {
     Weights weights;  // NOLINT(*-member-init)
     weights.fill(threshold);
     for (Index i = 0; i < count; ++i) weights[i] = size_of(values[i]) < threshold ? 0 : threshold;
-    const auto in_doubt = [&] {
-      int doubts = 0;
-      for (const Real weight : weights) doubts |= weight < threshold ? 1 : 0;
-      return doubts != 0;
+    const auto any_uncertain = [&] {
+      int uncertain = 0;
+      for (const Real weight : weights) uncertain |= weight < threshold ? 1 : 0;
+      return uncertain != 0;
     };
-    const auto is_cut = [&](Index i) { return Footprint(blocked_.chunk, start.moved(0, 0, i)).is_cut(); };
+    const auto is_clipped = [&](Index i) { return Footprint(blocked_.chunk, start.moved(0, 0, i)).is_clipped(); };
     const In* const origin = dense_origin(start);
     bool near_edge = false;
     for (int first = 0; first < blocked_.probe_count && !near_edge; first += kProbesAtOnce) {
-      if (!in_doubt()) return true;
+      if (!any_uncertain()) return true;
       for (int i = first; i < first + kProbesAtOnce; ++i) add_probe(blocked_.probes[i], start, origin, count, weights);
-      near_edge = first + kProbesAtOnce == kProbesNearAnEdge && origin == nullptr && (is_cut(0) || is_cut(count - 1));
+      near_edge =
+          first + kProbesAtOnce == kProbesNearAnEdge && origin == nullptr && (is_clipped(0) || is_clipped(count - 1));
     }
     for (Index i = 0; i < count; ++i) {
-      if (!(weights[i] < threshold)) continue;
-      const Site site = start.moved(0, 0, i);
-      if (!(near_edge ? blocked_.settle_near_edge(block, site, threshold) : blocked_.sum_directly(block, site)))
-        return false;
+      if (weights[i] < threshold && !sum_if_light(block, start.moved(0, 0, i), threshold)) return false;
     }
     return true;
+  }
+
+  /// It is kept out of line, since it is rare and the caller is compiled for several processors.
+  [[gnu::noinline]] [[nodiscard]] bool sum_if_light(Index block, const Site& site, Real threshold) const {
+    return Footprint(blocked_.chunk, site).sum_if_light(threshold, blocked_.probes[0], [&](int cost) {
+      return blocked_.blocks.spend(block, cost);
+    });
   }
 
   /// The first sample under a run, if all of them lie in order and in dense rows.
@@ -107,10 +112,10 @@ class RowScatter {
 
 void scatter_blocks(refocal::Stream& stream, const BlocksCall& call, const std::byte* results) {
   dynamic_cast<Stream&>(stream).post([call, results](Executor& executor) {
-    constexpr Index kOutputsATask = 16 * kKiB;
+    constexpr Index kOutputsPerTask = 16 * kKiB;
     const BlockGrid& grid = call.blocks.grid;
     call.visit([&]<class In, class Tap>(const BlockedChunk<In, Tap>& blocked) {
-      for_each_segment(executor, grid.count * grid.z.step * grid.y.step, grid.x.step, kOutputsATask,
+      for_each_segment(executor, grid.count * grid.z.step * grid.y.step, grid.x.step, kOutputsPerTask,
                        RowScatter<In, Tap>(blocked, reinterpret_cast<const Product<In, Tap>*>(results)));
     });
   });

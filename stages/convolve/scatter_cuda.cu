@@ -1,15 +1,15 @@
 #include "engine/backends/cuda/api.hpp"
-#include "stages/convolve/doubts.cuh"
 #include "stages/convolve/overlap_save_kernels.hpp"
 #include "stages/convolve/scatter.hpp"
+#include "stages/convolve/work_list.cuh"
 
 namespace refocal::cuda {
 namespace {
 
 constexpr int kScatterThreads = 128;
-constexpr int kOutputsAThread = 16;
+constexpr int kOutputsPerThread = 16;
 constexpr int kLoadsAtOnce = 8;
-constexpr int kOutputsAPart = kScatterThreads * kOutputsAThread;
+constexpr int kOutputsPerPart = kScatterThreads * kOutputsPerThread;
 
 /// One of a block's outputs, which are numbered in (z, y, x).
 struct OutputPlace {
@@ -41,13 +41,12 @@ __global__ void __launch_bounds__(kScatterThreads, 8)
     scatter_parts(REFOCAL_IN_PLACE const BlockedChunk<In, Tap> blocked, const Product<In, Tap>* results, Index parts,
                   OutputPlace stride) {
   __shared__ unsigned count;
-  __shared__ std::uint16_t entries[kOutputsAPart];
+  __shared__ std::uint16_t entries[kOutputsPerPart];
   const BlockGrid& grid = blocked.blocks.grid;
   const WindowedLayout& layout = blocked.chunk.layout;
-  const int axes = grid.z.size > 1 ? 3 : grid.y.size > 1 ? 2 : 1;
   for (Index next = blockIdx.x; next < grid.count * parts; next += gridDim.x) {
     const Index block = next / parts;
-    const Index first = next % parts * kOutputsAPart;
+    const Index first = next % parts * kOutputsPerPart;
     const RealOf<In> threshold = threshold_of(blocked, block);
     if (!is_finite(threshold)) {
       if (threadIdx.x == 0) blocked.blocks.flag(block, &BlockRecord::failed);
@@ -64,10 +63,10 @@ __global__ void __launch_bounds__(kScatterThreads, 8)
     const Product<In, Tap>* const source = results + block * grid.samples();
     Product<In, Tap>* const target = blocked.chunk.output + corner.output_offset(layout);
 
-    unsigned doubts = 0;
+    unsigned uncertain = 0;
     OutputPlace from(first + threadIdx.x, grid);
 #pragma unroll 1
-    for (int done = 0; done < kOutputsAThread; done += kLoadsAtOnce) {
+    for (int done = 0; done < kOutputsPerThread; done += kLoadsAtOnce) {
       OutputPlace to = from;
       std::array<Product<In, Tap>, kLoadsAtOnce> values{};
 #pragma unroll
@@ -78,13 +77,15 @@ __global__ void __launch_bounds__(kScatterThreads, 8)
       for (int i = 0; i < kLoadsAtOnce; ++i, to.advance(stride, grid)) {
         if (!is_output(to)) continue;
         target[Site{{}, to.z, to.y, to.x}.output_offset(layout)] = values[i];
-        if (size_of(values[i]) < threshold) doubts |= 1U << (done + i);
+        if (size_of(values[i]) < threshold) uncertain |= 1U << (done + i);
       }
     }
-    DoubtList{&count, entries}.fill(doubts, [](int n) { return n * kScatterThreads + threadIdx.x; });
-    for (unsigned i = threadIdx.x; i < count && peek(blocked.blocks.records[block].failed) == 0; i += kScatterThreads) {
+    WorkList{&count, entries}.fill(uncertain, [](int n) { return n * kScatterThreads + threadIdx.x; });
+    for (unsigned i = threadIdx.x; i < count && load_relaxed(blocked.blocks.records[block].failed) == 0;
+         i += kScatterThreads) {
       const OutputPlace at(first + entries[i], grid);
-      if (!settle(blocked, block, corner.moved(at.z, at.y, at.x), threshold, axes)) break;
+      const auto spend = [&](int cost) { return blocked.blocks.spend(block, cost); };
+      if (!blocked.verify(corner.moved(at.z, at.y, at.x), threshold, 3, spend)) break;
     }
   }
 }
@@ -93,7 +94,7 @@ __global__ void __launch_bounds__(kScatterThreads, 8)
 
 void scatter_blocks(refocal::Stream& stream, const BlocksCall& call, const std::byte* results) {
   const BlockGrid& grid = call.blocks.grid;
-  const Index parts = ceil_div(grid.z.step * grid.y.step * grid.x.step, kOutputsAPart);
+  const Index parts = ceil_div(grid.z.step * grid.y.step * grid.x.step, kOutputsPerPart);
   call.visit([&]<class In, class Tap>(const BlockedChunk<In, Tap>& blocked) {
     scatter_parts<<<grid_for(grid.count * parts), kScatterThreads, 0, handle_of(stream)>>>(
         blocked, reinterpret_cast<const Product<In, Tap>*>(results), parts, OutputPlace(kScatterThreads, grid));

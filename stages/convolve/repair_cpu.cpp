@@ -1,17 +1,17 @@
-#include "stages/convolve/mend_cpu.hpp"
+#include "stages/convolve/repair_cpu.hpp"
 
 #include <numeric>
 
 #include "engine/backends/cpu/stream.hpp"
 #include "engine/backends/cpu/vectorised.hpp"
 #include "ops/scratch.hpp"
-#include "stages/convolve/block_mender.hpp"
+#include "stages/convolve/block_repair.hpp"
 
 namespace refocal::cpu {
 
 namespace {
 
-/// Up to this, direct sums are quicker than transforms in double.
+/// Up to so many multiply-adds for each output, direct sums are quicker than transforms in double.
 constexpr Index kMaxMultiplyAddsToRedo = 400;
 
 void redo_directly(const BlocksCall& call, Index block) {
@@ -35,13 +35,13 @@ void redo_directly(const BlocksCall& call, Index block) {
 
 }  // namespace
 
-/// One thread, but for its transforms.
+/// On a CPU a group is one thread, though its transforms may use more.
 template <class Sample>
-class Mender::Communicator {
+class Repairer::Group {
  public:
   using Value = Sample;
 
-  Communicator(const Mender& owner, std::span<std::byte> scratch, Executor& executor)
+  Group(const Repairer& owner, std::span<std::byte> scratch, Executor& executor)
       : owner_(owner),
         executor_(executor),
         sample_count_(element_count(owner.forward_.sizes)),
@@ -84,7 +84,7 @@ class Mender::Communicator {
     plan.run(layout, static_cast<const std::byte*>(from), static_cast<std::byte*>(to), work_, executor_);
   }
 
-  const Mender& owner_;
+  const Repairer& owner_;
   Executor& executor_;
   Index sample_count_;
   Index bin_count_;
@@ -94,17 +94,17 @@ class Mender::Communicator {
   std::span<std::byte> work_;
 };
 
-Mender::Mender(const Shape& block, bool complex)
+Repairer::Repairer(const Shape& block, bool complex)
     : forward_{complex ? FftKind::forward : FftKind::real_to_complex, Scalar::float64, 1, block},
       inverse_{complex ? FftKind::inverse : FftKind::complex_to_real, Scalar::float64, 1, block} {}
 
-Index Mender::team_bytes() const {
+Index Repairer::group_bytes() const {
   const Index real_samples = forward_.is_real() ? element_count(forward_.sizes) * Index{sizeof(double)} : 0;
   const Index spectrum = element_count(forward_.spectrum_sizes()) * forward_.complex_bytes();
   return carved_bytes(real_samples) + 2 * carved_bytes(spectrum) + carved_bytes(forward_.work_bytes());
 }
 
-void Mender::enqueue(refocal::Stream& stream, const BlocksCall& call, std::span<std::byte> scratch) {
+void Repairer::enqueue(refocal::Stream& stream, const BlocksCall& call, std::span<std::byte> scratch) {
   dynamic_cast<Stream&>(stream).post([this, call, scratch](Executor& executor) {
     const Blocks& blocks = call.blocks;
     if (blocks.summary->failed != 0 && call.filter.multiply_adds() <= kMaxMultiplyAddsToRedo) {
@@ -118,23 +118,23 @@ void Mender::enqueue(refocal::Stream& stream, const BlocksCall& call, std::span<
   });
 }
 
-void Mender::run(const BlocksCall& call, unsigned BlockRecord::* flag, std::span<std::byte> scratch,
-                 Executor& executor) {
+void Repairer::run(const BlocksCall& call, unsigned BlockRecord::* flag, std::span<std::byte> scratch,
+                   Executor& executor) {
   std::call_once(planned_, [&] {
     forward_plan_ = FftPlans().find(forward_);
     inverse_plan_ = FftPlans().find(inverse_);
   });
-  const Index bytes = team_bytes();
-  const Index communicators = std::min<Index>(std::ssize(scratch) / bytes, executor.threads());
-  REFOCAL_CHECK(communicators >= 1);
+  const Index bytes = group_bytes();
+  const Index groups = std::min<Index>(std::ssize(scratch) / bytes, executor.threads());
+  REFOCAL_CHECK(groups >= 1);
   std::atomic<Index> next = 0;
-  executor.parallel_for(communicators, [&](Index number) {
+  executor.parallel_for(groups, [&](Index number) {
     call.visit([&]<class In, class Tap>(const BlockedChunk<In, Tap>& blocked) {
-      Communicator<InDouble<Product<In, Tap>>> communicator(*this, scratch.subspan(number * bytes, bytes), executor);
-      BlockMender mender(blocked, call, communicator);
+      Group<InDouble<Product<In, Tap>>> group(*this, scratch.subspan(number * bytes, bytes), executor);
+      BlockRepairer repairer(blocked, call, group);
       for (Index block = 0; (block = next++) < call.blocks.grid.count;) {
         if (call.blocks.records[block].*flag == 0) continue;
-        flag == &BlockRecord::failed ? mender.redo_in_double(block) : mender.spoil_footprints(block);
+        flag == &BlockRecord::failed ? repairer.redo_in_double(block) : repairer.propagate_non_finite(block);
       }
     });
   });

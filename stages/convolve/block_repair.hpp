@@ -1,12 +1,12 @@
 #pragma once
 
-// Does a failed block again in double, and gives NaN and Inf their footprints. A communicator of threads takes one
-// block:
+// Does a failed block again in double, and gives NaN and Inf their footprints. A group of threads takes one block,
+// and offers:
 //
-//   Value, samples()   a block's room of doubles, or of complex ones
-//   counts()           a block's room of integers, which transforms overwrite
+//   Value, samples()   room for a block of doubles, real or complex
+//   counts()           room for a block of integers, which transforms overwrite
 //   for_each_row(z, y, x, visit)   shares out a box, as visit(z, y, Columns), and waits for all
-//   max(v), sum(v)     over the communicator
+//   max(v), sum(v)     reduce a value over the group
 //   keep_as_gains()    keeps the spectrum of the samples
 //   filter()           multiplies the spectrum of the samples by the gains, in place and unscaled
 //   accumulate_rows()  makes each row of counts its running sum
@@ -15,27 +15,23 @@
 
 namespace refocal {
 
-template <class In, class Tap, class Communicator>
-class BlockMender {
+template <class In, class Tap, class Group>
+class BlockRepairer {
  public:
-  REFOCAL_HD BlockMender(const BlockedChunk<In, Tap>& blocked, const BlocksCall& call, Communicator& communicator)
-      : blocked_(blocked),
-        layout_(blocked.chunk.layout),
-        grid_(blocked.blocks.grid),
-        call_(call),
-        communicator_(communicator) {}
+  REFOCAL_HD BlockRepairer(const BlockedChunk<In, Tap>& blocked, const BlocksCall& call, Group& group)
+      : blocked_(blocked), layout_(blocked.chunk.layout), grid_(blocked.blocks.grid), call_(call), group_(group) {}
 
   REFOCAL_HD void redo_in_double(Index block) {
     corner_ = grid_.corner_of(block, layout_);
     load_gains(Gains::taps);
     const Scaled scaled = load_scaled_samples();
-    communicator_.filter();
+    group_.filter();
 
     double peak = 0;
-    for_each_place([&](Index place) { peak = std::max(peak, size_of(communicator_.samples()[place])); });
+    for_each_place([&](Index place) { peak = std::max(peak, size_of(group_.samples()[place])); });
     // Few samples are as large as the largest, so this is tighter than in single precision. Noise peaks at 4 sigma.
     const double error =
-        kTransformError<double> * std::max(4 * scaled.rms * call_.scaled_rounding.gain, communicator_.max(peak));
+        kTransformError<double> * std::max(4 * scaled.rms * call_.scaled_rounding.gain, group_.max(peak));
     // What is within the error of zero becomes zero, which keeps counts from going negative and doubles the error.
     const bool all_right = frame_outweighs(2 * error / call_.scaled_rounding.floor, scaled.exponent);
     if (!all_right) count_samples([](In sample) { return size_of(sample) != 0 ? Count{1} : 0; });
@@ -45,19 +41,17 @@ class BlockMender {
     const double rest = ldexp(1.0, exponent - exponent / 2);
     const double threshold = all_right ? 0 : 2 * error / blocked_.rounding.tolerance;
     for_each_output([&](const Site& site, Index place) {
-      const Value value = communicator_.samples()[place];
+      const Value value = group_.samples()[place];
       Out& output = blocked_.chunk.output[site.output_offset(layout_)];
       output = size_of(value) <= error ? Out{} : narrow(value * half * rest);
       if (size_of(value) >= threshold || count_under_kernel(site) == 0) return;
-      const Footprint<In, Tap> footprint(blocked_.chunk, site);
-      if (!footprint.outweighs(static_cast<Real>(threshold * half * rest), blocked_.probes, blocked_.probe_count))
-        output = footprint.sum();
+      static_cast<void>(blocked_.verify(site, static_cast<Real>(threshold * half * rest), 3, [](int) { return true; }));
     });
   }
 
   /// A sum with terms that are not finite is Inf if all of those are Inf of one sign, and else NaN. The sum of their
   /// signs tells which, if a NaN has none.
-  REFOCAL_HD void spoil_footprints(Index block) {
+  REFOCAL_HD void propagate_non_finite(Index block) {
     corner_ = grid_.corner_of(block, layout_);
     double infinite = 0;
     const auto count_non_finite = [&](In sample) {
@@ -66,14 +60,14 @@ class BlockMender {
       return (is_finite(parts.re) ? 0 : Count{1}) + (is_finite(parts.im) ? 0 : Count{1} << kCountBits);
     };
     count_samples(count_non_finite);
-    const bool has_signs = communicator_.max(infinite) > 0;
+    const bool has_signs = group_.max(infinite) > 0;
     if (has_signs) {
       load_gains(Gains::signs);
       visit_samples([&](const Site& /*site*/, Index place, In sample) {
-        communicator_.samples()[place] =
+        group_.samples()[place] =
             promote<Value>(each_part(sample, [](Real part) { return std::isinf(part) ? sign_of(part) : 0.0; }));
       });
-      communicator_.filter();
+      group_.filter();
       count_samples(count_non_finite);
     }
     for_each_output([&](const Site& site, Index place) {
@@ -81,13 +75,13 @@ class BlockMender {
       if (counts == 0) return;
       const Count real = counts % (Count{1} << kCountBits);
       const Count imaginary = counts >> kCountBits;
-      const auto signs = promote<Complex<double>>(has_signs ? communicator_.samples()[place] : Value{});
+      const auto signs = promote<Complex<double>>(has_signs ? group_.samples()[place] : Value{});
       Out& output = blocked_.chunk.output[site.output_offset(layout_)];
       if constexpr (kIsComplex<Out>) {
-        spoil(output.re, kIsComplex<Tap> ? real + imaginary : real, signs.re);
-        spoil(output.im, kIsComplex<Tap> ? real + imaginary : imaginary, signs.im);
+        set_non_finite(output.re, kIsComplex<Tap> ? real + imaginary : real, signs.re);
+        set_non_finite(output.im, kIsComplex<Tap> ? real + imaginary : imaginary, signs.im);
       } else {
-        spoil(output, real, signs.re);
+        set_non_finite(output, real, signs.re);
       }
     });
   }
@@ -95,7 +89,7 @@ class BlockMender {
  private:
   using Real = RealOf<In>;
   using Out = Product<In, Tap>;
-  using Value = typename Communicator::Value;
+  using Value = typename Group::Value;
   /// One integer counts real parts in its lower half, and imaginary ones in its upper.
   static constexpr int kCountBits = 32;
 
@@ -116,7 +110,7 @@ class BlockMender {
     }
   }
 
-  REFOCAL_HD static void spoil(Real& output, Count terms, double signs) {
+  REFOCAL_HD static void set_non_finite(Real& output, Count terms, double signs) {
     using Limits = std::numeric_limits<Real>;
     if (terms == 0) return;
     const bool agree = std::abs(signs) > static_cast<double>(terms) - 0.5;
@@ -127,14 +121,14 @@ class BlockMender {
 
   template <class Visit>
   REFOCAL_HD void for_each_place(const Visit& visit) {
-    communicator_.for_each_row(1, 1, grid_.samples(), [&](Index /*z*/, Index /*y*/, Columns places) {
+    group_.for_each_row(1, 1, grid_.samples(), [&](Index /*z*/, Index /*y*/, Columns places) {
       for (const Index place : places) visit(place);
     });
   }
 
   template <class Visit>
   REFOCAL_HD void visit_samples(const Visit& visit) {
-    communicator_.for_each_row(grid_.z.size, grid_.y.size, grid_.x.size, [&](Index z, Index y, Columns columns) {
+    group_.for_each_row(grid_.z.size, grid_.y.size, grid_.x.size, [&](Index z, Index y, Columns columns) {
       const Site start = corner_.moved(z, y, 0);
       const Index row = row_at(z, y);
       for_each_sample(blocked_.chunk, start, grid_.x.size, columns,
@@ -144,11 +138,11 @@ class BlockMender {
 
   template <class Visit>
   REFOCAL_HD void for_each_output(const Visit& visit) {
-    communicator_.for_each_row(
-        std::min(grid_.z.step, layout_.z.outputs - corner_.z), std::min(grid_.y.step, layout_.y.outputs - corner_.y),
-        std::min(grid_.x.step, layout_.x.outputs - corner_.x), [&](Index z, Index y, Columns columns) {
-          for (const Index x : columns) visit(corner_.moved(z, y, x), row_at(z, y) + x);
-        });
+    group_.for_each_row(std::min(grid_.z.step, layout_.z.outputs - corner_.z),
+                        std::min(grid_.y.step, layout_.y.outputs - corner_.y),
+                        std::min(grid_.x.step, layout_.x.outputs - corner_.x), [&](Index z, Index y, Columns columns) {
+                          for (const Index x : columns) visit(corner_.moved(z, y, x), row_at(z, y) + x);
+                        });
   }
 
   /// Tap k goes to -k, since a filter correlates.
@@ -159,31 +153,31 @@ class BlockMender {
     const auto size = static_cast<double>(grid_.samples());
     const auto weigh = [&](Real part) { return (wanted == Gains::signs ? sign_of(part) : part * scale) / size; };
     const auto mirrored = [](Index tap, const BlockAxis& axis) { return tap == 0 ? 0 : axis.size - tap; };
-    for_each_place([&](Index place) { communicator_.samples()[place] = Value{}; });
-    communicator_.for_each_row(layout_.z.taps, layout_.y.taps, layout_.x.taps, [&](Index z, Index y, Columns columns) {
+    for_each_place([&](Index place) { group_.samples()[place] = Value{}; });
+    group_.for_each_row(layout_.z.taps, layout_.y.taps, layout_.x.taps, [&](Index z, Index y, Columns columns) {
       const Tap* const taps = blocked_.chunk.taps + (z * layout_.y.taps + y) * layout_.x.taps;
-      Value* const row = communicator_.samples() + row_at(mirrored(z, grid_.z), mirrored(y, grid_.y));
+      Value* const row = group_.samples() + row_at(mirrored(z, grid_.z), mirrored(y, grid_.y));
       for (const Index x : columns) row[mirrored(x, grid_.x)] = promote<Value>(each_part(taps[x], weigh));
     });
-    communicator_.keep_as_gains();
+    group_.keep_as_gains();
   }
 
   REFOCAL_HD Scaled load_scaled_samples() {
     double peak = 0;
     visit_samples([&](const Site& /*site*/, Index place, In sample) {
       const auto value = promote<Value>(in_precision<double>(finite_parts(sample)));
-      communicator_.samples()[place] = value;
+      group_.samples()[place] = value;
       peak = std::max(peak, size_of(value));
     });
-    const int exponent = scaling_exponent(communicator_.max(peak));
+    const int exponent = scaling_exponent(group_.max(peak));
     const double scale = ldexp(1.0, -exponent);
     double energy = 0;
     for_each_place([&](Index place) {
-      const Value value = communicator_.samples()[place] * scale;
-      communicator_.samples()[place] = value;
+      const Value value = group_.samples()[place] * scale;
+      group_.samples()[place] = value;
       energy += size_of(value) * size_of(value);
     });
-    return {exponent, std::sqrt(communicator_.sum(energy) / static_cast<double>(grid_.samples()))};
+    return {exponent, std::sqrt(group_.sum(energy) / static_cast<double>(grid_.samples()))};
   }
 
   /// Whether some output of the frame surely weighs this much: one of the block's own, or one that a large sample of
@@ -191,8 +185,8 @@ class BlockMender {
   REFOCAL_HD bool frame_outweighs(double wanted, int sample_exponent) {
     double weight = 0;
     for_each_output(
-        [&](const Site& /*site*/, Index place) { weight = std::max(weight, size_of(communicator_.samples()[place])); });
-    if (communicator_.max(weight) >= wanted) return true;
+        [&](const Site& /*site*/, Index place) { weight = std::max(weight, size_of(group_.samples()[place])); });
+    if (group_.max(weight) >= wanted) return true;
     const double sample_scale = ldexp(1.0, -sample_exponent);
     const double tap_scale = ldexp(1.0, -call_.scaled_rounding.tap_exponent);
     const auto& frame = call_.frame;
@@ -205,25 +199,25 @@ class BlockMender {
           weight = wanted;
       }
     });
-    return communicator_.max(weight) >= wanted;
+    return group_.max(weight) >= wanted;
   }
 
   /// Makes a summed-area table of count_of(sample).
   template <class CountOf>
   REFOCAL_HD void count_samples(const CountOf& count_of) {
-    Count* const counts = communicator_.counts();
+    Count* const counts = group_.counts();
     visit_samples([&](const Site& /*site*/, Index place, In sample) { counts[place] = count_of(sample); });
-    communicator_.accumulate_rows();
+    group_.accumulate_rows();
     const auto accumulate = [](Count* first, Index rows, Index pitch, Columns columns) {
       for (Count* row = first + pitch; row < first + rows * pitch; row += pitch) {
         for (const Index x : columns) row[x] += row[x - pitch];
       }
     };
-    communicator_.for_each_row(grid_.z.size, 1, grid_.x.size, [&](Index z, Index /*y*/, Columns columns) {
+    group_.for_each_row(grid_.z.size, 1, grid_.x.size, [&](Index z, Index /*y*/, Columns columns) {
       accumulate(counts + row_at(z, 0), grid_.y.size, row_at(0, 1), columns);
     });
     if (grid_.z.size == 1) return;
-    communicator_.for_each_row(1, 1, row_at(1, 0), [&](Index /*z*/, Index /*y*/, Columns columns) {
+    group_.for_each_row(1, 1, row_at(1, 0), [&](Index /*z*/, Index /*y*/, Columns columns) {
       accumulate(counts, grid_.z.size, row_at(1, 0), columns);
     });
   }
@@ -234,8 +228,7 @@ class BlockMender {
     };
     return between(site.z - corner_.z, layout_.z.taps, [&](Index z) {
       return between(site.y - corner_.y, layout_.y.taps, [&](Index y) {
-        return between(site.x - corner_.x, layout_.x.taps,
-                       [&](Index x) { return communicator_.counts()[row_at(z, y) + x]; });
+        return between(site.x - corner_.x, layout_.x.taps, [&](Index x) { return group_.counts()[row_at(z, y) + x]; });
       });
     });
   }
@@ -244,9 +237,9 @@ class BlockMender {
   const WindowedLayout& layout_;
   const BlockGrid& grid_;
   const BlocksCall& call_;
-  Communicator& communicator_;
+  Group& group_;
   Site corner_;
-  /// What the communicator holds, which serves its next block too.
+  /// The gains that the group holds, which serve its next block too.
   Gains gains_ = Gains::none;
 };
 

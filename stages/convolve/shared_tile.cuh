@@ -11,7 +11,7 @@ namespace refocal::cuda {
 
 inline constexpr int kWarp = 32;
 
-/// Of samples or of taps.
+/// A rectangle of samples or of taps.
 struct Rectangle {
   Index top;
   Index left;
@@ -21,9 +21,9 @@ struct Rectangle {
 
 /// A rectangle of a plane's samples, in rows that are spaced for threads of kColumns.
 template <int kThreads, int kColumns, class In>
-class RegisterTile {
+class SharedTile {
  public:
-  __device__ RegisterTile(const WindowedLayout& layout, const Rectangle& wanted, In* shared, int pitch)
+  __device__ SharedTile(const WindowedLayout& layout, const Rectangle& wanted, In* shared, int pitch)
       : layout_(layout),
         wanted_(wanted),
         across_(layout.x.stretch(wanted.left, wanted.columns)),
@@ -38,7 +38,7 @@ class RegisterTile {
   }
 
  private:
-  /// What needs no boundary. A warp takes a row.
+  /// Fetches the samples that need no boundary. A warp takes a row.
   __device__ __forceinline__ void fetch_middle(const In* plane, Index stride) const {
     constexpr int kAtOnce = kColumns / 4 + 1;
     constexpr int kWarps = kThreads / kWarp;
@@ -62,7 +62,7 @@ class RegisterTile {
     }
   }
 
-  /// The rows above and below the middle, and then the columns beside it.
+  /// Fetches the rows above and below the middle, and then the columns beside it.
   __device__ void fetch_rim(const In* plane) const {
     const int inner_rows = down_.end - down_.begin;
     const int inner_columns = across_.end - across_.begin;

@@ -1,22 +1,22 @@
-// cuFFT cannot leave out the blocks that only the GPU knows to be sound, so a communicator has a plain transform of its
+// cuFFT cannot leave out the blocks that only the GPU knows to be sound, so the repair has a plain transform of its
 // own.
 
 #include "engine/backends/cuda/api.hpp"
 #include "engine/core/error.hpp"
 #include "ops/rotation.hpp"
-#include "stages/convolve/block_mender.hpp"
-#include "stages/convolve/mend_cuda.hpp"
+#include "stages/convolve/block_repair.hpp"
+#include "stages/convolve/repair_cuda.hpp"
 
 namespace refocal::cuda {
 namespace {
 
-/// A block of threads, with its buffers in global memory.
-class MendingTeam {
+/// On a GPU a group is a thread block, with its buffers in global memory.
+class RepairGroup {
  public:
   using Value = Complex<double>;
   static constexpr int kThreads = 512;
 
-  __device__ MendingTeam(const BlockGrid& grid, std::byte* scratch)
+  __device__ RepairGroup(const BlockGrid& grid, std::byte* scratch)
       : grid_(grid),
         samples_(reinterpret_cast<Value*>(scratch)),
         spare_(samples_ + grid.samples()),
@@ -84,7 +84,7 @@ class MendingTeam {
   template <unsigned kRadix>
   using Radix = std::integral_constant<unsigned, kRadix>;
 
-  /// One to transform along, with `inner` samples after it.
+  /// An axis to transform along, with `inner` samples after it.
   struct Axis {
     const Value* roots;
     bool backward;
@@ -197,45 +197,45 @@ class MendingTeam {
 };
 
 template <class In, class Tap>
-__global__ void __launch_bounds__(MendingTeam::kThreads)
-    mend_flagged(REFOCAL_IN_PLACE const BlockedChunk<In, Tap> blocked, REFOCAL_IN_PLACE const BlocksCall call,
-                 std::byte* scratch, bool redoes) {
+__global__ void __launch_bounds__(RepairGroup::kThreads)
+    repair_flagged(REFOCAL_IN_PLACE const BlockedChunk<In, Tap> blocked, REFOCAL_IN_PLACE const BlocksCall call,
+                   std::byte* scratch, bool redoes) {
   const Blocks& blocks = blocked.blocks;
-  MendingTeam communicator(blocks.grid, scratch + blockIdx.x * mending_team_bytes(blocks.grid));
-  BlockMender<In, Tap, MendingTeam> mender(blocked, call, communicator);
+  RepairGroup group(blocks.grid, scratch + blockIdx.x * repair_group_bytes(blocks.grid));
+  BlockRepairer<In, Tap, RepairGroup> repairer(blocked, call, group);
   if (redoes && blocks.summary->failed != 0) {
     for (Index block = blockIdx.x; block < blocks.grid.count; block += gridDim.x) {
-      if (blocks.records[block].failed != 0) mender.redo_in_double(block);
+      if (blocks.records[block].failed != 0) repairer.redo_in_double(block);
     }
   }
   if (blocks.summary->non_finite == 0) return;
   for (Index block = blockIdx.x; block < blocks.grid.count; block += gridDim.x) {
-    if (blocks.records[block].non_finite != 0) mender.spoil_footprints(block);
+    if (blocks.records[block].non_finite != 0) repairer.propagate_non_finite(block);
   }
 }
 
 /// Direct sums fill the whole GPU and need no double, so up to some thousands of taps they are the quicker.
-bool direct_sums_are_quicker(const BlocksCall& call, Index communicators) {
-  constexpr Index kMultiplyAddsASample = 2048;
-  constexpr Index kTeamsThatFillAGpu = 64;
+bool direct_sums_are_quicker(const BlocksCall& call, Index groups) {
+  constexpr Index kMultiplyAddsPerSample = 2048;
+  constexpr Index kGroupsThatFillAGpu = 64;
   const BlockGrid& grid = call.blocks.grid;
-  return call.filter.taps_an_output() <= kMaxTapsInSingle &&
+  return call.filter.taps_per_output() <= kMaxTapsInSingle &&
          call.filter.multiply_adds() * grid.z.step * grid.y.step * grid.x.step <=
-             kMultiplyAddsASample * grid.samples() * ceil_div(kTeamsThatFillAGpu, communicators);
+             kMultiplyAddsPerSample * grid.samples() * ceil_div(kGroupsThatFillAGpu, groups);
 }
 
 }  // namespace
 
-void mend_blocks(refocal::Stream& stream, const BlocksCall& call, std::byte* scratch, Index scratch_bytes) {
-  constexpr Index kMaxTeams = 512;
-  const Index communicators =
-      std::min({scratch_bytes / mending_team_bytes(call.blocks.grid), call.blocks.grid.count, kMaxTeams});
-  REFOCAL_CHECK(communicators >= 1);
-  const bool directly = direct_sums_are_quicker(call, communicators);
+void repair_blocks(refocal::Stream& stream, const BlocksCall& call, std::byte* scratch, Index scratch_bytes) {
+  constexpr Index kMaxGroups = 512;
+  const Index groups =
+      std::min({scratch_bytes / repair_group_bytes(call.blocks.grid), call.blocks.grid.count, kMaxGroups});
+  REFOCAL_CHECK(groups >= 1);
+  const bool directly = direct_sums_are_quicker(call, groups);
   if (directly) filter_failed_directly(stream, call.filter, call.blocks);
   call.visit([&](const auto& blocked) {
-    mend_flagged<<<grid_for(communicators), MendingTeam::kThreads, 0, handle_of(stream)>>>(blocked, call, scratch,
-                                                                                           !directly);
+    repair_flagged<<<grid_for(groups), RepairGroup::kThreads, 0, handle_of(stream)>>>(blocked, call, scratch,
+                                                                                      !directly);
   });
   REFOCAL_CUDA(cudaGetLastError());
 }

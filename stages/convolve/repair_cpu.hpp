@@ -1,7 +1,7 @@
 #pragma once
 
-// The last part of overlap-save, which block_mender.hpp describes. The device finds the blocks that need it, so the
-// host never waits. As many communicators work at once as the scratch has room for, which must be one at least.
+// The last part of overlap-save, which block_repair.hpp describes. The device finds the blocks that need it, so the
+// host never waits. As many groups work at once as the scratch has room for, which must be one at least.
 
 #include <memory>
 #include <mutex>
@@ -12,18 +12,18 @@
 
 namespace refocal::cpu {
 
-class Mender {
+class Repairer {
  public:
-  Mender(const Shape& block, bool complex);
+  Repairer(const Shape& block, bool complex);
 
-  [[nodiscard]] Index team_bytes() const;
+  [[nodiscard]] Index group_bytes() const;
   void enqueue(refocal::Stream& stream, const BlocksCall& call, std::span<std::byte> scratch);
 
  private:
   template <class Value>
-  class Communicator;
+  class Group;
 
-  /// Mends the blocks that have this flag.
+  /// Repairs the blocks that have this flag.
   void run(const BlocksCall& call, unsigned BlockRecord::* flag, std::span<std::byte> scratch, Executor& executor);
 
   FftLayout forward_;
