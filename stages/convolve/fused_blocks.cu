@@ -12,6 +12,8 @@ namespace refocal::cuda {
 namespace {
 
 constexpr int kWarpLanes = 32;
+constexpr int kHalfWord = 16;
+constexpr unsigned kUpperHalf = ~0U << kHalfWord;
 
 /// The values must not be negative, so that their bits are in their order.
 __device__ float warp_max(float value) {
@@ -175,14 +177,19 @@ struct FusedBlocks {
     __pipeline_wait_prior(0);
   }
 
-  /// Samples go through shared memory, since a loop that knows the boundaries is too long to unroll.
-  [[nodiscard]] __device__ BlockFft::Held gather() const {
+  /// Finds where the block lies, and sets up the shared state.
+  [[nodiscard]] __device__ BlockStart begin() const {
     const BlockStart start = start_of(blockIdx.x);
     if (threadIdx.x == 0) {
       state().start = start;
       state().listed = 0;
       state().spent = {};
     }
+    return start;
+  }
+
+  /// Samples go through shared memory, since a loop that knows the boundaries is too long to unroll.
+  [[nodiscard]] __device__ BlockFft::Held gather(const BlockStart& start) const {
     fetch(start);
     const In* const slots = own_slots();
     BlockFft::Held held;
@@ -302,14 +309,32 @@ struct FusedBlocks {
     }
   }
 
+  /// Puts the samples' sizes into shared memory, and returns this thread's first. Two real parts share a word, each cut
+  /// to its upper 16 bits, which halves the loads and can only lower a weight.
+  [[nodiscard]] __device__ const unsigned* share_sizes(const BlockStart& start) const {
+    const BlockFft::Held held = gather(start);
+    unsigned* const words = reinterpret_cast<unsigned*>(BlockFft::shared()) + threadIdx.x;
+    __syncthreads();
+    unrolled<BlockFft::kHeld>([&](auto n) {
+      words[n * fft.threads()] = kParts == 1 ? __float_as_uint(size_of(held[n]))
+                                             : (__float_as_uint(fabsf(held[n].re)) >> kHalfWord) |
+                                                   (__float_as_uint(fabsf(held[n].im)) & kUpperHalf);
+    });
+    __syncthreads();
+    return words;
+  }
+
+  [[nodiscard]] __device__ static float size_in(unsigned word, int part) {
+    return fabsf(__uint_as_float(kParts == 1 ? word : part == 0 ? word << kHalfWord : word & kUpperHalf));
+  }
+
   /// Returns the slots that are still uncertain. Two of each part go together. The second may be no output, and then
-  /// reads into the transforms' spare row.
+  /// reads stale words, which can only add to a weight that nobody needs.
   [[nodiscard]] __device__ unsigned probe_in_shared_memory(const BlockStart& start, unsigned uncertain,
                                                            float threshold) const {
     constexpr int kAtOnce = 2 * kParts;
     const auto slot_of = [](int first, int n) { return first + n % 2 + n / 2 * BlockFft::kHeld; };
-    fetch(start);
-    __syncthreads();
+    const unsigned* const sizes = share_sizes(start);
     int unproven = 0;
     // A thread stops once it has several outputs that no probe helps, as in the dark.
 #pragma unroll 1
@@ -325,9 +350,9 @@ struct FusedBlocks {
       for (int done = 0; done < blocked.probe_count && lightest() < threshold; done += kProbesAtOnce) {
         unrolled<kProbesAtOnce>([&](auto i) {
           const Probe<float> probe = blocked.probes[done + i];
-          const In* const samples = own_slots() + probe.y * fft.lines() + probe.x;
+          const unsigned* const words = sizes + first * fft.threads() + probe.y * fft.lines() + probe.x;
           unrolled<kAtOnce>(
-              [&](auto n) { weights[n] += size_of(samples[slot_of(first, n) * fft.threads()]) * probe.magnitude; });
+              [&](auto n) { weights[n] += size_in(words[n % 2 * fft.threads()], n / 2) * probe.magnitude; });
         });
       }
       unrolled<kAtOnce>([&](auto n) {
@@ -366,7 +391,7 @@ __global__ void __launch_bounds__(BlockFft::kMaxThreads) filter_blocks(REFOCAL_I
   const BlockFft fft = kSizeBits > 0 ? BlockFft(kSizeBits, kLineBits) : call.fft;
   const FusedBlocks<In, Tap> blocks{call.blocked, call.blocked.chunk, call.along, call.across,
                                     fft,          call.gains,         call.groups};
-  BlockFft::Held held = blocks.gather();
+  BlockFft::Held held = blocks.gather(blocks.begin());
   blocks.inspect(held);
   blocks.filter(held);
   blocks.finish(held);

@@ -44,6 +44,7 @@ __global__ void __launch_bounds__(kScatterThreads, 8)
   __shared__ std::uint16_t entries[kOutputsPerPart];
   const BlockGrid& grid = blocked.blocks.grid;
   const WindowedLayout& layout = blocked.chunk.layout;
+  const int axes = grid.z.size > 1 ? 3 : grid.y.size > 1 ? 2 : 1;
   for (Index next = blockIdx.x; next < grid.count * parts; next += gridDim.x) {
     const Index block = next / parts;
     const Index first = next % parts * kOutputsPerPart;
@@ -85,7 +86,7 @@ __global__ void __launch_bounds__(kScatterThreads, 8)
          i += kScatterThreads) {
       const OutputPlace at(first + entries[i], grid);
       const auto spend = [&](int cost) { return blocked.blocks.spend(block, cost); };
-      if (!blocked.verify(corner.moved(at.z, at.y, at.x), threshold, 3, spend)) break;
+      if (!blocked.verify(corner.moved(at.z, at.y, at.x), threshold, axes, spend)) break;
     }
   }
 }

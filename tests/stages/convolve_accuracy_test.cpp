@@ -291,6 +291,18 @@ TEST_P(ConvolveAccuracy, HoldsForSparseDataUnderAHugeKernel) {
   }
 }
 
+/// Near the ends of a `full` result, only a tapered kernel's tail falls on the data.
+TEST_P(ConvolveAccuracy, HoldsAtTheRimOfAFullResult) {
+  for (const Geometry& geometry : {Geometry{{2500}, {1024}}, {{60, 75}, {33, 40}}, {{10, 11, 12}, {7, 8, 9}}}) {
+    for (const DType type : kWorkingTypes) {
+      const Array input = make(geometry.samples, type, [&](const Spot&) { return random_.normal(); });
+      const Array kernel = make(geometry.taps, {type.scalar, random_.coin()},
+                                [](const Spot& at) { return std::exp(-5 * at.radius * at.radius); });
+      for (const char* boundary : {"zero", "symmetric"}) expect_bound(input, {kernel, "full", boundary}, {"fft"});
+    }
+  }
+}
+
 TEST_P(ConvolveAccuracy, HoldsWhereOnlyTheWingsReachAHotPixel) {
   for (const double background : {0.0, 1.0}) {
     Array input = make({70, 80}, kFloat64, [&](const Spot&) { return background; });
