@@ -4,16 +4,19 @@ add_library(refocal_library SHARED
   caller_array.cpp
   command.cpp
   context.cpp
+  datasets.cpp
   decoder.cpp
   file_stamps.cpp
   files.cpp
   job.cpp
   loader.cpp
+  lowered_pipeline.cpp
   machine.cpp
   pipeline_builder.cpp
+  pipeline_job.cpp
   plan.cpp
   refocal.cpp
-  settings.cpp)
+  shared_engine.cpp)
 add_library(refocal::refocal ALIAS refocal_library)
 target_include_directories(refocal_library PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
 target_link_libraries(refocal_library PRIVATE refocal_conventions refocal_runner)

@@ -10,13 +10,17 @@
 namespace refocal::api {
 namespace {
 
+/// A person would not read more numbers than this in a pipeline file.
+constexpr Index kMaxWrittenOut = 256;
+constexpr std::string_view kInputsPrefix = "inputs.";
+
 std::string simplified(std::string_view key) {
   std::string letters = lower_case(key);
   std::erase(letters, '_');
   return letters;
 }
 
-/// For the part of the key before any dot. Null if there is none.
+/// The option that the part of the key before any dot names, or null.
 const Option* find_option(const OptionTable& options, std::string_view key) {
   const std::string wanted = simplified(key.substr(0, key.find('.')));
   const auto found =
@@ -74,23 +78,101 @@ Value nest(const Value& blank, const Shape& shape, const HostArray& array) {
   return to_lists(blank, {shape, array.values});
 }
 
+/// A small array that was lent becomes its numbers, as they are now.
+Argument with_numbers(Argument argument) {
+  const auto* const array = std::get_if<CallerArray>(&argument.given);
+  if (std::optional<HostArray> numbers = array != nullptr ? written_out(*array) : std::nullopt)
+    argument.given = std::move(*numbers);
+  return argument;
+}
+
+/// An expression may have a variable called `input` or `name`, but the value of a variable is never a bare name.
+bool is_name_of_stage(const Argument& argument) {
+  const Option* const option = find_option(graph_keys(), argument.key);
+  const auto* const words = std::get_if<std::string>(&argument.given);
+  return option != nullptr && option->kind == Option::Kind::word && words != nullptr && is_identifier(*words);
+}
+
 }  // namespace
 
-Value ArgumentReader::read_stage(const std::string& type, const std::vector<Argument>& arguments) {
+std::optional<HostArray> written_out(const CallerArray& array) {
+  const auto& [shape, dtype] = array.spec();
+  if (const Index count = element_count(shape); count == 0 || count > kMaxWrittenOut || dtype.complex)
+    return std::nullopt;
+  HostArray numbers{shape, read_numbers(*array.source(), whole(shape))};
+  if (!std::ranges::all_of(numbers.values, [](Number number) { return is_finite(number); })) return std::nullopt;
+  return numbers;
+}
+
+bool is_key_of_input(std::string_view key) { return lower_case(key.substr(0, kInputsPrefix.size())) == kInputsPrefix; }
+
+Document ArgumentReader::read(const PipelineBuilder& builder) && {
+  Document document;
+  Value stages = read_stages(builder, "stage");
+  document.value.items.reserve(3);
+  for (Value* const table : {&engine_, &inputs_, &stages}) document.value.items.push_back(std::move(*table));
+  document.arrays = std::move(arrays_);
+  return document;
+}
+
+Value ArgumentReader::read_stages(const PipelineBuilder& builder, const std::string& key) {
+  Value stages{.kind = Value::Kind::list, .key = key};
+  for (const auto& [file, type, arguments, further_inputs] : builder.parts()) {
+    for (Value* const table : {&engine_, &inputs_}) {
+      if (const Value* const given = file ? file->find(table->key) : nullptr) {
+        for (const Value& entry : given->items) table->put(entry);
+      }
+    }
+    if (const Value* const tables = file ? file->find("stage") : nullptr)
+      std::ranges::move(as_items(*tables), std::back_inserter(stages.items));
+    if (type) {
+      stages.items.push_back(read_stage(*type, arguments));
+    } else {
+      for (const Argument& argument : arguments)
+        is_key_of_input(argument.key) ? put_further_input(argument) : put_setting(with_numbers(argument));
+    }
+    for (const Argument& argument : further_inputs) put_further_input(argument);
+  }
+  return stages;
+}
+
+Value ArgumentReader::read_body(const PipelineBuilder& body, const std::string& key) {
+  const std::size_t outer_rank = min_rank_;
+  Value outer_inputs = std::exchange(inputs_, Value{.key = "inputs"});
+  Value stages = read_stages(body, key);
+  min_rank_ = outer_rank;
+  // There is one table of inputs, so the body's would replace an input that the stages before it use.
+  for (const Value& input : std::exchange(inputs_, std::move(outer_inputs)).items) {
+    if (inputs_.find(input.key) != nullptr)
+      input.fail(text(R"({} has an input "{}", and so has its pipeline; give it once, outside)", key, input.key));
+    inputs_.put(input);
+  }
+  return stages;
+}
+
+Value ArgumentReader::read_stage(const std::string& type, const std::vector<Argument>& given) {
   Value table{.key = "stage", .origin = origin_};
   table.put({.kind = Value::Kind::text, .text = type, .key = "type", .origin = origin_});
   const auto is_method = [](const Argument& argument) { return simplified(argument.key) == "method"; };
-  for (const Argument& argument : arguments) {
+  for (const Argument& argument : given) {
     if (is_method(argument)) table.put(read_value({.name = "method", .kind = Option::Kind::choice}, argument));
   }
   const StageType& stage = stage_type_of(table);
   const OptionTable& options = stage.options;
+  std::vector<Argument> arguments;
+  for (const Argument& argument : given) {
+    if (is_key_of_input(argument.key) && find_option(options, argument.key) == nullptr) {
+      put_further_input(argument);
+    } else {
+      arguments.push_back(with_numbers(argument));
+    }
+  }
   const auto* const expression = find_given<std::string>(options, Option::Kind::expression, arguments);
   const auto* const axes = find_given<HostArray>(options, Option::Kind::axes, arguments);
-  least_rank_ = axes != nullptr && origin_.column_major ? axes->values.size() : 0;
+  min_rank_ = axes != nullptr && origin_.column_major ? axes->values.size() : 0;
 
   for (const Argument& argument : arguments) {
-    if (names_variable(expression, argument.key.substr(0, argument.key.find('.')))) {
+    if (names_variable(expression, argument.key.substr(0, argument.key.find('.'))) && !is_name_of_stage(argument)) {
       put(table, options, "inputs." + argument.key, argument);
     } else if (find_option(options, argument.key) != nullptr) {
       put(table, options, argument.key, argument);
@@ -109,8 +191,14 @@ Value ArgumentReader::read_stage(const std::string& type, const std::vector<Argu
   return table;
 }
 
-void ArgumentReader::read_settings(const std::vector<Argument>& arguments) {
-  for (const Argument& argument : arguments) put_setting(argument);
+void ArgumentReader::put_further_input(const Argument& argument) {
+  // An array stays one at any size, so that it keeps its type and a run can replace it. A range's keys take numbers.
+  const std::string_view key = std::string_view(argument.key).substr(kInputsPrefix.size());
+  const std::size_t dot = key.find('.');
+  const std::string name(key.substr(0, dot));
+  min_rank_ = 0;
+  put(inputs_, {{.name = name, .kind = Option::Kind::array, .keys = range_keys()}}, key,
+         dot == std::string_view::npos ? argument : with_numbers(argument));
 }
 
 void ArgumentReader::put_setting(const Argument& argument) {
@@ -144,6 +232,10 @@ void ArgumentReader::put(Value& table, const OptionTable& options, std::string_v
 
 Value ArgumentReader::read_value(const Option& option, const Argument& argument) {
   Value value{.kind = Value::Kind::text, .key = option.name, .origin = origin_};
+  const auto* const body = std::get_if<std::shared_ptr<const PipelineBuilder>>(&argument.given);
+  if ((body != nullptr) != (option.kind == Option::Kind::stages))
+    value.fail(text("{} {} be a pipeline", option.name, body != nullptr ? "cannot" : "must"));
+  if (body != nullptr) return read_body(**body, option.name);
   if (const auto* const words = std::get_if<std::string>(&argument.given)) {
     value.text = *words;
     value.origin.folder = argument.folder;
@@ -205,10 +297,10 @@ Value ArgumentReader::read_index_ranges(const Value& value, const HostArray& num
 Value ArgumentReader::read_array(Value value, const Argument& argument) {
   if (const auto* const copy = std::get_if<HostArray>(&argument.given)) {
     Shape shape = origin_.column_major && copy->values.size() == 1 ? Shape{} : copy->shape;
-    if (shape.size() < least_rank_) shape.insert(shape.begin(), least_rank_ - shape.size(), 1);
+    if (shape.size() < min_rank_) shape.insert(shape.begin(), min_rank_ - shape.size(), 1);
     return nest(value, shape, *copy);
   }
-  const CallerArray array = std::get<CallerArray>(argument.given).with_rank(least_rank_);
+  const CallerArray array = std::get<CallerArray>(argument.given).with_rank(min_rank_);
   value.text = text("<array {}: {}>", arrays_.size() + 1, array.spec().describe());
   arrays_.emplace(value.text, array);
   return value;

@@ -4,22 +4,31 @@
 
 namespace refocal::api {
 
+/// The numbers of an array that a pipeline file would spell out, and otherwise nothing.
+std::optional<HostArray> written_out(const CallerArray& array);
+
+/// Whether the key is "inputs." and a name.
+bool is_key_of_input(std::string_view key);
+
 /// Turns a caller's options into a pipeline file's, by the kind that each has in its option table.
 class ArgumentReader {
  public:
-  /// Engine keys go into `engine`, and arrays that are not written out into `arrays`.
-  ArgumentReader(refocal_order order, Value& engine, std::map<std::string, CallerArray>& arrays)
-      : origin_{.column_major = order == REFOCAL_COLUMN_MAJOR}, engine_(engine), arrays_(arrays) {}
+  explicit ArgumentReader(refocal_order order) : origin_{.column_major = order == REFOCAL_COLUMN_MAJOR} {}
 
-  /// Returns the [[stage]] table.
-  Value read_stage(const std::string& type, const std::vector<Argument>& arguments);
-
-  void read_settings(const std::vector<Argument>& arguments);
+  /// Throws InputError.
+  Document read(const PipelineBuilder& builder) &&;
 
  private:
+  /// Returns the list of [[stage]] tables. Engine keys and further inputs go into the members.
+  Value read_stages(const PipelineBuilder& builder, const std::string& key);
+  Value read_body(const PipelineBuilder& body, const std::string& key);
+  /// Returns the [[stage]] table.
+  Value read_stage(const std::string& type, const std::vector<Argument>& given);
+
   /// Puts the argument under `key`, which may have dots, into a table with these options.
   void put(Value& table, const OptionTable& options, std::string_view key, const Argument& argument);
   void put_setting(const Argument& argument);
+  void put_further_input(const Argument& argument);
 
   Value read_value(const Option& option, const Argument& argument);
   [[nodiscard]] Value read_text(const Option& option, Value value) const;
@@ -28,10 +37,12 @@ class ArgumentReader {
   Value read_array(Value value, const Argument& argument);
 
   Origin origin_;
-  Value& engine_;
-  std::map<std::string, CallerArray>& arrays_;
-  /// How many axes the stage's `axes` names, and so its arrays must have. MATLAB's drop their last ones of length 1.
-  std::size_t least_rank_ = 0;
+  Value engine_{.key = "engine"};
+  Value inputs_{.key = "inputs"};
+  /// The arrays that are not written out, by the names that stand for them.
+  std::map<std::string, CallerArray> arrays_;
+  /// The stage's arrays must have as many axes as its `axes` names. MATLAB's drop their last axes of length 1.
+  std::size_t min_rank_ = 0;
 };
 
 }  // namespace refocal::api

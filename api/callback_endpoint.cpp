@@ -2,9 +2,9 @@
 
 #include <array>
 
+#include "api/dense_part.hpp"
 #include "engine/core/error.hpp"
 #include "engine/core/text.hpp"
-#include "engine/platform/host_copy.hpp"
 
 namespace refocal::api {
 namespace {
@@ -28,11 +28,7 @@ class CallbackSource final : public Source {
   CallbackSource(ArraySpec spec, Callback callback) : Source(std::move(spec)), callback_(callback) {}
 
   void read(const Region& part, const Block& into, Executor& executor) override {
-    if (part == into.region) return call(callback_, part, into.data);
-    // A piece of a halo that wraps.
-    std::vector<std::byte> dense(element_count(shape_of(part)) * spec().dtype.bytes());
-    call(callback_, part, dense.data());
-    host_copy(Runs(part, part, into.region, spec().dtype.bytes()), dense.data(), into.data, executor);
+    fill_from_dense(part, into, spec().dtype.bytes(), executor, [&](std::byte* dense) { call(callback_, part, dense); });
   }
 
  private:

@@ -1,123 +1,147 @@
 #include "api/command.hpp"
 
-#include <sstream>
+#include <nlohmann/json.hpp>
 
 #include "engine/core/text.hpp"
+#include "engine/platform/process.hpp"
 #include "engine/runtime/scan.hpp"
 #include "runner/wire.hpp"
 
 namespace refocal::api {
-namespace {
 
 namespace fs = std::filesystem;
 
-std::unique_ptr<platform::Child> start_command(const std::vector<std::string>& arguments, std::function<void()> poll) {
-  const std::optional<fs::path> command = find_command();
-  if (!command)
-    throw RunError(text("files need the refocal command, which is neither near {} nor on the path",
-                        platform::own_binary().string()));
-  return platform::start(*command, arguments, std::move(poll));
-}
+/// A running command of this library's version, which has been sent a request.
+class CommandChannel final : public wire::Channel {
+ public:
+  /// Gets the warnings and the progress.
+  using Listener = std::function<void(const Json& message)>;
 
-/// Throws what the exit status stands for.
-void finish(platform::Child& child) {
-  constexpr std::string_view kPrefix = "refocal: ";
-  const auto [status, errors] = child.wait();
-  if (status == 0) return;
-  if (status == 130) throw Interrupted();
-  // Warnings may come before the error.
-  std::string message = errors.substr(errors.rfind(text("\n{}", kPrefix)) + 1);
-  message.erase(message.find_last_not_of('\n') + 1);
-  if (!message.starts_with(kPrefix))
-    throw RunError(text("the refocal command ended with status {}: {}", status, message));
-  if (status == 2) throw InputError(message.substr(kPrefix.size()));
-  throw RunError(message.substr(kPrefix.size()));
-}
-
-void receive(platform::Child& child, std::span<std::byte> bytes) {
-  if (child.read(bytes) == bytes.size()) return;
-  finish(child);
-  throw RunError("the refocal command sent too little");
-}
-
-std::optional<std::string> read_line(platform::Child& child) {
-  std::string line;
-  for (std::byte next{}; child.read({&next, 1}) == 1; line += static_cast<char>(next)) {
-    if (static_cast<char>(next) == '\n') return line;
+  CommandChannel(const Json& request, std::vector<std::string> names, const CallerMonitor& monitor)
+      : monitor_(&monitor) {
+    const std::optional<fs::path> command = find_command();
+    if (!command) {
+      throw RunError(text("files need the refocal command, which is neither near {} nor on the path",
+                          platform::own_binary().string()));
+    }
+    names.insert(names.begin(), {"serve", "--"});
+    child_ = platform::start(*command, names, [this] { monitor_->poll(); });
+    const std::string mismatch =
+        text("{} is not the refocal command of this library, whose version is {}", command->string(), REFOCAL_VERSION);
+    Json hello;
+    try {
+      hello = receive();
+    } catch (const RunError& error) {
+      throw RunError(text("{}, or it cannot start ({})", mismatch, error.what()));
+    }
+    if (!wire::is_of_this_version(hello)) throw RunError(text("{}; it says {}", mismatch, to_text(hello)));
+    send(request);
   }
-  return std::nullopt;
-}
 
-}  // namespace
+  /// The monitor is asked whether to stop while the command is waited for.
+  void watch_with(const CallerMonitor& monitor) { monitor_ = &monitor; }
+  void listen_with(Listener listener) { listener_ = std::move(listener); }
+
+  Json expect(std::string_view type) override {
+    for (;;) {
+      Json message = receive();
+      if (message["type"] == "error") wire::throw_error_in(message);
+      if (message["type"] != "warning" && message["type"] != "progress") return checked(std::move(message), type);
+      if (listener_) listener_(message);
+    }
+  }
+
+ private:
+  void read(std::span<std::byte> bytes) override {
+    if (child_->read(bytes) == bytes.size()) return;
+    const auto [status, errors] = child_->wait();
+    const std::string ending = status < 0 ? text("signal {}", -status) : text("status {}", status);
+    throw RunError(
+        text("the refocal command ended with {}{}{}", ending, errors.empty() ? "" : ": ", printable(trimmed(errors))));
+  }
+
+  void write(std::span<const std::byte> bytes) override {
+    // A command that takes no more has failed, and its last message says why.
+    if (!child_->write(bytes)) expect("error");
+  }
+
+  const CallerMonitor* monitor_;
+  Listener listener_;
+  std::unique_ptr<platform::Child> child_;
+};
 
 std::optional<fs::path> find_command() {
   const fs::path folder = platform::own_binary().parent_path();
   return platform::find_program("refocal", {folder, folder.parent_path() / "bin"});
 }
 
-IncomingDataset::IncomingDataset(const std::string& address, const CallerMonitor& monitor)
-    : monitor_(std::make_shared<const CallerMonitor*>(&monitor)),
-      child_(start_command({"send", "--", address}, [current = monitor_] { (*current)->poll(); })) {
-  WireHeader header;
-  receive(*child_, std::as_writable_bytes(std::span(&header, 1)));
-  spec_ = header.spec();
-  std::string names(header.names_bytes, '\0');
-  receive(*child_, std::as_writable_bytes(std::span(names)));
-  std::istringstream list(names);
-  for (std::string name; std::getline(list, name, '\0');) files_.emplace_back(name);
+OpenDataset::OpenDataset(const std::string& address, const CallerMonitor& monitor)
+    : command_(std::make_unique<CommandChannel>(wire::greeting("read"), std::vector{address}, monitor)) {
+  command_->listen_with(
+      [this](const Json& warning) { header_.warnings.push_back(warning.at("message").get<std::string>()); });
+  const Json array = command_->expect("array");
+  header_.spec = wire::spec_in(array);
+  header_.layout = wire::layout_in(array);
+  header_.files = wire::files_in(command_->expect_text("files"));
+  header_.axes = wire::axes_in(command_->expect_text("axes"));
 }
 
-void IncomingDataset::read_into(Sink& sink, const CallerMonitor& monitor, const std::function<void(Index)>& progress) {
-  const std::unique_ptr<platform::Child> child = std::move(child_);
-  if (!child) throw InputError("a job that reads a dataset runs only once");
-  *monitor_ = &monitor;
+OpenDataset::~OpenDataset() = default;
+
+void OpenDataset::read(const Region& part, std::byte* into, const CallerMonitor& monitor,
+                       std::optional<Index> cached_chunks) {
+  if (is_empty(part)) return;
+  // After a failure the two sides may be out of step, so the command is kept only if this succeeds.
+  std::unique_ptr<CommandChannel> command = std::move(command_);
+  if (!command) throw RunError("an earlier read of this dataset has failed");
+  command->watch_with(monitor);
+  command->send(wire::region_message(part, cached_chunks));
+  command->expect_data(std::span(into, element_count(shape_of(part)) * header_.spec.dtype.bytes()));
+  command_ = std::move(command);
+}
+
+void OpenDataset::read_all(Sink& sink, const CallerMonitor& monitor, const std::function<void(Index)>& progress) {
+  const std::optional<Storage<std::byte>> storage = sink.storage();
+  std::vector<std::byte> staged;
+  CallingThread thread;
   Index done = 0;
-  pour_in(sink, [&](std::span<std::byte> bytes) {
-    receive(*child, bytes);
-    if (progress) progress(done += std::ssize(bytes));
+  for_each_slab(whole(header_.spec.shape), [&](const Region& slab) {
+    const Index bytes = element_count(shape_of(slab)) * header_.spec.dtype.bytes();
+    if (storage) {
+      read(slab, storage->data + done, monitor);
+    } else {
+      staged.resize(bytes);
+      read(slab, staged.data(), monitor);
+      sink.write({staged.data(), slab}, thread);
+    }
+    done += bytes;
+    if (progress) progress(done);
   });
-  finish(*child);
 }
 
 void write_dataset(Source& source, const fs::path& file, const CallerMonitor& monitor) {
-  const auto child = start_command({"receive", "--", file.string()}, [&] { monitor.poll(); });
-  const auto send = [&](std::span<const std::byte> bytes) {
-    if (child->write(bytes)) return;
-    finish(*child);
-    throw RunError("the refocal command took too little");
-  };
-  const WireHeader header = WireHeader::of(source.spec());
-  send(std::as_bytes(std::span(&header, 1)));
-  pour_out(source, send);
-  finish(*child);
+  CommandChannel command(wire::greeting("write"), {file.string()}, monitor);
+  command.send(wire::array_message(source.spec()));
+  pour_out(source, [&](std::span<const std::byte> bytes) { command.send("data", bytes); });
+  command.expect("done");
 }
 
 std::string ask_for_pipeline(const fs::path& result) {
-  const auto child = start_command({"info", "--pipeline", "--", result.string()}, [] {});
-  read_line(*child);  // A remark, with names that need not be UTF-8.
-  std::string toml;
-  while (const std::optional<std::string> line = read_line(*child)) toml += *line + '\n';
-  finish(*child);
-  return toml;
+  const CallerMonitor none(nullptr);
+  return CommandChannel(wire::greeting("pipeline"), {result.string()}, none).expect_text("pipeline");
 }
 
 std::string run_command(const fs::path& pipeline, const FileRun& run, CallerMonitor& monitor) {
-  std::vector<std::string> arguments{"run", "--json",          "--quiet", "--progress-lines",
-                                     "--",  pipeline.string(), run.input, run.output};
-  if (run.force) arguments.insert(arguments.begin() + 1, "--force");
-  if (run.resume) arguments.insert(arguments.begin() + 1, "--resume");
-  const auto child = start_command(arguments, [&] { monitor.poll(); });
-  std::string report;
-  while (const std::optional<std::string> line = read_line(*child)) {
-    Index done = 0;
-    if (Index total = 0; std::istringstream(*line) >> done >> total) {
-      monitor.progress(done, total);
-    } else {
-      report = *line;
-    }
-  }
-  finish(*child);
-  return report;
+  Json request = wire::greeting("run");
+  request["force"] = run.force;
+  request["resume"] = run.resume;
+  CommandChannel command(request, {pipeline.string(), run.input, run.output}, monitor);
+  command.listen_with([&](const Json& message) {
+    if (message.at("type") == "progress")
+      return monitor.progress(message.at("done").get<Index>(), message.at("total").get<Index>());
+    monitor.warn(message.contains("place") ? "pipeline" : "data", message.at("message").get<std::string>());
+  });
+  return command.expect_text("report");
 }
 
 }  // namespace refocal::api

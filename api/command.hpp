@@ -6,7 +6,7 @@
 #include <filesystem>
 
 #include "api/caller_monitor.hpp"
-#include "engine/platform/process.hpp"
+#include "engine/core/axis.hpp"
 #include "engine/runtime/endpoint.hpp"
 
 namespace refocal::api {
@@ -19,29 +19,38 @@ struct FileRun {
   bool resume = false;
 };
 
-/// Beside the library, in the bin folder next to its own, or on the path.
+/// All but the values of an array in a file.
+struct DatasetHeader {
+  ArraySpec spec;
+  ChunkLayout layout;
+  std::vector<Axis> axes;
+  /// Every file that the array draws on.
+  std::vector<std::filesystem::path> files;
+  std::vector<std::string> warnings;
+};
+
+/// Looks beside the library, in the bin folder next to the library's, and on the path.
 std::optional<std::filesystem::path> find_command();
 
-/// A dataset on its way from the command.
-class IncomingDataset {
+class CommandChannel;
+
+/// A dataset that the command holds open for as long as this lasts. One thread may use it at a time.
+class OpenDataset final : public Interface {
  public:
-  /// Waits only for the type and the shape.
-  IncomingDataset(const std::string& address, const CallerMonitor& monitor);
+  OpenDataset(const std::string& address, const CallerMonitor& monitor);
+  ~OpenDataset() override;
 
-  [[nodiscard]] const ArraySpec& spec() const { return spec_; }
+  [[nodiscard]] const DatasetHeader& header() const { return header_; }
 
-  /// All that the dataset draws on.
-  [[nodiscard]] const std::vector<std::filesystem::path>& files() const { return files_; }
+  /// Fills `into` densely. `cached_chunks` is for Source::cache_chunks.
+  void read(const Region& part, std::byte* into, const CallerMonitor& monitor, std::optional<Index> cached_chunks = {});
 
-  /// Once. `progress` gets the bytes so far.
-  void read_into(Sink& sink, const CallerMonitor& monitor, const std::function<void(Index)>& progress = {});
+  /// Reads the whole array into a sink on the host. `progress` gets the bytes so far.
+  void read_all(Sink& sink, const CallerMonitor& monitor, const std::function<void(Index)>& progress = {});
 
  private:
-  /// Of the call that is under way.
-  std::shared_ptr<const CallerMonitor*> monitor_;
-  std::unique_ptr<platform::Child> child_;
-  ArraySpec spec_;
-  std::vector<std::filesystem::path> files_;
+  std::unique_ptr<CommandChannel> command_;
+  DatasetHeader header_;
 };
 
 /// Writes a new HDF5 file, in place of any that Refocal wrote.

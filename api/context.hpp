@@ -1,36 +1,28 @@
 #pragma once
 
-#include <mutex>
-
+#include "api/datasets.hpp"
 #include "api/job.hpp"
 #include "api/pipeline_builder.hpp"
-#include "engine/core/recent_cache.hpp"
-#include "engine/settings.hpp"
+#include "api/shared_engine.hpp"
 
 namespace refocal::api {
 
-/// An engine, and the jobs that it has planned lately.
-struct Station;
-
-/// What a refocal_context is.
+/// What a refocal_context is: the engines, plans and datasets that last between calls.
 class CallerContext {
  public:
   std::unique_ptr<CallerJob> prepare(const PipelineBuilder& builder, const refocal_array& input,
                                      const CallerMonitor& monitor);
 
  private:
-  std::shared_ptr<Station> station_for(const EngineSettings& settings, const CallerMonitor& monitor);
+  std::shared_ptr<SharedEngine> engine_for(const EngineSettings& settings, const CallerMonitor& monitor);
 
-  static constexpr std::size_t kMaxStations = 4;
+  static constexpr std::size_t kMaxEngines = 4;
 
   std::mutex mutex_;
-  /// By device and thread count, the settings that an engine is made for.
-  RecentCache<std::pair<DeviceChoice, std::optional<Index>>, std::shared_ptr<Station>> stations_{kMaxStations};
+  /// The key is the device and the thread count, which are the settings that an engine is made for.
+  RecentCache<std::pair<DeviceChoice, std::optional<Index>>, std::shared_ptr<SharedEngine>> engines_{kMaxEngines};
   bool told_of_cpu_ = false;
+  DatasetCache datasets_;
 };
-
-/// On engines of its own. Returns JSON.
-std::string tune_for_caller(const PipelineBuilder& builder, const refocal_array& input, double seconds,
-                            CallerMonitor& monitor);
 
 }  // namespace refocal::api

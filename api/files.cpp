@@ -1,16 +1,14 @@
 #include "api/files.hpp"
 
-#include <nlohmann/json.hpp>
-
 #include <fstream>
 
 #include "api/command.hpp"
 #include "engine/core/text.hpp"
 #include "engine/platform/file.hpp"
 #include "pipeline/document.hpp"
+#include "pipeline/options/text_file.hpp"
 #include "pipeline/pipeline.hpp"
 #include "pipeline/pipeline_file.hpp"
-#include "runner/report.hpp"
 
 namespace refocal::api {
 namespace {
@@ -28,7 +26,7 @@ class Temporaries final : public Interface {
   std::vector<fs::path> paths;
 };
 
-/// Named by its content, so that saving again harms no copy of the earlier pipeline file, nor that file if it fails.
+/// An array's file is named by its content, so that saving again harms no copy of the earlier pipeline file, nor that file if it fails.
 fs::path file_for(Source& array, const fs::path& pipeline) {
   const std::hash<std::string_view> hash;
   std::size_t digest = hash(array.spec().describe());
@@ -70,7 +68,7 @@ void write_text(const Document& document, const fs::path& file, const fs::path& 
   if (!(stream << format_document(document.value) << std::flush)) throw RunError("cannot write " + shown.string());
 }
 
-/// By HDF5's signature, or a MAT file's header.
+/// Looks for HDF5's signature, or a MAT file's header.
 bool is_result_file(const fs::path& file) {
   std::string head(10, ' ');
   // A pipe would lose what is read from it.
@@ -92,16 +90,10 @@ void refuse_other_content(const fs::path& file) {
   }
 }
 
-/// The caller never saw the file whose lines the command names.
-std::string without_place(std::string message, const fs::path& pipeline) {
-  if (message.starts_with(pipeline.string())) message.erase(0, message.find(' ', pipeline.string().size()) + 1);
-  return message;
-}
-
 }  // namespace
 
-Value load_pipeline(const fs::path& file) {
-  return is_result_file(file) ? parse_document(ask_for_pipeline(file), {file.string()}) : read_document(file);
+std::string read_pipeline_text(const fs::path& file) {
+  return is_result_file(file) ? ask_for_pipeline(file) : read_text_file(file, "the pipeline");
 }
 
 void save(Document document, const fs::path& file, const CallerMonitor& monitor) {
@@ -128,18 +120,7 @@ std::string run_file(Document document, const FileRun& run, CallerMonitor& monit
                             text("{}pipeline", platform::kTemporaryPrefix);
   write_arrays(document, pipeline, made, monitor);
   write_text(document, pipeline, pipeline);
-  Json report;
-  try {
-    report = Json::parse(run_command(pipeline, run, monitor));
-  } catch (const InputError& error) {
-    throw InputError(without_place(error.what(), pipeline));
-  }
-  for (Json& warning : report["warnings"]) {
-    const std::string message = without_place(warning, pipeline);
-    monitor.warn(message == warning.get<std::string>() ? "data" : "pipeline", message);
-    warning = message;
-  }
-  return to_text(report);
+  return run_command(pipeline, run, monitor);
 }
 
 }  // namespace refocal::api

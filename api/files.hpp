@@ -5,8 +5,8 @@
 
 namespace refocal::api {
 
-/// Reads a pipeline file, or the pipeline that a result records.
-Value load_pipeline(const std::filesystem::path& file);
+/// The TOML of a pipeline file, or of the pipeline that a result records.
+std::string read_pipeline_text(const std::filesystem::path& file);
 
 /// Writes a pipeline file, and an HDF5 file beside it for each of the caller's arrays.
 void save(Document document, const std::filesystem::path& file, const CallerMonitor& monitor);

@@ -2,6 +2,7 @@
 
 #include "api/command.hpp"
 #include "engine/core/text.hpp"
+#include "pipeline/options/scalars.hpp"
 
 namespace refocal::api {
 namespace {
@@ -9,24 +10,47 @@ namespace {
 class ReadJob final : public CallerJob {
  public:
   ReadJob(const std::string& address, refocal_order order, const CallerMonitor& monitor)
-      : dataset_(address, monitor), order_(order) {}
+      : dataset_(std::make_unique<OpenDataset>(address, monitor)), spec_(dataset_->header().spec), order_(order) {
+    for (const std::string& warning : dataset_->header().warnings) monitor.warn("data", warning);
+  }
 
-  [[nodiscard]] refocal_array result() const override { return to_caller(dataset_.spec(), order_); }
+  [[nodiscard]] const std::vector<std::string>& output_names() const override { return names_; }
 
-  std::string run(const refocal_array* /*input*/, const refocal_array& output, CallerMonitor& monitor) override {
-    const ArraySpec& spec = dataset_.spec();
-    const CallerArray target = expect_array(output, order_, "the output", spec);
-    if (output.memory == REFOCAL_DEVICE) throw InputError("a dataset is read into the host's memory, not a GPU's");
-    dataset_.read_into(*target.sink(), monitor, [&](Index bytes) { monitor.progress(bytes, spec.bytes()); });
-    return text(R"({{"dtype":"{}"}})", spec.dtype.name());
+  [[nodiscard]] refocal_array output(std::size_t /*index*/) const override { return to_caller(spec_, order_); }
+
+  std::string run(Bindings /*inputs*/, Bindings outputs, CallerMonitor& monitor) override {
+    const refocal_array* const output = in_order_of(names_, outputs, "output").front();
+    if (output == nullptr) throw InputError("the output has no array to go into");
+    const CallerArray target = expect_array(*output, order_, "the output", spec_);
+    if (output->memory == REFOCAL_DEVICE) throw InputError("a dataset is read into the host's memory, not a GPU's");
+    const std::unique_ptr<OpenDataset> dataset = std::move(dataset_);
+    if (!dataset) throw InputError("a job that reads a dataset runs only once");
+    dataset->read_all(*target.sink(), monitor, [&](Index bytes) { monitor.progress(bytes, spec_.bytes()); });
+    return text(R"({{"dtype":"{}"}})", spec_.dtype.name());
   }
 
  private:
-  IncomingDataset dataset_;
+  std::unique_ptr<OpenDataset> dataset_;
+  ArraySpec spec_;
   refocal_order order_;
+  std::vector<std::string> names_{kUnnamedOutput};
 };
 
 }  // namespace
+
+std::vector<const refocal_array*> in_order_of(const std::vector<std::string>& names, Bindings bindings,
+                                              const char* what) {
+  std::vector<const refocal_array*> arrays(names.size());
+  for (const refocal_binding& binding : bindings) {
+    if (binding.name == nullptr) throw InputError(text("an {} has no name", what));
+    const std::size_t index = std::ranges::find(names, binding.name) - names.begin();
+    if (index == names.size())
+      throw InputError(text(R"(the job has no {} "{}"; it has {})", what, binding.name, list_choices(names)));
+    if (std::exchange(arrays[index], binding.array) != nullptr)
+      throw InputError(text(R"(the {} "{}" is given twice)", what, binding.name));
+  }
+  return arrays;
+}
 
 CallerArray expect_array(const refocal_array& array, refocal_order order, const std::string& role,
                          const ArraySpec& wanted) {

@@ -5,17 +5,31 @@
 
 namespace refocal::api {
 
+/// The name of the main output if its stage has none.
+inline constexpr const char* kUnnamedOutput = "data";
+
+using Bindings = std::span<const refocal_binding>;
+
 /// What a refocal_job is.
 class CallerJob : public Interface {
  public:
-  [[nodiscard]] virtual refocal_array result() const = 0;
+  /// The main output comes first.
+  [[nodiscard]] virtual const std::vector<std::string>& output_names() const = 0;
+  /// Whether a stage has `output = true`.
+  [[nodiscard]] virtual bool has_named_outputs() const { return false; }
+  /// The type and the shape, with no memory.
+  [[nodiscard]] virtual refocal_array output(std::size_t index) const = 0;
 
-  /// False once a file that it took an option from may have changed.
+  /// False once a file that the pipeline names may have changed.
   [[nodiscard]] virtual bool is_current() const { return true; }
 
   /// Returns the report, as JSON.
-  virtual std::string run(const refocal_array* input, const refocal_array& output, CallerMonitor& monitor) = 0;
+  virtual std::string run(Bindings inputs, Bindings outputs, CallerMonitor& monitor) = 0;
 };
+
+/// The array for each name, or null. `what` is "input" or "output". Throws InputError for an unknown or repeated name.
+std::vector<const refocal_array*> in_order_of(const std::vector<std::string>& names, Bindings bindings,
+                                              const char* what);
 
 /// The caller's array with the rank of `wanted`. Throws InputError if it has another type or shape.
 CallerArray expect_array(const refocal_array& array, refocal_order order, const std::string& role,

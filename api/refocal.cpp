@@ -77,6 +77,11 @@ refocal_order known(refocal_order order) {
   return order;
 }
 
+Bindings listed(const refocal_binding* bindings, int count) {
+  if (count < 0) throw InputError("a count of arrays is negative");
+  return {count > 0 ? REQUIRED(bindings) : bindings, static_cast<std::size_t>(count)};
+}
+
 void give(std::string words, const char** receiver) {
   last_text = std::move(words);
   if (receiver != nullptr) *receiver = last_text.c_str();
@@ -136,7 +141,18 @@ refocal_status refocal_pipeline_create(refocal_order order, refocal_pipeline** p
 void refocal_pipeline_destroy(refocal_pipeline* pipeline) { delete pipeline; }
 
 refocal_status refocal_pipeline_load(refocal_pipeline* pipeline, const char* file) {
-  return guard([&] { REQUIRED(pipeline)->builder.add_file(load_pipeline(REQUIRED(file))); });
+  return guard([&] {
+    const std::filesystem::path path = REQUIRED(file);
+    REQUIRED(pipeline)->builder.add_file(parse_document(read_pipeline_text(path), {path.string(), path.parent_path()}));
+  });
+}
+
+refocal_status refocal_read_pipeline(const char* file, const char** toml) {
+  return guard([&] { give(read_pipeline_text(REQUIRED(file)), REQUIRED(toml)); });
+}
+
+refocal_status refocal_pipeline_parse_as(refocal_pipeline* pipeline, const char* toml, const char* file) {
+  return guard([&] { REQUIRED(pipeline)->builder.add_file(REQUIRED(toml), REQUIRED(file)); });
 }
 
 refocal_status refocal_pipeline_parse(refocal_pipeline* pipeline, const char* toml) {
@@ -161,6 +177,18 @@ refocal_status refocal_pipeline_set_array(refocal_pipeline* pipeline, const char
 
 refocal_status refocal_pipeline_lend_array(refocal_pipeline* pipeline, const char* key, const refocal_array* array) {
   return guard([&] { REQUIRED(pipeline)->builder.lend(REQUIRED(key), *REQUIRED(array)); });
+}
+
+refocal_status refocal_pipeline_set_body(refocal_pipeline* pipeline, const char* key, const refocal_pipeline* body) {
+  return guard([&] { REQUIRED(pipeline)->builder.set_body(REQUIRED(key), REQUIRED(body)->builder); });
+}
+
+refocal_status refocal_pipeline_set_input(refocal_pipeline* pipeline, const char* name, const char* address) {
+  return guard([&] { REQUIRED(pipeline)->builder.set_input(REQUIRED(name), REQUIRED(address)); });
+}
+
+refocal_status refocal_pipeline_lend_input(refocal_pipeline* pipeline, const char* name, const refocal_array* array) {
+  return guard([&] { REQUIRED(pipeline)->builder.lend_input(REQUIRED(name), *REQUIRED(array)); });
 }
 
 refocal_status refocal_pipeline_text(const refocal_pipeline* pipeline, const char** toml) {
@@ -215,7 +243,24 @@ refocal_status refocal_prepare_read(const char* dataset, refocal_order order, co
 void refocal_job_destroy(refocal_job* job) { delete job; }
 
 refocal_status refocal_job_result(const refocal_job* job, refocal_array* result) {
-  return guard([&] { *REQUIRED(result) = REQUIRED(job)->job->result(); });
+  return guard([&] { *REQUIRED(result) = REQUIRED(job)->job->output(0); });
+}
+
+refocal_status refocal_job_outputs(const refocal_job* job, int* count, int* are_named) {
+  return guard([&] {
+    *REQUIRED(count) = static_cast<int>(REQUIRED(job)->job->output_names().size());
+    *REQUIRED(are_named) = job->job->has_named_outputs() ? 1 : 0;
+  });
+}
+
+refocal_status refocal_job_output(const refocal_job* job, int index, const char** name, refocal_array* output) {
+  return guard([&] {
+    const std::vector<std::string>& names = REQUIRED(job)->job->output_names();
+    if (index < 0 || index >= std::ssize(names))
+      throw InputError(text("the job has {}, and none has the index {}", counted(std::ssize(names), "output"), index));
+    *REQUIRED(name) = names[index].c_str();
+    *REQUIRED(output) = job->job->output(index);
+  });
 }
 
 refocal_status refocal_job_is_current(const refocal_job* job, int* is_current) {
@@ -226,7 +271,18 @@ refocal_status refocal_job_run(refocal_job* job, const refocal_array* input, con
                                const refocal_monitor* monitor, const char** report) {
   return guard([&] {
     CallerMonitor watcher(monitor);
-    give(REQUIRED(job)->job->run(input, *REQUIRED(output), watcher), report);
+    const refocal_binding from{"input", input};
+    const refocal_binding to{REQUIRED(job)->job->output_names().front().c_str(), REQUIRED(output)};
+    give(job->job->run({&from, 1}, {&to, 1}, watcher), report);
+  });
+}
+
+refocal_status refocal_job_run_graph(refocal_job* job, const refocal_binding* inputs, int input_count,
+                                     const refocal_binding* outputs, int output_count, const refocal_monitor* monitor,
+                                     const char** report) {
+  return guard([&] {
+    CallerMonitor watcher(monitor);
+    give(REQUIRED(job)->job->run(listed(inputs, input_count), listed(outputs, output_count), watcher), report);
   });
 }
 

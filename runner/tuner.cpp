@@ -11,15 +11,15 @@
 namespace refocal {
 namespace {
 
-/// Less is within the noise of a short sample, and not worth tying a pipeline to one machine.
+/// A smaller gain is within the noise of a short sample, and not worth tying a pipeline to one machine.
 constexpr double kWorthwhileGain = 1.05;
 constexpr int kRematches = 3;
-/// All that a search takes, and some time for setting up.
-constexpr double kSamplesASearch = 32;
+/// A search takes fewer samples than this, which leaves some time for setting up.
+constexpr double kSamplesPerSearch = 32;
 
 class TuningSearch {
  public:
-  TuningSearch(const TimeTuning& time, double seconds) : time_(time), slot_(seconds / kSamplesASearch) {
+  TuningSearch(const TimeTuning& time, double seconds) : time_(time), slot_(seconds / kSamplesPerSearch) {
     time_({}, slot_);  // Brings the input into the cache, and sets up the device.
     deadline_ = now() + seconds * 3 / 4;
     measure({});
@@ -85,7 +85,7 @@ TuningResult search_tunings(const TimeTuning& time, Index cores, double seconds)
   return search.conclude();
 }
 
-TuningResult tune(const Lowering& lowering, Source& source, const std::function<std::shared_ptr<Sink>()>& make_sink,
+TuningResult tune(const Lowering& lowering, Source& source, const MakeSink& make_sink,
                   const EngineSettings& settings, Monitor& monitor, double seconds) {
   if (source.spec().elements() == 0 || lowering.result().spec.elements() == 0)
     throw InputError("an empty array has nothing to tune");
@@ -100,9 +100,14 @@ TuningResult tune(const Lowering& lowering, Source& source, const std::function<
     Job job = engine->prepare(lowering.graph, tried);
     Readings readings(lowering);
     const auto sample = [&](double time_left) {
-      return job.sample(lowering.sources(source), readings.sinks(*make_sink()), monitor, time_left);
+      std::vector<std::shared_ptr<Sink>> owners;
+      std::vector<Sink*> outputs;
+      outputs.reserve(lowering.outputs.size());
+      for (const Lowering::Output& output : lowering.outputs)
+        outputs.push_back(owners.emplace_back(make_sink(output.spec)).get());
+      return job.sample(lowering.sources(source), readings.sinks(outputs), monitor, time_left);
     };
-    sample(0);  // So that its buffers are there.
+    sample(0);  // The first sample allocates the buffers.
     // A short job is repeated.
     TuningTrial repeats;
     for (const double end = now() + slot; repeats.samples.empty() || now() + repeats.seconds() < end;)

@@ -20,10 +20,10 @@ struct Tuning {
 
 struct TuningTrial {
   Tuning tuning;
-  /// That the whole job would take, each time that it was measured.
+  /// The seconds that the whole job would take, by each measurement.
   std::vector<double> samples;
 
-  /// Their median.
+  /// The median of the samples.
   [[nodiscard]] double seconds() const;
 };
 
@@ -33,16 +33,18 @@ using TimeTuning = std::function<double(const Tuning&, double seconds)>;
 struct TuningResult {
   /// The first is all "auto".
   std::vector<TuningTrial> trials;
-  /// That one, unless another is clearly faster.
+  /// The first trial, unless another is clearly faster.
   std::size_t best = 0;
 };
 
 /// Varies one setting after another, and then times the best against "auto" again. `cores` is the most threads to try.
 TuningResult search_tunings(const TimeTuning& time, Index cores, double seconds);
 
-/// `make_sink` gives a new place for the result each time, as a real run has.
-TuningResult tune(const Lowering& lowering, Source& source, const std::function<std::shared_ptr<Sink>()>& make_sink,
-                  const EngineSettings& settings, Monitor& monitor, double seconds);
+/// Gives a new place for an output each time, as a real run has.
+using MakeSink = std::function<std::shared_ptr<Sink>(const ArraySpec&)>;
+
+TuningResult tune(const Lowering& lowering, Source& source, const MakeSink& make_sink, const EngineSettings& settings,
+                  Monitor& monitor, double seconds);
 
 inline constexpr double kTuningSeconds = 10;
 

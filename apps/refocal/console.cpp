@@ -12,10 +12,12 @@ namespace refocal::app {
 namespace {
 
 bool is_silent = false;
+const Redirection* current_redirection = nullptr;
 
 }  // namespace
 
 void say(std::string_view line) {
+  if (current_redirection != nullptr) return current_redirection->take_line(line);
   if (!is_silent && !(std::cout << printable(line) << '\n' << std::flush))
     throw RunError("cannot write to standard output");
 }
@@ -44,6 +46,18 @@ void say_table(const std::vector<std::vector<std::string>>& rows) {
     say(line);
   }
 }
+
+void say_progress(Index done, Index total) {
+  if (current_redirection != nullptr) return current_redirection->take_progress(done, total);
+  say(text("{} {}", done, total));
+}
+
+Redirection::Redirection(std::function<void(std::string_view)> on_line, std::function<void(Index, Index)> on_progress)
+    : take_line(std::move(on_line)), take_progress(std::move(on_progress)) {
+  current_redirection = this;
+}
+
+Redirection::~Redirection() { current_redirection = nullptr; }
 
 void fall_silent() { is_silent = true; }
 

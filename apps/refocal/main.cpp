@@ -5,6 +5,7 @@
 #include "apps/refocal/commands.hpp"
 #include "apps/refocal/console.hpp"
 #include "apps/refocal/usage_commands.hpp"
+#include "apps/refocal/wire.hpp"
 #include "engine/core/error.hpp"
 #include "engine/core/text.hpp"
 #include "pipeline/engine_options.hpp"
@@ -226,11 +227,9 @@ void add_doctor(CLI::App& app, ExitStatus& status) {
       ->callback([&status] { status = doctor() ? kDone : kFailed; });
 }
 
-void add_wire_commands(CLI::App& app) {
-  for (const auto& [name, action] : {std::pair{"send", &send_dataset}, std::pair{"receive", &receive_dataset}}) {
-    auto [command, address] = add_command<std::string>(app, name, "", action);
-    command.group(kHidden)->add_option("FILE", address)->required();
-  }
+void add_serve(CLI::App& app) {
+  auto [command, names] = add_command<std::vector<std::string>>(app, "serve", "", serve);
+  command.group(kHidden)->add_option("NAMES", names)->required();
 }
 
 ExitStatus execute(int count, char** words) {
@@ -249,7 +248,7 @@ ExitStatus execute(int count, char** words) {
   add_doctor(app, status);
   add_demo(app);
   add_usage_commands(app);
-  add_wire_commands(app);
+  add_serve(app);
   try {
     app.parse(count, words);
   } catch (const CLI::Success& request) {

@@ -1,44 +1,120 @@
-#include "runner/wire.hpp"
+#include "apps/refocal/wire.hpp"
+
+#include <nlohmann/json.hpp>
 
 #include <cstdio>
 
-#include "apps/refocal/commands.hpp"
+#include "apps/refocal/console.hpp"
+#include "apps/refocal/request.hpp"
+#include "engine/core/error.hpp"
+#include "engine/core/text.hpp"
 #include "engine/platform/platform.hpp"
+#include "engine/platform/tbb_executor.hpp"
 #include "engine/runtime/scan.hpp"
 #include "io/hdf5/result_file.hpp"
+#include "pipeline/pipeline_file.hpp"
+#include "runner/wire.hpp"
 
 namespace refocal::app {
 namespace {
 
-void send(const void* data, std::size_t bytes) {
-  if (std::fwrite(data, 1, bytes, stdout) != bytes || std::fflush(stdout) != 0)
-    throw RunError("cannot write to standard output");
+class StandardChannel final : public wire::Channel {
+ public:
+  /// Waits for the library's next message, or for its end.
+  static bool has_more() { return std::ungetc(std::getc(stdin), stdin) != EOF; }
+
+ private:
+  void read(std::span<std::byte> bytes) override {
+    if (std::fread(bytes.data(), 1, bytes.size(), stdin) != bytes.size())
+      throw RunError("standard input ends too early");
+  }
+
+  void write(std::span<const std::byte> bytes) override {
+    if (std::fwrite(bytes.data(), 1, bytes.size(), stdout) != bytes.size() || std::fflush(stdout) != 0)
+      throw RunError("cannot write to standard output");
+  }
+};
+
+void serve_read(StandardChannel& library, const std::string& address) {
+  const Input input = TypedInput::parse(address).open();
+  Source& source = *input.source;
+  for (const std::string& warning : input.warnings) library.send(wire::warning_message(warning));
+  library.send(wire::array_message(source.spec(), source.chunk_layout()));
+  library.send_text("files", wire::files_payload(input.files));
+  library.send_text("axes", wire::axes_payload(input.axes));
+
+  // Only decoding is worth further threads.
+  const bool decodes = source.is_concurrent() && !source.chunk_layout().storage_chunk.empty();
+  const std::unique_ptr<Executor> executor =
+      decodes ? make_tbb_executor(available_threads()) : std::make_unique<CallingThread>();
+  std::vector<std::byte> bytes;
+  while (StandardChannel::has_more()) {
+    const Json request = library.expect("region");
+    const Region region = wire::region_in(request, source.spec().shape);
+    if (request.contains("cached_chunks")) source.cache_chunks(request["cached_chunks"].get<Index>());
+    bytes.resize(element_count(shape_of(region)) * source.spec().dtype.bytes());
+    source.read(region, {bytes.data(), region}, *executor);
+    library.send("data", bytes);
+  }
 }
 
-void receive(void* data, std::size_t bytes) {
-  if (std::fread(data, 1, bytes, stdin) != bytes) throw RunError("standard input ends too early");
+void serve_write(StandardChannel& library, const std::string& file) {
+  platform::catch_interrupts();
+  hdf5::ResultFile result({file}, {wire::spec_in(library.expect("array"))}, {.force = true});
+  pour_in(result.sink(), [&](std::span<std::byte> bytes) { library.expect_data(bytes); });
+  result.commit();
+  library.send({{"type", "done"}});
+}
+
+void serve_pipeline(StandardChannel& library, const std::string& result) {
+  const std::optional<Value> document = recorded_pipeline(result);
+  if (!document) throw InputError(text("{} records no pipeline", result));
+  library.send_text("pipeline", format_document(*document));
+}
+
+void serve_run(StandardChannel& library, const Json& request, const std::vector<std::string>& names) {
+  RunArguments arguments;
+  arguments.pipeline = names[0];
+  arguments.inputs = {names[1]};
+  arguments.output = names[2];
+  arguments.force = request.value("force", false);
+  arguments.resume = request.value("resume", false);
+  arguments.json = arguments.quiet = arguments.progress_lines = true;
+  Json report;
+  const Redirection redirection(
+      [&](std::string_view line) { report = Json::parse(line); },
+      [&](Index done, Index total) { library.send({{"type", "progress"}, {"done", done}, {"total", total}}); });
+  run(arguments);
+  // The caller never saw the file whose lines the warnings name, so the report has them without their places.
+  for (Json& warning : report["warnings"]) {
+    const Json message = wire::warning_message(warning.get<std::string>(), arguments.pipeline);
+    library.send(message);
+    warning = message["message"];
+  }
+  library.send_text("report", to_text(report));
 }
 
 }  // namespace
 
-void send_dataset(const std::string& address) {
-  const Input input = TypedInput::parse(address).open();
-  std::string names;
-  for (const std::filesystem::path& file : input.files) names += absolute(file).string() + '\0';
-  WireHeader header = WireHeader::of(input.source->spec());
-  header.names_bytes = std::ssize(names);
-  send(&header, sizeof header);
-  send(names.data(), names.size());
-  pour_out(*input.source, [](std::span<const std::byte> bytes) { send(bytes.data(), bytes.size()); });
-}
-
-void receive_dataset(const std::string& file) {
-  platform::catch_interrupts();
-  WireHeader header;
-  receive(&header, sizeof header);
-  hdf5::ResultFile result({file}, {header.spec()}, {.force = true});
-  pour_in(result.sink(), [](std::span<std::byte> bytes) { receive(bytes.data(), bytes.size()); });
-  result.commit();
+void serve(const std::vector<std::string>& names) {
+  StandardChannel library;
+  library.send(wire::greeting("hello"));
+  const Json request = library.receive();
+  const auto asks_for = [&](const char* type, std::size_t count) {
+    return request["type"] == type && names.size() == count;
+  };
+  try {
+    if (!wire::is_of_this_version(request))
+      throw RunError("librefocal and the refocal command are of different versions");
+    if (asks_for("read", 1)) return serve_read(library, names[0]);
+    if (asks_for("write", 1)) return serve_write(library, names[0]);
+    if (asks_for("pipeline", 1)) return serve_pipeline(library, names[0]);
+    if (asks_for("run", 3)) return serve_run(library, request, names);
+    throw RunError("the refocal command knows no such request");
+  } catch (const std::exception& error) {
+    library.send(wire::error_message(error, asks_for("run", 3) ? names[0] : ""));
+    throw;
+  }
 }
 
 }  // namespace refocal::app

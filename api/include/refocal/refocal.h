@@ -7,7 +7,7 @@
 
 #include <stdint.h>
 
-#define REFOCAL_API_VERSION 4
+#define REFOCAL_API_VERSION 5
 #define REFOCAL_MOST_AXES 32
 
 #if defined(__GNUC__)
@@ -86,6 +86,12 @@ typedef struct refocal_array {
   refocal_transfer transfer;
 } refocal_array;
 
+/* One of a run's inputs or outputs, with its name. From version 5. */
+typedef struct refocal_binding {
+  const char* name;
+  const refocal_array* array;
+} refocal_binding;
+
 /* Any of the callbacks may be null, and so may the monitor. They run on the calling thread, and must not call Refocal.
  */
 typedef struct refocal_monitor {
@@ -114,7 +120,7 @@ typedef int (*refocal_lookup)(void* user, refocal_place place, const char* name,
 
 /* Turns an HDF5 dataset's stored numbers into the values that the command would read. */
 typedef struct refocal_decoder refocal_decoder;
-/* Keeps streams, buffers and plans between jobs. Threads may share one, and then take turns on each device. */
+/* Keeps streams, buffers, plans and the arrays of files between jobs. Threads may share one, and then take turns on each device. */
 typedef struct refocal_context refocal_context;
 /* Stages and engine settings. It is cheap to build, and holds nothing on a device. */
 typedef struct refocal_pipeline refocal_pipeline;
@@ -145,6 +151,12 @@ REFOCAL_API void refocal_pipeline_destroy(refocal_pipeline* pipeline);
 REFOCAL_API refocal_status refocal_pipeline_load(refocal_pipeline* pipeline, const char* file);
 REFOCAL_API refocal_status refocal_pipeline_parse(refocal_pipeline* pipeline, const char* toml);
 
+/* These are the two halves of refocal_pipeline_load, for a caller that keeps the text. The first gives the TOML of a
+ * pipeline file or a result. The second appends it, with messages that name the lines of `file`, and with relative paths
+ * that start beside it. `file` starts in the folder that has been set, and may be "". From version 5. */
+REFOCAL_API refocal_status refocal_read_pipeline(const char* file, const char** toml);
+REFOCAL_API refocal_status refocal_pipeline_parse_as(refocal_pipeline* pipeline, const char* toml, const char* file);
+
 /* Relative paths in the options that follow start in this folder. Otherwise, and after "", they start in the one that
  * is current when the pipeline is used. */
 REFOCAL_API refocal_status refocal_pipeline_set_folder(refocal_pipeline* pipeline, const char* folder);
@@ -153,13 +165,25 @@ REFOCAL_API refocal_status refocal_pipeline_add_stage(refocal_pipeline* pipeline
 
 /* Both set an option of the stage just added, or else of the engine. Case and underscores in `key` do not matter. A dot
  * goes into a table, as in "kernel.gaussian", "inputs.b" or "engine.streams". Numbers and flags are arrays too.
- * The pipeline copies the array, of any size, into the host's memory. */
+ * Every stage also takes "name", "input" and "output". The pipeline copies the array, of any size, into the host's memory. */
 REFOCAL_API refocal_status refocal_pipeline_set_text(refocal_pipeline* pipeline, const char* key, const char* text);
 REFOCAL_API refocal_status refocal_pipeline_set_array(refocal_pipeline* pipeline, const char* key,
                                                       const refocal_array* array);
 /* The same without a copy, for an array that is to be streamed or to stay on its GPU. It must last as long as the
  * pipeline and its jobs. After a change to it, prepare again. From version 4. */
 REFOCAL_API refocal_status refocal_pipeline_lend_array(refocal_pipeline* pipeline, const char* key,
+                                                       const refocal_array* array);
+
+/* Sets an option that takes stages, such as repeat's "body", to a copy of `body`. Arrays that were lent to the body stay
+ * lent. Its engine settings and further inputs become this pipeline's. From version 5. */
+REFOCAL_API refocal_status refocal_pipeline_set_body(refocal_pipeline* pipeline, const char* key,
+                                                     const refocal_pipeline* body);
+
+/* Both add a further input, or replace the one of this name: a "file[:/dataset]", or an array that is lent. If every run
+ * replaces that array, it need only last until the job has been prepared. From version 5. */
+REFOCAL_API refocal_status refocal_pipeline_set_input(refocal_pipeline* pipeline, const char* name,
+                                                      const char* address);
+REFOCAL_API refocal_status refocal_pipeline_lend_input(refocal_pipeline* pipeline, const char* name,
                                                        const refocal_array* array);
 
 /* Checks what can be checked without an input, and gives the pipeline as TOML, with large arrays only named. */
@@ -193,13 +217,25 @@ REFOCAL_API refocal_status refocal_prepare_read(const char* dataset, refocal_ord
                                                 const refocal_monitor* monitor, refocal_job** job);
 REFOCAL_API void refocal_job_destroy(refocal_job* job);
 
-/* Gives the result's type and shape, with all else zero. */
+/* Gives the main result's type and shape, with all else zero. */
 REFOCAL_API refocal_status refocal_job_result(const refocal_job* job, refocal_array* result);
-/* Gives 0 once a file that an option names may have changed. The job keeps what it read. From version 4. */
+/* Gives the number of outputs, and whether any stage has `output = true`. From version 5. */
+REFOCAL_API refocal_status refocal_job_outputs(const refocal_job* job, int* count, int* are_named);
+/* Gives an output's name, which is good as long as the job, and its type and shape. Output 0 is the main result, whose
+ * name is "data" if its stage has none. From version 5. */
+REFOCAL_API refocal_status refocal_job_output(const refocal_job* job, int index, const char** name,
+                                              refocal_array* output);
+/* Gives 0 once a file that the pipeline names may have changed. From version 4. */
 REFOCAL_API refocal_status refocal_job_is_current(const refocal_job* job, int* is_current);
-/* The output must have those, and must not overlap the input. `report` may be null; it gets a JSON object. */
+/* Runs a job that has one output, which must have the result's type and shape and must not overlap an input. `report`
+ * may be null; it gets a JSON object. */
 REFOCAL_API refocal_status refocal_job_run(refocal_job* job, const refocal_array* input, const refocal_array* output,
                                            const refocal_monitor* monitor, const char** report);
+/* Runs any job. `inputs` has the main one, as "input", and any further inputs that this run replaces by others of the same
+ * type and shape. `outputs` has every output. From version 5. */
+REFOCAL_API refocal_status refocal_job_run_graph(refocal_job* job, const refocal_binding* inputs, int input_count,
+                                                 const refocal_binding* outputs, int output_count,
+                                                 const refocal_monitor* monitor, const char** report);
 
 /* Whether writing the output could change the input, also through a second mapping of a file. A run checks this itself,
  * but cannot see behind a callback. From version 4. */

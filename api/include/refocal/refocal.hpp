@@ -81,6 +81,9 @@ class Pipeline {
 
   Pipeline& load(const std::string& file) { return then(refocal_pipeline_load(get(), file.c_str())); }
   Pipeline& parse(const std::string& toml) { return then(refocal_pipeline_parse(get(), toml.c_str())); }
+  Pipeline& parse_as(const std::string& toml, const std::string& file) {
+    return then(refocal_pipeline_parse_as(get(), toml.c_str(), file.c_str()));
+  }
   Pipeline& set_folder(const std::string& folder) { return then(refocal_pipeline_set_folder(get(), folder.c_str())); }
   Pipeline& add_stage(const std::string& type) { return then(refocal_pipeline_add_stage(get(), type.c_str())); }
 
@@ -97,6 +100,17 @@ class Pipeline {
 
   Pipeline& lend(const std::string& key, const refocal_array& array) {
     return then(refocal_pipeline_lend_array(get(), key.c_str(), &array));
+  }
+
+  Pipeline& set_body(const std::string& key, const Pipeline& body) {
+    return then(refocal_pipeline_set_body(get(), key.c_str(), body.get()));
+  }
+
+  Pipeline& set_input(const std::string& name, const std::string& address) {
+    return then(refocal_pipeline_set_input(get(), name.c_str(), address.c_str()));
+  }
+  Pipeline& lend_input(const std::string& name, const refocal_array& array) {
+    return then(refocal_pipeline_lend_input(get(), name.c_str(), &array));
   }
 
   std::string text() const { return detail::fetch<const char*>(refocal_pipeline_text, get()); }
@@ -136,6 +150,12 @@ class Pipeline {
   detail::Owner<refocal_pipeline> handle_;
 };
 
+/// An output's name, and its type and shape, to which the caller adds memory. The name is good as long as its job.
+struct Output {
+  const char* name;
+  refocal_array array;
+};
+
 class Job {
  public:
   explicit Job(refocal_job* owned = nullptr) : handle_(owned, refocal_job_destroy) {}
@@ -149,12 +169,43 @@ class Job {
   /// The type and shape for an output, to which the caller adds memory.
   refocal_array result() const { return detail::fetch<refocal_array>(refocal_job_result, handle_.get()); }
 
-  /// False once a file that an option names may have changed.
+  int output_count() const {
+    int count = 0;
+    detail::fetch<int>(refocal_job_outputs, handle_.get(), &count);
+    return count;
+  }
+
+  /// Whether any stage has `output = true`.
+  bool has_named_outputs() const {
+    int count = 0;
+    return detail::fetch<int>(refocal_job_outputs, handle_.get(), &count) != 0;
+  }
+
+  /// Output 0 is the main result.
+  Output output(int index) const {
+    Output found{};
+    detail::check(refocal_job_output(handle_.get(), index, &found.name, &found.array));
+    return found;
+  }
+
+  /// False once a file that the pipeline names may have changed.
   bool is_current() const { return detail::fetch<int>(refocal_job_is_current, handle_.get()) != 0; }
 
   /// Returns the report, as JSON.
   std::string run(const refocal_array& input, const refocal_array& output, const refocal_monitor* monitor = nullptr) {
     return detail::fetch<const char*>(refocal_job_run, handle_.get(), &input, &output, monitor);
+  }
+
+  /// The main input is named "input". Returns the report, as JSON.
+  std::string run_graph(const refocal_binding* inputs, int input_count, const refocal_binding* outputs, int output_count,
+                        const refocal_monitor* monitor = nullptr) {
+    return detail::fetch<const char*>(refocal_job_run_graph, handle_.get(), inputs, input_count, outputs, output_count,
+                                      monitor);
+  }
+  std::string run_graph(std::initializer_list<refocal_binding> inputs, std::initializer_list<refocal_binding> outputs,
+                        const refocal_monitor* monitor = nullptr) {
+    return run_graph(inputs.begin(), static_cast<int>(inputs.size()), outputs.begin(), static_cast<int>(outputs.size()),
+                     monitor);
   }
 
  private:
@@ -175,7 +226,12 @@ class Context {
   detail::Owner<refocal_context> handle_;
 };
 
-/// Both are JSON.
+/// The TOML of a pipeline file or a result.
+inline std::string read_pipeline(const std::string& file) {
+  return detail::fetch<const char*>(refocal_read_pipeline, file.c_str());
+}
+
+/// Both return JSON.
 inline std::string devices() { return detail::fetch<const char*>(refocal_devices); }
 inline std::string doctor() { return detail::fetch<const char*>(refocal_doctor); }
 

@@ -1,0 +1,28 @@
+#pragma once
+
+#include "api/loader.hpp"
+#include "engine/settings.hpp"
+#include "pipeline/lowering.hpp"
+
+namespace refocal::api {
+
+/// A caller's pipeline, lowered for one kind of input. Running, planning and tuning all start from this.
+struct LoweredPipeline {
+  /// Reads the files that the pipeline names, but not the inputs. Throws InputError.
+  LoweredPipeline(const PipelineBuilder& builder, const CallerArray& input, DatasetCache& datasets,
+                  const CallerMonitor& monitor);
+
+  /// The main output of a stage with no name is "data".
+  [[nodiscard]] std::string output_name(std::size_t index) const;
+
+  refocal_order order;
+  Document document;
+  Lowering lowering;
+  /// The pipeline's, except that arrays on a GPU choose that GPU where the pipeline names none or several.
+  EngineSettings settings;
+  /// See RecordingLoader::record.
+  std::string record;
+  FilesInUse files;
+};
+
+}  // namespace refocal::api
