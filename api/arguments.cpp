@@ -198,7 +198,7 @@ void ArgumentReader::put_further_input(const Argument& argument) {
   const std::string name(key.substr(0, dot));
   min_rank_ = 0;
   put(inputs_, {{.name = name, .kind = Option::Kind::array, .keys = range_keys()}}, key,
-         dot == std::string_view::npos ? argument : with_numbers(argument));
+      dot == std::string_view::npos ? argument : with_numbers(argument));
 }
 
 void ArgumentReader::put_setting(const Argument& argument) {

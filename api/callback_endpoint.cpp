@@ -28,7 +28,8 @@ class CallbackSource final : public Source {
   CallbackSource(ArraySpec spec, Callback callback) : Source(std::move(spec)), callback_(callback) {}
 
   void read(const Region& part, const Block& into, Executor& executor) override {
-    fill_from_dense(part, into, spec().dtype.bytes(), executor, [&](std::byte* dense) { call(callback_, part, dense); });
+    fill_from_dense(part, into, spec().dtype.bytes(), executor,
+                    [&](std::byte* dense) { call(callback_, part, dense); });
   }
 
  private:

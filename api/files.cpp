@@ -26,7 +26,8 @@ class Temporaries final : public Interface {
   std::vector<fs::path> paths;
 };
 
-/// An array's file is named by its content, so that saving again harms no copy of the earlier pipeline file, nor that file if it fails.
+/// An array's file is named by its content, so that saving again harms no copy of the earlier pipeline file, nor that
+/// file if it fails.
 fs::path file_for(Source& array, const fs::path& pipeline) {
   const std::hash<std::string_view> hash;
   std::size_t digest = hash(array.spec().describe());

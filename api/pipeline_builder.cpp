@@ -1,6 +1,7 @@
 #include "api/pipeline_builder.hpp"
 
 #include "api/arguments.hpp"
+#include "engine/core/error.hpp"
 #include "engine/core/text.hpp"
 #include "pipeline/document.hpp"
 #include "pipeline/pipeline.hpp"
@@ -36,7 +37,8 @@ void PipelineBuilder::lend(const std::string& key, const refocal_array& array) {
 }
 
 void PipelineBuilder::set_body(const std::string& key, const PipelineBuilder& body) {
-  if (body.order_ != order_) throw InputError(text("{} must have its pipeline's order, row-major or column-major", key));
+  if (body.order_ != order_)
+    throw InputError(text("{} must have its pipeline's order, row-major or column-major", key));
   const auto copy = std::make_shared<const PipelineBuilder>(body);
   parts_.back().arguments.push_back({key, copy});
 }

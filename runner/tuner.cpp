@@ -85,8 +85,8 @@ TuningResult search_tunings(const TimeTuning& time, Index cores, double seconds)
   return search.conclude();
 }
 
-TuningResult tune(const Lowering& lowering, Source& source, const MakeSink& make_sink,
-                  const EngineSettings& settings, Monitor& monitor, double seconds) {
+TuningResult tune(const Lowering& lowering, Source& source, const MakeSink& make_sink, const EngineSettings& settings,
+                  Monitor& monitor, double seconds) {
   if (source.spec().elements() == 0 || lowering.result().spec.elements() == 0)
     throw InputError("an empty array has nothing to tune");
   std::optional<Engine> engine;

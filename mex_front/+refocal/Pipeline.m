@@ -14,7 +14,18 @@ classdef Pipeline
 %   of the function of that name, without X. CONVOLVE defaults to 'same' here. P.' is
 %   P.TRANSPOSE(): the pipeline whose result is the transpose of P's.
 %
-%   [Y, REPORT] = P.RUN(X, NAME, VALUE) runs it. A second call reuses buffers and plans.
+%   Every stage also takes these, which make the pipeline a graph:
+%
+%     Name        by which later stages use its result, also as a variable of MAP
+%     Input       a further input or an earlier stage; 'input' is X. The default is the stage before
+%     Output      true also returns its result, under its name
+%
+%   P.REPEAT(COUNT, BODY) runs the pipeline BODY several times, each time on its own result.
+%   P.WITHINPUTS(NAME, VALUE) adds or replaces further inputs: arrays, or 'file.h5:/dataset'.
+%   The constructor, RUN and RUNFILE take them too, as 'Inputs', struct(NAME, VALUE).
+%
+%   [Y, REPORT] = P.RUN(X, NAME, VALUE) runs it. A second call reuses buffers and plans. If any
+%   stage has 'Output', Y is a struct, with the last stage under its name or else as Y.data.
 %   REPORT = P.RUNFILE(INPUT, OUTPUT, NAME, VALUE) runs it from one 'file.h5:/dataset' to
 %   another, of any size. 'Force', true replaces an earlier result, and 'Resume', true goes on
 %   with a run that was stopped.
@@ -98,6 +109,21 @@ classdef Pipeline
             p = p.append(refocal.internal.stage('cuda', varargin));
         end
 
+        function p = repeat(p, varargin)
+            p = p.append(refocal.internal.stage('repeat', varargin));
+        end
+
+        function p = withInputs(p, varargin)
+            given = refocal.internal.pairs(varargin);
+            for i = 1:2:numel(given)
+                if ~ischar(given{i}) && ~isstring(given{i})
+                    error('refocal:class', 'refocal: an input''s name must be text, not %s', class(given{i}));
+                end
+                given{i} = ['inputs.' char(given{i})];
+            end
+            p = p.append(refocal.internal.settings(given));
+        end
+
         function [y, varargout] = run(p, x, varargin)
             if nargin < 2
                 refocal.internal.usage('p.run(x)');
@@ -150,9 +176,9 @@ classdef Pipeline
             if nargin < 1
                 refocal.internal.usage('refocal.Pipeline.load(''pipeline.toml'')');
             end
-            [~, toml] = refocal.internal.call('text', ':load', file);
+            [~, toml] = refocal.internal.call('content', file);
             p = refocal.Pipeline();
-            p = p.append({':parse', toml});
+            p = p.append({':file', file, ':content', toml});
         end
     end
 

@@ -4,6 +4,9 @@ function [y, varargout] = run(file, x, varargin)
 %   the same data. The engine's settings win over the file's. The file's last axis is the
 %   first dimension of X, as with H5READ.
 %
+%   'Inputs', struct('dark', D) replaces an entry of the file's [inputs] by an array or by
+%   another 'file.h5:/dataset'. If any stage has output = true, Y is a struct of the outputs.
+%
 %   Example:
 %     fields = refocal.run('data/hologram.toml', rand(64, 64, 10, 'single'), 'Streams', 4);
 %

@@ -1,6 +1,6 @@
 #pragma once
 
-// Between the host's arrays and the library's.
+// Converts between the host's arrays and the library's.
 
 #include "gpu_arrays.hpp"
 
@@ -22,10 +22,10 @@ bool is_word(const std::string& name, const std::string& word);
 /// Allocates an array of this type and shape, and points `array` at it.
 mxArray* create_array(refocal_array& array);
 
-/// If not, create_array gives a cell with the real and the imaginary part.
+/// For an array that the host cannot hold, create_array gives a cell with the real and the imaginary part.
 bool host_can_hold(const refocal_array& array);
 
-/// All but where the data lies.
+/// Describes all of an array but where its data lies.
 refocal_array describe(mxClassID type, bool is_complex, mwSize rank, const mwSize* shape, const std::string& role);
 
 /// An array's class and size as the host's functions take them. The bits of float16 go into uint16.

@@ -16,6 +16,8 @@ struct Call {
   Watcher watcher;
   GpuArrays gpu_arrays;
   Job job;
+  std::unique_ptr<Output[]> outputs;
+  std::unique_ptr<refocal_binding[]> bindings;
   bool force = false;
   bool resume = false;
   mxArray* result = nullptr;
@@ -51,13 +53,22 @@ class Arguments {
 
 /// The arguments come in pairs: an option's name and its value, or a marker such as ":stage" and its text. They are not
 /// in a cell, because Octave would copy every array in one.
+/// The pairs of a body lie between ":body", whose text is the option's name, and ":end".
 Pipeline read_pipeline(Arguments& arguments, bool writes_file = false) {
   Pipeline pipeline(REFOCAL_COLUMN_MAJOR);
+  std::string file;
   while (!arguments.empty()) {
     const std::string name = arguments.take_text("an option's name");
     const mxArray* const value = arguments.take();
+    if (name == ":end") break;
     if (name == ":stage") {
       pipeline.add_stage(read_text(value, "a stage's type"));
+    } else if (name == ":body") {
+      pipeline.set_body(read_text(value, "an option's name"), read_pipeline(arguments));
+    } else if (name == ":file") {
+      file = read_text(value, "a pipeline file's name");
+    } else if (name == ":content") {
+      pipeline.parse_as(read_text(value, "a pipeline"), file);
     } else if (name == ":load") {
       pipeline.load(read_text(value, "a pipeline file's name"));
     } else if (name == ":folder") {
@@ -79,10 +90,27 @@ Pipeline read_pipeline(Arguments& arguments, bool writes_file = false) {
   return pipeline;
 }
 
+/// The outputs of a pipeline that names any are the fields of a struct.
 void run_job(const refocal_array& input) {
-  refocal_array output = call->job.result();
-  mxArray* const result = call->gpu_arrays.any() ? call->gpu_arrays.create(output) : create_array(output);
-  call->text = call->job.run(input, output, call->watcher.monitor());
+  const int count = call->job.output_count();
+  call->outputs = std::make_unique<Output[]>(count);
+  call->bindings = std::make_unique<refocal_binding[]>(count);
+  mxArray* const fields = call->job.has_named_outputs() ? mxCreateStructMatrix(1, 1, 0, nullptr) : nullptr;
+  mxArray* result = fields;
+  for (int index = 0; index < count; ++index) {
+    Output& output = call->outputs[index] = call->job.output(index);
+    call->bindings[index] = {output.name, &output.array};
+    mxArray* const array = call->gpu_arrays.any() ? call->gpu_arrays.create(output.array) : create_array(output.array);
+    if (fields == nullptr) {
+      result = array;
+    } else if (mxAddField(fields, output.name) == index) {
+      mxSetFieldByNumber(fields, 0, index, array);
+    } else {
+      throw Error(REFOCAL_BAD_INPUT, (std::string("a struct cannot have the field ") + output.name).c_str());
+    }
+  }
+  const refocal_binding main{"input", &input};
+  call->text = call->job.run_graph(&main, 1, call->bindings.get(), count, call->watcher.monitor());
   call->result = result;
 }
 
@@ -90,7 +118,10 @@ void run(Arguments& arguments) {
   const refocal_array input = view_array(arguments.take(), "the input", call->gpu_arrays);
   if (!context) context = std::make_unique<Context>();
   call->job = context->prepare(read_pipeline(arguments), input, call->watcher.monitor());
-  if (!host_can_hold(call->job.result())) throw ClassError("Octave has no complex integers; cast real and imag apart");
+  for (int index = 0; index < call->job.output_count(); ++index) {
+    if (!host_can_hold(call->job.output(index).array))
+      throw ClassError("Octave has no complex integers; cast real and imag apart");
+  }
   run_job(input);
 }
 
@@ -130,6 +161,8 @@ void dispatch(Arguments arguments) {
   if (command == "reset") return context.reset();
   if (command == "text") {
     call->text = read_pipeline(arguments).text();
+  } else if (command == "content") {
+    call->text = refocal::read_pipeline(arguments.take_text("a pipeline file's name"));
   } else if (command == "devices") {
     call->text = devices();
   } else if (command == "doctor") {

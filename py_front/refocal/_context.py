@@ -12,7 +12,7 @@ from ._library import ContextHandle, JobHandle, check, library
 from ._report import Report
 from ._watcher import Watcher
 
-_MOST_JOBS_A_PIPELINE = 4
+_MAX_JOBS_PER_PIPELINE = 4
 
 
 class Context:
@@ -23,18 +23,22 @@ class Context:
         self._lock = threading.Lock()
         self._told_of_cpu = False
 
-    def job_for(self, draft: Draft, source: View) -> Job:
-        key = (source.shape, source.dtype, source.gpu)
+    def job_for(self, draft: Draft, source: View, inputs: dict[str, View]) -> Job:
+        """The job serves all inputs of these shapes and types, and keeps none of them."""
+        key: object = (source.shape, source.dtype, source.gpu)
+        if inputs:
+            key = (key, frozenset((name, view.shape, view.dtype, view.gpu) for name, view in inputs.items()))
         job = self._jobs.get(draft, {}).get(key)
         if job is None or not job.is_current():
+            whole = draft.with_inputs(inputs)
             watcher, handle = Watcher(), JobHandle()
-            status = library.refocal_prepare(self._handle, draft.handle, source.c, watcher.monitor, handle)
-            watcher.check(status, draft.views)
-            job = Job(handle, draft.views)
+            status = library.refocal_prepare(self._handle, whole.handle, source.c, watcher.monitor, handle)
+            watcher.check(status, whole.views)
+            job = Job(handle, whole.views)
             with self._lock:
                 jobs = self._jobs.setdefault(draft, {})
                 jobs[key] = job
-                if len(jobs) > _MOST_JOBS_A_PIPELINE:
+                if len(jobs) > _MAX_JOBS_PER_PIPELINE:
                     del jobs[next(iter(jobs))]
         return job
 
@@ -68,6 +72,6 @@ def current() -> Context:
 
 
 def reset() -> None:
-    """Frees the streams, buffers and plans that last between calls. Pipelines and arrays stay as they are."""
+    """Frees the streams, buffers, plans and arrays from files that last between calls. Pipelines stay as they are."""
     global _current
     _current = None

@@ -1,13 +1,14 @@
 """A pipeline in the library, and the calls that take one."""
 
-from collections.abc import Iterable
+import os
+from collections.abc import Iterable, Mapping
 from ctypes import c_char_p
 from pathlib import Path
 from typing import NamedTuple
 
 from ._arrays import View, is_in_file, refuse_locked_datasets, view_of
 from ._library import ROW_MAJOR, PipelineHandle, check, encode, library
-from ._options import Arguments
+from ._options import Arguments, Body
 from ._watcher import ProgressFunction, Watcher
 
 
@@ -19,6 +20,8 @@ class Part(NamedTuple):
     arguments: Arguments = ()
     # Where relative paths start.
     folder: str = ""
+    # The file that the TOML is from, which messages name.
+    file: str = ""
 
 
 def _text_of(handle: PipelineHandle, views: Iterable[View] = ()) -> str:
@@ -35,37 +38,46 @@ def _create() -> PipelineHandle:
 
 
 def read_file(file: str | Path) -> Part:
-    """With every path absolute, so that it no longer depends on the file."""
-    handle = _create()
-    check(library.refocal_pipeline_load(handle, encode(file)))
-    return Part(toml=_text_of(handle))
+    """The part has the file's text, so that later changes to the file do not touch it."""
+    toml = c_char_p()
+    check(library.refocal_read_pipeline(encode(file), toml))
+    return Part(toml=os.fsdecode(toml.value or b""), folder=os.getcwd(), file=os.fsdecode(file))
 
 
 class Draft:
-    """It never changes, and refuses a wrong option at once."""
+    """It never changes, and refuses a wrong option at once. `inputs` are one call's, and are not among its `views`."""
 
-    def __init__(self, parts: tuple[Part, ...]) -> None:
+    def __init__(self, parts: tuple[Part, ...], inputs: Mapping[str, View] | None = None) -> None:
         self.parts = parts
-        self.handle = _create()
+        self.inputs = inputs or {}
         # The library borrows their memory.
         self.views: list[View] = []
-        for part in parts:
-            self._add(part)
+        self.handle = self._build(parts)
+        for name, view in self.inputs.items():
+            check(library.refocal_pipeline_lend_input(self.handle, encode(name), view.c))
         self.text = _text_of(self.handle, self.views)
         self.has_arrays_in_files = any(is_in_file(view.array) for view in self.views)
 
-    def _add(self, part: Part) -> None:
-        check(library.refocal_pipeline_set_folder(self.handle, encode(part.folder)))
-        if part.stage is None:
-            check(library.refocal_pipeline_parse(self.handle, encode(part.toml)))
-        else:
-            check(library.refocal_pipeline_add_stage(self.handle, encode(part.stage)))
-        for key, value in part.arguments:
-            if isinstance(value, str):
-                check(library.refocal_pipeline_set_text(self.handle, encode(key), encode(value)))
+    def with_inputs(self, inputs: Mapping[str, View]) -> "Draft":
+        return Draft(self.parts, inputs) if inputs else self
+
+    def _build(self, parts: tuple[Part, ...]) -> PipelineHandle:
+        handle = _create()
+        for part in parts:
+            check(library.refocal_pipeline_set_folder(handle, encode(part.folder)))
+            if part.stage is None:
+                check(library.refocal_pipeline_parse_as(handle, encode(part.toml), encode(part.file)))
             else:
-                self.views.append(view_of(value, key))
-                check(library.refocal_pipeline_lend_array(self.handle, encode(key), self.views[-1].c))
+                check(library.refocal_pipeline_add_stage(handle, encode(part.stage)))
+            for key, value in part.arguments:
+                if isinstance(value, str):
+                    check(library.refocal_pipeline_set_text(handle, encode(key), encode(value)))
+                elif isinstance(value, Body):
+                    check(library.refocal_pipeline_set_body(handle, encode(key), self._build(value.parts)))
+                else:
+                    self.views.append(view_of(value, key))
+                    check(library.refocal_pipeline_lend_array(handle, encode(key), self.views[-1].c))
+        return handle
 
     def save(self, file: str | Path) -> None:
         watcher = Watcher()
@@ -77,10 +89,11 @@ class Draft:
         return report.value or b""
 
     def tune(self, source: View, seconds: float) -> bytes:
-        refuse_locked_datasets((source, *self.views))
+        views = (source, *self.views, *self.inputs.values())
+        refuse_locked_datasets(views)
         watcher, report = Watcher(), c_char_p()
         status = library.refocal_tune(self.handle, source.c, seconds, watcher.monitor, report)
-        watcher.check(status, (source, *self.views))
+        watcher.check(status, views)
         return report.value or b""
 
     def run_file(
@@ -91,5 +104,5 @@ class Draft:
         status = run(self.handle, encode(source), encode(target), force, watcher.monitor, report)
         # A progress function may call the library, which would end this text's life.
         text = report.value or b""
-        watcher.check(status, self.views)
+        watcher.check(status, (*self.views, *self.inputs.values()))
         return text

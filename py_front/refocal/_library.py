@@ -33,6 +33,10 @@ class CArray(ctypes.Structure):
     )
 
 
+class CBinding(ctypes.Structure):
+    _fields_ = (("name", c_char_p), ("array", POINTER(CArray)))
+
+
 Lookup = ctypes.CFUNCTYPE(c_int, c_void_p, c_int, c_char_p, POINTER(c_char_p), POINTER(CArray))
 
 
@@ -56,12 +60,14 @@ def _load() -> ctypes.CDLL:
         "doctor": (new_text,),
         "context_create": (new_handle,),
         "pipeline_create": (c_int, new_handle),
-        "pipeline_load": (handle, text),
-        "pipeline_parse": (handle, text),
+        "read_pipeline": (text, new_text),
+        "pipeline_parse_as": (handle, text, text),
         "pipeline_set_folder": (handle, text),
         "pipeline_add_stage": (handle, text),
         "pipeline_set_text": (handle, text, text),
         "pipeline_lend_array": (handle, text, array),
+        "pipeline_set_body": (handle, text, handle),
+        "pipeline_lend_input": (handle, text, array),
         "pipeline_text": (handle, new_text),
         "pipeline_save": (handle, text, monitor),
         "pipeline_run_file": (handle, text, text, c_int, monitor, new_text),
@@ -70,9 +76,11 @@ def _load() -> ctypes.CDLL:
         "plan": (handle, array, monitor, new_text),
         "tune": (handle, array, c_double, monitor, new_text),
         "prepare_read": (text, c_int, monitor, new_handle),
-        "job_result": (handle, array),
+        "job_outputs": (handle, POINTER(c_int), POINTER(c_int)),
+        "job_output": (handle, c_int, new_text, array),
         "job_is_current": (handle, POINTER(c_int)),
         "job_run": (handle, array, array, monitor, new_text),
+        "job_run_graph": (handle, POINTER(CBinding), c_int, POINTER(CBinding), c_int, monitor, new_text),
         "arrays_overlap": (array, array, POINTER(c_int)),
         "decoder_create": (array, text, Lookup, c_void_p, new_handle),
         "decoder_values": (handle, array, POINTER(c_int)),

@@ -2,16 +2,25 @@
 
 import os
 from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
 from typing import Any, TypeAlias
 
 import numpy as np
 
-from ._arrays import Array, as_numpy, is_in_file, view_of
+from ._arrays import Array, View, as_numpy, is_in_file, view_of
 from ._errors import InputError
 
 # Text, a path, a number, a flag, an array, or a table of those. None leaves the option out.
 Option: TypeAlias = Any
-Arguments: TypeAlias = tuple[tuple[str, str | Array], ...]
+# Each value is text, an array or a Body.
+Arguments: TypeAlias = tuple[tuple[str, Any], ...]
+
+
+@dataclass(frozen=True)
+class Body:
+    """The parts of a pipeline that is the value of an option."""
+
+    parts: tuple[Any, ...]
 
 
 def flatten(options: Mapping[str, Option], prefix: str = "") -> Iterator[tuple[str, str | Array]]:
@@ -38,11 +47,27 @@ def _from_lists(key: str, lists: list[Any] | tuple[Any, ...]) -> Array:
 
 
 def with_copies(arguments: Arguments, but_files: bool) -> Arguments:
-    """`but_files` leaves datasets and memory maps where they are."""
-    return tuple(
-        (key, value if isinstance(value, str) or (but_files and is_in_file(value)) else view_of(value, key).copy())
-        for key, value in arguments
-    )
+    """`but_files` leaves datasets and memory maps where they are. Further inputs in files always stay there."""
+
+    def kept(key: str, value: Any) -> Any:
+        if isinstance(value, str | Body) or ((but_files or key.startswith("inputs.")) and is_in_file(value)):
+            return value
+        return view_of(value, key).copy()
+
+    return tuple((key, kept(key, value)) for key, value in arguments)
+
+
+def further_inputs(inputs: Mapping[str, Option]) -> tuple[dict[str, View], Arguments]:
+    """Splits a run's inputs into arrays, which are not copied, and the settings for addresses and ranges."""
+    if not isinstance(inputs, Mapping):
+        raise TypeError(f"inputs must map names to arrays or addresses, and cannot be {type(inputs).__name__}")
+    arrays, others = {}, {}
+    for name, value in inputs.items():
+        if value is None or isinstance(value, str | os.PathLike | Mapping):
+            others[name] = value
+        else:
+            arrays[name] = view_of(value, f"the input {name}")
+    return arrays, tuple(flatten(others, "inputs."))
 
 
 def type_name(dtype: Option) -> str | None:

@@ -55,8 +55,8 @@ def _overlaps(output: View, other: View) -> bool:
     return any(_writes_through(written, read) for written in _memory_of(output) for read in _memory_of(other))
 
 
-def refuse_overlap(output: View, inputs: list[View]) -> None:
+def refuse_overlap(output: View, others: list[View], fault: str = "the output overlaps an input") -> None:
     """The library does this for what it reaches by itself. A GPU's strided array has been copied, and is safe."""
-    for other in inputs:
+    for other in others:
         if (isinstance(output, Streamed) or isinstance(other, Streamed)) and _overlaps(output, other):
-            raise InputError("the output overlaps an input")
+            raise InputError(fault)

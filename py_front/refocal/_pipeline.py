@@ -9,10 +9,10 @@ from pathlib import Path
 from typing import Any, Literal, TypeAlias, overload
 
 from . import _context
-from ._arrays import Array, like_input, view_of
+from ._arrays import Array, View, like_input, view_of
 from ._draft import Draft, Part, read_file
 from ._errors import InputError, RunError
-from ._options import Option, flatten, index_text, type_name, with_copies
+from ._options import Body, Option, flatten, further_inputs, index_text, type_name, with_copies
 from ._report import Report
 from ._watcher import ProgressFunction
 
@@ -23,6 +23,9 @@ Reduction: TypeAlias = Literal["sum", "mean", "max", "min"]
 
 
 def _part(stage: str | None, options: Mapping[str, Option]) -> Part:
+    options = {
+        key: Body(value._built.parts) if isinstance(value, Pipeline) else value for key, value in options.items()
+    }
     # The inputs of map are streamed, and one that lies in a file may be larger than memory.
     arguments = with_copies(tuple(flatten(options)), but_files=stage == "map")
     return Part(stage, arguments=arguments, folder=os.getcwd())
@@ -40,6 +43,9 @@ class Pipeline:
 
     Those methods take the arguments of the function of the same name, without `x`. The engine's settings are `device`,
     `streams`, `chunk`, `memory`, `host_memory`, `scratch`, `threads` and `precision`.
+
+    Every stage also takes `name`, `input` and `output`, which make the pipeline a graph. `inputs` maps the names of
+    further inputs to arrays or to addresses such as "scan.h5:/dark". It goes wherever the engine's settings do.
     """
 
     def __init__(self, **settings: Option) -> None:
@@ -64,7 +70,7 @@ class Pipeline:
     @classmethod
     def parse(cls, toml: str) -> Pipeline:
         """Reads the text of a pipeline file. Relative paths start in the current folder."""
-        return cls._of(Part(toml=Draft((Part(toml=toml),)).text))
+        return cls._of(Part(toml=toml, folder=os.getcwd()))
 
     def save(self, file: str | Path) -> None:
         """Writes a pipeline file, and any large or complex arrays beside it."""
@@ -83,6 +89,18 @@ class Pipeline:
     def with_settings(self, **settings: Option) -> Pipeline:
         """The same stages, with these of the engine's settings changed."""
         return self._of(*self._built.parts, _part(None, settings)) if settings else self
+
+    def with_inputs(self, /, **inputs: Option) -> Pipeline:
+        """The same stages, with these further inputs added or replaced."""
+        return self.with_settings(inputs=inputs)
+
+    def _for_call(self, settings: dict[str, Option]) -> tuple[Draft, dict[str, View]]:
+        """Applies one call's settings. The arrays among its `inputs` are returned apart, and are not copied."""
+        inputs = settings.pop("inputs", None)
+        if inputs is None:
+            return self.with_settings(**settings)._draft, {}
+        arrays, others = further_inputs(inputs)
+        return self.with_settings(**settings, **dict(others))._draft, arrays
 
     def stage(self, type: str, /, **options: Option) -> Pipeline:
         """Adds a stage by its name, with the options that a pipeline file would give it."""
@@ -134,6 +152,9 @@ class Pipeline:
     def cuda(self, source: str | Path, entry: str, **options: Option) -> Pipeline:
         return self.stage("cuda", source=source, entry=entry, **options)
 
+    def repeat(self, count: int | str, body: Pipeline, **options: Option) -> Pipeline:
+        return self.stage("repeat", count=count, body=body, **options)
+
     @overload
     def run(
         self,
@@ -167,34 +188,47 @@ class Pipeline:
     ) -> Array:
         """Returns `out` or else a new array of x's kind, and with `report=True` also the Report.
 
+        If any stage has `output=True`, the result is a dict of the outputs, and `out` is a mapping too. The last stage
+        is under its name, or else "data". The arrays in `inputs={...}` are streamed as `x` is.
+
         `progress(done, total)` is called now and then, and at the end. A second call reuses buffers and plans.
         """
-        draft, context = self.with_settings(**settings)._draft, _context.current()
+        (draft, inputs), context = self._for_call(settings), _context.current()
         source = view_of(x, "the input")
-        job = context.job_for(draft, source)
-        result = source.allocate(job.shape, job.dtype) if out is None else out
+        job = context.job_for(draft, source, inputs)
         try:
-            text = job.run(source, result, progress)
+            if inputs or job.has_named_outputs or (out is not None and isinstance(out, Mapping)):
+                chosen = job.chosen_outputs(out)
+                new = {name: source.allocate(*layout) for name, layout in job.outputs.items() if name not in chosen}
+                text = job.run_graph({"input": source, **inputs}, chosen | new, progress)
+                results = {name: like_input(new[name], x) if name in new else chosen[name] for name in job.outputs}
+                result = results if job.has_named_outputs else results.popitem()[1]
+            else:
+                result = source.allocate(job.shape, job.dtype) if out is None else out
+                text = job.run(source, result, progress)
+                result = like_input(result, x) if out is None else out
         except RunError:
             # After a reset of the GPU, only a new job can run.
             context.forget(draft)
             raise
         context.raise_warnings(text)
-        if out is None:
-            result = like_input(result, x)
         return (result, Report(text)) if report else result
 
     def plan(self, x: Array, **settings: Option) -> Report:
         """Checks everything, and gives the result's shape and type, the passes, the chunks and the memory."""
         context = _context.current()
-        text = self.with_settings(**settings)._draft.plan(view_of(x, "the input"))
+        draft, inputs = self._for_call(settings)
+        text = draft.with_inputs(inputs).plan(view_of(x, "the input"))
         context.raise_warnings(text)
         return Report(text)
 
-    def tune(self, x: Array, seconds: float = 10) -> tuple[Pipeline, list[dict[str, Any]]]:
+    def tune(
+        self, x: Array, seconds: float = 10, *, inputs: Mapping[str, Option] | None = None
+    ) -> tuple[Pipeline, list[dict[str, Any]]]:
         """Times parts of `run(x)`. Returns this with the best `streams`, `chunk` and `threads`, and the trials."""
         _context.current()  # Refuses a forked process.
-        found = json.loads(self._draft.tune(view_of(x, "the input"), seconds))
+        draft, arrays = self._for_call({"inputs": inputs})
+        found = json.loads(draft.with_inputs(arrays).tune(view_of(x, "the input"), seconds))
         best = {key: found["best"][key] for key in ("streams", "chunk", "threads")}
         return self.with_settings(**best), found["trials"]
 
@@ -214,7 +248,8 @@ class Pipeline:
         """
         context = _context.current()
         try:
-            text = self.with_settings(**settings)._draft.run_file(source, target, force, resume, progress)
+            draft, inputs = self._for_call(settings)
+            text = draft.with_inputs(inputs).run_file(source, target, force, resume, progress)
         except (InputError, RunError) as error:
             message = str(error).replace(" --force ", " force=True ").replace(" --resume ", " resume=True ")
             raise type(error)(message) from None

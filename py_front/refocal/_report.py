@@ -19,11 +19,26 @@ class Axis(NamedTuple):
     coordinates: NDArray[np.float64]
 
 
+class Output(NamedTuple):
+    shape: tuple[int, ...]
+    dtype: DType
+    axes: tuple[Axis, ...]
+
+
+def _read_output(fields: Mapping[str, Any]) -> Output:
+    axes = fields.get("axes") or [{"name": "", "unit": "", "coordinates": []}] * len(fields["shape"])
+    return Output(
+        tuple(fields["shape"]),
+        from_name(fields["dtype"]),
+        tuple(Axis(axis["name"], axis["unit"], np.array(axis["coordinates"], float)) for axis in axes),
+    )
+
+
 class Report(Mapping[str, Any]):
     """The fields of the command's JSON, as keys and as attributes.
 
     Readings, such as the `distance` that autofocus found, are arrays. `x`, `y`, `z` and otherwise `distance` are the
-    coordinates of the result's axis of that name.
+    coordinates of the result's axis of that name. `outputs` has each output's shape, type and axes, by its name.
     """
 
     device: str
@@ -34,6 +49,7 @@ class Report(Mapping[str, Any]):
     shape: tuple[int, ...]
     dtype: DType
     axes: tuple[Axis, ...]
+    outputs: dict[str, Output]
     warnings: list[str]
 
     def __init__(self, text: bytes) -> None:
@@ -42,13 +58,11 @@ class Report(Mapping[str, Any]):
     @functools.cached_property
     def _fields(self) -> dict[str, Any]:
         fields: dict[str, Any] = json.loads(self._text)
-        fields["shape"] = tuple(fields["shape"])
-        fields["dtype"] = from_name(fields["dtype"])
+        fields["shape"], fields["dtype"], fields["axes"] = _read_output(fields)
+        fields["outputs"] = {output["name"] or "data": _read_output(output) for output in fields["outputs"]}
         for name, shape in fields.pop("reading_shapes", {}).items():
             # The null that stands for NaN becomes NaN again.
             fields[name] = np.array(fields[name], float).reshape(shape)
-        axes = fields.get("axes", [{"name": "", "unit": "", "coordinates": []}] * len(fields["shape"]))
-        fields["axes"] = tuple(Axis(axis["name"], axis["unit"], np.array(axis["coordinates"], float)) for axis in axes)
         for axis in fields["axes"]:
             if axis.name in ("x", "y", "z", "distance"):
                 fields.setdefault(axis.name, axis.coordinates)

@@ -156,6 +156,43 @@ TEST_P(Library, PlansWithoutAJob) {
   EXPECT_TRUE(ends_with(REFOCAL_BAD_INPUT, "row-major", [&] { Pipeline(REFOCAL_COLUMN_MAJOR).plan(rows(input_)); }));
 }
 
+TEST_P(Library, RunsAGraphOnArraysThatItBindsByName) {
+  Pipeline body;
+  body.add_stage("map").set("expr", "x + offset");
+  Pipeline pipeline = doubling();
+  pipeline.set("name", "twice").set("output", 1).lend_input("offset", rows(input_));
+  pipeline.add_stage("repeat").set("count", 3).set_body("body", body);
+  Job job = context_.prepare(pipeline, rows(input_));
+  ASSERT_EQ(job.output_count(), 2);
+  EXPECT_TRUE(job.has_named_outputs());
+  EXPECT_STREQ(job.output(0).name, "data");
+  EXPECT_STREQ(job.output(1).name, "twice");
+
+  const Floats ones(input_.size(), 1);
+  Floats twice(input_.size());
+  const refocal_array input = rows(input_);
+  const refocal_array offset = rows(ones);
+  const refocal_array first = rows(result_);
+  const refocal_array second = rows(twice);
+  job.run_graph({{"offset", &offset}, {"input", &input}}, {{"twice", &second}, {"data", &first}});
+  EXPECT_EQ(result_.back(), 2 * 3200 + 3);
+  EXPECT_EQ(twice, doubled_);
+  job.run_graph({{"input", &input}}, {{"data", &first}, {"twice", &second}});
+  EXPECT_EQ(result_.back(), 5 * 3200);
+
+  const auto refuses = [&](const std::string& words, refocal_binding further, refocal_binding output) {
+    return ends_with(REFOCAL_BAD_INPUT, words,
+                     [&] { job.run_graph({{"input", &input}, further}, {{"data", &first}, output}); });
+  };
+  const refocal_array row = view(ones.data(), {64});
+  EXPECT_TRUE(refuses(R"(no input "offsets")", {"offsets", &offset}, {"twice", &second}));
+  EXPECT_TRUE(refuses("the input offset must be 50 x 64", {"offset", &row}, {"twice", &second}));
+  EXPECT_TRUE(refuses("given twice", {"offset", &offset}, {"data", &second}));
+  EXPECT_TRUE(refuses("two outputs overlap", {"offset", &offset}, {"twice", &first}));
+  EXPECT_TRUE(refuses("overlaps an input", {"offset", &second}, {"twice", &second}));
+  EXPECT_TRUE(ends_with(REFOCAL_BAD_INPUT, "the output twice has no array", [&] { job.run(input, first); }));
+}
+
 TEST(LibraryPace, AsksOnlyWhenItIsDue) {
   refocal_pace pace{.cancel = [](void* /*user*/) { return 7; }, .seconds = 1000};
   EXPECT_EQ(refocal_paced_cancel(&pace), 0);

@@ -120,7 +120,8 @@ typedef int (*refocal_lookup)(void* user, refocal_place place, const char* name,
 
 /* Turns an HDF5 dataset's stored numbers into the values that the command would read. */
 typedef struct refocal_decoder refocal_decoder;
-/* Keeps streams, buffers, plans and the arrays of files between jobs. Threads may share one, and then take turns on each device. */
+/* Keeps streams, buffers, plans and the arrays of files between jobs. Threads may share one, and then take turns on
+ * each device. */
 typedef struct refocal_context refocal_context;
 /* Stages and engine settings. It is cheap to build, and holds nothing on a device. */
 typedef struct refocal_pipeline refocal_pipeline;
@@ -152,8 +153,8 @@ REFOCAL_API refocal_status refocal_pipeline_load(refocal_pipeline* pipeline, con
 REFOCAL_API refocal_status refocal_pipeline_parse(refocal_pipeline* pipeline, const char* toml);
 
 /* These are the two halves of refocal_pipeline_load, for a caller that keeps the text. The first gives the TOML of a
- * pipeline file or a result. The second appends it, with messages that name the lines of `file`, and with relative paths
- * that start beside it. `file` starts in the folder that has been set, and may be "". From version 5. */
+ * pipeline file or a result. The second appends it, with messages that name the lines of `file`, and with relative
+ * paths that start beside it. `file` starts in the folder that has been set, and may be "". From version 5. */
 REFOCAL_API refocal_status refocal_read_pipeline(const char* file, const char** toml);
 REFOCAL_API refocal_status refocal_pipeline_parse_as(refocal_pipeline* pipeline, const char* toml, const char* file);
 
@@ -165,7 +166,8 @@ REFOCAL_API refocal_status refocal_pipeline_add_stage(refocal_pipeline* pipeline
 
 /* Both set an option of the stage just added, or else of the engine. Case and underscores in `key` do not matter. A dot
  * goes into a table, as in "kernel.gaussian", "inputs.b" or "engine.streams". Numbers and flags are arrays too.
- * Every stage also takes "name", "input" and "output". The pipeline copies the array, of any size, into the host's memory. */
+ * Every stage also takes "name", "input" and "output". The pipeline copies the array, of any size, into the host's
+ * memory. */
 REFOCAL_API refocal_status refocal_pipeline_set_text(refocal_pipeline* pipeline, const char* key, const char* text);
 REFOCAL_API refocal_status refocal_pipeline_set_array(refocal_pipeline* pipeline, const char* key,
                                                       const refocal_array* array);
@@ -174,13 +176,13 @@ REFOCAL_API refocal_status refocal_pipeline_set_array(refocal_pipeline* pipeline
 REFOCAL_API refocal_status refocal_pipeline_lend_array(refocal_pipeline* pipeline, const char* key,
                                                        const refocal_array* array);
 
-/* Sets an option that takes stages, such as repeat's "body", to a copy of `body`. Arrays that were lent to the body stay
- * lent. Its engine settings and further inputs become this pipeline's. From version 5. */
+/* Sets an option that takes stages, such as repeat's "body", to a copy of `body`. Arrays that were lent to the body
+ * stay lent. Its engine settings and further inputs become this pipeline's. From version 5. */
 REFOCAL_API refocal_status refocal_pipeline_set_body(refocal_pipeline* pipeline, const char* key,
                                                      const refocal_pipeline* body);
 
-/* Both add a further input, or replace the one of this name: a "file[:/dataset]", or an array that is lent. If every run
- * replaces that array, it need only last until the job has been prepared. From version 5. */
+/* Both add a further input, or replace the one of this name: a "file[:/dataset]", or an array that is lent. If every
+ * run replaces that array, it need only last until the job has been prepared. From version 5. */
 REFOCAL_API refocal_status refocal_pipeline_set_input(refocal_pipeline* pipeline, const char* name,
                                                       const char* address);
 REFOCAL_API refocal_status refocal_pipeline_lend_input(refocal_pipeline* pipeline, const char* name,
@@ -231,8 +233,8 @@ REFOCAL_API refocal_status refocal_job_is_current(const refocal_job* job, int* i
  * may be null; it gets a JSON object. */
 REFOCAL_API refocal_status refocal_job_run(refocal_job* job, const refocal_array* input, const refocal_array* output,
                                            const refocal_monitor* monitor, const char** report);
-/* Runs any job. `inputs` has the main one, as "input", and any further inputs that this run replaces by others of the same
- * type and shape. `outputs` has every output. From version 5. */
+/* Runs any job. `inputs` has the main one, as "input", and any further inputs that this run replaces by others of the
+ * same type and shape. `outputs` has every output. From version 5. */
 REFOCAL_API refocal_status refocal_job_run_graph(refocal_job* job, const refocal_binding* inputs, int input_count,
                                                  const refocal_binding* outputs, int output_count,
                                                  const refocal_monitor* monitor, const char** report);

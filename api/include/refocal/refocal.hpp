@@ -197,8 +197,8 @@ class Job {
   }
 
   /// The main input is named "input". Returns the report, as JSON.
-  std::string run_graph(const refocal_binding* inputs, int input_count, const refocal_binding* outputs, int output_count,
-                        const refocal_monitor* monitor = nullptr) {
+  std::string run_graph(const refocal_binding* inputs, int input_count, const refocal_binding* outputs,
+                        int output_count, const refocal_monitor* monitor = nullptr) {
     return detail::fetch<const char*>(refocal_job_run_graph, handle_.get(), inputs, input_count, outputs, output_count,
                                       monitor);
   }

@@ -17,6 +17,14 @@ end
 if isfield(report, 'axes')
     report = convertAxes(report);
 end
+if isfield(report, 'outputs')
+    report.outputs = convertOutputs(report.outputs);
+end
+if isfield(report, 'graph')
+    for i = 1:numel(report.graph)
+        report.graph(i).shape = toSize(report.graph(i).shape);
+    end
+end
 end
 
 function report = convertReadings(report)
@@ -35,6 +43,22 @@ for name = fieldnames(report.reading_shapes)'
     report.(name{1}) = values;
 end
 report = rmfield(report, 'reading_shapes');
+end
+
+function named = convertOutputs(list)
+named = struct();
+for i = 1:numel(list)
+    output = rmfield(list(i), 'name');
+    output.shape = toSize(output.shape);
+    if ~isempty(output.axes)
+        output = convertAxes(output);
+    end
+    name = list(i).name;
+    if isempty(name)
+        name = 'data';
+    end
+    named.(name) = output;
+end
 end
 
 function report = convertAxes(report)
