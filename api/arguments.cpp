@@ -1,5 +1,7 @@
 #include "api/arguments.hpp"
 
+#include <algorithm>
+
 #include "engine/core/error.hpp"
 #include "engine/core/text.hpp"
 #include "pipeline/engine_options.hpp"

@@ -1,5 +1,7 @@
 #include "api/datasets.hpp"
 
+#include <algorithm>
+
 #include "api/dense_part.hpp"
 #include "engine/core/text.hpp"
 #include "engine/platform/platform.hpp"

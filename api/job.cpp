@@ -1,5 +1,7 @@
 #include "api/job.hpp"
 
+#include <algorithm>
+
 #include "api/command.hpp"
 #include "engine/core/text.hpp"
 #include "pipeline/options/scalars.hpp"

@@ -1,5 +1,7 @@
 #include "api/loader.hpp"
 
+#include <algorithm>
+
 #include "engine/core/text.hpp"
 
 namespace refocal::api {

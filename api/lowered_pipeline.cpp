@@ -1,5 +1,7 @@
 #include "api/lowered_pipeline.hpp"
 
+#include <algorithm>
+
 #include "api/job.hpp"
 #include "engine/core/text.hpp"
 #include "pipeline/pipeline.hpp"

@@ -19,6 +19,11 @@ class Readings final : public Interface {
       sinks_.emplace_back(ArraySpec{reading.shape, {Scalar::float64}}, reading.values.data());
   }
 
+  [[nodiscard]] std::vector<Sink*> sinks(std::vector<Sink*> outputs) {
+    for (MemorySink& sink : sinks_) outputs.push_back(&sink);
+    return outputs;
+  }
+
   /// What a job of that graph writes.
   [[nodiscard]] std::vector<Sink*> sinks(Sink& result) {
     std::vector<Sink*> all{&result};

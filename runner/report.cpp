@@ -36,6 +36,13 @@ Json describe_plan(const Lowering& lowering, const Engine& engine, const Plan& p
                              {"output", is_output},
                              {"depth", depth}});
   }
+  for (const Lowering::Output& output : lowering.outputs) {
+    Json axes = Json::array();
+    for (const Axis& axis : std::ranges::any_of(output.axes, &Axis::is_known) ? output.axes : std::vector<Axis>{})
+      axes.push_back({{"name", axis.name}, {"unit", axis.unit}, {"coordinates", axis.coordinates}});
+    json["outputs"].push_back(
+        {{"name", output.name}, {"shape", output.spec.shape}, {"dtype", output.spec.dtype.name()}, {"axes", axes}});
+  }
   if (lowering.trace_axes) {
     json["batch_axes"] = lowering.trace_axes->batch;
     json["summed_axes"] = lowering.trace_axes->summed;

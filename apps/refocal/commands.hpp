@@ -102,10 +102,6 @@ void demo(const DemoArguments& arguments);
 /// Whether every self-test that could run gave the right result.
 bool doctor();
 
-/// For librefocal: a dataset to stdout, and a new file from stdin.
-void send_dataset(const std::string& address);
-void receive_dataset(const std::string& file);
-
 /// "--host-memory" for "host_memory".
 std::string flag_for(std::string key);
 

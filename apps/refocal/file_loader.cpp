@@ -99,6 +99,12 @@ Input FileLoader::open_and_note(const TypedInput& typed) {
 void FileLoader::digest_files(const TypedInput& typed, const Input& input) {
   streamed_.add(hdf5::as_result(input.address).dataset).add(typed.selection).add(input.source->spec().describe());
   for (const fs::path& file : input.files) {
+    // librefocal writes a caller's array anew for each run, under a name that has a digest of its content.
+    if (const std::string name = file.filename().string();
+        name.starts_with(text("{}pipeline.", platform::kTemporaryPrefix))) {
+      streamed_.add(name);
+      continue;
+    }
     const platform::FileFacts& facts = opened_[file] = platform::facts_of(file);
     streamed_.add(text("{} {} {}", facts.number, facts.written, facts.touched));
   }

@@ -23,7 +23,7 @@ class ProgressLines final : public Monitor {
  public:
   void progress(Index chunks_done, Index chunks) override {
     poll_interrupt();
-    if (std::exchange(said_, chunks_done) != chunks_done) say(text("{} {}", chunks_done, chunks));
+    if (std::exchange(said_, chunks_done) != chunks_done) say_progress(chunks_done, chunks);
   }
 
  private:

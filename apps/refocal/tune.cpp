@@ -55,10 +55,9 @@ void tune(const TuneArguments& arguments) {
   std::optional<PendingFile> pipeline;
   if (arguments.write) pipeline.emplace(recipe.file, OutputRules{.force = true}, [](const std::filesystem::path&) {});
 
-  const ArraySpec result = request.lowering.result().spec;
   const std::filesystem::path folder = request.settings.scratch.value_or(".");
   request.settings.scratch = folder;
-  const auto make_sink = [&] {
+  const auto make_sink = [&](const ArraySpec& result) {
     const auto sink = std::make_shared<DenseSink>(
         result, std::make_shared<platform::File>(platform::File::scratch(folder, result.bytes())), 0);
     sink->use_many_threads();

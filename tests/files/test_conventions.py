@@ -44,7 +44,9 @@ class Netcdf(Bench):
             file.createVariable("image", "u1", ["x"])[:] = [0, 255]
             file.createVariable("ticks", "i8", ["x"])[:] = [2**60 + 1, 0]
         self.assert_reads("in.nc:/image", [0, 255])
-        sent = self.refocal("send", "in.nc:/ticks", encoding="latin-1").stdout.encode("latin-1")
+        request = {"type": "read", "protocol": 1, "version": self.refocal("--version").stdout.split()[1]}
+        lines = f"{json.dumps(request)}\n{json.dumps({'type': 'region', 'first': [0], 'count': [2]})}\n"
+        sent = self.refocal("serve", "in.nc:/ticks", input=lines, encoding="latin-1").stdout.encode("latin-1")
         self.assert_same(np.frombuffer(sent[-16:], "i8"), [2**60 + 1, 0])
 
     def test_a_range_in_unpacked_units(self):

@@ -25,7 +25,7 @@ class Usage(Bench):
     def test_bash_completes_commands_flags_and_choices(self):
         Path("completion.bash").write_text(self.refocal("completion", "bash").stdout)
         self.assertEqual(self.offered("p"), {"plan", "preview"})
-        self.assertNotIn("send", self.offered(""))
+        self.assertNotIn("serve", self.offered(""))
         self.assertEqual(self.offered("run", "--host"), {"--host-memory"})
         self.assertEqual(self.offered("run", "a.toml", "--"), self.flags_of("run"))
         self.assertEqual(self.offered("run", "--compress", ""), {"gzip", "zstd"})

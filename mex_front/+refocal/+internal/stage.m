@@ -14,6 +14,8 @@ switch type
         leading = {'to'};
     case 'cuda'
         leading = {'source', 'entry'};
+    case 'repeat'
+        leading = {'count', 'body'};
     case 'select'
         leading = {'index'};
     case 'rescale'
