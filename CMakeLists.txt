@@ -35,6 +35,7 @@ add_subdirectory(io)
 add_subdirectory(preview)
 add_subdirectory(simulate)
 add_subdirectory(apps)
+add_subdirectory(apps/generate)
 add_subdirectory(api)
 
 if(SKBUILD)

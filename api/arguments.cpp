@@ -42,7 +42,7 @@ const Given* find_given(const OptionTable& options, Option::Kind kind, const std
 bool names_variable(const std::string* expression, const std::string& key) {
   if (expression == nullptr) return false;
   const Value value{.kind = Value::Kind::text, .text = *expression, .key = "expr"};
-  return std::ranges::count(map::tokenise(value), key, &map::Token::text) > 0;
+  return std::ranges::count(tokenise(value), key, &Token::text) > 0;
 }
 
 /// Whether the option is left to a default of the last axis alone.
@@ -159,7 +159,7 @@ Value ArgumentReader::read_value(const Option& option, const Argument& argument)
 Value ArgumentReader::read_text(const Option& option, Value value) const {
   if (option.kind == Option::Kind::choice) value.text = lower_case(value.text);
   if (!origin_.column_major) return value;
-  if (option.kind == Option::Kind::expression) value.text = map::from_column_major(value);
+  if (option.kind == Option::Kind::expression) value.text = expression_from_column_major(value);
   if (option.kind == Option::Kind::selection) value.text = selection_from_column_major(value);
   for (const auto& [matlab, ours] : {std::pair{"half", "float16"}, {"single", "float32"}, {"double", "float64"}}) {
     if (value.is(matlab) && contains(option.words, ours)) value.text = ours;

@@ -1,26 +1,18 @@
 #pragma once
 
-// What steps count in a run's Diagnostics. Journals store these names, so they must not change.
+// What shared steps count in a run's Diagnostics. Journals store these names, so they must not change.
 
-#include <array>
 #include <string_view>
 
 namespace refocal {
 
 /// Above 0 if a NaN or Inf went through a transform, which spreads it over all that is transformed with it.
 inline constexpr std::string_view kSpreadNonFinite = "spread_non_finite";
-/// Results that are NaN because they would be complex in an array that is real.
-inline constexpr std::string_view kNotReal = "not_real";
-/// Frames whose best focus lay at an end of the range searched.
-inline constexpr std::string_view kFocusAtLimit = "focus_at_limit";
 /// Values beyond the range of an integer type, which became its nearest end.
 inline constexpr std::string_view kSaturated = "saturated";
 /// NaNs that became 0 in an integer type.
 inline constexpr std::string_view kNanToZero = "nan_to_zero";
 /// Finite values beyond the range of a floating type, which became Inf.
 inline constexpr std::string_view kOverflowed = "overflowed";
-
-/// Ranks add up their counts in this order.
-inline constexpr std::array kCounters{kSpreadNonFinite, kNotReal, kFocusAtLimit, kSaturated, kNanToZero, kOverflowed};
 
 }  // namespace refocal

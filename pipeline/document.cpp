@@ -45,10 +45,10 @@ Value with_defaults(Value document) {
 void for_each_address(Value& document, const std::function<void(Value&)>& visit) {
   const std::vector<Value*> stages = stage_tables(document);
   const auto is_reading = [&](const Value& reference) {
-    return std::ranges::any_of(stages, [&](const Value* table) {
-      const Value* const name = table->find("name");
-      return name != nullptr && name->is(split_reading(reference).first);
-    });
+    return looks_like_reading(reference) || std::ranges::any_of(stages, [&](const Value* table) {
+             const Value* const name = table->find("name");
+             return name != nullptr && name->is(split_reading(reference).first);
+           });
   };
   const auto visit_option = [&](const Option& option, Value& value) {
     for_each_reference(option, value, [&](Value& reference, Referent referent) {

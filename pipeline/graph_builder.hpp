@@ -8,24 +8,17 @@
 
 namespace refocal {
 
-struct StageType;
-
-/// A longer axis has none.
-inline constexpr Index kMaxCoordinates = Index{1} << 24;
-
 /// A graph under construction, to which each stage adds its steps.
 class GraphBuilder {
  public:
-  /// Without a precision, it follows the types that the stages meet.
-  explicit GraphBuilder(std::optional<Scalar> asked)
-      : precision(asked.value_or(Scalar::float32)), is_precision_automatic_(!asked) {}
+  /// Without a precision, it follows the types that the stages meet. The loader must outlive this.
+  GraphBuilder(std::optional<Scalar> asked, ArrayLoader& arrays)
+      : loader(arrays), precision(asked.value_or(Scalar::float32)), is_precision_automatic_(!asked) {}
 
   Graph graph;
-  ArrayId current = 0;
+  ArrayLoader& loader;
   /// float32 or float64: what the present stage computes in.
   Scalar precision;
-  /// One for each axis of the current array. A stage that moves or replaces axes does the same here.
-  std::vector<Axis> axes;
   /// What is allowed but probably not meant.
   std::vector<std::string> warnings;
   /// For the graph's inputs after the first.
@@ -42,38 +35,29 @@ class GraphBuilder {
   ArrayId add_side_input(std::shared_ptr<Source> source);
   /// Adds a side input of float64, or of complex128 with two values an element.
   ArrayId add_constant(const ArraySpec& spec, std::vector<double> values);
-  void add_reading(ReadingArray reading);
   /// Makes an array the graph's next output. Returns the array that is stored, which may be a copy or a conversion.
   ArrayId add_output(ArrayId array);
 
-  /// Makes this the current array. An automatic precision becomes double if the main input is float64, or if single
-  /// would round this one.
-  void start_from(const Variable& input);
-
-  Variable lower(const StageType& type, const Options& options, const Variable& input, ArrayLoader& loader);
-
+  /// An automatic precision becomes double if the main input is float64, or if single would round this array.
+  void choose_precision_for(ArrayId array);
   /// The setting that gives the same steps, unless only "auto" does.
   [[nodiscard]] std::optional<Scalar> uniform_precision() const;
 
-  [[nodiscard]] ArraySpec spec() const { return graph.arrays[current]; }
+  [[nodiscard]] ArraySpec spec(ArrayId array) const { return graph.arrays[array]; }
 
-  /// The step's first input is the current array.
-  void apply(std::shared_ptr<const Step> step, const std::vector<ArrayId>& more_inputs = {});
+  /// Adds a step that has one output, and returns that.
+  ArrayId apply(std::shared_ptr<const Step> step, std::vector<ArrayId> inputs);
 
-  /// Brings the current array to the working precision, and makes it complex if asked.
-  void convert(bool complex = false);
-
-  /// The same for a stage that only moves values: 64-bit integers stay as they are, unless a precision was asked for.
-  void convert_without_rounding();
-
-  /// Whether that leaves the current array as it is, since no working type holds it.
-  [[nodiscard]] bool keeps_integers() const;
-
-  /// The same array in a working type.
+  /// The array in a working type. These conversions add a step only if it has another type.
   ArrayId converted(ArrayId array, DType dtype);
-
-  /// Gives an axis coordinates in metres from 0, unless it has lengths that are spaced so, or is too long to list.
-  void set_spacing(std::size_t axis, std::string name, double spacing);
+  /// The array in the working precision.
+  ArrayId to_working(ArrayId array) { return converted(array, {precision, spec(array).dtype.complex}); }
+  /// The array as complex numbers in the working precision.
+  ArrayId to_complex(ArrayId array) { return converted(array, {precision, true}); }
+  /// For a stage that only moves values: as to_working, but an array that keeps_integers stays as it is.
+  ArrayId without_rounding(ArrayId array);
+  /// Whether it has 64-bit integers, which no working type holds, and no precision was asked for.
+  [[nodiscard]] bool keeps_integers(ArrayId array) const;
 
   /// Lines `known` up with the array's last axes, and forgets those whose length has changed.
   [[nodiscard]] Variable with_axes(ArrayId array, std::vector<Axis> known) const;

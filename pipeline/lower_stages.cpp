@@ -2,6 +2,7 @@
 
 #include <ranges>
 
+#include "engine/core/error.hpp"
 #include "engine/core/text.hpp"
 #include "pipeline/options/references.hpp"
 
@@ -18,12 +19,25 @@ void resolve(const Option& option, Value& value, ArrayLoader& loader, Scope& sco
       if (option.takes_reading && is_whole) return;
       reference.fail(text("{} cannot be a reading here, as it must be known before the run", reference.key));
     }
+    if (looks_like_reading(reference)) {
+      reference.fail(text(R"({} is "{}", but no earlier stage is named "{}")", reference.key, reference.text,
+                          split_reading(reference).first));
+    }
     if (referent == Referent::numbers) reference = load_numbers(reference, loader);
   });
 }
 
-Scope::Entry lower_stage(const StageCall& call, const Scope::Entry& previous, ArrayLoader& loader,
-                         GraphBuilder& builder) {
+/// Gives the readings that a stage has returned the units that it declares.
+std::vector<ReadingArray> as_declared(std::vector<ReadingArray> readings, const StageType& type, const Graph& graph) {
+  for (ReadingArray& reading : readings) {
+    const auto declared = std::ranges::find(type.readings, reading.name, &ReadingType::name);
+    REFOCAL_CHECK(declared != type.readings.end() && graph.arrays[reading.array].dtype == DType{Scalar::float64});
+    reading.unit = declared->unit;
+  }
+  return readings;
+}
+
+Scope::Entry lower_stage(const StageCall& call, const Scope::Entry& previous, GraphBuilder& builder) {
   Scope& scope = builder.scope;
   const Value* const name = call.wiring.find("name");
   const Value* const named_input = call.wiring.find("input");
@@ -34,9 +48,8 @@ Scope::Entry lower_stage(const StageCall& call, const Scope::Entry& previous, Ar
   if (input.variable.array != previous.variable.array) builder.graph.suggest_pass_boundary();
 
   const Options options =
-      call.options.resolved([&](const Option& option, Value& value) { resolve(option, value, loader, scope); });
+      call.options.resolved([&](const Option& option, Value& value) { resolve(option, value, builder.loader, scope); });
   const std::size_t summary = builder.stages.size();
-  const std::size_t first_reading = builder.readings.size();
   Scope::Entry entry{.name = name != nullptr ? name->text : "",
                      .label = name != nullptr ? name->text : text("#{}", summary + 1),
                      .keeps_values = input.keeps_values && call.type->keeps_values};
@@ -47,9 +60,12 @@ Scope::Entry lower_stage(const StageCall& call, const Scope::Entry& previous, Ar
        .is_output = call.wiring["output"].flag,
        .depth = std::ssize(builder.open_stages)});
   builder.open_stages.push_back(entry);
-  entry.variable = builder.lower(*call.type, options, input.variable, loader);
+  builder.choose_precision_for(input.variable.array);
+  StageResult result = call.type->lower(input.variable, options, builder);
   builder.open_stages.pop_back();
-  entry.readings.assign(builder.readings.begin() + static_cast<Index>(first_reading), builder.readings.end());
+  entry.variable = builder.with_axes(result.array, std::move(result.axes));
+  entry.readings = as_declared(std::move(result.readings), *call.type, builder.graph);
+  builder.readings.insert(builder.readings.end(), entry.readings.begin(), entry.readings.end());
 
   StageSummary& shown = builder.stages[summary];
   shown.spec = builder.graph.arrays[entry.variable.array];
@@ -79,10 +95,10 @@ void refuse_unused(const std::vector<LoweredStage>& stages, const Graph& graph) 
 }  // namespace
 
 std::vector<LoweredStage> lower_stages(const std::vector<StageCall>& calls, const Scope::Entry& start,
-                                       ArrayLoader& loader, GraphBuilder& builder) {
+                                       GraphBuilder& builder) {
   std::vector<LoweredStage> stages;
   for (const StageCall& call : calls) {
-    Scope::Entry entry = lower_stage(call, stages.empty() ? start : stages.back().entry, loader, builder);
+    Scope::Entry entry = lower_stage(call, stages.empty() ? start : stages.back().entry, builder);
     if (!entry.name.empty()) builder.scope.add(entry);
     stages.push_back({&call, std::move(entry), builder.graph.nodes.size()});
   }
@@ -90,7 +106,7 @@ std::vector<LoweredStage> lower_stages(const std::vector<StageCall>& calls, cons
   return stages;
 }
 
-Variable lower_body(const Value& body, const Variable& input, ArrayLoader& loader, GraphBuilder& builder) {
+Variable lower_body(const Value& body, const Variable& input, GraphBuilder& builder) {
   const std::vector<StageCall> calls = read_stages(body);
   if (calls.empty()) body.fail(text("{} needs at least one stage", body.key));
   for (const StageCall& call : calls) {
@@ -101,7 +117,7 @@ Variable lower_body(const Value& body, const Variable& input, ArrayLoader& loade
   const std::size_t outer_readings = builder.readings.size();
   const Scope::Entry& owner = builder.open_stages.back();
   const Scope::Entry& start = builder.scope.add({.name = owner.name, .label = owner.label, .variable = input});
-  Variable result = lower_stages(calls, start, loader, builder).back().entry.variable;
+  Variable result = lower_stages(calls, start, builder).back().entry.variable;
   builder.scope.shrink_to(outer_names);
   builder.readings.resize(outer_readings);
   return result;

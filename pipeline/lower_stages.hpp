@@ -15,9 +15,9 @@ struct LoweredStage {
 /// Lowers stages in order, each from the one before unless it names another input. The first takes `start`. Their
 /// names stay in the builder's scope. Throws InputError, also for a stage that nothing uses.
 std::vector<LoweredStage> lower_stages(const std::vector<StageCall>& calls, const Scope::Entry& start,
-                                       ArrayLoader& loader, GraphBuilder& builder);
+                                       GraphBuilder& builder);
 
 /// Lowers the body of the stage that is being lowered. Within it, that stage's name stands for `input`.
-Variable lower_body(const Value& body, const Variable& input, ArrayLoader& loader, GraphBuilder& builder);
+Variable lower_body(const Value& body, const Variable& input, GraphBuilder& builder);
 
 }  // namespace refocal

@@ -13,10 +13,7 @@ struct OldDefault {
   std::string option;
   Value value;
 
-  [[nodiscard]] bool is_for(const Value& table) const {
-    const StageType& type = stage_type_of(table);
-    return stage == (type.method.empty() ? type.type : type.method);
-  }
+  [[nodiscard]] bool is_for(const Value& table) const { return stage == stage_type_of(table).name(); }
 
   [[nodiscard]] bool is_written_in(const Value& table) const {
     const Value* const written = table.find(option);

@@ -12,10 +12,10 @@ namespace {
 
 constexpr std::size_t kMaxStages = 256;
 
-ArrayId add_further_input(const Value& address, ArrayLoader& loader, GraphBuilder& builder) {
+ArrayId add_further_input(const Value& address, GraphBuilder& builder) {
   builder.scope.check_free(
       {.kind = Value::Kind::text, .text = address.key, .key = "an input's name", .origin = address.origin});
-  auto [source, axes] = as_input(address, loader);
+  auto [source, axes] = as_input(address, builder.loader);
   const Variable variable = builder.with_axes(builder.add_side_input(std::move(source)), std::move(axes));
   builder.scope.add({.name = address.key, .label = address.key, .variable = variable});
   builder.stages.push_back({.label = address.key, .spec = builder.graph.arrays[variable.array]});
@@ -85,16 +85,16 @@ Pipeline::Pipeline(const Value& document) {
 }
 
 Lowering Pipeline::lower(const ArraySpec& input, ArrayLoader& loader, std::vector<Axis> axes) const {
-  GraphBuilder builder(precision_);
+  GraphBuilder builder(precision_, loader);
   const Scope::Entry& main =
       builder.scope.add({.name = std::string(kMainInput),
                          .label = std::string(kMainInput),
                          .variable = builder.with_axes(builder.add_main_input(input), std::move(axes)),
                          .keeps_values = true});
   std::vector<ArrayId> further;
-  for (const Value& address : inputs_) further.push_back(add_further_input(address, loader, builder));
+  for (const Value& address : inputs_) further.push_back(add_further_input(address, builder));
   builder.graph.suggest_pass_boundary();
-  const std::vector<LoweredStage> stages = lower_stages(stages_, main, loader, builder);
+  const std::vector<LoweredStage> stages = lower_stages(stages_, main, builder);
 
   Lowering lowering;
   const auto is_output = [](const LoweredStage& stage) { return stage.call->wiring["output"].flag; };

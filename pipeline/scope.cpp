@@ -14,7 +14,7 @@ const Scope::Entry* Scope::find(std::string_view name) const {
 void Scope::check_free(const Value& name) const {
   if (!is_identifier(as_text(name))) name.refuse("a letter and then letters, digits or underscores");
   if (name.is(kMainInput)) name.fail(R"("input" is the name of the main input; choose another)");
-  if (name.is("x")) name.fail(R"("x" is what map calls its own input; choose another name)");
+  if (name.is("x")) name.fail(R"("x" is what an expression calls its stage's input; choose another name)");
   if (find(name.text) != nullptr)
     name.fail(text(R"(the name "{}" is taken by an input or an earlier stage)", name.text));
 }

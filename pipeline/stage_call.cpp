@@ -5,10 +5,9 @@
 namespace refocal {
 namespace {
 
-/// The word under the key that picks among `words`.
-std::string selector(const Value& table, const char* key, const std::vector<std::string>& words) {
-  const Value* const value = table.find(key);
-  if (value != nullptr) return words[as_choice(*value, words)];
+/// For a key that should pick among `words`, but is missing or holds something else.
+[[noreturn]] void refuse_selector(const Value& table, const char* key, const std::vector<std::string>& words) {
+  if (const Value* const value = table.find(key)) value->refuse(list_choices(words));
   for (const Value& entry : table.items) {
     if (entry.key != "name" && nearest(entry.key, {key}))
       entry.fail(text(R"(a stage has no key "{}"; the nearest is "{}")", entry.key, key));
@@ -58,14 +57,19 @@ const OptionTable& graph_keys() {
 
 const StageType& stage_type_of(const Value& table) {
   if (table.kind != Value::Kind::table) table.refuse("a table under [[stage]]");
-  const std::string name = selector(table, "type", stage_type_names());
+  const auto holds = [&](const char* key, const std::string& word) {
+    const Value* const value = table.find(key);
+    return value != nullptr && value->is(word);
+  };
+  for (const StageType& known : stage_types()) {
+    if (holds("type", known.type) && (known.method.empty() || holds("method", known.method))) return known;
+  }
   std::vector<std::string> methods;
   for (const StageType& known : stage_types()) {
-    if (known.type == name && !known.method.empty()) methods.push_back(known.method);
+    if (holds("type", known.type)) methods.push_back(known.method);
   }
-  const std::string method = methods.empty() ? "" : selector(table, "method", methods);
-  return *std::ranges::find_if(stage_types(),
-                               [&](const StageType& known) { return known.type == name && known.method == method; });
+  if (methods.empty()) refuse_selector(table, "type", stage_type_names());
+  refuse_selector(table, "method", methods);
 }
 
 std::string other_methods_with(const StageType& stage, const std::function<bool(const Option&)>& is_the_key) {

@@ -5,13 +5,13 @@
 namespace refocal {
 namespace {
 
-void swap_with_last_axis(GraphBuilder& builder, std::size_t axis) {
-  const ArraySpec input = builder.spec();
-  if (axis + 1 == input.rank()) return;
-  std::vector<Slice> slices = whole_slices(input.shape);
+Variable swapped_with_last_axis(Variable variable, std::size_t axis, GraphBuilder& builder) {
+  const ArraySpec spec = builder.spec(variable.array);
+  if (axis + 1 == spec.rank()) return variable;
+  std::vector<Slice> slices = whole_slices(spec.shape);
   std::swap(slices[axis], slices.back());
-  builder.apply(make_rearrange("transpose", input, slices));
-  std::swap(builder.axes[axis], builder.axes.back());
+  std::swap(variable.axes[axis], variable.axes.back());
+  return {builder.apply(make_rearrange("transpose", spec, slices), {variable.array}), std::move(variable.axes)};
 }
 
 }  // namespace
@@ -25,18 +25,23 @@ std::vector<std::size_t> as_axes_of(const Value& value, const Shape& shape) {
 }
 
 Option axis_option() {
-  return {.name = "axis", .kind = Option::Kind::axes, .help = "along the traces", .fallback = Value::of(-1.0)};
+  return {.name = "axis",
+          .kind = Option::Kind::axes,
+          .help = "the one that the traces lie along",
+          .fallback = Value::of(-1.0)};
 }
 
-void lower_along_axis(decltype(StageType::lower) lower, const Options& options, ArrayLoader& loader,
-                      GraphBuilder& builder) {
+StageResult lower_along_axis(LowerFunction lower, const Variable& input, const Options& options,
+                             GraphBuilder& builder) {
+  const Shape shape = builder.spec(input.array).shape;
   // The stage has its own words for an input without axes.
-  if (builder.spec().rank() == 0) return lower(options, loader, builder);
-  const std::vector<std::size_t> axes = as_axes_of(options["axis"], builder.spec().shape);
+  if (shape.empty()) return lower(input, options, builder);
+  const std::vector<std::size_t> axes = as_axes_of(options["axis"], shape);
   if (axes.size() != 1) options["axis"].refuse("one axis");
-  swap_with_last_axis(builder, axes.front());
-  lower(options, loader, builder);
-  swap_with_last_axis(builder, axes.front());
+  StageResult result = lower(swapped_with_last_axis(input, axes.front(), builder), options, builder);
+  Variable back =
+      swapped_with_last_axis(builder.with_axes(result.array, std::move(result.axes)), axes.front(), builder);
+  return {back.array, std::move(back.axes), std::move(result.readings)};
 }
 
 }  // namespace refocal

@@ -13,12 +13,11 @@ std::vector<std::size_t> as_axes_of(const Value& value, const Shape& shape);
 Option axis_option();
 
 /// Lowers such a stage. Another axis than the last is moved there, and back.
-void lower_along_axis(decltype(StageType::lower) lower, const Options& options, ArrayLoader& loader,
-                      GraphBuilder& builder);
+StageResult lower_along_axis(LowerFunction lower, const Variable& input, const Options& options, GraphBuilder& builder);
 
-template <auto Lower>
-void along_axis(const Options& options, ArrayLoader& loader, GraphBuilder& builder) {
-  lower_along_axis(Lower, options, loader, builder);
+template <LowerFunction Lower>
+StageResult along_axis(const Variable& input, const Options& options, GraphBuilder& builder) {
+  return lower_along_axis(Lower, input, options, builder);
 }
 
 }  // namespace refocal

@@ -5,13 +5,16 @@ file(CREATE_LINK ../../../lib/librefocal.so.1 ${package}/native/librefocal.so.1 
 file(CREATE_LINK ../../../bin/refocal ${package}/native/refocal SYMBOLIC)
 
 refocal_copy_files(modules ${package} ${CMAKE_CURRENT_SOURCE_DIR}/refocal *.py py.typed)
-add_custom_target(python ALL DEPENDS ${modules})
-add_dependencies(python refocal_library refocal)
+set(generated ${PROJECT_BINARY_DIR}/generated/python)
+add_custom_target(python ALL DEPENDS ${modules}
+                  COMMAND ${CMAKE_COMMAND} -E copy_directory ${generated} ${package} VERBATIM)
+add_dependencies(python refocal_generated refocal_library refocal)
 
 if(REFOCAL_INSTALL)
   # Under /usr, Debian's Python looks here.
   set(installed lib/python3/dist-packages/refocal)
   install(FILES ${modules} DESTINATION ${installed})
+  install(DIRECTORY ${generated}/ DESTINATION ${installed})
   refocal_install_link(${installed}/native ${CMAKE_INSTALL_LIBDIR}/librefocal.so.1)
   refocal_install_link(${installed}/native ${CMAKE_INSTALL_BINDIR}/refocal)
 endif()

@@ -66,29 +66,11 @@ std::string to_text(const Json& json) { return json.dump(-1, ' ', true, Json::er
 std::vector<std::string> explain(const Diagnostics& diagnostics, Source& input, const Origin& viewer,
                                  const std::function<void()>& poll) {
   std::vector<std::string> warnings;
-  const auto count_of = [&](std::string_view name, std::string_view unit) {
-    return counted(diagnostics.count(name), unit);
-  };
-  if (diagnostics.has(kNotReal)) {
-    warnings.push_back(
-        text("map made {} from roots, powers or logarithms of negative numbers; for a complex result, write "
-             "sqrt(complex(x)) and the like",
-             count_of(kNotReal, "NaN")));
-  }
-  if (diagnostics.has(kFocusAtLimit)) {
-    warnings.push_back(text("autofocus ended at a limit of search for {}; try a wider one, or the other goal",
-                            count_of(kFocusAtLimit, "frame")));
-  }
-  if (diagnostics.has(kSaturated)) {
-    warnings.push_back(text("a cast saturated {} beyond the integer type's range; take a wider type, or rescale",
-                            count_of(kSaturated, "value")));
-  }
-  if (diagnostics.has(kNanToZero))
-    warnings.push_back(text("a cast to an integer type turned {} into 0", count_of(kNanToZero, "NaN")));
-  if (diagnostics.has(kOverflowed)) {
-    warnings.push_back(
-        text("a cast to a narrower type turned {} into Inf; take a wider type or precision, or scale the data down",
-             count_of(kOverflowed, "finite value")));
+  for (const StageType& stage : stage_types()) {
+    for (const CounterType& counter : stage.counters) {
+      if (diagnostics.has(counter.name))
+        warnings.push_back(text(fmt::runtime(counter.warning), counted(diagnostics.count(counter.name), counter.unit)));
+    }
   }
   if (!diagnostics.has(kSpreadNonFinite)) return warnings;
   if (const NonFiniteCensus census = count_non_finite(input, poll); census.count > 0) {

@@ -48,10 +48,10 @@ Statistics measure(Source& source, Engine& engine, EngineSettings settings, Moni
   const ArraySpec& spec = source.spec();
   Tallies all;
   if (spec.elements() > 0) {
-    GraphBuilder builder(std::nullopt);
-    builder.add_main_input(spec);
-    builder.convert();
-    builder.graph.outputs = builder.graph.add(std::make_shared<StatisticsStep>(builder.spec()), {builder.current});
+    NoArrays no_arrays;
+    GraphBuilder builder(std::nullopt, no_arrays);
+    const ArrayId values = builder.to_working(builder.add_main_input(spec));
+    builder.graph.outputs = builder.graph.add(std::make_shared<StatisticsStep>(builder.spec(values)), {values});
     std::deque<MemorySink> owned;
     std::vector<Sink*> sinks;
     for (double* const counter : {&all.min, &all.max, &all.real_sum, &all.imaginary_sum, &all.nans, &all.infinities})

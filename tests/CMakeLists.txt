@@ -32,6 +32,7 @@ refocal_add_tests(stages LIBRARIES refocal_runner refocal_simulate SOURCES
   stages/convolve_accuracy_test.cpp
   stages/convolve_test.cpp
   stages/cuda_test.cpp
+  stages/distance_reading_test.cpp
   stages/focus_test.cpp
   stages/free_space_test.cpp
   stages/graph_test.cpp
@@ -59,6 +60,7 @@ refocal_add_tests(command LIBRARIES refocal_preview nlohmann_json::nlohmann_json
   support/hdf5_files.cpp
   support/reference.cpp)
 add_dependencies(command_tests refocal)
+add_test(NAME manual_tables COMMAND refocal_generate check-manual ${PROJECT_SOURCE_DIR}/docs)
 
 # Other programs make and judge these files. The system's Python is the one that has the packages.
 find_program(REFOCAL_PYTHON python3 HINTS /usr/bin)

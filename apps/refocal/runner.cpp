@@ -12,7 +12,7 @@
 #include "io/resume/resumable_result.hpp"
 #include "io/shares/shared_result.hpp"
 #include "io/trace_file.hpp"
-#include "ops/counters.hpp"
+#include "pipeline/stage.hpp"
 #include "runner/readings.hpp"
 
 namespace refocal::app {
@@ -58,7 +58,7 @@ bool is_named(const std::string& typed, const std::filesystem::path& target) {
 /// What all ranks have noticed and been spared.
 void add_other_ranks(RunReport& report, Communicator& communicator) {
   const Diagnostics own = std::exchange(report.diagnostics, {});
-  for (const std::string_view name : kCounters) report.diagnostics.add(name, communicator.sum(own.count(name)));
+  for (const std::string_view name : counter_names()) report.diagnostics.add(name, communicator.sum(own.count(name)));
   report.chunks_skipped = communicator.sum(report.chunks_skipped);
 }
 

@@ -1,28 +1,50 @@
 #include <sstream>
+#include <utility>
 
 #include "apps/refocal/commands.hpp"
 #include "apps/refocal/console.hpp"
 #include "engine/core/error.hpp"
 #include "engine/core/text.hpp"
+#include "pipeline/options/help.hpp"
 #include "pipeline/stage.hpp"
 
 namespace refocal::app {
 namespace {
 
-std::vector<std::string> describe(const Option& option) {
-  const std::optional<Value> fallback = option.default_value();
-  const std::string unless_given = fallback ? fallback->describe() : "";
-  return {"  " + option.name, option.required ? "required" : unless_given,
-          option.words.empty() ? option.help : text("{}: {}", list_choices(option.words), option.help)};
+using HelpRows = std::vector<std::vector<std::string>>;
+
+/// Long help goes on in further rows.
+void add_help_rows(HelpRows& rows, std::string name, std::string kind, const std::string& help) {
+  constexpr std::size_t kColumnWidth = 68;
+  name.insert(0, "  ");
+  for (std::string& line : wrap_help(help, kColumnWidth))
+    rows.push_back({std::exchange(name, {}), std::exchange(kind, {}), std::move(line)});
+}
+
+HelpRows option_rows(const StageType& stage) {
+  HelpRows rows;
+  for (const Option& option : stage.options) {
+    const std::optional<Value> fallback = option.default_value();
+    const std::string unless_given = fallback ? fallback->describe() : "";
+    add_help_rows(rows, option.name, option.required ? "required" : unless_given,
+                  option.words.empty() ? option.help : text("{}: {}", list_choices(option.words), option.help));
+  }
+  return rows;
 }
 
 void describe(const StageType& stage) {
+  constexpr std::size_t kPageWidth = 100;
   say(text("{}{}{}: {}", stage.type, stage.method.empty() ? "" : " by ", stage.method, stage.summary));
+  for (const std::string& line : wrap_help(stage.description(), kPageWidth)) say(line);
   say("");
-  std::vector<std::vector<std::string>> rows;
-  for (const Option& option : stage.options) rows.push_back(describe(option));
-  say_table(rows);
+  say_table(option_rows(stage));
   say("");
+  if (!stage.readings.empty()) {
+    HelpRows rows;
+    for (const ReadingType& reading : stage.readings) add_help_rows(rows, reading.name, "reading", reading.help);
+    say_table(rows);
+    say("");
+  }
   std::istringstream lines(stage.example_table());
   for (std::string line; std::getline(lines, line);) say("    " + line);
   say("");

@@ -1,4 +1,4 @@
-classdef Pipeline
+classdef Pipeline < refocal.internal.StageMethods
 %PIPELINE Stages that run as one streamed pass.
 %   P = REFOCAL.PIPELINE(NAME, VALUE) starts an empty one, with the engine's settings:
 %
@@ -9,9 +9,8 @@ classdef Pipeline
 %     Precision   'single' or 'double'
 %     Quiet       true shows no progress
 %
-%   The methods CONVOLVE, FOCUS, BANDPASS, FFT, DEMODULATE, DEMEAN, REDUCE, TRANSPOSE, SELECT,
-%   COMPLEX, RESCALE, MAP, CAST and CUDA each return a longer pipeline. They take the arguments
-%   of the function of that name, without X. CONVOLVE defaults to 'same' here. P.' is
+%   Each stage that HELP REFOCAL lists is a method, which returns a longer pipeline. It takes the
+%   arguments of the function of that name, without X. CONVOLVE defaults to 'same' here. P.' is
 %   P.TRANSPOSE(): the pipeline whose result is the transpose of P's.
 %
 %   [Y, REPORT] = P.RUN(X, NAME, VALUE) runs it. A second call reuses buffers and plans.
@@ -40,62 +39,6 @@ classdef Pipeline
     methods
         function p = Pipeline(varargin)
             p = p.append(refocal.internal.settings(varargin));
-        end
-
-        function p = convolve(p, varargin)
-            p = p.append(refocal.internal.stage('convolve', varargin));
-        end
-
-        function p = focus(p, varargin)
-            p = p.append(refocal.internal.stage('focus', varargin));
-        end
-
-        function p = bandpass(p, varargin)
-            p = p.append(refocal.internal.stage('bandpass', varargin));
-        end
-
-        function p = fft(p, varargin)
-            p = p.append(refocal.internal.stage('fft', varargin));
-        end
-
-        function p = demodulate(p, varargin)
-            p = p.append(refocal.internal.stage('demodulate', varargin));
-        end
-
-        function p = demean(p, varargin)
-            p = p.append(refocal.internal.stage('demean', varargin));
-        end
-
-        function p = reduce(p, varargin)
-            p = p.append(refocal.internal.stage('reduce', varargin));
-        end
-
-        function p = transpose(p, varargin)
-            p = p.append(refocal.internal.stage('transpose', varargin));
-        end
-
-        function p = select(p, varargin)
-            p = p.append(refocal.internal.stage('select', varargin));
-        end
-
-        function p = complex(p, varargin)
-            p = p.append(refocal.internal.stage('complex', varargin));
-        end
-
-        function p = rescale(p, varargin)
-            p = p.append(refocal.internal.stage('rescale', varargin));
-        end
-
-        function p = map(p, varargin)
-            p = p.append(refocal.internal.stage('map', varargin));
-        end
-
-        function p = cast(p, varargin)
-            p = p.append(refocal.internal.stage('cast', varargin));
-        end
-
-        function p = cuda(p, varargin)
-            p = p.append(refocal.internal.stage('cuda', varargin));
         end
 
         function [y, varargout] = run(p, x, varargin)

@@ -34,7 +34,7 @@ class ArrayLoader : public Interface {
   /// A relative address starts in `folder`. Throws InputError.
   virtual std::unique_ptr<Source> open(const std::string& address, const std::filesystem::path& folder) = 0;
 
-  /// The same for a further input of the pipeline.
+  /// Opens a further input of the pipeline, with its axes.
   virtual LabelledSource open_further_input(const std::string& address, const std::filesystem::path& folder) {
     return {open(address, folder)};
   }
@@ -56,10 +56,10 @@ HostArray as_array(const Value& value, ArrayLoader& loader);
 /// Refuses one that is complex or empty.
 HostArray as_real_array(const Value& value, ArrayLoader& loader);
 
-/// The same forms, for an array that is streamed, and may so be large and hold NaN and Inf.
+/// Takes the forms of as_array, for an array that is streamed, and may so be large and hold NaN and Inf.
 std::unique_ptr<Source> as_source(const Value& value, ArrayLoader& loader);
 
-/// The same for a further input of the pipeline.
+/// As as_source, for a further input of the pipeline, whose axes are kept.
 LabelledSource as_input(const Value& value, ArrayLoader& loader);
 
 /// The number, or the list of a few numbers, in the file that `address` names.

@@ -9,15 +9,18 @@ namespace refocal {
 
 /// Its words are in the order of Boundary.
 inline Option boundary_option() {
-  return {.name = "boundary",
-          .kind = Option::Kind::choice,
-          .help = "what lies beyond the edges; reflect does not repeat the edge, symmetric does",
-          .words = {"zero", "replicate", "symmetric", "reflect", "circular"}};
+  return {
+      .name = "boundary",
+      .kind = Option::Kind::choice,
+      .help =
+          R"(what lies [beyond the edges](stages.md#boundaries); `"symmetric"` repeats the edge, and `"reflect"` does not)",
+      .words = {"zero", "replicate", "symmetric", "reflect", "circular"}};
 }
 
-/// The same with another default, which goes first. It is read with read_boundary.
-inline Option boundary_option(Boundary fallback) {
+/// The row for `boundary` with another default, which goes first, and its own help. It is read with read_boundary.
+inline Option boundary_option(Boundary fallback, std::string help) {
   Option option = boundary_option();
+  option.help = std::move(help);
   const auto word = option.words.begin() + static_cast<Index>(fallback);
   std::rotate(option.words.begin(), word, word + 1);
   return option;

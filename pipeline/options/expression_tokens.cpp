@@ -7,7 +7,7 @@
 
 #include "engine/core/text.hpp"
 
-namespace refocal::map {
+namespace refocal {
 namespace {
 
 bool is_digit(std::string_view rest, std::size_t at) { return at < rest.size() && rest[at] >= '0' && rest[at] <= '9'; }
@@ -63,7 +63,7 @@ void fail_at(const Value& expression, const Token& token, std::string_view messa
   expression.fail(text(R"({}, at "{}": {})", expression.key, rest.substr(0, rest.find(' ', kShown)), message));
 }
 
-std::string from_column_major(const Value& expression) {
+std::string expression_from_column_major(const Value& expression) {
   const std::vector<Token> tokens = tokenise(expression);
   std::string converted;
   const auto offset_of = [&](const Token& token) -> std::size_t {
@@ -83,4 +83,4 @@ std::string from_column_major(const Value& expression) {
   return converted.append(expression.text, copied);
 }
 
-}  // namespace refocal::map
+}  // namespace refocal

@@ -7,7 +7,7 @@
 #include "engine/runtime/scan.hpp"
 #include "pipeline/options/value.hpp"
 
-namespace refocal::map {
+namespace refocal {
 
 inline constexpr std::size_t kLongestExpression = 4000;
 
@@ -26,7 +26,7 @@ std::vector<Token> tokenise(const Value& expression);
 /// Throws InputError with `message`, and the text from the token on.
 [[noreturn]] void fail_at(const Value& expression, const Token& token, std::string_view message);
 
-/// The same expression for a pipeline file: MATLAB's index(2), which counts from 1, becomes (index(-2) + 1).
-std::string from_column_major(const Value& expression);
+/// The expression for a pipeline file: MATLAB's index(2), which counts from 1, becomes (index(-2) + 1).
+std::string expression_from_column_major(const Value& expression);
 
-}  // namespace refocal::map
+}  // namespace refocal

@@ -4,6 +4,7 @@
 
 #include "engine/core/error.hpp"
 #include "engine/core/text.hpp"
+#include "pipeline/options/help.hpp"
 #include "pipeline/options/references.hpp"
 
 namespace refocal {
@@ -66,7 +67,8 @@ Options::Options(Value written, const OptionTable& table, std::string_view owner
     if (const Value* const value = values_.find(option.name)) {
       check(option, *value);
     } else if (option.required) {
-      values_.fail(text("{} needs {}: {}", owner, option.name, option.help));
+      values_.fail(
+          text("{} needs {}: {}", owner, option.name, plain_help(option.help.substr(0, option.help.find(". ")))));
     } else if (std::optional<Value> fallback = option.default_value()) {
       fallback->key = option.name;
       fallback->origin = values_.origin;

@@ -29,7 +29,7 @@ struct Option {
     array,            ///< As as_array reads it.
     arrays,           ///< A table of them, under names of the user's choice.
     numbers,          ///< A table of numbers and lists, likewise.
-    expression,       ///< Text in the language of `map`.
+    expression,       ///< An element-wise formula, as expression_tokens.hpp reads it.
     word,             ///< Text that is taken as it is.
     stages,           ///< A list of [[stage]] tables.
     custom,           ///< Checked where it is read.
@@ -37,7 +37,10 @@ struct Option {
 
   std::string name;
   Kind kind = Kind::custom;
+  /// As pipeline/options/help.hpp describes it. The words of a choice and the `fallback` are added where it is shown.
   std::string help;
+  /// Takes the place of `help` in MATLAB, if it is not empty.
+  std::string matlab_help;
   bool required = false;
   /// A choice defaults to its first word instead. "auto" as the default is also valid whatever the kind.
   std::optional<Value> fallback;
@@ -59,7 +62,7 @@ std::string advice_on_key(std::string_view key, std::initializer_list<const Opti
 /// A table of values that has passed the checks that need no input, with defaults filled in.
 class Options {
  public:
-  /// `owner` is what messages call the table: "convolve", "[engine]". The option table must outlive this.
+  /// `owner` is what messages call the table: a stage's type, or "[engine]". The option table must outlive this.
   Options(Value written, const OptionTable& table, std::string_view owner);
 
   /// These options after `change` has seen each value, checked again.

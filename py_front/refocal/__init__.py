@@ -3,31 +3,15 @@
 Each stage is a function, and a method of Pipeline. They take arrays of NumPy, CuPy and PyTorch, and datasets of h5py.
 """
 
+from . import _stages
 from ._context import reset
 from ._errors import Error, InputError, NoGpuWarning, RefocalWarning, RunError
-from ._functions import (
-    bandpass,
-    cast,
-    complex,
-    convolve,
-    cuda,
-    demean,
-    demodulate,
-    fft,
-    focus,
-    gaussian,
-    map,
-    read,
-    reduce,
-    rescale,
-    run,
-    select,
-    transpose,
-)
+from ._functions import gaussian, read, run
 from ._library import library as _library
 from ._machine import Check, Gpu, devices, doctor
 from ._pipeline import Pipeline
 from ._report import Axis, Report
+from ._stages import *  # noqa: F403
 
 __version__: str = _library.refocal_version().decode()
 
@@ -42,24 +26,11 @@ __all__ = [
     "RefocalWarning",
     "Report",
     "RunError",
-    "bandpass",
-    "cast",
-    "complex",
-    "convolve",
-    "cuda",
-    "demean",
-    "demodulate",
     "devices",
     "doctor",
-    "fft",
-    "focus",
     "gaussian",
-    "map",
     "read",
-    "reduce",
-    "rescale",
     "reset",
     "run",
-    "select",
-    "transpose",
 ]
+__all__ += _stages.__all__

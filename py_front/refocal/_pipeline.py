@@ -4,22 +4,18 @@ from __future__ import annotations
 
 import json
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, Literal, TypeAlias, overload
+from typing import Any, Literal, overload
 
 from . import _context
 from ._arrays import Array, like_input, view_of
 from ._draft import Draft, Part, read_file
 from ._errors import InputError, RunError
-from ._options import Option, flatten, index_text, type_name, with_copies
+from ._options import Option, flatten, with_copies
 from ._report import Report
+from ._stage_methods import StageMethods
 from ._watcher import ProgressFunction
-
-Axes: TypeAlias = int | Sequence[int]
-ConvolutionShape: TypeAlias = Literal["full", "same", "valid"]
-FocusMethod: TypeAlias = Literal["angular-spectrum", "stolt", "backproject"]
-Reduction: TypeAlias = Literal["sum", "mean", "max", "min"]
 
 
 def _part(stage: str | None, options: Mapping[str, Option]) -> Part:
@@ -33,7 +29,7 @@ def map_in_place(expr: str, options: Mapping[str, Option]) -> Pipeline:
     return Pipeline._of(Part("map", arguments=tuple(flatten({"expr": expr, **options})), folder=os.getcwd()))
 
 
-class Pipeline:
+class Pipeline(StageMethods):
     """Stages that run as one streamed job. It never changes: each stage's method returns a longer one.
 
     It copies the arrays that it is given. Each run takes the files that it names as they are then.
@@ -87,52 +83,6 @@ class Pipeline:
     def stage(self, type: str, /, **options: Option) -> Pipeline:
         """Adds a stage by its name, with the options that a pipeline file would give it."""
         return self._of(*self._built.parts, _part(type, options))
-
-    def convolve(self, kernel: Option, shape: ConvolutionShape | None = None, **options: Option) -> Pipeline:
-        """Here `shape` defaults to "same", as it does in a file."""
-        return self.stage("convolve", kernel=kernel, shape=shape, **options)
-
-    def focus(self, method: FocusMethod, **options: Option) -> Pipeline:
-        return self.stage("focus", method=method, **options)
-
-    def bandpass(
-        self, band: Sequence[float] | None = None, sample_rate: float | None = None, **options: Option
-    ) -> Pipeline:
-        return self.stage("bandpass", band=band, sample_rate=sample_rate, **options)
-
-    def fft(self, axes: Axes | None = None, **options: Option) -> Pipeline:
-        return self.stage("fft", axes=axes, **options)
-
-    def demodulate(self, radius: float, **options: Option) -> Pipeline:
-        return self.stage("demodulate", radius=radius, **options)
-
-    def demean(self, axes: Axes | None = None, **options: Option) -> Pipeline:
-        return self.stage("demean", axes=axes, **options)
-
-    def reduce(self, op: Reduction, axes: Axes, **options: Option) -> Pipeline:
-        return self.stage("reduce", op=op, axes=axes, **options)
-
-    def transpose(self, order: Axes | None = None, **options: Option) -> Pipeline:
-        return self.stage("transpose", order=order, **options)
-
-    def select(self, index: Option, **options: Option) -> Pipeline:
-        return self.stage("select", index=index_text(index), **options)
-
-    def complex(self, axis: int | None = None, **options: Option) -> Pipeline:
-        return self.stage("complex", axis=axis, **options)
-
-    def rescale(self, to: Option = None, **options: Option) -> Pipeline:
-        return self.stage("rescale", to=type_name(to), **options)
-
-    def map(self, expr: str, /, **options: Option) -> Pipeline:
-        """An h5py dataset or a np.memmap is not copied: like a file that an option names, each run reads it."""
-        return self.stage("map", expr=expr, **options)
-
-    def cast(self, to: Option, **options: Option) -> Pipeline:
-        return self.stage("cast", to=type_name(to), **options)
-
-    def cuda(self, source: str | Path, entry: str, **options: Option) -> Pipeline:
-        return self.stage("cuda", source=source, entry=entry, **options)
 
     @overload
     def run(

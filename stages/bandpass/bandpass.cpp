@@ -1,18 +1,18 @@
 #include "stages/bandpass/bandpass.hpp"
 
 #include "engine/core/text.hpp"
+#include "ops/fft/band_filter.hpp"
 #include "ops/layout/rearrange.hpp"
-#include "pipeline/band_filter.hpp"
+#include "pipeline/options/band_option.hpp"
 #include "pipeline/options/boundary_option.hpp"
-#include "pipeline/spectral.hpp"
 #include "pipeline/working_axis.hpp"
 
 namespace refocal {
 namespace {
 
-void lower_bandpass(const Options& options, ArrayLoader& /*loader*/, GraphBuilder& builder) {
-  const ArraySpec input = builder.spec();
-  require_axes(options.all(), "bandpass", 1, input);
+StageResult lower_bandpass(const Variable& input, const Options& options, GraphBuilder& builder) {
+  const ArraySpec spec = builder.spec(input.array);
+  require_axes(options.all(), "bandpass", 1, spec);
   const bool analytic = options["analytic"].flag;
   Band per_sample{-1, 1, 0};
   Boundary boundary = read_boundary(options);
@@ -32,9 +32,10 @@ void lower_bandpass(const Options& options, ArrayLoader& /*loader*/, GraphBuilde
   } else {
     options["boundary"].fail("boundary needs band; without one, analytic is circular, as MATLAB's hilbert is");
   }
-  builder.convert(true);
-  filter_by_band(builder, {{input.rank() - 1}, per_sample, boundary, analytic});
-  if (!analytic && !input.dtype.complex) builder.apply(make_real_part(builder.spec()));
+  const ArrayId filtered = add_band_filter(builder.graph, builder.to_complex(input.array),
+                                           {{spec.rank() - 1}, per_sample, boundary, analytic});
+  if (analytic || spec.dtype.complex) return {filtered, input.axes};
+  return {builder.apply(make_real_part(builder.spec(filtered)), {filtered}), input.axes};
 }
 
 }  // namespace
@@ -43,20 +44,29 @@ StageType bandpass_stage() {
   using enum Option::Kind;
   return {
       .type = "bandpass",
-      .summary = "Keeps a band of frequencies along the last axis, and can give the analytic signal.",
+      .group = "Filtering",
+      .summary = "Keeps a band of frequencies along an axis, and can give the analytic signal.",
+      .help = "It adds no delay. `analytic` without a band is exactly MATLAB's hilbert, which is circular.",
+      .input = "traces `(..., t)`",
+      .result = "of the input's shape. Real input stays real, unless `analytic` is set",
       .options =
           {
-              {.name = "sample_rate", .kind = positive, .help = "in hertz; band needs it"},
-              band_option("all"),
+              {.name = "sample_rate", .kind = positive, .help = "in hertz. `band` needs it"},
+              band_option(", up to half of `sample_rate`. Default: all frequencies, which needs `analytic`"),
               taper_option(),
               axis_option(),
               {.name = "analytic",
                .kind = flag,
-               .help = "drops negative frequencies, as MATLAB's hilbert does",
+               .help = "doubles positive frequencies and drops negative ones, as MATLAB's `hilbert` does. Without it, "
+                       "real input stays real",
                .fallback = Value::of(false)},
-              boundary_option(Boundary::symmetric),
+              boundary_option(
+                  Boundary::symmetric,
+                  R"(what lies [beyond the ends](stages.md#boundaries). With `"symmetric"` an offset makes no step. `"circular"` is for periodic signals, and multiplies the axis's own DFT)"),
           },
-      .example = "sample_rate = 25e6\nband = [2e6, 8e6]\nanalytic = true\n",
+      .positional = {"band", "sample_rate"},
+      .example = {"sample_rate = 25e6\nband = [2e6, 8e6]\nanalytic = true\n", {16, 512}},
+      .see_also = {"demodulate", "fft"},
       .lower = along_axis<lower_bandpass>,
   };
 }

@@ -9,26 +9,27 @@
 namespace refocal {
 namespace {
 
-void lower_complex(const Options& options, ArrayLoader& /*loader*/, GraphBuilder& builder) {
-  const ArraySpec input = builder.spec();
+StageResult lower_complex(const Variable& input, const Options& options, GraphBuilder& builder) {
+  const ArraySpec spec = builder.spec(input.array);
   const Value& given = options["axis"];
-  const std::vector<std::size_t> axes = as_axes_of(given, input.shape);
+  const std::vector<std::size_t> axes = as_axes_of(given, spec.shape);
   if (axes.size() != 1) given.refuse("one axis");
-  if (input.dtype.complex) given.fail(text("complex needs real input, not {}", input.dtype.name()));
-  if (input.shape[axes[0]] != 2) {
-    given.fail(text("axis must have length 2, but has {} in {}", input.shape[axes[0]], given.origin.show(input.shape)));
+  if (spec.dtype.complex) given.fail(text("complex needs real input, not {}", spec.dtype.name()));
+  if (spec.shape[axes[0]] != 2) {
+    given.fail(text("axis must have length 2, but has {} in {}", spec.shape[axes[0]], given.origin.show(spec.shape)));
   }
-  builder.convert_without_rounding();
+  ArrayId parts = builder.without_rounding(input.array);
   if (options["conjugate"].flag) {
     // An integer type does not hold the negative of each of its values.
-    if (builder.keeps_integers()) builder.apply(make_exact_convert(input));
+    if (builder.keeps_integers(parts)) parts = builder.apply(make_exact_convert(spec), {parts});
     const ArrayId signs =
-        builder.converted(builder.add_constant({{2}, {Scalar::float64}}, {1, -1}), builder.spec().dtype);
-    builder.apply(make_combine("conjugate", Combination::multiply, builder.spec(), axes), {signs});
+        builder.converted(builder.add_constant({{2}, {Scalar::float64}}, {1, -1}), builder.spec(parts).dtype);
+    parts = builder.apply(make_combine("conjugate", Combination::multiply, builder.spec(parts), axes), {parts, signs});
   }
-  builder.apply(make_join_parts(builder.spec(), axes[0]));
-  builder.convert_without_rounding();
-  builder.axes.erase(builder.axes.begin() + static_cast<Index>(axes[0]));
+  const ArrayId joined = builder.apply(make_join_parts(builder.spec(parts), axes[0]), {parts});
+  std::vector<Axis> kept = input.axes;
+  kept.erase(kept.begin() + static_cast<Index>(axes[0]));
+  return {builder.without_rounding(joined), std::move(kept)};
 }
 
 }  // namespace
@@ -37,13 +38,18 @@ StageType complex_stage() {
   using enum Option::Kind;
   return {
       .type = "complex",
+      .group = "Reshaping",
       .summary = "Makes an axis of length 2, such as I and Q, the real and imaginary parts.",
+      .input = "a real array",
+      .result = "complex, and without that axis",
       .options =
           {
               {.name = "axis", .kind = axes, .help = "the one that holds the parts", .fallback = Value::of(-1.0)},
               {.name = "conjugate", .kind = flag, .help = "negates the imaginary part", .fallback = Value::of(false)},
           },
-      .example = "axis = 0\n",
+      .positional = {"axis"},
+      .example = {"axis = 0\n", {2, 16, 512}},
+      .see_also = {"demodulate"},
       .lower = lower_complex,
       .keeps_values = true,
   };

@@ -127,7 +127,7 @@ Kernel read_kernel(const Options& options, const Shape& input, ArrayLoader& load
   const Value* const axes = options.find("axes");
   if (axes == nullptr) return {options["kernel"], std::nullopt, input, loader};
   Shape extents;
-  for (const std::size_t axis : as_axes(*axes, input.size())) extents.push_back(input[axis]);
+  for (const std::size_t axis : as_axes_of(*axes, input)) extents.push_back(input[axis]);
   return {options["kernel"], extents.size(), extents, loader};
 }
 
@@ -138,64 +138,79 @@ bool fits_single(const Kernel& kernel) {
   return largest == 0 || (largest >= 1 / kMaxTap && largest <= kMaxTap);
 }
 
-void apply_filter(Filter filter, Method method, bool needs_double, GraphBuilder& builder) {
+ArrayId apply_filter(ArrayId array, Filter filter, Method method, bool needs_double, GraphBuilder& builder) {
   const bool by_fft =
       method == Method::fft || (method != Method::direct && overlap_save_cost(filter) < direct_cost(filter));
   DType& type = filter.windowing.input.dtype;
   if (needs_double || (!by_fft && element_count(filter.taps.shape) > kMaxTapsInSingle)) type.scalar = Scalar::float64;
-  builder.current = builder.converted(builder.current, type);
-  builder.apply(by_fft ? make_overlap_save(std::move(filter)) : make_direct(std::move(filter)));
+  array = builder.converted(array, type);
+  return builder.apply(by_fft ? make_overlap_save(std::move(filter)) : make_direct(std::move(filter)), {array});
 }
 
-void lower_convolve(const Options& options, ArrayLoader& loader, GraphBuilder& builder) {
-  const ArraySpec input{builder.spec().shape, {builder.precision, builder.spec().dtype.complex}};
-  const Kernel kernel = read_kernel(options, input.shape, loader);
-  if (options.find("axes") == nullptr && kernel.shape().back() > 1 && looks_like_colour_last(input.shape)) {
+StageResult lower_convolve(const Variable& input, const Options& options, GraphBuilder& builder) {
+  ArraySpec spec = builder.spec(input.array);
+  spec.dtype.scalar = builder.precision;
+  const Kernel kernel = read_kernel(options, spec.shape, builder.loader);
+  if (options.find("axes") == nullptr && kernel.shape().back() > 1 && looks_like_colour_last(spec.shape)) {
     const Origin& origin = options.all().origin;
     builder.warnings.push_back(options.all().located(text(
         "convolve mixes the {} of {}; if that is colour, set {}", origin.column_major ? "first dimension" : "last axis",
-        origin.show(input.shape), origin.column_major ? "'Axes' to [2 3]" : "axes = [-3, -2]")));
+        origin.show(spec.shape), origin.column_major ? "'Axes' to [2 3]" : "axes = [-3, -2]")));
   }
   const auto method = options.choice<Method>("method");
   const bool needs_double = !fits_single(kernel);
-  for (Filter& filter : choose_filters(options, kernel, input))
-    apply_filter(std::move(filter), method, needs_double, builder);
-  builder.convert();
+  ArrayId array = input.array;
+  for (Filter& filter : choose_filters(options, kernel, spec))
+    array = apply_filter(array, std::move(filter), method, needs_double, builder);
+  return {builder.to_working(array), input.axes};
 }
 
 }  // namespace
 
 StageType convolve_stage() {
   using enum Option::Kind;
+  const std::string precision =
+      "The result is in double precision if the input is, or has integers of 32 or 64 bits, and otherwise in single.";
   return {
       .type = "convolve",
-      .summary = "Convolves along one to three axes.",
+      .group = "Filtering",
+      .summary = "Convolves with a kernel of one to three axes.",
+      .help = "The axes that the kernel does not lie along are a batch. " + precision,
+      .matlab_help = "By default it is CONVN(X, KERNEL). Further dimensions of X are a batch. " + precision,
+      .result = "of the size that `shape` gives",
       .options =
           {
               {.name = "kernel",
                .kind = array,
-               .help = "an array, { gaussian = sigma, size = n }, { box = [n, ...] } or "
-                       "{ chirp = [f0, f1], duration = T, sample_rate = fs }",
+               .help =
+                   R"(an [array](pipeline.md#arrays-in-options) of 1 to 3 axes, `"file.h5:/dataset"`, `{ gaussian = sigma, size = n }`, `{ box = n }` or `{ chirp = [f0, f1], duration = T, sample_rate = fs }`. It may be larger than the input)",
                .required = true,
                .keys = kernel_keys()},
               {.name = "shape",
                .kind = choice,
-               .help = "of the result, as in MATLAB's convn",
+               .help =
+                   R"(of the result, as in MATLAB's `convn`. With K taps, `"same"` starts at floor(K/2) of `"full"`; `scipy.signal` differs for even K)",
+               .matlab_help = "of the result, as in CONVN",
                .words = {"same", "full", "valid"}},
               boundary_option(),
               {.name = "correlate",
                .kind = flag,
-               .help = "flips and conjugates the kernel: a matched filter",
+               .help = "flips and conjugates the kernel, which makes a matched filter",
                .fallback = Value::of(false)},
               {.name = "axes",
                .kind = axes,
-               .help = "the input's axis for each of the kernel's; default: the last ones"},
+               .help = "the input's axis for each of the kernel's, whose axes of length 1 may be left out. Default: "
+                       "the last axes. Colour-last images need `[-3, -2]`, and get a warning without it",
+               .matlab_help = "the dimension of X for each dimension of the kernel. Default: the first ones"},
               {.name = "method",
                .kind = choice,
-               .help = "changes the speed, not the result",
+               .help = "[changes the speed](stages.md#methods), not the result",
                .words = {"auto", "direct", "separable", "fft"}},
           },
-      .example = "kernel = { gaussian = 1.5, size = 7 }\nboundary = \"replicate\"\n",
+      .positional = {"kernel", "shape"},
+      .function_defaults = {{"shape", "full"}},
+      .example = {"kernel = { gaussian = 1.5, size = 7 }\nboundary = \"replicate\"\n"},
+      .see_also = {"bandpass"},
       .lower = lower_convolve,
   };
 }

@@ -8,7 +8,7 @@
 namespace refocal {
 namespace {
 
-constexpr Index kWidestHalo = Index{1} << 20;
+constexpr Index kMaxHalo = Index{1} << 20;
 /// With the rest of a Chunk, they must fit in the 4 KiB that CUDA takes as a kernel's arguments.
 constexpr std::size_t kMaxParameters = 256;
 
@@ -39,58 +39,75 @@ void read_parameters(const Value& table, UserKernel& kernel) {
 }
 
 /// With the halo written out, a kernel needs no code for edges.
-void pad(GraphBuilder& builder, const Shape& halo, Boundary boundary) {
+ArrayId pad_by_halo(ArrayId array, const Shape& halo, Boundary boundary, GraphBuilder& builder) {
   constexpr std::size_t kAxesAtOnce = 3;
   for (std::size_t axis = 0; axis < halo.size();) {
-    Windowing windowing{.input = builder.spec()};
+    Windowing windowing{.input = builder.spec(array)};
     for (; axis < halo.size() && windowing.windows.size() < kAxesAtOnce; ++axis) {
       if (halo[axis] == 0) continue;
       windowing.windows.push_back(
           {axis, {.offset = -halo[axis], .boundary = boundary}, windowing.input.shape[axis] + 2 * halo[axis]});
     }
-    if (!windowing.windows.empty()) builder.apply(make_reframe("pad by the halo", std::move(windowing)));
+    if (!windowing.windows.empty())
+      array = builder.apply(make_reframe("pad by the halo", std::move(windowing)), {array});
   }
+  return array;
 }
 
-void lower_cuda(const Options& options, ArrayLoader& loader, GraphBuilder& builder) {
+StageResult lower_cuda(const Variable& input, const Options& options, GraphBuilder& builder) {
   const std::filesystem::path file = as_path(options["source"]);
-  UserKernel kernel{.file_name = file.string(), .text = loader.read_text(file), .entry = as_text(options["entry"])};
+  UserKernel kernel{
+      .file_name = file.string(), .text = builder.loader.read_text(file), .entry = as_text(options["entry"])};
   if (kernel.text.find('\0') != std::string::npos)
     options["source"].fail(text("{} is not text in UTF-8", kernel.file_name));
   if (!is_identifier(kernel.entry)) options["entry"].refuse("the name of a __global__ function");
   read_parameters(options["parameters"], kernel);
-  kernel.halo = read_halo(options, builder.spec());
-  builder.convert();
-  kernel.array = builder.spec();
-  pad(builder, kernel.halo, options.choice<Boundary>("boundary"));
-  builder.apply(make_user_step(std::move(kernel)));
+  kernel.halo = read_halo(options, builder.spec(input.array));
+  const ArrayId samples = builder.to_working(input.array);
+  kernel.array = builder.spec(samples);
+  const ArrayId padded = pad_by_halo(samples, kernel.halo, options.choice<Boundary>("boundary"), builder);
+  return {builder.apply(make_user_step(std::move(kernel)), {padded}), input.axes};
 }
 
 }  // namespace
 
 StageType cuda_stage() {
   using enum Option::Kind;
+  const std::string help = "It compiles the kernel and runs it on the GPU. docs/stages.md says how to write one.";
   return {
       .type = "cuda",
-      .summary = "Streams the data through a kernel of your own.",
+      .group = "Each element",
+      .summary = "Streams the data through a CUDA kernel of your own.",
+      .help = help,
+      .matlab_help = help + " In the kernel, the last offset of `point.in(...)` runs along the first dimension.",
       .options =
           {
-              {.name = "source", .kind = path, .help = "a .cu file", .required = true},
+              {.name = "source",
+               .kind = path,
+               .help = "one `.cu` file. It may include the toolkit's headers, but no files of yours. In a pipeline "
+                       "file, its path is relative to that",
+               .required = true},
               {.name = "entry",
                .kind = word,
-               .help = "its __global__ function, which takes a refocal::Chunk",
+               .help = "a `__global__ void entry(refocal::Chunk)` in it",
                .required = true},
               {.name = "halo",
                .kind = reach,
-               .help = "how far it reads: a list for the last axes, or a number for the last two",
-               .most = kWidestHalo},
+               .help = "how far it reads: a list for the last axes, or a number for the last two axes. Default: 0",
+               .most = kMaxHalo},
               boundary_option(),
               {.name = "parameters",
                .kind = numbers,
-               .help = "{ name = number or list, ... }, which it finds in chunk.parameters",
+               .help = "`{ name = value }` for up to 256 numbers, alone or in lists. Each is a `double` in "
+                       "`chunk.parameters`",
                .fallback = Value{}},
           },
-      .example = "source = \"data/despeckle.cu\"\nentry = \"despeckle\"\nhalo = 1\nparameters = { threshold = 0.5 }\n",
+      .positional = {"source", "entry"},
+      .example =
+          {.options =
+               "source = \"data/despeckle.cu\"\nentry = \"despeckle\"\nhalo = 1\nparameters = { threshold = 0.5 }\n",
+           .needs_gpu = true},
+      .see_also = {"map"},
       .lower = lower_cuda,
   };
 }

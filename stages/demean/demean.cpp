@@ -7,13 +7,14 @@
 namespace refocal {
 namespace {
 
-void lower_demean(const Options& options, ArrayLoader& /*loader*/, GraphBuilder& builder) {
-  const std::vector<std::size_t> axes = as_axes_of(options["axes"], builder.spec().shape);
-  builder.convert();
-  const ArraySpec spec = builder.spec();
-  const ArrayId means = builder.graph.apply(make_reduction("mean", ReduceOp::mean, spec, axes), builder.current);
+StageResult lower_demean(const Variable& input, const Options& options, GraphBuilder& builder) {
+  const ArrayId samples = builder.to_working(input.array);
+  const ArraySpec spec = builder.spec(samples);
+  const std::vector<std::size_t> axes = as_axes_of(options["axes"], spec.shape);
+  const ArrayId means = builder.apply(make_reduction("mean", ReduceOp::mean, spec, axes), {samples});
   builder.graph.suggest_pass_boundary();
-  builder.apply(make_combine("subtract", Combination::subtract, spec, other_axes(axes, spec.rank())), {means});
+  const auto subtract = make_combine("subtract", Combination::subtract, spec, other_axes(axes, spec.rank()));
+  return {builder.apply(subtract, {samples, means}), input.axes};
 }
 
 }  // namespace
@@ -22,12 +23,12 @@ StageType demean_stage() {
   using enum Option::Kind;
   return {
       .type = "demean",
+      .group = "Filtering",
       .summary = "Subtracts the mean: an offset along a trace, or a background across frames.",
-      .options =
-          {
-              {.name = "axes", .kind = axes, .help = "to take the mean over", .fallback = Value::list_of({-1})},
-          },
-      .example = "axes = [0]\n",
+      .options = {{.name = "axes", .kind = axes, .help = "to take the mean over", .fallback = Value::list_of({-1})}},
+      .positional = {"axes"},
+      .example = {"axes = [0]\n"},
+      .see_also = {"reduce"},
       .lower = lower_demean,
   };
 }

@@ -1,14 +1,17 @@
 #include "stages/demodulate/demodulate.hpp"
 
 #include "engine/core/text.hpp"
+#include "ops/axis_lists.hpp"
+#include "ops/chunk_box.hpp"
 #include "ops/elementwise/combine.hpp"
+#include "ops/fft/band_filter.hpp"
+#include "ops/fft/transform_axes.hpp"
 #include "ops/layout/rearrange.hpp"
 #include "ops/reduce/run_reduction.hpp"
 #include "ops/stateless_step.hpp"
 #include "ops/watchful_step.hpp"
-#include "pipeline/band_filter.hpp"
+#include "pipeline/options/band_option.hpp"
 #include "pipeline/options/boundary_option.hpp"
-#include "pipeline/spectral.hpp"
 #include "stages/demodulate/carrier_kernels.hpp"
 
 namespace refocal {
@@ -113,10 +116,10 @@ ArrayId given_carrier(const Value& carrier, std::size_t count, GraphBuilder& bui
   return builder.add_constant({{std::ssize(cycles)}, {Scalar::float64}}, cycles);
 }
 
-/// Adds the steps that search the first frame, and leaves the current array as it is.
-ArrayId found_carrier(const Value& radius, const std::vector<std::size_t>& axes, CarrierAxes entries,
+/// Adds the steps that search the first frame.
+ArrayId found_carrier(ArrayId frames, const Value& radius, const std::vector<std::size_t>& axes, CarrierAxes entries,
                       GraphBuilder& builder) {
-  const ArraySpec input = builder.spec();
+  const ArraySpec input = builder.spec(frames);
   if (input.elements() == 0) radius.fail(R"(carrier = "auto" needs a frame, but the input is empty)");
   double furthest = 0;
   for (const Index size : extents_of(input.shape, axes))
@@ -127,21 +130,19 @@ ArrayId found_carrier(const Value& radius, const std::vector<std::size_t>& axes,
   for (Slice& slice : first_frame) {
     if (!contains(axes, slice.axis)) slice = {.axis = slice.axis, .count = 1, .dropped = true};
   }
-  const ArrayId frames = builder.current;
   builder.graph.suggest_pass_boundary();
-  builder.apply(make_rearrange("the first frame", input, first_frame));
-  builder.convert(true);
-  transform(builder, axis_run(0, axes.size()), FftKind::forward);
-  const Shape spectrum = builder.spec().shape;
+  const ArrayId frame =
+      builder.to_complex(builder.apply(make_rearrange("the first frame", input, first_frame), {frames}));
+  ArrayId peaks = add_transforms(builder.graph, frame, axis_run(0, axes.size()), FftKind::forward);
+  const Shape spectrum = builder.spec(peaks).shape;
   for (std::size_t round = 0; round < axes.size(); ++round)
-    builder.apply(std::make_shared<FindPeaks>(builder.spec(), spectrum, entries, radius.number));
+    peaks = builder.apply(std::make_shared<FindPeaks>(builder.spec(peaks), spectrum, entries, radius.number), {peaks});
   builder.graph.suggest_pass_boundary();
-  builder.add_reading({"carrier", "cycles/sample", builder.current});
-  return std::exchange(builder.current, frames);
+  return peaks;
 }
 
-void lower_demodulate(const Options& options, ArrayLoader& /*loader*/, GraphBuilder& builder) {
-  const std::vector<std::size_t> listed = as_axes(options["axes"], builder.spec().rank());
+StageResult lower_demodulate(const Variable& input, const Options& options, GraphBuilder& builder) {
+  const std::vector<std::size_t> listed = as_axes(options["axes"], builder.spec(input.array).rank());
   if (listed.empty() || listed.size() > 3) options["axes"].refuse("one to three axes");
   std::vector<std::size_t> axes = listed;
   std::ranges::sort(axes);
@@ -154,33 +155,46 @@ void lower_demodulate(const Options& options, ArrayLoader& /*loader*/, GraphBuil
   const Band band{-radius.number, radius.number, read_taper(options, radius.number / 4, radius.number)};
 
   const Value* const given = options.find("carrier");
-  const ArrayId carrier =
-      given != nullptr ? given_carrier(*given, axes.size(), builder) : found_carrier(radius, axes, entries, builder);
-  builder.convert(true);
-  const ArraySpec spec = builder.spec();
+  const ArrayId carrier = given != nullptr ? given_carrier(*given, axes.size(), builder)
+                                           : found_carrier(input.array, radius, axes, entries, builder);
+  ArrayId field = builder.to_complex(input.array);
+  const ArraySpec spec = builder.spec(field);
   // Before the shift an offset is still constant, so it makes no step where an axis is extended.
   const Boundary boundary = read_boundary(options);
   if (boundary != Boundary::circular)
-    filter_by_band(builder, {.axes = axes, .band = band, .boundary = boundary, .carrier = {{carrier, entries}}});
-  const ArrayId wave = builder.graph.apply(
-      std::make_shared<Wave>(ArraySpec{extents_of(spec.shape, axes), spec.dtype}, entries), carrier);
-  builder.apply(make_combine("multiply", Combination::multiply, spec, axes), {wave});
-  if (boundary == Boundary::circular) filter_by_band(builder, {axes, band});
+    field = add_band_filter(builder.graph, field,
+                            {.axes = axes, .band = band, .boundary = boundary, .carrier = {{carrier, entries}}});
+  const ArrayId wave =
+      builder.apply(std::make_shared<Wave>(ArraySpec{extents_of(spec.shape, axes), spec.dtype}, entries), {carrier});
+  field = builder.apply(make_combine("multiply", Combination::multiply, spec, axes), {field, wave});
+  if (boundary == Boundary::circular) field = add_band_filter(builder.graph, field, {axes, band});
+  if (given != nullptr) return {field, input.axes};
+  return {field, input.axes, {{.name = "carrier", .array = carrier}}};
 }
 
 }  // namespace
 
 StageType demodulate_stage() {
   using enum Option::Kind;
+  const auto carrier_help = [](const char* which) {
+    return text(
+        R"(in cycles a sample, one for each of `axes`, or an earlier stage's reading, such as `"reference.carrier"`. `"auto"` takes the first frame's strongest bin beyond `radius`, on the positive side of the {} of `axes`)",
+        which);
+  };
   return {
       .type = "demodulate",
-      .summary = "Shifts a carrier to frequency 0, and keeps what lies near it: off-axis holograms, RF to I/Q.",
+      .group = "Filtering",
+      .summary = "Shifts a carrier to frequency 0, and keeps what lies near it.",
+      .help = "That takes the sideband of an off-axis hologram, or along one axis turns RF traces into I/Q.",
+      .result = "complex, and of the input's shape",
+      .readings = {{"carrier", "cycles/sample", R"(what `carrier = "auto"` found, one for each of `axes`)"}},
       .options =
           {
               {.name = "axes", .kind = axes, .help = "one to three", .fallback = Value::list_of({-2, -1})},
               {.name = "carrier",
                .kind = signed_per_axis,
-               .help = "in cycles a sample, along each axis; auto finds it in the first frame",
+               .help = carrier_help("first"),
+               .matlab_help = carrier_help("last"),
                .fallback = Value::of("auto"),
                .takes_reading = true},
               {.name = "radius",
@@ -189,10 +203,13 @@ StageType demodulate_stage() {
                .required = true},
               {.name = "taper",
                .kind = number,
-               .help = "the width of the slope inside the radius; default: a quarter of it"},
-              boundary_option(Boundary::symmetric),
+               .help = "the width of the slope inside `radius`. Default: a quarter of it"},
+              boundary_option(Boundary::symmetric,
+                              "how the carrier's envelope goes on [beyond the edges](stages.md#boundaries)"),
           },
-      .example = "carrier = \"auto\"\nradius = 0.1\n",
+      .positional = {"radius"},
+      .example = {"carrier = \"auto\"\nradius = 0.1\n"},
+      .see_also = {"focus", "bandpass"},
       .lower = lower_demodulate,
   };
 }

@@ -44,10 +44,11 @@ class SubtractTraceMeans final : public StatelessStep {
 
 }  // namespace
 
-void convert_traces(const Options& options, GraphBuilder& builder) {
-  builder.convert();
-  if (options["demean"].flag && !builder.spec().dtype.complex)
-    builder.apply(std::make_shared<SubtractTraceMeans>(builder.spec()));
+ArrayId prepare_traces(ArrayId traces, const Options& options, GraphBuilder& builder) {
+  const ArrayId samples = builder.to_working(traces);
+  const ArraySpec spec = builder.spec(samples);
+  if (!options["demean"].flag || spec.dtype.complex) return samples;
+  return builder.apply(std::make_shared<SubtractTraceMeans>(spec), {samples});
 }
 
 }  // namespace refocal

@@ -7,6 +7,6 @@ namespace refocal {
 
 /// Brings time samples to the working precision. If they are real, it subtracts each trace's mean, unless `demean` is
 /// false. An offset would else be a step at both ends of the record, which has every frequency.
-void convert_traces(const Options& options, GraphBuilder& builder);
+ArrayId prepare_traces(ArrayId traces, const Options& options, GraphBuilder& builder);
 
 }  // namespace refocal

@@ -1,7 +1,7 @@
 #include "stages/focus/sampling.hpp"
 
 #include "engine/core/text.hpp"
-#include "pipeline/spectral.hpp"
+#include "pipeline/options/band_option.hpp"
 
 namespace refocal {
 namespace {
@@ -23,20 +23,24 @@ Band band_held(const Sampling& sampling, bool complex) {
 OptionTable sampling_options(bool required) {
   using enum Option::Kind;
   return {
-      {.name = "sample_rate", .kind = positive, .help = "in hertz", .required = required},
+      {.name = "sample_rate",
+       .kind = positive,
+       .help = "of [time samples](stolt.md#time-samples), in hertz",
+       .required = required},
       {.name = "start_time",
        .kind = number,
-       .help = "of the first sample, after the pulse",
+       .help = "from the pulse to the first sample. It may be negative",
        .fallback = Value::of(0.0)},
-      band_option("all that the samples hold"),
+      band_option(": the frequencies to use, before any mixing. Default: all that the samples hold, with hard edges"),
       taper_option(),
       {.name = "carrier",
        .kind = number,
-       .help = "complex input is I/Q round this frequency",
+       .help = "for complex I/Q input: the frequency that was mixed down to 0",
        .fallback = Value::of(0.0)},
       {.name = "demean",
        .kind = flag,
-       .help = "subtracts each trace's mean from real samples, so that an offset makes no echo",
+       .help = "subtracts each real trace's mean first, so that a digitiser's offset makes no echo. Complex samples "
+               "keep theirs, which is signal at `carrier`",
        .fallback = Value::of(true)},
   };
 }

@@ -19,7 +19,7 @@ struct Sampling {
   [[nodiscard]] double end() const { return time_of(static_cast<double>(samples - 1)); }
 };
 
-/// The rows that read_sampling and convert_traces read.
+/// The rows that read_sampling and prepare_traces read.
 OptionTable sampling_options(bool required);
 
 /// Throws InputError for a band that such samples cannot hold. `traces` has its samples along the last axis.

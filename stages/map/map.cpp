@@ -4,6 +4,7 @@
 
 #include "engine/core/text.hpp"
 #include "pipeline/options/expression_tokens.hpp"
+#include "stages/map/counters.hpp"
 #include "stages/map/map_kernel.hpp"
 #include "stages/map/map_step.hpp"
 #include "stages/map/parser.hpp"
@@ -27,26 +28,26 @@ class Binder final : public Symbols {
     add_array(name, array);
   }
 
-  void add_input(const Value& input, ArrayLoader& loader) {
+  void add_input(const Value& input) {
     if (input.kind == Value::Kind::number) {
       numbers_[input.key] = input.number;
       return;
     }
     const ReadingArray* const reading = builder_.scope.use_reading(input);
-    const ArrayId array = reading != nullptr ? reading->array : builder_.add_side_input(as_source(input, loader));
+    const ArrayId array =
+        reading != nullptr ? reading->array : builder_.add_side_input(as_source(input, builder_.loader));
     broadcast(input, builder_.graph.arrays[array].shape);
     add_array(input.key, array);
   }
 
-  void add_steps() {
+  /// Returns the result.
+  ArrayId add_steps() {
     program_.term = parse(expression_, *this);
     const SplitProgram split = split_off_wide_parts(program_);
-    if (builder_.precision == Scalar::float64 || split.rest.operands.size() > kMaxOperands) {
-      builder_.current = builder_.graph.add(make_step(program_, Scalar::float64), arguments_).front();
-      return builder_.convert();
-    }
+    if (builder_.precision == Scalar::float64 || split.rest.operands.size() > kMaxOperands)
+      return builder_.to_working(builder_.apply(make_step(program_, Scalar::float64), arguments_));
     for (const Program& part : split.wide_parts) arguments_.push_back(add_step(part, Scalar::float64, false));
-    builder_.current = add_step(split.rest, Scalar::float32, true);
+    return add_step(split.rest, Scalar::float32, true);
   }
 
  private:
@@ -139,26 +140,26 @@ void merge_axes(std::vector<Axis>& axes, const std::vector<Axis>& other) {
   }
 }
 
-void lower_map(const Options& options, ArrayLoader& loader, GraphBuilder& builder) {
+StageResult lower_map(const Variable& input, const Options& options, GraphBuilder& builder) {
   const std::vector<Token> tokens = tokenise(options["expr"]);
   const std::vector<const Scope::Entry*> variables = find_variables(tokens, options["inputs"], builder.scope);
   const bool takes_x = variables.empty() || std::ranges::count(tokens, "x", &Token::text) > 0;
-  if (!takes_x) builder.start_from(variables.front()->variable);
+  Variable first = takes_x ? input : variables.front()->variable;
+  builder.choose_precision_for(first.array);
   // The kernel would narrow x too, but would not count what overflows.
-  if (builder.spec().dtype.scalar == Scalar::float64) builder.convert();
-  Binder binder(options["expr"], takes_x ? "x" : variables.front()->name, builder.current, builder);
+  if (builder.spec(first.array).dtype.scalar == Scalar::float64) first.array = builder.to_working(first.array);
+  Binder binder(options["expr"], takes_x ? "x" : variables.front()->name, first.array, builder);
   for (const Scope::Entry* entry : std::span(variables).subspan(takes_x ? 0 : 1)) {
     binder.add_variable(entry->name, entry->variable.array);
-    merge_axes(builder.axes, entry->variable.axes);
+    merge_axes(first.axes, entry->variable.axes);
   }
-  for (const Value& input : options["inputs"].items) {
-    if (input.key == "x") input.fail("x is the stage's own input, so inputs needs another name");
-    if (std::ranges::count(tokens, input.key, &Token::text) == 0) {
-      input.fail(text("inputs has {}, which expr does not use", input.key));
-    }
-    binder.add_input(input, loader);
+  for (const Value& further : options["inputs"].items) {
+    if (further.key == "x") further.fail("x is the stage's own input, so inputs needs another name");
+    if (std::ranges::count(tokens, further.key, &Token::text) == 0)
+      further.fail(text("inputs has {}, which expr does not use", further.key));
+    binder.add_input(further);
   }
-  binder.add_steps();
+  return {binder.add_steps(), std::move(first.axes)};
 }
 
 }  // namespace
@@ -166,20 +167,36 @@ void lower_map(const Options& options, ArrayLoader& loader, GraphBuilder& builde
 
 StageType map_stage() {
   using enum Option::Kind;
+  const std::string language =
+      "The operators are `+ - .* ./ .\\ .^ < <= > >= == ~= & | ~`, and `* / \\ ^` with numbers. The functions are "
+      "`abs real imag conj angle complex sqrt exp log log10 sin cos min max`. Real arguments give real results: for "
+      "the root of a negative number, write `sqrt(complex(x))`. ";
   return {
       .type = "map",
-      .summary = "Evaluates an element-wise expression of x and of other arrays.",
+      .group = "Each element",
+      .summary = "Evaluates an element-wise expression of x and of other arrays, in one pass.",
+      .help = language + "`index(k)` is the element's position along axis k, from 0.",
+      .matlab_help = language + "`index(d)` is the element's subscript along dimension d.",
+      .input = "any array, which the expression calls x",
+      .result = "of the shape that the arrays have together",
+      .counters = {{kNotReal, "NaN",
+                    "map made {} from roots, powers or logarithms of negative numbers; for a complex result, write "
+                    "sqrt(complex(x)) and the like"}},
       .options =
           {
               {.name = "expr", .kind = expression, .help = "in MATLAB's element-wise syntax", .required = true},
               {.name = "inputs",
                .kind = arrays,
-               .help = "{ name = array, ... }; each is broadcast against the last axes",
+               .help = "`{ name = value }` for further numbers, [arrays](pipeline.md#arrays-in-options) and readings. "
+                       "Each is broadcast against the last axes, as in NumPy",
+               .matlab_help = "`{ name = value }` for further numbers, arrays and readings. Sizes expand as in MATLAB",
                .fallback = Value{},
                .keys = range_keys(),
                .takes_reading = true},
           },
-      .example = "expr = \"gain * abs(x).^2\"\ninputs = { gain = 0.5 }\n",
+      .positional = {"expr"},
+      .example = {"expr = \"gain * abs(x).^2\"\ninputs = { gain = 0.5 }\n"},
+      .see_also = {"cast", "cuda"},
       .lower = map::lower_map,
   };
 }

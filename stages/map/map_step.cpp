@@ -4,6 +4,7 @@
 #include "engine/core/text.hpp"
 #include "ops/device_counter.hpp"
 #include "ops/for_each_row.hpp"
+#include "stages/map/counters.hpp"
 #include "stages/map/map_kernel.hpp"
 
 namespace refocal::map {

@@ -6,23 +6,23 @@
 namespace refocal {
 namespace {
 
-void lower_reduce(const Options& options, ArrayLoader& /*loader*/, GraphBuilder& builder) {
-  const ArraySpec input = builder.spec();
+StageResult lower_reduce(const Variable& input, const Options& options, GraphBuilder& builder) {
+  const ArraySpec spec = builder.spec(input.array);
   const Value& op = options["op"];
-  const std::vector<std::size_t> axes = as_axes(options["axes"], input.rank());
-  if (input.dtype.complex && (op.is("max") || op.is("min"))) {
-    op.fail(text(R"x({} needs real input, not {}; put a map with expr = "abs(x)" before it)x", op.text,
-                 input.dtype.name()));
+  const std::vector<std::size_t> axes = as_axes(options["axes"], spec.rank());
+  if (spec.dtype.complex && (op.is("max") || op.is("min"))) {
+    op.fail(
+        text(R"x({} needs real input, not {}; put a map with expr = "abs(x)" before it)x", op.text, spec.dtype.name()));
   }
-  if (std::ranges::any_of(axes, [&](std::size_t axis) { return input.shape[axis] == 0; })) {
-    options["axes"].fail(text("axes names an empty axis of {}", op.origin.show(input.shape)));
+  if (std::ranges::any_of(axes, [&](std::size_t axis) { return spec.shape[axis] == 0; })) {
+    options["axes"].fail(text("axes names an empty axis of {}", op.origin.show(spec.shape)));
   }
-  builder.convert();
-  builder.apply(make_reduction(op.text, options.choice<ReduceOp>("op"), builder.spec(), axes));
+  const ArrayId samples = builder.to_working(input.array);
+  StageResult result{
+      builder.apply(make_reduction(op.text, options.choice<ReduceOp>("op"), builder.spec(samples), axes), {samples})};
   builder.graph.suggest_pass_boundary();
-  std::vector<Axis> kept;
-  for (const std::size_t axis : other_axes(axes, input.rank())) kept.push_back(std::move(builder.axes[axis]));
-  builder.axes = std::move(kept);
+  for (const std::size_t axis : other_axes(axes, spec.rank())) result.axes.push_back(input.axes[axis]);
+  return result;
 }
 
 }  // namespace
@@ -31,17 +31,21 @@ StageType reduce_stage() {
   using enum Option::Kind;
   return {
       .type = "reduce",
-      .summary = "Joins the samples along some axes, and drops those: compounding, projections.",
+      .group = "Reshaping",
+      .summary = "Sums, averages or projects along some axes.",
+      .result = "without those axes; the later ones move up",
       .options =
           {
               {.name = "op",
                .kind = choice,
-               .help = "NaN propagates",
+               .help = R"(how the samples are joined. A NaN gives NaN, and `"max"` and `"min"` need real input)",
                .required = true,
                .words = {"sum", "mean", "max", "min"}},
-              {.name = "axes", .kind = axes, .help = "to drop", .required = true},
+              {.name = "axes", .kind = axes, .help = "to join along, and drop", .required = true},
           },
-      .example = "op = \"mean\"\naxes = [0]\n",
+      .positional = {"op", "axes"},
+      .example = {"op = \"mean\"\naxes = [0]\n"},
+      .see_also = {"demean", "select"},
       .lower = lower_reduce,
   };
 }

@@ -13,12 +13,12 @@ constexpr std::size_t kMaxUnrolledSteps = 4'000;
 /// The first rounds may bring the type and the coordinates to what they then stay.
 constexpr Index kSettlingRounds = 2;
 
-void lower_repeat(const Options& options, ArrayLoader& loader, GraphBuilder& builder) {
+StageResult lower_repeat(const Variable& input, const Options& options, GraphBuilder& builder) {
   Graph& graph = builder.graph;
   const auto count = static_cast<Index>(options["count"].number);
   const std::size_t first_node = graph.nodes.size();
   const std::size_t first_summary = builder.stages.size();
-  Variable state{builder.current, builder.axes};
+  Variable state = input;
   for (Index done = 0; done < count;) {
     if (graph.nodes.size() - first_node > kMaxUnrolledSteps) {
       options["count"].fail(
@@ -28,7 +28,7 @@ void lower_repeat(const Options& options, ArrayLoader& loader, GraphBuilder& bui
     // The body may also name the array that the first round starts from, so its own input needs another id.
     const std::size_t first = graph.nodes.size();
     const ArrayId start = graph.add_placeholder(graph.arrays[state.array]);
-    Variable end = lower_body(options["body"], {start, state.axes}, loader, builder);
+    Variable end = lower_body(options["body"], {start, state.axes}, builder);
     const bool has_same_axes = end.axes == state.axes;
     const bool is_steady = graph.arrays[end.array] == graph.arrays[start] && (has_same_axes || done >= kSettlingRounds);
     const Index rounds = is_steady ? count - done : 1;
@@ -36,8 +36,7 @@ void lower_repeat(const Options& options, ArrayLoader& loader, GraphBuilder& bui
     state = {close_loop(graph, {first, start, end.array}, state.array, rounds), std::move(end.axes)};
     done += rounds;
   }
-  builder.current = state.array;
-  builder.axes = std::move(state.axes);
+  return {state.array, std::move(state.axes)};
 }
 
 }  // namespace
@@ -46,16 +45,28 @@ StageType repeat_stage() {
   using enum Option::Kind;
   return {
       .type = "repeat",
+      .group = "Iterating",
       .summary = "Runs a body of stages several times, each time on the result of the time before.",
+      .help =
+          "The body can use the names of inputs and earlier stages. Within it, the repeat's own name stands for the "
+          "round's input.",
+      .result = "that of the last round",
       .options =
           {
-              {.name = "count", .kind = count, .help = "how many rounds", .required = true, .most = kMaxRounds},
+              {.name = "count",
+               .kind = count,
+               .help = "how many rounds, up to 100,000",
+               .required = true,
+               .most = kMaxRounds},
               {.name = "body",
                .kind = stages,
-               .help = "the stages of one round, as [[stage.body]] tables",
+               .help =
+                   "the stages of one round: `[[stage.body]]` tables in a file, and a `Pipeline` in Python and MATLAB",
+               .matlab_help = "the stages of one round, as a refocal.Pipeline",
                .required = true},
           },
-      .example = "count = 3\n\n[[stage.body]]\ntype = \"convolve\"\nkernel = { gaussian = 1 }\n",
+      .positional = {"count", "body"},
+      .example = {"count = 3\n\n[[stage.body]]\ntype = \"convolve\"\nkernel = { gaussian = 1 }\n"},
       .lower = lower_repeat,
   };
 }

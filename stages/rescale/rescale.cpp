@@ -1,10 +1,11 @@
 #include "stages/rescale/rescale.hpp"
 
+#include "ops/elementwise/cast.hpp"
 #include "ops/elementwise/combine.hpp"
 #include "ops/reduce/reduce_step.hpp"
 #include "ops/reduce/run_reduction.hpp"
 #include "ops/stateless_step.hpp"
-#include "stages/cast/cast.hpp"
+#include "pipeline/options/type_option.hpp"
 #include "stages/rescale/rescale_kernels.hpp"
 
 namespace refocal {
@@ -81,9 +82,8 @@ std::vector<std::size_t> frame_axes(const Options& options, std::size_t rank) {
   return other_axes({}, std::max<std::size_t>(rank, 2) - 2);
 }
 
-void lower_rescale(const Options& options, ArrayLoader& /*loader*/, GraphBuilder& builder) {
-  // "auto" stands where logical does in Scalar.
-  const Scalar to = options["to"].is("auto") ? builder.precision : options.choice<Scalar>("to");
+StageResult lower_rescale(const Variable& input, const Options& options, GraphBuilder& builder) {
+  const Scalar to = options["to"].is("auto") ? builder.precision : as_scalar(options["to"]);
   const Value* const decibels = options.find("db");
   Rescaling rescaling{.decibels = decibels != nullptr ? decibels->number : 0};
   visit_scalar(to, [&]<class T>(T) {
@@ -92,9 +92,10 @@ void lower_rescale(const Options& options, ArrayLoader& /*loader*/, GraphBuilder
       rescaling.white = static_cast<double>(std::numeric_limits<T>::max());
     }
   });
-  const std::vector<std::size_t> kept = frame_axes(options, builder.spec().rank());
+  const std::vector<std::size_t> kept = frame_axes(options, builder.spec(input.array).rank());
 
-  builder.convert();
+  const ArrayId samples = builder.to_working(input.array);
+  const ArraySpec spec = builder.spec(samples);
   std::vector<ArrayId> ends;
   if (const Value* const range = options.find("range")) {
     const auto [low, high] = as_interval(*range);
@@ -104,15 +105,16 @@ void lower_rescale(const Options& options, ArrayLoader& /*loader*/, GraphBuilder
       ends.push_back(builder.converted(builder.add_constant({{}, {Scalar::float64}}, {end}), {builder.precision}));
     }
   } else {
-    ends = builder.graph.add(std::make_shared<FindRange>(builder.spec(), kept, decibels != nullptr), {builder.current});
+    ends = builder.graph.add(std::make_shared<FindRange>(spec, kept, decibels != nullptr), {samples});
     builder.graph.suggest_pass_boundary();
   }
-  builder.apply(std::make_shared<Rescale>(builder.spec(), kept, rescaling), ends);
-  if (to != builder.precision) cast(builder, builder.spec(), to, Saturation::intended);
+  const ArrayId levels = builder.apply(std::make_shared<Rescale>(spec, kept, rescaling), {samples, ends[0], ends[1]});
+  if (to == builder.precision) return {levels, input.axes};
+  return {add_cast(builder.graph, levels, builder.precision, to, Saturation::intended), input.axes};
 }
 
 std::vector<std::string> result_types() {
-  std::vector<std::string> names = cast_type_names();
+  std::vector<std::string> names = type_words();
   names.insert(names.begin(), "auto");
   return names;
 }
@@ -123,19 +125,32 @@ StageType rescale_stage() {
   using enum Option::Kind;
   return {
       .type = "rescale",
-      .summary = "Maps a range of values or magnitudes to 0 to 1, or to the whole of an integer type.",
+      .group = "Each element",
+      .summary = "Maps values or magnitudes to 0 to 1, or to the whole of an integer type.",
+      .help = "What lies beyond the range is clipped. Complex input gives its magnitude.",
       .options =
           {
-              {.name = "to", .kind = choice, .help = "the result's type", .words = result_types()},
+              {.name = "to",
+               .kind = choice,
+               .help = R"(the result's type; `"auto"` is the pipeline's precision)",
+               .words = result_types()},
               {.name = "range",
                .kind = interval,
-               .help = "[low, high], or the extremes",
+               .help = R"(`[low, high]`, in the input's units. `"auto"` is the extremes of the finite values)",
                .fallback = Value::of("auto")},
-              {.name = "db", .kind = positive, .help = "keeps this many decibels below high, on a logarithmic scale"},
-              {.name = "per", .kind = choice, .help = "what the extremes are taken of", .words = {"frame", "all"}},
-              {.name = "axes", .kind = axes, .help = "of a frame; default: the last two"},
+              {.name = "db",
+               .kind = positive,
+               .help = "maps the magnitudes within this many decibels below `high`, on a logarithmic scale. `low` is "
+                       "then unused"},
+              {.name = "per",
+               .kind = choice,
+               .help = "the extremes are those of each frame, or of the whole array, which may take a further pass",
+               .words = {"frame", "all"}},
+              {.name = "axes", .kind = axes, .help = "of a frame. Default: the last two axes"},
           },
-      .example = "db = 50\nto = \"uint8\"\n",
+      .positional = {"to"},
+      .example = {"db = 50\nto = \"uint8\"\n"},
+      .see_also = {"cast"},
       .lower = lower_rescale,
   };
 }

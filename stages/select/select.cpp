@@ -6,20 +6,19 @@
 namespace refocal {
 namespace {
 
-void lower_select(const Options& options, ArrayLoader& /*loader*/, GraphBuilder& builder) {
-  const ArraySpec input = builder.spec();
+StageResult lower_select(const Variable& input, const Options& options, GraphBuilder& builder) {
+  const ArraySpec spec = builder.spec(input.array);
   const Value& index = options["index"];
   const auto [slices, clipped] =
-      options["linear"].flag ? read_linear_selection(index, input.shape) : read_selection(index, input.shape);
+      options["linear"].flag ? read_linear_selection(index, spec.shape) : read_selection(index, spec.shape);
   if (clipped) {
     builder.warnings.push_back(
-        index.located(text("index reaches beyond its input of {}, and is cut short", index.origin.show(input.shape))));
+        index.located(text("index reaches beyond its input of {}, and is cut short", index.origin.show(spec.shape))));
   }
   // One sample of an axis cannot be cut further, so the steps before would be asked for all of that axis at once.
   builder.graph.suggest_pass_boundary();
-  builder.apply(make_rearrange("select", input, slices));
-  builder.convert_without_rounding();
-  builder.axes = slice_axes(builder.axes, slices);
+  const ArrayId selected = builder.apply(make_rearrange("select", spec, slices), {input.array});
+  return {builder.without_rounding(selected), slice_axes(input.axes, slices)};
 }
 
 }  // namespace
@@ -28,16 +27,33 @@ StageType select_stage() {
   using enum Option::Kind;
   return {
       .type = "select",
+      .group = "Reshaping",
       .summary = "Crops, decimates, reverses or picks a channel.",
+      .help =
+          "A range that is too long is cut short, with a warning. No value is rounded: the result is in single or "
+          "double precision where that holds every value of the input's type, and 64-bit integers keep theirs.",
+      .result = "what `index` picks of it",
       .options =
           {
-              {.name = "index", .kind = selection, .help = "subscripts, as in NumPy", .required = true},
+              {.name = "index",
+               .kind = selection,
+               .help =
+                   R"(NumPy's integers, slices and `...`, as text such as `"[..., ::2]"`. Python also takes what `numpy.s_` gives)",
+               .matlab_help =
+                   "subscripts as text, one a dimension. Each is a colon, a position, FIRST:LAST or FIRST:STEP:LAST. A "
+                   "position is a number, end or end-N. Further dimensions are kept whole",
+               .required = true},
               {.name = "linear",
                .kind = flag,
                .help = "a lone subscript runs along a vector, whichever axis that lies on, as in MATLAB",
+               .matlab_help =
+                   "a lone subscript runs along a vector, be it a row or a column. Giving one subscript sets this",
                .fallback = Value::of(false)},
           },
-      .example = "index = \"[..., 0:16:2, :]\"\n",
+      .positional = {"index"},
+      .example = {.options = "index = \"[..., 0:16:2, :]\"\n",
+                  .matlab = "halved = refocal.select(rand(64, 48, 10, 'single'), '(:, 1:2:end)');\n"},
+      .see_also = {"transpose", "reduce"},
       .lower = lower_select,
       .keeps_values = true,
   };

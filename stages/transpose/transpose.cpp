@@ -6,20 +6,19 @@
 namespace refocal {
 namespace {
 
-void lower_transpose(const Options& options, ArrayLoader& /*loader*/, GraphBuilder& builder) {
-  const ArraySpec input = builder.spec();
-  const std::vector<std::size_t> last = as_axes(options["order"], input.rank());
-  std::vector<std::size_t> order = other_axes(last, input.rank());
+StageResult lower_transpose(const Variable& input, const Options& options, GraphBuilder& builder) {
+  const ArraySpec spec = builder.spec(input.array);
+  const std::vector<std::size_t> last = as_axes(options["order"], spec.rank());
+  std::vector<std::size_t> order = other_axes(last, spec.rank());
   order.insert(order.end(), last.begin(), last.end());
   std::vector<Slice> slices;
   std::vector<Axis> moved;
   for (const std::size_t axis : order) {
-    slices.push_back({.axis = axis, .count = input.shape[axis]});
-    moved.push_back(std::move(builder.axes[axis]));
+    slices.push_back({.axis = axis, .count = spec.shape[axis]});
+    moved.push_back(input.axes[axis]);
   }
-  builder.axes = std::move(moved);
-  builder.apply(make_rearrange("transpose", input, slices));
-  builder.convert_without_rounding();
+  const ArrayId transposed = builder.apply(make_rearrange("transpose", spec, slices), {input.array});
+  return {builder.without_rounding(transposed), std::move(moved)};
 }
 
 }  // namespace
@@ -28,15 +27,21 @@ StageType transpose_stage() {
   using enum Option::Kind;
   return {
       .type = "transpose",
+      .group = "Reshaping",
       .summary = "Reorders axes.",
+      .help = "By default it swaps the last two axes. It does not conjugate.",
+      .result = "of the same values",
       .options =
           {
               {.name = "order",
                .kind = axes,
-               .help = "the axes that become the last ones, in that order",
+               .help = "the axes that become the last ones, in that order. The others keep their order in front",
+               .matlab_help = "as in PERMUTE. Dimensions that it leaves out follow in their old order",
                .fallback = Value::list_of({-1, -2})},
           },
-      .example = "order = [-1, -2]\n",
+      .positional = {"order"},
+      .example = {"order = [-1, -2]\n"},
+      .see_also = {"select"},
       .lower = lower_transpose,
       .keeps_values = true,
   };

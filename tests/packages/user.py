@@ -31,9 +31,13 @@ spacing = {OPTICS["spacing"]}
 distance = {DISTANCE}
 pad = "none"
 """
-FROM_PYTHON = "import refocal; refocal.run('job.toml', refocal.read('frames.npy')).tofile('focused.raw')"
+# The select changes nothing, but shows that the generated functions are there.
+FROM_PYTHON = """
+import refocal
+refocal.run('job.toml', refocal.select(refocal.read('frames.npy'), '[...]')).tofile('focused.raw')
+"""
 FROM_OCTAVE = """
-y = refocal.run('job.toml', refocal.read('frames.npy'));
+y = refocal.run('job.toml', refocal.select(refocal.read('frames.npy'), '(:, :)'));
 file = fopen('focused.raw', 'w'); fwrite(file, [real(y(:)), imag(y(:))].', 'single'); fclose(file);
 """
 

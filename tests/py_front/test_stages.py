@@ -135,4 +135,4 @@ class Coverage(Case):
         listing = command("stages").stdout
         types = set(re.findall(r'type = "(\w+)"', listing))
         self.assertGreaterEqual(len(types), 14)
-        self.assertLessEqual(types, set(refocal.__all__) & set(vars(refocal.Pipeline)))
+        self.assertLessEqual(types, set(refocal.__all__) & set(dir(refocal.Pipeline)))

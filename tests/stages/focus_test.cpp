@@ -1,5 +1,6 @@
 #include <numbers>
 
+#include "stages/focus/angular_spectrum/counters.hpp"
 #include "tests/stages/stage_fixture.hpp"
 #include "tests/support/expect.hpp"
 

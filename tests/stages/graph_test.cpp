@@ -174,7 +174,7 @@ TEST(BadGraphs, AreRefusedWithTheLineAndTheCause) {
       {map_table("x + b"), "p.toml:3: "},
       {named + named, R"(p.toml:8: the name "a" is taken)"},
       {inputs + map_table("x", "name = 'dark'"), R"(p.toml:6: the name "dark" is taken)"},
-      {map_table("x", "name = 'x'"), "p.toml:4: \"x\" is what map calls its own input"},
+      {map_table("x", "name = 'x'"), "p.toml:4: \"x\" is what an expression calls its stage"},
       {map_table("x", "name = 'a b'"), "p.toml:4: name must be a letter"},
       {map_table("x", "output = true"), "p.toml:4: an output is stored under its stage's name"},
       {named + map_table("input"), R"(p.toml:4: no stage uses "a"; to store it, add output = true)"},

@@ -2,6 +2,7 @@
 
 #include "pipeline/options/expression_tokens.hpp"
 #include "pipeline/pipeline_file.hpp"
+#include "stages/map/counters.hpp"
 #include "stages/map/parser.hpp"
 #include "tests/stages/stage_fixture.hpp"
 #include "tests/support/expect.hpp"
@@ -134,7 +135,7 @@ TEST_P(Map, RunsTheLongestAndTheDeepestExpression) {
   EXPECT_EQ(run(map_table(repeated("x+", 1999) + "x"), one).values, Values{2000});
   EXPECT_EQ(run(map_table(repeated("(x+", 64) + "x" + repeated(")", 64)), one).values, Values{65});
   std::string tree = "x";
-  while (2 * tree.size() + 3 <= map::kLongestExpression) tree = text("({0}+{0})", tree);
+  while (2 * tree.size() + 3 <= kLongestExpression) tree = text("({0}+{0})", tree);
   EXPECT_EQ(run(map_table(tree), one).values, Values{512});
 }
 
@@ -201,7 +202,7 @@ TEST(MapExpression, WhenFuzzedRunsOrIsRefused) {
       ASSERT_TRUE(mentions(error.what(), "expr") || mentions(error.what(), "index")) << error.what();
     }
     try {
-      map::from_column_major({.kind = Value::Kind::text, .text = expression, .key = "expr"});
+      expression_from_column_major({.kind = Value::Kind::text, .text = expression, .key = "expr"});
     } catch (const InputError& error) {
       ASSERT_TRUE(mentions(error.what(), "expr"));
     }

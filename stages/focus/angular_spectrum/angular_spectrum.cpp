@@ -2,9 +2,12 @@
 
 #include "engine/core/text.hpp"
 #include "ops/fft/column_filter.hpp"
-#include "pipeline/spectral.hpp"
 #include "stages/focus/angular_spectrum/autofocus.hpp"
+#include "stages/focus/angular_spectrum/counters.hpp"
+#include "stages/focus/angular_spectrum/distance_reading.hpp"
 #include "stages/focus/angular_spectrum/padding.hpp"
+#include "stages/focus/purpose.hpp"
+#include "stages/focus/spaced_axis.hpp"
 
 namespace refocal {
 namespace {
@@ -53,7 +56,7 @@ BoxAxis read_roi(const Value* roi, std::size_t side, BoxAxis kept) {
   return kept;
 }
 
-/// Its region is left to fill in.
+/// The search's region is left to fill in.
 FocusSearch read_search(const Options& options, const Propagation& propagation, const Shape& frame,
                         std::vector<std::string>& warnings) {
   const Value* const range = options.find("search");
@@ -77,77 +80,80 @@ FocusSearch read_search(const Options& options, const Propagation& propagation, 
   return search;
 }
 
-/// Nothing for "auto".
-std::optional<HostArray> read_distances(const Options& options, const Propagation& propagation, ArrayLoader& loader,
-                                        std::vector<std::string>& warnings) {
+/// Where the distances come from. Exactly one of these is set.
+struct DistanceSource {
+  std::optional<HostArray> given;
+  std::optional<DistanceReading> reading;
+  std::optional<FocusSearch> search;
+};
+
+DistanceSource read_distance(const Options& options, const Shape& input, const Propagation& propagation,
+                             GraphBuilder& builder) {
   const Value& distance = options["distance"];
-  if (distance.is("auto")) return std::nullopt;
+  if (distance.is("auto"))
+    return {.search = read_search(options, propagation, {input.end() - 2, input.end()}, builder.warnings)};
   for (const char* key : {"search", "roi"}) {
     if (const Value* const unused = options.find(key))
-      warnings.push_back(unused->located(text(R"({} has no effect unless distance = "auto")", key)));
+      builder.warnings.push_back(unused->located(text(R"({} has no effect unless distance = "auto")", key)));
   }
-  HostArray distances = as_vector(distance, loader);
-  for (const Number metres : distances.values) check_distance(distance, metres.real(), propagation);
-  return distances;
+  if (auto reading = use_distance_reading(distance, {input.begin(), input.end() - 2}, builder)) {
+    check_distance(distance, reading->distances.range.farthest, propagation);
+    return {.reading = std::move(reading)};
+  }
+  HostArray given = as_vector(distance, builder.loader);
+  for (const Number metres : given.values) check_distance(distance, metres.real(), propagation);
+  return {.given = std::move(given)};
 }
 
-/// For these distances, or else all of the search.
-PaddedSizes sizes_for(Pad pad, const Shape& frame, const Propagation& propagation,
-                      const std::optional<HostArray>& distances, DistanceRange search) {
+/// Sizes that serve every distance that the source can give.
+PaddedSizes sizes_for(Pad pad, const Shape& frame, const Propagation& propagation, const DistanceSource& source) {
   if (!propagation.free_space) {
     const Shape size = pad == Pad::none ? frame : Shape{smooth_size(2 * frame[0]), smooth_size(2 * frame[1])};
     return {size, size};
   }
   const double wavelength = propagation.wavelength;
-  if (!distances)
-    return sizes_for_search(*propagation.free_space, search.nearest / wavelength, search.farthest / wavelength);
-  std::vector<double> in_wavelengths = distances->reals();
-  for (double& distance : in_wavelengths) distance /= wavelength;
-  return sizes_for_distances(*propagation.free_space, in_wavelengths);
+  if (source.given) {
+    std::vector<double> in_wavelengths = source.given->reals();
+    for (double& distance : in_wavelengths) distance /= wavelength;
+    return sizes_for_distances(*propagation.free_space, in_wavelengths);
+  }
+  const DistanceRange range =
+      source.reading ? source.reading->distances.range : source.search.value_or(FocusSearch{}).range;
+  return sizes_for_search(*propagation.free_space, range.nearest / wavelength, range.farthest / wavelength);
 }
 
-/// Returns the distances that it finds, and leaves the current array as it is.
-GainDistances find_focus(FocusSearch search, const Value* roi, const Propagation& propagation, Padding& padding,
-                         GraphBuilder& builder) {
+/// Searches the spectra that the padding has begun. The first of the readings is each frame's best distance.
+std::vector<ReadingArray> find_focus(ArrayId begun, FocusSearch search, const Value* roi,
+                                     const Propagation& propagation, const Padding& padding, Graph& graph) {
   search.y = read_roi(roi, 0, padding.frame_along(0));
   search.x = read_roi(roi, 1, padding.frame_along(1));
-  const ArrayId begun = builder.current;
-  const std::size_t steps_before = builder.graph.nodes.size();
-  padding.finish_spectra();
-  search.repeated_steps = builder.graph.nodes.size() - steps_before;
-  const FoundFocus found =
-      add_focus_search(builder.graph, std::exchange(builder.current, begun), padding.background(), propagation, search);
-  builder.add_reading({"distance", "m", found.distances, search.range.nearest, search.range.farthest});
-  builder.add_reading({"scores", "", found.scores});
-  builder.add_reading({"score_distances", "m", found.score_distances});
-  return {.shape = builder.graph.arrays[found.distances].shape, .range = search.range, .of_frames = found.distances};
+  const std::size_t steps_before = graph.nodes.size();
+  const ArrayId spectra = padding.finish_spectra(begun);
+  search.repeated_steps = graph.nodes.size() - steps_before;
+  const FoundFocus found = add_focus_search(graph, spectra, padding.background(), propagation, search);
+  return {
+      {.name = "distance",
+       .array = found.distances,
+       .min_magnitude = search.range.nearest,
+       .max_magnitude = search.range.farthest},
+      {.name = "scores", .array = found.scores},
+      {.name = "score_distances", .array = found.score_distances},
+  };
 }
 
 /// For one distance, on frames that are transformed along x alone.
-void propagate_columns(const GainDistances& distance, Propagation propagation, const Shape& size,
-                       GraphBuilder& builder) {
+ArrayId propagate_columns(ArrayId rows, const GainDistances& distance, Propagation propagation, const Shape& size,
+                          GraphBuilder& builder) {
   std::swap(propagation.spacing[0], propagation.spacing[1]);
   const Shape swapped{size[1], size[0]};
   const ArrayId gains = add_gains(builder.graph, propagation, distance, {swapped, swapped}, builder.precision);
-  builder.apply(make_column_filter(builder.spec()), {gains});
+  return builder.apply(make_column_filter(builder.spec(rows)), {rows, gains});
 }
 
-/// From spectra that the padding has begun to those at the distances.
-void propagate_by(const GainDistances& distances, const Propagation& propagation, const PaddedSizes& sizes,
-                  Padding& padding, GraphBuilder& builder) {
-  // Gains in free space may take passes of their own, and meanwhile the spectra should be stored half padded.
-  const bool gains_come_first = propagation.free_space.has_value();
-  if (!gains_come_first) padding.finish_spectra();
-  if (padding.leaves_columns()) return propagate_columns(distances, propagation, sizes.spectra, builder);
-  const ArrayId gains = add_gains(builder.graph, propagation, distances, sizes, builder.precision);
-  if (gains_come_first) padding.finish_spectra();
-  builder.current = apply_gains(builder.graph, builder.current, gains, distances);
-}
-
-void lower_angular_spectrum(const Options& options, ArrayLoader& loader, GraphBuilder& builder) {
-  const ArraySpec input = builder.spec();
-  require_axes(options.all(), "focus", 2, input);
-  const Shape frame(input.shape.end() - 2, input.shape.end());
+StageResult lower_angular_spectrum(const Variable& input, const Options& options, GraphBuilder& builder) {
+  const ArraySpec spec = builder.spec(input.array);
+  require_axes(options.all(), "focus", 2, spec);
+  const Shape frame(spec.shape.end() - 2, spec.shape.end());
   const std::vector<Value> spacing = as_per_axis(options["spacing"], 2);
   Propagation propagation{.wavelength = options["wavelength"].number / options["index"].number,
                           .spacing = {spacing[0].number, spacing[1].number},
@@ -160,19 +166,40 @@ void lower_angular_spectrum(const Options& options, ArrayLoader& loader, GraphBu
     propagation.free_space = free_space_round(
         frame, {propagation.spacing[0] / propagation.wavelength, propagation.spacing[1] / propagation.wavelength});
   }
-  const std::optional<HostArray> given = read_distances(options, propagation, loader, builder.warnings);
-  const FocusSearch search = given ? FocusSearch{} : read_search(options, propagation, frame, builder.warnings);
-  const PaddedSizes sizes = sizes_for(pad, frame, propagation, given, search.range);
+  const DistanceSource source = read_distance(options, spec.shape, propagation, builder);
+  const PaddedSizes sizes = sizes_for(pad, frame, propagation, source);
 
-  Padding padding(builder, pad, sizes.spectra, given && given->shape.empty());
-  padding.begin_spectra();
-  const GainDistances distances = given ? GainDistances::shared(given->shape, given->reals())
-                                        : find_focus(search, options.find("roi"), propagation, padding, builder);
-  propagate_by(distances, propagation, sizes, padding, builder);
-  padding.back_to_frames();
-  if (given && !given->shape.empty()) builder.axes.insert(builder.axes.end() - 2, {"distance", "m", distances.values});
-  builder.set_spacing(builder.spec().rank() - 2, "y", propagation.spacing[0]);
-  builder.set_spacing(builder.spec().rank() - 1, "x", propagation.spacing[1]);
+  StageResult result{.axes = input.axes};
+  Padding padding(builder, pad, frame, sizes.spectra, source.given && source.given->shape.empty());
+  ArrayId spectra = padding.begin_spectra(input.array);
+  GainDistances distances;
+  if (source.given) distances = GainDistances::shared(source.given->shape, source.given->reals());
+  if (source.reading) distances = source.reading->distances;
+  if (source.search) {
+    result.readings = find_focus(spectra, *source.search, options.find("roi"), propagation, padding, builder.graph);
+    const ArrayId best = result.readings.front().array;
+    distances = {.shape = builder.spec(best).shape, .range = source.search->range, .of_frames = best};
+  }
+
+  // Gains in free space may take passes of their own, and meanwhile the spectra should be stored half padded.
+  const bool gains_come_first = propagation.free_space.has_value();
+  if (!gains_come_first) spectra = padding.finish_spectra(spectra);
+  if (padding.leaves_columns()) {
+    spectra = propagate_columns(spectra, distances, propagation, sizes.spectra, builder);
+  } else {
+    const ArrayId gains = add_gains(builder.graph, propagation, distances, sizes, builder.precision);
+    if (gains_come_first) spectra = padding.finish_spectra(spectra);
+    spectra = source.reading ? apply_gains(builder.graph, spectra, gains, *source.reading)
+                             : apply_gains(builder.graph, spectra, gains, distances);
+  }
+  result.array = padding.back_to_frames(spectra);
+
+  const std::size_t y = spec.rank() - 2;
+  result.axes[y] = spaced_axis(input.axes[y], "y", frame[0], propagation.spacing[0], builder.warnings);
+  result.axes[y + 1] = spaced_axis(input.axes[y + 1], "x", frame[1], propagation.spacing[1], builder.warnings);
+  if (source.given && !distances.shape.empty())
+    result.axes.insert(result.axes.end() - 2, {"distance", "m", distances.values});
+  return result;
 }
 
 }  // namespace
@@ -182,42 +209,68 @@ StageType angular_spectrum_stage() {
   return {
       .type = "focus",
       .method = "angular-spectrum",
-      .summary = "Propagates fields (..., y, x) to another plane, or to a stack of planes.",
+      .group = "Focusing",
+      .purpose = kFocusPurpose,
+      .summary = "Propagates fields to a parallel plane, or to a stack of planes.",
+      .input = "fields `(..., y, x)`",
+      .result =
+          "complex, `(..., y, x)`, or `(..., distance, y, x)` for a stack. The report has the coordinates of those "
+          "axes",
+      .readings =
+          {
+              {"distance", "m", "what autofocus found: each frame's best distance, `(...)`"},
+              {"scores", "",
+               "each frame's score at each step of autofocus's scan, from the start of `search` to its end, `(..., "
+               "step)`"},
+              {"score_distances", "m", "the distance that each score belongs to, `(..., step)`"},
+          },
+      .counters = {{kFocusAtLimit, "frame",
+                    "autofocus ended at a limit of search for {}; try a wider one, or the other goal"}},
       .options =
           {
               {.name = "wavelength", .kind = positive, .help = "in vacuum, in metres", .required = true},
               {.name = "index", .kind = positive, .help = "the medium's refractive index", .fallback = Value::of(1.0)},
               {.name = "spacing",
                .kind = per_axis,
-               .help = "of the samples, in metres: a number or [dy, dx]",
+               .help = "of the samples, in metres: a number, or `[dy, dx]`",
                .required = true},
               {.name = "distance",
                .kind = array,
-               .help = R"(in metres; an array gives (..., distance, y, x); "auto" focuses each frame)",
+               .help =
+                   R"(in metres; negative goes back towards the source. A vector gives `(..., distance, y, x)`. `"auto"` is [autofocus](angular-spectrum.md#autofocus), and `"reference.distance"` is what that found in [an earlier stage](angular-spectrum.md#the-distance-of-another-stage) named reference)",
                .required = true,
-               .keys = range_keys()},
+               .keys = range_keys(),
+               .takes_reading = true},
               {.name = "pad",
                .kind = choice,
-               .help = "what lies round the frame; auto is a uniform background, and none the frame again",
+               .help =
+                   R"([what lies round the frame](angular-spectrum.md#padding). `"auto"` is a uniform background at the level of its border, and `"none"` is the frame again)",
                .words = {"auto", "none", "zero", "replicate"}},
               {.name = "band_limit",
                .kind = flag,
-               .help = R"(drops waves that would wrap round, which none do with pad = "auto")",
+               .help =
+                   R"(drops the waves that [would wrap round](angular-spectrum.md#band-limit), which none do with `pad = "auto"`)",
                .fallback = Value::of(false)},
-              {.name = "search", .kind = interval, .help = "[from, to]: the distances that autofocus tries"},
+              {.name = "search",
+               .kind = interval,
+               .help = "`[from, to]`: the distances that autofocus tries. Autofocus needs it"},
               {.name = "metric",
                .kind = choice,
-               .help = "autofocus's score of the amplitude; auto is edges, or gradient if goal is min",
+               .help =
+                   R"(autofocus's score of the amplitude. `"auto"` is `"edges"`, or `"gradient"` with `goal = "min"`)",
                .words = {"auto", "edges", "gradient", "tamura"}},
               {.name = "goal",
                .kind = choice,
-               .help = "of that score; min suits phase objects",
+               .help = R"(of that score. `"min"` is for transparent objects, whose amplitude is flattest in focus)",
                .words = {"max", "min"}},
               {.name = "roi",
                .kind = index_ranges,
-               .help = "[[first, last], [first, last]] of y and x: what is scored"},
+               .help = "`[[first, last], [first, last]]` of y and x, from 0 and with both ends: the part that is "
+                       "scored. Default: all",
+               .matlab_help = "`[firstX lastX; firstY lastY]`: the subscripts that are scored. Default: all"},
           },
-      .example = "wavelength = 633e-9\nspacing = 6.9e-6\ndistance = { from = -0.03, to = -0.02, count = 11 }\n",
+      .example = {"wavelength = 633e-9\nspacing = 6.9e-6\ndistance = { from = -0.03, to = -0.02, count = 11 }\n"},
+      .see_also = {"demodulate"},
       .lower = lower_angular_spectrum,
   };
 }

@@ -1,12 +1,13 @@
 #include "stages/focus/angular_spectrum/autofocus.hpp"
 
 #include "engine/core/text.hpp"
+#include "ops/axis_lists.hpp"
 #include "ops/device_counter.hpp"
 #include "ops/elementwise/combine.hpp"
 #include "ops/elementwise/gain_kernel.hpp"
 #include "ops/reduce/run_reduction.hpp"
 #include "ops/scratch.hpp"
-#include "pipeline/spectral.hpp"
+#include "stages/focus/angular_spectrum/counters.hpp"
 #include "stages/focus/angular_spectrum/trial_steps.hpp"
 
 namespace refocal {

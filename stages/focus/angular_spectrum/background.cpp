@@ -1,9 +1,10 @@
 #include "stages/focus/angular_spectrum/background.hpp"
 
+#include "ops/axis_lists.hpp"
+#include "ops/chunk_box.hpp"
 #include "ops/elementwise/combine.hpp"
 #include "ops/reduce/run_reduction.hpp"
 #include "ops/stateless_step.hpp"
-#include "pipeline/spectral.hpp"
 #include "stages/focus/angular_spectrum/background_kernels.hpp"
 
 namespace refocal {

@@ -4,8 +4,8 @@
 #include "ops/fft/column_filter.hpp"
 #include "ops/fft/framed_transform.hpp"
 #include "ops/fft/line_map.hpp"
+#include "ops/fft/transform_axes.hpp"
 #include "ops/layout/reframe.hpp"
-#include "pipeline/spectral.hpp"
 #include "stages/focus/angular_spectrum/background.hpp"
 
 namespace refocal {
@@ -21,10 +21,10 @@ LineMap::Leg leading_samples(Index kept, Index size, std::optional<FftKind> then
 
 }  // namespace
 
-Padding::Padding(GraphBuilder& builder, Pad pad, Shape size, bool one_plane)
+Padding::Padding(GraphBuilder& builder, Pad pad, Shape frame, Shape size, bool one_plane)
     : builder_(builder),
       pad_(pad),
-      frame_(extents_of(builder.spec().shape, axis_run(y_axis(), 2))),
+      frame_(std::move(frame)),
       size_(std::move(size)),
       leaves_columns_(pad != Pad::automatic && one_plane && is_large() &&
                       suits_column_filter({size_, {builder.precision, true}})) {}
@@ -36,71 +36,71 @@ BoxAxis Padding::frame_along(std::size_t side) const {
   return {pad_ == Pad::automatic ? 0 : (size_[side] - frame_[side]) / 2, frame_[side], size_[side]};
 }
 
-void Padding::begin_spectra() {
-  const std::size_t y = y_axis();
-  builder_.convert(pad_ != Pad::automatic);
-  if (pad_ == Pad::automatic) {
-    background_ = add_border_mean(builder_.graph, builder_.current);
-    builder_.current = subtract_background(builder_.graph, builder_.current, *background_);
-    const ArraySpec frames = builder_.spec();
-    builder_.apply(make_line_step(text("FFT {}, from {}", size_[1], frame_[1]), frames,
-                                  {{frames.dtype, {leading_samples(frame_[1], size_[1], FftKind::forward)}}}));
-  } else if (is_large()) {
-    pad_and_transform({y + 1});
-    if (pad_ == Pad::none) pad_and_transform({y});
-  } else {
-    pad_and_transform({y, y + 1});
-  }
-}
-
-void Padding::finish_spectra() {
+ArrayId Padding::begin_spectra(ArrayId frames) {
+  const std::size_t y = y_axis(frames);
   if (pad_ != Pad::automatic) {
-    if (pad_ != Pad::none && is_large()) pad_and_transform({y_axis()});
-  } else if (size_[0] > 1) {
-    builder_.apply(make_framed_transform(builder_.spec(), y_axis(), FftKind::forward, size_[0], size_[0]));
+    const ArrayId fields = builder_.to_complex(frames);
+    if (!is_large()) return pad_and_transform(fields, {y, y + 1});
+    const ArrayId rows = pad_and_transform(fields, {y + 1});
+    return pad_ == Pad::none ? pad_and_transform(rows, {y}) : rows;
   }
+  const ArrayId fields = builder_.to_working(frames);
+  background_ = add_border_mean(builder_.graph, fields);
+  const ArrayId rest = subtract_background(builder_.graph, fields, *background_);
+  const ArraySpec spec = builder_.spec(rest);
+  const LineMap forward{spec.dtype, {leading_samples(frame_[1], size_[1], FftKind::forward)}};
+  return builder_.apply(make_line_step(text("FFT {}, from {}", size_[1], frame_[1]), spec, {forward}), {rest});
 }
 
-void Padding::back_to_frames() {
-  const std::size_t y = y_axis();
-  if (background_) {
-    if (size_[0] > 1) builder_.apply(make_framed_transform(builder_.spec(), y, FftKind::inverse, size_[0], frame_[0]));
-    const ArraySpec rows = builder_.spec();
-    const LineMap inverse{
-        rows.dtype,
-        {leading_samples(size_[1], size_[1], FftKind::inverse), leading_samples(frame_[1], frame_[1], std::nullopt)}};
-    builder_.apply(make_line_step(text("inverse FFT {}, to {}", size_[1], frame_[1]), rows, {inverse}));
-    builder_.current = restore_background(builder_.graph, builder_.current, *background_);
-  } else if (is_large()) {
-    transform_and_crop({y});
-    transform_and_crop({y + 1});
-  } else {
-    transform_and_crop({y, y + 1});
-  }
+ArrayId Padding::finish_spectra(ArrayId begun) const {
+  const std::size_t y = y_axis(begun);
+  if (pad_ != Pad::automatic) return pad_ != Pad::none && is_large() ? pad_and_transform(begun, {y}) : begun;
+  if (size_[0] <= 1) return begun;
+  return builder_.apply(make_framed_transform(builder_.spec(begun), y, FftKind::forward, size_[0], size_[0]), {begun});
+}
+
+ArrayId Padding::back_to_frames(ArrayId spectra) const {
+  const std::size_t y = y_axis(spectra);
+  if (!background_)
+    return is_large() ? transform_and_crop(transform_and_crop(spectra, {y}), {y + 1})
+                      : transform_and_crop(spectra, {y, y + 1});
+  ArrayId rows = spectra;
+  if (size_[0] > 1)
+    rows = builder_.apply(make_framed_transform(builder_.spec(rows), y, FftKind::inverse, size_[0], frame_[0]), {rows});
+  const ArraySpec spec = builder_.spec(rows);
+  const LineMap inverse{
+      spec.dtype,
+      {leading_samples(size_[1], size_[1], FftKind::inverse), leading_samples(frame_[1], frame_[1], std::nullopt)}};
+  const ArrayId rest =
+      builder_.apply(make_line_step(text("inverse FFT {}, to {}", size_[1], frame_[1]), spec, {inverse}), {rows});
+  return restore_background(builder_.graph, rest, *background_);
 }
 
 /// Centres these axes in the sizes that `sizes` has for the last two.
-void Padding::reframe(const char* verb, const std::vector<std::size_t>& axes, const Shape& sizes, Boundary boundary) {
-  if (pad_ == Pad::none) return;
-  Windowing windowing{.input = builder_.spec()};
+ArrayId Padding::reframe(ArrayId array, const char* verb, const std::vector<std::size_t>& axes, const Shape& sizes,
+                         Boundary boundary) const {
+  if (pad_ == Pad::none) return array;
+  Windowing windowing{.input = builder_.spec(array)};
   Shape chosen;
   for (const std::size_t axis : axes) {
-    const Index size = chosen.emplace_back(sizes[axis - y_axis()]);
+    const Index size = chosen.emplace_back(sizes[axis - y_axis(array)]);
     // Division rounds towards zero, so that a crop undoes the pad exactly.
     windowing.windows.push_back(
         {axis, {.offset = (windowing.input.shape[axis] - size) / 2, .boundary = boundary}, size});
   }
-  builder_.apply(make_reframe(text("{} to {}", verb, format_shape(chosen)), std::move(windowing)));
+  return builder_.apply(make_reframe(text("{} to {}", verb, format_shape(chosen)), std::move(windowing)), {array});
 }
 
-void Padding::pad_and_transform(const std::vector<std::size_t>& axes) {
-  reframe("pad", axes, size_, pad_ == Pad::replicate ? Boundary::replicate : Boundary::zero);
-  if (!leaves_columns_ || axes[0] != y_axis()) transform(builder_, axes, FftKind::forward);
+ArrayId Padding::pad_and_transform(ArrayId array, const std::vector<std::size_t>& axes) const {
+  array = reframe(array, "pad", axes, size_, pad_ == Pad::replicate ? Boundary::replicate : Boundary::zero);
+  return leaves_columns_ && axes[0] == y_axis(array) ? array
+                                                     : add_transforms(builder_.graph, array, axes, FftKind::forward);
 }
 
-void Padding::transform_and_crop(const std::vector<std::size_t>& axes) {
-  if (!leaves_columns_ || axes[0] != y_axis()) transform(builder_, axes, FftKind::inverse);
-  reframe("crop", axes, frame_, Boundary::zero);
+ArrayId Padding::transform_and_crop(ArrayId array, const std::vector<std::size_t>& axes) const {
+  if (!leaves_columns_ || axes[0] != y_axis(array))
+    array = add_transforms(builder_.graph, array, axes, FftKind::inverse);
+  return reframe(array, "crop", axes, frame_, Boundary::zero);
 }
 
 }  // namespace refocal

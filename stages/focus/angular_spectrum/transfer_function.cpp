@@ -1,11 +1,12 @@
 #include "stages/focus/angular_spectrum/transfer_function.hpp"
 
+#include "ops/axis_lists.hpp"
+#include "ops/chunk_box.hpp"
 #include "ops/elementwise/combine.hpp"
 #include "ops/elementwise/gain.hpp"
 #include "ops/fft/transform.hpp"
 #include "ops/for_each_row.hpp"
 #include "ops/layout/reframe.hpp"
-#include "pipeline/spectral.hpp"
 #include "stages/focus/angular_spectrum/free_space_kernel.hpp"
 #include "stages/focus/angular_spectrum/transfer_kernel.hpp"
 

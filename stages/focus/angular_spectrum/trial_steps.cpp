@@ -1,5 +1,7 @@
 #include "stages/focus/angular_spectrum/trial_steps.hpp"
 
+#include "ops/axis_lists.hpp"
+#include "ops/chunk_box.hpp"
 #include "ops/elementwise/combine.hpp"
 #include "ops/fft/transform.hpp"
 #include "ops/layout/reframe.hpp"
@@ -7,8 +9,8 @@
 #include "ops/scratch.hpp"
 #include "ops/stateless_step.hpp"
 #include "ops/watchful_step.hpp"
-#include "pipeline/spectral.hpp"
 #include "stages/focus/angular_spectrum/background.hpp"
+#include "stages/focus/angular_spectrum/counters.hpp"
 
 namespace refocal {
 namespace {

@@ -3,11 +3,12 @@
 #include <cstring>
 
 #include "engine/core/text.hpp"
+#include "ops/axis_lists.hpp"
 #include "ops/elementwise/combine.hpp"
-#include "pipeline/spectral.hpp"
 #include "stages/focus/backproject/reach.hpp"
 #include "stages/focus/backproject/sum_step.hpp"
 #include "stages/focus/offset.hpp"
+#include "stages/focus/purpose.hpp"
 
 namespace refocal {
 namespace backproject {
@@ -25,24 +26,25 @@ ArrayId add_records(GraphBuilder& builder, Shape shape, const std::vector<Record
   return builder.add_constant({std::move(shape), {Scalar::float64}}, std::move(values));
 }
 
-void apply_weights(const Geometry& geometry, GraphBuilder& builder) {
+ArrayId weighted(ArrayId samples, const Geometry& geometry, GraphBuilder& builder) {
   const bool complex = std::ranges::any_of(geometry.weights, [](Number weight) { return weight.imag() != 0; });
   std::vector<double> parts;
   for (const Number weight : geometry.weights) {
     parts.push_back(weight.real());
     if (complex) parts.push_back(weight.imag());
   }
-  builder.convert(complex);
-  const ArraySpec traces = builder.spec();
+  if (complex) samples = builder.to_complex(samples);
+  const ArraySpec traces = builder.spec(samples);
   const ArrayId weights = builder.converted(
       builder.add_constant({geometry.shape, {Scalar::float64, complex}}, std::move(parts)), traces.dtype);
   const std::size_t count = geometry.shape.size();
-  builder.apply(make_combine("weights", Combination::multiply, traces, axis_run(traces.rank() - 1 - count, count)),
-                {weights});
+  return builder.apply(
+      make_combine("weights", Combination::multiply, traces, axis_run(traces.rank() - 1 - count, count)),
+      {samples, weights});
 }
 
 Upsampling read_frequencies(const Options& options, const Geometry& geometry, const Image& image,
-                            GraphBuilder& builder) {
+                            const ArraySpec& traces, std::vector<std::string>& warnings) {
   const Value& frequency = options["frequency"];
   for (const Option& option : sampling_options(false)) {
     const Value* const given = options.find(option.name);
@@ -52,53 +54,59 @@ Upsampling read_frequencies(const Options& options, const Geometry& geometry, co
     }
   }
   const auto [first, last] = as_interval(frequency);
-  const Index count = builder.spec().shape.back();
+  const Index count = traces.shape.back();
   if ((first == last) != (count == 1)) {
     frequency.fail(
         text("frequency goes from {:g} to {:g} Hz, but a trace has {}", first, last, counted(count, "sample")));
   }
   check_ambiguity(options.all(), geometry, image, (last - first) / static_cast<double>(std::max<Index>(count - 1, 1)),
-                  builder.warnings);
-  return upsample_frequencies(first, last, count, builder.spec().dtype);
+                  warnings);
+  return upsample_frequencies(first, last, count, traces.dtype);
 }
 
-void describe_axes(const ArraySpec& input, const Geometry& geometry, const Image& image, GraphBuilder& builder) {
-  const std::size_t batch = input.rank() - 1 - geometry.shape.size();
-  TraceAxes& roles = builder.trace_axes.emplace();
-  for (std::size_t axis = 0; axis + 1 < input.rank(); ++axis)
+TraceAxes roles_of_axes(const ArraySpec& traces, const Geometry& geometry) {
+  const std::size_t batch = traces.rank() - 1 - geometry.shape.size();
+  TraceAxes roles;
+  for (std::size_t axis = 0; axis + 1 < traces.rank(); ++axis)
     (axis < batch ? roles.batch : roles.summed).push_back(static_cast<Index>(axis));
-  builder.axes.resize(batch);
-  for (std::size_t axis = 0; axis < kGridKeys.size(); ++axis) {
-    if (!image.grid.at(axis).shape.empty()) builder.axes.push_back({kGridKeys.at(axis), "m", image.coordinates(axis)});
-  }
-  builder.axes.resize(batch + image.shape.size());
+  return roles;
 }
 
-void lower_backproject(const Options& options, ArrayLoader& loader, GraphBuilder& builder) {
-  const ArraySpec input = builder.spec();
+/// The first `batch` of the input's axes, and then the image's.
+std::vector<Axis> result_axes(std::vector<Axis> axes, std::size_t batch, const Image& image) {
+  axes.resize(batch);
+  for (std::size_t axis = 0; axis < kGridKeys.size(); ++axis) {
+    if (!image.grid.at(axis).shape.empty()) axes.push_back({kGridKeys.at(axis), "m", image.coordinates(axis)});
+  }
+  axes.resize(batch + image.shape.size());
+  return axes;
+}
+
+StageResult lower_backproject(const Variable& input, const Options& options, GraphBuilder& builder) {
+  const ArraySpec spec = builder.spec(input.array);
   const Value& stage = options.all();
-  require_axes(stage, "backproject", 1, input);
-  if (input.shape.back() == 0 || input.shape.back() > kMaxSamples) {
-    stage.fail(text("a trace must have 1 to {} samples, not {}", kMaxSamples, input.shape.back()));
+  require_axes(stage, "backproject", 1, spec);
+  if (spec.shape.back() == 0 || spec.shape.back() > kMaxSamples) {
+    stage.fail(text("a trace must have 1 to {} samples, not {}", kMaxSamples, spec.shape.back()));
   }
   const bool by_frequency = options.find("frequency") != nullptr;
   if (!by_frequency && options.find("sample_rate") == nullptr) {
     stage.fail("backproject needs sample_rate for time samples, or frequency for frequency samples");
   }
-  const Geometry geometry = read_geometry(options, loader, input.shape, builder.warnings);
-  const Image image = read_image(options, loader, builder.warnings);
+  const Geometry geometry = read_geometry(options, builder.loader, spec.shape, builder.warnings);
+  const Image image = read_image(options, builder.loader, builder.warnings);
 
-  by_frequency ? builder.convert() : convert_traces(options, builder);
-  if (!geometry.weights.empty()) apply_weights(geometry, builder);
+  ArrayId traces = by_frequency ? builder.to_working(input.array) : prepare_traces(input.array, options, builder);
+  if (!geometry.weights.empty()) traces = weighted(traces, geometry, builder);
   Upsampling upsampling;
   if (by_frequency) {
-    upsampling = read_frequencies(options, geometry, image, builder);
+    upsampling = read_frequencies(options, geometry, image, builder.spec(traces), builder.warnings);
     if (geometry.f_number > 0 || geometry.tx_f_number > 0)
       check_reach(stage, geometry, image, std::nullopt, builder.warnings);
   } else {
-    const Sampling sampling = read_sampling(options, input, builder.warnings);
+    const Sampling sampling = read_sampling(options, spec, builder.warnings);
     check_reach(stage, geometry, image, sampling, builder.warnings);
-    upsampling = upsample_time(sampling, builder.spec().dtype);
+    upsampling = upsample_time(sampling, builder.spec(traces).dtype);
   }
   // Beyond this, even double precision has few digits left for the phase.
   constexpr double kMaxWavelengths = 0x1p42;
@@ -108,11 +116,12 @@ void lower_backproject(const Options& options, ArrayLoader& loader, GraphBuilder
                     wavelengths, geometry.speed, upsampling.fastest));
   }
 
-  std::vector<ArrayId> places{add_records(builder, geometry.shape, geometry.traces)};
-  if (!image.points.empty()) places.push_back(add_records(builder, image.shape, image.points));
-  builder.apply(make_sum(builder.spec(), geometry, image, std::move(upsampling)), places);
+  std::vector<ArrayId> inputs{traces, add_records(builder, geometry.shape, geometry.traces)};
+  if (!image.points.empty()) inputs.push_back(add_records(builder, image.shape, image.points));
+  const ArrayId images = builder.apply(make_sum(builder.spec(traces), geometry, image, std::move(upsampling)), inputs);
   builder.graph.suggest_pass_boundary();
-  describe_axes(input, geometry, image, builder);
+  const TraceAxes& roles = builder.trace_axes.emplace(roles_of_axes(spec, geometry));
+  return {images, result_axes(input.axes, roles.batch.size(), image)};
 }
 
 }  // namespace
@@ -121,49 +130,85 @@ void lower_backproject(const Options& options, ArrayLoader& loader, GraphBuilder
 StageType backproject_stage() {
   using enum Option::Kind;
   const auto grid = [](const char* name) {
-    return Option{.name = name,
-                  .kind = array,
-                  .help = "of the grid; a single number gives no axis. Default: 0",
-                  .keys = range_keys()};
+    return Option{
+        .name = name,
+        .kind = array,
+        .help =
+            text("the grid's coordinates along {}, which may be uneven. One number gives no axis. Default: 0", name),
+        .keys = range_keys()};
   };
   const auto per_trace = [](const char* name, const char* help, std::optional<Value> fallback) {
     return Option{.name = name, .kind = array, .help = help, .fallback = std::move(fallback), .keys = range_keys()};
   };
   OptionTable options{
-      {.name = "rx", .kind = array, .help = "receivers' positions (..., 3), as x, y, z in metres", .required = true},
-      {.name = "tx", .kind = array, .help = "sources' positions; default: rx"},
-      {.name = "tx_direction",
+      {.name = "rx",
        .kind = array,
-       .help = "instead: unit vectors of plane waves that cross the origin at time 0"},
-      per_trace("tx_delay", "when each trace's source fired", Value::of(0.0)),
-      per_trace("reference_range", "the range that each trace's delays are relative to", Value::of(0.0)),
-      per_trace("weights", "one a trace; default: 1", std::nullopt),
-      {.name = "speed", .kind = positive, .help = "in metres a second", .required = true},
+       .help = "the receivers' positions `(..., 3)`, as x, y and z in metres",
+       .matlab_help = "the receivers' positions, as x, y and z in metres: 3-by-N or N-by-3 for X(t, N)",
+       .required = true},
+      {.name = "tx",
+       .kind = array,
+       .help = "the sources' positions. Default: each trace is sent from its receiver",
+       .matlab_help = "the sources' positions: 3-by-1-by-M for X(t, N, M). Default: `rx`"},
+      {.name = "tx_direction", .kind = array, .help = "instead of `tx`: unit vectors along which plane waves travel"},
+      per_trace("tx_delay", "when the source fires, or the plane wave crosses the origin", Value::of(0.0)),
+      per_trace("reference_range", "the range whose echo the trace has at time 0", Value::of(0.0)),
+      per_trace("weights", "a real or complex factor for each trace. Default: 1", std::nullopt),
+      {.name = "speed", .kind = positive, .help = "of the medium, in metres a second", .required = true},
       grid("x"),
       grid("y"),
       grid("z"),
-      {.name = "points", .kind = array, .help = "instead of a grid: positions (..., 3)"},
+      {.name = "points",
+       .kind = array,
+       .help = "instead of a grid: positions `(..., 3)`, whose other axes become the result's",
+       .matlab_help = "instead of a grid: positions, 3-by-P or P-by-3"},
       {.name = "f_number",
        .kind = number,
-       .help = "depth over aperture, for receivers that face +z; 0 for no limit",
+       .help = "depth over the width of the square aperture, for receivers that face +z, or 0 for no limit",
        .fallback = Value::of(0.0)},
       {.name = "tx_f_number",
        .kind = number,
-       .help = "the same for point sources; auto: f_number if every source lies at a receiver, else 0",
+       .help =
+           R"(the same for point sources, or 0 for no limit. `"auto"` is `f_number` in a matrix capture, where every source lies at a receiver, and otherwise 0)",
        .fallback = Value::of("auto")},
       {.name = "frequency",
        .kind = interval,
-       .help = "[first, last] of frequency samples, instead of the time samples' keys below"},
+       .help = "`[first, last]` of [frequency samples](backproject.md#frequency-samples), instead of the options for "
+               "time samples that follow"},
   };
   std::ranges::move(sampling_options(false), std::back_inserter(options));
+  const std::string roles = "The report's summed_axes and batch_axes say how the input's axes were read.";
   return {
       .type = "focus",
       .method = "backproject",
-      .summary = "Sums traces (..., traces..., sample) of any geometry into images (..., y, x, z).",
+      .group = "Focusing",
+      .purpose = kFocusPurpose,
+      .summary = "Sums traces of any geometry into images.",
+      .help =
+          "The options from `rx` to `weights` are broadcast against each other, as in NumPy, and their joint shape "
+          "says which axes hold traces. " +
+          roles,
+      .matlab_help =
+          "The geometry expands over the traces' dimensions. For X(t, N, M), `tx_delay`, `reference_range` and "
+          "`weights` are each a number, N-by-1, 1-by-M or N-by-M. " +
+          roles,
+      .input = "traces `(..., traces..., t)`",
+      .result = "complex, `(..., y, x, z)`. The report has the coordinates of those axes",
       .options = std::move(options),
       .example =
-          "sample_rate = 2e6\nspeed = 1500\nrx = [[-1e-3, 0, 0], [1e-3, 0, 0]]\ntx_direction = [0, 0, 1]\n"
-          "x = { from = -2e-3, to = 2e-3, count = 41 }\nz = { from = 1e-3, to = 5e-3, count = 41 }\n",
+          {
+              .options =
+                  "sample_rate = 2e6\nspeed = 1500\nrx = [[-1e-3, 0, 0], [1e-3, 0, 0]]\ntx_direction = [0, 0, 1]\n"
+                  "x = { from = -2e-3, to = 2e-3, count = 41 }\nz = { from = 1e-3, to = 5e-3, count = 41 }\n",
+              .input = {2, 64},
+              .matlab =
+                  "elements = [linspace(-5e-3, 5e-3, 32); zeros(2, 32)];\n"
+                  "angles = reshape([-0.1 0 0.1], 1, 1, 3);\n"
+                  "picture = refocal.focus(randn(512, 32, 3, 'single'), 'backproject', 'SampleRate', 20e6, ...\n"
+                  "    'Speed', 1540, 'Rx', elements, 'TxDirection', [sin(angles); 0 * angles; cos(angles)], ...\n"
+                  "    'X', linspace(-5e-3, 5e-3, 41), 'Z', linspace(5e-3, 15e-3, 81));\n",
+          },
+      .see_also = {"rescale"},
       .lower = backproject::lower_backproject,
   };
 }

@@ -2,10 +2,10 @@
 
 #include "engine/backends/cpu/stream.hpp"
 #include "engine/core/text.hpp"
+#include "ops/axis_lists.hpp"
 #include "ops/device_counter.hpp"
 #include "ops/elementwise/combine.hpp"
 #include "ops/scratch.hpp"
-#include "pipeline/spectral.hpp"
 #include "stages/focus/backproject/sum.hpp"
 
 namespace refocal::backproject {

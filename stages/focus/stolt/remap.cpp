@@ -1,8 +1,8 @@
 #include "stages/focus/stolt/remap.hpp"
 
+#include "ops/chunk_box.hpp"
 #include "ops/for_each_row.hpp"
 #include "ops/scratch.hpp"
-#include "pipeline/spectral.hpp"
 
 namespace refocal::stolt {
 namespace {

@@ -1,10 +1,12 @@
 #include "stages/focus/stolt/stolt.hpp"
 
 #include "engine/core/text.hpp"
+#include "ops/axis_lists.hpp"
 #include "ops/fft/framed_transform.hpp"
 #include "ops/fft/fused_fft.hpp"
-#include "pipeline/spectral.hpp"
 #include "stages/focus/offset.hpp"
+#include "stages/focus/purpose.hpp"
+#include "stages/focus/spaced_axis.hpp"
 #include "stages/focus/stolt/migration.hpp"
 #include "stages/focus/stolt/padding.hpp"
 
@@ -139,26 +141,26 @@ Shape pad_by_reach(const Value& pad, const Scan& scan, const Shape& traces, Inde
   return padded;
 }
 
-void lower_stolt(const Options& options, ArrayLoader& loader, GraphBuilder& builder) {
-  const ArraySpec input = builder.spec();
+StageResult lower_stolt(const Variable& input, const Options& options, GraphBuilder& builder) {
+  const ArraySpec spec = builder.spec(input.array);
   const std::vector<Value> spacing = as_items(options["spacing"]);
   if (spacing.empty() || spacing.size() > 2)
     options["spacing"].refuse("one number for a line of traces, or two for a plane");
   require_axes(options["spacing"], text("stolt with {}", counted(std::ssize(spacing), "spacing")), spacing.size() + 1,
-               input);
-  if (input.shape.back() == 0) options.all().fail("the traces have no samples");
-  const std::vector<std::size_t> lateral = axis_run(input.rank() - 1 - spacing.size(), spacing.size());
-  const Shape traces = extents_of(input.shape, lateral);
+               spec);
+  if (spec.shape.back() == 0) options.all().fail("the traces have no samples");
+  const std::vector<std::size_t> lateral = axis_run(spec.rank() - 1 - spacing.size(), spacing.size());
+  const Shape traces = extents_of(spec.shape, lateral);
 
-  Scan scan{read_sampling(options, input, builder.warnings),
+  Scan scan{read_sampling(options, spec, builder.warnings),
             {spacing.size() == 2 ? spacing[0].number : std::numeric_limits<double>::infinity(), spacing.back().number},
-            read_medium(options, loader)};
+            read_medium(options, builder.loader)};
   if (scan.sampling.band.high <= 0) {
     options.all().fail(
         text("the band ends at {:g} Hz, but stolt uses only frequencies above 0", scan.sampling.band.high));
   }
   if (const Value* const z = options.find("z")) {
-    scan.depths = read_depths(*z, loader);
+    scan.depths = read_depths(*z, builder.loader);
     check_reach(*z, scan, traces, builder.warnings);
   } else {
     scan.depths = default_depths(options.all(), scan);
@@ -169,23 +171,28 @@ void lower_stolt(const Options& options, ArrayLoader& loader, GraphBuilder& buil
   const Shape padded = factor != nullptr ? pad_by_factor(*factor, traces)
                                          : pad_by_reach(options["pad"], scan, traces, migration.max_bins());
   doubt_units(options, scan, builder.warnings);
-  convert_traces(options, builder);
-  builder.apply(migration.make_spectra(builder.spec()));
+  ArrayId array = prepare_traces(input.array, options, builder);
+  array = builder.apply(migration.make_spectra(builder.spec(array)), {array});
   // An axis is padded only while it is transformed, which spares the other's transform the zeros.
-  const auto transform_along = [&](std::size_t i, FftKind kind, const Shape& outputs) {
-    if (padded[i] > 1) builder.apply(make_framed_transform(builder.spec(), lateral[i], kind, padded[i], outputs[i]));
+  const auto transformed = [&](ArrayId from, std::size_t i, FftKind kind, const Shape& outputs) {
+    if (padded[i] <= 1) return from;
+    return builder.apply(make_framed_transform(builder.spec(from), lateral[i], kind, padded[i], outputs[i]), {from});
   };
-  for (std::size_t i = lateral.size(); i-- > 0;) transform_along(i, FftKind::forward, padded);
-  builder.apply(migration.make_remap(builder.spec(), lateral.size()));
+  for (std::size_t i = lateral.size(); i-- > 0;) array = transformed(array, i, FftKind::forward, padded);
+  array = builder.apply(migration.make_remap(builder.spec(array), lateral.size()), {array});
   // The descent commutes with the lateral transforms. Done last, it is spared the padding.
   const bool descends_last = migration.slots() <= 2 * std::ssize(scan.depths);
-  if (!descends_last) builder.apply(migration.make_descent(builder.spec()));
-  for (std::size_t i = 0; i < lateral.size(); ++i) transform_along(i, FftKind::inverse, traces);
-  if (descends_last) builder.apply(migration.make_descent(builder.spec()));
+  if (!descends_last) array = builder.apply(migration.make_descent(builder.spec(array)), {array});
+  for (std::size_t i = 0; i < lateral.size(); ++i) array = transformed(array, i, FftKind::inverse, traces);
+  if (descends_last) array = builder.apply(migration.make_descent(builder.spec(array)), {array});
 
-  if (lateral.size() == 2) builder.set_spacing(lateral[0], "y", scan.spacing[0]);
-  builder.set_spacing(lateral.back(), "x", scan.spacing[1]);
-  builder.axes.back() = {kDepthAxis, "m", std::move(scan.depths)};
+  std::vector<Axis> axes = input.axes;
+  for (std::size_t i = 0; i < lateral.size(); ++i) {
+    const char* const name = i + 1 == lateral.size() ? "x" : "y";
+    axes[lateral[i]] = spaced_axis(input.axes[lateral[i]], name, traces[i], spacing[i].number, builder.warnings);
+  }
+  axes.back() = {kDepthAxis, "m", std::move(scan.depths)};
+  return {array, std::move(axes)};
 }
 
 }  // namespace
@@ -196,30 +203,42 @@ StageType stolt_stage() {
   OptionTable options{
       {.name = "spacing",
        .kind = per_axis,
-       .help = "of the traces, in metres: dx for (..., x, t), [dy, dx] for (..., y, x, t)",
+       .help = "of the traces, in metres. `dx` takes `(..., x, t)` to `(..., x, z)`, and `[dy, dx]` takes `(..., y, x, "
+               "t)` to `(..., y, x, z)`",
        .required = true},
       {.name = "speed",
        .kind = array,
-       .help = "in metres a second: one, or one a layer",
+       .help = "in metres a second: one, or one for each flat layer from the top down",
        .required = true,
        .keys = range_keys()},
-      {.name = "thickness", .kind = array, .help = "of each layer but the last", .keys = range_keys()},
+      {.name = "thickness",
+       .kind = array,
+       .help = "of each layer but the last, which has no end. The first also goes on above depth 0",
+       .keys = range_keys()},
       {.name = "z",
        .kind = array,
-       .help = "evenly spaced depths; default: each sample's, at the first speed",
+       .help = "evenly spaced depths, in either direction. Default: one a sample, at the first speed times half of its "
+               "time",
        .keys = range_keys()},
       {.name = "pad",
        .kind = positive,
-       .help = "widens the scan by this factor meanwhile; auto: by as far as an echo can migrate",
+       .help =
+           R"(the scan is widened with zeros, so that waves do not wrap round. `"auto"` adds [as much as an echo can migrate](stolt.md#padding). A number from 1 to 64 widens it by at least that factor)",
        .fallback = Value::of("auto")},
   };
   std::ranges::move(sampling_options(true), std::back_inserter(options));
   return {
       .type = "focus",
       .method = "stolt",
+      .group = "Focusing",
+      .purpose = kFocusPurpose,
       .summary = "Migrates pulse-echo traces on a regular line or plane. Depth replaces time.",
+      .input = "traces `(..., x, t)` or `(..., y, x, t)`",
+      .result = "complex, `(..., x, z)` or `(..., y, x, z)`. The report has the coordinates of those axes",
       .options = std::move(options),
-      .example = "sample_rate = 12.5e6\nband = [1e6, 4e6]\nspacing = 1e-3\nspeed = [1480, 2730]\nthickness = 0.02\n",
+      .example = {"sample_rate = 12.5e6\nband = [1e6, 4e6]\nspacing = 1e-3\nspeed = [1480, 2730]\nthickness = 0.02\n",
+                  {32, 512}},
+      .see_also = {"bandpass"},
       .lower = stolt::lower_stolt,
   };
 }

@@ -1,8 +1,9 @@
 #pragma once
 
+#include "engine/core/boundary.hpp"
+#include "engine/graph/graph.hpp"
 #include "ops/fft/band.hpp"
 #include "ops/fft/carrier.hpp"
-#include "pipeline/graph_builder.hpp"
 
 namespace refocal {
 
@@ -23,7 +24,7 @@ struct BandFilter {
   std::optional<Carrier> carrier;
 };
 
-/// Filters the current array, which is complex.
-void filter_by_band(GraphBuilder& builder, const BandFilter& filter);
+/// Adds the steps that filter a complex array.
+ArrayId add_band_filter(Graph& graph, ArrayId array, const BandFilter& filter);
 
 }  // namespace refocal

@@ -1,5 +1,5 @@
 #include "engine/backends/cuda/for_each_row.cuh"
-#include "stages/cast/cast_kernel.hpp"
+#include "ops/elementwise/cast_kernel.hpp"
 
 namespace refocal {
 

@@ -1,12 +1,14 @@
-#include "pipeline/band_filter.hpp"
+#include "ops/fft/band_filter.hpp"
 
+#include "ops/axis_lists.hpp"
+#include "ops/chunk_box.hpp"
 #include "ops/elementwise/combine.hpp"
 #include "ops/fft/band_kernel.hpp"
+#include "ops/fft/transform_axes.hpp"
 #include "ops/for_each_row.hpp"
 #include "ops/layout/extension.hpp"
 #include "ops/layout/rearrange.hpp"
 #include "ops/stateless_step.hpp"
-#include "pipeline/spectral.hpp"
 
 namespace refocal {
 namespace {
@@ -55,12 +57,12 @@ Index extended_size(Index samples, const BandFilter& filter) {
   return smooth_size(samples + static_cast<Index>(gap));
 }
 
-void extend(GraphBuilder& builder, const BandFilter& filter, std::size_t number) {
-  const ArraySpec input = builder.spec();
+ArrayId extend_axis(Graph& graph, ArrayId array, const BandFilter& filter, std::size_t number) {
+  const ArraySpec input = graph.arrays[array];
   const std::size_t axis = filter.axes[number];
   Extension extension{axis, extended_size(input.shape[axis], filter), filter.boundary};
-  if (extension.size == input.shape[axis]) return;
-  if (!filter.carrier) return builder.apply(make_extension(input, extension));
+  if (extension.size == input.shape[axis]) return array;
+  if (!filter.carrier) return graph.apply(make_extension(input, extension), array);
 
   // A window of this many times 1 / radius hardly sees a carrier that lies beyond the radius.
   constexpr double kLevelWindow = 4;
@@ -69,36 +71,33 @@ void extend(GraphBuilder& builder, const BandFilter& filter, std::size_t number)
   extension.carrier_entry = std::ranges::find(entries, in_box) - entries.begin();
   extension.level_samples =
       static_cast<Index>(std::min(kLevelWindow / filter.band.high, static_cast<double>(input.shape[axis])));
-  builder.apply(make_extension(input, extension), {filter.carrier->array});
+  return graph.add(make_extension(input, extension), {array, filter.carrier->array}).front();
 }
 
-void crop(GraphBuilder& builder, std::size_t axis, Index samples) {
-  const ArraySpec input = builder.spec();
-  if (input.shape[axis] == samples) return;
+ArrayId crop_axis(Graph& graph, ArrayId array, std::size_t axis, Index samples) {
+  const ArraySpec input = graph.arrays[array];
+  if (input.shape[axis] == samples) return array;
   std::vector<Slice> slices = whole_slices(input.shape);
   slices[axis].count = samples;
-  builder.apply(make_rearrange("crop", input, slices));
+  return graph.apply(make_rearrange("crop", input, slices), array);
 }
 
 }  // namespace
 
-void filter_by_band(GraphBuilder& builder, const BandFilter& filter) {
-  const Shape shape = builder.spec().shape;
+ArrayId add_band_filter(Graph& graph, ArrayId array, const BandFilter& filter) {
+  const Shape shape = graph.arrays[array].shape;
   // An axis is extended only while it is transformed, which spares the faster axes' transforms those samples.
-  for (std::size_t number = filter.axes.size(); number-- > 0;) {
-    extend(builder, filter, number);
-    transform(builder, {filter.axes[number]}, FftKind::forward);
-  }
-  const ArraySpec spectra = builder.spec();
+  for (std::size_t number = filter.axes.size(); number-- > 0;)
+    array = add_transforms(graph, extend_axis(graph, array, filter, number), {filter.axes[number]}, FftKind::forward);
+  const ArraySpec spectra = graph.arrays[array];
   const auto step =
       std::make_shared<BandGains>(ArraySpec{extents_of(spectra.shape, filter.axes), spectra.dtype}, filter);
-  const ArrayId gains =
-      filter.carrier ? builder.graph.apply(step, filter.carrier->array) : builder.graph.add(step, {}).front();
-  builder.apply(make_combine("multiply", Combination::multiply, spectra, filter.axes, true), {gains});
-  for (const std::size_t axis : filter.axes) {
-    transform(builder, {axis}, FftKind::inverse);
-    crop(builder, axis, shape[axis]);
-  }
+  const ArrayId gains = filter.carrier ? graph.apply(step, filter.carrier->array) : graph.add(step, {}).front();
+  array =
+      graph.add(make_combine("multiply", Combination::multiply, spectra, filter.axes, true), {array, gains}).front();
+  for (const std::size_t axis : filter.axes)
+    array = crop_axis(graph, add_transforms(graph, array, {axis}, FftKind::inverse), axis, shape[axis]);
+  return array;
 }
 
 }  // namespace refocal
