@@ -22,10 +22,10 @@ constexpr Index kMaxGrowth = 8;
 constexpr Index kGpuPoints = Index{1} << 39;
 constexpr Index kPointsPerThread = Index{1} << 27;
 /// Starting a run takes about as long as moving this much.
-constexpr Index kRunInAFile = 64 * kKiB;
+constexpr Index kFileRunBytes = 64 * kKiB;
 /// A further pass costs about as much as runs this short.
-constexpr Index kCrumbInAFile = 2 * kKiB;
-constexpr Index kRunInMemory = 512;
+constexpr Index kMinFileRunBytes = 2 * kKiB;
+constexpr Index kMemoryRunBytes = 512;
 constexpr double kMaxGrowthForRuns = 16;
 /// A mean or a range is far cheaper to write than to find again after a kill.
 constexpr Index kInputsPerDurableArray = 16;
@@ -60,10 +60,10 @@ Limits choose_limits(const Graph& graph, const EngineSettings& settings, const R
       .chunk_buffer_bytes = settings.chunk_bytes ? kMaxGrowth * *settings.chunk_bytes : automatic_chunk,
       .chunk_points = settings.chunk_bytes ? kUnlimited : automatic_points,
       .caps = caps,
-      .run_bytes = settings.between_files ? kRunInAFile : kRunInMemory,
-      .most_growth = settings.chunk_bytes || !settings.between_files ? 1 : kMaxGrowthForRuns,
+      .run_bytes = settings.between_files ? kFileRunBytes : kMemoryRunBytes,
+      .max_growth = settings.chunk_bytes || !settings.between_files ? 1 : kMaxGrowthForRuns,
       .durable_bytes = settings.between_files ? graph.arrays[graph.inputs.front()].bytes() / kInputsPerDurableArray : 0,
-      .crumb_bytes = settings.between_files ? kCrumbInAFile : 0,
+      .min_run_bytes = settings.between_files ? kMinFileRunBytes : 0,
       .input_layouts = settings.input_layouts};
 }
 

@@ -75,12 +75,12 @@ std::string Engine::description() const {
 bool Engine::was_reset() const { return std::ranges::any_of(devices(), &Device::was_reset); }
 
 Index Engine::free_on_each_device() const {
-  Index least = kUnlimited;
+  Index smallest = kUnlimited;
   for (const Unit& unit : units_) {
     unit.device->activate();
-    least = std::min(least, unit.device->free_bytes() / unit.users + unit.workspace.device_bytes());
+    smallest = std::min(smallest, unit.device->free_bytes() / unit.users + unit.workspace.device_bytes());
   }
-  return least;
+  return smallest;
 }
 
 Limits Engine::limits_for(const Graph& graph, const EngineSettings& settings) const {
@@ -92,8 +92,8 @@ Limits Engine::limits_for(const Graph& graph, const EngineSettings& settings) co
                       platform::available_memory() / local_rank_.count};
   const Index mappable = mappable_bytes(graph, settings, resources.backend, resources.threads);
   // A GPU's memory takes addresses in the process too, so the GPUs get half.
-  const Index for_a_device = resources.backend == Backend::cuda ? mappable / (2 * std::ssize(units_)) : mappable;
-  resources.free_on_device = std::min(resources.free_on_device, for_a_device);
+  const Index per_device = resources.backend == Backend::cuda ? mappable / (2 * std::ssize(units_)) : mappable;
+  resources.free_on_device = std::min(resources.free_on_device, per_device);
   resources.free_on_host = std::min(resources.free_on_host, mappable);
   Limits limits = choose_limits(graph, settings, resources);
   limits.devices = std::ssize(units_);

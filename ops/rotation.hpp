@@ -9,16 +9,16 @@ namespace refocal {
 
 /// exp(2 pi i turns), for up to half a turn either way.
 template <class Real>
-REFOCAL_HD Complex<Real> short_rotation(Real turns) {
+REFOCAL_HD Complex<Real> short_rotation(Real cycles) {
   Complex<Real> unit{};
 #ifdef __CUDA_ARCH__
   if constexpr (sizeof(Real) == 4) {
-    sincospif(2 * turns, &unit.im, &unit.re);
+    sincospif(2 * cycles, &unit.im, &unit.re);
   } else {
-    sincospi(2 * turns, &unit.im, &unit.re);
+    sincospi(2 * cycles, &unit.im, &unit.re);
   }
 #else
-  const Real half = std::numbers::pi_v<Real> * turns;
+  const Real half = std::numbers::pi_v<Real> * cycles;
   if constexpr (sizeof(Real) == 4) {
     // Taylor's series for half the angle, because calls to the library would stop loops from vectorising.
     const float x = half * half;
@@ -37,20 +37,20 @@ REFOCAL_HD Complex<Real> short_rotation(Real turns) {
 
 /// exp(2 pi i turns). Whole turns go in double, so that what is left fits any precision.
 template <class Real>
-REFOCAL_HD Complex<Real> rotation(double turns) {
-  return short_rotation(static_cast<Real>(turns - std::rint(turns)));
+REFOCAL_HD Complex<Real> rotation(double cycles) {
+  return short_rotation(static_cast<Real>(cycles - std::rint(cycles)));
 }
 
 /// For inner loops: within 1e-6 in single, for up to a turn either way on a GPU.
 template <class Real>
-REFOCAL_HD Complex<Real> quick_rotation(Real turns) {
+REFOCAL_HD Complex<Real> quick_rotation(Real cycles) {
 #ifdef __CUDA_ARCH__
   if constexpr (sizeof(Real) == 4) {
-    const float angle = 2 * std::numbers::pi_v<float> * turns;
+    const float angle = 2 * std::numbers::pi_v<float> * cycles;
     return {__cosf(angle), __sinf(angle)};
   }
 #endif
-  return short_rotation(turns - std::rint(turns));
+  return short_rotation(cycles - std::rint(cycles));
 }
 
 }  // namespace refocal

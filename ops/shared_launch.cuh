@@ -10,10 +10,10 @@ namespace refocal::cuda {
 /// The shared memory that a block may ask for on the current GPU.
 inline int most_shared_bytes() {
   int device = 0;
-  int most = 0;
+  int max_bytes = 0;
   REFOCAL_CUDA(cudaGetDevice(&device));
-  REFOCAL_CUDA(cudaDeviceGetAttribute(&most, cudaDevAttrMaxSharedMemoryPerBlockOptin, device));
-  return std::min(most, shared_bytes_limit.load());
+  REFOCAL_CUDA(cudaDeviceGetAttribute(&max_bytes, cudaDevAttrMaxSharedMemoryPerBlockOptin, device));
+  return std::min(max_bytes, shared_bytes_limit.load());
 }
 
 struct Grid {
@@ -25,9 +25,9 @@ struct Grid {
 /// For kernels that may need more shared memory than a block gets unasked. False if the GPU cannot run that grid.
 template <class... Parameters, class... Arguments>
 bool try_launch(refocal::Stream& stream, Grid grid, void (*kernel)(Parameters...), const Arguments&... arguments) {
-  const int most = most_shared_bytes();
-  if (grid.shared_bytes > most || grid_for(grid.blocks) != grid.blocks) return false;
-  REFOCAL_CUDA(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, most));
+  const int max_bytes = most_shared_bytes();
+  if (grid.shared_bytes > max_bytes || grid_for(grid.blocks) != grid.blocks) return false;
+  REFOCAL_CUDA(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, max_bytes));
   kernel<<<grid_for(grid.blocks), grid.threads, grid.shared_bytes, handle_of(stream)>>>(arguments...);
   REFOCAL_CUDA(cudaGetLastError());
   return true;

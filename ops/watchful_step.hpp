@@ -17,23 +17,25 @@ class WatchfulStep : public Step {
   }
 
  private:
-  virtual void enqueue(Stream& stream, const Launch& launch, Count* spoiled) const = 0;
+  virtual void enqueue(Stream& stream, const Launch& launch, Count* non_finite) const = 0;
   /// Called if the count is not 0.
   virtual void report(Diagnostics& diagnostics, Index count) const { diagnostics.add(kSpreadNonFinite, count); }
 
   class Watcher final : public Operation {
    public:
-    Watcher(const WatchfulStep& step, Device& device) : step_(step), spoiled_(device) {}
+    Watcher(const WatchfulStep& step, Device& device) : step_(step), non_finite_(device) {}
 
-    void enqueue(Stream& stream, const Launch& launch) override { step_.enqueue(stream, launch, spoiled_.address()); }
+    void enqueue(Stream& stream, const Launch& launch) override {
+      step_.enqueue(stream, launch, non_finite_.address());
+    }
 
     void conclude(Diagnostics& diagnostics) override {
-      if (const Index count = spoiled_.take(); count > 0) step_.report(diagnostics, count);
+      if (const Index count = non_finite_.take(); count > 0) step_.report(diagnostics, count);
     }
 
    private:
     const WatchfulStep& step_;
-    DeviceCounter spoiled_;
+    DeviceCounter non_finite_;
   };
 };
 

@@ -47,9 +47,9 @@ struct StatisticsReduction {
       if constexpr (kIsComplex<T>) {
         const double re = values[member].re;
         const double im = values[member].im;
-        return counter(re, im, std::hypot(re, im));
+        return totals_of(re, im, std::hypot(re, im));
       } else {
-        return counter(values[member], 0, values[member]);
+        return totals_of(values[member], 0, values[member]);
       }
     };
   }
@@ -63,8 +63,8 @@ struct StatisticsReduction {
     *infinities = total.infinities;
   }
 
-  REFOCAL_HD static Total counter(double re, double im, double rank) {
-    if (std::isfinite(re) && std::isfinite(im)) return {rank, rank, re, im};
+  REFOCAL_HD static Total totals_of(double re, double im, double level) {
+    if (std::isfinite(re) && std::isfinite(im)) return {level, level, re, im};
     Total other;
     (std::isnan(re) || std::isnan(im) ? other.nans : other.infinities) = 1;
     return other;

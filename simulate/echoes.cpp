@@ -8,7 +8,7 @@
 namespace refocal::simulate {
 namespace {
 
-constexpr double kTurn = 2 * std::numbers::pi;
+constexpr double kTwoPi = 2 * std::numbers::pi;
 
 struct Echo {
   double time;
@@ -43,19 +43,19 @@ Samples sum_echoes(const Experiment& experiment, Index samples, const Add& add) 
 
 Samples time_samples(const Experiment& experiment, const Pulse& pulse, const Recording& recording) {
   // In standard deviations. The envelope is below 4e-6 there.
-  constexpr double kReach = 5;
-  const double duration = 1 / (kTurn * pulse.spread);
+  constexpr double kPulseHalfWidth = 5;
+  const double duration = 1 / (kTwoPi * pulse.spread);
   const auto first_after = [&](double time) {
     const double sample = std::ceil((time - recording.start_time) * recording.sample_rate);
     return static_cast<Index>(std::clamp(sample, 0.0, static_cast<double>(recording.samples)));
   };
   return sum_echoes(experiment, recording.samples, [&](Echo echo, std::complex<double>* trace) {
-    const Index end = first_after(echo.time + kReach * duration);
-    for (Index sample = first_after(echo.time - kReach * duration); sample < end; ++sample) {
+    const Index end = first_after(echo.time + kPulseHalfWidth * duration);
+    for (Index sample = first_after(echo.time - kPulseHalfWidth * duration); sample < end; ++sample) {
       const double time = recording.time_of(sample);
       const double lag = time - echo.time;
       const double envelope = echo.amplitude * std::exp(-lag * lag / (2 * duration * duration));
-      const double phase = kTurn * (pulse.frequency * lag - recording.carrier.value_or(0) * time);
+      const double phase = kTwoPi * (pulse.frequency * lag - recording.carrier.value_or(0) * time);
       trace[sample] += envelope * std::complex(std::cos(phase), recording.carrier ? std::sin(phase) : 0);
     }
   });
@@ -64,7 +64,7 @@ Samples time_samples(const Experiment& experiment, const Pulse& pulse, const Rec
 Samples frequency_samples(const Experiment& experiment, const std::vector<double>& frequencies) {
   return sum_echoes(experiment, std::ssize(frequencies), [&](Echo echo, std::complex<double>* next) {
     for (const double frequency : frequencies)
-      *next++ += echo.amplitude * std::polar(1.0, -kTurn * frequency * echo.time);
+      *next++ += echo.amplitude * std::polar(1.0, -kTwoPi * frequency * echo.time);
   });
 }
 

@@ -10,41 +10,41 @@ namespace refocal::simulate {
 namespace {
 
 /// The part of a ray that lies in one layer.
-struct Leg {
+struct Segment {
   double height;
   double speed;
 };
 
-std::vector<Leg> legs_between(const Medium& medium, double from, double to) {
-  std::vector<Leg> legs;
+std::vector<Segment> segments_between(const Medium& medium, double from, double to) {
+  std::vector<Segment> segments;
   double bottom = 0;
   for (std::size_t layer = 0; from < to; ++layer) {
     bottom = layer < medium.thicknesses.size() ? std::min(bottom + medium.thicknesses[layer], to) : to;
-    legs.push_back({bottom - from, medium.speeds[layer]});
+    segments.push_back({bottom - from, medium.speeds[layer]});
     from = bottom;
   }
-  return legs;
+  return segments;
 }
 
 /// Sine over speed is the same in each layer. The larger that slowness, the further aside a ray ends.
-Ray refract(const std::vector<Leg>& legs, double aside) {
+Ray refract(const std::vector<Segment>& segments, double aside) {
   constexpr int kHalvings = 50;
   double low = 0;
-  double high = 1 / std::ranges::max(legs, {}, &Leg::speed).speed;
+  double high = 1 / std::ranges::max(segments, {}, &Segment::speed).speed;
   double seconds = 0;
   for (int halving = 0; halving < kHalvings; ++halving) {
     const double slowness = (low + high) / 2;
-    double reach = 0;
+    double offset = 0;
     seconds = 0;
-    for (const auto [height, speed] : legs) {
+    for (const auto [height, speed] : segments) {
       const double sine = slowness * speed;
       const double length = height / std::sqrt(1 - sine * sine);
-      reach += length * sine;
+      offset += length * sine;
       seconds += length / speed;
     }
-    (reach < aside ? low : high) = slowness;
+    (offset < aside ? low : high) = slowness;
   }
-  return {seconds, low * legs.front().speed};
+  return {seconds, low * segments.front().speed};
 }
 
 }  // namespace
@@ -86,7 +86,7 @@ Ray trace_ray(const Medium& medium, Point from, Point to) {
   };
   REFOCAL_CHECK(in_first_layer(from));
   const double aside = std::hypot(to.x - from.x, to.y - from.y);
-  if (!in_first_layer(to)) return refract(legs_between(medium, from.z, to.z), aside);
+  if (!in_first_layer(to)) return refract(segments_between(medium, from.z, to.z), aside);
   const double length = std::hypot(aside, to.z - from.z);
   return {length / medium.speeds.front(), length > 0 ? aside / length : 0};
 }

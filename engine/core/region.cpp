@@ -31,12 +31,12 @@ bool is_contiguous(const Region& region, const Shape& shape) {
   return true;
 }
 
-Index offset_in(const Region& part, const Region& held) {
-  REFOCAL_CHECK(part.size() == held.size());
+Index offset_in(const Region& part, const Region& outer) {
+  REFOCAL_CHECK(part.size() == outer.size());
   Index offset = 0;
-  for (std::size_t axis = 0; axis < held.size(); ++axis) {
-    REFOCAL_CHECK(part[axis].begin >= held[axis].begin && part[axis].end() <= held[axis].end());
-    offset = offset * held[axis].size + part[axis].begin - held[axis].begin;
+  for (std::size_t axis = 0; axis < outer.size(); ++axis) {
+    REFOCAL_CHECK(part[axis].begin >= outer[axis].begin && part[axis].end() <= outer[axis].end());
+    offset = offset * outer[axis].size + part[axis].begin - outer[axis].begin;
   }
   return offset;
 }

@@ -26,8 +26,8 @@ bool is_empty(const Region& region);
 /// Whether the region is one unbroken stretch of a dense array of this shape.
 bool is_contiguous(const Region& region, const Shape& shape);
 
-/// The offset in elements of `part`'s first corner within a dense copy of `held`.
-Index offset_in(const Region& part, const Region& held);
+/// The offset in elements of `part`'s first corner within a dense copy of `outer`.
+Index offset_in(const Region& part, const Region& outer);
 
 /// The `index`th of the tiles that cover an array, counted with the last axis fastest. Edge tiles are clipped.
 Region nth_tile(const Shape& shape, const Shape& tile, Index index);

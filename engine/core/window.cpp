@@ -6,21 +6,21 @@
 namespace refocal {
 
 Interval Window::inputs_for(Interval outputs, Index extent) const {
-  const Interval reach{(stride < 0 ? outputs.end() - 1 : outputs.begin) * stride + offset,
-                       (outputs.size - 1) * std::abs(stride) + taps};
+  const Interval span{(stride < 0 ? outputs.end() - 1 : outputs.begin) * stride + offset,
+                      (outputs.size - 1) * std::abs(stride) + taps};
   if (extent == 0) return {};
   if (boundary == Boundary::circular) {
-    return reach.size >= extent ? Interval{0, extent} : Interval{floor_mod(reach.begin, extent), reach.size};
+    return span.size >= extent ? Interval{0, extent} : Interval{floor_mod(span.begin, extent), span.size};
   }
   const Boundary edge = boundary == Boundary::zero ? Boundary::replicate : boundary;
-  const Index first = fold(reach.begin, extent, edge);
-  const Index last = fold(reach.end() - 1, extent, edge);
+  const Index first = fold(span.begin, extent, edge);
+  const Index last = fold(span.end() - 1, extent, edge);
   Index low = std::min(first, last);
   Index high = std::max(first, last);
   if (edge != Boundary::replicate) {
     // A mirrored run turns round at an edge, which then lies beyond both of its ends.
     const auto touches = [&](Index index) {
-      return floor_mod(index - reach.begin, mirror_period(extent, edge)) < reach.size;
+      return floor_mod(index - span.begin, mirror_period(extent, edge)) < span.size;
     };
     if (touches(0)) low = 0;
     if (touches(extent - 1)) high = extent - 1;

@@ -9,26 +9,26 @@ namespace refocal {
 namespace {
 
 /// A buffer that is in use from one node to another, both included.
-struct Tenancy {
+struct Lifetime {
   Slot* slot;
   std::size_t first;
   std::size_t last;
 };
 
 /// Gives each buffer, largest first, the lowest offset that is free for its whole life. Returns the total.
-Index place(std::vector<Tenancy> tenancies) {
-  std::ranges::stable_sort(tenancies, std::greater{}, [](const Tenancy& tenancy) { return tenancy.slot->bytes; });
-  std::vector<Tenancy> placed;
+Index place(std::vector<Lifetime> lifetimes) {
+  std::ranges::stable_sort(lifetimes, std::greater{}, [](const Lifetime& lifetime) { return lifetime.slot->bytes; });
+  std::vector<Lifetime> placed;
   Index total = 0;
-  for (const Tenancy& tenancy : tenancies) {
-    Slot& slot = *tenancy.slot;
-    for (const Tenancy& other : placed) {
-      if (other.last < tenancy.first || tenancy.last < other.first) continue;
+  for (const Lifetime& lifetime : lifetimes) {
+    Slot& slot = *lifetime.slot;
+    for (const Lifetime& other : placed) {
+      if (other.last < lifetime.first || lifetime.last < other.first) continue;
       if (slot.offset + slot.bytes <= other.slot->offset) break;
       slot.offset = std::max(slot.offset, other.slot->offset + other.slot->bytes);
     }
-    const auto by_offset = [](const Tenancy& other) { return other.slot->offset; };
-    placed.insert(std::ranges::upper_bound(placed, slot.offset, {}, by_offset), tenancy);
+    const auto by_offset = [](const Lifetime& other) { return other.slot->offset; };
+    placed.insert(std::ranges::upper_bound(placed, slot.offset, {}, by_offset), lifetime);
     total = std::max(total, slot.offset + slot.bytes);
   }
   return total;
@@ -38,31 +38,31 @@ void lay_out_memory(Pass& pass) {
   const Graph& graph = pass.graph;
   const Coverage largest = cover_at_most(graph, pass.cuts, pass.tile);
   const std::size_t end = graph.nodes.size();
-  std::vector<Tenancy> tenancies;
+  std::vector<Lifetime> lifetimes;
   const auto add_array = [&](ArrayId array, std::size_t made_by) {
     const ArraySpec part{shape_of(largest.arrays[array]), graph.arrays[array].dtype};
     pass.arrays[array].bytes = round_up(part.bytes(), kBufferAlignment);
-    Tenancy tenancy{&pass.arrays[array], made_by, contains(graph.outputs, array) ? end : made_by};
+    Lifetime lifetime{&pass.arrays[array], made_by, contains(graph.outputs, array) ? end : made_by};
     for (std::size_t reader = made_by; reader < end; ++reader) {
       if (!contains(graph.nodes[reader].inputs, array)) continue;
-      tenancy.last = std::max(tenancy.last, reader);
-      if (pass.invariant_arrays[array] && !pass.invariant_nodes[reader]) tenancy = {tenancy.slot, 0, end};
+      lifetime.last = std::max(lifetime.last, reader);
+      if (pass.invariant_arrays[array] && !pass.invariant_nodes[reader]) lifetime = {lifetime.slot, 0, end};
     }
-    tenancies.push_back(tenancy);
+    lifetimes.push_back(lifetime);
   };
   for (const ArrayId array : graph.inputs) add_array(array, 0);
   for (std::size_t index = 0; index < end; ++index) {
     const Node& node = graph.nodes[index];
     for (const ArrayId array : node.outputs) add_array(array, index);
     pass.scratch[index].bytes = round_up(node.step->scratch_bytes(shape_of(largest.nodes[index])), kBufferAlignment);
-    tenancies.push_back({&pass.scratch[index], index, index});
+    lifetimes.push_back({&pass.scratch[index], index, index});
   }
   for (const auto& [argument, region] : largest.cropped) {
     const ArraySpec part{shape_of(region), graph.arrays[graph.nodes[argument.node].inputs[argument.input]].dtype};
     Slot& slot = pass.crops[argument] = {.bytes = round_up(part.bytes(), kBufferAlignment)};
-    tenancies.push_back({&slot, argument.node, argument.node});
+    lifetimes.push_back({&slot, argument.node, argument.node});
   }
-  pass.stream_bytes = place(std::move(tenancies));
+  pass.stream_bytes = place(std::move(lifetimes));
 }
 
 void mark_loop_invariants(Pass& pass, const Cut& cut) {
@@ -83,7 +83,7 @@ Runs runs_in(const ArraySpec& array, const Shape& tile) {
 
 }  // namespace
 
-Pass::Pass(Graph steps, Cuts possible_cuts, Shape chunk_shape, Concurrency most)
+Pass::Pass(Graph steps, Cuts possible_cuts, Shape chunk_shape, Concurrency limit)
     : graph(std::move(steps)),
       cuts(std::move(possible_cuts)),
       tile(std::move(chunk_shape)),
@@ -94,7 +94,7 @@ Pass::Pass(Graph steps, Cuts possible_cuts, Shape chunk_shape, Concurrency most)
       scratch(graph.nodes.size()) {
   const Shape counts = tile_counts(last_step().extents(), tile);
   chunks = element_count(counts);
-  concurrency = {std::clamp<Index>(chunks, 1, most.streams), std::clamp<Index>(chunks, 1, most.ring)};
+  concurrency = {std::clamp<Index>(chunks, 1, limit.streams), std::clamp<Index>(chunks, 1, limit.ring)};
 
   std::iota(order.begin(), order.end(), 0);
   std::ranges::stable_partition(order, [&](std::size_t axis) {

@@ -55,7 +55,7 @@ struct Pass {
   std::map<Argument, Slot> crops;
   Index stream_bytes = 0;
 
-  Pass(Graph steps, Cuts possible_cuts, Shape chunk_shape, Concurrency most);
+  Pass(Graph steps, Cuts possible_cuts, Shape chunk_shape, Concurrency limit);
 
   [[nodiscard]] const Signature& last_step() const { return graph.nodes.back().step->signature(); }
   [[nodiscard]] Region chunk(Index index) const;

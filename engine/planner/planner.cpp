@@ -48,9 +48,9 @@ Index Plan::chunks() const {
 }
 
 Index Plan::streams() const {
-  Index most = 1;
-  for (const Pass& pass : passes) most = std::max(most, pass.concurrency.streams);
-  return most;
+  Index max_streams = 1;
+  for (const Pass& pass : passes) max_streams = std::max(max_streams, pass.concurrency.streams);
+  return max_streams;
 }
 
 Plan make_plan(const Graph& graph, const Limits& limits) {
@@ -65,8 +65,8 @@ Plan plan_steps(const Graph& graph, const Limits& limits) {
   const Graph unfolded = graph.unfolded();
   auto passes = unfolded.nodes.size() > graph.nodes.size() ? group_into_passes(unfolded, each) : std::nullopt;
   if (!passes) {
-    const MemoryUse least = least_memory(graph);
-    refuse_caps(limits.caps, {least.device, least.host * limits.devices});
+    const MemoryUse minimum = least_memory(graph);
+    refuse_caps(limits.caps, {minimum.device, minimum.host * limits.devices});
   }
   return assemble_plan(unfolded, {.is_unfolded = true}, std::move(*passes), limits);
 }
@@ -91,28 +91,28 @@ Plan assemble_plan(const Graph& graph, const Rewrites& rewrites, std::vector<Pas
   return plan;
 }
 
-void refuse_caps(const MemoryUse& caps, const MemoryUse& least, std::string_view purpose) {
+void refuse_caps(const MemoryUse& caps, const MemoryUse& minimum, std::string_view purpose) {
   std::vector<std::string> faults;
   const auto compare = [&](const char* key, Index cap, Index needed) {
     if (cap >= needed) return;
     faults.push_back(
         text("{} = {} is too small{}; {} would work", key, format_bytes(cap), purpose, format_bytes(needed)));
   };
-  compare("memory", caps.device, least.device);
-  compare("host_memory", caps.host, least.host);
+  compare("memory", caps.device, minimum.device);
+  compare("host_memory", caps.host, minimum.host);
   REFOCAL_CHECK(!faults.empty());
   throw InputError(join(faults, ", and "));
 }
 
 MemoryUse least_memory(const Graph& folded) {
   const Graph graph = folded.unfolded();
-  MemoryUse least;
+  MemoryUse minimum;
   for (std::size_t index = 0; index < graph.nodes.size(); ++index) {
     const Pass pass = Tiler(graph.slice(index, index + 1)).smallest();
-    least = {std::max(least.device, pass.device_bytes()), std::max(least.host, pass.host_bytes())};
+    minimum = {std::max(minimum.device, pass.device_bytes()), std::max(minimum.host, pass.host_bytes())};
   }
-  least.device += graph.constant_bytes();
-  return least;
+  minimum.device += graph.constant_bytes();
+  return minimum;
 }
 
 }  // namespace refocal

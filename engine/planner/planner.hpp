@@ -25,11 +25,11 @@ struct Limits {
   MemoryUse caps{kUnlimited, kUnlimited};
   /// Chunks change shape until they read and write runs this long, and may for that grow to this many targets.
   Index run_bytes = 0;
-  double most_growth = 1;
+  double max_growth = 1;
   /// Intermediates below this size go to the disk whatever the cap, where they outlive the process at little cost.
   Index durable_bytes = 0;
   /// Runs of an input or an output that are shorter than this are worth a pass to avoid.
-  Index crumb_bytes = 0;
+  Index min_run_bytes = 0;
   /// For the graph's inputs, in order. Any further ones can be read in any parts.
   std::vector<ChunkLayout> input_layouts;
   /// Each has the streams and the device's cap to itself, and a staging ring under the host's.
@@ -93,7 +93,7 @@ Plan assemble_plan(const Graph& graph, const Rewrites& rewrites, std::vector<Pas
                    const std::vector<ArrayId>& on_disk = {});
 
 /// Throws InputError, with the sizes that would work. `purpose` follows "too small".
-[[noreturn]] void refuse_caps(const MemoryUse& caps, const MemoryUse& least, std::string_view purpose = {});
+[[noreturn]] void refuse_caps(const MemoryUse& caps, const MemoryUse& minimum, std::string_view purpose = {});
 
 /// Caps with which the graph can still run, one step a pass if need be.
 MemoryUse least_memory(const Graph& folded);

@@ -46,13 +46,13 @@ Index storage_chunks_for_pass(const Pass& pass, ArrayId input, const Shape& stor
   return is_shared ? element_count(kept) : 0;
 }
 
-bool is_taken_in_crumbs(const Plan& plan, ArrayId array, const Limits& limits) {
+bool has_short_runs(const Plan& plan, ArrayId array, const Limits& limits) {
   // Few runs cost nothing.
   constexpr Index kFewRuns = 100'000;
   return std::ranges::any_of(plan.passes, [&](const Pass& pass) {
     if (pass.chunks <= 1 || !(contains(pass.graph.inputs, array) || contains(pass.graph.outputs, array))) return false;
     const Index run = pass.runs_of(array).run_bytes();
-    return run < limits.crumb_bytes && plan.graph.arrays[array].bytes() > kFewRuns * run;
+    return run < limits.min_run_bytes && plan.graph.arrays[array].bytes() > kFewRuns * run;
   });
 }
 
@@ -62,10 +62,12 @@ std::optional<Pass> copying_pass(const Graph& graph, std::size_t node, const Lim
                                  const Shape& storage_chunk) {
   const auto& [shape, dtype] = graph.arrays[graph.nodes[node].inputs[0]];
   const MemoryUse room{limits.caps.device - graph.constant_bytes(), limits.caps_per_device().host / 2};
-  const Index least = std::max(ArraySpec{storage_chunk, dtype}.bytes(), storage_chunk.empty() ? limits.run_bytes : 0);
+  const Index min_bytes =
+      std::max(ArraySpec{storage_chunk, dtype}.bytes(), storage_chunk.empty() ? limits.run_bytes : 0);
   const Index buffers = 2 * (limits.streams + 2);
-  for (Index bytes = std::max(least, std::min({limits.chunk_input_bytes, room.device / buffers, room.host / buffers}));
-       bytes >= least; bytes /= 2) {
+  for (Index bytes =
+           std::max(min_bytes, std::min({limits.chunk_input_bytes, room.device / buffers, room.host / buffers}));
+       bytes >= min_bytes; bytes /= 2) {
     const Shape tile = dense_tile(shape, bytes / dtype.bytes(), storage_chunk);
     std::optional<Pass> pass = Tiler(graph.slice(node, node + 1)).with_tile(tile, limits.streams, room);
     if (!pass || pass->device_bytes() > room.device || pass->host_bytes() > room.host) continue;
@@ -78,12 +80,12 @@ std::optional<Pass> copying_pass(const Graph& graph, std::size_t node, const Lim
 }  // namespace
 
 Index chunks_to_cache(ArrayId input, const std::vector<Pass>& passes, const Shape& storage_chunk) {
-  Index most = 0;
+  Index max_chunks = 0;
   for (const Pass& pass : passes) {
     if (!storage_chunk.empty() && pass.chunks > 0 && contains(pass.graph.inputs, input))
-      most = std::max(most, storage_chunks_for_pass(pass, input, storage_chunk));
+      max_chunks = std::max(max_chunks, storage_chunks_for_pass(pass, input, storage_chunk));
   }
-  return most;
+  return max_chunks;
 }
 
 Graph with_unpacking(Graph graph, std::size_t input) {
@@ -109,7 +111,7 @@ Plan add_copying_passes(Plan plan, const Limits& limits) {
   for (std::size_t input = 0; input < graph.inputs.size(); ++input) {
     const ArrayId array = graph.inputs[input];
     const Shape storage_chunk = limits.layout_of(input).storage_chunk;
-    const bool is_slow = storage_chunk.empty() ? is_taken_in_crumbs(plan, array, limits)
+    const bool is_slow = storage_chunk.empty() ? has_short_runs(plan, array, limits)
                                                : chunks_to_cache(array, plan.passes, storage_chunk) >
                                                      std::max<Index>(plan.cached_chunks[input], 1);
     if (!is_slow) continue;
@@ -122,7 +124,7 @@ Plan add_copying_passes(Plan plan, const Limits& limits) {
     }
   }
   for (std::size_t output = 0; output < graph.outputs.size(); ++output) {
-    if (!is_taken_in_crumbs(plan, graph.outputs[output], limits)) continue;
+    if (!has_short_runs(plan, graph.outputs[output], limits)) continue;
     Graph longer = with_repacking(graph, output);
     if (std::optional<Pass> last = copying_pass(longer, graph.nodes.size(), limits, {})) {
       passes.push_back(std::move(*last));

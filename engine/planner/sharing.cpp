@@ -8,16 +8,16 @@ namespace refocal {
 namespace {
 
 /// The most chunks from the start of `left` on that make a box: whole sweeps of the faster axes, along one slower axis.
-Index chunks_in_a_box(const Pass& pass, Interval left) {
+Index chunks_in_next_box(const Pass& pass, Interval left) {
   const Shape counts = tile_counts(pass.last_step().extents(), pass.tile);
-  Index sweep = 1;
+  Index stride = 1;
   for (std::size_t i = pass.order.size(); i-- > 0;) {
     const Index count = counts[pass.order[i]];
-    const Index sweeps = std::min(count - left.begin / sweep % count, left.size / sweep);
-    if (sweeps < count) return sweeps * sweep;
-    sweep *= count;
+    const Index steps = std::min(count - left.begin / stride % count, left.size / stride);
+    if (steps < count) return steps * stride;
+    stride *= count;
   }
-  return sweep;
+  return stride;
 }
 
 }  // namespace
@@ -32,7 +32,7 @@ Interval chunks_of(const Pass& pass, const Share& share) {
 std::vector<Region> boxes_of(const Pass& pass, ArrayId output, const Share& share) {
   std::vector<Region> boxes;
   for (Interval left = chunks_of(pass, share); left.size > 0;) {
-    const Index chunks = chunks_in_a_box(pass, left);
+    const Index chunks = chunks_in_next_box(pass, left);
     Region domain = pass.chunk(left.begin);
     const Region last = pass.chunk(left.begin + chunks - 1);
     for (std::size_t axis = 0; axis < domain.size(); ++axis) domain[axis].size = last[axis].end() - domain[axis].begin;

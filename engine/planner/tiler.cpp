@@ -11,7 +11,7 @@ constexpr Index kShortestRow = 64;
 constexpr Index kSpareBuffers = 2;
 /// A step's scratch is commonly this many buffers.
 constexpr Index kBuffersInScratch = 4;
-constexpr int kFullSqueeze = 62;
+constexpr int kMaxHalvings = 62;
 /// What a change of shape must bring the cost of reading and writing down to.
 constexpr double kWorthwhileCost = 0.9;
 
@@ -34,7 +34,7 @@ std::vector<Concurrency> concurrencies(Index streams) {
 Tiler::Tiler(Graph steps)
     : steps_(std::move(steps)), domain_(steps_.nodes.back().step->signature().extents()), cuts_(find_cuts(steps_)) {}
 
-Shape Tiler::floor(int squeeze) const {
+Shape Tiler::floor(int halvings) const {
   Shape tile = domain_;
   for (std::size_t axis = 0; axis < tile.size(); ++axis) {
     const std::optional<Cut>& cut = cuts_[axis];
@@ -43,15 +43,15 @@ Shape Tiler::floor(int squeeze) const {
         std::max({kHalosPerChunk * cut->halo, cut->worthwhile, axis + 1 == tile.size() ? kShortestRow : 1});
     // Where the halos of several steps add up to more than the chunk, a further pass is less work.
     const Index stacked_halo = cut->halo - cut->widest_step_halo;
-    tile[axis] = std::min(tile[axis], std::max({worthwhile >> squeeze, stacked_halo, Index{1}}));
+    tile[axis] = std::min(tile[axis], std::max({worthwhile >> halvings, stacked_halo, Index{1}}));
   }
   return tile;
 }
 
 template <class Load>
-Shape Tiler::shrink(Shape tile, const Shape& least, Load load) const {
+Shape Tiler::shrink(Shape tile, const Shape& minimum, Load load) const {
   for (std::size_t axis = 0; axis < tile.size() && load(tile) > 1; ++axis) {
-    Index low = std::min(least[axis], tile[axis]);
+    Index low = std::min(minimum[axis], tile[axis]);
     Index high = tile[axis];
     tile[axis] = low;
     const double goal = std::max(load(tile), 1.0);
@@ -96,25 +96,25 @@ std::optional<Pass> Tiler::fit(const Limits& limits) const {
 
 std::optional<Pass> Tiler::fit_caps(const Limits& limits) const {
   // Most trials fail by far, and this spares them the search.
-  if (const Pass least = smallest();
-      least.device_bytes() / 4 > limits.caps.device || least.host_bytes() / 4 > limits.caps.host)
+  if (const Pass minimum = smallest();
+      minimum.device_bytes() / 4 > limits.caps.device || minimum.host_bytes() / 4 > limits.caps.host)
     return std::nullopt;
   const Shape wanted = shrink(domain_, floor(0), [&](const Shape& tile) { return load_on_targets(tile, limits); });
   // Give up streams before cutting into chunks that are mostly halo.
-  for (int squeeze = 0;; ++squeeze) {
-    const Shape least = floor(squeeze);
+  for (int halvings = 0;; ++halvings) {
+    const Shape minimum = floor(halvings);
     for (const Concurrency& concurrency : concurrencies(limits.streams)) {
       const auto make = [&](const Shape& tile) { return Pass(steps_, cuts_, tile, concurrency); };
       if (Pass pass = make(wanted); fits(pass, limits.caps)) return pass;
-      if (!fits(make(least), limits.caps)) continue;
-      Pass pass = make(shrink(wanted, least, [&](const Shape& tile) {
+      if (!fits(make(minimum), limits.caps)) continue;
+      Pass pass = make(shrink(wanted, minimum, [&](const Shape& tile) {
         const Pass trial = make(tile);
         return std::max(ratio(trial.device_bytes(), limits.caps.device), ratio(trial.host_bytes(), limits.caps.host));
       }));
       // Holding an array can make a smaller chunk need more memory, which misleads the search.
-      return fits(pass, limits.caps) ? std::move(pass) : make(least);
+      return fits(pass, limits.caps) ? std::move(pass) : make(minimum);
     }
-    if (least == floor(kFullSqueeze)) return std::nullopt;
+    if (minimum == floor(kMaxHalvings)) return std::nullopt;
   }
 }
 
@@ -126,12 +126,12 @@ std::optional<Pass> Tiler::with_longer_runs(const Pass& pass, const Limits& limi
   // Half of each cap is left for what the caps are better spent on.
   const MemoryUse room{std::max(pass.device_bytes(), limits.caps.device / 2),
                        std::max(pass.host_bytes(), limits.caps.host / 2)};
-  const double most_load = std::max(load_on_targets(pass.tile, limits), limits.most_growth);
+  const double max_load = std::max(load_on_targets(pass.tile, limits), limits.max_growth);
   std::optional<Pass> best;
   double to_beat = kWorthwhileCost * cost(present);
   const auto consider = [&](const Shape& tile, Index streams) {
     std::optional<Pass> trial = with_tile(tile, streams, room);
-    if (!trial || !fits(*trial, room) || cost(trial->traffic()) >= to_beat || load_on_targets(tile, limits) > most_load)
+    if (!trial || !fits(*trial, room) || cost(trial->traffic()) >= to_beat || load_on_targets(tile, limits) > max_load)
       return;
     if (trial->concurrency.streams < std::min({pass.concurrency.streams, trial->chunks, Index{2}})) return;
     to_beat = cost(trial->traffic());
@@ -142,12 +142,12 @@ std::optional<Pass> Tiler::with_longer_runs(const Pass& pass, const Limits& limi
     tile[axis] = std::min(2 * tile[axis], domain_[axis]);
     return tile;
   };
-  const Shape least = floor(0);
+  const Shape minimum = floor(0);
   for (std::size_t wider = 0; wider < domain_.size(); ++wider) {
     for (std::size_t narrower = 0; narrower < domain_.size() && pass.tile[wider] < domain_[wider]; ++narrower) {
       Shape tile = doubled(wider);
       tile[narrower] = ceil_div(tile[narrower], 2);
-      if (tile[narrower] >= least[narrower] && tile[narrower] < pass.tile[narrower])
+      if (tile[narrower] >= minimum[narrower] && tile[narrower] < pass.tile[narrower])
         consider(tile, pass.concurrency.streams);
     }
   }
@@ -174,6 +174,6 @@ std::optional<Pass> Tiler::with_tile(const Shape& tile, Index streams, const Mem
 
 double Tiler::excess(const Limits& limits) const { return std::max(load_on_targets(floor(0), limits), 1.0); }
 
-Pass Tiler::smallest() const { return {steps_, cuts_, floor(kFullSqueeze), {}}; }
+Pass Tiler::smallest() const { return {steps_, cuts_, floor(kMaxHalvings), {}}; }
 
 }  // namespace refocal

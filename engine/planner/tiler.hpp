@@ -29,12 +29,12 @@ class Tiler {
   /// A pass much like this one that reads and writes in longer runs, if those are short and there is one.
   [[nodiscard]] std::optional<Pass> with_longer_runs(const Pass& pass, const Limits& limits) const;
 
-  /// The smallest chunk that is worth its overhead, divided by 2 to the power of `squeeze`.
-  [[nodiscard]] Shape floor(int squeeze) const;
+  /// The smallest chunk that is worth its overhead, divided by 2 to the power of `halvings`.
+  [[nodiscard]] Shape floor(int halvings) const;
 
   /// Cuts the slowest axes first, which keeps reads long, and each only as far as that lowers `load` towards 1.
   template <class Load>
-  [[nodiscard]] Shape shrink(Shape tile, const Shape& least, Load load) const;
+  [[nodiscard]] Shape shrink(Shape tile, const Shape& minimum, Load load) const;
 
   [[nodiscard]] double load_on_targets(const Shape& tile, const Limits& limits) const;
 

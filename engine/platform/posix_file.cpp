@@ -175,10 +175,10 @@ std::optional<Lock> Lock::try_take(const fs::path& file) {
     if (!opened && errno == ENOENT) continue;
     if (!opened) refuse();
     if (!try_flock(fileno(opened.get()), LOCK_EX)) return std::nullopt;
-    struct stat held{};
+    struct stat locked{};
     struct stat named{};
-    if (fstat(fileno(opened.get()), &held) != 0) refuse();
-    if (stat(file.c_str(), &named) == 0 && named.st_ino == held.st_ino) return Lock(std::move(opened));
+    if (fstat(fileno(opened.get()), &locked) != 0) refuse();
+    if (stat(file.c_str(), &named) == 0 && named.st_ino == locked.st_ino) return Lock(std::move(opened));
   }
   return std::nullopt;
 }

@@ -29,7 +29,7 @@ class CheckpointStore : public Interface {
   virtual void end_pass(std::size_t /*pass*/) {}
   /// After that, a share's file of an intermediate.
   virtual std::shared_ptr<const platform::File> open_written(ArrayId /*array*/, Index /*share*/) {
-    fail_check("a keeper of several shares opens their files", __FILE__, __LINE__);
+    fail_check("a checkpoint store of several shares opens their files", __FILE__, __LINE__);
   }
 };
 

@@ -86,12 +86,12 @@ bool ChunkMover::is_skipped(const Chunk& chunk, ArrayId input) const {
 }
 
 std::byte* ChunkMover::on_stream(const Chunk& chunk, const Slot& slot) const {
-  return device_memory_ + chunk.turn % pass_.concurrency.streams * pass_.stream_bytes + slot.offset;
+  return device_memory_ + chunk.sequence % pass_.concurrency.streams * pass_.stream_bytes + slot.offset;
 }
 
 template <class Byte>
 std::byte* ChunkMover::in_ring(const Chunk& chunk, const Port<Byte>& port) const {
-  return port.ring + chunk.turn % pass_.concurrency.ring * pass_.arrays[port.array].bytes;
+  return port.ring + chunk.sequence % pass_.concurrency.ring * pass_.arrays[port.array].bytes;
 }
 
 template <class Byte>
@@ -198,9 +198,9 @@ void ChunkMover::write(const Chunk& chunk) const {
     const ConstBlock result{in_ring(chunk, port), chunk.coverage.transferred(port.array)};
     if (port.totals != nullptr) {
       const ArraySpec tile{shape_of(result.region), pass_.graph.arrays[port.array].dtype};
-      const Turn turn{chunk.index % pass_.partials == 0, (chunk.index + 1) % pass_.partials == 0};
-      accumulate(pass_.accumulation(port.array), tile, turn, in_ring(chunk, port), port.totals, executor_);
-      if (!turn.last) continue;
+      const PartialPosition position{chunk.index % pass_.partials == 0, (chunk.index + 1) % pass_.partials == 0};
+      accumulate(pass_.accumulation(port.array), tile, position, in_ring(chunk, port), port.totals, executor_);
+      if (!position.last) continue;
     }
     bindings_.sinks[i]->write(result, executor_);
   }

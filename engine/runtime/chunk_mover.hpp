@@ -19,7 +19,7 @@ struct Chunk {
   Index index = 0;
   Coverage coverage;
   /// How many chunks its device has taken before it. That picks its stream and its staging buffers.
-  Index turn = 0;
+  Index sequence = 0;
   /// Whether it finds the held arrays as the previous chunk on its stream left them.
   bool reuses_invariants = false;
 };

@@ -28,10 +28,10 @@ class ChunkedFile::StorageChunks {
   [[nodiscard]] Index count() const { return count_; }
 
   [[nodiscard]] Region operator[](Index index) const {
-    Region storage_chunk(along_.size());
-    for (std::size_t axis = storage_chunk.size(); axis-- > 0; index /= std::ssize(along_[axis]))
-      storage_chunk[axis] = along_[axis][index % std::ssize(along_[axis])];
-    return storage_chunk;
+    Region chunk(along_.size());
+    for (std::size_t axis = chunk.size(); axis-- > 0; index /= std::ssize(along_[axis]))
+      chunk[axis] = along_[axis][index % std::ssize(along_[axis])];
+    return chunk;
   }
 
  private:
@@ -47,17 +47,17 @@ ChunkedFile::ChunkedFile(ArraySpec spec, std::shared_ptr<const platform::File> f
       read_tile_(std::move(read_tile)) {}
 
 template <class Byte, class Move>
-void ChunkedFile::move_storage_chunk(const Region& storage_chunk, const Region& part, const BasicBlock<Byte>& block,
+void ChunkedFile::move_storage_chunk(const Region& chunk, const Region& part, const BasicBlock<Byte>& block,
                                      const Move& move) const {
   constexpr std::size_t kMaxPieces = 1024;
-  const Region common = intersect(storage_chunk, part);
+  const Region common = intersect(chunk, part);
   Index start = 0;
   Index across = spec_.dtype.bytes();
-  for (std::size_t axis = 0; axis < storage_chunk.size(); ++axis) {
-    start += across * storage_chunk[axis].begin * element_count(spec_.shape, axis + 1, storage_chunk.size());
-    across *= storage_chunk[axis].size;
+  for (std::size_t axis = 0; axis < chunk.size(); ++axis) {
+    start += across * chunk[axis].begin * element_count(spec_.shape, axis + 1, chunk.size());
+    across *= chunk[axis].size;
   }
-  const Runs runs(common, storage_chunk, block.region, spec_.dtype.bytes());
+  const Runs runs(common, chunk, block.region, spec_.dtype.bytes());
   std::vector<std::span<Byte>> pieces;
   for (Index run = 0; run < runs.count(); pieces.clear()) {
     const Index first = runs[run].from;
@@ -71,17 +71,17 @@ void ChunkedFile::move_storage_chunk(const Region& storage_chunk, const Region& 
 }
 
 void ChunkedFile::read(const Region& part, const Block& into, Executor& executor) const {
-  const StorageChunks storage_chunks(*this, part);
-  executor.parallel_for(storage_chunks.count(), [&](Index storage_chunk) {
-    move_storage_chunk(storage_chunks[storage_chunk], part, into,
+  const StorageChunks chunks(*this, part);
+  executor.parallel_for(chunks.count(), [&](Index chunk) {
+    move_storage_chunk(chunks[chunk], part, into,
                        [&](Index offset, const auto& pieces) { file_->read(offset, pieces); });
   });
 }
 
 void ChunkedFile::write(const ConstBlock& block) const {
-  const StorageChunks storage_chunks(*this, block.region);
-  for (Index storage_chunk = 0; storage_chunk < storage_chunks.count(); ++storage_chunk)
-    move_storage_chunk(storage_chunks[storage_chunk], block.region, block,
+  const StorageChunks chunks(*this, block.region);
+  for (Index chunk = 0; chunk < chunks.count(); ++chunk)
+    move_storage_chunk(chunks[chunk], block.region, block,
                        [&](Index offset, const auto& pieces) { file_->write(offset, pieces); });
 }
 

@@ -24,7 +24,7 @@ class ChunkedFile {
 
   /// Calls move(offset in the file, pieces) for what the part has of the storage chunk.
   template <class Byte, class Move>
-  void move_storage_chunk(const Region& storage_chunk, const Region& part, const BasicBlock<Byte>& block,
+  void move_storage_chunk(const Region& chunk, const Region& part, const BasicBlock<Byte>& block,
                           const Move& move) const;
 
   ArraySpec spec_;

@@ -10,7 +10,7 @@ DeviceQueue::DeviceQueue(const Pass& pass, const PassBindings& bindings, const W
       mover(pass, bindings, worker, accumulators),
       pass_(pass),
       number_(number),
-      sweeps_(pass.concurrency.streams, -1) {
+      invariant_groups_(pass.concurrency.streams, -1) {
   workspace.stream(pass.concurrency.streams - 1);
   workspace.events(pass.concurrency.ring - 1);
   workspace.stream(0).record(workspace.origin());
@@ -19,11 +19,11 @@ DeviceQueue::DeviceQueue(const Pass& pass, const PassBindings& bindings, const W
 }
 
 ChunkInFlight& DeviceQueue::take(Index index) {
-  const Index turn = taken++;
-  const Index sweep = index / pass_.sweep;
-  const bool reuses_invariants = std::exchange(sweeps_[turn % pass_.concurrency.streams], sweep) == sweep;
+  const Index sequence = taken++;
+  const Index group = index / pass_.sweep;
+  const bool reuses_invariants = std::exchange(invariant_groups_[sequence % pass_.concurrency.streams], group) == group;
   ChunkInFlight& next = in_flight.emplace_back();
-  next.chunk = {index, pass_.cover(pass_.chunk(index)), turn, reuses_invariants};
+  next.chunk = {index, pass_.cover(pass_.chunk(index)), sequence, reuses_invariants};
   return next;
 }
 
@@ -34,14 +34,16 @@ Index DeviceQueue::backlog() {
 }
 
 Stream& DeviceQueue::stream(const Chunk& chunk) const {
-  return workspace.stream(chunk.turn % pass_.concurrency.streams);
+  return workspace.stream(chunk.sequence % pass_.concurrency.streams);
 }
 
 Index DeviceQueue::stream_number(const Chunk& chunk) const {
-  return number_ * pass_.concurrency.streams + chunk.turn % pass_.concurrency.streams;
+  return number_ * pass_.concurrency.streams + chunk.sequence % pass_.concurrency.streams;
 }
 
-const ChunkEvents& DeviceQueue::events(Index turn) const { return workspace.events(turn % pass_.concurrency.ring); }
+const ChunkEvents& DeviceQueue::events(Index sequence) const {
+  return workspace.events(sequence % pass_.concurrency.ring);
+}
 
 double DeviceQueue::time_of(const Event& reached) const { return origin_ + reached.seconds_since(workspace.origin()); }
 

@@ -26,7 +26,7 @@ class DeviceQueue final : public Interface {
 
   /// Gives a chunk its turn.
   ChunkInFlight& take(Index index);
-  [[nodiscard]] ChunkInFlight& chunk_in_flight(Index turn) { return in_flight[turn - finished]; }
+  [[nodiscard]] ChunkInFlight& chunk_in_flight(Index sequence) { return in_flight[sequence - finished]; }
 
   /// The chunks that it has taken and not yet computed.
   Index backlog();
@@ -34,7 +34,7 @@ class DeviceQueue final : public Interface {
   [[nodiscard]] Stream& stream(const Chunk& chunk) const;
   /// Counted across all devices.
   [[nodiscard]] Index stream_number(const Chunk& chunk) const;
-  [[nodiscard]] const ChunkEvents& events(Index turn) const;
+  [[nodiscard]] const ChunkEvents& events(Index sequence) const;
   /// On the clock of now().
   [[nodiscard]] double time_of(const Event& reached) const;
 
@@ -53,7 +53,7 @@ class DeviceQueue final : public Interface {
   Index number_;
   Index computed_ = 0;
   /// The sweep whose held arrays each stream has.
-  Shape sweeps_;
+  Shape invariant_groups_;
   double origin_ = 0;
 };
 

@@ -79,9 +79,9 @@ std::shared_ptr<Source> Endpoints::join_shares(const Intermediate& stored) {
   for (Share share{0, checkpoints_.share().count}; share.number < share.count; ++share.number) {
     const std::vector<Region> boxes = boxes_of(plan_.passes[stored.first_pass], stored.array, share);
     if (boxes.empty()) continue;
-    const ChunkedFile storage_chunks(spec, checkpoints_.open_written(stored.array, share.number), stored.written_tile,
-                                     stored.read_tile);
-    for (const Region& box : boxes) all.push_back({box, storage_chunks});
+    const ChunkedFile file(spec, checkpoints_.open_written(stored.array, share.number), stored.written_tile,
+                           stored.read_tile);
+    for (const Region& box : boxes) all.push_back({box, file});
   }
   return make_joined_source(spec, std::move(all));
 }

@@ -23,7 +23,7 @@ HostTasks::~HostTasks() {
 void HostTasks::start(HostTask& task, std::function<void()> work) {
   const std::lock_guard lock(mutex_);
   if (failure_) std::rethrow_exception(failure_);
-  executor_.submit([this, &task, held = std::move(work)] { run(task, held); });
+  executor_.submit([this, &task, moved = std::move(work)] { run(task, moved); });
   ++running_;
 }
 

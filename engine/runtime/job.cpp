@@ -40,9 +40,9 @@ void conclude_all(const std::vector<Worker>& workers, Diagnostics& diagnostics) 
 }
 
 /// Its files have no name, so nothing outlives the run.
-class Forgetful final : public CheckpointStore {
+class TemporaryStore final : public CheckpointStore {
  public:
-  explicit Forgetful(const std::filesystem::path& folder) : folder_(folder) {}
+  explicit TemporaryStore(const std::filesystem::path& folder) : folder_(folder) {}
 
   std::shared_ptr<const platform::File> open(ArrayId /*array*/, Index bytes) override {
     return std::make_shared<const platform::File>(platform::File::scratch(folder_, bytes));
@@ -106,7 +106,7 @@ Job::Job(Plan plan, const std::vector<Workspace*>& workspaces, std::filesystem::
 
 RunReport Job::run(const std::vector<Source*>& sources, const std::vector<Sink*>& sinks, Monitor& monitor) {
   require_disk_space({{"scratch files", scratch_folder_, plan_.scratch_file_bytes}});
-  Forgetful checkpoints(scratch_folder_);
+  TemporaryStore checkpoints(scratch_folder_);
   return run(sources, sinks, monitor, checkpoints);
 }
 
@@ -127,10 +127,10 @@ RunReport Job::run(const std::vector<Source*>& sources, const std::vector<Sink*>
     run_monitor.skip(left[index].begin);
     if (left[index].size > 0) {
       // A pass that only remakes what was in memory has been counted, and must not move the checkpoint back.
-      Forgetful deaf(scratch_folder_);
+      TemporaryStore unrecorded(scratch_folder_);
       const bool is_new = index >= start.pass;
       Checkpoint place{index, left[index].begin, report.diagnostics};
-      finish_pass(endpoints.bind(plan_.passes[index]), run_monitor, is_new ? checkpoints : deaf, place,
+      finish_pass(endpoints.bind(plan_.passes[index]), run_monitor, is_new ? checkpoints : unrecorded, place,
                   left[index].end());
       if (is_new) report.diagnostics = place.diagnostics;
     }
@@ -146,40 +146,40 @@ RunReport Job::run(const std::vector<Source*>& sources, const std::vector<Sink*>
 void Job::finish_pass(const PassBindings& bindings, Monitor& monitor, CheckpointStore& checkpoints, Checkpoint& place,
                       Index end) {
   // Steps tell what they noticed only when the streams are idle, so checkpoints lie between stretches.
-  Stretch stretch{place.chunk, end, [&] { return checkpoints.wants_checkpoint(); }};
-  const auto take_stock = [&] {
+  ChunkRange range{place.chunk, end, [&] { return checkpoints.wants_checkpoint(); }};
+  const auto save_checkpoint = [&] {
     conclude_all(workers_[place.pass], place.diagnostics);
     if (!place.diagnostics.fault.empty()) throw RunError(place.diagnostics.fault);
-    place.chunk = stretch.done;
-    checkpoints.note(stretch.done < end ? place : Checkpoint{place.pass + 1, 0, place.diagnostics});
+    place.chunk = range.done;
+    checkpoints.note(range.done < end ? place : Checkpoint{place.pass + 1, 0, place.diagnostics});
   };
-  while (stretch.done < end) {
+  while (range.done < end) {
     try {
-      run_pass(plan_.passes[place.pass], bindings, workers_[place.pass], monitor, stretch);
+      run_pass(plan_.passes[place.pass], bindings, workers_[place.pass], monitor, range);
     } catch (...) {
       try {
-        take_stock();
+        save_checkpoint();
       } catch (const RunError&) {  // NOLINT(bugprone-empty-catch): the first failure is the one to report.
       }
       throw;
     }
-    take_stock();
+    save_checkpoint();
   }
 }
 
 double Job::sample(const std::vector<Source*>& sources, const std::vector<Sink*>& sinks, Monitor& monitor,
                    double seconds) {
   unfinished_ = true;
-  Forgetful checkpoints(scratch_folder_);
+  TemporaryStore checkpoints(scratch_folder_);
   Endpoints endpoints(plan_, sources, sinks, checkpoints);
   double total = 0;
   for (std::size_t index = 0; index < plan_.passes.size(); ++index) {
     const Pass& pass = plan_.passes[index];
     Stopwatch stopwatch(monitor, std::ssize(workers_[index]) * pass.concurrency.ring,
                         seconds / static_cast<double>(plan_.passes.size()));
-    Stretch stretch{0, pass.chunks, [] { return false; }};
+    ChunkRange range{0, pass.chunks, [] { return false; }};
     try {
-      if (pass.chunks > 0) run_pass(pass, endpoints.bind(pass), workers_[index], stopwatch, stretch);
+      if (pass.chunks > 0) run_pass(pass, endpoints.bind(pass), workers_[index], stopwatch, range);
     } catch (const Stopwatch::TimeIsUp&) {  // NOLINT(bugprone-empty-catch): that is how a sample ends.
     }
     total += stopwatch.estimate();

@@ -20,8 +20,8 @@ constexpr Index kMaxBriefBytes = 16 * kMiB;
 class Scheduler final : public Interface {
  public:
   Scheduler(const Pass& pass, const PassBindings& bindings, const std::vector<Worker>& workers, Monitor& monitor,
-            Stretch& stretch)
-      : pass_(pass), monitor_(monitor), stretch_(stretch), tasks_(workers.front().workspace->executor()) {
+            ChunkRange& range)
+      : pass_(pass), monitor_(monitor), range_(range), tasks_(workers.front().workspace->executor()) {
     for (const ArrayId array : pass.graph.outputs)
       accumulators_.push_back(platform::allocate_pages(pass.accumulator_bytes(array)));
     for (const Worker& worker : workers) {
@@ -75,7 +75,7 @@ class Scheduler final : public Interface {
     DeviceQueue& queue = freest_queue();
     if (!has_room(queue)) return false;
     ChunkInFlight& next = queue.take(reading_);
-    if (++reading_ % pass_.partials == 0 && stretch_.should_pause()) end_ = reading_;
+    if (++reading_ % pass_.partials == 0 && range_.should_pause()) end_ = reading_;
     next.read.done = !queue.mover.stages_input();
     if (!next.read.done) start(next.read, is_concurrent, [&queue, &next] { queue.mover.read(next.chunk); });
     return true;
@@ -148,7 +148,7 @@ class Scheduler final : public Interface {
     for (const DeviceQueue& any : queues_) {
       if (!any.in_flight.empty()) finished_ = std::min(finished_, any.in_flight.front().chunk.index);
     }
-    stretch_.done = finished_ - finished_ % pass_.partials;
+    range_.done = finished_ - finished_ % pass_.partials;
     return true;
   }
 
@@ -158,7 +158,7 @@ class Scheduler final : public Interface {
       span.stream = queue.stream_number(done.chunk);
       monitor_.span(span);
     };
-    const ChunkEvents& marks = queue.events(done.chunk.turn);
+    const ChunkEvents& marks = queue.events(done.chunk.sequence);
     const double uploaded = queue.time_of(*marks.uploaded);
     const double computed = queue.time_of(*marks.computed);
     const double started = done.uploads ? queue.time_of(*marks.started) : uploaded;
@@ -178,14 +178,14 @@ class Scheduler final : public Interface {
 
   const Pass& pass_;
   Monitor& monitor_;
-  Stretch& stretch_;
+  ChunkRange& range_;
   std::vector<Buffer> accumulators_;
   std::deque<DeviceQueue> queues_;
 
   // finished_ <= reading_ <= end_. All chunks before finished_ have been written, and maybe some after it.
-  Index end_ = stretch_.end;
-  Index reading_ = stretch_.done;
-  Index finished_ = stretch_.done;
+  Index end_ = range_.end;
+  Index reading_ = range_.done;
+  Index finished_ = range_.done;
 
   HostTasks tasks_;
 };
@@ -193,8 +193,8 @@ class Scheduler final : public Interface {
 }  // namespace
 
 void run_pass(const Pass& pass, const PassBindings& bindings, const std::vector<Worker>& workers, Monitor& monitor,
-              Stretch& stretch) {
-  Scheduler(pass, bindings, workers, monitor, stretch).run();
+              ChunkRange& range) {
+  Scheduler(pass, bindings, workers, monitor, range).run();
 }
 
 }  // namespace refocal

@@ -6,7 +6,7 @@
 namespace refocal {
 
 /// The chunks of a pass that one call runs.
-struct Stretch {
+struct ChunkRange {
   /// Where to start; and afterwards, also after a failure, how many have been written.
   Index done = 0;
   Index end = 0;
@@ -16,6 +16,6 @@ struct Stretch {
 
 /// Runs one pass with its five phases overlapped. Whether it returns or throws, nothing is still running.
 void run_pass(const Pass& pass, const PassBindings& bindings, const std::vector<Worker>& workers, Monitor& monitor,
-              Stretch& stretch);
+              ChunkRange& range);
 
 }  // namespace refocal

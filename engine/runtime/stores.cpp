@@ -8,16 +8,13 @@ namespace {
 
 class ChunkedSource final : public Source {
  public:
-  explicit ChunkedSource(const ChunkedFile& storage_chunks)
-      : Source(storage_chunks.spec()), storage_chunks_(storage_chunks) {}
+  explicit ChunkedSource(const ChunkedFile& file) : Source(file.spec()), file_(file) {}
 
-  void read(const Region& part, const Block& into, Executor& executor) override {
-    storage_chunks_.read(part, into, executor);
-  }
+  void read(const Region& part, const Block& into, Executor& executor) override { file_.read(part, into, executor); }
   [[nodiscard]] bool is_concurrent() const override { return true; }
 
  private:
-  ChunkedFile storage_chunks_;
+  ChunkedFile file_;
 };
 
 class JoinedSource final : public Source {
@@ -25,8 +22,8 @@ class JoinedSource final : public Source {
   JoinedSource(const ArraySpec& spec, std::vector<StoredBox> boxes) : Source(spec), boxes_(std::move(boxes)) {}
 
   void read(const Region& part, const Block& into, Executor& executor) override {
-    for (const auto& [box, storage_chunks] : boxes_) {
-      if (const Region common = intersect(box, part); !is_empty(common)) storage_chunks.read(common, into, executor);
+    for (const auto& [box, file] : boxes_) {
+      if (const Region common = intersect(box, part); !is_empty(common)) file.read(common, into, executor);
     }
   }
 
@@ -38,13 +35,12 @@ class JoinedSource final : public Source {
 
 class ChunkedSink final : public Sink {
  public:
-  explicit ChunkedSink(const ChunkedFile& storage_chunks)
-      : Sink(storage_chunks.spec()), storage_chunks_(storage_chunks) {}
+  explicit ChunkedSink(const ChunkedFile& file) : Sink(file.spec()), file_(file) {}
 
-  void write(const ConstBlock& block, Executor& /*executor*/) override { storage_chunks_.write(block); }
+  void write(const ConstBlock& block, Executor& /*executor*/) override { file_.write(block); }
 
  private:
-  ChunkedFile storage_chunks_;
+  ChunkedFile file_;
 };
 
 class Tee final : public Sink {
@@ -69,9 +65,8 @@ Store make_memory_store(const ArraySpec& spec) {
   return {std::move(memory), std::make_shared<MemorySource>(spec, data), std::make_shared<MemorySink>(spec, data)};
 }
 
-Store make_file_store(const ChunkedFile& storage_chunks) {
-  return {.source = std::make_shared<ChunkedSource>(storage_chunks),
-          .sink = std::make_shared<ChunkedSink>(storage_chunks)};
+Store make_file_store(const ChunkedFile& file) {
+  return {.source = std::make_shared<ChunkedSource>(file), .sink = std::make_shared<ChunkedSink>(file)};
 }
 
 std::shared_ptr<Source> make_joined_source(const ArraySpec& spec, std::vector<StoredBox> boxes) {

@@ -14,12 +14,12 @@ struct Store {
 };
 
 Store make_memory_store(const ArraySpec& spec);
-Store make_file_store(const ChunkedFile& storage_chunks);
+Store make_file_store(const ChunkedFile& file);
 
 /// A box of an array, and the file that has it.
 struct StoredBox {
   Region box;
-  ChunkedFile storage_chunks;
+  ChunkedFile file;
 };
 
 /// Reads an array that such boxes cover.

@@ -15,12 +15,12 @@ class Combine final : public WatchfulStep {
         spectra_(spectra) {}
 
  private:
-  void enqueue(Stream& stream, const Launch& launch, Count* spoiled) const override {
+  void enqueue(Stream& stream, const Launch& launch, Count* non_finite) const override {
     const StridedIndex strided = broadcast_index(shape_of(launch.domain), operand_axes_);
     visit_working(signature().outputs[0].dtype, [&]<class T>(T) {
       for_each_row(stream, strided.rows(), strided.columns(),
                    CombineKernel<T>{combination_, strided, launch.inputs[0].as<T>(), launch.inputs[1].as<T>(),
-                                    launch.outputs[0].as<T>(), spectra_ ? spoiled : nullptr});
+                                    launch.outputs[0].as<T>(), spectra_ ? non_finite : nullptr});
     });
   }
 

@@ -12,20 +12,20 @@ template <class T>
 struct CombineKernel {
   Combination combination{};
   /// Through the operands.
-  StridedIndex strided;
+  StridedIndex operand_index;
   const T* from;
   const T* operands;
   T* to;
   /// May be null.
-  Count* spoiled = nullptr;
+  Count* non_finite = nullptr;
 
   REFOCAL_HD void operator()(Index row, Columns columns) const {
-    const T* const operand = operands + strided.row_offset(row);
-    const Index first = row * strided.columns();
-    if (spoiled != nullptr && *columns.begin() == 0 && !is_finite(from[first])) add_atomically(*spoiled, 1);
+    const T* const operand = operands + operand_index.row_offset(row);
+    const Index first = row * operand_index.columns();
+    if (non_finite != nullptr && *columns.begin() == 0 && !is_finite(from[first])) add_atomically(*non_finite, 1);
     for (const Index column : columns) {
       const T left = from[first + column];
-      const T right = operand[column * strided.column_stride()];
+      const T right = operand[column * operand_index.column_stride()];
       to[first + column] = combination == Combination::subtract ? left - right : left * right;
     }
   }

@@ -10,7 +10,7 @@
 namespace refocal {
 namespace {
 
-Signature sign_conversion(const ArraySpec& input, DType result) {
+Signature conversion_signature(const ArraySpec& input, DType result) {
   REFOCAL_CHECK(is_working(result.scalar) && (result.complex || !input.dtype.complex));
   Signature signature = Signature::elementwise("convert to " + result.name(), input.shape, result);
   signature.position_free = true;
@@ -28,7 +28,8 @@ void enqueue_conversion(Stream& stream, const Launch& launch, DType stored, DTyp
 
 class Convert final : public StatelessStep {
  public:
-  Convert(const ArraySpec& input, DType result) : StatelessStep(sign_conversion(input, result)), stored_(input.dtype) {}
+  Convert(const ArraySpec& input, DType result)
+      : StatelessStep(conversion_signature(input, result)), stored_(input.dtype) {}
 
  private:
   void enqueue(Stream& stream, const Launch& launch) const override {
@@ -42,7 +43,7 @@ class Convert final : public StatelessStep {
 class CheckedConvert final : public WatchfulStep {
  public:
   CheckedConvert(const ArraySpec& input, DType result)
-      : WatchfulStep(sign_conversion(input, result)), stored_(input.dtype) {}
+      : WatchfulStep(conversion_signature(input, result)), stored_(input.dtype) {}
 
  private:
   void enqueue(Stream& stream, const Launch& launch, Count* lost) const override {

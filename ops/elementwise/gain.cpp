@@ -13,7 +13,7 @@ class ApplyGain final : public WatchfulStep {
   ApplyGain(Signature signature, std::size_t bin_axes) : WatchfulStep(std::move(signature)), bin_axes_(bin_axes) {}
 
  private:
-  void enqueue(Stream& stream, const Launch& launch, Count* spoiled) const override {
+  void enqueue(Stream& stream, const Launch& launch, Count* non_finite) const override {
     const Shape tile = shape_of(launch.domain);
     const Index bins = element_count(tile, tile.size() - bin_axes_, tile.size());
     const Index planes = element_count(shape_of(launch.inputs[1].region)) / bins;
@@ -21,7 +21,7 @@ class ApplyGain final : public WatchfulStep {
       using T = Complex<Real>;
       for_each_row(stream, element_count(tile) / bins, bins,
                    GainKernel<Real>{launch.inputs[0].as<T>(), launch.inputs[1].as<T>(), launch.outputs[0].as<T>(),
-                                    planes, bins, spoiled});
+                                    planes, bins, non_finite});
     });
   }
 

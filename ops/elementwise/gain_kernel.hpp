@@ -15,12 +15,12 @@ struct GainKernel {
   Index planes;
   Index bins;
   /// May be null. A transform spreads a NaN or Inf over all bins, so one bin tells.
-  Count* spoiled;
+  Count* non_finite;
 
   REFOCAL_HD void operator()(Index row, Columns columns) const {
     const Complex<Real>* const spectrum = spectra + row / planes * bins;
     const Complex<Real>* const gain = gains + row % planes * bins;
-    if (spoiled != nullptr && *columns.begin() == 0 && !is_finite(spectrum[0])) add_atomically(*spoiled, 1);
+    if (non_finite != nullptr && *columns.begin() == 0 && !is_finite(spectrum[0])) add_atomically(*non_finite, 1);
     for (const Index bin : columns) to[row * bins + bin] = spectrum[bin] * gain[bin];
   }
 };

@@ -11,10 +11,10 @@ namespace refocal::cuda {
 /// A block has 2^line_bits lines of 2^size_bits samples. Neighbouring threads belong to neighbouring lines.
 class BlockFft {
  public:
-  static constexpr int kHeldBits = 4;
-  static constexpr int kHeld = 1 << kHeldBits;
+  static constexpr int kPerThreadBits = 4;
+  static constexpr int kHeld = 1 << kPerThreadBits;
   static constexpr int kMaxBits = 14;
-  static constexpr int kMaxThreads = 1 << (kMaxBits - kHeldBits);
+  static constexpr int kMaxThreads = 1 << (kMaxBits - kPerThreadBits);
   using Value = Complex<float>;
   using Held = Butterfly<kHeld>;
 
@@ -29,33 +29,34 @@ class BlockFft {
   /// This thread holds samples first(), first() + gap() and so on of this line.
   [[nodiscard]] __device__ int line() const { return static_cast<int>(threadIdx.x) & (lines() - 1); }
   [[nodiscard]] __device__ int first() const { return static_cast<int>(threadIdx.x) >> line_bits_; }
-  [[nodiscard]] REFOCAL_HD constexpr int gap() const { return size() >> kHeldBits; }
+  [[nodiscard]] REFOCAL_HD constexpr int gap() const { return size() >> kPerThreadBits; }
 
   /// All threads must call it. It waits for them before it writes to shared memory.
-  __device__ void forward(Held& held) const {
-    held = short_dft<kHeld>(held);
-    exchange(held, 0);
+  __device__ void forward(Held& values) const {
+    values = short_dft<kHeld>(values);
+    exchange(values, 0);
 #pragma unroll
-    for (int done = kHeldBits; done < kMaxBits; done += kHeldBits) {
-      if (done + kHeldBits > size_bits_ || done + kHeldBits > kMaxBits) break;
-      twiddle<kHeld>(held, root(first() & ((1 << done) - 1), done + kHeldBits));
-      held = short_dft<kHeld>(held);
-      if (done + kHeldBits == size_bits_) return;
-      exchange(held, done);
+    for (int done = kPerThreadBits; done < kMaxBits; done += kPerThreadBits) {
+      if (done + kPerThreadBits > size_bits_ || done + kPerThreadBits > kMaxBits) break;
+      twiddle<kHeld>(values, root(first() & ((1 << done) - 1), done + kPerThreadBits));
+      values = short_dft<kHeld>(values);
+      if (done + kPerThreadBits == size_bits_) return;
+      exchange(values, done);
     }
-    const Value turn = root(first(), size_bits_);
-    switch (size_bits_ % kHeldBits) {
-      case 1: return finish<2>(held, turn);
-      case 2: return finish<4>(held, turn);
-      default: return finish<8>(held, turn);
+    const Value twiddle_root = root(first(), size_bits_);
+    switch (size_bits_ % kPerThreadBits) {
+      case 1: return finish<2>(values, twiddle_root);
+      case 2: return finish<4>(values, twiddle_root);
+      default: return finish<8>(values, twiddle_root);
     }
   }
 
   /// Makes lines of what lay across them, and returns the transform along those. Both sides must be at least 16.
-  [[nodiscard]] __device__ BlockFft transpose(Held& held) const {
+  [[nodiscard]] __device__ BlockFft transpose(Held& values) const {
     const BlockFft across(line_bits_, size_bits_);
     const int pitch = lines() + 1;
-    trade(held, first() * pitch + line(), gap() * pitch, across.line() * pitch + across.first(), across.gap());
+    exchange_through_shared(values, first() * pitch + line(), gap() * pitch, across.line() * pitch + across.first(),
+                            across.gap());
     return across;
   }
 
@@ -71,35 +72,35 @@ class BlockFft {
     return short_rotation(static_cast<float>(-power) * __int_as_float(__float_as_int(1) - (bits << kMantissaBits)));
   }
 
-  __device__ static void trade(Held& held, int to, int to_gap, int from, int from_gap) {
+  __device__ static void exchange_through_shared(Held& values, int to, int to_gap, int from, int from_gap) {
     __syncthreads();
-    unrolled<kHeld>([&](auto n) { shared()[to + n * to_gap] = held[n]; });
+    unrolled<kHeld>([&](auto n) { shared()[to + n * to_gap] = values[n]; });
     __syncthreads();
-    unrolled<kHeld>([&](auto n) { held[n] = shared()[from + n * from_gap]; });
+    unrolled<kHeld>([&](auto n) { values[n] = shared()[from + n * from_gap]; });
   }
 
   /// Few lines would meet in one bank, but for a gap after every 16 samples.
   [[nodiscard]] __device__ int place(int sample) const {
-    return (sample + (line_bits_ < kHeldBits ? sample >> kHeldBits : 0)) << line_bits_;
+    return (sample + (line_bits_ < kPerThreadBits ? sample >> kPerThreadBits : 0)) << line_bits_;
   }
 
   /// After transforms of 2^done samples were joined in sixteens.
-  __device__ void exchange(Held& held, int done) const {
+  __device__ void exchange(Held& values, int done) const {
     const int bin = first() & ((1 << done) - 1);
-    trade(held, place(((first() - bin) << kHeldBits) + bin) + line(), place(1 << done), place(first()) + line(),
-          place(gap()));
+    exchange_through_shared(values, place(((first() - bin) << kPerThreadBits) + bin) + line(), place(1 << done),
+                            place(first()) + line(), place(gap()));
   }
 
   /// A last pass of a smaller radix, of which a thread has several butterflies.
   template <int kRadix>
-  __device__ static void finish(Held& held, Value turn) {
+  __device__ static void finish(Held& values, Value twiddle_root) {
     constexpr int kButterflies = kHeld / kRadix;
     unrolled<kButterflies>([&](auto butterfly) {
       Butterfly<kRadix> few;
-      unrolled<kRadix>([&](auto n) { few[n] = held[butterfly + n * kButterflies]; });
-      twiddle<kRadix>(few, times_root<decltype(butterfly)::value, kHeld>(turn));
+      unrolled<kRadix>([&](auto n) { few[n] = values[butterfly + n * kButterflies]; });
+      twiddle<kRadix>(few, times_root<decltype(butterfly)::value, kHeld>(twiddle_root));
       few = short_dft<kRadix>(few);
-      unrolled<kRadix>([&](auto k) { held[butterfly + k * kButterflies] = few[k]; });
+      unrolled<kRadix>([&](auto k) { values[butterfly + k * kButterflies] = few[k]; });
     });
   }
 
@@ -108,8 +109,8 @@ class BlockFft {
 };
 
 /// An inverse transform is a forward one between conjugates.
-__device__ inline void conjugate(BlockFft::Held& held) {
-  unrolled<BlockFft::kHeld>([&](auto n) { held[n].im = -held[n].im; });
+__device__ inline void conjugate(BlockFft::Held& values) {
+  unrolled<BlockFft::kHeld>([&](auto n) { values[n].im = -values[n].im; });
 }
 
 }  // namespace refocal::cuda

@@ -57,9 +57,9 @@ REFOCAL_HD Butterfly<kRadix> short_dft(const Butterfly<kRadix>& samples) {
     even = short_dft<kHalf>(even);
     odd = short_dft<kHalf>(odd);
     unrolled<kHalf>([&](auto k) {
-      const Complex<float> turned = times_root<decltype(k)::value, kRadix>(odd[k]);
-      bins[k] = even[k] + turned;
-      bins[k + kHalf] = even[k] - turned;
+      const Complex<float> twiddled = times_root<decltype(k)::value, kRadix>(odd[k]);
+      bins[k] = even[k] + twiddled;
+      bins[k + kHalf] = even[k] - twiddled;
     });
   } else {
     unrolled<kRadix>([&](auto k) {

@@ -24,7 +24,7 @@ class ColumnFilter final : public WatchfulStep {
     return {FftKind::forward, Scalar::float32, element_count(tile, 0, tile.size() - 2), {tile.end()[-2]}, tile.back()};
   }
 
-  void enqueue(Stream& stream, const Launch& launch, Count* spoiled) const override {
+  void enqueue(Stream& stream, const Launch& launch, Count* non_finite) const override {
     const FftLayout fft = layout(shape_of(launch.domain));
     const cuda::FilteredColumns call{fft.outer,
                                      fft.inner,
@@ -32,7 +32,7 @@ class ColumnFilter final : public WatchfulStep {
                                      launch.inputs[0].as<Complex<float>>(),
                                      launch.inputs[1].as<Complex<float>>(),
                                      launch.outputs[0].as<Complex<float>>(),
-                                     spoiled};
+                                     non_finite};
     if constexpr (kBuiltWithCuda) {
       if (stream.backend() == Backend::cuda) return cuda::filter(stream, call);
     }
@@ -41,7 +41,7 @@ class ColumnFilter final : public WatchfulStep {
     queue.post([call](Executor&) {
       for (Index frame = 0; frame < call.outer; ++frame) {
         const std::span first_row(call.to + frame * call.size * call.inner, call.inner);
-        if (!std::ranges::all_of(first_row, is_finite<Complex<float>>)) add_atomically(*call.spoiled, 1);
+        if (!std::ranges::all_of(first_row, is_finite<Complex<float>>)) add_atomically(*call.non_finite, 1);
       }
     });
   }

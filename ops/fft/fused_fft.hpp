@@ -12,7 +12,9 @@ namespace refocal {
 class Stream;
 
 /// Where a size is ours to choose, this is the first that suits them.
-inline Index fast_size(Index least) { return least < 16 ? smooth_size(least) : 16 * smooth_size(ceil_div(least, 16)); }
+inline Index fast_size(Index min_size) {
+  return min_size < 16 ? smooth_size(min_size) : 16 * smooth_size(ceil_div(min_size, 16));
+}
 
 namespace cuda {
 
@@ -39,7 +41,7 @@ struct FusedRows {
   Complex<float>* to;
   Index to_pitch;
   /// Counts lines with a NaN or Inf, unless it is null.
-  unsigned long long* spoiled;
+  unsigned long long* non_finite;
 };
 
 /// From (outer, inputs, inner) to (outer, outputs, inner): pads the middle axis to `size`, transforms, and crops.
@@ -62,7 +64,7 @@ struct FilteredColumns {
   const Complex<float>* from;
   const Complex<float>* gains;
   Complex<float>* to;
-  unsigned long long* spoiled;
+  unsigned long long* non_finite;
 };
 
 constexpr bool can_filter_columns(Index size) { return size >= 256 && size <= 4096 && (size & (size - 1)) == 0; }

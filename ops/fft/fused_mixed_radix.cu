@@ -19,7 +19,7 @@ using Value = Complex<float>;
 constexpr int kFftThreads = 256;
 constexpr int kFirstRadix = 16;
 
-struct Scheme {
+struct MixedRadixPlan {
   /// A block has 2^line_bits lines, and kFirstRadix lanes for each.
   int line_bits = 0;
   /// Of the short transforms.
@@ -34,58 +34,57 @@ struct Scheme {
 };
 
 template <int kRadix>
-__device__ void run_pass(Value* lanes, const Scheme& scheme, int span) {
+__device__ void run_pass(Value* lanes, const MixedRadixPlan& plan, int span) {
   const unsigned gap = span / kRadix;
-  const int lane_bits = scheme.line_bits + 4;
-  const float turns_per_step = -1.0F / static_cast<float>(span);
-  for (unsigned task = threadIdx.x; task < scheme.length / kRadix << lane_bits; task += kFftThreads) {
+  const int lane_bits = plan.line_bits + 4;
+  const float cycles_per_step = -1.0F / static_cast<float>(span);
+  for (unsigned task = threadIdx.x; task < plan.length / kRadix << lane_bits; task += kFftThreads) {
     const unsigned butterfly = task >> lane_bits;
     const unsigned step = butterfly % gap;
-    Value* const first =
-        lanes + ((butterfly - step) * kRadix + step) * scheme.pitch + (task - (butterfly << lane_bits));
+    Value* const first = lanes + ((butterfly - step) * kRadix + step) * plan.pitch + (task - (butterfly << lane_bits));
     Butterfly<kRadix> values;
-    unrolled<kRadix>([&](auto n) { values[n] = first[n * gap * scheme.pitch]; });
+    unrolled<kRadix>([&](auto n) { values[n] = first[n * gap * plan.pitch]; });
     values = short_dft<kRadix>(values);
-    if (gap > 1) twiddle<kRadix>(values, short_rotation(static_cast<float>(step) * turns_per_step));
-    unrolled<kRadix>([&](auto k) { first[k * gap * scheme.pitch] = values[k]; });
+    if (gap > 1) twiddle<kRadix>(values, short_rotation(static_cast<float>(step) * cycles_per_step));
+    unrolled<kRadix>([&](auto k) { first[k * gap * plan.pitch] = values[k]; });
   }
 }
 
 /// One block's lines in shared memory.
 class Lanes {
  public:
-  __device__ explicit Lanes(const Scheme& scheme) : scheme_(scheme) {
+  __device__ explicit Lanes(const MixedRadixPlan& plan) : plan_(plan) {
     extern __shared__ Value lane_memory[];
     values_ = lane_memory;
-    places_ = reinterpret_cast<int*>(lane_memory + scheme.length * scheme.pitch);
-    for (int bin = threadIdx.x; bin < scheme.length; bin += kFftThreads) {
+    places_ = reinterpret_cast<int*>(lane_memory + plan.length * plan.pitch);
+    for (int bin = threadIdx.x; bin < plan.length; bin += kFftThreads) {
       unsigned place = 0;
-      for (unsigned pass = 0, rest = bin; pass < scheme.passes; rest /= scheme.radices[pass++]) {
-        place = place * scheme.radices[pass] + rest % scheme.radices[pass];
+      for (unsigned pass = 0, rest = bin; pass < plan.passes; rest /= plan.radices[pass++]) {
+        place = place * plan.radices[pass] + rest % plan.radices[pass];
       }
-      places_[bin] = static_cast<int>(place) * scheme.pitch;
+      places_[bin] = static_cast<int>(place) * plan.pitch;
     }
   }
 
   /// Takes a line's samples step, step + length, and so on. Its lanes are `lane`, lane + `lane_gap`, and so on.
   __device__ void begin(Butterfly<kFirstRadix> samples, int step, int lane, int lane_gap) const {
     samples = short_dft<kFirstRadix>(samples);
-    twiddle<kFirstRadix>(samples, short_rotation(__fdividef(-step, kFirstRadix * scheme_.length)));
-    Value* const first = values_ + step * scheme_.pitch + lane;
+    twiddle<kFirstRadix>(samples, short_rotation(__fdividef(-step, kFirstRadix * plan_.length)));
+    Value* const first = values_ + step * plan_.pitch + lane;
     unrolled<kFirstRadix>([&](auto k) { first[k * lane_gap] = samples[k]; });
   }
 
   __device__ void finish() const {
     __syncthreads();
-    for (int pass = 0, span = scheme_.length; pass < scheme_.passes; span /= scheme_.radices[pass++]) {
-      switch (scheme_.radices[pass]) {
-        case 16: run_pass<16>(values_, scheme_, span); break;
-        case 8: run_pass<8>(values_, scheme_, span); break;
-        case 7: run_pass<7>(values_, scheme_, span); break;
-        case 5: run_pass<5>(values_, scheme_, span); break;
-        case 4: run_pass<4>(values_, scheme_, span); break;
-        case 3: run_pass<3>(values_, scheme_, span); break;
-        default: run_pass<2>(values_, scheme_, span);
+    for (int pass = 0, span = plan_.length; pass < plan_.passes; span /= plan_.radices[pass++]) {
+      switch (plan_.radices[pass]) {
+        case 16: run_pass<16>(values_, plan_, span); break;
+        case 8: run_pass<8>(values_, plan_, span); break;
+        case 7: run_pass<7>(values_, plan_, span); break;
+        case 5: run_pass<5>(values_, plan_, span); break;
+        case 4: run_pass<4>(values_, plan_, span); break;
+        case 3: run_pass<3>(values_, plan_, span); break;
+        default: run_pass<2>(values_, plan_, span);
       }
       __syncthreads();
     }
@@ -96,41 +95,41 @@ class Lanes {
   }
 
  private:
-  const Scheme& scheme_;
+  const MixedRadixPlan& plan_;
   Value* values_;
   /// The passes leave the bins in digit-reversed order.
   int* places_;
 };
 
 __global__ void __launch_bounds__(kFftThreads, 3)
-    fuse_rows(REFOCAL_IN_PLACE const FusedRows call, REFOCAL_IN_PLACE const Scheme scheme) {
-  const Lanes lanes(scheme);
-  const Index first_line = Index{blockIdx.x} << scheme.line_bits;
-  const int lines = static_cast<int>(std::min<Index>(scheme.lines(), call.lines - first_line));
+    fuse_rows(REFOCAL_IN_PLACE const FusedRows call, REFOCAL_IN_PLACE const MixedRadixPlan plan) {
+  const Lanes lanes(plan);
+  const Index first_line = Index{blockIdx.x} << plan.line_bits;
+  const int lines = static_cast<int>(std::min<Index>(plan.lines(), call.lines - first_line));
   const float sign = call.inverse ? -1 : 1;
-  for (unsigned task = threadIdx.x; task < scheme.length << scheme.line_bits; task += kFftThreads) {
-    const int line = task / scheme.length;
-    const int step = task % scheme.length;
+  for (unsigned task = threadIdx.x; task < plan.length << plan.line_bits; task += kFftThreads) {
+    const int line = task / plan.length;
+    const int step = task % plan.length;
     const Index start = (first_line + std::min(line, lines - 1)) * call.from_pitch;
     Butterfly<kFirstRadix> samples{};
     const auto gather = [&](const auto* from) {
       unrolled<kFirstRadix>([&](auto n) {
-        const int source = call.before.sources[step + n * scheme.length];
+        const int source = call.before.sources[step + n * plan.length];
         if (source != kNowhere) samples[n] = promote<Value>(from[source]);
       });
     };
     call.is_real ? gather(static_cast<const float*>(call.from) + start)
                  : gather(static_cast<const Value*>(call.from) + start);
     unrolled<kFirstRadix>([&](auto n) {
-      samples[n] = samples[n] * call.before.gains[step + n * scheme.length];
+      samples[n] = samples[n] * call.before.gains[step + n * plan.length];
       samples[n].im *= sign;
     });
     lanes.begin(samples, step, line * kFirstRadix, 1);
   }
   lanes.finish();
   // A transform spreads a NaN or Inf over all bins, so one bin tells.
-  if (call.spoiled != nullptr && threadIdx.x < lines && !is_finite(lanes.bin(0, threadIdx.x * kFirstRadix, 1)))
-    atomicAdd(call.spoiled, 1);
+  if (call.non_finite != nullptr && threadIdx.x < lines && !is_finite(lanes.bin(0, threadIdx.x * kFirstRadix, 1)))
+    atomicAdd(call.non_finite, 1);
   for (int k = threadIdx.x; k < call.outputs; k += kFftThreads) {
     const int source = call.after.sources != nullptr ? call.after.sources[k] : k;
     const Value gain = call.after.sources != nullptr ? call.after.gains[k] : Value{1, 0};
@@ -142,72 +141,72 @@ __global__ void __launch_bounds__(kFftThreads, 3)
 }
 
 __global__ void __launch_bounds__(kFftThreads, 3)
-    fuse_columns(REFOCAL_IN_PLACE const FusedColumns call, REFOCAL_IN_PLACE const Scheme scheme,
+    fuse_columns(REFOCAL_IN_PLACE const FusedColumns call, REFOCAL_IN_PLACE const MixedRadixPlan plan,
                  unsigned blocks_across) {
-  const Lanes lanes(scheme);
-  const int line = threadIdx.x & (scheme.lines() - 1);
+  const Lanes lanes(plan);
+  const int line = threadIdx.x & (plan.lines() - 1);
   const Index outer = blockIdx.x / blocks_across;
-  const Index column = (Index{blockIdx.x % blocks_across} << scheme.line_bits) + line;
+  const Index column = (Index{blockIdx.x % blocks_across} << plan.line_bits) + line;
   const int inputs = column < call.inner ? static_cast<int>(call.inputs) : 0;
   const int outputs = column < call.inner ? static_cast<int>(call.outputs) : 0;
   const float sign = call.inverse ? -1 : 1;
-  const int first = threadIdx.x >> scheme.line_bits;
-  const int stride = kFftThreads >> scheme.line_bits;
-  for (int step = first; step < scheme.length; step += stride) {
+  const int first = threadIdx.x >> plan.line_bits;
+  const int stride = kFftThreads >> plan.line_bits;
+  for (int step = first; step < plan.length; step += stride) {
     const Value* const from = call.from + (outer * call.inputs + step) * call.inner + column;
-    const Index gap = scheme.length * call.inner;
+    const Index gap = plan.length * call.inner;
     Butterfly<kFirstRadix> samples{};
     unrolled<kFirstRadix>([&](auto n) {
-      if (step + n * scheme.length < inputs) samples[n] = from[n * gap];
+      if (step + n * plan.length < inputs) samples[n] = from[n * gap];
     });
     unrolled<kFirstRadix>([&](auto n) { samples[n].im *= sign; });
-    lanes.begin(samples, step, line, scheme.lines());
+    lanes.begin(samples, step, line, plan.lines());
   }
   lanes.finish();
   Value* const to = call.to + outer * call.outputs * call.inner + column;
 #pragma unroll 4
   for (int k = first; k < outputs; k += stride) {
-    const Value bin = lanes.bin(k, line, scheme.lines());
+    const Value bin = lanes.bin(k, line, plan.lines());
     to[k * call.inner] = {bin.re, sign * bin.im};
   }
 }
 
 /// With as many lines a block, within the limits, as keep to `points`. Nothing if the size does not suit.
-std::optional<Scheme> plan_scheme(Index size, Index points, int fewest_bits, int most_bits) {
-  constexpr Index kLongest = 16384;
-  if (size % kFirstRadix != 0 || size > kLongest) return std::nullopt;
-  Scheme scheme{.line_bits = fewest_bits, .length = static_cast<int>(size / kFirstRadix)};
-  while (scheme.line_bits < most_bits && size << (scheme.line_bits + 1) <= points) ++scheme.line_bits;
-  int twos = std::countr_zero(static_cast<unsigned>(scheme.length));
-  int rest = scheme.length >> twos;
+std::optional<MixedRadixPlan> make_mixed_radix_plan(Index size, Index points, int min_bits, int max_bits) {
+  constexpr Index kMaxSize = 16384;
+  if (size % kFirstRadix != 0 || size > kMaxSize) return std::nullopt;
+  MixedRadixPlan plan{.line_bits = min_bits, .length = static_cast<int>(size / kFirstRadix)};
+  while (plan.line_bits < max_bits && size << (plan.line_bits + 1) <= points) ++plan.line_bits;
+  int twos = std::countr_zero(static_cast<unsigned>(plan.length));
+  int rest = plan.length >> twos;
   for (const int prime : {7, 5, 3}) {
-    for (; rest % prime == 0; rest /= prime) scheme.radices.at(scheme.passes++) = prime;
+    for (; rest % prime == 0; rest /= prime) plan.radices.at(plan.passes++) = prime;
   }
   for (Index left = ceil_div(twos, 4); left > 0; --left) {
     const auto bits = static_cast<int>(ceil_div(twos, left));
-    scheme.radices.at(scheme.passes++) = 1 << bits;
+    plan.radices.at(plan.passes++) = 1 << bits;
     twos -= bits;
   }
-  return rest == 1 ? std::optional(scheme) : std::nullopt;
+  return rest == 1 ? std::optional(plan) : std::nullopt;
 }
 
 }  // namespace
 
 bool try_mixed_radix(refocal::Stream& stream, const FusedRows& call) {
-  std::optional<Scheme> scheme = plan_scheme(call.size, kFirstRadix * kFftThreads, 0, 5);
-  if (!scheme || call.outputs > 2 * call.size) return false;
-  scheme->pitch = kFirstRadix * scheme->lines() + 1;
-  return try_launch(stream, {ceil_div(call.lines, scheme->lines()), kFftThreads, scheme->shared_bytes()}, fuse_rows,
-                    call, *scheme);
+  std::optional<MixedRadixPlan> plan = make_mixed_radix_plan(call.size, kFirstRadix * kFftThreads, 0, 5);
+  if (!plan || call.outputs > 2 * call.size) return false;
+  plan->pitch = kFirstRadix * plan->lines() + 1;
+  return try_launch(stream, {ceil_div(call.lines, plan->lines()), kFftThreads, plan->shared_bytes()}, fuse_rows, call,
+                    *plan);
 }
 
 bool try_mixed_radix(refocal::Stream& stream, const FusedColumns& call) {
   // Four columns make a sector of the device's memory.
-  std::optional<Scheme> scheme = plan_scheme(call.size, 2 * kFirstRadix * kFftThreads, 2, 5);
-  if (!scheme) return false;
-  scheme->pitch = (kFirstRadix + 1) * scheme->lines();
-  const Index across = ceil_div(call.inner, scheme->lines());
-  return try_launch(stream, {call.outer * across, kFftThreads, scheme->shared_bytes()}, fuse_columns, call, *scheme,
+  std::optional<MixedRadixPlan> plan = make_mixed_radix_plan(call.size, 2 * kFirstRadix * kFftThreads, 2, 5);
+  if (!plan) return false;
+  plan->pitch = (kFirstRadix + 1) * plan->lines();
+  const Index across = ceil_div(call.inner, plan->lines());
+  return try_launch(stream, {call.outer * across, kFftThreads, plan->shared_bytes()}, fuse_columns, call, *plan,
                     static_cast<unsigned>(across));
 }
 

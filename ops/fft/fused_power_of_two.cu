@@ -12,15 +12,15 @@ constexpr int kHeld = BlockFft::kHeld;
 using Value = BlockFft::Value;
 
 /// A transform spreads a NaN or Inf over all bins, so one bin tells.
-__device__ void count_if_spoiled(const FusedRows& call, Value first_bin) {
-  if (call.spoiled != nullptr && threadIdx.x == 0 && !is_finite(first_bin)) atomicAdd(call.spoiled, 1);
+__device__ void count_if_non_finite(const FusedRows& call, Value first_bin) {
+  if (call.non_finite != nullptr && threadIdx.x == 0 && !is_finite(first_bin)) atomicAdd(call.non_finite, 1);
 }
 
 /// `bin_at` finds any bin, from those that were held and are by then in shared memory.
 template <class BinAt>
-__device__ void gather_outputs(const FusedRows& call, BlockFft fft, const BlockFft::Held& held, const BinAt& bin_at) {
+__device__ void gather_outputs(const FusedRows& call, BlockFft fft, const BlockFft::Held& values, const BinAt& bin_at) {
   __syncthreads();
-  unrolled<kHeld>([&](auto k) { BlockFft::shared()[fft.first() + k * fft.gap()] = held[k]; });
+  unrolled<kHeld>([&](auto k) { BlockFft::shared()[fft.first() + k * fft.gap()] = values[k]; });
   __syncthreads();
   Value* const to = call.to + blockIdx.x * call.to_pitch;
 #pragma unroll 4
@@ -36,13 +36,13 @@ __global__ void __launch_bounds__(BlockFft::kMaxThreads) transform_rows(REFOCAL_
   const BlockFft fft(kBits, 0);
   const int* const sources = call.before.sources + fft.first();
   const Value* const gains = call.before.gains + fft.first();
-  BlockFft::Held held{};
+  BlockFft::Held values{};
   unsigned gathered = 0;
   const auto gather = [&](const auto* from) {
     unrolled<kHeld>([&](auto n) {
       const int source = sources[n * fft.gap()];
       if (source == kNowhere) return;
-      held[n] = promote<Value>(from[source]);
+      values[n] = promote<Value>(from[source]);
       gathered |= 1U << n;
     });
   };
@@ -50,16 +50,16 @@ __global__ void __launch_bounds__(BlockFft::kMaxThreads) transform_rows(REFOCAL_
   call.is_real ? gather(static_cast<const float*>(call.from) + start)
                : gather(static_cast<const Value*>(call.from) + start);
   unrolled<kHeld>([&](auto n) {
-    if ((gathered >> n & 1U) != 0) held[n] = held[n] * gains[n * fft.gap()];
+    if ((gathered >> n & 1U) != 0) values[n] = values[n] * gains[n * fft.gap()];
   });
-  fft.forward(held);
-  count_if_spoiled(call, held[0]);
+  fft.forward(values);
+  count_if_non_finite(call, values[0]);
   // The inverse transform's bin k is the forward one's -k.
   const auto mirrored = [&](int k) { return call.inverse ? -k & (fft.size() - 1) : k; };
   if (call.after.sources != nullptr)
-    return gather_outputs(call, fft, held, [&](int k) { return BlockFft::shared()[mirrored(k)]; });
+    return gather_outputs(call, fft, values, [&](int k) { return BlockFft::shared()[mirrored(k)]; });
   Value* const to = call.to + blockIdx.x * call.to_pitch;
-  unrolled<kHeld>([&](auto k) { to[mirrored(fft.first() + k * fft.gap())] = held[k]; });
+  unrolled<kHeld>([&](auto k) { to[mirrored(fft.first() + k * fft.gap())] = values[k]; });
 }
 
 /// The same for a forward transform of real lines, whose even and odd samples make a complex one of half the size.
@@ -70,16 +70,16 @@ __global__ void __launch_bounds__(BlockFft::kMaxThreads) transform_real_rows(REF
   const auto* const sources = reinterpret_cast<const int2*>(call.before.sources) + fft.first();
   const auto* const gains = reinterpret_cast<const float4*>(call.before.gains) + fft.first();
   const auto sample = [&](int source) { return source != kNowhere ? from[source] : 0; };
-  BlockFft::Held held;
+  BlockFft::Held values;
   unrolled<kHeld>([&](auto n) {
     const int2 pair = sources[n * fft.gap()];
     const float4 gain = (pair.x & pair.y) != kNowhere ? gains[n * fft.gap()] : float4{};
-    held[n] = {sample(pair.x) * gain.x, sample(pair.y) * gain.z};
+    values[n] = {sample(pair.x) * gain.x, sample(pair.y) * gain.z};
     if (n == kHeld / 2 - 1) __syncwarp();  // All these loads at once would not fit in the registers.
   });
-  fft.forward(held);
-  count_if_spoiled(call, held[0]);
-  gather_outputs(call, fft, held, [&](int k) {
+  fft.forward(values);
+  count_if_non_finite(call, values[0]);
+  gather_outputs(call, fft, values, [&](int k) {
     const Value bin = BlockFft::shared()[k & (fft.size() - 1)];
     const Value twin = BlockFft::shared()[-k & (fft.size() - 1)];
     const Value even{bin.re + twin.re, bin.im - twin.im};
@@ -125,30 +125,30 @@ __global__ void __launch_bounds__(BlockFft::kMaxThreads)
     transform_columns(REFOCAL_IN_PLACE const FusedColumns call, unsigned blocks_across) {
   const BlockFft fft(kBits, kLineBits);
   const ColumnShare share(fft, call.inner, blocks_across);
-  BlockFft::Held held{};
-  share.for_each(call.from, call.inputs, [&](auto n, const Value& sample) { held[n] = sample; });
-  if (call.inverse) conjugate(held);
-  fft.forward(held);
-  if (call.inverse) conjugate(held);
-  share.for_each(call.to, call.outputs, [&](auto k, Value& bin) { bin = held[k]; });
+  BlockFft::Held values{};
+  share.for_each(call.from, call.inputs, [&](auto n, const Value& sample) { values[n] = sample; });
+  if (call.inverse) conjugate(values);
+  fft.forward(values);
+  if (call.inverse) conjugate(values);
+  share.for_each(call.to, call.outputs, [&](auto k, Value& bin) { bin = values[k]; });
 }
 
 __device__ __forceinline__ void filter_share(const FilteredColumns& call, BlockFft fft, unsigned blocks_across) {
   const ColumnShare share(fft, call.inner, blocks_across);
-  BlockFft::Held held{};
-  share.for_each(call.from, call.size, [&](auto n, const Value& sample) { held[n] = sample; });
+  BlockFft::Held values{};
+  share.for_each(call.from, call.size, [&](auto n, const Value& sample) { values[n] = sample; });
   // As a loop, the two transforms share their code and spill no registers.
 #pragma unroll 1
   for (bool is_back = false;; is_back = true) {
-    fft.forward(held);
+    fft.forward(values);
     if (is_back) break;
-    if (fft.first() == 0 && !is_finite(held[0])) atomicAdd(call.spoiled, 1);
+    if (fft.first() == 0 && !is_finite(values[0])) atomicAdd(call.non_finite, 1);
     const Value* const gains = call.gains + std::min(share.column(), call.inner - 1) * call.size + fft.first();
-    unrolled<kHeld>([&](auto k) { held[k] = held[k] * gains[k * fft.gap()]; });
-    conjugate(held);
+    unrolled<kHeld>([&](auto k) { values[k] = values[k] * gains[k * fft.gap()]; });
+    conjugate(values);
   }
-  conjugate(held);
-  share.for_each(call.to, call.size, [&](auto n, Value& sample) { sample = held[n]; });
+  conjugate(values);
+  share.for_each(call.to, call.size, [&](auto n, Value& sample) { sample = values[n]; });
 }
 
 template <int kBits, int kLineBits>
@@ -166,10 +166,10 @@ __global__ void filter_narrow_columns(REFOCAL_IN_PLACE const FilteredColumns cal
 }
 
 /// Calls `launch` with the size's bits as a type, if it is a power of two in that range.
-template <int kFewest, int kMax, class Launch>
+template <int kMinBits, int kMaxBits, class Launch>
 bool with_bits(Index size, const Launch& launch) {
-  if (size == 1 << kFewest) return launch(std::integral_constant<int, kFewest>{});
-  if constexpr (kFewest < kMax) return with_bits<kFewest + 1, kMax>(size, launch);
+  if (size == 1 << kMinBits) return launch(std::integral_constant<int, kMinBits>{});
+  if constexpr (kMinBits < kMaxBits) return with_bits<kMinBits + 1, kMaxBits>(size, launch);
   return false;
 }
 

@@ -19,7 +19,7 @@ struct GatherKernel {
   Complex<Real>* to;
   Index to_pitch;
   /// May be null.
-  Count* spoiled;
+  Count* non_finite;
 
   REFOCAL_HD void operator()(Index row, Columns columns) const {
     const From* const line = from + row * from_pitch;
@@ -32,7 +32,7 @@ struct GatherKernel {
       }
       to[row * to_pitch + k] = gathered;
     }
-    if (!finite && spoiled != nullptr) add_atomically(*spoiled, 1);
+    if (!finite && non_finite != nullptr) add_atomically(*non_finite, 1);
   }
 };
 

@@ -26,9 +26,9 @@ Index slab_lines(const LineMap& map, Index lines, Backend backend) {
 }
 
 /// Nothing if there is none to do.
-std::optional<FftLayout> transform_of(const LineMap& map, const LineMap::Leg& leg, Index lines) {
-  if (!leg.then || leg.size == 1 || lines == 0) return std::nullopt;
-  return FftLayout{*leg.then, map.input.scalar, lines, {leg.size}};
+std::optional<FftLayout> transform_of(const LineMap& map, const LineMap::Leg& section, Index lines) {
+  if (!section.then || section.size == 1 || lines == 0) return std::nullopt;
+  return FftLayout{*section.then, map.input.scalar, lines, {section.size}};
 }
 
 class LineStep final : public Step {
@@ -56,7 +56,7 @@ class LineStep final : public Step {
 
   class Prepared final : public Operation {
    public:
-    Prepared(const std::vector<LineMap>& maps, Device& device) : maps_(maps), spoiled_(device) {
+    Prepared(const std::vector<LineMap>& maps, Device& device) : maps_(maps), non_finite_(device) {
       for (const LineMap& map : maps) mappers_.emplace_back(map, device);
     }
 
@@ -69,17 +69,17 @@ class LineStep final : public Step {
       LineMapper::Lines<std::byte> to{launch.outputs[0].data, launch.domain.back().size};
       for (std::size_t i = 0; i < maps_.size(); ++i) {
         mappers_[i].enqueue(stream, lines_of(shape_of(launch.domain)), {input.data, input.region.back().size}, to,
-                            launch.scratch, spoiled_.address());
+                            launch.scratch, non_finite_.address());
         to.data += maps_[i].outputs() * element_bytes(maps_[i]);
       }
     }
 
-    void conclude(Diagnostics& diagnostics) override { diagnostics.add(kSpreadNonFinite, spoiled_.take()); }
+    void conclude(Diagnostics& diagnostics) override { diagnostics.add(kSpreadNonFinite, non_finite_.take()); }
 
    private:
     const std::vector<LineMap>& maps_;
     std::vector<LineMapper> mappers_;
-    DeviceCounter spoiled_;
+    DeviceCounter non_finite_;
   };
 
   std::vector<LineMap> maps_;
@@ -89,9 +89,9 @@ class LineStep final : public Step {
 
 Index LineMap::constant_bytes() const {
   Index bytes = 0;
-  for (const Leg& leg : legs) {
-    bytes += carved_bytes(leg.size * Index{sizeof(Index)}) + carved_bytes(leg.size * element_bytes(*this));
-    if (is_fusable(*this)) bytes += carved_bytes(leg.size * Index{sizeof(std::int32_t)});
+  for (const Leg& section : legs) {
+    bytes += carved_bytes(section.size * Index{sizeof(Index)}) + carved_bytes(section.size * element_bytes(*this));
+    if (is_fusable(*this)) bytes += carved_bytes(section.size * Index{sizeof(std::int32_t)});
   }
   return bytes;
 }
@@ -100,17 +100,17 @@ Index LineMap::scratch_bytes(Index lines) const {
   const Index slab = slab_lines(*this, lines, Backend::cuda);
   Index between = 0;
   Index work = 0;
-  for (const Leg& leg : legs) {
-    if (&leg != &legs.back()) between += carved_bytes(slab * leg.size * element_bytes(*this));
-    if (const auto layout = transform_of(*this, leg, slab)) work = std::max(work, layout->work_bytes());
+  for (const Leg& section : legs) {
+    if (&section != &legs.back()) between += carved_bytes(slab * section.size * element_bytes(*this));
+    if (const auto layout = transform_of(*this, section, slab)) work = std::max(work, layout->work_bytes());
   }
   return between + work;
 }
 
 LineMapper::LineMapper(const LineMap& map, Device& device) : map_(map), device_(device) {
-  for (const LineMap::Leg& leg : map.legs) {
-    std::vector<Gather> gathers(leg.size);
-    leg.gather(gathers);
+  for (const LineMap::Leg& section : map.legs) {
+    std::vector<Gather> gathers(section.size);
+    section.gather(gathers);
     visit_precision(map.input.scalar, [&]<class Real>(Real) {
       std::vector<Index> sources;
       std::vector<Complex<Real>> gains;
@@ -130,69 +130,73 @@ LineMapper::LineMapper(const LineMap& map, Device& device) : map_(map), device_(
 
 void LineMapper::reserve(Index lines) const {
   const Index slab = slab_lines(map_, lines, device_.backend());
-  for (const LineMap::Leg& leg : map_.legs) {
+  for (const LineMap::Leg& section : map_.legs) {
     for (const Index count : {slab, lines % std::max<Index>(slab, 1)}) {
-      if (const auto layout = transform_of(map_, leg, count)) device_.reserve(*layout);
+      if (const auto layout = transform_of(map_, section, count)) device_.reserve(*layout);
     }
   }
 }
 
-bool LineMapper::try_fused([[maybe_unused]] Stream& stream, const Hop& hop, bool with_next, Lines<std::byte> to) const {
+bool LineMapper::try_fused([[maybe_unused]] Stream& stream, const Batch& batch, bool with_next,
+                           Lines<std::byte> to) const {
   if constexpr (kBuiltWithCuda) {
-    const LineMap::Leg& leg = map_.legs[hop.leg];
-    if (leg.then && tables_[hop.leg].short_sources.data() != nullptr) {
-      const bool is_real = hop.leg == 0 && !map_.input.complex;
+    const LineMap::Leg& section = map_.legs[batch.section];
+    if (section.then && tables_[batch.section].short_sources.data() != nullptr) {
+      const bool is_real = batch.section == 0 && !map_.input.complex;
       const auto table = [&](std::size_t i) {
         return cuda::GatherTable{tables_[i].short_sources.as<std::int32_t>(), tables_[i].gains.as<Complex<float>>()};
       };
-      return cuda::try_fused(stream,
-                             cuda::FusedRows{leg.then == FftKind::inverse, hop.lines, leg.size,
-                                             with_next ? map_.legs[hop.leg + 1].size : leg.size, table(hop.leg),
-                                             with_next ? table(hop.leg + 1) : cuda::GatherTable{}, is_real,
-                                             is_real && tables_[0].has_real_gains, hop.from.data, hop.from.pitch,
-                                             reinterpret_cast<Complex<float>*>(to.data), to.pitch, hop.spoiled});
+      return cuda::try_fused(
+          stream, cuda::FusedRows{section.then == FftKind::inverse, batch.lines, section.size,
+                                  with_next ? map_.legs[batch.section + 1].size : section.size, table(batch.section),
+                                  with_next ? table(batch.section + 1) : cuda::GatherTable{}, is_real,
+                                  is_real && tables_[0].has_real_gains, batch.from.data, batch.from.pitch,
+                                  reinterpret_cast<Complex<float>*>(to.data), to.pitch, batch.non_finite});
     }
   }
   return false;
 }
 
-void LineMapper::run_leg(Stream& stream, const Hop& hop, Lines<std::byte> to, std::span<std::byte> work) const {
-  const LineMap::Leg& leg = map_.legs[hop.leg];
-  visit_working(hop.leg == 0 ? map_.input : map_.input.as_complex(), [&]<class From>(From) {
+void LineMapper::run_section(Stream& stream, const Batch& batch, Lines<std::byte> to, std::span<std::byte> work) const {
+  const LineMap::Leg& section = map_.legs[batch.section];
+  visit_working(batch.section == 0 ? map_.input : map_.input.as_complex(), [&]<class From>(From) {
     using To = Complex<RealOf<From>>;
-    for_each_row(stream, hop.lines, leg.size,
-                 GatherKernel<From>{tables_[hop.leg].sources.as<Index>(), tables_[hop.leg].gains.as<To>(),
-                                    reinterpret_cast<const From*>(hop.from.data), hop.from.pitch,
-                                    reinterpret_cast<To*>(to.data), to.pitch, hop.spoiled});
+    for_each_row(stream, batch.lines, section.size,
+                 GatherKernel<From>{tables_[batch.section].sources.as<Index>(), tables_[batch.section].gains.as<To>(),
+                                    reinterpret_cast<const From*>(batch.from.data), batch.from.pitch,
+                                    reinterpret_cast<To*>(to.data), to.pitch, batch.non_finite});
   });
-  if (const auto layout = transform_of(map_, leg, hop.lines)) {
-    REFOCAL_CHECK(to.pitch == leg.size);
+  if (const auto layout = transform_of(map_, section, batch.lines)) {
+    REFOCAL_CHECK(to.pitch == section.size);
     stream.transform(*layout, to.data, to.data, work);
   }
 }
 
 void LineMapper::enqueue(Stream& stream, Index lines, Lines<const std::byte> from, Lines<std::byte> to,
-                         std::span<std::byte> scratch, Count* spoiled) const {
+                         std::span<std::byte> scratch, Count* non_finite) const {
   const std::size_t legs = map_.legs.size();
-  const auto is_followed_by_gathers = [&](std::size_t leg) { return leg + 1 < legs && !map_.legs[leg + 1].then; };
+  const auto is_followed_by_gathers = [&](std::size_t section) {
+    return section + 1 < legs && !map_.legs[section + 1].then;
+  };
   // One launch needs no slabs.
-  if (legs == (is_followed_by_gathers(0) ? 2 : 1) && try_fused(stream, {0, lines, from, spoiled}, legs == 2, to))
+  if (legs == (is_followed_by_gathers(0) ? 2 : 1) && try_fused(stream, {0, lines, from, non_finite}, legs == 2, to))
     return;
   const Index slab = slab_lines(map_, lines, device_.backend());
   const Index bytes = element_bytes(map_);
   std::vector<Lines<std::byte>> targets;
-  for (const LineMap::Leg& leg : std::span(map_.legs).first(legs - 1)) {
-    targets.push_back({carve(scratch, slab * leg.size * bytes), leg.size});
+  for (const LineMap::Leg& section : std::span(map_.legs).first(legs - 1)) {
+    targets.push_back({carve(scratch, slab * section.size * bytes), section.size});
   }
   targets.push_back(to);
   for (Index done = 0; done < lines; done += slab) {
-    Hop hop{0, std::min(slab, lines - done), {from.data + done * from.pitch * map_.input.bytes(), from.pitch}, spoiled};
+    Batch batch{
+        0, std::min(slab, lines - done), {from.data + done * from.pitch * map_.input.bytes(), from.pitch}, non_finite};
     targets.back().data = to.data + done * to.pitch * bytes;
-    while (hop.leg < legs) {
-      std::size_t last = hop.leg + (is_followed_by_gathers(hop.leg) ? 1 : 0);
-      if (!try_fused(stream, hop, last > hop.leg, targets[last]))
-        run_leg(stream, hop, targets[last = hop.leg], scratch);
-      hop = {last + 1, hop.lines, {targets[last].data, targets[last].pitch}, nullptr};
+    while (batch.section < legs) {
+      std::size_t last = batch.section + (is_followed_by_gathers(batch.section) ? 1 : 0);
+      if (!try_fused(stream, batch, last > batch.section, targets[last]))
+        run_section(stream, batch, targets[last = batch.section], scratch);
+      batch = {last + 1, batch.lines, {targets[last].data, targets[last].pitch}, nullptr};
     }
   }
 }
@@ -217,8 +221,8 @@ std::vector<Number> spectrum_of(std::vector<Number> samples) {
   return samples;
 }
 
-Number turned(double turns) {
-  const Complex<double> unit = rotation<double>(turns);
+Number phasor(double cycles) {
+  const Complex<double> unit = rotation<double>(cycles);
   return {unit.re, unit.im};
 }
 

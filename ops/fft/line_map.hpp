@@ -49,9 +49,10 @@ class LineMapper {
 
   void reserve(Index lines) const;
 
-  /// If the last leg transforms, its lines must be dense. `spoiled` counts lines with a NaN or Inf, unless it is null.
+  /// If the last leg transforms, its lines must be dense. `non_finite` counts lines with a NaN or Inf, unless it is
+  /// null.
   void enqueue(Stream& stream, Index lines, Lines<const std::byte> from, Lines<std::byte> to,
-               std::span<std::byte> scratch, Count* spoiled) const;
+               std::span<std::byte> scratch, Count* non_finite) const;
 
  private:
   struct Tables {
@@ -63,16 +64,16 @@ class LineMapper {
   };
 
   /// Some lines on their way from one leg to the next.
-  struct Hop {
-    std::size_t leg;
+  struct Batch {
+    std::size_t section;
     Index lines;
     Lines<const std::byte> from;
-    Count* spoiled;
+    Count* non_finite;
   };
 
   /// Does a leg that transforms, and the next if `to` is for that one, in one launch. False if the device cannot.
-  bool try_fused(Stream& stream, const Hop& hop, bool with_next, Lines<std::byte> to) const;
-  void run_leg(Stream& stream, const Hop& hop, Lines<std::byte> to, std::span<std::byte> work) const;
+  bool try_fused(Stream& stream, const Batch& batch, bool with_next, Lines<std::byte> to) const;
+  void run_section(Stream& stream, const Batch& batch, Lines<std::byte> to, std::span<std::byte> work) const;
 
   const LineMap& map_;
   Device& device_;
@@ -89,6 +90,6 @@ Signature line_signature(std::string name, const ArraySpec& input, Index outputs
 std::vector<Number> spectrum_of(std::vector<Number> samples);
 
 /// exp(2 pi i turns).
-Number turned(double turns);
+Number phasor(double cycles);
 
 }  // namespace refocal

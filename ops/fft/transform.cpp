@@ -10,13 +10,17 @@
 namespace refocal {
 namespace {
 
-constexpr std::size_t kMaxAxes = 3;
+constexpr std::size_t kMaxTransformAxes = 3;
 
 /// Along axes [first, last).
 class Transform final : public StatelessStep {
  public:
   Transform(const ArraySpec& array, std::size_t first, std::size_t last, FftKind kind)
-      : StatelessStep(sign(array, first, last, kind)), array_(array), first_(first), last_(last), kind_(kind) {}
+      : StatelessStep(signature_for(array, first, last, kind)),
+        array_(array),
+        first_(first),
+        last_(last),
+        kind_(kind) {}
 
   [[nodiscard]] Index scratch_bytes(const Shape& tile) const override {
     return element_count(tile) == 0 ? 0 : layout(tile).work_bytes();
@@ -29,7 +33,8 @@ class Transform final : public StatelessStep {
     const std::size_t last = std::max(last_, other->last_);
     // With an axis after them, cuFFT took 18 times as long over two axes together as its memory needs.
     const bool innermost = element_count(array_.shape, last, array_.rank()) == 1;
-    return innermost && last - first <= kMaxAxes ? std::make_shared<Transform>(array_, first, last, kind_) : nullptr;
+    return innermost && last - first <= kMaxTransformAxes ? std::make_shared<Transform>(array_, first, last, kind_)
+                                                          : nullptr;
   }
 
  private:
@@ -37,7 +42,7 @@ class Transform final : public StatelessStep {
     return {shape.begin() + static_cast<Index>(first), shape.begin() + static_cast<Index>(last)};
   }
 
-  static Signature sign(const ArraySpec& array, std::size_t first, std::size_t last, FftKind kind) {
+  static Signature signature_for(const ArraySpec& array, std::size_t first, std::size_t last, FftKind kind) {
     const std::string name =
         text("{}FFT {}", kind == FftKind::inverse ? "inverse " : "", format_shape(between(array.shape, first, last)));
     Signature signature = Signature::elementwise(name, array.shape, array.dtype);

@@ -12,7 +12,7 @@ namespace {
 class Extend final : public StatelessStep {
  public:
   Extend(const ArraySpec& input, const Extension& extension)
-      : StatelessStep(sign(input, extension)), extension_(extension), samples_(input.shape[extension.axis]) {}
+      : StatelessStep(signature_for(input, extension)), extension_(extension), samples_(input.shape[extension.axis]) {}
 
   [[nodiscard]] Index scratch_bytes(const Shape& tile) const override {
     if (!extension_.carrier_entry) return 0;
@@ -20,7 +20,7 @@ class Extend final : public StatelessStep {
   }
 
  private:
-  static Signature sign(const ArraySpec& input, const Extension& extension) {
+  static Signature signature_for(const ArraySpec& input, const Extension& extension) {
     Signature signature = Signature::elementwise(text("extend to {}", extension.size), input.shape, input.dtype);
     signature.domain[extension.axis] = {.extent = extension.size, .divisible = false};
     signature.inputs[0][extension.axis] = {};

@@ -17,16 +17,16 @@ struct EndLevelKernel {
 
   REFOCAL_HD void operator()(Index row, Columns columns) const {
     const Complex<Real>* const first = from + (row / 2 * samples + row % 2 * (samples - window)) * inner;
-    const Real turns_per_sample = Real{0.5} / static_cast<Real>(window + 1);
+    const Real cycles_per_sample = Real{0.5} / static_cast<Real>(window + 1);
     for (const Index column : columns) {
       // Differences from one sample keep a large offset out of the sum's rounding.
       const Complex<Real> base = first[column];
       Complex<Real> sum{};
       for (Index i = 1; i < window; ++i) {
-        const Real sine = short_rotation(static_cast<Real>(i + 1) * turns_per_sample).im;
+        const Real sine = short_rotation(static_cast<Real>(i + 1) * cycles_per_sample).im;
         add_product(sum, first[i * inner + column] - base, sine * sine);
       }
-      levels[row * inner + column] = base + sum * (4 * turns_per_sample);
+      levels[row * inner + column] = base + sum * (4 * cycles_per_sample);
     }
   }
 };
@@ -61,7 +61,7 @@ struct ExtendKernel {
     Index sample = kNowhere;
     /// Whose level it turns round: 0 for the start, 1 for the end, or kNowhere.
     Index end = kNowhere;
-    Complex<Real> turn;
+    Complex<Real> phasor;
   };
 
   [[nodiscard]] REFOCAL_HD Origin origin_of(Index place) const {
@@ -76,7 +76,7 @@ struct ExtendKernel {
     const Complex<Real> value = from[(outer * samples + origin.sample) * inner + column];
     if (origin.end == kNowhere) return value;
     const Complex<Real> level = levels[(outer * 2 + origin.end) * inner + column];
-    return level + (value - level) * origin.turn;
+    return level + (value - level) * origin.phasor;
   }
 };
 

@@ -9,41 +9,41 @@ namespace refocal {
 namespace {
 
 /// For each element of its domain, it copies the piece that its windows point to.
-class Gather final : public StatelessStep {
+class StridedCopy final : public StatelessStep {
  public:
-  Gather(Signature signature, DType stored) : StatelessStep(std::move(signature)), stored_(stored) {}
+  StridedCopy(Signature signature, DType stored) : StatelessStep(std::move(signature)), stored_(stored) {}
 
  private:
   void enqueue(Stream& stream, const Launch& launch) const override {
     const Index piece_bytes = std::min(stored_.bytes(), signature().outputs[0].dtype.bytes());
-    const Region& held = launch.inputs[0].region;
+    const Region& loaded = launch.inputs[0].region;
     Shape strides(launch.domain.size());
     Index start = 0;
     Index pieces = stored_.bytes() / piece_bytes;
-    for (std::size_t axis = held.size(); axis-- > 0; pieces *= held[axis].size) {
+    for (std::size_t axis = loaded.size(); axis-- > 0; pieces *= loaded[axis].size) {
       const auto& [follows, window] = signature().inputs[0][axis];
       REFOCAL_CHECK(follows.has_value());
       strides[*follows] = window.stride * pieces;
-      start += (launch.domain[*follows].begin * window.stride + window.offset - held[axis].begin) * pieces;
+      start += (launch.domain[*follows].begin * window.stride + window.offset - loaded[axis].begin) * pieces;
     }
     const StridedIndex strided(shape_of(launch.domain), strides);
-    const auto gather = [&]<class T>(T) {
+    const auto copy_as = [&]<class T>(T) {
       for_each_row(stream, strided.rows(), strided.columns(),
                    StridedCopyKernel<T>{strided, launch.inputs[0].as<T>() + start, launch.outputs[0].as<T>()});
     };
     switch (piece_bytes) {
-      case 1: return gather(std::uint8_t{});
-      case 2: return gather(std::uint16_t{});
-      case 4: return gather(std::uint32_t{});
-      case 8: return gather(std::uint64_t{});
-      default: return gather(Complex<double>{});
+      case 1: return copy_as(std::uint8_t{});
+      case 2: return copy_as(std::uint16_t{});
+      case 4: return copy_as(std::uint32_t{});
+      case 8: return copy_as(std::uint64_t{});
+      default: return copy_as(Complex<double>{});
     }
   }
 
   DType stored_;
 };
 
-Signature sign(std::string name, const std::vector<Slice>& slices, DType result) {
+Signature signature_for(std::string name, const std::vector<Slice>& slices, DType result) {
   Signature signature{.name = std::move(name), .inputs = {std::vector<AxisUse>(slices.size())}, .outputs = {{result}}};
   for (const Slice& slice : slices) {
     const std::size_t place = signature.domain.size();
@@ -57,7 +57,7 @@ Signature sign(std::string name, const std::vector<Slice>& slices, DType result)
 }  // namespace
 
 std::shared_ptr<const Step> make_rearrange(std::string name, const ArraySpec& input, const std::vector<Slice>& slices) {
-  return std::make_shared<Gather>(sign(std::move(name), slices, input.dtype), input.dtype);
+  return std::make_shared<StridedCopy>(signature_for(std::move(name), slices, input.dtype), input.dtype);
 }
 
 std::shared_ptr<const Step> make_join_parts(const ArraySpec& input, std::size_t axis) {
@@ -66,14 +66,15 @@ std::shared_ptr<const Step> make_join_parts(const ArraySpec& input, std::size_t 
   std::vector<Slice> slices = whole_slices(input.shape);
   slices.erase(slices.begin() + static_cast<Index>(axis));
   slices.push_back({.axis = axis, .count = 2, .dropped = true});
-  return std::make_shared<Gather>(sign("join real and imaginary parts", slices, input.dtype.as_complex()), input.dtype);
+  return std::make_shared<StridedCopy>(signature_for("join real and imaginary parts", slices, input.dtype.as_complex()),
+                                       input.dtype);
 }
 
 std::shared_ptr<const Step> make_real_part(const ArraySpec& input) {
   REFOCAL_CHECK(input.dtype.complex);
-  Signature signature = sign("real part", whole_slices(input.shape), {input.dtype.scalar});
+  Signature signature = signature_for("real part", whole_slices(input.shape), {input.dtype.scalar});
   signature.position_free = true;
-  return std::make_shared<Gather>(std::move(signature), input.dtype);
+  return std::make_shared<StridedCopy>(std::move(signature), input.dtype);
 }
 
 }  // namespace refocal

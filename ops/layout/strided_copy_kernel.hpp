@@ -8,14 +8,14 @@ namespace refocal {
 /// T is any type of the element's size.
 template <class T>
 struct StridedCopyKernel {
-  StridedIndex strided;
+  StridedIndex source_index;
   const T* from;
   T* to;
 
   REFOCAL_HD void operator()(Index row, Columns columns) const {
-    const T* const source = from + strided.row_offset(row);
-    T* const target = to + row * strided.columns();
-    for (const Index column : columns) target[column] = source[column * strided.column_stride()];
+    const T* const source = from + source_index.row_offset(row);
+    T* const target = to + row * source_index.columns();
+    for (const Index column : columns) target[column] = source[column * source_index.column_stride()];
   }
 };
 

@@ -20,14 +20,14 @@ struct WindowedAxis {
   Index extent = 1;
   Boundary boundary = Boundary::zero;
   /// The part of the axis that the chunk holds, which may wrap.
-  Index held_begin = 0;
-  Index held_size = 1;
+  Index loaded_begin = 0;
+  Index loaded_size = 1;
 
   /// A sample's offset in the chunk. kNowhere if it is zero, or so far out that no output needs it.
   [[nodiscard]] REFOCAL_HD Index locate(Index sample) const {
     const Index index = fold(start + sample, extent, boundary);
-    const Index held = index < held_begin ? index - held_begin + extent : index - held_begin;
-    return index == kNowhere || held >= held_size ? kNowhere : held * input_stride;
+    const Index position = index < loaded_begin ? index - loaded_begin + extent : index - loaded_begin;
+    return index == kNowhere || position >= loaded_size ? kNowhere : position * input_stride;
   }
 
   /// Samples that lie in order in the chunk, and so need no `locate`: first + i is at origin + i * input_stride.
@@ -39,8 +39,8 @@ struct WindowedAxis {
 
   /// The stretch among `count` samples from `first` on.
   [[nodiscard]] REFOCAL_HD Stretch stretch(Index first, int count) const {
-    const Index lead = held_begin - start - first;
-    const Index unwrapped = std::min(held_size, extent - held_begin);
+    const Index lead = loaded_begin - start - first;
+    const Index unwrapped = std::min(loaded_size, extent - loaded_begin);
     return {static_cast<int>(std::clamp<Index>(lead, 0, count)),
             static_cast<int>(std::clamp<Index>(lead + unwrapped, 0, count)), -lead * input_stride};
   }

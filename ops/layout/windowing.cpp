@@ -17,18 +17,18 @@ struct Dimension {
 
 /// The chunk's axes, fastest first, with each run of those that have no window merged into one.
 std::vector<Dimension> dimensions_of(const Windowing& windowing, const Launch& launch) {
-  const Region& held = launch.inputs[0].region;
-  const Shape input_strides = dense_strides(shape_of(held));
+  const Region& loaded = launch.inputs[0].region;
+  const Shape input_strides = dense_strides(shape_of(loaded));
   const Shape output_strides = dense_strides(shape_of(launch.domain));
   std::vector<Dimension> dimensions;
-  for (std::size_t axis = held.size(); axis-- > 0;) {
+  for (std::size_t axis = loaded.size(); axis-- > 0;) {
     const Interval outputs = launch.domain[axis];
     const auto found = std::ranges::find(windowing.windows, axis, &AxisWindow::axis);
     if (found != windowing.windows.end()) {
       const Window& window = found->window;
       dimensions.push_back(
           {{outputs.size, window.taps, input_strides[axis], output_strides[axis], outputs.begin + window.offset,
-            windowing.input.shape[axis], window.boundary, held[axis].begin, held[axis].size},
+            windowing.input.shape[axis], window.boundary, loaded[axis].begin, loaded[axis].size},
            true});
       continue;
     }
@@ -36,7 +36,7 @@ std::vector<Dimension> dimensions_of(const Windowing& windowing, const Launch& l
       dimensions.push_back({{.input_stride = input_strides[axis], .output_stride = output_strides[axis]}});
     }
     WindowedAxis& merged = dimensions.back().axis;
-    merged.extent = merged.held_size = merged.outputs *= outputs.size;
+    merged.extent = merged.loaded_size = merged.outputs *= outputs.size;
   }
   return dimensions;
 }

@@ -13,7 +13,7 @@ void run_round(Executor& executor, const ReductionRound<Reduction>& round) {
   constexpr Index kTogether = 64;
   constexpr Index kTaskSize = 16 * kKiB;
   const Index length = ceil_div(round.layout.members, round.slices);
-  const Index turn = round.layout.interleaved ? 8 : length;
+  const Index members_at_once = round.layout.interleaved ? 8 : length;
   const Index task_size = std::max(kTaskSize / length, round.layout.interleaved ? kTogether : 1);
   for_each_segment(executor, round.slices, round.layout.groups, task_size, [&](Index slice, Index first, Index end) {
     const Index last_member = round.slice_begin(slice + 1);
@@ -21,10 +21,10 @@ void run_round(Executor& executor, const ReductionRound<Reduction>& round) {
       const Index count = std::min(kTogether, end - first);
       std::array<typename Reduction::Total, kTogether> sums{};
       sums.fill(round.reduction.start());
-      for (Index member = round.slice_begin(slice); member < last_member; member += turn) {
+      for (Index member = round.slice_begin(slice); member < last_member; member += members_at_once) {
         for (Index i = 0; i < count; ++i) {
           sums[i] = round.reduction.join(
-              sums[i], round.total_between(first + i, member, std::min(member + turn, last_member), 1));
+              sums[i], round.total_between(first + i, member, std::min(member + members_at_once, last_member), 1));
         }
       }
       for (Index i = 0; i < count; ++i) round.store(first + i, slice, sums[i]);

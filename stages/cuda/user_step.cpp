@@ -17,7 +17,7 @@ constexpr const char* kHeader =
 cuda::KernelSource source_of(const UserKernel& kernel) {
   const char* const real = kernel.array.dtype.scalar == Scalar::float64 ? "double" : "float";
   std::vector<std::string> halo;
-  for (const Index reach : kernel.halo) halo.push_back(std::to_string(reach));
+  for (const Index width : kernel.halo) halo.push_back(std::to_string(width));
   return {.name = kernel.file_name,
           .text = kernel.text,
           .prelude =

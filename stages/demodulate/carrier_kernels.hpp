@@ -19,13 +19,13 @@ struct WaveKernel {
   const double* carrier = nullptr;
   Complex<Real>* to;
 
-  [[nodiscard]] REFOCAL_HD double turns(int axis, Index index) const {
+  [[nodiscard]] REFOCAL_HD double phase(int axis, Index index) const {
     return axes.frequency_along(axis, carrier) * static_cast<double>(box[axis].first + index);
   }
 
   REFOCAL_HD void operator()(Index row, Columns columns) const {
-    const double of_row = turns(0, row / box[1].count) + turns(1, row % box[1].count);
-    for (const Index column : columns) to[row * box[2].count + column] = rotation<Real>(-of_row - turns(2, column));
+    const double of_row = phase(0, row / box[1].count) + phase(1, row % box[1].count);
+    for (const Index column : columns) to[row * box[2].count + column] = rotation<Real>(-of_row - phase(2, column));
   }
 };
 

@@ -7,7 +7,7 @@ namespace refocal {
 namespace {
 
 /// The frequencies round the band that the samples can tell apart.
-Band band_held(const Sampling& sampling, bool complex) {
+Band representable_band(const Sampling& sampling, bool complex) {
   const double middle = (sampling.band.low + sampling.band.high) / 2;
   const double half = sampling.rate / 2;
   if (complex) {
@@ -67,14 +67,14 @@ Sampling read_sampling(const Options& options, const ArraySpec& traces, std::vec
   if (!given) return sampling;
 
   const Value& band = options["band"];
-  const Band held = band_held(sampling, complex);
+  const Band representable = representable_band(sampling, complex);
   // A rate is often typed with fewer digits than an edge that is derived from it.
   const double slack = 1e-6 * sampling.rate;
-  if (low < held.low - slack || high > held.high + slack) {
+  if (low < representable.low - slack || high > representable.high + slack) {
     band.fail(text("band is {:g} to {:g} Hz, but {} samples at sample_rate = {:g} hold {}{:g} to {:g} Hz", low, high,
                    complex ? "complex" : "real", sampling.rate,
-                   complex || held.low == 0 ? "" : text("0 to {:g} Hz, or if undersampled ", half), held.low,
-                   held.high));
+                   complex || representable.low == 0 ? "" : text("0 to {:g} Hz, or if undersampled ", half),
+                   representable.low, representable.high));
   }
   if ((high - low) * static_cast<double>(sampling.samples) < sampling.rate) {
     warnings.push_back(

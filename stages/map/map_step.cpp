@@ -16,8 +16,8 @@ struct Loop {
 };
 
 /// Fastest first. Neighbouring axes share a loop if every operand runs through them evenly, which keeps rows long.
-/// `held` has the shape of each input's part of the tile.
-std::vector<Loop> loops_over(const Program& program, const Shape& tile, const std::vector<Shape>& held) {
+/// `input_shapes` has the shape of each input's part of the tile.
+std::vector<Loop> loops_over(const Program& program, const Shape& tile, const std::vector<Shape>& input_shapes) {
   std::vector<Loop> loops;
   for (std::size_t back = 1; back <= tile.size(); ++back) {
     const std::size_t axis = tile.size() - back;
@@ -27,7 +27,7 @@ std::vector<Loop> loops_over(const Program& program, const Shape& tile, const st
     for (const OperandUse& operand : program.operands) {
       Index stride = operand.axis == axis ? 1 : 0;
       if (operand.input) {
-        const Shape& shape = held[*operand.input];
+        const Shape& shape = input_shapes[*operand.input];
         const bool varies = back <= shape.size() && shape[shape.size() - back] != 1;
         stride = varies ? element_count(shape, shape.size() - back + 1, shape.size()) : 0;
       }
@@ -71,9 +71,9 @@ class MapOperation final : public Operation {
       kernel.operands.at(slot) = input ? Operand{launch.inputs[*input].data, program_.inputs[*input].dtype}
                                        : Operand{.first = launch.domain[axis].begin};
     }
-    std::vector<Shape> held;
-    for (const ConstBlock& block : launch.inputs) held.push_back(shape_of(block.region));
-    const std::vector<Loop> loops = loops_over(program_, shape_of(launch.domain), held);
+    std::vector<Shape> input_shapes;
+    for (const ConstBlock& block : launch.inputs) input_shapes.push_back(shape_of(block.region));
+    const std::vector<Loop> loops = loops_over(program_, shape_of(launch.domain), input_shapes);
     for (std::size_t loop = 0; loop < loops.size(); ++loop) {
       kernel.extents.at(loop) = loops[loop].extent;
       for (std::size_t slot = 0; slot < program_.operands.size(); ++slot) {

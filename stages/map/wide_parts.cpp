@@ -26,7 +26,7 @@ std::vector<Subexpression> find_wide_parts(const Program& program) {
     part.complex = complex;
     if (part.is_wide && !part.has_data && part.end - part.begin > 1) parts.push_back(part);
   };
-  std::array<Subexpression, kRegisters> held;
+  std::array<Subexpression, kRegisters> registers;
   for (std::size_t at = 0; const Instruction& step : program.term.code) {
     Subexpression result{.begin = at, .end = at + 1};
     if (reads_operand(step)) {
@@ -34,8 +34,8 @@ std::vector<Subexpression> find_wide_parts(const Program& program) {
       result.has_data = input == 0;
       result.is_wide = !input || !fits_single(program.inputs[*input].dtype.scalar);
     } else if (step.op != Op::constant) {
-      const Subexpression& a = held.at(step.a.slot);
-      const Subexpression& b = held.at(step.b.slot);
+      const Subexpression& a = registers.at(step.a.slot);
+      const Subexpression& b = registers.at(step.b.slot);
       result.begin = std::min(a.begin, b.begin);
       result.has_data = a.has_data || b.has_data;
       result.is_wide = a.is_wide || b.is_wide;
@@ -44,10 +44,10 @@ std::vector<Subexpression> find_wide_parts(const Program& program) {
         consider(b, step.b.complex);
       }
     }
-    held.at(step.to) = result;
+    registers.at(step.to) = result;
     ++at;
   }
-  consider(held.front(), program.term.complex);
+  consider(registers.front(), program.term.complex);
   std::ranges::sort(parts, {}, &Subexpression::begin);
   return parts;
 }

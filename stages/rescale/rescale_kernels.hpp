@@ -63,7 +63,7 @@ struct RescaleKernel {
   using Real = RealOf<T>;
 
   /// Through the ranges.
-  StridedIndex strided;
+  StridedIndex range_index;
   Rescaling rescaling;
   const T* from;
   const Real* lows;
@@ -71,11 +71,11 @@ struct RescaleKernel {
   Real* to;
 
   REFOCAL_HD void operator()(Index row, Columns columns) const {
-    const Index first = row * strided.columns();
-    const Index first_range = strided.row_offset(row);
+    const Index first = row * range_index.columns();
+    const Index first_range = range_index.row_offset(row);
     const auto per_decade = static_cast<Real>(rescaling.decibels > 0 ? 20 / rescaling.decibels : 0);
     for (const Index column : columns) {
-      const Index range = first_range + column * strided.column_stride();
+      const Index range = first_range + column * range_index.column_stride();
       const Real level = level_of(from[first + column], per_decade > 0);
       // Halved, so that no difference overflows.
       const Real span = highs[range] / 2 - lows[range] / 2;

@@ -19,7 +19,7 @@ namespace {
 constexpr Index kColumnsAtOnce = 32;
 /// All that FFTW asks of an array which takes the place of the one that it planned for.
 constexpr Index kFftwAlignment = 16;
-constexpr Index kElementsPerTurn = 16 * kKiB;
+constexpr Index kElementsPerTask = 16 * kKiB;
 
 /// Only FFTW's execute functions are thread-safe.
 std::mutex planner_mutex;
@@ -84,13 +84,13 @@ class AxisFft {
     const Index width = std::min({inner, kColumnsAtOnce, line_pairs});
     const Index groups_across = ceil_div(inner, width);
     const Index groups = outer * groups_across;
-    const Index turn = ceil_div(kElementsPerTurn, size_ * width);
+    const Index groups_per_task = ceil_div(kElementsPerTask, size_ * width);
     std::atomic<Index> next = 0;
-    const Index workers = std::min({Index{executor.threads()}, line_pairs / width, ceil_div(groups, turn)});
+    const Index workers = std::min({Index{executor.threads()}, line_pairs / width, ceil_div(groups, groups_per_task)});
     executor.parallel_for(workers, [&](Index worker) {
       std::byte* const lines = work.data() + worker * 2 * width * pitch_;
-      for (Index first = 0; (first = next.fetch_add(turn)) < groups;) {
-        for (Index group = first; group < std::min(first + turn, groups); ++group) {
+      for (Index first = 0; (first = next.fetch_add(groups_per_task)) < groups;) {
+        for (Index group = first; group < std::min(first + groups_per_task, groups); ++group) {
           if (inner == 1 && gains == nullptr) {
             run_row(group, from, to, lines);
           } else {
@@ -172,7 +172,7 @@ class AxisFft {
   template <bool kGathers>
   void move_columns(const Element* from, Index from_pitch, Element* to, Index to_pitch, Index width) const {
     constexpr Index kRowsAhead = 16;
-    constexpr Index kElementsALine = kCacheLine / sizeof(Element);
+    constexpr Index kElementsPerLine = kCacheLine / sizeof(Element);
     const auto source = [=](Index row, Index column) {
       return from + (kGathers ? row * from_pitch + column : column * from_pitch + row);
     };
@@ -185,7 +185,7 @@ class AxisFft {
     vectorised([&] {
       for (Index top = 0; top < square_rows; top += kSquareSide) {
         for (Index row = top + kRowsAhead; row < std::min(top + kRowsAhead + kSquareSide, size); ++row) {
-          for (Index column = 0; column < width; column += kElementsALine)
+          for (Index column = 0; column < width; column += kElementsPerLine)
             prefetch(kGathers ? source(row, column) : target(row, column));
         }
         for (Index left = 0; left < square_columns; left += kSquareSide)

@@ -28,7 +28,7 @@ void Event::reset() {
   failure_ = nullptr;
 }
 
-void Event::reach(std::exception_ptr failure) {
+void Event::signal(std::exception_ptr failure) {
   const std::lock_guard lock(mutex_);
   reached_ = true;
   time_ = now();
@@ -62,7 +62,7 @@ void Stream::filter(const FftLayout& layout, const std::byte* from, const std::b
 void Stream::record(refocal::Event& event) {
   auto& mark = dynamic_cast<Event&>(event);
   mark.reset();
-  push([this, &mark] { mark.reach(failure_); });
+  push([this, &mark] { mark.signal(failure_); });
 }
 
 void Stream::drain() noexcept {

@@ -19,7 +19,7 @@ class Event final : public refocal::Event {
   [[nodiscard]] double seconds_since(const refocal::Event& earlier) const override;
 
   void reset();
-  void reach(std::exception_ptr failure);
+  void signal(std::exception_ptr failure);
 
  private:
   std::mutex mutex_;

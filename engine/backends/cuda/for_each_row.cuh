@@ -11,28 +11,28 @@ inline constexpr int kRowThreads = 128;
 /// Enough to pay for the divisions with which a kernel finds its row.
 inline constexpr int kColumnsPerThread = 8;
 
-/// Communicators of `communicator` threads each take one segment of a row.
+/// Communicators of `group_size` threads each take one segment of a row.
 template <class RowKernel>
 __global__ void __launch_bounds__(kRowThreads) run_rows(REFOCAL_IN_PLACE const RowKernel kernel, Index columns,
-                                                        Index segments_across, Index segments, int communicator) {
-  const int communicators = kRowThreads / communicator;
-  const Index width = Index{communicator} * kColumnsPerThread;
-  for (Index segment = Index{blockIdx.x} * communicators + threadIdx.x / communicator; segment < segments;
-       segment += Index{gridDim.x} * communicators) {
+                                                        Index segments_across, Index segments, int group_size) {
+  const int groups_per_block = kRowThreads / group_size;
+  const Index width = Index{group_size} * kColumnsPerThread;
+  for (Index segment = Index{blockIdx.x} * groups_per_block + threadIdx.x / group_size; segment < segments;
+       segment += Index{gridDim.x} * groups_per_block) {
     const Index row = segment / segments_across;
     const Index left = (segment - row * segments_across) * width;
-    kernel(row, Columns(left + threadIdx.x % communicator, std::min(left + width, columns), communicator));
+    kernel(row, Columns(left + threadIdx.x % group_size, std::min(left + width, columns), group_size));
   }
 }
 
 template <class RowKernel>
 void for_each_row(refocal::Stream& stream, Index rows, Index columns, const RowKernel& kernel) {
-  int communicator = 1;
-  while (communicator < kRowThreads && communicator * Index{communicator < 32 ? 1 : kColumnsPerThread} < columns)
-    communicator *= 2;
-  const Index across = ceil_div(columns, Index{communicator} * kColumnsPerThread);
-  const unsigned blocks = grid_for(ceil_div(rows * across, kRowThreads / communicator));
-  run_rows<<<blocks, kRowThreads, 0, handle_of(stream)>>>(kernel, columns, across, rows * across, communicator);
+  int group_size = 1;
+  while (group_size < kRowThreads && group_size * Index{group_size < 32 ? 1 : kColumnsPerThread} < columns)
+    group_size *= 2;
+  const Index across = ceil_div(columns, Index{group_size} * kColumnsPerThread);
+  const unsigned blocks = grid_for(ceil_div(rows * across, kRowThreads / group_size));
+  run_rows<<<blocks, kRowThreads, 0, handle_of(stream)>>>(kernel, columns, across, rows * across, group_size);
   REFOCAL_CUDA(cudaGetLastError());
 }
 

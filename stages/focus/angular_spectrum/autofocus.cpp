@@ -16,7 +16,7 @@ namespace {
 class SearchFocus final : public Step {
  public:
   SearchFocus(const ArraySpec& spectra, bool has_background, const Propagation& propagation, const FocusSearch& search)
-      : Step(sign(spectra, has_background, search)),
+      : Step(signature_for(spectra, has_background, search)),
         dtype_(spectra.dtype),
         propagation_(propagation),
         search_(search) {}
@@ -61,7 +61,7 @@ class SearchFocus final : public Step {
     DeviceCounter at_limit_;
   };
 
-  static Signature sign(const ArraySpec& spectra, bool has_background, const FocusSearch& search) {
+  static Signature signature_for(const ArraySpec& spectra, bool has_background, const FocusSearch& search) {
     const std::size_t scan = spectra.rank() - 2;
     Shape domain = spectra.shape;
     domain.insert(domain.end() - 2, search.scanned);
@@ -87,20 +87,20 @@ class SearchFocus final : public Step {
   /// The scan's gains serve all frames.
   static Index planes_for(const Trial& trial, Index frames) { return trial.relative ? frames : 1; }
 
-  [[nodiscard]] std::optional<FftLayout> transform_after(const GainLeg& leg, Index planes) const {
+  [[nodiscard]] std::optional<FftLayout> transform_after(const GainRound& round, Index planes) const {
     const Index y = search_.y.size;
     const Index x = search_.x.size;
-    if (leg.then_along_y && leg.then_along_x) return FftLayout{FftKind::forward, dtype_.scalar, planes, {y, x}};
-    if (leg.then_along_y) return FftLayout{FftKind::forward, dtype_.scalar, planes, {y}, x};
-    if (leg.then_along_x) return FftLayout{FftKind::forward, dtype_.scalar, planes * y, {x}};
+    if (round.then_along_y && round.then_along_x) return FftLayout{FftKind::forward, dtype_.scalar, planes, {y, x}};
+    if (round.then_along_y) return FftLayout{FftKind::forward, dtype_.scalar, planes, {y}, x};
+    if (round.then_along_x) return FftLayout{FftKind::forward, dtype_.scalar, planes * y, {x}};
     return std::nullopt;
   }
 
   void reserve_transforms(Device& device, Index frames) const {
     device.reserve(inverse(frames));
     for (const Trial& trial : search_.trials) {
-      for (const GainLeg& leg : propagation_.legs(search_.range_of(trial))) {
-        if (const auto layout = transform_after(leg, planes_for(trial, frames))) device.reserve(*layout);
+      for (const GainRound& round : propagation_.rounds(search_.range_of(trial))) {
+        if (const auto layout = transform_after(round, planes_for(trial, frames))) device.reserve(*layout);
       }
     }
   }
@@ -110,9 +110,9 @@ class SearchFocus final : public Step {
     const auto all_of = [](const BoxAxis& axis) { return BoxAxis{0, axis.size, axis.size}; };
     const GainPlanes planes{count, all_of(search_.y), all_of(search_.x), propagation_.wavelength, trial, best};
     const std::byte* earlier = nullptr;
-    for (const GainLeg& leg : propagation_.legs(search_.range_of(trial))) {
-      propagation_.fill(stream, dtype_.scalar, planes, leg, 1, std::exchange(earlier, gains), gains);
-      if (const auto layout = transform_after(leg, count)) stream.transform(*layout, gains, gains, work);
+    for (const GainRound& round : propagation_.rounds(search_.range_of(trial))) {
+      propagation_.fill(stream, dtype_.scalar, planes, round, 1, std::exchange(earlier, gains), gains);
+      if (const auto layout = transform_after(round, count)) stream.transform(*layout, gains, gains, work);
     }
   }
 

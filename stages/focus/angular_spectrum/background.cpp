@@ -11,7 +11,7 @@ namespace {
 
 class BorderMean final : public StatelessStep {
  public:
-  explicit BorderMean(const ArraySpec& frames) : StatelessStep(sign(frames)), dtype_(frames.dtype) {}
+  explicit BorderMean(const ArraySpec& frames) : StatelessStep(signature_for(frames)), dtype_(frames.dtype) {}
 
   [[nodiscard]] Index scratch_bytes(const Shape& tile) const override {
     const Index members = 2 * (tile.back() + tile.end()[-2]);
@@ -19,7 +19,7 @@ class BorderMean final : public StatelessStep {
   }
 
  private:
-  static Signature sign(const ArraySpec& frames) {
+  static Signature signature_for(const ArraySpec& frames) {
     Signature signature = Signature::elementwise("mean of the border", frames.shape, frames.dtype);
     signature.outputs = {{frames.dtype.as_complex(), axis_run(0, frames.rank() - 2), Accumulation::sum}};
     return signature;
@@ -28,9 +28,10 @@ class BorderMean final : public StatelessStep {
   void enqueue(Stream& stream, const Launch& launch) const override {
     const Box part = box_of(signature(), launch.domain, launch.domain.size() - 2, 2);
     visit_working(dtype_, [&]<class T>(T) {
-      const BorderReduction<T> fold{part[1], part[2], launch.inputs[0].as<T>(),
-                                    launch.outputs[0].as<Complex<RealOf<T>>>()};
-      run_reduction(stream, {element_count(shape_of(launch.outputs[0].region)), fold.members()}, fold, launch.scratch);
+      const BorderReduction<T> reduction{part[1], part[2], launch.inputs[0].as<T>(),
+                                         launch.outputs[0].as<Complex<RealOf<T>>>()};
+      run_reduction(stream, {element_count(shape_of(launch.outputs[0].region)), reduction.members()}, reduction,
+                    launch.scratch);
     });
   }
 

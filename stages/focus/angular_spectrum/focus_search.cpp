@@ -4,7 +4,7 @@ namespace refocal {
 namespace {
 
 /// Of the finest detail that the samples hold: wavelength / (1 - cos).
-double least_depth_of_focus(const Propagation& propagation) {
+double min_depth_of_focus(const Propagation& propagation) {
   const double sine = std::min(propagation.wavelength / (2 * std::ranges::min(propagation.spacing)), 1.0);
   return propagation.wavelength * (1 + std::sqrt(1 - sine * sine)) / (sine * sine);
 }
@@ -27,7 +27,7 @@ void FocusSearch::plan(const Propagation& propagation, double from, double to, d
   const double low = std::min(from, to);
   const double high = std::max(from, to);
   // Far away, only waves at small angles reach the frame, and the depth of focus is 2 wavelength (distance / width)^2.
-  ScanSpacing spacing{least_depth_of_focus(propagation), (high - low) / kMinSteps,
+  ScanSpacing spacing{min_depth_of_focus(propagation), (high - low) / kMinSteps,
                       2 * propagation.wavelength / (width * width)};
   const double even_steps = std::max(std::ceil((high - low) / spacing.finest), kMinSteps);
   std::vector<double> scan;

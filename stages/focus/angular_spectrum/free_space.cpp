@@ -35,8 +35,8 @@ Side side_of(Index frame, double spacing) {
 }
 
 /// Samples to leave beyond the furthest that a wave moves. The tails fall as reach / (offset^2 - reach^2).
-double margin_for_tails(double reach, double frame) {
-  return std::min({4 + std::cbrt(3e5 * reach * reach / frame), 2 * std::sqrt(reach) + 4e4 / frame, 320 + 2400 / frame});
+double margin_for_tails(double shift, double frame) {
+  return std::min({4 + std::cbrt(3e5 * shift * shift / frame), 2 * std::sqrt(shift) + 4e4 / frame, 320 + 2400 / frame});
 }
 
 /// Grazing waves move without end, but ever less of the light goes that far. The path is in samples.
@@ -56,14 +56,14 @@ double room_beside(const Side& side, const Side& other, double distance, Tails t
   const double lateral = side.steepest * side.steepest + (other_is_far ? 0 : other.steepest * other.steepest);
   const double grazing = room_for_grazing_waves(path, frame, other.frame == 1 || (other_is_far && other.frame < 16));
   if (lateral >= 1) return grazing;
-  const double reach = path * side.steepest / std::sqrt(1 - lateral);
-  const double room = reach + (tails == Tails::kept ? margin_for_tails(reach, frame) : 4 + 2 * std::sqrt(reach));
+  const double shift = path * side.steepest / std::sqrt(1 - lateral);
+  const double room = shift + (tails == Tails::kept ? margin_for_tails(shift, frame) : 4 + 2 * std::sqrt(shift));
   constexpr double kNearlyGrazing = 0.8;
   return lateral < kNearlyGrazing ? room : std::min(room, grazing);
 }
 
 /// Even, so that an impulse response can be mirrored to fill it.
-Index even_fast_size(Index least) { return fast_size(round_up(least, 2)); }
+Index even_fast_size(Index min_size) { return fast_size(round_up(min_size, 2)); }
 
 Index size_along(const Side& side, const Side& other, std::span<const double> distances, Tails tails) {
   double room = 0;

@@ -67,9 +67,9 @@ struct Waves {
   /// wave there to the impulse response at sample n. R is how many samples that wave moves over `path`, and `lateral`
   /// is its sine squared.
   REFOCAL_HD static Value from_band_edge(const FreeSpace::Side& side, double n, double path, double lateral) {
-    const double per_reach = std::sqrt(std::max(1 - lateral, 0.0)) * side.spacing / (path * side.steepest);
+    const double per_shift = std::sqrt(std::max(1 - lateral, 0.0)) * side.spacing / (path * side.steepest);
     const double sign = 1 - 4 * std::abs(n / 2 - std::rint(n / 2));
-    return value(0, sign * per_reach / (kPi * (1 - n * n * per_reach * per_reach)));
+    return value(0, sign * per_shift / (kPi * (1 - n * n * per_shift * per_shift)));
   }
 };
 

@@ -15,12 +15,12 @@ namespace {
 /// One leg's filling. Its inputs are the frames' distances, if each has its own, and then what the leg before left.
 class FillGains final : public Step {
  public:
-  FillGains(Signature signature, const Propagation& propagation, GainDistances distances, const GainLeg& leg,
+  FillGains(Signature signature, const Propagation& propagation, GainDistances distances, const GainRound& round,
             double scale)
       : Step(std::move(signature)),
         propagation_(propagation),
         distances_(std::move(distances)),
-        leg_(leg),
+        round_(round),
         scale_(scale) {}
 
   [[nodiscard]] Index constant_bytes() const override {
@@ -47,7 +47,7 @@ class FillGains final : public Step {
           step_.propagation_.wavelength,
           step_.distances_.trial,
           is_own ? launch.inputs[0].as<double>() : values_.as<double>() + (y > 0 ? launch.domain[0].begin : 0)};
-      step_.propagation_.fill(stream, step_.signature().outputs[0].dtype.scalar, planes, step_.leg_, step_.scale_,
+      step_.propagation_.fill(stream, step_.signature().outputs[0].dtype.scalar, planes, step_.round_, step_.scale_,
                               launch.inputs.size() > (is_own ? 1U : 0U) ? launch.inputs.back().data : nullptr,
                               launch.outputs[0].data);
     }
@@ -59,7 +59,7 @@ class FillGains final : public Step {
 
   Propagation propagation_;
   GainDistances distances_;
-  GainLeg leg_;
+  GainRound round_;
   double scale_;
 };
 
@@ -92,22 +92,23 @@ GainDistances GainDistances::shared(Shape shape, std::vector<double> values) {
   return {std::move(shape), range, std::move(values)};
 }
 
-std::vector<GainLeg> Propagation::legs(DistanceRange range) const {
-  if (!free_space) return {GainLeg{}};
+std::vector<GainRound> Propagation::rounds(DistanceRange range) const {
+  if (!free_space) return {GainRound{}};
   const FreeSpace& space = *free_space;
   const double nearest = range.nearest / wavelength;
-  std::vector<GainLeg> all;
+  std::vector<GainRound> all;
   for (double distance = range.farthest / wavelength;;) {
-    GainLeg& leg = all.emplace_back(GainLeg{space.far_axes(distance), distance > space.y.far, distance > space.x.far});
-    if (leg.far_axes == space.far_axes(nearest)) return all;
+    GainRound& round =
+        all.emplace_back(GainRound{space.far_axes(distance), distance > space.y.far, distance > space.x.far});
+    if (round.far_axes == space.far_axes(nearest)) return all;
     // The next leg is for the greatest distance with fewer far axes, and transforms those that are far there too.
-    distance = std::max(leg.then_along_y ? space.y.far : 0, leg.then_along_x ? space.x.far : 0);
-    leg.then_along_y = leg.then_along_y && distance <= space.y.far;
-    leg.then_along_x = leg.then_along_x && distance <= space.x.far;
+    distance = std::max(round.then_along_y ? space.y.far : 0, round.then_along_x ? space.x.far : 0);
+    round.then_along_y = round.then_along_y && distance <= space.y.far;
+    round.then_along_x = round.then_along_x && distance <= space.x.far;
   }
 }
 
-void Propagation::fill(Stream& stream, Scalar precision, const GainPlanes& planes, const GainLeg& leg, double scale,
+void Propagation::fill(Stream& stream, Scalar precision, const GainPlanes& planes, const GainRound& round, double scale,
                        const std::byte* earlier, std::byte* to) const {
   const auto y_size = static_cast<double>(planes.y.size);
   const auto x_size = static_cast<double>(planes.x.size);
@@ -115,7 +116,7 @@ void Propagation::fill(Stream& stream, Scalar precision, const GainPlanes& plane
     auto* const gains = reinterpret_cast<Complex<Real>*>(to);
     if (free_space) {
       for_each_row(stream, planes.rows(), planes.columns(),
-                   FreeSpaceKernel<Real>{planes, *free_space, leg.far_axes, scale / (y_size * x_size),
+                   FreeSpaceKernel<Real>{planes, *free_space, round.far_axes, scale / (y_size * x_size),
                                          reinterpret_cast<const Complex<Real>*>(earlier), gains});
     } else {
       for_each_row(stream, planes.rows(), planes.columns(),
@@ -136,18 +137,19 @@ ArrayId add_gains(Graph& graph, const Propagation& propagation, const GainDistan
     if (sizes.spectra[side] < sizes.gains[side]) scale /= static_cast<double>(sizes.spectra[side]);
   }
   std::vector<ArrayId> earlier;
-  for (const GainLeg& leg : propagation.legs(distances.range)) {
-    Signature signature =
-        Signature::elementwise(leg.far_axes == 0 ? "transfer function" : "impulse response", shape, {precision, true});
+  for (const GainRound& round : propagation.rounds(distances.range)) {
+    Signature signature = Signature::elementwise(round.far_axes == 0 ? "transfer function" : "impulse response", shape,
+                                                 {precision, true});
     std::vector<ArrayId> inputs = earlier;
     signature.inputs.resize(inputs.size());
     if (distances.of_frames) {
       inputs.insert(inputs.begin(), *distances.of_frames);
       signature.inputs.insert(signature.inputs.begin(), following(axis_run(0, y)));
     }
-    earlier = graph.add(std::make_shared<FillGains>(std::move(signature), propagation, distances, leg, scale), inputs);
-    if (leg.then_along_x) earlier[0] = transformed(graph, earlier[0], y + 1, FftKind::forward);
-    if (leg.then_along_y) earlier[0] = transformed(graph, earlier[0], y, FftKind::forward);
+    earlier =
+        graph.add(std::make_shared<FillGains>(std::move(signature), propagation, distances, round, scale), inputs);
+    if (round.then_along_x) earlier[0] = transformed(graph, earlier[0], y + 1, FftKind::forward);
+    if (round.then_along_y) earlier[0] = transformed(graph, earlier[0], y, FftKind::forward);
   }
   ArrayId gains = earlier.at(0);
   for (const std::size_t side : {1, 0}) {

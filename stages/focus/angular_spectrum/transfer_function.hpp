@@ -18,7 +18,7 @@ struct DistanceRange {
 };
 
 /// Gains are made in legs. Each fills the planes that have so many far axes, and then transforms all planes.
-struct GainLeg {
+struct GainRound {
   int far_axes = 0;
   bool then_along_y = false;
   bool then_along_x = false;
@@ -33,11 +33,11 @@ struct Propagation {
   /// Without it, the padded frame repeats.
   std::optional<FreeSpace> free_space;
 
-  [[nodiscard]] std::vector<GainLeg> legs(DistanceRange range) const;
+  [[nodiscard]] std::vector<GainRound> rounds(DistanceRange range) const;
 
   /// Enqueues a leg's filling. `earlier` is what the leg before left, or null. `scale` joins the FFT's 1/N in free
   /// space.
-  void fill(Stream& stream, Scalar precision, const GainPlanes& planes, const GainLeg& leg, double scale,
+  void fill(Stream& stream, Scalar precision, const GainPlanes& planes, const GainRound& round, double scale,
             const std::byte* earlier, std::byte* to) const;
 };
 

@@ -24,12 +24,12 @@ struct TransferKernel {
     if (lateral >= kEvanescent) return {};
     if (band_limit) {
       // The phase is undersampled where a wave moves sideways by more than half of the frame.
-      const double most = std::max(along_y * along_y * y_step * y_step, along_x * along_x * x_step * x_step);
-      if (4 * distance * distance * most > 1 - lateral) return {};
+      const double steepest = std::max(along_y * along_y * y_step * y_step, along_x * along_x * x_step * x_step);
+      if (4 * distance * distance * steepest > 1 - lateral) return {};
     }
     // cos - 1 without its cancellation.
-    const Complex<Real> turned = rotation<Real>(-distance * lateral / (std::sqrt(1 - lateral) + 1));
-    return turned * (1 / static_cast<Real>(planes.y.size * planes.x.size));
+    const Complex<Real> phasor = rotation<Real>(-distance * lateral / (std::sqrt(1 - lateral) + 1));
+    return phasor * (1 / static_cast<Real>(planes.y.size * planes.x.size));
   }
 
   REFOCAL_HD void operator()(Index row, Columns columns) const {

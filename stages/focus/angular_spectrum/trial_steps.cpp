@@ -19,7 +19,7 @@ constexpr DType kScoreType{Scalar::float64};
 class Sharpness final : public StatelessStep {
  public:
   Sharpness(const ArraySpec& fields, Metric metric)
-      : StatelessStep(sign(fields)), precision_(fields.dtype.scalar), metric_(metric) {}
+      : StatelessStep(signature_for(fields)), precision_(fields.dtype.scalar), metric_(metric) {}
 
   [[nodiscard]] Index scratch_bytes(const Shape& tile) const override {
     Shape with_halo = tile;
@@ -29,7 +29,7 @@ class Sharpness final : public StatelessStep {
   }
 
  private:
-  static Signature sign(const ArraySpec& fields) {
+  static Signature signature_for(const ArraySpec& fields) {
     Signature signature = Signature::elementwise("sharpness", fields.shape, kScoreType);
     for (AxisUse& use : std::span(signature.inputs[0]).last(2)) use.window = {-1, 3, Boundary::replicate};
     signature.outputs.assign(2, {kScoreType, axis_run(0, fields.rank() - 2), Accumulation::sum});
@@ -66,10 +66,10 @@ class Sharpness final : public StatelessStep {
 class Choice final : public WatchfulStep {
  public:
   Choice(const Shape& frames, const FocusSearch& search, Index trial)
-      : WatchfulStep(sign(frames, search, trial)), kernel_(search.choice(trial)) {}
+      : WatchfulStep(signature_for(frames, search, trial)), kernel_(search.choice(trial)) {}
 
  private:
-  static Signature sign(const Shape& frames, const FocusSearch& search, Index trial) {
+  static Signature signature_for(const Shape& frames, const FocusSearch& search, Index trial) {
     const bool is_last = search.choice(trial).is_last;
     Signature signature = Signature::elementwise(is_last ? "keep the best" : "keep the better", frames, kScoreType);
     signature.domain.push_back({.extent = search.scanned, .divisible = false});

@@ -5,12 +5,12 @@
 namespace refocal::backproject {
 namespace {
 
-/// Up to `most` indices below `count`, spread so that they follow no row or column.
-std::vector<Index> spread(Index count, Index most) {
+/// Up to `max_count` indices below `count`, spread so that they follow no row or column.
+std::vector<Index> spread(Index count, Index max_count) {
   std::vector<Index> indices;
-  for (Index i = 0; i < std::min(count, most); ++i) {
+  for (Index i = 0; i < std::min(count, max_count); ++i) {
     const double share = std::fmod(static_cast<double>(i) * std::numbers::phi, 1);
-    indices.push_back(count <= most ? i : static_cast<Index>(share * static_cast<double>(count)));
+    indices.push_back(count <= max_count ? i : static_cast<Index>(share * static_cast<double>(count)));
   }
   return indices;
 }
@@ -48,13 +48,13 @@ class Envelope {
   [[nodiscard]] Span paths(const Trace& trace, Sending sending) const {
     Span out{nearest(trace.tx).length(), furthest(trace.tx).length()};
     if (sending == Sending::plane_wave) {
-      const Point least = each(trace.tx, [](const auto& values, double slope) {
+      const Point low = each(trace.tx, [](const auto& values, double slope) {
         return slope * (slope < 0 ? values.back() : values.front());
       });
-      const Point most = each(trace.tx, [](const auto& values, double slope) {
+      const Point high = each(trace.tx, [](const auto& values, double slope) {
         return slope * (slope < 0 ? values.front() : values.back());
       });
-      out = {least.x + least.y + least.z, most.x + most.y + most.z};
+      out = {low.x + low.y + low.z, high.x + high.y + high.z};
     }
     return {out.low + nearest(trace.rx).length() + trace.extra_path,
             out.high + furthest(trace.rx).length() + trace.extra_path};
@@ -88,10 +88,10 @@ class Envelope {
   std::array<std::vector<double>, 3> sorted_;
 };
 
-double share_reached(const Geometry& geometry, const Image& image, const Span& record) {
+double share_in_view(const Geometry& geometry, const Image& image, const Span& record) {
   const std::vector<Index> points = spread(image.count(), kPointsTried);
   const std::vector<Index> traces = spread(std::ssize(geometry.traces), kTracesTried);
-  const Index reached = std::ranges::count_if(points, [&](Index index) {
+  const Index seen = std::ranges::count_if(points, [&](Index index) {
     const Point point = image.at(index);
     return std::ranges::any_of(traces, [&](Index tried) {
       const Trace& trace = geometry.traces[tried];
@@ -102,7 +102,7 @@ double share_reached(const Geometry& geometry, const Image& image, const Span& r
       return record.meets({path, path}) && sees(geometry.f_number, trace.rx) && sees(geometry.tx_f_number, trace.tx);
     });
   });
-  return static_cast<double>(reached) / static_cast<double>(points.size());
+  return static_cast<double>(seen) / static_cast<double>(points.size());
 }
 
 }  // namespace
@@ -117,7 +117,7 @@ void check_reach(const Value& stage, const Geometry& geometry, const Image& imag
   const Envelope envelope(image);
   const Span first = envelope.paths(geometry.traces.front(), geometry.sending);
   const bool is_vast = kSuspectShare * (first.high - first.low) > record.high - record.low;
-  if (!is_vast && share_reached(geometry, image, record) >= kSuspectShare) return;
+  if (!is_vast && share_in_view(geometry, image, record) >= kSuspectShare) return;
 
   Span all;
   bool in_time = false;

@@ -46,8 +46,8 @@ class RegisterTile {
   /// `tables` has the trace's table for each frame.
   REFOCAL_HD void add(const Call& call, const TileDelays<Length>& delays,
                       const std::array<const Complex<Real>*, kFrames>& tables) {
-    if (delays.reach == Reach::all) return add_reaching<Reach::all>(call, delays, tables);
-    if (delays.reach == Reach::part) add_reaching<Reach::part>(call, delays, tables);
+    if (delays.visibility == Visibility::all) return add_visible<Visibility::all>(call, delays, tables);
+    if (delays.visibility == Visibility::part) add_visible<Visibility::part>(call, delays, tables);
   }
 
   REFOCAL_HD void store(const Call& call, int pixel, const Place& place, Index first_frame) const {
@@ -76,15 +76,15 @@ class RegisterTile {
   template <class T>
   using Each = std::array<T, kPixels>;
 
-  template <Reach kReach>
-  REFOCAL_HD void add_reaching(const Call& call, const TileDelays<Length>& delays,
-                               const std::array<const Complex<Real>*, kFrames>& tables) {
+  template <Visibility kVisibility>
+  REFOCAL_HD void add_visible(const Call& call, const TileDelays<Length>& delays,
+                              const std::array<const Complex<Real>*, kFrames>& tables) {
     Each<Length> paths = paths_along(delays.back, call.touching);
     if (call.lookup.sending != Sending::from_receiver) {
       const Each<Length> out = paths_along(delays.out, call.touching);
       for (int i = 0; i < kPixels; ++i) paths[i] += out[i];
     }
-    if constexpr (kReach == Reach::part) {
+    if constexpr (kVisibility == Visibility::part) {
       if (call.twice_f_number > 0) hide_outside(delays.from_rx, call.twice_f_number, paths);
       if (call.twice_tx_f_number > 0) hide_outside(delays.from_tx, call.twice_tx_f_number, paths);
     }
@@ -95,25 +95,25 @@ class RegisterTile {
     Each<Real> counted{};
     for (int i = 0; i < kPixels; ++i) {
       const Length position = delays.position + paths[i] * call.samples_per_metre;
-      const bool counts = kReach == Reach::all || (position >= delays.first) & (position <= delays.last);
+      const bool counts = kVisibility == Visibility::all || (position >= delays.first) & (position <= delays.last);
       const Nearest below(position);
-      const Length turns = paths[i] * call.turns_per_metre - Nearest(paths[i] * call.turns_per_metre).value;
-      const Complex<Real> turn = quick_rotation(static_cast<Real>(turns + delays.turns));
+      const Length cycles = paths[i] * call.cycles_per_metre - Nearest(paths[i] * call.cycles_per_metre).value;
+      const Complex<Real> phasor = quick_rotation(static_cast<Real>(cycles + delays.cycles));
       indices[i] = counts ? delays.origin + below.bits : 0;
       fractions[i] = counts ? static_cast<Real>(position - below.value) + Real{0.5} : 0;
       counted[i] = counts ? 1 : 0;
-      cosines[i] = counts ? turn.re : 0;
-      sines[i] = counts ? turn.im : 0;
+      cosines[i] = counts ? phasor.re : 0;
+      sines[i] = counts ? phasor.im : 0;
     }
-    if constexpr (kFrames == kFramesAStack) {
-      if (counted[0] != 0) add_to_stack<kReach>(call, tables[0], indices[0], fractions[0], {cosines[0], sines[0]});
+    if constexpr (kFrames == kFramesPerStack) {
+      if (counted[0] != 0) add_to_stack<kVisibility>(call, tables[0], indices[0], fractions[0], {cosines[0], sines[0]});
     } else {
       for (int frame = 0; frame < kFrames; ++frame) {
         for (int i = 0; i < kPixels; ++i) {
           const Complex<Real>* const before =
-              tables[frame] + (kReach == Reach::all ? indices[i] : indices[i] & call.mask);
+              tables[frame] + (kVisibility == Visibility::all ? indices[i] : indices[i] & call.mask);
           const Complex<Real>* const after =
-              kReach == Reach::all ? before + 1 : tables[frame] + ((indices[i] + 1) & call.mask);
+              kVisibility == Visibility::all ? before + 1 : tables[frame] + ((indices[i] + 1) & call.mask);
           const Complex<Real> value = *before + (*after - *before) * fractions[i];
           // Times 0, a NaN would spoil pixels that its trace does not reach.
           add_product(sums_[frame][i], Complex<Real>{counted[i] != 0 ? value.re : 0, counted[i] != 0 ? value.im : 0},
@@ -124,15 +124,15 @@ class RegisterTile {
   }
 
   /// A stack lacks no frame, so the first one's table leads to the others, which spares their registers.
-  template <Reach kReach>
+  template <Visibility kVisibility>
   REFOCAL_HD void add_to_stack(const Call& call, const Complex<Real>* table, std::uint32_t index, Real fraction,
-                               Complex<Real> turn) {
+                               Complex<Real> phasor) {
     static_assert(kPixels == 1);
     const Index stride = static_cast<std::uint32_t>(call.trace_count * call.lookup.size);
-    const Complex<Real>* const before = table + (kReach == Reach::all ? index : index & call.mask);
-    const Complex<Real>* const after = kReach == Reach::all ? before + 1 : table + ((index + 1) & call.mask);
-    const Complex<Real> late = turn * fraction;
-    const Complex<Real> early = turn - late;
+    const Complex<Real>* const before = table + (kVisibility == Visibility::all ? index : index & call.mask);
+    const Complex<Real>* const after = kVisibility == Visibility::all ? before + 1 : table + ((index + 1) & call.mask);
+    const Complex<Real> late = phasor * fraction;
+    const Complex<Real> early = phasor - late;
     for (int frame = 0; frame < kFrames; ++frame) {
       add_product(sums_[frame][0], before[stride * frame], early);
       add_product(sums_[frame][0], after[stride * frame], late);

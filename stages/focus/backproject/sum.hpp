@@ -26,7 +26,7 @@ struct Sum {
   bool adds = false;
   /// The lookup's, for paths within a tile. With one place for source and receiver, they are for half of such a path.
   Length samples_per_metre;
-  Length turns_per_metre;
+  Length cycles_per_metre;
   Length twice_f_number;
   Length twice_tx_f_number;
   /// An element nearer than this to a tile's middle may all but touch a pixel.
@@ -37,7 +37,7 @@ struct Sum {
 /// Frames that share the work of finding each delay, where there are enough.
 inline constexpr int kFramesAtOnce = 4;
 /// On a GPU, twice as many do if a thread takes one pixel.
-inline constexpr int kFramesAStack = 2 * kFramesAtOnce;
+inline constexpr int kFramesPerStack = 2 * kFramesAtOnce;
 
 /// These exist for (float, float), (float, double) and (double, double).
 template <class Real, class Length>

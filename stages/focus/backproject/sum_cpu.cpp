@@ -9,10 +9,10 @@ constexpr int kRegisterTilePixels = 64;
 
 template <int kFrames, class Real, class Length>
 void sum_tile(const Sum<Real, Length>& call, const Place& corner, Index first_frame) {
-  using Few = RegisterTile<Real, Length, kRegisterTilePixels, kFrames>;
+  using Tile = RegisterTile<Real, Length, kRegisterTilePixels, kFrames>;
   const Tiling& tiling = call.pixels.tiling;
   const Point middle = call.pixels.at(tiling.middle(corner));
-  std::array<Few, Tiling::kTilePixels / kRegisterTilePixels> register_tiles;
+  std::array<Tile, Tiling::kTilePixels / kRegisterTilePixels> register_tiles;
   std::array<bool, register_tiles.size()> used{};
   for (int number = 0; number < tiling.tile_pixels(); ++number) {
     const Place place = tiling.moved(corner, number);
@@ -23,9 +23,9 @@ void sum_tile(const Sum<Real, Length>& call, const Place& corner, Index first_fr
     const Sum<Real, Length> local = call;  // The compiler can see that no store changes a copy.
     for (Index trace = 0; trace < local.trace_count; ++trace) {
       const auto delays = TileDelays<Length>::of(local.traces[trace], middle, local.lookup);
-      const auto tables = Few::tables_from(local, first_frame, trace);
-      for (std::size_t register_tile = 0; register_tile < register_tiles.size(); ++register_tile) {
-        if (used[register_tile]) register_tiles[register_tile].add(local, delays, tables);
+      const auto tables = Tile::tables_from(local, first_frame, trace);
+      for (std::size_t i = 0; i < register_tiles.size(); ++i) {
+        if (used[i]) register_tiles[i].add(local, delays, tables);
       }
     }
   });

@@ -11,10 +11,10 @@ constexpr int kTracesAtOnce = 128;
 /// How blocks share out kFrames frames of a tile.
 template <int kFrames, class Length>
 struct Layout {
-  static constexpr bool kIsStack = kFrames == kFramesAStack;
+  static constexpr bool kIsStack = kFrames == kFramesPerStack;
   static constexpr int kThreads = kIsStack ? 128 : 256;
-  static constexpr int kPixelsAThread = kIsStack ? 1 : 4;
-  static constexpr int kBlocksATile = Tiling::kTilePixels / (kThreads * kPixelsAThread);
+  static constexpr int kPixelsPerThread = kIsStack ? 1 : 4;
+  static constexpr int kBlocksPerTile = Tiling::kTilePixels / (kThreads * kPixelsPerThread);
   /// Waits for the tables pass only with many warps, which is worth spilling what the sights need.
   static constexpr int kBlocksAtOnce = sizeof(Length) > sizeof(float) ? 0 : kIsStack ? 8 : kFrames > 1 ? 2 : 4;
   static_assert(kThreads >= kTracesAtOnce);
@@ -23,22 +23,22 @@ struct Layout {
 template <int kFrames, class Real, class Length, class Block = Layout<kFrames, Length>>
 __global__ void __launch_bounds__(Block::kThreads, Block::kBlocksAtOnce)
     sum_tiles(REFOCAL_IN_PLACE const Sum<Real, Length> call, Index tiles, Index tasks) {
-  using Few = RegisterTile<Real, Length, Block::kPixelsAThread, kFrames>;
+  using Tile = RegisterTile<Real, Length, Block::kPixelsPerThread, kFrames>;
   __shared__ TileDelays<Length> tile_delays[kTracesAtOnce];
   const Tiling& tiling = call.pixels.tiling;
   for (Index task = blockIdx.x; task < tasks; task += gridDim.x) {
-    const int first_pixel = static_cast<int>(task % Block::kBlocksATile) * Block::kThreads * Block::kPixelsAThread;
-    const Place corner = tiling.corner(task / Block::kBlocksATile % tiles);
+    const int first_pixel = static_cast<int>(task % Block::kBlocksPerTile) * Block::kThreads * Block::kPixelsPerThread;
+    const Place corner = tiling.corner(task / Block::kBlocksPerTile % tiles);
     if (!tiling.holds(corner)) continue;
-    const Index first_frame = task / Block::kBlocksATile / tiles * kFrames;
+    const Index first_frame = task / Block::kBlocksPerTile / tiles * kFrames;
     const Point middle = call.pixels.at(tiling.middle(corner));
-    Few register_tile;
+    Tile register_tile;
 #pragma unroll
-    for (int i = 0; i < Block::kPixelsAThread; ++i) {
+    for (int i = 0; i < Block::kPixelsPerThread; ++i) {
       register_tile.place(i, call.pixels.at(tiling.moved(corner, first_pixel + i * Block::kThreads + threadIdx.x)),
                           middle);
     }
-    auto tables = Few::tables_from(call, first_frame, 0);
+    auto tables = Tile::tables_from(call, first_frame, 0);
     for (Index first = 0; first < call.trace_count; first += kTracesAtOnce) {
       const int count = static_cast<int>(std::min(call.trace_count - first, Index{kTracesAtOnce}));
       __syncthreads();
@@ -51,7 +51,7 @@ __global__ void __launch_bounds__(Block::kThreads, Block::kBlocksAtOnce)
       }
     }
 #pragma unroll
-    for (int i = 0; i < Block::kPixelsAThread; ++i) {
+    for (int i = 0; i < Block::kPixelsPerThread; ++i) {
       const int number = first_pixel + i * Block::kThreads + threadIdx.x;
       if (number < tiling.tile_pixels()) register_tile.store(call, i, tiling.moved(corner, number), first_frame);
     }
@@ -66,7 +66,7 @@ void launch(Stream& stream, Sum<Real, Length> call, Index first_frame, Index cou
   call.tables += first_frame * call.trace_count * call.lookup.size;
   call.images += first_frame * tiling.pixels();
   call.frames = count;
-  const Index tasks = tiling.tiles() * Block::kBlocksATile * ceil_div(count, kFrames);
+  const Index tasks = tiling.tiles() * Block::kBlocksPerTile * ceil_div(count, kFrames);
   sum_tiles<kFrames>
       <<<cuda::grid_for(tasks), Block::kThreads, 0, cuda::handle_of(stream)>>>(call, tiling.tiles(), tasks);
   REFOCAL_CUDA(cudaGetLastError());
@@ -78,10 +78,10 @@ template <class Real, class Length>
 void sum_on_gpu(Stream& stream, const Sum<Real, Length>& call) {
   Index done = 0;
   if constexpr (sizeof(Length) == sizeof(float)) {
-    if (call.frames >= kFramesAStack) {
+    if (call.frames >= kFramesPerStack) {
       REFOCAL_CHECK(call.trace_count * call.lookup.size <= std::numeric_limits<std::uint32_t>::max());
-      done = call.frames - call.frames % kFramesAStack;
-      launch<kFramesAStack>(stream, call, 0, done);
+      done = call.frames - call.frames % kFramesPerStack;
+      launch<kFramesPerStack>(stream, call, 0, done);
     }
   }
   const Index rest = call.frames - done;

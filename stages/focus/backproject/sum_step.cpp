@@ -27,7 +27,7 @@ void ask_for(Index count, Index side, std::span<DomainAxis> axes) {
 }
 
 /// The domain is (frames..., pixels..., traces...).
-Signature sign(const ArraySpec& input, const Geometry& geometry, const Image& image, Index table_size) {
+Signature signature_for(const ArraySpec& input, const Geometry& geometry, const Image& image, Index table_size) {
   const std::size_t batch = input.rank() - 1 - geometry.shape.size();
   const std::size_t kept = batch + image.shape.size();
   Signature signature{
@@ -47,7 +47,7 @@ Signature sign(const ArraySpec& input, const Geometry& geometry, const Image& im
   const Index frame_bytes =
       std::ssize(geometry.traces) * trace_bytes + image.count() * input.dtype.as_complex().bytes();
   const std::span<DomainAxis> domain(signature.domain);
-  ask_for(std::min<Index>(256 * kMiB / frame_bytes, kFramesAStack), 1, domain.first(batch));
+  ask_for(std::min<Index>(256 * kMiB / frame_bytes, kFramesPerStack), 1, domain.first(batch));
   ask_for(std::max(256 * table_size, kMiB), 32, domain.subspan(batch, image.shape.size()));
   ask_for(kGiB / trace_bytes, 1, domain.subspan(kept));
   return signature;
@@ -62,7 +62,7 @@ struct Counts {
 class SumStep final : public Step {
  public:
   SumStep(const ArraySpec& input, const Geometry& geometry, const Image& image, Upsampling upsampling)
-      : Step(sign(input, geometry, image, upsampling.map.outputs())),
+      : Step(signature_for(input, geometry, image, upsampling.map.outputs())),
         batch_axes_(input.rank() - 1 - geometry.shape.size()),
         image_axes_(image.shape.size()),
         samples_(input.shape.back()),
@@ -99,7 +99,7 @@ class SumStep final : public Step {
 
   [[nodiscard]] Index scratch_bytes(const Shape& tile) const override {
     const Counts chunk = counts_of(tile);
-    const Index tables = std::min(chunk.frames * chunk.traces, most_tables());
+    const Index tables = std::min(chunk.frames * chunk.traces, max_tables());
     return carved_bytes(tables * table_bytes()) + map_.scratch_bytes(tables);
   }
 
@@ -122,7 +122,7 @@ class SumStep final : public Step {
         : step_(step),
           mapper_(step.map_, device),
           grid_(step.is_grid_ ? device.upload(step.grid_) : Buffer{}),
-          spoiled_(device) {}
+          non_finite_(device) {}
 
     void reserve(const Shape& tile) override {
       const Counts chunk = step_.counts_of(tile);
@@ -141,7 +141,7 @@ class SumStep final : public Step {
       sum_blocks<float, float>(stream, launch, pixels, radius);
     }
 
-    void conclude(Diagnostics& diagnostics) override { diagnostics.add(kSpreadNonFinite, spoiled_.take()); }
+    void conclude(Diagnostics& diagnostics) override { diagnostics.add(kSpreadNonFinite, non_finite_.take()); }
 
    private:
     template <class Real, class Length>
@@ -167,7 +167,7 @@ class SumStep final : public Step {
             mapper_.enqueue(stream, together * call.trace_count,
                             {launch.inputs[0].data + first * step_.map_.input.bytes(), step_.samples_},
                             {tables + done * call.trace_count * step_.table_bytes(), call.lookup.size}, scratch,
-                            spoiled_.address());
+                            non_finite_.address());
           }
           launch_sum(stream, call);
         }
@@ -185,21 +185,21 @@ class SumStep final : public Step {
     const SumStep& step_;
     LineMapper mapper_;
     Buffer grid_;
-    DeviceCounter spoiled_;
+    DeviceCounter non_finite_;
   };
 
   [[nodiscard]] Index table_bytes() const { return map_.outputs() * map_.input.as_complex().bytes(); }
-  [[nodiscard]] Index most_tables() const { return std::max<Index>(kBlockBytes / table_bytes(), 1); }
+  [[nodiscard]] Index max_tables() const { return std::max<Index>(kBlockBytes / table_bytes(), 1); }
 
   [[nodiscard]] Counts counts_of(const Shape& tile) const {
     return {element_count(tile, 0, batch_axes_), element_count(tile, batch_axes_ + image_axes_, tile.size())};
   }
 
   [[nodiscard]] Counts block_of(Counts chunk) const {
-    const Index most = std::min(chunk.frames, most_tables());
-    const Index sharing = most >= kFramesAStack ? kFramesAStack : std::min<Index>(most, kFramesAtOnce);
-    if (sharing * chunk.traces > most_tables()) return {sharing, most_tables() / sharing};
-    return {std::min(chunk.frames, most_tables() / chunk.traces / sharing * sharing), chunk.traces};
+    const Index max_frames = std::min(chunk.frames, max_tables());
+    const Index sharing = max_frames >= kFramesPerStack ? kFramesPerStack : std::min<Index>(max_frames, kFramesAtOnce);
+    if (sharing * chunk.traces > max_tables()) return {sharing, max_tables() / sharing};
+    return {std::min(chunk.frames, max_tables() / chunk.traces / sharing * sharing), chunk.traces};
   }
 
   [[nodiscard]] Pixels pixels_of(const Launch& launch, const double* grid) const {
@@ -239,7 +239,7 @@ class SumStep final : public Step {
     call.lookup.far = radius / std::cbrt(2 * error);
     const double legs = lookup_.sending == Sending::from_receiver ? 2 : 1;
     call.samples_per_metre = static_cast<Length>(legs * lookup_.samples_per_metre);
-    call.turns_per_metre = static_cast<Length>(legs * lookup_.turns_per_metre);
+    call.cycles_per_metre = static_cast<Length>(legs * lookup_.cycles_per_metre);
     call.twice_f_number = static_cast<Length>(2 * lookup_.f_number);
     call.twice_tx_f_number = static_cast<Length>(2 * lookup_.tx_f_number);
     call.touching = static_cast<Length>(kTouchingRadii * radius);

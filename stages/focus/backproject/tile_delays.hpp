@@ -16,7 +16,7 @@ struct Lookup {
   double f_number;
   double tx_f_number;
   double samples_per_metre;
-  double turns_per_metre;
+  double cycles_per_metre;
   /// The position in the table of a path of length 0.
   double start;
   /// Positions that have a value.
@@ -31,7 +31,7 @@ struct Lookup {
 };
 
 /// How much of a tile a trace reaches.
-enum class Reach : std::uint8_t {
+enum class Visibility : std::uint8_t {
   none,
   /// Each pixel must be tested, or the table wraps within the tile.
   part,
@@ -71,9 +71,9 @@ struct TileDelays {
   Leg<Length> back;
   /// The middle's position in the table is origin + position + 1/2. `first` and `last` are offset likewise.
   Length position;
-  Length turns;
+  Length cycles;
   std::uint32_t origin;
-  Reach reach;
+  Visibility visibility;
   Leg<Length> out;
   Length first;
   Length last;
@@ -82,7 +82,7 @@ struct TileDelays {
 
   REFOCAL_HD static TileDelays of(const Trace& trace, Point middle, const Lookup& lookup) {
     const double path = trace.path_to(middle, lookup.sending);
-    const double turns = path * lookup.turns_per_metre;
+    const double cycles = path * lookup.cycles_per_metre;
     const double position = lookup.start + path * lookup.samples_per_metre;
     const double whole =
         std::floor(lookup.repeats ? position : std::min(std::max(position, lookup.first), lookup.last));
@@ -92,9 +92,9 @@ struct TileDelays {
     const Index origin = static_cast<Index>(whole) & (lookup.repeats ? lookup.size - 1 : ~Index{0});
     TileDelays delays{Leg<Length>::along(middle - trace.rx, lookup.far),
                       narrow(position - whole - 0.5),
-                      narrow(turns - std::rint(turns)),
+                      narrow(cycles - std::rint(cycles)),
                       static_cast<std::uint32_t>(origin),
-                      reach_of_record(static_cast<double>(origin) + (position - whole), lookup),
+                      visibility_in_record(static_cast<double>(origin) + (position - whole), lookup),
                       out,
                       narrow(lookup.first - whole - 0.5),
                       narrow(lookup.last - whole - 0.5),
@@ -107,13 +107,13 @@ struct TileDelays {
 
  private:
   /// For a tile whose middle is at this position in the table.
-  REFOCAL_HD static Reach reach_of_record(double position, const Lookup& lookup) {
+  REFOCAL_HD static Visibility visibility_in_record(double position, const Lookup& lookup) {
     constexpr double kRounding = 1.001;
     const double spread = kRounding * 2 * lookup.radius * std::abs(lookup.samples_per_metre) + 2;
-    if (position + spread < lookup.first || position - spread > lookup.last) return Reach::none;
+    if (position + spread < lookup.first || position - spread > lookup.last) return Visibility::none;
     const bool inside = position - spread >= std::max(lookup.first, 0.0) &&
                         position + spread <= std::min(lookup.last, static_cast<double>(lookup.size - 1));
-    return inside ? Reach::all : Reach::part;
+    return inside ? Visibility::all : Visibility::part;
   }
 
   /// Narrows the reach to an element's aperture.
@@ -123,7 +123,8 @@ struct TileDelays {
     const double depth = offset.z + kApertureSlack * element.length();
     const double spread =
         radius * std::sqrt(1 + 4 * f_number * f_number) * 1.001 + kApertureSlack * (middle.length() + radius);
-    if (depth - aside <= spread) reach = std::min(reach, depth - aside < -spread ? Reach::none : Reach::part);
+    if (depth - aside <= spread)
+      visibility = std::min(visibility, depth - aside < -spread ? Visibility::none : Visibility::part);
     // Beside the element, a pixel's offset cancels this one, and their rounding must not put it out of view.
     const double rounding = std::numeric_limits<Length>::epsilon() * (std::abs(depth) + aside);
     return {static_cast<Length>(offset.x), static_cast<Length>(offset.y), static_cast<Length>(depth + rounding)};

@@ -103,9 +103,9 @@ struct Pixels {
 
   /// A place outside the box stands for the nearest one inside.
   [[nodiscard]] REFOCAL_HD Point at(const Place& place) const {
-    const Place held = tiling.inside(place);
-    return points != nullptr ? points[tiling.offset(held)]
-                             : Point{grid[1][held[1]], grid[0][held[0]], grid[2][held[2]]};
+    const Place nearest = tiling.inside(place);
+    return points != nullptr ? points[tiling.offset(nearest)]
+                             : Point{grid[1][nearest[1]], grid[0][nearest[0]], grid[2][nearest[2]]};
   }
 };
 

@@ -32,26 +32,26 @@ struct Lengths {
 };
 
 Lengths choose_lengths(const Sampling& sampling) {
-  constexpr Index kLongestInABlock = 16384;
+  constexpr Index kMaxFusedLength = 16384;
   constexpr double kMinResolutionCells = 32;
   const double relative_width = sampling.band.width() / sampling.rate;
-  const double least_factor = std::max(kOversampling * relative_width * (1 - 1e-5), 1.0);
-  const Index least_padded = 2 * sampling.samples + 2;
+  const double min_factor = std::max(kOversampling * relative_width * (1 - 1e-5), 1.0);
+  const Index min_padded = 2 * sampling.samples + 2;
   // A GPU is several times as fast at a power of two. The factor is then a fraction, which makes the ends of the
   // filter's response ring, so those must be faint.
   if (relative_width * static_cast<double>(sampling.samples) >= kMinResolutionCells) {
-    Index padded = fast_size(least_padded);
+    Index padded = fast_size(min_padded);
     const auto needs = [&](Index length) {
-      return static_cast<Index>(std::ceil(least_factor * static_cast<double>(length)));
+      return static_cast<Index>(std::ceil(min_factor * static_cast<double>(length)));
     };
     const auto upsampled = static_cast<Index>(std::bit_ceil(static_cast<std::uint64_t>(needs(padded))));
-    if (upsampled <= kLongestInABlock) {
+    if (upsampled <= kMaxFusedLength) {
       while (needs(fast_size(padded + 1)) <= upsampled) padded = fast_size(padded + 1);
       return {padded, upsampled};
     }
   }
-  const Index padded = smooth_size(least_padded);
-  return {padded, smooth_size(static_cast<Index>(std::ceil(least_factor))) * padded};
+  const Index padded = smooth_size(min_padded);
+  return {padded, smooth_size(static_cast<Index>(std::ceil(min_factor))) * padded};
 }
 
 }  // namespace
@@ -68,7 +68,7 @@ Upsampling upsample_time(const Sampling& sampling, DType input) {
 
   const auto to_baseband = [=](std::span<Gather> gathers) {
     for (Index sample = 0; sample < sampling.samples; ++sample) {
-      gathers[sample] = {sample, turned((sampling.carrier - middle) * sampling.time_of(static_cast<double>(sample)))};
+      gathers[sample] = {sample, phasor((sampling.carrier - middle) * sampling.time_of(static_cast<double>(sample)))};
     }
   };
   // The band's own gains would convolve circularly, so this uses its response, cut where the record can no longer see

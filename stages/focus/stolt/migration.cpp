@@ -32,7 +32,7 @@ LineMap descent_by_fft(DType dtype, Index first_slot, const WavenumberGrid& grid
   };
   const auto crop = [=](std::span<Gather> gathers) {
     for (Index i = 0; i < outputs; ++i) {
-      gathers[i] = {floor_mod(step < 0 ? -i : i, size), turned(static_cast<double>(grid.first_bin * i) * step)};
+      gathers[i] = {floor_mod(step < 0 ? -i : i, size), phasor(static_cast<double>(grid.first_bin * i) * step)};
     }
   };
   return {dtype, {{size, pad, FftKind::inverse}, {outputs, crop}}};
@@ -41,7 +41,7 @@ LineMap descent_by_fft(DType dtype, Index first_slot, const WavenumberGrid& grid
 /// Bluestein's way: j i = (j^2 + i^2 - (i - j)^2) / 2 turns the sum into a convolution.
 LineMap descent_by_chirp(DType dtype, Index first_slot, const WavenumberGrid& grid, Index outputs, double step) {
   const Index size = smooth_size(grid.slots + outputs - 1);
-  const auto chirp = [=](Index index) { return turned(static_cast<double>(index * index) * step / 2); };
+  const auto chirp = [=](Index index) { return phasor(static_cast<double>(index * index) * step / 2); };
   const auto pad = [=](std::span<Gather> gathers) {
     for (Index slot = 0; slot < grid.slots; ++slot) gathers[slot] = {first_slot + slot, chirp(slot)};
   };
@@ -53,7 +53,7 @@ LineMap descent_by_chirp(DType dtype, Index first_slot, const WavenumberGrid& gr
   };
   const auto crop = [=](std::span<Gather> gathers) {
     for (Index i = 0; i < outputs; ++i)
-      gathers[i] = {i, chirp(i) * turned(static_cast<double>(grid.first_bin * i) * step)};
+      gathers[i] = {i, chirp(i) * phasor(static_cast<double>(grid.first_bin * i) * step)};
   };
   return {dtype, {{size, pad, FftKind::forward}, {size, filter, FftKind::inverse}, {outputs, crop}}};
 }
@@ -159,9 +159,9 @@ Index Migration::slots() const {
 }
 
 Index Migration::max_bins() const {
-  Index most = 0;
-  for (const Run& run : runs_) most = std::max(most, run.grid.bins);
-  return most;
+  Index largest = 0;
+  for (const Run& run : runs_) largest = std::max(largest, run.grid.bins);
+  return largest;
 }
 
 std::shared_ptr<const Step> Migration::make_spectra(const ArraySpec& traces) const {

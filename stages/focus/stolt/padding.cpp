@@ -22,9 +22,9 @@ double farthest_aside(std::span<const UpperLayer> above, UpperLayer own, double 
   // The bounds have one minimum, and the angles crowd where a late record has it.
   constexpr double kAngleRatio = 0.9;
   double angle = std::numbers::pi / 2;
-  double least = bound(angle);
-  while (bound(kAngleRatio * angle) < least) least = bound(angle *= kAngleRatio);
-  return least;
+  double lowest = bound(angle);
+  while (bound(kAngleRatio * angle) < lowest) lowest = bound(angle *= kAngleRatio);
+  return lowest;
 }
 
 }  // namespace

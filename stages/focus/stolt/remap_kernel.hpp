@@ -95,7 +95,7 @@ REFOCAL_HD inline void prefetch([[maybe_unused]] const void* address) {
 template <class Real>
 struct RemapKernel {
   static constexpr int kTwins = 4;
-  static constexpr Index kBinsAFetch = 128 / sizeof(Complex<Real>);
+  static constexpr Index kBinsPerFetch = 128 / sizeof(Complex<Real>);
 
   LateralAxis y;
   LateralAxis x;
@@ -116,9 +116,9 @@ struct RemapKernel {
     const std::array<bool, kTwins> is_own{true, x.twin(j) != j, y.twin(i) != i, x.twin(j) != j && y.twin(i) != i};
     // The lines are fetched while the first taps are worked out. Indexing `lines` here would take it out of registers.
     for (const Index column : columns) {
-      if (column >= ceil_div(spectrum.bins, kBinsAFetch) * kTwins) break;
+      if (column >= ceil_div(spectrum.bins, kBinsPerFetch) * kTwins) break;
       const Index line_number = line((column & 2) != 0 ? y.twin(i) : i, (column & 1) != 0 ? x.twin(j) : j);
-      prefetch(from + line_number * spectrum.bins + column / kTwins * kBinsAFetch);
+      prefetch(from + line_number * spectrum.bins + column / kTwins * kBinsPerFetch);
     }
     const double kx = x.bins.signed_bin(j) * x.step;
     const double ky = y.bins.signed_bin(i) * y.step;
@@ -167,10 +167,10 @@ struct RemapKernel {
   [[nodiscard]] REFOCAL_HD Taps taps_for(double across, double kz, double step) const {
     const double k = std::sqrt(kz * kz + across);
     const double frequency = k * grid.speed * 0.5;
-    double turns = kz * grid.first_depth - (frequency - spectrum.carrier) * spectrum.centre_time;
+    double cycles = kz * grid.first_depth - (frequency - spectrum.carrier) * spectrum.centre_time;
     for (Index layer = 0; layer < grid.upper_layers; ++layer) {
       const double upper = frequency * above[layer].slowness;
-      turns += above[layer].thickness * std::sqrt(std::max(upper * upper - across, 0.0));
+      cycles += above[layer].thickness * std::sqrt(std::max(upper * upper - across, 0.0));
     }
     // The Jacobian is the cosine of the wave's angle. At kz = 0, Euler and Maclaurin's correction stands in for kz.
     const auto vertical = static_cast<Real>(kz > 0 ? kz : step * (1.0 / 6));
@@ -182,7 +182,7 @@ struct RemapKernel {
     const double whole = std::floor(position);
     Taps taps{std::clamp<Index>(static_cast<Index>(whole), 0, spectrum.bins - Interpolator::kTaps),
               {},
-              quick_rotation(static_cast<Real>(turns - std::rint(turns))) * gain};
+              quick_rotation(static_cast<Real>(cycles - std::rint(cycles))) * gain};
     for (int tap = 0; tap < Interpolator::kTaps; ++tap) {
       taps.weights[tap] = Interpolator::weight(static_cast<Real>(position - whole) + static_cast<Real>(1 - tap));
     }
