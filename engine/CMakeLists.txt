@@ -44,8 +44,10 @@ add_library(refocal_engine STATIC
   runtime/host_tasks.cpp
   runtime/job.cpp
   runtime/memory_endpoint.cpp
-  runtime/scan.cpp
+  runtime/non_finite.cpp
+  runtime/read_numbers.cpp
   runtime/scheduler.cpp
+  runtime/slabs.cpp
   runtime/split_endpoint.cpp
   runtime/stores.cpp
   runtime/workspace.cpp)

@@ -3,8 +3,8 @@
 #include <functional>
 
 #include "engine/backends/device.hpp"
+#include "engine/core/number.hpp"
 #include "engine/graph/step.hpp"
-#include "engine/runtime/scan.hpp"
 #include "ops/count.hpp"
 
 namespace refocal {

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "engine/runtime/scan.hpp"
+#include "engine/core/number.hpp"
 #include "stages/map/instruction.hpp"
 
 namespace refocal::map {
