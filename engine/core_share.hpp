@@ -7,10 +7,10 @@
 
 namespace refocal {
 
-/// How many cores fall to a process, and at least one. Each core of its own mask is divided among those of the
-/// machine's processes that may run there. `all` has their masks, and its own.
+/// How many cores fall to a process, which is at least one. Each core of its affinity mask is divided among the
+/// processes that may run there. `all` has the masks of the machine's processes, this one included.
 inline Index share_of_cores(const platform::CoreSet& own, std::span<const platform::CoreSet> all) {
-  // It makes up for rounding, as in a sum of thirds.
+  // Starting just above 0 makes up for rounding, as in a sum of thirds.
   double share = 1e-6;
   for (std::size_t core = 0; core < own.size(); ++core) {
     if (own[core])

@@ -5,7 +5,7 @@
 namespace refocal {
 namespace {
 
-/// Enough to keep the host's threads busy in both directions. More would only take memory.
+/// This many streams keep the host's threads busy in both directions. More would only take memory.
 constexpr Index kGpuStreams = 6;
 /// With nothing to copy, a second stream's kernels would only compete. Large chunks leave few gaps between launches.
 constexpr Index kResidentStreams = 1;
@@ -16,14 +16,15 @@ constexpr Index kAutomaticChunk = 16 * kMiB;
 /// For many CPU threads a chunk grows, but not so far that it takes the room of the arrays between passes.
 constexpr Index kMaxGrownChunk = 64 * kMiB;
 constexpr Index kGrownChunksPerCap = 128;
-/// From bytes to complex64. A chunk that would grow more, as a depth stack does, is made smaller than asked.
+/// A chunk's buffers may be this many times its input, as from bytes to complex64. A chunk that would grow more, as a
+/// depth stack does, is made smaller than asked.
 constexpr Index kMaxGrowth = 8;
-/// About a second of backprojection, which is how long Ctrl-C then takes.
+/// These counts take about a second of backprojection, which bounds how long Ctrl-C takes.
 constexpr Index kGpuPoints = Index{1} << 39;
 constexpr Index kPointsPerThread = Index{1} << 27;
-/// Starting a run takes about as long as moving this much.
+/// Starting a read or a write of a file takes about as long as moving this many bytes.
 constexpr Index kFileRunBytes = 64 * kKiB;
-/// A further pass costs about as much as runs this short.
+/// Contiguous runs of this size cost about as much as a further pass that avoids them.
 constexpr Index kMinFileRunBytes = 2 * kKiB;
 constexpr Index kMemoryRunBytes = 512;
 constexpr double kMaxGrowthForRuns = 16;

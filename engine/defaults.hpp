@@ -13,7 +13,7 @@ struct Resources {
   Index free_on_host = 0;
 };
 
-/// The settings, with a choice for each that is left out.
+/// Turns the settings into the planner's limits, and chooses each one that was left out.
 Limits choose_limits(const Graph& graph, const EngineSettings& settings, const Resources& resources);
 
 }  // namespace refocal

@@ -17,7 +17,7 @@ int automatic_threads(const Share& local_rank) {
   return static_cast<int>(std::max<Index>(available_threads() / local_rank.count, 1));
 }
 
-/// What a job may map under `ulimit -v` and `ulimit -d`, beside what else comes with it.
+/// The bytes that a job's buffers may map under `ulimit -v` and `ulimit -d`, after room is left for its other needs.
 Index mappable_bytes(const Graph& graph, const EngineSettings& settings, Backend backend, Index threads) {
   const std::optional<Index> left = platform::address_space_left();
   if (!left) return kUnlimited;

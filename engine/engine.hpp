@@ -9,19 +9,19 @@
 
 namespace refocal {
 
-/// The CPU or some GPUs, and the host threads, with all that is worth keeping between runs. One thread uses it at a
-/// time.
+/// Owns the devices and the host's threads, with all that is worth keeping between runs. Only one thread may use it at
+/// a time.
 class Engine {
  public:
   /// Uses `device`, `threads` and `local_rank`. Throws InputError if a GPU was asked for and cannot be used.
   explicit Engine(const EngineSettings& settings);
 
-  /// The first, if there are several.
+  /// Returns the first of the devices.
   [[nodiscard]] Device& device() const { return *units_.front().device; }
   [[nodiscard]] std::vector<Device*> devices() const;
   [[nodiscard]] Executor& executor() const { return *executor_; }
 
-  /// As in Device, for all of them.
+  /// These three answer as a Device does, but for all the devices together.
   [[nodiscard]] std::string id() const { return id_; }
   [[nodiscard]] std::string description() const;
   [[nodiscard]] bool was_reset() const;
@@ -29,12 +29,13 @@ class Engine {
   /// Why the automatic choice fell to the CPU; empty if it did not.
   [[nodiscard]] const std::string& why_no_gpu() const { return why_no_gpu_; }
 
-  /// These use the other settings, which may so change from job to job.
+  /// These read the settings that the constructor does not, so those may change from job to job.
   [[nodiscard]] Plan plan(const Graph& graph, const EngineSettings& settings) const;
   [[nodiscard]] Job prepare(const Graph& graph, const EngineSettings& settings);
   [[nodiscard]] Job prepare(Plan planned, const EngineSettings& settings);
 
-  /// The settings, with the rest chosen by what is free now. Throws InputError if a step cannot run on the device.
+  /// Turns the settings into limits, choosing the rest by the memory that is free now. Throws InputError if a step
+  /// cannot run on the device.
   [[nodiscard]] Limits limits_for(const Graph& graph, const EngineSettings& settings) const;
 
  private:
@@ -44,7 +45,7 @@ class Engine {
 
     std::unique_ptr<Device> device;
     Workspace workspace;
-    /// The units of any process that draw on this device's memory.
+    /// How many units, of all processes on this machine, share this device's memory.
     Index users;
   };
 

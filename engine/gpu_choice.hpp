@@ -9,22 +9,23 @@
 namespace refocal {
 
 struct DeviceChoice {
-  /// With none, a GPU if it is usable, else the CPU.
+  /// If this is empty, a GPU is used where one works, and otherwise the CPU.
   std::optional<Backend> backend;
-  /// Those that are named, which may repeat. With none it is one of the machine's, or `all`.
+  /// The GPUs that were named, which may repeat. If there are none, one of the machine's is used, or every one with
+  /// `all`.
   std::vector<int> gpus;
   bool all = false;
 
   bool operator==(const DeviceChoice&) const = default;
 };
 
-/// As the `device` setting spells these: "cuda:0,1".
+/// Names GPUs as the `device` setting does, such as "cuda:0,1".
 std::string name_gpus(const std::vector<int>& gpus);
 
-/// What one of a machine's processes gets, where they are dealt out in turn. Each gets at least one.
+/// The GPUs of one of a machine's processes. They are assigned round-robin, and each process gets at least one.
 std::vector<int> assign_gpus(const DeviceChoice& choice, int present, const Share& local_rank);
 
-/// How often one is dealt to any of these processes.
+/// How many times assign_gpus gives this GPU to any of the machine's processes.
 Index users_of_gpu(int gpu, const DeviceChoice& choice, int present, Index local_ranks);
 
 }  // namespace refocal

@@ -16,13 +16,14 @@ struct EngineSettings {
   std::optional<Index> device_memory;
   std::optional<Index> host_memory;
   std::optional<std::filesystem::path> scratch;
-  /// Set by a front, not by users. Files need far longer runs than memory does, and bring their own CheckpointStore.
+  /// A front sets this and the members below; users do not. Files need far longer contiguous runs than memory does, and
+  /// bring their own CheckpointStore.
   bool between_files = false;
-  /// Likewise.
+  /// The chunk layout of each input.
   std::vector<ChunkLayout> input_layouts;
-  /// Likewise: the input is on the GPU already.
+  /// Whether the input is on the GPU already.
   bool is_resident = false;
-  /// Likewise: among the processes that share this machine's GPUs, cores and memory.
+  /// This process's rank among those that share the machine's GPUs, cores and memory.
   Share local_rank;
 };
 

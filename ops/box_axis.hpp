@@ -10,10 +10,10 @@ namespace refocal {
 struct BoxAxis {
   Index first = 0;
   Index count = 1;
-  /// Of the whole axis.
+  /// The length of the whole axis.
   Index size = 1;
 
-  /// In a spectrum: the frequency in bins, as fftfreq has it.
+  /// A spectrum's frequency at this index, in bins and in the order of fftfreq.
   [[nodiscard]] REFOCAL_HD double signed_bin(Index index) const {
     const Index bin = first + index;
     return static_cast<double>(2 * bin < size ? bin : bin - size);
@@ -24,7 +24,7 @@ struct BoxAxis {
   }
 };
 
-/// Up to three axes, after as many of length 1 as it takes. Row kernels run along the last.
+/// A chunk's last three axes. If it has fewer, the first ones have length 1. Row kernels run along the last.
 using Box = std::array<BoxAxis, 3>;
 
 }  // namespace refocal

@@ -13,7 +13,7 @@ class DeviceCounter {
 
   [[nodiscard]] Count* address() const { return count_.as<Count>(); }
 
-  /// Reads the count, and starts it again. The streams must be idle.
+  /// Reads the count and resets it to 0. It synchronises, and the streams must be idle.
   Index take() {
     Count count = 0;
     device_.copy_now(address(), &count, sizeof count);

@@ -7,7 +7,7 @@
 
 namespace refocal {
 
-/// exp(2 pi i turns), for up to half a turn either way.
+/// Returns exp(2 pi i cycles), for |cycles| up to 1/2.
 template <class Real>
 REFOCAL_HD Complex<Real> short_rotation(Real cycles) {
   Complex<Real> unit{};
@@ -20,7 +20,8 @@ REFOCAL_HD Complex<Real> short_rotation(Real cycles) {
 #else
   const Real half = std::numbers::pi_v<Real> * cycles;
   if constexpr (sizeof(Real) == 4) {
-    // Taylor's series for half the angle, because calls to the library would stop loops from vectorising.
+    // This sums Taylor's series for half the angle and then doubles it, because calls to the library would stop loops
+    // from vectorising.
     const float x = half * half;
     const float sine =
         half * (1 - x * (1.F / 6 - x * (1.F / 120 - x * (1.F / 5040 - x * (1.F / 362880 - x * (1.F / 39916800))))));
@@ -35,13 +36,14 @@ REFOCAL_HD Complex<Real> short_rotation(Real cycles) {
   return unit;
 }
 
-/// exp(2 pi i turns). Whole turns go in double, so that what is left fits any precision.
+/// Returns exp(2 pi i cycles). Whole cycles are removed in double, so that the rest fits any precision.
 template <class Real>
 REFOCAL_HD Complex<Real> rotation(double cycles) {
   return short_rotation(static_cast<Real>(cycles - std::rint(cycles)));
 }
 
-/// For inner loops: within 1e-6 in single, for up to a turn either way on a GPU.
+/// Returns exp(2 pi i cycles) faster, for inner loops. In single precision it is within 1e-6, on a GPU for |cycles| up
+/// to 1.
 template <class Real>
 REFOCAL_HD Complex<Real> quick_rotation(Real cycles) {
 #ifdef __CUDA_ARCH__

@@ -22,7 +22,8 @@ struct Grid {
   int shared_bytes;
 };
 
-/// For kernels that may need more shared memory than a block gets unasked. False if the GPU cannot run that grid.
+/// Launches a kernel that may need more than the default shared memory. It returns false if the GPU cannot run the
+/// grid.
 template <class... Parameters, class... Arguments>
 bool try_launch(refocal::Stream& stream, Grid grid, void (*kernel)(Parameters...), const Arguments&... arguments) {
   const int max_bytes = most_shared_bytes();

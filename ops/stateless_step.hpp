@@ -14,7 +14,7 @@ class StatelessStep : public Step {
   }
 
  private:
-  /// As in Operation.
+  /// The operation forwards its methods of the same names to these.
   virtual void reserve(Device& /*device*/, const Shape& /*tile*/) const {}
   virtual void enqueue(Stream& stream, const Launch& launch) const = 0;
 

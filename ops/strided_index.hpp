@@ -9,7 +9,7 @@ namespace refocal {
 /// Visits a box in storage order, and gives each element's offset in an array that has strides of its own.
 class StridedIndex {
  public:
-  /// A stride may be 0, which repeats, or negative.
+  /// A stride may be negative, or 0 to broadcast.
   StridedIndex(const Shape& box, const Shape& strides) {
     for (std::size_t axis = box.size(); axis-- > 0;) {
       Digit& last = digits_[slowest_];
@@ -28,7 +28,7 @@ class StridedIndex {
   [[nodiscard]] REFOCAL_HD Index count() const { return count_; }
   [[nodiscard]] REFOCAL_HD Index offset(Index element) const { return offset_from(0, element); }
 
-  /// The same, as rows along which offsets advance evenly. The box must not be empty.
+  /// These view the box as rows, along which offsets advance evenly. The box must not be empty.
   [[nodiscard]] REFOCAL_HD Index rows() const { return count_ / columns(); }
   [[nodiscard]] REFOCAL_HD Index columns() const { return digits_[0].count; }
   [[nodiscard]] REFOCAL_HD Index column_stride() const { return digits_[0].stride; }
@@ -46,7 +46,7 @@ class StridedIndex {
     return offset + number * digits_[slowest_].stride;
   }
 
-  /// Fastest first. Axes that continue each other are one.
+  /// The box's axes, fastest first. Axes that continue each other in memory are merged.
   std::array<Digit, kMaxAxes> digits_;
   int slowest_ = 0;
   Index count_ = 1;

@@ -5,7 +5,7 @@
 
 namespace refocal {
 
-/// A step that keeps nothing on the device but a count: by default, of the spectra that a NaN or Inf has spoiled.
+/// A step that keeps nothing on the device but one counter. By default that counts spectra with a NaN or Inf.
 class WatchfulStep : public Step {
  public:
   using Step::Step;
@@ -18,7 +18,7 @@ class WatchfulStep : public Step {
 
  private:
   virtual void enqueue(Stream& stream, const Launch& launch, Count* non_finite) const = 0;
-  /// Called if the count is not 0.
+  /// Turns the count into diagnostics. It is called only if the count is not 0.
   virtual void report(Diagnostics& diagnostics, Index count) const { diagnostics.add(kSpreadNonFinite, count); }
 
   class Watcher final : public Operation {

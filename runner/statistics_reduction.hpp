@@ -17,13 +17,13 @@ struct Tallies {
   double infinities = 0;
 };
 
-/// Of a whole chunk, as one group.
+/// Reduces a whole chunk as one group. The extremes of complex values are those of their magnitudes.
 template <class T>
 struct StatisticsReduction {
   using Total = Tallies;
 
   const T* from;
-  // One for each of the tallies.
+  // Each of the totals has an output of its own.
   double* min;
   double* max;
   double* real_sum;

@@ -42,7 +42,7 @@ Samples sum_echoes(const Experiment& experiment, Index samples, const Add& add) 
 }  // namespace
 
 Samples time_samples(const Experiment& experiment, const Pulse& pulse, const Recording& recording) {
-  // In standard deviations. The envelope is below 4e-6 there.
+  // The pulse is cut off this many standard deviations from its peak, where its envelope is below 4e-6.
   constexpr double kPulseHalfWidth = 5;
   const double duration = 1 / (kTwoPi * pulse.spread);
   const auto first_after = [&](double time) {

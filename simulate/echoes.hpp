@@ -1,6 +1,6 @@
 #pragma once
 
-// What point scatterers send back. Each scatters once, and echoes lose nothing with range or at an interface.
+// Simulates the echoes of point scatterers. Each scatters once, and echoes lose nothing with range or at an interface.
 
 #include <complex>
 #include <functional>
@@ -18,9 +18,10 @@ struct Scatterer {
 /// How one trace is taken.
 struct Trace {
   Point rx;
-  /// The source's position. Default: the receiver's.
+  /// The source's position, which by default is the receiver's.
   std::optional<Point> tx;
-  /// Instead, and only without layers: the unit vector of a plane wave that crosses the origin when it is fired.
+  /// The unit vector of a plane wave that crosses the origin when it is fired. It takes the place of `tx`, and needs a
+  /// medium without layers.
   std::optional<Point> tx_direction;
   /// When the source is fired.
   double tx_delay = 0;
@@ -53,10 +54,13 @@ struct Recording {
   [[nodiscard]] double time_of(Index sample) const { return start_time + static_cast<double>(sample) / sample_rate; }
 };
 
-/// Trace after trace.
+/// All samples, one trace after the other.
 using Samples = std::vector<std::complex<double>>;
 
+/// Each echo of amplitude a at time T adds a exp(-(t - T)^2 / (2 s^2)) cos(2 pi frequency (t - T)), with s = 1 / (2 pi
+/// spread). I/Q samples have the analytic form of that, times exp(-2 pi i carrier t).
 Samples time_samples(const Experiment& experiment, const Pulse& pulse, const Recording& recording);
+/// Each echo of amplitude a at time T adds a exp(-2 pi i f T).
 Samples frequency_samples(const Experiment& experiment, const std::vector<double>& frequencies);
 
 }  // namespace refocal::simulate

@@ -26,7 +26,8 @@ std::vector<Segment> segments_between(const Medium& medium, double from, double 
   return segments;
 }
 
-/// Sine over speed is the same in each layer. The larger that slowness, the further aside a ray ends.
+/// By Snell's law, sine / speed is the same in each layer. A ray's lateral offset grows with that slowness, so
+/// bisection finds it.
 Ray refract(const std::vector<Segment>& segments, double aside) {
   constexpr int kHalvings = 50;
   double low = 0;
@@ -62,7 +63,7 @@ std::vector<Point> bowl(double radius, Index rings, Index points_per_ring) {
     // Slices of a sphere that are equally thick have equal areas.
     const double z = radius * (static_cast<double>(ring) + 0.5) / static_cast<double>(rings);
     const double across = std::sqrt(radius * radius - z * z);
-    // So that no two rings line up.
+    // Each ring is rotated by its own angle, so that no two line up.
     const double twist = std::fmod(static_cast<double>(ring) * std::numbers::phi, 1);
     for (Index i = 0; i < points_per_ring; ++i) {
       const double angle =

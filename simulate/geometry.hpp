@@ -1,6 +1,6 @@
 #pragma once
 
-// Where things lie, and the rays between them. Units are SI, and z is depth.
+// Describes positions and the rays between them. Units are SI, and z is depth.
 
 #include <vector>
 
@@ -14,25 +14,26 @@ struct Point {
   double z = 0;
 };
 
-/// With both ends, as a range in a pipeline has them.
+/// Returns evenly spaced values that include both ends, as a range in a pipeline does.
 std::vector<double> evenly(double first, double last, Index count);
 
-/// Ring after ring, on the half of a sphere round the origin that has z > 0. Each point has the same share of its area.
+/// Returns points, ring after ring, on the half with z > 0 of a sphere about the origin. Each has the same share of its
+/// area.
 std::vector<Point> bowl(double radius, Index rings, Index points_per_ring);
 
-/// x, y and z of each in turn: an array of N x 3.
+/// Lays the points out as an array of N x 3.
 std::vector<double> coordinates_of(const std::vector<Point>& points);
 
 /// Flat layers. The first goes on above z = 0, and the last has no end.
 struct Medium {
   std::vector<double> speeds;
-  /// One fewer.
+  /// The last layer has no thickness, so there is one fewer than there are speeds.
   std::vector<double> thicknesses;
 };
 
 struct Ray {
   double seconds = 0;
-  /// Of its angle to the z axis, in the first layer.
+  /// The sine of the ray's angle to the z axis, in the first layer.
   double sine = 0;
 };
 

@@ -6,7 +6,8 @@ namespace refocal {
 
 class Stream;
 
-/// One thread's share of a row: neighbours on the CPU, where they vectorise; strided on the GPU, where they coalesce.
+/// The columns of a row that one thread visits. They are consecutive on the CPU, so that loops vectorise, and strided
+/// on the GPU, so that accesses coalesce.
 class Columns {
  public:
   struct Iterator {
@@ -30,7 +31,7 @@ class Columns {
 
 namespace cuda {
 
-/// Defined in engine/backends/cuda/for_each_row.cuh. A step's .cu file instantiates it for each of its kernels.
+/// This is defined in engine/backends/cuda/for_each_row.cuh. A step's .cu file instantiates it for each of its kernels.
 template <class RowKernel>
 void for_each_row(refocal::Stream& stream, Index rows, Index columns, const RowKernel& kernel);
 

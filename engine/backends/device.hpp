@@ -1,6 +1,7 @@
 #pragma once
 
-// What the scheduler and the steps need of a back end. Only the thread that runs the job calls it.
+// This is the interface of a back end, as the scheduler and the steps see it. Only the thread that runs the job calls
+// it.
 
 #include <memory>
 #include <span>
@@ -44,13 +45,13 @@ class Stream : public Interface {
 
 class Device : public Interface {
  public:
-  /// As the `device` setting spells it: "cpu", "cuda:0".
+  /// The name that the `device` setting uses, such as "cpu" or "cuda:0".
   [[nodiscard]] virtual std::string id() const = 0;
-  /// For people: "NVIDIA H200", "8 threads".
+  /// A name to show to users, such as "NVIDIA H200" or "8 threads".
   [[nodiscard]] virtual std::string description() const = 0;
   [[nodiscard]] virtual Backend backend() const = 0;
 
-  /// 90 for 9.0; 0 if this is no GPU.
+  /// Returns 90 for compute capability 9.0, and 0 on the CPU.
   [[nodiscard]] virtual int compute_capability() const { return 0; }
 
   /// Whether another part of the process has reset the GPU. All that was made on it can then only be destroyed.
@@ -68,7 +69,7 @@ class Device : public Interface {
   [[nodiscard]] virtual Buffer allocate(Index bytes) = 0;
   [[nodiscard]] virtual Buffer allocate_pinned(Index bytes) = 0;
 
-  /// Copies in either direction and waits: for set-up and for conclusions, never for chunks.
+  /// Copies in either direction and synchronises, so it is only for set-up and for reading counters.
   virtual void copy_now(const void* from, void* to, Index bytes) = 0;
 
   /// Streams must not outlive the device.

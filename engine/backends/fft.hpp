@@ -20,7 +20,8 @@ struct FftLayout {
   [[nodiscard]] Shape spectrum_sizes() const;
   [[nodiscard]] Index complex_bytes() const { return DType{precision, true}.bytes(); }
 
-  /// The work area to pass. It is a formula, so that planning needs no device; back ends batch to stay inside it.
+  /// The size of the work area that a transform must be given. It is a formula so that planning needs no device, and
+  /// the back ends choose batches that fit it.
   [[nodiscard]] Index work_bytes() const;
 
   bool operator==(const FftLayout&) const = default;

@@ -8,7 +8,7 @@
 namespace refocal {
 namespace {
 
-/// Leaves room to add up many buffers of 16-byte elements in an Index.
+/// This limit leaves room to add up the sizes of many buffers of 16-byte elements in an Index.
 constexpr Index kMaxElements = Index{1} << 48;
 
 std::string join_numbers(const Shape& numbers, std::string_view separator) {

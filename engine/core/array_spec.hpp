@@ -10,7 +10,7 @@ namespace refocal {
 /// Extents, slowest-varying axis first.
 using Shape = std::vector<Index>;
 
-/// As many as an HDF5 dataset may have.
+/// An array may have as many axes as an HDF5 dataset.
 inline constexpr Index kMaxAxes = 32;
 
 /// Throws InputError if the count is beyond any machine, so that later arithmetic on it cannot overflow.
@@ -19,16 +19,16 @@ Index element_count(const Shape& shape);
 /// The product of the extents of axes [first, last).
 Index element_count(const Shape& shape, std::size_t first, std::size_t last);
 
-/// Elements between neighbours along each axis of a dense array.
+/// The strides of a dense array, in elements.
 Shape dense_strides(const Shape& shape);
 
 /// The position of a dense array's element, from its offset.
 Shape position_of(Index offset, const Shape& shape);
 
-/// "512 x 1024 x 1024".
+/// Gives text such as "512 x 1024 x 1024".
 std::string format_shape(const Shape& shape);
 
-/// "[3, 0, 17]".
+/// Gives text such as "[3, 0, 17]".
 std::string format_position(const Shape& position);
 
 struct ArraySpec {
@@ -38,7 +38,7 @@ struct ArraySpec {
   [[nodiscard]] std::size_t rank() const { return shape.size(); }
   [[nodiscard]] Index elements() const { return element_count(shape); }
   [[nodiscard]] Index bytes() const { return elements() * dtype.bytes(); }
-  /// "512 x 1024 x 1024 complex64".
+  /// Gives text such as "512 x 1024 x 1024 complex64".
   [[nodiscard]] std::string describe() const;
 
   bool operator==(const ArraySpec&) const = default;

@@ -14,9 +14,9 @@ inline constexpr const char* kDepthAxis = "z";
 /// Where an array's samples lie along one of its axes. One without a name is unknown, and has no coordinates.
 struct Axis {
   std::string name;
-  /// SI, such as "m". It may be empty.
+  /// An SI unit such as "m", or empty.
   std::string unit;
-  /// One a sample, all finite.
+  /// Each sample has one coordinate, which is finite.
   std::vector<double> coordinates;
   /// What else the input's file says of the coordinates, such as a time axis's calendar.
   std::map<std::string, std::string> attributes;

@@ -9,7 +9,7 @@
 
 namespace refocal {
 
-/// What cudaMalloc gives, and what every buffer carved from a larger one keeps.
+/// cudaMalloc aligns to this, and so does every buffer that is carved from a larger one.
 inline constexpr Index kBufferAlignment = 256;
 
 /// Owns memory on the host or on a device.
@@ -33,7 +33,7 @@ class Buffer {
   Index bytes_ = 0;
 };
 
-/// From the heap, and not cleared.
+/// Allocates from the heap, without clearing the memory.
 inline Buffer allocate_bytes(Index bytes) {
   return {static_cast<std::byte*>(operator new(bytes)), bytes, [](std::byte* memory) { operator delete(memory); }};
 }

@@ -7,7 +7,8 @@
 
 namespace refocal {
 
-/// Laid out as std::complex, but usable in kernels, and multiplied without the NaN rescue that stops vectorising.
+/// A complex number for kernels, with the layout of std::complex. Its product has no special cases for NaN, which would
+/// keep loops from vectorising.
 template <class Real>
 struct alignas(2 * sizeof(Real)) Complex {
   Real re;
@@ -67,7 +68,7 @@ REFOCAL_HD void add_product(Product<A, B>& sum, A a, B b) {
   }
 }
 
-/// In double, which the squares of no float overflow.
+/// Computes |value| in double, where the square of a float cannot overflow.
 template <class T>
 REFOCAL_HD double magnitude_of(T value) {
   if constexpr (std::is_same_v<T, Complex<float>>) {

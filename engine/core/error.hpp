@@ -34,10 +34,10 @@ class Interrupted : public std::runtime_error {
   explicit Interrupted(const std::string& message = "interrupted") : std::runtime_error(message) {}
 };
 
-/// Throws std::logic_error.
+/// Throws std::logic_error, naming the invariant that does not hold.
 [[noreturn]] void fail_check(const char* condition, const char* file, int line);
 
 }  // namespace refocal
 
-/// An invariant of our own code. It stays on in release builds.
+/// Checks an invariant of our own code. It stays on in release builds.
 #define REFOCAL_CHECK(condition) ((condition) ? void() : ::refocal::fail_check(#condition, __FILE__, __LINE__))

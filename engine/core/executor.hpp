@@ -20,7 +20,7 @@ class Executor : public Interface {
   virtual void parallel_for(Index count, const std::function<void(Index)>& body) = 0;
 };
 
-/// Does everything at once on the thread that asks: for small work outside a run.
+/// An executor that runs everything at once on the calling thread. It serves small work outside a run.
 class CallingThread final : public Executor {
  public:
   [[nodiscard]] int threads() const override { return 1; }

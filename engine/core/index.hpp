@@ -11,7 +11,7 @@
 
 namespace refocal {
 
-/// Every size, offset and byte count. Signed, because halos reach below zero.
+/// The type of every size, offset and byte count. It is signed, because a halo may start below index 0.
 using Index = std::int64_t;
 
 inline constexpr Index kKiB = 1024;

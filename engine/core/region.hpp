@@ -23,7 +23,7 @@ Region whole(const Shape& shape);
 Shape shape_of(const Region& region);
 bool is_empty(const Region& region);
 
-/// Whether the region is one unbroken stretch of a dense array of this shape.
+/// Whether the region is contiguous in a dense array of this shape.
 bool is_contiguous(const Region& region, const Shape& shape);
 
 /// The offset in elements of `part`'s first corner within a dense copy of `outer`.
@@ -33,7 +33,7 @@ Index offset_in(const Region& part, const Region& outer);
 Region nth_tile(const Shape& shape, const Shape& tile, Index index);
 Shape tile_counts(const Shape& shape, const Shape& tile);
 
-/// What two regions share. It may be empty.
+/// The intersection of two regions, which may be empty.
 Region intersect(const Region& first, const Region& second);
 
 /// The tiles that meet a region which is not empty, as a box of their indices.
@@ -45,12 +45,13 @@ Region tile_at(const Shape& position, const Shape& tile);
 /// The position of a region's `index`th element.
 Shape nth_position(const Region& region, Index index);
 
-/// A box of about this many elements that is one run of a dense array, or several of `unit` if that has axes.
+/// A tile of about this many elements that is contiguous in a dense array. If `unit` is given, the tile is a whole
+/// multiple of it, except where the array ends.
 Shape dense_tile(const Shape& shape, Index elements, Shape unit = {});
 
-/// How an array is stored in storage chunks that can only be decoded whole, such as compressed chunks.
+/// The storage chunks of an array that can only be decoded a chunk at a time, as a compressed one.
 struct ChunkLayout {
-  /// Empty if any part can be read by itself.
+  /// The shape of a storage chunk. It is empty if any part of the array can be read by itself.
   Shape storage_chunk;
   Index storage_chunk_bytes = 0;
 };

@@ -6,7 +6,7 @@
 
 namespace refocal {
 
-/// A copy of one region between two dense layouts, as the longest runs of bytes that are unbroken in both.
+/// Describes a copy of one region between two dense layouts, as the longest runs of bytes that are unbroken in both.
 class Runs {
  public:
   struct Offsets {

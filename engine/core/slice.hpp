@@ -10,11 +10,11 @@ struct Slice {
   Index first = 0;
   Index step = 1;
   Index count = 0;
-  /// The result lacks the axis, of which it takes one sample.
+  /// Whether the slice takes one sample and removes the axis.
   bool dropped = false;
 };
 
-/// Each axis whole, and in order.
+/// Returns slices that keep every axis whole and in order.
 std::vector<Slice> whole_slices(const Shape& shape);
 
 /// The axes that the slices keep, with their coordinates.

@@ -55,7 +55,7 @@ std::string printable(std::string_view raw) {
   std::size_t letter_end = 0;
   for (std::size_t i = 0; i < raw.size(); ++i) {
     const auto byte = static_cast<unsigned char>(raw[i]);
-    // Outside a letter of UTF-8, some terminals take such a byte for a control code.
+    // Some terminals take a continuation byte outside a UTF-8 character for a control code.
     const int lead = std::countl_one(byte);
     if (lead != 1) letter_end = i + (lead <= 4 ? lead : 0);
     // U+0080 to U+009F are control codes too.
@@ -109,7 +109,7 @@ std::optional<std::string> nearest(std::string_view word, const std::vector<std:
   const std::string lowered = lower_case(word);
   const auto distance = [&](const std::string& candidate) { return edit_distance(lowered, candidate); };
   const std::string best = std::ranges::min(candidates, {}, distance);
-  // Two swapped letters count as two slips, which only a word of some length can bear.
+  // Two swapped letters count as two edits, which is too many for a short word.
   if (distance(best) <= std::max<std::size_t>(best.size() < 4 ? 1 : 2, best.size() / 3)) return best;
   return std::nullopt;
 }

@@ -18,7 +18,7 @@ Interval Window::inputs_for(Interval outputs, Index extent) const {
   Index low = std::min(first, last);
   Index high = std::max(first, last);
   if (edge != Boundary::replicate) {
-    // A mirrored run turns round at an edge, which then lies beyond both of its ends.
+    // A mirrored span that crosses an edge includes that edge, although neither of its ends may map to it.
     const auto touches = [&](Index index) {
       return floor_mod(index - span.begin, mirror_period(extent, edge)) < span.size;
     };

@@ -10,7 +10,7 @@ struct Window {
   Index offset = 0;
   Index taps = 1;
   Boundary boundary = Boundary::zero;
-  /// Negative runs backwards.
+  /// A negative stride runs backwards.
   Index stride = 1;
 
   [[nodiscard]] bool is_pointwise() const { return offset == 0 && taps == 1 && stride == 1; }
@@ -18,7 +18,7 @@ struct Window {
   /// The inputs that supply `outputs`, on an input axis of this extent. Only a circular window wraps.
   [[nodiscard]] Interval inputs_for(Interval outputs, Index extent) const;
 
-  /// The most that inputs_for gives for this many outputs, wherever they lie.
+  /// The largest size that inputs_for gives for this many outputs, wherever they lie.
   [[nodiscard]] Index most_inputs_for(Index outputs, Index extent) const;
 
   bool operator==(const Window&) const = default;

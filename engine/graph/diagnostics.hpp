@@ -10,7 +10,7 @@ namespace refocal {
 
 /// What steps noticed in the data. Stages name the counters and explain them; the engine only carries them.
 struct Diagnostics {
-  /// Those that are above 0.
+  /// Only counters above 0 have an entry.
   std::map<std::string, Index, std::less<>> counters;
   /// Why the result is wrong, if it is. The run then fails.
   std::string fault;

@@ -28,7 +28,7 @@ struct DomainAxis {
   Index worthwhile = 1;
 };
 
-/// What a step needs of one axis of an input.
+/// Says what a step needs of one axis of an input.
 struct AxisUse {
   /// The domain axis that moves the window. With none, the step needs the whole axis.
   std::optional<std::size_t> follows;
@@ -54,7 +54,7 @@ struct Signature {
   /// True if the step never asks where a chunk lies, so that a wrapped halo may pass through it.
   bool position_free = false;
 
-  /// One input and one output of this shape, element for element: the start of most signatures.
+  /// Most signatures start from this one, which maps one input of this shape to one output, element for element.
   static Signature elementwise(std::string name, const Shape& shape, DType result);
 
   [[nodiscard]] Shape extents() const;
@@ -71,13 +71,13 @@ struct Launch {
 /// A step made ready for one device. Its constants are there, and it serves all of that device's streams.
 class Operation : public Interface {
  public:
-  /// Called during set-up for typical chunks, so that enqueue finds its FFT plans made.
+  /// This is called during set-up for typical chunks, so that enqueue finds its FFT plans made.
   virtual void reserve(const Shape& /*tile*/) {}
 
-  /// Only enqueues: it never waits, and leaves its inputs as they are.
+  /// Enqueues one chunk's work. It must neither wait nor change its inputs.
   virtual void enqueue(Stream& stream, const Launch& launch) = 0;
 
-  /// Called when the streams are idle after a pass. Reports what it has noticed since the last call.
+  /// Reports what the operation has noticed since the last call. The streams are idle when it is called.
   virtual void conclude(Diagnostics& /*diagnostics*/) {}
 };
 
@@ -88,16 +88,17 @@ class Step : public Interface {
 
   [[nodiscard]] const Signature& signature() const { return signature_; }
 
-  /// Device bytes needed while a part of the domain with this shape runs. Never less for a larger part.
+  /// The device memory that is needed while a tile of the domain runs. It must not be less for a larger tile.
   [[nodiscard]] virtual Index scratch_bytes(const Shape& /*tile*/) const { return 0; }
 
-  /// Device bytes that the operation keeps.
+  /// The device memory that the operation keeps for as long as it lives.
   [[nodiscard]] virtual Index constant_bytes() const { return 0; }
 
   /// One step that does this and then `next`, if there is such a step and it is faster.
   [[nodiscard]] virtual std::shared_ptr<const Step> merged_with(const Step& /*next*/) const { return nullptr; }
 
-  /// Adds steps that do the same more slowly but in less memory, and returns their outputs. None if there are no such.
+  /// Adds steps that do the same more slowly but in less memory, and returns their outputs. A step that cannot be
+  /// divided returns none.
   virtual std::vector<ArrayId> unfold(Graph& /*graph*/, const std::vector<ArrayId>& /*inputs*/) const { return {}; }
 
   /// Throws InputError if the step cannot run on this device. It allocates nothing there.

@@ -1,6 +1,6 @@
 #pragma once
 
-// What lets another process go on with a run, although it would have planned differently.
+// An outline lets another process resume a run, even if it would have planned differently.
 
 #include "engine/planner/planner.hpp"
 
@@ -9,7 +9,7 @@ namespace refocal {
 /// The choices that a plan's chunks and rounding depend on.
 struct Outline : Rewrites {
   struct Part {
-    /// As in Pass.
+    /// The members mean the same as those of Pass.
     std::size_t end = 0;
     Shape tile;
     Index streams = 1;
@@ -21,14 +21,14 @@ struct Outline : Rewrites {
 
 Outline outline_of(const Plan& plan);
 
-/// The steps that the outline's plan had, from those that it was made for.
+/// Applies a plan's rewrites to the graph that it was made for, which gives the graph that it ran.
 Graph graph_of(const Graph& folded, const Rewrites& rewrites);
 
-/// Under lower limits it has fewer streams and more on the disk, but the same chunks. Throws InputError if those do not
-/// fit the caps, or the graph.
+/// Rebuilds a plan from its outline. Under lower limits the plan has fewer streams and keeps more on the disk, but has
+/// the same chunks. Throws InputError if those exceed the caps or do not match the graph.
 Plan restore_plan(const Graph& folded, const Outline& outline, const Limits& limits);
 
-/// A place in a run. All chunks before it have been written, and their steps noticed this.
+/// A position in a run. All chunks before it have been written, and `diagnostics` has what their steps noticed.
 struct Checkpoint {
   std::size_t pass = 0;
   Index chunk = 0;

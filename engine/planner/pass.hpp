@@ -17,14 +17,14 @@ struct Slot {
 /// How many chunks are under way at once.
 struct Concurrency {
   Index streams = 1;
-  /// Staging buffers in each direction.
+  /// How many staging buffers there are in each direction.
   Index ring = 1;
 };
 
 /// What a pass reads and writes, if its arrays are dense.
 struct Traffic {
   double bytes = 0;
-  /// The unbroken stretches that those are in, beyond the first of each array in each chunk.
+  /// How many contiguous runs those bytes lie in, not counting the first of each array in each chunk.
   double breaks = 0;
 };
 
@@ -44,7 +44,8 @@ struct Pass {
   std::vector<ArrayId> accumulated;
   Concurrency concurrency;
 
-  /// What stays the same for `sweep` successive chunks is held: a stream reads or computes it once for them all.
+  /// Loop-invariant nodes and arrays stay the same for this many successive chunks, so a stream reads or computes them
+  /// once for all of those.
   Index sweep = 1;
   std::vector<bool> invariant_nodes;
   std::vector<bool> invariant_arrays;
@@ -61,21 +62,21 @@ struct Pass {
   [[nodiscard]] Region chunk(Index index) const;
 
   [[nodiscard]] Coverage cover(const Region& box) const { return refocal::cover(graph, cuts, box); }
-  /// The most that a chunk reads of an input, or writes of an output.
+  /// The largest tile that a chunk reads of an input, or writes of an output.
   [[nodiscard]] Shape tile_of(ArrayId array) const;
 
-  /// The unbroken stretches of that, if the array is dense.
+  /// The contiguous runs of the array's largest tile, if the array is dense.
   [[nodiscard]] Runs runs_of(ArrayId array) const;
 
   /// How chunks' results for this output are joined; `none` if each chunk's is final.
   [[nodiscard]] Accumulation accumulation(ArrayId output) const;
-  /// For a tile of such totals, in double.
+  /// The host memory in which one tile of an accumulated output is added up, in double.
   [[nodiscard]] Index accumulator_bytes(ArrayId output) const;
 
   [[nodiscard]] Traffic traffic() const;
 
   [[nodiscard]] Index device_bytes() const { return concurrency.streams * stream_bytes; }
-  /// The staging ring and the accumulators.
+  /// The host memory of the staging ring and the accumulators.
   [[nodiscard]] Index host_bytes() const;
 };
 

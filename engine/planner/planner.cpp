@@ -26,7 +26,7 @@ void place_intermediates(Plan& plan, const Limits& limits, Index cached_bytes,
       if (stored.last_pass == writer) continue;
       stored.written_tile = plan.passes[writer].tile_of(array);
       const Index bytes = plan.graph.arrays[array].bytes();
-      // Intermediates only end from here on, so the writer's pass is the fullest of this one's life.
+      // No later intermediate has been placed yet, so the writer's pass is the fullest one in this array's lifetime.
       stored.on_disk = in_memory[writer] + bytes > limits.caps.host || bytes < limits.durable_bytes ||
                        contains(bound_for_disk, array);
       for (std::size_t pass = writer; pass <= stored.last_pass; ++pass) {

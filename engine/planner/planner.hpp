@@ -19,20 +19,21 @@ struct Limits {
   /// Targets for a chunk: the bytes that it reads, and its largest buffer. A step's needs may exceed them.
   Index chunk_input_bytes = kUnlimited;
   Index chunk_buffer_bytes = kUnlimited;
-  /// And for the points of any step's domain, which bound how long a chunk takes.
+  /// The target for the points in any step's domain, which bounds how long a chunk takes.
   Index chunk_points = kUnlimited;
-  /// Never exceeded.
+  /// Unlike the targets, the caps are never exceeded.
   MemoryUse caps{kUnlimited, kUnlimited};
-  /// Chunks change shape until they read and write runs this long, and may for that grow to this many targets.
+  /// Chunks change shape until they read and write contiguous runs of this size. To get there they may grow to
+  /// `max_growth` times their targets.
   Index run_bytes = 0;
   double max_growth = 1;
   /// Intermediates below this size go to the disk whatever the cap, where they outlive the process at little cost.
   Index durable_bytes = 0;
   /// Runs of an input or an output that are shorter than this are worth a pass to avoid.
   Index min_run_bytes = 0;
-  /// For the graph's inputs, in order. Any further ones can be read in any parts.
+  /// The chunk layout of each of the graph's inputs. An input without an entry can be read in any parts.
   std::vector<ChunkLayout> input_layouts;
-  /// Each has the streams and the device's cap to itself, and a staging ring under the host's.
+  /// Each device has its own streams and its own cap, but their staging rings share the host's cap.
   Index devices = 1;
 
   [[nodiscard]] ChunkLayout layout_of(std::size_t input) const {
@@ -47,18 +48,18 @@ struct Intermediate {
   ArrayId array = 0;
   std::size_t first_pass = 0;
   std::size_t last_pass = 0;
-  /// In a scratch file, and not in host memory.
+  /// Whether it lies in a scratch file instead of host memory.
   bool on_disk = false;
-  /// Of the pass that writes it, and of the first that reads it.
+  /// The tiles of the pass that writes it, and of the first pass that reads it.
   Shape written_tile;
   Shape read_tile;
 };
 
 /// How a plan's graph differs from the caller's.
 struct Rewrites {
-  /// Because the caps left no other way.
+  /// Whether steps were replaced by smaller ones, because the caps left no other way.
   bool is_unfolded = false;
-  /// The inputs that a pass before all others only copies, and the outputs that a pass after them does, by position.
+  /// The positions of the inputs that a first pass only copies, and of the outputs that a last pass only copies.
   std::vector<std::size_t> unpacked;
   std::vector<std::size_t> repacked;
 };
@@ -72,20 +73,20 @@ struct Plan {
   std::vector<Intermediate> intermediates;
   /// The working memory that all passes share: the streams' buffers on each device, and the staging rings.
   MemoryUse workspace;
-  /// The workspace, with steps' constants on the device, and intermediates and the input's kept storage chunks on the
+  /// The workspace plus the steps' constants on the device, and plus the intermediates and cached storage chunks on the
   /// host.
   MemoryUse peak;
   Index scratch_file_bytes = 0;
 
   [[nodiscard]] Index chunks() const;
-  /// The most that any pass uses.
+  /// The largest number of streams that any pass uses.
   [[nodiscard]] Index streams() const;
 };
 
-/// A pure function: it touches no device and no data. Throws InputError if a cap is below least_memory.
+/// Plans a graph without touching a device or any data. Throws InputError if a cap is below least_memory.
 Plan make_plan(const Graph& graph, const Limits& limits);
 
-/// The same, without passes that only copy.
+/// Plans as make_plan does, but adds no passes that only copy.
 Plan plan_steps(const Graph& graph, const Limits& limits);
 
 /// Sizes the workspace and places the intermediates. Those that `on_disk` names go there whatever the cap.
@@ -95,7 +96,7 @@ Plan assemble_plan(const Graph& graph, const Rewrites& rewrites, std::vector<Pas
 /// Throws InputError, with the sizes that would work. `purpose` follows "too small".
 [[noreturn]] void refuse_caps(const MemoryUse& caps, const MemoryUse& minimum, std::string_view purpose = {});
 
-/// Caps with which the graph can still run, one step a pass if need be.
+/// The lowest caps under which the graph can still run, with one step in each pass if need be.
 MemoryUse least_memory(const Graph& folded);
 
 }  // namespace refocal

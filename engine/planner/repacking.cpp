@@ -11,7 +11,7 @@ namespace {
 /// Where a chunk is this many storage chunks long, those on its edges may as well be decoded twice.
 constexpr Index kStorageChunksWithoutSharing = 4;
 
-/// The input's axes along which chunks advance, from the slowest. `first` is what the first chunk has of it.
+/// The input's axes along which chunks advance, slowest first. `first` is the region that the first chunk reads.
 std::vector<std::size_t> advancing_axes(const Pass& pass, ArrayId input, const Region& first) {
   std::vector<std::size_t> axes;
   const Shape domain = pass.last_step().extents();
@@ -34,7 +34,7 @@ Index storage_chunks_for_pass(const Pass& pass, ArrayId input, const Shape& stor
   };
   Shape kept(all.size());
   for (std::size_t axis = 0; axis < kept.size(); ++axis) kept[axis] = storage_chunks_along(axis, 1);
-  // A storage chunk that the next chunk along some axis needs must outlast the sweeps along all faster ones.
+  // A storage chunk that the next chunk along some axis needs must stay cached while all faster axes are traversed.
   const Region first = pass.cover(pass.chunk(0)).arrays[input];
   const std::vector<std::size_t> axes = advancing_axes(pass, input, first);
   bool is_shared = false;
@@ -47,7 +47,7 @@ Index storage_chunks_for_pass(const Pass& pass, ArrayId input, const Shape& stor
 }
 
 bool has_short_runs(const Plan& plan, ArrayId array, const Limits& limits) {
-  // Few runs cost nothing.
+  // A small number of runs costs little, however short they are.
   constexpr Index kFewRuns = 100'000;
   return std::ranges::any_of(plan.passes, [&](const Pass& pass) {
     if (pass.chunks <= 1 || !(contains(pass.graph.inputs, array) || contains(pass.graph.outputs, array))) return false;
@@ -56,8 +56,8 @@ bool has_short_runs(const Plan& plan, ArrayId array, const Limits& limits) {
   });
 }
 
-/// In dense chunks of whole storage chunks. Nothing if one storage chunk exceeds the caps, or the runs would still be
-/// short.
+/// Plans a pass that copies in dense tiles of whole storage chunks. It returns nothing if one storage chunk exceeds the
+/// caps, or if the runs would still be short.
 std::optional<Pass> copying_pass(const Graph& graph, std::size_t node, const Limits& limits,
                                  const Shape& storage_chunk) {
   const auto& [shape, dtype] = graph.arrays[graph.nodes[node].inputs[0]];

@@ -7,7 +7,8 @@
 namespace refocal {
 namespace {
 
-/// The most chunks from the start of `left` on that make a box: whole sweeps of the faster axes, along one slower axis.
+/// The largest number of chunks from the start of `left` that form a box. A box has all of the faster axes, and part of
+/// one slower axis.
 Index chunks_in_next_box(const Pass& pass, Interval left) {
   const Shape counts = tile_counts(pass.last_step().extents(), pass.tile);
   Index stride = 1;
@@ -24,7 +25,7 @@ Index chunks_in_next_box(const Pass& pass, Interval left) {
 
 Interval chunks_of(const Pass& pass, const Share& share) {
   const Index tiles = pass.chunks / pass.partials;
-  // Rounded up, so that the first share, whose times are reported, is never idle.
+  // Rounding up keeps the first share, whose times are reported, from being idle.
   const auto start_of = [&](Index number) { return ceil_div(tiles * number, share.count) * pass.partials; };
   return {start_of(share.number), start_of(share.number + 1) - start_of(share.number)};
 }

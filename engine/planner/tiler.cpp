@@ -7,12 +7,12 @@ namespace {
 constexpr Index kHalosPerChunk = 4;
 /// Shorter rows waste most of a cache line or a memory transaction.
 constexpr Index kShortestRow = 64;
-/// Beyond one for each stream: one buffer that the host works on, and one that waits.
+/// The ring has this many buffers beyond one for each stream: one that the host works on, and one that waits.
 constexpr Index kSpareBuffers = 2;
 /// A step's scratch is commonly this many buffers.
 constexpr Index kBuffersInScratch = 4;
 constexpr int kMaxHalvings = 62;
-/// What a change of shape must bring the cost of reading and writing down to.
+/// A change of shape is taken only if it brings the cost of reading and writing below this fraction.
 constexpr double kWorthwhileCost = 0.9;
 
 double ratio(Index amount, Index limit) { return static_cast<double>(amount) / static_cast<double>(limit); }
@@ -21,7 +21,7 @@ bool fits(const Pass& pass, const MemoryUse& caps) {
   return pass.device_bytes() <= caps.device && pass.host_bytes() <= caps.host;
 }
 
-/// From the most overlap to none.
+/// Lists the choices from the most overlap to none.
 std::vector<Concurrency> concurrencies(Index streams) {
   std::vector<Concurrency> choices;
   for (; streams >= 1; streams /= 2) choices.push_back({streams, streams + kSpareBuffers});
@@ -77,7 +77,7 @@ double Tiler::load_on_targets(const Shape& tile, const Limits& limits) const {
   for (const Slot& slot : pass.scratch) largest = std::max(largest, slot.bytes / kBuffersInScratch);
   double load = std::max(ratio(input, limits.chunk_input_bytes), ratio(largest, limits.chunk_buffer_bytes));
   for (const Region& domain : cover_at_most(steps_, cuts_, tile).nodes) {
-    double points = 1;  // Points by traces may be more than any array has.
+    double points = 1;  // Pixels times traces may exceed any array's size.
     for (const Interval& along : domain) points *= static_cast<double>(along.size);
     load = std::max(load, points / static_cast<double>(limits.chunk_points));
   }
@@ -111,7 +111,7 @@ std::optional<Pass> Tiler::fit_caps(const Limits& limits) const {
         const Pass trial = make(tile);
         return std::max(ratio(trial.device_bytes(), limits.caps.device), ratio(trial.host_bytes(), limits.caps.host));
       }));
-      // Holding an array can make a smaller chunk need more memory, which misleads the search.
+      // Keeping a loop-invariant array can make a smaller chunk need more memory, which misleads the search.
       return fits(pass, limits.caps) ? std::move(pass) : make(minimum);
     }
     if (minimum == floor(kMaxHalvings)) return std::nullopt;
@@ -123,7 +123,7 @@ std::optional<Pass> Tiler::with_longer_runs(const Pass& pass, const Limits& limi
   const auto cost = [&](const Traffic& traffic) { return traffic.bytes + run_bytes * traffic.breaks; };
   const Traffic present = pass.traffic();
   if (present.bytes >= run_bytes * present.breaks) return std::nullopt;
-  // Half of each cap is left for what the caps are better spent on.
+  // Half of each cap is left for intermediates and cached storage chunks, which gain more from it.
   const MemoryUse room{std::max(pass.device_bytes(), limits.caps.device / 2),
                        std::max(pass.host_bytes(), limits.caps.host / 2)};
   const double max_load = std::max(load_on_targets(pass.tile, limits), limits.max_growth);

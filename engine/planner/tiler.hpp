@@ -12,10 +12,11 @@ class Tiler {
  public:
   explicit Tiler(Graph steps);
 
-  /// Nothing if even the smallest chunk on one stream exceeds the caps.
+  /// Returns the best pass within the limits, or nothing if even the smallest chunk on one stream exceeds the caps.
   [[nodiscard]] std::optional<Pass> fit(const Limits& limits) const;
 
-  /// With this chunk shape, on as many of `streams` as fit the caps, or else on one. Nothing if no such cut exists.
+  /// Returns a pass with this chunk shape, on as many of `streams` as fit the caps or else on one. It returns nothing
+  /// if the steps cannot be cut so.
   [[nodiscard]] std::optional<Pass> with_tile(const Shape& tile, Index streams, const MemoryUse& caps) const;
 
   [[nodiscard]] Pass smallest() const;

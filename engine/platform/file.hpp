@@ -13,7 +13,7 @@ namespace refocal::platform {
 
 using Stdio = std::unique_ptr<std::FILE, int (*)(std::FILE*)>;
 
-/// How the name begins of a file that does not outlast the call that made it.
+/// The prefix of every file that does not outlast the call that made it.
 inline constexpr const char* kTemporaryPrefix = "refocal-partial-";
 
 /// Who may use a new file: those whom the user's settings admit, or its owner alone.
@@ -25,17 +25,17 @@ class File {
   /// Opens a file that exists. `description` is what messages call it.
   File(const std::filesystem::path& path, std::string description);
 
-  /// The same, only to read it. Throws InputError.
+  /// Opens an existing file only to read it. Throws InputError.
   static File to_read(const std::filesystem::path& path);
 
   /// Opens a file, which it creates if need be, and gives it this size. What it gains takes no space until written.
   static File sized(const std::filesystem::path& path, std::string description, Index bytes,
                     Access access = Access::usual);
 
-  /// The same for a file without a name, which the system removes when it is closed or the process dies.
+  /// Creates a file of this size without a name, which the system removes when it is closed or the process dies.
   static File scratch(const std::filesystem::path& folder, Index bytes);
 
-  /// The pieces lie one after the other in the file.
+  /// These read and write pieces that lie one after the other in the file.
   void read(Index offset, std::span<const std::span<std::byte>> pieces) const;
   void write(Index offset, std::span<const std::span<const std::byte>> pieces) const;
   void read(Index offset, std::byte* data, Index bytes) const;
@@ -46,7 +46,8 @@ class File {
   /// Asks for space ahead of writing. Returns whether it was given.
   [[nodiscard]] bool reserve(Index offset, Index bytes) const;
 
-  /// File systems let one writer into a file at a time. Where there is a way round that, this takes it and says so.
+  /// File systems let one writer into a file at a time. This maps the file where that avoids the limit, and returns
+  /// whether it did.
   bool admit_many_writers();
 
   /// Waits until all that has been written is on the disk.
@@ -68,7 +69,8 @@ class File {
 /// Keeps other processes out until it is destroyed, or this one dies.
 class Lock {
  public:
-  /// Makes the file and its folder. Nothing if another process holds it. Its holder may remove both. Throws InputError.
+  /// Creates the file and its folder, and locks it. It returns nothing if another process holds the lock. The holder
+  /// may remove the file and the folder. Throws InputError.
   static std::optional<Lock> try_take(const std::filesystem::path& file);
 
  private:
@@ -82,26 +84,26 @@ class Lock {
 bool try_lock_for_reading(int descriptor);
 
 struct FileFacts {
-  /// The same for all that is on one file system.
+  /// Identifies the file system.
   Index volume = 0;
-  /// Less than the size, for a file with gaps.
+  /// The space that the file takes, which for a sparse file is less than its size.
   Index bytes_on_disk = 0;
   /// Tells the files of one volume apart.
   std::uint64_t number = 0;
   /// The size and the time of the last write.
   std::string written;
-  /// Changes with any property too, and no tool can set it back.
+  /// The time of the last change to the content or to any property. No tool can set it back.
   std::string touched;
 };
 
-/// Throws InputError.
+/// Throws InputError if the file cannot be found.
 FileFacts facts_of(const std::filesystem::path& path);
 
 /// Creates an empty file in `folder`, named `prefix` and a suffix that no other file has. Throws InputError.
 std::filesystem::path create_unique_file(const std::filesystem::path& folder, const std::string& prefix,
                                          Access access = Access::usual);
 
-/// Creates a folder with such a name, which only its owner may enter. Throws InputError.
+/// Creates a uniquely named folder that only its owner may enter. Throws InputError.
 std::filesystem::path create_private_folder(const std::filesystem::path& folder, const std::string& prefix);
 
 /// Gives `path` the owner, group, mode and access list of the file `model`, as far as this user and the file system
@@ -111,7 +113,7 @@ void copy_access(const std::filesystem::path& model, const std::filesystem::path
 /// Waits until a file's content, or a folder's entries, are on the disk.
 void sync(const std::filesystem::path& path);
 
-/// Renames in one step, unless `to` exists: then returns false.
+/// Renames atomically. If `to` exists, it does nothing and returns false.
 bool rename_if_absent(const std::filesystem::path& from, const std::filesystem::path& to);
 
 }  // namespace refocal::platform

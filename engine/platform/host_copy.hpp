@@ -5,8 +5,8 @@
 
 namespace refocal {
 
-/// Copies on all threads, since one core moves only a fraction of what PCIe does. A large copy writes its
-/// long runs round the cache.
+/// Copies on all threads, since one core moves only a fraction of what PCIe does. A large copy writes its long runs
+/// with non-temporal stores.
 void host_copy(const Runs& runs, const std::byte* from, std::byte* to, Executor& executor);
 
 using MovePiece = std::function<void(Runs::Offsets at, Index bytes)>;

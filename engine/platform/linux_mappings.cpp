@@ -1,4 +1,4 @@
-// What Linux tells in /proc about this process's memory.
+// Reads this process's memory mappings from /proc.
 
 #include <unistd.h>
 

@@ -1,4 +1,4 @@
-// What Linux tells in /proc and /sys.
+// Reads the machine's state from /proc and /sys.
 
 #include <unistd.h>
 
@@ -14,7 +14,8 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// The number after `key`, or with no key the first. Nothing for a file that is absent or says "max".
+/// Returns the number after `key`, or the first number if there is no key. It returns nothing for a file that is absent
+/// or says "max".
 std::optional<Index> look_up(const fs::path& file, const std::string& key = {}) {
   std::ifstream table(file);
   for (std::string word; word != key && table >> word;) {
@@ -27,11 +28,12 @@ struct GroupFiles {
   const char* mount;
   std::vector<const char*> limits;
   const char* usage;
-  /// Of the keys in memory.stat.
+  /// The prefix of the keys in memory.stat.
   std::string prefix;
 };
 
-/// The least that a control group or any above it has left. The kernel would give up their file cache.
+/// The least memory that a control group or any above it has left. Their file cache counts as free, since the kernel
+/// would give it up.
 Index left_in_group(const fs::path& root, fs::path group, const GroupFiles& files, Index left) {
   for (;; group = group.parent_path()) {
     const fs::path folder = root / files.mount / group;

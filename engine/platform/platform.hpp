@@ -13,17 +13,17 @@ namespace refocal::platform {
 
 inline constexpr Index kHugePageBytes = 2 * kMiB;
 
-/// Zeroed, untouched memory. Large buffers ask for huge pages, which are much cheaper to touch and to pin.
+/// Allocates zeroed, untouched memory. Large buffers ask for huge pages, which are much cheaper to touch and to pin.
 Buffer allocate_pages(Index bytes);
 
-/// Asks the same for memory that someone else has allocated, and that is about to be filled.
+/// Asks for huge pages under memory that someone else has allocated, and that is about to be filled.
 void prefer_huge_pages(void* memory, Index bytes);
 
 /// Bytes of host memory that can be taken without swapping, and within the limits of a container or a batch job.
 /// Tests name another root for the system's tables.
 Index available_memory(const std::filesystem::path& root = "/");
 
-/// Differs between machines, and after a restart.
+/// Identifies this boot of this machine.
 std::string boot_id();
 
 /// A shared library that stays loaded until the process ends, as the CUDA libraries expect.

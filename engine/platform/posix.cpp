@@ -39,7 +39,7 @@ Buffer allocate_pages(Index bytes) {
 void prefer_huge_pages(void* memory, Index bytes) {
   const Index lead = floor_mod(-reinterpret_cast<Index>(memory), kHugePageBytes);
   const Index pages = (bytes - lead) / kHugePageBytes;
-  // Only a hint: where it fails, small pages serve.
+  // This is only a hint, and small pages serve where it fails.
   if (pages > 0) madvise(static_cast<std::byte*>(memory) + lead, pages * kHugePageBytes, MADV_HUGEPAGE);
 }
 
@@ -67,7 +67,7 @@ void catch_interrupts() {
   action.sa_handler = [](int) { interrupted = true; };
   action.sa_flags = static_cast<int>(SA_RESTART | SA_RESETHAND);
   for (const int number : {SIGINT, SIGTERM}) REFOCAL_CHECK(sigaction(number, &action, nullptr) == 0);
-  // A terminal that closes asks the same, unless nohup has said otherwise.
+  // A terminal that closes also asks to stop, unless nohup has the signal ignored.
   if (std::signal(SIGHUP, SIG_IGN) != SIG_IGN) REFOCAL_CHECK(sigaction(SIGHUP, &action, nullptr) == 0);
   // A limit on file size then fails the write, which we report, instead of killing the process.
   REFOCAL_CHECK(std::signal(SIGXFSZ, SIG_IGN) != SIG_ERR);

@@ -53,7 +53,7 @@ bool try_copy_access_list(const fs::path& model, const fs::path& path) {
   return removexattr(path.c_str(), kName) == 0 || errno == ENODATA || errno == ENOTSUP;
 }
 
-/// EINVAL: this file system has nothing to sync, as with folders on some network shares.
+/// EINVAL means that this file system has nothing to sync, as with folders on some network shares.
 bool try_sync(const Stdio& file) { return file && (fsync(fileno(file.get())) == 0 || errno == EINVAL); }
 
 /// Repeats preadv or pwritev until all bytes have moved.
@@ -139,7 +139,7 @@ bool File::reserve(Index offset, Index bytes) const {
   return fallocate(fileno(file_.get()), FALLOC_FL_KEEP_SIZE, offset, bytes) == 0;
 }
 
-/// On tmpfs only. A disk's file system is slower through a mapping.
+/// Only a file on tmpfs is mapped, because a disk's file system is slower through a mapping.
 bool File::admit_many_writers() {
   struct statfs system{};
   if (fstatfs(fileno(file_.get()), &system) != 0 || system.f_type != TMPFS_MAGIC) return false;
@@ -158,7 +158,7 @@ bool File::try_mapped_write(Index offset, const std::byte* data, Index bytes) co
   // Where there is no room this fails, whereas touching the page would end the process.
   if (madvise(pages, lead + bytes, MADV_POPULATE_WRITE) != 0) return false;
   std::memcpy(pages + lead, data, bytes);
-  // The file keeps them, and they no longer count as ours.
+  // The file keeps the pages, and they no longer count as this process's memory.
   return madvise(pages, lead + bytes, MADV_DONTNEED) == 0;
 }
 
@@ -195,7 +195,7 @@ FileFacts facts_of(const fs::path& path) {
 }
 
 fs::path create_unique_file(const fs::path& folder, const std::string& prefix, Access access) {
-  // Not mkstemp, whose files only their owner may read.
+  // mkstemp would not do, because only their owner may read its files.
   std::random_device random;
   while (true) {
     fs::path path = folder / text("{}{:08x}", prefix, random());

@@ -21,7 +21,7 @@
 namespace refocal::platform {
 namespace {
 
-/// A worker's stack of 4 MiB, and what allocators keep for it.
+/// A worker takes a stack of 4 MiB, and the rest is what allocators keep for it.
 constexpr Index kThreadDataBytes = 6 * kMiB;
 /// glibc also reserves addresses for a heap of each thread's own.
 constexpr Index kMallocArenaBytes = 64 * kMiB;
@@ -43,7 +43,7 @@ std::optional<Index> address_space_left(Index threads) {
   const std::optional<Index> mapped_limit = soft_limit(RLIMIT_AS);
   const std::optional<Index> data_limit = soft_limit(RLIMIT_DATA);
   if (!mapped_limit && !data_limit) return std::nullopt;
-  // In pages: all that is mapped comes first, and what is private and writable last.
+  // The table counts pages. The first number is all that is mapped, and the sixth is what is private and writable.
   std::array<Index, 6> pages{};
   std::ifstream table("/proc/self/statm");
   for (Index& count : pages) table >> count;
@@ -57,7 +57,7 @@ std::optional<Index> address_space_left(Index threads) {
 void share_malloc_arenas() { mallopt(M_ARENA_MAX, 1); }
 
 int count_startable_threads(int count) {
-  // Not std::thread, which frees memory in the new thread, and so leaves a malloc arena behind for each.
+  // std::thread would free memory in each new thread, and so leave a malloc arena behind for each.
   std::vector<pthread_t> started;
   started.reserve(count);
   std::shared_mutex gate;

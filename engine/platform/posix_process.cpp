@@ -24,7 +24,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// For calls that return an error number.
+/// Checks the result of a call that returns an error number.
 void check(int error, const std::string& action) {
   if (error != 0) throw RunError(text("cannot {}: {}", action, std::generic_category().message(error)));
 }

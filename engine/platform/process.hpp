@@ -16,18 +16,18 @@ namespace refocal::platform {
 class Child : public Interface {
  public:
   struct Ending {
-    /// Negative for the signal that ended it.
+    /// The exit status, or minus the number of the signal that ended the program.
     int status = 0;
     std::string errors;
   };
 
-  /// From its standard output. Fewer bytes than asked for means that there are no more.
+  /// Reads the program's standard output. Fewer bytes than asked for means that there are no more.
   virtual std::size_t read(std::span<std::byte> bytes) = 0;
 
-  /// To its standard input. False if it takes no more.
+  /// Writes to the program's standard input, and returns false if it takes no more.
   virtual bool write(std::span<const std::byte> bytes) = 0;
 
-  /// Call it once all output has been read.
+  /// Waits for the program to end. Call it only after all output has been read.
   virtual Ending wait() = 0;
 };
 
@@ -38,7 +38,7 @@ std::unique_ptr<Child> start(const std::filesystem::path& program, const std::ve
 /// The program or the shared library that holds this code.
 std::filesystem::path own_binary();
 
-/// Looks in `first`, and then on the user's path.
+/// Looks for a program in the folders `first`, and then on the user's path.
 std::optional<std::filesystem::path> find_program(const std::string& name,
                                                   std::vector<std::filesystem::path> first = {});
 

@@ -1,6 +1,6 @@
 #pragma once
 
-// What ulimit, a batch system or mpirun allows this process.
+// These functions tell what ulimit, a batch system or mpirun allows this process.
 
 #include <bitset>
 #include <optional>
@@ -9,8 +9,8 @@
 
 namespace refocal::platform {
 
-/// The bytes that `ulimit -v` and `ulimit -d` let it map once `threads` more have started, which may be below 0.
-/// Nothing if neither is set.
+/// The bytes that `ulimit -v` and `ulimit -d` let the process map once `threads` more have started, which may be below
+/// 0. It returns nothing if neither is set.
 std::optional<Index> address_space_left(Index threads = 0);
 
 /// Has threads that start from now on share the heaps that there are, as each new one would take 64 MiB of addresses.
@@ -21,10 +21,10 @@ void share_malloc_arenas();
 /// limits are on all of a user's or a container's processes.
 int count_startable_threads(int count);
 
-/// A bit for each of a machine's cores. Linux has no more than these.
+/// Has a bit for each core, up to the most that Linux supports.
 using CoreSet = std::bitset<8192>;
 
-/// The cores on which it may run.
+/// The cores on which this process may run.
 CoreSet affinity_mask();
 
 }  // namespace refocal::platform

@@ -31,7 +31,7 @@ int affordable_threads(int wanted) {
   // Most of a limited address space is for the data.
   if (const std::optional<Index> left = platform::address_space_left()) {
     while (more > 0 && platform::address_space_left(more) < *left / 4 * 3) more = more * 7 / 8;
-    // With so little, a heap for a helper thread would leave none.
+    // With so few addresses left, one more thread's malloc arena would take them all.
     if (*left < 512 * kMiB) platform::share_malloc_arenas();
     more = std::max(more, 1 - granted);
   }

@@ -6,8 +6,8 @@
 
 namespace refocal {
 
-/// As memcpy, for data that will leave the cache before it is read. It writes round the cache, which spares reading
-/// the destination first. memcpy does so only for far longer copies than a thread's share of a chunk.
+/// Copies data that will leave the cache before it is read. Its non-temporal stores spare reading the destination
+/// first. memcpy uses them only for far longer copies than a thread's share of a chunk.
 void uncached_copy(std::byte* to, const std::byte* from, Index bytes);
 
 }  // namespace refocal

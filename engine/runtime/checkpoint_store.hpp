@@ -8,26 +8,28 @@
 
 namespace refocal {
 
-/// Holds a run's scratch files, and may keep them and its place for another process. It is called on the run's thread.
+/// Holds a run's scratch files, and may keep them and its checkpoints for another process. It is called on the run's
+/// thread.
 class CheckpointStore : public Interface {
  public:
-  /// The file of an intermediate, of this size.
+  /// Opens an intermediate's file, and gives it this size.
   virtual std::shared_ptr<const platform::File> open(ArrayId array, Index bytes) = 0;
-  /// No later pass reads it.
+  /// Is told that no later pass reads an intermediate.
   virtual void release(ArrayId /*array*/) {}
 
   /// Where the run is to start. The files of the intermediates that are in use there must be as they were left.
   [[nodiscard]] virtual Checkpoint start() const { return {}; }
   /// Whether the run should let its chunks finish, so as to give a checkpoint.
   [[nodiscard]] virtual bool wants_checkpoint() const { return false; }
-  /// Also called after each pass, and for what was done before a failure.
+  /// Takes a checkpoint. One comes when it is wanted, after each pass, and for what was done before a failure.
   virtual void note(const Checkpoint& /*checkpoint*/) {}
 
-  /// Of each pass, where several processes run the plan. All intermediates are then on the disk, in a file a share.
+  /// This process's share of each pass. If there are several shares, all intermediates are on the disk, in one file for
+  /// each share.
   [[nodiscard]] virtual Share share() const { return {}; }
   /// Returns when every share has ended this pass, and what they wrote can be read.
   virtual void end_pass(std::size_t /*pass*/) {}
-  /// After that, a share's file of an intermediate.
+  /// Opens a share's file of an intermediate, once end_pass has returned for the pass that wrote it.
   virtual std::shared_ptr<const platform::File> open_written(ArrayId /*array*/, Index /*share*/) {
     fail_check("a checkpoint store of several shares opens their files", __FILE__, __LINE__);
   }

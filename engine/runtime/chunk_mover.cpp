@@ -98,7 +98,7 @@ template <class Byte>
 Byte* ChunkMover::in_place(const Chunk& chunk, const Port<Byte>& port) const {
   // An output's halo has no place in its sink.
   if (chunk.coverage.trimmed.contains(port.array)) return nullptr;
-  // A held array must outlast its turn in the ring.
+  // A loop-invariant array cannot stay in the ring, because later chunks take over its staging buffer.
   if (!port.direct) return computes_in_ring_ && !pass_.invariant_arrays[port.array] ? in_ring(chunk, port) : nullptr;
   const ArraySpec& spec = pass_.graph.arrays[port.array];
   const Region& region = chunk.coverage.arrays[port.array];

@@ -18,9 +18,9 @@ struct PassBindings {
 struct Chunk {
   Index index = 0;
   Coverage coverage;
-  /// How many chunks its device has taken before it. That picks its stream and its staging buffers.
+  /// How many chunks its device has taken before it. That selects its stream and its staging buffers.
   Index sequence = 0;
-  /// Whether it finds the held arrays as the previous chunk on its stream left them.
+  /// Whether the previous chunk on its stream left the loop-invariant arrays that it needs.
   bool reuses_invariants = false;
 };
 
@@ -35,14 +35,15 @@ class ChunkMover {
   /// Whether chunks pass through the staging ring on that side. If not, `read` or `write` has nothing to do.
   [[nodiscard]] bool stages_input() const;
   [[nodiscard]] bool stages_output() const;
-  /// The most that a chunk has there, on both sides together.
+  /// The most bytes that one chunk has in the staging ring, for its inputs and outputs together.
   [[nodiscard]] Index staged_bytes() const;
   [[nodiscard]] bool reads_concurrently() const;
   [[nodiscard]] bool writes_concurrently() const;
   /// Whether steps read the staging buffer itself, which is then busy until they end.
   [[nodiscard]] bool computes_in_ring() const { return computes_in_ring_; }
 
-  // These two run on the executor. The three after them enqueue, and say whether there was anything to copy.
+  // `read` and `write` run on the executor. The other three only enqueue, and the transfers return whether there was
+  // anything to copy.
   void read(const Chunk& chunk) const;
   void write(const Chunk& chunk) const;
   bool upload(const Chunk& chunk, Stream& stream) const;
@@ -56,9 +57,9 @@ class ChunkMover {
     ArrayId array = 0;
     /// The endpoint's own memory, if the device can reach it.
     std::optional<Storage<Byte>> direct;
-    /// Otherwise the first of its staging buffers.
+    /// The first of its staging buffers, if it is not direct.
     std::byte* ring = nullptr;
-    /// Where its partial results are joined, if it has such.
+    /// The accumulator for its partial results, or null if it has none.
     double* totals = nullptr;
 
     [[nodiscard]] bool is_staged() const { return !direct; }
@@ -80,7 +81,7 @@ class ChunkMover {
 
   [[nodiscard]] const std::byte* readable(const Chunk& chunk, ArrayId array) const;
   [[nodiscard]] std::byte* writable(const Chunk& chunk, ArrayId array) const;
-  /// Just the region that a node asks for. If another reader made the chunk hold more, this enqueues a copy.
+  /// Returns exactly the region that a node asks for. If another reader made the chunk hold more, this enqueues a copy.
   [[nodiscard]] ConstBlock argument(const Chunk& chunk, const Argument& which, Stream& stream) const;
 
   const Pass& pass_;

@@ -6,7 +6,7 @@
 
 namespace refocal {
 
-/// Those that meet a region, in the file's order.
+/// The storage chunks that meet a region, in the file's order.
 class ChunkedFile::StorageChunks {
  public:
   StorageChunks(const ChunkedFile& file, const Region& part) : along_(part.size()) {

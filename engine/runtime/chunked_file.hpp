@@ -15,7 +15,7 @@ class ChunkedFile {
 
   [[nodiscard]] const ArraySpec& spec() const { return spec_; }
 
-  /// As in Source and Sink. Any region will do.
+  /// These read and write any region, as a Source and a Sink do.
   void read(const Region& part, const Block& into, Executor& executor) const;
   void write(const ConstBlock& block) const;
 

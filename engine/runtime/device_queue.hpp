@@ -16,26 +16,26 @@ struct ChunkInFlight {
   bool downloads = false;
 };
 
-/// One device's side of a pass. Its chunk of turn i runs on stream i % streams, whose order keeps its device memory
-/// safe, and is staged in buffer i % ring, which these counts keep safe.
+/// One device's part in a pass. The chunk with sequence number i runs on stream i % streams, whose order protects its
+/// device memory. It is staged in buffer i % ring, which the counts below protect.
 class DeviceQueue final : public Interface {
  public:
-  /// The device must be active, as for all that is done on it here.
+  /// The device must be the current one, here and in every method.
   DeviceQueue(const Pass& pass, const PassBindings& bindings, const Worker& worker,
               const std::vector<Buffer>& accumulators, Index number);
 
-  /// Gives a chunk its turn.
+  /// Adds a chunk to the queue, with the next sequence number.
   ChunkInFlight& take(Index index);
   [[nodiscard]] ChunkInFlight& chunk_in_flight(Index sequence) { return in_flight[sequence - finished]; }
 
-  /// The chunks that it has taken and not yet computed.
+  /// Counts the chunks that the device has taken and not yet computed.
   Index backlog();
 
   [[nodiscard]] Stream& stream(const Chunk& chunk) const;
-  /// Counted across all devices.
+  /// Numbers a chunk's stream among those of all devices.
   [[nodiscard]] Index stream_number(const Chunk& chunk) const;
   [[nodiscard]] const ChunkEvents& events(Index sequence) const;
-  /// On the clock of now().
+  /// Returns when an event was reached, on the clock of now().
   [[nodiscard]] double time_of(const Event& reached) const;
 
   Workspace& workspace;
@@ -52,7 +52,7 @@ class DeviceQueue final : public Interface {
   const Pass& pass_;
   Index number_;
   Index computed_ = 0;
-  /// The sweep whose held arrays each stream has.
+  /// Chunks with the same loop-invariant arrays form a group. This has the group whose arrays each stream holds.
   Shape invariant_groups_;
   double origin_ = 0;
 };

@@ -9,16 +9,17 @@
 namespace refocal {
 
 struct DiskNeed {
-  /// "the result".
+  /// What messages say the space is for, such as "the result".
   std::string purpose;
   std::filesystem::path folder;
   Index bytes = 0;
 };
 
-/// What a file or all in a folder takes already, which for a sparse file is less than its size. 0 if it is not there.
+/// The space that a file or a folder's content takes, which for a sparse file is less than its size. It is 0 if the
+/// path does not exist.
 Index bytes_on_disk(const std::filesystem::path& path);
 
-/// False also if it is not there.
+/// Whether the file exists and has this size.
 bool has_size(const std::filesystem::path& file, Index bytes);
 
 /// Throws InputError if the needs that share a file system exceed what is free there.

@@ -15,7 +15,8 @@ struct Storage {
   MemoryKind kind = MemoryKind::pageable;
 };
 
-/// One end of a run. It is called on the executor's threads, or if concurrent on any, and may use the executor itself.
+/// A source or a sink. It is called on the executor's threads, or on any thread if it is concurrent, and may use the
+/// executor itself.
 template <class Byte>
 class Endpoint : public Interface {
  public:
@@ -41,7 +42,7 @@ class Source : public Endpoint<const std::byte> {
   virtual void read(const Region& part, const Block& into, Executor& executor) = 0;
 
   [[nodiscard]] virtual ChunkLayout chunk_layout() const { return {}; }
-  /// How many decoded storage chunks it may keep for later reads.
+  /// Sets how many decoded storage chunks the source may keep for later reads.
   virtual void cache_chunks(Index /*count*/) {}
 };
 

@@ -14,14 +14,14 @@ class Endpoints {
   Endpoints(const Plan& plan, const std::vector<Source*>& sources, const std::vector<Sink*>& sinks,
             CheckpointStore& checkpoints);
 
-  /// They hold until the pass ends.
+  /// Returns a pass's sources and sinks, which stay valid until the pass ends.
   PassBindings bind(const Pass& pass);
   void end_pass(std::size_t pass);
 
  private:
   Source* source_of(ArrayId array);
   Sink* sink_of(ArrayId array);
-  /// Null for an array that only the caller has.
+  /// Returns null for an array that is no intermediate.
   [[nodiscard]] const Intermediate* find(ArrayId array) const;
   const Store& store_of(const Intermediate& stored);
   std::shared_ptr<Source> join_shares(const Intermediate& stored);
@@ -31,7 +31,7 @@ class Endpoints {
   std::map<ArrayId, Source*> sources_;
   std::map<ArrayId, Sink*> sinks_;
   std::map<ArrayId, Store> stores_;
-  /// What a pass reads of all shares' files.
+  /// The sources through which the current pass reads all shares' files.
   std::vector<std::shared_ptr<Source>> joined_;
 };
 

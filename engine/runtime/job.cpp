@@ -22,7 +22,7 @@ std::vector<std::shared_ptr<Operation>> prepare_pass(const Pass& pass, Device& d
     if (!operation) operation = node.step->prepare(device);
     operations.push_back(operation);
   }
-  // The chunks that differ in shape: with a clipped halo, with a full one, and short along either cut.
+  // These chunks cover the shapes that occur: with a clipped halo, with a full one, and short along either cut.
   for (const Index chunk : {Index{0}, Index{1}, pass.sweep - 1, pass.chunks - pass.sweep, pass.chunks - 1}) {
     const Coverage coverage = pass.cover(pass.chunk(std::min(chunk, pass.chunks - 1)));
     for (std::size_t node = 0; node < operations.size(); ++node) {
@@ -39,7 +39,7 @@ void conclude_all(const std::vector<Worker>& workers, Diagnostics& diagnostics) 
   }
 }
 
-/// Its files have no name, so nothing outlives the run.
+/// A store that keeps no checkpoints. Its files have no name, so nothing outlives the run.
 class TemporaryStore final : public CheckpointStore {
  public:
   explicit TemporaryStore(const std::filesystem::path& folder) : folder_(folder) {}
@@ -145,7 +145,7 @@ RunReport Job::run(const std::vector<Source*>& sources, const std::vector<Sink*>
 
 void Job::finish_pass(const PassBindings& bindings, Monitor& monitor, CheckpointStore& checkpoints, Checkpoint& place,
                       Index end) {
-  // Steps tell what they noticed only when the streams are idle, so checkpoints lie between stretches.
+  // Steps report what they noticed only when the streams are idle, so a checkpoint ends a range of chunks.
   ChunkRange range{place.chunk, end, [&] { return checkpoints.wants_checkpoint(); }};
   const auto save_checkpoint = [&] {
     conclude_all(workers_[place.pass], place.diagnostics);

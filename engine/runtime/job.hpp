@@ -20,7 +20,7 @@ struct RunReport {
   /// For how long at least one chunk was in each phase, indexed by Phase.
   std::array<double, kPhases.size()> busy_seconds{};
   Diagnostics diagnostics;
-  /// That an earlier process had done.
+  /// How many chunks an earlier process had already done.
   Index chunks_skipped = 0;
 
   [[nodiscard]] double busy(Phase phase) const { return busy_seconds.at(static_cast<std::size_t>(phase)); }
@@ -31,7 +31,7 @@ struct RunReport {
 class Job {
  public:
   Job(Plan plan, Workspace& workspace, std::filesystem::path scratch_folder);
-  /// One for each of the devices that the plan was made for. They share an executor.
+  /// Takes one workspace for each device that the plan was made for. They share an executor.
   Job(Plan plan, const std::vector<Workspace*>& workspaces, std::filesystem::path scratch_folder);
 
   [[nodiscard]] const Plan& plan() const { return plan_; }
@@ -47,7 +47,7 @@ class Job {
   double sample(const std::vector<Source*>& sources, const std::vector<Sink*>& sinks, Monitor& monitor, double seconds);
 
  private:
-  /// From `place`, which it moves on, to the chunk `end`.
+  /// Runs a pass from `place` up to the chunk `end`, and moves `place` along.
   void finish_pass(const PassBindings& bindings, Monitor& monitor, CheckpointStore& checkpoints, Checkpoint& place,
                    Index end);
 
@@ -57,7 +57,7 @@ class Job {
   bool unfinished_ = false;
   Plan plan_;
   std::filesystem::path scratch_folder_;
-  /// One list a pass, of no more than it has chunks.
+  /// Each pass has a list of workers, which is no longer than its number of chunks.
   std::vector<std::vector<Worker>> workers_;
 };
 

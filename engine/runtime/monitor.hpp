@@ -24,14 +24,14 @@ struct Span {
   Index stream = 0;
   double begin = 0;
   double end = 0;
-  /// For a read or a write: the host's thread, by a number that lasts as long as the process.
+  /// The host thread that did a read or a write. Its number stays the same for the life of the process.
   Index thread = -1;
 };
 
 /// Watches a run, on the thread that started it. A method that throws stops the run, which rethrows.
 class Monitor : public Interface {
  public:
-  /// Called as chunks finish, and also while the run waits, so that it can be stopped.
+  /// This is called as chunks finish, and also while the run waits, so that it can be stopped.
   virtual void progress(Index /*chunks_done*/, Index /*chunks*/) {}
 
   /// Each device's spans come in the order of their chunks.

@@ -15,8 +15,8 @@ constexpr std::chrono::microseconds kShortestPoll = 30us;
 constexpr std::chrono::microseconds kLongestPoll = 500us;
 constexpr Index kMaxBriefBytes = 16 * kMiB;
 
-/// On each device, chunks pass five marks in order, so five counts are its whole state. One device waits for another
-/// only where a source or a sink needs its chunks in order.
+/// On each device, chunks go through five states in order, so five counts describe its queue. One device waits for
+/// another only where a source or a sink needs its chunks in order.
 class Scheduler final : public Interface {
  public:
   Scheduler(const Pass& pass, const PassBindings& bindings, const std::vector<Worker>& workers, Monitor& monitor,
@@ -41,7 +41,7 @@ class Scheduler final : public Interface {
       if (advance()) {
         poll = kShortestPoll;
       } else if (const DeviceQueue& only = queues_.front(); awaits_only_a_download(only)) {
-        only.events(only.writing).downloaded->wait();  // A short job so ends sooner.
+        only.events(only.writing).downloaded->wait();  // This ends a short job sooner than polling.
       } else {
         tasks_.wait(poll);
         poll = std::min(poll + poll / 4, kLongestPoll);
@@ -81,7 +81,8 @@ class Scheduler final : public Interface {
     return true;
   }
 
-  /// It is worth waiting for, since a chunk on a slow device may hold up the writes of all later ones.
+  /// Returns the queue with the least backlog. It is worth waiting for room there, since a chunk on a slow device may
+  /// hold up the writes of all later ones.
   DeviceQueue& freest_queue() {
     if (queues_.size() == 1) return queues_.front();
     std::vector<std::array<Index, 3>> loads;
@@ -170,7 +171,7 @@ class Scheduler final : public Interface {
     if (done.write.span) report(*done.write.span);
   }
 
-  /// Makes its device the current one, which a lone one stays.
+  /// Makes the queue's device the current one. A lone device is current already.
   DeviceQueue& use(DeviceQueue& queue) const {
     if (queues_.size() > 1) queue.workspace.device().activate();
     return queue;

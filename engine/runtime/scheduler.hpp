@@ -7,10 +7,10 @@ namespace refocal {
 
 /// The chunks of a pass that one call runs.
 struct ChunkRange {
-  /// Where to start; and afterwards, also after a failure, how many have been written.
+  /// The chunk to start from. Afterwards, even after a failure, it is the number of chunks that have been written.
   Index done = 0;
   Index end = 0;
-  /// Asked between tiles of the output, whether to start no more.
+  /// This is asked between tiles of the output. If it returns true, no more are started.
   std::function<bool()> should_pause;
 };
 

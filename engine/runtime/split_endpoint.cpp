@@ -4,7 +4,7 @@
 
 namespace refocal {
 
-// Runs count bytes of one part, so the interleaved side lies twice as far along.
+// A run's offsets count the bytes of one part, so they are doubled on the interleaved side.
 
 void SplitSource::read(const Region& part, const Block& into, Executor& executor) {
   visit_scalar(spec().dtype.scalar, [&]<class T>(T) {

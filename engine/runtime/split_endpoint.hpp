@@ -1,6 +1,7 @@
 #pragma once
 
-// Complex arrays on the host whose real and imaginary parts lie apart. Chunks are interleaved as they are staged.
+// These read and write complex arrays on the host whose real and imaginary parts lie apart. Chunks are interleaved as
+// they are staged.
 
 #include "engine/runtime/endpoint.hpp"
 

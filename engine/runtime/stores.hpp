@@ -22,10 +22,10 @@ struct StoredBox {
   ChunkedFile file;
 };
 
-/// Reads an array that such boxes cover.
+/// Reads an array that the boxes cover between them.
 std::shared_ptr<Source> make_joined_source(const ArraySpec& spec, std::vector<StoredBox> boxes);
 
-/// Writes to two sinks: for a result that a later pass also reads.
+/// Writes to two sinks, as is needed for a result that a later pass also reads.
 std::shared_ptr<Sink> make_tee(Sink& first, std::shared_ptr<Sink> second);
 
 }  // namespace refocal

@@ -21,7 +21,7 @@ Event& Workspace::origin() {
 
 std::byte* Workspace::device_memory(Index bytes) {
   if (device_memory_.bytes() < bytes) {
-    device_memory_ = {};  // First, so that the old and the new are never held together.
+    device_memory_ = {};  // Freeing first keeps the old and the new from coexisting.
     device_memory_ = device_.allocate(bytes);
   }
   return device_memory_.data();

@@ -16,7 +16,7 @@ struct ChunkEvents {
   std::unique_ptr<Event> downloaded;
 };
 
-/// Streams, events and buffers. They are slow to make, so they last from run to run and only grow.
+/// Owns a device's streams, events and buffers. They are slow to make, so they last from run to run and only grow.
 class Workspace {
  public:
   Workspace(Device& device, Executor& executor) : device_(device), executor_(executor) {}

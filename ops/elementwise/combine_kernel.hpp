@@ -8,15 +8,16 @@ namespace refocal {
 
 enum class Combination : std::uint8_t { subtract, multiply };
 
+/// Computes to = from - operand or to = from * operand, with the operand broadcast.
 template <class T>
 struct CombineKernel {
   Combination combination{};
-  /// Through the operands.
+  /// Gives each element's offset in `operands`.
   StridedIndex operand_index;
   const T* from;
   const T* operands;
   T* to;
-  /// May be null.
+  /// Counts the rows that start with a NaN or Inf, unless it is null.
   Count* non_finite = nullptr;
 
   REFOCAL_HD void operator()(Index row, Columns columns) const {

@@ -22,14 +22,14 @@ REFOCAL_HD bool is_lost_as(Stored value) {
   }
 }
 
-/// One row, with a column for each stored scalar.
+/// Converts stored scalars to Real. It runs as one row, with a column for each scalar.
 template <class Real>
 struct ConvertKernel {
   Scalar stored;
   bool adds_imaginary;
   const std::byte* from;
   Real* to;
-  /// Counts the values that are lost. May be null.
+  /// Counts the values that are lost, unless it is null.
   Count* lost = nullptr;
 
   REFOCAL_HD void operator()(Index /*row*/, Columns columns) const {

@@ -6,7 +6,7 @@
 
 namespace refocal {
 
-/// A row for each (spectrum, plane), and a column for each bin. With one plane, it may work in place.
+/// Computes to[s, p, k] = spectra[s, k] * gains[p, k], with a row for each (s, p). With one plane it may work in place.
 template <class Real>
 struct GainKernel {
   const Complex<Real>* spectra;
@@ -14,7 +14,7 @@ struct GainKernel {
   Complex<Real>* to;
   Index planes;
   Index bins;
-  /// May be null. A transform spreads a NaN or Inf over all bins, so one bin tells.
+  /// Counts spectra with a NaN or Inf, unless it is null. A transform spreads those over all bins, so one bin tells.
   Count* non_finite;
 
   REFOCAL_HD void operator()(Index row, Columns columns) const {

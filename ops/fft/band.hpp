@@ -6,7 +6,9 @@
 
 namespace refocal {
 
-/// A pass band whose gain rises as a squared sine over `taper` from either edge.
+/// A pass band with raised-cosine edges. At a distance d inside the nearer edge,
+///   gain = sin^2(pi/2 min(d / taper, 1))
+/// and outside the band the gain is 0.
 struct Band {
   double low = 0;
   double high = 0;

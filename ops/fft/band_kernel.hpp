@@ -7,12 +7,12 @@
 
 namespace refocal {
 
-/// Makes a band's gains over a spectrum, by each bin's distance from the carrier in cycles a sample.
+/// Fills a spectrum with scale * band.gain(|f - carrier|), where f is a bin's frequency vector in cycles per sample.
 template <class Real>
 struct BandKernel {
   Box box;
   Band band;
-  /// With no entries, the carrier is 0.
+  /// If the carrier has no entries, it is 0.
   CarrierAxes axes{};
   const double* carrier = nullptr;
   /// Doubles the last axis's positive frequencies, and drops its negative ones.
@@ -33,7 +33,7 @@ struct BandKernel {
   }
 
  private:
-  /// Signed, and the shorter way round the spectrum.
+  /// Returns frequency - centre, wrapped to [-1/2, 1/2].
   REFOCAL_HD static double distance(double frequency, double centre) {
     return frequency - centre - std::rint(frequency - centre);
   }

@@ -1,7 +1,8 @@
 #pragma once
 
-// Transforms of a power of two, by Stockham's method, on values that stay in a block's registers. A thread holds the
-// same 16 places of its line before and after, so a gain and a second transform can follow at once.
+// Computes X[k] = sum over n of x[n] exp(-2 pi i n k / N) for a power of two N, by Stockham's method in a block's
+// registers. A thread holds the same 16 positions of its line before and after, so a gain and a second transform can
+// follow at once.
 
 #include "ops/fft/butterfly.hpp"
 #include "ops/rotation.hpp"
@@ -31,7 +32,8 @@ class BlockFft {
   [[nodiscard]] __device__ int first() const { return static_cast<int>(threadIdx.x) >> line_bits_; }
   [[nodiscard]] REFOCAL_HD constexpr int gap() const { return size() >> kPerThreadBits; }
 
-  /// All threads must call it. It waits for them before it writes to shared memory.
+  /// Transforms every line. All of the block's threads must call it, and it synchronises them before it writes to
+  /// shared memory.
   __device__ void forward(Held& values) const {
     values = short_dft<kHeld>(values);
     exchange(values, 0);
@@ -51,7 +53,7 @@ class BlockFft {
     }
   }
 
-  /// Makes lines of what lay across them, and returns the transform along those. Both sides must be at least 16.
+  /// Transposes the block's samples, and returns the transform along the new lines. Both sides must be at least 16.
   [[nodiscard]] __device__ BlockFft transpose(Held& values) const {
     const BlockFft across(line_bits_, size_bits_);
     const int pitch = lines() + 1;
@@ -66,7 +68,7 @@ class BlockFft {
   }
 
  private:
-  /// exp(-2 pi i power / 2^bits).
+  /// Returns exp(-2 pi i power / 2^bits).
   __device__ static Value root(int power, int bits) {
     constexpr int kMantissaBits = 23;
     return short_rotation(static_cast<float>(-power) * __int_as_float(__float_as_int(1) - (bits << kMantissaBits)));
@@ -79,19 +81,19 @@ class BlockFft {
     unrolled<kHeld>([&](auto n) { values[n] = shared()[from + n * from_gap]; });
   }
 
-  /// Few lines would meet in one bank, but for a gap after every 16 samples.
+  /// A sample's offset in shared memory. With few lines, a gap after every 16 samples avoids bank conflicts.
   [[nodiscard]] __device__ int place(int sample) const {
     return (sample + (line_bits_ < kPerThreadBits ? sample >> kPerThreadBits : 0)) << line_bits_;
   }
 
-  /// After transforms of 2^done samples were joined in sixteens.
+  /// Reorders the samples for the next pass, after a radix-16 pass has joined transforms of 2^done samples.
   __device__ void exchange(Held& values, int done) const {
     const int bin = first() & ((1 << done) - 1);
     exchange_through_shared(values, place(((first() - bin) << kPerThreadBits) + bin) + line(), place(1 << done),
                             place(first()) + line(), place(gap()));
   }
 
-  /// A last pass of a smaller radix, of which a thread has several butterflies.
+  /// Runs a last pass of a radix below 16, in which each thread has several butterflies.
   template <int kRadix>
   __device__ static void finish(Held& values, Value twiddle_root) {
     constexpr int kButterflies = kHeld / kRadix;

@@ -1,6 +1,6 @@
 #pragma once
 
-// Short forward DFTs in registers.
+// These are short forward DFTs that stay in registers.
 
 #include <array>
 #include <numbers>
@@ -12,7 +12,7 @@ namespace refocal {
 template <int kRadix>
 using Butterfly = std::array<Complex<float>, kRadix>;
 
-/// exp(-2 pi i kPower / kRadix), by Taylor's series, as the library's functions are not constexpr.
+/// Computes exp(-2 pi i kPower / kRadix) by Taylor's series, as the library's functions are not constexpr.
 template <int kPower, int kRadix>
 REFOCAL_HD constexpr Complex<float> root_of_unity() {
   const double angle = -2 * std::numbers::pi * (kPower % kRadix) / kRadix;
@@ -43,6 +43,7 @@ REFOCAL_HD void unrolled(const Visit& visit) {
   }
 }
 
+/// Computes X[k] = sum over n of x[n] exp(-2 pi i n k / kRadix), by decimation in time while the radix is even.
 template <int kRadix>
 REFOCAL_HD Butterfly<kRadix> short_dft(const Butterfly<kRadix>& samples) {
   Butterfly<kRadix> bins{};

@@ -11,7 +11,7 @@ struct CarrierAxes {
   std::array<int, 3> of_entry;
   int count;
 
-  /// In cycles a sample. 0 along an axis that has no entry.
+  /// The carrier's frequency in cycles per sample. It is 0 along an axis that has no entry.
   [[nodiscard]] REFOCAL_HD double frequency_along(int axis, const double* carrier) const {
     for (int entry = 0; entry < count; ++entry) {
       if (of_entry[entry] == axis) return carrier[entry];

@@ -7,8 +7,8 @@ namespace refocal {
 /// Whether make_column_filter takes this array.
 bool suits_column_filter(const ArraySpec& array);
 
-/// Transforms the last axis but one, multiplies and transforms back, in one trip through memory. Its second input has
-/// the gains with the last two axes swapped, so that each column's lie together. It reports a NaN or Inf.
+/// Computes IFFT(gains * FFT(x)) along the last axis but one, unscaled and in one trip through memory. Its second input
+/// has the gains with the last two axes swapped, so that each column's are contiguous. It reports a NaN or Inf.
 std::shared_ptr<const Step> make_column_filter(const ArraySpec& array);
 
 }  // namespace refocal

@@ -1,8 +1,8 @@
 #pragma once
 
-// Transforms on the GPU that pad and crop in shared memory. Round cuFFT, the zeros and what is cropped would cross the
-// device's memory several times, which is most of the time of a migration. These are for complex64, and for
-// multiples of 16 that fit there; cuFFT does all the rest.
+// These GPU transforms pad and crop in shared memory. With cuFFT, the zeros and what is cropped would cross the
+// device's memory several times, which is most of the time of a migration. They serve complex64 lines whose size is a
+// multiple of 16 and fits in shared memory; cuFFT does the rest.
 
 #include "engine/backends/fft.hpp"
 #include "engine/core/complex.hpp"
@@ -11,7 +11,7 @@ namespace refocal {
 
 class Stream;
 
-/// Where a size is ours to choose, this is the first that suits them.
+/// The smallest size from `min_size` on that suits the fused transforms.
 inline Index fast_size(Index min_size) {
   return min_size < 16 ? smooth_size(min_size) : 16 * smooth_size(ceil_div(min_size, 16));
 }
@@ -24,7 +24,7 @@ struct GatherTable {
   const Complex<float>* gains;
 };
 
-/// For each line: picks `size` samples, transforms them, and picks `outputs` from the result.
+/// Gathers `size` samples of each line, transforms them, and gathers `outputs` samples from the result.
 struct FusedRows {
   bool inverse;
   Index lines;
@@ -34,7 +34,7 @@ struct FusedRows {
   /// With null sources, the result stays as it is.
   GatherTable after;
   bool is_real;
-  /// The samples are real, and so are the gains before.
+  /// Whether the samples and the gains of `before` are both real, which lets a transform of half the size do.
   bool stays_real;
   const void* from;
   Index from_pitch;
@@ -44,7 +44,8 @@ struct FusedRows {
   unsigned long long* non_finite;
 };
 
-/// From (outer, inputs, inner) to (outer, outputs, inner): pads the middle axis to `size`, transforms, and crops.
+/// Takes (outer, inputs, inner) to (outer, outputs, inner). It pads the middle axis to `size`, transforms it, and crops
+/// it.
 struct FusedColumns {
   bool inverse;
   Index outer;
@@ -70,7 +71,7 @@ struct FilteredColumns {
 constexpr bool can_filter_columns(Index size) { return size >= 256 && size <= 4096 && (size & (size - 1)) == 0; }
 void filter(refocal::Stream& stream, const FilteredColumns& call);
 
-/// These enqueue the work and return true, unless the size does not suit them or the current GPU.
+/// These enqueue the work and return true, unless the size does not suit the kernel or the current GPU.
 bool try_power_of_two(refocal::Stream& stream, const FusedRows& call);
 bool try_power_of_two(refocal::Stream& stream, const FusedColumns& call);
 bool try_mixed_radix(refocal::Stream& stream, const FusedRows& call);

@@ -22,9 +22,9 @@ constexpr int kFirstRadix = 16;
 struct MixedRadixPlan {
   /// A block has 2^line_bits lines, and kFirstRadix lanes for each.
   int line_bits = 0;
-  /// Of the short transforms.
+  /// The length of the short transforms.
   int length = 0;
-  /// From a lane's sample to its next.
+  /// The stride between a lane's successive samples.
   int pitch = 0;
   int passes = 0;
   std::array<int, 8> radices{};
@@ -66,7 +66,8 @@ class Lanes {
     }
   }
 
-  /// Takes a line's samples step, step + length, and so on. Its lanes are `lane`, lane + `lane_gap`, and so on.
+  /// Runs the first pass on a line's samples step, step + length, and so on. The results go to the lanes `lane`, `lane`
+  /// + `lane_gap`, and so on.
   __device__ void begin(Butterfly<kFirstRadix> samples, int step, int lane, int lane_gap) const {
     samples = short_dft<kFirstRadix>(samples);
     twiddle<kFirstRadix>(samples, short_rotation(__fdividef(-step, kFirstRadix * plan_.length)));
@@ -97,7 +98,7 @@ class Lanes {
  private:
   const MixedRadixPlan& plan_;
   Value* values_;
-  /// The passes leave the bins in digit-reversed order.
+  /// Where each bin lies, since the passes leave them in digit-reversed order.
   int* places_;
 };
 
@@ -171,7 +172,8 @@ __global__ void __launch_bounds__(kFftThreads, 3)
   }
 }
 
-/// With as many lines a block, within the limits, as keep to `points`. Nothing if the size does not suit.
+/// Gives a block as many lines, between 2^min_bits and 2^max_bits, as keep it within `points` samples. It returns
+/// nothing if the size does not suit.
 std::optional<MixedRadixPlan> make_mixed_radix_plan(Index size, Index points, int min_bits, int max_bits) {
   constexpr Index kMaxSize = 16384;
   if (size % kFirstRadix != 0 || size > kMaxSize) return std::nullopt;
@@ -201,7 +203,7 @@ bool try_mixed_radix(refocal::Stream& stream, const FusedRows& call) {
 }
 
 bool try_mixed_radix(refocal::Stream& stream, const FusedColumns& call) {
-  // Four columns make a sector of the device's memory.
+  // A block takes at least four columns, which fill one 32-byte sector of the device's memory.
   std::optional<MixedRadixPlan> plan = make_mixed_radix_plan(call.size, 2 * kFirstRadix * kFftThreads, 2, 5);
   if (!plan) return false;
   plan->pitch = (kFirstRadix + 1) * plan->lines();

@@ -16,7 +16,7 @@ __device__ void count_if_non_finite(const FusedRows& call, Value first_bin) {
   if (call.non_finite != nullptr && threadIdx.x == 0 && !is_finite(first_bin)) atomicAdd(call.non_finite, 1);
 }
 
-/// `bin_at` finds any bin, from those that were held and are by then in shared memory.
+/// Moves the bins from registers to shared memory, where `bin_at` finds any of them, and gathers the outputs.
 template <class BinAt>
 __device__ void gather_outputs(const FusedRows& call, BlockFft fft, const BlockFft::Held& values, const BinAt& bin_at) {
   __syncthreads();
@@ -30,7 +30,7 @@ __device__ void gather_outputs(const FusedRows& call, BlockFft fft, const BlockF
   }
 }
 
-/// A block a line.
+/// Each block gathers and transforms one line.
 template <int kBits>
 __global__ void __launch_bounds__(BlockFft::kMaxThreads) transform_rows(REFOCAL_IN_PLACE const FusedRows call) {
   const BlockFft fft(kBits, 0);
@@ -62,7 +62,8 @@ __global__ void __launch_bounds__(BlockFft::kMaxThreads) transform_rows(REFOCAL_
   unrolled<kHeld>([&](auto k) { to[mirrored(fft.first() + k * fft.gap())] = values[k]; });
 }
 
-/// The same for a forward transform of real lines, whose even and odd samples make a complex one of half the size.
+/// Transforms real lines of N samples forward at half the cost. With Z the transform of z[n] = x[2n] + i x[2n + 1],
+///   X[k] = (Z[k] + conj(Z[-k])) / 2 - i exp(-2 pi i k / N) (Z[k] - conj(Z[-k])) / 2
 template <int kBits>
 __global__ void __launch_bounds__(BlockFft::kMaxThreads) transform_real_rows(REFOCAL_IN_PLACE const FusedRows call) {
   const BlockFft fft(kBits, 0);
@@ -101,7 +102,8 @@ class ColumnShare {
 
   [[nodiscard]] __device__ Index column() const { return column_; }
 
-  /// Calls `visit` with the number and the element of each that the array has.
+  /// Calls `visit` with the register's number and the array's element, for each of the samples that lies inside the
+  /// array.
   template <class Element, class Visit>
   __device__ void for_each(Element* array, Index length, const Visit& visit) const {
     const int left = column_ < inner_ ? static_cast<int>(length) - fft_.first() : 0;
@@ -187,7 +189,7 @@ bool try_columns(refocal::Stream& stream, const Call& call, BlockFft fft, void (
 
 bool try_power_of_two(refocal::Stream& stream, const FusedRows& call) {
   const bool halves = call.stays_real && !call.inverse && call.after.sources != nullptr && call.size % 2 == 0;
-  // From a warp to the largest block.
+  // The sizes run from one warp's worth of samples to the largest block's.
   return with_bits<9, BlockFft::kMaxBits>(halves ? call.size / 2 : call.size, [&](auto bits) {
     constexpr int kBits = decltype(bits)::value;
     const BlockFft fft(kBits, 0);

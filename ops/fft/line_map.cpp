@@ -15,17 +15,17 @@ namespace {
 
 Index element_bytes(const LineMap& map) { return map.input.as_complex().bytes(); }
 
-/// Whether a GPU may do its legs in one launch.
+/// Whether a GPU may run the map's sections as fused transforms.
 bool is_fusable(const LineMap& map) { return map.input.scalar == Scalar::float32; }
 
-/// A GPU's are the larger, as it needs many lines to fill it.
+/// How many lines go through the map at a time. A GPU takes more, as it needs many lines to fill it.
 Index slab_lines(const LineMap& map, Index lines, Backend backend) {
   const Index slab_bytes = (backend == Backend::cuda ? 64 : 16) * kMiB;
   const Index longest = std::ranges::max(map.legs, {}, &LineMap::Leg::size).size;
   return std::min(lines, std::max<Index>(slab_bytes / (longest * element_bytes(map)), 1));
 }
 
-/// Nothing if there is none to do.
+/// Returns the transform that ends a section, or nothing if there is none to do.
 std::optional<FftLayout> transform_of(const LineMap& map, const LineMap::Leg& section, Index lines) {
   if (!section.then || section.size == 1 || lines == 0) return std::nullopt;
   return FftLayout{*section.then, map.input.scalar, lines, {section.size}};

@@ -15,18 +15,19 @@ struct Gather {
   Number gain = 1;
 };
 
-/// A linear map of lines of samples, in legs that each pick samples and may then transform them. Padding, cropping,
-/// filtering, upsampling and the chirp transform are all such maps. Lines go through it in slabs that stay in the
-/// cache.
+/// A linear map of lines of samples, as a cascade of sections. Each computes y[k] = gain[k] * x[source[k]], and may
+/// then transform y. Padding, cropping, filtering, upsampling and the chirp transform are all such maps. Lines go
+/// through it in slabs that stay in the cache.
 struct LineMap {
   struct Leg {
     Index size = 0;
-    /// Fills in that many. It is called when a device is prepared, so that planning stays cheap.
+    /// Fills in the section's `size` gathers. It is called only when a device is prepared, so that planning stays
+    /// cheap.
     std::function<void(std::span<Gather>)> gather;
     std::optional<FftKind> then;
   };
 
-  /// A working type. The result is complex.
+  /// The input has a working type, and the result is complex.
   DType input;
   std::vector<Leg> legs;
 
@@ -49,21 +50,21 @@ class LineMapper {
 
   void reserve(Index lines) const;
 
-  /// If the last leg transforms, its lines must be dense. `non_finite` counts lines with a NaN or Inf, unless it is
-  /// null.
+  /// If the last section transforms, its lines must be dense. `non_finite` counts lines with NaN or Inf, unless null.
   void enqueue(Stream& stream, Index lines, Lines<const std::byte> from, Lines<std::byte> to,
                std::span<std::byte> scratch, Count* non_finite) const;
 
  private:
   struct Tables {
     Buffer sources;
-    /// The same in half the bytes, whose loads set the pace of a fused transform. Empty where there can be none.
+    /// The sources in 32 bits, since loading them sets the pace of a fused transform. It is empty if the map cannot be
+    /// fused.
     Buffer short_sources;
     Buffer gains;
     bool has_real_gains = false;
   };
 
-  /// Some lines on their way from one leg to the next.
+  /// Some lines on their way into a section.
   struct Batch {
     std::size_t section;
     Index lines;
@@ -71,7 +72,8 @@ class LineMapper {
     Count* non_finite;
   };
 
-  /// Does a leg that transforms, and the next if `to` is for that one, in one launch. False if the device cannot.
+  /// Runs a section that transforms in one launch, and with it the next section if `with_next`. It returns false if the
+  /// device cannot.
   bool try_fused(Stream& stream, const Batch& batch, bool with_next, Lines<std::byte> to) const;
   void run_section(Stream& stream, const Batch& batch, Lines<std::byte> to, std::span<std::byte> work) const;
 
@@ -80,16 +82,16 @@ class LineMapper {
   std::vector<Tables> tables_;
 };
 
-/// Maps the last axis. The result's has the outputs of one map after the other, and it reports a NaN or Inf.
+/// Applies each map to the last axis, and joins their outputs along it. The step reports a NaN or Inf.
 std::shared_ptr<const Step> make_line_step(std::string name, const ArraySpec& input, std::vector<LineMap> maps);
 
 /// The signature of a step that needs the last axis whole, and replaces it with `outputs` complex samples.
 Signature line_signature(std::string name, const ArraySpec& input, Index outputs);
 
-/// For picks' gains: the unscaled forward DFT.
+/// Computes the unscaled forward DFT on the host, as is needed for a filter's gains.
 std::vector<Number> spectrum_of(std::vector<Number> samples);
 
-/// exp(2 pi i turns).
+/// Returns exp(2 pi i cycles).
 Number phasor(double cycles);
 
 }  // namespace refocal

@@ -12,7 +12,7 @@ namespace {
 
 constexpr std::size_t kMaxTransformAxes = 3;
 
-/// Along axes [first, last).
+/// Transforms the axes [first, last).
 class Transform final : public StatelessStep {
  public:
   Transform(const ArraySpec& array, std::size_t first, std::size_t last, FftKind kind)
@@ -31,7 +31,7 @@ class Transform final : public StatelessStep {
     if (other == nullptr || other->kind_ != kind_ || (other->last_ != first_ && other->first_ != last_)) return nullptr;
     const std::size_t first = std::min(first_, other->first_);
     const std::size_t last = std::max(last_, other->last_);
-    // With an axis after them, cuFFT took 18 times as long over two axes together as its memory needs.
+    // cuFFT is about 18 times slower than its memory allows on two axes together if another axis follows them.
     const bool innermost = element_count(array_.shape, last, array_.rank()) == 1;
     return innermost && last - first <= kMaxTransformAxes ? std::make_shared<Transform>(array_, first, last, kind_)
                                                           : nullptr;

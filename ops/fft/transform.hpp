@@ -5,7 +5,8 @@
 
 namespace refocal {
 
-/// An unscaled complex transform, forward or inverse, along one axis. Those of the last axes merge in a pass.
+/// An unscaled complex transform, forward or inverse, along one axis. Transforms of the last axes merge if they share a
+/// pass.
 std::shared_ptr<const Step> make_transform(const ArraySpec& input, std::size_t axis, FftKind kind);
 
 }  // namespace refocal

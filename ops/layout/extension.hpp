@@ -10,14 +10,14 @@ struct Extension {
   std::size_t axis = 0;
   Index size = 0;
   Boundary boundary = Boundary::zero;
-  /// With this, the step's second input is a carrier, and this is its entry for the axis. The boundary then applies to
-  /// the envelope: the carrier runs on past each end, round the level that the samples have there.
+  /// If this is set, the step's second input is a carrier, and this is its entry for the axis. The boundary then
+  /// applies to the envelope, so that the carrier runs on past each end, about the level that the samples have there.
   std::optional<Index> carrier_entry;
-  /// How many samples give each end's level. At least 1 with a carrier.
+  /// How many samples are averaged for each end's level. With a carrier it must be at least 1.
   Index level_samples = 0;
 };
 
-/// For a complex array of a working type.
+/// The input must be complex and of a working type.
 std::shared_ptr<const Step> make_extension(const ArraySpec& input, const Extension& extension);
 
 }  // namespace refocal

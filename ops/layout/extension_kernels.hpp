@@ -6,7 +6,8 @@
 
 namespace refocal {
 
-/// From (outer, samples, inner) to (outer, 2, inner): the mean under a Hann window at the start and at the end.
+/// Takes (outer, samples, inner) to (outer, 2, inner). Over the first and the last W = `window` samples,
+///   level = 2 / (W + 1) * sum over n of x[n] sin^2(pi (n + 1) / (W + 1))
 template <class Real>
 struct EndLevelKernel {
   Index samples;
@@ -31,16 +32,16 @@ struct EndLevelKernel {
   }
 };
 
-/// From (outer, samples, inner) to (outer, size, inner). Beyond the ends, with m the sample that the boundary gives n:
+/// Takes (outer, samples, inner) to (outer, size, inner). Beyond the ends, with m the sample that the boundary gives n,
 ///   x[n] = level + (x[m] - level) exp(2 pi i carrier (n - m))
-/// A row for each (outer, n), or for each outer if inner is 1.
+/// It has a row for each (outer, n), or for each outer if inner is 1.
 template <class Real>
 struct ExtendKernel {
   Index samples;
   Index size;
   Index inner;
   Boundary boundary;
-  /// Both null, or neither.
+  /// The carrier and the levels are both null if there is no carrier.
   const double* carrier;
   const Complex<Real>* levels;
   const Complex<Real>* from;
@@ -59,7 +60,7 @@ struct ExtendKernel {
  private:
   struct Origin {
     Index sample = kNowhere;
-    /// Whose level it turns round: 0 for the start, 1 for the end, or kNowhere.
+    /// The end whose level applies: 0 for the start, 1 for the end, or kNowhere for none.
     Index end = kNowhere;
     Complex<Real> phasor;
   };

@@ -6,7 +6,7 @@
 
 namespace refocal {
 
-/// A row for each (box, z, y) of the result.
+/// Copies each output from where its window points, or writes 0. It has a row for each (box, z, y) of the result.
 template <class T>
 struct ReframeKernel {
   WindowedLayout layout;

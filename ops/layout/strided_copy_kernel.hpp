@@ -5,7 +5,7 @@
 
 namespace refocal {
 
-/// T is any type of the element's size.
+/// Gathers a strided array into a dense one. T is any type of the element's size.
 template <class T>
 struct StridedCopyKernel {
   StridedIndex source_index;

@@ -1,6 +1,6 @@
 #pragma once
 
-// How a kernel sees a chunk when up to three axes are read through windows: as a batch of (z, y, x) boxes.
+// A kernel that reads up to three axes through windows sees a chunk as a batch of (z, y, x) boxes.
 
 #include <algorithm>
 #include <array>
@@ -23,21 +23,22 @@ struct WindowedAxis {
   Index loaded_begin = 0;
   Index loaded_size = 1;
 
-  /// A sample's offset in the chunk. kNowhere if it is zero, or so far out that no output needs it.
+  /// Returns a sample's offset in the chunk, or kNowhere if it is zero or so far out that no output needs it.
   [[nodiscard]] REFOCAL_HD Index locate(Index sample) const {
     const Index index = fold(start + sample, extent, boundary);
     const Index position = index < loaded_begin ? index - loaded_begin + extent : index - loaded_begin;
     return index == kNowhere || position >= loaded_size ? kNowhere : position * input_stride;
   }
 
-  /// Samples that lie in order in the chunk, and so need no `locate`: first + i is at origin + i * input_stride.
+  /// The samples that lie in order in the chunk, and so need no `locate`. Sample first + i is at origin + i *
+  /// input_stride.
   struct Stretch {
     int begin;
     int end;
     Index origin;
   };
 
-  /// The stretch among `count` samples from `first` on.
+  /// Finds the interior of the `count` samples from `first` on.
   [[nodiscard]] REFOCAL_HD Stretch stretch(Index first, int count) const {
     const Index lead = loaded_begin - start - first;
     const Index unwrapped = std::min(loaded_size, extent - loaded_begin);
@@ -65,7 +66,7 @@ struct WindowedLayout {
   WindowedAxis z;
   WindowedAxis y;
   WindowedAxis x;
-  /// Fastest first: at most the runs of axes after, between and before the three.
+  /// The batch axes, fastest first. They can only lie after, between and before z, y and x, so four are enough.
   std::array<BatchAxis, 4> batch_axes;
   Index boxes = 1;
 

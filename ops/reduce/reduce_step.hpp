@@ -14,7 +14,7 @@ std::shared_ptr<const Step> make_reduction(std::string name, ReduceOp reduction,
 /// The axes that are not listed, in ascending order.
 std::vector<std::size_t> other_axes(const std::vector<std::size_t>& axes, std::size_t rank);
 
-/// How a fold sees a dense chunk.
+/// Divides a dense chunk into the groups and members of a reduction.
 struct Grouping {
   StridedIndex groups;
   StridedIndex members;

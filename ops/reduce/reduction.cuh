@@ -49,5 +49,5 @@ void run_round(refocal::Stream& stream, const ReductionRound<Reduction>& round) 
 
 }  // namespace refocal::cuda
 
-/// Compiles a fold for the GPU. Use it inside namespace refocal.
+/// Compiles a reduction for the GPU. Use it inside namespace refocal.
 #define REFOCAL_REDUCTION(...) template void cuda::run_round(Stream&, const ReductionRound<__VA_ARGS__>&)

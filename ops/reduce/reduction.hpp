@@ -1,6 +1,6 @@
 #pragma once
 
-// Reductions. A fold gives one result for each group of members. It has:
+// A reduction gives one result for each group of members. Its type has:
 //   Total                          what it adds up
 //   start(), join(total, total)    an identity, and a commutative and associative operation
 //   terms(group)                   a function from a member's number to its Total
@@ -14,7 +14,7 @@ namespace refocal {
 
 class Stream;
 
-/// Groups too few to fill a device are folded in slices, and their slices' totals then in a second round.
+/// Groups that are too few to fill a device are reduced in slices, and a second round joins the slices' totals.
 struct ReductionLayout {
   static constexpr Index kMaxPartials = Index{1} << 16;
   static constexpr Index kShortestSlice = 64;
@@ -29,7 +29,7 @@ struct ReductionLayout {
     return std::max<Index>(std::min(members / (interleaved ? kShortestSlice : kShortestRun), kMaxPartials / groups), 1);
   }
 
-  /// Enough for any layout of this many elements.
+  /// The scratch that is enough for any layout of this many elements.
   template <class Total>
   static Index scratch_bytes(Index elements) {
     return std::min(elements / kShortestSlice, kMaxPartials) * Index{sizeof(Total)};
@@ -44,16 +44,16 @@ struct ReductionRound {
   Reduction reduction;
   ReductionLayout layout;
   Index slices = 1;
-  /// Totals of the round before, or null.
+  /// The totals of the round before, or null in the first round.
   const Total* earlier = nullptr;
-  /// For the next round, if there are several slices.
+  /// Where the totals go for the next round, if there are several slices.
   Total* partials = nullptr;
 
   [[nodiscard]] REFOCAL_HD Index slice_begin(Index slice) const {
     return std::min(slice * ceil_div(layout.members, slices), layout.members);
   }
 
-  /// Of every `step`th member of a slice, from its `first` on.
+  /// Reduces every `step`th member of a slice, from its `first` on.
   [[nodiscard]] REFOCAL_HD Total total(Index group, Index slice, Index first, Index step) const {
     return total_between(group, slice_begin(slice) + first, slice_begin(slice + 1), step);
   }
@@ -77,7 +77,7 @@ struct ReductionRound {
 
 namespace cuda {
 
-/// Defined in fold.cuh. A step's .cu file instantiates it for each of its folds.
+/// This is defined in reduction.cuh. A step's .cu file instantiates it for each of its reductions.
 template <class Reduction>
 void run_round(refocal::Stream& stream, const ReductionRound<Reduction>& round);
 

@@ -34,7 +34,7 @@ void run_round(Executor& executor, const ReductionRound<Reduction>& round) {
 
 }  // namespace cpu
 
-/// Enqueues a fold on either back end. The same layout always joins in the same order.
+/// Enqueues a reduction on either back end. The same layout always joins in the same order.
 template <class Reduction>
 void run_reduction(Stream& stream, const ReductionLayout& layout, const Reduction& reduction,
                    std::span<std::byte> scratch) {

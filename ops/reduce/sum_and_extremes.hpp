@@ -22,6 +22,7 @@ struct Grouped {
   }
 };
 
+/// Computes each group's sum / divisor, in double.
 template <class T>
 struct SumReduction {
   using Real = RealOf<T>;
@@ -53,13 +54,13 @@ struct SumReduction {
   }
 };
 
-/// NaN propagates.
+/// Finds each group's maximum or minimum. A NaN in the group makes the result NaN.
 template <class Real>
 struct ExtremeReduction {
   using Total = Real;
 
   Grouped<Real> from;
-  /// 1 for the maximum, -1 for the minimum.
+  /// The sign is 1 for the maximum, and -1 for the minimum.
   Real sign;
   Real* to;
 

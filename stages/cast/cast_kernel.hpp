@@ -30,7 +30,8 @@ REFOCAL_HD Half to_half(Real value) {
   return {static_cast<std::uint16_t>(bits | (std::signbit(value) ? 0x8000U : 0U))};
 }
 
-/// As MATLAB: halves round away from zero, what is out of range becomes the nearest end, and NaN becomes 0.
+/// Converts to an integer as MATLAB does. Halves round away from zero, what is out of range becomes the nearest end,
+/// and NaN becomes 0.
 template <class To, class From>
 REFOCAL_HD To saturate(From value) {
   constexpr To kMin = std::numeric_limits<To>::min();
@@ -60,15 +61,15 @@ REFOCAL_HD bool saturates(From value) {
   }
 }
 
-/// One row, with a column for each stored scalar.
+/// Converts to an integer type or to float16. It runs as one row, with a column for each scalar.
 template <class From>
 struct CastKernel {
   Scalar wanted;
   const From* from;
   std::byte* to;
-  /// Values that saturate, or that are finite and become Inf.
+  /// Counts the values that saturate, or that are finite and become Inf.
   Count* out_of_range;
-  /// NaNs that become 0.
+  /// Counts the NaNs that become 0.
   Count* zeroed;
 
   REFOCAL_HD void operator()(Index /*row*/, Columns columns) const {

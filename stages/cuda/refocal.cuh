@@ -1,4 +1,5 @@
-// What a kernel of the `cuda` stage sees. The stage defines the REFOCAL_ macros, and includes this before the source.
+// This is what a kernel of the `cuda` stage sees. The stage defines the REFOCAL_ macros, and includes this before the
+// source.
 #ifndef REFOCAL_CUH
 #define REFOCAL_CUH
 
@@ -6,16 +7,16 @@ namespace refocal {
 
 using Index = long long;
 
-/// float or double.
+/// The pipeline's precision, which is float or double.
 using Real = REFOCAL_REAL;
-/// Real; or float2 or double2, with the real part in x, for complex data.
+/// An element is a Real, or for complex data a float2 or double2 with the real part in x.
 using Sample = REFOCAL_SAMPLE;
 inline constexpr bool kComplex = sizeof(Sample) != sizeof(Real);
 
 /// Axes are in file order: the last varies fastest.
 inline constexpr int kRank = REFOCAL_RANK;
 
-/// How far the input reaches beyond the output, on both sides of an axis.
+/// How far the input extends beyond the output, on both sides of an axis.
 __device__ constexpr Index halo(int axis) {
   constexpr Index kHalo[kRank] = {REFOCAL_HALO};
   return kHalo[axis];
@@ -32,7 +33,7 @@ class Point;
 struct Chunk {
   /// The sample under the first output. The halo lies round the box, and is filled beyond the array's edges.
   const Sample* input;
-  /// Dense, and to be written whole.
+  /// The output is dense, and the kernel must write all of it.
   Sample* output;
   /// Counts reads beyond the halo.
   unsigned long long* strays;

@@ -9,9 +9,9 @@ struct UserKernel {
   std::string file_name;
   std::string text;
   std::string entry;
-  /// Of the result.
+  /// The shape and type of the result.
   ArraySpec array;
-  /// For each axis. The step's input has already been padded by it.
+  /// The halo along each axis. The step's input has already been padded by it.
   Shape halo;
   /// C++ that declares the parameters, and their values in that order.
   std::string declarations;

@@ -10,12 +10,12 @@
 
 namespace refocal {
 
-/// Makes the wave that shifts a carrier to frequency 0.
+/// Computes exp(-2 pi i carrier . n) at each position n, which is the wave that shifts the carrier to frequency 0.
 template <class Real>
 struct WaveKernel {
   Box box;
   CarrierAxes axes{};
-  /// In cycles a sample.
+  /// The carrier's frequencies are in cycles per sample.
   const double* carrier = nullptr;
   Complex<Real>* to;
 
@@ -29,8 +29,9 @@ struct WaveKernel {
   }
 };
 
-/// Finds the strongest bin of each line of a spectrum, outside a radius and with the first entry that is not 0
-/// positive. Such peaks, as (magnitude, bin), are the lines of the next round, and the last round gives the carrier.
+/// Finds the strongest bin in each line of a spectrum. Only bins outside `radius` count, and of two opposite bins only
+/// the one whose first nonzero frequency is positive. The peaks, as (magnitude, bin), are the lines of the next round,
+/// and the last round gives the carrier.
 template <class Real>
 struct PeakReduction {
   struct Total {
@@ -42,7 +43,7 @@ struct PeakReduction {
   CarrierAxes axes{};
   double radius = 0;
   Index length = 0;
-  /// It reads `earlier` and writes `peaks`, unless they are null.
+  /// A round reads `earlier` in place of `spectrum`, and writes `peaks` in place of `carrier`, unless they are null.
   const Complex<Real>* spectrum;
   const Complex<double>* earlier = nullptr;
   Complex<double>* peaks = nullptr;

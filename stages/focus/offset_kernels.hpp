@@ -11,7 +11,7 @@ struct TraceMean {
   Real rest;
 };
 
-/// A group for each trace.
+/// Finds each trace's mean, in double.
 template <class Real>
 struct TraceMeanReduction {
   using Total = double;
@@ -34,7 +34,7 @@ struct TraceMeanReduction {
   }
 };
 
-/// A row for each trace.
+/// Computes to = from - mean, with a row for each trace.
 template <class Real>
 struct SubtractMeanKernel {
   const Real* from;

@@ -19,7 +19,7 @@ struct Sampling {
   [[nodiscard]] double end() const { return time_of(static_cast<double>(samples - 1)); }
 };
 
-/// The rows that read_sampling and convert_traces read.
+/// The options that read_sampling and convert_traces read.
 OptionTable sampling_options(bool required);
 
 /// Throws InputError for a band that such samples cannot hold. `traces` has its samples along the last axis.
@@ -28,7 +28,7 @@ Sampling read_sampling(const Options& options, const ArraySpec& traces, std::vec
 /// Ends a message about a grid that lies elsewhere than the echoes.
 inline constexpr const char* kUnitsHint = "lengths are in metres and times in seconds: were millimetres given?";
 
-/// Below this share of a grid within the echoes' reach, a slip is likely.
+/// If the echoes cover less than this share of a grid, a mistake in the units is likely.
 inline constexpr double kSuspectShare = 0.02;
 
 }  // namespace refocal

@@ -1,6 +1,6 @@
 #pragma once
 
-// Principal values, as MATLAB gives them. std::complex is not available in kernels.
+// These functions give principal values, as MATLAB does. std::complex is not available in kernels.
 
 #include <cmath>
 
@@ -19,7 +19,7 @@ REFOCAL_HD Real phase(Complex<Real> z) {
   return std::atan2(z.im + 0, z.re + 0);
 }
 
-/// Smith's method, which does not overflow in |b|².
+/// Divides by Smith's method, which does not overflow in |b|².
 template <class Real>
 REFOCAL_HD Complex<Real> quotient(Complex<Real> a, Complex<Real> b) {
   if (b.im == 0) return {a.re / b.re, a.im == 0 ? a.im : a.im / b.re};
@@ -82,7 +82,7 @@ REFOCAL_HD bool has_nan(Complex<Real> z) {
   return std::isnan(z.re) || std::isnan(z.im);
 }
 
-/// The order of min and max: by magnitude, and then by phase.
+/// min and max order complex numbers by magnitude, and then by phase.
 template <class Real>
 REFOCAL_HD bool precedes(Complex<Real> a, Complex<Real> b) {
   return magnitude(a) == magnitude(b) ? phase(a) < phase(b) : magnitude(a) < magnitude(b);

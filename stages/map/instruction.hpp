@@ -12,7 +12,7 @@ enum class Op : std::uint8_t {
   constant,
   load,
   index,
-  // Of one argument.
+  // These take one argument.
   negate,
   logical_not,
   square,
@@ -27,7 +27,7 @@ enum class Op : std::uint8_t {
   log10,
   sin,
   cos,
-  // Of two.
+  // These take two arguments.
   add,
   subtract,
   multiply,
@@ -56,7 +56,8 @@ struct Instruction {
   Op op = Op::constant;
   /// The register for the result.
   std::uint8_t to = 0;
-  /// Registers; both the same for an operation of one argument. For `load` and `index`, `a` is an operand instead.
+  /// The arguments' registers, which are the same for an operation of one argument. For `load` and `index`, `a` names
+  /// an operand instead.
   Argument a;
   Argument b;
   Complex<double> constant{};

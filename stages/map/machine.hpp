@@ -6,7 +6,8 @@
 
 namespace refocal::map {
 
-/// Registers of many lanes, so that the cost of decoding an instruction is shared. It also folds constants.
+/// The interpreter. Its registers have many lanes, which share the cost of decoding an instruction. It also folds
+/// constants.
 template <class Real, int Lanes>
 struct Machine {  // NOLINT(cppcoreguidelines-pro-type-member-init): a register is written before it is read.
   using Z = Complex<Real>;
@@ -15,10 +16,10 @@ struct Machine {  // NOLINT(cppcoreguidelines-pro-type-member-init): a register 
   Real im[kRegisters][Lanes];
   /// The lanes in use.
   int lanes = Lanes;
-  /// Results that a real register could not hold.
+  /// Counts the results that a real register could not hold.
   Count not_real = 0;
 
-  /// For any instruction but `load` and `index`.
+  /// Executes any instruction but `load` and `index`.
   REFOCAL_HD void execute(const Instruction& step) {
     if (step.op == Op::constant) {
       const Z value{static_cast<Real>(step.constant.re), static_cast<Real>(step.constant.im)};

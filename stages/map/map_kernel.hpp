@@ -19,11 +19,11 @@ struct Operand {
   const std::byte* data = nullptr;
   DType dtype;
   Index first = 0;
-  /// For each loop; 0 where it is broadcast.
+  /// The stride in each loop, which is 0 where the operand is broadcast.
   std::array<Index, kMaxLoops> strides{};
 };
 
-/// Loop 0 is over the columns, and the others make up the rows.
+/// Runs the program on each element. Loop 0 is over the columns, and the others make up the rows.
 template <class Real>
 struct MapKernel {
 #ifdef __CUDA_ARCH__

@@ -15,8 +15,8 @@ struct Loop {
   Shape strides;
 };
 
-/// Fastest first. Neighbouring axes share a loop if every operand runs through them evenly, which keeps rows long.
-/// `input_shapes` has the shape of each input's part of the tile.
+/// Lists the loops, fastest first. Neighbouring axes share a loop if every operand runs through them evenly, which
+/// keeps rows long. `input_shapes` has the shape of each input's part of the tile.
 std::vector<Loop> loops_over(const Program& program, const Shape& tile, const std::vector<Shape>& input_shapes) {
   std::vector<Loop> loops;
   for (std::size_t back = 1; back <= tile.size(); ++back) {

@@ -16,12 +16,12 @@ struct OperandUse {
 
 struct Program {
   Term term;
-  /// Each is broadcast against the last axes of `shape`.
+  /// Each input is broadcast against the last axes of `shape`.
   std::vector<ArraySpec> inputs;
   std::vector<OperandUse> operands;
   Shape shape;
 
-  /// Its place in `operands`, to which it is added if it is new.
+  /// Returns an operand's index in `operands`, to which it is added if it is new.
   std::size_t slot_of(const OperandUse& use);
 };
 

@@ -12,7 +12,7 @@ namespace refocal::map {
 namespace {
 
 struct Infix {
-  /// Higher binds tighter. Prefix operators and powers bind tighter than all of these.
+  /// A higher precedence binds tighter. Prefix operators and powers bind tighter than all of these.
   int precedence;
   Op op;
   bool swapped = false;

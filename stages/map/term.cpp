@@ -14,7 +14,7 @@ bool gives_complex(const Instruction& step) {
          ((step.a.complex || step.b.complex) && std::ranges::count(kAlwaysReal, step.op) == 0);
 }
 
-/// For a term whose instructions are constants, but for the last.
+/// Evaluates a term whose instructions are all constants, but for the last.
 Term fold(Term term) {
   Machine<double, 1> machine{};
   for (const Instruction& step : term.code) machine.execute(step);

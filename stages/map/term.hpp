@@ -20,11 +20,11 @@ struct Term {
   static Term operand(Op op, std::size_t slot, bool complex, bool scalar);
 
   [[nodiscard]] bool is_constant() const { return code.size() == 1 && code[0].op == Op::constant; }
-  /// Of a constant.
+  /// The term must be a constant.
   [[nodiscard]] Number value() const { return {code[0].constant.re, code[0].constant.im}; }
 };
 
-/// Both fold constants, in double, and those become complex where MATLAB's would.
+/// Both overloads fold constants in double, and a constant becomes complex where MATLAB's would.
 Term apply(Op op, Term a);
 Term apply(Op op, Term a, Term b);
 

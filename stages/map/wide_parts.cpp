@@ -19,7 +19,7 @@ struct Subexpression {
 
 bool reads_operand(const Instruction& step) { return step.op == Op::load || step.op == Op::index; }
 
-/// The largest that are wide, compute something and lack x, in the order of the code.
+/// Finds the largest subexpressions that are wide, compute something and lack x, in the order of the code.
 std::vector<Subexpression> find_wide_parts(const Program& program) {
   std::vector<Subexpression> parts;
   const auto consider = [&](Subexpression part, bool complex) {

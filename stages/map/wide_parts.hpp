@@ -9,9 +9,9 @@
 namespace refocal::map {
 
 struct SplitProgram {
-  /// They have the inputs of the whole program.
+  /// Each wide part has the inputs of the whole program.
   std::vector<Program> wide_parts;
-  /// Its inputs are those, and then the parts' results. It may have more operands than a step takes.
+  /// The rest has the whole program's inputs, and then the parts' results. It may have more operands than a step takes.
   Program rest;
 };
 

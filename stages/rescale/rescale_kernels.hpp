@@ -5,7 +5,7 @@
 
 namespace refocal {
 
-/// What is rescaled: a real value itself, unless decibels are wanted, or else the magnitude.
+/// The level that is rescaled is a value's magnitude, or a real value itself on a linear scale.
 template <class T>
 REFOCAL_HD RealOf<T> level_of(T value, bool by_magnitude) {
   if constexpr (!kIsComplex<T>) {
@@ -14,7 +14,7 @@ REFOCAL_HD RealOf<T> level_of(T value, bool by_magnitude) {
   return static_cast<RealOf<T>>(magnitude_of(value));
 }
 
-/// The extremes of the levels that are finite.
+/// Finds the lowest and the highest of each group's finite levels.
 template <class T>
 struct RangeReduction {
   using Real = RealOf<T>;
@@ -51,18 +51,21 @@ struct RangeReduction {
 };
 
 struct Rescaling {
-  /// 0 for a linear scale.
+  /// The range that is shown below the highest level, or 0 for a linear scale.
   double decibels = 0;
   /// What the range's ends become.
   double black = 0;
   double white = 1;
 };
 
+/// Computes to = black + (white - black) clamp(s, 0, 1), where
+///   s = (level - low) / (high - low)              on a linear scale
+///   s = 1 + 20 log10(level / high) / decibels     in decibels
 template <class T>
 struct RescaleKernel {
   using Real = RealOf<T>;
 
-  /// Through the ranges.
+  /// Gives each element's offset in `lows` and `highs`.
   StridedIndex range_index;
   Rescaling rescaling;
   const T* from;
@@ -77,7 +80,7 @@ struct RescaleKernel {
     for (const Index column : columns) {
       const Index range = first_range + column * range_index.column_stride();
       const Real level = level_of(from[first + column], per_decade > 0);
-      // Halved, so that no difference overflows.
+      // The values are halved, so that no difference overflows.
       const Real span = highs[range] / 2 - lows[range] / 2;
       Real share = 0;
       if (per_decade > 0) {

@@ -17,7 +17,7 @@ namespace {
 
 /// Neighbouring columns are transformed together, so that each cache line is fetched once.
 constexpr Index kColumnsAtOnce = 32;
-/// All that FFTW asks of an array which takes the place of the one that it planned for.
+/// FFTW runs a plan on any array that has this alignment.
 constexpr Index kFftwAlignment = 16;
 constexpr Index kElementsPerTask = 16 * kKiB;
 
@@ -53,8 +53,8 @@ struct Api<double> {
   static constexpr auto kDestroy = fftw_destroy_plan;
 };
 
-/// Transforms along one axis. One plan serves every line, aligned and not in place, where FFTW is fast without
-/// being left to measure. So a line's result depends neither on its place nor on the run.
+/// Transforms along one axis. Every line goes through one aligned, out-of-place plan, which is fast even with
+/// FFTW_ESTIMATE. A line's result therefore depends neither on its position nor on the run.
 template <class Real>
 class AxisFft {
  public:
@@ -76,7 +76,7 @@ class AxisFft {
     if (!plan_) throw RunError(text("FFTW cannot plan a transform of {} samples", size));
   }
 
-  /// The array is (outer, size, inner). With gains, it is Fft::filter.
+  /// Transforms the middle axis of (outer, size, inner). With gains, it filters that axis, as Fft::filter does.
   void run(Index outer, Index inner, const std::byte* from, std::byte* to, std::span<std::byte> work,
            Executor& executor, const Complex<Real>* gains = nullptr) const {
     const Index line_pairs = std::ssize(work) / (2 * pitch_);
@@ -134,18 +134,18 @@ class AxisFft {
     const Index from_bytes = row_bytes(FftKind::real_to_complex);
     const Index to_bytes = row_bytes(FftKind::complex_to_real);
     auto* source = const_cast<std::byte*>(from) + row * from_bytes;
-    // Only a transform to real numbers spoils its input.
+    // Only a transform to real numbers overwrites its input.
     if (kind_ == FftKind::complex_to_real || reinterpret_cast<Index>(source) % kFftwAlignment != 0)
       source = static_cast<std::byte*>(std::memcpy(lines, source, from_bytes));
     execute(source, lines + pitch_);
     std::memcpy(to + row * to_bytes, lines + pitch_, to_bytes);
   }
 
-  /// `lines` has room for twice `width`. Each is transformed into the place of the one before, which is still in the
-  /// cache.
+  /// `lines` has room for 2 * `width` lines. Each is transformed into the buffer of the one before it, which is still
+  /// in the cache.
   void run_columns(const Element* from, Element* to, Index stride, Index width, std::byte* lines,
                    const Element* gains) const {
-    // Lines a power of two apart would compete for one place in the cache.
+    // Lines that lie a power of two apart would compete for one cache set.
     const Index pitch = (pitch_ + (width >= kSquareSide ? kCacheLine : 0)) / Index{sizeof(Element)};
     auto* const first = reinterpret_cast<Element*>(lines);
     move_columns<true>(from, stride, first + pitch, pitch, width);
@@ -168,7 +168,7 @@ class AxisFft {
     });
   }
 
-  /// Between columns of the array and lines of the buffer.
+  /// Copies the array's columns to the buffer's lines if `kGathers`, and otherwise back.
   template <bool kGathers>
   void move_columns(const Element* from, Index from_pitch, Element* to, Index to_pitch, Index width) const {
     constexpr Index kRowsAhead = 16;

@@ -11,13 +11,14 @@
 
 namespace refocal::cpu {
 
-/// Transforms of one kind, precision and size, in any number. Several threads may run it at once.
+/// A plan for any number of transforms of one kind, precision and size. Several threads may run it at once.
 class Fft : public Interface {
  public:
   virtual void run(const FftLayout& layout, const std::byte* from, std::byte* to, std::span<std::byte> work,
                    Executor& executor) const = 0;
 
-  /// For a forward transform along one axis: it multiplies by `gains`, which are (inner, size), and transforms back.
+  /// Computes IFFT(gains * FFT(x)) without scaling. The layout is a forward one along one axis, and the gains are
+  /// (inner, size).
   virtual void filter(const FftLayout& layout, const std::byte* from, const std::byte* gains, std::byte* to,
                       std::span<std::byte> work, Executor& executor) const = 0;
 };
@@ -30,7 +31,7 @@ class FftPlans {
   RecentCache<FftLayout, std::shared_ptr<const Fft>> recent_{32};
 };
 
-/// Plans and runs a transform on the calling thread: for a step's constants, not for chunks.
+/// Plans and runs a transform on the calling thread. It is meant for a step's constants, as it is too slow for chunks.
 void transform_now(const FftLayout& layout, const void* from, void* to);
 
 }  // namespace refocal::cpu

@@ -37,10 +37,10 @@ class Stream : public refocal::Stream {
   Stream(Executor& executor, FftPlans& plans) : executor_(executor), plans_(plans) {}
   ~Stream() override { Stream::drain(); }
 
-  /// The CPU's kernel launch.
+  /// Enqueues work, as a kernel launch does on a GPU.
   virtual void post(Work work);
 
-  /// As Fft::filter.
+  /// Enqueues Fft::filter.
   void filter(const FftLayout& layout, const std::byte* from, const std::byte* gains, std::byte* to,
               std::span<std::byte> work);
 

@@ -40,7 +40,7 @@ void transpose_square(const Element* from, Index from_pitch, Element* to, Index 
   }
 }
 
-/// The processor does not foresee a walk whose steps are pages apart.
+/// The hardware's prefetcher does not follow accesses that lie pages apart, so such loops call this.
 inline void prefetch([[maybe_unused]] const void* memory) {
 #ifdef __GNUC__
   __builtin_prefetch(memory, 0, 2);

@@ -32,8 +32,8 @@ void vectorised(const Body& body) {
 
 #endif
 
-/// Likewise, for a body that makes its own vectors. It gets their best size in bytes, as a constant: 32, or 64 if it
-/// can fill those.
+/// Runs a body that declares its own vector types. It is passed their size in bytes as a constant: 64 if it can fill
+/// those and the processor has AVX-512, and otherwise 32.
 template <class Body>
 void with_widest_vectors([[maybe_unused]] bool can_fill_64, const Body& body) {
 #if defined(__x86_64__) && defined(__GNUC__)

@@ -1,6 +1,6 @@
 #pragma once
 
-// What kernel files need of the CUDA back end. Light, because nvcc is slow on large headers.
+// This is what kernel files need of the CUDA back end. It stays small, because nvcc is slow on large headers.
 
 #include <cuda_runtime_api.h>
 
@@ -29,7 +29,8 @@ cudaError_t probe_kernel_image();
 }  // namespace cuda
 }  // namespace refocal
 
-/// For a kernel's large argument. Without it, each thread copies the whole of one that has an array in it.
+/// Marks a kernel's large argument. Without it, each thread would copy any argument that holds an array to local
+/// memory.
 #if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 700
 #define REFOCAL_IN_PLACE __grid_constant__
 #else

@@ -1,6 +1,6 @@
 #pragma once
 
-// For a program that calls Refocal and uses CUDA itself.
+// These functions serve a program that calls Refocal and also uses CUDA itself.
 
 #include <memory>
 

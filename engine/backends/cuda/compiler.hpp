@@ -1,6 +1,6 @@
 #pragma once
 
-// Kernels that are compiled while Refocal runs, by NVRTC.
+// Compiles and loads kernels at run time, through NVRTC.
 
 #include <memory>
 #include <string>
@@ -10,10 +10,10 @@
 namespace refocal::cuda {
 
 struct KernelSource {
-  /// What the compiler's messages call the text.
+  /// The file name that the compiler's messages show.
   std::string name;
   std::string text;
-  /// Comes before the text, as the header "refocal.cuh".
+  /// This is included before the text, as the header "refocal.cuh".
   std::string prelude;
   /// An expression for the kernel's address.
   std::string entry;
@@ -27,10 +27,11 @@ struct KernelImage {
   std::string symbol;
 };
 
-/// What to compile for when there is no GPU to ask.
+/// The compute capability to compile for when there is no GPU to ask.
 inline constexpr int kCommonCapability = 80;
 
-/// Needs no GPU, and remembers its last few results. Throws CompilerError, or RunError if NVRTC cannot be used.
+/// Compiling needs no GPU, and remembers its last few results. Throws CompilerError, or RunError if NVRTC cannot be
+/// used.
 std::shared_ptr<const KernelImage> compile(const KernelSource& source, int compute_capability);
 
 class LoadedKernel : public Interface {
@@ -39,7 +40,7 @@ class LoadedKernel : public Interface {
   virtual void launch(Stream& stream, Index items, void* argument) const = 0;
 };
 
-/// Onto the current GPU.
+/// Loads a kernel onto the current GPU.
 std::unique_ptr<LoadedKernel> load(const KernelImage& image);
 
 }  // namespace refocal::cuda

@@ -12,7 +12,7 @@ namespace refocal::cuda {
 /// One device's cuFFT plans. They own no work area, so all streams can share them.
 class FftPlans {
  public:
-  /// Loads cuFFT, which is not linked: a program that is would not start without the toolkit.
+  /// Loads cuFFT. A program that linked it would not start on a machine without the toolkit.
   FftPlans();
 
   void reserve(const FftLayout& layout);

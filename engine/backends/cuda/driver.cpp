@@ -7,7 +7,8 @@
 namespace refocal::cuda {
 namespace {
 
-/// Never the same twice in a process, unlike the context's address. 0 if the GPU has no context, and it makes none.
+/// Unlike a context's address, its id is never used twice in a process. This returns 0 if the GPU has no context, and
+/// does not create one.
 unsigned long long primary_context_id(int ordinal) {
   unsigned flags = 0;
   int active = 0;

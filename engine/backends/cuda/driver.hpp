@@ -1,6 +1,7 @@
 #pragma once
 
-// The few things that CUDA 12's runtime cannot do. The driver is loaded on first use, as a machine may have none.
+// The driver API does the few things that CUDA 12's runtime cannot do. The driver is loaded on first use, as a machine
+// may have none.
 
 #include <cuda.h>
 
@@ -26,18 +27,18 @@ struct Driver {
 
 const Driver& driver();
 
-/// Throws RunError.
+/// Throws RunError, with the status's name, unless the call succeeded.
 void check_driver(CUresult status, const char* call);
 
-/// The current GPU's context, at the time when something was made in it. A program that shares the GPU, as MATLAB
-/// does, may reset it. Our handles then name nothing, or something of that program's, and must not be released.
+/// Remembers the context in which a resource was made. A program that shares the GPU, as MATLAB does, may reset it. Our
+/// handles then name nothing, or something of that program's, and must not be released.
 class Context {
  public:
   Context();
 
   [[nodiscard]] bool is_alive() const noexcept;
 
-  /// Calls `destroy` with this context current, unless it has died. The thread then has its own again.
+  /// Calls `destroy` with this context current, unless it has been reset, and then restores the thread's own context.
   void release(const std::function<void()>& destroy) const noexcept;
 
  private:

@@ -8,10 +8,10 @@
 namespace refocal::cuda {
 
 inline constexpr int kRowThreads = 128;
-/// Enough to pay for the divisions with which a kernel finds its row.
+/// A thread takes enough columns to pay for the divisions with which a kernel finds its row.
 inline constexpr int kColumnsPerThread = 8;
 
-/// Communicators of `group_size` threads each take one segment of a row.
+/// Each group of `group_size` threads takes one segment of a row.
 template <class RowKernel>
 __global__ void __launch_bounds__(kRowThreads) run_rows(REFOCAL_IN_PLACE const RowKernel kernel, Index columns,
                                                         Index segments_across, Index segments, int group_size) {

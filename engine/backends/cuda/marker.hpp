@@ -4,7 +4,7 @@
 
 namespace refocal::cuda {
 
-/// Names what this thread does meanwhile, as an NVTX range. It costs next to nothing unless a profiler listens.
+/// An NVTX range that lasts as long as the object. It costs next to nothing unless a profiler is attached.
 class Marker final : public Interface {
  public:
   explicit Marker(const char* name) { push(name); }

@@ -12,7 +12,7 @@ class FftPlans;
 std::unique_ptr<Event> make_event();
 std::unique_ptr<Stream> make_stream(FftPlans& plans);
 
-/// For destructors, which cannot throw: clears a failure, so that the next launch is not blamed for it.
+/// Clears a failure that cannot be thrown, as in a destructor, so that the next launch is not blamed for it.
 void discard(cudaError_t status) noexcept;
 
 }  // namespace refocal::cuda

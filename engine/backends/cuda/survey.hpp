@@ -1,6 +1,6 @@
 #pragma once
 
-// What a machine has. None of this starts a context on a GPU.
+// These functions tell what a machine has. None of this starts a context on a GPU.
 
 #include <array>
 #include <string>
@@ -12,7 +12,7 @@ namespace refocal::cuda {
 struct Gpu {
   int ordinal = 0;
   std::string name;
-  /// 90 for 9.0.
+  /// The compute capability, written as 90 for 9.0.
   int capability = 0;
   Index memory = 0;
   int multiprocessors = 0;
@@ -22,17 +22,17 @@ struct Gpu {
   Index shared_memory_per_block = 0;
 };
 
-/// Each is 12040 for CUDA 12.4.
+/// CUDA's versions, written as 12040 for 12.4.
 struct Versions {
-  /// The newest that the driver serves; 0 with no driver.
+  /// The newest version that the driver supports, or 0 if there is no driver.
   int driver = 0;
-  /// What Refocal was built with; 0 if without CUDA.
+  /// The version that Refocal was built with, or 0 if it was built without CUDA.
   int runtime = 0;
 };
 
 Versions versions();
 
-/// Throws RunError with the reason if there is none.
+/// Throws RunError, with the reason, if there is no usable GPU.
 int count_gpus();
 
 Gpu describe_gpu(int ordinal);

@@ -12,7 +12,8 @@
 namespace refocal {
 namespace {
 
-/// All trials on whole frames. Its domain is (frames..., trial of the scan, ky, kx), and its outputs are FoundFocus's.
+/// Runs all trials on whole frames. Its domain is (frames..., trial of the scan, ky, kx), and its outputs are
+/// FoundFocus's.
 class SearchFocus final : public Step {
  public:
   SearchFocus(const ArraySpec& spectra, bool has_background, const Propagation& propagation, const FocusSearch& search)
@@ -84,7 +85,7 @@ class SearchFocus final : public Step {
     return {FftKind::inverse, dtype_.scalar, frames, sizes};
   }
 
-  /// The scan's gains serve all frames.
+  /// A trial of the scan has one plane of gains for all frames, and a refining trial has one for each.
   static Index planes_for(const Trial& trial, Index frames) { return trial.relative ? frames : 1; }
 
   [[nodiscard]] std::optional<FftLayout> transform_after(const GainRound& round, Index planes) const {
@@ -132,7 +133,7 @@ class SearchFocus final : public Step {
     const ChoiceKernel::State<double> found{launch.outputs[0].as<double>(), carve<double>(scratch, frames),
                                             launch.outputs[1].as<double>(), launch.outputs[2].as<double>()};
     const std::span<std::byte> work(carve(scratch, fft.work_bytes()), fft.work_bytes());
-    auto* const amplitudes = reinterpret_cast<Real*>(work.data());  // The transform is done with it by then.
+    auto* const amplitudes = reinterpret_cast<Real*>(work.data());  // The transform no longer needs it by then.
     for (Index number = 0; number < std::ssize(search_.trials); ++number) {
       const Trial& trial = search_.trials[number];
       const Index planes = planes_for(trial, frames);

@@ -4,16 +4,16 @@
 
 namespace refocal {
 
-/// Arrays of float64.
+/// The results of a search, as arrays of float64.
 struct FoundFocus {
-  /// Each frame's best.
+  /// Each frame's best distance.
   ArrayId distances = 0;
-  /// (frames..., trial of the scan).
+  /// The scan's scores and distances have the shape (frames..., trial of the scan).
   ArrayId scores = 0;
   ArrayId score_distances = 0;
 };
 
-/// Searches spectra (..., ky, kx), which lack the `background` if there is one.
+/// Adds a search on spectra (..., ky, kx), from which the `background` has been subtracted if there is one.
 FoundFocus add_focus_search(Graph& graph, ArrayId spectra, std::optional<ArrayId> background,
                             const Propagation& propagation, const FocusSearch& search);
 

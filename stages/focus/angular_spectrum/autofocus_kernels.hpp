@@ -10,13 +10,13 @@
 
 namespace refocal {
 
-/// A row for each (frame, y) of the region of interest.
+/// Computes |field + background|, with a row for each (frame, y) of the region of interest.
 template <class Real>
 struct AmplitudeKernel {
   BoxAxis y;
   BoxAxis x;
   const Complex<Real>* fields;
-  /// What each frame's field lacks. May be null.
+  /// The level that was subtracted from each frame, or null if none was.
   const Complex<Real>* background;
   Real* to;
 
@@ -28,10 +28,12 @@ struct AmplitudeKernel {
   }
 };
 
-/// With T = sqrt(standard deviation / mean), they are T(|gradient|), mean(|gradient|^2) and T of the amplitude itself.
+/// The measures of sharpness. With A the amplitude and T(v) = sqrt(standard deviation(v) / mean(v)), which is Tamura's
+/// coefficient,
+///   edges = T(|grad A|),   gradient = mean(|grad A|^2),   tamura = T(A)
 enum class Metric : std::uint8_t { edges, gradient, tamura };
 
-/// Adds up what a metric needs of each frame's amplitudes, or of a part of them.
+/// Sums v and v^2 over each frame or a part of it, where v is A for `tamura` and |grad A| otherwise.
 template <class Real>
 struct SharpnessReduction {
   struct Total {
@@ -40,17 +42,17 @@ struct SharpnessReduction {
   };
 
   Metric metric{};
-  /// The part, within the region of interest.
+  /// The part that is summed, within the region of interest.
   BoxAxis y;
   BoxAxis x;
-  /// The part's first. Its neighbours in the region must be there too.
+  /// Points to the part's first amplitude. The part's neighbours in the region must be there too.
   const Real* amplitudes;
   Index row_pitch = 0;
   Index frame_pitch = 0;
   double* sums = nullptr;
   double* squares = nullptr;
 
-  /// By central differences, and one-sided ones at the ends.
+  /// Differentiates by central differences, and by one-sided ones at the ends.
   REFOCAL_HD static Real slope(const Real* here, const BoxAxis& axis, Index index, Index stride) {
     const Index before = axis.first + index > 0 ? 1 : 0;
     const Index after = axis.first + index + 1 < axis.size ? 1 : 0;
@@ -78,15 +80,16 @@ struct SharpnessReduction {
   }
 };
 
-/// Scores a trial, and keeps its distance if that is the best so far. One row, with a column for each frame.
+/// Scores a trial by its Metric, and keeps its distance if that is the best so far. It runs as one row, with a column
+/// for each frame.
 struct ChoiceKernel {
   /// What the trials so far have found.
   template <class Double>
   struct State {
     Double* best = nullptr;
-    /// Times `sign`.
+    /// Each frame's best score, multiplied by `sign`.
     Double* best_scores = nullptr;
-    /// Each frame has `scanned` of these.
+    /// Each frame has `scanned` scores, and as many distances.
     Double* scores = nullptr;
     Double* score_distances = nullptr;
   };
@@ -94,17 +97,17 @@ struct ChoiceKernel {
   struct Arrays {
     const double* sums = nullptr;
     const double* squares = nullptr;
-    /// The first trial does not read it. It may be the same as `after`.
+    /// The state before this trial, which the first trial does not read. It may be the same as `after`.
     State<const double> before;
     State<double> after;
   };
 
   Metric metric{};
-  /// -1 if the lowest score is wanted.
+  /// The sign is 1 if the highest score is wanted, and -1 if the lowest is.
   double sign = 0;
   double pixels = 0;
   Trial trial;
-  /// The trial's, from 0. The first `scanned` are the scan.
+  /// The trial's number, from 0. The first `scanned` trials are the scan.
   Index number = 0;
   Index scanned = 0;
   bool is_last = false;

@@ -6,8 +6,8 @@
 
 namespace refocal {
 
-/// A chunk's share of the mean of each frame's border. An axis of one sample has no ends, so a row's border is two
-/// samples.
+/// Computes a chunk's share of the mean of each frame's border. An axis of one sample has no ends, so a row's border is
+/// two samples.
 template <class T>
 struct BorderReduction {
   using Real = RealOf<T>;
@@ -18,7 +18,7 @@ struct BorderReduction {
   const T* frames;
   Complex<Real>* to;
 
-  /// The chunk's first and last rows, and then its first and last columns.
+  /// The members are the chunk's first and last rows, and then its first and last columns.
   [[nodiscard]] REFOCAL_HD Index members() const { return 2 * (x.count + y.count); }
 
   REFOCAL_HD static bool is_end(const BoxAxis& axis, Index index, bool last) {
@@ -50,7 +50,7 @@ struct BorderReduction {
   }
 };
 
-/// to = from + sign * level. A row for each level.
+/// Computes to = from + sign * level, with a row for each level.
 template <class T>
 struct BackgroundKernel {
   using Real = RealOf<T>;

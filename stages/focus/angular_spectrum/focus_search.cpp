@@ -3,7 +3,7 @@
 namespace refocal {
 namespace {
 
-/// Of the finest detail that the samples hold: wavelength / (1 - cos).
+/// The depth of focus of the finest detail that the samples hold is wavelength / (1 - cos), for the steepest wave.
 double min_depth_of_focus(const Propagation& propagation) {
   const double sine = std::min(propagation.wavelength / (2 * std::ranges::min(propagation.spacing)), 1.0);
   return propagation.wavelength * (1 + std::sqrt(1 - sine * sine)) / (sine * sine);

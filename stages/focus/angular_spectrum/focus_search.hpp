@@ -7,18 +7,18 @@ namespace refocal {
 
 /// What autofocus tries, and how it scores that.
 struct FocusSearch {
-  /// The scan, and then steps to either side of the best that halve each time.
+  /// The trials are the scan, and then steps to either side of the best distance that halve each time.
   std::vector<Trial> trials;
-  /// How many of them are the scan.
+  /// How many of the trials are the scan.
   Index scanned = 0;
   DistanceRange range;
   Metric metric = Metric::edges;
   bool minimise = false;
-  /// What is scored of the frames, as they are padded.
+  /// The region of interest within the padded frames.
   BoxAxis y;
   BoxAxis x;
-  /// How many of the steps just before pad and transform y for the search alone. Unfolded, each trial repeats those, so
-  /// that what is stored meanwhile is not padded twice.
+  /// How many of the preceding steps pad and transform y for the search alone. When the search is unfolded, each trial
+  /// repeats them, so that what is stored between trials is not padded twice.
   std::size_t repeated_steps = 0;
 
   /// Plans the trials from one distance to another, on frames whose longer side is `width` metres.
@@ -28,7 +28,7 @@ struct FocusSearch {
     return trial.relative ? range : DistanceRange::between(trial.distance, trial.distance);
   }
 
-  /// For the trial with that number. Its arrays and its count are left to fill in.
+  /// Returns the kernel that scores a trial. The caller fills in its arrays and its counter.
   [[nodiscard]] ChoiceKernel choice(Index trial) const;
 };
 

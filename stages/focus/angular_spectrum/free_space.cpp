@@ -1,5 +1,5 @@
 // The constants here keep the error under 2e-3 for fields that fill 0.8 of the band and are cut off at the frame's
-// edge. Such a cut reaches up to Nyquist's frequency, and the impulse response of that band has tails.
+// edge. Such a cut has frequencies up to Nyquist's, and the impulse response of that band has tails.
 
 #include "stages/focus/angular_spectrum/free_space.hpp"
 
@@ -17,7 +17,7 @@ using Side = FreeSpace::Side;
 /// Whether a grid leaves room for the impulse response's tails too.
 enum class Tails : std::uint8_t { kept, wrapped };
 
-/// From where on the impulse response, as free_space_kernel.hpp has it, is right across a frame.
+/// The distance from which the impulse response of free_space_kernel.hpp is accurate across a frame.
 double far_distance(Index frame, double steepest) {
   // What would alias has died away by then.
   if (steepest >= 1) return 1.1 / std::sqrt(steepest * steepest - 0.96);
@@ -34,7 +34,7 @@ Side side_of(Index frame, double spacing) {
   return {frame, spacing, 1 / (2 * spacing), far_distance(frame, 1 / (2 * spacing))};
 }
 
-/// Samples to leave beyond the furthest that a wave moves. The tails fall as reach / (offset^2 - reach^2).
+/// How many samples to leave beyond the furthest `shift` of any wave. The tails fall as shift / (offset^2 - shift^2).
 double margin_for_tails(double shift, double frame) {
   return std::min({4 + std::cbrt(3e5 * shift * shift / frame), 2 * std::sqrt(shift) + 4e4 / frame, 320 + 2400 / frame});
 }
@@ -62,7 +62,7 @@ double room_beside(const Side& side, const Side& other, double distance, Tails t
   return lateral < kNearlyGrazing ? room : std::min(room, grazing);
 }
 
-/// Even, so that an impulse response can be mirrored to fill it.
+/// The size is even, so that an impulse response can be mirrored to fill it.
 Index even_fast_size(Index min_size) { return fast_size(round_up(min_size, 2)); }
 
 Index size_along(const Side& side, const Side& other, std::span<const double> distances, Tails tails) {

@@ -14,7 +14,7 @@ namespace refocal {
 /// the gains are the transform of the impulse response, for which twice the frame is enough.
 struct FreeSpace {
   struct Side {
-    /// The frame's samples. With only one, the field is taken to be the same all along the axis.
+    /// How many samples the frame has. With only one, the field is taken to be the same all along the axis.
     Index frame = 1;
     double spacing = 1;
     /// The sine of the angle of a wave at Nyquist's frequency. Above 1, that wave is evanescent.
@@ -35,16 +35,18 @@ struct FreeSpace {
 FreeSpace free_space_round(const Shape& frame, std::array<double, 2> spacing);
 
 struct PaddedSizes {
-  /// Of the frames' transforms.
+  /// The sizes of the frames' transforms.
   Shape spectra;
-  /// On which the gains are computed. If it is larger, their impulse response is then cut down to the other.
+  /// The sizes at which the gains are computed. Where one is larger, their impulse response is then cut down to the
+  /// spectra's size.
   Shape gains;
 };
 
-/// For these distances, in wavelengths and of either sign.
+/// Chooses the padding for these distances, which are in wavelengths and of either sign.
 PaddedSizes sizes_for_distances(const FreeSpace& space, std::span<const double> distances);
 
-/// For all distances whose size lies between two. Autofocus's trials compute their gains at the size of the spectra.
+/// Chooses the padding for all distances whose magnitude lies between two. Autofocus's trials compute their gains at
+/// the size of the spectra.
 PaddedSizes sizes_for_search(const FreeSpace& space, double nearest, double farthest);
 
 }  // namespace refocal

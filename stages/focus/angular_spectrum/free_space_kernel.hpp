@@ -1,7 +1,7 @@
 #pragma once
 
-// The formulas of propagation in free space. Lengths are in wavelengths, z is not negative, and all of them leave out
-// the phase exp(2 pi i z) of a wave along the axis.
+// These are the formulas of propagation in free space. Lengths are in wavelengths, z is not negative, and all of them
+// leave out the phase exp(2 pi i z) of a wave along the axis.
 
 #include "ops/rotation.hpp"
 #include "stages/focus/angular_spectrum/free_space.hpp"
@@ -17,19 +17,21 @@ struct Waves {
 
   REFOCAL_HD static Value value(double re, double im) { return {static_cast<Real>(re), static_cast<Real>(im)}; }
 
-  /// exp(2 pi i (c r - z)) for r = z + excess, with c = sqrt(1 - lateral). `lateral` is a wave's sine squared.
+  /// A plane wave is exp(2 pi i (c r - z)), with r = z + excess and c = sqrt(1 - lateral). `lateral` is the squared
+  /// sine of its angle.
   REFOCAL_HD static Value propagating(double lateral, double z, double excess = 0) {
     const double cosine = std::sqrt(1 - lateral);
     return rotation<Real>(cosine * excess - z * lateral / (1 + cosine));
   }
 
-  /// The same for any wave. If c is imaginary, it decays.
+  /// Extends propagating() to evanescent waves, for which c is imaginary and the wave decays.
   REFOCAL_HD static Value plane(double lateral, double z, double excess = 0) {
     if (lateral <= 1) return propagating(lateral, z, excess);
     return rotation<Real>(-z) * static_cast<Real>(std::exp(-2 * kPi * std::sqrt(lateral - 1) * (z + excess)));
   }
 
-  /// From a point, at an offset of z * sqrt(slope_squared): (1 / (2 pi r) - i) exp(2 pi i (r - z)) z / r^2.
+  /// The Rayleigh-Sommerfeld wave from a point, at a lateral offset of z * sqrt(slope_squared), is
+  ///   (1 / (2 pi r) - i) exp(2 pi i (r - z)) z / r^2
   REFOCAL_HD static Value from_point(double slope_squared, double z) {
     const double secant = std::sqrt(1 + slope_squared);
     const double amplitude = 1 / (z * (1 + slope_squared));
@@ -37,9 +39,10 @@ struct Waves {
            rotation<Real>(z * slope_squared / (1 + secant));
   }
 
-  /// From a line along which the wave's sine is sqrt(lateral), at an offset of z * slope across it:
-  /// i pi c H1(2 pi c r) exp(-2 pi i z) z / r. With Hankel's integral for H1, that is plane() times z / r times the
-  /// mean of sqrt(u / (4 pi r^2) - i c / r) under the weight sqrt(u) exp(-u). Two of Gauss's nodes give that mean.
+  /// The wave from a line along which its sine is sqrt(lateral), at an offset of z * slope across the line, is
+  ///   i pi c H1(2 pi c r) exp(-2 pi i z) z / r
+  /// By Hankel's integral for H1, that is plane() times z / r times the mean of sqrt(u / (4 pi r^2) - i c / r) under
+  /// the weight sqrt(u) exp(-u). Gauss's rule with two nodes gives that mean.
   REFOCAL_HD static Value from_line(double lateral, double slope, double z) {
     const double secant = std::sqrt(1 + slope * slope);
     const double per_r = 1 / (z * secant);
@@ -55,7 +58,7 @@ struct Waves {
     return mean * plane(lateral, z, z * slope * slope / (1 + secant)) * static_cast<Real>(1 / secant);
   }
 
-  /// The leading term of that, for a real c: sqrt(c / r) exp(2 pi i (c r - z - 1/8)) z / r.
+  /// The leading term of from_line(), for a real c, is sqrt(c / r) exp(2 pi i (c r - z - 1/8)) z / r.
   REFOCAL_HD static Value from_distant_line(double lateral, double slope, double z) {
     const double secant = std::sqrt(1 + slope * slope);
     const double cosine = std::sqrt(1 - lateral);
@@ -85,15 +88,16 @@ struct FreeSpaceKernel {
   FreeSpace space;
   int far_axes = 0;
   double scale = 1;
-  /// It may be `to`.
+  /// This may point to the same memory as `to`.
   const Value* earlier;
   Value* to;
 
-  /// Along a far axis, n is an offset in samples. Along another, it is a bin.
+  /// The sine of the angle of the wave in bin n, along an axis that is not far.
   REFOCAL_HD static double sine(const Side& side, const BoxAxis& axis, double n) {
     return n * (1 / (static_cast<double>(axis.size) * side.spacing));
   }
 
+  /// Whether two of the frame's samples lie n apart.
   REFOCAL_HD static bool joins_two_samples(const Side& side, double n) {
     return std::abs(n) < static_cast<double>(side.frame);
   }
@@ -108,7 +112,7 @@ struct FreeSpaceKernel {
     return std::max(room / 2, static_cast<double>(side.frame));
   }
 
-  /// Falls smoothly from 1 to 0 as its argument goes from 1 to 2.
+  /// Falls from 1 to 0 as 1 - 3 t^2 + 2 t^3, while t = shift - 1 goes from 0 to 1.
   REFOCAL_HD static double fading(double shift) {
     const double t = std::min(std::max(shift - 1, 0.0), 1.0);
     return 1 - t * t * (3 - 2 * t);
@@ -129,7 +133,8 @@ struct FreeSpaceKernel {
            Wave::from_distant_line(lateral, slope, z) * static_cast<Real>(other.spacing);
   }
 
-  /// It chooses last, so that the compiler finds what a row's samples share only once.
+  /// Adds the wave from a point, those from the band's four edges, and those from its corners. The test comes last, so
+  /// that the compiler can hoist what a row's samples share.
   [[nodiscard]] REFOCAL_HD Value far_along_both(double ny, double nx, double z) const {
     const Side& y = space.y;
     const Side& x = space.x;
@@ -150,7 +155,7 @@ struct FreeSpaceKernel {
     const Index first = planes.offset(row);
     const double ny = planes.y.signed_bin(planes.y_index(row));
     const double y_sine = sine(space.y, planes.y, ny);
-    // Backwards, the gains are the conjugates.
+    // For a negative distance, the gains are the conjugates.
     const auto fill = [&, re = static_cast<Real>(scale),
                        im = static_cast<Real>(distance < 0 ? -scale : scale)](auto at) {
       for (const Index column : columns) {

@@ -6,22 +6,22 @@
 
 namespace refocal {
 
-/// A chunk of gains (plane, y, x), as their kernels walk it. Gains are even along y and x, so where a chunk has all of
+/// A chunk of gains (plane, y, x), as their kernels index it. Gains are even along y and x, so where a chunk has all of
 /// an axis, the kernel computes half of it and mirrors that.
 struct GainPlanes {
   Index count = 0;
   BoxAxis y;
   BoxAxis x;
-  /// In the medium.
+  /// The wavelength in the medium, in metres.
   double wavelength = 0;
   Trial trial;
-  /// One a plane, if the trial is relative.
+  /// Each plane's distance before the trial moves it. It is read only if the trial is relative.
   const double* distances = nullptr;
 
   [[nodiscard]] REFOCAL_HD Index rows() const { return count * computed(y); }
   [[nodiscard]] REFOCAL_HD Index columns() const { return computed(x); }
 
-  /// In wavelengths.
+  /// The distance of a row's plane, in wavelengths.
   [[nodiscard]] REFOCAL_HD double distance(Index row) const {
     return trial.for_frame(distances, row / computed(y)) / wavelength;
   }
@@ -31,7 +31,7 @@ struct GainPlanes {
     return (row / computed(y) * y.count + y_index(row)) * x.count;
   }
 
-  /// Copies these columns of a row to their images.
+  /// Copies these columns of a row to their mirror images.
   template <class T>
   REFOCAL_HD void mirror(T* planes, Index row, Columns columns) const {
     T* const line = planes + offset(row);

@@ -12,7 +12,8 @@
 namespace refocal {
 namespace {
 
-/// One leg's filling. Its inputs are the frames' distances, if each has its own, and then what the leg before left.
+/// Fills the planes of one round. Its inputs are the frames' distances, if each has its own, and then what the round
+/// before left.
 class FillGains final : public Step {
  public:
   FillGains(Signature signature, const Propagation& propagation, GainDistances distances, const GainRound& round,
@@ -101,7 +102,7 @@ std::vector<GainRound> Propagation::rounds(DistanceRange range) const {
     GainRound& round =
         all.emplace_back(GainRound{space.far_axes(distance), distance > space.y.far, distance > space.x.far});
     if (round.far_axes == space.far_axes(nearest)) return all;
-    // The next leg is for the greatest distance with fewer far axes, and transforms those that are far there too.
+    // The next round is for the greatest distance with fewer far axes, and transforms those that are far there too.
     distance = std::max(round.then_along_y ? space.y.far : 0, round.then_along_x ? space.x.far : 0);
     round.then_along_y = round.then_along_y && distance <= space.y.far;
     round.then_along_x = round.then_along_x && distance <= space.x.far;
@@ -131,7 +132,8 @@ ArrayId add_gains(Graph& graph, const Propagation& propagation, const GainDistan
   const std::size_t y = distances.shape.size();
   Shape shape = distances.shape;
   shape.insert(shape.end(), sizes.gains.begin(), sizes.gains.end());
-  // Along an axis that is cut down, the 1/N of the filling serves that, and the frames' FFT needs another.
+  // Along an axis that is cut down, the kernel's 1/N serves the inverse transform of the gains, so the frames' FFT
+  // needs another.
   double scale = 1;
   for (const std::size_t side : {0, 1}) {
     if (sizes.spectra[side] < sizes.gains[side]) scale /= static_cast<double>(sizes.spectra[side]);

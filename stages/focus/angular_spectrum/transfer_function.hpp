@@ -8,16 +8,16 @@
 
 namespace refocal {
 
-/// The sizes of some distances lie between these, in metres.
+/// Bounds on the magnitudes of some distances, in metres.
 struct DistanceRange {
   double nearest = 0;
   double farthest = 0;
 
-  /// Of all from one distance to another, in either order.
+  /// The bounds for all distances from one to the other, in either order.
   static DistanceRange between(double one, double other);
 };
 
-/// Gains are made in legs. Each fills the planes that have so many far axes, and then transforms all planes.
+/// Gains are made in rounds. Each fills the planes that have so many far axes, and then transforms all planes.
 struct GainRound {
   int far_axes = 0;
   bool then_along_y = false;
@@ -25,18 +25,18 @@ struct GainRound {
 };
 
 struct Propagation {
-  /// In the medium.
+  /// The wavelength in the medium, in metres.
   double wavelength = 0;
-  /// Along y and x.
+  /// The spacing along y and x, in metres.
   std::array<double, 2> spacing{};
   bool band_limit = false;
-  /// Without it, the padded frame repeats.
+  /// Without this, the padded frame is taken to be periodic.
   std::optional<FreeSpace> free_space;
 
   [[nodiscard]] std::vector<GainRound> rounds(DistanceRange range) const;
 
-  /// Enqueues a leg's filling. `earlier` is what the leg before left, or null. `scale` joins the FFT's 1/N in free
-  /// space.
+  /// Enqueues the kernel of one round. `earlier` is what the round before left, or null. In free space, the gains are
+  /// multiplied by `scale` as well as by the FFT's 1/N.
   void fill(Stream& stream, Scalar precision, const GainPlanes& planes, const GainRound& round, double scale,
             const std::byte* earlier, std::byte* to) const;
 };
@@ -45,13 +45,13 @@ struct Propagation {
 struct GainDistances {
   Shape shape;
   DistanceRange range;
-  /// In metres, unless there is `of_frames`.
+  /// The distances in metres. They are not used if `of_frames` gives each frame its own.
   std::vector<double> values;
   std::optional<ArrayId> of_frames;
-  /// Moves each of them.
+  /// The trial moves each of the distances.
   Trial trial;
 
-  /// One with an empty shape, or a stack.
+  /// Makes distances that all frames share. The shape is empty for one distance, and has an axis for a stack.
   static GainDistances shared(Shape shape, std::vector<double> values);
 };
 

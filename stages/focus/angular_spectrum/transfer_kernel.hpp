@@ -7,12 +7,14 @@
 
 namespace refocal {
 
-/// The transfer function of frames that repeat: exp(2 pi i distance (cos - 1)) / N for a wave at some angle to the axis
-/// of propagation, and 0 for an evanescent one. The distance is in wavelengths, and N is the FFT's.
+/// Computes the angular-spectrum transfer function of periodic frames. For a wave at the angle a to the axis, with
+/// sin(a) = wavelength |(fy, fx)|,
+///   H = exp(2 pi i distance (cos(a) - 1)) / N
+/// and H = 0 for an evanescent wave. The distance is in wavelengths, and N is the size of the FFT.
 template <class Real>
 struct TransferKernel {
   GainPlanes planes;
-  /// The sine of that angle, per bin: wavelength / (size * spacing).
+  /// What one bin adds to the sine of the angle, which is wavelength / (size * spacing).
   double y_step = 0;
   double x_step = 0;
   bool band_limit = false;
@@ -27,7 +29,7 @@ struct TransferKernel {
       const double steepest = std::max(along_y * along_y * y_step * y_step, along_x * along_x * x_step * x_step);
       if (4 * distance * distance * steepest > 1 - lateral) return {};
     }
-    // cos - 1 without its cancellation.
+    // cos - 1 is computed as -sin^2 / (cos + 1), which avoids cancellation.
     const Complex<Real> phasor = rotation<Real>(-distance * lateral / (std::sqrt(1 - lateral) + 1));
     return phasor * (1 / static_cast<Real>(planes.y.size * planes.x.size));
   }

@@ -22,7 +22,8 @@ struct ScanSpacing {
 
 /// One distance to try for each frame. By default it is the frame's best so far.
 struct Trial {
-  /// Whether it lies `steps` of the scan from the frame's best so far. Otherwise it is `distance`.
+  /// If true, the trial lies `steps` scan spacings from the frame's best distance so far. Otherwise it lies at
+  /// `distance`.
   bool relative = true;
   double distance = 0;
   double steps = 0;

@@ -15,7 +15,7 @@ namespace {
 
 constexpr DType kScoreType{Scalar::float64};
 
-/// From fields in the region of interest to the two sums of each.
+/// Reduces each field in the region of interest to the two sums of SharpnessReduction.
 class Sharpness final : public StatelessStep {
  public:
   Sharpness(const ArraySpec& fields, Metric metric)
@@ -62,7 +62,8 @@ class Sharpness final : public StatelessStep {
   Metric metric_;
 };
 
-/// From a trial's sums and, unless it is the first, ChoiceKernel's state, to the new state.
+/// Runs ChoiceKernel. Its inputs are a trial's sums and, after the first trial, the state so far. Its outputs are the
+/// new state.
 class Choice final : public WatchfulStep {
  public:
   Choice(const Shape& frames, const FocusSearch& search, Index trial)
@@ -99,7 +100,7 @@ class Choice final : public WatchfulStep {
   ChoiceKernel kernel_;
 };
 
-/// From spectra to what is scored of their fields.
+/// Transforms spectra back, and crops the fields to the region of interest.
 ArrayId add_scored_fields(Graph& graph, ArrayId fields, const FocusSearch& search) {
   const std::size_t y = graph.arrays[fields].rank() - 2;
   for (const auto& [axis, kept] : {std::pair(y, search.y), std::pair(y + 1, search.x)}) {

@@ -4,7 +4,7 @@
 
 namespace refocal {
 
-/// As add_focus_search, in steps that can each be cut, for a frame that does not fit on the device.
+/// Does what add_focus_search does, in steps that can each be cut, for a frame that does not fit on the device.
 FoundFocus add_trials(Graph& graph, ArrayId spectra, std::optional<ArrayId> background, const Propagation& propagation,
                       const FocusSearch& search);
 

@@ -9,7 +9,7 @@
 namespace refocal::backproject {
 namespace {
 
-/// Far beyond any scene, and near enough that squares stay finite in single precision.
+/// This limit is far beyond any scene, and low enough that squares stay finite in single precision.
 constexpr double kFurthest = 1e15;
 
 void refuse_distant(const Value& value, const HostArray& array) {

@@ -14,10 +14,10 @@ struct Geometry {
   std::vector<Trace> traces;
   Sending sending = Sending::from_receiver;
   double speed = 0;
-  /// Of the receivers, and of point sources of their own. 0 for no limit.
+  /// The f-numbers of the receivers, and of separate point sources. 0 means no limit.
   double f_number = 0;
   double tx_f_number = 0;
-  /// One a trace, or none.
+  /// There is one weight for each trace, or none at all.
   std::vector<Number> weights;
 };
 
@@ -37,7 +37,7 @@ struct Image {
 
 inline constexpr std::array<const char*, 3> kGridKeys{"y", "x", "z"};
 
-/// Both throw InputError. The first also does if the arrays do not fit `input`.
+/// Both functions throw InputError for bad options. read_geometry also does if the arrays do not fit `input`.
 Geometry read_geometry(const Options& options, ArrayLoader& loader, const Shape& input,
                        std::vector<std::string>& warnings);
 Image read_image(const Options& options, ArrayLoader& loader, std::vector<std::string>& warnings);

@@ -8,7 +8,7 @@
 
 namespace refocal::backproject {
 
-/// The whole number nearest to a value, and its low 32 bits.
+/// Rounds to the nearest whole number, which it gives both as a Length and as its low 32 bits.
 template <class Length>
 struct Nearest {
   Length value;

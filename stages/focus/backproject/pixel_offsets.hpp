@@ -23,7 +23,12 @@ class PixelOffsets {
     slack_z_[pixel] = static_cast<Length>(offset.z + kApertureSlack * point.length());
   }
 
-  /// How much longer than to the middle.
+  /// Returns how much longer a leg is to each pixel than to the middle. With d the pixel's offset, u the leg's unit
+  /// vector, R its range and p = u . d, that is
+  ///   |R u + d| - R = sqrt(R^2 + 2 R p + |d|^2) - R
+  /// Far from the element, the series in 1 / R needs no root:
+  ///   p + (|d|^2 - p^2) / (2 R) * (1 - p / R)
+  /// It leaves out less than |d|^4 / (2 R^3), and for a plane wave it is exactly p.
   [[nodiscard]] REFOCAL_HD Each<Length> paths_along(const Leg<Length>& leg, Length touching) const {
     Each<Length> paths{};
     for (int i = 0; i < kPixels; ++i) paths[i] = leg.x * x_[i] + leg.y * y_[i] + leg.z * z_[i];
@@ -34,7 +39,7 @@ class PixelOffsets {
     } else if (leg.range > touching) {
       for (int i = 0; i < kPixels; ++i) paths[i] = root_difference(leg.range, square_[i] + 2 * leg.range * paths[i]);
     } else {
-      // Beside the element, the terms of the squared distance would cancel, and its root have half of their digits.
+      // Beside the element, the terms of the squared distance would cancel, and its root would lose half of its digits.
       for (int i = 0; i < kPixels; ++i) {
         const Length x = leg.range * leg.x + x_[i];
         const Length y = leg.range * leg.y + y_[i];
@@ -45,7 +50,8 @@ class PixelOffsets {
     return paths;
   }
 
-  /// Makes the paths to pixels outside an aperture NaN, which no record holds.
+  /// A pixel at (x, y, z) from an element is in its aperture if 2 f_number max(|x|, |y|) <= z. This makes the paths to
+  /// other pixels NaN, which lies in no record.
   REFOCAL_HD void hide_outside(const View<Length>& view, Length twice_f_number, Each<Length>& paths) const {
     for (int i = 0; i < kPixels; ++i) {
       const Length aside = std::max(std::abs(view.x + x_[i]), std::abs(view.y + y_[i]));
@@ -62,7 +68,7 @@ class PixelOffsets {
     return std::sqrt(positive);
   }
 
-  /// sqrt(root^2 + more) - root, without the cancellation.
+  /// Computes sqrt(root^2 + more) - root as more / (sqrt(root^2 + more) + root), which avoids cancellation.
   REFOCAL_HD static Length root_difference(Length root, Length more) {
     const Length sum = root + root_of(root * root + more);
 #ifdef __CUDA_ARCH__

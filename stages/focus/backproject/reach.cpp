@@ -31,7 +31,7 @@ bool in_aperture(double f_number, Point offset, double distances) {
          2 * f_number * std::max(std::abs(offset.x), std::abs(offset.y)) <= offset.z + kApertureSlack * distances;
 }
 
-/// For messages.
+/// Names the options that limit the apertures, for a message.
 std::string apertures(const Geometry& geometry) {
   return geometry.tx_f_number == 0 || geometry.tx_f_number == geometry.f_number
              ? text("f_number = {:g}", geometry.f_number)
@@ -84,7 +84,7 @@ class Envelope {
                 [](const auto& values, double from) { return std::max(from - values.front(), values.back() - from); });
   }
 
-  /// x, y and z.
+  /// The image's values of x, y and z, each in ascending order.
   std::array<std::vector<double>, 3> sorted_;
 };
 

@@ -1,6 +1,9 @@
 #pragma once
 
-// The sum over traces, as both back ends do it.
+// This is delay-and-sum, as both back ends do it. With L the length of trace t's path to a pixel,
+//   image = sum over t of table_t(start + L samples_per_metre) exp(2 pi i L cycles_per_metre)
+// A table holds its trace's analytic signal at baseband, and is interpolated linearly. The phasor puts the carrier
+// back. A trace adds nothing to pixels outside its record or its apertures.
 
 #include "ops/rotation.hpp"
 #include "stages/focus/backproject/nearest.hpp"
@@ -9,8 +12,8 @@
 
 namespace refocal::backproject {
 
-/// A few of a tile's pixels in a few frames. Each loop is over the pixels, so it unrolls on a GPU and vectorises on a
-/// CPU.
+/// The sums of a few of a tile's pixels in a few frames. Each loop is over the pixels, so it unrolls on a GPU and
+/// vectorises on a CPU.
 template <class Real, class Length, int kPixels, int kFrames>
 class RegisterTile {
  public:
@@ -18,7 +21,7 @@ class RegisterTile {
 
   REFOCAL_HD void place(int pixel, Point point, Point middle) { offsets_.place(pixel, point, middle); }
 
-  /// `tables` has the trace's table for each frame.
+  /// Adds one trace to the sums. `tables` has the trace's table for each frame.
   REFOCAL_HD void add(const Call& call, const TileDelays<Length>& delays,
                       const std::array<const Complex<Real>*, kFrames>& tables) {
     if (delays.visibility == Visibility::all) return add_visible<Visibility::all>(call, delays, tables);
@@ -36,7 +39,7 @@ class RegisterTile {
     }
   }
 
-  /// Frames beyond the last repeat it, and are not stored.
+  /// Finds a trace's table in each frame. Frames beyond the last repeat it, and are not stored.
   REFOCAL_HD static std::array<const Complex<Real>*, kFrames> tables_from(const Call& call, Index first_frame,
                                                                           Index trace) {
     std::array<const Complex<Real>*, kFrames> tables{};
@@ -90,7 +93,7 @@ class RegisterTile {
           const Complex<Real>* const after =
               kVisibility == Visibility::all ? before + 1 : tables[frame] + ((indices[i] + 1) & call.mask);
           const Complex<Real> value = *before + (*after - *before) * fractions[i];
-          // Times 0, a NaN would spoil pixels that its trace does not reach.
+          // Multiplying by 0 would not do, because a NaN would then spread to pixels that its trace does not see.
           add_product(sums_[frame][i], Complex<Real>{counted[i] != 0 ? value.re : 0, counted[i] != 0 ? value.im : 0},
                       Complex<Real>{cosines[i], sines[i]});
         }
@@ -98,7 +101,8 @@ class RegisterTile {
     }
   }
 
-  /// A stack lacks no frame, so the first one's table leads to the others, which spares their registers.
+  /// Adds phasor * ((1 - fraction) table[index] + fraction table[index + 1]) in each frame. A stack always has all its
+  /// frames, so one pointer and a stride lead to every table, which saves registers.
   template <Visibility kVisibility>
   REFOCAL_HD void add_to_stack(const Call& call, const Complex<Real>* table, std::uint32_t index, Real fraction,
                                Complex<Real> phasor) {

@@ -11,7 +11,7 @@ class Stream;
 
 namespace backproject {
 
-/// One launch: some frames' tables for some traces, into a chunk's pixels.
+/// The arguments of one launch, which sums some traces of some frames into a chunk's pixels.
 template <class Real, class Length>
 struct Sum {
   Lookup lookup{};
@@ -19,12 +19,13 @@ struct Sum {
   const Trace* traces = nullptr;
   Index trace_count = 0;
   Index frames = 0;
-  /// (frames, traces, samples).
+  /// The tables have the shape (frames, traces, samples).
   const Complex<Real>* tables;
   Complex<Real>* images;
   /// Whether the images hold the sums of earlier traces.
   bool adds = false;
-  /// The lookup's, for paths within a tile. With one place for source and receiver, they are for half of such a path.
+  /// These are the lookup's factors in the type Length. Where source and receiver coincide, only one leg is computed,
+  /// so they are doubled.
   Length samples_per_metre;
   Length cycles_per_metre;
   Length twice_f_number;
@@ -34,12 +35,12 @@ struct Sum {
   std::uint32_t mask{};
 };
 
-/// Frames that share the work of finding each delay, where there are enough.
+/// This many frames share the work of finding each delay, where there are enough.
 inline constexpr int kFramesAtOnce = 4;
-/// On a GPU, twice as many do if a thread takes one pixel.
+/// On a GPU, a stack of twice as many frames shares that work, with one pixel for each thread.
 inline constexpr int kFramesPerStack = 2 * kFramesAtOnce;
 
-/// These exist for (float, float), (float, double) and (double, double).
+/// These are instantiated for (float, float), (float, double) and (double, double).
 template <class Real, class Length>
 void sum_on_cpu(Executor& executor, const Sum<Real, Length>& call);
 template <class Real, class Length>

@@ -5,7 +5,7 @@
 namespace refocal::backproject {
 namespace {
 
-/// Traces whose sights a block holds at a time.
+/// A block keeps the tile delays of this many traces in shared memory at a time.
 constexpr int kTracesAtOnce = 128;
 
 /// How blocks share out kFrames frames of a tile.
@@ -15,7 +15,8 @@ struct Layout {
   static constexpr int kThreads = kIsStack ? 128 : 256;
   static constexpr int kPixelsPerThread = kIsStack ? 1 : 4;
   static constexpr int kBlocksPerTile = Tiling::kTilePixels / (kThreads * kPixelsPerThread);
-  /// Waits for the tables pass only with many warps, which is worth spilling what the sights need.
+  /// Only many warps hide the latency of reading the tables, which is worth spilling the registers that the tile delays
+  /// need.
   static constexpr int kBlocksAtOnce = sizeof(Length) > sizeof(float) ? 0 : kIsStack ? 8 : kFrames > 1 ? 2 : 4;
   static_assert(kThreads >= kTracesAtOnce);
 };

@@ -11,7 +11,7 @@
 namespace refocal::backproject {
 namespace {
 
-/// Enough tables that reading and writing the image again for each block costs little.
+/// A block has enough tables that reading and writing the image again for each one costs little.
 constexpr Index kBlockBytes = 128 * kMiB;
 /// Up to this radius in wavelengths, single precision finds paths within a tile to about a milliradian.
 constexpr double kWidestSingleTile = 1000;
@@ -108,7 +108,7 @@ class SumStep final : public Step {
   }
 
  private:
-  /// Of the image's y, x or z.
+  /// Describes the image along y, x or z.
   struct Side {
     double span = 0;
     double widest_gap = 0;
@@ -219,7 +219,7 @@ class SumStep final : public Step {
     return {Tiling(extents), nullptr, firsts};
   }
 
-  /// No pixel is further from its tile's middle.
+  /// An upper bound on the distance of any pixel from its tile's middle.
   [[nodiscard]] double tile_radius(const Tiling& tiling) const {
     double radius = 0;
     for (std::size_t axis = 0; axis < sides_.size(); ++axis) {
@@ -233,7 +233,8 @@ class SumStep final : public Step {
   template <class Real, class Length>
   [[nodiscard]] Sum<Real, Length> call_for(const Pixels& pixels, double radius) const {
     Sum<Real, Length> call{.lookup = lookup_, .pixels = pixels};
-    // The series leaves out less than radius^4 / (2 distance^3), which is to be less than rounding does.
+    // The series in pixel_offsets.hpp leaves out less than radius^4 / (2 distance^3). It is used only from the distance
+    // where that is below the rounding error.
     const double error = std::numeric_limits<Length>::epsilon() / 4;
     call.lookup.radius = radius;
     call.lookup.far = radius / std::cbrt(2 * error);
@@ -255,7 +256,7 @@ class SumStep final : public Step {
   bool is_grid_;
   Lookup lookup_{};
   std::array<Side, 3> sides_;
-  /// All y, then all x, then all z.
+  /// The grid's coordinates: all y, then all x, then all z.
   std::vector<double> grid_;
 };
 

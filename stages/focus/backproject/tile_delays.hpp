@@ -1,7 +1,11 @@
 #pragma once
 
-// A path is found in double once for each tile and trace, to the tile's middle. Only what differs within the tile is
-// left to `Length`, which can then be float even from orbit.
+// A trace's path to a pixel r has the length
+//   L(r) = |r - tx| + |r - rx| + extra_path
+// with r . tx in place of |r - tx| for a plane wave. For a tile whose middle is m, it is split into
+//   L(r) = L(m) + (L(r) - L(m))
+// This file finds L(m) in double, once for each tile and trace. pixel_offsets.hpp finds the difference, which is so
+// small that `Length` can be float even from orbit.
 
 #include <algorithm>
 #include <limits>
@@ -10,7 +14,8 @@
 
 namespace refocal::backproject {
 
-/// How a path's length leads to a value in a trace's table.
+/// Describes how a path of length L gives a value:
+///   table(start + L samples_per_metre) exp(2 pi i L cycles_per_metre)
 struct Lookup {
   Sending sending;
   double f_number;
@@ -19,18 +24,18 @@ struct Lookup {
   double cycles_per_metre;
   /// The position in the table of a path of length 0.
   double start;
-  /// Positions that have a value.
+  /// Only the positions from `first` to `last` lie in the record.
   double first;
   double last;
   Index size;
   bool repeats;
-  /// From this distance on, a short series is exact enough across a tile.
+  /// From this distance to an element on, the series in pixel_offsets.hpp is exact enough across a tile.
   double far;
-  /// No pixel is further from its tile's middle.
+  /// No pixel is further than this from its tile's middle.
   double radius;
 };
 
-/// How much of a tile a trace reaches.
+/// How much of a tile lies within a trace's record and apertures.
 enum class Visibility : std::uint8_t {
   none,
   /// Each pixel must be tested, or the table wraps within the tile.
@@ -38,14 +43,14 @@ enum class Visibility : std::uint8_t {
   all
 };
 
-/// The distance from a source or receiver, as it varies round a tile's middle.
+/// One leg of a path, between a source or a receiver and a tile's middle.
 template <class Length>
 struct alignas(16) Leg {
-  /// A unit vector towards the middle.
+  /// (x, y, z) is the unit vector towards the middle.
   Length x;
   Length y;
   Length z;
-  /// The distance to the middle if that is near. Otherwise minus its reciprocal, and -0 for a plane wave.
+  /// The distance R to the middle if that is near. Otherwise it is -1 / R, which is -0 for a plane wave.
   Length range;
 
   REFOCAL_HD static Leg along(Point offset, double far) {
@@ -61,7 +66,7 @@ template <class Length>
 struct View {
   Length x;
   Length y;
-  /// With slack added.
+  /// The depth includes slack, so that rounding hides no pixel on the aperture's edge.
   Length z;
 };
 
@@ -69,8 +74,10 @@ struct View {
 template <class Length>
 struct TileDelays {
   Leg<Length> back;
-  /// The middle's position in the table is origin + position + 1/2. `first` and `last` are offset likewise.
+  /// The middle's position in the table is origin + position + 1/2, so that rounding to the nearest finds the sample
+  /// below. `first` and `last` are relative to origin + 1/2 too.
   Length position;
+  /// The carrier's phase at the middle, without its whole cycles.
   Length cycles;
   std::uint32_t origin;
   Visibility visibility;
@@ -106,7 +113,8 @@ struct TileDelays {
   }
 
  private:
-  /// For a tile whose middle is at this position in the table.
+  /// Tests a tile, whose middle is at this position in the table, against the record. No pixel's path differs from the
+  /// middle's by more than 2 radius.
   REFOCAL_HD static Visibility visibility_in_record(double position, const Lookup& lookup) {
     constexpr double kRounding = 1.001;
     const double spread = kRounding * 2 * lookup.radius * std::abs(lookup.samples_per_metre) + 2;
@@ -116,7 +124,8 @@ struct TileDelays {
     return inside ? Visibility::all : Visibility::part;
   }
 
-  /// Narrows the reach to an element's aperture.
+  /// Narrows the visibility to an element's aperture, which is 2 f_number max(|x|, |y|) <= z. Across a tile, the two
+  /// sides' difference changes by at most radius sqrt(1 + 4 f_number^2).
   REFOCAL_HD View<Length> limit(Point element, Point middle, double f_number, double radius) {
     const Point offset = middle - element;
     const double aside = 2 * f_number * std::max(std::abs(offset.x), std::abs(offset.y));

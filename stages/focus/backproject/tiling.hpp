@@ -33,10 +33,10 @@ class Tiling {
   [[nodiscard]] REFOCAL_HD Index pixels() const { return extents_[0] * extents_[1] * extents_[2]; }
   [[nodiscard]] const Place& tile() const { return tile_; }
 
-  /// Fewer than kTilePixels only if the whole box has no more.
+  /// A tile has kTilePixels pixels, unless the whole box has fewer.
   [[nodiscard]] REFOCAL_HD int tile_pixels() const { return 1 << (bits_ < kTileBits ? bits_ : kTileBits); }
 
-  /// Some lie outside the box.
+  /// Counts the tiles of all groups, some of which lie outside the box.
   [[nodiscard]] REFOCAL_HD Index tiles() const {
     return tiles_per_group() * groups_along(0) * groups_along(1) * groups_along(2);
   }
@@ -75,7 +75,7 @@ class Tiling {
  private:
   static constexpr int kMaxBits = kTileBits + 8;
 
-  /// The bits under the mask, pushed together.
+  /// Packs the bits that the mask selects into the lowest ones, as the instruction PEXT does.
   REFOCAL_HD static Index bits_of(unsigned number, unsigned mask) {
     unsigned packed = 0;
     for (unsigned next = 1; mask != 0; mask &= mask - 1, next *= 2)
@@ -97,7 +97,7 @@ class Tiling {
 /// A chunk's pixels.
 struct Pixels {
   Tiling tiling;
-  /// Either these, or else the grid's y, x and z.
+  /// The list of points. If it is null, `grid` has the coordinates along y, x and z.
   const Point* points;
   std::array<const double*, 3> grid;
 

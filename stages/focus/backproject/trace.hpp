@@ -26,17 +26,18 @@ struct Trace {
   /// What its delay and reference range add to every path, in metres.
   double extra_path = 0;
 
-  /// Speed times the time of the echo from `point`.
+  /// The length of the path by way of `point`, which is the speed times the time of its echo.
   [[nodiscard]] REFOCAL_HD double path_to(Point point, Sending sending) const {
     return (sending == Sending::plane_wave ? dot(point, tx) : (point - tx).length()) + (point - rx).length() +
            extra_path;
   }
 };
 
-/// Relative to the distances from the origin, so that rounding does not decide a point on an aperture's very edge.
+/// Apertures are widened by this fraction of the distances from the origin, so that rounding does not decide a point on
+/// their very edge.
 inline constexpr double kApertureSlack = 1e-6;
 
-/// In samples, likewise for the ends of the record.
+/// The record is lengthened by this many samples at each end, so that rounding does not decide an echo there.
 inline constexpr double kRecordSlack = 1e-3;
 
 }  // namespace refocal::backproject

@@ -12,13 +12,13 @@ namespace refocal::backproject {
 /// The shapes of the arrays that have something for each trace.
 class TraceShapes {
  public:
-  /// Returns a number for `strided`.
+  /// Adds an array's shape, and returns the index by which other methods name it.
   std::size_t add(const Value& value, Shape shape) {
     arrays_.push_back({&value, std::move(shape)});
     return arrays_.size() - 1;
   }
 
-  /// Their broadcast shape, which must be the input's before its last axis.
+  /// Returns the arrays' broadcast shape, which must be the input's before its last axis.
   Shape fit(const Shape& input) {
     if (const std::optional<Shape> joint = fitting(arrays_, input)) return *joint;
     const std::vector<Entry>& given = arrays_;
@@ -49,8 +49,8 @@ class TraceShapes {
              join(counts, " and "), viewer.show(input), viewer.column_major ? "in a column" : "last"));
   }
 
-  /// For an array of numbers that fits. If it is a vector that lies across the traces, and so has made an axis that
-  /// could be the frames' one to sum, says so.
+  /// Warns if a vector of numbers lies across the traces, and so sums an axis of the input that may hold frames. Call
+  /// it after `fit`.
   void warn_if_across(std::size_t index, const Shape& input, std::vector<std::string>& warnings) const {
     const auto& [value, shape] = arrays_[index];
     std::vector<Entry> along = arrays_;
@@ -62,7 +62,7 @@ class TraceShapes {
              value->origin.show(shape), value->key)));
   }
 
-  /// Through one of the arrays, for each trace in order.
+  /// Gives each trace's offset in one of the arrays.
   [[nodiscard]] StridedIndex strided(std::size_t index, const Shape& joint) const {
     Shape shape = arrays_[index].shape;
     shape.insert(shape.begin(), joint.size() - shape.size(), 1);

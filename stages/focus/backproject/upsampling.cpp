@@ -8,17 +8,19 @@
 namespace refocal::backproject {
 namespace {
 
-/// Table samples for each 1 / bandwidth.
+/// A table has this many samples in each 1 / bandwidth.
 constexpr Index kOversampling = 16;
 
 double sinc(double x) { return x == 0 ? 1 : std::sin(std::numbers::pi * x) / (std::numbers::pi * x); }
 
-/// Undoes what linear interpolation takes from a bin of the table's spectrum, and leaves only its images as error.
+/// Linear interpolation multiplies the table's spectrum by sinc^2(bin / size). This gain undoes that, and leaves only
+/// the spectrum's images as error.
 double droop_gain(Index signed_bin, Index size) {
   return 1 / std::pow(sinc(static_cast<double>(signed_bin) / static_cast<double>(size)), 2);
 }
 
-/// The band's impulse response at baseband.
+/// The band's impulse response at baseband. With T its taper and W = width - T, that is the raised cosine's:
+///   W sinc(W t) pi/4 (sinc(T t + 1/2) + sinc(T t - 1/2))
 double impulse_response(const Band& band, double time) {
   const double flat = band.width() - band.taper;
   return flat * sinc(flat * time) * std::numbers::pi / 4 *

@@ -8,14 +8,15 @@ namespace refocal::backproject {
 /// Turns each trace into a table of its analytic signal at baseband, fine enough to interpolate linearly.
 struct Upsampling {
   LineMap map;
-  /// The signal at a time is the table's value there, turned by this frequency times that time.
+  /// The signal at time t is the table's value there, times exp(2 pi i frequency t).
   double frequency = 0;
-  /// Of the table's samples. It is negative if they run backwards in time.
+  /// The table's sample rate. It is negative if the samples run backwards in time.
   double rate = 0;
   double first_time = 0;
-  /// Between which of them the signal is not 0. If there is no such limit, the table repeats, and has a power of two.
+  /// The positions in the table between which the signal is not 0. Without them the table is periodic, and its size is
+  /// a power of two.
   std::optional<std::pair<double, double>> record;
-  /// How many times a second anything that is read from the table turns, at most.
+  /// The highest frequency in anything that is read from the table, in hertz.
   double fastest = 0;
 };
 

@@ -11,7 +11,8 @@
 namespace refocal::stolt {
 namespace {
 
-/// Beyond the band's edges: the interpolator's taps, and a bin of wavenumber that straddles an edge.
+/// Bins are kept beyond the band's edges for the interpolator's taps, and for a bin of wavenumber that straddles an
+/// edge.
 constexpr Index kGuardBins = 4;
 /// Lines of a multiple of this many bins stay aligned in a GPU's memory.
 constexpr Index kAlignment = 8;
@@ -25,6 +26,7 @@ double bin_limit(const Scan& scan) {
                     kShortGrid, kMaxBins);
 }
 
+/// Computes image[i] = sum over j of slot[j] exp(2 pi i (first_bin + j) i step), where |step| is 1 / size.
 LineMap descent_by_fft(DType dtype, Index first_slot, const WavenumberGrid& grid, Index outputs, double step,
                        Index size) {
   const auto pad = [=](std::span<Gather> gathers) {
@@ -38,7 +40,8 @@ LineMap descent_by_fft(DType dtype, Index first_slot, const WavenumberGrid& grid
   return {dtype, {{size, pad, FftKind::inverse}, {outputs, crop}}};
 }
 
-/// Bluestein's way: j i = (j^2 + i^2 - (i - j)^2) / 2 turns the sum into a convolution.
+/// Computes the same sum as descent_by_fft for any step. Bluestein's identity j i = (j^2 + i^2 - (i - j)^2) / 2 turns
+/// it into a convolution.
 LineMap descent_by_chirp(DType dtype, Index first_slot, const WavenumberGrid& grid, Index outputs, double step) {
   const Index size = smooth_size(grid.slots + outputs - 1);
   const auto chirp = [=](Index index) { return phasor(static_cast<double>(index * index) * step / 2); };

@@ -17,10 +17,10 @@ struct Medium {
 
 struct Scan {
   Sampling sampling;
-  /// Along y and x. A line has an axis y of one trace.
+  /// The traces' spacing along y and x. A line has an axis y of one trace.
   std::array<double, 2> spacing{};
   Medium medium;
-  /// Evenly spaced, in either direction.
+  /// The image's depths are evenly spaced, in either direction.
   std::vector<double> depths;
 };
 
@@ -33,17 +33,17 @@ class Migration {
   /// The length of the last axis after `make_remap`: all layers' slots.
   [[nodiscard]] Index slots() const;
 
-  /// The most wavenumbers that any layer has, before they are folded into slots.
+  /// The most wavenumbers that any layer has, before they are aliased into slots.
   [[nodiscard]] Index max_bins() const;
 
-  /// From time samples to the band's part of their spectra.
+  /// Makes the step from time samples to the band's part of their spectra.
   [[nodiscard]] std::shared_ptr<const Step> make_spectra(const ArraySpec& traces) const;
 
-  /// From frequency to vertical wavenumber. The `lateral` axes before the last must be transformed, and it has their
-  /// 1/N.
+  /// Makes the step from frequency to vertical wavenumber. The `lateral` axes before the last must have been
+  /// transformed, and the step applies their 1/N.
   [[nodiscard]] std::shared_ptr<const Step> make_remap(const ArraySpec& spectra, std::size_t lateral) const;
 
-  /// From vertical wavenumber to depth.
+  /// Makes the step from vertical wavenumber to depth.
   [[nodiscard]] std::shared_ptr<const Step> make_descent(const ArraySpec& remapped) const;
 
  private:
@@ -52,9 +52,9 @@ class Migration {
     WavenumberGrid grid;
     Index layer = 0;
     Index outputs = 0;
-    /// From one output to the next, in periods.
+    /// The distance from one output to the next, in periods.
     double step = 0;
-    /// Of the inverse FFT that gives the outputs, or 0 if they lie so close that a chirp transform is shorter.
+    /// The size of the inverse FFT that gives the outputs, or 0 if they lie so close that a chirp transform is shorter.
     Index size = 0;
   };
 
@@ -64,7 +64,7 @@ class Migration {
   std::array<double, 2> spacing_;
   Medium medium_;
   Index padded_;
-  /// For one layer's grid.
+  /// The most bins that one layer's grid may have.
   double bin_limit_;
   Spectrum spectrum_{};
   std::vector<Run> runs_;

@@ -29,7 +29,7 @@ void add_gauss_pair(std::span<const UpperLayer> alike, std::vector<UpperLayer>& 
 }  // namespace
 
 std::vector<UpperLayer> equivalent_layers(std::span<const UpperLayer> layers, double min_slowness) {
-  // Of the distances from the root's branch point, within one group.
+  // Within one group, the layers' distances from the root's branch point differ by at most this ratio.
   constexpr double kMaxRatio = 1.25;
   const auto excess = [&](UpperLayer layer) { return layer.slowness * layer.slowness - min_slowness * min_slowness; };
   std::vector<UpperLayer> sorted(layers.begin(), layers.end());

@@ -12,9 +12,9 @@ struct Remapping {
   Spectrum spectrum{};
   /// Turns the traces' DFT into their analytic signal's spectrum.
   double scale = 0;
-  /// Their slots follow each other in the result.
+  /// Each layer has a grid, and their slots follow each other in the result.
   std::vector<WavenumberGrid> grids;
-  /// Those above each grid, one grid's after the other's.
+  /// The layers above each grid, listed for one grid after the other.
   std::vector<UpperLayer> layers;
 };
 

@@ -1,6 +1,9 @@
 #pragma once
 
-// Stolt's change of variable, from frequency to vertical wavenumber. Wavenumbers are in cycles a metre.
+// This is Stolt's change of variable, from frequency f to vertical wavenumber kz. Wavenumbers are in cycles per metre.
+// With k = 2 f / speed = sqrt(kx^2 + ky^2 + kz^2), and S the spectrum of the traces,
+//   I(ky, kx, kz) = scale band(f) (kz / k) S(ky, kx, f) exp(2 pi i phase)
+//   phase = kz first_depth + sum over the layers above of thickness sqrt((f slowness)^2 - kx^2 - ky^2)
 
 #include "engine/backends/columns.hpp"
 #include "ops/box_axis.hpp"
@@ -12,16 +15,18 @@ namespace refocal::stolt {
 /// do what a windowed sinc needs eight for.
 struct Interpolator {
   static constexpr int kTaps = 4;
-  /// The best for traces that are padded twice.
+  /// This shape parameter is the best for traces that are padded to twice their length.
   static constexpr double kBeta = 9;
 
-  /// At up to kTaps / 2 bins from the centre. This is the series of the Bessel function I0.
+  /// Computes I0(kBeta sqrt(1 - (2 bins / kTaps)^2)) by the Bessel function's series, at up to kTaps / 2 bins from the
+  /// centre.
   template <class Real>
   REFOCAL_HD static Real weight(Real bins) {
     const Real y = static_cast<Real>(kBeta * kBeta / 4) * (1 - bins * bins * Real{4.0 / (kTaps * kTaps)});
     return series<Real, 0>(y, 1);
   }
 
+  /// The kernel's Fourier transform at v is kTaps sinh(r) / r, with r = sqrt(kBeta^2 - (pi kTaps v)^2).
   static double transform(double cycles_per_bin) {
     const double root = std::sqrt(kBeta * kBeta - std::pow(std::numbers::pi * kTaps * cycles_per_bin, 2));
     return kTaps * std::sinh(root) / root;
@@ -46,13 +51,13 @@ struct Spectrum {
   /// The spectra's phases are relative to this time, in the middle of the record.
   double centre_time;
   double bins_per_hertz;
-  /// Counted from the carrier.
+  /// The first bin that is kept, counted from the carrier.
   Index first_bin;
   Index bins;
 };
 
 struct UpperLayer {
-  /// Wavenumber per hertz, there and back: 2 / speed.
+  /// The two-way slowness 2 / speed, which is the wavenumber per hertz.
   double slowness;
   double thickness;
 };
@@ -60,28 +65,29 @@ struct UpperLayer {
 /// One layer's grid of vertical wavenumbers, which are multiples of 1 / period.
 struct WavenumberGrid {
   double speed;
-  /// Of this layer and those above.
+  /// The highest speed of this layer and those above.
   double fastest;
   double period;
-  /// Of the layer's first output, below its top.
+  /// The depth of the layer's first output, below its top.
   double first_depth;
   Index first_bin;
   Index bins;
-  /// Bins this far apart look the same at the output's depths, and are added up. At most `bins`.
+  /// Bins this far apart alias at the output's depths, so they are added up in one slot. There are at most `bins`
+  /// slots.
   Index slots;
-  /// How many stand for all that lies above.
+  /// How many equivalent layers stand for all that lies above.
   Index upper_layers;
 };
 
 /// A chunk's lateral wavenumbers along one axis. If it has them all, k and -k are remapped together.
 struct LateralAxis {
   BoxAxis bins;
-  /// Wavenumber per bin.
+  /// The wavenumber per bin.
   double step;
 
   [[nodiscard]] REFOCAL_HD bool is_whole() const { return bins.count == bins.size; }
   [[nodiscard]] REFOCAL_HD Index distinct() const { return is_whole() ? bins.size / 2 + 1 : bins.count; }
-  /// The index itself if it has no twin.
+  /// Returns the index of -k, or the index itself if the chunk does not pair them.
   [[nodiscard]] REFOCAL_HD Index twin(Index index) const { return is_whole() && index > 0 ? bins.size - index : index; }
 };
 
@@ -91,7 +97,7 @@ REFOCAL_HD inline void prefetch([[maybe_unused]] const void* address) {
 #endif
 }
 
-/// A row for each batch and distinct (ky, kx), and a column for each slot.
+/// Evaluates I, with a row for each batch and distinct (ky, kx), and a column for each slot.
 template <class Real>
 struct RemapKernel {
   static constexpr int kTwins = 4;
@@ -123,7 +129,8 @@ struct RemapKernel {
     const double kx = x.bins.signed_bin(j) * x.step;
     const double ky = y.bins.signed_bin(i) * y.step;
     const double across = kx * kx + ky * ky;
-    // The integral's limits, in bins. Below the first, the wave is out of the band or evanescent in some layer.
+    // These are the integral's limits, in bins. Below the first, the wave is out of the band or evanescent in some
+    // layer.
     const auto bin_at = [&](double frequency) {
       const double k = 2 * frequency / grid.speed;
       return grid.period * std::sqrt(std::max(k * k - across, 0.0));
@@ -138,7 +145,7 @@ struct RemapKernel {
         const auto share = static_cast<Real>(std::min(bin + 0.5, high) - std::max(bin - 0.5, low));
         if (share <= 0) continue;
         const Taps taps = taps_for(across, bin * step, step);
-        // In pairs and without a test of each, so that a GPU waits for their loads together.
+        // Twins are added in pairs and without a test of each, so that a GPU waits for their loads together.
         const auto add = [&](auto... twins) {
           (add_product(sums[twins], taps.of(from + lines[twins] * spectrum.bins), taps.gain * share), ...);
         };
@@ -151,7 +158,7 @@ struct RemapKernel {
   }
 
  private:
-  /// What gives the integrand at one wavenumber from a line's spectrum.
+  /// The weights and the gain that give the integrand at one wavenumber from a line's spectrum.
   struct Taps {
     Index first;
     std::array<Real, Interpolator::kTaps> weights;
