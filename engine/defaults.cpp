@@ -18,7 +18,7 @@ constexpr Index kMaxGrownChunk = 64 * kMiB;
 constexpr Index kGrownChunksPerCap = 128;
 /// A chunk's buffers may be this many times its input, as from bytes to complex64. A chunk that would grow more, as a
 /// depth stack does, is made smaller than asked.
-constexpr Index kMaxGrowth = 8;
+constexpr Index kMaxBufferGrowth = 8;
 /// These counts take about a second of backprojection, which bounds how long Ctrl-C takes.
 constexpr Index kGpuPoints = Index{1} << 39;
 constexpr Index kPointsPerThread = Index{1} << 27;
@@ -58,7 +58,7 @@ Limits choose_limits(const Graph& graph, const EngineSettings& settings, const R
   return {
       .streams = settings.streams.value_or(automatic_streams(settings, gpu)),
       .chunk_input_bytes = settings.chunk_bytes.value_or(automatic_chunk),
-      .chunk_buffer_bytes = settings.chunk_bytes ? kMaxGrowth * *settings.chunk_bytes : automatic_chunk,
+      .chunk_buffer_bytes = settings.chunk_bytes ? kMaxBufferGrowth * *settings.chunk_bytes : automatic_chunk,
       .chunk_points = settings.chunk_bytes ? kUnlimited : automatic_points,
       .caps = caps,
       .run_bytes = settings.between_files ? kFileRunBytes : kMemoryRunBytes,
