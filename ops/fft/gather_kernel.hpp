@@ -9,7 +9,7 @@ namespace refocal {
 
 /// Each line's sample k is gains[k] times its source's sample sources[k], or 0 if that is kNowhere.
 template <class From>
-struct GatherKernel {
+struct LineGatherKernel {
   using Real = RealOf<From>;
 
   const Index* sources;

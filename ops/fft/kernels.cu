@@ -6,9 +6,9 @@ namespace refocal {
 
 REFOCAL_ROW_KERNEL(BandKernel<float>);
 REFOCAL_ROW_KERNEL(BandKernel<double>);
-REFOCAL_ROW_KERNEL(GatherKernel<float>);
-REFOCAL_ROW_KERNEL(GatherKernel<double>);
-REFOCAL_ROW_KERNEL(GatherKernel<Complex<float>>);
-REFOCAL_ROW_KERNEL(GatherKernel<Complex<double>>);
+REFOCAL_ROW_KERNEL(LineGatherKernel<float>);
+REFOCAL_ROW_KERNEL(LineGatherKernel<double>);
+REFOCAL_ROW_KERNEL(LineGatherKernel<Complex<float>>);
+REFOCAL_ROW_KERNEL(LineGatherKernel<Complex<double>>);
 
 }  // namespace refocal

@@ -161,10 +161,11 @@ void LineMapper::run_section(Stream& stream, const Batch& batch, Lines<std::byte
   const LineMap::Leg& section = map_.legs[batch.section];
   visit_working(batch.section == 0 ? map_.input : map_.input.as_complex(), [&]<class From>(From) {
     using To = Complex<RealOf<From>>;
-    for_each_row(stream, batch.lines, section.size,
-                 GatherKernel<From>{tables_[batch.section].sources.as<Index>(), tables_[batch.section].gains.as<To>(),
-                                    reinterpret_cast<const From*>(batch.from.data), batch.from.pitch,
-                                    reinterpret_cast<To*>(to.data), to.pitch, batch.non_finite});
+    for_each_row(
+        stream, batch.lines, section.size,
+        LineGatherKernel<From>{tables_[batch.section].sources.as<Index>(), tables_[batch.section].gains.as<To>(),
+                               reinterpret_cast<const From*>(batch.from.data), batch.from.pitch,
+                               reinterpret_cast<To*>(to.data), to.pitch, batch.non_finite});
   });
   if (const auto layout = transform_of(map_, section, batch.lines)) {
     REFOCAL_CHECK(to.pitch == section.size);
