@@ -3,6 +3,7 @@
 #include <optional>
 #include <string_view>
 
+#include "engine/core/interface.hpp"
 #include "pipeline/options/value.hpp"
 #include "stages/map/term.hpp"
 

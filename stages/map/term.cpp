@@ -1,6 +1,7 @@
 #include "stages/map/term.hpp"
 
 #include <algorithm>
+#include <array>
 
 #include "engine/core/error.hpp"
 #include "stages/map/machine.hpp"
