@@ -62,8 +62,9 @@ class PipelineJob final : public CallerJob {
     sinks.reserve(arrays.outputs.size());
     for (const CallerArray& output : arrays.outputs) sinks.push_back(owners.emplace_back(output.sink()).get());
     Readings readings(lowering());
-    const RunReport report = job_->run(lowering().sources(*source), readings.sinks(std::move(sinks)), monitor);
-    return describe(report, readings, *source, monitor);
+    const std::vector<Source*> sources = lowering().sources(*source);
+    const RunReport report = job_->run(sources, readings.sinks(std::move(sinks)), monitor);
+    return describe(report, readings, sources, monitor);
   }
 
  private:
@@ -133,13 +134,13 @@ class PipelineJob final : public CallerJob {
     if (any_on_gpu) cuda::wait_for_caller();
   }
 
-  [[nodiscard]] std::string describe(const RunReport& report, const Readings& readings, Source& input,
+  [[nodiscard]] std::string describe(const RunReport& report, const Readings& readings, const std::vector<Source*>& sources,
                                      const CallerMonitor& monitor) const {
     Json json{{"warnings", lowering().warnings}};
     add_times(json, report);
     add_readings(json, readings.all());
     const Origin viewer{.column_major = lowered_.order == REFOCAL_COLUMN_MAJOR};
-    for (const std::string& warning : explain(report.diagnostics, input, viewer, [&] { monitor.poll(); })) {
+    for (const std::string& warning : explain(report.diagnostics, lowering(), sources, viewer, [&] { monitor.poll(); })) {
       monitor.warn("data", warning);
       json["warnings"].push_back(warning);
     }

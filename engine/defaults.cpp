@@ -5,7 +5,7 @@
 namespace refocal {
 namespace {
 
-/// Enough to keep the host's threads busy in both directions. More would only take memory.
+/// This many streams keep the host's threads busy in both directions. More would only take memory.
 constexpr Index kGpuStreams = 6;
 /// With nothing to copy, a second stream's kernels would only compete. Large chunks leave few gaps between launches.
 constexpr Index kResidentStreams = 1;
@@ -16,16 +16,17 @@ constexpr Index kAutomaticChunk = 16 * kMiB;
 /// For many CPU threads a chunk grows, but not so far that it takes the room of the arrays between passes.
 constexpr Index kMaxGrownChunk = 64 * kMiB;
 constexpr Index kGrownChunksPerCap = 128;
-/// From bytes to complex64. A chunk that would grow more, as a depth stack does, is made smaller than asked.
-constexpr Index kMaxGrowth = 8;
-/// About a second of backprojection, which is how long Ctrl-C then takes.
+/// A chunk's buffers may be this many times its input, as from bytes to complex64. A chunk that would grow more, as a
+/// depth stack does, is made smaller than asked.
+constexpr Index kMaxBufferGrowth = 8;
+/// These counts take about a second of backprojection, which bounds how long Ctrl-C takes.
 constexpr Index kGpuPoints = Index{1} << 39;
 constexpr Index kPointsPerThread = Index{1} << 27;
-/// Starting a run takes about as long as moving this much.
-constexpr Index kRunInAFile = 64 * kKiB;
-/// A further pass costs about as much as runs this short.
-constexpr Index kCrumbInAFile = 2 * kKiB;
-constexpr Index kRunInMemory = 512;
+/// Starting a read or a write of a file takes about as long as moving this many bytes.
+constexpr Index kFileRunBytes = 64 * kKiB;
+/// Contiguous runs of this size cost about as much as a further pass that avoids them.
+constexpr Index kMinFileRunBytes = 2 * kKiB;
+constexpr Index kMemoryRunBytes = 512;
 constexpr double kMaxGrowthForRuns = 16;
 /// A mean or a range is far cheaper to write than to find again after a kill.
 constexpr Index kInputsPerDurableArray = 16;
@@ -57,13 +58,13 @@ Limits choose_limits(const Graph& graph, const EngineSettings& settings, const R
   return {
       .streams = settings.streams.value_or(automatic_streams(settings, gpu)),
       .chunk_input_bytes = settings.chunk_bytes.value_or(automatic_chunk),
-      .chunk_buffer_bytes = settings.chunk_bytes ? kMaxGrowth * *settings.chunk_bytes : automatic_chunk,
+      .chunk_buffer_bytes = settings.chunk_bytes ? kMaxBufferGrowth * *settings.chunk_bytes : automatic_chunk,
       .chunk_points = settings.chunk_bytes ? kUnlimited : automatic_points,
       .caps = caps,
-      .run_bytes = settings.between_files ? kRunInAFile : kRunInMemory,
-      .most_growth = settings.chunk_bytes || !settings.between_files ? 1 : kMaxGrowthForRuns,
+      .run_bytes = settings.between_files ? kFileRunBytes : kMemoryRunBytes,
+      .max_growth = settings.chunk_bytes || !settings.between_files ? 1 : kMaxGrowthForRuns,
       .durable_bytes = settings.between_files ? graph.arrays[graph.inputs.front()].bytes() / kInputsPerDurableArray : 0,
-      .crumb_bytes = settings.between_files ? kCrumbInAFile : 0,
+      .min_run_bytes = settings.between_files ? kMinFileRunBytes : 0,
       .input_layouts = settings.input_layouts};
 }
 

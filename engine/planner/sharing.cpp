@@ -7,24 +7,25 @@
 namespace refocal {
 namespace {
 
-/// The most chunks from the start of `left` on that make a box: whole sweeps of the faster axes, along one slower axis.
-Index chunks_in_a_box(const Pass& pass, Interval left) {
+/// The largest number of chunks from the start of `left` that form a box. A box has all of the faster axes, and part of
+/// one slower axis.
+Index chunks_in_next_box(const Pass& pass, Interval left) {
   const Shape counts = tile_counts(pass.last_step().extents(), pass.tile);
-  Index sweep = 1;
+  Index stride = 1;
   for (std::size_t i = pass.order.size(); i-- > 0;) {
     const Index count = counts[pass.order[i]];
-    const Index sweeps = std::min(count - left.begin / sweep % count, left.size / sweep);
-    if (sweeps < count) return sweeps * sweep;
-    sweep *= count;
+    const Index steps = std::min(count - left.begin / stride % count, left.size / stride);
+    if (steps < count) return steps * stride;
+    stride *= count;
   }
-  return sweep;
+  return stride;
 }
 
 }  // namespace
 
 Interval chunks_of(const Pass& pass, const Share& share) {
   const Index tiles = pass.chunks / pass.partials;
-  // Rounded up, so that the first share, whose times are reported, is never idle.
+  // Rounding up keeps the first share, whose times are reported, from being idle.
   const auto start_of = [&](Index number) { return ceil_div(tiles * number, share.count) * pass.partials; };
   return {start_of(share.number), start_of(share.number + 1) - start_of(share.number)};
 }
@@ -32,7 +33,7 @@ Interval chunks_of(const Pass& pass, const Share& share) {
 std::vector<Region> boxes_of(const Pass& pass, ArrayId output, const Share& share) {
   std::vector<Region> boxes;
   for (Interval left = chunks_of(pass, share); left.size > 0;) {
-    const Index chunks = chunks_in_a_box(pass, left);
+    const Index chunks = chunks_in_next_box(pass, left);
     Region domain = pass.chunk(left.begin);
     const Region last = pass.chunk(left.begin + chunks - 1);
     for (std::size_t axis = 0; axis < domain.size(); ++axis) domain[axis].size = last[axis].end() - domain[axis].begin;

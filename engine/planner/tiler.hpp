@@ -12,10 +12,11 @@ class Tiler {
  public:
   explicit Tiler(Graph steps);
 
-  /// Nothing if even the smallest chunk on one stream exceeds the caps.
+  /// Returns the best pass within the limits, or nothing if even the smallest chunk on one stream exceeds the caps.
   [[nodiscard]] std::optional<Pass> fit(const Limits& limits) const;
 
-  /// With this chunk shape, on as many of `streams` as fit the caps, or else on one. Nothing if no such cut exists.
+  /// Returns a pass with this chunk shape, on as many of `streams` as fit the caps or else on one. It returns nothing
+  /// if the steps cannot be cut so.
   [[nodiscard]] std::optional<Pass> with_tile(const Shape& tile, Index streams, const MemoryUse& caps) const;
 
   [[nodiscard]] Pass smallest() const;
@@ -29,12 +30,12 @@ class Tiler {
   /// A pass much like this one that reads and writes in longer runs, if those are short and there is one.
   [[nodiscard]] std::optional<Pass> with_longer_runs(const Pass& pass, const Limits& limits) const;
 
-  /// The smallest chunk that is worth its overhead, divided by 2 to the power of `squeeze`.
-  [[nodiscard]] Shape floor(int squeeze) const;
+  /// The smallest chunk that is worth its overhead, divided by 2 to the power of `halvings`.
+  [[nodiscard]] Shape floor(int halvings) const;
 
   /// Cuts the slowest axes first, which keeps reads long, and each only as far as that lowers `load` towards 1.
   template <class Load>
-  [[nodiscard]] Shape shrink(Shape tile, const Shape& least, Load load) const;
+  [[nodiscard]] Shape shrink(Shape tile, const Shape& minimum, Load load) const;
 
   [[nodiscard]] double load_on_targets(const Shape& tile, const Limits& limits) const;
 

@@ -14,18 +14,18 @@ struct Store {
 };
 
 Store make_memory_store(const ArraySpec& spec);
-Store make_file_store(const ChunkedFile& storage_chunks);
+Store make_file_store(const ChunkedFile& file);
 
 /// A box of an array, and the file that has it.
 struct StoredBox {
   Region box;
-  ChunkedFile storage_chunks;
+  ChunkedFile file;
 };
 
-/// Reads an array that such boxes cover.
+/// Reads an array that the boxes cover between them.
 std::shared_ptr<Source> make_joined_source(const ArraySpec& spec, std::vector<StoredBox> boxes);
 
-/// Writes to two sinks: for a result that a later pass also reads.
+/// Writes to two sinks, as is needed for a result that a later pass also reads.
 std::shared_ptr<Sink> make_tee(Sink& first, std::shared_ptr<Sink> second);
 
 }  // namespace refocal

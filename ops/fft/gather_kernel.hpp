@@ -9,7 +9,7 @@ namespace refocal {
 
 /// Each line's sample k is gains[k] times its source's sample sources[k], or 0 if that is kNowhere.
 template <class From>
-struct GatherKernel {
+struct LineGatherKernel {
   using Real = RealOf<From>;
 
   const Index* sources;
@@ -19,7 +19,7 @@ struct GatherKernel {
   Complex<Real>* to;
   Index to_pitch;
   /// May be null.
-  Count* spoiled;
+  Count* non_finite;
 
   REFOCAL_HD void operator()(Index row, Columns columns) const {
     const From* const line = from + row * from_pitch;
@@ -32,7 +32,7 @@ struct GatherKernel {
       }
       to[row * to_pitch + k] = gathered;
     }
-    if (!finite && spoiled != nullptr) add_atomically(*spoiled, 1);
+    if (!finite && non_finite != nullptr) add_atomically(*non_finite, 1);
   }
 };
 

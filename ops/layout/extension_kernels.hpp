@@ -6,7 +6,8 @@
 
 namespace refocal {
 
-/// From (outer, samples, inner) to (outer, 2, inner): the mean under a Hann window at the start and at the end.
+/// Takes (outer, samples, inner) to (outer, 2, inner). Over the first and the last W = `window` samples,
+///   level = 2 / (W + 1) * sum over n of x[n] sin^2(pi (n + 1) / (W + 1))
 template <class Real>
 struct EndLevelKernel {
   Index samples;
@@ -17,30 +18,30 @@ struct EndLevelKernel {
 
   REFOCAL_HD void operator()(Index row, Columns columns) const {
     const Complex<Real>* const first = from + (row / 2 * samples + row % 2 * (samples - window)) * inner;
-    const Real turns_per_sample = Real{0.5} / static_cast<Real>(window + 1);
+    const Real cycles_per_sample = Real{0.5} / static_cast<Real>(window + 1);
     for (const Index column : columns) {
       // Differences from one sample keep a large offset out of the sum's rounding.
       const Complex<Real> base = first[column];
       Complex<Real> sum{};
       for (Index i = 1; i < window; ++i) {
-        const Real sine = short_rotation(static_cast<Real>(i + 1) * turns_per_sample).im;
+        const Real sine = short_rotation(static_cast<Real>(i + 1) * cycles_per_sample).im;
         add_product(sum, first[i * inner + column] - base, sine * sine);
       }
-      levels[row * inner + column] = base + sum * (4 * turns_per_sample);
+      levels[row * inner + column] = base + sum * (4 * cycles_per_sample);
     }
   }
 };
 
-/// From (outer, samples, inner) to (outer, size, inner). Beyond the ends, with m the sample that the boundary gives n:
+/// Takes (outer, samples, inner) to (outer, size, inner). Beyond the ends, with m the sample that the boundary gives n,
 ///   x[n] = level + (x[m] - level) exp(2 pi i carrier (n - m))
-/// A row for each (outer, n), or for each outer if inner is 1.
+/// It has a row for each (outer, n), or for each outer if inner is 1.
 template <class Real>
 struct ExtendKernel {
   Index samples;
   Index size;
   Index inner;
   Boundary boundary;
-  /// Both null, or neither.
+  /// The carrier and the levels are both null if there is no carrier.
   const double* carrier;
   const Complex<Real>* levels;
   const Complex<Real>* from;
@@ -59,9 +60,9 @@ struct ExtendKernel {
  private:
   struct Origin {
     Index sample = kNowhere;
-    /// Whose level it turns round: 0 for the start, 1 for the end, or kNowhere.
+    /// The end whose level applies: 0 for the start, 1 for the end, or kNowhere for none.
     Index end = kNowhere;
-    Complex<Real> turn;
+    Complex<Real> phasor;
   };
 
   [[nodiscard]] REFOCAL_HD Origin origin_of(Index place) const {
@@ -76,7 +77,7 @@ struct ExtendKernel {
     const Complex<Real> value = from[(outer * samples + origin.sample) * inner + column];
     if (origin.end == kNowhere) return value;
     const Complex<Real> level = levels[(outer * 2 + origin.end) * inner + column];
-    return level + (value - level) * origin.turn;
+    return level + (value - level) * origin.phasor;
   }
 };
 

@@ -10,27 +10,28 @@
 
 namespace refocal {
 
-/// Makes the wave that shifts a carrier to frequency 0.
+/// Computes exp(-2 pi i carrier . n) at each position n, which is the wave that shifts the carrier to frequency 0.
 template <class Real>
 struct WaveKernel {
   Box box;
   CarrierAxes axes{};
-  /// In cycles a sample.
+  /// The carrier's frequencies are in cycles per sample.
   const double* carrier = nullptr;
   Complex<Real>* to;
 
-  [[nodiscard]] REFOCAL_HD double turns(int axis, Index index) const {
+  [[nodiscard]] REFOCAL_HD double phase(int axis, Index index) const {
     return axes.frequency_along(axis, carrier) * static_cast<double>(box[axis].first + index);
   }
 
   REFOCAL_HD void operator()(Index row, Columns columns) const {
-    const double of_row = turns(0, row / box[1].count) + turns(1, row % box[1].count);
-    for (const Index column : columns) to[row * box[2].count + column] = rotation<Real>(-of_row - turns(2, column));
+    const double of_row = phase(0, row / box[1].count) + phase(1, row % box[1].count);
+    for (const Index column : columns) to[row * box[2].count + column] = rotation<Real>(-of_row - phase(2, column));
   }
 };
 
-/// Finds the strongest bin of each line of a spectrum, outside a radius and with the first entry that is not 0
-/// positive. Such peaks, as (magnitude, bin), are the lines of the next round, and the last round gives the carrier.
+/// Finds the strongest bin in each line of a spectrum. Only bins outside `radius` count, and of two opposite bins only
+/// the one whose first nonzero frequency is positive. The peaks, as (magnitude, bin), are the lines of the next round,
+/// and the last round gives the carrier.
 template <class Real>
 struct PeakReduction {
   struct Total {
@@ -42,7 +43,7 @@ struct PeakReduction {
   CarrierAxes axes{};
   double radius = 0;
   Index length = 0;
-  /// It reads `earlier` and writes `peaks`, unless they are null.
+  /// A round reads `earlier` in place of `spectrum`, and writes `peaks` in place of `carrier`, unless they are null.
   const Complex<Real>* spectrum;
   const Complex<double>* earlier = nullptr;
   Complex<double>* peaks = nullptr;

@@ -1,6 +1,7 @@
 #include "stages/map/term.hpp"
 
 #include <algorithm>
+#include <array>
 
 #include "engine/core/error.hpp"
 #include "stages/map/machine.hpp"
@@ -14,7 +15,7 @@ bool gives_complex(const Instruction& step) {
          ((step.a.complex || step.b.complex) && std::ranges::count(kAlwaysReal, step.op) == 0);
 }
 
-/// For a term whose instructions are constants, but for the last.
+/// Evaluates a term whose instructions are all constants, but for the last.
 Term fold(Term term) {
   Machine<double, 1> machine{};
   for (const Instruction& step : term.code) machine.execute(step);

@@ -17,9 +17,9 @@ namespace {
 
 /// Neighbouring columns are transformed together, so that each cache line is fetched once.
 constexpr Index kColumnsAtOnce = 32;
-/// All that FFTW asks of an array which takes the place of the one that it planned for.
+/// FFTW runs a plan on any array that has this alignment.
 constexpr Index kFftwAlignment = 16;
-constexpr Index kElementsPerTurn = 16 * kKiB;
+constexpr Index kElementsPerTask = 16 * kKiB;
 
 /// Only FFTW's execute functions are thread-safe.
 std::mutex planner_mutex;
@@ -53,8 +53,8 @@ struct Api<double> {
   static constexpr auto kDestroy = fftw_destroy_plan;
 };
 
-/// Transforms along one axis. One plan serves every line, aligned and not in place, where FFTW is fast without
-/// being left to measure. So a line's result depends neither on its place nor on the run.
+/// Transforms along one axis. Every line goes through one aligned, out-of-place plan, which is fast even with
+/// FFTW_ESTIMATE. A line's result therefore depends neither on its position nor on the run.
 template <class Real>
 class AxisFft {
  public:
@@ -76,7 +76,7 @@ class AxisFft {
     if (!plan_) throw RunError(text("FFTW cannot plan a transform of {} samples", size));
   }
 
-  /// The array is (outer, size, inner). With gains, it is Fft::filter.
+  /// Transforms the middle axis of (outer, size, inner). With gains, it filters that axis, as Fft::filter does.
   void run(Index outer, Index inner, const std::byte* from, std::byte* to, std::span<std::byte> work,
            Executor& executor, const Complex<Real>* gains = nullptr) const {
     const Index line_pairs = std::ssize(work) / (2 * pitch_);
@@ -84,13 +84,13 @@ class AxisFft {
     const Index width = std::min({inner, kColumnsAtOnce, line_pairs});
     const Index groups_across = ceil_div(inner, width);
     const Index groups = outer * groups_across;
-    const Index turn = ceil_div(kElementsPerTurn, size_ * width);
+    const Index groups_per_task = ceil_div(kElementsPerTask, size_ * width);
     std::atomic<Index> next = 0;
-    const Index workers = std::min({Index{executor.threads()}, line_pairs / width, ceil_div(groups, turn)});
+    const Index workers = std::min({Index{executor.threads()}, line_pairs / width, ceil_div(groups, groups_per_task)});
     executor.parallel_for(workers, [&](Index worker) {
       std::byte* const lines = work.data() + worker * 2 * width * pitch_;
-      for (Index first = 0; (first = next.fetch_add(turn)) < groups;) {
-        for (Index group = first; group < std::min(first + turn, groups); ++group) {
+      for (Index first = 0; (first = next.fetch_add(groups_per_task)) < groups;) {
+        for (Index group = first; group < std::min(first + groups_per_task, groups); ++group) {
           if (inner == 1 && gains == nullptr) {
             run_row(group, from, to, lines);
           } else {
@@ -134,18 +134,18 @@ class AxisFft {
     const Index from_bytes = row_bytes(FftKind::real_to_complex);
     const Index to_bytes = row_bytes(FftKind::complex_to_real);
     auto* source = const_cast<std::byte*>(from) + row * from_bytes;
-    // Only a transform to real numbers spoils its input.
+    // Only a transform to real numbers overwrites its input.
     if (kind_ == FftKind::complex_to_real || reinterpret_cast<Index>(source) % kFftwAlignment != 0)
       source = static_cast<std::byte*>(std::memcpy(lines, source, from_bytes));
     execute(source, lines + pitch_);
     std::memcpy(to + row * to_bytes, lines + pitch_, to_bytes);
   }
 
-  /// `lines` has room for twice `width`. Each is transformed into the place of the one before, which is still in the
-  /// cache.
+  /// `lines` has room for 2 * `width` lines. Each is transformed into the buffer of the one before it, which is still
+  /// in the cache.
   void run_columns(const Element* from, Element* to, Index stride, Index width, std::byte* lines,
                    const Element* gains) const {
-    // Lines a power of two apart would compete for one place in the cache.
+    // Lines that lie a power of two apart would compete for one cache set.
     const Index pitch = (pitch_ + (width >= kSquareSide ? kCacheLine : 0)) / Index{sizeof(Element)};
     auto* const first = reinterpret_cast<Element*>(lines);
     move_columns<true>(from, stride, first + pitch, pitch, width);
@@ -168,11 +168,11 @@ class AxisFft {
     });
   }
 
-  /// Between columns of the array and lines of the buffer.
+  /// Copies the array's columns to the buffer's lines if `kGathers`, and otherwise back.
   template <bool kGathers>
   void move_columns(const Element* from, Index from_pitch, Element* to, Index to_pitch, Index width) const {
     constexpr Index kRowsAhead = 16;
-    constexpr Index kElementsALine = kCacheLine / sizeof(Element);
+    constexpr Index kElementsPerLine = kCacheLine / sizeof(Element);
     const auto source = [=](Index row, Index column) {
       return from + (kGathers ? row * from_pitch + column : column * from_pitch + row);
     };
@@ -185,7 +185,7 @@ class AxisFft {
     vectorised([&] {
       for (Index top = 0; top < square_rows; top += kSquareSide) {
         for (Index row = top + kRowsAhead; row < std::min(top + kRowsAhead + kSquareSide, size); ++row) {
-          for (Index column = 0; column < width; column += kElementsALine)
+          for (Index column = 0; column < width; column += kElementsPerLine)
             prefetch(kGathers ? source(row, column) : target(row, column));
         }
         for (Index left = 0; left < square_columns; left += kSquareSide)

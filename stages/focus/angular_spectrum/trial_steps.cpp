@@ -17,11 +17,11 @@ namespace {
 
 constexpr DType kScoreType{Scalar::float64};
 
-/// From fields in the region of interest to the two sums of each.
+/// Reduces each field in the region of interest to the two sums of SharpnessReduction.
 class Sharpness final : public StatelessStep {
  public:
   Sharpness(const ArraySpec& fields, Metric metric)
-      : StatelessStep(sign(fields)), precision_(fields.dtype.scalar), metric_(metric) {}
+      : StatelessStep(signature_for(fields)), precision_(fields.dtype.scalar), metric_(metric) {}
 
   [[nodiscard]] Index scratch_bytes(const Shape& tile) const override {
     Shape with_halo = tile;
@@ -31,7 +31,7 @@ class Sharpness final : public StatelessStep {
   }
 
  private:
-  static Signature sign(const ArraySpec& fields) {
+  static Signature signature_for(const ArraySpec& fields) {
     Signature signature = Signature::elementwise("sharpness", fields.shape, kScoreType);
     for (AxisUse& use : std::span(signature.inputs[0]).last(2)) use.window = {-1, 3, Boundary::replicate};
     signature.outputs.assign(2, {kScoreType, axis_run(0, fields.rank() - 2), Accumulation::sum});
@@ -64,14 +64,15 @@ class Sharpness final : public StatelessStep {
   Metric metric_;
 };
 
-/// From a trial's sums and, unless it is the first, ChoiceKernel's state, to the new state.
+/// Runs ChoiceKernel. Its inputs are a trial's sums and, after the first trial, the state so far. Its outputs are the
+/// new state.
 class Choice final : public WatchfulStep {
  public:
   Choice(const Shape& frames, const FocusSearch& search, Index trial)
-      : WatchfulStep(sign(frames, search, trial)), kernel_(search.choice(trial)) {}
+      : WatchfulStep(signature_for(frames, search, trial)), kernel_(search.choice(trial)) {}
 
  private:
-  static Signature sign(const Shape& frames, const FocusSearch& search, Index trial) {
+  static Signature signature_for(const Shape& frames, const FocusSearch& search, Index trial) {
     const bool is_last = search.choice(trial).is_last;
     Signature signature = Signature::elementwise(is_last ? "keep the best" : "keep the better", frames, kScoreType);
     signature.domain.push_back({.extent = search.scanned, .divisible = false});
@@ -101,7 +102,7 @@ class Choice final : public WatchfulStep {
   ChoiceKernel kernel_;
 };
 
-/// From spectra to what is scored of their fields.
+/// Transforms spectra back, and crops the fields to the region of interest.
 ArrayId add_scored_fields(Graph& graph, ArrayId fields, const FocusSearch& search) {
   const std::size_t y = graph.arrays[fields].rank() - 2;
   for (const auto& [axis, kept] : {std::pair(y, search.y), std::pair(y + 1, search.x)}) {

@@ -8,17 +8,19 @@
 namespace refocal::backproject {
 namespace {
 
-/// Table samples for each 1 / bandwidth.
+/// A table has this many samples in each 1 / bandwidth.
 constexpr Index kOversampling = 16;
 
 double sinc(double x) { return x == 0 ? 1 : std::sin(std::numbers::pi * x) / (std::numbers::pi * x); }
 
-/// Undoes what linear interpolation takes from a bin of the table's spectrum, and leaves only its images as error.
+/// Linear interpolation multiplies the table's spectrum by sinc^2(bin / size). This gain undoes that, and leaves only
+/// the spectrum's images as error.
 double droop_gain(Index signed_bin, Index size) {
   return 1 / std::pow(sinc(static_cast<double>(signed_bin) / static_cast<double>(size)), 2);
 }
 
-/// The band's impulse response at baseband.
+/// The band's impulse response at baseband. With T its taper and W = width - T, that is the raised cosine's:
+///   W sinc(W t) pi/4 (sinc(T t + 1/2) + sinc(T t - 1/2))
 double impulse_response(const Band& band, double time) {
   const double flat = band.width() - band.taper;
   return flat * sinc(flat * time) * std::numbers::pi / 4 *
@@ -32,26 +34,26 @@ struct Lengths {
 };
 
 Lengths choose_lengths(const Sampling& sampling) {
-  constexpr Index kLongestInABlock = 16384;
+  constexpr Index kMaxFusedLength = 16384;
   constexpr double kMinResolutionCells = 32;
   const double relative_width = sampling.band.width() / sampling.rate;
-  const double least_factor = std::max(kOversampling * relative_width * (1 - 1e-5), 1.0);
-  const Index least_padded = 2 * sampling.samples + 2;
+  const double min_factor = std::max(kOversampling * relative_width * (1 - 1e-5), 1.0);
+  const Index min_padded = 2 * sampling.samples + 2;
   // A GPU is several times as fast at a power of two. The factor is then a fraction, which makes the ends of the
   // filter's response ring, so those must be faint.
   if (relative_width * static_cast<double>(sampling.samples) >= kMinResolutionCells) {
-    Index padded = fast_size(least_padded);
+    Index padded = fast_size(min_padded);
     const auto needs = [&](Index length) {
-      return static_cast<Index>(std::ceil(least_factor * static_cast<double>(length)));
+      return static_cast<Index>(std::ceil(min_factor * static_cast<double>(length)));
     };
     const auto upsampled = static_cast<Index>(std::bit_ceil(static_cast<std::uint64_t>(needs(padded))));
-    if (upsampled <= kLongestInABlock) {
+    if (upsampled <= kMaxFusedLength) {
       while (needs(fast_size(padded + 1)) <= upsampled) padded = fast_size(padded + 1);
       return {padded, upsampled};
     }
   }
-  const Index padded = smooth_size(least_padded);
-  return {padded, smooth_size(static_cast<Index>(std::ceil(least_factor))) * padded};
+  const Index padded = smooth_size(min_padded);
+  return {padded, smooth_size(static_cast<Index>(std::ceil(min_factor))) * padded};
 }
 
 }  // namespace
@@ -68,7 +70,7 @@ Upsampling upsample_time(const Sampling& sampling, DType input) {
 
   const auto to_baseband = [=](std::span<Gather> gathers) {
     for (Index sample = 0; sample < sampling.samples; ++sample) {
-      gathers[sample] = {sample, turned((sampling.carrier - middle) * sampling.time_of(static_cast<double>(sample)))};
+      gathers[sample] = {sample, phasor((sampling.carrier - middle) * sampling.time_of(static_cast<double>(sample)))};
     }
   };
   // The band's own gains would convolve circularly, so this uses its response, cut where the record can no longer see
