@@ -9,7 +9,7 @@
 #include "engine/platform/mappings.hpp"
 #include "engine/platform/platform.hpp"
 #include "engine/runtime/memory_endpoint.hpp"
-#include "engine/runtime/scan.hpp"
+#include "engine/runtime/slabs.hpp"
 #include "engine/runtime/split_endpoint.hpp"
 
 namespace refocal::api {
@@ -129,7 +129,7 @@ CallerArray CallerArray::copy(const std::string& role) const {
   kept.array_.data = kept.owned_->data();
   kept.array_.imaginary = nullptr;
   std::byte* next = kept.owned_->data();
-  pour_out(*source(), [&](std::span<const std::byte> bytes) { next = std::ranges::copy(bytes, next).out; });
+  read_in_slabs(*source(), [&](std::span<const std::byte> bytes) { next = std::ranges::copy(bytes, next).out; });
   return kept;
 }
 

@@ -4,7 +4,7 @@
 
 #include "engine/core/text.hpp"
 #include "engine/platform/process.hpp"
-#include "engine/runtime/scan.hpp"
+#include "engine/runtime/slabs.hpp"
 #include "runner/wire.hpp"
 
 namespace refocal::api {
@@ -122,7 +122,7 @@ void OpenDataset::read_all(Sink& sink, const CallerMonitor& monitor, const std::
 void write_dataset(Source& source, const fs::path& file, const CallerMonitor& monitor) {
   CommandChannel command(wire::greeting("write"), {file.string()}, monitor);
   command.send(wire::array_message(source.spec()));
-  pour_out(source, [&](std::span<const std::byte> bytes) { command.send("data", bytes); });
+  read_in_slabs(source, [&](std::span<const std::byte> bytes) { command.send("data", bytes); });
   command.expect("done");
 }
 

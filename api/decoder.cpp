@@ -2,7 +2,7 @@
 
 #include "engine/core/error.hpp"
 #include "engine/core/text.hpp"
-#include "engine/runtime/scan.hpp"
+#include "engine/runtime/read_numbers.hpp"
 #include "io/conventions/decoding.hpp"
 
 namespace refocal::api {

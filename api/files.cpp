@@ -31,7 +31,7 @@ class Temporaries final : public Interface {
 fs::path file_for(Source& array, const fs::path& pipeline) {
   const std::hash<std::string_view> hash;
   std::size_t digest = hash(array.spec().describe());
-  pour_out(array, [&](std::span<const std::byte> bytes) {
+  read_in_slabs(array, [&](std::span<const std::byte> bytes) {
     digest = 31 * digest + hash({reinterpret_cast<const char*>(bytes.data()), bytes.size()});
   });
   return fs::path(pipeline).replace_extension(text("{:016x}.h5", digest));

@@ -134,13 +134,14 @@ class PipelineJob final : public CallerJob {
     if (any_on_gpu) cuda::wait_for_caller();
   }
 
-  [[nodiscard]] std::string describe(const RunReport& report, const Readings& readings, const std::vector<Source*>& sources,
-                                     const CallerMonitor& monitor) const {
+  [[nodiscard]] std::string describe(const RunReport& report, const Readings& readings,
+                                     const std::vector<Source*>& sources, const CallerMonitor& monitor) const {
     Json json{{"warnings", lowering().warnings}};
     add_times(json, report);
     add_readings(json, readings.all());
     const Origin viewer{.column_major = lowered_.order == REFOCAL_COLUMN_MAJOR};
-    for (const std::string& warning : explain(report.diagnostics, lowering(), sources, viewer, [&] { monitor.poll(); })) {
+    for (const std::string& warning :
+         explain(report.diagnostics, lowering(), sources, viewer, [&] { monitor.poll(); })) {
       monitor.warn("data", warning);
       json["warnings"].push_back(warning);
     }

@@ -8,7 +8,8 @@
 #include "engine/core/error.hpp"
 #include "engine/core/text.hpp"
 #include "engine/platform/tbb_executor.hpp"
-#include "engine/runtime/scan.hpp"
+#include "engine/runtime/read_numbers.hpp"
+#include "engine/runtime/slabs.hpp"
 #include "io/sources/sliced.hpp"
 #include "preview/margin.hpp"
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "engine/engine.hpp"
-#include "engine/runtime/scan.hpp"
+#include "engine/runtime/read_numbers.hpp"
 
 namespace refocal {
 

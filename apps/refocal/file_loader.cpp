@@ -76,7 +76,7 @@ Input FileLoader::open_named(const std::string& address, const fs::path& folder,
   const bool is_small = spec.bytes() <= kMaxRecordedBytes;
   const auto kept = std::make_shared<std::vector<std::byte>>();
   digest.add(spec.describe());
-  pour_out(*input.source, [&](ConstBytes bytes) {
+  read_in_slabs(*input.source, [&](ConstBytes bytes) {
     digest.add(bytes);
     if (is_small) kept->insert(kept->end(), bytes.begin(), bytes.end());
   });
@@ -133,8 +133,8 @@ FormerIdentity FileLoader::identify_as_format_1(const Value& document, std::opti
     }
     const Input array = std::get<TypedInput>(digested).open();
     options.add(array.source->spec().describe());
-    pour_out(*array.source,
-             [&](ConstBytes bytes) { options.add({reinterpret_cast<const char*>(bytes.data()), bytes.size()}); });
+    read_in_slabs(*array.source,
+                  [&](ConstBytes bytes) { options.add({reinterpret_cast<const char*>(bytes.data()), bytes.size()}); });
   }
   FormerIdentity former{.input = Format1Digest().add(streamed_).hex()};
   for (const Value& spelling : spellings_in_format_1(document))

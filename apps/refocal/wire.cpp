@@ -10,7 +10,7 @@
 #include "engine/core/text.hpp"
 #include "engine/platform/platform.hpp"
 #include "engine/platform/tbb_executor.hpp"
-#include "engine/runtime/scan.hpp"
+#include "engine/runtime/slabs.hpp"
 #include "io/formats/hdf5/output/result_file.hpp"
 #include "pipeline/pipeline_file.hpp"
 #include "runner/wire.hpp"
@@ -61,7 +61,7 @@ void serve_read(StandardChannel& library, const std::string& address) {
 void serve_write(StandardChannel& library, const std::string& file) {
   platform::catch_interrupts();
   hdf5::ResultFile result({file}, {wire::spec_in(library.expect("array"))}, {.force = true});
-  pour_in(result.sink(), [&](std::span<std::byte> bytes) { library.expect_data(bytes); });
+  write_in_slabs(result.sink(), [&](std::span<std::byte> bytes) { library.expect_data(bytes); });
   result.commit();
   library.send({{"type", "done"}});
 }

@@ -109,7 +109,7 @@ Pass::Pass(Graph steps, Cuts possible_cuts, Shape chunk_shape, Concurrency limit
       partials *= counts[axis];
       accumulated = cut->accumulated;
     }
-    sweep = counts[axis];
+    invariant_reuse = counts[axis];
     mark_loop_invariants(*this, *cut);
   }
   lay_out_memory(*this);
@@ -137,7 +137,9 @@ Traffic Pass::traffic() const {
   Traffic total;
   for (const auto* ports : {&graph.inputs, &graph.outputs}) {
     for (const ArrayId array : *ports) {
-      const Index sharing = invariant_arrays[array] ? sweep : accumulation(array) != Accumulation::none ? partials : 1;
+      const Index sharing = invariant_arrays[array]                     ? invariant_reuse
+                            : accumulation(array) != Accumulation::none ? partials
+                                                                        : 1;
       const double times = static_cast<double>(chunks) / static_cast<double>(sharing);
       total.bytes += times * static_cast<double>(arrays[array].bytes);
       const Index runs = runs_in(graph.arrays[array], shape_of(largest.transferred(array))).count();

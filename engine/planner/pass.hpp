@@ -46,7 +46,7 @@ struct Pass {
 
   /// Loop-invariant nodes and arrays stay the same for this many successive chunks, so a stream reads or computes them
   /// once for all of those.
-  Index sweep = 1;
+  Index invariant_reuse = 1;
   std::vector<bool> invariant_nodes;
   std::vector<bool> invariant_arrays;
 

@@ -65,7 +65,7 @@ Plan plan_steps(const Graph& graph, const Limits& limits) {
   const Graph unfolded = graph.unfolded();
   auto passes = unfolded.nodes.size() > graph.nodes.size() ? group_into_passes(unfolded, each) : std::nullopt;
   if (!passes) {
-    const MemoryUse minimum = least_memory(graph);
+    const MemoryUse minimum = min_memory(graph);
     refuse_caps(limits.caps, {minimum.device, minimum.host * limits.devices});
   }
   return assemble_plan(unfolded, {.is_unfolded = true}, std::move(*passes), limits);
@@ -104,7 +104,7 @@ void refuse_caps(const MemoryUse& caps, const MemoryUse& minimum, std::string_vi
   throw InputError(join(faults, ", and "));
 }
 
-MemoryUse least_memory(const Graph& folded) {
+MemoryUse min_memory(const Graph& folded) {
   const Graph graph = folded.unfolded();
   MemoryUse minimum;
   for (std::size_t index = 0; index < graph.nodes.size(); ++index) {

@@ -83,7 +83,7 @@ struct Plan {
   [[nodiscard]] Index streams() const;
 };
 
-/// Plans a graph without touching a device or any data. Throws InputError if a cap is below least_memory.
+/// Plans a graph without touching a device or any data. Throws InputError if a cap is below min_memory.
 Plan make_plan(const Graph& graph, const Limits& limits);
 
 /// Plans as make_plan does, but adds no passes that only copy.
@@ -97,6 +97,6 @@ Plan assemble_plan(const Graph& graph, const Rewrites& rewrites, std::vector<Pas
 [[noreturn]] void refuse_caps(const MemoryUse& caps, const MemoryUse& minimum, std::string_view purpose = {});
 
 /// The lowest caps under which the graph can still run, with one step in each pass if need be.
-MemoryUse least_memory(const Graph& folded);
+MemoryUse min_memory(const Graph& folded);
 
 }  // namespace refocal

@@ -20,7 +20,7 @@ DeviceQueue::DeviceQueue(const Pass& pass, const PassBindings& bindings, const W
 
 ChunkInFlight& DeviceQueue::take(Index index) {
   const Index sequence = taken++;
-  const Index group = index / pass_.sweep;
+  const Index group = index / pass_.invariant_reuse;
   const bool reuses_invariants = std::exchange(invariant_groups_[sequence % pass_.concurrency.streams], group) == group;
   ChunkInFlight& next = in_flight.emplace_back();
   next.chunk = {index, pass_.cover(pass_.chunk(index)), sequence, reuses_invariants};

@@ -23,7 +23,8 @@ std::vector<std::shared_ptr<Operation>> prepare_pass(const Pass& pass, Device& d
     operations.push_back(operation);
   }
   // These chunks cover the shapes that occur: with a clipped halo, with a full one, and short along either cut.
-  for (const Index chunk : {Index{0}, Index{1}, pass.sweep - 1, pass.chunks - pass.sweep, pass.chunks - 1}) {
+  for (const Index chunk :
+       {Index{0}, Index{1}, pass.invariant_reuse - 1, pass.chunks - pass.invariant_reuse, pass.chunks - 1}) {
     const Coverage coverage = pass.cover(pass.chunk(std::min(chunk, pass.chunks - 1)));
     for (std::size_t node = 0; node < operations.size(); ++node) {
       if (!is_empty(coverage.nodes[node])) operations[node]->reserve(shape_of(coverage.nodes[node]));

@@ -21,7 +21,7 @@ void for_each_slab(const Region& region, const std::function<void(const Region&)
   }
 }
 
-void pour_out(Source& source, const std::function<void(std::span<const std::byte>)>& take) {
+void read_in_slabs(Source& source, const std::function<void(std::span<const std::byte>)>& take) {
   std::vector<std::byte> bytes;
   CallingThread thread;
   for_each_slab(whole(source.spec().shape), [&](const Region& slab) {
@@ -31,7 +31,7 @@ void pour_out(Source& source, const std::function<void(std::span<const std::byte
   });
 }
 
-void pour_in(Sink& sink, const std::function<void(std::span<std::byte>)>& fill) {
+void write_in_slabs(Sink& sink, const std::function<void(std::span<std::byte>)>& fill) {
   std::vector<std::byte> bytes;
   CallingThread thread;
   for_each_slab(whole(sink.spec().shape), [&](const Region& slab) {

@@ -13,9 +13,9 @@ namespace refocal {
 void for_each_slab(const Region& region, const std::function<void(const Region&)>& visit);
 
 /// Hands all of a source's bytes to `take`, in storage order and a slab at a time.
-void pour_out(Source& source, const std::function<void(std::span<const std::byte>)>& take);
+void read_in_slabs(Source& source, const std::function<void(std::span<const std::byte>)>& take);
 
 /// Writes all of a sink's bytes as `fill` gives them, in storage order and a slab at a time.
-void pour_in(Sink& sink, const std::function<void(std::span<std::byte>)>& fill);
+void write_in_slabs(Sink& sink, const std::function<void(std::span<std::byte>)>& fill);
 
 }  // namespace refocal

@@ -4,7 +4,8 @@
 
 #include "engine/core/error.hpp"
 #include "engine/core/text.hpp"
-#include "engine/runtime/scan.hpp"
+#include "engine/runtime/read_numbers.hpp"
+#include "engine/runtime/slabs.hpp"
 #include "io/conventions/matlab.hpp"
 #include "io/conventions/packing.hpp"
 

@@ -1,15 +1,15 @@
 #include "ops/elementwise/combine.hpp"
 
+#include "ops/counting_step.hpp"
 #include "ops/for_each_row.hpp"
-#include "ops/watchful_step.hpp"
 
 namespace refocal {
 namespace {
 
-class Combine final : public WatchfulStep {
+class Combine final : public CountingStep {
  public:
   Combine(Signature signature, Combination combination, std::vector<std::size_t> operand_axes, bool spectra)
-      : WatchfulStep(std::move(signature)),
+      : CountingStep(std::move(signature)),
         combination_(combination),
         operand_axes_(std::move(operand_axes)),
         spectra_(spectra) {}

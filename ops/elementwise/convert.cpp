@@ -2,10 +2,10 @@
 
 #include "engine/core/error.hpp"
 #include "engine/core/text.hpp"
+#include "ops/counting_step.hpp"
 #include "ops/elementwise/convert_kernel.hpp"
 #include "ops/for_each_row.hpp"
 #include "ops/stateless_step.hpp"
-#include "ops/watchful_step.hpp"
 
 namespace refocal {
 namespace {
@@ -40,10 +40,10 @@ class Convert final : public StatelessStep {
 };
 
 /// Reports the values that the result cannot hold.
-class CheckedConvert final : public WatchfulStep {
+class CheckedConvert final : public CountingStep {
  public:
   CheckedConvert(const ArraySpec& input, DType result)
-      : WatchfulStep(conversion_signature(input, result)), stored_(input.dtype) {}
+      : CountingStep(conversion_signature(input, result)), stored_(input.dtype) {}
 
  private:
   void enqueue(Stream& stream, const Launch& launch, Count* lost) const override {

@@ -1,16 +1,16 @@
 #include "ops/elementwise/gain.hpp"
 
 #include "engine/core/error.hpp"
+#include "ops/counting_step.hpp"
 #include "ops/elementwise/gain_kernel.hpp"
 #include "ops/for_each_row.hpp"
-#include "ops/watchful_step.hpp"
 
 namespace refocal {
 namespace {
 
-class ApplyGain final : public WatchfulStep {
+class ApplyGain final : public CountingStep {
  public:
-  ApplyGain(Signature signature, std::size_t bin_axes) : WatchfulStep(std::move(signature)), bin_axes_(bin_axes) {}
+  ApplyGain(Signature signature, std::size_t bin_axes) : CountingStep(std::move(signature)), bin_axes_(bin_axes) {}
 
  private:
   void enqueue(Stream& stream, const Launch& launch, Count* non_finite) const override {

@@ -5,15 +5,15 @@
 #include "engine/backends/cpu/stream.hpp"
 #include "engine/core/error.hpp"
 #include "engine/core/text.hpp"
+#include "ops/counting_step.hpp"
 #include "ops/fft/fused_fft.hpp"
-#include "ops/watchful_step.hpp"
 
 namespace refocal {
 namespace {
 
-class ColumnFilter final : public WatchfulStep {
+class ColumnFilter final : public CountingStep {
  public:
-  using WatchfulStep::WatchfulStep;
+  using CountingStep::CountingStep;
 
   [[nodiscard]] Index scratch_bytes(const Shape& tile) const override {
     return element_count(tile) == 0 ? 0 : layout(tile).work_bytes();

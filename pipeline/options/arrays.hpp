@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "engine/core/axis.hpp"
-#include "engine/runtime/scan.hpp"
+#include "engine/runtime/read_numbers.hpp"
 #include "pipeline/options/options.hpp"
 
 namespace refocal {

@@ -4,7 +4,7 @@
 #include <string_view>
 #include <vector>
 
-#include "engine/runtime/scan.hpp"
+#include "engine/runtime/read_numbers.hpp"
 #include "pipeline/options/value.hpp"
 
 namespace refocal {

@@ -3,13 +3,13 @@
 #include "engine/core/text.hpp"
 #include "ops/axis_lists.hpp"
 #include "ops/chunk_box.hpp"
+#include "ops/counting_step.hpp"
 #include "ops/elementwise/combine.hpp"
 #include "ops/fft/band_filter.hpp"
 #include "ops/fft/transform_axes.hpp"
 #include "ops/layout/rearrange.hpp"
 #include "ops/reduce/run_reduction.hpp"
 #include "ops/stateless_step.hpp"
-#include "ops/watchful_step.hpp"
 #include "pipeline/options/band_option.hpp"
 #include "pipeline/options/boundary_option.hpp"
 #include "stages/demodulate/carrier_kernels.hpp"
@@ -41,10 +41,10 @@ class Wave final : public StatelessStep {
 };
 
 /// One round of PeakReduction, along the last axis of a spectrum or of the peaks that the round before found in it.
-class FindPeaks final : public WatchfulStep {
+class FindPeaks final : public CountingStep {
  public:
   FindPeaks(const ArraySpec& input, Shape spectrum, CarrierAxes axes, double radius)
-      : WatchfulStep(sign(input, axes)), input_(input), spectrum_(std::move(spectrum)), axes_(axes), radius_(radius) {}
+      : CountingStep(sign(input, axes)), input_(input), spectrum_(std::move(spectrum)), axes_(axes), radius_(radius) {}
 
   [[nodiscard]] Index scratch_bytes(const Shape& tile) const override {
     return ReductionLayout::scratch_bytes<PeakReduction<double>::Total>(lines_of(tile) * input_.shape.back());

@@ -73,7 +73,7 @@ TEST(Planner, SizesChunksByTheirLargestBufferAndHoldsWhatANewAxisLeaves) {
   const Pass& pass = plan.passes.at(0);
   EXPECT_EQ(pass.tile, (Shape{1, 5, 1024}));
   EXPECT_EQ(pass.invariant_nodes, (std::vector{true, false}));
-  EXPECT_EQ(pass.sweep, 10);
+  EXPECT_EQ(pass.invariant_reuse, 10);
 }
 
 TEST(Planner, FollowsReorderedAxesBackToTheInput) {
@@ -133,7 +133,7 @@ TEST(Planner, TakesTwoPassesWhereNoAxisCanBeCutAndTheArrayDoesNotFit) {
 
 TEST(Planner, RefusesTooSmallACapWithTheSizeThatWorks) {
   const Graph graph = chain({8, 4096}, {along_whole({8, 4096}, 1)});
-  const MemoryUse least = least_memory(graph);
+  const MemoryUse least = min_memory(graph);
   EXPECT_EQ(make_plan(graph, {.streams = 4, .caps = least}).passes.at(0).tile, (Shape{1, 4096}));
   EXPECT_TRUE(fails_with(format_bytes(least.device) + " would work",
                          [&] { make_plan(graph, {.caps = {least.device - 1, kUnlimited}}); }));

@@ -124,7 +124,7 @@ class Scheduler : public testing::TestWithParam<Rig> {
   void expect_right_however_cut(const Graph& graph) {
     EXPECT_EQ(expect_right(graph, {}).chunks(), 1);
     EXPECT_GT(expect_right(graph, {.streams = 3, .chunk_buffer_bytes = 1}).chunks(), 1);
-    EXPECT_GT(expect_right(graph, {.streams = 3, .caps = least_memory(graph)}).chunks(), 1);
+    EXPECT_GT(expect_right(graph, {.streams = 3, .caps = min_memory(graph)}).chunks(), 1);
   }
 
   ThreadExecutor executor_{3};
@@ -184,7 +184,7 @@ TEST_P(Scheduler, WritesTwoOutputsOfWhichOneIsAlsoReadLater) {
   const std::vector<ArrayId> both = add_stand_in(graph, split, {graph.add_input({kShape, kFloat64})});
   graph.outputs = {both[0], both[1], add_stand_in(graph, windowed({80, 5}, 0, {-1, 3}), {both[1]})[0]};
   EXPECT_EQ(expect_right(graph, {}).chunks(), 1);
-  EXPECT_EQ(expect_right(graph, {.streams = 3, .caps = least_memory(graph)}).passes.size(), 2U);
+  EXPECT_EQ(expect_right(graph, {.streams = 3, .caps = min_memory(graph)}).passes.size(), 2U);
 }
 
 TEST_P(Scheduler, AddsANewAxisAndReordersAxes) {
@@ -252,7 +252,7 @@ TEST_P(Scheduler, GivesTheSameResultForRandomChainsUnderRandomLimits) {
     for (Index steps = random.between(1, 4); steps > 0; --steps) {
       graph.outputs = add_stand_in(graph, random_step(graph.arrays[graph.outputs[0]].shape, random), graph.outputs);
     }
-    const MemoryUse least = least_memory(graph);
+    const MemoryUse least = min_memory(graph);
     const MemoryUse caps{least.device * random.between(1, 6), least.host * random.between(1, 8)};
     const Plan plan = expect_right(
         graph, {.streams = random.between(1, 5), .chunk_input_bytes = random.between(1, 2000), .caps = caps});
@@ -327,7 +327,7 @@ TEST_P(Scheduler, GivesTheSameResultForRandomGraphsUnderRandomLimits) {
     SCOPED_TRACE(seed);
     Random random(seed);
     const Graph graph = random_graph(random);
-    const MemoryUse least = least_memory(graph);
+    const MemoryUse least = min_memory(graph);
     const MemoryUse caps{least.device * random.between(2, 40), least.host * random.between(2, 40)};
     const Plan plan = expect_right(
         graph, {.streams = random.between(1, 5), .chunk_input_bytes = random.between(1, 2000), .caps = caps});
@@ -445,7 +445,7 @@ TEST_P(SeveralDevices, ReportAFaultOfAnyAndCanRunAgain) {
 
 TEST_P(SeveralDevices, EachNeedTheirStagingUnderTheHostsCap) {
   const Graph graph = chain({9, 40}, {along_whole({9, 40}, 1)});
-  const MemoryUse least = least_memory(graph);
+  const MemoryUse least = min_memory(graph);
   EXPECT_TRUE(fails_with("host_memory", [&] { make_plan(graph, {.caps = least, .devices = GetParam().devices}); }));
   EXPECT_EQ(expect_right(graph, {.caps = least}).peak.host, least.host * GetParam().devices);
 }

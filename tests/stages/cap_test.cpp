@@ -142,7 +142,7 @@ class SmallestCaps : public StageTest {
     const Lowering lowering = lower(toml, input.spec, arrays_);
     const Array ample = run(engine(), lowering, input, {});
     const std::vector<Reading> found = readings_;
-    const MemoryUse least = least_memory(lowering.graph);
+    const MemoryUse least = min_memory(lowering.graph);
     for (const Index spare : {Index{0}, Index{1} << random.between(10, 16)}) {
       const MemoryUse caps{least.device + spare, least.host + spare};
       const Array capped = run(engine(), lowering, input, {.device_memory = caps.device, .host_memory = caps.host});
@@ -213,7 +213,7 @@ TEST_P(SmallestCaps, FindTheSameFocusWithoutAWholeFrame) {
         keys);
     expect_the_same(toml, blurred, random_);
     EXPECT_NEAR(readings_.at(0).values.at(0), -6e-6, 1e-6);
-    EXPECT_LT(least_memory(lower(toml, {{4096, 4096}, kComplex64}, arrays_).graph).device, 8 * kMiB);
+    EXPECT_LT(min_memory(lower(toml, {{4096, 4096}, kComplex64}, arrays_).graph).device, 8 * kMiB);
   }
 }
 
@@ -223,7 +223,7 @@ TEST_P(SmallestCaps, AreThoseOfALineHoweverLargeTheArray) {
     if (type.type == "map" || type.type == "complex" || (type.type == "cuda" && !kBuiltWithCuda)) continue;
     const std::string toml = table(type, volume, random_);
     const Graph graph = lower(toml, volume, arrays_).graph;
-    const MemoryUse least = least_memory(graph);
+    const MemoryUse least = min_memory(graph);
     EXPECT_LT(std::max(least.device, least.host), 4 * kMiB) << toml;
     EXPECT_TRUE(fails_with(format_bytes(least.device) + " would work", [&] { make_plan(graph, {.caps = {1, kMiB}}); }));
   }

@@ -236,7 +236,7 @@ TEST_P(Autofocus, FindsTheSameInFreeSpaceWithoutAWholeFrame) {
   const std::string toml = table_ + "search = [0, 1.5e-4]\nmetric = 'gradient'";
   const Array ample = run(toml, frames);
   const std::vector<Reading> found = readings_;
-  const Index least = least_memory(lower(toml, frames.spec, arrays_).graph).device;
+  const Index least = min_memory(lower(toml, frames.spec, arrays_).graph).device;
   EXPECT_TRUE(matches(run(toml, frames, {.device_memory = least}), ample));
   for (std::size_t i = 0; i < found.size(); ++i) {
     for (std::size_t j = 0; j < found[i].values.size(); ++j)

@@ -35,7 +35,7 @@ class Graphs : public StageTest {
   }
 
   void expect_however_cut(const std::string& toml, const Array& input, const std::vector<Array>& expected) {
-    const Index least = least_memory(lower(toml, input.spec, arrays_).graph).device;
+    const Index least = min_memory(lower(toml, input.spec, arrays_).graph).device;
     for (const EngineSettings& settings : std::vector<EngineSettings>{
              {}, {.streams = 3, .chunk_bytes = 512}, {.device_memory = 2 * least}, {.device_memory = 9 * least}}) {
       const std::vector<Array> outputs = run_graph(toml, input, settings);
@@ -148,7 +148,7 @@ TEST_P(Graphs, KeepAFrameOnTheDeviceForAllRoundsIfItFits) {
   EXPECT_LE(relative_error(run_graph(toml, input, {.chunk_bytes = 16 * kKiB})[0], expected), 1e-4);
   EXPECT_EQ(plan_.passes.size(), 1U);
   EXPECT_EQ(plan_.chunks(), 3);
-  const Index least = least_memory(lower(toml, input.spec, arrays_).graph).device;
+  const Index least = min_memory(lower(toml, input.spec, arrays_).graph).device;
   EXPECT_LE(relative_error(run_graph(toml, input, {.device_memory = least + 4 * kKiB})[0], expected), 1e-4);
   EXPECT_GT(plan_.passes.size(), 60U);
 }

@@ -48,7 +48,7 @@ class Property : public StageTest {
                             .streams = random.between(1, 8),
                             .chunk_bytes = Index{1} << random.between(4, 16)};
     if (random.coin()) {
-      const MemoryUse least = least_memory(lowering.graph);
+      const MemoryUse least = min_memory(lowering.graph);
       settings.device_memory = least.device + (Index{1} << random.between(10, 17));
       settings.host_memory = least.host + (Index{1} << random.between(10, 17));
     }
@@ -94,7 +94,7 @@ TEST_P(Property, OfHalosWiderThanAChunk) {
   for (const char* boundary : {"zero", "replicate", "symmetric", "reflect", "circular"}) {
     const reference::Convolution options{Array::random({{5, 1}, kFloat64}, random_), "full", boundary};
     const Lowering lowering = lower(convolve_table(options, "direct", arrays_), input.spec, arrays_);
-    EXPECT_TRUE(matches(run(engine(), lowering, input, {.device_memory = least_memory(lowering.graph).device}),
+    EXPECT_TRUE(matches(run(engine(), lowering, input, {.device_memory = min_memory(lowering.graph).device}),
                         reference::convolve(input, options)));
     EXPECT_EQ(plan_.passes.at(0).tile[0], 1);
   }

@@ -63,7 +63,7 @@ void expect_refusals(const std::string& shared, const ArraySpec& input,
 
 std::vector<Array> StageTest::run_however_cut(const std::string& toml, const Array& input) {
   const Lowering lowering = lower(toml, input.spec, arrays_);
-  const MemoryUse least = least_memory(lowering.graph);
+  const MemoryUse least = min_memory(lowering.graph);
   return {run(engine(), lowering, input, {}), run(engine(), lowering, input, {.streams = 3, .chunk_bytes = 512}),
           run(engine(), lowering, input, {.device_memory = least.device + least.device / 2})};
 }

@@ -3,7 +3,7 @@
 #include <random>
 #include <vector>
 
-#include "engine/runtime/scan.hpp"
+#include "engine/runtime/read_numbers.hpp"
 
 namespace refocal::test {
 

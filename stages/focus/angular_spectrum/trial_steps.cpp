@@ -2,13 +2,13 @@
 
 #include "ops/axis_lists.hpp"
 #include "ops/chunk_box.hpp"
+#include "ops/counting_step.hpp"
 #include "ops/elementwise/combine.hpp"
 #include "ops/fft/transform.hpp"
 #include "ops/layout/reframe.hpp"
 #include "ops/reduce/run_reduction.hpp"
 #include "ops/scratch.hpp"
 #include "ops/stateless_step.hpp"
-#include "ops/watchful_step.hpp"
 #include "stages/focus/angular_spectrum/background.hpp"
 #include "stages/focus/angular_spectrum/counters.hpp"
 
@@ -66,10 +66,10 @@ class Sharpness final : public StatelessStep {
 
 /// Runs ChoiceKernel. Its inputs are a trial's sums and, after the first trial, the state so far. Its outputs are the
 /// new state.
-class Choice final : public WatchfulStep {
+class Choice final : public CountingStep {
  public:
   Choice(const Shape& frames, const FocusSearch& search, Index trial)
-      : WatchfulStep(signature_for(frames, search, trial)), kernel_(search.choice(trial)) {}
+      : CountingStep(signature_for(frames, search, trial)), kernel_(search.choice(trial)) {}
 
  private:
   static Signature signature_for(const Shape& frames, const FocusSearch& search, Index trial) {

@@ -6,14 +6,14 @@
 namespace refocal {
 
 /// A step that keeps nothing on the device but one counter. By default that counts spectra with a NaN or Inf.
-class WatchfulStep : public Step {
+class CountingStep : public Step {
  public:
   using Step::Step;
 
   [[nodiscard]] Index constant_bytes() const final { return kBufferAlignment; }
 
   [[nodiscard]] std::unique_ptr<Operation> prepare(Device& device) const final {
-    return std::make_unique<Watcher>(*this, device);
+    return std::make_unique<Counted>(*this, device);
   }
 
  private:
@@ -21,9 +21,9 @@ class WatchfulStep : public Step {
   /// Turns the count into diagnostics. It is called only if the count is not 0.
   virtual void report(Diagnostics& diagnostics, Index count) const { diagnostics.add(kSpreadNonFinite, count); }
 
-  class Watcher final : public Operation {
+  class Counted final : public Operation {
    public:
-    Watcher(const WatchfulStep& step, Device& device) : step_(step), non_finite_(device) {}
+    Counted(const CountingStep& step, Device& device) : step_(step), non_finite_(device) {}
 
     void enqueue(Stream& stream, const Launch& launch) override {
       step_.enqueue(stream, launch, non_finite_.address());
@@ -34,7 +34,7 @@ class WatchfulStep : public Step {
     }
 
    private:
-    const WatchfulStep& step_;
+    const CountingStep& step_;
     DeviceCounter non_finite_;
   };
 };
