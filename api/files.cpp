@@ -3,8 +3,10 @@
 #include <fstream>
 
 #include "api/command.hpp"
+#include "engine/core/digest.hpp"
 #include "engine/core/text.hpp"
 #include "engine/platform/file.hpp"
+#include "engine/runtime/slabs.hpp"
 #include "pipeline/document.hpp"
 #include "pipeline/options/text_file.hpp"
 #include "pipeline/pipeline.hpp"
@@ -29,12 +31,10 @@ class Temporaries final : public Interface {
 /// An array's file is named by its content, so that saving again harms no copy of the earlier pipeline file, nor that
 /// file if it fails.
 fs::path file_for(Source& array, const fs::path& pipeline) {
-  const std::hash<std::string_view> hash;
-  std::size_t digest = hash(array.spec().describe());
-  read_in_slabs(array, [&](std::span<const std::byte> bytes) {
-    digest = 31 * digest + hash({reinterpret_cast<const char*>(bytes.data()), bytes.size()});
-  });
-  return fs::path(pipeline).replace_extension(text("{:016x}.h5", digest));
+  Digest digest;
+  digest.add(array.spec().describe());
+  read_in_slabs(array, [&](std::span<const std::byte> bytes) { digest.add(bytes); });
+  return fs::path(pipeline).replace_extension(digest.hex() + ".h5");
 }
 
 /// Puts each of the caller's arrays into a file beside the pipeline file, and names that instead. Those that are new go

@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "engine/core/text.hpp"
+#include "engine/runtime/non_finite.hpp"
 #include "ops/counters.hpp"
 
 namespace refocal {

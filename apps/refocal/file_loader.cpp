@@ -4,6 +4,7 @@
 #include "engine/core/text.hpp"
 #include "engine/graph/graph.hpp"
 #include "engine/runtime/memory_endpoint.hpp"
+#include "engine/runtime/slabs.hpp"
 #include "io/checkpoint/format_1.hpp"
 #include "io/formats/hdf5/output/input_attributes.hpp"
 #include "pipeline/document.hpp"
@@ -111,7 +112,7 @@ void FileLoader::note_streamed(const TypedInput& typed, const Input& input) {
     // librefocal writes a caller's array anew for each run, under a name that has a digest of its content.
     if (const std::string name = file.filename().string();
         name.starts_with(text("{}pipeline.", platform::kTemporaryPrefix))) {
-      streamed_.add(name);
+      streamed_ += name;
       continue;
     }
     const platform::FileFacts& facts = opened_[file] = platform::facts_of(file);

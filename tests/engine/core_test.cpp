@@ -7,6 +7,7 @@
 #include "engine/platform/tbb_executor.hpp"
 #include "engine/platform/uncached_copy.hpp"
 #include "engine/runtime/memory_endpoint.hpp"
+#include "engine/runtime/non_finite.hpp"
 #include "tests/support/arrays.hpp"
 #include "tests/support/expect.hpp"
 
