@@ -184,12 +184,12 @@ std::string two_columns(const std::vector<std::pair<std::string, std::string>>& 
   return lines;
 }
 
-std::string wrapped_call(std::string head, const std::vector<std::string>& arguments, const std::string& seam) {
+std::string wrapped_call(std::string head, const std::vector<std::string>& arguments, const std::string& line_break) {
   constexpr std::size_t kCodeWidth = 88;
   std::size_t line = 0;
   for (std::size_t i = 0; i < arguments.size(); ++i) {
     const bool fits = head.size() - line + arguments[i].size() < kCodeWidth;
-    if (i > 0) head += fits ? ", " : ',' + seam;
+    if (i > 0) head += fits ? ", " : ',' + line_break;
     if (i > 0 && !fits) line = head.rfind('\n');
     head += arguments[i];
   }

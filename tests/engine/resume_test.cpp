@@ -59,9 +59,9 @@ class FusedMonitor final : public Monitor {
   Fuse& fuse_;
 };
 
-class FusedKeeper final : public CheckpointStore {
+class FailingStore final : public CheckpointStore {
  public:
-  explicit FusedKeeper(Fuse& fuse) : fuse_(fuse) {}
+  explicit FailingStore(Fuse& fuse) : fuse_(fuse) {}
 
   std::shared_ptr<const platform::File> open(ArrayId array, Index bytes) override {
     fuse_.use();
@@ -99,7 +99,7 @@ class Resuming : public testing::TestWithParam<Fault> {
     for (Index moment = 0;; ++moment) {
       std::vector<std::byte> result(expected.spec.bytes(), std::byte{0xFF});
       FusedSink sink(expected.spec, result.data(), fuse(Fault::write));
-      FusedKeeper checkpoints(fuse(Fault::checkpoints));
+      FailingStore checkpoints(fuse(Fault::checkpoints));
       arm(moment);
       const bool failed = fails_with<RunError>(
           "injected", [&] { Job(plan, workspace_, {}).run({&source}, {&sink}, monitor, checkpoints); });
