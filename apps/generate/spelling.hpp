@@ -30,7 +30,8 @@ std::string paragraph(const std::string& help, const std::string& prefix, std::s
 std::string two_columns(const std::vector<std::pair<std::string, std::string>>& rows, const std::string& prefix,
                         std::size_t width);
 
-/// A call that is `head`, the arguments and ")". Where a line would be too long, `line_break` ends it and begins the next.
+/// A call that is `head`, the arguments and ")". Where a line would be too long, `line_break` ends it and begins the
+/// next.
 std::string wrapped_call(std::string head, const std::vector<std::string>& arguments, const std::string& line_break);
 
 /// With its first letter in upper case.

@@ -193,6 +193,8 @@ TEST_P(SmallestCaps, GiveTheResultOfRandomChains) {
       if (spec.rank() < 2 || spec.elements() > 4000) break;
       // A cast magnifies rounding, and the other two need inputs of their own.
       if (type.type == "cast" || type.type == "complex" || type.type == "cuda") continue;
+      // What has lost its mean sums to nothing but rounding errors.
+      if (type.type == "reduce" && toml.find("'demean'") != std::string::npos) continue;
       toml += table(type, spec, random);
       --stages;
     }

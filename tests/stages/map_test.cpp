@@ -142,7 +142,7 @@ TEST_P(Map, RunsTheLongestAndTheDeepestExpression) {
 REFOCAL_ON_EACH_BACKEND(Map);
 
 TEST(MapExpression, IsRefusedWithThePlaceAndTheCause) {
-  const std::vector<std::array<std::string, 3>> cases{{"x + y", "", R"(at "y": y is neither x nor one of the inputs)"},
+  const std::vector<std::array<std::string, 3>> cases{{"x + y", "", R"(at "y": y is neither x, nor one of the inputs)"},
                                                       {"x * x", "", "write .*"},
                                                       {"x^2", "", "write .^"},
                                                       {"x +", "", "at its end: a number or a name is missing"},
