@@ -2,10 +2,12 @@
 
 #include <algorithm>
 
+#include "api/datasets.hpp"
 #include "engine/core/error.hpp"
 #include "engine/core/text.hpp"
 #include "pipeline/engine_options.hpp"
 #include "pipeline/options/expression_tokens.hpp"
+#include "pipeline/options/references.hpp"
 #include "pipeline/options/selection.hpp"
 #include "pipeline/pipeline.hpp"
 
@@ -88,6 +90,22 @@ Argument with_numbers(Argument argument) {
   return argument;
 }
 
+/// Whether MATLAB lists the option's items in the opposite order.
+bool follows_axes(const Option& option) {
+  using enum Option::Kind;
+  return contains(std::array{per_axis, signed_per_axis, reach, axes, index_ranges}, option.kind);
+}
+
+/// Reads a file before there is a context to keep its arrays.
+class UncachedLoader final : public ArrayLoader {
+ public:
+  std::unique_ptr<Source> open(const std::string& address, const std::filesystem::path& folder) override {
+    return std::make_shared<Dataset>(absolute(folder / address).string(), kMiB, CallerMonitor(nullptr))->source();
+  }
+};
+
+bool is_index(std::string_view key) { return !key.empty() && key.front() >= '0' && key.front() <= '9'; }
+
 /// An expression may have a variable called `input` or `name`, but the value of a variable is never a bare name.
 bool is_name_of_stage(const Argument& argument) {
   const Option* const option = find_option(graph_keys(), argument.key);
@@ -141,8 +159,13 @@ Value ArgumentReader::read_stages(const PipelineBuilder& builder, const std::str
 Value ArgumentReader::read_body(const PipelineBuilder& body, const std::string& key) {
   const std::size_t outer_rank = min_rank_;
   Value outer_inputs = std::exchange(inputs_, Value{.key = "inputs"});
+  const Value outer_engine = engine_;
   Value stages = read_stages(body, key);
   min_rank_ = outer_rank;
+  for (const Value& outer : outer_engine.items) {
+    if (const Value& own = *engine_.find(outer.key); own.describe() != outer.describe())
+      own.fail(text("{} has {} = {}, but its pipeline has {}", key, own.key, own.describe(), outer.describe()));
+  }
   // There is one table of inputs, so the body's would replace an input that the stages before it use.
   for (const Value& input : std::exchange(inputs_, std::move(outer_inputs)).items) {
     if (inputs_.find(input.key) != nullptr)
@@ -216,12 +239,15 @@ void ArgumentReader::put(Value& table, const OptionTable& options, std::string_v
   const std::size_t dot = key.find('.');
   if (dot == std::string_view::npos) return table.put(read_value(*option, argument));
 
-  const Value* const earlier = table.find(option->name);
-  Value inner = earlier != nullptr && earlier->kind == Value::Kind::table
-                    ? *earlier
-                    : Value{.key = option->name, .origin = origin_};
   key.remove_prefix(dot + 1);
-  if (option->kind == Option::Kind::arrays || option->kind == Option::Kind::numbers) {
+  const Value::Kind form = is_index(key) ? Value::Kind::list : Value::Kind::table;
+  const Value* const earlier = table.find(option->name);
+  Value inner = earlier != nullptr && earlier->kind == form
+                    ? *earlier
+                    : Value{.kind = form, .key = option->name, .origin = origin_};
+  if (form == Value::Kind::list) {
+    put_item(inner, *option, key, argument);
+  } else if (option->kind == Option::Kind::arrays || option->kind == Option::Kind::numbers) {
     // The user chooses these names, and their spelling stands.
     const Option::Kind kind = option->kind == Option::Kind::arrays ? Option::Kind::array : Option::Kind::custom;
     put(inner, {{.name = std::string(key.substr(0, key.find('.'))), .kind = kind, .keys = option->keys}}, key,
@@ -230,6 +256,23 @@ void ArgumentReader::put(Value& table, const OptionTable& options, std::string_v
     put(inner, option->keys, key, argument);
   }
   table.put(std::move(inner));
+}
+
+void ArgumentReader::put_item(Value& list, Option option, std::string_view indices, const Argument& argument) {
+  if (option.kind == Option::Kind::array) option.kind = Option::Kind::custom;
+  if (indices.find_first_not_of("0.") == std::string_view::npos) list.items.clear();
+  const std::size_t dot = indices.find('.');
+  const std::string_view index = indices.substr(0, dot);
+  const bool is_next = index == std::to_string(list.items.size());
+  if (!is_next && (dot == std::string_view::npos || index != std::to_string(std::ssize(list.items) - 1)))
+    list.fail(text("the items of {} must be given in order, from 0", list.key));
+  if (dot == std::string_view::npos) {
+    const bool is_reversed = origin_.column_major && follows_axes(option);
+    list.items.insert(is_reversed ? list.items.begin() : list.items.end(), read_value(option, argument));
+    return;
+  }
+  if (is_next) list.items.push_back({.kind = Value::Kind::list, .key = list.key, .origin = origin_});
+  put_item(list.items.back(), option, indices.substr(dot + 1), argument);
 }
 
 Value ArgumentReader::read_value(const Option& option, const Argument& argument) {
@@ -241,7 +284,12 @@ Value ArgumentReader::read_value(const Option& option, const Argument& argument)
   if (const auto* const words = std::get_if<std::string>(&argument.given)) {
     value.text = *words;
     value.origin.folder = argument.folder;
-    return read_text(option, std::move(value));
+    if (!origin_.column_major || !follows_axes(option) || !refers_to_numbers(option, value) ||
+        looks_like_reading(value))
+      return read_text(option, std::move(value));
+    // These numbers are in MATLAB's order and the pipeline is not, so it cannot keep their address.
+    UncachedLoader loader;
+    return read_value(option, {argument.key, as_real_array(value, loader)});
   }
   if (option.kind == Option::Kind::array) return read_array(std::move(value), argument);
   const auto* const numbers = std::get_if<HostArray>(&argument.given);
@@ -273,10 +321,8 @@ Value ArgumentReader::read_list(const Option& option, Value value, const HostArr
     value.flag = value.number == 1;
   }
   if (!origin_.column_major) return value;
-  using Kind = Option::Kind;
-  if (contains(std::array{Kind::per_axis, Kind::signed_per_axis, Kind::reach, Kind::axes}, option.kind))
-    std::ranges::reverse(value.items);
-  if (option.kind == Kind::axes) {
+  if (follows_axes(option)) std::ranges::reverse(value.items);
+  if (option.kind == Option::Kind::axes) {
     for (Value& axis : is_number ? std::span(&value, 1) : std::span(value.items))
       axis.number = -static_cast<double>(as_integer(axis, 1, kMaxAxes));
   }

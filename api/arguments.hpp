@@ -27,6 +27,8 @@ class ArgumentReader {
 
   /// Puts the argument under `key`, which may have dots, into a table with these options.
   void put(Value& table, const OptionTable& options, std::string_view key, const Argument& argument);
+  /// Adds an item to a list that is given in pieces, as one that holds an address is. `indices` is as in "2" or "1.0".
+  void put_item(Value& list, Option option, std::string_view indices, const Argument& argument);
   void put_setting(const Argument& argument);
   void put_further_input(const Argument& argument);
 

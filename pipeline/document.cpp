@@ -44,15 +44,19 @@ Value with_defaults(Value document) {
 
 void for_each_address(Value& document, const std::function<void(Value&)>& visit) {
   const std::vector<Value*> stages = stage_tables(document);
-  const auto is_reading = [&](const Value& reference) {
-    return looks_like_reading(reference) || std::ranges::any_of(stages, [&](const Value* table) {
-             const Value* const name = table->find("name");
-             return name != nullptr && name->is(split_reading(reference).first);
-           });
+  std::vector<std::string> names{std::string(kMainInput)};
+  if (const Value* const inputs = document.find("inputs"))
+    std::ranges::transform(inputs->items, std::back_inserter(names), &Value::key);
+  for (const Value* const table : stages) {
+    if (const Value* const name = table->find("name")) names.push_back(name->text);
+  }
+  const auto is_in_graph = [&](const Value& reference) {
+    return looks_like_reading(reference) || contains(names, split_reading(reference).first) ||
+           (contains(names, reference.text) && !names_file(reference));
   };
   const auto visit_option = [&](const Option& option, Value& value) {
     for_each_reference(option, value, [&](Value& reference, Referent referent) {
-      if (referent == Referent::path || !is_reading(reference)) visit(reference);
+      if (referent == Referent::path || !is_in_graph(reference)) visit(reference);
     });
   };
   for_each_option(document, top_level_keys(), [&](const Option& option, Value& table) {

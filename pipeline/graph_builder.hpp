@@ -24,7 +24,8 @@ class GraphBuilder {
   /// For the graph's inputs after the first.
   std::vector<std::shared_ptr<Source>> side_inputs;
   std::vector<ReadingArray> readings;
-  std::optional<TraceAxes> trace_axes;
+  /// Those of the last stage that has any.
+  std::vector<AxisRole> axis_roles;
   Scope scope;
   std::vector<StageSummary> stages;
   /// The stage that is being lowered comes last, after those whose body it is in.

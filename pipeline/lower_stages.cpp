@@ -23,6 +23,10 @@ void resolve(const Option& option, Value& value, ArrayLoader& loader, Scope& sco
       reference.fail(text(R"({} is "{}", but no earlier stage is named "{}")", reference.key, reference.text,
                           split_reading(reference).first));
     }
+    if (scope.find(reference.text) != nullptr && !names_file(reference)) {
+      reference.fail(text(R"({} cannot be the input or stage "{}"; it takes numbers, or the file that has them)",
+                          reference.key, reference.text));
+    }
     if (referent == Referent::numbers) reference = load_numbers(reference, loader);
   });
 }
@@ -37,7 +41,19 @@ std::vector<ReadingArray> as_declared(std::vector<ReadingArray> readings, const 
   return readings;
 }
 
-Scope::Entry lower_stage(const StageCall& call, const Scope::Entry& previous, GraphBuilder& builder) {
+/// What `--set` calls the stage at this place in its list.
+std::string label_by_place(std::size_t place, const GraphBuilder& builder) {
+  return builder.open_stages.empty() ? text("stage.{}", place)
+                                     : text("{}.body.{}", builder.open_stages.back().label, place);
+}
+
+bool is_read_from(std::size_t first_node, ArrayId array, const Graph& graph) {
+  return std::ranges::any_of(std::span(graph.nodes).subspan(first_node),
+                             [&](const Node& node) { return contains(node.inputs, array); });
+}
+
+Scope::Entry lower_stage(const StageCall& call, std::size_t place, const Scope::Entry& previous,
+                         GraphBuilder& builder) {
   Scope& scope = builder.scope;
   const Value* const name = call.wiring.find("name");
   const Value* const named_input = call.wiring.find("input");
@@ -51,7 +67,7 @@ Scope::Entry lower_stage(const StageCall& call, const Scope::Entry& previous, Gr
       call.options.resolved([&](const Option& option, Value& value) { resolve(option, value, builder.loader, scope); });
   const std::size_t summary = builder.stages.size();
   Scope::Entry entry{.name = name != nullptr ? name->text : "",
-                     .label = name != nullptr ? name->text : text("#{}", summary + 1),
+                     .label = name != nullptr ? name->text : label_by_place(place, builder),
                      .keeps_values = input.keeps_values && call.type->keeps_values};
   builder.stages.push_back(
       {.label = entry.label,
@@ -61,6 +77,7 @@ Scope::Entry lower_stage(const StageCall& call, const Scope::Entry& previous, Gr
        .depth = std::ssize(builder.open_stages)});
   builder.open_stages.push_back(entry);
   builder.choose_precision_for(input.variable.array);
+  const std::size_t first_node = builder.graph.nodes.size();
   StageResult result = call.type->lower(input.variable, options, builder);
   builder.open_stages.pop_back();
   entry.variable = builder.with_axes(result.array, std::move(result.axes));
@@ -69,6 +86,9 @@ Scope::Entry lower_stage(const StageCall& call, const Scope::Entry& previous, Gr
 
   StageSummary& shown = builder.stages[summary];
   shown.spec = builder.graph.arrays[entry.variable.array];
+  // An expression need not use its stage's input.
+  if (result.array != input.variable.array && !is_read_from(first_node, input.variable.array, builder.graph))
+    std::erase(shown.reads, input.label);
   for (std::string& label : scope.take_uses()) {
     if (!contains(shown.reads, label)) shown.reads.push_back(std::move(label));
   }
@@ -98,7 +118,7 @@ std::vector<LoweredStage> lower_stages(const std::vector<StageCall>& calls, cons
                                        GraphBuilder& builder) {
   std::vector<LoweredStage> stages;
   for (const StageCall& call : calls) {
-    Scope::Entry entry = lower_stage(call, stages.empty() ? start : stages.back().entry, builder);
+    Scope::Entry entry = lower_stage(call, stages.size(), stages.empty() ? start : stages.back().entry, builder);
     if (!entry.name.empty()) builder.scope.add(entry);
     stages.push_back({&call, std::move(entry), builder.graph.nodes.size()});
   }

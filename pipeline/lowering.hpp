@@ -11,7 +11,7 @@ namespace refocal {
 
 /// A stage or a further input, as `plan` shows it.
 struct StageSummary {
-  /// Its name, or else its number.
+  /// Its name, or else its place, as in "stage.2".
   std::string label;
   /// Empty for an input.
   std::string type;
@@ -23,10 +23,10 @@ struct StageSummary {
   Index depth = 0;
 };
 
-/// How a stage that sums over traces read its input's axes. The one after them holds the samples.
-struct TraceAxes {
-  Shape batch;
-  Shape summed;
+/// Some axes of a stage's input, and what the stage took them for. Reports have them as "ROLE_axes".
+struct AxisRole {
+  std::string role;
+  Shape axes;
 };
 
 /// A pipeline's steps for one kind of input, and what their arrays mean.
@@ -51,7 +51,7 @@ struct Lowering {
   /// No two have the same name.
   std::vector<ReadingArray> readings;
   std::vector<StageSummary> stages;
-  std::optional<TraceAxes> trace_axes;
+  std::vector<AxisRole> axis_roles;
   /// What is allowed but probably not meant.
   std::vector<std::string> warnings;
   /// float32 or float64: what the last stage computes in.

@@ -120,7 +120,7 @@ Lowering Pipeline::lower(const ArraySpec& input, ArrayLoader& loader, std::vecto
   lowering.side_inputs = std::move(builder.side_inputs);
   lowering.readings = with_distinct_names(std::move(builder.readings));
   lowering.stages = std::move(builder.stages);
-  lowering.trace_axes = std::move(builder.trace_axes);
+  lowering.axis_roles = std::move(builder.axis_roles);
   for (std::string& warning : builder.warnings) {
     // A body may have been lowered more than once.
     if (!contains(lowering.warnings, warning)) lowering.warnings.push_back(std::move(warning));

@@ -74,12 +74,14 @@ Value parse_typed(const std::string& key, const std::string& typed, const Origin
 /// The item or entry that one part of a dotted key names. A missing entry is added, as an empty table.
 Value& descend(Value& parent, const std::string& part, const Origin& origin) {
   if (parent.kind == Value::Kind::list) {
+    std::vector<std::string> names;
     for (std::size_t index = 0; index < parent.items.size(); ++index) {
       const Value* const name = parent.items[index].find("name");
       if (part == std::to_string(index) || (name != nullptr && name->is(part))) return parent.items[index];
+      if (name != nullptr) names.push_back(name->describe());
     }
-    throw InputError(text("{}: there is no {}.{}; there are {}, counted from 0", origin.label, parent.key, part,
-                          parent.items.size()));
+    throw InputError(text("{}: there is no {}.{}; there are {}, counted from 0{}", origin.label, parent.key, part,
+                          parent.items.size(), names.empty() ? "" : ", and the names " + join(names)));
   }
   if (parent.kind != Value::Kind::table) {
     throw InputError(text("{}: {} is {}, which has no keys", origin.label, parent.key, parent.describe()));

@@ -28,7 +28,8 @@ class Scope {
   void check_free(const Value& name) const;
   const Entry& add(Entry entry) { return entries_.emplace_back(std::move(entry)); }
 
-  /// Null if there is no such name.
+  /// These are null if there is no such name.
+  [[nodiscard]] const Entry* find(std::string_view name) const;
   const Entry* use(std::string_view name);
   /// Throws InputError if there is none.
   const Entry& use(const Value& name);
@@ -46,8 +47,6 @@ class Scope {
   void shrink_to(std::size_t size) { entries_.resize(size); }
 
  private:
-  [[nodiscard]] const Entry* find(std::string_view name) const;
-
   std::deque<Entry> entries_;
   std::vector<std::string> uses_;
 };

@@ -23,6 +23,9 @@ struct ReadingArray {
   /// The magnitudes of its values lie between these, so that a later stage can plan for all of them.
   double min_magnitude = 0;
   double max_magnitude = std::numeric_limits<double>::infinity();
+  /// If it has a value for each of some axes: which those are, counted from the start and from the end.
+  Shape axes;
+  Shape axes_from_end;
 };
 
 }  // namespace refocal

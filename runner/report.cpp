@@ -84,10 +84,7 @@ Json describe_plan(const Lowering& lowering, const Engine& engine, const Plan& p
                              {"output", is_output},
                              {"depth", depth}});
   }
-  if (lowering.trace_axes) {
-    json["batch_axes"] = lowering.trace_axes->batch;
-    json["summed_axes"] = lowering.trace_axes->summed;
-  }
+  for (const auto& [role, axes] : lowering.axis_roles) json[role + "_axes"] = axes;
   json["outputs"] = describe_outputs(lowering);
   if (Json axes = json["outputs"][0]["axes"]; !axes.empty()) json["axes"] = std::move(axes);
   return json;

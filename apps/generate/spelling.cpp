@@ -74,7 +74,7 @@ std::string matlab_code(const std::string& code, const StageType& stage, const O
 
 std::string matlab_prose(const std::string& prose) {
   std::string words = replaced(prose, R"(\blast (two |three )?ax([ie])s\b)", "first $1ax$2s");
-  words = replaced(replaced(words, R"(\ban axis\b)", "a dimension"), R"(\baxis\b)", "dimension");
+  words = replaced(replaced(words, R"(\ban axis\b)", "a dimension"), R"((^|[^-])\baxis\b)", "$1dimension");
   return replaced(replaced(words, R"(\baxes\b)", "dimensions"), R"(\bMATLAB's\s)", "");
 }
 

@@ -73,10 +73,9 @@ void plan(const PlanArguments& arguments) {
   rows.push_back({"Memory", text("at most {} on the device, {} on the host and {} in scratch files",
                                  format_bytes(planned.peak.device), format_bytes(planned.peak.host),
                                  format_bytes(planned.scratch_file_bytes))});
-  if (const auto& axes = lowering.trace_axes) {
-    rows.push_back({"Traces", text("summed over axes {}, with the batch axes {}", format_position(axes->summed),
-                                   format_position(axes->batch))});
-  }
+  std::vector<std::string> roles;
+  for (const auto& [role, axes] : lowering.axis_roles) roles.push_back(text("{} {}", role, format_position(axes)));
+  if (!roles.empty()) rows.push_back({"Axes", join(roles)});
   for (const auto& [name, unit, coordinates, attributes] : lowering.result().axes) {
     if (!name.empty())
       rows.push_back({"Axis " + printable(name),

@@ -13,7 +13,7 @@ struct BlockCyclic {
   Index block = 1;
   Index parts = 1;
 
-  /// Into fewer parts than `most`, if no axis is that long. The array has an axis, and is not empty.
+  /// Into fewer parts than `max`, if no axis is that long. The array has an axis, and is not empty.
   BlockCyclic(const ArraySpec& spec, Index most) : shape(spec.shape) {
     constexpr Index kBlockBytes = 4 * kMiB;
     parts = std::min(most, std::ranges::max(shape));

@@ -17,7 +17,8 @@ function [y, varargout] = gaussian(x, varargin)
 if nargin < 1
     refocal.internal.usage('refocal.gaussian(x, sigma)');
 end
-if isempty(varargin) || ischar(varargin{1}) || isstring(varargin{1})
+% Text in the place of sigma is an option's name, unless it is an address such as 'scan.h5:/sigma'.
+if isempty(varargin) || ((ischar(varargin{1}) || isstring(varargin{1})) && isempty(strfind(varargin{1}, ':')))
     varargin = [{0.5}, varargin];
 end
 options = refocal.internal.pairs(varargin(2:end));
@@ -31,7 +32,7 @@ for i = 1:2:numel(options)
         end
     end
 end
-steps = [{':stage', 'convolve', 'kernel.gaussian'}, varargin(1), {'boundary', 'replicate'}];
+steps = [{':stage', 'convolve'}, refocal.internal.pairs({'kernel.gaussian', varargin{1}, 'boundary', 'replicate'})];
 if isinteger(x)
     type = class(x);
     if isa(x, 'gpuArray')

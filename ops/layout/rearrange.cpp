@@ -1,6 +1,7 @@
 #include "ops/layout/rearrange.hpp"
 
 #include "engine/core/error.hpp"
+#include "engine/graph/graph.hpp"
 #include "ops/for_each_row.hpp"
 #include "ops/layout/strided_copy_kernel.hpp"
 #include "ops/stateless_step.hpp"
@@ -58,6 +59,18 @@ Signature signature_for(std::string name, const std::vector<Slice>& slices, DTyp
 
 std::shared_ptr<const Step> make_rearrange(std::string name, const ArraySpec& input, const std::vector<Slice>& slices) {
   return std::make_shared<StridedCopy>(signature_for(std::move(name), slices, input.dtype), input.dtype);
+}
+
+std::shared_ptr<const Step> make_insert_axes(const ArraySpec& input, const std::vector<std::size_t>& axes) {
+  Signature signature{.name = "insert axes", .inputs = {{}}, .outputs = {{input.dtype}}};
+  std::vector<AxisUse>& uses = signature.inputs[0];
+  for (std::size_t axis = 0; axis < input.rank() + axes.size(); ++axis) {
+    const bool is_new = contains(axes, axis);
+    signature.domain.push_back({.extent = is_new ? 1 : input.shape[uses.size()]});
+    signature.outputs[0].axes.push_back(axis);
+    if (!is_new) uses.push_back({.follows = axis});
+  }
+  return std::make_shared<StridedCopy>(std::move(signature), input.dtype);
 }
 
 std::shared_ptr<const Step> make_join_parts(const ArraySpec& input, std::size_t axis) {

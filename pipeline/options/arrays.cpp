@@ -103,7 +103,7 @@ const OptionTable& range_keys() {
   static const OptionTable table{
       {.name = "from", .kind = Option::Kind::number, .help = "the first value", .required = true},
       {.name = "to", .kind = Option::Kind::number, .help = "the last value", .required = true},
-      {.name = "count", .kind = Option::Kind::count, .help = "how many", .required = true, .most = kMaxOptionElements},
+      {.name = "count", .kind = Option::Kind::count, .help = "how many", .required = true, .max = kMaxOptionElements},
   };
   return table;
 }
@@ -180,7 +180,9 @@ HostArray as_vector(const Value& value, ArrayLoader& loader) {
   if (std::ranges::max(array.shape) != std::ssize(array.values)) {
     value.fail(text("{} must be a number or a vector, not {}", value.key, value.origin.show(array.shape)));
   }
-  array.shape = {std::ssize(array.values)};
+  // MATLAB stores a number as 1 x 1.
+  const bool is_stored_number = value.kind == Value::Kind::text && array.shape == Shape{1, 1};
+  array.shape = is_stored_number ? Shape{} : Shape{std::ssize(array.values)};
   return array;
 }
 

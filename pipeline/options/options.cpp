@@ -20,14 +20,14 @@ void check(const Option& option, const Value& value) {
     case Option::Kind::choice: as_choice(value, option.words); break;
     case Option::Kind::number: as_finite(value); break;
     case Option::Kind::positive: as_positive(value); break;
-    case Option::Kind::count: as_integer(value, 1, option.most); break;
+    case Option::Kind::count: as_integer(value, 1, option.max); break;
     case Option::Kind::size: as_bytes(value); break;
     case Option::Kind::path: as_path(value); break;
     case Option::Kind::per_axis: std::ranges::for_each(as_items(value), as_positive); break;
     case Option::Kind::signed_per_axis: std::ranges::for_each(as_items(value), as_finite); break;
     case Option::Kind::interval: as_interval(value); break;
     case Option::Kind::reach:
-      for (const Value& item : as_items(value)) as_integer(item, 0, option.most);
+      for (const Value& item : as_items(value)) as_integer(item, 0, option.max);
       break;
     case Option::Kind::arrays:
     case Option::Kind::numbers: as_named(value); break;

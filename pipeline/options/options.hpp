@@ -16,12 +16,12 @@ struct Option {
     choice,
     number,
     positive,
-    count,            ///< A whole number from 1 to `most`.
+    count,            ///< A whole number from 1 to `max`.
     size,             ///< Of memory.
     path,             ///< Of a file or folder.
     per_axis,         ///< A positive number, or one an axis.
     signed_per_axis,  ///< Any number for each axis.
-    reach,            ///< A whole number from 0 to `most`, or one an axis.
+    reach,            ///< A whole number from 0 to `max`, or one an axis.
     axes,             ///< An axis's number, or a list of them.
     interval,         ///< Two numbers.
     index_ranges,     ///< A first and a last index for each axis.
@@ -45,7 +45,7 @@ struct Option {
   /// A choice defaults to its first word instead. "auto" as the default is also valid whatever the kind.
   std::optional<Value> fallback;
   std::vector<std::string> words;
-  Index most = 0;
+  Index max = 0;
   /// The keys that a table in this option's place may have, so that fronts can convert their values too.
   std::vector<Option> keys;
   /// Whether it may name an earlier stage's reading, whose values are known only during the run.

@@ -58,11 +58,17 @@ bool refers_to_numbers(const Option& option, Value value) {
   return found;
 }
 
+bool names_file(const Value& reference) {
+  std::error_code ignored;
+  return exists(reference.origin.folder / reference.text, ignored);
+}
+
 std::pair<std::string, std::string> split_reading(const Value& reference) {
   const std::size_t dot = reference.text.find('.');
   if (dot == std::string::npos) return {};
   const std::pair names{reference.text.substr(0, dot), reference.text.substr(dot + 1)};
-  return is_identifier(names.first) && is_identifier(names.second) ? names : std::pair<std::string, std::string>{};
+  const bool is_reading = is_identifier(names.first) && is_identifier(names.second) && !names_file(reference);
+  return is_reading ? names : std::pair<std::string, std::string>{};
 }
 
 }  // namespace refocal

@@ -19,7 +19,10 @@ void for_each_reference(const Option& option, Value& value, const ReferenceVisit
 /// Whether text stands anywhere in the place of a number.
 bool refers_to_numbers(const Option& option, Value value);
 
-/// "reference.carrier" as its two names. Both are empty for any other value.
+/// Whether a file has just this name.
+bool names_file(const Value& reference);
+
+/// "reference.carrier" as its two names. Both are empty for any other value, and for a file such as "psf.npy".
 std::pair<std::string, std::string> split_reading(const Value& reference);
 
 }  // namespace refocal

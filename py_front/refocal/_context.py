@@ -5,7 +5,7 @@ import threading
 import weakref
 
 from ._arrays import View
-from ._draft import Draft
+from ._builder import Builder
 from ._errors import NoGpuWarning, RunError, warn
 from ._job import Job
 from ._library import ContextHandle, JobHandle, check, library
@@ -19,32 +19,32 @@ class Context:
     def __init__(self) -> None:
         self._handle = ContextHandle()
         check(library.refocal_context_create(self._handle))
-        self._jobs: weakref.WeakKeyDictionary[Draft, dict[object, Job]] = weakref.WeakKeyDictionary()
+        self._jobs: weakref.WeakKeyDictionary[Builder, dict[object, Job]] = weakref.WeakKeyDictionary()
         self._lock = threading.Lock()
         self._told_of_cpu = False
 
-    def job_for(self, draft: Draft, source: View, inputs: dict[str, View]) -> Job:
+    def job_for(self, builder: Builder, source: View, inputs: dict[str, View]) -> Job:
         """The job serves all inputs of these shapes and types, and keeps none of them."""
         key: object = (source.shape, source.dtype, source.gpu)
         if inputs:
             key = (key, frozenset((name, view.shape, view.dtype, view.gpu) for name, view in inputs.items()))
-        job = self._jobs.get(draft, {}).get(key)
+        job = self._jobs.get(builder, {}).get(key)
         if job is None or not job.is_current():
-            whole = draft.with_inputs(inputs)
+            whole = builder.with_inputs(inputs)
             watcher, handle = Watcher(), JobHandle()
             status = library.refocal_prepare(self._handle, whole.handle, source.c, watcher.monitor, handle)
             watcher.check(status, whole.views)
             job = Job(handle, whole.views)
             with self._lock:
-                jobs = self._jobs.setdefault(draft, {})
+                jobs = self._jobs.setdefault(builder, {})
                 jobs[key] = job
                 if len(jobs) > _MAX_JOBS_PER_PIPELINE:
                     del jobs[next(iter(jobs))]
         return job
 
-    def forget(self, draft: Draft) -> None:
+    def forget(self, builder: Builder) -> None:
         with self._lock:
-            self._jobs.pop(draft, None)
+            self._jobs.pop(builder, None)
 
     def raise_warnings(self, json: bytes) -> None:
         """Most reports have none, and are not parsed."""

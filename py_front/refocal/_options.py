@@ -24,17 +24,23 @@ class Body:
 
 
 def flatten(options: Mapping[str, Option], prefix: str = "") -> Iterator[tuple[str, str | Array]]:
-    """A table's keys follow its own, after a dot."""
+    """A table's keys follow its own, after a dot. So do the indices of a list that holds an address."""
     for name, value in options.items():
         key = f"{prefix}{name}"
         if isinstance(value, Mapping):
             yield from flatten(value, f"{key}.")
         elif isinstance(value, str | os.PathLike):
             yield key, os.fsdecode(value)
+        elif isinstance(value, list | tuple) and _has_text(value):
+            yield from flatten({str(index): item for index, item in enumerate(value)}, f"{key}.")
         elif isinstance(value, list | tuple):
             yield key, _from_lists(key, value)
         elif value is not None:
             yield key, value
+
+
+def _has_text(value: Option) -> bool:
+    return any(map(_has_text, value)) if isinstance(value, list | tuple) else isinstance(value, str | os.PathLike)
 
 
 def _from_lists(key: str, lists: list[Any] | tuple[Any, ...]) -> Array:

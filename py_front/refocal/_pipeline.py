@@ -10,7 +10,7 @@ from typing import Any, Literal, overload
 
 from . import _context
 from ._arrays import Array, View, like_input, view_of
-from ._draft import Draft, Part, read_file
+from ._builder import Builder, Part, read_file
 from ._errors import InputError, RunError
 from ._options import Body, Option, flatten, further_inputs, with_copies
 from ._report import Report
@@ -45,18 +45,18 @@ class Pipeline(StageMethods):
     """
 
     def __init__(self, **settings: Option) -> None:
-        self._built = Draft((_part(None, settings),))
+        self._built = Builder((_part(None, settings),))
 
     @classmethod
     def _of(cls, *parts: Part) -> Pipeline:
         pipeline = cls.__new__(cls)
-        pipeline._built = Draft(parts)
+        pipeline._built = Builder(parts)
         return pipeline
 
     @property
-    def _draft(self) -> Draft:
+    def _builder(self) -> Builder:
         """A dataset or a memory map may have changed since it was last used, and no time stamp would tell."""
-        return Draft(self._built.parts) if self._built.has_arrays_in_files else self._built
+        return Builder(self._built.parts) if self._built.has_arrays_in_files else self._built
 
     @classmethod
     def load(cls, file: str | Path) -> Pipeline:
@@ -70,7 +70,7 @@ class Pipeline(StageMethods):
 
     def save(self, file: str | Path) -> None:
         """Writes a pipeline file, and any large or complex arrays beside it."""
-        self._draft.save(file)
+        self._builder.save(file)
 
     def __str__(self) -> str:
         """As a file would have it, with large arrays only named."""
@@ -90,13 +90,13 @@ class Pipeline(StageMethods):
         """The same stages, with these further inputs added or replaced."""
         return self.with_settings(inputs=inputs)
 
-    def _for_call(self, settings: dict[str, Option]) -> tuple[Draft, dict[str, View]]:
+    def _for_call(self, settings: dict[str, Option]) -> tuple[Builder, dict[str, View]]:
         """Applies one call's settings. The arrays among its `inputs` are returned apart, and are not copied."""
         inputs = settings.pop("inputs", None)
         if inputs is None:
-            return self.with_settings(**settings)._draft, {}
+            return self.with_settings(**settings)._builder, {}
         arrays, others = further_inputs(inputs)
-        return self.with_settings(**settings, **dict(others))._draft, arrays
+        return self.with_settings(**settings, **dict(others))._builder, arrays
 
     def stage(self, type: str, /, **options: Option) -> Pipeline:
         """Adds a stage by its name, with the options that a pipeline file would give it."""
@@ -140,9 +140,9 @@ class Pipeline(StageMethods):
 
         `progress(done, total)` is called now and then, and at the end. A second call reuses buffers and plans.
         """
-        (draft, inputs), context = self._for_call(settings), _context.current()
+        (builder, inputs), context = self._for_call(settings), _context.current()
         source = view_of(x, "the input")
-        job = context.job_for(draft, source, inputs)
+        job = context.job_for(builder, source, inputs)
         try:
             if inputs or job.has_named_outputs or (out is not None and isinstance(out, Mapping)):
                 chosen = job.chosen_outputs(out)
@@ -156,7 +156,7 @@ class Pipeline(StageMethods):
                 result = like_input(result, x) if out is None else out
         except RunError:
             # After a reset of the GPU, only a new job can run.
-            context.forget(draft)
+            context.forget(builder)
             raise
         context.raise_warnings(text)
         return (result, Report(text)) if report else result
@@ -164,8 +164,8 @@ class Pipeline(StageMethods):
     def plan(self, x: Array, **settings: Option) -> Report:
         """Checks everything, and gives the result's shape and type, the passes, the chunks and the memory."""
         context = _context.current()
-        draft, inputs = self._for_call(settings)
-        text = draft.with_inputs(inputs).plan(view_of(x, "the input"))
+        builder, inputs = self._for_call(settings)
+        text = builder.with_inputs(inputs).plan(view_of(x, "the input"))
         context.raise_warnings(text)
         return Report(text)
 
@@ -174,8 +174,8 @@ class Pipeline(StageMethods):
     ) -> tuple[Pipeline, list[dict[str, Any]]]:
         """Times parts of `run(x)`. Returns this with the best `streams`, `chunk` and `threads`, and the trials."""
         _context.current()  # Refuses a forked process.
-        draft, arrays = self._for_call({"inputs": inputs})
-        found = json.loads(draft.with_inputs(arrays).tune(view_of(x, "the input"), seconds))
+        builder, arrays = self._for_call({"inputs": inputs})
+        found = json.loads(builder.with_inputs(arrays).tune(view_of(x, "the input"), seconds))
         best = {key: found["best"][key] for key in ("streams", "chunk", "threads")}
         return self.with_settings(**best), found["trials"]
 
@@ -195,8 +195,8 @@ class Pipeline(StageMethods):
         """
         context = _context.current()
         try:
-            draft, inputs = self._for_call(settings)
-            text = draft.with_inputs(inputs).run_file(source, target, force, resume, progress)
+            builder, inputs = self._for_call(settings)
+            text = builder.with_inputs(inputs).run_file(source, target, force, resume, progress)
         except (InputError, RunError) as error:
             message = str(error).replace(" --force ", " force=True ").replace(" --resume ", " resume=True ")
             raise type(error)(message) from None

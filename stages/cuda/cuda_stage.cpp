@@ -94,7 +94,7 @@ StageType cuda_stage() {
               {.name = "halo",
                .kind = reach,
                .help = "how far it reads: a list for the last axes, or a number for the last two axes. Default: 0",
-               .most = kMaxHalo},
+               .max = kMaxHalo},
               boundary_option(),
               {.name = "parameters",
                .kind = numbers,

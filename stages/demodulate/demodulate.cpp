@@ -96,14 +96,24 @@ class FindPeaks final : public CountingStep {
   double radius_;
 };
 
-ArrayId given_carrier(const Value& carrier, std::size_t count, GraphBuilder& builder) {
+/// A carrier along these axes of an array, as yet without values.
+ReadingArray carrier_along(const std::vector<std::size_t>& axes, std::size_t rank) {
+  ReadingArray carrier{.name = "carrier"};
+  for (const std::size_t axis : axes) {
+    carrier.axes.push_back(static_cast<Index>(axis));
+    carrier.axes_from_end.push_back(static_cast<Index>(rank - axis));
+  }
+  return carrier;
+}
+
+ArrayId given_carrier(const Value& carrier, const ReadingArray& wanted, GraphBuilder& builder) {
   if (const ReadingArray* const reading = builder.scope.use_reading(carrier)) {
-    const Shape& shape = builder.graph.arrays[reading->array].shape;
-    if (reading->name != "carrier" || shape != Shape{static_cast<Index>(count)})
-      carrier.refuse(
-          text("the carrier of a stage that also has {}", counted(static_cast<Index>(count), "axis", "axes")));
+    if (reading->name != wanted.name ||
+        (reading->axes != wanted.axes && reading->axes_from_end != wanted.axes_from_end))
+      carrier.refuse("the carrier of a stage that has the same axes, in the same order");
     return reading->array;
   }
+  const std::size_t count = wanted.axes.size();
   std::vector<double> cycles;
   for (const Value& item : as_items(carrier)) {
     // Band-pass sampling puts a carrier above the sample rate, but not as far as hertz for cycles a sample would.
@@ -155,8 +165,10 @@ StageResult lower_demodulate(const Variable& input, const Options& options, Grap
   const Band band{-radius.number, radius.number, read_taper(options, radius.number / 4, radius.number)};
 
   const Value* const given = options.find("carrier");
-  const ArrayId carrier = given != nullptr ? given_carrier(*given, axes.size(), builder)
+  ReadingArray reading = carrier_along(listed, input.axes.size());
+  const ArrayId carrier = given != nullptr ? given_carrier(*given, reading, builder)
                                            : found_carrier(input.array, radius, axes, entries, builder);
+  reading.array = carrier;
   ArrayId field = builder.to_complex(input.array);
   const ArraySpec spec = builder.spec(field);
   // Before the shift an offset is still constant, so it makes no step where an axis is extended.
@@ -169,7 +181,7 @@ StageResult lower_demodulate(const Variable& input, const Options& options, Grap
   field = builder.apply(make_combine("multiply", Combination::multiply, spec, axes), {field, wave});
   if (boundary == Boundary::circular) field = add_band_filter(builder.graph, field, {axes, band});
   if (given != nullptr) return {field, input.axes};
-  return {field, input.axes, {{.name = "carrier", .array = carrier}}};
+  return {field, input.axes, {std::move(reading)}};
 }
 
 }  // namespace

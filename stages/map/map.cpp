@@ -103,11 +103,17 @@ class Binder final : public Symbols {
     for (std::size_t axis = joint.size() - shape.size(); const Index extent : shape) {
       if (joint[axis] == 1) joint[axis] = extent;
       if (joint[axis++] != extent && extent != 1) {
-        input.fail(text("{} is {}, which does not broadcast against {}", input.key, input.origin.show(shape),
-                        input.origin.show(program_.shape)));
+        input.fail(text("{} is {}, which does not broadcast against {}{}", input.key, input.origin.show(shape),
+                        input.origin.show(program_.shape), advice_on(shape)));
       }
     }
     program_.shape = std::move(joint);
+  }
+
+  /// A value for each frame has the frames' axes, and lacks those that a reduction has dropped.
+  [[nodiscard]] const char* advice_on(const Shape& shape) const {
+    const auto [own, other] = std::ranges::mismatch(shape, program_.shape);
+    return own == shape.end() || other == program_.shape.end() ? "; keepdims keeps the axes of a reduce in place" : "";
   }
 
   const Value& expression_;
@@ -145,7 +151,11 @@ StageResult lower_map(const Variable& input, const Options& options, GraphBuilde
   const std::vector<const Scope::Entry*> variables = find_variables(tokens, options["inputs"], builder.scope);
   const bool takes_x = variables.empty() || std::ranges::count(tokens, "x", &Token::text) > 0;
   Variable first = takes_x ? input : variables.front()->variable;
+  // As in NumPy, a join has the precision of its widest operand, wherever that stands in the expression.
   builder.choose_precision_for(first.array);
+  for (const Scope::Entry* entry : variables) {
+    if (builder.precision != Scalar::float64) builder.choose_precision_for(entry->variable.array);
+  }
   // The kernel would narrow x too, but would not count what overflows.
   if (builder.spec(first.array).dtype.scalar == Scalar::float64) first.array = builder.to_working(first.array);
   Binder binder(options["expr"], takes_x ? "x" : variables.front()->name, first.array, builder);

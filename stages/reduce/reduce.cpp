@@ -1,6 +1,7 @@
 #include "stages/reduce/reduce.hpp"
 
 #include "engine/core/text.hpp"
+#include "ops/layout/rearrange.hpp"
 #include "ops/reduce/reduce_step.hpp"
 
 namespace refocal {
@@ -21,6 +22,8 @@ StageResult lower_reduce(const Variable& input, const Options& options, GraphBui
   StageResult result{
       builder.apply(make_reduction(op.text, options.choice<ReduceOp>("op"), builder.spec(samples), axes), {samples})};
   builder.graph.suggest_pass_boundary();
+  if (options["keepdims"].flag)
+    return {builder.apply(make_insert_axes(builder.spec(result.array), axes), {result.array}), input.axes};
   for (const std::size_t axis : other_axes(axes, spec.rank())) result.axes.push_back(input.axes[axis]);
   return result;
 }
@@ -42,6 +45,10 @@ StageType reduce_stage() {
                .required = true,
                .words = {"sum", "mean", "max", "min"}},
               {.name = "axes", .kind = axes, .help = "to join along, and drop", .required = true},
+              {.name = "keepdims",
+               .kind = flag,
+               .help = "keeps those axes with length 1, so that a `map` can join the result to the input",
+               .fallback = Value::of(false)},
           },
       .positional = {"op", "axes"},
       .example = {"op = \"mean\"\naxes = [0]\n"},

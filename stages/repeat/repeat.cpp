@@ -9,7 +9,7 @@ namespace {
 
 constexpr Index kMaxRounds = 100'000;
 /// A body that changes the shape or the type in every round has steps of its own for each.
-constexpr std::size_t kMaxUnrolledSteps = 4'000;
+constexpr std::size_t kMaxUnsteadySteps = 4'000;
 /// The first rounds may bring the type and the coordinates to what they then stay.
 constexpr Index kSettlingRounds = 2;
 
@@ -20,7 +20,7 @@ StageResult lower_repeat(const Variable& input, const Options& options, GraphBui
   const std::size_t first_summary = builder.stages.size();
   Variable state = input;
   for (Index done = 0; done < count;) {
-    if (graph.nodes.size() - first_node > kMaxUnrolledSteps) {
+    if (graph.nodes.size() - first_node > kMaxUnsteadySteps) {
       options["count"].fail(
           text("this body changes the shape in every round, and then count can be {}, not {}", done - 1, count));
     }
@@ -32,7 +32,10 @@ StageResult lower_repeat(const Variable& input, const Options& options, GraphBui
     const bool has_same_axes = end.axes == state.axes;
     const bool is_steady = graph.arrays[end.array] == graph.arrays[start] && (has_same_axes || done >= kSettlingRounds);
     const Index rounds = is_steady ? count - done : 1;
-    if (rounds > 1 && !has_same_axes) end.axes.clear();
+    // Coordinates that change in every round are not followed through all of them.
+    for (std::size_t axis = 0; rounds > 1 && axis < end.axes.size(); ++axis) {
+      if (end.axes[axis] != state.axes[axis]) end.axes[axis] = {};
+    }
     state = {close_loop(graph, {first, start, end.array}, state.array, rounds), std::move(end.axes)};
     done += rounds;
   }
@@ -57,7 +60,7 @@ StageType repeat_stage() {
                .kind = count,
                .help = "how many rounds, up to 100,000",
                .required = true,
-               .most = kMaxRounds},
+               .max = kMaxRounds},
               {.name = "body",
                .kind = stages,
                .help =

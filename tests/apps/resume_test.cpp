@@ -244,10 +244,9 @@ TEST_F(Resume, FollowsAJournalOfFormatOne) {
   stop(0.1, SIGINT, with_old_defaults({}));
   const Journal made = decode_journal(folder_.read(kJournals[0])).value_or(Journal{});
   const platform::FileFacts facts = platform::facts_of(folder_ / "in.h5");
-  const std::string input =
-      Format1Digest()
-          .add(text("/data32 x 128 x 160 complex64{} {} {}", facts.number, facts.written, facts.touched))
-          .hex();
+  // The file counts twice: as the one that was named, and as the one that holds the values.
+  const std::string stamp = text("{} {} {}", facts.number, facts.written, facts.touched);
+  const std::string input = Format1Digest().add("/data32 x 128 x 160 complex64").add(stamp).add(stamp).hex();
   // As that format's first release wrote it, but for what depends on these very files. Never change it.
   const std::string body = text(
       R"({{"bookmark":{{"chunk":0,"findings":{{"focus_at_limit":0,"not_real":0,"spread_non_finite":false}},"pass":0}},)"

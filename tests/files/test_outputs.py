@@ -104,7 +104,7 @@ class Outputs(Bench):
         shutil.copy("in.h5", "other.h5")
         self.run_on_cpu("p.toml", "in.h5", "other.h5", "all/")
         self.assert_outputs("all/other.h5")
-        self.refocal("tune", "p.toml", "in.h5", "--seconds=0.05", "--device=cpu")
+        self.refocal("tune", "p.toml", "in.h5", "--seconds=0.1", "--device=cpu")
 
     def test_a_recorded_graph_runs_again_with_its_further_input(self):
         os.rename("dark.h5", "dark")
@@ -118,7 +118,7 @@ class Outputs(Bench):
         self.run_on_cpu("copy.toml", "dark.h5", "made.h5")
         words = ("p.toml", "in.h5", "made.h5", "--force", "--set=inputs.dark=made.h5")
         self.assertIn("also an input", self.run_on_cpu(*words, status=2).stderr)
-        words = ("p.toml", "in.h5", "out.h5", "--resume", "--set=stage.0.index=[...]")
+        words = ("p.toml", "in.h5", "out.h5", "--resume", "--set=stage.0.index='[...]'")
         self.run_on_cpu(*words, "--shard=0/2")
         with h5py.File("dark.h5", "a") as file:
             file["data"][0, 0] += 1
@@ -136,7 +136,7 @@ class Outputs(Bench):
         with h5py.File("dark.h5", "a") as file:
             file["data"][2, 3] = np.nan
         Path("p.toml").write_text(
-            "inputs.dark = 'dark.h5'\nstage = [{type = 'map', expr = 'x - dark'}, {type = 'fft'}]"
+            "inputs.dark = 'dark.h5'\nstage = [{type = 'map', expr = 'x - dark'}, {type = 'bandpass', analytic = true}]"
         )
         self.assertIn('the input "dark" has 1 non-finite', self.run_on_cpu("p.toml", "in.h5", "out.h5").stderr)
 

@@ -6,6 +6,7 @@ They run on a GPU if there is one. REFOCAL_GRAPHS=N tries N times as many.
 import contextlib
 import json
 import os
+import re
 import subprocess
 import unittest
 from pathlib import Path
@@ -126,6 +127,11 @@ class RandomGraphs(Bench):
 
     def finish(self, command):
         ending = subprocess.run([*command, "--json"], capture_output=True, text=True, timeout=120, check=False)
+        if smallest := re.search(r" memory = \S+ is too small; (\S+) would work", ending.stderr):
+            # A block of a 3-D transform may need more than the cap, and then the one that is named must do.
+            command = [word for word in command if not str(word).startswith("--memory=")]
+            command.append(f"--memory={smallest[1]}")
+            ending = subprocess.run([*command, "--json"], capture_output=True, text=True, timeout=120, check=False)
         self.assertEqual(ending.returncode, 0, f"{ending.stderr}\n{command}\n{self.pipeline}")
         report = json.loads(ending.stdout)
         if NEEDS_GPU:

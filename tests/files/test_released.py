@@ -78,7 +78,8 @@ class Formats(Bench):
         """How release 0.1.0 knew in.h5: by its array, and by its file's number, size and times."""
         facts = os.stat("in.h5")
         written, touched = (f"{time // 10**9}.{time % 10**9:09}" for time in (facts.st_mtime_ns, facts.st_ctime_ns))
-        words = f"/data4 x 16 x 16 float32{facts.st_ino} {facts.st_size} {written} {touched}"
+        # The file counts twice: as the one that was named, and as the one that holds the values.
+        words = "/data4 x 16 x 16 float32" + 2 * f"{facts.st_ino} {facts.st_size} {written} {touched}"
         return f"{zlib.crc32(words.encode()):08x}"
 
     def make_format_1(self, stages=FOCUS):

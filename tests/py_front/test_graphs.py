@@ -1,5 +1,6 @@
 """Further inputs, named stages, several outputs and repeat."""
 
+import itertools
 import os
 import pickle
 import resource
@@ -10,6 +11,7 @@ from pathlib import Path
 import h5py
 import numpy as np
 import refocal
+import scipy.io
 from reference import convolved
 from refocal import InputError, Pipeline
 from support import Case, need_module
@@ -96,7 +98,7 @@ class Graphs(Case):
         self.correct.run(self.x, inputs=self.inputs)
         for dark in (self.random((3, 24, 32)), self.random((3, 32, 24)).transpose(0, 2, 1)):
             self.assert_corrected(self.correct.run(self.x, inputs=self.inputs | {"dark": dark}), dark=dark)
-        self.assertEqual(len(refocal._context.current()._jobs[self.correct._draft]), 1)
+        self.assertEqual(len(refocal._context.current()._jobs[self.correct._builder]), 1)
         watched = weakref.ref(self.inputs.pop("flat"))
         self.assertIsNone(watched())
 
@@ -170,6 +172,54 @@ class Graphs(Case):
         )
         self.assert_close(results, self.start.demodulate(0.1, carrier=report.carrier).run(self.x))
 
+    def test_a_carrier_is_only_for_its_own_axes(self):
+        found = self.start.demodulate(0.1, name="reference", output=True)
+        for axes in ([-1, -2], [0, 1]):
+            other = found.demodulate(0.1, input="input", carrier="reference.carrier", axes=axes)
+            self.assertRaisesRegex(InputError, "the same axes", other.run, self.x)
+
+    def test_a_join_has_the_precision_of_its_widest_operand(self):
+        times = np.full(self.x.shape[-1], 1.7e9 + 1)
+        for expr in ("input + t", "t + input", "x + t"):
+            result = self.start.map(expr).run(self.x.astype("f4"), inputs={"t": times})
+            np.testing.assert_array_equal(result, self.x.astype("f4") + times, strict=True)
+
+    def test_keepdims_joins_a_value_to_its_frame(self):
+        for axes, cap in itertools.product([(-2, -1), (1,), (0, 1, 2)], ["auto", "8KiB"]):
+            relative = self.start.reduce("mean", axes, keepdims=True, name="m").map("input ./ m")
+            self.assert_close(relative.run(self.x, memory=cap), self.x / self.x.mean(axes, keepdims=True))
+        dropped = self.start.reduce("mean", (1, 2), name="m").map("input ./ m")
+        self.assertRaisesRegex(InputError, "keepdims", dropped.run, self.x)
+
+    def test_a_file_may_be_named_as_an_input_or_a_stage_is(self):
+        np.save("input.npy", np.arange(self.x.shape[-1], dtype="f4"))
+        np.save("blur.npy", [[2.0]])
+        pipeline = self.start.map("x + b", b="input.npy", name="blur").convolve("blur.npy")
+        self.assert_close(pipeline.run(self.x), 2 * (self.x + np.load("input.npy")))
+
+    def test_numbers_come_from_files_also_in_lists_and_as_matlab_stores_them(self):
+        scipy.io.savemat("v.mat", {"low": 1.0, "z": 1e-4})
+        self.assert_close(refocal.bandpass(self.x, ("v.mat:low", 3), 10), refocal.bandpass(self.x, (1, 3), 10))
+        self.assert_close(
+            refocal.convolve(self.x, [[2, "v.mat:low"], [3, 4], ["v.mat:low", 5]]),
+            refocal.convolve(self.x, [[2, 1], [3, 4], [1, 5]]),
+        )
+        optics = {"wavelength": 5e-7, "spacing": 2e-6}
+        self.assert_close(
+            refocal.focus(self.x, "angular-spectrum", distance="v.mat:z", **optics),
+            refocal.focus(self.x, "angular-spectrum", distance=1e-4, **optics),
+        )
+
+    def test_a_loop_keeps_the_axes_that_it_does_not_change(self):
+        focused = self.start.focus("angular-spectrum", wavelength=5e-7, spacing=2e-6, distance=1e-4)
+        _, report = focused.repeat(5, Pipeline().select("[..., ::-1]")).run(self.x, report=True)
+        self.assertEqual([axis.name for axis in report.axes], ["", "y", ""])
+
+    def test_the_plan_shows_what_each_stage_reads(self):
+        pipeline = self.start.fft(name="field").map("abs(x)", name="size", output=True).map("angle(field)")
+        graph = [(stage["name"], stage["reads"]) for stage in pipeline.plan(self.x).graph]
+        self.assertEqual(graph, [("field", ["input"]), ("size", ["field"]), ("stage.2", ["field"])])
+
     def test_bad_graphs_are_refused(self):
         own = Pipeline(inputs={"b": self.x}).map("x + b")
         for words, make in {
@@ -182,6 +232,8 @@ class Graphs(Case):
             '"data"': lambda: self.start.fft(name="data", output=True).fft(),
             "body must be a pipeline": lambda: self.start.repeat(2, "fft"),
             "kernel cannot be a pipeline": lambda: self.start.convolve(self.start),
+            'kernel cannot be the input or stage "b"': lambda: own.convolve("b"),
+            "body has streams = 1, but": lambda: Pipeline(streams=2).repeat(2, Pipeline(streams=1).fft()),
             'body has an input "b"': lambda: own.repeat(2, own),
         }.items():
             with self.subTest(words), self.assertRaisesRegex(InputError, words):

@@ -265,7 +265,7 @@ TEST_P(Backproject, BroadcastsGeometryHoweverItWasSaved) {
       const std::string toml = text("{}rx = {}\nweights = {}", common, rx, weights);
       EXPECT_LE(relative_error(run(toml, input), expected), 2e-3) << toml;
       const Lowering lowering = lower(toml, input.spec, arrays_);
-      EXPECT_EQ(lowering.trace_axes.value_or(TraceAxes{}).summed, (Shape{1, 2}));
+      EXPECT_EQ(lowering.axis_roles.at(0).axes, (Shape{1, 2}));
       EXPECT_EQ(lowering.result().axes, (std::vector<Axis>{{}, {"z", "m", {1e-3, 2e-3}}}));
     }
   }

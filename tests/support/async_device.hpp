@@ -26,7 +26,7 @@ class AsyncDevice final : public cpu::Device {
 
   /// Makes the copy or launch after this many more throw RunError.
   void fail_after(Index launches) { launches_until_fault_ = launches; }
-  /// Likewise for an allocation.
+  /// Makes the allocation after this many more throw RunError.
   void refuse_allocation(Index later) { refused_allocation_ = allocations_ + later; }
   /// Makes each copy and launch take at least this long. Launches then take turns, as those that fill a GPU do.
   /// Otherwise all streams would move in step, through one phase at a time.

@@ -165,7 +165,8 @@ REFOCAL_API refocal_status refocal_pipeline_set_folder(refocal_pipeline* pipelin
 REFOCAL_API refocal_status refocal_pipeline_add_stage(refocal_pipeline* pipeline, const char* type);
 
 /* Both set an option of the stage just added, or else of the engine. Case and underscores in `key` do not matter. A dot
- * goes into a table, as in "kernel.gaussian", "inputs.b" or "engine.streams". Numbers and flags are arrays too.
+ * goes into a table, as in "kernel.gaussian", "inputs.b" or "engine.streams", or into a list that holds an address, as
+ * in "band.0". Numbers and flags are arrays too.
  * Every stage also takes "name", "input" and "output". The pipeline copies the array, of any size, into the host's
  * memory. */
 REFOCAL_API refocal_status refocal_pipeline_set_text(refocal_pipeline* pipeline, const char* key, const char* text);

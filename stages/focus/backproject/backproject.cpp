@@ -64,11 +64,10 @@ Upsampling read_frequencies(const Options& options, const Geometry& geometry, co
   return upsample_frequencies(first, last, count, traces.dtype);
 }
 
-TraceAxes roles_of_axes(const ArraySpec& traces, const Geometry& geometry) {
-  const std::size_t batch = traces.rank() - 1 - geometry.shape.size();
-  TraceAxes roles;
+std::vector<AxisRole> roles_of_axes(const ArraySpec& traces, std::size_t batch) {
+  std::vector<AxisRole> roles{{"summed"}, {"batch"}};
   for (std::size_t axis = 0; axis + 1 < traces.rank(); ++axis)
-    (axis < batch ? roles.batch : roles.summed).push_back(static_cast<Index>(axis));
+    roles[axis < batch ? 1 : 0].axes.push_back(static_cast<Index>(axis));
   return roles;
 }
 
@@ -120,8 +119,9 @@ StageResult lower_backproject(const Variable& input, const Options& options, Gra
   if (!image.points.empty()) inputs.push_back(add_records(builder, image.shape, image.points));
   const ArrayId images = builder.apply(make_sum(builder.spec(traces), geometry, image, std::move(upsampling)), inputs);
   builder.graph.suggest_pass_boundary();
-  const TraceAxes& roles = builder.trace_axes.emplace(roles_of_axes(spec, geometry));
-  return {images, result_axes(input.axes, roles.batch.size(), image)};
+  const std::size_t batch = spec.rank() - 1 - geometry.shape.size();
+  builder.axis_roles = roles_of_axes(spec, batch);
+  return {images, result_axes(input.axes, batch, image)};
 }
 
 }  // namespace

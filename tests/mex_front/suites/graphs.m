@@ -114,3 +114,22 @@ assert(abs(report.carrier), [0.352 0.359], 0.01);
 alone = @(x) refocal.demodulate(x, 0.08, 'Carrier', report.carrier, 'Device', device);
 assert_close(y.amplitude .* exp(1i * y.phase), alone(hologram) ./ alone(empty), 'single');
 end
+
+function test_numbers_from_a_file_are_in_matlabs_order(device)
+[folder, remover] = temporary_folder();
+[x, sigmas, one, three] = deal(rand(20, 16, 6), [1 3], 1, 3);
+save('-v7', [folder '/v.mat'], 'sigmas', 'one', 'three');
+at = @(name) [folder '/v.mat:' name];
+on = {'Device', device};
+smooth = refocal.gaussian(x, sigmas, on{:});
+assert(refocal.gaussian(x, at('sigmas'), on{:}), smooth);
+assert(refocal.gaussian(x, {at('one'), 3}, on{:}), smooth);
+assert(refocal.reduce(x, 'sum', at('one'), on{:}), refocal.reduce(x, 'sum', 1, on{:}));
+assert(refocal.bandpass(x, {1, at('three')}, 10, on{:}), refocal.bandpass(x, [1 3], 10, on{:}));
+end
+
+function test_keepdims_gives_matlabs_own_mean(device)
+x = rand(8, 8);
+p = refocal.Pipeline('Device', device).reduce('mean', 1, 'KeepDims', true, 'Name', 'm').map('input - m');
+assert_close(p.run(x), x - mean(x, 1), 'double');
+end

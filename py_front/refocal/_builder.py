@@ -44,7 +44,7 @@ def read_file(file: str | Path) -> Part:
     return Part(toml=os.fsdecode(toml.value or b""), folder=os.getcwd(), file=os.fsdecode(file))
 
 
-class Draft:
+class Builder:
     """It never changes, and refuses a wrong option at once. `inputs` are one call's, and are not among its `views`."""
 
     def __init__(self, parts: tuple[Part, ...], inputs: Mapping[str, View] | None = None) -> None:
@@ -58,8 +58,8 @@ class Draft:
         self.text = _text_of(self.handle, self.views)
         self.has_arrays_in_files = any(is_in_file(view.array) for view in self.views)
 
-    def with_inputs(self, inputs: Mapping[str, View]) -> "Draft":
-        return Draft(self.parts, inputs) if inputs else self
+    def with_inputs(self, inputs: Mapping[str, View]) -> "Builder":
+        return Builder(self.parts, inputs) if inputs else self
 
     def _build(self, parts: tuple[Part, ...]) -> PipelineHandle:
         handle = _create()
