@@ -9,7 +9,8 @@ namespace refocal::api {
 namespace {
 
 static_assert(REFOCAL_SIBLING == static_cast<int>(MetadataPlace::sibling) &&
-              REFOCAL_FILL_VALUE == static_cast<int>(MetadataPlace::fill));
+              REFOCAL_FILL_VALUE == static_cast<int>(MetadataPlace::fill) &&
+              REFOCAL_DIMENSIONS == static_cast<int>(MetadataPlace::dimensions));
 
 std::optional<Metadatum> ask_caller(refocal_lookup lookup, void* user, MetadataPlace place, const std::string& name) {
   const char* words = nullptr;
@@ -40,10 +41,15 @@ int transfer_converted(void* user, const int64_t* first, const int64_t* count, v
 
 }  // namespace
 
-CallerDecoder::CallerDecoder(const refocal_array& stored, const std::string& name, refocal_lookup lookup, void* user) {
+CallerDecoder::CallerDecoder(const refocal_array& stored, std::span<const refocal_link> links, refocal_lookup lookup) {
   std::unique_ptr<Source> source = CallerArray(stored, REFOCAL_ROW_MAJOR, "the dataset").source();
-  const Metadata metadata{
-      name, [=](MetadataPlace place, const std::string& key) { return ask_caller(lookup, user, place, key); }};
+  const auto metadata_at = [=](const refocal_link& link) {
+    return Metadata{link.name, [=](MetadataPlace place, const std::string& key) {
+                      return ask_caller(lookup, link.user, place, key);
+                    }};
+  };
+  Metadata metadata = metadata_at(links.front());
+  for (const refocal_link& alias : links.subspan(1)) metadata.aliases.push_back(metadata_at(alias));
   const auto [spec, conversion] = find_decoding(metadata, *source);
   if (!conversion) {
     values_ = to_caller(spec, REFOCAL_ROW_MAJOR);

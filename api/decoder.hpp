@@ -1,5 +1,7 @@
 #pragma once
 
+#include <span>
+
 #include "api/caller_array.hpp"
 
 namespace refocal::api {
@@ -8,7 +10,7 @@ namespace refocal::api {
 class CallerDecoder final : public Interface {
  public:
   /// Throws InputError.
-  CallerDecoder(const refocal_array& stored, const std::string& name, refocal_lookup lookup, void* user);
+  CallerDecoder(const refocal_array& stored, std::span<const refocal_link> links, refocal_lookup lookup);
 
   [[nodiscard]] const refocal_array& values() const { return values_; }
   [[nodiscard]] bool is_scaled() const { return is_scaled_; }

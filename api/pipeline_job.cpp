@@ -141,7 +141,7 @@ class PipelineJob final : public CallerJob {
     add_readings(json, readings.all());
     const Origin viewer{.column_major = lowered_.order == REFOCAL_COLUMN_MAJOR};
     for (const std::string& warning :
-         explain(report.diagnostics, lowering(), sources, viewer, [&] { monitor.poll(); })) {
+         explain(report, job_->plan(), lowering(), sources, viewer, [&] { monitor.poll(); })) {
       monitor.warn("data", warning);
       json["warnings"].push_back(warning);
     }

@@ -293,10 +293,13 @@ refocal_status refocal_arrays_overlap(const refocal_array* output, const refocal
   });
 }
 
-refocal_status refocal_decoder_create(const refocal_array* stored, const char* name, refocal_lookup lookup, void* user,
-                                      refocal_decoder** decoder) {
+refocal_status refocal_decoder_create(const refocal_array* stored, const refocal_link* links, int link_count,
+                                      refocal_lookup lookup, refocal_decoder** decoder) {
   return create(decoder, [&] {
-    return std::make_unique<CallerDecoder>(*REQUIRED(stored), REQUIRED(name), REQUIRED(lookup), user);
+    if (link_count < 1) throw InputError("a dataset has at least one link");
+    const std::span<const refocal_link> all(REQUIRED(links), link_count);
+    for (const refocal_link& link : all) REQUIRED(link.name);
+    return std::make_unique<CallerDecoder>(*REQUIRED(stored), all, REQUIRED(lookup));
   });
 }
 

@@ -10,6 +10,7 @@
 #include "io/formats/mat5/mat5.hpp"
 #include "io/formats/npy/npy.hpp"
 #include "io/formats/raw/raw.hpp"
+#include "io/formats/tiff/calibration.hpp"
 #include "io/formats/tiff/tiff.hpp"
 
 namespace refocal {
@@ -44,6 +45,10 @@ Input open_lone_array(Format format, const Address& address) {
     input.source = format == Format::npy    ? open_npy(address.file)
                    : format == Format::tiff ? open_tiff(address.file)
                                             : open_raw(address, input.warnings);
+    const std::optional<Conversion> calibration =
+        format == Format::tiff ? find_tiff_calibration(address.file, *input.source) : std::nullopt;
+    input.is_calibrated = calibration.has_value();
+    if (calibration) input.source = make_converted_source(std::move(input.source), nullptr, *calibration);
   } catch (const InputError& error) {
     throw InputError(text("cannot use {}: {}", address.file.string(), error.what()));
   }

@@ -61,6 +61,29 @@ std::vector<std::string> explain_non_finite(const Lowering& lowering, const std:
   return warnings;
 }
 
+/// Whether neighbouring chunks both compute some elements, such as a halo's, in a step that may count them. Such a step
+/// keeps its counter among its constants.
+bool may_count_twice(const Pass& pass) {
+  const Shape extents = pass.last_step().extents();
+  for (std::size_t axis = 0; axis < extents.size(); ++axis) {
+    const Index length = pass.tile[axis];
+    const auto nodes_from = [&](Index begin) {
+      Region box = whole(extents);
+      box[axis] = {begin, std::min(length, extents[axis] - begin)};
+      return pass.cover(box).nodes;
+    };
+    for (Index border = length; border < extents[axis]; border += length) {
+      const std::vector<Region> before = nodes_from(border - length);
+      const std::vector<Region> after = nodes_from(border);
+      for (std::size_t node = 0; node < after.size(); ++node) {
+        if (pass.graph.nodes[node].step->constant_bytes() > 0 && !is_empty(intersect(before[node], after[node])))
+          return true;
+      }
+    }
+  }
+  return false;
+}
+
 }  // namespace
 
 Json describe_plan(const Lowering& lowering, const Engine& engine, const Plan& plan) {
@@ -108,14 +131,18 @@ void add_readings(Json& description, const std::vector<Reading>& readings) {
 
 std::string to_text(const Json& json) { return json.dump(-1, ' ', true, Json::error_handler_t::replace); }
 
-std::vector<std::string> explain(const Diagnostics& diagnostics, const Lowering& lowering,
+std::vector<std::string> explain(const RunReport& report, const Plan& plan, const Lowering& lowering,
                                  const std::vector<Source*>& sources, const Origin& viewer,
                                  const std::function<void()>& poll) {
+  const Diagnostics& diagnostics = report.diagnostics;
   std::vector<std::string> warnings;
   for (const StageType& stage : stage_types()) {
     for (const CounterType& counter : stage.counters) {
-      if (diagnostics.has(counter.name))
-        warnings.push_back(text(fmt::runtime(counter.warning), counted(diagnostics.count(counter.name), counter.unit)));
+      if (!diagnostics.has(counter.name)) continue;
+      // A resumed run repeats the chunks that were under way.
+      const bool is_exact = report.chunks_skipped == 0 && std::ranges::none_of(plan.passes, may_count_twice);
+      const std::string count = counted(diagnostics.count(counter.name), counter.unit);
+      warnings.push_back(text(fmt::runtime(counter.warning), is_exact ? count : "up to " + count));
     }
   }
   if (diagnostics.has(kSpreadNonFinite))

@@ -24,7 +24,7 @@ std::string to_text(const Json& json);
 
 /// Turns what a run has noticed into warnings. If a NaN or Inf has spread, this reads the run's sources a second
 /// time, and calls `poll` meanwhile.
-std::vector<std::string> explain(const Diagnostics& diagnostics, const Lowering& lowering,
+std::vector<std::string> explain(const RunReport& report, const Plan& plan, const Lowering& lowering,
                                  const std::vector<Source*>& sources, const Origin& viewer,
                                  const std::function<void()>& poll);
 

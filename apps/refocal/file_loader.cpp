@@ -43,7 +43,8 @@ Input FileLoader::open_input(const TypedInput& typed) {
   Input input = open_and_note(typed);
   note_streamed(typed, input);
   // A run of format 1 then knows it as another input, and none of its chunks are used.
-  if (is_in_hdf5(input.address) && hdf5::may_be_read_differently(input.address)) streamed_ += "unpacked";
+  if (input.is_calibrated || (is_in_hdf5(input.address) && hdf5::may_be_read_differently(input.address)))
+    streamed_ += "unpacked";
   return input;
 }
 
@@ -59,8 +60,10 @@ LabelledSource FileLoader::open_further_input(const std::string& address, const 
   if (const std::optional<std::size_t> copy = named_.at({folder, address}).copy) {
     // Outputs may take their coordinates from it, so those are part of it.
     arrays_[*copy].axes = input.axes;
-    for (const Axis& axis : input.axes)
+    for (const Axis& axis : input.axes) {
       small_inputs_.add(text("{} {}", axis.name, axis.unit)).add(as_bytes(std::span(axis.coordinates)));
+      if (!axis.exact.empty()) small_inputs_.add(as_bytes(std::span(axis.exact)));
+    }
   }
   return {std::move(input.source), std::move(input.axes)};
 }
@@ -158,8 +161,8 @@ std::string FileLoader::canonical_text(const Value& document, std::optional<Scal
   return format_document(bare) + (precision ? DType{*precision}.name() : "auto");
 }
 
-void FileLoader::record(const Value& document, std::optional<Scalar> precision, const OutputFormat& format,
-                        const fs::path& result, Provenance& provenance) const {
+void FileLoader::record(const Value& document, const OutputFormat& format, const fs::path& result,
+                        Provenance& provenance) const {
   Value recorded = with_defaults(without_engine(document));
   std::error_code ignored;  // It is reported when the result is opened.
   const fs::path folder = weakly_canonical(fs::current_path() / result, ignored).parent_path();
@@ -170,8 +173,10 @@ void FileLoader::record(const Value& document, std::optional<Scalar> precision, 
       address.text = relative_name(file, folder).string();
     }
   });
-  const char* const word = precision == Scalar::float64 ? "double" : "single";
-  set_text(recorded, "engine.precision", precision ? word : "auto", {});
+  // What "auto" gave for this input would round a wider one.
+  const Value* const engine = document.find("engine");
+  const Value* const precision = engine != nullptr ? engine->find("precision") : nullptr;
+  set_text(recorded, "engine.precision", precision != nullptr ? precision->text : "auto", {});
   provenance.pipeline = format_document(recorded);
   provenance.arrays = arrays_;
 }

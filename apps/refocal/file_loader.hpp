@@ -30,8 +30,8 @@ class FileLoader final : public ArrayLoader {
   [[nodiscard]] FormerIdentity identify_as_format_1(const Value& document, std::optional<Scalar> precision) const;
 
   /// Fills in the pipeline with its defaults, and the small arrays. All else it names from the result's folder.
-  void record(const Value& document, std::optional<Scalar> precision, const OutputFormat& format,
-              const std::filesystem::path& result, Provenance& provenance) const;
+  void record(const Value& document, const OutputFormat& format, const std::filesystem::path& result,
+              Provenance& provenance) const;
 
   /// Throws RunError if a file that is streamed has changed since it was opened.
   void check_unchanged() const;

@@ -77,7 +77,7 @@ void plan(const PlanArguments& arguments) {
     rows.push_back({"Traces", text("summed over axes {}, with the batch axes {}", format_position(axes->summed),
                                    format_position(axes->batch))});
   }
-  for (const auto& [name, unit, coordinates, attributes] : lowering.result().axes) {
+  for (const auto& [name, unit, coordinates, attributes, exact] : lowering.result().axes) {
     if (!name.empty())
       rows.push_back({"Axis " + printable(name),
                       text("{:g} to {:g} {}", coordinates.front(), coordinates.back(), printable(unit))});

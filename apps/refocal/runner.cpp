@@ -80,7 +80,7 @@ Outcome run_to_the_end(Job& job, Request& request, RunResult& result, const RunA
   outcome.report.seconds += now() - waiting;
   if (communicator.leads()) {
     for (const std::string& warning :
-         explain(outcome.report.diagnostics, request.lowering, sources, {}, poll_interrupt))
+         explain(outcome.report, job.plan(), request.lowering, sources, {}, poll_interrupt))
       tell("warning: " + request.lowering.warnings.emplace_back(warning));
   }
   poll_interrupt();
@@ -140,7 +140,7 @@ std::unique_ptr<RunResult> Runner::open_result(const Request& request, const Add
   ResultOrder order{output, request.content, arguments_.form};
   order.content.readings = Readings(request.lowering).all();
   if (arguments_.no_attributes) order.content.provenance.attributes_from.reset();
-  request.loader.record(recipe_.document, precision, format, output.file, order.content.provenance);
+  request.loader.record(recipe_.document, format, output.file, order.content.provenance);
   const auto former = [this, &request, precision] {
     return request.loader.identify_as_format_1(recipe_.document, precision);
   };

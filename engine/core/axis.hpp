@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <map>
 #include <string>
 #include <vector>
@@ -20,6 +21,8 @@ struct Axis {
   std::vector<double> coordinates;
   /// What else the input's file says of the coordinates, such as a time axis's calendar.
   std::map<std::string, std::string> attributes;
+  /// The coordinates again, if they are integers that a double may round, as nanoseconds since 1970 are. Else empty.
+  std::vector<std::int64_t> exact;
 
   [[nodiscard]] bool is_known() const { return !name.empty(); }
   bool operator==(const Axis&) const = default;

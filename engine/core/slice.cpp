@@ -15,7 +15,9 @@ std::vector<Axis> slice_axes(const std::vector<Axis>& axes, const std::vector<Sl
     const Axis& axis = axes.at(slice.axis);
     kept.push_back({.name = axis.name, .unit = axis.unit, .attributes = axis.attributes});
     for (Index i = 0; axis.is_known() && i < slice.count; ++i) {
-      kept.back().coordinates.push_back(axis.coordinates[slice.first + i * slice.step]);
+      const Index sample = slice.first + i * slice.step;
+      kept.back().coordinates.push_back(axis.coordinates[sample]);
+      if (!axis.exact.empty()) kept.back().exact.push_back(axis.exact[sample]);
     }
   }
   return kept;

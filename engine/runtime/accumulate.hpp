@@ -12,7 +12,8 @@ struct PartialPosition {
 };
 
 /// Joins one chunk's partial result into `totals`, on the host. They are doubles, so that a sum loses no more in many
-/// chunks than in one. After the last partial result, the total replaces `partial`. NaN propagates.
+/// chunks than in one, but 64-bit integers stay as they are. After the last partial result, the total replaces
+/// `partial`. NaN propagates.
 void accumulate(Accumulation accumulation, const ArraySpec& tile, PartialPosition position, std::byte* partial,
                 double* totals, Executor& executor);
 

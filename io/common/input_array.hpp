@@ -17,6 +17,8 @@ struct Input {
   std::vector<std::filesystem::path> files;
   /// What a user should know of how it is read.
   std::vector<std::string> warnings;
+  /// Whether a TIFF file's calibration has changed the stored numbers.
+  bool is_calibrated = false;
 };
 
 }  // namespace refocal

@@ -1,6 +1,7 @@
 #include "io/conventions/decoding.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include "engine/core/error.hpp"
 #include "engine/core/text.hpp"
@@ -10,22 +11,26 @@
 #include "io/conventions/packing.hpp"
 
 namespace refocal {
-namespace {
 
-bool has_value(Source& stored, Number value) {
-  bool is_found = false;
+bool has_gaps(Source& stored, const Conversion& conversion) {
+  bool is_found = conversion.is_padded();
+  bool is_too_wide = false;
+  if (stored.spec().elements() == 0) return is_found;
   for_each_slab(whole(stored.spec().shape), [&](const Region& slab) {
-    is_found = is_found || std::ranges::count(read_numbers(stored, slab), value) > 0;
+    std::vector<double> values;
+    for (const Number number : read_numbers(stored, slab)) values.push_back(number.real());
+    conversion.apply(values);
+    is_found = is_found || std::ranges::any_of(values, [](double value) { return std::isnan(value); });
+    is_too_wide = is_too_wide || std::ranges::any_of(values, [](double value) { return std::abs(value) >= 0x1p53; });
+    if (is_found && is_too_wide)
+      throw InputError("its missing values need float64 for NaN, which would round its integers of 2^53 and more");
   });
   return is_found;
 }
 
-}  // namespace
-
-bool is_only_for_gaps(const Metadata& metadata, const Conversion& conversion, Scalar stored) {
-  return as_unsigned(stored) == Scalar::uint64 && !conversion.is_scaled() && !conversion.is_unsigned &&
-         !conversion.has_valid_range() && !metadata.has(MetadataPlace::dataset, "_FillValue") &&
-         !metadata.has(MetadataPlace::dataset, "missing_value");
+bool is_only_for_gaps(const Conversion& conversion, DType stored) {
+  return as_unsigned(stored.scalar) == Scalar::uint64 && !stored.complex && !conversion.is_scaled() &&
+         !conversion.is_unsigned;
 }
 
 std::optional<std::string> stands_for_other(const Metadata& metadata) {
@@ -33,6 +38,9 @@ std::optional<std::string> stands_for_other(const Metadata& metadata) {
     return "only the length of a netCDF dimension";
   if (const std::optional<std::string> variable = matlab_other(metadata, MetadataPlace::group))
     return "a part of " + *variable;
+  for (const Metadata& alias : metadata.aliases) {
+    if (std::optional<std::string> other = stands_for_other(alias)) return other;
+  }
   return matlab_other(metadata, MetadataPlace::dataset);
 }
 
@@ -48,10 +56,12 @@ Decoding find_decoding(const Metadata& metadata, Source& stored) {
   };
   if (const std::optional<ArraySpec> empty = matlab_empty(metadata, read_size)) return {*empty};
   const ArraySpec typed{spec.shape, matlab_dtype(metadata, spec.dtype)};
-  const std::optional<Conversion> conversion = spec.elements() > 0 ? find_packing(metadata, typed.dtype) : std::nullopt;
-  if (conversion && is_only_for_gaps(metadata, *conversion, typed.dtype.scalar) &&
-      !has_value(stored, conversion->missing.front()))
-    return {typed};
+  if (spec.elements() == 0 && !metadata.has(MetadataPlace::dimensions, {})) return {typed};
+  const std::optional<Conversion> conversion = find_packing(metadata, typed.dtype);
+  if (!conversion) return {typed};
+  if (conversion->is_padded() && !std::ranges::equal(conversion->padded_shape, spec.shape, std::greater_equal{}))
+    throw InputError(text("it does not fit its dimensions, {}", format_shape(conversion->padded_shape)));
+  if (is_only_for_gaps(*conversion, typed.dtype) && !has_gaps(stored, *conversion)) return {typed};
   return {typed, conversion};
 }
 

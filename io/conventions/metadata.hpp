@@ -23,7 +23,9 @@ enum class MetadataPlace : std::uint8_t {
   /// Another dataset in its group.
   sibling,
   /// The value of elements that were never written. It has no name.
-  fill
+  fill,
+  /// The lengths of its dimensions, if it is shorter than an unlimited one that it shares. It has no name.
+  dimensions
 };
 
 /// Holds text, real numbers or, if it is of another kind, neither.
@@ -40,6 +42,9 @@ struct Metadata {
   std::string name;
   /// Returns nothing for what is absent.
   std::function<std::optional<Metadatum>(MetadataPlace, const std::string&)> find;
+  /// The same dataset in the groups that its link leads through. If none of those is an NXdata group, the groups of its
+  /// other hard links follow.
+  std::vector<Metadata> aliases;
 
   [[nodiscard]] bool has(MetadataPlace place, const std::string& key) const { return find(place, key).has_value(); }
   /// Returns an empty one for what is absent.

@@ -19,6 +19,9 @@ struct Scaling {
   bool is_wide = false;
 
   [[nodiscard]] bool is_identity() const { return scale == 1 && offset == 0; }
+  [[nodiscard]] bool contradicts(const Scaling& other) const {
+    return !is_identity() && !other.is_identity() && (scale != other.scale || offset != other.offset);
+  }
 
   /// Throws unless the file gives one number, as passing over it would give wrong values.
   double take(const Metadatum& given, const std::string& role) {
@@ -53,7 +56,7 @@ bool is_nexus_axis(const Metadata& metadata, const std::string& field) {
 }
 
 /// NeXus defines value = (stored + offset) * scaling_factor.
-Scaling nexus_scaling(const Metadata& metadata) {
+Scaling nexus_scaling_in_group(const Metadata& metadata) {
   const std::string group_class = metadata.get(MetadataPlace::group, "NX_class").text;
   if (group_class.empty()) return {};
   const bool is_data = group_class == "NXdata";
@@ -82,6 +85,24 @@ Scaling nexus_scaling(const Metadata& metadata) {
   scaling.scale = scale.value_or(1);
   scaling.offset = offset.value_or(0) * scaling.scale;
   return scaling;
+}
+
+/// An NXdata group says most, so one of those decides: the group that the dataset was named in, or else an alias's.
+Scaling nexus_scaling(const Metadata& metadata) {
+  const auto is_in_data = [](const Metadata& link) {
+    return link.get(MetadataPlace::group, "NX_class").text == "NXdata";
+  };
+  Scaling elsewhere = nexus_scaling_in_group(metadata);
+  if (!elsewhere.is_identity() && is_in_data(metadata)) return elsewhere;
+  Scaling in_data;
+  for (const Metadata& alias : metadata.aliases) {
+    const Scaling found = nexus_scaling_in_group(alias);
+    Scaling& known = is_in_data(alias) ? in_data : elsewhere;
+    if (found.contradicts(known))
+      throw InputError("it is linked into NeXus groups that scale it in different ways; name it in one of those");
+    if (known.is_identity()) known = found;
+  }
+  return in_data.is_identity() ? elsewhere : in_data;
 }
 
 /// What netCDF leaves in unwritten elements. Its conventions take no byte for missing, as bytes have too few values.
@@ -157,20 +178,30 @@ void add_missing_values(const Metadata& metadata, DType stored, Conversion& conv
   if (const std::optional<double> usual = netcdf_default_fill(stored.scalar)) conversion.missing.push_back(*usual);
 }
 
+/// netCDF stores a variable only as far as it was written, and has the rest of an unlimited dimension as missing.
+Shape netcdf_padded_shape(const Metadata& metadata, Scalar stored) {
+  constexpr double kMaxExtent = 0x1p53;
+  const std::vector<double> lengths = metadata.get(MetadataPlace::dimensions, {}).numbers;
+  if (lengths.empty() || !is_netcdf(metadata, stored)) return {};
+  if (!std::ranges::all_of(lengths, [](double length) { return length >= 0 && length <= kMaxExtent; }))
+    throw InputError("the length of one of its dimensions is out of range");
+  return {lengths.begin(), lengths.end()};
+}
+
 }  // namespace
 
 std::optional<Conversion> find_packing(const Metadata& metadata, DType stored) {
   const Scaling netcdf = netcdf_scaling(metadata);
   const Scaling nexus = nexus_scaling(metadata);
-  if (!netcdf.is_identity() && !nexus.is_identity() && (netcdf.scale != nexus.scale || netcdf.offset != nexus.offset))
-    throw InputError("netCDF's attributes scale it in one way, and NeXus's in another");
+  if (netcdf.contradicts(nexus)) throw InputError("netCDF's attributes scale it in one way, and NeXus's in another");
   const Scaling& scaling = nexus.is_identity() ? netcdf : nexus;
   const Scalar scalar = stored.scalar;
   Conversion conversion{.to = as_unsigned(scalar),
                         .is_unsigned = as_unsigned(scalar) != scalar &&
                                        lower_case(metadata.get(MetadataPlace::dataset, "_Unsigned").text) == "true",
                         .scale = scaling.scale,
-                        .offset = scaling.offset};
+                        .offset = scaling.offset,
+                        .padded_shape = netcdf_padded_shape(metadata, scalar)};
   add_missing_values(metadata, stored, conversion);
   if (conversion.keeps_values()) return conversion.is_unsigned ? std::optional(conversion) : std::nullopt;
   const bool is_narrow = DType{scalar}.bytes() <= 2 || scalar == Scalar::float32;

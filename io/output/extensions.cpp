@@ -19,13 +19,29 @@ struct FormatNames {
 constexpr std::array<FormatNames, 3> kWrittenKinds{
     {{"HDF5", "h5 hdf5 hdf he5 mat nxs nc nc4"}, {"PNG", "png"}, {"JSON", "json"}}};
 
-/// An ending that is not listed, such as a run's number, says nothing of the format.
+/// Endings by which programs know a format that is not HDF5. Many other formats are HDF5, as .ims and .cxi are, and
+/// many endings name none, as .dat and that of out_1.5mm do. So one that is not listed is taken.
 constexpr std::string_view kOtherExtensions =
-    "tif tiff tf2 tf8 btf jpg jpeg jp2 jxl gif bmp webp avif heic pbm pgm ppm pnm exr hdr psd dng svg eps ps pdf fig "
-    "npy npz raw bin img zarr n5 pkl pickle pt pth safetensors parquet feather arrow rds rdata sav db sqlite "
-    "nii mrc mrcs rec dcm dicom nrrd nhdr mha mhd vtk vti vtu fits fit fts sgy segy edf cbf dm3 dm4 czi nd2 lif lsm "
-    "grib grb grib2 h4 hdf4 nc3 cdf tdms wav flac mp3 ogg avi mp4 mov mkv webm "
-    "csv tsv txt log md xml html yaml yml toml ini xls xlsx ods doc docx py ipynb m mlx c cpp cu sh "
+    // Pictures and cameras
+    "tif tiff tf2 tf8 btf gtiff jpg jpeg jp2 j2k jxl gif bmp webp avif heic heif pbm pgm ppm pnm pfm tga exr hdr psd "
+    "ico dng cr2 cr3 nef arw ser cine mraw seq dcimg spe sif svg eps ps pdf fig "
+    // Arrays and tables
+    "npy npz raw bin img zarr n5 pkl pickle pt pth onnx safetensors parquet feather arrow avro orc rds rdata sav dta "
+    "db sqlite asdf fits fit fts root "
+    // Microscopy, medicine and diffraction
+    "stk czi zvi nd2 lif lsm oib oif oir vsi svs ndpi ics ids dv r3d ptu sdt dm3 dm4 emi mrc mrcs ccp4 rec "
+    "nii mgh mgz dcm dicom ima nrrd nhdr mha mhd txm txrm edf bdf cbf mccd "
+    // Seismics, radar, sonar and the earth
+    "sgy segy seg su sg2 seg2 segd sgd sac mseed miniseed dzt dt1 rd3 rd7 xtf jsf nitf ntf cphd sicd bil bip bsq "
+    "grib grb grib2 grb2 bufr h4 hdf4 nc3 cdf shp gpkg kml kmz geojson "
+    // Meshes and point clouds
+    "stl ply obj glb gltf 3mf dxf msh pcd las laz e57 vtk vti vtu vtp vtr vts xdmf xmf "
+    // Signals, sound and video
+    "tdms tdm lvm wfm trc isf mf4 abf fif sigmf wav aif aiff flac mp3 m4a ogg avi mp4 m4v mov mkv webm mpg mpeg wmv "
+    // Text and programs
+    "csv tsv txt log md tex rtf xml htm html yaml yml toml ini jsonl xls xlsx ods odt doc docx ppt pptx "
+    "py ipynb m mlx c cpp cu sh "
+    // Archives
     "zip tar tgz gz bz2 xz zst lz4 7z rar";
 
 bool has_listed_ending(const std::filesystem::path& file, std::string_view list) {

@@ -30,13 +30,17 @@ To narrowed(double value) {
 class ConvertedSource final : public Source {
  public:
   ConvertedSource(std::unique_ptr<Source> first, std::unique_ptr<Source> imaginary, Conversion conversion)
-      : Source({first->spec().shape, {conversion.to, imaginary || first->spec().dtype.complex}}),
+      : Source({conversion.is_padded() ? conversion.padded_shape : first->spec().shape,
+                {conversion.to, imaginary || first->spec().dtype.complex}}),
         conversion_(std::move(conversion)) {
     planes_.push_back(std::move(first));
     if (imaginary) planes_.push_back(std::move(imaginary));
   }
 
-  void read(const Region& part, const Block& into, Executor& executor) override {
+  void read(const Region& wanted, const Block& into, Executor& executor) override {
+    const Region part = intersect(wanted, whole(planes_[0]->spec().shape));
+    if (part != wanted) fill_with_nan(wanted, into);
+    if (is_empty(part)) return;
     const Runs runs(part, part, into.region, spec().dtype.bytes());
     const Index spacing = std::ssize(planes_);
     const Index number_bytes = DType{conversion_.to}.bytes();
@@ -65,6 +69,16 @@ class ConvertedSource final : public Source {
   }
 
  private:
+  void fill_with_nan(const Region& part, const Block& into) const {
+    const Runs runs(part, part, into.region, spec().dtype.bytes());
+    visit_precision(conversion_.to, [&]<class Real>(Real) {
+      for (Index run = 0; run < runs.count(); ++run) {
+        std::fill_n(reinterpret_cast<Real*>(into.data + runs[run].to), runs.run_bytes() / Index{sizeof(Real)},
+                    std::numeric_limits<Real>::quiet_NaN());
+      }
+    });
+  }
+
   void convert(Scalar stored, const std::byte* from, std::byte* to, Index count) const {
     const Index spacing = std::ssize(planes_);
     const Scalar target = conversion_.to;

@@ -19,10 +19,15 @@ struct Conversion {
   /// Stored values outside these limits become NaN too.
   double valid_min = -std::numeric_limits<double>::infinity();
   double valid_max = std::numeric_limits<double>::infinity();
+  /// Unless it is empty, the array has this larger shape, and is NaN beyond the stored numbers.
+  Shape padded_shape;
 
+  [[nodiscard]] bool is_padded() const { return !padded_shape.empty(); }
   [[nodiscard]] bool is_scaled() const { return scale != 1 || offset != 0; }
   [[nodiscard]] bool has_valid_range() const;
-  [[nodiscard]] bool keeps_values() const { return !is_scaled() && missing.empty() && !has_valid_range(); }
+  [[nodiscard]] bool keeps_values() const {
+    return !is_scaled() && missing.empty() && !has_valid_range() && !is_padded();
+  }
 
   /// Marks what is missing, and then computes stored * scale + offset.
   void apply(std::span<double> values) const;

@@ -9,5 +9,7 @@ REFOCAL_REDUCTION(SumReduction<Complex<float>>);
 REFOCAL_REDUCTION(SumReduction<Complex<double>>);
 REFOCAL_REDUCTION(ExtremeReduction<float>);
 REFOCAL_REDUCTION(ExtremeReduction<double>);
+REFOCAL_REDUCTION(ExtremeReduction<std::int64_t>);
+REFOCAL_REDUCTION(ExtremeReduction<std::uint64_t>);
 
 }  // namespace refocal

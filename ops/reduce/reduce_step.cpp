@@ -32,10 +32,13 @@ class Reduce final : public StatelessStep {
         run(SumReduction<T>{grouping.of<T>(launch.inputs[0]), divisor_, launch.outputs[0].as<T>()});
       });
     }
-    visit_precision(output.dtype.scalar, [&]<class Real>(Real) {
-      const Real sign = output.accumulation == Accumulation::max ? 1 : -1;
-      run(ExtremeReduction<Real>{grouping.of<Real>(launch.inputs[0]), sign, launch.outputs[0].as<Real>()});
-    });
+    const bool is_max = output.accumulation == Accumulation::max;
+    const auto find_extremes = [&]<class T>(T) {
+      run(ExtremeReduction<T>{grouping.of<T>(launch.inputs[0]), is_max, launch.outputs[0].as<T>()});
+    };
+    if (output.dtype.scalar == Scalar::int64) return find_extremes(std::int64_t{});
+    if (output.dtype.scalar == Scalar::uint64) return find_extremes(std::uint64_t{});
+    visit_precision(output.dtype.scalar, find_extremes);
   }
 
   double divisor_;

@@ -7,7 +7,8 @@ namespace refocal {
 
 enum class ReduceOp : std::uint8_t { sum, mean, max, min };
 
-/// Drops `axes` from an array of a working type. None of them may be empty, unless the result is.
+/// Drops `axes` from an array of a working type or, for max and min, of 64-bit integers. None of them may be empty,
+/// unless the result is.
 std::shared_ptr<const Step> make_reduction(std::string name, ReduceOp reduction, const ArraySpec& input,
                                            const std::vector<std::size_t>& axes);
 

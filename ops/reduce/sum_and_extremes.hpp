@@ -55,20 +55,34 @@ struct SumReduction {
 };
 
 /// Finds each group's maximum or minimum. A NaN in the group makes the result NaN.
-template <class Real>
+template <class T>
 struct ExtremeReduction {
-  using Total = Real;
+  using Total = T;
 
-  Grouped<Real> from;
-  /// The sign is 1 for the maximum, and -1 for the minimum.
-  Real sign;
-  Real* to;
+  Grouped<T> from;
+  bool is_max;
+  T* to;
 
-  [[nodiscard]] REFOCAL_HD Total start() const { return -sign * std::numeric_limits<Real>::infinity(); }
-  [[nodiscard]] REFOCAL_HD Total join(Total a, Total b) const { return sign * b > sign * a || std::isnan(b) ? b : a; }
+  [[nodiscard]] REFOCAL_HD Total start() const {
+    using Limits = std::numeric_limits<T>;
+    if constexpr (std::is_integral_v<T>) {
+      return is_max ? Limits::min() : Limits::max();
+    } else {
+      return is_max ? -Limits::infinity() : Limits::infinity();
+    }
+  }
+
+  [[nodiscard]] REFOCAL_HD Total join(Total a, Total b) const {
+    const bool is_beyond = is_max ? b > a : b < a;
+    if constexpr (std::is_integral_v<T>) {
+      return is_beyond ? b : a;
+    } else {
+      return is_beyond || std::isnan(b) ? b : a;
+    }
+  }
 
   [[nodiscard]] REFOCAL_HD auto terms(Index group) const {
-    return from.terms(group, [](Real value) { return value; });
+    return from.terms(group, [](T value) { return value; });
   }
 
   REFOCAL_HD void finish(Index group, Total extreme) const { to[group] = extreme; }

@@ -13,7 +13,8 @@ Option taper_option() {
           .kind = Option::Kind::number,
           .help =
               "the gain W rises as a squared sine over this width, inside each edge of `band`. With 0, both edges are "
-              "kept. Default: an eighth of the band"};
+              R"(kept. `"auto"` is an eighth of the band)",
+          .fallback = Value::of("auto")};
 }
 
 std::optional<Band> read_band(const Options& options) {

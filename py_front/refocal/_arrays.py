@@ -126,6 +126,14 @@ class Strided(Streamed):
         return values if values.shape == self.shape else np.broadcast_to(values, self.shape)
 
 
+def _has_64_bit_integers(array: Array) -> bool:
+    return bool(array.dtype.kind in "iu" and array.dtype.itemsize == 8)
+
+
+def _largest_magnitude(integers: Array, where: Array) -> int:
+    return max(-int(integers.min(where=where, initial=0)), int(integers.max(where=where, initial=0)))
+
+
 class Masked(Streamed):
     """What is masked becomes NaN, in the type that a file's missing values would give."""
 
@@ -134,6 +142,8 @@ class Masked(Streamed):
         if array.dtype.names:
             raise TypeError(f"{role} has a mask on records, which Refocal would not heed; fill it")
         data, mask = np.ma.getdata(array), np.ma.getmask(array)
+        if _has_64_bit_integers(array) and _largest_magnitude(data, ~mask) >= 2**53:
+            raise InputError(f"{role} has a mask, whose NaNs need float64, which would round its integers; fill it")
 
         def read(box: Box, part: Array) -> None:
             part[...] = data[box]
@@ -288,7 +298,8 @@ def view_of(array: Array, role: str, written: bool = False) -> View:
         if _is(array, "numpy.ma", "MaskedArray"):
             if written:
                 raise TypeError(f"{role} has a mask, which would hide parts of the result; pass its data")
-            return Masked(array, role)
+            if not _has_64_bit_integers(array) or np.ma.is_masked(array):
+                return Masked(array, role)
         array = np.asarray(array)
     flags = array.flags
     if written and not flags.writeable:

@@ -6,10 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from ._library import HOST, CArray, DecoderHandle, Lookup, check, encode, library
+from ._library import HOST, CArray, CLink, DecoderHandle, Lookup, check, library
+from ._links import links_to
 from ._types import DType, from_dtype
 
-_DATASET_ATTRIBUTE, _GROUP_ATTRIBUTE, _FILE_ATTRIBUTE, _SIBLING, _FILL_VALUE = range(5)
+_DATASET_ATTRIBUTE, _GROUP_ATTRIBUTE, _FILE_ATTRIBUTE, _SIBLING, _FILL_VALUE, _DIMENSIONS = range(6)
 _MAX_METADATA_NUMBERS = 1 << 16
 _PART_NAMES = (("r", "i"), ("re", "im"), ("real", "imag"))
 
@@ -30,11 +31,25 @@ def stored_types(dtype: DType) -> tuple[DType, DType]:
     return np.dtype([("r", part), ("i", part)]), np.dtype([(name, part) for name in names])
 
 
+def _length_of_dimension(dataset: Any, axis: int) -> int:
+    """An unlimited one is as long as the longest dataset that has it."""
+    is_scale = axis == 0 and dataset.attrs.get("CLASS") in ("DIMENSION_SCALE", b"DIMENSION_SCALE")
+    if dataset.maxshape[axis] is not None or not (is_scale or "DIMENSION_LIST" in dataset.attrs):
+        return int(dataset.shape[axis])
+    file = dataset.file
+    scales = [dataset] if is_scale else [file[first] for first in dataset.attrs["DIMENSION_LIST"][axis][:1]]
+    lengths = [dataset.shape[axis]]
+    for scale in scales:
+        lengths += [*scale.shape[:1], *(file[user].shape[at] for user, at in scale.attrs.get("REFERENCE_LIST", ()))]
+    return int(max(lengths))
+
+
 class _Metadata:
-    """Answers the library's lookups."""
+    """Answers the library's lookups. Their `user` is the number of a link."""
 
     def __init__(self, dataset: Any) -> None:
         self._dataset = dataset
+        self.links = links_to(dataset)
         self._answer: object = None
         self.failures: list[BaseException] = []
 
@@ -43,28 +58,34 @@ class _Metadata:
         return self._dataset.file
 
     @functools.cached_property
-    def _group(self) -> Any:
-        return self._file if self._dataset.name is None else self._dataset.parent
+    def _dimensions(self) -> list[int] | None:
+        try:
+            lengths = [_length_of_dimension(self._dataset, axis) for axis in range(self._dataset.ndim)]
+        except (AttributeError, LookupError, OSError, TypeError, ValueError):
+            return None  # Scales that are amiss are not netCDF's.
+        return None if tuple(lengths) == self._dataset.shape else lengths
 
-    def _find(self, place: int, name: str) -> Any:
+    def _find(self, group: Any, place: int, name: str) -> Any:
         """None for what is absent, and an empty tuple for what cannot be read."""
         if place == _FILL_VALUE:
             return self._dataset.fillvalue
+        if place == _DIMENSIONS:
+            return self._dimensions
         if place == _SIBLING:
-            field = self._group.get(name)
+            field = group.get(name)
             if not isinstance(field, type(self._dataset)):
                 return None
             return field[()] if 0 < (field.size or 0) <= _MAX_METADATA_NUMBERS else ()
-        holder = self._group if place == _GROUP_ATTRIBUTE else self._file if place == _FILE_ATTRIBUTE else self._dataset
+        holder = group if place == _GROUP_ATTRIBUTE else self._file if place == _FILE_ATTRIBUTE else self._dataset
         attributes = holder.attrs
         try:
             return attributes[name] if name in attributes else None  # noqa: SIM401 - get() is far slower.
         except (OSError, TypeError):
             return ()
 
-    def look_up(self, _user: None, place: int, name: bytes, text: Any, numbers: Any) -> int:
+    def look_up(self, user: int | None, place: int, name: bytes, text: Any, numbers: Any) -> int:
         try:
-            found = self._find(place, name.decode(errors="surrogateescape"))
+            found = self._find(self.links[user or 0].group, place, name.decode(errors="surrogateescape"))
             if found is None:
                 return 0
             items = np.ravel(found)
@@ -87,8 +108,8 @@ class Decoder:
         self._stored = stored
         self._handle = DecoderHandle()
         metadata = _Metadata(dataset)
-        name = encode(dataset.name or "").rpartition(b"/")[2]
-        status = library.refocal_decoder_create(stored, name, Lookup(metadata.look_up), None, self._handle)
+        links = (CLink * len(metadata.links))(*((link.name, number) for number, link in enumerate(metadata.links)))
+        status = library.refocal_decoder_create(stored, links, len(links), Lookup(metadata.look_up), self._handle)
         if raised := metadata.failures or failures:
             raise raised.pop()
         check(status)

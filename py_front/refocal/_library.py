@@ -37,6 +37,10 @@ class CBinding(ctypes.Structure):
     _fields_ = (("name", c_char_p), ("array", POINTER(CArray)))
 
 
+class CLink(ctypes.Structure):
+    _fields_ = (("name", c_char_p), ("user", c_void_p))
+
+
 Lookup = ctypes.CFUNCTYPE(c_int, c_void_p, c_int, c_char_p, POINTER(c_char_p), POINTER(CArray))
 
 
@@ -82,7 +86,7 @@ def _load() -> ctypes.CDLL:
         "job_run": (handle, array, array, monitor, new_text),
         "job_run_graph": (handle, POINTER(CBinding), c_int, POINTER(CBinding), c_int, monitor, new_text),
         "arrays_overlap": (array, array, POINTER(c_int)),
-        "decoder_create": (array, text, Lookup, c_void_p, new_handle),
+        "decoder_create": (array, POINTER(CLink), c_int, Lookup, new_handle),
         "decoder_values": (handle, array, POINTER(c_int)),
     }
     for name, arguments in with_status.items():

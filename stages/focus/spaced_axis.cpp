@@ -22,6 +22,7 @@ Axis spaced_axis(Axis known, std::string name, Index count, double spacing, std:
       unit && count > 0 && std::ssize(known.coordinates) == count) {
     for (double& coordinate : known.coordinates) coordinate *= *unit;
     known.unit = 'm';
+    known.exact.clear();
     const double span = std::abs(known.coordinates.back() - known.coordinates.front());
     if (std::abs(span - spacing * static_cast<double>(count - 1)) < spacing / 2) return known;
     warnings.push_back(text("spacing is {:g} along {}, but the input's coordinates there are {:g} m apart", spacing,

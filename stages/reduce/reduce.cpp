@@ -10,14 +10,15 @@ StageResult lower_reduce(const Variable& input, const Options& options, GraphBui
   const ArraySpec spec = builder.spec(input.array);
   const Value& op = options["op"];
   const std::vector<std::size_t> axes = as_axes(options["axes"], spec.rank());
-  if (spec.dtype.complex && (op.is("max") || op.is("min"))) {
+  const bool only_picks = op.is("max") || op.is("min");
+  if (spec.dtype.complex && only_picks) {
     op.fail(
         text(R"x({} needs real input, not {}; put a map with expr = "abs(x)" before it)x", op.text, spec.dtype.name()));
   }
   if (std::ranges::any_of(axes, [&](std::size_t axis) { return spec.shape[axis] == 0; })) {
     options["axes"].fail(text("axes names an empty axis of {}", op.origin.show(spec.shape)));
   }
-  const ArrayId samples = builder.to_working(input.array);
+  const ArrayId samples = only_picks ? builder.without_rounding(input.array) : builder.to_working(input.array);
   StageResult result{
       builder.apply(make_reduction(op.text, options.choice<ReduceOp>("op"), builder.spec(samples), axes), {samples})};
   builder.graph.suggest_pass_boundary();

@@ -49,6 +49,46 @@ class Netcdf(Bench):
         sent = self.refocal("serve", "in.nc:/ticks", input=lines, encoding="latin-1").stdout.encode("latin-1")
         self.assert_same(np.frombuffer(sent[-16:], "i8"), [2**60 + 1, 0])
 
+    def test_a_variable_has_the_whole_length_of_its_unlimited_dimensions(self):
+        with netCDF4.Dataset("in.nc", "w") as file:
+            for name, length in (("t", None), ("u", None), ("x", 90)):
+                file.createDimension(name, length)
+            file.createVariable("t", "i8", ["t"])[:3] = [1, 2, 3]
+            file.createVariable("u", "f8", ["u"])[:4] = [1, 2, 3, 4]
+            file.createGroup("g").createVariable("longest", "f4", ["t"])[:5] = 1
+            file.createVariable("rows", "i2", ["t", "x"])[:2] = self.random((2, 90), "i2")
+            file.createVariable("bytes", "u1", ["u"])[:1] = 7
+            file.createVariable("unwritten", "f4", ["t", "x"])
+            file.createVariable("corner", "f8", ["t", "u"])[:2, :3] = 5
+        with netCDF4.Dataset("in.nc") as file:
+            names = ("t", "g/longest", "rows", "bytes", "unwritten")
+            expected = {name: file[name][:].astype("f8").filled(np.nan) for name in names}
+        expected["corner"] = np.pad(np.full((2, 3), 5.0), ((0, 3), (0, 1)), constant_values=np.nan)
+        for name, values in expected.items():
+            self.assert_reads(f"in.nc:/{name}", values)
+        self.assertEqual([axis["name"] for axis in self.plan("copy.toml", "in.nc:/corner")["axes"]], ["", "u"])
+        self.assertIn("5 x 90", self.refocal("info", "in.nc:/rows").stdout)
+
+    def test_a_variable_may_have_the_name_of_a_dimension_whose_coordinates_it_is_not(self):
+        with netCDF4.Dataset("in.nc", "w") as file:
+            file.createDimension("x", 2)
+            file.createDimension("y", 3)
+            file.createVariable("y", "f4", ["x", "y"])[:] = 4
+        for address in ("in.nc", "in.nc:/y", "in.nc:/_nc4_non_coord_y"):
+            self.assert_reads(address, np.full((2, 3), 4))
+        self.assertNotIn("_nc4", self.refocal("info", "in.nc").stdout)
+
+    def test_a_fill_value_never_rounds_wide_integers(self):
+        with netCDF4.Dataset("in.nc", "w") as file:
+            file.createDimension("x", 2)
+            for name, values in (("whole", [2**60 + 1, 0]), ("gap", [2**60 + 1, -1]), ("small", [5, -1])):
+                file.createVariable(name, "i8", ["x"], fill_value=-1)[:] = values
+        self.run_on_cpu("copy.toml", "in.nc:/whole", "out.h5")
+        with h5py.File("out.h5") as file:
+            self.assertEqual(file["data"][()].tolist(), [2**60 + 1, 0])
+        self.assert_refused("would round its integers", "in.nc:/gap")
+        self.assert_reads("in.nc:/small", [5, np.nan])
+
     def test_a_range_in_unpacked_units(self):
         packing = {"scale_factor": -0.5, "add_offset": 100.0, "valid_range": [98.5, 99.5]}
         save("in.h5", np.arange(5, dtype="i2"), attributes=packing)
@@ -85,10 +125,41 @@ class Nexus(Bench):
         self.assert_reads("in.nxs", [5.5, 6, 6.5])
 
     def test_a_link_leads_to_the_scale_too(self):
-        self.write({"scaling_factor": 2})
+        for fields, attributes in (({"scaling_factor": 2, "offset": 1}, {}), ({}, {"scaling_factor": 2, "offset": 1})):
+            self.write(fields, attributes)
+            with h5py.File("in.nxs", "a") as file:
+                file.create_group("entry").attrs["NX_class"] = "NXentry"
+                file.update({"soft": h5py.SoftLink("plot/counts"), "entry/twice": h5py.SoftLink("/soft")})
+                file["hard"] = file["entry/hard"] = file["plot/counts"]
+            with h5py.File("link.h5", "w") as file:
+                file.attrs["NX_class"] = "NXroot"
+                file.update({name: h5py.ExternalLink("in.nxs", name) for name in ("plot/counts", "soft", "hard")})
+                file["near"] = h5py.SoftLink("/soft")
+            for name in ("soft", "hard", "entry/twice", "entry/hard"):
+                self.assert_same(self.read(f"in.nxs:/{name}"), [4, 6, 8])
+            for name in ("plot/counts", "soft", "hard", "near"):
+                self.assert_same(self.read(f"link.h5:/{name}"), [4, 6, 8])
+
+    def test_the_scale_may_lie_beside_a_link_on_the_way(self):
+        save("frames.h5", [1, 2, 3])
+        save("frames.h5", [4, 8, 12], "angle")
+        outside = {"counts": h5py.ExternalLink("frames.h5", "data"), "angle": h5py.ExternalLink("frames.h5", "angle")}
+        self.write(outside | {"scaling_factor": 2, "angle_scaling_factor": 0.25})
         with h5py.File("link.h5", "w") as file:
             file["data"] = h5py.ExternalLink("in.nxs", "/plot/counts")
         self.assert_reads("link.h5", [2, 4, 6])
+        self.assertEqual(self.plan("copy.toml", "in.nxs")["axes"][0]["coordinates"], [1, 2, 3])
+
+    def test_groups_that_share_a_dataset_each_have_their_own_scale(self):
+        self.write({"scaling_factor": 2})
+        with h5py.File("in.nxs", "a") as file:
+            for name in ("raw", "other"):
+                file.create_group(name).attrs.update(NX_class="NXdata", signal="counts")
+            file["raw/counts"] = file["other/counts"] = file["data"] = file["plot/counts"]
+            file["other/scaling_factor"] = 3
+        for group, factor in (("raw", 1), ("plot", 2), ("other", 3)):
+            self.assert_same(self.read(f"in.nxs:/{group}"), factor * np.arange(1, 4))
+        self.assert_refused("scale it in different ways", "in.nxs:/data")
 
     def test_what_is_no_single_scale(self):
         self.write({"counts_scaling_factor": [1, 2, 3]})

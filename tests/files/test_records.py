@@ -170,6 +170,18 @@ class NetCdf(Bench):
             (date,) = netCDF4.num2date(file["time"][:], file["time"].units, file["time"].calendar)
         self.assertEqual((date.month, date.day), (3, 1))
 
+    def test_a_time_axis_keeps_its_nanoseconds(self):
+        ticks = 1_700_000_000_000_000_001 + 10 * np.arange(8)
+        with netCDF4.Dataset("in.nc", "w") as file:
+            file.createDimension("time", 8)
+            file.createVariable("time", "i8", ["time"])[:] = ticks
+            file.createVariable("data", "f4", ["time"])[:] = self.random(8)
+        write_stages("{ type = 'select', index = '[1:]' }, { type = 'demean' }")
+        self.run_on_cpu("p.toml", "in.nc[::2]", "out.nc")
+        self.run_on_cpu("copy.toml", "out.nc[::-1]", "again.nc")
+        with netCDF4.Dataset("again.nc") as file:
+            self.assertEqual(file["time"][:].tolist(), ticks[6:0:-2].tolist())
+
 
 class Pipelines(Bench):
     def recorded(self, result):
@@ -189,6 +201,29 @@ class Pipelines(Bench):
         self.assertLessEqual({"index", "pad", "band_limit", "goal"}, focus.keys())
         self.assertEqual(self.run_on_cpu("out.h5", "in.h5", "again.h5").stderr, "")
         self.assertEqual(self.recorded("again.h5"), self.recorded("out.h5"))
+        self.refocal("compare", "again.h5", "out.h5", "--tolerance=0")
+
+    def test_an_automatic_precision_stays_automatic_for_wider_data(self):
+        np.save("narrow.npy", np.ones(2, "u2"))
+        np.save("wide.npy", np.array([2**24 + 1, 0], "i4"))
+        self.run_on_cpu("copy.toml", "narrow.npy", "auto.h5")
+        self.run_on_cpu("copy.toml", "narrow.npy", "single.h5", "--precision=single")
+        for precision, first in (("auto", 2**24 + 1), ("single", 2**24)):
+            self.assertEqual(self.recorded(f"{precision}.h5")["engine"], {"precision": precision})
+            self.run_on_cpu(f"{precision}.h5", "wide.npy", "again.h5", "--force")
+            with h5py.File("again.h5") as file:
+                self.assertEqual(float(file["data"][0]), first)
+
+    def test_defaults_that_follow_other_options_are_recorded_as_auto(self):
+        save("in.h5", self.random((8, 32)))
+        write_stages(
+            "{ type = 'bandpass', band = [0.1, 0.4], sample_rate = 1 }, "
+            "{ type = 'focus', method = 'stolt', spacing = 1, speed = 1, sample_rate = 1 }"
+        )
+        self.run_on_cpu("p.toml", "in.h5", "out.h5")
+        bandpass, stolt = self.recorded("out.h5")["stage"]
+        self.assertEqual({bandpass["taper"], stolt["taper"], stolt["z"]}, {"auto"})
+        self.run_on_cpu("out.h5", "in.h5", "again.h5")
         self.refocal("compare", "again.h5", "out.h5", "--tolerance=0")
 
     def test_no_byte_of_any_output_names_a_folder(self):

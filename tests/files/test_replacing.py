@@ -51,6 +51,8 @@ class Force(Replacing):
     def test_it_spares_what_the_user_has_added(self):
         for cause, add in (
             ("/notes", lambda file: file.create_group("notes").attrs.update(seen=1)),
+            ("attribute seen", lambda file: file.attrs.update(seen=1)),
+            ("/data has the attribute units", lambda file: file["data"].attrs.update(units="V")),
             ("/backup", lambda file: file.copy("data", "backup")),
             ("/link", lambda file: file.update(link=h5py.ExternalLink("gone.h5", "/x"))),
             ("did not write it", lambda file: (file.clear(), file.attrs.pop("refocal_version"))),
@@ -59,6 +61,22 @@ class Force(Replacing):
             with h5py.File("a.h5", "a") as file:
                 add(file)
             self.assert_spares_all(cause, "run", "copy.toml", "in.h5", "a.h5", "--force")
+            os.remove("a.h5")
+
+    def test_it_tells_the_users_attributes_from_those_that_it_copied(self):
+        with h5py.File("in.h5", "a") as file:
+            for item in (file, file["data"]):
+                item.attrs.update({"author": "A", " two\nlines": 1, "n" * 300: 2})
+            file["t"] = np.arange(6.0)
+            file["t"].attrs["calendar"] = "noleap"
+            file["data"].dims[0].attach_scale(file["t"])
+        words = ("copy.toml", "in.h5", "a.h5:/scan/image", "--force")
+        for holder in ("/", "scan", "scan/image", "scan/t"):
+            for _ in range(2):
+                self.run_on_cpu(*words)
+            with h5py.File("a.h5", "a") as file:
+                file[holder].attrs["note"] = "good"
+            self.assert_spares_all("the attribute note", "run", *words)
             os.remove("a.h5")
 
     def test_it_keeps_the_mode_and_the_group(self):
@@ -110,11 +128,13 @@ class Names(Replacing):
         run = ["run", "copy.toml", "in.h5"]
         for name in ("a.tif", "a.TIFF:/image", "a.npy", "a.png", "a.csv", "a.nii.gz", "a.raw", "a.zarr"):
             self.assert_spares_all("end the name in .h5", *run, name)
+        for ending in ("stk", "su", "seg", "dzt", "ser", "cine", "stl", "ply"):
+            self.assert_spares_all("end the name in .h5", *run, f"a.{ending}")
         self.assert_spares_all("end the name in .h5", *run, "a.tif", "--shard=0/2")
         self.assert_spares_all("end the name in .png", *run, "a.h5", "--preview=a.jpg")
         self.assert_spares_all("end the name in .json", *run, "a.h5", "--trace=b.h5")
         self.assert_spares_all("end the name in .png", "preview", "in.h5", "a.tif")
-        for name in ("a", "a.001", "a.v2", "a.HDF5", "a.nxs", "a.tif.h5"):
+        for name in ("a", "a.001", "a.v2", "a.dat", "a_1.5mm", "a.cxi", "a.HDF5", "a.nxs", "a.tif.h5"):
             self.run_on_cpu(*run[1:], name)
             self.assertTrue(h5py.is_hdf5(name))
 

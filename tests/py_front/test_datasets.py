@@ -5,6 +5,7 @@ import resource
 from pathlib import Path
 
 import h5py
+import netCDF4
 import numpy as np
 import refocal
 from support import Case
@@ -65,6 +66,32 @@ class Datasets(WithFiles):
                     self.assert_same(found, self.start.map("x + b", b=values).run(zeros))
             self.assert_close(self.start.convolve(file["plot/counts"]).run([0.0, 1, 0]), read["plot/counts"])
             self.assert_same(self.start.run([file["packed"]])[0], read["packed"])
+
+    def test_links_lead_to_its_scale_as_in_its_file(self):
+        with h5py.File("scan.h5", "w") as file:
+            file.create_group("plot").attrs.update(NX_class="NXdata", signal="counts")
+            file["plot"].update(counts=[1, 2], scaling_factor=2, on=h5py.SoftLink("/raw"), on_scaling_factor=2)
+            file.update(raw=[1, 2], hard=file["plot/counts"], soft=h5py.SoftLink("plot/on"))
+        with h5py.File("link.h5", "w") as file:
+            file.update({f"to_{name}": h5py.ExternalLink("scan.h5", name) for name in ("hard", "plot/counts")})
+            file["near"] = h5py.SoftLink("/to_plot/counts")
+        for file, names in (("scan.h5", ("hard", "soft")), ("link.h5", ("to_hard", "to_plot/counts", "near"))):
+            for name in names:
+                with self.subTest(name=name):
+                    self.assert_same(refocal.read(f"{file}:/{name}"), np.array([2.0, 4]))
+                    self.assert_same(self.start.run(self.open(file, "r")[name]), np.array([2.0, 4]))
+
+    def test_a_netcdf_variable_is_as_long_as_its_dimension(self):
+        with netCDF4.Dataset("scan.nc", "w") as file:
+            file.createDimension("t", None)
+            for name, length in (("t", 2), ("short", 1), ("none", 0), ("long", 3)):
+                variable = file.createVariable(name, "f4", ["t"])
+                for record in range(length):
+                    variable[record] = 1
+        file = self.open("scan.nc", "r")
+        for name in file:
+            expected = np.where(np.arange(3) < len(file[name]), 1, np.nan).astype("f4")
+            self.assert_same(self.start.run(file[name], chunk=8), expected)
 
     def test_what_its_file_refuses_is_refused(self):
         file = self.open()
@@ -137,6 +164,13 @@ class Datasets(WithFiles):
         self.assert_same(self.start.map("x + b", b=masked).run(np.zeros((2, 3), "f4")), expected)
         self.assertRaisesRegex(refocal.InputError, "NaN", self.start.convolve(masked).run, self.frames)
         self.assertRaisesRegex(TypeError, "mask", self.start.run, expected, out=np.ma.zeros((2, 3), "f4"))
+
+    def test_a_mask_never_rounds_wide_integers(self):
+        ticks = np.array([2**60 + 1, 3])
+        self.assertEqual(self.start.run(np.ma.array(ticks, mask=False)).tolist(), ticks.tolist())
+        self.assert_same(self.start.run(np.ma.masked_greater(ticks, 9)), np.array([np.nan, 3]))
+        for wide in (ticks, -ticks, ticks.astype("u8")):
+            self.assertRaisesRegex(refocal.InputError, "round", self.start.run, np.ma.array(wide, mask=[0, 1]))
 
 
 class DatasetsOnGpu(Datasets):

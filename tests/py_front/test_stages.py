@@ -1,5 +1,6 @@
 """Each stage's function, and its report."""
 
+import itertools
 import re
 
 import numpy as np
@@ -100,6 +101,22 @@ class Stages(Case):
         for index in (np.s_[np.int64(1), ..., ::-2], np.s_[1:3], "[1, ..., ::-2]"):
             self.assert_same(self.call(refocal.select, x, index), x[1:3] if index == np.s_[1:3] else x[1, ..., ::-2])
         self.assert_same(self.call(refocal.complex, x[:2], 0, conjugate=True), x[0] - 1j * x[1])
+
+    def test_max_and_min_keep_wide_integers(self):
+        steps = self.rng.integers(0, 100, (300, 5))
+        for x in (2**60 + steps, -(2**60) - steps, np.uint64(2**64 - 100) + steps.astype("u8")):
+            for op, axis, chunk in itertools.product(("max", "min"), (0, 1), (256, "auto")):
+                self.assert_same(self.start.reduce(op, axis).run(x, chunk=chunk), getattr(x, op)(axis))
+
+    def test_a_count_says_so_if_it_may_take_in_a_halo_twice(self):
+        x = np.full(4096, 300, "f4")
+        for pipeline, chunk, count in (
+            (self.start.cast("uint8").convolve([1, 1, 1]), "auto", "4096"),
+            (self.start.cast("uint8").convolve([1, 1, 1]), 1024, r"up to 4\d{3}"),
+            (self.start.convolve([1, 1, 1]).cast("uint8"), 1024, "4096"),
+        ):
+            with self.assertWarnsRegex(refocal.RefocalWarning, f"saturated {count} values"):
+                pipeline.run(x, chunk=chunk)
 
     def test_element_wise_stages(self):
         a, b = self.frames, self.random((24, 32))

@@ -64,8 +64,9 @@ typedef enum refocal_place {
   REFOCAL_DATASET_ATTRIBUTE,
   REFOCAL_GROUP_ATTRIBUTE,
   REFOCAL_FILE_ATTRIBUTE,
-  REFOCAL_SIBLING,   /* Another dataset in the group. One of over 65536 elements need not be read. */
-  REFOCAL_FILL_VALUE /* Of elements that were never written. It has no name. */
+  REFOCAL_SIBLING,    /* Another dataset in the group. One of over 65536 elements need not be read. */
+  REFOCAL_FILL_VALUE, /* Of elements that were never written. It has no name. */
+  REFOCAL_DIMENSIONS  /* Their lengths, if it is shorter than an unlimited one that it shares. It has no name. */
 } refocal_place;
 
 /* NOLINTEND(performance-enum-size) */
@@ -117,6 +118,12 @@ typedef struct refocal_pace {
  * lookup. */
 typedef int (*refocal_lookup)(void* user, refocal_place place, const char* name, const char** text,
                               refocal_array* numbers);
+
+/* A dataset's name within a group, and the `user` of the lookups that concern that group. */
+typedef struct refocal_link {
+  const char* name;
+  void* user;
+} refocal_link;
 
 /* Turns an HDF5 dataset's stored numbers into the values that the command would read. */
 typedef struct refocal_decoder refocal_decoder;
@@ -245,9 +252,10 @@ REFOCAL_API refocal_status refocal_arrays_overlap(const refocal_array* output, c
                                                   int* overlap);
 
 /* For a caller that reads a dataset with its own HDF5. `stored` is row-major, and must last as long as the decoder.
- * `name` is the dataset's within its group. `lookup` is used only during this call. From version 4. */
-REFOCAL_API refocal_status refocal_decoder_create(const refocal_array* stored, const char* name, refocal_lookup lookup,
-                                                  void* user, refocal_decoder** decoder);
+ * The first link is the one that was named, and those that it leads through follow. If none of these is in an NXdata
+ * group, the dataset's other hard links follow too. `lookup` is used only during this call. From version 5. */
+REFOCAL_API refocal_status refocal_decoder_create(const refocal_array* stored, const refocal_link* links,
+                                                  int link_count, refocal_lookup lookup, refocal_decoder** decoder);
 /* Gives an input that has the values, and is good as long as the decoder, and whether it scales the stored numbers. */
 REFOCAL_API refocal_status refocal_decoder_values(refocal_decoder* decoder, refocal_array* values, int* is_scaled);
 REFOCAL_API void refocal_decoder_destroy(refocal_decoder* decoder);

@@ -5,7 +5,7 @@
 #include "engine/core/text.hpp"
 #include "io/conventions/packing.hpp"
 #include "io/formats/hdf5/attributes.hpp"
-#include "io/formats/hdf5/metadata.hpp"
+#include "io/formats/hdf5/links.hpp"
 #include "io/formats/hdf5/types.hpp"
 
 namespace refocal::hdf5 {
@@ -17,10 +17,10 @@ std::string below(const std::string& group, const std::string& name) {
 
 }  // namespace
 
-void unpack_coordinates(hid_t dataset, std::span<double> coordinates) {
+void unpack_coordinates(hid_t dataset, const Metadata& metadata, std::span<double> coordinates) {
   const std::optional<Element> element = read_as_number(Handle(H5Dget_type(dataset), "read a type"));
   if (!element) return;
-  const std::optional<Conversion> conversion = find_packing(metadata_of(dataset), element->dtype);
+  const std::optional<Conversion> conversion = find_packing(metadata, element->dtype);
   if (!conversion) return;
   const double period = std::ldexp(1, 8 * static_cast<int>(element->dtype.bytes()));
   for (double& coordinate : coordinates) coordinate += conversion->is_unsigned && coordinate < 0 ? period : 0;

@@ -7,7 +7,6 @@
 #include "io/conventions/packing.hpp"
 #include "io/formats/hdf5/attributes.hpp"
 #include "io/formats/hdf5/metadata.hpp"
-#include "io/formats/hdf5/scales.hpp"
 #include "io/formats/hdf5/storage.hpp"
 #include "io/formats/hdf5/types.hpp"
 
@@ -56,15 +55,15 @@ std::optional<Footprint> footprint_of(hid_t dataset, hid_t type, const Shape& sh
   return kind == H5T_VLEN ? Footprint{shape} : Footprint{shape, bytes_of_dataset(dataset)};
 }
 
-std::string describe_unpacking(const Metadata& metadata, const Conversion& conversion, DType stored) {
+std::string describe_unpacking(const Conversion& conversion, DType stored) {
   return text(", read as {}{}", DType{conversion.to, stored.complex}.name(),
-              is_only_for_gaps(metadata, conversion, stored.scalar) ? " if it has gaps" : "");
+              is_only_for_gaps(conversion, stored) && !conversion.is_padded() ? " if it has gaps" : "");
 }
 
-DatasetInfo inspect(hid_t file, hid_t dataset, const std::string& name) {
+DatasetInfo inspect(hid_t file, hid_t dataset, const std::string& name, MetadataReader& reader) {
   if (const std::optional<std::string> other = group_variable(dataset))
     return {.name = name, .remark = *other, .unreadable = Footprint{}};
-  const Metadata metadata = metadata_of(file, dataset, name);
+  const Metadata metadata = reader.of(dataset, file, name);
   const Shape shape = shape_of_space(Handle(H5Dget_space(dataset), "read a shape"));
   const Handle type(H5Dget_type(dataset), "read a type");
   const std::optional<Element> element = read_as_number(type);
@@ -82,13 +81,13 @@ DatasetInfo inspect(hid_t file, hid_t dataset, const std::string& name) {
             .written_by_refocal = is_own};
   }
   const auto read_size = [&] { return metadata.get(MetadataPlace::sibling, metadata.name).numbers; };
-  const ArraySpec spec =
-      matlab_empty(metadata, read_size).value_or(ArraySpec{shape, matlab_dtype(metadata, element->dtype)});
-  element_count(spec.shape);
+  ArraySpec spec = matlab_empty(metadata, read_size).value_or(ArraySpec{shape, matlab_dtype(metadata, element->dtype)});
   const std::optional<Conversion> unpacked = find_packing(metadata, spec.dtype);
+  if (unpacked && unpacked->is_padded()) spec.shape = unpacked->padded_shape;
+  element_count(spec.shape);
   return {.name = name,
           .spec = spec,
-          .remark = describe_storage(dataset) + (unpacked ? describe_unpacking(metadata, *unpacked, spec.dtype) : ""),
+          .remark = describe_storage(dataset) + (unpacked ? describe_unpacking(*unpacked, spec.dtype) : ""),
           .written_by_refocal = is_own,
           .is_scale = is_scale(dataset),
           .accompanies_result = accompanies_result(dataset, name)};
@@ -105,8 +104,9 @@ std::vector<DatasetInfo> list_datasets(const std::filesystem::path& file, const 
   const auto held = lock();
   const Handle opened = open_file(file);
   const std::string action = text("read {}:{}", file.string(), root);
-  const Handle top(H5Oopen(opened, root.c_str(), H5P_DEFAULT), action);
-  if (is_one_thing(top)) return {inspect(opened, top, root)};
+  const Handle top(H5Oopen(opened, variable_path(opened, root).c_str(), H5P_DEFAULT), action);
+  MetadataReader reader;
+  if (is_one_thing(top)) return {inspect(opened, top, root, reader)};
 
   std::vector<std::string> links;
   const H5L_iterate_t collect = [](hid_t, const char* name, const H5L_info_t*, void* names) -> herr_t {
@@ -118,14 +118,18 @@ std::vector<DatasetInfo> list_datasets(const std::filesystem::path& file, const 
   for (const std::string& link : links) {
     const std::string name = text("{}{}{}", root, root.ends_with('/') ? "" : "/", link);
     if (!found.empty() && name.starts_with(found.back().name + '/')) continue;
+    // Such a variable is listed under its own name, in place of the dimension that has taken that.
+    if (const std::size_t prefix = link.find(kNonCoordinatePrefix);
+        prefix != std::string::npos && identify(top, std::string(link).erase(prefix, kNonCoordinatePrefix.size())))
+      continue;
     try {
-      const Handle object(H5Oopen(top, link.c_str(), H5P_DEFAULT), "be opened");
+      const Handle object(H5Oopen(top, variable_path(top, link).c_str(), H5P_DEFAULT), "be opened");
       if (name == "/#refs#" || name == "/#subsystem#") {
         // Where MATLAB keeps what its cells and objects hold.
         found.push_back(
             {.name = name, .remark = "what other variables refer to", .written_by_refocal = is_marked(object)});
       } else if (is_one_thing(object)) {
-        found.push_back(inspect(opened, object, name));
+        found.push_back(inspect(opened, object, name, reader));
       }
     } catch (const InputError& error) {
       found.push_back({.name = name, .remark = error.what(), .is_broken = true});

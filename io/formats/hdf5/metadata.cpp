@@ -39,39 +39,34 @@ std::optional<Metadatum> find_fill(hid_t dataset) {
   return Metadatum{.numbers = {fill}};
 }
 
-/// `file` may be any object in the file.
-Metadata metadata_at(hid_t file, hid_t dataset, const std::string& path) {
-  const std::size_t start = path.rfind('/') + 1;
-  const std::string group = start == 0 ? "/" : path.substr(0, start);
-  return {path.substr(start), [=](MetadataPlace place, const std::string& name) {
+Metadata metadata_at(const NamedLink& link, hid_t dataset, const Shape& dimensions) {
+  return {link.name, [=](MetadataPlace place, const std::string& name) -> std::optional<Metadatum> {
             switch (place) {
               case MetadataPlace::dataset: return find_attribute(dataset, name);
-              case MetadataPlace::group: return find_attribute(try_open(file, group), name);
+              case MetadataPlace::group: return find_attribute(*link.group, name);
               case MetadataPlace::file: return find_attribute(try_open(dataset, "/"), name);
-              case MetadataPlace::sibling: return find_field(try_open(file, group + name));
-              case MetadataPlace::fill: break;
+              case MetadataPlace::sibling: return find_field(try_open(*link.group, name));
+              case MetadataPlace::fill: return find_fill(dataset);
+              case MetadataPlace::dimensions: break;
             }
-            return find_fill(dataset);
+            if (dimensions.empty()) return std::nullopt;
+            return Metadatum{.numbers = {dimensions.begin(), dimensions.end()}};
           }};
 }
 
 }  // namespace
 
-Handle try_open(hid_t file, const std::string& name) {
-  const hid_t object = H5Oopen(file, name.c_str(), H5P_DEFAULT);
-  return object < 0 ? Handle() : Handle(object, {});
+Metadata MetadataReader::of(hid_t dataset, hid_t file, const std::string& path) {
+  const std::vector<NamedLink> links = links_.links_to(dataset, file, path);
+  const Shape dimensions = dimensions_.beyond(dataset);
+  Metadata named = metadata_at(links.front(), dataset, dimensions);
+  for (std::size_t i = 1; i < links.size(); ++i) named.aliases.push_back(metadata_at(links[i], dataset, dimensions));
+  return named;
 }
 
-Metadata metadata_of(hid_t file, hid_t dataset, const std::string& path) {
-  Metadata named = metadata_at(file, dataset, path);
-  // Behind an external link, its own group describes it, unless NeXus describes the link.
-  if (dataset < 0 || file_of(dataset) == file_of(file) || named.has(MetadataPlace::group, "NX_class")) return named;
-  return metadata_of(dataset);
-}
-
-Metadata metadata_of(hid_t dataset) {
-  return metadata_at(dataset, dataset,
-                     read_name([&](char* name, std::size_t size) { return H5Iget_name(dataset, name, size); }));
+Metadata MetadataReader::of(hid_t dataset) {
+  return of(dataset, dataset,
+            read_name([&](char* name, std::size_t size) { return H5Iget_name(dataset, name, size); }));
 }
 
 Metadata attributes_of(hid_t object) {

@@ -19,8 +19,9 @@ namespace {
 Address find_dataset(hid_t file, const Address& address) {
   const std::string signal = nexus_signal(file, address.dataset.empty() ? "/" : address.dataset);
   if (!signal.empty()) return {address.file, signal};
-  return {address.file,
-          address.dataset.empty() ? obvious_dataset(address.file, list_datasets(address.file)) : address.dataset};
+  const std::string path =
+      address.dataset.empty() ? obvious_dataset(address.file, list_datasets(address.file)) : address.dataset;
+  return {address.file, variable_path(file, path)};
 }
 
 /// Whether it is one of the datasets that make up a sparse matrix or an object.
@@ -40,11 +41,12 @@ std::unique_ptr<Source> open_values(hid_t file, hid_t dataset, const Metadata& m
   if (!element) throw InputError(text("it holds {}, not numbers", describe_other(type)));
   element->dtype = matlab_dtype(metadata, element->dtype);
   const Shape shape = shape_of_space(Handle(H5Dget_space(dataset), "read its shape"));
-  if (element_count(shape) == 0) return std::make_unique<MemorySource>(ArraySpec{shape, element->dtype}, nullptr);
-  auto stored = make_dataset_source(shape, std::move(*element), share(file), share(dataset), address);
+  std::unique_ptr<Source> stored =
+      element_count(shape) == 0 ? std::make_unique<MemorySource>(ArraySpec{shape, element->dtype}, nullptr)
+                                : make_dataset_source(shape, std::move(*element), share(file), share(dataset), address);
   const auto [spec, conversion] = find_decoding(metadata, *stored);
-  if (spec.elements() == 0) return std::make_unique<MemorySource>(spec, nullptr);
-  return conversion ? make_converted_source(std::move(stored), nullptr, *conversion) : std::move(stored);
+  if (conversion) return make_converted_source(std::move(stored), nullptr, *conversion);
+  return spec.elements() == 0 ? std::make_unique<MemorySource>(spec, nullptr) : std::move(stored);
 }
 
 }  // namespace
@@ -67,12 +69,12 @@ Input open_input(const Address& address) {
   const std::string& name = input.address.dataset;
   const hid_t opened = H5Dopen2(file, name.c_str(), H5P_DEFAULT);
   const Handle dataset = opened < 0 ? Handle() : Handle(opened, {});
-  const Metadata metadata = metadata_of(file, dataset, name);
+  const Metadata metadata = MetadataReader().of(dataset, file, name);
   if (dataset < 0 || is_inside_a_variable(metadata)) refuse_dataset(input.address, list_datasets(address.file));
   try {
     input.files = check_storage(dataset);
-    input.axes = read_scales(file, dataset, nexus_axes(file, name));
     input.source = open_values(file, dataset, metadata, input.address);
+    input.axes = read_scales(file, dataset, input.source->spec().shape, nexus_axes(file, name));
   } catch (const InputError& error) {
     throw InputError(text("cannot use {}: {}", input.address.describe(), error.what()));
   }

@@ -2,6 +2,8 @@
 
 // Reads dimension scales from their attributes. HDF5's own H5DS functions trust those to have the right type and size.
 
+#include <array>
+
 #include "engine/core/axis.hpp"
 #include "io/formats/hdf5/api.hpp"
 
@@ -10,10 +12,11 @@ namespace refocal::hdf5 {
 /// How the name begins of a scale that netCDF writes for a dimension without coordinates.
 inline constexpr std::string_view kPlaceholder = "This is a netCDF dimension but not a netCDF variable";
 
-bool is_scale(hid_t dataset);
+/// What the CF conventions say of coordinates, and what holds for any selection of them.
+inline constexpr std::array kAboutCoordinates{"calendar", "standard_name", "long_name", "axis", "positive"};
 
-/// One a dimension, which is unknown if anything is amiss with its first scale. `others` may name a dataset in
-/// `file` for each, to try then.
-std::vector<Axis> read_scales(hid_t file, hid_t dataset, const std::vector<std::string>& others);
+/// One for each axis of `shape`, which is unknown if anything is amiss with its first scale. `others` may name a
+/// dataset in `file` for each, to try then.
+std::vector<Axis> read_scales(hid_t file, hid_t dataset, const Shape& shape, const std::vector<std::string>& others);
 
 }  // namespace refocal::hdf5

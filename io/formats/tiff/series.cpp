@@ -8,6 +8,7 @@
 
 #include "engine/core/error.hpp"
 #include "engine/core/text.hpp"
+#include "io/formats/tiff/imagej.hpp"
 
 namespace refocal {
 namespace {
@@ -64,14 +65,6 @@ std::optional<Shape> with_samples_last(Shape shape, const TiffContents& contents
   return shape;
 }
 
-/// What follows "key=" at the start of a line.
-std::string_view imagej_value(std::string_view description, std::string_view key) {
-  for (const std::string_view line : split(description, '\n')) {
-    if (line.starts_with(key) && line.substr(key.size()).starts_with('=')) return line.substr(key.size() + 1);
-  }
-  return {};
-}
-
 TiffSeries plain_stack(const TiffContents& contents) {
   return stack_pages(contents, {std::ssize(contents.pages)}, contents.pages);
 }
@@ -122,11 +115,8 @@ std::optional<TiffSeries> shaped_series(const TiffContents& contents) {
 }
 
 std::optional<TiffSeries> imagej_series(const TiffContents& contents) {
-  const std::vector<std::string> descriptions = contents.tags.descriptions();
-  const auto description = std::ranges::find_if(descriptions, [](const std::string& words) {
-    return words.starts_with("ImageJ=") || words.starts_with("SCIFIO=");
-  });
-  if (description == descriptions.end()) return std::nullopt;
+  const std::optional<std::string> description = imagej_description(contents.tags);
+  if (!description) return std::nullopt;
   const auto count = [&](std::string_view key) {
     return std::max<Index>(parse_integer(imagej_value(*description, key)).value_or(1), 1);
   };

@@ -217,8 +217,9 @@ StageType stolt_stage() {
        .keys = range_keys()},
       {.name = "z",
        .kind = array,
-       .help = "evenly spaced depths, in either direction. Default: one a sample, at the first speed times half of its "
-               "time",
+       .help =
+           R"(evenly spaced depths, in either direction. `"auto"` is one a sample, at the first speed times half of its time)",
+       .fallback = Value::of("auto"),
        .keys = range_keys()},
       {.name = "pad",
        .kind = positive,

@@ -58,7 +58,10 @@ hid_t Companions::scale_for(const Axis& axis, const std::string& owner, const st
   std::string name = free_name(axis.name);
   if (!owner.empty() && name != safe_name(axis.name, writer_.is_matlab()))
     name = free_name(text("{}_{}", owner, axis.name));
-  Handle scale = add(name, "axis", axis.unit, {std::ssize(axis.coordinates)}, axis.coordinates);
+  REFOCAL_CHECK(axis.exact.empty() || axis.exact.size() == axis.coordinates.size());
+  const Shape shape{std::ssize(axis.coordinates)};
+  Handle scale = axis.exact.empty() ? add(name, "axis", axis.unit, {shape, {Scalar::float64}}, axis.coordinates.data())
+                                    : add(name, "axis", axis.unit, {shape, {Scalar::int64}}, axis.exact.data());
   for (const auto& [key, value] : axis.attributes) write_string(scale, key.c_str(), value, writer_.action());
   if (attaches_) check<RunError>(H5DSset_scale(scale, name.c_str()), writer_.action());
   scales_.push_back({axis, std::move(scale)});
@@ -78,7 +81,9 @@ hid_t Companions::placeholder_for(unsigned dimension, Index length) {
 }
 
 Index Companions::add_reading(const Reading& reading) {
-  return writer_.offset_of(add(free_name(reading.name), "reading", reading.unit, reading.shape, reading.values));
+  REFOCAL_CHECK(std::ssize(reading.values) == element_count(reading.shape));
+  const ArraySpec spec{reading.shape, {Scalar::float64}};
+  return writer_.offset_of(add(free_name(reading.name), "reading", reading.unit, spec, reading.values.data()));
 }
 
 std::string Companions::free_name(const std::string& wanted) const {
@@ -89,10 +94,9 @@ std::string Companions::free_name(const std::string& wanted) const {
   });
 }
 
-Handle Companions::add(const std::string& name, const char* role, const std::string& unit, const Shape& shape,
-                       const std::vector<double>& values) const {
-  REFOCAL_CHECK(std::ssize(values) == element_count(shape));
-  Handle dataset = writer_.add_array(group_ + name, {shape, {Scalar::float64}}, values.data());
+Handle Companions::add(const std::string& name, const char* role, const std::string& unit, const ArraySpec& spec,
+                       const void* values) const {
+  Handle dataset = writer_.add_array(group_ + name, spec, values);
   write_string(dataset, kRoleAttribute, role, writer_.action());
   write_string(dataset, "units", unit, writer_.action());
   return dataset;

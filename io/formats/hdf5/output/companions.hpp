@@ -32,8 +32,8 @@ class Companions {
   hid_t placeholder_for(unsigned dimension, Index length);
 
   [[nodiscard]] std::string free_name(const std::string& wanted) const;
-  [[nodiscard]] Handle add(const std::string& name, const char* role, const std::string& unit, const Shape& shape,
-                           const std::vector<double>& values) const;
+  [[nodiscard]] Handle add(const std::string& name, const char* role, const std::string& unit, const ArraySpec& spec,
+                           const void* values) const;
 
   const Writer& writer_;
   std::string group_;

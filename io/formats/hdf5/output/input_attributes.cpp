@@ -4,12 +4,16 @@
 
 #include <algorithm>
 #include <array>
+#include <set>
 #include <span>
 
 #include "engine/core/interface.hpp"
 #include "engine/core/text.hpp"
 #include "io/formats/hdf5/attributes.hpp"
+#include "io/formats/hdf5/listing.hpp"
+#include "io/formats/hdf5/metadata.hpp"
 #include "io/formats/hdf5/output/provenance.hpp"
+#include "io/formats/hdf5/scales.hpp"
 
 namespace refocal::hdf5 {
 namespace {
@@ -36,6 +40,9 @@ constexpr std::array kAboutOrigin{"author",    "operator",   "creator_*",       
                                   "site",      "project",    "experiment",      "license",     "licence",
                                   "copyright", "references", "acknowledgement", "history"};
 
+/// Names the attributes that an object has from the input, one a line, by which they are told from the user's.
+constexpr const char* kCopiedAttribute = "refocal_copied";
+
 /// netCDF crashes on a longer one.
 constexpr std::size_t kMaxNameBytes = 255;
 
@@ -51,6 +58,20 @@ std::string portable_name(const std::string& name) {
   if (name.size() <= kMaxNameBytes && std::ranges::all_of(name, [](unsigned char byte) { return byte < 0x80; }))
     return name;
   return json::parse(json(name.substr(0, kMaxNameBytes)).dump(-1, ' ', false, json::error_handler_t::ignore));
+}
+
+std::string as_line(std::string name) {
+  std::ranges::replace(name, '\n', ' ');
+  return std::string(trimmed(name));
+}
+
+/// Adds the names of an object's attributes. Returns false if damage hides some.
+bool list_attributes(hid_t object, std::vector<std::string>& names) {
+  const H5A_operator2_t collect = [](hid_t, const char* name, const H5A_info_t*, void* found) -> herr_t {
+    static_cast<std::vector<std::string>*>(found)->emplace_back(name);
+    return 0;
+  };
+  return H5Aiterate2(object, H5_INDEX_NAME, H5_ITER_INC, nullptr, collect, &names) >= 0;
 }
 
 /// An attribute with its values. Each call throws InputError.
@@ -115,12 +136,8 @@ class AttributeSorter {
   /// Each attribute of `from` goes to `to`, or else to the group `record`, if one is named.
   void sort(hid_t from, hid_t to, const std::string& record) {
     std::vector<std::string> names;
-    const H5A_operator2_t collect = [](hid_t, const char* name, const H5A_info_t*, void* found) -> herr_t {
-      static_cast<std::vector<std::string>*>(found)->emplace_back(name);
-      return 0;
-    };
-    if (H5Aiterate2(from, H5_INDEX_NAME, H5_ITER_INC, nullptr, collect, &names) < 0)
-      failed_.emplace_back("some that are damaged");
+    if (!list_attributes(from, names)) failed_.emplace_back("some that are damaged");
+    std::vector<std::string> copied;
     Handle apart;
     for (const std::string& name : names) {
       if (is_among(kBookkeeping, name) || (has_conventions_ && name == kNexusFileName)) continue;
@@ -130,11 +147,13 @@ class AttributeSorter {
         const bool stays = holds(name) && !copy.has_several_axes();
         if (!stays && record.empty()) continue;
         if (!stays && apart < 0) apart = require_group(record);
+        if (stays) copied.push_back(as_line(portable_name(name)));
         copy.has_several_axes() ? copy.write_as_dataset(apart) : copy.write_as_attribute(stays ? to : apart);
       } catch (const InputError&) {
         failed_.push_back(name);
       }
     }
+    if (!copied.empty()) write_string(to, kCopiedAttribute, join(copied, "\n"), writer_.action());
   }
 
   /// An input that is a result has a record of its own input, which goes inside the new one.
@@ -172,13 +191,31 @@ class AttributeSorter {
 
 }  // namespace
 
+std::optional<std::string> find_added_attribute(hid_t object) {
+  std::vector<std::string> names;
+  if (!list_attributes(object, names)) throw InputError("it has attributes that cannot be read");
+  const std::string copied = read_string(object, kCopiedAttribute);
+  const std::vector<std::string_view> lines = split(copied, '\n');
+  std::set<std::string_view> written(lines.begin(), lines.end());
+  const std::string role = read_string(object, kRoleAttribute);
+  if (role == "axis" || role == "reading") written.insert("units");
+  if (role == "axis") written.insert(kAboutCoordinates.begin(), kAboutCoordinates.end());
+  for (const std::string& name : names) {
+    if (!is_among(kBookkeeping, name) && !written.contains(as_line(name))) return name;
+  }
+  return std::nullopt;
+}
+
 bool may_be_read_differently(const Address& input) {
   const auto held = lock();
   const Handle file = open_file(input.file);
   const auto has = [&](const char* name) {
     return H5Aexists_by_name(file, input.dataset.c_str(), name, H5P_DEFAULT) > 0;
   };
-  return has_conventions(file, input.dataset) || has("valid_range") || has("valid_min") || has("valid_max");
+  const Handle dataset(H5Oopen(file, input.dataset.c_str(), H5P_DEFAULT), "read " + input.describe());
+  const auto is_in_nexus = [](const Metadata& link) { return link.has(MetadataPlace::group, "NX_class"); };
+  return has_conventions(file, input.dataset) || has("valid_range") || has("valid_min") || has("valid_max") ||
+         std::ranges::any_of(MetadataReader().of(dataset, file, input.dataset).aliases, is_in_nexus);
 }
 
 std::vector<std::string> copy_input_attributes(const Address& input, const std::vector<OutputArray>& outputs,

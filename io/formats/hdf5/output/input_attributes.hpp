@@ -14,4 +14,8 @@ std::vector<std::string> copy_input_attributes(const Address& input, const std::
 /// Whether the dataset may have missing or scaled values that runs of format 1 took as they are stored.
 bool may_be_read_differently(const Address& input);
 
+/// An attribute of a result's file, group or dataset that Refocal has neither made nor copied. Format 1 does not say
+/// which it copied. Throws InputError.
+std::optional<std::string> find_added_attribute(hid_t object);
+
 }  // namespace refocal::hdf5

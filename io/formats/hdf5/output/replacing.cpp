@@ -3,6 +3,7 @@
 #include "engine/core/text.hpp"
 #include "io/formats/hdf5/attributes.hpp"
 #include "io/formats/hdf5/listing.hpp"
+#include "io/formats/hdf5/output/input_attributes.hpp"
 #include "io/formats/hdf5/output/provenance.hpp"
 
 namespace refocal::hdf5 {
@@ -20,6 +21,14 @@ std::string normal_name(const std::string& dataset) {
   return name;
 }
 
+void refuse_to_lose_attributes(hid_t file, const std::string& name) {
+  const Handle object(H5Oopen(file, name.c_str(), H5P_DEFAULT), "read " + name);
+  // Format 1 put all of the input's attributes on what it wrote, without a list of them.
+  if (has_attribute(object, kVersionAttribute) && read_number(file, kFormatAttribute).value_or(1) == 1) return;
+  if (const std::optional<std::string> added = find_added_attribute(object))
+    throw InputError(text("{} has the attribute {}, which Refocal did not write", name == "/" ? "it" : name, *added));
+}
+
 void refuse_to_lose_others(const std::filesystem::path& path, const std::string& named) {
   const auto held = lock();
   const Handle file = open_file(path);
@@ -32,11 +41,13 @@ void refuse_to_lose_others(const std::filesystem::path& path, const std::string&
   check(H5Lvisit(file, H5_INDEX_NAME, H5_ITER_INC, collect, &links), action);
   std::vector<std::string> results;
   std::vector<std::string> groups;
+  std::vector<std::string> objects{"/"};
   for (const auto& [name, is_hard] : links) {
     if (name.starts_with(text("{}/", kRecordsGroup))) continue;
     const Handle object = is_hard ? Handle(H5Oopen(file, name.c_str(), H5P_DEFAULT), action) : Handle();
     const bool is_ours = is_hard && has_attribute(object, kVersionAttribute) && has_attribute(file, kVersionAttribute);
     const H5I_type_t kind = is_hard ? H5Iget_type(object) : H5I_BADID;
+    objects.push_back(name);
     if (kind == H5I_GROUP && !is_ours) {
       groups.push_back(name);
     } else if (!is_ours) {
@@ -54,6 +65,7 @@ void refuse_to_lose_others(const std::filesystem::path& path, const std::string&
     if (!leads_to(group, result)) throw InputError(text("it holds {}, which Refocal did not write", group));
   }
   if (!has_attribute(file, kVersionAttribute)) throw InputError("Refocal did not write it");
+  for (const std::string& name : objects) refuse_to_lose_attributes(file, name);
 }
 
 }  // namespace
