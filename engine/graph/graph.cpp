@@ -32,7 +32,8 @@ void check_outputs(const Signature& signature) {
         REFOCAL_CHECK(kept.contains(axis) || !signature.domain[axis].divisible);
       }
     } else {
-      REFOCAL_CHECK(is_working(output.dtype.scalar));
+      const bool is_wide_integer = output.dtype == DType{Scalar::int64} || output.dtype == DType{Scalar::uint64};
+      REFOCAL_CHECK(is_working(output.dtype.scalar) || (is_wide_integer && output.accumulation != Accumulation::sum));
       REFOCAL_CHECK(output.accumulation == Accumulation::sum || !output.dtype.complex);
       accumulated.insert(kept);
     }
