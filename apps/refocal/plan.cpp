@@ -76,7 +76,7 @@ void plan(const PlanArguments& arguments) {
   std::vector<std::string> roles;
   for (const auto& [role, axes] : lowering.axis_roles) roles.push_back(text("{} {}", role, format_position(axes)));
   if (!roles.empty()) rows.push_back({"Axes", join(roles)});
-  for (const auto& [name, unit, coordinates, attributes] : lowering.result().axes) {
+  for (const auto& [name, unit, coordinates, attributes, exact] : lowering.result().axes) {
     if (!name.empty())
       rows.push_back({"Axis " + printable(name),
                       text("{:g} to {:g} {}", coordinates.front(), coordinates.back(), printable(unit))});
