@@ -42,7 +42,7 @@ Input open_lone_array(Format format, const Address& address) {
   Input input{.address = format == Format::raw ? address : Address{address.file}};
   try {
     input.source = format == Format::npy    ? open_npy(address.file)
-                   : format == Format::tiff ? open_tiff(address.file)
+                   : format == Format::tiff ? open_tiff(address.file, input.axes)
                                             : open_raw(address, input.warnings);
   } catch (const InputError& error) {
     throw InputError(text("cannot use {}: {}", address.file.string(), error.what()));

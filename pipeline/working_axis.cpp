@@ -1,6 +1,7 @@
 #include "pipeline/working_axis.hpp"
 
 #include "ops/layout/rearrange.hpp"
+#include "pipeline/colour_check.hpp"
 
 namespace refocal {
 namespace {
@@ -36,6 +37,7 @@ StageResult lower_along_axis(LowerFunction lower, const Variable& input, const O
   const Shape shape = builder.spec(input.array).shape;
   // The stage has its own words for an input without axes.
   if (shape.empty()) return lower(input, options, builder);
+  refuse_colour_in(options["axis"], input, builder);
   const std::vector<std::size_t> axes = as_axes_of(options["axis"], shape);
   if (axes.size() != 1) options["axis"].refuse("one axis");
   StageResult result = lower(swapped_with_last_axis(input, axes.front(), builder), options, builder);

@@ -3,6 +3,7 @@
 #include <numeric>
 
 #include "engine/core/text.hpp"
+#include "pipeline/colour_check.hpp"
 #include "pipeline/options/boundary_option.hpp"
 #include "pipeline/working_axis.hpp"
 #include "stages/convolve/direct.hpp"
@@ -97,6 +98,23 @@ bool looks_like_colour_last(const Shape& shape) {
          std::min(shape[shape.size() - 2], shape[shape.size() - 3]) >= kSmallestImage;
 }
 
+/// An input that names its colour is refused. A bare array is only warned of, as its shape may mean something else.
+void check_colour(const Variable& input, const Options& options, const Kernel& kernel, GraphBuilder& builder) {
+  // A kernel of (y, x, 1) is made for such an image.
+  if (kernel.shape().size() == 3 && kernel.shape().back() == 1) return;
+  if (const Value* const axes = options.find("axes")) {
+    refuse_colour_in(*axes, input, builder);
+    return;
+  }
+  refuse_colour_last(options.all(), input, builder);
+  const Shape shape = builder.spec(input.array).shape;
+  if (kernel.shape().back() == 1 || !looks_like_colour_last(shape)) return;
+  const Origin& origin = options.all().origin;
+  builder.warnings.push_back(options.all().located(text(
+      "convolve mixes the {} of {}; if that is colour, set {}", origin.column_major ? "first dimension" : "last axis",
+      origin.show(shape), origin.column_major ? "'Axes' to [2 3]" : "axes = [-3, -2]")));
+}
+
 /// One filter, or one an axis.
 std::vector<Filter> choose_filters(const Options& options, const Kernel& kernel, const ArraySpec& input) {
   const std::vector<std::size_t> axes = read_axes(options, kernel, input);
@@ -151,12 +169,7 @@ StageResult lower_convolve(const Variable& input, const Options& options, GraphB
   ArraySpec spec = builder.spec(input.array);
   spec.dtype.scalar = builder.precision;
   const Kernel kernel = read_kernel(options, spec.shape, builder.loader);
-  if (options.find("axes") == nullptr && kernel.shape().back() > 1 && looks_like_colour_last(spec.shape)) {
-    const Origin& origin = options.all().origin;
-    builder.warnings.push_back(options.all().located(text(
-        "convolve mixes the {} of {}; if that is colour, set {}", origin.column_major ? "first dimension" : "last axis",
-        origin.show(spec.shape), origin.column_major ? "'Axes' to [2 3]" : "axes = [-3, -2]")));
-  }
+  check_colour(input, options, kernel, builder);
   const auto method = options.choice<Method>("method");
   const bool needs_double = !fits_single(kernel);
   ArrayId array = input.array;
@@ -200,7 +213,7 @@ StageType convolve_stage() {
               {.name = "axes",
                .kind = axes,
                .help = "the input's axis for each of the kernel's, whose axes of length 1 may be left out. Default: "
-                       "the last axes. Colour-last images need `[-3, -2]`, and get a warning without it",
+                       "the last axes. `[-3, -2]` filters each [colour](stages.md#colour) of an image `(y, x, 3)`",
                .matlab_help = "the dimension of X for each dimension of the kernel. Default: the first ones"},
               {.name = "method",
                .kind = choice,

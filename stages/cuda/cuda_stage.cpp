@@ -2,6 +2,7 @@
 
 #include "engine/core/text.hpp"
 #include "ops/layout/reframe.hpp"
+#include "pipeline/colour_check.hpp"
 #include "pipeline/options/boundary_option.hpp"
 #include "stages/cuda/user_step.hpp"
 
@@ -63,6 +64,7 @@ StageResult lower_cuda(const Variable& input, const Options& options, GraphBuild
   if (!is_identifier(kernel.entry)) options["entry"].refuse("the name of a __global__ function");
   read_parameters(options["parameters"], kernel);
   kernel.halo = read_halo(options, builder.spec(input.array));
+  if (kernel.halo.back() > 0) refuse_colour_last(options.all(), input, builder);
   const ArrayId samples = builder.to_working(input.array);
   kernel.array = builder.spec(samples);
   const ArrayId padded = pad_by_halo(samples, kernel.halo, options.choice<Boundary>("boundary"), builder);

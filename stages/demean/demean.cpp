@@ -2,6 +2,7 @@
 
 #include "ops/elementwise/combine.hpp"
 #include "ops/reduce/reduce_step.hpp"
+#include "pipeline/colour_check.hpp"
 #include "pipeline/working_axis.hpp"
 
 namespace refocal {
@@ -10,6 +11,7 @@ namespace {
 StageResult lower_demean(const Variable& input, const Options& options, GraphBuilder& builder) {
   const ArrayId samples = builder.to_working(input.array);
   const ArraySpec spec = builder.spec(samples);
+  refuse_colour_in(options["axes"], input, builder);
   const std::vector<std::size_t> axes = as_axes_of(options["axes"], spec.shape);
   const ArrayId means = builder.apply(make_reduction("mean", ReduceOp::mean, spec, axes), {samples});
   builder.graph.suggest_pass_boundary();

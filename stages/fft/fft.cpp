@@ -4,6 +4,7 @@
 #include "ops/elementwise/combine.hpp"
 #include "ops/fft/transform_axes.hpp"
 #include "ops/layout/reframe.hpp"
+#include "pipeline/colour_check.hpp"
 #include "pipeline/working_axis.hpp"
 
 namespace refocal {
@@ -25,6 +26,7 @@ ArrayId shift_centre(ArrayId array, const std::vector<std::size_t>& axes, bool u
 }
 
 StageResult lower_fft(const Variable& input, const Options& options, GraphBuilder& builder) {
+  refuse_colour_in(options["axes"], input, builder);
   std::vector<std::size_t> axes = as_axes_of(options["axes"], builder.spec(input.array).shape);
   std::ranges::sort(axes);
   const bool inverse = options["inverse"].flag;

@@ -5,6 +5,7 @@
 #include "ops/reduce/reduce_step.hpp"
 #include "ops/reduce/run_reduction.hpp"
 #include "ops/stateless_step.hpp"
+#include "pipeline/colour_check.hpp"
 #include "pipeline/options/type_option.hpp"
 #include "stages/rescale/rescale_kernels.hpp"
 
@@ -73,12 +74,14 @@ class Rescale final : public StatelessStep {
 };
 
 /// The axes along which each index has a range of its own.
-std::vector<std::size_t> frame_axes(const Options& options, std::size_t rank) {
+std::vector<std::size_t> frame_axes(const Variable& input, const Options& options, const GraphBuilder& builder) {
+  const std::size_t rank = builder.spec(input.array).rank();
   const Value* const axes = options.find("axes");
   if (axes != nullptr && options["per"].is("all")) axes->fail(R"(axes has no meaning with per = "all")");
   if (axes != nullptr && options.find("range") != nullptr) axes->fail("axes has no meaning with range");
   if (options["per"].is("all") || options.find("range") != nullptr) return {};
   if (axes != nullptr) return other_axes(as_axes(*axes, rank), rank);
+  if (rank > 2) refuse_colour_last(options.all(), input, builder);
   return other_axes({}, std::max<std::size_t>(rank, 2) - 2);
 }
 
@@ -92,7 +95,7 @@ StageResult lower_rescale(const Variable& input, const Options& options, GraphBu
       rescaling.white = static_cast<double>(std::numeric_limits<T>::max());
     }
   });
-  const std::vector<std::size_t> kept = frame_axes(options, builder.spec(input.array).rank());
+  const std::vector<std::size_t> kept = frame_axes(input, options, builder);
 
   const ArrayId samples = builder.to_working(input.array);
   const ArraySpec spec = builder.spec(samples);

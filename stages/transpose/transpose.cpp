@@ -2,6 +2,7 @@
 
 #include "ops/layout/rearrange.hpp"
 #include "ops/reduce/reduce_step.hpp"
+#include "pipeline/colour_check.hpp"
 
 namespace refocal {
 namespace {
@@ -9,6 +10,9 @@ namespace {
 StageResult lower_transpose(const Variable& input, const Options& options, GraphBuilder& builder) {
   const ArraySpec spec = builder.spec(input.array);
   const std::vector<std::size_t> last = as_axes(options["order"], spec.rank());
+  // The default is meant to swap the axes of a frame. Any other order is how colour is moved.
+  if (spec.rank() > 2 && last == std::vector{spec.rank() - 1, spec.rank() - 2})
+    refuse_colour_in(options["order"], input, builder);
   std::vector<std::size_t> order = other_axes(last, spec.rank());
   order.insert(order.end(), last.begin(), last.end());
   std::vector<Slice> slices;

@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "engine/core/colour_axis.hpp"
 #include "engine/core/error.hpp"
 #include "engine/core/text.hpp"
 #include "engine/platform/host_copy.hpp"
@@ -127,6 +128,14 @@ class PlanarStack final : public PagedSource {
   std::unique_ptr<Source> planes_;
 };
 
+/// A pixel's samples are the last axis that is longer than 1.
+void name_colour(const Shape& shape, Index samples, std::vector<Axis>& axes) {
+  if (samples == 1) return;
+  std::size_t axis = shape.size() - 1;
+  while (shape.at(axis) == 1) --axis;
+  axes[axis] = colour_axis(samples);
+}
+
 /// Leaves the reader at the first page that is no thumbnail.
 TiffContents survey(const fs::path& path, TiffReader& reader) {
   Shape directories;
@@ -162,13 +171,15 @@ TiffContents survey(const fs::path& path, TiffReader& reader) {
 
 }  // namespace
 
-std::unique_ptr<Source> open_tiff(const fs::path& path) {
+std::unique_ptr<Source> open_tiff(const fs::path& path, std::vector<Axis>& axes) {
   TiffReader reader(path);
   const TiffContents contents = survey(path, reader);
   const ArraySpec& page = contents.page;
   const Shape storage_chunk = dense_tile(page.shape, 4 * kMiB / page.dtype.bytes(), reader.block_shape());
   TiffSeries series = find_series(contents);
   if (std::ssize(series.shape) > kMaxAxes) throw InputError(text("it has more than {} axes", kMaxAxes));
+  axes.resize(series.shape.size());
+  name_colour(series.shape, page.shape.back(), axes);
   const Index count = element_count(series.shape) / page.elements();
   if (count == std::ssize(series.pages)) return std::make_unique<TiffStack>(contents, std::move(series), storage_chunk);
 

@@ -2,6 +2,7 @@
 
 #include "engine/core/text.hpp"
 #include "ops/fft/column_filter.hpp"
+#include "pipeline/colour_check.hpp"
 #include "stages/focus/angular_spectrum/autofocus.hpp"
 #include "stages/focus/angular_spectrum/counters.hpp"
 #include "stages/focus/angular_spectrum/distance_reading.hpp"
@@ -153,6 +154,7 @@ ArrayId propagate_columns(ArrayId rows, const GainDistances& distance, Propagati
 StageResult lower_angular_spectrum(const Variable& input, const Options& options, GraphBuilder& builder) {
   const ArraySpec spec = builder.spec(input.array);
   require_axes(options.all(), "focus", 2, spec);
+  refuse_colour_last(options.all(), input, builder);
   const Shape frame(spec.shape.end() - 2, spec.shape.end());
   const std::vector<Value> spacing = as_per_axis(options["spacing"], 2);
   Propagation propagation{.wavelength = options["wavelength"].number / options["index"].number,

@@ -5,6 +5,7 @@
 #include "engine/core/text.hpp"
 #include "ops/axis_lists.hpp"
 #include "ops/elementwise/combine.hpp"
+#include "pipeline/colour_check.hpp"
 #include "stages/focus/backproject/reach.hpp"
 #include "stages/focus/backproject/sum_step.hpp"
 #include "stages/focus/offset.hpp"
@@ -86,6 +87,7 @@ StageResult lower_backproject(const Variable& input, const Options& options, Gra
   const ArraySpec spec = builder.spec(input.array);
   const Value& stage = options.all();
   require_axes(stage, "backproject", 1, spec);
+  refuse_colour_last(stage, input, builder);
   if (spec.shape.back() == 0 || spec.shape.back() > kMaxSamples) {
     stage.fail(text("a trace must have 1 to {} samples, not {}", kMaxSamples, spec.shape.back()));
   }

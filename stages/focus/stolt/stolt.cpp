@@ -4,6 +4,7 @@
 #include "ops/axis_lists.hpp"
 #include "ops/fft/framed_transform.hpp"
 #include "ops/fft/fused_fft.hpp"
+#include "pipeline/colour_check.hpp"
 #include "stages/focus/offset.hpp"
 #include "stages/focus/purpose.hpp"
 #include "stages/focus/spaced_axis.hpp"
@@ -143,6 +144,7 @@ Shape pad_by_reach(const Value& pad, const Scan& scan, const Shape& traces, Inde
 
 StageResult lower_stolt(const Variable& input, const Options& options, GraphBuilder& builder) {
   const ArraySpec spec = builder.spec(input.array);
+  refuse_colour_last(options.all(), input, builder);
   const std::vector<Value> spacing = as_items(options["spacing"]);
   if (spacing.empty() || spacing.size() > 2)
     options["spacing"].refuse("one number for a line of traces, or two for a plane");

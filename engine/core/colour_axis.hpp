@@ -1,0 +1,19 @@
+#pragma once
+
+#include <numeric>
+
+#include "engine/core/axis.hpp"
+
+namespace refocal {
+
+/// The name of an axis that holds each pixel's samples, such as red, green and blue.
+inline constexpr const char* kColourAxis = "colour";
+
+/// Its coordinates number the samples.
+inline Axis colour_axis(Index samples) {
+  Axis axis{.name = kColourAxis, .coordinates = std::vector<double>(samples)};
+  std::iota(axis.coordinates.begin(), axis.coordinates.end(), 0.0);
+  return axis;
+}
+
+}  // namespace refocal
