@@ -50,10 +50,15 @@ Index extended_size(Index samples, const BandFilter& filter) {
 
   // This many times 1 / taper away, the impulse response is a millionth of its peak. Hard edges ring for longer.
   constexpr double kDecay = 32;
+  // With a carrier, each end's offset and twin run on to the middle of the gap, and make a step there.
+  constexpr double kDecayOfStep = 40;
+  const double decay = filter.carrier ? kDecayOfStep : kDecay;
   const Band& band = filter.band;
   const bool has_corner_at_0 = band.low < 0 && (filter.analytic || band.low + band.taper > 0);
-  const double max_gap = (filter.axes.size() == 1 ? 7 : 1) * static_cast<double>(samples);
-  const double gap = has_corner_at_0 || band.taper * max_gap < kDecay ? max_gap : kDecay / band.taper;
+  // Several axes multiply the cost, so they take more than their own length only for a band of a few bins.
+  const auto length = static_cast<double>(samples);
+  const double max_gap = filter.axes.size() == 1 ? 7 * length : std::clamp(8 / band.high, length, 3 * length);
+  const double gap = has_corner_at_0 || band.taper * max_gap < decay ? max_gap : decay / band.taper;
   return smooth_size(samples + static_cast<Index>(gap));
 }
 
@@ -64,13 +69,11 @@ ArrayId extend_axis(Graph& graph, ArrayId array, const BandFilter& filter, std::
   if (extension.size == input.shape[axis]) return array;
   if (!filter.carrier) return graph.apply(make_extension(input, extension), array);
 
-  // A window of this many times 1 / radius hardly sees a carrier that lies beyond the radius.
-  constexpr double kLevelWindow = 4;
-  const auto& entries = filter.carrier->axes.of_entry;
+  const auto& [entries, count] = filter.carrier->axes;
   const auto in_box = static_cast<int>(entries.size() - filter.axes.size() + number);
-  extension.carrier_entry = std::ranges::find(entries, in_box) - entries.begin();
-  extension.level_samples =
-      static_cast<Index>(std::min(kLevelWindow / filter.band.high, static_cast<double>(input.shape[axis])));
+  extension.carrier = {.entry = static_cast<int>(std::ranges::find(entries, in_box) - entries.begin()),
+                       .entries = count,
+                       .radius = filter.band.high};
   return graph.add(make_extension(input, extension), {array, filter.carrier->array}).front();
 }
 

@@ -15,8 +15,9 @@ class Extend final : public StatelessStep {
       : StatelessStep(signature_for(input, extension)), extension_(extension), samples_(input.shape[extension.axis]) {}
 
   [[nodiscard]] Index scratch_bytes(const Shape& tile) const override {
-    if (!extension_.carrier_entry) return 0;
-    return carved_bytes(2 * outer_of(tile) * inner_of(tile) * signature().outputs[0].dtype.bytes());
+    if (!extension_.carrier) return 0;
+    const Index fit_bytes = 2 * signature().outputs[0].dtype.bytes();
+    return carved_bytes(2 * outer_of(tile) * inner_of(tile) * fit_bytes);
   }
 
  private:
@@ -24,7 +25,7 @@ class Extend final : public StatelessStep {
     Signature signature = Signature::elementwise(text("extend to {}", extension.size), input.shape, input.dtype);
     signature.domain[extension.axis] = {.extent = extension.size, .divisible = false};
     signature.inputs[0][extension.axis] = {};
-    if (extension.carrier_entry) signature.inputs.push_back({AxisUse{}});
+    if (extension.carrier) signature.inputs.push_back({AxisUse{}});
     signature.position_free = true;
     return signature;
   }
@@ -43,16 +44,17 @@ class Extend final : public StatelessStep {
       using T = Complex<Real>;
       const T* const from = launch.inputs[0].as<T>();
       const double* carrier = nullptr;
-      T* levels = nullptr;
-      if (extension_.carrier_entry) {
+      EndFit<Real>* fits = nullptr;
+      if (extension_.carrier) {
         std::span<std::byte> scratch = launch.scratch;
-        carrier = launch.inputs[1].as<double>() + *extension_.carrier_entry;
-        levels = carve<T>(scratch, 2 * outer * inner);
+        const double* const frequencies = launch.inputs[1].as<double>();
+        carrier = frequencies + extension_.carrier->entry;
+        fits = carve<EndFit<Real>>(scratch, 2 * outer * inner);
         for_each_row(stream, 2 * outer, inner,
-                     EndLevelKernel<Real>{samples_, inner, extension_.level_samples, from, levels});
+                     EndFitKernel<Real>{samples_, inner, *extension_.carrier, frequencies, from, fits});
       }
       for_each_row(stream, inner == 1 ? outer : outer * size, inner == 1 ? size : inner,
-                   ExtendKernel<Real>{samples_, size, inner, extension_.boundary, carrier, levels, from,
+                   ExtendKernel<Real>{samples_, size, inner, extension_.boundary, carrier, fits, from,
                                       launch.outputs[0].as<T>()});
     });
   }
@@ -64,8 +66,7 @@ class Extend final : public StatelessStep {
 }  // namespace
 
 std::shared_ptr<const Step> make_extension(const ArraySpec& input, const Extension& extension) {
-  const Index samples = input.shape.at(extension.axis);
-  REFOCAL_CHECK(input.dtype.complex && samples <= extension.size && extension.level_samples <= samples);
+  REFOCAL_CHECK(input.dtype.complex && input.shape.at(extension.axis) <= extension.size);
   return std::make_shared<Extend>(input, extension);
 }
 

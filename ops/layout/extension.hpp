@@ -1,6 +1,7 @@
 #pragma once
 
 #include "engine/graph/step.hpp"
+#include "ops/layout/extended_carrier.hpp"
 
 namespace refocal {
 
@@ -10,11 +11,9 @@ struct Extension {
   std::size_t axis = 0;
   Index size = 0;
   Boundary boundary = Boundary::zero;
-  /// If this is set, the step's second input is a carrier, and this is its entry for the axis. The boundary then
-  /// applies to the envelope, so that the carrier runs on past each end, about the level that the samples have there.
-  std::optional<Index> carrier_entry;
-  /// How many samples are averaged for each end's level. With a carrier it must be at least 1.
-  Index level_samples = 0;
+  /// If this is set, the step's second input is the carrier's frequencies. The boundary then applies to the envelope:
+  /// the carrier runs on past each end, and so do the offset and the opposite sideband that the samples have there.
+  std::optional<ExtendedCarrier> carrier;
 };
 
 /// The input must be complex and of a working type.

@@ -3,8 +3,8 @@
 
 namespace refocal {
 
-REFOCAL_ROW_KERNEL(EndLevelKernel<float>);
-REFOCAL_ROW_KERNEL(EndLevelKernel<double>);
+REFOCAL_ROW_KERNEL(EndFitKernel<float>);
+REFOCAL_ROW_KERNEL(EndFitKernel<double>);
 REFOCAL_ROW_KERNEL(ExtendKernel<float>);
 REFOCAL_ROW_KERNEL(ExtendKernel<double>);
 

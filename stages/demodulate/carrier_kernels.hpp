@@ -29,6 +29,26 @@ struct WaveKernel {
   }
 };
 
+/// Multiplies by sin^2(pi (n + 1/2) / N) along each axis of N samples.
+template <class Real>
+struct HannKernel {
+  Box box;
+  const Complex<Real>* from;
+  Complex<Real>* to;
+
+  [[nodiscard]] REFOCAL_HD Real weight(int axis, Index index) const {
+    const double place = (static_cast<double>(box[axis].first + index) + 0.5) / static_cast<double>(box[axis].size);
+    const Real sine = short_rotation(static_cast<Real>(place / 2)).im;
+    return sine * sine;
+  }
+
+  REFOCAL_HD void operator()(Index row, Columns columns) const {
+    const Real of_row = weight(0, row / box[1].count) * weight(1, row % box[1].count);
+    const Index first = row * box[2].count;
+    for (const Index column : columns) to[first + column] = from[first + column] * (of_row * weight(2, column));
+  }
+};
+
 /// Finds the strongest bin in each line of a spectrum. Only bins outside `radius` count, and of two opposite bins only
 /// the one whose first nonzero frequency is positive. The peaks, as (magnitude, bin), are the lines of the next round,
 /// and the last round gives the carrier.

@@ -6,6 +6,8 @@ namespace refocal {
 
 REFOCAL_ROW_KERNEL(WaveKernel<float>);
 REFOCAL_ROW_KERNEL(WaveKernel<double>);
+REFOCAL_ROW_KERNEL(HannKernel<float>);
+REFOCAL_ROW_KERNEL(HannKernel<double>);
 REFOCAL_REDUCTION(PeakReduction<float>);
 REFOCAL_REDUCTION(PeakReduction<double>);
 

@@ -143,7 +143,9 @@ TEST_P(Spectral, AnOffsetMakesNoStep) {
        {"type = 'bandpass'\nsample_rate = 1\nband = [0.1, 0.3]",
         "type = 'bandpass'\nsample_rate = 1\nband = [0, 0.3]\nanalytic = true\nboundary = 'replicate'",
         "type = 'demodulate'\naxes = 0\ncarrier = 0.213\nradius = 0.2",
-        "type = 'demodulate'\ncarrier = [0.08, -0.07]\nradius = 0.1", "type = 'demodulate'\nradius = 0.1"}) {
+        "type = 'demodulate'\ncarrier = [0.08, -0.07]\nradius = 0.1", "type = 'demodulate'\nradius = 0.1",
+        "type = 'demodulate'\ncarrier = [0.02, 0.27]\nradius = 0.1",
+        "type = 'demodulate'\ncarrier = [0.27, 0.02]\nradius = 0.1"}) {
     expect(keys, raised, run(std::string("[[stage]]\n") + keys, input));
   }
 }
@@ -164,6 +166,66 @@ TEST_P(Spectral, DemodulateKeepsAnOffAxisFieldUpToItsEdges) {
     for (std::size_t i = 0; i < field.values.size(); ++i)
       ASSERT_LE(std::abs(result.values[i] - field.values[i]), 0.1) << i;
   }
+}
+
+TEST_P(Spectral, DemodulateKeepsTheEdgesForACarrierInAnyDirection) {
+  // Along, near and between the axes, just beyond the radius, and where the twin aliases to beside the band.
+  for (const auto& [y, x] : std::vector<std::pair<double, double>>{{0, 0.25},
+                                                                   {0.253, 0},
+                                                                   {0.02, -0.25},
+                                                                   {0.21, 0.045},
+                                                                   {-0.18, 0.17},
+                                                                   {0.004, 0.1},
+                                                                   {0.42, 0.01},
+                                                                   {0.48, 0.2}}) {
+    Array hologram{{{80, 90}, kFloat32}};
+    Array field{{hologram.spec.shape, kComplex64}};
+    for_each_position(whole(hologram.spec.shape), [&, y = y, x = x](const Shape& at) {
+      const auto row = static_cast<double>(at[0]);
+      const auto column = static_cast<double>(at[1]);
+      const Number value = field.values.emplace_back(std::polar(0.8 + column / 300, row / 100 + column / 150));
+      hologram.values.emplace_back(
+          100 + 2 * std::real(value * std::polar(1.0, 2 * std::numbers::pi * (y * row + x * column))));
+    });
+    const Array result = run(text("[[stage]]\ntype = 'demodulate'\ncarrier = [{}, {}]\nradius = 0.07", y, x), hologram);
+    double worst = 0;
+    for (std::size_t i = 0; i < field.values.size(); ++i)
+      worst = std::max(worst, std::abs(result.values[i] - field.values[i]));
+    EXPECT_LE(worst, 0.05) << y << ", " << x;
+  }
+}
+
+TEST_P(Spectral, DemodulateKeepsTheEndsOfRealTracesWhateverTheirPhase) {
+  for (const double carrier : {0.08, 0.2, 0.25, 0.44}) {
+    Array traces{{{8, 300}, kFloat64}};
+    Array envelopes{{traces.spec.shape, kComplex128}};
+    for_each_position(whole(traces.spec.shape), [&](const Shape& at) {
+      const auto time = static_cast<double>(at[1]);
+      const Number value = envelopes.values.emplace_back(std::polar(1 - time / 600, 0.4 * static_cast<double>(at[0])));
+      traces.values.emplace_back(2048 + 2 * std::real(value * std::polar(1.0, 2 * std::numbers::pi * carrier * time)));
+    });
+    const std::string toml = text("[[stage]]\ntype = 'demodulate'\naxes = -1\ncarrier = {}\nradius = 0.05", carrier);
+    for (const Array& result : run_however_cut(toml, traces)) {
+      for (std::size_t i = 0; i < envelopes.values.size(); ++i)
+        ASSERT_LE(std::abs(result.values[i] - envelopes.values[i]), 0.02) << carrier << " at " << i;
+    }
+  }
+}
+
+TEST_P(Spectral, DemodulateFindsFaintFringesUnderUnevenLight) {
+  Array frame{{{48, 64}, kFloat32}};
+  for_each_position(whole(frame.spec.shape), [&](const Shape& at) {
+    const auto y = static_cast<double>(at[0]);
+    const auto x = static_cast<double>(at[1]);
+    const double light = 1000 + 10 * x - 0.2 * (y - 10) * (y - 10);
+    frame.values.emplace_back(light + 8 * std::cos(2 * std::numbers::pi * (0.25 * y - 0.125 * x)));
+  });
+  const std::string toml = "[[stage]]\ntype = 'demodulate'\nradius = 0.1\n";
+  run_however_cut(toml, frame);
+  EXPECT_EQ(readings_.at(0).values, (std::vector{0.25, -0.125}));
+  // A periodic frame has no window, so the ramp's jump is part of it.
+  run(toml + "boundary = 'circular'", frame);
+  EXPECT_EQ(readings_.at(0).values, (std::vector{0.0, 7.0 / 64}));
 }
 
 TEST_P(Spectral, DemodulateWithZerosBeyondTheEdgesIsThatOfALargerFrame) {
@@ -209,7 +271,7 @@ TEST_P(Spectral, DemodulateMatchesItsDefinitionAlongAnyAxes) {
 }
 
 TEST_P(Spectral, DemodulateMakesUpNoCarrierForABlankOrSpoiledFrame) {
-  for (const double sample : {0.0, std::nan("")}) {
+  for (const double sample : {0.0, 0.1, std::nan("")}) {
     const Array frames{{{2, 4, 4}, kFloat32}, std::vector<Number>(32, sample)};
     EXPECT_TRUE(
         fails_with<RunError>("found no carrier", [&] { run("[[stage]]\ntype = 'demodulate'\nradius = 0.1", frames); }));
@@ -232,6 +294,9 @@ TEST_P(Spectral, DemodulateFindsTheFirstFramesCarrierAndStillStreams) {
     EXPECT_EQ(readings_.at(0).values, (std::vector{0.25, -0.3}));
     EXPECT_EQ(plan_.passes.back().chunks, 12);
   }
+  run("[[stage]]\ntype = 'demodulate'\nradius = 0.1", fringes, {.chunk_bytes = 1536});
+  EXPECT_EQ(readings_.at(0).values, (std::vector{0.25, -0.3}));
+  EXPECT_EQ(plan_.passes.back().chunks, 12);
 }
 
 REFOCAL_ON_EACH_BACKEND(Spectral);
