@@ -151,6 +151,24 @@ TEST_P(FreeSpaceFocus, TakesARowOrAColumnAsTheSameAllAlongTheOtherAxis) {
   EXPECT_TRUE(matches(run(free_space_table(1e-6, 1e-6, "5"), samples), samples));
 }
 
+TEST_P(FreeSpaceFocus, HoldsRelativeToTheInputWhereNearlyAllLightLeavesATinyFrame) {
+  for (const Shape& shape : {Shape{1, 2}, Shape{2, 2}, Shape{3, 3}, Shape{2, 5}}) {
+    const Array frame = waves(shape, kComplex128);
+    const Number level = border_mean_of(frame);
+    for (const double distance : {10.0, 60.0, -150.0}) {
+      const Array result = run(free_space_table(1.5, 1.5, text("{}", distance)), frame);
+      const Array expected = scattered_by_integral(frame, 1.5, 1.5, distance);
+      double error = 0;
+      double input = 0;
+      for (std::size_t i = 0; i < frame.values.size(); ++i) {
+        error += std::norm(result.values[i] - level - expected.values[i]);
+        input += std::norm(frame.values[i] - level);
+      }
+      EXPECT_LE(std::sqrt(error / input), 2e-3) << frame.spec.describe() << " to " << distance;
+    }
+  }
+}
+
 TEST_P(FreeSpaceFocus, SpreadsAGaussianBeamAtAnyDistance) {
   constexpr double kSpacing = 50;
   constexpr double kWaist = 4 * kSpacing;
