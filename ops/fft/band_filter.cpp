@@ -50,9 +50,10 @@ Index extended_size(Index samples, const BandFilter& filter) {
 
   // This many times 1 / taper away, the impulse response is a millionth of its peak. Hard edges ring for longer.
   constexpr double kDecay = 32;
-  // With a carrier, each end's offset and twin run on to the middle of the gap, and make a step there.
-  constexpr double kDecayOfStep = 40;
-  const double decay = filter.carrier ? kDecayOfStep : kDecay;
+  // With a carrier, each end's offset and twin run on to the middle of the gap, and make a step there. A trace
+  // needs more room for that than a frame, as its start may be a main bang.
+  constexpr double kDecayOfStep = 48;
+  const double decay = filter.carrier && filter.axes.size() == 1 ? kDecayOfStep : kDecay;
   const Band& band = filter.band;
   const bool has_corner_at_0 = band.low < 0 && (filter.analytic || band.low + band.taper > 0);
   // Several axes multiply the cost, so they take more than their own length only for a band of a few bins.
