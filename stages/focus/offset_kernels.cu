@@ -4,9 +4,11 @@
 
 namespace refocal {
 
-REFOCAL_REDUCTION(TraceMeanReduction<float>);
-REFOCAL_REDUCTION(TraceMeanReduction<double>);
-REFOCAL_ROW_KERNEL(SubtractMeanKernel<float>);
-REFOCAL_ROW_KERNEL(SubtractMeanKernel<double>);
+REFOCAL_REDUCTION(BlockReduction<float>);
+REFOCAL_REDUCTION(BlockReduction<double>);
+REFOCAL_REDUCTION(BaselineReduction<float>);
+REFOCAL_REDUCTION(BaselineReduction<double>);
+REFOCAL_ROW_KERNEL(SubtractBaselineKernel<float>);
+REFOCAL_ROW_KERNEL(SubtractBaselineKernel<double>);
 
 }  // namespace refocal

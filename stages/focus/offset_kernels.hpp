@@ -1,50 +1,181 @@
 #pragma once
 
+// A trace's baseline is the mean of its quiet blocks. A bang or an echo would move the mean of them all, and a median
+// would stick to the steps of a digitiser. For each block,
+//   unrest = its standard deviation + the distance within which its mean has the means of enough other blocks
+//   weight = samples min(1, 2 least unrest / unrest)^4
+// The distance rules out a clipped bang, which is flat. Blocks of steady noise or of a steady tone all count in full.
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <limits>
+
 #include "engine/backends/columns.hpp"
 
 namespace refocal {
 
-/// A mean as the sum of two numbers. Rounded to one, a large offset would leave some of itself in the trace.
+/// Traces as lines of real numbers. A complex trace has two, which are interleaved.
 template <class Real>
-struct TraceMean {
+struct TraceLines {
+  static constexpr int kMaxBlocks = 16;
+  static constexpr Index kShortestBlock = 8;
+
+  const Real* numbers;
+  Index samples;
+  Index parts;
+  Index blocks = std::clamp<Index>(samples / kShortestBlock, 1, Index{kMaxBlocks});
+  Index shortest = samples / blocks;
+  /// The first blocks take one each of the samples that are left over.
+  Index longer_blocks = samples % blocks;
+
+  [[nodiscard]] REFOCAL_HD const Real* line(Index index) const {
+    const Index part = take_digit(index, parts);
+    return numbers + index * parts * samples + part;
+  }
+
+  [[nodiscard]] REFOCAL_HD Index block_begin(Index block) const {
+    return block * shortest + std::min(block, longer_blocks);
+  }
+  [[nodiscard]] REFOCAL_HD Index block_size(Index block) const { return shortest + (block < longer_blocks ? 1 : 0); }
+};
+
+struct BlockMoments {
+  /// It is counted from the line's first sample, so that nothing that follows depends on an offset.
+  double mean;
+  double deviation;
+};
+
+/// Finds each block's moments. A group is a block of a line.
+template <class Real>
+struct BlockReduction {
+  struct Total {
+    double sum;
+    double squares;
+  };
+
+  TraceLines<Real> lines;
+  BlockMoments* moments;
+
+  [[nodiscard]] REFOCAL_HD Total start() const { return {}; }
+  [[nodiscard]] REFOCAL_HD Total join(Total a, Total b) const { return {a.sum + b.sum, a.squares + b.squares}; }
+
+  [[nodiscard]] REFOCAL_HD auto terms(Index group) const {
+    const Index block = take_digit(group, lines.blocks);
+    const Real* const first = lines.line(group) + lines.block_begin(block) * lines.parts;
+    return [first, origin = double{*first}, step = lines.parts, size = lines.block_size(block)](Index sample) {
+      const double value = sample < size ? first[sample * step] - origin : 0;
+      return Total{value, value * value};
+    };
+  }
+
+  REFOCAL_HD void finish(Index group, Total total) const {
+    Index index = group;
+    const Index block = take_digit(index, lines.blocks);
+    const Real* const line = lines.line(index);
+    const double share = 1 / static_cast<double>(lines.block_size(block));
+    const double mean = total.sum * share;
+    moments[group] = {(double{line[lines.block_begin(block) * lines.parts]} - *line) + mean,
+                      std::sqrt(std::max(total.squares * share - mean * mean, 0.0))};
+  }
+};
+
+/// A baseline as the sum of two numbers. Rounded to one, a large offset would leave some of itself in the trace.
+template <class Real>
+struct Baseline {
   Real rounded;
   Real rest;
 };
 
-/// Finds each trace's mean, in double.
+/// Finds each line's baseline. A group is a line, and its members are the blocks.
 template <class Real>
-struct TraceMeanReduction {
-  using Total = double;
+struct BaselineReduction {
+  static constexpr int kMaxBlocks = TraceLines<Real>::kMaxBlocks;
 
-  const Real* traces;
-  Index samples;
-  TraceMean<Real>* means;
+  struct Total {
+    double sum;
+    double weight;
+  };
 
-  [[nodiscard]] REFOCAL_HD Total start() const { return 0; }
-  [[nodiscard]] REFOCAL_HD Total join(Total a, Total b) const { return a + b; }
+  TraceLines<Real> lines;
+  const BlockMoments* moments;
+  Baseline<Real>* baselines;
 
-  [[nodiscard]] REFOCAL_HD auto terms(Index trace) const {
-    return [first = traces + trace * samples](Index sample) { return Total{first[sample]}; };
+  [[nodiscard]] REFOCAL_HD Total start() const { return {}; }
+  [[nodiscard]] REFOCAL_HD Total join(Total a, Total b) const { return {a.sum + b.sum, a.weight + b.weight}; }
+
+  [[nodiscard]] REFOCAL_HD auto terms(Index line) const {
+    const BlockMoments* const blocks = moments + line * lines.blocks;
+    const std::array<Real, kMaxBlocks> unrest = unrest_of(blocks);
+    Real least = unrest[0];
+    for (const Real each : unrest) least = std::min(least, each);
+    return [cut = lines, blocks, unrest, limit = 2 * least](Index block) {
+      const Real ratio = unrest[block] > limit ? limit / unrest[block] : 1;
+      const double weight = static_cast<double>(cut.block_size(block)) * (ratio * ratio) * (ratio * ratio);
+      return Total{weight * blocks[block].mean, weight};
+    };
   }
 
-  REFOCAL_HD void finish(Index trace, Total sum) const {
-    const double mean = sum / static_cast<double>(samples);
-    const auto rounded = static_cast<Real>(mean);
-    means[trace] = {rounded, static_cast<Real>(mean - rounded)};
+  REFOCAL_HD void finish(Index line, Total total) const {
+    const double first = *lines.line(line);
+    const double mean = total.sum / total.weight;
+    const auto rounded = static_cast<Real>(first + mean);
+    baselines[line] = {rounded, static_cast<Real>((first - rounded) + mean)};
+  }
+
+ private:
+  /// The loops have fixed lengths, which keeps them in a GPU's registers and in a CPU's vectors.
+  [[nodiscard]] REFOCAL_HD std::array<Real, kMaxBlocks> unrest_of(const BlockMoments* blocks) const {
+    constexpr Real kNever = std::numeric_limits<Real>::infinity();
+    constexpr int kRanks = kMaxBlocks / 4 + 1;
+    std::array<Real, kMaxBlocks> means{};
+    std::array<Real, kMaxBlocks> unrest{};
+    std::array<std::array<Real, kMaxBlocks>, kRanks> nearest{};
+    for (int block = 0; block < kMaxBlocks; ++block) {
+      const bool exists = block < lines.blocks;
+      means[block] = exists ? static_cast<Real>(blocks[block].mean - blocks[lines.blocks - 1].mean) : 0;
+      unrest[block] = exists ? static_cast<Real>(blocks[block].deviation) : kNever;
+      for (auto& distances : nearest) distances[block] = kNever;
+    }
+    for (Index other = 0; other < lines.blocks; ++other) {
+      const auto mean = static_cast<Real>(blocks[other].mean - blocks[lines.blocks - 1].mean);
+      for (int block = 0; block < kMaxBlocks; ++block) {
+        Real distance = std::abs(means[block] - mean);
+        for (auto& distances : nearest) {
+          const Real held = distances[block];
+          distances[block] = std::min(held, distance);
+          distance = std::max(held, distance);
+        }
+      }
+    }
+    // A quarter of the blocks must agree with an early one. Half as many do for a late one, since a receiver that
+    // recovers from a bang comes to rest last.
+    for (int block = 0; block < kMaxBlocks; ++block) {
+      const Index enough = 2 * Index{block} < lines.blocks ? lines.blocks / 4 : (lines.blocks + 4) / 8;
+      for (int rank = 0; rank < kRanks; ++rank) unrest[block] += rank == enough ? nearest[rank][block] : 0;
+    }
+    return unrest;
   }
 };
 
-/// Computes to = from - mean, with a row for each trace.
+/// Computes to = from - baseline, with a row for each trace and a column for each sample.
 template <class Real>
-struct SubtractMeanKernel {
-  const Real* from;
-  Index samples;
-  const TraceMean<Real>* means;
+struct SubtractBaselineKernel {
+  TraceLines<Real> lines;
+  const Baseline<Real>* baselines;
   Real* to;
 
   REFOCAL_HD void operator()(Index row, Columns columns) const {
-    const TraceMean<Real> mean = means[row];
-    for (const Index i : columns) to[row * samples + i] = (from[row * samples + i] - mean.rounded) - mean.rest;
+    const auto subtract = [&](Index parts, Index part) {
+      const Baseline<Real> baseline = baselines[row * parts + part];
+      for (const Index sample : columns) {
+        const Index i = (row * lines.samples + sample) * parts + part;
+        to[i] = (lines.numbers[i] - baseline.rounded) - baseline.rest;
+      }
+    };
+    if (lines.parts == 1) return subtract(1, 0);
+    subtract(2, 0);
+    subtract(2, 1);
   }
 };
 

@@ -39,8 +39,9 @@ OptionTable sampling_options(bool required) {
        .fallback = Value::of(0.0)},
       {.name = "demean",
        .kind = flag,
-       .help = "subtracts each real trace's mean first, so that a digitiser's offset makes no echo. Complex samples "
-               "keep theirs, which is signal at `carrier`",
+       .help =
+           "subtracts each trace's [baseline](stolt.md#baseline) first, so that a digitiser's offset makes no echo. "
+           "I/Q samples with a `carrier` keep theirs, which is signal",
        .fallback = Value::of(true)},
   };
 }
@@ -51,7 +52,8 @@ Sampling read_sampling(const Options& options, const ArraySpec& traces, std::vec
                     .rate = options["sample_rate"].number,
                     .start = options["start_time"].number,
                     .carrier = options["carrier"].number,
-                    .gain = complex ? 1.0 : 2.0};
+                    .gain = complex ? 1.0 : 2.0,
+                    .demean = options["demean"].flag};
   if (!complex && sampling.carrier != 0) {
     options["carrier"].fail(
         text("carrier = {:g} is for complex I/Q samples, but the input is {}", sampling.carrier, traces.dtype.name()));

@@ -14,12 +14,13 @@ struct Sampling {
   Band band;
   /// Makes an analytic signal of a band's positive half: 2 for real samples, and 1 for complex ones.
   double gain = 1;
+  bool demean = false;
 
   [[nodiscard]] double time_of(double sample) const { return start + sample / rate; }
   [[nodiscard]] double end() const { return time_of(static_cast<double>(samples - 1)); }
 };
 
-/// The options that read_sampling and prepare_traces read.
+/// The options that read_sampling reads.
 OptionTable sampling_options(bool required);
 
 /// Throws InputError for a band that such samples cannot hold. `traces` has its samples along the last axis.

@@ -1,3 +1,5 @@
+#include <numeric>
+
 #include "tests/stages/stage_fixture.hpp"
 #include "tests/support/expect.hpp"
 
@@ -127,6 +129,49 @@ TEST_P(Backproject, IsNotMovedByAnOffsetUnlessToldToKeepIt) {
   expect_sum(table({2}, false) + points + "demean = false", {{2, 47}, kFloat32}, {2, 20});
 }
 
+/// With one element at the origin, a depth of 0.5 m for each sample, and a batch of traces.
+std::string along_a_trace(Index samples) {
+  return text("{}sample_rate = 1\nspeed = 1\nrx = [0, 0, 0]\nz = {{ from = 0, to = {}, count = {} }}\n", kBackproject,
+              static_cast<double>(samples - 1) / 2, samples);
+}
+
+TEST_P(Backproject, TakesNoBangForAnOffset) {
+  for (const Index samples : {100, 1001, 140000}) {
+    const Array input = reference::bangs(samples);
+    const Array result = run(along_a_trace(samples), input);
+    const Array kept = run(along_a_trace(samples) + "demean = false", input);
+    double worst = 0;
+    for (std::size_t i = 0; i < kept.values.size(); ++i)
+      worst = std::max(worst, std::abs(result.values[i] - kept.values[i]));
+    EXPECT_LE(worst, 0.01) << samples;
+  }
+}
+
+TEST_P(Backproject, LeavesNoOffsetInCoarseStepsOrUnderASteadyTone) {
+  constexpr Index kTraces = 64;
+  constexpr Index kSamples = 1000;
+  // The median would leave 0.3 of the first, and up to 0.7 of the second.
+  for (const bool is_tone : {false, true}) {
+    Array input{{{kTraces, kSamples}, kFloat32}};
+    for (Index i = 0; i < input.spec.elements(); ++i) {
+      const double tone = i % 4 < 2 ? 1 : -1;
+      input.values.emplace_back(is_tone ? 0.25 + 0.75 * tone : std::round(0.3 + 0.4 * random_.normal()));
+    }
+    const Array result = run(along_a_trace(kSamples), input);
+    const Number sum = std::reduce(result.values.begin(), result.values.end());
+    EXPECT_LE(std::abs(sum.real()) / (kTraces * kSamples), 0.005) << is_tone;
+  }
+}
+
+TEST_P(Backproject, TakesAnOffsetOffAnalyticTracesButNoSignalOffIqSamples) {
+  Array level{{{2, 200}, kComplex64}};
+  level.values.assign(400, {2048, -3});
+  for (const auto& [keys, expected] : std::vector<std::pair<std::string, double>>{
+           {"", 0}, {"band = [0, 0.4]", 0}, {"carrier = 2.3", 2048}, {"band = [1.7, 2.3]", 2048}}) {
+    EXPECT_NEAR(std::abs(run(along_a_trace(200) + keys, level).at({1, 100})), expected, 2e-3 * expected) << keys;
+  }
+}
+
 TEST_P(Backproject, IsRightBesideAndOnAnElement) {
   const auto expect_each_point = [&](const std::string& places, bool own_source, const Shape& shape) {
     for (const Index frames : {1, 3, 8}) {
@@ -187,8 +232,26 @@ TEST_P(Backproject, LimitsBothLegsOfAMatrixCaptureUnlessTold) {
 
   options_.f_number = 1;
   options_.tx_f_number = 0;
-  options_.shots.back().tx[2] = -1e-5;
+  for (reference::Shot& shot : options_.shots) shot.tx[2] = shot.tx[0] < 0 ? 0 : -1e-5;
   expect_sum(table({3, 3}, true) + points, {{3, 3, 48}, kFloat32}, {40, 18});
+}
+
+TEST_P(Backproject, LimitsBothLegsOfAnyPartOfAMatrix) {
+  options_.f_number = options_.tx_f_number = 1;
+  const std::string points = grid({0}, evenly(-2e-3, 2.03e-4, 20), evenly(1e-3, 4.07e-4, 9));
+  using Part = bool (*)(int, int);
+  for (const Part has :
+       std::initializer_list<Part>{[](int tx, int rx) { return tx < rx; }, [](int tx, int rx) { return tx > rx + 1; },
+                                   [](int /*tx*/, int rx) { return rx % 3 == 0; }}) {
+    options_.shots.clear();
+    for (int tx = 0; tx < 6; ++tx) {
+      for (int rx = 0; rx < 6; ++rx) {
+        if (has(tx, rx)) options_.shots.push_back({{4.1e-4 * rx - 1e-3, 0, 0}, {4.1e-4 * tx - 1e-3, 0, 0}});
+      }
+    }
+    const Index traces = std::ssize(options_.shots);
+    expect_sum(table({traces}, true) + points, {{traces, 48}, kFloat32}, {20, 9});
+  }
 }
 
 TEST_P(Backproject, MatchesItFromEndToEndOfRecordsThatAreUpsampledByAFraction) {

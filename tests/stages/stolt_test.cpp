@@ -61,6 +61,17 @@ TEST_P(Stolt, IsNotMovedByAnOffsetUnlessToldToKeepIt) {
   expect_integral({{7, 45}, kFloat32}, "pad = 2\ndemean = false");
 }
 
+TEST_P(Stolt, TakesNoBangForAnOffsetAndNoOffsetFromAnalyticTraces) {
+  const std::string toml =
+      "[[stage]]\ntype = 'focus'\nmethod = 'stolt'\nsample_rate = 1e7\nspacing = 1e-3\nspeed = 1500\n";
+  Array input = reference::bangs(400);
+  EXPECT_LE(relative_error(run(toml, input), run(toml + "demean = false", input)), 1e-5);
+  input.spec.dtype = kComplex64;
+  const Array plain = run(toml, input);
+  for (Number& sample : input.values) sample += Number(2048, -100);
+  EXPECT_LE(relative_error(run(toml, input), plain), 1e-5);
+}
+
 TEST_P(Stolt, LetsNoEchoWrapRoundByDefault) {
   struct Job {
     Shape shape;
@@ -83,6 +94,35 @@ TEST_P(Stolt, LetsNoEchoWrapRoundByDefault) {
         "[[stage]]\ntype = 'focus'\nmethod = 'stolt'\nsample_rate = 1e7\nband = [1e6, 4e6]\n" + keys;
     const Array input = Array::random({shape, kFloat32}, random_);
     EXPECT_LE(relative_error(run(toml, input), run(text("{}\npad = {}", toml, wide), input)), 1e-2) << keys;
+  }
+}
+
+TEST_P(Stolt, MatchesWidePaddingOnASmallPlaneWithFarLess) {
+  const std::string band = "band = [1e6, 4e6]\n";
+  const std::string water = band + "speed = [1500, 6000]\nthickness = 1.5e-3\n";
+  for (const std::string& keys :
+       {std::string("speed = 6000"), band + "speed = 6000\nstart_time = -2e-6",
+        band + "speed = 6000\nz = { from = 0.07, to = 0.01, count = 41 }",
+        water + "z = { from = 0, to = 0.07, count = 401 }", water + "z = { from = 0.07, to = 0, count = 71 }",
+        band + "speed = [6000, 1500]\nthickness = 5e-3\nz = { from = 6e-3, to = 0.02, count = 101 }"}) {
+    const std::string toml =
+        "[[stage]]\ntype = 'focus'\nmethod = 'stolt'\nsample_rate = 1e7\nspacing = [5e-4, 4e-4]\n" + keys;
+    const Array input = Array::random({{5, 6, 256}, kFloat32}, random_);
+    // The record reaches across 150 x 190 traces.
+    for (const ArraySpec& array : lower(toml, input.spec, arrays_).graph.arrays)
+      EXPECT_LE(array.shape[0] * array.shape[1], 100 * 100) << keys;
+    EXPECT_LE(relative_error(run(toml, input), run(toml + "\npad = 40", input)), 1e-2) << keys;
+  }
+}
+
+TEST_P(Stolt, GivesTheSameSweepsHoweverTheyAreCut) {
+  const std::string toml =
+      "[[stage]]\ntype = 'focus'\nmethod = 'stolt'\nsample_rate = 1e7\nband = [1e6, 4e6]\nspacing = [4e-4, 3e-4]\n"
+      "z = { from = 0, to = 0.07, count = 71 }\n";
+  for (const std::string medium : {"speed = 6000", "speed = [1500, 6000]\nthickness = 1.5e-3"}) {
+    const std::vector<Array> results =
+        run_however_cut(toml + medium, Array::random({{2, 3, 4, 256}, kFloat32}, random_));
+    for (const Array& result : results) EXPECT_LE(relative_error(result, results[0]), 1e-5) << medium;
   }
 }
 
@@ -170,6 +210,24 @@ TEST(StoltOptions, PadLittleMoreThanEchoesMigrate) {
   EXPECT_EQ(padded("spacing = 1e-4\npad = 2"), 4000);
 }
 
+TEST(StoltOptions, PadASmallPlaneAlongOneAxisAtATimeAndOnlyForTheDepthsAsked) {
+  NoArrays no_arrays;
+  // Echoes migrate across 800 traces, so padding both axes would make over 600 times the lines.
+  const auto growth = [&](const std::string& keys) {
+    const std::string toml =
+        "[[stage]]\ntype = 'focus'\nmethod = 'stolt'\nsample_rate = 25e6\nband = [2e6, 8e6]\nspacing = [3e-4, 3e-4]\n" +
+        keys;
+    Index lines = 0;
+    for (const ArraySpec& array : lower(toml, {{32, 32, 2048}, kFloat32}, no_arrays).graph.arrays)
+      lines = std::max(lines, array.shape[0] * array.shape[1]);
+    return lines / (Index{32} * 32);
+  };
+  EXPECT_LE(growth("speed = 5900"), 32);
+  EXPECT_LE(growth("speed = [1480, 5900]\nthickness = 0.01\nz = { from = 0, to = 0.2, count = 1001 }"), 96);
+  EXPECT_LE(growth("speed = [1480, 5900, 1480]\nthickness = [0.01, 0.02]"), 100);
+  EXPECT_LE(growth("speed = 5900\nz = { from = 0, to = 0.02, count = 101 }"), 10);
+}
+
 TEST(StoltOptions, AreRefusedWithBothValues) {
   expect_refusals(
       "type = 'focus'\nmethod = 'stolt'\nsample_rate = 1e7\nspacing = 1e-3", {{8, 1000}, kFloat32},
@@ -184,7 +242,6 @@ TEST(StoltOptions, AreRefusedWithBothValues) {
        {"speed = 1500\nstart_time = 1", "wavenumbers for 1000 samples from start_time = 1,"},
        {"speed = 1500\nstart_time = -1\npad = 1", "from start_time = -1,"},
        {"speed = 1500\nstart_time = 1\nz = 750.01", "from start_time = 1,"},
-       {"speed = 1500\nstart_time = 0.05\nband = [1e5, 4e6]", "8 traces would be padded to"},
        {"speed = 1500\nband = [2e6, 2.00000001e6]", "wavenumbers"},
        {"speed = { from = 1500, to = 2000, count = 5001 }\nthickness = { from = 1e-5, to = 1e-5, count = 5000 }",
         "at most 4096"},
@@ -195,6 +252,7 @@ TEST(StoltOptions, AreRefusedWithBothValues) {
        {"speed = 1500\nz = { from = 0, to = 70, count = 71 }", "millimetres"}});
   expect_refusals("type = 'focus'\nmethod = 'stolt'\nsample_rate = 1e7\nspeed = 1500", {{8, 1000}, kComplex64},
                   {{"spacing = [1, 1]", "needs at least 3 axes"},
+                   {"spacing = 1e-9", "migrate across 7.5"},
                    {"spacing = 1\ncarrier = 2e7\nband = [-1e6, 1e6]", "hold 1.5e+07 to 2.5e+07"}});
 }
 

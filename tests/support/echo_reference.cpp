@@ -19,6 +19,45 @@ struct Node {
   Number value;
 };
 
+/// The mean of a trace's quiet blocks, as the manual defines it.
+double baseline(std::span<const Number> trace, double (*part)(Number)) {
+  const std::size_t count = std::clamp<std::size_t>(trace.size() / 8, 1, 16);
+  std::vector<double> sizes;
+  std::vector<double> means;
+  std::vector<double> unrest;
+  for (std::size_t left = count; left > 0; --left) {
+    const std::span<const Number> block = trace.first((trace.size() + left - 1) / left);
+    trace = trace.subspan(block.size());
+    const double size = sizes.emplace_back(block.size());
+    const double mean = means.emplace_back(part(std::reduce(block.begin(), block.end())) / size);
+    double squares = 0;
+    for (const Number sample : block) squares += std::pow(part(sample) - mean, 2);
+    unrest.push_back(std::sqrt(squares / size));
+  }
+  for (std::size_t i = 0; i < count; ++i) {
+    std::vector<double> distances = means;
+    for (double& distance : distances) distance = std::abs(distance - means[i]);
+    std::ranges::sort(distances);
+    unrest[i] += distances[2 * i < count ? count / 4 : (count + 4) / 8];
+  }
+  const double limit = 2 * std::ranges::min(unrest);
+  for (std::size_t i = 0; i < count; ++i) sizes[i] *= unrest[i] > limit ? std::pow(limit / unrest[i], 4) : 1;
+  return std::inner_product(sizes.begin(), sizes.end(), means.begin(), 0.0) / std::reduce(sizes.begin(), sizes.end());
+}
+
+std::vector<Number> without_baselines(const Array& input, const Recording& recording) {
+  std::vector<Number> values = input.values;
+  if (!recording.demean || recording.carrier != 0) return values;
+  const auto samples = static_cast<std::size_t>(input.spec.shape.back());
+  for (std::size_t first = 0; first < values.size(); first += samples) {
+    const std::span<Number> trace = std::span(values).subspan(first, samples);
+    const Number level(baseline(trace, [](Number x) { return x.real(); }),
+                       baseline(trace, [](Number x) { return x.imag(); }));
+    for (Number& sample : trace) sample -= level;
+  }
+  return values;
+}
+
 /// For an integral over the band from `lowest` on. The nodes crowd at its start, where a wavenumber may have a root.
 std::vector<Node> analytic_spectrum(std::span<const Number> trace, bool complex, const Recording& recording,
                                     double lowest) {
@@ -26,8 +65,6 @@ std::vector<Node> analytic_spectrum(std::span<const Number> trace, bool complex,
   const auto [low, high, taper] =
       recording.band.value_or(std::array{complex ? recording.carrier - half : 0, recording.carrier + half, 0.0});
   const double first = std::max(low, lowest);
-  const Number mean =
-      complex || !recording.demean ? 0 : std::reduce(trace.begin(), trace.end()) / static_cast<double>(trace.size());
   std::vector<Node> nodes;
   for (int node = 0; node < kNodes && first < high; ++node) {
     const double u = (node + 0.5) / kNodes;
@@ -35,7 +72,7 @@ std::vector<Node> analytic_spectrum(std::span<const Number> trace, bool complex,
     const double inside = taper > 0 ? std::min(std::min(frequency - low, high - frequency) / taper, 1.0) : 1;
     const Number step = turn((recording.carrier - frequency) / recording.rate);
     Number sum = 0;
-    for (std::size_t i = trace.size(); i-- > 0;) sum = sum * step + trace[i] - mean;
+    for (std::size_t i = trace.size(); i-- > 0;) sum = sum * step + trace[i];
     nodes.push_back({frequency, sum * turn((recording.carrier - frequency) * recording.start) * (complex ? 1.0 : 2.0) /
                                     recording.rate * std::pow(std::sin(std::numbers::pi / 2 * inside), 2) *
                                     (2 * (high - first) * u / kNodes)});
@@ -102,11 +139,22 @@ std::pair<Array, Array> with_and_without_offsets(const ArraySpec& spec, Random& 
   return {raised, plain};
 }
 
+Array bangs(Index samples) {
+  Array traces{{{4, samples}, {Scalar::float32}}};
+  for_each_position(whole(traces.spec.shape), [&](const Shape& at) {
+    const double time = static_cast<double>(at[1]) / static_cast<double>(samples);
+    const std::array<double, 4> kinds{std::exp(-std::pow(100 * time - 2, 2)), std::exp(-std::pow(20 * time - 2, 2)),
+                                      time < 0.22 ? 1.0 : 0.0, std::exp(-20 * time)};
+    traces.values.emplace_back(static_cast<float>(1000 * kinds.at(at[0])));
+  });
+  return traces;
+}
+
 Array focus(const Array& input, const Stolt& options) {
   const std::size_t first_axis = input.spec.rank() - 1 - options.padded.size();
   Shape shape = input.spec.shape;
   std::ranges::copy(options.padded, shape.begin() + static_cast<Index>(first_axis));
-  Array spectra = resized(input, shape);
+  Array spectra = resized({input.spec, without_baselines(input, options.recording)}, shape);
   for (std::size_t i = 0; i < options.padded.size(); ++i) spectra = fourier(spectra, first_axis + i, -1);
 
   Array image{spectra.spec};
@@ -131,10 +179,11 @@ Array focus(const Array& input, const Stolt& options) {
 std::vector<Number> focus(const Array& input, const Backprojection& options) {
   const Index samples = input.spec.shape.back();
   const std::size_t traces = input.values.size() / samples;
+  const std::vector<Number> values = options.frequencies ? input.values : without_baselines(input, options.recording);
   std::vector<Number> image(traces / options.shots.size() * options.points.size());
   for (std::size_t index = 0; index < traces; ++index) {
     const Shot& shot = options.shots[index % options.shots.size()];
-    const std::span<const Number> trace = std::span(input.values).subspan(index * samples, samples);
+    const std::span<const Number> trace = std::span(values).subspan(index * samples, samples);
     std::vector<Node> nodes;
     if (!options.frequencies) nodes = analytic_spectrum(trace, input.spec.dtype.complex, options.recording, -1e300);
     for (Index i = 0; options.frequencies && i < samples; ++i) {

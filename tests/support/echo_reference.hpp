@@ -14,12 +14,15 @@ struct Recording {
   double carrier = 0;
   /// Low, high and taper. Default: all, with no taper.
   std::optional<std::array<double, 3>> band;
-  /// Whether a real trace's mean is taken away.
+  /// Whether a trace's baseline is taken away, where that is no signal.
   bool demean = true;
 };
 
 /// Traces of small whole numbers: first with an offset each that single precision only just holds, and then without.
 std::pair<Array, Array> with_and_without_offsets(const ArraySpec& spec, Random& random);
+
+/// Traces that are 0 but for a unipolar bang at their start, of one kind each: short, long, clipped and slowly fading.
+Array bangs(Index samples);
 
 struct Stolt {
   Recording recording;

@@ -96,17 +96,18 @@ StageResult lower_backproject(const Variable& input, const Options& options, Gra
   const Geometry geometry = read_geometry(options, builder.loader, spec.shape, builder.warnings);
   const Image image = read_image(options, builder.loader, builder.warnings);
 
-  ArrayId traces = by_frequency ? builder.to_working(input.array) : prepare_traces(input.array, options, builder);
+  std::optional<Sampling> sampling;
+  if (!by_frequency) sampling = read_sampling(options, spec, builder.warnings);
+  ArrayId traces = sampling ? prepare_traces(input.array, *sampling, builder) : builder.to_working(input.array);
   if (!geometry.weights.empty()) traces = weighted(traces, geometry, builder);
   Upsampling upsampling;
-  if (by_frequency) {
+  if (!sampling) {
     upsampling = read_frequencies(options, geometry, image, builder.spec(traces), builder.warnings);
     if (geometry.f_number > 0 || geometry.tx_f_number > 0)
       check_reach(stage, geometry, image, std::nullopt, builder.warnings);
   } else {
-    const Sampling sampling = read_sampling(options, spec, builder.warnings);
     check_reach(stage, geometry, image, sampling, builder.warnings);
-    upsampling = upsample_time(sampling, builder.spec(traces).dtype);
+    upsampling = upsample_time(*sampling, builder.spec(traces).dtype);
   }
   // Beyond this, even double precision has few digits left for the phase.
   constexpr double kMaxWavelengths = 0x1p42;
@@ -169,7 +170,7 @@ StageType backproject_stage() {
       {.name = "tx_f_number",
        .kind = number,
        .help =
-           R"(the same for point sources, or 0 for no limit. `"auto"` is `f_number` in a matrix capture, where every source lies at a receiver, and otherwise 0)",
+           R"(the same for point sources, or 0 for no limit. `"auto"` is `f_number` in a matrix capture, where sources and receivers are elements of one array, and otherwise 0)",
        .fallback = Value::of("auto")},
       {.name = "frequency",
        .kind = interval,

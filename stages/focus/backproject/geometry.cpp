@@ -54,23 +54,31 @@ void refuse_other_lengths(const Value& value, const std::vector<Point>& directio
   }
 }
 
-/// Whether every source lies at a receiver. One list may have been stored in single precision.
-bool is_matrix_capture(const std::vector<Point>& sources, std::vector<Point> receivers) {
+/// A direction that no array follows, so that few elements lie level along it.
+double along(Point point) { return dot(point, {1 / std::numbers::phi, 1 / std::numbers::e, std::numbers::ln2}); }
+
+std::vector<Point> distinct_in_order(std::vector<Point> points) {
+  std::ranges::sort(points, {}, along);
+  const auto repeats = std::ranges::unique(points, [](Point a, Point b) { return (a - b).length() == 0; });
+  points.erase(repeats.begin(), repeats.end());
+  return points;
+}
+
+/// Whether sources and receivers are elements of one array. In a part of its matrix some elements only send or only
+/// receive, so it is enough that half of the fewer kind do both. One list may have been stored in single precision.
+bool is_matrix_capture(const std::vector<Point>& sources, const std::vector<Point>& receivers) {
+  std::vector<Point> fewer = distinct_in_order(sources);
+  std::vector<Point> more = distinct_in_order(receivers);
+  if (fewer.size() > more.size()) std::swap(fewer, more);
   double size = 0;
-  for (const Point receiver : receivers) size = std::max(size, receiver.length());
+  for (const Point element : more) size = std::max(size, element.length());
   const double slack = 2 * std::numeric_limits<float>::epsilon() * size;
-  // Along a direction that no array follows, few receivers lie level with a source.
-  const auto along = [](Point point) {
-    return dot(point, {1 / std::numbers::phi, 1 / std::numbers::e, std::numbers::ln2});
-  };
-  std::ranges::sort(receivers, {}, along);
-  const auto repeats = std::ranges::unique(receivers, [](Point a, Point b) { return (a - b).length() == 0; });
-  receivers.erase(repeats.begin(), repeats.end());
-  return std::ranges::all_of(sources, [&](Point source) {
-    return std::any_of(std::ranges::lower_bound(receivers, along(source) - slack, {}, along),
-                       std::ranges::upper_bound(receivers, along(source) + slack, {}, along),
-                       [&](Point receiver) { return (receiver - source).length() <= slack; });
+  const Index shared = std::ranges::count_if(fewer, [&](Point element) {
+    return std::any_of(std::ranges::lower_bound(more, along(element) - slack, {}, along),
+                       std::ranges::upper_bound(more, along(element) + slack, {}, along),
+                       [&](Point other) { return (other - element).length() <= slack; });
   });
+  return 2 * shared >= std::ssize(fewer);
 }
 
 double read_f_number(const Value& value) {

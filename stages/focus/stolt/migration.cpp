@@ -73,10 +73,34 @@ double Medium::depth_at(double time) const {
   return depth + speeds[layer] * time / 2;
 }
 
+std::size_t Medium::layer_at(double depth) const {
+  std::size_t layer = 0;
+  for (double bottom = 0; layer < thicknesses.size(); ++layer) {
+    bottom += thicknesses[layer];
+    if (depth < bottom) break;
+  }
+  return layer;
+}
+
+double Medium::top_of(std::size_t layer) const {
+  return std::accumulate(thicknesses.begin(), thicknesses.begin() + static_cast<Index>(layer), 0.0);
+}
+
+double Medium::time_at(double depth) const {
+  const std::size_t last = layer_at(depth);
+  double time = 2 * (depth - top_of(last)) / speeds[last];
+  for (std::size_t layer = 0; layer < last; ++layer) time += 2 * thicknesses[layer] / speeds[layer];
+  return time;
+}
+
 Migration::Migration(const Scan& scan)
     : sampling_(scan.sampling),
       spacing_(scan.spacing),
       medium_(scan.medium),
+      fades_(scan.fades),
+      is_filtered_(scan.is_filtered),
+      defers_x_(scan.defers_x),
+      max_aside_(scan.max_aside),
       padded_(fast_size(2 * sampling_.samples)),
       bin_limit_(bin_limit(scan)) {
   const double bins_per_hertz = static_cast<double>(padded_) / sampling_.rate;
@@ -93,7 +117,9 @@ Migration::Migration(const Scan& scan)
 
   std::vector<double> bottoms(medium_.thicknesses.size());
   std::partial_sum(medium_.thicknesses.begin(), medium_.thicknesses.end(), bottoms.begin());
-  const auto layer_of = [&](double depth) { return std::ranges::upper_bound(bottoms, depth) - bottoms.begin(); };
+  const auto layer_of = [&](double depth) {
+    return defers_x_ ? std::ssize(bottoms) : std::ranges::upper_bound(bottoms, depth) - bottoms.begin();
+  };
   for (auto first = scan.depths.begin(); first != scan.depths.end();) {
     const Index layer = layer_of(*first);
     const auto end = std::find_if(first, scan.depths.end(), [&](double depth) { return layer_of(depth) != layer; });
@@ -124,6 +150,7 @@ Migration::Run Migration::plan_run(Index layer, std::span<const double> depths) 
   const double steepest_taper = band.width() / 64;
   const bool rings = band.taper < steepest_taper || band.low < 0 || fastest > speed;
   double period = std::max((rings ? 8 : 2) * (deepest - shallowest), speed / std::max(band.taper, steepest_taper));
+  if (is_filtered_) period = 2 * (deepest - shallowest);
   if (fastest > speed) period = std::max(period, -32 * record_depth(0));
 
   const double highest = 2 * band.high / speed;
@@ -152,6 +179,8 @@ Migration::Run Migration::plan_run(Index layer, std::span<const double> depths) 
   const Index bins = round_up(static_cast<Index>(std::ceil(highest * period)) + 1 - first_bin, kAlignment);
   run.grid = {
       speed, fastest, period, depths.front() - top, first_bin, bins, run.size > 0 ? std::min(bins, run.size) : bins};
+  run.grid.defers_x = defers_x_;
+  run.grid.max_aside = fastest > speed ? max_aside_ : 0;
   return run;
 }
 
@@ -161,18 +190,23 @@ Index Migration::slots() const {
   return total;
 }
 
-Index Migration::max_bins() const {
-  Index largest = 0;
-  for (const Run& run : runs_) largest = std::max(largest, run.grid.bins);
-  return largest;
+Index Migration::bins() const {
+  Index total = 0;
+  for (const Run& run : runs_) total += run.grid.bins;
+  return total;
 }
 
 std::shared_ptr<const Step> Migration::make_spectra(const ArraySpec& traces) const {
-  const auto centre = [samples = sampling_.samples, padded = padded_](std::span<Gather> gathers) {
+  const auto centre = [samples = sampling_.samples, padded = padded_, fades = fades_](std::span<Gather> gathers) {
+    const auto fade = [](Index inside, Index length) {
+      const double share = static_cast<double>(inside + 1) / static_cast<double>(length + 1);
+      return share < 1 ? std::pow(std::sin(std::numbers::pi / 2 * share), 2) : 1;
+    };
     for (Index sample = 0; sample < samples; ++sample) {
       const Index lag = sample - samples / 2;
       gathers[floor_mod(lag, padded)] = {
-          sample, 1 / Interpolator::transform(static_cast<double>(lag) / static_cast<double>(padded))};
+          sample, fade(sample, fades[0]) * fade(samples - 1 - sample, fades[1]) /
+                      Interpolator::transform(static_cast<double>(lag) / static_cast<double>(padded))};
     }
   };
   const auto keep_band = [first = spectrum_.first_bin, padded = padded_](std::span<Gather> gathers) {

@@ -13,15 +13,29 @@ struct Medium {
 
   /// The depth from which an echo comes straight back after this time.
   [[nodiscard]] double depth_at(double time) const;
+  /// The layer that holds this depth.
+  [[nodiscard]] std::size_t layer_at(double depth) const;
+  [[nodiscard]] double top_of(std::size_t layer) const;
+  /// The inverse of depth_at.
+  [[nodiscard]] double time_at(double depth) const;
 };
 
 struct Scan {
   Sampling sampling;
-  /// The traces' spacing along y and x. A line has an axis y of one trace.
+  /// The traces' spacing along y and x. It is endless along an axis that is not migrated, as y is in a line.
   std::array<double, 2> spacing{};
   Medium medium;
   /// The image's depths are evenly spaced, in either direction.
   std::vector<double> depths;
+  /// Where the record was cut from a longer one, this many samples fade in at its start and out at its end.
+  std::array<Index, 2> fades{};
+  /// Whether the traces have nothing at the band's edges, so that these do not ring.
+  bool is_filtered = false;
+  /// Whether the migration along x within the last layer is left to a second sweep. That layer then stands for all
+  /// depths, also those above its top.
+  bool defers_x = false;
+  /// Under a faster layer, waves that have moved farther aside than this may be dropped. 0 keeps them all.
+  double max_aside = 0;
 };
 
 /// The grids that a scan's migration needs, and the steps that work along its traces.
@@ -33,10 +47,11 @@ class Migration {
   /// The length of the last axis after `make_remap`: all layers' slots.
   [[nodiscard]] Index slots() const;
 
-  /// The most wavenumbers that any layer has, before they are aliased into slots.
-  [[nodiscard]] Index max_bins() const;
+  /// All layers' wavenumbers, before they are aliased into slots.
+  [[nodiscard]] Index bins() const;
 
-  /// Makes the step from time samples to the band's part of their spectra.
+  /// Makes the step from time samples to the band's part of their spectra. It reads only the scan's samples of longer
+  /// traces.
   [[nodiscard]] std::shared_ptr<const Step> make_spectra(const ArraySpec& traces) const;
 
   /// Makes the step from frequency to vertical wavenumber. The `lateral` axes before the last must have been
@@ -63,6 +78,10 @@ class Migration {
   Sampling sampling_;
   std::array<double, 2> spacing_;
   Medium medium_;
+  std::array<Index, 2> fades_;
+  bool is_filtered_;
+  bool defers_x_;
+  double max_aside_;
   Index padded_;
   /// The most bins that one layer's grid may have.
   double bin_limit_;

@@ -1,6 +1,7 @@
 #include "stages/focus/stolt/padding.hpp"
 
 #include <algorithm>
+#include <limits>
 #include <numbers>
 
 namespace refocal::stolt {
@@ -27,6 +28,12 @@ double farthest_aside(std::span<const UpperLayer> above, UpperLayer own, double 
   return lowest;
 }
 
+/// Diffraction carries a wave some Fresnel zones past its ray.
+double with_diffraction(double traces) {
+  constexpr double kMinMargin = 8;
+  return traces + 2 * std::sqrt(traces) + kMinMargin;
+}
+
 }  // namespace
 
 double traces_to_pad(const Scan& scan, double spacing) {
@@ -50,7 +57,10 @@ double traces_to_pad(const Scan& scan, double spacing) {
     fastest = std::max(fastest, medium.speeds[layer]);
     if (is_last || shallowest < top + medium.thicknesses[layer]) {
       const double depth = std::max({shallowest - top, -deepest, 0.0});
-      aside = std::max(aside, farthest_aside(above, {slowness, depth}, 2 / fastest, time));
+      double farthest = farthest_aside(above, {slowness, depth}, 2 / fastest, time);
+      if (const double sine = medium.speeds[layer] / fastest; sine < 1 && scan.max_aside > 0)
+        farthest = std::min(farthest, 2 * scan.max_aside + (deepest - top) * sine / std::sqrt(1 - sine * sine));
+      aside = std::max(aside, farthest);
     }
     if (is_last) break;
     above.push_back({slowness, medium.thicknesses[layer]});
@@ -59,10 +69,49 @@ double traces_to_pad(const Scan& scan, double spacing) {
   // Traces far apart hold no steep wave: its sine is at most speed / (4 frequency spacing).
   if (band.low > 0) aside = std::min(aside, fastest * time / 2 * fastest / (4 * band.low * spacing));
 
-  // Diffraction carries a wave some Fresnel zones past its ray.
-  constexpr double kMinMargin = 8;
-  const double traces = aside / spacing;
-  return traces + 2 * std::sqrt(traces) + kMinMargin;
+  return with_diffraction(aside / spacing);
+}
+
+double traces_to_pad_above(const Medium& medium, double spacing) {
+  // The steepest ray that enters the last layer runs along its top.
+  double aside = 0;
+  for (std::size_t layer = 0; layer < medium.thicknesses.size(); ++layer) {
+    const double sine = medium.speeds[layer] / medium.speeds.back();
+    if (sine >= 1) return std::numeric_limits<double>::infinity();
+    aside += medium.thicknesses[layer] * sine / std::sqrt(1 - sine * sine);
+  }
+  return with_diffraction(aside / spacing);
+}
+
+Scan without_far_waves(Scan scan, double width) {
+  const Band& band = scan.sampling.band;
+  const Medium& medium = scan.medium;
+  const std::size_t last = medium.layer_at(std::max(scan.depths.front(), scan.depths.back()));
+  const double wavelength =
+      std::ranges::max(std::span(medium.speeds).first(last + 1)) / (std::max(band.low, 0.0) + band.high);
+  constexpr double kFresnelZones = 3;
+  const double all = traces_to_pad(scan, scan.spacing[1]);
+  scan.max_aside = width + kFresnelZones * std::sqrt(wavelength * medium.top_of(last));
+  if (traces_to_pad(scan, scan.spacing[1]) >= all) scan.max_aside = 0;
+  return scan;
+}
+
+double ringing_time(const Band& band) { return 2 / std::max(band.taper, band.width() / 16); }
+
+Scan without_late_samples(Scan scan, double width) {
+  Sampling& sampling = scan.sampling;
+  const Medium& medium = scan.medium;
+  const double deepest = std::max({scan.depths.front(), scan.depths.back(), 0.0});
+  const double slowest = std::ranges::min(std::span(medium.speeds).first(medium.layer_at(deepest) + 1));
+  // No ray takes longer than the straight one.
+  const double latest = std::hypot(medium.time_at(deepest), 2 * width / slowest);
+  const double fade = std::ceil((ringing_time(sampling.band) + width / slowest) * sampling.rate);
+  const double needed = std::ceil(std::max(latest - sampling.start, 0.0) * sampling.rate) + 2 * fade;
+  if (needed < static_cast<double>(sampling.samples)) {
+    sampling.samples = static_cast<Index>(needed);
+    scan.fades[1] = static_cast<Index>(fade);
+  }
+  return scan;
 }
 
 }  // namespace refocal::stolt

@@ -31,13 +31,14 @@ class Remap final : public Step {
       const LateralAxis y{box[1], 1 / (static_cast<double>(box[1].size) * remapping.spacing[0])};
       const LateralAxis x{box[2], 1 / (static_cast<double>(box[2].size) * remapping.spacing[1])};
       const Index batch = element_count(tile, 0, tile.size() - 1 - remapping.lateral);
+      // An axis with an endless spacing was not transformed.
+      const Index transformed = y.bins.size * (x.step > 0 ? x.bins.size : 1);
       visit_precision(step_.signature().outputs[0].dtype.scalar, [&]<class Real>(Real) {
         auto* to = launch.outputs[0].as<Complex<Real>>();
         const UpperLayer* above = layers_.as<UpperLayer>();
         for (const WavenumberGrid& grid : remapping.grids) {
           const double hertz_per_bin = grid.speed / (2 * grid.period);
-          const auto scale =
-              static_cast<Real>(remapping.scale * hertz_per_bin / static_cast<double>(box[1].size * box[2].size));
+          const auto scale = static_cast<Real>(remapping.scale * hertz_per_bin / static_cast<double>(transformed));
           for_each_row(stream, batch * y.distinct() * x.distinct(), grid.slots,
                        RemapKernel<Real>{y, x, remapping.spectrum, grid, above, scale,
                                          launch.inputs[0].as<Complex<Real>>(), to, tile.back()});

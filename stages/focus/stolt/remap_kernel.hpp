@@ -4,6 +4,7 @@
 // With k = 2 f / speed = sqrt(kx^2 + ky^2 + kz^2), and S the spectrum of the traces,
 //   I(ky, kx, kz) = scale band(f) (kz / k) S(ky, kx, f) exp(2 pi i phase)
 //   phase = kz first_depth + sum over the layers above of thickness sqrt((f slowness)^2 - kx^2 - ky^2)
+// A grid that leaves x for later has k = sqrt(ky^2 + kz^2), but the same phase in the layers above.
 
 #include "engine/backends/columns.hpp"
 #include "ops/box_axis.hpp"
@@ -77,6 +78,10 @@ struct WavenumberGrid {
   Index slots;
   /// How many equivalent layers stand for all that lies above.
   Index upper_layers;
+  /// Whether the migration along x within this layer is left to a second sweep.
+  bool defers_x;
+  /// Waves fade out as their way aside in the layers above grows from this length to twice it. 0 keeps them all.
+  double max_aside;
 };
 
 /// A chunk's lateral wavenumbers along one axis. If it has them all, k and -k are remapped together.
@@ -128,14 +133,15 @@ struct RemapKernel {
     }
     const double kx = x.bins.signed_bin(j) * x.step;
     const double ky = y.bins.signed_bin(i) * y.step;
-    const double across = kx * kx + ky * ky;
+    const double across_above = kx * kx + ky * ky;
+    const double across = grid.defers_x ? ky * ky : across_above;
     // These are the integral's limits, in bins. Below the first, the wave is out of the band or evanescent in some
     // layer.
     const auto bin_at = [&](double frequency) {
       const double k = 2 * frequency / grid.speed;
       return grid.period * std::sqrt(std::max(k * k - across, 0.0));
     };
-    const double low = bin_at(std::max(spectrum.band.low, std::sqrt(across) * grid.fastest / 2));
+    const double low = bin_at(std::max(spectrum.band.low, std::sqrt(across_above) * grid.fastest / 2));
     const double high = bin_at(spectrum.band.high);
     const double step = 1 / grid.period;
     for (const Index slot : columns) {
@@ -144,7 +150,7 @@ struct RemapKernel {
         const auto bin = static_cast<double>(grid.first_bin + index);
         const auto share = static_cast<Real>(std::min(bin + 0.5, high) - std::max(bin - 0.5, low));
         if (share <= 0) continue;
-        const Taps taps = taps_for(across, bin * step, step);
+        const Taps taps = taps_for(across, across_above, bin * step, step);
         // Twins are added in pairs and without a test of each, so that a GPU waits for their loads together.
         const auto add = [&](auto... twins) {
           (add_product(sums[twins], taps.of(from + lines[twins] * spectrum.bins), taps.gain * share), ...);
@@ -171,17 +177,31 @@ struct RemapKernel {
     }
   };
 
-  [[nodiscard]] REFOCAL_HD Taps taps_for(double across, double kz, double step) const {
+  /// A ray moves aside by thickness tan(angle) in each layer.
+  [[nodiscard]] REFOCAL_HD Real aperture_gain(double across, double frequency) const {
+    Real aside = 0;
+    for (Index layer = 0; layer < grid.upper_layers; ++layer) {
+      const double upper = frequency * above[layer].slowness;
+      const auto vertical = static_cast<Real>(upper * upper - across);
+      if (vertical <= 0) return across > 0 ? 0 : 1;
+      aside += static_cast<Real>(above[layer].thickness) * std::sqrt(static_cast<Real>(across) / vertical);
+    }
+    const Real share = std::clamp<Real>(2 - aside / static_cast<Real>(grid.max_aside), 0, 1);
+    return share * share * (3 - 2 * share);
+  }
+
+  [[nodiscard]] REFOCAL_HD Taps taps_for(double across, double across_above, double kz, double step) const {
     const double k = std::sqrt(kz * kz + across);
     const double frequency = k * grid.speed * 0.5;
     double cycles = kz * grid.first_depth - (frequency - spectrum.carrier) * spectrum.centre_time;
     for (Index layer = 0; layer < grid.upper_layers; ++layer) {
       const double upper = frequency * above[layer].slowness;
-      cycles += above[layer].thickness * std::sqrt(std::max(upper * upper - across, 0.0));
+      cycles += above[layer].thickness * std::sqrt(std::max(upper * upper - across_above, 0.0));
     }
     // The Jacobian is the cosine of the wave's angle. At kz = 0, Euler and Maclaurin's correction stands in for kz.
     const auto vertical = static_cast<Real>(kz > 0 ? kz : step * (1.0 / 6));
     Real gain = vertical < static_cast<Real>(k) ? scale * (vertical / static_cast<Real>(k)) : scale;
+    if (grid.max_aside > 0) gain *= aperture_gain(across_above, frequency);
     if (spectrum.band.taper > 0) gain *= spectrum.band.gain<Real>(frequency);
 
     const double position =

@@ -1,13 +1,12 @@
 #include "stages/focus/stolt/stolt.hpp"
 
+#include "engine/backends/fft.hpp"
 #include "engine/core/text.hpp"
 #include "ops/axis_lists.hpp"
-#include "ops/fft/framed_transform.hpp"
-#include "ops/fft/fused_fft.hpp"
 #include "stages/focus/offset.hpp"
 #include "stages/focus/purpose.hpp"
 #include "stages/focus/spaced_axis.hpp"
-#include "stages/focus/stolt/migration.hpp"
+#include "stages/focus/stolt/image_steps.hpp"
 #include "stages/focus/stolt/padding.hpp"
 
 namespace refocal {
@@ -109,36 +108,30 @@ void doubt_units(const Options& options, const Scan& scan, std::vector<std::stri
     doubt(options["spacing"], text("the traces are {:.0f} wavelengths apart", scan.spacing[1] / wavelength));
 }
 
-Shape pad_by_factor(const Value& pad, const Shape& traces) {
+std::vector<Slab> pad_by_factor(const Value& pad, const Scan& scan, const Shape& traces) {
   constexpr double kMaxPad = 64;
   if (pad.number < 1 || pad.number > kMaxPad) pad.refuse(text(R"("auto", or a factor from 1 to {})", kMaxPad));
-  Shape padded;
-  for (const Index count : traces)
-    padded.push_back(count == 0 ? 0
-                                : smooth_size(static_cast<Index>(std::ceil(pad.number * static_cast<double>(count)))));
-  return padded;
+  Sweep sweep{scan, traces};
+  for (const Index count : traces) {
+    const auto wanted = static_cast<Index>(std::ceil(pad.number * static_cast<double>(count)));
+    sweep.padded.push_back(count == 0 ? 0 : smooth_size(wanted));
+  }
+  return {{{std::move(sweep)}}};
 }
 
-/// Refuses a scan that would be lost in its padding, unless the job is small even so.
-Shape pad_by_reach(const Value& pad, const Scan& scan, const Shape& traces, Index wavenumbers) {
-  constexpr double kMaxGrowth = 1024;
-  constexpr double kSmallJob = 0x1p28;
-  if (element_count(traces) == 0) return traces;
-  std::vector<double> sizes;
-  double lines = 1;
-  for (const double spacing : std::span(scan.spacing).last(traces.size()))
-    lines *= sizes.emplace_back(std::ceil(static_cast<double>(traces[sizes.size()]) + traces_to_pad(scan, spacing)));
+/// Work that is out of all proportion to the traces and the image comes from a slip of units, and would take hours.
+std::vector<Slab> pad_by_reach(const Value& spacing, const Scan& scan, const Shape& traces) {
+  constexpr double kMaxGrowth = 0x1p16;
+  constexpr double kShortJob = 0x1p34;
+  std::vector<Slab> slabs = plan_slabs(scan, traces);
   const double given =
       static_cast<double>(element_count(traces)) * static_cast<double>(scan.sampling.samples + std::ssize(scan.depths));
-  if (!(lines * static_cast<double>(wavenumbers) <= std::max(kMaxGrowth * given, kSmallJob))) {
-    pad.fail(
-        text("echoes from start_time = {:g} to {:g} s migrate so far that {} would be padded to {:g}; {} If "
-             "not, use backproject, or give pad",
-             scan.sampling.start, scan.sampling.end(), counted(element_count(traces), "trace"), lines, kUnitsHint));
+  if (work_of(slabs) > std::max(kMaxGrowth * given, kShortJob)) {
+    spacing.fail(text("at spacing = {:g}, echoes from start_time = {:g} to {:g} s migrate across {:.3g} traces; {}",
+                      scan.spacing[1], scan.sampling.start, scan.sampling.end(), traces_to_pad(scan, scan.spacing[1]),
+                      kUnitsHint));
   }
-  Shape padded;
-  for (const double size : sizes) padded.push_back(fast_size(static_cast<Index>(size)));
-  return padded;
+  return slabs;
 }
 
 StageResult lower_stolt(const Variable& input, const Options& options, GraphBuilder& builder) {
@@ -166,25 +159,11 @@ StageResult lower_stolt(const Variable& input, const Options& options, GraphBuil
     scan.depths = default_depths(options.all(), scan);
   }
 
-  const Migration migration(scan);
   const Value* const factor = options.find("pad");
-  const Shape padded = factor != nullptr ? pad_by_factor(*factor, traces)
-                                         : pad_by_reach(options["pad"], scan, traces, migration.max_bins());
+  const std::vector<Slab> slabs =
+      factor != nullptr ? pad_by_factor(*factor, scan, traces) : pad_by_reach(options["spacing"], scan, traces);
   doubt_units(options, scan, builder.warnings);
-  ArrayId array = prepare_traces(input.array, options, builder);
-  array = builder.apply(migration.make_spectra(builder.spec(array)), {array});
-  // An axis is padded only while it is transformed, which spares the other's transform the zeros.
-  const auto transformed = [&](ArrayId from, std::size_t i, FftKind kind, const Shape& outputs) {
-    if (padded[i] <= 1) return from;
-    return builder.apply(make_framed_transform(builder.spec(from), lateral[i], kind, padded[i], outputs[i]), {from});
-  };
-  for (std::size_t i = lateral.size(); i-- > 0;) array = transformed(array, i, FftKind::forward, padded);
-  array = builder.apply(migration.make_remap(builder.spec(array), lateral.size()), {array});
-  // The descent commutes with the lateral transforms. Done last, it is spared the padding.
-  const bool descends_last = migration.slots() <= 2 * std::ssize(scan.depths);
-  if (!descends_last) array = builder.apply(migration.make_descent(builder.spec(array)), {array});
-  for (std::size_t i = 0; i < lateral.size(); ++i) array = transformed(array, i, FftKind::inverse, traces);
-  if (descends_last) array = builder.apply(migration.make_descent(builder.spec(array)), {array});
+  const ArrayId array = add_image(prepare_traces(input.array, scan.sampling, builder), slabs, builder);
 
   std::vector<Axis> axes = input.axes;
   for (std::size_t i = 0; i < lateral.size(); ++i) {

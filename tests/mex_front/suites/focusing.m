@@ -3,14 +3,15 @@ tests = localfunctions();
 end
 
 function options = sampling(device)
-options = {'SampleRate', 4e6, 'StartTime', -2e-6, 'Band', [0.4e6 1.6e6], 'Speed', 1500, 'Device', device};
+options = {'SampleRate', 4e6, 'StartTime', -2e-6, 'Band', [0.4e6 1.6e6], 'Speed', 1500, 'Demean', false, ...
+    'Device', device};
 end
 
 function y = direct_sum(x, delays)
 % For traces under `sampling`, with a row of delays for each point. Four times the record keeps its ends apart.
 count = 4 * rows(x);
 f = 4e6 * (0:count / 2)' / count;
-spectra = 2 / count * band_gain(f, [0.4e6 1.6e6]) .* fft(x(:, :) - mean(x(:, :)), count)(1:numel(f), :);
+spectra = 2 / count * band_gain(f, [0.4e6 1.6e6]) .* fft(x(:, :), count)(1:numel(f), :);
 y = 0;
 for trace = 1:columns(spectra)
     y += exp(2i * pi * (delays(:, trace) + 2e-6) * f') * spectra(:, trace);
@@ -95,7 +96,7 @@ for i = 1:numel(z)
     expected(i, :, :) = ifftn(sum(spectra .* exp(1i * (upper * 2e-3 + lower * (z(i) - 2e-3)))))(1, 1:6, 1:5);
 end
 [y, report] = refocal.focus(x, 'stolt', sampling(device){:}, 'Spacing', [2e-3 3e-3], 'Speed', speeds, ...
-    'Thickness', 2e-3, 'Z', z, 'Pad', 2, 'Demean', false);
+    'Thickness', 2e-3, 'Z', z, 'Pad', 2);
 assert_close(y, expected, 'double', 'layers', 1e-2);
 assert({report.z, report.x, report.y}, {z, (0:5) * 2e-3, (0:4) * 3e-3}, 1e-15);
 end
