@@ -103,8 +103,7 @@ TEST_P(Stolt, MatchesWidePaddingOnASmallPlaneWithFarLess) {
   for (const std::string& keys :
        {std::string("speed = 6000"), band + "speed = 6000\nstart_time = -2e-6",
         band + "speed = 6000\nz = { from = 0.07, to = 0.01, count = 41 }",
-        water + "z = { from = 0, to = 0.07, count = 401 }", water + "z = { from = 0.07, to = 0, count = 71 }",
-        band + "speed = [6000, 1500]\nthickness = 5e-3\nz = { from = 6e-3, to = 0.02, count = 101 }"}) {
+        water + "z = { from = 0, to = 0.07, count = 401 }", water + "z = { from = 0.07, to = 0, count = 71 }"}) {
     const std::string toml =
         "[[stage]]\ntype = 'focus'\nmethod = 'stolt'\nsample_rate = 1e7\nspacing = [5e-4, 4e-4]\n" + keys;
     const Array input = Array::random({{5, 6, 256}, kFloat32}, random_);
@@ -113,6 +112,16 @@ TEST_P(Stolt, MatchesWidePaddingOnASmallPlaneWithFarLess) {
       EXPECT_LE(array.shape[0] * array.shape[1], 100 * 100) << keys;
     EXPECT_LE(relative_error(run(toml, input), run(toml + "\npad = 40", input)), 1e-2) << keys;
   }
+}
+
+TEST_P(Stolt, MatchesWidePaddingUnderAFasterLayerWithFarLess) {
+  const std::string toml =
+      "[[stage]]\ntype = 'focus'\nmethod = 'stolt'\nsample_rate = 1e7\nstart_time = 1e-5\nband = [2e6, 3.5e6]\n"
+      "spacing = [4e-4, 4e-4]\nspeed = [6000, 1500]\nthickness = 0.03\nz = { from = 0.031, to = 0.052, count = 41 }\n";
+  const Array input = Array::random({{6, 6, 320}, kFloat32}, random_);
+  // The record reaches across 310 traces.
+  for (const ArraySpec& array : lower(toml, input.spec, arrays_).graph.arrays) EXPECT_LE(array.shape[0], 160);
+  EXPECT_LE(relative_error(run(toml, input), run(toml + "pad = 60", input)), 1e-2);
 }
 
 TEST_P(Stolt, GivesTheSameSweepsHoweverTheyAreCut) {

@@ -133,7 +133,8 @@ Migration::Run Migration::plan_run(Index layer, std::span<const double> depths) 
   const double speed = medium_.speeds[layer];
   double top = 0;
   double time_to_top = 0;
-  double fastest = speed;
+  // Waves that are evanescent in this layer are the second sweep's to drop. A hard edge here would spread along x.
+  double fastest = defers_x_ && layer > 0 ? 0 : speed;
   for (Index upper = 0; upper < layer; ++upper) {
     top += medium_.thicknesses[upper];
     time_to_top += 2 * medium_.thicknesses[upper] / medium_.speeds[upper];
@@ -180,7 +181,7 @@ Migration::Run Migration::plan_run(Index layer, std::span<const double> depths) 
   run.grid = {
       speed, fastest, period, depths.front() - top, first_bin, bins, run.size > 0 ? std::min(bins, run.size) : bins};
   run.grid.defers_x = defers_x_;
-  run.grid.max_aside = fastest > speed ? max_aside_ : 0;
+  run.grid.max_aside = fastest > speed || defers_x_ ? max_aside_ : 0;
   return run;
 }
 

@@ -34,7 +34,8 @@ struct Scan {
   /// Whether the migration along x within the last layer is left to a second sweep. That layer then stands for all
   /// depths, also those above its top.
   bool defers_x = false;
-  /// Under a faster layer, waves that have moved farther aside than this may be dropped. 0 keeps them all.
+  /// Waves that the layers above carry farther aside than this fade out, if one of them is faster or x is deferred.
+  /// 0 keeps them all.
   double max_aside = 0;
 };
 

@@ -28,13 +28,12 @@ double farthest_aside(std::span<const UpperLayer> above, UpperLayer own, double 
   return lowest;
 }
 
-/// Diffraction carries a wave some Fresnel zones past its ray.
+}  // namespace
+
 double with_diffraction(double traces) {
   constexpr double kMinMargin = 8;
   return traces + 2 * std::sqrt(traces) + kMinMargin;
 }
-
-}  // namespace
 
 double traces_to_pad(const Scan& scan, double spacing) {
   const Band& band = scan.sampling.band;
@@ -72,7 +71,7 @@ double traces_to_pad(const Scan& scan, double spacing) {
   return with_diffraction(aside / spacing);
 }
 
-double traces_to_pad_above(const Medium& medium, double spacing) {
+double farthest_above(const Medium& medium) {
   // The steepest ray that enters the last layer runs along its top.
   double aside = 0;
   for (std::size_t layer = 0; layer < medium.thicknesses.size(); ++layer) {
@@ -80,7 +79,7 @@ double traces_to_pad_above(const Medium& medium, double spacing) {
     if (sine >= 1) return std::numeric_limits<double>::infinity();
     aside += medium.thicknesses[layer] * sine / std::sqrt(1 - sine * sine);
   }
-  return with_diffraction(aside / spacing);
+  return aside;
 }
 
 Scan without_far_waves(Scan scan, double width) {
@@ -92,7 +91,7 @@ Scan without_far_waves(Scan scan, double width) {
   constexpr double kFresnelZones = 3;
   const double all = traces_to_pad(scan, scan.spacing[1]);
   scan.max_aside = width + kFresnelZones * std::sqrt(wavelength * medium.top_of(last));
-  if (traces_to_pad(scan, scan.spacing[1]) >= all) scan.max_aside = 0;
+  if (2 * traces_to_pad(scan, scan.spacing[1]) > all) scan.max_aside = 0;
   return scan;
 }
 

@@ -7,10 +7,13 @@ namespace refocal::stolt {
 /// How many traces of zeros keep every echo from wrapping round into the image, along an axis with this spacing.
 double traces_to_pad(const Scan& scan, double spacing);
 
-/// The same for the way through all layers but the last. It is endless unless the last is the fastest.
-double traces_to_pad_above(const Medium& medium, double spacing);
+/// Diffraction carries a wave some Fresnel zones past its ray. Both distances are in traces.
+double with_diffraction(double traces);
 
-/// Drops the waves that a faster layer carries well over `width` aside, if that saves padding.
+/// How far aside the layers above the last can carry a wave that enters it. That is endless unless it is the fastest.
+double farthest_above(const Medium& medium);
+
+/// Drops the waves that a faster layer carries well over `width` aside, if that halves the padding.
 Scan without_far_waves(Scan scan, double width);
 
 /// For how long the band spreads a sample to either side, until little is left.

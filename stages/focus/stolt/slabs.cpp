@@ -65,7 +65,8 @@ std::optional<Scan> second_sweep(const Scan& scan, double width) {
 /// For a plane whose depths are all in its last layer.
 std::optional<Slab> in_two_sweeps(const Scan& scan, const Shape& traces) {
   const bool is_layered = !scan.medium.thicknesses.empty();
-  const double border = is_layered ? std::ceil(traces_to_pad_above(scan.medium, scan.spacing[1])) : 0;
+  const double aside = farthest_above(scan.medium);
+  const double border = is_layered ? std::ceil(with_diffraction(2 * aside / scan.spacing[1])) : 0;
   const double zeros = traces_to_pad(scan, scan.spacing[1]);
   if (!(border < zeros)) return std::nullopt;
   const Index columns = is_layered ? padded_size(traces[1], 2 * border) : traces[1];
@@ -74,6 +75,7 @@ std::optional<Slab> in_two_sweeps(const Scan& scan, const Shape& traces) {
 
   Scan first = scan;
   first.defers_x = true;
+  first.max_aside = aside;
   if (!is_layered) first.spacing[1] = std::numeric_limits<double>::infinity();
   first.depths.clear();
   const double top = scan.medium.top_of(scan.medium.thicknesses.size());
