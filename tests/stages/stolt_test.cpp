@@ -124,6 +124,14 @@ TEST_P(Stolt, MatchesWidePaddingUnderAFasterLayerWithFarLess) {
   EXPECT_LE(relative_error(run(toml, input), run(toml + "pad = 60", input)), 1e-2);
 }
 
+TEST_P(Stolt, KeepsTheGrazingWavesOfAThinFasterLayer) {
+  const std::string toml =
+      "[[stage]]\ntype = 'focus'\nmethod = 'stolt'\nsample_rate = 1e7\nband = [1e6, 4e6]\nspacing = [5e-4, 4e-4]\n"
+      "speed = [6000, 1500]\nthickness = 5e-3\nz = { from = 6e-3, to = 0.02, count = 101 }\n";
+  const Array input = Array::random({{5, 6, 256}, kFloat32}, random_);
+  EXPECT_LE(relative_error(run(toml, input), run(toml + "pad = 50", input)), 1e-2);
+}
+
 TEST_P(Stolt, GivesTheSameSweepsHoweverTheyAreCut) {
   const std::string toml =
       "[[stage]]\ntype = 'focus'\nmethod = 'stolt'\nsample_rate = 1e7\nband = [1e6, 4e6]\nspacing = [4e-4, 3e-4]\n"

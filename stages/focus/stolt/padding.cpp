@@ -86,11 +86,22 @@ Scan without_far_waves(Scan scan, double width) {
   const Band& band = scan.sampling.band;
   const Medium& medium = scan.medium;
   const std::size_t last = medium.layer_at(std::max(scan.depths.front(), scan.depths.back()));
-  const double wavelength =
-      std::ranges::max(std::span(medium.speeds).first(last + 1)) / (std::max(band.low, 0.0) + band.high);
+  const auto fastest = static_cast<std::size_t>(
+      std::ranges::max_element(medium.speeds.begin(), medium.speeds.begin() + static_cast<Index>(last) + 1) -
+      medium.speeds.begin());
+  if (fastest == last) return scan;
+  const double wavelength = medium.speeds[fastest] / (std::max(band.low, 0.0) + band.high);
   constexpr double kFresnelZones = 3;
+  const double aside = width + kFresnelZones * std::sqrt(wavelength * medium.top_of(last));
+
+  // A fade over few cycles of the waves' phase would itself diffract into the image, as it does in a thin layer.
+  constexpr double kMinCycles = 5;
+  const double thickness = medium.thicknesses[fastest];
+  const auto cycles = [&](double way) { return thickness * thickness / std::hypot(thickness, way) / wavelength; };
+  if (cycles(aside) - cycles(2 * aside) < kMinCycles) return scan;
+
   const double all = traces_to_pad(scan, scan.spacing[1]);
-  scan.max_aside = width + kFresnelZones * std::sqrt(wavelength * medium.top_of(last));
+  scan.max_aside = aside;
   if (2 * traces_to_pad(scan, scan.spacing[1]) > all) scan.max_aside = 0;
   return scan;
 }

@@ -13,7 +13,7 @@ double with_diffraction(double traces);
 /// How far aside the layers above the last can carry a wave that enters it. That is endless unless it is the fastest.
 double farthest_above(const Medium& medium);
 
-/// Drops the waves that a faster layer carries well over `width` aside, if that halves the padding.
+/// Drops the waves that a thick, faster layer carries well over `width` aside, if that halves the padding.
 Scan without_far_waves(Scan scan, double width);
 
 /// For how long the band spreads a sample to either side, until little is left.
