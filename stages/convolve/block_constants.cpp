@@ -80,6 +80,52 @@ std::vector<Probe<Real>> make_probes(const Filter& filter) {
   return probes;
 }
 
+constexpr Index kMaxCellProbes = 256;
+
+/// The taps that fall on the cell of samples at (y, x) from a cell of outputs. Both have `rows` rows.
+CellProbe worst_taps_on_cell(const HostArray& taps, Index rows, Index y, Index x) {
+  const Index columns = kCellSamples / rows;
+  const Index width = taps.shape.back();
+  const Index height = std::ssize(taps.values) / width;
+  double least_mean = HUGE_VAL;
+  double most_variation = 0;
+  for (Index output = 0; output < kCellSamples; ++output) {
+    std::array<double, kCellSamples> sizes{};
+    for (Index sample = 0; sample < kCellSamples; ++sample) {
+      const Index row = y * rows + sample / columns - output / columns;
+      const Index column = x * columns + sample % columns - output % columns;
+      if (row >= 0 && row < height && column >= 0 && column < width)
+        sizes.at(sample) = std::abs(taps.values[row * width + column]);
+    }
+    const double mean = std::reduce(sizes.begin(), sizes.end()) / kCellSamples;
+    double variation = 0;
+    for (const double size : sizes) variation += (size - mean) * (size - mean);
+    least_mean = std::min(least_mean, mean);
+    most_variation = std::max(most_variation, variation);
+  }
+  return {0, static_cast<float>(least_mean), static_cast<float>(std::sqrt(most_variation))};
+}
+
+/// For a block of one or two axes. A probe leads only to a cell that the first output of a cell has a tap on, so it
+/// never leaves the block.
+std::vector<CellProbe> make_cell_probes(const HostArray& taps, const Shape& block) {
+  const Index rows = block.size() == 1 ? 1 : kCellSide;
+  const Index columns = kCellSamples / rows;
+  std::vector<CellProbe> all;
+  std::vector<double> means;
+  for (Index y = 0; y * rows < std::ssize(taps.values) / taps.shape.back(); ++y) {
+    for (Index x = 0; x * columns < taps.shape.back(); ++x) {
+      CellProbe& probe = all.emplace_back(worst_taps_on_cell(taps, rows, y, x));
+      probe.offset = static_cast<int>(y * block.back() / columns + x);
+      means.push_back(probe.mean);
+    }
+  }
+  std::vector<CellProbe> probes;
+  for (const Index cell : choose_probes(means, kMaxCellProbes)) probes.push_back(all[cell]);
+  probes.resize(round_up(std::max<Index>(std::ssize(probes), 1), kProbesAtOnce));
+  return probes;
+}
+
 }  // namespace
 
 BlockConstants::BlockConstants(const Filter& filter, const Shape& block, Bins bins, Device& device)
@@ -97,11 +143,17 @@ BlockConstants::BlockConstants(const Filter& filter, const Shape& block, Bins bi
     probe_count_ = static_cast<int>(probes.size());
     probes_ = device.upload(probes);
   });
+  if (bins == Bins::all_transposed || (block.size() == 1 && block[0] <= kMaxSamplesInCells)) {
+    const std::vector<CellProbe> probes = make_cell_probes(filter.taps, block);
+    cell_probe_count_ = probes.size();
+    cell_probes_ = device.upload(probes);
+  }
 }
 
 Index BlockConstants::bytes(const Filter& filter, Index bins) {
   return filter.tap_bytes() + round_up(bins * filter.tap_type().as_complex().bytes(), kBufferAlignment) +
-         round_up(max_probes(filter) * Index{sizeof(Probe<double>)}, kBufferAlignment);
+         round_up(max_probes(filter) * Index{sizeof(Probe<double>)}, kBufferAlignment) +
+         round_up(kMaxCellProbes * Index{sizeof(CellProbe)}, kBufferAlignment);
 }
 
 void BlockConstants::model_rounding(const std::vector<Number>& spectrum) {
@@ -139,7 +191,8 @@ BlocksCall BlockConstants::call(const Launch& launch, const BlockGrid& grid, Blo
                   .rounding = rounding_,
                   .scaled_rounding = scaled_rounding_,
                   .probes = probes_.data(),
-                  .probe_count = probe_count_};
+                  .probe_count = probe_count_,
+                  .cell_probes = {cell_probes_.as<CellProbe>(), cell_probe_count_}};
   std::size_t place = call.frame.size() - filter_.windowing.windows.size();
   for (const auto& [axis, window, outputs] : filter_.windowing.windows)
     call.frame.at(place++) = {-launch.domain[axis].begin, outputs - launch.domain[axis].begin};

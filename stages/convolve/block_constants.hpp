@@ -30,6 +30,8 @@ class BlockConstants {
   Buffer gains_;
   Buffer probes_;
   int probe_count_ = 0;
+  Buffer cell_probes_;
+  std::size_t cell_probe_count_ = 0;
   RoundingModel<double> rounding_;
   ScaledRoundingModel scaled_rounding_;
 };

@@ -85,6 +85,8 @@ struct BlockRecord {
   unsigned non_finite;
   /// Too many outputs are uncertain, so all must be computed again.
   unsigned failed;
+  /// The fused kernel notes this only if it leaves some outputs uncertain.
+  float threshold;
   /// What its uncertain outputs have taken from the budget.
   Count spent;
 };

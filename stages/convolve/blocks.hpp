@@ -1,5 +1,8 @@
 #pragma once
 
+#include <span>
+
+#include "stages/convolve/cell_bound.hpp"
 #include "stages/convolve/footprint.hpp"
 
 namespace refocal {
@@ -40,6 +43,8 @@ struct BlocksCall {
   ScaledRoundingModel scaled_rounding;
   const std::byte* probes = nullptr;
   int probe_count = 0;
+  /// There are none where blocks are not cut into cells.
+  std::span<const CellProbe> cell_probes;
   /// The frame's outputs along z, y and x.
   std::array<FrameAxis, 3> frame{};
 

@@ -5,15 +5,14 @@
 #include "engine/core/error.hpp"
 #include "ops/fft/block_fft.cuh"
 #include "ops/shared_launch.cuh"
+#include "stages/convolve/block_cells.cuh"
 #include "stages/convolve/fused_blocks.hpp"
-#include "stages/convolve/work_list.cuh"
 
 namespace refocal::cuda {
 namespace {
 
 constexpr int kWarpLanes = 32;
-constexpr int kHalfWord = 16;
-constexpr unsigned kUpperHalf = ~0U << kHalfWord;
+static_assert(BlockFft::kHeld == kCellSamples && BlockFft::kHeld == kSamplesPerMask);
 
 /// The values must not be negative, so that their bits are in their order.
 __device__ float warp_max(float value) {
@@ -26,6 +25,12 @@ __device__ float warp_max(float value) {
 #endif
 }
 
+/// Adds the values of each group of `lanes` neighbours.
+__device__ float warp_sum(float value, int lanes) {
+  for (int distance = lanes / 2; distance > 0; distance /= 2) value += __shfl_xor_sync(~0U, value, distance);
+  return value;
+}
+
 /// Where a thread block's samples begin, among the chunk's samples and its outputs.
 struct BlockStart {
   WindowedLayout::Offsets box;
@@ -36,28 +41,22 @@ struct BlockStart {
 };
 
 /// What a thread block's warps tell each other. It lies in shared memory, after the transforms' own.
-struct SharedState {
-  using PerWarp = std::array<float, kWarpLanes>;
+struct alignas(16) SharedState {
+  struct OfWarp {
+    float sample_peak;
+    float output_peak;
+    float output_energy;
+  };
 
   BlockStart start;
-  PerWarp sample_peak;
-  /// The reciprocal of the smallest sample, so that it too is a maximum.
-  PerWarp reciprocal;
-  PerWarp output_peak;
-  unsigned listed;
-  /// What each part has spent of its budget.
-  std::array<unsigned, 2> spent;
-
-  __device__ static void note(PerWarp& found, float value) {
-    const float largest = warp_max(value);
-    if (threadIdx.x % kWarpLanes == 0) found[threadIdx.x / kWarpLanes] = largest;
-  }
-
-  __device__ static float largest(const PerWarp& found) {
-    const unsigned lane = threadIdx.x % kWarpLanes;
-    return warp_max(lane < blockDim.x / kWarpLanes ? found[lane] : 0);
-  }
+  std::array<OfWarp, kWarpLanes> warps;
 };
+
+/// After it come each thread's cell in each part, and then a word for each thread's slots.
+int fused_shared_bytes(const BlockFft& fft, int parts) {
+  return fft.shared_bytes() + int{sizeof(SharedState)} +
+         fft.threads() * (parts * int{sizeof(CellMoments)} + int{sizeof(unsigned)});
+}
 
 /// One of the two axes of a block. The first transform goes along y, or along x if there is no y.
 struct BlockSide {
@@ -66,48 +65,68 @@ struct BlockSide {
   Index count = 1;
 };
 
-template <class In, class Tap>
+template <class In, class Out>
 struct FusedCall {
-  BlockedChunk<In, Tap> blocked;
+  WindowedLayout layout;
+  const In* input;
+  Out* output;
+  Blocks blocks;
+  RoundingModel<float> rounding;
   BlockSide along;
   BlockSide across;
-  BlockFft fft{0, 0};
-  const Complex<float>* gains = nullptr;
+  BlockFft fft;
+  const Complex<float>* gains;
+  const CellProbe* cell_probes;
+  int cell_probe_count;
+  std::uint16_t* masks;
   /// The number of thread blocks along the first axis.
   Index groups = 0;
 };
 
-template <class In, class Tap>
+template <class In, class Out>
 struct FusedBlocks {
-  using Out = Product<In, Tap>;
   /// Two real blocks, one after the other along the first axis, make a complex one.
   static constexpr int kParts = kIsComplex<Out> ? 1 : 2;
   static constexpr int kSlots = kParts * BlockFft::kHeld;
-  /// Noise or an edge leaves most threads fewer uncertain outputs than this.
-  static constexpr int kManyPerThread = 8;
 
-  const BlockedChunk<In, Tap>& blocked;
-  const FilterChunk<In, Tap>& chunk;
-  const BlockSide& along;
-  const BlockSide& across;
+  struct alignas(kParts * sizeof(CellMoments)) Cells {
+    std::array<CellMoments, kParts> parts;
+  };
+
+  const FusedCall<In, Out>& call;
   BlockFft fft;
-  const Complex<float>* gains;
-  Index groups;
+  const Blocks& blocks = call.blocks;
+  const BlockSide& along = call.along;
+  const BlockSide& across = call.across;
 
   [[nodiscard]] __device__ BlockStart start_of(Index group) const {
     const Index column = take_digit(group, across.count);
-    const Index row = take_digit(group, groups) * kParts;
-    return {chunk.layout.box_offsets(group), row * along.step, column * across.step,
+    const Index row = take_digit(group, call.groups) * kParts;
+    return {call.layout.box_offsets(group), row * along.step, column * across.step,
             (group * along.count + row) * across.count + column};
   }
 
-  [[nodiscard]] __device__ Index block_of(const BlockStart& start, int slot) const {
-    return start.block + slot / BlockFft::kHeld * across.count;
+  [[nodiscard]] __device__ Index block_of(const BlockStart& start, int part) const {
+    return start.block + part * across.count;
+  }
+
+  /// The last real block may have no partner.
+  [[nodiscard]] __device__ bool has_part(const BlockStart& start, int part) const {
+    return start.along + part * along.step < along.axis.outputs;
   }
 
   [[nodiscard]] __device__ SharedState& state() const {
     return *reinterpret_cast<SharedState*>(BlockFft::shared() + fft.shared_bytes() / sizeof(BlockFft::Value));
   }
+
+  [[nodiscard]] __device__ Cells* cells() const { return reinterpret_cast<Cells*>(&state() + 1); }
+
+  /// Each thread has a bit for each of its slots that lies in a light cell.
+  [[nodiscard]] __device__ unsigned* light_slots() const {
+    return reinterpret_cast<unsigned*>(cells() + fft.threads());
+  }
+
+  [[nodiscard]] __device__ SharedState::OfWarp& own_warp() const { return state().warps[threadIdx.x / kWarpLanes]; }
 
   /// A thread's sample within its block's line, and then within the next block's.
   [[nodiscard]] __device__ int sample_of(int slot) const { return fft.first() + slot % BlockFft::kHeld * fft.gap(); }
@@ -157,14 +176,14 @@ struct FusedBlocks {
     const auto copy = [&](int slot, const In* sample) {
       __pipeline_memcpy_async(slots + slot * fft.threads(), sample, sizeof(In));
     };
-    for_each_slot(inside, chunk.input + line + stretch.origin, along.axis.input_stride, copy);
+    for_each_slot(inside, call.input + line + stretch.origin, along.axis.input_stride, copy);
     unsigned zeros = kAllSlots & ~inside;
     if (along.axis.boundary != Boundary::zero && line != kNowhere) {
       for (unsigned outside = zeros; outside != 0; outside &= outside - 1) {
         const int slot = __ffs(static_cast<int>(outside)) - 1;
         const Index offset = along.axis.locate(start.along + offset_of(slot));
         if (offset == kNowhere) continue;
-        copy(slot, chunk.input + line + offset);
+        copy(slot, call.input + line + offset);
         zeros &= ~(1U << slot);
       }
     }
@@ -177,43 +196,39 @@ struct FusedBlocks {
     __pipeline_wait_prior(0);
   }
 
-  /// Finds where the block lies, and sets up the shared state.
-  [[nodiscard]] __device__ BlockStart begin() const {
-    const BlockStart start = start_of(blockIdx.x);
-    if (threadIdx.x == 0) {
-      state().start = start;
-      state().listed = 0;
-      state().spent = {};
-    }
-    return start;
+  /// Notes the samples' largest size, and the moments of this thread's cells.
+  __device__ void measure_samples() const {
+    const In* const samples = reinterpret_cast<const In*>(BlockFft::shared());
+    Cells own{};
+    float peak = 0;
+    unrolled<kParts>([&](auto part) {
+      const OwnCell::Sizes sizes = OwnCell(fft).measure(samples + part * BlockFft::kHeld * fft.threads());
+      own.parts[part] = CellMoments::from_sums(sizes.sum, sizes.squares);
+      peak = fmaxf(peak, sizes.peak);
+    });
+    cells()[threadIdx.x] = own;
+    light_slots()[threadIdx.x] = 0;
+    own_warp().sample_peak = warp_max(peak);
   }
 
-  /// Samples go through shared memory, since a loop that knows the boundaries is too long to unroll.
-  [[nodiscard]] __device__ BlockFft::Held gather(const BlockStart& start) const {
+  /// Samples go through shared memory, since a loop that knows the boundaries is too long to unroll. NaN and Inf become
+  /// zero, so that they do not spread.
+  [[nodiscard]] __device__ BlockFft::Held gather() const {
+    const BlockStart start = start_of(blockIdx.x);
+    if (threadIdx.x == 0) state().start = start;
     fetch(start);
+    __syncthreads();
+    measure_samples();
     const In* const slots = own_slots();
     BlockFft::Held held;
+    float products = 0;
     unrolled<BlockFft::kHeld>([&](auto n) {
       held[n] = promote<BlockFft::Value>(slots[n * fft.threads()]);
       if constexpr (kParts == 2) held[n].im = slots[(n + BlockFft::kHeld) * fft.threads()];
+      products += held[n].re * held[n].im;
     });
-    return held;
-  }
-
-  /// Notes the samples' extremes, and makes NaN and Inf zero so that they do not spread.
-  __device__ void inspect(BlockFft::Held& held) const {
-    float products = 0;
-    unrolled<BlockFft::kHeld>([&](auto n) { products += held[n].re * held[n].im; });
     if (!is_finite(products)) clear_non_finite(held);
-    float peak = 0;
-    float least = std::numeric_limits<float>::max();
-    unrolled<BlockFft::kHeld>([&](auto n) {
-      const float larger = fmaxf(fabsf(held[n].re), fabsf(held[n].im));
-      peak = fmaxf(peak, larger);
-      least = fminf(least, kParts == 1 ? larger : fminf(fabsf(held[n].re), fabsf(held[n].im)));
-    });
-    SharedState::note(state().sample_peak, peak);
-    SharedState::note(state().reciprocal, 1 / least);
+    return held;
   }
 
   __device__ void clear_non_finite(BlockFft::Held& held) const {
@@ -224,11 +239,9 @@ struct FusedBlocks {
       in_imaginary |= !is_finite(held[n].im);
       held[n] = finite_parts(held[n]);
     });
-    const BlockStart start = start_of(blockIdx.x);
-    if (in_real) blocked.blocks.flag(start.block, &BlockRecord::non_finite);
-    // The last real block may have no partner.
-    if (in_imaginary && start.along + (kParts - 1) * along.step < along.axis.outputs)
-      blocked.blocks.flag(block_of(start, kSlots - 1), &BlockRecord::non_finite);
+    const BlockStart& start = state().start;
+    if (in_real) blocks.flag(start.block, &BlockRecord::non_finite);
+    if (in_imaginary && has_part(start, kParts - 1)) blocks.flag(block_of(start, kParts - 1), &BlockRecord::non_finite);
   }
 
   __device__ void filter(BlockFft::Held& held) const {
@@ -239,9 +252,9 @@ struct FusedBlocks {
       current.forward(held);
       if (done == 2 * axes) break;
       if (done == axes) {
-        unrolled<BlockFft::kHeld>([&](auto k) { held[k] = held[k] * gains[threadIdx.x + k * fft.threads()]; });
+        unrolled<BlockFft::kHeld>([&](auto k) { held[k] = held[k] * call.gains[threadIdx.x + k * fft.threads()]; });
         conjugate(held);
-      } else {
+      } else if (axes == 2) {  // This test lets the compiler see that one axis keeps its constant size.
         current = current.transpose(held);
       }
     }
@@ -262,179 +275,147 @@ struct FusedBlocks {
     const Index column = start.across + fft.line();
     if (fft.line() >= across.step || column >= across.axis.outputs) return 0;
     const Index stride = along.axis.output_stride;
-    Out* const line = chunk.output + start.box.output + column * across.axis.output_stride + start.along * stride;
+    Out* const line = call.output + start.box.output + column * across.axis.output_stride + start.along * stride;
     const auto left = static_cast<int>(std::min<Index>(along.axis.outputs - start.along, kParts * along.step));
     const unsigned outputs = slots_below(left, along.step);
     for_each_slot(outputs, line, stride, [&](int slot, Out* output) { *output = value_of(held, slot); });
     return outputs;
   }
 
-  /// Writes the outputs, and verifies those that the block's rounding error leaves uncertain.
-  __device__ void finish(const BlockFft::Held& held) const {
+  /// All threads must call it, and it waits for them.
+  [[nodiscard]] __device__ float find_threshold(const BlockFft::Held& held) const {
     float peak = 0;
-    unrolled<BlockFft::kHeld>([&](auto n) { peak = fmaxf(peak, fmaxf(fabsf(held[n].re), fabsf(held[n].im))); });
-    SharedState& found = state();
-    SharedState::note(found.output_peak, peak);
-    __syncthreads();
-    const float threshold =
-        blocked.rounding.threshold(SharedState::largest(found.sample_peak), SharedState::largest(found.output_peak));
-    // Where no sample is small, as in most images, every output weighs enough.
-    const bool all_heavy = threshold * SharedState::largest(found.reciprocal) <= blocked.rounding.tap_sum;
-    const BlockStart& start = found.start;
-    const unsigned outputs = scatter(start, held);
-    if (all_heavy) return;
-    if (!is_finite(threshold)) return fail(start, outputs);
-    unsigned uncertain = 0;
-    unrolled<kSlots>([&](auto slot) { uncertain |= size_of(value_of(held, slot)) < threshold ? 1U << slot : 0; });
-    uncertain &= outputs;
-    if (are_many(uncertain)) {
-      uncertain = probe_in_shared_memory(start, uncertain, threshold);
-      if (are_many(uncertain)) return fail(start, uncertain);
-    }
-    const WorkList list{&found.listed, reinterpret_cast<std::uint16_t*>(BlockFft::shared())};
-    list.fill(uncertain, [&](int slot) { return offset_of(slot) * fft.lines() + fft.line(); });
-    verify_listed(start, list, threshold);
-  }
-
-  /// Whether more are uncertain than noise or an edge leaves. All threads must call it, and it waits for them.
-  [[nodiscard]] __device__ bool are_many(unsigned uncertain) const {
-    return __syncthreads_count(static_cast<int>(__popc(uncertain) >= kManyPerThread)) > fft.threads() / 4;
-  }
-
-  /// Flags the blocks of these slots.
-  __device__ void fail(const BlockStart& start, unsigned slots) const {
-    for (int slot = 0; slot < kSlots; slot += BlockFft::kHeld) {
-      if (static_cast<std::uint16_t>(slots >> slot) != 0)
-        blocked.blocks.flag(block_of(start, slot), &BlockRecord::failed);
-    }
-  }
-
-  /// Puts the samples' sizes into shared memory, and returns this thread's first. Two real parts share a word, each cut
-  /// to its upper 16 bits, which halves the loads and can only lower a weight.
-  [[nodiscard]] __device__ const unsigned* share_sizes(const BlockStart& start) const {
-    const BlockFft::Held held = gather(start);
-    unsigned* const words = reinterpret_cast<unsigned*>(BlockFft::shared()) + threadIdx.x;
-    __syncthreads();
+    // This stands for squares that underflow.
+    float energy = std::numeric_limits<float>::min() * kSlots;
     unrolled<BlockFft::kHeld>([&](auto n) {
-      words[n * fft.threads()] = kParts == 1 ? __float_as_uint(size_of(held[n]))
-                                             : (__float_as_uint(fabsf(held[n].re)) >> kHalfWord) |
-                                                   (__float_as_uint(fabsf(held[n].im)) & kUpperHalf);
+      peak = fmaxf(peak, fmaxf(fabsf(held[n].re), fabsf(held[n].im)));
+      energy = energy + held[n].re * held[n].re + held[n].im * held[n].im;
     });
+    own_warp().output_peak = warp_max(peak);
+    own_warp().output_energy = warp_sum(energy, kWarpLanes);
     __syncthreads();
-    return words;
+    const int warps = fft.threads() / kWarpLanes;
+    const SharedState::OfWarp& some = state().warps[threadIdx.x & (warps - 1)];
+    const float rms = sqrtf(warp_sum(some.output_energy, warps) / static_cast<float>(BlockFft::kHeld * fft.threads()));
+    return call.rounding.threshold(warp_max(some.sample_peak), output_level(warp_max(some.output_peak), rms));
   }
 
-  [[nodiscard]] __device__ static float size_in(unsigned word, int part) {
-    return fabsf(__uint_as_float(kParts == 1 ? word : part == 0 ? word << kHalfWord : word & kUpperHalf));
-  }
-
-  /// Returns the slots that are still uncertain. Two of each part go together. The second may be no output, and then
-  /// reads stale words, which can only add to a weight that nobody needs.
-  [[nodiscard]] __device__ unsigned probe_in_shared_memory(const BlockStart& start, unsigned uncertain,
-                                                           float threshold) const {
-    constexpr int kAtOnce = 2 * kParts;
-    const auto slot_of = [](int first, int n) { return first + n % 2 + n / 2 * BlockFft::kHeld; };
-    const unsigned* const sizes = share_sizes(start);
-    int unproven = 0;
-    // A thread stops once it has several outputs that no probe helps, as in the dark.
+  /// Returns the bit of the first slot of each part in which this thread's cell has outputs, and cannot be shown to
+  /// weigh enough.
+  [[nodiscard]] __device__ unsigned find_light_cells(const BlockStart& start, float threshold) const {
+    const unsigned corner = OwnCell(fft).place(0);
+    const auto row = static_cast<int>(corner / fft.lines());
+    const auto column = static_cast<int>(corner % fft.lines());
+    if (row >= along.step || column >= across.step || start.across + column >= across.axis.outputs) return 0;
+    std::array<float, kParts> weights{};
+    unrolled<kParts>([&](auto part) {
+      if (start.along + (part * along.step + row) >= along.axis.outputs) weights[part] = threshold;
+    });
 #pragma unroll 1
-    for (int first = 0; first < BlockFft::kHeld && unproven < kManyPerThread / 2; first += 2) {
-      std::array<float, kAtOnce> weights{};
-      unrolled<kAtOnce>([&](auto n) { weights[n] = (uncertain >> slot_of(first, n) & 1) != 0 ? 0 : threshold; });
-      const auto lightest = [&] {
-        float least = threshold;
-        unrolled<kAtOnce>([&](auto n) { least = fminf(least, weights[n]); });
-        return least;
-      };
-#pragma unroll 1
-      for (int done = 0; done < blocked.probe_count && lightest() < threshold; done += kProbesAtOnce) {
-        unrolled<kProbesAtOnce>([&](auto i) {
-          const Probe<float> probe = blocked.probes[done + i];
-          const unsigned* const words = sizes + first * fft.threads() + probe.y * fft.lines() + probe.x;
-          unrolled<kAtOnce>(
-              [&](auto n) { weights[n] += size_in(words[n % 2 * fft.threads()], n / 2) * probe.magnitude; });
-        });
-      }
-      unrolled<kAtOnce>([&](auto n) {
-        if (weights[n] < threshold) {
-          ++unproven;
-        } else {
-          uncertain &= ~(1U << slot_of(first, n));
-        }
+    for (int done = 0; done < call.cell_probe_count && fminf(weights.front(), weights.back()) < threshold;
+         done += kProbesAtOnce) {
+      unrolled<kProbesAtOnce>([&](auto i) {
+        const CellProbe probe = call.cell_probes[done + i];
+        const Cells samples = cells()[threadIdx.x + probe.offset];
+        unrolled<kParts>([&](auto part) { weights[part] += samples.parts[part].least_weight(probe); });
       });
     }
-    return uncertain;
+    unsigned light = 0;
+    unrolled<kParts>([&](auto part) { light |= weights[part] < threshold ? 1U << part * BlockFft::kHeld : 0; });
+    return light;
   }
 
-  __device__ void verify_listed(const BlockStart& start, const WorkList& list, float threshold) const {
-    const auto budget = static_cast<unsigned>(blocked.blocks.budget);
-#pragma unroll 1
-    for (unsigned i = threadIdx.x; i < *list.count; i += fft.threads()) {
-      const unsigned entry = list.entries[i];
-      const auto offset = static_cast<int>(entry / fft.lines());
-      const int part = kParts == 1 || offset < along.step ? 0 : 1;
-      unsigned& spent = state().spent[part];
-      if (load_relaxed(spent) > budget) continue;
-      const Index at = start.along + offset;
-      const Site site =
-          fft.lines() > 1 ? Site{start.box, 0, at, start.across + entry % fft.lines()} : Site{start.box, 0, 0, at};
-      const auto spend = [&](unsigned cost) { return atomicAdd(&spent, cost) + cost <= budget; };
-      if (!blocked.verify(site, threshold, fft.lines() > 1 ? 2 : 1, spend))
-        blocked.blocks.flag(start.block + part * across.count, &BlockRecord::failed);
+  /// Writes the outputs, and marks those that are small and lie in a light cell.
+  __device__ void finish(const BlockFft::Held& held) const {
+    const float threshold = find_threshold(held);
+    const BlockStart& start = state().start;
+    const unsigned outputs = scatter(start, held);
+    const auto for_each_block = [&](const auto& visit) {
+      unrolled<kParts>([&](auto part) {
+        if (has_part(start, part)) visit(block_of(start, part), part);
+      });
+    };
+    if (!is_finite(threshold)) {
+      if (threadIdx.x == 0) for_each_block([&](Index block, int) { blocks.flag(block, &BlockRecord::failed); });
+      return;
     }
+    const unsigned light_parts = find_light_cells(start, threshold);
+    if (light_parts != 0) {
+#pragma unroll 4
+      for (unsigned n = 0; n < kCellSamples; ++n) {
+        const unsigned place = OwnCell(fft).place(n);
+        atomicOr(light_slots() + place % fft.threads(), light_parts << place / fft.threads());
+      }
+    }
+    if (__syncthreads_or(static_cast<int>(light_parts)) == 0) return;
+    unsigned uncertain = light_slots()[threadIdx.x] & outputs;
+    if (uncertain != 0) {
+      unrolled<kSlots>([&](auto slot) {
+        if (size_of(value_of(held, slot)) >= threshold) uncertain &= ~(1U << slot);
+      });
+    }
+    for_each_block([&](Index block, int part) {
+      call.masks[block * fft.threads() + threadIdx.x] = uncertain >> part * BlockFft::kHeld;
+      if (threadIdx.x == 0) blocks.records[block].threshold = blocks.summary->threshold = threshold;
+    });
   }
 };
 
 /// The sides of the commonest blocks are constants, which makes faster code. With none, they are the call's.
-template <class In, class Tap, int kSizeBits = 0, int kLineBits = 0>
-__global__ void __launch_bounds__(BlockFft::kMaxThreads) filter_blocks(REFOCAL_IN_PLACE const FusedCall<In, Tap> call) {
+template <class In, class Out, int kSizeBits = 0, int kLineBits = 0>
+__global__ void __launch_bounds__(BlockFft::kMaxThreads) filter_blocks(REFOCAL_IN_PLACE const FusedCall<In, Out> call) {
   const BlockFft fft = kSizeBits > 0 ? BlockFft(kSizeBits, kLineBits) : call.fft;
-  const FusedBlocks<In, Tap> blocks{call.blocked, call.blocked.chunk, call.along, call.across,
-                                    fft,          call.gains,         call.groups};
-  BlockFft::Held held = blocks.gather(blocks.begin());
-  blocks.inspect(held);
+  const FusedBlocks<In, Out> blocks{call, fft};
+  BlockFft::Held held = blocks.gather();
   blocks.filter(held);
   blocks.finish(held);
 }
 
-template <class In, class Tap>
-auto kernel_for(const BlockFft& fft) -> void (*)(FusedCall<In, Tap>) {
+template <class In, class Out>
+auto kernel_for(const BlockFft& fft) -> void (*)(FusedCall<In, Out>) {
   const auto is = [&](int size, int lines) { return fft.size() == size && fft.lines() == lines; };
-  if (is(64, 64)) return filter_blocks<In, Tap, 6, 6>;
-  if (is(128, 128)) return filter_blocks<In, Tap, 7, 7>;
-  if (is(1024, 1)) return filter_blocks<In, Tap, 10, 0>;
-  if (is(2048, 1)) return filter_blocks<In, Tap, 11, 0>;
-  if (is(4096, 1)) return filter_blocks<In, Tap, 12, 0>;
-  return filter_blocks<In, Tap>;
+  if (is(64, 64)) return filter_blocks<In, Out, 6, 6>;
+  if (is(128, 128)) return filter_blocks<In, Out, 7, 7>;
+  if (is(1024, 1)) return filter_blocks<In, Out, 10, 0>;
+  if (is(2048, 1)) return filter_blocks<In, Out, 11, 0>;
+  if (is(4096, 1)) return filter_blocks<In, Out, 12, 0>;
+  return filter_blocks<In, Out>;
 }
 
 int log2_of(Index size) { return std::countr_zero(static_cast<std::uint64_t>(size)); }
 
-int fused_shared_bytes(const BlockFft& fft) { return fft.shared_bytes() + int{sizeof(SharedState)}; }
-
 }  // namespace
 
-bool holds_fused_block(Index samples) { return fused_shared_bytes({log2_of(samples), 0}) <= most_shared_bytes(); }
+bool holds_fused_block(Index samples) { return fused_shared_bytes({log2_of(samples), 0}, 2) <= most_shared_bytes(); }
 
-void filter_fused_blocks(refocal::Stream& stream, const BlocksCall& call, const Complex<float>* gains) {
+void filter_fused_blocks(refocal::Stream& stream, const BlocksCall& call, const Complex<float>* gains,
+                         std::uint16_t* masks) {
   const BlockAxis& y = call.blocks.grid.y;
   const BlockAxis& x = call.blocks.grid.x;
   call.visit([&]<class In, class Tap>(const BlockedChunk<In, Tap>& blocked) {
     if constexpr (std::is_same_v<RealOf<In>, float>) {
+      using Out = Product<In, Tap>;
       const WindowedLayout& layout = blocked.chunk.layout;
-      FusedCall<In, Tap> fused{blocked,
-                               {layout.y, static_cast<int>(y.step), y.count},
-                               {layout.x, static_cast<int>(x.step), x.count},
-                               {log2_of(y.size), log2_of(x.size)},
-                               gains};
+      FusedCall<In, Out> fused{.layout = layout,
+                               .input = blocked.chunk.input,
+                               .output = blocked.chunk.output,
+                               .blocks = blocked.blocks,
+                               .rounding = blocked.rounding,
+                               .along = {layout.y, static_cast<int>(y.step), y.count},
+                               .across = {layout.x, static_cast<int>(x.step), x.count},
+                               .fft = {log2_of(y.size), log2_of(x.size)},
+                               .gains = gains,
+                               .cell_probes = call.cell_probes.data(),
+                               .cell_probe_count = static_cast<int>(call.cell_probes.size()),
+                               .masks = masks};
       if (y.size == 1) {
         std::swap(fused.along, fused.across);
         fused.fft = {log2_of(x.size), 0};
       }
-      fused.groups = ceil_div(fused.along.count, FusedBlocks<In, Tap>::kParts);
+      fused.groups = ceil_div(fused.along.count, FusedBlocks<In, Out>::kParts);
       const Grid grid{layout.boxes * fused.groups * fused.across.count, fused.fft.threads(),
-                      fused_shared_bytes(fused.fft)};
-      const bool launched = try_launch(stream, grid, kernel_for<In, Tap>(fused.fft), fused);
+                      fused_shared_bytes(fused.fft, FusedBlocks<In, Out>::kParts)};
+      const bool launched = try_launch(stream, grid, kernel_for<In, Out>(fused.fft), fused);
       REFOCAL_CHECK(launched);
     }
   });

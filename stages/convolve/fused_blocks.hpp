@@ -10,18 +10,30 @@
 
 namespace refocal::cuda {
 
+inline constexpr int kMaxFusedSamples = 16384;
+
+/// Uncertain outputs are marked in masks. Of a block's M masks, bit n of mask m stands for place n * M + m.
+inline constexpr int kSamplesPerMask = 16;
+
+inline Index fused_mask_bytes(const BlockGrid& grid) {
+  return grid.count * grid.samples() / kSamplesPerMask * Index{sizeof(std::uint16_t)};
+}
+
 /// Whether the fused kernel takes a block, whose sides must be powers of two.
 inline bool suits_fused_blocks(Scalar precision, const Shape& block) {
-  constexpr Index kMaxSamples = 16384;
   const Index shortest = block.size() == 1 ? 512 : 32;
-  return precision == Scalar::float32 && block.size() <= 2 && element_count(block) <= kMaxSamples &&
+  return precision == Scalar::float32 && block.size() <= 2 && element_count(block) <= kMaxFusedSamples &&
          std::ranges::all_of(block, [&](Index size) { return size >= shortest; });
 }
 
 /// Whether the current GPU's shared memory holds a block of so many samples.
 bool holds_fused_block(Index samples);
 
-/// `gains` is the kernel's whole spectrum, as (x, y).
-void filter_fused_blocks(refocal::Stream& stream, const BlocksCall& call, const Complex<float>* gains);
+/// `gains` is the kernel's whole spectrum, as (x, y). A block with uncertain outputs gets a threshold and masks.
+void filter_fused_blocks(refocal::Stream& stream, const BlocksCall& call, const Complex<float>* gains,
+                         std::uint16_t* masks);
+
+/// Verifies the outputs that the masks mark, and flags the blocks where that would take too long.
+void verify_fused_blocks(refocal::Stream& stream, const BlocksCall& call, const std::uint16_t* masks);
 
 }  // namespace refocal::cuda

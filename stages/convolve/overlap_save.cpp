@@ -109,8 +109,13 @@ class OverlapSaveOperation final : public Operation {
     if (!fused_) call.visit([&](const auto& blocked) { filter_unfused(stream, blocked, blocking, scratch); });
     if constexpr (kBuiltWithCuda) {
       if (stream.backend() == Backend::cuda) {
-        fused_ ? cuda::filter_fused_blocks(stream, call, constants_.gains().as<Complex<float>>())
-               : cuda::scatter_blocks(stream, call, scratch.data());
+        if (fused_) {
+          auto* const masks = reinterpret_cast<std::uint16_t*>(scratch.data());
+          cuda::filter_fused_blocks(stream, call, constants_.gains().as<Complex<float>>(), masks);
+          cuda::verify_fused_blocks(stream, call, masks);
+        } else {
+          cuda::scatter_blocks(stream, call, scratch.data());
+        }
         return cuda::repair_blocks(stream, call, scratch.data(), std::ssize(scratch));
       }
     }
@@ -167,7 +172,8 @@ class OverlapSave final : public Step {
                   cpu::Repairer(block_, filter_.result_type().complex).group_bytes()});
     if (!fused_block_) return bytes;
     const Blocking fused(filter_, *fused_block_, tile);
-    return std::max(bytes, fused.record_bytes() + cuda::repair_group_bytes(fused.grid));
+    return std::max(bytes, fused.record_bytes() +
+                               std::max(cuda::fused_mask_bytes(fused.grid), cuda::repair_group_bytes(fused.grid)));
   }
 
   [[nodiscard]] Index constant_bytes() const override {

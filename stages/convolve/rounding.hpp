@@ -16,7 +16,11 @@ namespace refocal {
 template <class T>
 REFOCAL_HD RealOf<T> size_of(T value) {
   if constexpr (kIsComplex<T>) {
+#ifdef __CUDA_ARCH__
+    return fmax(fabs(value.re), fabs(value.im));
+#else
     return std::max(std::abs(value.re), std::abs(value.im));
+#endif
   } else {
     return std::abs(value);
   }
@@ -27,6 +31,14 @@ REFOCAL_HD RealOf<T> size_of(T value) {
 /// far from them, where it matters.
 template <class Real>
 inline constexpr Real kTransformError = 12 * std::numeric_limits<Real>::epsilon();
+
+/// What may stand for a block's largest output in that rule, given the outputs' root mean square. The error follows the
+/// block's energy, so a few echoes leave far less of it than a tone of their height: at worst 2 epsilons of the peak
+/// and 14.5 of the root mean square.
+template <class Real>
+REFOCAL_HD Real output_level(Real peak, Real rms) {
+  return (peak + std::min(8 * rms, 6 * peak)) / 6;
+}
 
 /// One of a kernel's large taps. A few of them usually show that an output weighs enough.
 template <class Real>

@@ -1,10 +1,31 @@
+#include <numeric>
+
 #include "ops/for_each_row.hpp"
+#include "stages/convolve/line_cells.hpp"
 #include "stages/convolve/output_run.hpp"
 #include "stages/convolve/overlap_save_kernels.hpp"
 #include "stages/convolve/scatter.hpp"
 
 namespace refocal::cpu {
 namespace {
+
+constexpr Index kOutputsPerTask = 16 * kKiB;
+static_assert(kOutputsPerTask >= kMaxSamplesInCells, "a task takes the whole of a block that has cells");
+
+template <class T>
+float root_mean_square(const T* values, Index count) {
+  constexpr Index kLanes = 32;
+  const std::span parts(reinterpret_cast<const float*>(values), count * (kIsComplex<T> ? 2 : 1));
+  std::array<float, kLanes> energies{};
+  Index done = 0;
+  for (; done + kLanes <= std::ssize(parts); done += kLanes) {
+    for (Index i = 0; i < kLanes; ++i) energies[i] += parts[done + i] * parts[done + i];
+  }
+  float energy = std::reduce(energies.begin(), energies.end());
+  for (const float part : parts.subspan(done)) energy += part * part;
+  // The least normal number stands for squares that underflow.
+  return std::sqrt(energy / static_cast<float>(count) + std::numeric_limits<float>::min());
+}
 
 /// A row kernel, whose rows are the rows of outputs of all blocks.
 template <class In, class Tap>
@@ -13,7 +34,8 @@ class RowScatter {
   using Real = RealOf<In>;
   using Out = Product<In, Tap>;
 
-  RowScatter(const BlockedChunk<In, Tap>& blocked, const Out* results) : blocked_(blocked), results_(results) {}
+  RowScatter(const BlockedChunk<In, Tap>& blocked, std::span<const CellProbe> cell_probes, const Out* results)
+      : blocked_(blocked), cell_probes_(cell_probes), results_(results) {}
 
   void operator()(Index row, Index first, Index end) const {
     const BlockGrid& grid = blocked_.blocks.grid;
@@ -34,7 +56,10 @@ class RowScatter {
     int uncertain = 0;
     for (Index x = first; x < end; ++x) {
       target[x * stride] = line[x];
-      uncertain |= size_of(line[x]) < threshold ? 1 : 0;
+      uncertain += size_of(line[x]) < threshold ? 1 : 0;
+    }
+    if constexpr (std::is_same_v<Real, float>) {
+      if (!cell_probes_.empty() && uncertain * kRun > end) return verify_by_cells(block, start, line, end);
     }
     for (Index x = first; uncertain != 0 && x < end; x += kRun) {
       OutputRun<In, Tap> run(blocked_, start.moved(0, 0, x), threshold);
@@ -43,7 +68,27 @@ class RowScatter {
   }
 
  private:
+  /// Where most runs have an uncertain output, it pays to lower the threshold and to weigh whole cells.
+  void verify_by_cells(Index block, const Site& start, const Out* line, Index outputs) const {
+    const Index samples = blocked_.blocks.grid.x.size;
+    const BlockRecord& record = blocked_.blocks.records[block];
+    const float threshold = blocked_.rounding.threshold(
+        size_from_key<float>(record.sample_peak),
+        output_level(size_from_key<float>(record.output_peak), root_mean_square(line, samples)));
+    const LineCells cells(blocked_.chunk, start, samples);
+    constexpr int kCellsPerRun = kRun / kCellSamples;
+    for (Index first = 0; first * kCellSamples < outputs; first += LineCells::kCellsAtOnce) {
+      std::uint32_t light = cells.light(first, cell_probes_, threshold);
+      for (Index x = first * kCellSamples; light != 0 && x < outputs; x += kRun, light >>= kCellsPerRun) {
+        if (light % (1U << kCellsPerRun) == 0) continue;
+        OutputRun<In, Tap> run(blocked_, start.moved(0, 0, x), threshold);
+        if (!run.verify(block, line + x, std::min(kRun, outputs - x))) return;
+      }
+    }
+  }
+
   BlockedChunk<In, Tap> blocked_;
+  std::span<const CellProbe> cell_probes_;
   const Out* results_;
 };
 
@@ -51,11 +96,11 @@ class RowScatter {
 
 void scatter_blocks(refocal::Stream& stream, const BlocksCall& call, const std::byte* results) {
   dynamic_cast<Stream&>(stream).post([call, results](Executor& executor) {
-    constexpr Index kOutputsPerTask = 16 * kKiB;
     const BlockGrid& grid = call.blocks.grid;
     call.visit([&]<class In, class Tap>(const BlockedChunk<In, Tap>& blocked) {
-      for_each_segment(executor, grid.count * grid.z.step * grid.y.step, grid.x.step, kOutputsPerTask,
-                       RowScatter<In, Tap>(blocked, reinterpret_cast<const Product<In, Tap>*>(results)));
+      for_each_segment(
+          executor, grid.count * grid.z.step * grid.y.step, grid.x.step, kOutputsPerTask,
+          RowScatter<In, Tap>(blocked, call.cell_probes, reinterpret_cast<const Product<In, Tap>*>(results)));
     });
   });
 }

@@ -215,6 +215,33 @@ TEST_P(ConvolveAccuracy, HoldsForNoiseBetweenEchoes) {
   });
 }
 
+/// The quiet between the echoes falls through the levels at which a transform's error begins to matter.
+TEST_P(ConvolveAccuracy, HoldsBetweenEchoesThatTheKernelCompresses) {
+  const auto chirp = [](double column) { return std::cos(0.6 * column + 0.002 * column * column); };
+  for (const Geometry& geometry : {Geometry{{20'000}, {256}}, {{20'000}, {1000}}}) {
+    for (const DType type : {kFloat32, DType{Scalar::float32, true}}) {
+      const auto taps = static_cast<double>(geometry.taps[0]);
+      const Array input = make(geometry.samples, type, [&](const Spot& at) {
+        const double delay = std::fmod(at.column, 3.5 * taps);
+        return (delay < taps ? chirp(taps - 1 - delay) : 0) + random_.normal() * std::pow(10, -1 - 4 * at.across);
+      });
+      const Array kernel = make(geometry.taps, kFloat32, [&](const Spot& at) { return chirp(at.column); });
+      expect_bound(input, {kernel, random_.pick(kShapeWords)}, {"fft"});
+    }
+  }
+}
+
+/// Samples and taps are both large on average, yet every other output weighs almost nothing.
+TEST_P(ConvolveAccuracy, HoldsWhereLargeSamplesFallBetweenLargeTaps) {
+  const auto comb = [this](const Spot& at) { return (1 + uniform()) * (std::fmod(at.column, 2) == 0 ? 1 : 1e-6); };
+  for (const Geometry& geometry : kGeometries) {
+    for (const bool complex : {false, true}) {
+      const Array input = make(geometry.samples, {Scalar::float32, complex}, comb);
+      expect_bound(input, {make(geometry.taps, kFloat32, comb), random_.pick(kShapeWords)}, {"fft"});
+    }
+  }
+}
+
 TEST_P(ConvolveAccuracy, HoldsFarFromHotPixels) {
   expect_bound_for([this](const Spot&) { return one_in(3000) ? std::pow(10, 20 * uniform()) : 1; });
 }

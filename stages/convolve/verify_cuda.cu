@@ -1,0 +1,87 @@
+// The outputs that the fused kernel leaves uncertain are few, and each takes a chain of loads. A kernel of their own
+// has enough threads to hide that wait, where the fused one would stand idle.
+
+#include "engine/backends/cuda/api.hpp"
+#include "stages/convolve/fused_blocks.hpp"
+
+namespace refocal::cuda {
+namespace {
+
+/// What one thread reads of a block's masks.
+struct alignas(16) MaskGroup {
+  static constexpr int kMasks = 8;
+  static constexpr int kSamples = kMasks * kSamplesPerMask;
+  std::array<unsigned, kMasks / 2> pairs;
+};
+
+/// A block fails at once if more than one in so many of its samples is an uncertain output.
+constexpr int kSamplesPerEntry = 4;
+constexpr int kMinVerifiers = 32;
+constexpr int kMaxVerifiers = kMaxFusedSamples / MaskGroup::kSamples;
+
+/// Lists the places of a block's uncertain outputs, as many as fit, and counts them all.
+__device__ void list_uncertain(const MaskGroup* masks, unsigned samples, unsigned& count, std::uint16_t* places) {
+  if (threadIdx.x * MaskGroup::kSamples >= samples) return;
+  const MaskGroup group = masks[threadIdx.x];
+  unsigned own = 0;
+  for (const unsigned pair : group.pairs) own += __popc(pair);
+  unsigned next = atomicAdd(&count, own);
+  if (next + own > samples / kSamplesPerEntry) return;
+  unsigned mask = threadIdx.x * MaskGroup::kMasks;
+  for (const unsigned pair : group.pairs) {
+    for (unsigned bits = pair; bits != 0; bits &= bits - 1) {
+      const unsigned bit = __ffs(static_cast<int>(bits)) - 1;
+      places[next++] = bit % kSamplesPerMask * (samples / kSamplesPerMask) + mask + bit / kSamplesPerMask;
+    }
+    mask += 2;
+  }
+}
+
+template <class In, class Tap>
+__global__ void __launch_bounds__(kMaxVerifiers, 8)
+    verify_masked(REFOCAL_IN_PLACE const BlockedChunk<In, Tap> blocked, const MaskGroup* masks) {
+  extern __shared__ std::uint16_t uncertain_places[];
+  __shared__ unsigned count;
+  __shared__ unsigned spent;
+  const Blocks& blocks = blocked.blocks;
+  if (blocks.summary->threshold == 0) return;
+  const auto samples = static_cast<unsigned>(blocks.grid.samples());
+  const auto pitch = static_cast<unsigned>(blocks.grid.x.size);
+  const auto budget = static_cast<unsigned>(blocks.budget);
+  const auto spend = [&](unsigned cost) { return atomicAdd(&spent, cost) + cost <= budget; };
+  for (Index block = blockIdx.x; block < blocks.grid.count; block += gridDim.x) {
+    const float threshold = blocks.records[block].threshold;
+    if (threshold == 0) continue;
+    __syncthreads();
+    if (threadIdx.x == 0) count = spent = 0;
+    __syncthreads();
+    list_uncertain(masks + block * (samples / MaskGroup::kSamples), samples, count, uncertain_places);
+    __syncthreads();
+    bool holds = count <= samples / kSamplesPerEntry;
+    const Site corner = blocks.grid.corner_of(block, blocked.chunk.layout);
+    for (unsigned i = threadIdx.x; holds && i < count; i += blockDim.x) {
+      const Site site = corner.moved(0, uncertain_places[i] / pitch, uncertain_places[i] % pitch);
+      holds = blocked.verify(site, threshold, pitch < samples ? 2 : 1, spend);
+    }
+    if (!holds) blocks.flag(block, &BlockRecord::failed);
+  }
+}
+
+}  // namespace
+
+void verify_fused_blocks(refocal::Stream& stream, const BlocksCall& call, const std::uint16_t* masks) {
+  // A prime, so that the blocks at the ends of traces, which have most to verify, are shared evenly.
+  constexpr Index kMaxGrid = 8191;
+  const auto samples = static_cast<int>(call.blocks.grid.samples());
+  const int threads = std::max(samples / MaskGroup::kSamples, kMinVerifiers);
+  const std::size_t shared_bytes = samples / kSamplesPerEntry * sizeof(std::uint16_t);
+  call.visit([&]<class In, class Tap>(const BlockedChunk<In, Tap>& blocked) {
+    if constexpr (std::is_same_v<RealOf<In>, float>) {
+      verify_masked<<<grid_for(std::min(call.blocks.grid.count, kMaxGrid)), threads, shared_bytes, handle_of(stream)>>>(
+          blocked, reinterpret_cast<const MaskGroup*>(masks));
+    }
+  });
+  REFOCAL_CUDA(cudaGetLastError());
+}
+
+}  // namespace refocal::cuda
