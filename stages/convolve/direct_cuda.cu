@@ -67,8 +67,25 @@ __device__ void store_tile(const Out* tile, const Tiling& tiling, int width, int
 
 __device__ int at_most(Index count, int limit) { return count < limit ? static_cast<int>(count) : limit; }
 
+/// Where a tile's outputs lie.
+struct TilePlace {
+  Index box;
+  Index z;
+  Rectangle outputs;
+};
+
+__device__ TilePlace place_of(Index tile, const Tiling& tiling, const WindowedLayout& layout) {
+  const Index left = take_digit(tile, tiling.across) * tiling.width;
+  const Index top = take_digit(tile, tiling.down) * tiling.height;
+  const Index z = take_digit(tile, layout.z.outputs);
+  return {tile,
+          z,
+          {top, left, at_most(layout.y.outputs - top, tiling.height), at_most(layout.x.outputs - left, tiling.width)}};
+}
+
 /// Whether a tile holds outputs of a block of overlap-save that has failed.
-__device__ bool meets_failed_block(const Blocks& blocks, Index box, Index z, const Rectangle& tile) {
+__device__ bool meets_failed_block(const Blocks& blocks, const TilePlace& place) {
+  const auto& [box, z, tile] = place;
   const BlockGrid& grid = blocks.grid;
   const BlockRecord* const plane =
       blocks.records + (box * grid.z.count + z / grid.z.step) * grid.y.count * grid.x.count;
@@ -78,6 +95,18 @@ __device__ bool meets_failed_block(const Blocks& blocks, Index box, Index z, con
     }
   }
   return false;
+}
+
+/// Returns this thread block's first tile from `tile` on that meets a failed block, or a number beyond the last. Few
+/// do, so each thread of a warp looks at another.
+__device__ Index next_to_redo(Index tile, const Blocks& blocks, const Tiling& tiling, const WindowedLayout& layout) {
+  for (const Index stride = gridDim.x; tile < tiling.tiles; tile += kWarp * stride) {
+    const Index own = tile + threadIdx.x % kWarp * stride;
+    const bool meets = own < tiling.tiles && meets_failed_block(blocks, place_of(own, tiling, layout));
+    if (const unsigned found = __ballot_sync(~0U, static_cast<int>(meets)); found != 0)
+      return tile + (__ffs(static_cast<int>(found)) - 1) * stride;
+  }
+  return tile;
 }
 
 /// It sums all tiles, unless `redone` has records.
@@ -96,14 +125,11 @@ __global__ void __launch_bounds__(kThreads, 8) filter_tiles(REFOCAL_IN_PLACE con
   const int own_left = (threadIdx.x & ((1 << tiling.across_bits) - 1)) * kColumns;
 
   for (Index next = blockIdx.x; next < tiling.tiles; next += gridDim.x) {
-    Index rest = next;
-    const Index left = take_digit(rest, tiling.across) * tiling.width;
-    const Index top = take_digit(rest, tiling.down) * tiling.height;
-    const Index z = take_digit(rest, layout.z.outputs);
-    const WindowedLayout::Offsets box = layout.box_offsets(rest);
-    const int width = at_most(layout.x.outputs - left, tiling.width);
-    const int height = at_most(layout.y.outputs - top, tiling.height);
-    if (redone.records != nullptr && !meets_failed_block(redone, rest, z, {top, left, height, width})) continue;
+    if (redone.records != nullptr) next = next_to_redo(next, redone, tiling, layout);
+    if (next >= tiling.tiles) return;
+    const auto [number, z, outputs] = place_of(next, tiling, layout);
+    const auto [top, left, height, width] = outputs;
+    const WindowedLayout::Offsets box = layout.box_offsets(number);
     Out* const corner = chunk.output + box.output + z * layout.z.output_stride + top * layout.y.output_stride +
                         left * layout.x.output_stride;
 
@@ -177,8 +203,8 @@ void launch(cudaStream_t stream, const FilterChunk<In, Tap>& chunk, const Blocks
   const int result_bytes =
       kThreads * Own::kRows * spaced<typename Own::Out, Own::kColumns>(Own::kColumns) * int{sizeof(typename Own::Out)};
   const int bytes = std::max(bytes_beside + tiling.block_rows * bytes_per_tap_row, result_bytes);
-  // Most often no block has failed, which a small grid finds out sooner.
-  constexpr Index kMaxGridToRedo = 4096;
+  // Most often no block has failed, which a small grid finds out sooner. A prime shares out the ends of traces.
+  constexpr Index kMaxGridToRedo = 4093;
   const Index grid = redone.records != nullptr ? std::min(tiling.tiles, kMaxGridToRedo) : tiling.tiles;
   filter_tiles<<<grid_for(grid), kThreads, bytes, stream>>>(chunk, tiling, redone);
   REFOCAL_CUDA(cudaGetLastError());

@@ -47,7 +47,8 @@ __global__ void __launch_bounds__(kMaxVerifiers, 8)
   if (blocks.summary->threshold == 0) return;
   const auto samples = static_cast<unsigned>(blocks.grid.samples());
   const auto pitch = static_cast<unsigned>(blocks.grid.x.size);
-  const auto budget = static_cast<unsigned>(blocks.budget);
+  // The tiles that would redo a block also cover much of its neighbours, so it may spend twice as much.
+  const auto budget = static_cast<unsigned>(2 * blocks.budget);
   const auto spend = [&](unsigned cost) { return atomicAdd(&spent, cost) + cost <= budget; };
   for (Index block = blockIdx.x; block < blocks.grid.count; block += gridDim.x) {
     const float threshold = blocks.records[block].threshold;
