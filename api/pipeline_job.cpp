@@ -56,7 +56,9 @@ class PipelineJob final : public CallerJob {
     for (std::size_t index = 1; index < arrays.inputs.size(); ++index) {
       if (const std::optional<CallerArray>& input = arrays.inputs[index]) side_inputs[index - 1] = input->source();
     }
-    const std::unique_ptr<Source> source = arrays.inputs.front()->source();
+    const std::optional<CallerArray>& main = arrays.inputs.front();
+    REFOCAL_CHECK(main.has_value());
+    const std::unique_ptr<Source> source = main->source();
     std::vector<std::unique_ptr<Sink>> owners;
     std::vector<Sink*> sinks;
     sinks.reserve(arrays.outputs.size());

@@ -51,7 +51,7 @@ std::string annotation(const Option& option) {
 
 /// `fallback` is code for the default. Without one, None leaves an option out.
 std::string parameter(const Option& option, const std::string& fallback = "") {
-  const std::string declared = text("{}: {}", python_name(option.name), annotation(option));
+  std::string declared = text("{}: {}", python_name(option.name), annotation(option));
   if (option.required) return declared;
   return declared + (fallback.empty() ? " | None = None" : " = " + fallback);
 }

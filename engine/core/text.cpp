@@ -108,7 +108,7 @@ std::optional<std::string> nearest(std::string_view word, const std::vector<std:
   REFOCAL_CHECK(!candidates.empty());
   const std::string lowered = lower_case(word);
   const auto distance = [&](const std::string& candidate) { return edit_distance(lowered, candidate); };
-  const std::string best = std::ranges::min(candidates, {}, distance);
+  std::string best = std::ranges::min(candidates, {}, distance);
   // Two swapped letters count as two edits, which is too many for a short word.
   if (distance(best) <= std::max<std::size_t>(best.size() < 4 ? 1 : 2, best.size() / 3)) return best;
   return std::nullopt;

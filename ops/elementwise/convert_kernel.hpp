@@ -25,10 +25,10 @@ REFOCAL_HD bool is_lost_as(Stored value) {
 /// Converts stored scalars to Real. It runs as one row, with a column for each scalar.
 template <class Real>
 struct ConvertKernel {
-  Scalar stored;
-  bool adds_imaginary;
-  const std::byte* from;
-  Real* to;
+  Scalar stored{};
+  bool adds_imaginary = false;
+  const std::byte* from = nullptr;
+  Real* to = nullptr;
   /// Counts the values that are lost, unless it is null.
   Count* lost = nullptr;
 

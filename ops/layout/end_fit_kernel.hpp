@@ -20,13 +20,13 @@ struct EndFit {
 /// to the W samples at each end by least squares. The k-th from the end has the weight cos^2(pi (k + 1/2) / (2 W)).
 template <class Real>
 struct EndFitKernel {
-  Index samples;
-  Index inner;
+  Index samples = 0;
+  Index inner = 0;
   ExtendedCarrier carrier;
   /// All of the carrier's entries, in cycles per sample.
-  const double* frequencies;
-  const Complex<Real>* from;
-  EndFit<Real>* fits;
+  const double* frequencies = nullptr;
+  const Complex<Real>* from = nullptr;
+  EndFit<Real>* fits = nullptr;
 
   REFOCAL_HD void operator()(Index row, Columns columns) const {
     const Index window = window_samples();

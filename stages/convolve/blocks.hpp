@@ -15,8 +15,8 @@ struct BlockedChunk {
   FilterChunk<In, Tap> chunk;
   Blocks blocks;
   RoundingModel<Real> rounding;
-  const Probe<Real>* probes;
-  int probe_count;
+  const Probe<Real>* probes = nullptr;
+  int probe_count = 0;
 
   /// Keeps an uncertain output if it weighs enough, and else sums it tap by tap. Returns false if `spend` refuses the
   /// cost. The filter has at most `axes` axes.

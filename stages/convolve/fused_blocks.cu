@@ -34,10 +34,10 @@ __device__ float warp_sum(float value, int lanes) {
 /// Where a thread block's samples begin, among the chunk's samples and its outputs.
 struct BlockStart {
   WindowedLayout::Offsets box;
-  Index along;
-  Index across;
+  Index along = 0;
+  Index across = 0;
   /// The number of the first part's block.
-  Index block;
+  Index block = 0;
 };
 
 /// What a thread block's warps tell each other. It lies in shared memory, after the transforms' own.
@@ -49,7 +49,7 @@ struct alignas(16) SharedState {
   };
 
   BlockStart start;
-  std::array<OfWarp, kWarpLanes> warps;
+  std::array<OfWarp, kWarpLanes> warps{};
 };
 
 /// After it come each thread's cell in each part, and then a word for each thread's slots.
@@ -66,7 +66,7 @@ struct BlockSide {
 };
 
 template <class In, class Out>
-struct FusedCall {
+struct FusedCall {  // NOLINT(*-member-init): BlockFft has no default, so it is always given.
   WindowedLayout layout;
   const In* input;
   Out* output;
@@ -75,16 +75,16 @@ struct FusedCall {
   BlockSide along;
   BlockSide across;
   BlockFft fft;
-  const Complex<float>* gains;
-  const CellProbe* cell_probes;
-  int cell_probe_count;
-  std::uint16_t* masks;
+  const Complex<float>* gains = nullptr;
+  const CellProbe* cell_probes = nullptr;
+  int cell_probe_count = 0;
+  std::uint16_t* masks = nullptr;
   /// The number of thread blocks along the first axis.
   Index groups = 0;
 };
 
 template <class In, class Out>
-struct FusedBlocks {
+struct FusedBlocks {  // NOLINT(*-member-init): BlockFft has no default, so it is always given.
   /// Two real blocks, one after the other along the first axis, make a complex one.
   static constexpr int kParts = kIsComplex<Out> ? 1 : 2;
   static constexpr int kSlots = kParts * BlockFft::kHeld;

@@ -21,9 +21,9 @@ struct TraceLines {
   static constexpr int kMaxBlocks = 16;
   static constexpr Index kShortestBlock = 8;
 
-  const Real* numbers;
-  Index samples;
-  Index parts;
+  const Real* numbers = nullptr;
+  Index samples = 0;
+  Index parts = 1;
   Index blocks = std::clamp<Index>(samples / kShortestBlock, 1, Index{kMaxBlocks});
   Index shortest = samples / blocks;
   /// The first blocks take one each of the samples that are left over.

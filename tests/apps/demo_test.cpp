@@ -12,7 +12,7 @@ namespace {
 testing::AssertionResult has_peak(Array& image, const std::vector<Axis>& axes, const Number* xyz, double least) {
   std::vector<double> place;
   Region near;
-  for (const auto& [name, unit, coordinates, attributes] : axes) {
+  for (const auto& [name, unit, coordinates, attributes, exact] : axes) {
     place.push_back((xyz[name.at(0) - 'x'].real() - coordinates[0]) / (coordinates[1] - coordinates[0]));
     near.push_back({std::lround(place.back()) - 3, 7});
   }

@@ -225,7 +225,7 @@ TEST_P(Backproject, LimitsBothLegsOfAMatrixCaptureUnlessTold) {
   for (const auto& [key, f_number] : std::vector<std::pair<std::string, double>>{
            {"", 1}, {"tx_f_number = 'auto'", 1}, {"tx_f_number = 0", 0}, {"tx_f_number = 2", 2}}) {
     options_.tx_f_number = f_number;
-    expect_sum(table({3, 3}, true) + points + key, {{3, 3, 48}, kFloat32}, {40, 18});
+    expect_sum(text("{}{}{}", table({3, 3}, true), points, key), {{3, 3, 48}, kFloat32}, {40, 18});
   }
   options_.f_number = 0;
   expect_sum(table({3, 3}, true) + points + "tx_f_number = 2", {{9, 3, 3, 48}, kFloat32}, {9, 40, 18});

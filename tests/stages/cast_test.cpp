@@ -102,7 +102,7 @@ TEST_P(Cast, FollowsStagesThatMoveIntegersWithoutRounding) {
   for (const std::string& moves : {std::string(), std::string("[[stage]]\ntype = 'select'\nindex = ':'\n"),
                                    std::string("[[stage]]\ntype = 'transpose'\norder = 0\n")}) {
     EXPECT_EQ(run_raw<std::int64_t>(moves, Scalar::int64, x), x);
-    EXPECT_EQ(run_raw<std::int64_t>(moves + cast_table("int64") + moves, Scalar::int64, x), x);
+    EXPECT_EQ(run_raw<std::int64_t>(text("{0}{1}{0}", moves, cast_table("int64")), Scalar::int64, x), x);
     EXPECT_EQ(run(moves, {{{1}, {Scalar::uint32}}, {0x1p24 + 1}}).values, Values{0x1p24 + 1});
     EXPECT_EQ(run("[engine]\nprecision = 'double'\n" + moves, {{{1}, {Scalar::int64}}, {1}}).spec.dtype, kFloat64);
   }

@@ -192,7 +192,8 @@ TEST_P(FreeSpaceFocus, SpreadsAGaussianBeamAtAnyDistance) {
 TEST_P(FreeSpaceFocus, GivesEachFrameItsOwnBackgroundHoweverItIsCut) {
   Array frames = Array::random({{3, 9, 14}, {Scalar::int16}}, random_);
   for (Index i = 0; i < frames.spec.elements(); ++i) {
-    frames.values[i] = static_cast<double>(1000 * (i / (9 * 14)) + (i < 9 * 14 ? 7 : random_.between(-99, 99)));
+    const Index level = 1000 * (i / (9 * 14));
+    frames.values[i] = static_cast<double>(level + (i < 9 * 14 ? 7 : random_.between(-99, 99)));
   }
   for (const char* distance : {"3", "[-20, 150, 4000]"}) {
     const std::vector<Array> results = run_however_cut(free_space_table(1.5, 2, distance), frames);

@@ -72,7 +72,7 @@ std::string in_body(std::string tables) {
   return tables;
 }
 
-std::string map_table(const std::string& expression, const std::string& keys = "") {
+std::string map_stage_table(const std::string& expression, const std::string& keys = "") {
   return text("[[stage]]\ntype = 'map'\nexpr = '{}'\n{}\n", expression, keys);
 }
 
@@ -89,7 +89,7 @@ TEST_P(Graphs, JoinBranchesWithUnequalHalosInOnePassOfSmallChunks) {
     const reference::Convolution narrow = blur({3, 2}, "reflect");
     const std::string toml = convolve_table(wide, "direct", arrays_) + "name = 'wide'\noutput = true\n" +
                              convolve_table(narrow, "direct", arrays_) + "input = 'input'\n" +
-                             map_table("input + x - wide");
+                             map_stage_table("input + x - wide");
     const Array blurred = reference::convolve(input, wide);
     const Array sum = combined(input, reference::convolve(input, narrow), std::plus{});
     expect_however_cut(toml, input, {combined(sum, blurred, std::minus{}), blurred});
@@ -102,9 +102,10 @@ TEST_P(Graphs, JoinBranchesWithUnequalHalosInOnePassOfSmallChunks) {
 TEST_P(Graphs, StreamTheMainInputOnceAfterItsSideBranches) {
   const Array input = Array::random({{40, 16, 64}, kFloat64}, random_);
   const Array dark = Array::random({{400, 16, 64}, kFloat64}, random_);
-  const std::string toml = text("[inputs]\ndark = {}\n", arrays_.add(dark)) + map_table("2 * x", "name = 'twice'") +
-                           kMeanOfFrames + "input = 'dark'\n" + map_table("twice - x", "name = 'clean'") +
-                           kMeanOfFrames + "name = 'mean'\noutput = true\n" + map_table("clean.^2");
+  const std::string toml = text("[inputs]\ndark = {}\n", arrays_.add(dark)) +
+                           map_stage_table("2 * x", "name = 'twice'") + kMeanOfFrames + "input = 'dark'\n" +
+                           map_stage_table("twice - x", "name = 'clean'") + kMeanOfFrames +
+                           "name = 'mean'\noutput = true\n" + map_stage_table("clean.^2");
   const Array clean = combined(input, mean_of_frames(dark), [](Number x, Number level) { return 2.0 * x - level; });
   expect_however_cut(toml, input, {combined(clean, clean, std::multiplies{}), mean_of_frames(clean)});
   run_graph(toml, input, {.chunk_bytes = 16 * kKiB});
@@ -135,7 +136,7 @@ TEST_P(Graphs, RepeatABodyThatNamesItsOwnInputAndWhatLiesOutside) {
       const Array residual = combined(input, reference::convolve(expected, kernel), std::minus{});
       expected = combined(expected, residual, [](Number u, Number rest) { return u + rest / 2.0; });
     }
-    const std::string body = convolve_table(kernel, "auto", arrays_) + map_table("u + (input - x) / 2");
+    const std::string body = convolve_table(kernel, "auto", arrays_) + map_stage_table("u + (input - x) / 2");
     expect_however_cut(repeat_table(rounds, body, "name = 'u'"), input, {expected});
   }
 }
@@ -155,7 +156,7 @@ TEST_P(Graphs, KeepAFrameOnTheDeviceForAllRoundsIfItFits) {
 
 TEST_P(Graphs, RepeatBodiesThatNestOrChangeTheTypeOrTheShape) {
   const Array counts{{{2, 2}, {Scalar::uint8}}, {1, 2, 3, 4}};
-  expect_however_cut(repeat_table(3, repeat_table(4, map_table("x + 1")) + map_table("x * 1i")), counts,
+  expect_however_cut(repeat_table(3, repeat_table(4, map_stage_table("x + 1")) + map_stage_table("x * 1i")), counts,
                      {{{{2, 2}, kComplex64}, {{-4, -1}, {-4, -2}, {-4, -3}, {-4, -4}}}});
   expect_however_cut(repeat_table(5, "[[stage]]\ntype = 'transpose'\n"), counts, {{{{2, 2}, kFloat32}, {1, 3, 2, 4}}});
   expect_however_cut(repeat_table(3, "[[stage]]\ntype = 'convolve'\nkernel = [1, 1]\nshape = 'full'\n"),
@@ -167,26 +168,27 @@ REFOCAL_ON_EACH_BACKEND(Graphs);
 TEST(BadGraphs, AreRefusedWithTheLineAndTheCause) {
   NamedArrays arrays;
   const std::string inputs = text("[inputs]\ndark = {}\n", arrays.add({{{3}, kFloat32}, {1, 2, 3}}));
-  const std::string named = map_table("x", "name = 'a'");
+  const std::string named = map_stage_table("x", "name = 'a'");
   const std::string focus = "[[stage]]\ntype = 'focus'\nmethod = 'angular-spectrum'\nspacing = 1e-6\ndistance = 0\n";
   const std::vector<std::pair<std::string, std::string>> cases{
-      {named + map_table("x", "input = 'b'"), R"(p.toml:8: no input or earlier stage is named "b")"},
-      {map_table("x + b"), "p.toml:3: "},
+      {named + map_stage_table("x", "input = 'b'"), R"(p.toml:8: no input or earlier stage is named "b")"},
+      {map_stage_table("x + b"), "p.toml:3: "},
       {named + named, R"(p.toml:8: the name "a" is taken)"},
-      {inputs + map_table("x", "name = 'dark'"), R"(p.toml:6: the name "dark" is taken)"},
-      {map_table("x", "name = 'x'"), "p.toml:4: \"x\" is what an expression calls its stage"},
-      {map_table("x", "name = 'a b'"), "p.toml:4: name must be a letter"},
-      {map_table("x", "output = true"), "p.toml:4: an output is stored under its stage's name"},
-      {named + map_table("input"), R"(p.toml:4: no stage uses "a"; to store it, add output = true)"},
-      {map_table("x") + map_table("x", "input = 'input'"), "p.toml:1: no stage uses the result of this map"},
+      {inputs + map_stage_table("x", "name = 'dark'"), R"(p.toml:6: the name "dark" is taken)"},
+      {map_stage_table("x", "name = 'x'"), "p.toml:4: \"x\" is what an expression calls its stage"},
+      {map_stage_table("x", "name = 'a b'"), "p.toml:4: name must be a letter"},
+      {map_stage_table("x", "output = true"), "p.toml:4: an output is stored under its stage's name"},
+      {named + map_stage_table("input"), R"(p.toml:4: no stage uses "a"; to store it, add output = true)"},
+      {map_stage_table("x") + map_stage_table("x", "input = 'input'"),
+       "p.toml:1: no stage uses the result of this map"},
       {inputs + named, R"(p.toml:2: no stage uses the input "dark")"},
-      {inputs + map_table("dark"), "no stage uses the main input"},
-      {inputs + map_table("x - dark"), "p.toml:5: dark is 3, which does not broadcast against 4 x 8"},
+      {inputs + map_stage_table("dark"), "no stage uses the main input"},
+      {inputs + map_stage_table("x - dark"), "p.toml:5: dark is 3, which does not broadcast against 4 x 8"},
       {named + focus + "wavelength = 'a.carrier'", R"(p.toml:10: a has no reading "carrier")"},
       {"[[stage]]\ntype = 'demodulate'\nradius = 0.1\nname = 'a'\n" + focus + "wavelength = 'a.carrier'",
        "p.toml:10: wavelength cannot be a reading here"},
-      {repeat_table(2, map_table("x", "name = 'a'\noutput = true")), "p.toml:9: a stage in a body"},
-      {repeat_table(2, named) + map_table("x", "input = 'a'"), R"(no input or earlier stage is named "a")"},
+      {repeat_table(2, map_stage_table("x", "name = 'a'\noutput = true")), "p.toml:9: a stage in a body"},
+      {repeat_table(2, named) + map_stage_table("x", "input = 'a'"), R"(no input or earlier stage is named "a")"},
       {repeat_table(2, "", "body = []"), "p.toml:4: body needs at least one stage"},
       {focus + "speed = 1", R"(it belongs to the method "stolt" or "backproject", not "angular-spectrum")"},
       {focus + "wavelenght = 1", R"(the nearest is "wavelength")"},
@@ -216,7 +218,7 @@ TEST(NumbersInFiles, StandWhereverAnOptionTakesANumber) {
 
 TEST(GraphDocuments, ReadBackAsTheyWereWritten) {
   const std::string toml = "[inputs]\ndark = 'a.h5:/dark'\n" +
-                           repeat_table(2, repeat_table(3, map_table("x - dark")) + kMeanOfFrames, "name = 'u'");
+                           repeat_table(2, repeat_table(3, map_stage_table("x - dark")) + kMeanOfFrames, "name = 'u'");
   const std::string written = format_document(with_defaults(parse_document(toml, {})));
   EXPECT_TRUE(mentions(written, "[inputs]\ndark = \"a.h5:/dark\"\n"));
   EXPECT_TRUE(mentions(written, "[[stage.body.body]]\ntype = \"map\"\n"));

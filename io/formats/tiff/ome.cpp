@@ -144,7 +144,7 @@ std::optional<TiffSeries> ome_series(const TiffContents& contents) {
   pugi::xml_document document;
   if (const pugi::xml_parse_result parsed = document.load_buffer(xml->data(), xml->size()); !parsed)
     throw InputError(text("its OME metadata is damaged: {}", lower_case(parsed.description())));
-  const XmlNode root = child_named(document, "OME");
+  const XmlNode root = child_named(document.root(), "OME");
   if (const XmlNode part = child_named(root, "BinaryOnly"); !part.empty()) {
     throw InputError(text("it is one of a set of OME-TIFF files that {} describes; export the set as one file",
                           part.attribute("MetadataFile").value()));

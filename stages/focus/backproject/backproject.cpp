@@ -127,10 +127,7 @@ StageResult lower_backproject(const Variable& input, const Options& options, Gra
   return {images, result_axes(input.axes, batch, image)};
 }
 
-}  // namespace
-}  // namespace backproject
-
-StageType backproject_stage() {
+OptionTable option_table() {
   using enum Option::Kind;
   const auto grid = [](const char* name) {
     return Option{
@@ -180,6 +177,13 @@ StageType backproject_stage() {
                "time samples that follow"},
   };
   std::ranges::move(sampling_options(false), std::back_inserter(options));
+  return options;
+}
+
+}  // namespace
+}  // namespace backproject
+
+StageType backproject_stage() {
   const std::string roles = "The report's summed_axes and batch_axes say how the input's axes were read.";
   return {
       .type = "focus",
@@ -197,7 +201,7 @@ StageType backproject_stage() {
           roles,
       .input = "traces `(..., traces..., t)`",
       .result = "complex, `(..., y, x, z)`. The report has the coordinates of those axes",
-      .options = std::move(options),
+      .options = backproject::option_table(),
       .example =
           {
               .options =

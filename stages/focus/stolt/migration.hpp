@@ -65,7 +65,7 @@ class Migration {
  private:
   /// Neighbouring outputs that lie in one layer.
   struct Run {
-    WavenumberGrid grid;
+    WavenumberGrid grid{};
     Index layer = 0;
     Index outputs = 0;
     /// The distance from one output to the next, in periods.

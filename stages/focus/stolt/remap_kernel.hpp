@@ -88,7 +88,7 @@ struct WavenumberGrid {
 struct LateralAxis {
   BoxAxis bins;
   /// The wavenumber per bin.
-  double step;
+  double step = 0;
 
   [[nodiscard]] REFOCAL_HD bool is_whole() const { return bins.count == bins.size; }
   [[nodiscard]] REFOCAL_HD Index distinct() const { return is_whole() ? bins.size / 2 + 1 : bins.count; }
