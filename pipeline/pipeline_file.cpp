@@ -113,14 +113,18 @@ std::string format_entry(const Value& entry);
 
 /// Not by toml++, which would write 633e-9 with 17 digits.
 std::string format_value(const Value& value) {
+  if (value.kind == Value::Kind::text) return quote(value.text);
+  if (value.kind == Value::Kind::flag || value.kind == Value::Kind::number) {
+    std::string written = value.describe();
+    if (written == "-0") written += ".0";  // As an integer, it would lose its sign.
+    return written;
+  }
   std::vector<std::string> items;
+  items.reserve(value.items.size());
   for (const Value& item : value.items) {
     items.push_back(value.kind == Value::Kind::table ? format_entry(item) : format_value(item));
   }
-  if (value.kind == Value::Kind::list) return text("[{}]", join(items));
-  if (value.kind == Value::Kind::table) return text("{{ {} }}", join(items));
-  if (value.kind == Value::Kind::text) return quote(value.text);
-  return value.describe() == "-0" ? "-0.0" : value.describe();  // As an integer, it would lose its sign.
+  return value.kind == Value::Kind::list ? text("[{}]", join(items)) : text("{{ {} }}", join(items));
 }
 
 std::string format_entry(const Value& entry) {
@@ -132,13 +136,13 @@ bool is_list_of_tables(const Value& value) {
 }
 
 /// `path` is the table's dotted key, which the tables of a body within it go on from.
-std::string format_table(const std::string& path, bool is_in_list, Value table) {
-  std::ranges::stable_partition(table.items, [](const Value& entry) { return entry.key == "name"; });
-  std::ranges::stable_partition(table.items, [](const Value& entry) { return entry.key == "method"; });
-  std::ranges::stable_partition(table.items, [](const Value& entry) { return entry.key == "type"; });
+std::string format_table(const std::string& path, bool is_in_list, const Value& table) {
+  std::vector<std::reference_wrapper<const Value>> entries(table.items.begin(), table.items.end());
+  for (const char* const first : {"name", "method", "type"})
+    std::ranges::stable_partition(entries, [&](const Value& entry) { return entry.key == first; });
   std::string lines = is_in_list ? text("[[{}]]\n", path) : text("[{}]\n", path);
   std::string bodies;
-  for (const Value& entry : table.items) {
+  for (const Value& entry : entries) {
     if (!is_in_list || !is_list_of_tables(entry)) {
       lines += format_entry(entry) + '\n';
       continue;

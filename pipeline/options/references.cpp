@@ -9,9 +9,14 @@ namespace {
 
 /// "scan.h5:/rate" and "rate.npy" are references, but "633nm" and "1.5e6" are slips that deserve their own message.
 bool is_reference(const Value& value) {
+  if (value.kind != Value::Kind::text) return false;
   const std::size_t dot = value.text.rfind('.');
-  return value.kind == Value::Kind::text && (value.text.find(':') != std::string::npos ||
-                                             (dot != std::string::npos && is_identifier(value.text.substr(dot + 1))));
+  return value.text.find(':') != std::string::npos ||
+         (dot != std::string::npos && is_identifier(value.text.substr(dot + 1)));
+}
+
+bool has_reference(const Value& value) {
+  return is_reference(value) || std::ranges::any_of(value.items, has_reference);
 }
 
 void visit_numbers(Value& value, const std::vector<Option>& keys, const ReferenceVisitor& visit) {
@@ -52,9 +57,12 @@ void for_each_reference(const Option& option, Value& value, const ReferenceVisit
   }
 }
 
-bool refers_to_numbers(const Option& option, Value value) {
+bool refers_to_numbers(const Option& option, const Value& value) {
+  // Most values have no reference at all, and are spared the copy.
+  if (!has_reference(value)) return false;
+  Value copy = value;
   bool found = false;
-  for_each_reference(option, value, [&](Value&, Referent referent) { found = found || referent == Referent::numbers; });
+  for_each_reference(option, copy, [&](Value&, Referent referent) { found = found || referent == Referent::numbers; });
   return found;
 }
 

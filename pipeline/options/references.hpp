@@ -17,7 +17,7 @@ using ReferenceVisitor = std::function<void(Value& reference, Referent referent)
 void for_each_reference(const Option& option, Value& value, const ReferenceVisitor& visit);
 
 /// Whether text stands anywhere in the place of a number.
-bool refers_to_numbers(const Option& option, Value value);
+bool refers_to_numbers(const Option& option, const Value& value);
 
 /// Whether a file has just this name.
 bool names_file(const Value& reference);

@@ -3,6 +3,59 @@
 #include "stages/focus/offset_kernels.hpp"
 
 namespace refocal {
+namespace cuda {
+namespace {
+
+constexpr int kBaselineThreads = 128;
+constexpr int kLanesPerTrace = TraceLines<float>::kMaxBlocks;
+constexpr int kTracesPerBlock = kBaselineThreads / kLanesPerTrace;
+
+template <class Reduction, class Terms>
+__device__ void reduce_in_thread(const Reduction& reduction, Index group, Index members, const Terms& terms) {
+  typename Reduction::Total sum = reduction.start();
+  for (Index member = 0; member < members; ++member) sum = reduction.join(sum, terms(member));
+  reduction.finish(group, sum);
+}
+
+/// Half a warp takes a trace, with a lane for each of its blocks.
+template <class Real>
+__global__ void __launch_bounds__(kBaselineThreads)
+    subtract_fused(REFOCAL_IN_PLACE const BaselineKernels<Real> kernels, Index traces) {
+  static_assert(kLanesPerTrace == 16);
+  __shared__ std::array<std::array<Real, kLanesPerTrace>, kTracesPerBlock> unrests;
+  const TraceLines<Real>& lines = kernels.blocks.lines;
+  const int lane = threadIdx.x % kLanesPerTrace;
+  const int slot = threadIdx.x / kLanesPerTrace;
+  const unsigned half_warp = slot % 2 == 0 ? 0x0000FFFFU : 0xFFFF0000U;
+  for (Index trace = Index{blockIdx.x} * kTracesPerBlock + slot; trace < traces;
+       trace += Index{gridDim.x} * kTracesPerBlock) {
+    for (Index line = trace * lines.parts; line < (trace + 1) * lines.parts; ++line) {
+      if (const Index block = line * lines.blocks + lane; lane < lines.blocks)
+        reduce_in_thread(kernels.blocks, block, lines.block_size(lane), kernels.blocks.terms(block));
+      __syncwarp(half_warp);
+      unrests[slot][lane] = kernels.baselines.template unrest_of<1>(line, lane)[0];
+      __syncwarp(half_warp);
+      if (lane == 0)
+        reduce_in_thread(kernels.baselines, line, lines.blocks, kernels.baselines.terms(line, unrests[slot]));
+      __syncwarp(half_warp);
+    }
+    kernels.subtract(trace, Columns(lane, lines.samples, kLanesPerTrace));
+  }
+}
+
+}  // namespace
+
+template <class Real>
+void subtract_baselines(refocal::Stream& stream, Index traces, const BaselineKernels<Real>& kernels) {
+  subtract_fused<<<grid_for(ceil_div(traces, kTracesPerBlock)), kBaselineThreads, 0, handle_of(stream)>>>(kernels,
+                                                                                                          traces);
+  REFOCAL_CUDA(cudaGetLastError());
+}
+
+template void subtract_baselines(refocal::Stream&, Index, const BaselineKernels<float>&);
+template void subtract_baselines(refocal::Stream&, Index, const BaselineKernels<double>&);
+
+}  // namespace cuda
 
 REFOCAL_REDUCTION(BlockReduction<float>);
 REFOCAL_REDUCTION(BlockReduction<double>);

@@ -104,9 +104,10 @@ struct BaselineReduction {
   [[nodiscard]] REFOCAL_HD Total start() const { return {}; }
   [[nodiscard]] REFOCAL_HD Total join(Total a, Total b) const { return {a.sum + b.sum, a.weight + b.weight}; }
 
-  [[nodiscard]] REFOCAL_HD auto terms(Index line) const {
+  [[nodiscard]] REFOCAL_HD auto terms(Index line) const { return terms(line, unrest_of<kMaxBlocks>(line, 0)); }
+
+  [[nodiscard]] REFOCAL_HD auto terms(Index line, const std::array<Real, kMaxBlocks>& unrest) const {
     const BlockMoments* const blocks = moments + line * lines.blocks;
-    const std::array<Real, kMaxBlocks> unrest = unrest_of(blocks);
     Real least = unrest[0];
     for (const Real each : unrest) least = std::min(least, each);
     return [cut = lines, blocks, unrest, limit = 2 * least](Index block) {
@@ -123,36 +124,38 @@ struct BaselineReduction {
     baselines[line] = {rounded, static_cast<Real>((first - rounded) + mean)};
   }
 
- private:
-  /// The loops have fixed lengths, which keeps them in a GPU's registers and in a CPU's vectors.
-  [[nodiscard]] REFOCAL_HD std::array<Real, kMaxBlocks> unrest_of(const BlockMoments* blocks) const {
+  /// The unrest of so many blocks from `first` on. The loops have fixed lengths, which keeps them in a GPU's registers
+  /// and in a CPU's vectors.
+  template <int kCount>
+  [[nodiscard]] REFOCAL_HD std::array<Real, kCount> unrest_of(Index line, int first) const {
     constexpr Real kNever = std::numeric_limits<Real>::infinity();
     constexpr int kRanks = kMaxBlocks / 4 + 1;
-    std::array<Real, kMaxBlocks> means{};
-    std::array<Real, kMaxBlocks> unrest{};
-    std::array<std::array<Real, kMaxBlocks>, kRanks> nearest{};
-    for (int block = 0; block < kMaxBlocks; ++block) {
-      const bool exists = block < lines.blocks;
-      means[block] = exists ? static_cast<Real>(blocks[block].mean - blocks[lines.blocks - 1].mean) : 0;
-      unrest[block] = exists ? static_cast<Real>(blocks[block].deviation) : kNever;
-      for (auto& distances : nearest) distances[block] = kNever;
+    const BlockMoments* const blocks = moments + line * lines.blocks;
+    std::array<Real, kCount> means{};
+    std::array<Real, kCount> unrest{};
+    std::array<std::array<Real, kCount>, kRanks> nearest{};
+    for (int i = 0; i < kCount; ++i) {
+      const bool exists = first + i < lines.blocks;
+      means[i] = exists ? static_cast<Real>(blocks[first + i].mean - blocks[lines.blocks - 1].mean) : 0;
+      unrest[i] = exists ? static_cast<Real>(blocks[first + i].deviation) : kNever;
+      for (auto& distances : nearest) distances[i] = kNever;
     }
     for (Index other = 0; other < lines.blocks; ++other) {
       const auto mean = static_cast<Real>(blocks[other].mean - blocks[lines.blocks - 1].mean);
-      for (int block = 0; block < kMaxBlocks; ++block) {
-        Real distance = std::abs(means[block] - mean);
+      for (int i = 0; i < kCount; ++i) {
+        Real distance = std::abs(means[i] - mean);
         for (auto& distances : nearest) {
-          const Real held = distances[block];
-          distances[block] = std::min(held, distance);
-          distance = std::max(held, distance);
+          const Real earlier = distances[i];
+          distances[i] = std::min(earlier, distance);
+          distance = std::max(earlier, distance);
         }
       }
     }
     // A quarter of the blocks must agree with an early one. Half as many do for a late one, since a receiver that
     // recovers from a bang comes to rest last.
-    for (int block = 0; block < kMaxBlocks; ++block) {
-      const Index enough = 2 * Index{block} < lines.blocks ? lines.blocks / 4 : (lines.blocks + 4) / 8;
-      for (int rank = 0; rank < kRanks; ++rank) unrest[block] += rank == enough ? nearest[rank][block] : 0;
+    for (int i = 0; i < kCount; ++i) {
+      const Index enough = 2 * Index{first + i} < lines.blocks ? lines.blocks / 4 : (lines.blocks + 4) / 8;
+      for (int rank = 0; rank < kRanks; ++rank) unrest[i] += rank == enough ? nearest[rank][i] : 0;
     }
     return unrest;
   }
@@ -179,4 +182,21 @@ struct SubtractBaselineKernel {
   }
 };
 
+template <class Real>
+struct BaselineKernels {
+  BlockReduction<Real> blocks;
+  BaselineReduction<Real> baselines;
+  SubtractBaselineKernel<Real> subtract;
+};
+
+namespace cuda {
+
+/// Longer traces need more than a thread for each block.
+inline constexpr Index kMaxFusedTraceSamples = 2048;
+
+/// Runs all three in one launch, so that a trace comes from the device's memory once.
+template <class Real>
+void subtract_baselines(refocal::Stream& stream, Index traces, const BaselineKernels<Real>& kernels);
+
+}  // namespace cuda
 }  // namespace refocal

@@ -109,7 +109,7 @@ class Formats(Bench):
         across = (2 * np.pi * np.fft.fftfreq(16, 1e-6)) ** 2
         k = 2 * np.pi / 5e-7
         transfer = np.exp(1j * 1e-5 * (np.sqrt(k * k - across[:, None] - across) - k))
-        expected = np.fft.ifft2(np.fft.fft2(self.frames) * transfer)
+        expected = np.fft.ifft2(np.fft.fft2(self.frames.astype(float)) * transfer)
         np.testing.assert_allclose(self.read("in.h5", pipeline="out.h5"), expected, atol=1e-8)
 
     def test_resume_knows_a_finished_run_of_format_1(self):

@@ -64,12 +64,14 @@ TEST_P(Stolt, IsNotMovedByAnOffsetUnlessToldToKeepIt) {
 TEST_P(Stolt, TakesNoBangForAnOffsetAndNoOffsetFromAnalyticTraces) {
   const std::string toml =
       "[[stage]]\ntype = 'focus'\nmethod = 'stolt'\nsample_rate = 1e7\nspacing = 1e-3\nspeed = 1500\n";
-  Array input = reference::bangs(400);
-  EXPECT_LE(relative_error(run(toml, input), run(toml + "demean = false", input)), 1e-5);
-  input.spec.dtype = kComplex64;
-  const Array plain = run(toml, input);
-  for (Number& sample : input.values) sample += Number(2048, -100);
-  EXPECT_LE(relative_error(run(toml, input), plain), 1e-5);
+  for (const Index samples : {400, 2100}) {
+    Array input = reference::bangs(samples);
+    EXPECT_LE(relative_error(run(toml, input), run(toml + "demean = false", input)), 1e-5);
+    input.spec.dtype = kComplex64;
+    const Array plain = run(toml, input);
+    for (Number& sample : input.values) sample += Number(2048, -100);
+    EXPECT_LE(relative_error(run(toml, input), plain), 1e-5);
+  }
 }
 
 TEST_P(Stolt, LetsNoEchoWrapRoundByDefault) {
