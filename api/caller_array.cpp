@@ -38,6 +38,16 @@ class DeviceSource final : public Source {
   const std::byte* data_;
 };
 
+bool is_pageable(const refocal_array& array) { return array.memory == REFOCAL_HOST || array.memory == REFOCAL_HEAP; }
+
+MemoryKind memory_kind_of(const refocal_array& array) {
+  return is_pageable(array) ? MemoryKind::pageable : static_cast<MemoryKind>(array.memory);
+}
+
+bool may_be_mapped(const refocal_array& array) {
+  return array.memory != REFOCAL_DEVICE && array.memory != REFOCAL_HEAP;
+}
+
 Shape without_slowest_ones(Shape shape) {
   shape.erase(shape.begin(), std::ranges::find_if(shape, [](Index extent) { return extent != 1; }));
   return shape.empty() ? Shape{1} : shape;
@@ -51,7 +61,7 @@ CallerArray::CallerArray(const refocal_array& array, refocal_order order, const 
     if (!holds) throw InputError(text("{} {}", role, fault));
   };
   require(static_cast<unsigned>(array.type) <= REFOCAL_FLOAT64, "has an unknown type");
-  require(static_cast<unsigned>(array.memory) <= REFOCAL_CALLBACK, "is in an unknown kind of memory");
+  require(static_cast<unsigned>(array.memory) <= REFOCAL_HEAP, "is in an unknown kind of memory");
   require(array.rank >= 0 && array.rank <= REFOCAL_MOST_AXES, "must have 0 to 32 axes");
   spec_ = {{array.shape, array.shape + array.rank}, {static_cast<Scalar>(array.type), array.is_complex != 0}};
   require(std::ranges::all_of(spec_.shape, [](Index extent) { return extent >= 0; }), "has a negative size");
@@ -61,7 +71,7 @@ CallerArray::CallerArray(const refocal_array& array, refocal_order order, const 
   } else {
     require(array.data != nullptr || spec_.elements() == 0, "has no data");
   }
-  const bool on_host = array.memory == REFOCAL_HOST || array.memory == REFOCAL_PINNED;
+  const bool on_host = is_pageable(array) || array.memory == REFOCAL_PINNED;
   require(array.imaginary == nullptr || (spec_.dtype.complex && on_host),
           "has a separate imaginary part, but is not a complex array on the host");
 }
@@ -105,8 +115,8 @@ std::vector<std::span<const std::byte>> CallerArray::memory() const {
 
 bool CallerArray::overlaps(const CallerArray& input) const {
   // CUDA allocates pinned memory as shared mappings, each of its own. Looking those up would slow every run.
-  const bool may_map_one_file = array_.memory != REFOCAL_DEVICE && input.array_.memory != REFOCAL_DEVICE &&
-                                !input.owned_ && (array_.memory == REFOCAL_HOST || input.array_.memory == REFOCAL_HOST);
+  const bool may_map_one_file = may_be_mapped(array_) && may_be_mapped(input.array_) &&
+                                (array_.memory == REFOCAL_HOST || input.array_.memory == REFOCAL_HOST);
   for (const std::span<const std::byte> written : memory()) {
     for (const std::span<const std::byte> read : input.memory()) {
       const Index lead = reinterpret_cast<Index>(read.data()) - reinterpret_cast<Index>(written.data());
@@ -125,7 +135,7 @@ CallerArray CallerArray::copy(const std::string& role) const {
   }
   CallerArray kept = *this;
   kept.owned_ = std::make_shared<const Buffer>(platform::allocate_pages(spec_.bytes()));
-  kept.array_.memory = REFOCAL_HOST;
+  kept.array_.memory = REFOCAL_HEAP;
   kept.array_.data = kept.owned_->data();
   kept.array_.imaginary = nullptr;
   std::byte* next = kept.owned_->data();
@@ -137,16 +147,16 @@ std::unique_ptr<Source> CallerArray::source() const {
   if (array_.memory == REFOCAL_CALLBACK) return make_callback_source(spec_, {array_.transfer, array_.data, order_});
   if (gpu()) return std::make_unique<DeviceSource>(spec_, array_.data);
   if (array_.imaginary != nullptr) return std::make_unique<SplitSource>(spec_, array_.data, array_.imaginary);
-  return std::make_unique<MemorySource>(spec_, array_.data, static_cast<MemoryKind>(array_.memory), owned_);
+  return std::make_unique<MemorySource>(spec_, array_.data, memory_kind_of(array_), owned_);
 }
 
 std::unique_ptr<Sink> CallerArray::sink() const {
   if (array_.memory == REFOCAL_CALLBACK) return make_callback_sink(spec_, {array_.transfer, array_.data, order_});
   for (void* const part : {array_.data, array_.imaginary}) {
-    if (array_.memory == REFOCAL_HOST && part != nullptr) platform::prefer_huge_pages(part, bytes_at_each_pointer());
+    if (is_pageable(array_) && part != nullptr) platform::prefer_huge_pages(part, bytes_at_each_pointer());
   }
   if (array_.imaginary != nullptr) return std::make_unique<SplitSink>(spec_, array_.data, array_.imaginary);
-  return std::make_unique<MemorySink>(spec_, array_.data, static_cast<MemoryKind>(array_.memory));
+  return std::make_unique<MemorySink>(spec_, array_.data, memory_kind_of(array_));
 }
 
 refocal_array to_caller(const ArraySpec& spec, refocal_order order) {

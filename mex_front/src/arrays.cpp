@@ -104,6 +104,7 @@ bool host_can_hold(const refocal_array& array) {
 }
 
 mxArray* create_array(refocal_array& array) {
+  array.memory = REFOCAL_HEAP;
   if (!host_can_hold(array)) return create_parts(array);
   mxArray* const created = allocate(HostLayout(array));
   array.data = mxGetData(created);

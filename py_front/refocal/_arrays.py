@@ -10,7 +10,7 @@ import numpy as np
 
 from ._decoder import Decoder, stored_types
 from ._errors import InputError, RunError
-from ._library import CALLBACK, DEVICE, HOST, MOST_AXES, PINNED, CArray, Transfer
+from ._library import CALLBACK, DEVICE, HEAP, HOST, MOST_AXES, PINNED, CArray, Transfer
 from ._storage import check_storage
 from ._types import DType, from_dtype, to_dtype
 
@@ -61,8 +61,6 @@ def owners(array: Array) -> Iterator[Any]:
 
 
 def _is_pinned(array: Array) -> bool:
-    if array.base is None:
-        return False
     *_, owner = owners(array)
     return _is(owner, "cupy.cuda", "PinnedMemoryPointer") or (_is(owner, "torch", "Tensor") and owner.is_pinned())
 
@@ -78,7 +76,8 @@ class Dense(View):
     """NumPy's memory, which the engine reads or writes where it lies."""
 
     def __init__(self, array: Array, role: str) -> None:
-        super().__init__(array, array.dtype, role, PINNED if _is_pinned(array) else HOST, array.ctypes.data)
+        memory = HEAP if array.flags.owndata else PINNED if _is_pinned(array) else HOST
+        super().__init__(array, array.dtype, role, memory, array.ctypes.data)
 
 
 class Streamed(View):

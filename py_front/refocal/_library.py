@@ -13,7 +13,7 @@ COMMAND = NATIVE / "refocal"
 MOST_AXES = 32
 ROW_MAJOR = 0
 OK, FAILED, BAD_INPUT, CANCELLED = range(4)
-HOST, PINNED, DEVICE, CALLBACK = range(4)
+HOST, PINNED, DEVICE, CALLBACK, HEAP = range(5)
 
 Transfer = ctypes.CFUNCTYPE(c_int, c_void_p, POINTER(c_int64), POINTER(c_int64), c_void_p)
 Progress = ctypes.CFUNCTYPE(None, c_void_p, c_int64, c_int64)

@@ -46,9 +46,10 @@ typedef enum refocal_type {
 
 typedef enum refocal_memory {
   REFOCAL_HOST,
-  REFOCAL_PINNED,  /* Known to CUDA, so that it needs no staging. */
-  REFOCAL_DEVICE,  /* In a GPU's primary context. A run first waits for all work on that GPU. */
-  REFOCAL_CALLBACK /* Nowhere: `transfer` supplies or takes each part. */
+  REFOCAL_PINNED,   /* Known to CUDA, so that it needs no staging. */
+  REFOCAL_DEVICE,   /* In a GPU's primary context. A run first waits for all work on that GPU. */
+  REFOCAL_CALLBACK, /* Nowhere: `transfer` supplies or takes each part. */
+  REFOCAL_HEAP      /* On the host, and no mapping of a file, which spares a run the search for a second mapping. */
 } refocal_memory;
 
 /* How a pipeline's caller sees arrays. The bytes are the same either way, and pipeline files are always row-major. */
