@@ -24,11 +24,11 @@ struct CombineKernel {
     const T* const operand = operands + operand_index.row_offset(row);
     const Index first = row * operand_index.columns();
     if (non_finite != nullptr && *columns.begin() == 0 && !is_finite(from[first])) add_atomically(*non_finite, 1);
-    for (const Index column : columns) {
+    columns.fill(to + first, [&](Index column) {
       const T left = from[first + column];
       const T right = operand[column * operand_index.column_stride()];
-      to[first + column] = combination == Combination::subtract ? left - right : left * right;
-    }
+      return combination == Combination::subtract ? left - right : left * right;
+    });
   }
 };
 

@@ -37,9 +37,10 @@ struct ConvertKernel {
       const auto* const values = reinterpret_cast<const decltype(sample)*>(from);
       const auto convert = [&](const auto& visit) {
         if (adds_imaginary) {
-          for (const Index i : columns) reinterpret_cast<Complex<Real>*>(to)[i] = {visit(values[i]), 0};
+          columns.fill(reinterpret_cast<Complex<Real>*>(to),
+                       [&](Index i) { return Complex<Real>{visit(values[i]), 0}; });
         } else {
-          for (const Index i : columns) to[i] = visit(values[i]);
+          columns.fill(to, [&](Index i) { return visit(values[i]); });
         }
       };
       if constexpr (sizeof(decltype(sample)) == sizeof(double)) {

@@ -21,7 +21,7 @@ struct GainKernel {
     const Complex<Real>* const spectrum = spectra + row / planes * bins;
     const Complex<Real>* const gain = gains + row % planes * bins;
     if (non_finite != nullptr && *columns.begin() == 0 && !is_finite(spectrum[0])) add_atomically(*non_finite, 1);
-    for (const Index bin : columns) to[row * bins + bin] = spectrum[bin] * gain[bin];
+    columns.fill(to + row * bins, [&](Index bin) { return spectrum[bin] * gain[bin]; });
   }
 };
 

@@ -2,8 +2,7 @@
 
 #include "engine/core/error.hpp"
 #include "engine/graph/graph.hpp"
-#include "ops/for_each_row.hpp"
-#include "ops/layout/strided_copy_kernel.hpp"
+#include "ops/layout/strided_copy.hpp"
 #include "ops/stateless_step.hpp"
 
 namespace refocal {
@@ -27,18 +26,8 @@ class StridedCopy final : public StatelessStep {
       strides[*follows] = window.stride * pieces;
       start += (launch.domain[*follows].begin * window.stride + window.offset - loaded[axis].begin) * pieces;
     }
-    const StridedIndex strided(shape_of(launch.domain), strides);
-    const auto copy_as = [&]<class T>(T) {
-      for_each_row(stream, strided.rows(), strided.columns(),
-                   StridedCopyKernel<T>{strided, launch.inputs[0].as<T>() + start, launch.outputs[0].as<T>()});
-    };
-    switch (piece_bytes) {
-      case 1: return copy_as(std::uint8_t{});
-      case 2: return copy_as(std::uint16_t{});
-      case 4: return copy_as(std::uint32_t{});
-      case 8: return copy_as(std::uint64_t{});
-      default: return copy_as(Complex<double>{});
-    }
+    copy_strided(stream, shape_of(launch.domain), strides, piece_bytes, launch.inputs[0].data + start * piece_bytes,
+                 launch.outputs[0].data);
   }
 
   DType stored_;

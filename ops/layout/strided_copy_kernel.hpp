@@ -14,8 +14,8 @@ struct StridedCopyKernel {
 
   REFOCAL_HD void operator()(Index row, Columns columns) const {
     const T* const source = from + source_index.row_offset(row);
-    T* const target = to + row * source_index.columns();
-    for (const Index column : columns) target[column] = source[column * source_index.column_stride()];
+    columns.fill(to + row * source_index.columns(),
+                 [&](Index column) { return source[column * source_index.column_stride()]; });
   }
 };
 

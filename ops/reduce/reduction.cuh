@@ -1,6 +1,8 @@
 #pragma once
 
+#include <array>
 #include <cub/block/block_reduce.cuh>
+#include <cub/warp/warp_reduce.cuh>
 
 #include "engine/backends/cuda/api.hpp"
 #include "ops/reduce/reduction.hpp"
@@ -8,6 +10,8 @@
 namespace refocal::cuda {
 
 inline constexpr int kReductionThreads = 256;
+inline constexpr int kReductionLanes = 32;
+inline constexpr int kReductionWarps = kReductionThreads / kReductionLanes;
 
 template <class Reduction>
 __global__ void __launch_bounds__(kReductionThreads)
@@ -27,6 +31,27 @@ __global__ void __launch_bounds__(kReductionThreads)
 
 template <class Reduction>
 __global__ void __launch_bounds__(kReductionThreads)
+    reduce_by_warps(REFOCAL_IN_PLACE const ReductionRound<Reduction> round) {
+  using Total = typename Reduction::Total;
+  using Reduce = cub::WarpReduce<Total>;
+  __shared__ std::array<typename Reduce::TempStorage, kReductionWarps> storage;
+  const int warp = threadIdx.x / kReductionLanes;
+  const int lane = threadIdx.x % kReductionLanes;
+  for (Index task = Index{blockIdx.x} * kReductionWarps + warp; task < round.layout.groups * round.slices;
+       task += Index{gridDim.x} * kReductionWarps) {
+    Index group = task;
+    const Index slice = round.slices == 1 ? 0 : take_digit(group, round.slices);
+    const Total sum =
+        Reduce(storage[warp]).Reduce(round.total(group, slice, lane, kReductionLanes), [&](Total a, Total b) {
+          return round.reduction.join(a, b);
+        });
+    if (lane == 0) round.store(group, slice, sum);
+    __syncwarp();
+  }
+}
+
+template <class Reduction>
+__global__ void __launch_bounds__(kReductionThreads)
     reduce_by_threads(REFOCAL_IN_PLACE const ReductionRound<Reduction> round) {
   for (Index task = Index{blockIdx.x} * kReductionThreads + threadIdx.x; task < round.layout.groups * round.slices;
        task += Index{gridDim.x} * kReductionThreads) {
@@ -38,9 +63,12 @@ __global__ void __launch_bounds__(kReductionThreads)
 
 template <class Reduction>
 void run_round(refocal::Stream& stream, const ReductionRound<Reduction>& round) {
+  constexpr Index kWarpsThatFillAGpu = 8192;
   const Index tasks = round.layout.groups * round.slices;
   if (round.layout.interleaved || round.layout.members < kReductionThreads / 2) {
     reduce_by_threads<<<grid_for(ceil_div(tasks, kReductionThreads)), kReductionThreads, 0, handle_of(stream)>>>(round);
+  } else if (tasks >= kWarpsThatFillAGpu) {
+    reduce_by_warps<<<grid_for(ceil_div(tasks, kReductionWarps)), kReductionThreads, 0, handle_of(stream)>>>(round);
   } else {
     reduce_by_blocks<<<grid_for(tasks), kReductionThreads, 0, handle_of(stream)>>>(round);
   }

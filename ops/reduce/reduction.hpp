@@ -36,6 +36,14 @@ struct ReductionLayout {
   }
 };
 
+/// Joins every `step`th term from `member` to `end`.
+template <class Reduction, class Terms>
+REFOCAL_HD auto join_terms(const Reduction& reduction, const Terms& terms, Index member, Index end, Index step) {
+  auto total = reduction.start();
+  for (; member < end; member += step) total = reduction.join(total, terms(member));
+  return total;
+}
+
 /// One round, as kernels see it.
 template <class Reduction>
 struct ReductionRound {
@@ -55,18 +63,11 @@ struct ReductionRound {
 
   /// Reduces every `step`th member of a slice, from its `first` on.
   [[nodiscard]] REFOCAL_HD Total total(Index group, Index slice, Index first, Index step) const {
-    return total_between(group, slice_begin(slice) + first, slice_begin(slice + 1), step);
-  }
-
-  [[nodiscard]] REFOCAL_HD Total total_between(Index group, Index member, Index end, Index step) const {
-    Total sum = reduction.start();
-    if (earlier != nullptr) {
-      for (; member < end; member += step) sum = reduction.join(sum, earlier[group * layout.members + member]);
-    } else {
-      for (const auto term = reduction.terms(group); member < end; member += step)
-        sum = reduction.join(sum, term(member));
-    }
-    return sum;
+    const Index member = slice_begin(slice) + first;
+    const Index end = slice_begin(slice + 1);
+    if (earlier == nullptr) return join_terms(reduction, reduction.terms(group), member, end, step);
+    const Total* const totals = earlier + group * layout.members;
+    return join_terms(reduction, [totals](Index i) { return totals[i]; }, member, end, step);
   }
 
   REFOCAL_HD void store(Index group, Index slice, Total sum) const {

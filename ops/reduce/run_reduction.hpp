@@ -7,28 +7,36 @@
 namespace refocal {
 namespace cpu {
 
-/// Neighbouring groups advance together, a few members at a time, so that they share what is fetched.
+inline constexpr Index kGroupsTogether = 1024;
+
+/// Groups that are neighbours in memory advance together, a member at a time, in the lanes of vectors.
+template <class Reduction>
+void reduce_interleaved(const ReductionRound<Reduction>& round, Index slice, Index first, Index end) {
+  const Reduction& reduction = round.reduction;
+  const Index neighbours = reduction.from.groups.columns();
+  std::array<typename Reduction::Total, kGroupsTogether> totals{};
+  while (first < end) {
+    const Index count = std::min({kGroupsTogether, end - first, neighbours - first % neighbours});
+    const auto terms = reduction.terms(first);
+    std::fill_n(totals.begin(), count, reduction.start());
+    for (Index member = round.slice_begin(slice), last = round.slice_begin(slice + 1); member < last; ++member) {
+      const auto* const values = terms.first + terms.members->offset(member);
+      for (Index i = 0; i < count; ++i) totals[i] = reduction.join(totals[i], terms.term(values[i]));
+    }
+    for (Index i = 0; i < count; ++i) round.store(first++, slice, totals[i]);
+  }
+}
+
 template <class Reduction>
 void run_round(Executor& executor, const ReductionRound<Reduction>& round) {
-  constexpr Index kTogether = 64;
   constexpr Index kTaskSize = 16 * kKiB;
   const Index length = ceil_div(round.layout.members, round.slices);
-  const Index members_at_once = round.layout.interleaved ? 8 : length;
-  const Index task_size = std::max(kTaskSize / length, round.layout.interleaved ? kTogether : 1);
+  const Index task_size = std::max(kTaskSize / length, round.layout.interleaved ? kGroupsTogether : 1);
   for_each_segment(executor, round.slices, round.layout.groups, task_size, [&](Index slice, Index first, Index end) {
-    const Index last_member = round.slice_begin(slice + 1);
-    for (; first < end; first += kTogether) {
-      const Index count = std::min(kTogether, end - first);
-      std::array<typename Reduction::Total, kTogether> sums{};
-      sums.fill(round.reduction.start());
-      for (Index member = round.slice_begin(slice); member < last_member; member += members_at_once) {
-        for (Index i = 0; i < count; ++i) {
-          sums[i] = round.reduction.join(
-              sums[i], round.total_between(first + i, member, std::min(member + members_at_once, last_member), 1));
-        }
-      }
-      for (Index i = 0; i < count; ++i) round.store(first + i, slice, sums[i]);
+    if constexpr (requires { round.reduction.from.groups; }) {
+      if (round.layout.interleaved) return reduce_interleaved(round, slice, first, end);
     }
+    for (Index group = first; group < end; ++group) round.store(group, slice, round.total(group, slice, 0, 1));
   });
 }
 

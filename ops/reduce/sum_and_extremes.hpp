@@ -2,25 +2,9 @@
 
 #include <limits>
 
-#include "ops/reduce/reduction.hpp"
-#include "ops/strided_index.hpp"
+#include "ops/reduce/grouped.hpp"
 
 namespace refocal {
-
-/// A chunk, as groups along the axes that are kept and members along the others.
-template <class T>
-struct Grouped {
-  StridedIndex groups;
-  StridedIndex members;
-  const T* data;
-
-  /// Applies `term` to each member of one group.
-  template <class Term>
-  [[nodiscard]] REFOCAL_HD auto terms(Index group, Term term) const {
-    return
-        [this, term, first = data + groups.offset(group)](Index member) { return term(first[members.offset(member)]); };
-  }
-};
 
 /// Computes each group's sum / divisor, in double.
 template <class T>

@@ -12,9 +12,7 @@ constexpr int kTracesPerBlock = kBaselineThreads / kLanesPerTrace;
 
 template <class Reduction, class Terms>
 __device__ void reduce_in_thread(const Reduction& reduction, Index group, Index members, const Terms& terms) {
-  typename Reduction::Total sum = reduction.start();
-  for (Index member = 0; member < members; ++member) sum = reduction.join(sum, terms(member));
-  reduction.finish(group, sum);
+  reduction.finish(group, join_terms(reduction, terms, 0, members, 1));
 }
 
 /// Half a warp takes a trace, with a lane for each of its blocks.

@@ -41,6 +41,24 @@ TEST_P(Rearranging, SelectsAndTransposesElementsOfEverySize) {
   }
 }
 
+TEST_P(Rearranging, TransposesInTilesThatDoNotDivideTheAxes) {
+  for (const DType dtype : {DType{Scalar::uint8}, DType{Scalar::int16}, kFloat32, kComplex64, kComplex128}) {
+    input_ = {{{17, 67, 130}, dtype}};
+    for (Index i = 0; i < input_.spec.elements(); ++i) input_.values.emplace_back(i % 251, dtype.complex ? i : 0);
+    for (const Shape& order : {Shape{0, 2, 1}, Shape{2, 1, 0}, Shape{1, 2, 0}}) {
+      Array expected{{{}, dtype}};
+      for (const Index axis : order) expected.spec.shape.push_back(input_.spec.shape[axis]);
+      Shape source(order.size());
+      for_each_position(whole(expected.spec.shape), [&](const Shape& at) {
+        for (std::size_t axis = 0; axis < order.size(); ++axis) source[order[axis]] = at[axis];
+        expected.values.push_back(input_.at(source));
+      });
+      const std::string toml = "[[stage]]\ntype = 'transpose'\norder = " + format_position(order);
+      EXPECT_TRUE(matches(run(toml, input_), expected)) << toml;
+    }
+  }
+}
+
 TEST_P(Rearranging, SelectsBytesAndWhatAnEarlierStageMade) {
   input_ = {{{2, 3}, {Scalar::uint8}}, {1, 2, 3, 4, 5, 255}};
   expect(select_table("[:, ::-2]"), {2, 2}, false, [&](const Shape& at) { return input_.at({at[0], 2 - 2 * at[1]}); });

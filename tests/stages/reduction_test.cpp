@@ -73,6 +73,15 @@ TEST_P(Reductions, ReduceLongAxesInSlices) {
   }
 }
 
+TEST_P(Reductions, ReduceManyGroupsOfUnevenLength) {
+  for (const auto& [shape, axes] : {std::pair{Shape{8200, 301}, Shape{1}}, std::pair{Shape{3, 19, 1100}, Shape{1}},
+                                    std::pair{Shape{5, 40, 7, 3}, Shape{0, 2}}}) {
+    const Array input = Array::random({shape, kFloat32}, random_);
+    for (const char* op : {"mean", "max"})
+      EXPECT_TRUE(matches(run(reduce_table(op, axes), input), reduced(input, op, axes))) << format_shape(shape);
+  }
+}
+
 TEST_P(Reductions, SumsLoseNothingOverThousandsOfChunks) {
   const Array tenths{{{200000}, kFloat32}, std::vector<Number>(200000, 0.1F)};
   EXPECT_NEAR(run(reduce_table("sum", {0}), tenths, {.chunk_bytes = 256}).values[0].real(), 200000 * double{0.1F},
