@@ -11,13 +11,13 @@
 namespace refocal {
 namespace {
 
-/// Its outputs are the Tallies, in their order.
+/// Its outputs are the Totals, in their order.
 class StatisticsStep final : public StatelessStep {
  public:
   explicit StatisticsStep(const ArraySpec& input) : StatelessStep(sign(input.shape)), dtype_(input.dtype) {}
 
   [[nodiscard]] Index scratch_bytes(const Shape& tile) const override {
-    return ReductionLayout::scratch_bytes<Tallies>(element_count(tile));
+    return ReductionLayout::scratch_bytes<Totals>(element_count(tile));
   }
 
  private:
@@ -46,7 +46,7 @@ class StatisticsStep final : public StatelessStep {
 
 Statistics measure(Source& source, Engine& engine, EngineSettings settings, Monitor& monitor) {
   const ArraySpec& spec = source.spec();
-  Tallies all;
+  Totals all;
   if (spec.elements() > 0) {
     NoArrays no_arrays;
     GraphBuilder builder(std::nullopt, no_arrays);
@@ -54,8 +54,8 @@ Statistics measure(Source& source, Engine& engine, EngineSettings settings, Moni
     builder.graph.outputs = builder.graph.add(std::make_shared<StatisticsStep>(builder.spec(values)), {values});
     std::deque<MemorySink> owned;
     std::vector<Sink*> sinks;
-    for (double* const counter : {&all.min, &all.max, &all.real_sum, &all.imaginary_sum, &all.nans, &all.infinities})
-      sinks.push_back(&owned.emplace_back(ArraySpec{{}, {Scalar::float64}}, counter));
+    for (double* const total : {&all.min, &all.max, &all.real_sum, &all.imaginary_sum, &all.nans, &all.infinities})
+      sinks.push_back(&owned.emplace_back(ArraySpec{{}, {Scalar::float64}}, total));
     settings.input_layouts = {source.chunk_layout()};
     engine.prepare(builder.graph, settings).run({&source}, sinks, monitor);
   }

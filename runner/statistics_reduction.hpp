@@ -8,7 +8,7 @@
 
 namespace refocal {
 
-struct Tallies {
+struct Totals {
   double min = std::numeric_limits<double>::infinity();
   double max = -std::numeric_limits<double>::infinity();
   double real_sum = 0;
@@ -20,7 +20,7 @@ struct Tallies {
 /// Reduces a whole chunk as one group. The extremes of complex values are those of their magnitudes.
 template <class T>
 struct StatisticsReduction {
-  using Total = Tallies;
+  using Total = Totals;
 
   const T* from;
   // Each of the totals has an output of its own.

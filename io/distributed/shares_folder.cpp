@@ -56,26 +56,26 @@ std::optional<Manifest> SharesFolder::read() const {
 
 void SharesFolder::create(Manifest manifest, const std::function<void(const fs::path&, Manifest&)>& lay_out,
                           bool sync) const {
-  const fs::path draft = passing_name(manifest);
+  const fs::path unfinished = passing_name(manifest);
   std::error_code failure;
   const auto refuse = [&] {
     throw InputError(text("cannot make the folder {}: {}", path_.string(), failure.message()));
   };
-  if (!create_directory(draft, failure)) refuse();
+  if (!create_directory(unfinished, failure)) refuse();
   const auto clear = [](const fs::path* left) {
     std::error_code ignored;
     remove_all(*left, ignored);
   };
-  const std::unique_ptr<const fs::path, decltype(clear)> unless_renamed(&draft, clear);
-  create_directory(draft / kPartsName);
-  lay_out(draft / kJoiningName, manifest);
-  overwrite(draft / kManifestName, encode(manifest), sync);
+  const std::unique_ptr<const fs::path, decltype(clear)> unless_renamed(&unfinished, clear);
+  create_directory(unfinished / kPartsName);
+  lay_out(unfinished / kJoiningName, manifest);
+  overwrite(unfinished / kManifestName, encode(manifest), sync);
   if (sync) {
-    platform::sync(draft / kJoiningName);
-    platform::sync(draft);
+    platform::sync(unfinished / kJoiningName);
+    platform::sync(unfinished);
   }
   // A folder with files in it is never replaced, so of several that try, one wins. That needs no locks.
-  rename(draft, path_, failure);
+  rename(unfinished, path_, failure);
   if (failure && !exists(path_)) refuse();
   if (sync) platform::sync(path_.parent_path());
 }

@@ -108,7 +108,7 @@ class Decoder:
         self._stored = stored
         self._handle = DecoderHandle()
         metadata = _Metadata(dataset)
-        links = (CLink * len(metadata.links))(*((link.name, number) for number, link in enumerate(metadata.links)))
+        links = (CLink * len(metadata.links))(*(CLink(link.name, number) for number, link in enumerate(metadata.links)))
         status = library.refocal_decoder_create(stored, links, len(links), Lookup(metadata.look_up), self._handle)
         if raised := metadata.failures or failures:
             raise raised.pop()
