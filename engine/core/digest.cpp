@@ -1,6 +1,8 @@
 #include "engine/core/digest.hpp"
 
 #define XXH_INLINE_ALL
+// GCC cannot force its calls through pointers inline in a debug build.
+#define XXH_NO_INLINE_HINTS 1
 #include <xxhash.h>
 
 #include "engine/core/error.hpp"

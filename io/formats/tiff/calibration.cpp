@@ -22,8 +22,9 @@ constexpr Index kGdalNoDataTag = 42113;
 double tag_number(std::string_view words, std::string_view role) {
   words = trimmed(words);
   double number = 0;
-  const char* const end = words.data() + words.size();
-  if (const auto [stop, failure] = std::from_chars(words.data(), end, number); failure != std::errc() || stop != end)
+  const char* const end = std::to_address(words.end());
+  if (const auto [stop, failure] = std::from_chars(std::to_address(words.begin()), end, number);
+      failure != std::errc() || stop != end)
     throw InputError(text(R"(its {} is "{}", which is no number)", role, printable(words)));
   return number;
 }
