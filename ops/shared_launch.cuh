@@ -8,7 +8,7 @@
 namespace refocal::cuda {
 
 /// The shared memory that a block may ask for on the current GPU.
-inline int most_shared_bytes() {
+inline int max_shared_bytes() {
   int device = 0;
   int max_bytes = 0;
   REFOCAL_CUDA(cudaGetDevice(&device));
@@ -26,7 +26,7 @@ struct Grid {
 /// grid.
 template <class... Parameters, class... Arguments>
 bool try_launch(refocal::Stream& stream, Grid grid, void (*kernel)(Parameters...), const Arguments&... arguments) {
-  const int max_bytes = most_shared_bytes();
+  const int max_bytes = max_shared_bytes();
   if (grid.shared_bytes > max_bytes || grid_for(grid.blocks) != grid.blocks) return false;
   REFOCAL_CUDA(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, max_bytes));
   kernel<<<grid_for(grid.blocks), grid.threads, grid.shared_bytes, handle_of(stream)>>>(arguments...);

@@ -28,7 +28,7 @@ Interval Window::inputs_for(Interval outputs, Index extent) const {
   return {low, high - low + 1};
 }
 
-Index Window::most_inputs_for(Index outputs, Index extent) const {
+Index Window::max_inputs_for(Index outputs, Index extent) const {
   return std::min((outputs - 1) * std::abs(stride) + taps, extent);
 }
 

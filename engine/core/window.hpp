@@ -19,7 +19,7 @@ struct Window {
   [[nodiscard]] Interval inputs_for(Interval outputs, Index extent) const;
 
   /// The largest size that inputs_for gives for this many outputs, wherever they lie.
-  [[nodiscard]] Index most_inputs_for(Index outputs, Index extent) const;
+  [[nodiscard]] Index max_inputs_for(Index outputs, Index extent) const;
 
   bool operator==(const Window&) const = default;
 };

@@ -131,7 +131,7 @@ Coverage cover(const Graph& pass, const Cuts& cuts, const Region& chunk) {
 
 Coverage cover_at_most(const Graph& pass, const Cuts& cuts, const Shape& tile) {
   const Widen at_most = [](const Window& window, Interval outputs, Index extent) {
-    return Interval{0, window.most_inputs_for(outputs.size, extent)};
+    return Interval{0, window.max_inputs_for(outputs.size, extent)};
   };
   return ChunkTracer(pass, cuts, whole(tile), at_most).trace();
 }

@@ -21,12 +21,12 @@ bool is_fusable(const LineMap& map) { return map.input.scalar == Scalar::float32
 /// How many lines go through the map at a time. A GPU takes more, as it needs many lines to fill it.
 Index slab_lines(const LineMap& map, Index lines, Backend backend) {
   const Index slab_bytes = (backend == Backend::cuda ? 64 : 16) * kMiB;
-  const Index longest = std::ranges::max(map.legs, {}, &LineMap::Leg::size).size;
+  const Index longest = std::ranges::max(map.sections, {}, &LineMap::Section::size).size;
   return std::min(lines, std::max<Index>(slab_bytes / (longest * element_bytes(map)), 1));
 }
 
 /// Returns the transform that ends a section, or nothing if there is none to do.
-std::optional<FftLayout> transform_of(const LineMap& map, const LineMap::Leg& section, Index lines) {
+std::optional<FftLayout> transform_of(const LineMap& map, const LineMap::Section& section, Index lines) {
   if (!section.then || section.size == 1 || lines == 0) return std::nullopt;
   return FftLayout{*section.then, map.input.scalar, lines, {section.size}};
 }
@@ -89,7 +89,7 @@ class LineStep final : public Step {
 
 Index LineMap::constant_bytes() const {
   Index bytes = 0;
-  for (const Leg& section : legs) {
+  for (const Section& section : sections) {
     bytes += carved_bytes(section.size * Index{sizeof(Index)}) + carved_bytes(section.size * element_bytes(*this));
     if (is_fusable(*this)) bytes += carved_bytes(section.size * Index{sizeof(std::int32_t)});
   }
@@ -100,15 +100,15 @@ Index LineMap::scratch_bytes(Index lines) const {
   const Index slab = slab_lines(*this, lines, Backend::cuda);
   Index between = 0;
   Index work = 0;
-  for (const Leg& section : legs) {
-    if (&section != &legs.back()) between += carved_bytes(slab * section.size * element_bytes(*this));
+  for (const Section& section : sections) {
+    if (&section != &sections.back()) between += carved_bytes(slab * section.size * element_bytes(*this));
     if (const auto layout = transform_of(*this, section, slab)) work = std::max(work, layout->work_bytes());
   }
   return between + work;
 }
 
 LineMapper::LineMapper(const LineMap& map, Device& device) : map_(map), device_(device) {
-  for (const LineMap::Leg& section : map.legs) {
+  for (const LineMap::Section& section : map.sections) {
     std::vector<Gather> gathers(section.size);
     section.gather(gathers);
     visit_precision(map.input.scalar, [&]<class Real>(Real) {
@@ -130,7 +130,7 @@ LineMapper::LineMapper(const LineMap& map, Device& device) : map_(map), device_(
 
 void LineMapper::reserve(Index lines) const {
   const Index slab = slab_lines(map_, lines, device_.backend());
-  for (const LineMap::Leg& section : map_.legs) {
+  for (const LineMap::Section& section : map_.sections) {
     for (const Index count : {slab, lines % std::max<Index>(slab, 1)}) {
       if (const auto layout = transform_of(map_, section, count)) device_.reserve(*layout);
     }
@@ -140,7 +140,7 @@ void LineMapper::reserve(Index lines) const {
 bool LineMapper::try_fused([[maybe_unused]] Stream& stream, const Batch& batch, bool with_next,
                            Lines<std::byte> to) const {
   if constexpr (kBuiltWithCuda) {
-    const LineMap::Leg& section = map_.legs[batch.section];
+    const LineMap::Section& section = map_.sections[batch.section];
     if (section.then && tables_[batch.section].short_sources.data() != nullptr) {
       const bool is_real = batch.section == 0 && !map_.input.complex;
       const auto table = [&](std::size_t i) {
@@ -148,9 +148,9 @@ bool LineMapper::try_fused([[maybe_unused]] Stream& stream, const Batch& batch, 
       };
       return cuda::try_fused(
           stream, cuda::FusedRows{section.then == FftKind::inverse, batch.lines, section.size,
-                                  with_next ? map_.legs[batch.section + 1].size : section.size, table(batch.section),
-                                  with_next ? table(batch.section + 1) : cuda::GatherTable{}, is_real,
-                                  is_real && tables_[0].has_real_gains, batch.from.data, batch.from.pitch,
+                                  with_next ? map_.sections[batch.section + 1].size : section.size,
+                                  table(batch.section), with_next ? table(batch.section + 1) : cuda::GatherTable{},
+                                  is_real, is_real && tables_[0].has_real_gains, batch.from.data, batch.from.pitch,
                                   reinterpret_cast<Complex<float>*>(to.data), to.pitch, batch.non_finite});
     }
   }
@@ -158,7 +158,7 @@ bool LineMapper::try_fused([[maybe_unused]] Stream& stream, const Batch& batch, 
 }
 
 void LineMapper::run_section(Stream& stream, const Batch& batch, Lines<std::byte> to, std::span<std::byte> work) const {
-  const LineMap::Leg& section = map_.legs[batch.section];
+  const LineMap::Section& section = map_.sections[batch.section];
   visit_working(batch.section == 0 ? map_.input : map_.input.as_complex(), [&]<class From>(From) {
     using To = Complex<RealOf<From>>;
     for_each_row(
@@ -175,17 +175,18 @@ void LineMapper::run_section(Stream& stream, const Batch& batch, Lines<std::byte
 
 void LineMapper::enqueue(Stream& stream, Index lines, Lines<const std::byte> from, Lines<std::byte> to,
                          std::span<std::byte> scratch, Count* non_finite) const {
-  const std::size_t legs = map_.legs.size();
+  const std::size_t sections = map_.sections.size();
   const auto is_followed_by_gathers = [&](std::size_t section) {
-    return section + 1 < legs && !map_.legs[section + 1].then;
+    return section + 1 < sections && !map_.sections[section + 1].then;
   };
   // One launch needs no slabs.
-  if (legs == (is_followed_by_gathers(0) ? 2 : 1) && try_fused(stream, {0, lines, from, non_finite}, legs == 2, to))
+  if (sections == (is_followed_by_gathers(0) ? 2 : 1) &&
+      try_fused(stream, {0, lines, from, non_finite}, sections == 2, to))
     return;
   const Index slab = slab_lines(map_, lines, device_.backend());
   const Index bytes = element_bytes(map_);
   std::vector<Lines<std::byte>> targets;
-  for (const LineMap::Leg& section : std::span(map_.legs).first(legs - 1)) {
+  for (const LineMap::Section& section : std::span(map_.sections).first(sections - 1)) {
     targets.push_back({carve(scratch, slab * section.size * bytes), section.size});
   }
   targets.push_back(to);
@@ -193,7 +194,7 @@ void LineMapper::enqueue(Stream& stream, Index lines, Lines<const std::byte> fro
     Batch batch{
         0, std::min(slab, lines - done), {from.data + done * from.pitch * map_.input.bytes(), from.pitch}, non_finite};
     targets.back().data = to.data + done * to.pitch * bytes;
-    while (batch.section < legs) {
+    while (batch.section < sections) {
       std::size_t last = batch.section + (is_followed_by_gathers(batch.section) ? 1 : 0);
       if (!try_fused(stream, batch, last > batch.section, targets[last]))
         run_section(stream, batch, targets[last = batch.section], scratch);

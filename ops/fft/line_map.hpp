@@ -19,7 +19,7 @@ struct Gather {
 /// then transform y. Padding, cropping, filtering, upsampling and the chirp transform are all such maps. Lines go
 /// through it in slabs that stay in the cache.
 struct LineMap {
-  struct Leg {
+  struct Section {
     Index size = 0;
     /// Fills in the section's `size` gathers. It is called only when a device is prepared, so that planning stays
     /// cheap.
@@ -29,9 +29,9 @@ struct LineMap {
 
   /// The input has a working type, and the result is complex.
   DType input;
-  std::vector<Leg> legs;
+  std::vector<Section> sections;
 
-  [[nodiscard]] Index outputs() const { return legs.back().size; }
+  [[nodiscard]] Index outputs() const { return sections.back().size; }
   [[nodiscard]] Index constant_bytes() const;
   [[nodiscard]] Index scratch_bytes(Index lines) const;
 };

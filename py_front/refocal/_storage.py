@@ -45,7 +45,7 @@ def _blocks_inside(selection: Any, shape: tuple[int, ...]) -> int:
     return 1
 
 
-def _elements_a_source(filled: Any) -> int:
+def _elements_per_source(filled: Any) -> int:
     h5s = sys.modules["h5py"].h5s
     if filled.get_select_type() != h5s.SEL_HYPERSLABS or not filled.is_regular_hyperslab():
         return int(filled.get_select_npoints())
@@ -56,7 +56,7 @@ def _elements_a_source(filled: Any) -> int:
 def _is_large_enough(source: Any, taken: Any, filled: Any) -> bool:
     h5s = sys.modules["h5py"].h5s
     if taken.get_select_type() == h5s.SEL_ALL:
-        return bool((source.size or 0) >= _elements_a_source(filled))
+        return bool((source.size or 0) >= _elements_per_source(filled))
     if taken.get_simple_extent_ndims() != source.ndim:
         return False
     _, last = taken.get_select_bounds() or ((), ())

@@ -87,8 +87,8 @@ CellProbe worst_taps_on_cell(const HostArray& taps, Index rows, Index y, Index x
   const Index columns = kCellSamples / rows;
   const Index width = taps.shape.back();
   const Index height = std::ssize(taps.values) / width;
-  double least_mean = HUGE_VAL;
-  double most_variation = 0;
+  double min_mean = HUGE_VAL;
+  double max_variation = 0;
   for (Index output = 0; output < kCellSamples; ++output) {
     std::array<double, kCellSamples> sizes{};
     for (Index sample = 0; sample < kCellSamples; ++sample) {
@@ -100,10 +100,10 @@ CellProbe worst_taps_on_cell(const HostArray& taps, Index rows, Index y, Index x
     const double mean = std::reduce(sizes.begin(), sizes.end()) / kCellSamples;
     double variation = 0;
     for (const double size : sizes) variation += (size - mean) * (size - mean);
-    least_mean = std::min(least_mean, mean);
-    most_variation = std::max(most_variation, variation);
+    min_mean = std::min(min_mean, mean);
+    max_variation = std::max(max_variation, variation);
   }
-  return {0, static_cast<float>(least_mean), static_cast<float>(std::sqrt(most_variation))};
+  return {0, static_cast<float>(min_mean), static_cast<float>(std::sqrt(max_variation))};
 }
 
 /// For a block of one or two axes. A probe leads only to a cell that the first output of a cell has a tap on, so it

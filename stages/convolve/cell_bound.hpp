@@ -41,7 +41,7 @@ struct alignas(8) CellMoments {
   }
 
   /// It is zero if the squares have overflowed.
-  [[nodiscard]] REFOCAL_HD float least_weight(const CellProbe& taps) const {
+  [[nodiscard]] REFOCAL_HD float min_weight(const CellProbe& taps) const {
     const float bound = sum * taps.mean - spread * taps.spread;
     return bound > 0 ? bound : 0;
   }

@@ -317,7 +317,7 @@ struct FusedBlocks {  // NOLINT(*-member-init): BlockFft has no default, so it i
       unrolled<kProbesAtOnce>([&](auto i) {
         const CellProbe probe = call.cell_probes[done + i];
         const Cells samples = cells()[threadIdx.x + probe.offset];
-        unrolled<kParts>([&](auto part) { weights[part] += samples.parts[part].least_weight(probe); });
+        unrolled<kParts>([&](auto part) { weights[part] += samples.parts[part].min_weight(probe); });
       });
     }
     unsigned light = 0;
@@ -386,7 +386,7 @@ int log2_of(Index size) { return std::countr_zero(static_cast<std::uint64_t>(siz
 
 }  // namespace
 
-bool holds_fused_block(Index samples) { return fused_shared_bytes({log2_of(samples), 0}, 2) <= most_shared_bytes(); }
+bool holds_fused_block(Index samples) { return fused_shared_bytes({log2_of(samples), 0}, 2) <= max_shared_bytes(); }
 
 void filter_fused_blocks(refocal::Stream& stream, const BlocksCall& call, const Complex<float>* gains,
                          std::uint16_t* masks) {

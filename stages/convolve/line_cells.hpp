@@ -38,7 +38,7 @@ class LineCells {
         for (int n = 0; n < kProbesAtOnce; ++n) {
           const CellProbe& probe = probes[done + n];
           const Index cell = first + probe.offset + i;
-          weights[i] += CellMoments{sums_[cell], spreads_[cell]}.least_weight(probe);
+          weights[i] += CellMoments{sums_[cell], spreads_[cell]}.min_weight(probe);
         }
         cells |= static_cast<std::uint32_t>(weights[i] < threshold) << i;
       }

@@ -35,7 +35,7 @@ TEST(Window, AsksForEverySampleThatItReadsAndStaysWithinItsBound) {
     const Index extent = random.between(1, 15);
     const Interval outputs{random.between(0, 15), random.between(1, 6)};
     const Interval held = window.inputs_for(outputs, extent);
-    ASSERT_LE(held.size, window.most_inputs_for(outputs.size, extent)) << trial;
+    ASSERT_LE(held.size, window.max_inputs_for(outputs.size, extent)) << trial;
     for (Index i = 0; i < outputs.size + window.taps - 1; ++i) {
       const Index source = fold(outputs.begin + window.offset + i, extent, window.boundary);
       ASSERT_TRUE(source == kNowhere || floor_mod(source - held.begin, extent) < held.size) << trial;

@@ -61,9 +61,9 @@ TEST_P(Transforms, PickBeforeAndAfter) {
     }
     return result;
   };
-  const auto leg = [](const std::vector<Gather>& gathers, std::optional<FftKind> then) {
-    return LineMap::Leg{std::ssize(gathers), [=](std::span<Gather> to) { std::ranges::copy(gathers, to.begin()); },
-                        then};
+  const auto section = [](const std::vector<Gather>& gathers, std::optional<FftKind> then) {
+    return LineMap::Section{std::ssize(gathers), [=](std::span<Gather> to) { std::ranges::copy(gathers, to.begin()); },
+                            then};
   };
   const auto expect_definition = [&](Index size, bool stays_real) {
     const bool inverse = !stays_real && random_.coin();
@@ -73,12 +73,12 @@ TEST_P(Transforms, PickBeforeAndAfter) {
     for (Gather& gather : before) gather.gain.imag(stays_real ? 0 : gather.gain.imag());
     const std::vector<Gather> after = random_gathers(random_.between(1, size + 9), size);
     const Array spectra = plain(gathered(input, before), 1, inverse);
-    LineMap map{input.spec.dtype, {leg(before, inverse ? FftKind::inverse : FftKind::forward)}};
+    LineMap map{input.spec.dtype, {section(before, inverse ? FftKind::inverse : FftKind::forward)}};
     EXPECT_TRUE(matches(run_step(make_line_step("", input.spec, {map}), input), spectra)) << size;
-    map.legs.push_back(leg(after, std::nullopt));
+    map.sections.push_back(section(after, std::nullopt));
     EXPECT_TRUE(matches(run_step(make_line_step("", input.spec, {map}), input), gathered(spectra, after))) << size;
     if (size < input.spec.shape[1]) return;  // `before` would reach past a spectrum.
-    map.legs.insert(map.legs.begin() + 1, leg(before, FftKind::inverse));
+    map.sections.insert(map.sections.begin() + 1, section(before, FftKind::inverse));
     const Array twice = gathered(plain(gathered(spectra, before), 1, true), after);
     EXPECT_TRUE(matches(run_step(make_line_step("", input.spec, {map}), input), twice)) << size;
   };

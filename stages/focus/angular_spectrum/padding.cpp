@@ -12,7 +12,7 @@ namespace refocal {
 namespace {
 
 /// Takes a line's first `kept` samples, and zeros after them.
-LineMap::Leg leading_samples(Index kept, Index size, std::optional<FftKind> then) {
+LineMap::Section leading_samples(Index kept, Index size, std::optional<FftKind> then) {
   const auto gather = [kept](std::span<Gather> gathers) {
     for (Index i = 0; i < kept; ++i) gathers[i].source = i;
   };
