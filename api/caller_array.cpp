@@ -6,6 +6,7 @@
 #include "engine/backends/cuda/caller.hpp"
 #include "engine/core/error.hpp"
 #include "engine/core/text.hpp"
+#include "engine/platform/file.hpp"
 #include "engine/platform/mappings.hpp"
 #include "engine/platform/platform.hpp"
 #include "engine/runtime/memory_endpoint.hpp"
@@ -122,6 +123,19 @@ bool CallerArray::overlaps(const CallerArray& input) const {
       const Index lead = reinterpret_cast<Index>(read.data()) - reinterpret_cast<Index>(written.data());
       if (std::max<Index>(lead, 0) < std::min(std::ssize(written), lead + std::ssize(read))) return true;
       if (may_map_one_file && platform::writes_through_to(written, read)) return true;
+    }
+  }
+  return false;
+}
+
+bool CallerArray::lies_in(const std::vector<std::filesystem::path>& files) const {
+  if (!may_be_mapped(array_)) return false;
+  for (const std::span<const std::byte> written : memory()) {
+    for (const std::uint64_t number : platform::files_written_through(written)) {
+      const auto is_mapped = [&](const auto& file) {
+        return exists(file) && platform::facts_of(file).number == number;
+      };
+      if (std::ranges::any_of(files, is_mapped)) return true;
     }
   }
   return false;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <filesystem>
 #include <memory>
 #include <span>
 
@@ -30,6 +31,9 @@ class CallerArray {
 
   /// Whether writing this array could change `input`: at the same addresses, or through a second mapping of a file.
   [[nodiscard]] bool overlaps(const CallerArray& input) const;
+
+  /// Whether writing this array changes one of these files, through a mapping.
+  [[nodiscard]] bool lies_in(const std::vector<std::filesystem::path>& files) const;
 
   /// The same values in the host's memory, which the result and its copies own. Throws InputError if they do not fit.
   [[nodiscard]] CallerArray copy(const std::string& role) const;

@@ -120,6 +120,10 @@ class PipelineJob final : public CallerJob {
         if (output.overlaps(*all[other]))
           throw InputError(other < inputs ? "the output overlaps an input" : "two outputs overlap");
       }
+      for (const auto& [address, dataset] : lowered_.files.datasets) {
+        if (output.lies_in(dataset->header().files))
+          throw InputError(text("the output overlaps an input: it lies in the file of {}", address));
+      }
       all.push_back(&output);
     }
     bool any_on_gpu = false;

@@ -101,6 +101,15 @@ bool writes_through_to(std::span<const std::byte> written, std::span<const std::
   });
 }
 
+std::set<std::uint64_t> files_written_through(std::span<const std::byte> written) {
+  std::set<std::uint64_t> numbers;
+  if (written.empty() || is_private_memory(written)) return numbers;
+  for (const Mapping& mapping : list_mappings([&](const Mapping& each) { return holds_part(each, written); })) {
+    if (mapping.is_shared) numbers.insert(mapping.inode);
+  }
+  return numbers;
+}
+
 std::set<std::uint64_t> files_mapped_for_writing() {
   std::set<std::uint64_t> numbers;
   for (const Mapping& mapping : list_mappings([](const Mapping&) { return true; })) {

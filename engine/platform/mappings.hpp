@@ -11,6 +11,9 @@ namespace refocal::platform {
 /// few microseconds where `written` is ordinary memory. False if the system does not tell.
 bool writes_through_to(std::span<const std::byte> written, std::span<const std::byte> read);
 
+/// The FileFacts::number of each file that writing this memory changes.
+std::set<std::uint64_t> files_written_through(std::span<const std::byte> written);
+
 /// The FileFacts::number of each file that this process can change through a mapping.
 std::set<std::uint64_t> files_mapped_for_writing();
 

@@ -193,6 +193,16 @@ class Overlaps(WithFiles):
                 self.assert_refused(given, written)
         self.assert_same(np.load("x.npy"), self.frames)
 
+    def test_a_mapping_of_a_file_that_the_pipeline_names(self):
+        np.save("x.npy", self.frames)
+        out, zeros = np.load("x.npy", mmap_mode="r+"), np.zeros_like(self.frames)
+        for pipeline in (
+            self.start.map("x + b", b="x.npy:[::-1]"),
+            self.start.with_settings(inputs={"b": "x.npy"}).map("x + b"),
+        ):
+            self.assertRaisesRegex(refocal.InputError, "overlaps an input.*x.npy", pipeline.run, zeros, out=out)
+        self.assert_same(np.load("x.npy"), self.frames)
+
     def test_mappings_that_share_no_byte_are_taken(self):
         np.save("x.npy", self.frames)
         x = np.load("x.npy", mmap_mode="r")
