@@ -197,7 +197,9 @@ Value ArgumentReader::read_stage(const std::string& type, const std::vector<Argu
   min_rank_ = axes != nullptr && origin_.column_major ? axes->values.size() : 0;
 
   for (const Argument& argument : arguments) {
-    if (names_variable(expression, argument.key.substr(0, argument.key.find('.'))) && !is_name_of_stage(argument)) {
+    const bool may_be_variable = std::get_if<std::string>(&argument.given) != expression &&
+                                 !is_key_of_input(argument.key) && !is_name_of_stage(argument);
+    if (may_be_variable && names_variable(expression, argument.key.substr(0, argument.key.find('.')))) {
       put(table, options, "inputs." + argument.key, argument);
     } else if (find_option(options, argument.key) != nullptr) {
       put(table, options, argument.key, argument);

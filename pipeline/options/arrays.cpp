@@ -129,6 +129,7 @@ HostArray as_array(const Value& value, ArrayLoader& loader) {
   HostArray array = load_for(value, [&] { return loader.read(value.text, value.origin.folder); });
   const auto bad = std::ranges::find_if(array.values, [](Number number) { return !is_finite(number); });
   if (bad != array.values.end()) {
+    if (array.values.size() == 1) value.fail(text("{} is NaN or Inf in {}", value.key, value.text));
     const Index offset = bad - array.values.begin();
     value.fail(
         text("{} has a NaN or Inf at {}", value.key, value.origin.show_position(position_of(offset, array.shape))));

@@ -137,10 +137,20 @@ std::vector<const Scope::Entry*> find_variables(const std::vector<Token>& tokens
   return found;
 }
 
+bool run_opposite_ways(const std::vector<double>& a, const std::vector<double>& b) {
+  return a.size() > 1 && a.size() == b.size() && (a.back() - a.front()) * (b.back() - b.front()) < 0;
+}
+
 /// An axis of which nothing is known takes the name and the coordinates that another operand has for it.
-void merge_axes(std::vector<Axis>& axes, const std::vector<Axis>& other) {
+void merge_axes(std::vector<Axis>& axes, const Scope::Entry& operand, const Value& expression, GraphBuilder& builder) {
+  const std::vector<Axis>& other = operand.variable.axes;
   if (axes.size() < other.size()) axes.insert(axes.begin(), other.size() - axes.size(), Axis{});
   for (auto axis = axes.end() - std::ssize(other); const Axis& known : other) {
+    if (run_opposite_ways(axis->coordinates, known.coordinates)) {
+      builder.warnings.push_back(expression.located(
+          text("the axis {} of {} runs against that of the other arrays, and map joins them by position", known.name,
+               operand.name)));
+    }
     if (known.coordinates.size() > axis->coordinates.size()) *axis = known;
     ++axis;
   }
@@ -161,7 +171,7 @@ StageResult lower_map(const Variable& input, const Options& options, GraphBuilde
   Binder binder(options["expr"], takes_x ? "x" : variables.front()->name, first.array, builder);
   for (const Scope::Entry* entry : std::span(variables).subspan(takes_x ? 0 : 1)) {
     binder.add_variable(entry->name, entry->variable.array);
-    merge_axes(first.axes, entry->variable.axes);
+    merge_axes(first.axes, *entry, options["expr"], builder);
   }
   for (const Value& further : options["inputs"].items) {
     if (further.key == "x") further.fail("x is the stage's own input, so inputs needs another name");

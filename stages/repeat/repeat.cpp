@@ -12,8 +12,12 @@ constexpr Index kMaxRounds = 100'000;
 constexpr std::size_t kMaxUnsteadySteps = 4'000;
 /// The first rounds may bring the type and the coordinates to what they then stay.
 constexpr Index kSettlingRounds = 2;
+/// Each level may lower its body for three rounds, so the work grows exponentially.
+constexpr std::size_t kMaxNesting = 5;
 
 StageResult lower_repeat(const Variable& input, const Options& options, GraphBuilder& builder) {
+  if (builder.open_stages.size() > kMaxNesting)
+    options.all().fail(text("repeat can be nested {} deep, and no more", kMaxNesting));
   Graph& graph = builder.graph;
   const auto count = static_cast<Index>(options["count"].number);
   const std::size_t first_node = graph.nodes.size();
