@@ -100,8 +100,17 @@ bool follows_axes(const Option& option) {
 class UncachedLoader final : public ArrayLoader {
  public:
   std::unique_ptr<Source> open(const std::string& address, const std::filesystem::path& folder) override {
-    return std::make_shared<Dataset>(absolute(folder / address).string(), kMiB, CallerMonitor(nullptr))->source();
+    const auto dataset = std::make_shared<Dataset>(absolute(folder / address).string(), kMiB, CallerMonitor(nullptr));
+    units_[address] = dataset->header().unit;
+    return dataset->source();
   }
+
+  std::string unit_of(const std::string& address, const std::filesystem::path& /*folder*/) override {
+    return units_.at(address);
+  }
+
+ private:
+  std::map<std::string, std::string> units_;
 };
 
 bool is_index(std::string_view key) { return !key.empty() && key.front() >= '0' && key.front() <= '9'; }

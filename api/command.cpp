@@ -84,6 +84,7 @@ OpenDataset::OpenDataset(const std::string& address, const CallerMonitor& monito
   header_.layout = wire::layout_in(array);
   header_.files = wire::files_in(command_->expect_text("files"));
   header_.axes = wire::axes_in(command_->expect_text("axes"));
+  header_.unit = command_->expect_text("unit");
 }
 
 OpenDataset::~OpenDataset() = default;

@@ -24,6 +24,7 @@ struct DatasetHeader {
   ArraySpec spec;
   ChunkLayout layout;
   std::vector<Axis> axes;
+  std::string unit;
   /// Every file that the array draws on.
   std::vector<std::filesystem::path> files;
   std::vector<std::string> warnings;

@@ -49,6 +49,10 @@ LabelledSource RecordingLoader::open_further_input(const std::string& address, c
   return input;
 }
 
+std::string RecordingLoader::unit_of(const std::string& address, const std::filesystem::path& /*folder*/) {
+  return document_.arrays.contains(address) ? "" : dataset_at(address).header().unit;
+}
+
 HostArray RecordingLoader::read(const std::string& address, const std::filesystem::path& folder) {
   HostArray array = ArrayLoader::read(address, folder);
   record_.append(reinterpret_cast<const char*>(array.values.data()), array.values.size() * sizeof(Number));

@@ -26,6 +26,7 @@ class RecordingLoader final : public ArrayLoader {
 
   std::unique_ptr<Source> open(const std::string& address, const std::filesystem::path& folder) override;
   LabelledSource open_further_input(const std::string& address, const std::filesystem::path& folder) override;
+  std::string unit_of(const std::string& address, const std::filesystem::path& folder) override;
   HostArray read(const std::string& address, const std::filesystem::path& folder) override;
   std::string read_text(const std::filesystem::path& file) override;
 

@@ -8,7 +8,7 @@
 // The command's is "hello". The library's is one of these requests:
 //
 //   Request   Names                   The command answers with
-//   read      an address              "array", "files" and "axes", and then "data" for each "region" that it is sent
+//   read      an address              "array", "files", "axes" and "unit", and then "data" for each "region" it is sent
 //   write     a file                  "done", after the library has sent "array" and then "data" for each slab
 //   pipeline  a result                "pipeline", whose payload is TOML
 //   run       pipeline, input, output any number of "progress", and "report", whose payload is JSON

@@ -71,7 +71,8 @@ LabelledSource FileLoader::open_further_input(const std::string& address, const 
 Input FileLoader::open_named(const std::string& address, const fs::path& folder, Index max_digested, Digest& digest) {
   const TypedInput typed = TypedInput::parse(address, {}, folder);
   Input input = open_and_note(typed);
-  Named& named = named_.try_emplace({folder, address}, Named{{input.address, typed.selection}}).first->second;
+  Named& named =
+      named_.try_emplace({folder, address}, Named{{input.address, typed.selection}, input.unit}).first->second;
   const ArraySpec spec = input.source->spec();
   if (spec.bytes() > max_digested) {
     note_streamed(typed, input);
@@ -91,6 +92,10 @@ Input FileLoader::open_named(const std::string& address, const fs::path& folder,
   }
   input.source = std::make_unique<MemorySource>(spec, kept->data(), MemoryKind::pageable, kept);
   return input;
+}
+
+std::string FileLoader::unit_of(const std::string& address, const fs::path& folder) {
+  return named_.at({folder, address}).unit;
 }
 
 std::string FileLoader::read_text(const fs::path& file) {

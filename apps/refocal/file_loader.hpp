@@ -18,6 +18,7 @@ class FileLoader final : public ArrayLoader {
   Input open_input(const TypedInput& typed);
   std::unique_ptr<Source> open(const std::string& address, const std::filesystem::path& folder) override;
   LabelledSource open_further_input(const std::string& address, const std::filesystem::path& folder) override;
+  std::string unit_of(const std::string& address, const std::filesystem::path& folder) override;
   std::string read_text(const std::filesystem::path& file) override;
 
   [[nodiscard]] const std::vector<std::filesystem::path>& files() const { return files_; }
@@ -40,6 +41,7 @@ class FileLoader final : public ArrayLoader {
   /// An array that the pipeline names.
   struct Named {
     TypedInput typed;
+    std::string unit;
     /// Its place in `arrays_`, if the result is to hold a copy.
     std::optional<std::size_t> copy;
   };

@@ -7,6 +7,7 @@
 #include "engine/core/text.hpp"
 #include "engine/runtime/memory_endpoint.hpp"
 #include "pipeline/options/text_file.hpp"
+#include "pipeline/options/units.hpp"
 
 namespace refocal {
 namespace {
@@ -172,6 +173,11 @@ HostArray as_real_array(const Value& value, ArrayLoader& loader) {
   HostArray array = as_array(value, loader);
   if (array.complex) value.fail(text("{} must be real, not complex", value.key));
   if (array.values.empty()) value.fail(text("{} is empty", value.key));
+  const std::string unit = value.kind == Value::Kind::text ? loader.unit_of(value.text, value.origin.folder) : "";
+  if (is_scaled_unit(unit)) {
+    value.fail(text(R"({} is in "{}", but {} is taken without a unit; convert it to metres, seconds or hertz)",
+                    value.text, unit, value.key));
+  }
   return array;
 }
 

@@ -39,6 +39,9 @@ class ArrayLoader : public Interface {
     return {open(address, folder)};
   }
 
+  /// What the file of an array that has been opened gives as its unit, if anything.
+  virtual std::string unit_of(const std::string& /*address*/, const std::filesystem::path& /*folder*/) { return {}; }
+
   /// All that a graph depends on, besides options and shapes, comes through these two.
   virtual HostArray read(const std::string& address, const std::filesystem::path& folder);
   virtual std::string read_text(const std::filesystem::path& file);
@@ -53,7 +56,7 @@ class NoArrays final : public ArrayLoader {
 /// Reads a number, a nested list, a range { from, to, count } or "file:/dataset". All elements must be finite.
 HostArray as_array(const Value& value, ArrayLoader& loader);
 
-/// Refuses one that is complex or empty.
+/// Refuses one that is complex or empty, or that its file gives in a unit such as millimetres.
 HostArray as_real_array(const Value& value, ArrayLoader& loader);
 
 /// Takes the forms of as_array, for an array that is streamed, and may so be large and hold NaN and Inf.

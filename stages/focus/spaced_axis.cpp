@@ -3,22 +3,12 @@
 #include <cmath>
 
 #include "engine/core/text.hpp"
+#include "pipeline/options/units.hpp"
 
 namespace refocal {
-namespace {
-
-std::optional<double> metres_in(const std::string& unit) {
-  // The micro sign and the Greek mu both occur.
-  static const std::map<std::string, double> kUnits{{"m", 1},     {"cm", 1e-2},      {"mm", 1e-3},
-                                                    {"um", 1e-6}, {"\u00b5m", 1e-6}, {"\u03bcm", 1e-6}};
-  const auto found = kUnits.find(unit);
-  return found == kUnits.end() ? std::nullopt : std::optional(found->second);
-}
-
-}  // namespace
 
 Axis spaced_axis(Axis known, std::string name, Index count, double spacing, std::vector<std::string>& warnings) {
-  if (const std::optional<double> unit = metres_in(known.unit);
+  if (const std::optional<double> unit = size_in("m", known.unit);
       unit && count > 0 && std::ssize(known.coordinates) == count) {
     for (double& coordinate : known.coordinates) coordinate *= *unit;
     known.unit = 'm';

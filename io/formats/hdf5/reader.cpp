@@ -75,6 +75,8 @@ Input open_input(const Address& address) {
     input.files = check_storage(dataset);
     input.source = open_values(file, dataset, metadata, input.address);
     input.axes = read_scales(file, dataset, input.source->spec().shape, nexus_axes(file, name));
+    input.unit = read_string(dataset, "units");
+    if (input.unit.empty()) input.unit = read_string(dataset, "unit");
   } catch (const InputError& error) {
     throw InputError(text("cannot use {}: {}", input.address.describe(), error.what()));
   }
