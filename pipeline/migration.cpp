@@ -12,8 +12,12 @@ struct OldDefault {
   std::string stage;
   std::string option;
   Value value;
+  /// An option that the stage must have for this one to matter, if any.
+  std::string beside;
 
-  [[nodiscard]] bool is_for(const Value& table) const { return stage == stage_type_of(table).name(); }
+  [[nodiscard]] bool is_for(const Value& table) const {
+    return stage == stage_type_of(table).name() && (beside.empty() || table.find(beside) != nullptr);
+  }
 
   [[nodiscard]] bool is_written_in(const Value& table) const {
     const Value* const written = table.find(option);
@@ -24,10 +28,15 @@ struct OldDefault {
 /// A row for each default that has changed, and for each new option whose default changes a result.
 const std::vector<OldDefault>& format_1_defaults() {
   static const std::vector<OldDefault> rows{
-      {"angular-spectrum", "pad", Value::of("none")},  {"angular-spectrum", "metric", Value::of("gradient")},
-      {"backproject", "demean", Value::of(false)},     {"backproject", "tx_f_number", Value::of(0.0)},
-      {"bandpass", "boundary", Value::of("circular")}, {"demodulate", "boundary", Value::of("circular")},
-      {"stolt", "demean", Value::of(false)},           {"stolt", "pad", Value::of(2.0)},
+      {"angular-spectrum", "pad", Value::of("none")},
+      {"angular-spectrum", "metric", Value::of("gradient")},
+      {"angular-spectrum", "max_steps", Value::of(256.0), "search"},
+      {"backproject", "demean", Value::of(false)},
+      {"backproject", "tx_f_number", Value::of(0.0)},
+      {"bandpass", "boundary", Value::of("circular")},
+      {"demodulate", "boundary", Value::of("circular")},
+      {"stolt", "demean", Value::of(false)},
+      {"stolt", "pad", Value::of(2.0)},
   };
   return rows;
 }

@@ -70,6 +70,7 @@ FocusSearch read_search(const Options& options, const Propagation& propagation, 
   // The flat amplitude of a transparent object in focus has no edges to score.
   search.metric = search.minimise ? Metric::gradient : Metric::edges;
   if (!options["metric"].is("auto")) search.metric = static_cast<Metric>(options.choice<int>("metric") - 1);
+  if (const Value* const limit = options.find("max_steps")) search.max_steps = static_cast<Index>(limit->number);
   const double width = longer_side(frame, propagation);
   search.plan(propagation, from, to, width);
   const double blur = propagation.wavelength * search.range.nearest / width;
@@ -93,7 +94,7 @@ DistanceSource read_distance(const Options& options, const Shape& input, const P
   const Value& distance = options["distance"];
   if (distance.is("auto"))
     return {.search = read_search(options, propagation, {input.end() - 2, input.end()}, builder.warnings)};
-  for (const char* key : {"search", "roi"}) {
+  for (const char* key : {"search", "roi", "max_steps"}) {
     if (const Value* const unused = options.find(key))
       builder.warnings.push_back(unused->located(text(R"({} has no effect unless distance = "auto")", key)));
   }
@@ -208,6 +209,7 @@ StageResult lower_angular_spectrum(const Variable& input, const Options& options
 
 StageType angular_spectrum_stage() {
   using enum Option::Kind;
+  constexpr Index kMaxLimitedSteps = 4096;
   return {
       .type = "focus",
       .method = "angular-spectrum",
@@ -256,6 +258,11 @@ StageType angular_spectrum_stage() {
               {.name = "search",
                .kind = interval,
                .help = "`[from, to]`: the distances that autofocus tries. Autofocus needs it"},
+              {.name = "max_steps",
+               .kind = count,
+               .help = "limits autofocus's scan to so many even steps, which is quicker but may miss a narrow focus. "
+                       "Default: no limit",
+               .max = kMaxLimitedSteps},
               {.name = "metric",
                .kind = choice,
                .help =

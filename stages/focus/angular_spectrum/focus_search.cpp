@@ -29,9 +29,10 @@ void FocusSearch::plan(const Propagation& propagation, double from, double to, d
   // Far away, only waves at small angles reach the frame, and the depth of focus is 2 wavelength (distance / width)^2.
   ScanSpacing spacing{min_depth_of_focus(propagation), (high - low) / kMinSteps,
                       2 * propagation.wavelength / (width * width)};
-  const double even_steps = std::max(std::ceil((high - low) / spacing.finest), kMinSteps);
+  double even_steps = std::max(std::ceil((high - low) / spacing.finest), kMinSteps);
+  if (max_steps) even_steps = std::min(even_steps, static_cast<double>(*max_steps));
   std::vector<double> scan;
-  if (even_steps > kMaxCheapSteps) scan = widening_scan(spacing, low, high);
+  if (!max_steps && even_steps > kMaxCheapSteps) scan = widening_scan(spacing, low, high);
   if (scan.empty() || even_steps <= static_cast<double>(scan.size())) {
     spacing = {(high - low) / even_steps, (high - low) / even_steps};
     scan.clear();

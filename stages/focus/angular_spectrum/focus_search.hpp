@@ -1,5 +1,7 @@
 #pragma once
 
+#include <optional>
+
 #include "stages/focus/angular_spectrum/autofocus_kernels.hpp"
 #include "stages/focus/angular_spectrum/transfer_function.hpp"
 
@@ -12,6 +14,8 @@ struct FocusSearch {
   /// How many of the trials are the scan.
   Index scanned = 0;
   DistanceRange range;
+  /// With a limit, the scan's steps are even however wide the search is.
+  std::optional<Index> max_steps;
   Metric metric = Metric::edges;
   bool minimise = false;
   /// The region of interest within the padded frames.
