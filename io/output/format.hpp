@@ -62,7 +62,7 @@ class OutputFormat : public Interface {
   [[nodiscard]] virtual std::vector<Address> place(const ResultOrder& order) const = 0;
 
   /// Refuses an existing file that holds more than an earlier result at the address that the user typed.
-  [[nodiscard]] virtual OutputTarget::Guard guard(const Address& typed) const = 0;
+  [[nodiscard]] virtual OutputTarget::Guard guard(const ResultOrder& order) const = 0;
 
   /// Whether `files` needs the tiles, so that the files cannot be made before the plan is.
   [[nodiscard]] virtual bool needs_tiles(const ResultForm& form) const = 0;

@@ -29,7 +29,7 @@ RunResult::RunResult(ResultRequest request, Communicator& communicator, Share sh
     : format_(request.format),
       order_(std::move(request.order)),
       addresses_(format_.place(order_)),
-      target_(order_.address.file, std::move(request.output), format_.guard(order_.address)),
+      target_(order_.address.file, std::move(request.output), format_.guard(order_)),
       policy_(std::move(request.resume), std::move(request.identity), describe_storage(address(), order_.form),
               target_.rules().force),
       communicator_(communicator),

@@ -43,6 +43,15 @@ class Force(Replacing):
         self.run_on_cpu("copy.toml", "in.h5", "a.h5://g/./amplitude", "--force")
         self.run_on_cpu("copy.toml", "in.h5", "a.h5", "--force")  # That names the file's one result.
 
+    def test_it_spares_the_further_outputs_of_a_dataset_that_is_named(self):
+        Path("two.toml").write_text(
+            "stage = [{ type = 'map', expr = '-x', name = 'minus', output = true }, { type = 'demean' }]"
+        )
+        self.run_on_cpu("two.toml", "in.h5", "a.h5")
+        self.assert_spares_all("the output /minus", "run", "copy.toml", "in.h5", "a.h5:/data", "--force")
+        self.run_on_cpu("two.toml", "in.h5", "a.h5:/data", "--force")
+        self.run_on_cpu("copy.toml", "in.h5", "a.h5", "--force")
+
     def test_merge_spares_a_result_that_came_meanwhile(self):
         self.run_on_cpu("copy.toml", "in.h5", "a.h5:/phase", "--shard=0/1")
         self.run_on_cpu("copy.toml", "in.h5", "a.h5:/amplitude")

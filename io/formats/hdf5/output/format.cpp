@@ -42,8 +42,8 @@ class Hdf5Format final : public OutputFormat {
     return addresses;
   }
 
-  [[nodiscard]] OutputTarget::Guard guard(const Address& typed) const override {
-    return guard_for_result(typed.dataset);
+  [[nodiscard]] OutputTarget::Guard guard(const ResultOrder& order) const override {
+    return guard_for_result(order.address.dataset, name_outputs(order.address, order.content.outputs).datasets);
   }
 
   [[nodiscard]] bool needs_tiles(const ResultForm& form) const override { return form.codec.has_value(); }

@@ -29,7 +29,8 @@ void refuse_to_lose_attributes(hid_t file, const std::string& name) {
     throw InputError(text("{} has the attribute {}, which Refocal did not write", name == "/" ? "it" : name, *added));
 }
 
-void refuse_to_lose_others(const std::filesystem::path& path, const std::string& named) {
+void refuse_to_lose_others(const std::filesystem::path& path, const std::string& named,
+                           const std::vector<std::string>& outputs) {
   const auto held = lock();
   const Handle file = open_file(path);
   std::vector<std::pair<std::string, bool>> links;
@@ -54,6 +55,8 @@ void refuse_to_lose_others(const std::filesystem::path& path, const std::string&
       throw InputError(text("it holds {}, which Refocal did not write", name));
     } else if (kind == H5I_DATASET && !accompanies_result(object, name)) {
       results.push_back(name);
+    } else if (!named.empty() && read_string(object, kRoleAttribute) == "output" && !contains(outputs, name)) {
+      throw InputError(text("it holds the output {}, which would be lost, and only {} was named", name, named));
     }
   }
   const std::string result = !named.empty() ? named : results.size() == 1 ? results.front() : "/data";
@@ -70,8 +73,12 @@ void refuse_to_lose_others(const std::filesystem::path& path, const std::string&
 
 }  // namespace
 
-OutputTarget::Guard guard_for_result(const std::string& dataset) {
-  return [result = normal_name(dataset)](const std::filesystem::path& file) { refuse_to_lose_others(file, result); };
+OutputTarget::Guard guard_for_result(const std::string& dataset, const std::vector<std::string>& outputs) {
+  std::vector<std::string> written(outputs.size());
+  std::ranges::transform(outputs, written.begin(), normal_name);
+  return [result = normal_name(dataset), written](const std::filesystem::path& file) {
+    refuse_to_lose_others(file, result, written);
+  };
 }
 
 std::string result_in(const std::filesystem::path& file) {

@@ -5,9 +5,9 @@
 namespace refocal::hdf5 {
 
 /// Lets a new result replace a file only if that holds nothing but an earlier result under the same dataset's name,
-/// and what Refocal wrote beside it, such as further outputs. An empty name stands for the file's one result, as it
-/// does for an input.
-OutputTarget::Guard guard_for_result(const std::string& dataset);
+/// and what Refocal wrote beside it. Its further outputs must be among `outputs`, which are written anew. An empty name
+/// stands for the file's one result with all of its outputs.
+OutputTarget::Guard guard_for_result(const std::string& dataset, const std::vector<std::string>& outputs = {});
 
 /// The dataset that is the result, in a file that Refocal has laid out. Throws InputError.
 std::string result_in(const std::filesystem::path& file);

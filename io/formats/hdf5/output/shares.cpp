@@ -1,5 +1,6 @@
 #include "io/formats/hdf5/output/shares.hpp"
 
+#include "io/formats/hdf5/listing.hpp"
 #include "io/formats/hdf5/output/part_file.hpp"
 #include "io/formats/hdf5/output/provenance.hpp"
 #include "io/formats/hdf5/output/replacing.hpp"
@@ -64,7 +65,9 @@ class Hdf5Shares final : public ShareFormat {
     return [is_named = !typed.dataset.empty(), joining](const fs::path& earlier) {
       // The shards may have named a dataset, although the merge does not.
       const std::string dataset = result_in(joining);
-      guard_for_result(!is_named && dataset == "/data" ? "" : dataset)(earlier);
+      std::vector<std::string> outputs;
+      for (const DatasetInfo& output : list_datasets(joining)) outputs.push_back(output.name);
+      guard_for_result(!is_named && dataset == "/data" ? "" : dataset, outputs)(earlier);
     };
   }
 };
