@@ -43,7 +43,7 @@ Input open_lone_array(Format format, const Address& address) {
   Input input{.address = format == Format::raw ? address : Address{address.file}};
   try {
     input.source = format == Format::npy    ? open_npy(address.file)
-                   : format == Format::tiff ? open_tiff(address.file, input.axes)
+                   : format == Format::tiff ? open_tiff(address.file, input.axes, input.warnings)
                                             : open_raw(address, input.warnings);
     const std::optional<Conversion> calibration =
         format == Format::tiff ? find_tiff_calibration(address.file, *input.source) : std::nullopt;

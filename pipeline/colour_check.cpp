@@ -32,7 +32,21 @@ void refuse_colour_last(const Value& stage, const Variable& input, const GraphBu
   if (last_colour_axis(input, shape)) stage.fail(colour_refusal(stage.origin, shape));
 }
 
+void refuse_place_of_planes(const Value& axes, const Variable& input, const GraphBuilder& builder) {
+  const Shape shape = builder.spec(input.array).shape;
+  const std::optional<std::size_t> colour = last_colour_axis(input, shape);
+  if (!colour || *colour < 2 || !input.axes[*colour].attributes.contains(kSavedAsPlanes)) return;
+  const std::vector<Value> items = as_items(axes);
+  if (items.size() != 1 || items.front().kind != Value::Kind::number) return;
+  if (as_axes(axes, shape.size()).front() != *colour - 2) return;
+  axes.fail(
+      text("{} names y of {}, whose frames or colours have moved from there to the end; put a transpose with {} "
+           "before this stage",
+           axes.key, axes.origin.show(shape), axes.origin.column_major ? "the order [2 3]" : "order = [-3, -2]"));
+}
+
 void refuse_colour_in(const Value& axes, const Variable& input, const GraphBuilder& builder) {
+  refuse_place_of_planes(axes, input, builder);
   const Shape shape = builder.spec(input.array).shape;
   const std::optional<std::size_t> colour = last_colour_axis(input, shape);
   // A default cannot be told from -1, as a result's pipeline spells its defaults out.

@@ -10,8 +10,12 @@ namespace refocal {
 /// For a stage that is about to work on the last axes. Throws InputError if they end in colour.
 void refuse_colour_last(const Value& stage, const Variable& input, const GraphBuilder& builder);
 
-/// For an option that lists axes. Throws InputError if it has -1 or "auto", and they end in colour. A number that is
-/// counted from the front may name that axis.
+/// For an option that lists axes. Throws InputError if it names y by the place that the samples had in the array that
+/// was saved, as `[0]` does for a stack of frames.
+void refuse_place_of_planes(const Value& axes, const Variable& input, const GraphBuilder& builder);
+
+/// Also throws InputError if the option has -1 or "auto", and the axes end in colour. A number that is counted from the
+/// front may name that axis.
 void refuse_colour_in(const Value& axes, const Variable& input, const GraphBuilder& builder);
 
 }  // namespace refocal

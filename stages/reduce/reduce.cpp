@@ -3,6 +3,7 @@
 #include "engine/core/text.hpp"
 #include "ops/layout/rearrange.hpp"
 #include "ops/reduce/reduce_step.hpp"
+#include "pipeline/colour_check.hpp"
 
 namespace refocal {
 namespace {
@@ -11,6 +12,7 @@ StageResult lower_reduce(const Variable& input, const Options& options, GraphBui
   const ArraySpec spec = builder.spec(input.array);
   const Value& op = options["op"];
   const std::vector<std::size_t> axes = as_axes(options["axes"], spec.rank());
+  refuse_place_of_planes(options["axes"], input, builder);
   const bool only_picks = op.is("max") || op.is("min");
   if (spec.dtype.complex && only_picks) {
     op.fail(

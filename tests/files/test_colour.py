@@ -52,6 +52,16 @@ class Colour(Bench):
                 expected = self.read("frames.npy", pipeline=pipeline(stage))
                 np.testing.assert_allclose(self.read("planar.tif", pipeline=pipeline(CURE, stage)), expected, atol=1e-9)
 
+    def test_the_place_that_frames_were_saved_in_does_not_become_y(self):
+        ending = self.run_on_cpu("copy.toml", "planar.tif", "copy.h5")
+        self.assertIn("saved from an array of 3 x 20 x 24", ending.stderr)
+        for stage in ('type = "demean"\naxes = [0]', 'type = "reduce"\nop = "mean"\naxes = [-3]'):
+            for address in ("planar.tif", "copy.h5"):
+                self.assertIn("names y", self.run_on_cpu(pipeline(stage), address, "refused.h5", status=2).stderr)
+            self.read("rgb.tif", pipeline=pipeline(stage))
+        found = self.read("planar.tif", pipeline=pipeline(CURE, 'type = "reduce"\nop = "max"\naxes = [0]'))
+        np.testing.assert_array_equal(found, self.frames.max(0))
+
     def test_a_cuda_stage_has_no_halo_across_it(self):
         Path("empty.cu").write_text("__global__ void empty(refocal::Chunk) {}")
         self.assert_refuses_colour("rgb.tif", 'type = "cuda"\nsource = "empty.cu"\nentry = "empty"\nhalo = 1')

@@ -101,7 +101,7 @@ std::optional<TiffSeries> shaped_series(const TiffContents& contents) {
   const Index promised = element_count(*shape) / page_elements;
   if (present == 1 || (promised >= present && !note->is_truncated)) {
     require_pages(contents, promised);
-    return TiffSeries{*shape, contents.pages};
+    return TiffSeries{*shape, contents.pages, contents.is_planar ? note->shape : Shape{}};
   }
   // Frames that were written one by one each have a description, and make one stack.
   for (const Index page : contents.pages) {

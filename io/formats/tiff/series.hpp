@@ -29,6 +29,8 @@ struct TiffSeries {
   Shape shape;
   /// In the array's order. If there is one and the shape needs more, the others follow its pixels.
   Shape pages;
+  /// The shape that tifffile was given, if it had the samples before y and x. Else empty.
+  Shape saved_as;
 };
 
 /// The pages along these axes, of which those of length 1 are left out.

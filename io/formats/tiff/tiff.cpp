@@ -129,11 +129,19 @@ class PlanarStack final : public PagedSource {
 };
 
 /// A pixel's samples are the last axis that is longer than 1.
-void name_colour(const Shape& shape, Index samples, std::vector<Axis>& axes) {
+void name_colour(const fs::path& path, const TiffSeries& series, Index samples, std::vector<Axis>& axes,
+                 std::vector<std::string>& warnings) {
   if (samples == 1) return;
+  const Shape& shape = series.shape;
   std::size_t axis = shape.size() - 1;
   while (shape.at(axis) == 1) --axis;
   axes[axis] = colour_axis(samples);
+  if (series.saved_as.empty()) return;
+  axes[axis].attributes[kSavedAsPlanes] = "true";
+  warnings.push_back(text(
+      "{} was saved from an array of {} as a colour image, so it is read as {}; tifffile saves frames as such with "
+      R"(photometric="minisblack")",
+      path.string(), format_shape(series.saved_as), format_shape(shape)));
 }
 
 /// Leaves the reader at the first page that is no thumbnail.
@@ -171,7 +179,7 @@ TiffContents survey(const fs::path& path, TiffReader& reader) {
 
 }  // namespace
 
-std::unique_ptr<Source> open_tiff(const fs::path& path, std::vector<Axis>& axes) {
+std::unique_ptr<Source> open_tiff(const fs::path& path, std::vector<Axis>& axes, std::vector<std::string>& warnings) {
   TiffReader reader(path);
   const TiffContents contents = survey(path, reader);
   const ArraySpec& page = contents.page;
@@ -179,7 +187,7 @@ std::unique_ptr<Source> open_tiff(const fs::path& path, std::vector<Axis>& axes)
   TiffSeries series = find_series(contents);
   if (std::ssize(series.shape) > kMaxAxes) throw InputError(text("it has more than {} axes", kMaxAxes));
   axes.resize(series.shape.size());
-  name_colour(series.shape, page.shape.back(), axes);
+  name_colour(path, series, page.shape.back(), axes, warnings);
   const Index count = element_count(series.shape) / page.elements();
   if (count == std::ssize(series.pages)) return std::make_unique<TiffStack>(contents, std::move(series), storage_chunk);
 
