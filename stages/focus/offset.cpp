@@ -37,18 +37,17 @@ class SubtractBaselines final : public StatelessStep {
     const Index count = traces * parts();
     visit_precision(signature().outputs[0].dtype.scalar, [&]<class Real>(Real) {
       const TraceLines<Real> lines{launch.inputs[0].as<Real>(), launch.domain.back().size, parts()};
+      auto* const to = launch.outputs[0].as<Real>();
+      if constexpr (kBuiltWithCuda) {
+        if (stream.backend() == Backend::cuda && lines.samples <= cuda::kMaxFusedTraceSamples)
+          return cuda::subtract_baselines(stream, traces, lines, to);
+      }
       std::span<std::byte> scratch = launch.scratch;
       auto* const moments = carve<BlockMoments>(scratch, count * lines.blocks);
       auto* const baselines = carve<Baseline<Real>>(scratch, count);
-      const BaselineKernels<Real> kernels{
-          {lines, moments}, {lines, moments, baselines}, {lines, baselines, launch.outputs[0].as<Real>()}};
-      if constexpr (kBuiltWithCuda) {
-        if (stream.backend() == Backend::cuda && lines.samples <= cuda::kMaxFusedTraceSamples)
-          return cuda::subtract_baselines(stream, traces, kernels);
-      }
-      run_reduction(stream, {count * lines.blocks, lines.block_size(0)}, kernels.blocks, scratch);
-      run_reduction(stream, {count, lines.blocks}, kernels.baselines, scratch);
-      for_each_row(stream, traces, lines.samples, kernels.subtract);
+      run_reduction(stream, {count * lines.blocks, lines.block_size(0)}, BlockReduction<Real>{lines, moments}, scratch);
+      run_reduction(stream, {count, lines.blocks}, BaselineReduction<Real>{lines, moments, baselines}, scratch);
+      for_each_row(stream, traces, lines.samples, SubtractBaselineKernel<Real>{lines, baselines, to});
     });
   }
 };

@@ -10,48 +10,54 @@ constexpr int kBaselineThreads = 128;
 constexpr int kLanesPerTrace = TraceLines<float>::kMaxBlocks;
 constexpr int kTracesPerBlock = kBaselineThreads / kLanesPerTrace;
 
-template <class Reduction, class Terms>
-__device__ void reduce_in_thread(const Reduction& reduction, Index group, Index members, const Terms& terms) {
-  reduction.finish(group, join_terms(reduction, terms, 0, members, 1));
-}
-
-/// Half a warp takes a trace, with a lane for each of its blocks.
+/// Half a warp takes a trace, with a lane for each of its blocks. All but the samples stays in shared memory.
 template <class Real>
-__global__ void __launch_bounds__(kBaselineThreads)
-    subtract_fused(REFOCAL_IN_PLACE const BaselineKernels<Real> kernels, Index traces) {
+__global__ void __launch_bounds__(kBaselineThreads) subtract_fused(const TraceLines<Real> all, Index traces, Real* to) {
   static_assert(kLanesPerTrace == 16);
+  constexpr int kMaxParts = 2;
+  __shared__ std::array<std::array<BlockMoments, kMaxParts * kLanesPerTrace>, kTracesPerBlock> moments;
   __shared__ std::array<std::array<Real, kLanesPerTrace>, kTracesPerBlock> unrests;
-  const TraceLines<Real>& lines = kernels.blocks.lines;
+  __shared__ std::array<std::array<Baseline<Real>, kMaxParts>, kTracesPerBlock> baselines;
   const int lane = threadIdx.x % kLanesPerTrace;
   const int slot = threadIdx.x / kLanesPerTrace;
   const unsigned half_warp = slot % 2 == 0 ? 0x0000FFFFU : 0xFFFF0000U;
   for (Index trace = Index{blockIdx.x} * kTracesPerBlock + slot; trace < traces;
        trace += Index{gridDim.x} * kTracesPerBlock) {
-    for (Index line = trace * lines.parts; line < (trace + 1) * lines.parts; ++line) {
+    const Index first = trace * all.parts * all.samples;
+    TraceLines<Real> lines = all;
+    lines.numbers += first;
+    const BlockReduction<Real> of_blocks{lines, moments[slot].data()};
+    const BaselineReduction<Real> of_lines{lines, moments[slot].data(), baselines[slot].data()};
+    for (Index line = 0; line < lines.parts; ++line) {
       if (const Index block = line * lines.blocks + lane; lane < lines.blocks)
-        reduce_in_thread(kernels.blocks, block, lines.block_size(lane), kernels.blocks.terms(block));
+        of_blocks.finish(block, join_terms(of_blocks, of_blocks.terms(block), 0, lines.block_size(lane), 1));
       __syncwarp(half_warp);
-      unrests[slot][lane] = kernels.baselines.template unrest_of<1>(line, lane)[0];
+      unrests[slot][lane] = of_lines.template unrest_of<1>(line, lane)[0];
       __syncwarp(half_warp);
-      if (lane == 0)
-        reduce_in_thread(kernels.baselines, line, lines.blocks, kernels.baselines.terms(line, unrests[slot]));
+      auto total = join_terms(of_lines, of_lines.terms(line, unrests[slot]), lane, lines.blocks, kLanesPerTrace);
+      for (int apart = kLanesPerTrace / 2; apart > 0; apart /= 2) {
+        total = of_lines.join(
+            total, {__shfl_xor_sync(half_warp, total.sum, apart), __shfl_xor_sync(half_warp, total.weight, apart)});
+      }
+      if (lane == 0) of_lines.finish(line, total);
       __syncwarp(half_warp);
     }
-    kernels.subtract(trace, Columns(lane, lines.samples, kLanesPerTrace));
+    SubtractBaselineKernel<Real>{lines, baselines[slot].data(), to + first}(0, {lane, lines.samples, kLanesPerTrace});
+    __syncwarp(half_warp);
   }
 }
 
 }  // namespace
 
 template <class Real>
-void subtract_baselines(refocal::Stream& stream, Index traces, const BaselineKernels<Real>& kernels) {
-  subtract_fused<<<grid_for(ceil_div(traces, kTracesPerBlock)), kBaselineThreads, 0, handle_of(stream)>>>(kernels,
-                                                                                                          traces);
+void subtract_baselines(refocal::Stream& stream, Index traces, const TraceLines<Real>& lines, Real* to) {
+  const unsigned blocks = grid_for(ceil_div(traces, kTracesPerBlock));
+  subtract_fused<<<blocks, kBaselineThreads, 0, handle_of(stream)>>>(lines, traces, to);
   REFOCAL_CUDA(cudaGetLastError());
 }
 
-template void subtract_baselines(refocal::Stream&, Index, const BaselineKernels<float>&);
-template void subtract_baselines(refocal::Stream&, Index, const BaselineKernels<double>&);
+template void subtract_baselines(refocal::Stream&, Index, const TraceLines<float>&, float*);
+template void subtract_baselines(refocal::Stream&, Index, const TraceLines<double>&, double*);
 
 }  // namespace cuda
 

@@ -12,6 +12,7 @@
 #include <limits>
 
 #include "engine/backends/columns.hpp"
+#include "engine/core/complex.hpp"
 
 namespace refocal {
 
@@ -169,24 +170,18 @@ struct SubtractBaselineKernel {
   Real* to;
 
   REFOCAL_HD void operator()(Index row, Columns columns) const {
-    const auto subtract = [&](Index parts, Index part) {
-      const Baseline<Real> baseline = baselines[row * parts + part];
-      for (const Index sample : columns) {
-        const Index i = (row * lines.samples + sample) * parts + part;
-        to[i] = (lines.numbers[i] - baseline.rounded) - baseline.rest;
-      }
-    };
-    if (lines.parts == 1) return subtract(1, 0);
-    subtract(2, 0);
-    subtract(2, 1);
+    const Index first = row * lines.samples;
+    const auto less = [](Real value, Baseline<Real> baseline) { return (value - baseline.rounded) - baseline.rest; };
+    if (lines.parts == 1) {
+      return columns.fill(to + first,
+                          [&, baseline = baselines[row]](Index i) { return less(lines.numbers[first + i], baseline); });
+    }
+    const auto* const from = reinterpret_cast<const Complex<Real>*>(lines.numbers) + first;
+    columns.fill(reinterpret_cast<Complex<Real>*>(to) + first,
+                 [&, real = baselines[2 * row], imaginary = baselines[2 * row + 1]](Index i) {
+                   return Complex<Real>{less(from[i].re, real), less(from[i].im, imaginary)};
+                 });
   }
-};
-
-template <class Real>
-struct BaselineKernels {
-  BlockReduction<Real> blocks;
-  BaselineReduction<Real> baselines;
-  SubtractBaselineKernel<Real> subtract;
 };
 
 namespace cuda {
@@ -196,7 +191,7 @@ inline constexpr Index kMaxFusedTraceSamples = 2048;
 
 /// Runs all three in one launch, so that a trace comes from the device's memory once.
 template <class Real>
-void subtract_baselines(refocal::Stream& stream, Index traces, const BaselineKernels<Real>& kernels);
+void subtract_baselines(refocal::Stream& stream, Index traces, const TraceLines<Real>& lines, Real* to);
 
 }  // namespace cuda
 }  // namespace refocal

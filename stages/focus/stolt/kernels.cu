@@ -6,7 +6,9 @@ namespace refocal {
 
 REFOCAL_ROW_KERNEL(stolt::JoinKernel<float>);
 REFOCAL_ROW_KERNEL(stolt::JoinKernel<double>);
-REFOCAL_ROW_KERNEL(stolt::RemapKernel<float>);
-REFOCAL_ROW_KERNEL(stolt::RemapKernel<double>);
+REFOCAL_ROW_KERNEL(stolt::RemapKernel<float, false>);
+REFOCAL_ROW_KERNEL(stolt::RemapKernel<float, true>);
+REFOCAL_ROW_KERNEL(stolt::RemapKernel<double, false>);
+REFOCAL_ROW_KERNEL(stolt::RemapKernel<double, true>);
 
 }  // namespace refocal

@@ -39,9 +39,12 @@ class Remap final : public Step {
         for (const WavenumberGrid& grid : remapping.grids) {
           const double hertz_per_bin = grid.speed / (2 * grid.period);
           const auto scale = static_cast<Real>(remapping.scale * hertz_per_bin / static_cast<double>(transformed));
-          for_each_row(stream, batch * y.distinct() * x.distinct(), grid.slots,
-                       RemapKernel<Real>{y, x, remapping.spectrum, grid, above, scale,
-                                         launch.inputs[0].as<Complex<Real>>(), to, tile.back()});
+          const auto remap = [&]<bool kIsBelowLayers>(std::bool_constant<kIsBelowLayers>) {
+            for_each_row(stream, batch * y.distinct() * x.distinct(), grid.slots,
+                         RemapKernel<Real, kIsBelowLayers>{y, x, remapping.spectrum, grid, above, scale,
+                                                           launch.inputs[0].as<Complex<Real>>(), to, tile.back()});
+          };
+          grid.upper_layers > 0 ? remap(std::true_type{}) : remap(std::false_type{});
           to += grid.slots;
           above += grid.upper_layers;
         }

@@ -102,8 +102,9 @@ REFOCAL_HD inline void prefetch([[maybe_unused]] const void* address) {
 #endif
 }
 
-/// Evaluates I, with a row for each batch and distinct (ky, kx), and a column for each slot.
-template <class Real>
+/// Evaluates I, with a row for each batch and distinct (ky, kx), and a column for each slot. Without layers
+/// above, it is compiled without their terms, and needs fewer registers.
+template <class Real, bool kIsBelowLayers>
 struct RemapKernel {
   static constexpr int kTwins = 4;
   static constexpr Index kBinsPerFetch = 128 / sizeof(Complex<Real>);
@@ -194,14 +195,14 @@ struct RemapKernel {
     const double k = std::sqrt(kz * kz + across);
     const double frequency = k * grid.speed * 0.5;
     double cycles = kz * grid.first_depth - (frequency - spectrum.carrier) * spectrum.centre_time;
-    for (Index layer = 0; layer < grid.upper_layers; ++layer) {
+    for (Index layer = 0; kIsBelowLayers && layer < grid.upper_layers; ++layer) {
       const double upper = frequency * above[layer].slowness;
       cycles += above[layer].thickness * std::sqrt(std::max(upper * upper - across_above, 0.0));
     }
     // The Jacobian is the cosine of the wave's angle. At kz = 0, Euler and Maclaurin's correction stands in for kz.
     const auto vertical = static_cast<Real>(kz > 0 ? kz : step * (1.0 / 6));
     Real gain = vertical < static_cast<Real>(k) ? scale * (vertical / static_cast<Real>(k)) : scale;
-    if (grid.max_aside > 0) gain *= aperture_gain(across_above, frequency);
+    if (kIsBelowLayers && grid.max_aside > 0) gain *= aperture_gain(across_above, frequency);
     if (spectrum.band.taper > 0) gain *= spectrum.band.gain<Real>(frequency);
 
     const double position =
