@@ -71,8 +71,7 @@ LabelledSource FileLoader::open_further_input(const std::string& address, const 
 Input FileLoader::open_named(const std::string& address, const fs::path& folder, Index max_digested, Digest& digest) {
   const TypedInput typed = TypedInput::parse(address, {}, folder);
   Input input = open_and_note(typed);
-  Named& named =
-      named_.try_emplace({folder, address}, Named{{input.address, typed.selection}, input.unit}).first->second;
+  Named& named = named_.try_emplace({folder, address}, Named{{input.address, typed.selection}}).first->second;
   const ArraySpec spec = input.source->spec();
   if (spec.bytes() > max_digested) {
     note_streamed(typed, input);
@@ -95,7 +94,7 @@ Input FileLoader::open_named(const std::string& address, const fs::path& folder,
 }
 
 std::string FileLoader::unit_of(const std::string& address, const fs::path& folder) {
-  return named_.at({folder, address}).unit;
+  return unit_at(named_.at({folder, address}).typed.address);
 }
 
 std::string FileLoader::read_text(const fs::path& file) {

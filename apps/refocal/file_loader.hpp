@@ -41,7 +41,6 @@ class FileLoader final : public ArrayLoader {
   /// An array that the pipeline names.
   struct Named {
     TypedInput typed;
-    std::string unit;
     /// Its place in `arrays_`, if the result is to hold a copy.
     std::optional<std::size_t> copy;
   };

@@ -55,4 +55,6 @@ std::string dataset_of(const Input& input) { return input.address.dataset.empty(
 
 bool is_in_hdf5(const Address& address) { return hdf5::is_hdf5(address.file) && !is_raw_layout(address.dataset); }
 
+std::string unit_at(const Address& address) { return is_in_hdf5(address) ? hdf5::read_unit(address) : ""; }
+
 }  // namespace refocal::app

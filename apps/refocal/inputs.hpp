@@ -33,4 +33,7 @@ std::string dataset_of(const Input& input);
 /// Whether it names a dataset of an HDF5 file, and not that file's bare bytes.
 bool is_in_hdf5(const Address& address);
 
+/// The unit that the file gives to the values at an open input's address, if any.
+std::string unit_at(const Address& address);
+
 }  // namespace refocal::app

@@ -42,7 +42,7 @@ void serve_read(StandardChannel& library, const std::string& address) {
   library.send(wire::array_message(source.spec(), source.chunk_layout()));
   library.send_text("files", wire::files_payload(input.files));
   library.send_text("axes", wire::axes_payload(input.axes));
-  library.send_text("unit", input.unit);
+  library.send_text("unit", unit_at(input.address));
 
   // Only decoding is worth further threads.
   const bool decodes = source.is_concurrent() && !source.chunk_layout().storage_chunk.empty();

@@ -13,8 +13,6 @@ struct Input {
   Address address;
   /// There is one for each axis of the array.
   std::vector<Axis> axes;
-  /// That of the values, as the file spells it. Most files give none.
-  std::string unit;
   /// Every file that it draws on, also through links and as virtual or external storage.
   std::vector<std::filesystem::path> files;
   /// What a user should know of how it is read.

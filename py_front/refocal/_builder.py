@@ -45,7 +45,7 @@ def read_file(file: str | Path) -> Part:
 
 
 class Builder:
-    """It never changes, and refuses a wrong option at once. `inputs` are one call's, and are not among its `views`."""
+    """It never changes. `inputs` are one call's, and are not among its `views`."""
 
     def __init__(self, parts: tuple[Part, ...], inputs: Mapping[str, View] | None = None) -> None:
         self.parts = parts
@@ -55,8 +55,11 @@ class Builder:
         self.handle = self._build(parts)
         for name, view in self.inputs.items():
             check(library.refocal_pipeline_lend_input(self.handle, encode(name), view.c))
-        self.text = _text_of(self.handle, self.views)
         self.has_arrays_in_files = any(is_in_file(view.array) for view in self.views)
+
+    def read_text(self) -> str:
+        """It refuses a wrong option, as every call that uses the pipeline does."""
+        return _text_of(self.handle, self.views)
 
     def with_inputs(self, inputs: Mapping[str, View]) -> "Builder":
         return Builder(self.parts, inputs) if inputs else self

@@ -12,7 +12,7 @@ from ._arrays import Array, view_of
 from ._job import Job
 from ._library import ROW_MAJOR, JobHandle, encode, library
 from ._options import Option
-from ._pipeline import Pipeline, map_in_place
+from ._pipeline import Pipeline, for_one_run
 from ._watcher import ProgressFunction, Watcher
 
 
@@ -30,8 +30,7 @@ def _take_run_options(options: dict[str, Option]) -> dict[str, Option]:
 def run_stage(type: str, x: Array, options: dict[str, Option]) -> Array:
     """Runs one stage. A map's further arrays may be as large as x, so they are not copied."""
     for_run = _take_run_options(options)
-    pipeline = map_in_place(options.pop("expr"), options) if type == "map" else _empty().stage(type, **options)
-    return pipeline.run(x, **for_run)
+    return for_one_run(type, options).run(x, **for_run)
 
 
 def gaussian(

@@ -27,9 +27,14 @@ def _part(stage: str | None, options: Mapping[str, Option]) -> Part:
     return Part(stage, arguments=arguments, folder=os.getcwd())
 
 
-def map_in_place(expr: str, options: Mapping[str, Option]) -> Pipeline:
-    """For a single run, during which its arrays cannot change. It spares their copies."""
-    return Pipeline._of(Part("map", arguments=tuple(flatten({"expr": expr, **options})), folder=os.getcwd()))
+def for_one_run(stage: str, options: Mapping[str, Option]) -> Pipeline:
+    """The run checks its options. The arrays of a map cannot change meanwhile, and are not copied."""
+    pipeline = Pipeline.__new__(Pipeline)
+    part = (
+        Part(stage, arguments=tuple(flatten(options)), folder=os.getcwd()) if stage == "map" else _part(stage, options)
+    )
+    pipeline._built = Builder((part,))
+    return pipeline
 
 
 class Pipeline(StageMethods):
@@ -45,12 +50,17 @@ class Pipeline(StageMethods):
     """
 
     def __init__(self, **settings: Option) -> None:
-        self._built = Builder((_part(None, settings),))
+        self._build((_part(None, settings),))
+
+    def _build(self, parts: tuple[Part, ...]) -> None:
+        """It refuses a wrong option at once."""
+        self._built = Builder(parts)
+        self._text = self._built.read_text()
 
     @classmethod
     def _of(cls, *parts: Part) -> Pipeline:
         pipeline = cls.__new__(cls)
-        pipeline._built = Builder(parts)
+        pipeline._build(parts)
         return pipeline
 
     @property
@@ -74,7 +84,7 @@ class Pipeline(StageMethods):
 
     def __str__(self) -> str:
         """As a file would have it, with large arrays only named."""
-        return self._built.text
+        return self._text
 
     def __repr__(self) -> str:
         return f"<refocal.Pipeline\n{self}>"

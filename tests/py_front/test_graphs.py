@@ -210,6 +210,29 @@ class Graphs(Case):
             refocal.focus(self.x, "angular-spectrum", distance=1e-4, **optics),
         )
 
+    def test_a_number_in_a_multiple_of_its_unit_is_refused(self):
+        focus = self.start.focus("angular-spectrum", wavelength=5e-7, spacing="unit.h5:/step", distance=1e-4)
+        expected = self.start.focus("angular-spectrum", wavelength=5e-7, spacing=2e-6, distance=1e-4).run(self.x)
+        scaled = ("mm", "\u00b5m", "Microns", "nanometres", "ms", "MHz", "mm/us")
+        for unit in ("m", "metres", "s", "Hz", "m/s", "mm/ms", "counts", *scaled):
+            with self.subTest(unit):
+                with h5py.File("unit.h5", "w") as file:
+                    file.create_dataset("step", data=2e-6).attrs["units"] = unit
+                if unit not in scaled:
+                    self.assert_close(focus.run(self.x), expected)
+                    continue
+                self.assertRaisesRegex(InputError, f'step is in "{unit}"', focus.run, self.x)
+                self.assertRaisesRegex(InputError, f'is in "{unit}"', focus.run_file, "scan.h5:/exchange/data", "a.h5")
+
+    def test_a_join_warns_of_axes_that_run_against_each_other(self):
+        focused = self.start.focus("angular-spectrum", wavelength=5e-7, spacing=2e-6, distance=1e-4, name="field")
+        with self.assertWarnsRegex(UserWarning, "the axis x of field runs against"):
+            focused.select("[..., ::-1]").map("x - field").run(self.x)
+
+    def test_a_variable_may_have_the_name_of_an_option(self):
+        for name in ("expr", "inputs"):
+            self.assert_close(self.start.map(f"x + {name}", inputs={name: 2}).run(self.x), self.x + 2)
+
     def test_a_loop_keeps_the_axes_that_it_does_not_change(self):
         focused = self.start.focus("angular-spectrum", wavelength=5e-7, spacing=2e-6, distance=1e-4)
         _, report = focused.repeat(5, Pipeline().select("[..., ::-1]")).run(self.x, report=True)
@@ -222,7 +245,11 @@ class Graphs(Case):
 
     def test_bad_graphs_are_refused(self):
         own = Pipeline(inputs={"b": self.x}).map("x + b")
+        nested = Pipeline().fft()
+        for _ in range(6):
+            nested = Pipeline().repeat(3, nested)
         for words, make in {
+            "nested 5 deep": lambda: nested,
             'no input or earlier stage is named "dark"': lambda: self.correct,
             'the name "a" is taken': lambda: self.start.fft(name="a").fft(name="a"),
             'no stage uses "a"': lambda: self.start.fft(name="a").fft(input="input"),

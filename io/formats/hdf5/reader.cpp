@@ -6,6 +6,7 @@
 #include "engine/runtime/memory_endpoint.hpp"
 #include "io/conventions/decoding.hpp"
 #include "io/conventions/matlab.hpp"
+#include "io/formats/hdf5/attributes.hpp"
 #include "io/formats/hdf5/conventions.hpp"
 #include "io/formats/hdf5/dataset_source.hpp"
 #include "io/formats/hdf5/listing.hpp"
@@ -75,12 +76,17 @@ Input open_input(const Address& address) {
     input.files = check_storage(dataset);
     input.source = open_values(file, dataset, metadata, input.address);
     input.axes = read_scales(file, dataset, input.source->spec().shape, nexus_axes(file, name));
-    input.unit = read_string(dataset, "units");
-    if (input.unit.empty()) input.unit = read_string(dataset, "unit");
   } catch (const InputError& error) {
     throw InputError(text("cannot use {}: {}", input.address.describe(), error.what()));
   }
   return input;
+}
+
+std::string read_unit(const Address& address) {
+  const auto held = lock();
+  const Handle file = open_file(address.file);
+  const Handle dataset(H5Dopen2(file, address.dataset.c_str(), H5P_DEFAULT), "read " + address.describe());
+  return read_string(dataset, has_attribute(dataset, "units") ? "units" : "unit");
 }
 
 }  // namespace refocal::hdf5

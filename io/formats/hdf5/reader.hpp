@@ -12,4 +12,7 @@ bool is_mat_file(const std::filesystem::path& file);
 /// As refocal::open_input.
 Input open_input(const Address& address);
 
+/// The unit of the dataset that an open input's address names, as the file spells it. Most have none.
+std::string read_unit(const Address& address);
+
 }  // namespace refocal::hdf5

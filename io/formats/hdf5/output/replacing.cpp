@@ -1,5 +1,7 @@
 #include "io/formats/hdf5/output/replacing.hpp"
 
+#include <algorithm>
+
 #include "engine/core/text.hpp"
 #include "io/formats/hdf5/attributes.hpp"
 #include "io/formats/hdf5/listing.hpp"
@@ -55,7 +57,8 @@ void refuse_to_lose_others(const std::filesystem::path& path, const std::string&
       throw InputError(text("it holds {}, which Refocal did not write", name));
     } else if (kind == H5I_DATASET && !accompanies_result(object, name)) {
       results.push_back(name);
-    } else if (!named.empty() && read_string(object, kRoleAttribute) == "output" && !contains(outputs, name)) {
+    } else if (!named.empty() && read_string(object, kRoleAttribute) == "output" &&
+               std::ranges::count(outputs, name) == 0) {
       throw InputError(text("it holds the output {}, which would be lost, and only {} was named", name, named));
     }
   }
