@@ -1,5 +1,7 @@
 #include "pipeline/colour_check.hpp"
 
+#include <ranges>
+
 #include "engine/core/colour_axis.hpp"
 #include "engine/core/text.hpp"
 
@@ -35,7 +37,8 @@ void refuse_colour_last(const Value& stage, const Variable& input, const GraphBu
 void refuse_place_of_planes(const Value& axes, const Variable& input, const GraphBuilder& builder) {
   const Shape shape = builder.spec(input.array).shape;
   const std::optional<std::size_t> colour = last_colour_axis(input, shape);
-  if (!colour || *colour < 2 || !input.axes[*colour].attributes.contains(kSavedAsPlanes)) return;
+  if (!colour || *colour < 2) return;
+  if (std::ranges::count(input.axes[*colour].attributes | std::views::values, kSavedAsPlanes) == 0) return;
   const std::vector<Value> items = as_items(axes);
   if (items.size() != 1 || items.front().kind != Value::Kind::number) return;
   if (as_axes(axes, shape.size()).front() != *colour - 2) return;

@@ -9,8 +9,8 @@ namespace refocal {
 /// The name of an axis that holds each pixel's samples, such as red, green and blue.
 inline constexpr const char* kColourAxis = "colour";
 
-/// Marks a colour axis that came before y and x in the array that was saved, and so may really be a stack's frames.
-inline constexpr const char* kSavedAsPlanes = "saved_as_planes";
+/// The long_name of a colour axis that came before y and x in the array that was saved, and so may really be frames.
+inline constexpr const char* kSavedAsPlanes = "colours or frames, saved as planes";
 
 /// Its coordinates number the samples.
 inline Axis colour_axis(Index samples) {

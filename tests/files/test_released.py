@@ -105,7 +105,7 @@ class Formats(Bench):
             self.assertLessEqual(old.items(), self.migrated(stage))
 
     def test_format_1_scans_a_wide_search_as_it_did(self):
-        self.make_format_1(FOCUS.replace("distance = 1e-5", 'distance = "auto"\nsearch = [1e-5, 6e-3]'))
+        self.make_format_1(FOCUS.replace("distance = 1e-05", 'distance = "auto"\nsearch = [1e-5, 6e-3]'))
         self.run_on_cpu("out.h5", "in.h5", "again.h5")
         with h5py.File("again.h5") as file:
             np.testing.assert_allclose(file["score_distances"][0], np.linspace(1e-5, 6e-3, 257))

@@ -137,7 +137,7 @@ void name_colour(const fs::path& path, const TiffSeries& series, Index samples, 
   while (shape.at(axis) == 1) --axis;
   axes[axis] = colour_axis(samples);
   if (series.saved_as.empty()) return;
-  axes[axis].attributes[kSavedAsPlanes] = "true";
+  axes[axis].attributes["long_name"] = kSavedAsPlanes;
   warnings.push_back(text(
       "{} was saved from an array of {} as a colour image, so it is read as {}; tifffile saves frames as such with "
       R"(photometric="minisblack")",

@@ -17,6 +17,11 @@ end
 if isfield(report, 'axes')
     report = convertAxes(report);
 end
+if isfield(report, 'graph') && isscalar(report.graph) && ~report.graph.output
+    % Of a lone stage they would only repeat the rest, and converting them would slow every small call.
+    report = rmfield(report, {'graph', 'outputs'});
+    return
+end
 if isfield(report, 'outputs')
     report.outputs = convertOutputs(report.outputs);
 end
@@ -75,7 +80,7 @@ report.axes = list;
 end
 
 function extents = toSize(shape)
-extents = [reversed(shape), ones(1, 2 - numel(shape))];
+extents = [reshape(shape(end:-1:1), 1, []), ones(1, 2 - numel(shape))];
 end
 
 function row = reversed(list)

@@ -7,7 +7,8 @@ end
 values = list(2:2:end);
 isNested = cellfun('isclass', values, 'struct') | cellfun('isclass', values, 'cell') | ...
     cellfun('isclass', values, 'refocal.Pipeline');
-for i = fliplr(2 * find(isNested))
+nested = find(isNested);
+for i = 2 * nested(end:-1:1)
     [name, value] = list{i - 1:i};
     isNamed = ischar(name) || isstring(name);
     if isstruct(value)
