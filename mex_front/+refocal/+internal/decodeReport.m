@@ -5,27 +5,30 @@ report.shape = toSize(report.shape);
 if isempty(report.warnings)
     report.warnings = {};
 end
-if isfield(report, 'summed_axes')
+% Octave's ISFIELD copies the struct, which is a large part of a small call, so it is called once.
+has = num2cell(isfield(report, {'summed_axes', 'reading_shapes', 'axes', 'graph', 'outputs'}));
+[hasSums, hasReadings, hasAxes, hasGraph, hasOutputs] = has{:};
+if hasSums
     % The samples' axis is the last one, and in neither list.
     count = numel(report.batch_axes) + numel(report.summed_axes) + 1;
     report.batch_axes = count - reversed(report.batch_axes);
     report.summed_axes = count - reversed(report.summed_axes);
 end
-if isfield(report, 'reading_shapes')
+if hasReadings
     report = convertReadings(report);
 end
-if isfield(report, 'axes')
+if hasAxes
     report = convertAxes(report);
 end
-if isfield(report, 'graph') && isscalar(report.graph) && ~report.graph.output
-    % Of a lone stage they would only repeat the rest, and converting them would slow every small call.
+if hasGraph && isscalar(report.graph) && ~report.graph.output
+    % For a lone stage these would only repeat the rest.
     report = rmfield(report, {'graph', 'outputs'});
     return
 end
-if isfield(report, 'outputs')
+if hasOutputs
     report.outputs = convertOutputs(report.outputs);
 end
-if isfield(report, 'graph')
+if hasGraph
     for i = 1:numel(report.graph)
         report.graph(i).shape = toSize(report.graph(i).shape);
     end
