@@ -23,6 +23,9 @@ class CallerJob : public Interface {
   /// False once a file that the pipeline names may have changed.
   [[nodiscard]] virtual bool is_current() const { return true; }
 
+  /// Throws InputError if writing this array would change a file that a run streams.
+  virtual void check_output(const CallerArray& /*output*/) const {}
+
   /// Returns the report, as JSON.
   virtual std::string run(Bindings inputs, Bindings outputs, CallerMonitor& monitor) = 0;
 };

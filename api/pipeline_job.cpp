@@ -43,6 +43,13 @@ class PipelineJob final : public CallerJob {
 
   [[nodiscard]] bool is_current() const override { return lowered_.files.are_current(); }
 
+  void check_output(const CallerArray& output) const override {
+    for (const auto& [address, dataset] : lowered_.files.datasets) {
+      if (!dataset->is_held() && output.lies_in(dataset->header().files))
+        throw InputError(text("the output overlaps an input: it lies in the file of {}", address));
+    }
+  }
+
   std::string run(Bindings inputs, Bindings outputs, CallerMonitor& monitor) override {
     const BoundArrays arrays = bind(inputs, outputs);
     const SharedEngineLock lock(*shared_, monitor);
@@ -120,10 +127,7 @@ class PipelineJob final : public CallerJob {
         if (output.overlaps(*all[other]))
           throw InputError(other < inputs ? "the output overlaps an input" : "two outputs overlap");
       }
-      for (const auto& [address, dataset] : lowered_.files.datasets) {
-        if (output.lies_in(dataset->header().files))
-          throw InputError(text("the output overlaps an input: it lies in the file of {}", address));
-      }
+      check_output(output);
       all.push_back(&output);
     }
     bool any_on_gpu = false;

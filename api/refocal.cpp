@@ -286,6 +286,10 @@ refocal_status refocal_job_run_graph(refocal_job* job, const refocal_binding* in
   });
 }
 
+refocal_status refocal_job_check_output(const refocal_job* job, const refocal_array* output) {
+  return guard([&] { REQUIRED(job)->job->check_output({*REQUIRED(output), REFOCAL_ROW_MAJOR, "the output"}); });
+}
+
 refocal_status refocal_arrays_overlap(const refocal_array* output, const refocal_array* input, int* overlap) {
   return guard([&] {
     const CallerArray written(*REQUIRED(output), REFOCAL_ROW_MAJOR, "the output");

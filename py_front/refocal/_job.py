@@ -7,7 +7,7 @@ from typing import Any
 from ._arrays import Array, Shape, View, refuse_locked_datasets, view_of
 from ._errors import InputError
 from ._library import CArray, CBinding, JobHandle, check, encode, library
-from ._overlap import refuse_overlap
+from ._overlap import refuse_overlap, refuse_streamed_files
 from ._types import DType, to_dtype
 from ._watcher import ProgressFunction, Watcher
 
@@ -43,6 +43,7 @@ class Job:
         target = view_of(out, "out", written=True)
         inputs = self._borrowed if source is None else [source, *self._borrowed]
         refuse_overlap(target, inputs)
+        refuse_streamed_files(target, self._handle)
         refuse_locked_datasets((target, *inputs))
         watcher, report = Watcher(progress), c_char_p()
         status = library.refocal_job_run(self._handle, source and source.c, target.c, watcher.monitor, report)
@@ -74,6 +75,7 @@ class Job:
         read, written = [*inputs.values(), *self._borrowed], list(targets.values())
         for index, target in enumerate(written):
             refuse_overlap(target, read)
+            refuse_streamed_files(target, self._handle)
             refuse_overlap(target, written[:index], "two outputs overlap")
         refuse_locked_datasets(written + read)
         watcher, report = Watcher(progress), c_char_p()

@@ -82,6 +82,7 @@ def _load() -> ctypes.CDLL:
         "prepare_read": (text, c_int, monitor, new_handle),
         "job_outputs": (handle, POINTER(c_int), POINTER(c_int)),
         "job_output": (handle, c_int, new_text, array),
+        "job_check_output": (handle, POINTER(CArray)),
         "job_is_current": (handle, POINTER(c_int)),
         "job_run": (handle, array, array, monitor, new_text),
         "job_run_graph": (handle, POINTER(CBinding), c_int, POINTER(CBinding), c_int, monitor, new_text),

@@ -8,7 +8,7 @@ import numpy as np
 
 from ._arrays import Array, Dataset, Streamed, View, owners
 from ._errors import InputError
-from ._library import HOST, CArray, check, library
+from ._library import HOST, CArray, JobHandle, check, library
 from ._storage import extents, identities
 from ._types import from_dtype
 
@@ -60,3 +60,10 @@ def refuse_overlap(output: View, others: list[View], fault: str = "the output ov
     for other in others:
         if (isinstance(output, Streamed) or isinstance(other, Streamed)) and _overlaps(output, other):
             raise InputError(fault)
+
+
+def refuse_streamed_files(output: View, job: JobHandle) -> None:
+    """The same for the files that the pipeline names."""
+    if isinstance(output, Streamed) and _may_be_mapped(output):
+        for memory in _memory_of(output):
+            check(library.refocal_job_check_output(job, _bytes_spanned(memory)))

@@ -3,6 +3,7 @@
 import os
 import resource
 from pathlib import Path
+from unittest import mock
 
 import h5py
 import netCDF4
@@ -193,15 +194,23 @@ class Overlaps(WithFiles):
                 self.assert_refused(given, written)
         self.assert_same(np.load("x.npy"), self.frames)
 
-    def test_a_mapping_of_a_file_that_the_pipeline_names(self):
-        np.save("x.npy", self.frames)
-        out, zeros = np.load("x.npy", mmap_mode="r+"), np.zeros_like(self.frames)
-        for pipeline in (
-            self.start.map("x + b", b="x.npy:[::-1]"),
-            self.start.with_settings(inputs={"b": "x.npy"}).map("x + b"),
-        ):
-            self.assertRaisesRegex(refocal.InputError, "overlaps an input.*x.npy", pipeline.run, zeros, out=out)
-        self.assert_same(np.load("x.npy"), self.frames)
+    def test_an_output_in_a_file_that_the_pipeline_streams(self):
+        values = self.random((32, 128, 128))
+        np.save("x.npy", values)
+        with h5py.File("x.h5", "w") as file:
+            file["b"] = values
+        mapped, zeros = np.load("x.npy", mmap_mode="r+"), np.zeros_like(values)
+        capped = self.start.with_settings(host_memory="4MiB")
+        with mock.patch.dict(os.environ, HDF5_USE_FILE_LOCKING="FALSE"), h5py.File("x.h5", "r+", locking=False) as file:
+            for name, out in (("x.npy", mapped), ("x.npy", mapped[::-1]), ("x.h5", file["b"])):
+                for pipeline in (capped.map("x + b", b=name), capped.with_inputs(b=name).map("x + b")):
+                    self.assertRaisesRegex(
+                        refocal.InputError, f"lies in the file of .*{name}", pipeline.run, zeros, out=out
+                    )
+        self.assert_same(np.load("x.npy"), values)
+        # One that is held whole has been read before anything is written.
+        self.start.map("x + b", b="x.npy:[::-1]").run(zeros, out=mapped)
+        self.assert_same(np.load("x.npy"), values[::-1])
 
     def test_mappings_that_share_no_byte_are_taken(self):
         np.save("x.npy", self.frames)

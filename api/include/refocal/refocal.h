@@ -252,6 +252,8 @@ REFOCAL_API refocal_status refocal_job_run_graph(refocal_job* job, const refocal
  * but cannot see behind a callback. From version 4. */
 REFOCAL_API refocal_status refocal_arrays_overlap(const refocal_array* output, const refocal_array* input,
                                                   int* overlap);
+/* Fails if the output maps a file that the job streams. It too is for memory behind a callback. From version 5. */
+REFOCAL_API refocal_status refocal_job_check_output(const refocal_job* job, const refocal_array* output);
 
 /* For a caller that reads a dataset with its own HDF5. `stored` is row-major, and must last as long as the decoder.
  * The first link is the one that was named, and those that it leads through follow. If none of these is in an NXdata
