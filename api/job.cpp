@@ -1,10 +1,13 @@
 #include "api/job.hpp"
 
+#include <nlohmann/json.hpp>
+
 #include <algorithm>
 
 #include "api/command.hpp"
 #include "engine/core/text.hpp"
 #include "pipeline/options/scalars.hpp"
+#include "runner/report.hpp"
 
 namespace refocal::api {
 namespace {
@@ -28,7 +31,7 @@ class ReadJob final : public CallerJob {
     const std::unique_ptr<OpenDataset> dataset = std::move(dataset_);
     if (!dataset) throw InputError("a job that reads a dataset runs only once");
     dataset->read_all(*target.sink(), monitor, [&](Index bytes) { monitor.progress(bytes, spec_.bytes()); });
-    return text(R"({{"dtype":"{}"}})", spec_.dtype.name());
+    return to_text(Json{{"dtype", spec_.dtype.name()}, {"warnings", dataset->header().warnings}});
   }
 
  private:

@@ -40,11 +40,15 @@ void refuse_place_of_planes(const Value& axes, const Variable& input, const Grap
   if (!colour || *colour < 2) return;
   if (std::ranges::count(input.axes[*colour].attributes | std::views::values, kSavedAsPlanes) == 0) return;
   const std::vector<Value> items = as_items(axes);
-  if (items.size() != 1 || items.front().kind != Value::Kind::number) return;
-  if (as_axes(axes, shape.size()).front() != *colour - 2) return;
+  const auto names = [&](std::size_t axis) {
+    return std::ranges::any_of(items, [&](const Value& item) {
+      return item.kind == Value::Kind::number && item.number == static_cast<double>(axis);
+    });
+  };
+  if (names(*colour - 2) == names(*colour - 1)) return;
   axes.fail(
-      text("{} names y of {}, whose frames or colours have moved from there to the end; put a transpose with {} "
-           "before this stage",
+      text("{} names y or x of {}, which was saved with its last axis before them; put a transpose with {} before this "
+           "stage, or count y and x from the end",
            axes.key, axes.origin.show(shape), axes.origin.column_major ? "the order [2 3]" : "order = [-3, -2]"));
 }
 

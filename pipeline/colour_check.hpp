@@ -10,8 +10,8 @@ namespace refocal {
 /// For a stage that is about to work on the last axes. Throws InputError if they end in colour.
 void refuse_colour_last(const Value& stage, const Variable& input, const GraphBuilder& builder);
 
-/// For an option that lists axes. Throws InputError if it names y by the place that the samples had in the array that
-/// was saved, as `[0]` does for a stack of frames.
+/// For an option that lists axes. Throws InputError if it counts to y or to x from the front, and the colour axis has
+/// moved from before them. In the array that was saved, such a number meant another axis.
 void refuse_place_of_planes(const Value& axes, const Variable& input, const GraphBuilder& builder);
 
 /// Also throws InputError if the option has -1 or "auto", and the axes end in colour. A number that is counted from the

@@ -1,5 +1,6 @@
 """The functions that are not generated from a stage's contract, and what the generated ones call."""
 
+import json
 from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
@@ -9,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ._arrays import Array, view_of
+from ._errors import warn
 from ._job import Job
 from ._library import ROW_MAJOR, JobHandle, encode, library
 from ._options import Option
@@ -66,5 +68,6 @@ def read(address: str | Path, *, progress: ProgressFunction | None = None) -> ND
     watcher.check(library.refocal_prepare_read(encode(address), ROW_MAJOR, watcher.monitor, handle))
     job = Job(handle, [])
     array = np.empty(job.shape, job.dtype)
-    job.run(None, array, progress)
+    for message in json.loads(job.run(None, array, progress))["warnings"]:
+        warn(message)
     return array

@@ -80,7 +80,10 @@ std::vector<std::size_t> frame_axes(const Variable& input, const Options& option
   if (axes != nullptr && options["per"].is("all")) axes->fail(R"(axes has no meaning with per = "all")");
   if (axes != nullptr && options.find("range") != nullptr) axes->fail("axes has no meaning with range");
   if (options["per"].is("all") || options.find("range") != nullptr) return {};
-  if (axes != nullptr) return other_axes(as_axes(*axes, rank), rank);
+  if (axes != nullptr) {
+    refuse_place_of_planes(*axes, input, builder);
+    return other_axes(as_axes(*axes, rank), rank);
+  }
   if (rank > 2) refuse_colour_last(options.all(), input, builder);
   return other_axes({}, std::max<std::size_t>(rank, 2) - 2);
 }

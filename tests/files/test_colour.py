@@ -55,10 +55,13 @@ class Colour(Bench):
     def test_the_place_that_frames_were_saved_in_does_not_become_y(self):
         ending = self.run_on_cpu("copy.toml", "planar.tif", "copy.h5")
         self.assertIn("saved from an array of 3 x 20 x 24", ending.stderr)
-        for stage in ('type = "demean"\naxes = [0]', 'type = "reduce"\nop = "mean"\naxes = [-3]'):
+        for stage in ('"demean"\naxes = [0]', '"reduce"\nop = "mean"\naxes = [1, 2]', '"rescale"\naxes = [0]'):
+            stages = pipeline(f"type = {stage}")
             for address in ("planar.tif", "copy.h5"):
-                self.assertIn("names y", self.run_on_cpu(pipeline(stage), address, "refused.h5", status=2).stderr)
-            self.read("rgb.tif", pipeline=pipeline(stage))
+                self.assertIn("names y or x", self.run_on_cpu(stages, address, "refused.h5", status=2).stderr)
+            self.read("rgb.tif", pipeline=stages)
+        found = self.read("planar.tif", pipeline=pipeline('type = "reduce"\nop = "max"\naxes = [-3]'))
+        np.testing.assert_array_equal(found, self.image.max(0))
         found = self.read("planar.tif", pipeline=pipeline(CURE, 'type = "reduce"\nop = "max"\naxes = [0]'))
         np.testing.assert_array_equal(found, self.frames.max(0))
 

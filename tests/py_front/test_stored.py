@@ -34,6 +34,10 @@ class Stored(unittest.TestCase):
                 file.attrs["refocal_pipeline"] = file.attrs["refocal_pipeline"].replace('pad = "none"', "")
             np.testing.assert_allclose(Pipeline.load(name).run(self.frames), refocal.read(name), atol=1e-3)
 
+    def test_read_passes_on_what_the_reader_warns_of(self):
+        with self.assertWarnsRegex(refocal.RefocalWarning, "cut short"):
+            np.testing.assert_array_equal(refocal.read("in.npy[:5]"), self.frames)
+
     def test_a_result_does_not_name_the_temporary_files(self):
         large = np.ones((2100, 2000), "f4")
         np.save("large.npy", large)

@@ -138,10 +138,10 @@ void name_colour(const fs::path& path, const TiffSeries& series, Index samples, 
   axes[axis] = colour_axis(samples);
   if (series.saved_as.empty()) return;
   axes[axis].attributes["long_name"] = kSavedAsPlanes;
-  warnings.push_back(text(
-      "{} was saved from an array of {} as a colour image, so it is read as {}; tifffile saves frames as such with "
-      R"(photometric="minisblack")",
-      path.string(), format_shape(series.saved_as), format_shape(shape)));
+  warnings.push_back(
+      text("{} was saved from an array of {} as a colour image, so it is read as {}; to keep frames in their "
+           R"(place, save with photometric="minisblack" and no planarconfig)",
+           path.string(), format_shape(series.saved_as), format_shape(shape)));
 }
 
 /// Leaves the reader at the first page that is no thumbnail.
