@@ -43,6 +43,8 @@ const Given* find_given(const OptionTable& options, Option::Kind kind, const std
   for (const Argument& argument : arguments) {
     const Option* const option = find_option(options, argument.key);
     if (option != nullptr && option->kind == kind) found = std::get_if<Given>(&argument.given);
+    // After the expression, its key can only be one of its variables.
+    if (found != nullptr && kind == Option::Kind::expression) break;
   }
   return found;
 }

@@ -27,7 +27,7 @@ void resolve(const Option& option, Value& value, ArrayLoader& loader, Scope& sco
       reference.fail(text(R"({} cannot be the input or stage "{}"; it takes numbers, or the file that has them)",
                           reference.key, reference.text));
     }
-    if (referent == Referent::numbers) reference = load_numbers(reference, loader);
+    if (referent == Referent::numbers) reference = load_numbers(option, reference, loader);
   });
 }
 

@@ -92,6 +92,13 @@ auto load_for(const Value& value, const Load& load) {
   }
 }
 
+HostArray as_reals(const Value& value, ArrayLoader& loader) {
+  HostArray array = as_array(value, loader);
+  if (array.complex) value.fail(text("{} must be real, not complex", value.key));
+  if (array.values.empty()) value.fail(text("{} is empty", value.key));
+  return array;
+}
+
 }  // namespace
 
 std::vector<double> HostArray::reals() const {
@@ -153,9 +160,9 @@ LabelledSource as_input(const Value& value, ArrayLoader& loader) {
   return load_for(value, [&] { return loader.open_further_input(value.text, value.origin.folder); });
 }
 
-Value load_numbers(const Value& address, ArrayLoader& loader) {
+Value load_numbers(const Option& option, const Value& address, ArrayLoader& loader) {
   constexpr std::size_t kMaxNumbers = 256;
-  HostArray array = as_real_array(address, loader);
+  HostArray array = option.takes_any_unit ? as_reals(address, loader) : as_real_array(address, loader);
   if (array.values.size() > kMaxNumbers)
     address.fail(
         text("{} takes a number or a few, but {} is {}", address.key, address.text, format_shape(array.shape)));
@@ -170,13 +177,12 @@ Value to_lists(const Value& blank, const HostArray& array) {
 }
 
 HostArray as_real_array(const Value& value, ArrayLoader& loader) {
-  HostArray array = as_array(value, loader);
-  if (array.complex) value.fail(text("{} must be real, not complex", value.key));
-  if (array.values.empty()) value.fail(text("{} is empty", value.key));
+  HostArray array = as_reals(value, loader);
   const std::string unit = value.kind == Value::Kind::text ? loader.unit_of(value.text, value.origin.folder) : "";
   if (is_scaled_unit(unit)) {
-    value.fail(text(R"({} is in "{}", but {} is taken without a unit; convert it to metres, seconds or hertz)",
-                    value.text, unit, value.key));
+    value.fail(text(
+        R"({} is in "{}", which {} does not convert; lengths are in metres, times in seconds, frequencies in hertz and a kernel's sizes in samples)",
+        value.text, unit, value.key));
   }
   return array;
 }

@@ -66,7 +66,7 @@ std::unique_ptr<Source> as_source(const Value& value, ArrayLoader& loader);
 LabelledSource as_input(const Value& value, ArrayLoader& loader);
 
 /// The number, or the list of a few numbers, in the file that `address` names.
-Value load_numbers(const Value& address, ArrayLoader& loader);
+Value load_numbers(const Option& option, const Value& address, ArrayLoader& loader);
 
 /// The real parts as a number or as nested lists, each with the key and the origin of `blank`.
 Value to_lists(const Value& blank, const HostArray& array);

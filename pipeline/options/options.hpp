@@ -50,6 +50,8 @@ struct Option {
   std::vector<Option> keys;
   /// Whether it may name an earlier stage's reading, whose values are known only during the run.
   bool takes_reading = false;
+  /// Whether its numbers are in the unit of the data, and not in SI units or samples.
+  bool takes_any_unit = false;
 
   [[nodiscard]] std::optional<Value> default_value() const;
 };

@@ -102,7 +102,8 @@ StageType cuda_stage() {
                .kind = numbers,
                .help = "`{ name = value }` for up to 256 numbers, alone or in lists. Each is a `double` in "
                        "`chunk.parameters`",
-               .fallback = Value{}},
+               .fallback = Value{},
+               .takes_any_unit = true},
           },
       .positional = {"source", "entry"},
       .example =

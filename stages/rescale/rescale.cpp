@@ -143,7 +143,8 @@ StageType rescale_stage() {
               {.name = "range",
                .kind = interval,
                .help = R"(`[low, high]`, in the input's units. `"auto"` is the extremes of the finite values)",
-               .fallback = Value::of("auto")},
+               .fallback = Value::of("auto"),
+               .takes_any_unit = true},
               {.name = "db",
                .kind = positive,
                .help = "maps the magnitudes within this many decibels below `high`, on a logarithmic scale. `low` is "

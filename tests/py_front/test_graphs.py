@@ -213,8 +213,8 @@ class Graphs(Case):
     def test_a_number_in_a_multiple_of_its_unit_is_refused(self):
         focus = self.start.focus("angular-spectrum", wavelength=5e-7, spacing="unit.h5:/step", distance=1e-4)
         expected = self.start.focus("angular-spectrum", wavelength=5e-7, spacing=2e-6, distance=1e-4).run(self.x)
-        scaled = ("mm", "\u00b5m", "Microns", "nanometres", "ms", "MHz", "mm/us")
-        for unit in ("m", "metres", "s", "Hz", "m/s", "mm/ms", "counts", *scaled):
+        scaled = ("mm", "\u00b5m", "Microns", "nanometres", "ms", "KHz", "mm/us", "km s-1", "Micrometer", "um/pixel")
+        for unit in ("m", "metres", "s", "Hz", "m/s", "mm/ms", "m s-1", "m/pixel", "counts", *scaled):
             with self.subTest(unit):
                 with h5py.File("unit.h5", "w") as file:
                     file.create_dataset("step", data=2e-6).attrs["units"] = unit
@@ -223,6 +223,11 @@ class Graphs(Case):
                     continue
                 self.assertRaisesRegex(InputError, f'step is in "{unit}"', focus.run, self.x)
                 self.assertRaisesRegex(InputError, f'is in "{unit}"', focus.run_file, "scan.h5:/exchange/data", "a.h5")
+
+    def test_a_range_is_in_the_unit_of_the_data(self):
+        with h5py.File("unit.h5", "w") as file:
+            file.create_dataset("range", data=[0, 400]).attrs["units"] = "nm"
+        self.assert_close(self.start.rescale(range="unit.h5:/range").run(self.x), self.x / 400)
 
     def test_a_join_warns_of_axes_that_run_against_each_other(self):
         focused = self.start.focus("angular-spectrum", wavelength=5e-7, spacing=2e-6, distance=1e-4, name="field")

@@ -260,8 +260,9 @@ StageType angular_spectrum_stage() {
                .help = "`[from, to]`: the distances that autofocus tries. Autofocus needs it"},
               {.name = "max_steps",
                .kind = count,
-               .help = "limits autofocus's scan to so many even steps, which is quicker but may miss a narrow focus. "
-                       "Default: no limit",
+               .help =
+                   "limits autofocus's scan to so many even steps, up to 4,096. That is quicker, but may miss a narrow "
+                   "focus. Default: no limit",
                .max = kMaxLimitedSteps},
               {.name = "metric",
                .kind = choice,
