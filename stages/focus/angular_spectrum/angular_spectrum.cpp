@@ -205,12 +205,39 @@ StageResult lower_angular_spectrum(const Variable& input, const Options& options
   return result;
 }
 
+OptionTable autofocus_options() {
+  using enum Option::Kind;
+  constexpr Index kMaxLimitedSteps = 4096;
+  return {
+      {.name = "search",
+       .kind = interval,
+       .help = "`[from, to]`: the distances that autofocus tries. Autofocus needs it"},
+      {.name = "max_steps",
+       .kind = count,
+       .help = "limits autofocus's scan to so many even steps, up to 4,096. That is quicker, but may miss a narrow "
+               "focus. Default: no limit",
+       .max = kMaxLimitedSteps},
+      {.name = "metric",
+       .kind = choice,
+       .help = R"(autofocus's score of the amplitude. `"auto"` is `"edges"`, or `"gradient"` with `goal = "min"`)",
+       .words = {"auto", "edges", "gradient", "tamura"}},
+      {.name = "goal",
+       .kind = choice,
+       .help = R"(of that score. `"min"` is for transparent objects, whose amplitude is flattest in focus)",
+       .words = {"max", "min"}},
+      {.name = "roi",
+       .kind = index_ranges,
+       .help = "`[[first, last], [first, last]]` of y and x, from 0 and with both ends: the part that is "
+               "scored. Default: all",
+       .matlab_help = "`[firstX lastX; firstY lastY]`: the subscripts that are scored. Default: all"},
+  };
+}
+
 }  // namespace
 
 StageType angular_spectrum_stage() {
   using enum Option::Kind;
-  constexpr Index kMaxLimitedSteps = 4096;
-  return {
+  StageType stage{
       .type = "focus",
       .method = "angular-spectrum",
       .group = "Focusing",
@@ -255,34 +282,13 @@ StageType angular_spectrum_stage() {
                .help =
                    R"(drops the waves that [would wrap round](angular-spectrum.md#band-limit), which none do with `pad = "auto"`)",
                .fallback = Value::of(false)},
-              {.name = "search",
-               .kind = interval,
-               .help = "`[from, to]`: the distances that autofocus tries. Autofocus needs it"},
-              {.name = "max_steps",
-               .kind = count,
-               .help =
-                   "limits autofocus's scan to so many even steps, up to 4,096. That is quicker, but may miss a narrow "
-                   "focus. Default: no limit",
-               .max = kMaxLimitedSteps},
-              {.name = "metric",
-               .kind = choice,
-               .help =
-                   R"(autofocus's score of the amplitude. `"auto"` is `"edges"`, or `"gradient"` with `goal = "min"`)",
-               .words = {"auto", "edges", "gradient", "tamura"}},
-              {.name = "goal",
-               .kind = choice,
-               .help = R"(of that score. `"min"` is for transparent objects, whose amplitude is flattest in focus)",
-               .words = {"max", "min"}},
-              {.name = "roi",
-               .kind = index_ranges,
-               .help = "`[[first, last], [first, last]]` of y and x, from 0 and with both ends: the part that is "
-                       "scored. Default: all",
-               .matlab_help = "`[firstX lastX; firstY lastY]`: the subscripts that are scored. Default: all"},
           },
       .example = {"wavelength = 633e-9\nspacing = 6.9e-6\ndistance = { from = -0.03, to = -0.02, count = 11 }\n"},
       .see_also = {"demodulate"},
       .lower = lower_angular_spectrum,
   };
+  std::ranges::move(autofocus_options(), std::back_inserter(stage.options));
+  return stage;
 }
 
 }  // namespace refocal
