@@ -5,8 +5,8 @@
 #include <utility>
 #include <vector>
 
+#include "engine/backends/cpu/prefetch.hpp"
 #include "engine/backends/cpu/stream.hpp"
-#include "engine/backends/cpu/transpose.hpp"
 #include "engine/backends/cpu/vectorised.hpp"
 #include "stages/convolve/filter_call.hpp"
 

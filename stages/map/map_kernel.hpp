@@ -5,6 +5,7 @@
 #include <cstddef>
 
 #include "engine/backends/columns.hpp"
+#include "engine/backends/cpu/prefetch.hpp"
 #include "engine/core/dtype.hpp"
 #include "stages/map/machine.hpp"
 
@@ -60,6 +61,16 @@ struct MapKernel {
   }
 
  private:
+  /// A CPU takes memory in bursts between long stretches of arithmetic, which its own prefetcher does not follow. So
+  /// with each block of lanes it asks for the next but one.
+  REFOCAL_HD static void fetch_ahead([[maybe_unused]] const void* block, [[maybe_unused]] Index element_bytes) {
+#ifndef __CUDA_ARCH__
+    const Index bytes = kLanes * element_bytes;
+    for (Index offset = 2 * bytes; offset < 3 * bytes; offset += kCacheLine)
+      cpu::prefetch(static_cast<const std::byte*>(block) + offset);
+#endif
+  }
+
   REFOCAL_HD void load(Machine<Real, kLanes>& machine, const Instruction& step, Index row, Columns::Iterator at) const {
     const Operand& operand = operands[step.a.slot];
     Index first = operand.first + at.column * operand.strides[0];
@@ -73,6 +84,8 @@ struct MapKernel {
     }
     visit_scalar(operand.dtype.scalar, [&](auto sample) {
       const auto* const values = reinterpret_cast<const decltype(sample)*>(operand.data);
+      const Index parts = operand.dtype.complex ? 2 : 1;
+      if (stride == 1 && lanes == kLanes) fetch_ahead(values + parts * first, parts * Index{sizeof sample});
       const auto gather = [&](Real* into, Index from, Index apart) {
         for (int lane = 0; lane < lanes; ++lane) into[lane] = static_cast<Real>(values[from + lane * apart]);
       };
@@ -85,6 +98,8 @@ struct MapKernel {
   /// The result is in register 0.
   REFOCAL_HD void store(const Machine<Real, kLanes>& machine, Index first, Index stride) const {
     const int lanes = machine.lanes;
+    const Index parts = complex ? 2 : 1;
+    if (lanes == kLanes) fetch_ahead(results + parts * first, parts * Index{sizeof(Real)});
     if (complex) {
       auto* const pairs = reinterpret_cast<Complex<Real>*>(results);
       for (int lane = 0; lane < lanes; ++lane)

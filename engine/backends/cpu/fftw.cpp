@@ -6,6 +6,7 @@
 #include <cstring>
 #include <mutex>
 
+#include "engine/backends/cpu/prefetch.hpp"
 #include "engine/backends/cpu/transpose.hpp"
 #include "engine/backends/cpu/vectorised.hpp"
 #include "engine/core/error.hpp"
