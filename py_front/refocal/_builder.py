@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterable, Mapping
 from ctypes import c_char_p
+from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
@@ -57,9 +58,14 @@ class Builder:
             check(library.refocal_pipeline_lend_input(self.handle, encode(name), view.c))
         self.has_arrays_in_files = any(is_in_file(view.array) for view in self.views)
 
-    def read_text(self) -> str:
-        """It refuses a wrong option, as every call that uses the pipeline does."""
+    @cached_property
+    def text(self) -> str:
         return _text_of(self.handle, self.views)
+
+    def checked(self) -> "Builder":
+        """Refuses a wrong option now, and not only in the first call that uses the pipeline."""
+        _ = self.text
+        return self
 
     def with_inputs(self, inputs: Mapping[str, View]) -> "Builder":
         return Builder(self.parts, inputs) if inputs else self

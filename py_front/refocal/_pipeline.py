@@ -50,17 +50,12 @@ class Pipeline(StageMethods):
     """
 
     def __init__(self, **settings: Option) -> None:
-        self._build((_part(None, settings),))
-
-    def _build(self, parts: tuple[Part, ...]) -> None:
-        """It refuses a wrong option at once."""
-        self._built = Builder(parts)
-        self._text = self._built.read_text()
+        self._built = Builder((_part(None, settings),)).checked()
 
     @classmethod
     def _of(cls, *parts: Part) -> Pipeline:
         pipeline = cls.__new__(cls)
-        pipeline._build(parts)
+        pipeline._built = Builder(parts).checked()
         return pipeline
 
     @property
@@ -84,7 +79,7 @@ class Pipeline(StageMethods):
 
     def __str__(self) -> str:
         """As a file would have it, with large arrays only named."""
-        return self._text
+        return self._built.text
 
     def __repr__(self) -> str:
         return f"<refocal.Pipeline\n{self}>"
