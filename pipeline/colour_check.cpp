@@ -17,14 +17,18 @@ std::optional<std::size_t> last_colour_axis(const Variable& input, const Shape& 
   return std::nullopt;
 }
 
+/// The transpose that makes frames of the colours.
+const char* order_for_frames(const Origin& origin, const Shape& shape) {
+  if (origin.column_major) return shape.size() > 2 ? "the order [2 3]" : "the order [2 1]";
+  return shape.size() > 2 ? "order = [-3, -2]" : "order = [-1, -2]";
+}
+
 /// The cause, and the cure that serves every stage.
 std::string colour_refusal(const Origin& origin, const Shape& shape) {
-  const char* const order = origin.column_major ? (shape.size() > 2 ? "the order [2 3]" : "the order [2 1]")
-                                                : (shape.size() > 2 ? "order = [-3, -2]" : "order = [-1, -2]");
   return text(
       "this stage would work across the {} of {}, which holds colour samples, or frames that were saved as those; put "
       "a transpose with {} before it",
-      origin.column_major ? "first dimension" : "last axis", origin.show(shape), order);
+      origin.column_major ? "first dimension" : "last axis", origin.show(shape), order_for_frames(origin, shape));
 }
 
 }  // namespace
@@ -49,7 +53,7 @@ void refuse_place_of_planes(const Value& axes, const Variable& input, const Grap
   axes.fail(
       text("{} names y or x of {}, which was saved with its last axis before them; put a transpose with {} before this "
            "stage, or count y and x from the end",
-           axes.key, axes.origin.show(shape), axes.origin.column_major ? "the order [2 3]" : "order = [-3, -2]"));
+           axes.key, axes.origin.show(shape), order_for_frames(axes.origin, shape)));
 }
 
 void refuse_colour_in(const Value& axes, const Variable& input, const GraphBuilder& builder) {
