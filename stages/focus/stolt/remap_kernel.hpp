@@ -103,7 +103,7 @@ REFOCAL_HD inline void prefetch([[maybe_unused]] const void* address) {
 }
 
 /// Evaluates I, with a row for each batch and distinct (ky, kx), and a column for each slot. Without layers
-/// above, it is compiled without their terms, and needs fewer registers.
+/// above, it is compiled without their terms, which would spill registers.
 template <class Real, bool kIsBelowLayers>
 struct RemapKernel {
   static constexpr int kTwins = 4;
