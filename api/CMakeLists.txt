@@ -6,12 +6,14 @@ add_library(refocal_library SHARED
   context.cpp
   datasets.cpp
   decoder.cpp
+  device_source.cpp
   file_stamps.cpp
   files.cpp
   job.cpp
   loader.cpp
   lowered_pipeline.cpp
   machine.cpp
+  pinned_pool.cpp
   pipeline_builder.cpp
   pipeline_job.cpp
   plan.cpp

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "api/callback_endpoint.hpp"
+#include "api/device_source.hpp"
 #include "engine/backends/cuda/caller.hpp"
 #include "engine/core/error.hpp"
 #include "engine/core/text.hpp"
@@ -18,26 +19,6 @@ namespace {
 
 static_assert(REFOCAL_MOST_AXES == kMaxAxes && REFOCAL_FLOAT64 == static_cast<int>(Scalar::float64) &&
               REFOCAL_DEVICE == static_cast<int>(MemoryKind::device));
-
-/// A run uses it where it lies. Only options, and the search for a NaN, bring any of it to the host.
-class DeviceSource final : public Source {
- public:
-  DeviceSource(ArraySpec spec, const void* data)
-      : Source(std::move(spec)), data_(static_cast<const std::byte*>(data)) {}
-
-  [[nodiscard]] std::optional<Storage<const std::byte>> storage() const override {
-    return {{data_, MemoryKind::device}};
-  }
-
-  void read(const Region& part, const Block& into, Executor& /*executor*/) override {
-    const Runs runs(part, whole(spec().shape), into.region, spec().dtype.bytes());
-    for (Index run = 0; run < runs.count(); ++run)
-      cuda::copy_to_host(data_ + runs[run].from, into.data + runs[run].to, runs.run_bytes());
-  }
-
- private:
-  const std::byte* data_;
-};
 
 bool is_pageable(const refocal_array& array) { return array.memory == REFOCAL_HOST || array.memory == REFOCAL_HEAP; }
 
@@ -159,7 +140,7 @@ CallerArray CallerArray::copy(const std::string& role) const {
 
 std::unique_ptr<Source> CallerArray::source() const {
   if (array_.memory == REFOCAL_CALLBACK) return make_callback_source(spec_, {array_.transfer, array_.data, order_});
-  if (gpu()) return std::make_unique<DeviceSource>(spec_, array_.data);
+  if (gpu()) return make_device_source(spec_, array_.data);
   if (array_.imaginary != nullptr) return std::make_unique<SplitSource>(spec_, array_.data, array_.imaginary);
   return std::make_unique<MemorySource>(spec_, array_.data, memory_kind_of(array_), owned_);
 }

@@ -2,18 +2,16 @@
 
 #include "api/pipeline_job.hpp"
 #include "engine/core/text.hpp"
+#include "engine/platform/platform.hpp"
 #include "pipeline/pipeline_file.hpp"
 
 namespace refocal::api {
 
-std::shared_ptr<SharedEngine> CallerContext::engine_for(const EngineSettings& settings, const CallerMonitor& monitor) {
+std::shared_ptr<SharedEngine> CallerContext::engine_for(const EngineSettings& settings) {
   const std::lock_guard lock(mutex_);
   engines_.erase_if([](const auto& shared) { return shared->engine.was_reset(); });
-  const auto& shared = engines_.find_or_make({settings.device, settings.threads},
-                                             [&] { return std::make_shared<SharedEngine>(settings); });
-  const std::string& reason = shared->engine.why_no_gpu();
-  if (!reason.empty() && !std::exchange(told_of_cpu_, true)) monitor.warn("cpu", "using the CPU: " + reason);
-  return shared;
+  return engines_.find_or_make({settings.device, settings.threads},
+                               [&] { return std::make_shared<SharedEngine>(settings); });
 }
 
 std::unique_ptr<CallerJob> CallerContext::prepare(const PipelineBuilder& builder, const refocal_array& input,
@@ -23,11 +21,23 @@ std::unique_ptr<CallerJob> CallerContext::prepare(const PipelineBuilder& builder
   const std::string key = text("{} {}\n{}\n{}", lowered.lowering.input().describe(), lowered.settings.is_resident,
                                format_document(lowered.document.value), std::exchange(lowered.record, {}));
 
-  const std::shared_ptr<SharedEngine> shared = engine_for(lowered.settings, monitor);
+  const std::shared_ptr<SharedEngine> shared = engine_for(lowered.settings);
+  const std::string& reason = shared->engine.why_no_gpu();
+  if (!reason.empty() && !told_of_cpu_.exchange(true)) monitor.warn("cpu", "using the CPU: " + reason);
   const SharedEngineLock lock(*shared, monitor);
   const std::shared_ptr<Job> job = shared->jobs.find_or_make(
       key, [&] { return std::make_shared<Job>(shared->engine.prepare(lowered.lowering.graph, lowered.settings)); });
   return make_pipeline_job(shared, job, std::move(lowered));
+}
+
+Buffer CallerContext::allocate_pinned(Index bytes) {
+  if (bytes < 0) throw InputError("a size is negative");
+  if (const Index available = platform::available_memory(); bytes > available) {
+    throw InputError(text("cannot pin {} of memory, as only {} is free", format_bytes(bytes), format_bytes(available)));
+  }
+  const std::shared_ptr<SharedEngine> shared = engine_for({});
+  shared->engine.device().activate();
+  return shared->engine.device().allocate_pinned(std::max<Index>(bytes, 1));
 }
 
 }  // namespace refocal::api

@@ -13,15 +13,18 @@ class CallerContext {
   std::unique_ptr<CallerJob> prepare(const PipelineBuilder& builder, const refocal_array& input,
                                      const CallerMonitor& monitor);
 
+  /// The memory is no part of any pool. Without a GPU it is ordinary.
+  Buffer allocate_pinned(Index bytes);
+
  private:
-  std::shared_ptr<SharedEngine> engine_for(const EngineSettings& settings, const CallerMonitor& monitor);
+  std::shared_ptr<SharedEngine> engine_for(const EngineSettings& settings);
 
   static constexpr std::size_t kMaxEngines = 4;
 
   std::mutex mutex_;
   /// The key is the device and the thread count, which are the settings that an engine is made for.
   RecentCache<std::pair<DeviceChoice, std::optional<Index>>, std::shared_ptr<SharedEngine>> engines_{kMaxEngines};
-  bool told_of_cpu_ = false;
+  std::atomic<bool> told_of_cpu_ = false;
   DatasetCache datasets_;
 };
 

@@ -26,6 +26,9 @@ class CallerJob : public Interface {
   /// Throws InputError if writing this array would change a file that a run streams.
   virtual void check_output(const CallerArray& /*output*/) const {}
 
+  /// Memory for a result from the pool. It is empty where that would not speed up a run, and when the pool is full.
+  [[nodiscard]] virtual Buffer take_pinned(Index /*bytes*/) { return {}; }
+
   /// Returns the report, as JSON.
   virtual std::string run(Bindings inputs, Bindings outputs, CallerMonitor& monitor) = 0;
 };

@@ -2,8 +2,10 @@
 
 #include <nlohmann/json.hpp>
 
+#include "api/device_source.hpp"
 #include "engine/backends/cuda/caller.hpp"
 #include "engine/core/text.hpp"
+#include "engine/platform/platform.hpp"
 #include "pipeline/scope.hpp"
 #include "runner/readings.hpp"
 #include "runner/report.hpp"
@@ -50,10 +52,22 @@ class PipelineJob final : public CallerJob {
     }
   }
 
+  [[nodiscard]] Buffer take_pinned(Index bytes) override {
+    // The system cannot swap pinned memory out, so the pool leaves most of what is free.
+    constexpr Index kFreeBytesPerPinned = 4;
+    static const Index kAutomaticCap = platform::available_memory() / kFreeBytesPerPinned;
+    Device& device = shared_->engine.device();
+    if (device.backend() != Backend::cuda || shared_->engine.was_reset()) return {};
+    const Index spare = lowered_.settings.host_memory.value_or(kUnlimited) - job_->plan().peak.host;
+    return shared_->pinned_results->take(bytes, std::min(kAutomaticCap, spare), device);
+  }
+
   std::string run(Bindings inputs, Bindings outputs, CallerMonitor& monitor) override {
     const BoundArrays arrays = bind(inputs, outputs);
     const SharedEngineLock lock(*shared_, monitor);
     make_safe(arrays);
+    // A job that runs twice is likely to run often.
+    if (++runs_ == 2) keep_options_on_gpu();
     // The run's further inputs stand in the lowering while it lasts, so nothing reads those that they replace.
     std::vector<std::shared_ptr<Source>>& side_inputs = lowered_.lowering.side_inputs;
     const std::shared_ptr<void> restorer(nullptr, [&, own = side_inputs](void* /*none*/) mutable {
@@ -97,6 +111,26 @@ class PipelineJob final : public CallerJob {
       arrays.outputs.push_back(expect_array(*array, lowered_.order, role, lowering().outputs[index].spec));
     }
     return arrays;
+  }
+
+  /// Copies the arrays of options, such as a flat field, to the GPU for good, as far as they fit beside the plan. They
+  /// cannot change while the job lasts. Further inputs can, so every run reads those.
+  void keep_options_on_gpu() {
+    constexpr Index kFreeBytesPerKept = 16;
+    const Engine& engine = shared_->engine;
+    Device& device = engine.device();
+    if (device.backend() != Backend::cuda || engine.devices().size() > 1) return;
+    Index room = std::min(device.free_bytes() / kFreeBytesPerKept,
+                          lowered_.settings.device_memory.value_or(kUnlimited) - job_->plan().peak.device);
+    for (std::shared_ptr<Source>& source : std::span(lowered_.lowering.side_inputs).subspan(input_names_.size() - 1)) {
+      const std::optional<Storage<const std::byte>> storage = source->storage();
+      const Index bytes = source->spec().bytes();
+      if (!storage || storage->kind == MemoryKind::device || bytes == 0 || bytes > room) continue;
+      const auto copy = std::make_shared<const Buffer>(device.allocate(bytes));
+      device.copy_now(storage->data, copy->data(), bytes);
+      source = make_device_source(source->spec(), copy->data(), copy);
+      room -= round_up(bytes, kBufferAlignment);
+    }
   }
 
   /// Those given to the run, and those lent to the pipeline that they do not replace.
@@ -165,6 +199,7 @@ class PipelineJob final : public CallerJob {
   std::vector<std::string> output_names_;
   /// The start of every report, as text. Spelling out the coordinates can take longer than a run, so it is done once.
   std::string report_head_;
+  Index runs_ = 0;
 };
 
 }  // namespace

@@ -27,6 +27,10 @@ struct refocal_job {
   std::unique_ptr<CallerJob> job;
 };
 
+struct refocal_pinned {
+  Buffer memory;
+};
+
 struct refocal_decoder {
   std::unique_ptr<CallerDecoder> decoder;
 };
@@ -285,6 +289,23 @@ refocal_status refocal_job_run_graph(refocal_job* job, const refocal_binding* in
     give(REQUIRED(job)->job->run(listed(inputs, input_count), listed(outputs, output_count), watcher), report);
   });
 }
+
+refocal_status refocal_pinned_create(refocal_context* context, int64_t bytes, refocal_pinned** pinned) {
+  return create(pinned, [&] { return REQUIRED(context)->context.allocate_pinned(bytes); });
+}
+
+refocal_status refocal_job_take_pinned(refocal_job* job, int64_t bytes, refocal_pinned** pinned) {
+  return guard([&] {
+    *REQUIRED(pinned) = nullptr;
+    Buffer memory = bytes > 0 ? REQUIRED(job)->job->take_pinned(bytes) : Buffer{};
+    // NOLINTNEXTLINE(bugprone-unhandled-exception-at-new): guard catches it.
+    if (memory.data() != nullptr) *pinned = new refocal_pinned{std::move(memory)};
+  });
+}
+
+void* refocal_pinned_data(const refocal_pinned* pinned) { return pinned != nullptr ? pinned->memory.data() : nullptr; }
+
+void refocal_pinned_destroy(refocal_pinned* pinned) { delete pinned; }
 
 refocal_status refocal_job_check_output(const refocal_job* job, const refocal_array* output) {
   return guard([&] { REQUIRED(job)->job->check_output({*REQUIRED(output), REFOCAL_ROW_MAJOR, "the output"}); });

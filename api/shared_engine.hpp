@@ -5,6 +5,7 @@
 #include <thread>
 
 #include "api/caller_monitor.hpp"
+#include "api/pinned_pool.hpp"
 #include "engine/core/recent_cache.hpp"
 #include "engine/engine.hpp"
 
@@ -22,6 +23,8 @@ struct SharedEngine {
   Engine engine;
   /// The key is all that a job's plan and constants depend on.
   RecentCache<std::string, std::shared_ptr<Job>> jobs{kMaxJobs};
+  /// This needs no lock.
+  std::shared_ptr<PinnedPool> pinned_results = std::make_shared<PinnedPool>();
 };
 
 class SharedEngineLock final : public Interface {

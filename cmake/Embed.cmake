@@ -5,3 +5,17 @@ function(refocal_embed target file name)
   file(CONFIGURE OUTPUT ${name} CONTENT "R\"embedded(@content@)embedded\"\n" @ONLY)
   target_include_directories(${target} PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 endfunction()
+
+# Lets `target` include `name` for these headers, as one source for generated kernels. NVRTC is given no files, so what
+# they include must come before them.
+function(refocal_embed_headers target name)
+  set(content "")
+  foreach(header IN LISTS ARGN)
+    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${header})
+    file(READ ${header} part)
+    string(APPEND content "${part}")
+  endforeach()
+  string(REGEX REPLACE "#pragma once\n|#include [^\n]*\n| *//[^\n]*" "" content "${content}")
+  file(CONFIGURE OUTPUT ${name} CONTENT "R\"embedded(@content@)embedded\"\n" @ONLY)
+  target_include_directories(${target} PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+endfunction()

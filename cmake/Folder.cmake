@@ -1,8 +1,14 @@
 # A static library of every source file in the current folder and below it, so that a new file needs no entry here.
+# Its sources can include the text of each NAME_math.hpp as NAME_math.inc, for the formulas of generated kernels.
 function(refocal_add_folder target)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
   if(REFOCAL_WITH_CUDA)
     file(GLOB_RECURSE kernels CONFIGURE_DEPENDS *.cu)
   endif()
   add_library(${target} STATIC ${sources} ${kernels})
+  file(GLOB_RECURSE headers CONFIGURE_DEPENDS *_math.hpp)
+  foreach(header IN LISTS headers)
+    cmake_path(GET header STEM stem)
+    refocal_embed_headers(${target} ${stem}.inc ${header})
+  endforeach()
 endfunction()

@@ -2,6 +2,7 @@ add_library(refocal_engine STATIC
   backends/cpu/device.cpp
   backends/cpu/fftw.cpp
   backends/cpu/stream.cpp
+  backends/cuda/kernel_cache.cpp
   backends/fft.cpp
   core/array_spec.cpp
   core/digest.cpp
@@ -14,6 +15,12 @@ add_library(refocal_engine STATIC
   core/window.cpp
   defaults.cpp
   engine.cpp
+  fusion/fft_shape.cpp
+  fusion/fuse.cpp
+  fusion/fused_step.cpp
+  fusion/generator.cpp
+  fusion/kernel_layout.cpp
+  fusion/loops.cpp
   gpu_choice.cpp
   graph/copy_step.cpp
   graph/graph.cpp
@@ -53,6 +60,12 @@ add_library(refocal_engine STATIC
   runtime/stores.cpp
   runtime/workspace.cpp)
 
+refocal_embed_headers(refocal_engine fusion_common.inc
+  fusion/kernels/standard.cuh core/index.hpp core/complex.hpp core/stored_types.hpp fusion/kernels/operands.cuh)
+refocal_embed_headers(refocal_engine fusion_pack.inc fusion/kernels/pack.cuh)
+refocal_embed_headers(refocal_engine fusion_transform.inc
+  core/boundary.hpp backends/cuda/butterfly.cuh fusion/kernels/line_fft.cuh)
+
 target_include_directories(refocal_engine PUBLIC ${PROJECT_SOURCE_DIR})
 target_include_directories(refocal_engine SYSTEM PRIVATE ${FFTW_INCLUDE_DIR} ${XXHASH_INCLUDE_DIR})
 target_compile_definitions(refocal_engine PUBLIC REFOCAL_WITH_CUDA=$<IF:$<BOOL:${REFOCAL_WITH_CUDA}>,true,false>)
@@ -67,6 +80,7 @@ if(REFOCAL_WITH_CUDA)
     backends/cuda/cufft.cpp
     backends/cuda/device.cpp
     backends/cuda/driver.cpp
+    backends/cuda/loaded_kernel.cpp
     backends/cuda/marker.cpp
     backends/cuda/probe.cu
     backends/cuda/stream.cpp

@@ -19,9 +19,13 @@ constexpr Index kGrownChunksPerCap = 128;
 /// A chunk's buffers may be this many times its input, as from bytes to complex64. A chunk that would grow more, as a
 /// depth stack does, is made smaller than asked.
 constexpr Index kMaxBufferGrowth = 8;
-/// These counts take about a second of backprojection, which bounds how long Ctrl-C takes.
-constexpr Index kGpuPoints = Index{1} << 39;
-constexpr Index kPointsPerThread = Index{1} << 27;
+/// A core does this many multiply-adds in a second or less.
+constexpr Index kWorkPerThread = Index{3} << 31;
+/// Ctrl-C waits for the chunks that are under way, which are this many more than there are streams.
+constexpr Index kChunksBeyondStreams = 2;
+constexpr double kSecondsToStop = 1;
+/// Windows ends a launch after two seconds, and the display stands still while one runs.
+constexpr double kSecondsBesideDisplay = 0.25;
 /// Starting a read or a write of a file takes about as long as moving this many bytes.
 constexpr Index kFileRunBytes = 64 * kKiB;
 /// Contiguous runs of this size cost about as much as a further pass that avoids them.
@@ -45,6 +49,15 @@ Index automatic_chunk_bytes(const EngineSettings& settings, const Resources& res
                     kMaxGrownChunk);
 }
 
+/// A chunk size that the user has set is kept, unless a watchdog would end the run for it.
+Index work_of_chunk(const EngineSettings& settings, const Resources& resources, Index streams) {
+  const bool has_watchdog = resources.gpu && resources.gpu->has_watchdog;
+  if (settings.chunk_bytes && !has_watchdog) return kUnlimited;
+  if (!resources.gpu) return kWorkPerThread * resources.threads;
+  const double seconds = has_watchdog ? kSecondsBesideDisplay : kSecondsToStop;
+  return static_cast<Index>(resources.gpu->operations_per_second * seconds) / (streams + kChunksBeyondStreams);
+}
+
 }  // namespace
 
 Limits choose_limits(const Graph& graph, const EngineSettings& settings, const Resources& resources) {
@@ -54,12 +67,13 @@ Limits choose_limits(const Graph& graph, const EngineSettings& settings, const R
   const MemoryUse caps{settings.device_memory.value_or(share_of_device),
                        settings.host_memory.value_or(resources.free_on_host / 2)};
   const Index automatic_chunk = automatic_chunk_bytes(settings, resources, caps);
-  const Index automatic_points = gpu ? kGpuPoints : kPointsPerThread * resources.threads;
+  const Index streams = settings.streams.value_or(automatic_streams(settings, gpu));
   return {
-      .streams = settings.streams.value_or(automatic_streams(settings, gpu)),
+      .streams = streams,
       .chunk_input_bytes = settings.chunk_bytes.value_or(automatic_chunk),
       .chunk_buffer_bytes = settings.chunk_bytes ? kMaxBufferGrowth * *settings.chunk_bytes : automatic_chunk,
-      .chunk_points = settings.chunk_bytes ? kUnlimited : automatic_points,
+      .chunk_work = work_of_chunk(settings, resources, streams),
+      .cost_of_double = resources.gpu ? resources.gpu->cost_of_double : 1,
       .caps = caps,
       .run_bytes = settings.between_files ? kFileRunBytes : kMemoryRunBytes,
       .max_growth = settings.chunk_bytes || !settings.between_files ? 1 : kMaxGrowthForRuns,

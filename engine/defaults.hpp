@@ -11,6 +11,8 @@ struct Resources {
   Index threads = 1;
   Index free_on_device = 0;
   Index free_on_host = 0;
+  /// Of several GPUs, it has the least of each.
+  std::optional<GpuTraits> gpu;
 };
 
 /// Turns the settings into the planner's limits, and chooses each one that was left out.

@@ -1,6 +1,7 @@
 #include "engine/engine.hpp"
 
 #include "engine/backends/cpu/device.hpp"
+#include "engine/backends/cuda/compiler.hpp"
 #include "engine/backends/cuda/open.hpp"
 #include "engine/backends/cuda/survey.hpp"
 #include "engine/core/error.hpp"
@@ -31,6 +32,24 @@ Index mappable_bytes(const Graph& graph, const EngineSettings& settings, Backend
   if (backend == Backend::cuda) bytes = std::max(bytes - kCudaLibraryBytes, bytes / 4);
   // The rest is for decoding, FFT plans and the like.
   return std::max<Index>(bytes, 0) / 4 * 3;
+}
+
+/// One plan must suit all of a job's GPUs.
+std::optional<GpuTraits> weakest_gpu(const std::vector<Device*>& devices) {
+  std::optional<GpuTraits> weakest;
+  for (const Device* const device : devices) {
+    const std::optional<GpuTraits> gpu = device->gpu();
+    if (!gpu) continue;
+    const GpuTraits others = weakest.value_or(*gpu);
+    weakest = {std::min(others.capability, gpu->capability),
+               std::min(others.shared_bytes_per_block, gpu->shared_bytes_per_block),
+               std::min(others.shared_bytes_per_multiprocessor, gpu->shared_bytes_per_multiprocessor),
+               std::min(others.cache_bytes, gpu->cache_bytes),
+               std::min(others.operations_per_second, gpu->operations_per_second),
+               std::max(others.cost_of_double, gpu->cost_of_double),
+               others.has_watchdog || gpu->has_watchdog};
+  }
+  return weakest;
 }
 
 }  // namespace
@@ -89,7 +108,7 @@ Limits Engine::limits_for(const Graph& graph, const EngineSettings& settings) co
     for (const Node& node : graph.nodes) node.step->check(*unit.device);
   }
   Resources resources{device().backend(), executor_->threads(), free_on_each_device(),
-                      platform::available_memory() / local_rank_.count};
+                      platform::available_memory() / local_rank_.count, weakest_gpu(devices())};
   const Index mappable = mappable_bytes(graph, settings, resources.backend, resources.threads);
   // A GPU's memory takes addresses in the process too, so the GPUs get half.
   const Index per_device = resources.backend == Backend::cuda ? mappable / (2 * std::ssize(units_)) : mappable;
@@ -97,6 +116,11 @@ Limits Engine::limits_for(const Graph& graph, const EngineSettings& settings) co
   resources.free_on_host = std::min(resources.free_on_host, mappable);
   Limits limits = choose_limits(graph, settings, resources);
   limits.devices = std::ssize(units_);
+  if (resources.gpu) {
+    // NVRTC is loaded only for a job that gains by it.
+    const Fusion fusion{*resources.gpu, settings.min_fused_elements};
+    if (needs_compiler(graph, fusion) && cuda::can_compile(fusion.gpu.capability)) limits.fusion = fusion;
+  }
   return limits;
 }
 

@@ -25,6 +25,9 @@ struct EngineSettings {
   bool is_resident = false;
   /// This process's rank among those that share the machine's GPUs, cores and memory.
   Share local_rank;
+  /// A GPU compiles kernels for steps of this many elements. It gains a millisecond or so on each of those, so smaller
+  /// ones would take hundreds of calls to repay the first.
+  Index min_fused_elements = Index{1} << 24;
 };
 
 }  // namespace refocal

@@ -6,6 +6,7 @@
 #include "engine/core/buffer.hpp"
 #include "engine/core/error.hpp"
 #include "engine/core/text.hpp"
+#include "engine/fusion/fuse.hpp"
 #include "engine/planner/pass.hpp"
 
 namespace refocal {
@@ -26,7 +27,8 @@ struct RoundLayout {
 /// One round's steps, as they run.
 class Round {
  public:
-  explicit Round(const Graph& body) : graph_(body.slice(0, body.nodes.size())) {
+  Round(const Graph& body, const std::optional<Fusion>& fusion)
+      : graph_(as_it_runs(body.slice(0, body.nodes.size()), fusion)) {
     graph_.inputs = body.inputs;
     cuts_ = find_cuts(graph_);
   }
@@ -178,6 +180,14 @@ class Loop final : public Step {
     for (const Node& node : body_.nodes) node.step->check(device);
   }
 
+  [[nodiscard]] std::shared_ptr<const Step> fused_inside(const Fusion& fusion) const override {
+    return needs_compiler(body_, fusion) ? std::make_shared<Loop>(body_, Round(body_, fusion), rounds_) : nullptr;
+  }
+
+  void compile(int compute_capability) const override {
+    for (const Node& node : round_.graph().nodes) node.step->compile(compute_capability);
+  }
+
   std::vector<ArrayId> unfold(Graph& graph, const std::vector<ArrayId>& inputs) const override {
     const Graph round = body_.unfolded();
     if (rounds_ * std::ssize(round.nodes) > kMaxUnrolledSteps) {
@@ -256,7 +266,7 @@ ArrayId close_loop(Graph& graph, const LoopBody& body, ArrayId initial, Index ro
   arguments.front() = initial;
   if (rounds == 1) return graph.splice(round, arguments).front();
   REFOCAL_CHECK(graph.arrays[body.start] == graph.arrays[body.end]);
-  Round merged(round);
+  Round merged(round, std::nullopt);
   return graph.add(std::make_shared<Loop>(std::move(round), std::move(merged), rounds), arguments).front();
 }
 

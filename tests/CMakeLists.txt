@@ -19,12 +19,15 @@ function(refocal_add_tests name)
   target_link_libraries(${name}_tests PRIVATE refocal_test_support ${given_LIBRARIES})
   target_precompile_headers(${name}_tests PRIVATE <gtest/gtest.h> <filesystem> <random> <complex>)
   add_test(NAME ${name} COMMAND ${name}_tests --gtest_brief=1 WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+  # Generated kernels stay out of the user's own cache.
+  set_property(TEST ${name} PROPERTY ENVIRONMENT XDG_CACHE_HOME=${PROJECT_BINARY_DIR}/cache)
 endfunction()
 
 # Apart from the rest and without TBB, so that ThreadSanitizer can judge it.
 refocal_add_tests(scheduler SOURCES engine/planner_test.cpp engine/resume_test.cpp engine/scheduler_test.cpp engine/sharing_test.cpp
   engine/stand_in.cpp)
-refocal_add_tests(engine SOURCES engine/core_test.cpp engine/device_test.cpp engine/resources_test.cpp support/reference.cpp)
+refocal_add_tests(engine SOURCES engine/core_test.cpp engine/device_test.cpp engine/kernel_cache_test.cpp
+  engine/resources_test.cpp support/reference.cpp)
 refocal_add_tests(stages LIBRARIES refocal_runner refocal_simulate SOURCES
   stages/backproject_test.cpp
   stages/cap_test.cpp
@@ -35,6 +38,7 @@ refocal_add_tests(stages LIBRARIES refocal_runner refocal_simulate SOURCES
   stages/distance_reading_test.cpp
   stages/focus_test.cpp
   stages/free_space_test.cpp
+  stages/fusion_test.cpp
   stages/graph_test.cpp
   stages/map_test.cpp
   stages/pipeline_test.cpp

@@ -16,6 +16,9 @@ HERE = Path(__file__).resolve().parent
 SCRIPTS = [
     "streaming.py",
     "convolution.py",
+    "jobs.py",
+    "pipelines.py",
+    "first_call.py",
     "stolt.py",
     "sar.py",
     "plane_waves.py",
@@ -25,6 +28,7 @@ SCRIPTS = [
     "front.m",
     "ring.m",
     "cpu.py",
+    "cpu_jobs.py",
 ]
 
 

@@ -4,12 +4,14 @@
 // it.
 
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
 
 #include "engine/backends/fft.hpp"
 #include "engine/core/buffer.hpp"
+#include "engine/core/gpu_traits.hpp"
 #include "engine/core/interface.hpp"
 #include "engine/core/runs.hpp"
 
@@ -51,8 +53,9 @@ class Device : public Interface {
   [[nodiscard]] virtual std::string description() const = 0;
   [[nodiscard]] virtual Backend backend() const = 0;
 
+  [[nodiscard]] virtual std::optional<GpuTraits> gpu() const { return std::nullopt; }
   /// Returns 90 for compute capability 9.0, and 0 on the CPU.
-  [[nodiscard]] virtual int compute_capability() const { return 0; }
+  [[nodiscard]] int compute_capability() const { return gpu().value_or(GpuTraits{}).capability; }
 
   /// Whether another part of the process has reset the GPU. All that was made on it can then only be destroyed.
   [[nodiscard]] virtual bool was_reset() const { return false; }

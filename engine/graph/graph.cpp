@@ -180,6 +180,21 @@ Index Graph::constant_bytes() const {
   return bytes;
 }
 
+void Graph::merge_chains() {
+  const std::vector<std::size_t> last_reader = last_readers(*this);
+  for (std::size_t index = 0; Node & node : std::exchange(nodes, {})) {
+    const bool is_chained = index > 0 && node.inputs.size() == 1 && nodes.back().outputs == node.inputs &&
+                            last_reader[node.inputs[0]] == index;
+    if (auto merged = is_chained ? nodes.back().step->merged_with(*node.step) : nullptr) {
+      nodes.back().step = std::move(merged);
+      nodes.back().outputs = node.outputs;
+    } else {
+      nodes.push_back(std::move(node));
+    }
+    ++index;
+  }
+}
+
 Graph Graph::slice(std::size_t first, std::size_t last) const {
   const std::vector<std::size_t> last_reader = last_readers(*this);
   Graph part{.arrays = std::vector<ArraySpec>(arrays.size())};
@@ -195,14 +210,7 @@ Graph Graph::slice(std::size_t first, std::size_t last) const {
       if (last_reader[array] >= last) part.outputs.push_back(array);
       part.arrays[array] = arrays[array];
     }
-    const bool is_chained = index > first && node.inputs.size() == 1 && part.nodes.back().outputs == node.inputs &&
-                            last_reader[node.inputs[0]] == index;
-    if (auto merged = is_chained ? part.nodes.back().step->merged_with(*node.step) : nullptr) {
-      part.nodes.back().step = std::move(merged);
-      part.nodes.back().outputs = node.outputs;
-    } else {
-      part.nodes.push_back(node);
-    }
+    part.nodes.push_back(node);
   }
   return part;
 }

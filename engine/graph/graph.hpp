@@ -59,7 +59,10 @@ struct Graph {
   /// What the steps keep on the device. A step that several nodes have counts once.
   [[nodiscard]] Index constant_bytes() const;
 
-  /// Nodes [first, last) as a graph of their own, with steps merged where they can be. Arrays keep their ids.
+  /// Replaces each step that works for the next alone by one that does both, where there is such a step.
+  void merge_chains();
+
+  /// Nodes [first, last) as a graph of their own. Arrays keep their ids.
   [[nodiscard]] Graph slice(std::size_t first, std::size_t last) const;
 };
 

@@ -9,11 +9,13 @@
 #include "engine/core/interface.hpp"
 #include "engine/core/window.hpp"
 #include "engine/graph/diagnostics.hpp"
+#include "engine/graph/term.hpp"
 
 namespace refocal {
 
 class Device;
 class Stream;
+struct Fusion;
 struct Graph;
 
 /// An index into Graph::arrays.
@@ -53,6 +55,10 @@ struct Signature {
   std::vector<StepOutput> outputs;
   /// True if the step never asks where a chunk lies, so that a wrapped halo may pass through it.
   bool position_free = false;
+  /// About how many multiply-adds each point of the domain takes, and whether they are in double although the first
+  /// output is not. That bounds the chunks, so that no launch runs long.
+  double work = 1;
+  bool works_in_double = false;
 
   /// Most signatures start from this one, which maps one input of this shape to one output, element for element.
   static Signature elementwise(std::string name, const Shape& shape, DType result);
@@ -97,12 +103,21 @@ class Step : public Interface {
   /// One step that does this and then `next`, if there is such a step and it is faster.
   [[nodiscard]] virtual std::shared_ptr<const Step> merged_with(const Step& /*next*/) const { return nullptr; }
 
+  /// What the step computes, if a generated kernel can do that. Its one output must have the domain's axes, in order.
+  [[nodiscard]] virtual std::optional<Term> term() const { return std::nullopt; }
+
+  /// For a step that holds others: the same step with those fused, if any can be.
+  [[nodiscard]] virtual std::shared_ptr<const Step> fused_inside(const Fusion& /*fusion*/) const { return nullptr; }
+
   /// Adds steps that do the same more slowly but in less memory, and returns their outputs. A step that cannot be
   /// divided returns none.
   virtual std::vector<ArrayId> unfold(Graph& /*graph*/, const std::vector<ArrayId>& /*inputs*/) const { return {}; }
 
   /// Throws InputError if the step cannot run on this device. It allocates nothing there.
   virtual void check(const Device& /*device*/) const {}
+
+  /// Compiles the kernels that `prepare` would, so that several steps can do so at once. Any thread may call it.
+  virtual void compile(int /*compute_capability*/) const {}
 
   /// The operation may refer to this step, which outlives it.
   [[nodiscard]] virtual std::unique_ptr<Operation> prepare(Device& device) const = 0;

@@ -49,15 +49,17 @@ class Grouper {
     return bytes;
   }
 
+  [[nodiscard]] Tiler tiler(std::size_t first, std::size_t last) const {
+    return Tiler(as_it_runs(graph_.slice(first, last), limits_.fusion));
+  }
+
   [[nodiscard]] std::optional<Pass> fit(std::size_t first, std::size_t last) const {
-    std::optional<Pass> pass = Tiler(graph_.slice(first, last)).fit(limits_);
+    std::optional<Pass> pass = tiler(first, last).fit(limits_);
     if (pass) pass->end = last;
     return pass;
   }
 
-  [[nodiscard]] double excess(std::size_t first, std::size_t last) const {
-    return Tiler(graph_.slice(first, last)).excess(limits_);
-  }
+  [[nodiscard]] double excess(std::size_t first, std::size_t last) const { return tiler(first, last).excess(limits_); }
 
   /// Whether more than one of these nodes has no reader among them, so that branches are yet to join.
   [[nodiscard]] bool has_loose_branches(std::size_t first, std::size_t last) const {

@@ -34,7 +34,8 @@ Plan restore_plan(const Graph& folded, const Outline& outline, const Limits& lim
   std::size_t first = 0;
   for (const auto& [end, tile, streams] : outline.passes) {
     require(first < end && end <= graph.nodes.size());
-    std::optional<Pass> pass = Tiler(graph.slice(first, end)).with_tile(tile, std::min(streams, limits.streams), left);
+    std::optional<Pass> pass = Tiler(as_it_runs(graph.slice(first, end), limits.fusion))
+                                   .with_tile(tile, std::min(streams, limits.streams), left);
     if (!pass) break;
     first = pass->end = end;
     passes.push_back(std::move(*pass));

@@ -3,6 +3,7 @@
 #include <limits>
 #include <vector>
 
+#include "engine/fusion/fuse.hpp"
 #include "engine/planner/pass.hpp"
 
 namespace refocal {
@@ -19,8 +20,9 @@ struct Limits {
   /// Targets for a chunk: the bytes that it reads, and its largest buffer. A step's needs may exceed them.
   Index chunk_input_bytes = kUnlimited;
   Index chunk_buffer_bytes = kUnlimited;
-  /// The target for the points in any step's domain, which bounds how long a chunk takes.
-  Index chunk_points = kUnlimited;
+  /// The target for any step's multiply-adds, which bounds how long a chunk takes, and what one in double counts as.
+  Index chunk_work = kUnlimited;
+  double cost_of_double = 1;
   /// Unlike the targets, the caps are never exceeded.
   MemoryUse caps{kUnlimited, kUnlimited};
   /// Chunks change shape until they read and write contiguous runs of this size. To get there they may grow to
@@ -35,6 +37,8 @@ struct Limits {
   std::vector<ChunkLayout> input_layouts;
   /// Each device has its own streams and its own cap, but their staging rings share the host's cap.
   Index devices = 1;
+  /// Without this, every step runs its own kernels.
+  std::optional<Fusion> fusion;
 
   [[nodiscard]] ChunkLayout layout_of(std::size_t input) const {
     return input < input_layouts.size() ? input_layouts[input] : ChunkLayout{};

@@ -76,10 +76,12 @@ double Tiler::load_on_targets(const Shape& tile, const Limits& limits) const {
   for (const Slot& slot : pass.arrays) largest = std::max(largest, slot.bytes);
   for (const Slot& slot : pass.scratch) largest = std::max(largest, slot.bytes / kBuffersInScratch);
   double load = std::max(ratio(input, limits.chunk_input_bytes), ratio(largest, limits.chunk_buffer_bytes));
-  for (const Region& domain : cover_at_most(steps_, cuts_, tile).nodes) {
-    double points = 1;  // Pixels times traces may exceed any array's size.
-    for (const Interval& along : domain) points *= static_cast<double>(along.size);
-    load = std::max(load, points / static_cast<double>(limits.chunk_points));
+  for (auto node = steps_.nodes.begin(); const Region& domain : cover_at_most(steps_, cuts_, tile).nodes) {
+    const Signature& signature = node++->step->signature();
+    const bool is_double = signature.works_in_double || signature.outputs[0].dtype.scalar == Scalar::float64;
+    double work = signature.work * (is_double ? limits.cost_of_double : 1);
+    for (const Interval& along : domain) work *= static_cast<double>(along.size);
+    load = std::max(load, work / static_cast<double>(limits.chunk_work));
   }
   return load;
 }

@@ -106,6 +106,10 @@ std::filesystem::path create_unique_file(const std::filesystem::path& folder, co
 /// Creates a uniquely named folder that only its owner may enter. Throws InputError.
 std::filesystem::path create_private_folder(const std::filesystem::path& folder, const std::string& prefix);
 
+/// Creates a folder that only this user may enter, unless it exists. Returns whether it is now this user's, and no
+/// other may write in it.
+bool claim_private_folder(const std::filesystem::path& folder);
+
 /// Gives `path` the owner, group, mode and access list of the file `model`, as far as this user and the file system
 /// allow. Those who may read `model` may also enter a folder. It does nothing if there is no `model`.
 void copy_access(const std::filesystem::path& model, const std::filesystem::path& path);

@@ -10,6 +10,8 @@
 namespace refocal {
 namespace {
 
+constexpr Index kSmallPiece = 256 * kKiB;
+
 bool is_large(const Runs& runs) { return runs.count() * runs.run_bytes() >= platform::kHugePageBytes; }
 
 /// Cuts the runs' bytes, laid end to end, where the destination's pages of `piece_bytes` end. Two threads that fault on
@@ -18,6 +20,8 @@ std::vector<Interval> cut_into_pieces(const Runs& runs, const std::byte* to, Ind
   constexpr Index kLargestElement = 16;
   const Index total = runs.count() * runs.run_bytes();
   if (total == 0) return {};
+  // Waking another thread would take longer than copying a second piece.
+  if (total <= 2 * kSmallPiece) return {{0, total}};
   const Index lead =
       floor_mod(reinterpret_cast<Index>(to) + runs[0].to, piece_bytes) / kLargestElement * kLargestElement;
   std::vector<Interval> pieces;
@@ -41,7 +45,6 @@ void move_piece(const Runs& runs, Interval piece, const MovePiece& move) {
 }
 
 void for_each_piece(const Runs& runs, const std::byte* to, Executor& executor, const MovePiece& move) {
-  constexpr Index kSmallPiece = 256 * kKiB;
   const std::vector<Interval> pieces =
       cut_into_pieces(runs, to, is_large(runs) ? platform::kHugePageBytes : kSmallPiece);
   if (pieces.empty()) return;

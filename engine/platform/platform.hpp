@@ -23,6 +23,9 @@ void prefer_huge_pages(void* memory, Index bytes);
 /// Tests name another root for the system's tables.
 Index available_memory(const std::filesystem::path& root = "/");
 
+/// Where this user's programs keep what they can make again. It is empty if the user has no such place.
+std::filesystem::path cache_folder();
+
 /// Identifies this boot of this machine.
 std::string boot_id();
 

@@ -58,6 +58,13 @@ void* Library::symbol(const char* name) const {
   return address;
 }
 
+fs::path cache_folder() {
+  const char* const chosen = std::getenv("XDG_CACHE_HOME");
+  if (chosen != nullptr && fs::path(chosen).is_absolute()) return chosen;
+  const char* const home = std::getenv("HOME");
+  return home != nullptr ? fs::path(home) / ".cache" : fs::path();
+}
+
 void set_variable(const char* name, const char* value) { REFOCAL_CHECK(setenv(name, value, 1) == 0); }
 
 bool is_terminal(std::FILE* stream) { return isatty(fileno(stream)) != 0; }

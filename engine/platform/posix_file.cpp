@@ -210,6 +210,15 @@ fs::path create_private_folder(const fs::path& folder, const std::string& prefix
   return name;
 }
 
+bool claim_private_folder(const fs::path& folder) {
+  // What either call fails to make, stat does not find.
+  mkdir(folder.parent_path().c_str(), S_IRWXU);
+  mkdir(folder.c_str(), S_IRWXU);
+  struct stat found{};
+  return stat(folder.c_str(), &found) == 0 && S_ISDIR(found.st_mode) && found.st_uid == geteuid() &&
+         (found.st_mode & (S_IWGRP | S_IWOTH)) == 0;
+}
+
 void copy_access(const fs::path& model, const fs::path& path) {
   struct stat wanted{};
   if (stat(model.c_str(), &wanted) != 0) return;

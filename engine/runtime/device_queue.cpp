@@ -13,8 +13,8 @@ DeviceQueue::DeviceQueue(const Pass& pass, const PassBindings& bindings, const W
       invariant_groups_(pass.concurrency.streams, -1) {
   workspace.stream(pass.concurrency.streams - 1);
   workspace.events(pass.concurrency.ring - 1);
+  // The stream is idle, so it reaches the event at once. Waiting for that would slow a short job.
   workspace.stream(0).record(workspace.origin());
-  workspace.origin().wait();
   origin_ = now();
 }
 

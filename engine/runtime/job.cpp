@@ -15,6 +15,16 @@ namespace {
 
 using PreparedSteps = std::map<const Step*, std::shared_ptr<Operation>>;
 
+void compile_steps(const Plan& plan, Workspace& workspace) {
+  const std::optional<GpuTraits> gpu = workspace.device().gpu();
+  if (!gpu) return;
+  std::vector<const Step*> steps;
+  for (const Pass& pass : plan.passes) {
+    for (const Node& node : pass.graph.nodes) steps.push_back(node.step.get());
+  }
+  workspace.executor().parallel_for(std::ssize(steps), [&](Index step) { steps[step]->compile(gpu->capability); });
+}
+
 std::vector<std::shared_ptr<Operation>> prepare_pass(const Pass& pass, Device& device, PreparedSteps& prepared) {
   std::vector<std::shared_ptr<Operation>> operations;
   for (const Node& node : pass.graph.nodes) {
@@ -96,6 +106,7 @@ Job::Job(Plan plan, const std::vector<Workspace*>& workspaces, std::filesystem::
   for (Workspace* const workspace : workspaces) {
     workspace->device().activate();
     workspace->device_memory(plan_.workspace.device);
+    compile_steps(plan_, *workspace);
     PreparedSteps prepared;
     for (std::size_t index = 0; index < plan_.passes.size(); ++index) {
       const Pass& pass = plan_.passes[index];

@@ -1,12 +1,18 @@
 #include "ops/elementwise/cast.hpp"
 
+#include "engine/fusion/type_name.hpp"
 #include "ops/device_counter.hpp"
+#include "ops/elementwise/by_parts.hpp"
 #include "ops/elementwise/cast_kernel.hpp"
 #include "ops/elementwise/convert.hpp"
 #include "ops/for_each_row.hpp"
 
 namespace refocal {
 namespace {
+
+constexpr std::string_view kCastMath =
+#include "cast_math.inc"
+    ;
 
 /// To float16 or an integer type, from a working type or a 64-bit integer.
 class Cast final : public Step {
@@ -16,11 +22,27 @@ class Cast final : public Step {
 
   [[nodiscard]] Index constant_bytes() const override { return 2 * kBufferAlignment; }
 
+  [[nodiscard]] std::optional<Term> term() const override {
+    Term::Formula formula{
+        .result = signature().outputs[0].dtype, .headers = {kCastMath}, .counters = {kNanToZero}, .size = 12};
+    if (saturation_ == Saturation::reported) {
+      formula.counters.push_back(out_of_range_name());
+    } else {
+      formula.body = "unsigned count1 = 0; ";
+    }
+    formula.body += text("return cast_counting<{}>(x, count1, count0);", type_name({formula.result.scalar}));
+    return by_parts(std::move(formula), stored_);
+  }
+
   [[nodiscard]] std::unique_ptr<Operation> prepare(Device& device) const override {
     return std::make_unique<Prepared>(*this, device);
   }
 
  private:
+  [[nodiscard]] std::string_view out_of_range_name() const {
+    return signature().outputs[0].dtype.scalar == Scalar::float16 ? kOverflowed : kSaturated;
+  }
+
   class Prepared final : public Operation {
    public:
     Prepared(const Cast& step, Device& device)
@@ -41,7 +63,7 @@ class Cast final : public Step {
 
     void conclude(Diagnostics& diagnostics) override {
       if (const Index count = out_of_range_.take(); step_.saturation_ == Saturation::reported)
-        diagnostics.add(wanted_ == Scalar::float16 ? kOverflowed : kSaturated, count);
+        diagnostics.add(step_.out_of_range_name(), count);
       diagnostics.add(kNanToZero, zeroed_.take());
     }
 

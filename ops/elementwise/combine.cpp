@@ -1,6 +1,7 @@
 #include "ops/elementwise/combine.hpp"
 
 #include "ops/counting_step.hpp"
+#include "ops/elementwise/spectrum_terms.hpp"
 #include "ops/for_each_row.hpp"
 
 namespace refocal {
@@ -13,6 +14,12 @@ class Combine final : public CountingStep {
         combination_(combination),
         operand_axes_(std::move(operand_axes)),
         spectra_(spectra) {}
+
+  [[nodiscard]] std::optional<Term> term() const override {
+    const DType type = signature().outputs[0].dtype;
+    return Term{Term::Formula{type, combination_ == Combination::subtract ? "return x0 - x1;" : "return x0 * x1;"},
+                {spectra_ ? checked_spectrum(Term::input(0), type.scalar) : Term::input(0), Term::input(1)}};
+  }
 
  private:
   void enqueue(Stream& stream, const Launch& launch, Count* non_finite) const override {

@@ -2,13 +2,19 @@
 
 #include "engine/core/error.hpp"
 #include "engine/core/text.hpp"
+#include "engine/fusion/type_name.hpp"
 #include "ops/counting_step.hpp"
+#include "ops/elementwise/by_parts.hpp"
 #include "ops/elementwise/convert_kernel.hpp"
 #include "ops/for_each_row.hpp"
 #include "ops/stateless_step.hpp"
 
 namespace refocal {
 namespace {
+
+constexpr std::string_view kConvertMath =
+#include "convert_math.inc"
+    ;
 
 Signature conversion_signature(const ArraySpec& input, DType result) {
   REFOCAL_CHECK(is_working(result.scalar) && (result.complex || !input.dtype.complex));
@@ -31,6 +37,11 @@ class Convert final : public StatelessStep {
   Convert(const ArraySpec& input, DType result)
       : StatelessStep(conversion_signature(input, result)), stored_(input.dtype) {}
 
+  [[nodiscard]] std::optional<Term> term() const override {
+    const DType result = signature().outputs[0].dtype;
+    return by_parts({result, text("return static_cast<{}>(x);", type_name({result.scalar}))}, stored_);
+  }
+
  private:
   void enqueue(Stream& stream, const Launch& launch) const override {
     enqueue_conversion(stream, launch, stored_, signature().outputs[0].dtype, nullptr);
@@ -44,6 +55,16 @@ class CheckedConvert final : public CountingStep {
  public:
   CheckedConvert(const ArraySpec& input, DType result)
       : CountingStep(conversion_signature(input, result)), stored_(input.dtype) {}
+
+  /// A formula can count, but it cannot fail the run.
+  [[nodiscard]] std::optional<Term> term() const override {
+    if (stored_.scalar != Scalar::float64) return std::nullopt;
+    return by_parts({.result = signature().outputs[0].dtype,
+                     .body = "count0 += is_lost_as<float>(x); return static_cast<float>(x);",
+                     .headers = {kConvertMath},
+                     .counters = {kOverflowed}},
+                    stored_);
+  }
 
  private:
   void enqueue(Stream& stream, const Launch& launch, Count* lost) const override {

@@ -3,6 +3,7 @@
 #include "engine/core/error.hpp"
 #include "ops/counting_step.hpp"
 #include "ops/elementwise/gain_kernel.hpp"
+#include "ops/elementwise/spectrum_terms.hpp"
 #include "ops/for_each_row.hpp"
 
 namespace refocal {
@@ -11,6 +12,10 @@ namespace {
 class ApplyGain final : public CountingStep {
  public:
   ApplyGain(Signature signature, std::size_t bin_axes) : CountingStep(std::move(signature)), bin_axes_(bin_axes) {}
+
+  [[nodiscard]] std::optional<Term> term() const override {
+    return filtered_spectrum(Term::input(0), Term::input(1), signature().outputs[0].dtype.scalar);
+  }
 
  private:
   void enqueue(Stream& stream, const Launch& launch, Count* non_finite) const override {

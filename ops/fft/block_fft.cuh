@@ -4,7 +4,8 @@
 // registers. A thread holds the same 16 positions of its line before and after, so a gain and a second transform can
 // follow at once.
 
-#include "ops/fft/butterfly.hpp"
+#include "engine/backends/cuda/butterfly.cuh"
+#include "ops/fft/unrolled.cuh"
 #include "ops/rotation.hpp"
 
 namespace refocal::cuda {
@@ -100,7 +101,7 @@ class BlockFft {
     unrolled<kButterflies>([&](auto butterfly) {
       Butterfly<kRadix> few;
       unrolled<kRadix>([&](auto n) { few[n] = values[butterfly + n * kButterflies]; });
-      twiddle<kRadix>(few, times_root<decltype(butterfly)::value, kHeld>(twiddle_root));
+      twiddle<kRadix>(few, times_root<kHeld>(twiddle_root, butterfly));
       few = short_dft<kRadix>(few);
       unrolled<kRadix>([&](auto k) { values[butterfly + k * kButterflies] = few[k]; });
     });

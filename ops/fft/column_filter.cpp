@@ -6,6 +6,7 @@
 #include "engine/core/error.hpp"
 #include "engine/core/text.hpp"
 #include "ops/counting_step.hpp"
+#include "ops/elementwise/spectrum_terms.hpp"
 #include "ops/fft/fused_fft.hpp"
 
 namespace refocal {
@@ -17,6 +18,14 @@ class ColumnFilter final : public CountingStep {
 
   [[nodiscard]] Index scratch_bytes(const Shape& tile) const override {
     return element_count(tile) == 0 ? 0 : layout(tile).work_bytes();
+  }
+
+  [[nodiscard]] std::optional<Term> term() const override {
+    const std::size_t axis = signature().domain.size() - 2;
+    const Index size = signature().domain[axis].extent;
+    Term spectrum{Term::Transform{axis, size}, {Term::input(0)}};
+    return Term{Term::Transform{.axis = axis, .size = size, .inverse = true},
+                {filtered_spectrum(std::move(spectrum), Term::input(1), Scalar::float32)}};
   }
 
  private:

@@ -1,7 +1,10 @@
 #include "ops/fft/framed_transform.hpp"
 
 #include "engine/core/text.hpp"
+#include "ops/elementwise/spectrum_terms.hpp"
 #include "ops/fft/fused_fft.hpp"
+#include "ops/fft/line_map.hpp"
+#include "ops/fft/transform_term.hpp"
 #include "ops/for_each_row.hpp"
 #include "ops/layout/reframe_kernel.hpp"
 #include "ops/scratch.hpp"
@@ -20,6 +23,12 @@ class FramedTransform final : public StatelessStep {
     const FftLayout fft = layout(tile);
     return fft.work_bytes() +
            (tile[axis_] < size_ ? carved_bytes(fft.outer * size_ * fft.inner * fft.complex_bytes()) : 0);
+  }
+
+  [[nodiscard]] std::optional<Term> term() const override {
+    return framed_transform_term(Term::input(0),
+                                 {axis_, size_, signature().outputs[0].dtype.scalar, kind_ == FftKind::inverse},
+                                 inputs_, signature().domain[axis_].extent);
   }
 
  private:
@@ -66,6 +75,14 @@ class FramedTransform final : public StatelessStep {
   Index size_;
 };
 
+/// Takes a line's first `kept` samples, and zeros after them.
+LineMap::Section leading_samples(Index kept, Index size, std::optional<FftKind> then) {
+  const auto gather = [kept](std::span<Gather> gathers) {
+    for (Index i = 0; i < kept; ++i) gathers[i].source = i;
+  };
+  return {size, gather, then};
+}
+
 }  // namespace
 
 std::shared_ptr<const Step> make_framed_transform(const ArraySpec& input, std::size_t axis, FftKind kind, Index size,
@@ -79,6 +96,20 @@ std::shared_ptr<const Step> make_framed_transform(const ArraySpec& input, std::s
   signature.inputs[0][axis] = {};
   signature.position_free = true;
   return std::make_shared<FramedTransform>(std::move(signature), axis, kind, inputs, size);
+}
+
+std::shared_ptr<const Step> make_framed_rows(std::string name, const ArraySpec& input, FftKind kind, Index size,
+                                             Index outputs) {
+  const Index inputs = input.shape.back();
+  LineMap map{input.dtype, {leading_samples(inputs, size, kind)}};
+  if (outputs < size) map.sections.push_back(leading_samples(outputs, outputs, std::nullopt));
+  Term samples = Term::input(0);
+  if (!input.dtype.complex)
+    samples = {Term::Formula{input.dtype.as_complex(), "return {x0, 0};"}, {std::move(samples)}};
+  const Term::Transform transform{input.rank() - 1, size, input.dtype.scalar, kind == FftKind::inverse};
+  Term term =
+      framed_transform_term(checked_spectrum(std::move(samples), input.dtype.scalar), transform, inputs, outputs);
+  return make_line_step(std::move(name), input, {std::move(map)}, std::move(term));
 }
 
 }  // namespace refocal

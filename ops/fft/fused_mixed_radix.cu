@@ -5,9 +5,10 @@
 #include <bit>
 #include <optional>
 
+#include "engine/backends/cuda/butterfly.cuh"
 #include "engine/core/boundary.hpp"
-#include "ops/fft/butterfly.hpp"
 #include "ops/fft/fused_fft.hpp"
+#include "ops/fft/unrolled.cuh"
 #include "ops/rotation.hpp"
 #include "ops/shared_launch.cuh"
 

@@ -33,7 +33,10 @@ std::optional<FftLayout> transform_of(const LineMap& map, const LineMap::Section
 
 class LineStep final : public Step {
  public:
-  LineStep(Signature signature, std::vector<LineMap> maps) : Step(std::move(signature)), maps_(std::move(maps)) {}
+  LineStep(Signature signature, std::vector<LineMap> maps, std::optional<Term> term)
+      : Step(std::move(signature)), maps_(std::move(maps)), term_(std::move(term)) {}
+
+  [[nodiscard]] std::optional<Term> term() const override { return term_; }
 
   [[nodiscard]] Index constant_bytes() const override {
     Index bytes = kBufferAlignment;
@@ -83,6 +86,7 @@ class LineStep final : public Step {
   };
 
   std::vector<LineMap> maps_;
+  std::optional<Term> term_;
 };
 
 }  // namespace
@@ -203,12 +207,13 @@ void LineMapper::enqueue(Stream& stream, Index lines, Lines<const std::byte> fro
   }
 }
 
-std::shared_ptr<const Step> make_line_step(std::string name, const ArraySpec& input, std::vector<LineMap> maps) {
+std::shared_ptr<const Step> make_line_step(std::string name, const ArraySpec& input, std::vector<LineMap> maps,
+                                           std::optional<Term> term) {
   Index outputs = 0;
   for (const LineMap& map : maps) outputs += map.outputs();
   Signature signature = line_signature(std::move(name), input, outputs);
   signature.position_free = true;
-  return std::make_shared<LineStep>(std::move(signature), std::move(maps));
+  return std::make_shared<LineStep>(std::move(signature), std::move(maps), std::move(term));
 }
 
 Signature line_signature(std::string name, const ArraySpec& input, Index outputs) {

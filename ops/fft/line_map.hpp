@@ -82,8 +82,10 @@ class LineMapper {
   std::vector<Tables> tables_;
 };
 
-/// Applies each map to the last axis, and joins their outputs along it. The step reports a NaN or Inf.
-std::shared_ptr<const Step> make_line_step(std::string name, const ArraySpec& input, std::vector<LineMap> maps);
+/// Applies each map to the last axis, and joins their outputs along it. The step reports a NaN or Inf. `term` says the
+/// same for generated kernels, where one can.
+std::shared_ptr<const Step> make_line_step(std::string name, const ArraySpec& input, std::vector<LineMap> maps,
+                                           std::optional<Term> term = {});
 
 /// The signature of a step that needs the last axis whole, and replaces it with `outputs` complex samples.
 Signature line_signature(std::string name, const ArraySpec& input, Index outputs);

@@ -26,6 +26,12 @@ class Transform final : public StatelessStep {
     return element_count(tile) == 0 ? 0 : layout(tile).work_bytes();
   }
 
+  [[nodiscard]] std::optional<Term> term() const override {
+    if (last_ > first_ + 1) return std::nullopt;
+    return Term{Term::Transform{first_, array_.shape[first_], array_.dtype.scalar, kind_ == FftKind::inverse},
+                {Term::input(0)}};
+  }
+
   [[nodiscard]] std::shared_ptr<const Step> merged_with(const Step& next) const override {
     const auto* other = dynamic_cast<const Transform*>(&next);
     if (other == nullptr || other->kind_ != kind_ || (other->last_ != first_ && other->first_ != last_)) return nullptr;

@@ -8,10 +8,26 @@
 namespace refocal {
 namespace {
 
+/// A selection that only shortens one axis, as one that keeps half of a spectrum, can crop a transform.
+std::optional<Term> cropping_term(const Shape& shape, const std::vector<Slice>& slices) {
+  std::optional<Term> term;
+  for (std::size_t axis = 0; axis < slices.size(); ++axis) {
+    const Slice& slice = slices[axis];
+    if (slice.axis != axis || slice.step != 1 || slice.dropped) return std::nullopt;
+    if (slice.count == shape[axis]) continue;
+    if (term) return std::nullopt;
+    term = Term{Term::Reframing{axis, shape[axis], slice.count, slice.first}, {Term::input(0)}};
+  }
+  return term;
+}
+
 /// For each element of its domain, it copies the piece that its windows point to.
 class StridedCopy final : public StatelessStep {
  public:
-  StridedCopy(Signature signature, DType stored) : StatelessStep(std::move(signature)), stored_(stored) {}
+  StridedCopy(Signature signature, DType stored, std::optional<Term> term = {})
+      : StatelessStep(std::move(signature)), stored_(stored), term_(std::move(term)) {}
+
+  [[nodiscard]] std::optional<Term> term() const override { return term_; }
 
  private:
   void enqueue(Stream& stream, const Launch& launch) const override {
@@ -31,6 +47,7 @@ class StridedCopy final : public StatelessStep {
   }
 
   DType stored_;
+  std::optional<Term> term_;
 };
 
 Signature signature_for(std::string name, const std::vector<Slice>& slices, DType result) {
@@ -47,7 +64,8 @@ Signature signature_for(std::string name, const std::vector<Slice>& slices, DTyp
 }  // namespace
 
 std::shared_ptr<const Step> make_rearrange(std::string name, const ArraySpec& input, const std::vector<Slice>& slices) {
-  return std::make_shared<StridedCopy>(signature_for(std::move(name), slices, input.dtype), input.dtype);
+  return std::make_shared<StridedCopy>(signature_for(std::move(name), slices, input.dtype), input.dtype,
+                                       cropping_term(input.shape, slices));
 }
 
 std::shared_ptr<const Step> make_insert_axes(const ArraySpec& input, const std::vector<std::size_t>& axes) {

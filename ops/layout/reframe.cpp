@@ -13,6 +13,13 @@ class Reframe final : public StatelessStep {
   Reframe(std::string name, Windowing windowing)
       : StatelessStep(windowing.signature(std::move(name), windowing.input.dtype)), windowing_(std::move(windowing)) {}
 
+  [[nodiscard]] std::optional<Term> term() const override {
+    if (windowing_.windows.size() != 1) return std::nullopt;
+    const auto& [axis, window, outputs] = windowing_.windows.front();
+    return Term{Term::Reframing{axis, windowing_.input.shape[axis], outputs, window.offset, window.boundary},
+                {Term::input(0)}};
+  }
+
  private:
   void enqueue(Stream& stream, const Launch& launch) const override {
     const WindowedLayout layout = windowing_.layout(launch, Windowing::Spare::filled);

@@ -10,8 +10,7 @@
 namespace refocal::cuda {
 
 inline constexpr int kReductionThreads = 256;
-inline constexpr int kReductionLanes = 32;
-inline constexpr int kReductionWarps = kReductionThreads / kReductionLanes;
+inline constexpr int kReductionWarps = kReductionThreads / kWarp;
 
 template <class Reduction>
 __global__ void __launch_bounds__(kReductionThreads)
@@ -35,16 +34,15 @@ __global__ void __launch_bounds__(kReductionThreads)
   using Total = typename Reduction::Total;
   using Reduce = cub::WarpReduce<Total>;
   __shared__ std::array<typename Reduce::TempStorage, kReductionWarps> storage;
-  const int warp = threadIdx.x / kReductionLanes;
-  const int lane = threadIdx.x % kReductionLanes;
+  const int warp = threadIdx.x / kWarp;
+  const int lane = threadIdx.x % kWarp;
   for (Index task = Index{blockIdx.x} * kReductionWarps + warp; task < round.layout.groups * round.slices;
        task += Index{gridDim.x} * kReductionWarps) {
     Index group = task;
     const Index slice = round.slices == 1 ? 0 : take_digit(group, round.slices);
-    const Total sum =
-        Reduce(storage[warp]).Reduce(round.total(group, slice, lane, kReductionLanes), [&](Total a, Total b) {
-          return round.reduction.join(a, b);
-        });
+    const Total sum = Reduce(storage[warp]).Reduce(round.total(group, slice, lane, kWarp), [&](Total a, Total b) {
+      return round.reduction.join(a, b);
+    });
     if (lane == 0) round.store(group, slice, sum);
     __syncwarp();
   }

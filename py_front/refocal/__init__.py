@@ -6,7 +6,7 @@ Each stage is a function, and a method of Pipeline. They take arrays of NumPy, C
 from . import _stages
 from ._context import reset
 from ._errors import Error, InputError, NoGpuWarning, RefocalWarning, RunError
-from ._functions import gaussian, read, run
+from ._functions import empty_pinned, gaussian, read, run
 from ._library import library as _library
 from ._machine import Check, Gpu, devices, doctor
 from ._pipeline import Pipeline
@@ -28,6 +28,7 @@ __all__ = [
     "RunError",
     "devices",
     "doctor",
+    "empty_pinned",
     "gaussian",
     "read",
     "reset",

@@ -11,6 +11,7 @@ import numpy as np
 from ._decoder import Decoder, stored_types
 from ._errors import InputError, RunError
 from ._library import CALLBACK, DEVICE, HEAP, HOST, MOST_AXES, PINNED, CArray, Transfer
+from ._pinned import PinnedMemory
 from ._storage import check_storage
 from ._types import DType, from_dtype, to_dtype
 
@@ -62,6 +63,8 @@ def owners(array: Array) -> Iterator[Any]:
 
 def _is_pinned(array: Array) -> bool:
     *_, owner = owners(array)
+    if isinstance(owner, PinnedMemory):
+        return True
     return _is(owner, "cupy.cuda", "PinnedMemoryPointer") or (_is(owner, "torch", "Tensor") and owner.is_pinned())
 
 

@@ -8,7 +8,8 @@ from ._arrays import View
 from ._builder import Builder
 from ._errors import NoGpuWarning, RunError, warn
 from ._job import Job
-from ._library import ContextHandle, JobHandle, check, library
+from ._library import ContextHandle, JobHandle, PinnedHandle, check, library
+from ._pinned import PinnedMemory
 from ._report import Report
 from ._watcher import Watcher
 
@@ -20,6 +21,8 @@ class Context:
         self._handle = ContextHandle()
         check(library.refocal_context_create(self._handle))
         self._jobs: weakref.WeakKeyDictionary[Builder, dict[object, Job]] = weakref.WeakKeyDictionary()
+        # The builders of recent calls of the stages' functions, from the oldest.
+        self.recent_functions: dict[object, Builder] = {}
         self._lock = threading.Lock()
         self._told_of_cpu = False
 
@@ -41,6 +44,11 @@ class Context:
                 if len(jobs) > _MAX_JOBS_PER_PIPELINE:
                     del jobs[next(iter(jobs))]
         return job
+
+    def allocate_pinned(self, size: int) -> PinnedMemory:
+        handle = PinnedHandle()
+        check(library.refocal_pinned_create(self._handle, size, handle))
+        return PinnedMemory(handle, size)
 
     def forget(self, builder: Builder) -> None:
         with self._lock:
@@ -72,6 +80,9 @@ def current() -> Context:
 
 
 def reset() -> None:
-    """Frees the streams, buffers, plans and arrays from files that last between calls. Pipelines stay as they are."""
+    """Frees the streams, buffers, plans, idle pinned memory and arrays from files that last between calls.
+
+    Pipelines and results stay as they are.
+    """
     global _current
     _current = None

@@ -1,20 +1,24 @@
 """The functions that are not generated from a stage's contract, and what the generated ones call."""
 
 import json
+import math
+import operator
 from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
 from typing import Any, Literal
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import DTypeLike, NDArray
 
+from . import _context
 from ._arrays import Array, view_of
-from ._errors import warn
+from ._errors import InputError, warn
 from ._job import Job
 from ._library import ROW_MAJOR, JobHandle, encode, library
 from ._options import Option
-from ._pipeline import Pipeline, for_one_run
+from ._pipeline import Pipeline, for_function
+from ._types import from_dtype
 from ._watcher import ProgressFunction, Watcher
 
 
@@ -32,7 +36,7 @@ def _take_run_options(options: dict[str, Option]) -> dict[str, Option]:
 def run_stage(type: str, x: Array, options: dict[str, Option]) -> Array:
     """Runs one stage. A map's further arrays may be as large as x, so they are not copied."""
     for_run = _take_run_options(options)
-    return for_one_run(type, options).run(x, **for_run)
+    return for_function(type, options).run(x, **for_run)
 
 
 def gaussian(
@@ -71,3 +75,17 @@ def read(address: str | Path, *, progress: ProgressFunction | None = None) -> ND
     for message in json.loads(job.run(None, array, progress))["warnings"]:
         warn(message)
     return array
+
+
+def empty_pinned(shape: int | Sequence[int], dtype: DTypeLike = np.float32) -> NDArray[Any]:
+    """A new NumPy array that a GPU reads and writes directly, for an input or an `out` that is used many times.
+
+    Its values are not set. Without a GPU it is ordinary memory.
+    """
+    extents = tuple(map(operator.index, np.atleast_1d(shape)))
+    element = np.dtype(dtype)
+    from_dtype(element, "a pinned array")
+    size = math.prod(extents) * element.itemsize
+    if min(extents, default=0) < 0 or size >= 2**63:
+        raise InputError(f"no array has the shape {extents}")
+    return _context.current().allocate_pinned(size).as_array(extents, element)

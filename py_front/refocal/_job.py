@@ -1,15 +1,21 @@
 """A job in the library."""
 
+import math
+import weakref
 from collections.abc import Mapping
 from ctypes import c_char_p, c_int, pointer
 from typing import Any
 
 from ._arrays import Array, Shape, View, refuse_locked_datasets, view_of
 from ._errors import InputError
-from ._library import CArray, CBinding, JobHandle, check, encode, library
+from ._library import CArray, CBinding, JobHandle, PinnedHandle, check, encode, library
 from ._overlap import refuse_overlap, refuse_streamed_files
+from ._pinned import PinnedMemory
 from ._types import DType, to_dtype
 from ._watcher import ProgressFunction, Watcher
+
+# A smaller result is copied sooner than the pool is asked.
+_MIN_PINNED_BYTES = 128 * 1024
 
 
 def _bindings(views: dict[str, View]) -> Any:
@@ -31,6 +37,23 @@ class Job:
             dtype = to_dtype(output.type, output.is_complex)
             self.outputs[(name.value or b"").decode()] = tuple(output.shape[: output.rank]), dtype
         self.shape, self.dtype = next(iter(self.outputs.values()))
+        self._last_results: list[weakref.ref[Array]] = []
+        self._are_results_dropped = False
+
+    def new_result(self, source: View, shape: Shape, dtype: DType) -> Array:
+        """Pinning pays only if memory is used again, so the pool serves once the caller has let go of a result."""
+        size = math.prod(shape) * dtype.itemsize
+        if source.gpu is not None or size < _MIN_PINNED_BYTES:
+            return source.allocate(shape, dtype)
+        if self._are_results_dropped or any(result() is None for result in self._last_results):
+            self._are_results_dropped = True
+            handle = PinnedHandle()
+            check(library.refocal_job_take_pinned(self._handle, size, handle))
+            if handle:
+                return PinnedMemory(handle, size).as_array(shape, dtype)
+        result = source.allocate(shape, dtype)
+        self._last_results = [weakref.ref(result), *self._last_results[: 2 * len(self.outputs)]]
+        return result
 
     def is_current(self) -> bool:
         """False once a file that the pipeline names may have changed."""

@@ -86,15 +86,18 @@ def _load() -> ctypes.CDLL:
         "job_is_current": (handle, POINTER(c_int)),
         "job_run": (handle, array, array, monitor, new_text),
         "job_run_graph": (handle, POINTER(CBinding), c_int, POINTER(CBinding), c_int, monitor, new_text),
+        "job_take_pinned": (handle, c_int64, new_handle),
+        "pinned_create": (handle, c_int64, new_handle),
         "arrays_overlap": (array, array, POINTER(c_int)),
         "decoder_create": (array, POINTER(CLink), c_int, Lookup, new_handle),
         "decoder_values": (handle, array, POINTER(c_int)),
     }
     for name, arguments in with_status.items():
         getattr(loaded, f"refocal_{name}").argtypes = arguments
-    for kind in ("context", "pipeline", "job", "decoder"):
+    for kind in ("context", "pipeline", "job", "decoder", "pinned"):
         destroy = getattr(loaded, f"refocal_{kind}_destroy")
         destroy.argtypes, destroy.restype = (handle,), None
+    loaded.refocal_pinned_data.argtypes, loaded.refocal_pinned_data.restype = (handle,), c_void_p
     loaded.refocal_version.restype = loaded.refocal_error_message.restype = text
     return loaded
 
@@ -126,6 +129,10 @@ class JobHandle(Handle):
 
 class DecoderHandle(Handle):
     destroy = library.refocal_decoder_destroy
+
+
+class PinnedHandle(Handle):
+    destroy = library.refocal_pinned_destroy
 
 
 def check(status: int) -> None:

@@ -15,6 +15,8 @@ Option: TypeAlias = Any
 # Each value is text, an array or a Body.
 Arguments: TypeAlias = tuple[tuple[str, Any], ...]
 
+_MAX_COMPARED_BYTES = 64 * 1024
+
 
 @dataclass(frozen=True)
 class Body:
@@ -61,6 +63,19 @@ def with_copies(arguments: Arguments, but_files: bool) -> Arguments:
         return view_of(value, key).copy()
 
     return tuple((key, kept(key, value)) for key, value in arguments)
+
+
+def contents_of(arguments: Arguments) -> tuple[object, ...] | None:
+    """A key that is equal for equal options. There is none if one is large, or is not text, a number or plain NumPy."""
+    contents: list[object] = []
+    for key, value in arguments:
+        if type(value) in (str, bool, int, float, complex):
+            contents += key, repr(value)
+        elif (type(value) is np.ndarray or isinstance(value, np.generic)) and value.nbytes <= _MAX_COMPARED_BYTES:
+            contents += key, (value.dtype, value.shape, value.tobytes())
+        else:
+            return None
+    return tuple(contents)
 
 
 def further_inputs(inputs: Mapping[str, Option]) -> tuple[dict[str, View], Arguments]:

@@ -12,10 +12,12 @@ from . import _context
 from ._arrays import Array, View, like_input, view_of
 from ._builder import Builder, Part, read_file
 from ._errors import InputError, RunError
-from ._options import Body, Option, flatten, further_inputs, with_copies
+from ._options import Body, Option, contents_of, flatten, further_inputs, with_copies
 from ._report import Report
 from ._stage_methods import StageMethods
 from ._watcher import ProgressFunction
+
+_MAX_RECENT_FUNCTIONS = 8
 
 
 def _part(stage: str | None, options: Mapping[str, Option]) -> Part:
@@ -27,13 +29,22 @@ def _part(stage: str | None, options: Mapping[str, Option]) -> Part:
     return Part(stage, arguments=arguments, folder=os.getcwd())
 
 
-def for_one_run(stage: str, options: Mapping[str, Option]) -> Pipeline:
-    """The run checks its options. The arrays of a map cannot change meanwhile, and are not copied."""
+def for_function(stage: str, options: Mapping[str, Option]) -> Pipeline:
+    """A call with the same small options as a recent one takes that one's pipeline, and so its job."""
+    arguments, folder = tuple(flatten(options)), os.getcwd()
+    contents = contents_of(arguments)
+    key, recent = (stage, folder, contents), _context.current().recent_functions
+    builder = recent.pop(key, None)
+    if builder is None:
+        # The run checks the options. A map's large arrays cannot change meanwhile, and are not copied.
+        is_lent = stage == "map" and contents is None
+        builder = Builder((Part(stage, arguments=arguments, folder=folder) if is_lent else _part(stage, options),))
+    if contents is not None:
+        recent[key] = builder
+        for oldest in list(recent)[:-_MAX_RECENT_FUNCTIONS]:
+            recent.pop(oldest, None)
     pipeline = Pipeline.__new__(Pipeline)
-    part = (
-        Part(stage, arguments=tuple(flatten(options)), folder=os.getcwd()) if stage == "map" else _part(stage, options)
-    )
-    pipeline._built = Builder((part,))
+    pipeline._built = builder
     return pipeline
 
 
@@ -151,12 +162,12 @@ class Pipeline(StageMethods):
         try:
             if inputs or job.has_named_outputs or (out is not None and isinstance(out, Mapping)):
                 chosen = job.chosen_outputs(out)
-                new = {name: source.allocate(*layout) for name, layout in job.outputs.items() if name not in chosen}
+                new = {name: job.new_result(source, *layout) for name, layout in job.outputs.items() if name not in chosen}
                 text = job.run_graph({"input": source, **inputs}, chosen | new, progress)
                 results = {name: like_input(new[name], x) if name in new else chosen[name] for name in job.outputs}
                 result = results if job.has_named_outputs else results.popitem()[1]
             else:
-                result = source.allocate(job.shape, job.dtype) if out is None else out
+                result = job.new_result(source, job.shape, job.dtype) if out is None else out
                 text = job.run(source, result, progress)
                 result = like_input(result, x) if out is None else out
         except RunError:

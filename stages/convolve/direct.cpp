@@ -21,9 +21,16 @@ class DirectOperation final : public Operation {
   Buffer taps_;
 };
 
+Signature direct_signature(const Filter& filter) {
+  Signature signature = filter.signature("direct");
+  const Index per_tap = (filter.windowing.input.dtype.complex ? 2 : 1) * (filter.taps.complex ? 2 : 1);
+  signature.work = static_cast<double>(per_tap * element_count(filter.taps.shape));
+  return signature;
+}
+
 class Direct final : public Step {
  public:
-  explicit Direct(Filter filter) : Step(filter.signature("direct")), filter_(std::move(filter)) {}
+  explicit Direct(Filter filter) : Step(direct_signature(filter)), filter_(std::move(filter)) {}
 
   [[nodiscard]] Index constant_bytes() const override { return filter_.tap_bytes(); }
 

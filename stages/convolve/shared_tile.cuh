@@ -9,8 +9,6 @@
 
 namespace refocal::cuda {
 
-inline constexpr int kWarp = 32;
-
 /// A rectangle of samples or of taps.
 struct Rectangle {
   Index top;

@@ -2,7 +2,7 @@
 
 #include <bit>
 
-#include "engine/backends/cuda/compiler.hpp"
+#include "engine/backends/cuda/loaded_kernel.hpp"
 #include "engine/core/error.hpp"
 #include "engine/core/text.hpp"
 #include "ops/device_counter.hpp"
@@ -32,7 +32,7 @@ class UserOperation final : public Operation {
  public:
   UserOperation(const UserKernel& kernel, Device& device)
       : kernel_(kernel),
-        loaded_(cuda::load(*cuda::compile(source_of(kernel), device.compute_capability()))),
+        loaded_(cuda::load(cuda::compile(source_of(kernel), device.compute_capability()))),
         strays_(device) {}
 
   /// Lays out a Chunk of refocal.cuh, in which every member has eight bytes.
@@ -51,7 +51,7 @@ class UserOperation final : public Operation {
       words.insert(words.end(), list.begin(), list.end());
     for (const double parameter : kernel_.parameters) words.push_back(std::bit_cast<Index>(parameter));
     words.push_back(0);  // Parameters takes room even if it is empty.
-    loaded_->launch(stream, element_count(size), words.data());
+    loaded_->launch(stream, loaded_->grid_over(element_count(size)), words.data());
   }
 
   void conclude(Diagnostics& diagnostics) override {
@@ -60,7 +60,7 @@ class UserOperation final : public Operation {
 
  private:
   const UserKernel& kernel_;
-  std::unique_ptr<cuda::LoadedKernel> loaded_;
+  std::shared_ptr<const cuda::LoadedKernel> loaded_;
   DeviceCounter strays_;
 };
 

@@ -1,48 +1,13 @@
 #pragma once
 
 // An expression compiles to instructions for a small register machine, which both back ends interpret in one kernel.
+// For a large array, a GPU has them translated into a kernel of their own.
 
 #include <cstdint>
 
-#include "engine/core/complex.hpp"
+#include "stages/map/operation_math.hpp"
 
 namespace refocal::map {
-
-enum class Op : std::uint8_t {
-  constant,
-  load,
-  index,
-  // These take one argument.
-  negate,
-  logical_not,
-  square,
-  abs,
-  real,
-  imag,
-  conj,
-  angle,
-  sqrt,
-  exp,
-  log,
-  log10,
-  sin,
-  cos,
-  // These take two arguments.
-  add,
-  subtract,
-  multiply,
-  divide,
-  power,
-  min,
-  max,
-  complex,
-  less,
-  less_equal,
-  equal,
-  not_equal,
-  logical_and,
-  logical_or,
-};
 
 /// The deeper argument goes first, so r registers serve any expression with fewer than 2^r numbers and names.
 inline constexpr int kRegisters = 12;
@@ -57,7 +22,7 @@ struct Instruction {
   /// The register for the result.
   std::uint8_t to = 0;
   /// The arguments' registers, which are the same for an operation of one argument. For `load` and `index`, `a` names
-  /// an operand instead.
+  /// an operand instead. For `constant`, it only says whether that is complex.
   Argument a;
   Argument b;
   Complex<double> constant{};

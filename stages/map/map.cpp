@@ -42,7 +42,7 @@ class Binder final : public Symbols {
 
   /// Returns the result.
   ArrayId add_steps() {
-    program_.term = parse(expression_, *this);
+    program_.expression = parse(expression_, *this);
     const SplitProgram split = split_off_wide_parts(program_);
     if (builder_.precision == Scalar::float64 || split.rest.operands.size() > kMaxOperands)
       return builder_.to_working(builder_.apply(make_step(program_, Scalar::float64), arguments_));
@@ -53,7 +53,7 @@ class Binder final : public Symbols {
  private:
   /// The step takes only the arrays that the program reads, and x if asked to.
   ArrayId add_step(const Program& program, Scalar precision, bool takes_x) {
-    Program reduced{program.term, {}, program.operands, program.shape};
+    Program reduced{program.expression, {}, program.operands, program.shape};
     std::vector<ArrayId> taken;
     for (std::size_t input = 0; input < program.inputs.size(); ++input) {
       const std::size_t slot = std::ranges::find(program.operands, OperandUse{input}) - program.operands.begin();
@@ -68,19 +68,21 @@ class Binder final : public Symbols {
     return builder_.graph.add(make_step(std::move(reduced), precision), std::move(taken)).front();
   }
 
-  std::optional<Term> variable(std::string_view name) override {
-    if (const auto number = numbers_.find(name); number != numbers_.end()) return Term::constant(number->second);
+  std::optional<Fragment> variable(std::string_view name) override {
+    if (const auto number = numbers_.find(name); number != numbers_.end()) return Fragment::constant(number->second);
     const std::size_t input = std::ranges::find(names_, name) - names_.begin();
     if (input == names_.size()) return std::nullopt;
     const ArraySpec& spec = program_.inputs[input];
     // Whether an expression is valid must not depend on the size of x.
-    return Term::operand(Op::load, slot_of({.input = input}), spec.dtype.complex, name != "x" && spec.elements() == 1);
+    return Fragment::operand(Op::load, slot_of({.input = input}), spec.dtype.complex,
+                             name != "x" && spec.elements() == 1);
   }
 
-  Term index(double axis) override {
+  Fragment index(double axis) override {
     const Value number{
         .kind = Value::Kind::number, .number = axis, .key = "the axis of index", .origin = expression_.origin};
-    return Term::operand(Op::index, slot_of({.axis = as_axes(number, program_.shape.size()).front()}), false, false);
+    return Fragment::operand(Op::index, slot_of({.axis = as_axes(number, program_.shape.size()).front()}), false,
+                             false);
   }
 
   std::size_t slot_of(const OperandUse& use) {

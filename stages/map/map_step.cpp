@@ -6,6 +6,7 @@
 #include "ops/for_each_row.hpp"
 #include "stages/map/counters.hpp"
 #include "stages/map/map_kernel.hpp"
+#include "stages/map/translation.hpp"
 
 namespace refocal::map {
 namespace {
@@ -47,7 +48,7 @@ std::vector<Loop> loops_over(const Program& program, const Shape& tile, const st
 class MapOperation final : public Operation {
  public:
   MapOperation(const Program& program, Scalar precision, Device& device)
-      : program_(program), precision_(precision), code_(device.upload(program.term.code)), not_real_(device) {}
+      : program_(program), precision_(precision), code_(device.upload(program.expression.code)), not_real_(device) {}
 
   void enqueue(Stream& stream, const Launch& launch) override {
     visit_precision(precision_, [&]<class Real>(Real) {
@@ -62,10 +63,10 @@ class MapOperation final : public Operation {
   template <class Real>
   [[nodiscard]] MapKernel<Real> bind(const Launch& launch) const {
     MapKernel<Real> kernel{.program = code_.as<Instruction>(),
-                           .instructions = std::ssize(program_.term.code),
+                           .instructions = std::ssize(program_.expression.code),
                            .extents = {1},
                            .results = launch.outputs[0].as<Real>(),
-                           .complex = program_.term.complex,
+                           .complex = program_.expression.complex,
                            .not_real = not_real_.address()};
     for (std::size_t slot = 0; slot < program_.operands.size(); ++slot) {
       const auto& [input, axis] = program_.operands[slot];
@@ -95,7 +96,12 @@ class MapStep final : public Step {
   MapStep(Signature signature, Program program) : Step(std::move(signature)), program_(std::move(program)) {}
 
   [[nodiscard]] Index constant_bytes() const override {
-    return kBufferAlignment + round_up(std::ssize(program_.term.code) * Index{sizeof(Instruction)}, kBufferAlignment);
+    return kBufferAlignment +
+           round_up(std::ssize(program_.expression.code) * Index{sizeof(Instruction)}, kBufferAlignment);
+  }
+
+  [[nodiscard]] std::optional<Term> term() const override {
+    return translate(program_, signature().outputs[0].dtype.scalar);
   }
 
   [[nodiscard]] std::unique_ptr<Operation> prepare(Device& device) const override {
@@ -121,7 +127,7 @@ std::shared_ptr<const Step> make_step(Program program, Scalar precision) {
   if (loops_over(program, program.shape, shapes).size() > kMaxLoops) {
     throw InputError(text("map can broadcast in at most {} different ways along the axes", kMaxLoops));
   }
-  Signature signature = Signature::elementwise("map", program.shape, {precision, program.term.complex});
+  Signature signature = Signature::elementwise("map", program.shape, {precision, program.expression.complex});
   signature.inputs.clear();
   for (const Shape& shape : shapes) {
     std::vector<AxisUse>& uses = signature.inputs.emplace_back();

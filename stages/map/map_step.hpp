@@ -1,7 +1,7 @@
 #pragma once
 
 #include "engine/graph/step.hpp"
-#include "stages/map/term.hpp"
+#include "stages/map/fragment.hpp"
 
 namespace refocal::map {
 
@@ -15,7 +15,7 @@ struct OperandUse {
 };
 
 struct Program {
-  Term term;
+  Fragment expression;
   /// Each input is broadcast against the last axes of `shape`.
   std::vector<ArraySpec> inputs;
   std::vector<OperandUse> operands;

@@ -43,10 +43,10 @@ class Parser {
   Parser(const Value& expression, Symbols& symbols)
       : expression_(expression), symbols_(symbols), tokens_(tokenise(expression)) {}
 
-  Term whole() {
-    Term term = infix();
+  Fragment whole() {
+    Fragment fragment = infix();
     if (next().kind != Token::Kind::end) refuse_next("an operator");
-    return term;
+    return fragment;
   }
 
  private:
@@ -74,8 +74,8 @@ class Parser {
   }
 
   /// Operators wait in a list, so that only parentheses take room on the stack.
-  Term infix() {
-    std::vector<Term> operands;
+  Fragment infix() {
+    std::vector<Fragment> operands;
     std::vector<const Token*> waiting;
     for (;;) {
       operands.push_back(prefixed(&Parser::power));
@@ -87,34 +87,35 @@ class Parser {
     }
   }
 
-  void join_last_two(const Token& symbol, std::vector<Term>& operands) const {
+  void join_last_two(const Token& symbol, std::vector<Fragment>& operands) const {
     const Infix& meaning = kInfixes.at(symbol.text);
-    Term right = std::move(operands.back());
+    Fragment right = std::move(operands.back());
     operands.pop_back();
-    Term& left = operands.back();
+    Fragment& left = operands.back();
     if (meaning.swapped) std::swap(left, right);
     if (symbol.text == "*") require_element_wise(symbol, left.scalar || right.scalar);
     if (symbol.text == "/" || symbol.text == "\\") require_element_wise(symbol, right.scalar);
     left = apply(meaning.op, std::move(left), std::move(right));
   }
 
-  Term prefixed(Term (Parser::*operand)()) {
+  Fragment prefixed(Fragment (Parser::*operand)()) {
     const std::size_t first = at_;
     while (next_is_prefix()) ++at_;
     const std::size_t end = at_;
-    Term term = (this->*operand)();
+    Fragment fragment = (this->*operand)();
     for (std::size_t i = end; i-- > first;) {
-      if (tokens_[i].text != "+") term = apply(tokens_[i].text == "-" ? Op::negate : Op::logical_not, std::move(term));
+      if (tokens_[i].text != "+")
+        fragment = apply(tokens_[i].text == "-" ? Op::negate : Op::logical_not, std::move(fragment));
     }
-    return term;
+    return fragment;
   }
 
-  Term power() {
-    Term base = primary();
+  Fragment power() {
+    Fragment base = primary();
     while (next_is_power()) {
       const Token& symbol = tokens_[at_++];
       const bool has_sign = next_is_prefix();
-      Term exponent = prefixed(&Parser::primary);
+      Fragment exponent = prefixed(&Parser::primary);
       // MATLAB's manual leaves the order of a^-b^c unclear, and advises the same.
       if (has_sign && next_is_power()) fail(symbol, "a power after a signed exponent needs parentheses");
       if (symbol.text == "^") require_element_wise(symbol, base.scalar && exponent.scalar);
@@ -123,47 +124,47 @@ class Parser {
     return base;
   }
 
-  Term primary() {
+  Fragment primary() {
     const Token& token = next();
     if (token.text == "(") {
-      std::vector<Term> terms = parenthesised();
+      std::vector<Fragment> terms = parenthesised();
       if (terms.size() > 1) fail(token, "a comma belongs in a function's call");
       return std::move(terms[0]);
     }
     if (token.kind != Token::Kind::number && token.kind != Token::Kind::name) refuse_next("a number or a name");
     ++at_;
-    if (token.kind == Token::Kind::number) return Term::constant(token.number);
+    if (token.kind == Token::Kind::number) return Fragment::constant(token.number);
     if (next().text == "(") return call(token);
-    if (std::optional<Term> variable = symbols_.variable(token.text)) return std::move(*variable);
+    if (std::optional<Fragment> variable = symbols_.variable(token.text)) return std::move(*variable);
     if (!kConstants.contains(token.text))
       fail(token, text("{} is neither x, nor one of the inputs, nor the name of an earlier stage", token.text));
-    return Term::constant(kConstants.at(token.text));
+    return Fragment::constant(kConstants.at(token.text));
   }
 
-  std::vector<Term> parenthesised() {
+  std::vector<Fragment> parenthesised() {
     if (++depth_ > kDeepestNesting) fail(next(), text("parentheses nest deeper than the limit of {}", kDeepestNesting));
-    std::vector<Term> terms;
+    std::vector<Fragment> terms;
     for (bool more = take("("); more; more = take(",")) terms.push_back(infix());
     if (!take(")")) refuse_next("an operator or a closing parenthesis");
     --depth_;
     return terms;
   }
 
-  Term call(const Token& name) {
+  Fragment call(const Token& name) {
     if (!kFunctions.contains(name.text)) {
       std::vector<std::string> known;
       for (const auto& function : kFunctions) known.emplace_back(function.first);
       fail(name, text("there is no function {}; there are {}", name.text, join(known)));
     }
     const Op op = kFunctions.at(name.text);
-    std::vector<Term> arguments = parenthesised();
+    std::vector<Fragment> arguments = parenthesised();
     if (op == Op::complex && arguments.size() == 1) {
       if (arguments[0].complex) return std::move(arguments[0]);
-      arguments.push_back(Term::constant(0));
+      arguments.push_back(Fragment::constant(0));
     }
     const Index wanted = op >= Op::add ? 2 : 1;
     if (std::ssize(arguments) != wanted) fail(name, text("{} takes {}", name.text, counted(wanted, "argument")));
-    const bool any_complex = std::ranges::any_of(arguments, &Term::complex);
+    const bool any_complex = std::ranges::any_of(arguments, &Fragment::complex);
     if (op == Op::index) {
       if (!arguments[0].is_constant() || any_complex) fail(name, "index takes the number of an axis");
       return symbols_.index(arguments[0].value().real());
@@ -182,6 +183,6 @@ class Parser {
 
 }  // namespace
 
-Term parse(const Value& expression, Symbols& symbols) { return Parser(expression, symbols).whole(); }
+Fragment parse(const Value& expression, Symbols& symbols) { return Parser(expression, symbols).whole(); }
 
 }  // namespace refocal::map

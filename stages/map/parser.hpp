@@ -5,7 +5,7 @@
 
 #include "engine/core/interface.hpp"
 #include "pipeline/options/value.hpp"
-#include "stages/map/term.hpp"
+#include "stages/map/fragment.hpp"
 
 namespace refocal::map {
 
@@ -14,11 +14,11 @@ inline constexpr int kDeepestNesting = 64;
 /// What an expression's names stand for.
 class Symbols : public Interface {
  public:
-  virtual std::optional<Term> variable(std::string_view name) = 0;
-  virtual Term index(double axis) = 0;
+  virtual std::optional<Fragment> variable(std::string_view name) = 0;
+  virtual Fragment index(double axis) = 0;
 };
 
 /// Reads MATLAB's element-wise syntax, with its precedence. Throws InputError.
-Term parse(const Value& expression, Symbols& symbols);
+Fragment parse(const Value& expression, Symbols& symbols);
 
 }  // namespace refocal::map

@@ -27,7 +27,7 @@ std::vector<Subexpression> find_wide_parts(const Program& program) {
     if (part.is_wide && !part.has_data && part.end - part.begin > 1) parts.push_back(part);
   };
   std::array<Subexpression, kRegisters> registers;
-  for (std::size_t at = 0; const Instruction& step : program.term.code) {
+  for (std::size_t at = 0; const Instruction& step : program.expression.code) {
     Subexpression result{.begin = at, .end = at + 1};
     if (reads_operand(step)) {
       const std::optional<std::size_t> input = program.operands[step.a.slot].input;
@@ -47,7 +47,7 @@ std::vector<Subexpression> find_wide_parts(const Program& program) {
     registers.at(step.to) = result;
     ++at;
   }
-  consider(registers.front(), program.term.complex);
+  consider(registers.front(), program.expression.complex);
   std::ranges::sort(parts, {}, &Subexpression::begin);
   return parts;
 }
@@ -55,7 +55,7 @@ std::vector<Subexpression> find_wide_parts(const Program& program) {
 /// Appends instructions of `from`, with their registers moved down by `lower`, and the operands that they read.
 void append_code(Program& to, const Program& from, std::size_t begin, std::size_t end, int lower) {
   for (std::size_t at = begin; at < end; ++at) {
-    Instruction step = from.term.code[at];
+    Instruction step = from.expression.code[at];
     step.to -= lower;
     if (reads_operand(step)) {
       step.a.slot = static_cast<std::uint8_t>(to.slot_of(from.operands[step.a.slot]));
@@ -63,7 +63,7 @@ void append_code(Program& to, const Program& from, std::size_t begin, std::size_
       step.a.slot -= lower;
       step.b.slot -= lower;
     }
-    to.term.code.push_back(step);
+    to.expression.code.push_back(step);
   }
 }
 
@@ -89,25 +89,25 @@ Shape varying_shape(const Program& whole, const std::vector<OperandUse>& operand
 SplitProgram split_off_wide_parts(const Program& program) {
   SplitProgram split;
   Program& rest = split.rest;
-  rest.term.complex = program.term.complex;
+  rest.expression.complex = program.expression.complex;
   rest.inputs = program.inputs;
   rest.shape = program.shape;
   std::size_t copied = 0;
   for (const Subexpression& found : find_wide_parts(program)) {
-    const std::uint8_t target = program.term.code[found.begin].to;
+    const std::uint8_t target = program.expression.code[found.begin].to;
     Program& part = split.wide_parts.emplace_back();
-    part.term.complex = found.complex;
+    part.expression.complex = found.complex;
     part.inputs = program.inputs;
     append_code(part, program, found.begin, found.end, target);
     part.shape = varying_shape(program, part.operands);
 
     append_code(rest, program, copied, found.begin, 0);
     const auto slot = static_cast<std::uint8_t>(rest.slot_of({.input = rest.inputs.size()}));
-    rest.term.code.push_back({.op = Op::load, .to = target, .a = {slot}});
+    rest.expression.code.push_back({.op = Op::load, .to = target, .a = {slot}});
     rest.inputs.push_back({part.shape, {Scalar::float64, found.complex}});
     copied = found.end;
   }
-  append_code(rest, program, copied, program.term.code.size(), 0);
+  append_code(rest, program, copied, program.expression.code.size(), 0);
   return split;
 }
 

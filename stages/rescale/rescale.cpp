@@ -1,5 +1,6 @@
 #include "stages/rescale/rescale.hpp"
 
+#include "engine/fusion/type_name.hpp"
 #include "ops/elementwise/cast.hpp"
 #include "ops/elementwise/combine.hpp"
 #include "ops/reduce/reduce_step.hpp"
@@ -11,6 +12,10 @@
 
 namespace refocal {
 namespace {
+
+constexpr std::string_view kRescaleMath =
+#include "rescale_math.inc"
+    ;
 
 class FindRange final : public StatelessStep {
  public:
@@ -47,8 +52,20 @@ class FindRange final : public StatelessStep {
 /// Its inputs are the array, and the lows and highs, which have its axes `kept`.
 class Rescale final : public StatelessStep {
  public:
-  Rescale(const ArraySpec& input, const std::vector<std::size_t>& kept, const Rescaling& rescaling)
+  Rescale(const ArraySpec& input, const std::vector<std::size_t>& kept, const Rescaling<double>& rescaling)
       : StatelessStep(sign(input, kept)), dtype_(input.dtype), kept_(kept), rescaling_(rescaling) {}
+
+  [[nodiscard]] std::optional<Term> term() const override {
+    const DType result{dtype_.scalar};
+    return Term{
+        Term::Formula{.result = result,
+                      .body = text("return Rescaling<{}>{{numbers[0], numbers[1], numbers[2]}}.apply(x0, x1, x2, {});",
+                                   type_name(result), rescaling_.per_decade > 0),
+                      .headers = {kRescaleMath},
+                      .numbers = {rescaling_.per_decade, rescaling_.black, rescaling_.contrast},
+                      .size = 50},
+        {Term::input(0), Term::input(1), Term::input(2)}};
+  }
 
  private:
   static Signature sign(const ArraySpec& input, const std::vector<std::size_t>& kept) {
@@ -62,15 +79,17 @@ class Rescale final : public StatelessStep {
     const StridedIndex strided = broadcast_index(shape_of(launch.domain), kept_);
     visit_working(dtype_, [&]<class T>(T) {
       using Real = RealOf<T>;
+      const Rescaling<Real> rescaling{static_cast<Real>(rescaling_.per_decade), static_cast<Real>(rescaling_.black),
+                                      static_cast<Real>(rescaling_.contrast)};
       for_each_row(stream, strided.rows(), strided.columns(),
-                   RescaleKernel<T>{strided, rescaling_, launch.inputs[0].as<T>(), launch.inputs[1].as<Real>(),
+                   RescaleKernel<T>{strided, rescaling, launch.inputs[0].as<T>(), launch.inputs[1].as<Real>(),
                                     launch.inputs[2].as<Real>(), launch.outputs[0].as<Real>()});
     });
   }
 
   DType dtype_;
   std::vector<std::size_t> kept_;
-  Rescaling rescaling_;
+  Rescaling<double> rescaling_;
 };
 
 /// The axes along which each index has a range of its own.
@@ -91,11 +110,11 @@ std::vector<std::size_t> frame_axes(const Variable& input, const Options& option
 StageResult lower_rescale(const Variable& input, const Options& options, GraphBuilder& builder) {
   const Scalar to = options["to"].is("auto") ? builder.precision : as_scalar(options["to"]);
   const Value* const decibels = options.find("db");
-  Rescaling rescaling{.decibels = decibels != nullptr ? decibels->number : 0};
+  Rescaling<double> rescaling{.per_decade = decibels != nullptr ? 20 / decibels->number : 0};
   visit_scalar(to, [&]<class T>(T) {
     if constexpr (std::is_integral_v<T>) {
       rescaling.black = static_cast<double>(std::numeric_limits<T>::min());
-      rescaling.white = static_cast<double>(std::numeric_limits<T>::max());
+      rescaling.contrast = static_cast<double>(std::numeric_limits<T>::max()) - rescaling.black;
     }
   });
   const std::vector<std::size_t> kept = frame_axes(input, options, builder);

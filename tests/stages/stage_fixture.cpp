@@ -73,7 +73,11 @@ Array StageTest::run(const std::string& toml, const Array& input, const EngineSe
 }
 
 Array StageTest::run(Engine& on, const Lowering& lowering, const Array& input, const EngineSettings& settings) {
-  Job job = on.prepare(lowering.graph, settings);
+  // The tests' arrays are too small for generated kernels, and compiling for all of them takes minutes.
+  EngineSettings chosen = settings;
+  if (std::getenv("REFOCAL_FUSE_ALL") != nullptr && chosen.min_fused_elements != kUnlimited)
+    chosen.min_fused_elements = 1;
+  Job job = on.prepare(lowering.graph, chosen);
   plan_ = job.plan();
   return run_lowered(std::move(job), lowering, input, report_, &readings_);
 }

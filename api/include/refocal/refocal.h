@@ -135,6 +135,8 @@ typedef struct refocal_context refocal_context;
 typedef struct refocal_pipeline refocal_pipeline;
 /* A pipeline that is ready for inputs of one shape and type. It may outlive its pipeline and its context. */
 typedef struct refocal_job refocal_job;
+/* Owns memory for an array of the kind REFOCAL_PINNED. It may outlive its context and its job. */
+typedef struct refocal_pinned refocal_pinned;
 
 /* The library's REFOCAL_API_VERSION, which must be at least the caller's. */
 REFOCAL_API int refocal_api_version(void);
@@ -247,6 +249,15 @@ REFOCAL_API refocal_status refocal_job_run(refocal_job* job, const refocal_array
 REFOCAL_API refocal_status refocal_job_run_graph(refocal_job* job, const refocal_binding* inputs, int input_count,
                                                  const refocal_binding* outputs, int output_count,
                                                  const refocal_monitor* monitor, const char** report);
+
+/* Allocates memory that a GPU reads and writes without staging. It is ordinary if there is no GPU. From version 5. */
+REFOCAL_API refocal_status refocal_pinned_create(refocal_context* context, int64_t bytes, refocal_pinned** pinned);
+/* The same for a result of this job, from a pool that keeps what is destroyed until the context and its jobs are. The
+ * pool has at most a quarter of the host's free memory, and stays under the job's `host_memory`. `pinned` gets null if
+ * it is full, or if the job runs on the CPU. From version 5. */
+REFOCAL_API refocal_status refocal_job_take_pinned(refocal_job* job, int64_t bytes, refocal_pinned** pinned);
+REFOCAL_API void* refocal_pinned_data(const refocal_pinned* pinned);
+REFOCAL_API void refocal_pinned_destroy(refocal_pinned* pinned);
 
 /* Whether writing the output could change the input, also through a second mapping of a file. A run checks this itself,
  * but cannot see behind a callback. From version 4. */

@@ -212,6 +212,17 @@ class Job {
   detail::Owner<refocal_job> handle_;
 };
 
+/// Memory for an array of the kind REFOCAL_PINNED. It may outlive its context.
+class PinnedMemory {
+ public:
+  explicit PinnedMemory(refocal_pinned* handle) : handle_(handle, refocal_pinned_destroy) {}
+
+  void* data() const { return refocal_pinned_data(handle_.get()); }
+
+ private:
+  detail::Owner<refocal_pinned> handle_;
+};
+
 class Context {
  public:
   Context() : handle_(detail::fetch<refocal_context*>(refocal_context_create), refocal_context_destroy) {
@@ -220,6 +231,10 @@ class Context {
 
   Job prepare(const Pipeline& pipeline, const refocal_array& input, const refocal_monitor* monitor = nullptr) {
     return Job(detail::fetch<refocal_job*>(refocal_prepare, handle_.get(), pipeline.get(), &input, monitor));
+  }
+
+  PinnedMemory allocate_pinned(int64_t bytes) {
+    return PinnedMemory(detail::fetch<refocal_pinned*>(refocal_pinned_create, handle_.get(), bytes));
   }
 
  private:

@@ -1,7 +1,7 @@
 // Takes the place of this folder's other files in a build without nvcc.
 
 #include "engine/backends/cuda/caller.hpp"
-#include "engine/backends/cuda/compiler.hpp"
+#include "engine/backends/cuda/loaded_kernel.hpp"
 #include "engine/backends/cuda/marker.hpp"
 #include "engine/backends/cuda/open.hpp"
 #include "engine/backends/cuda/survey.hpp"
@@ -31,6 +31,10 @@ void wait_for_caller() { refuse(); }
 void copy_to_host(const void* /*from*/, void* /*to*/, Index /*bytes*/) { refuse(); }
 
 std::shared_ptr<const KernelImage> compile(const KernelSource& /*source*/, int /*compute_capability*/) { refuse(); }
-std::unique_ptr<LoadedKernel> load(const KernelImage& /*image*/) { refuse(); }
+std::shared_ptr<const KernelImage> compile_generated(const std::string& /*source*/, int /*compute_capability*/) {
+  refuse();
+}
+bool can_compile(int /*compute_capability*/) { return false; }
+std::shared_ptr<const LoadedKernel> load(const std::shared_ptr<const KernelImage>& /*image*/) { refuse(); }
 
 }  // namespace refocal::cuda

@@ -12,6 +12,8 @@ class Stream;
 
 namespace cuda {
 
+inline constexpr int kWarp = 32;
+
 /// Throws RunError with the status's name, the call and its place.
 void check(cudaError_t status, const char* call, const char* file, int line);
 

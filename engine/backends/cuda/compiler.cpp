@@ -1,14 +1,16 @@
 #include "engine/backends/cuda/compiler.hpp"
 
+#include <cuda.h>
 #include <nvrtc.h>
 
 #include <mutex>
 
-#include "engine/backends/cuda/api.hpp"
-#include "engine/backends/cuda/driver.hpp"
+#include "engine/backends/cuda/kernel_cache.hpp"
 #include "engine/core/error.hpp"
+#include "engine/core/interface.hpp"
 #include "engine/core/recent_cache.hpp"
 #include "engine/core/text.hpp"
+#include "engine/platform/platform.hpp"
 
 namespace refocal::cuda {
 namespace {
@@ -29,6 +31,7 @@ struct Nvrtc {
   REFOCAL_LOAD(nvrtcGetProgramLog);
   REFOCAL_LOAD(nvrtcGetProgramLogSize);
   REFOCAL_LOAD(nvrtcGetSupportedArchs);
+  REFOCAL_LOAD(nvrtcVersion);
 };
 
 const Nvrtc& nvrtc() {
@@ -77,20 +80,15 @@ int nearest_architecture(int capability) {
   return std::ranges::max(known);
 }
 
-KernelImage compile_now(const KernelSource& source, int capability) {
+/// Without headers from the user's folders, the result depends on the source alone, and so may be remembered.
+KernelImage compile_now(const KernelSource& source, int capability, std::vector<const char*> options) {
   const int architecture = nearest_architecture(capability);
   const std::string target =
       text("--gpu-architecture={}_{}", architecture == capability ? "sm" : "compute", architecture);
-  // Without headers from the user's folders, the result depends on the source alone, and so may be remembered.
-  const std::array options{target.c_str(),
-                           "--std=c++20",
-                           "--pre-include=refocal.cuh",
-                           "--no-source-include",
-                           "--include-path=" REFOCAL_CUDA_INCLUDE_FOLDER,
-                           "--include-path=" REFOCAL_CUDA_INCLUDE_FOLDER "/cccl"};
+  options.insert(options.end(), {target.c_str(), "--std=c++20", "--no-source-include"});
   const Program program(source);
   REFOCAL_NVRTC(nvrtcAddNameExpression, program.get(), source.entry.c_str());
-  if (nvrtc().nvrtcCompileProgram(program.get(), options.size(), options.data()) != NVRTC_SUCCESS) {
+  if (nvrtc().nvrtcCompileProgram(program.get(), static_cast<int>(options.size()), options.data()) != NVRTC_SUCCESS) {
     std::string log = program.fetch(nvrtc().nvrtcGetProgramLogSize, nvrtc().nvrtcGetProgramLog);
     log.erase(log.find_last_not_of(std::string_view("\n\0", 2)) + 1);
     throw CompilerError(text("{} does not compile:\n{}", printable(source.name), log));
@@ -101,39 +99,26 @@ KernelImage compile_now(const KernelSource& source, int capability) {
   return {program.fetch(nvrtc().nvrtcGetCUBINSize, nvrtc().nvrtcGetCUBIN), symbol};
 }
 
-class Module final : public Interface {
- public:
-  explicit Module(const std::string& code) { REFOCAL_DRIVER(cuModuleLoadData, &handle_, code.data()); }
-  ~Module() override {
-    context_.release([&] { driver().cuModuleUnload(handle_); });
-  }
+constexpr const char* kGeneratedEntry = "fused";
 
-  [[nodiscard]] CUmodule get() const { return handle_; }
+KernelImage compile_generated_now(const std::string& source, int capability) {
+  return compile_now(
+      {.name = "a generated kernel", .text = source, .entry = std::string("refocal::fusion::") + kGeneratedEntry},
+      capability, {"--device-as-default-execution-space"});
+}
 
- private:
-  Context context_;
-  CUmodule handle_ = nullptr;
-};
-
-class ModuleKernel final : public LoadedKernel {
- public:
-  explicit ModuleKernel(const KernelImage& image) : module_(image.code) {
-    constexpr int kMaxThreads = 256;
-    REFOCAL_DRIVER(cuModuleGetFunction, &function_, module_.get(), image.symbol.c_str());
-    REFOCAL_DRIVER(cuFuncGetAttribute, &threads_, CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK, function_);
-    threads_ = std::min(threads_, kMaxThreads);
-  }
-
-  void launch(Stream& stream, Index items, void* argument) const override {
-    REFOCAL_DRIVER(cuLaunchKernel, function_, grid_for(ceil_div(items, threads_)), 1, 1, threads_, 1, 1, 0,
-                   handle_of(stream), &argument, nullptr);
-  }
-
- private:
-  Module module_;
-  CUfunction function_ = nullptr;
-  int threads_ = 0;
-};
+KernelImage find_on_disk_or_compile(const std::string& source, int capability) {
+  int major = 0;
+  int minor = 0;
+  REFOCAL_NVRTC(nvrtcVersion, &major, &minor);
+  const std::string key =
+      text("Refocal {}, NVRTC {}.{}, GPU {}\n{}", REFOCAL_VERSION, major, minor, capability, source);
+  const KernelCache cache(platform::cache_folder() / "refocal");
+  if (std::optional<std::string> code = cache.find(key)) return {std::move(*code), kGeneratedEntry};
+  KernelImage image = compile_generated_now(source, capability);
+  cache.store(key, image.code);
+  return image;
+}
 
 }  // namespace
 
@@ -142,10 +127,44 @@ std::shared_ptr<const KernelImage> compile(const KernelSource& source, int compu
   static RecentCache<std::pair<KernelSource, int>, std::shared_ptr<const KernelImage>> recent(8);
   const std::lock_guard lock(mutex);
   return recent.find_or_make({source, compute_capability}, [&] {
-    return std::make_shared<const KernelImage>(compile_now(source, compute_capability));
+    return std::make_shared<const KernelImage>(
+        compile_now(source, compute_capability,
+                    {"--pre-include=refocal.cuh", "--include-path=" REFOCAL_CUDA_INCLUDE_FOLDER,
+                     "--include-path=" REFOCAL_CUDA_INCLUDE_FOLDER "/cccl"}));
   });
 }
 
-std::unique_ptr<LoadedKernel> load(const KernelImage& image) { return std::make_unique<ModuleKernel>(image); }
+std::shared_ptr<const KernelImage> compile_generated(const std::string& source, int compute_capability) {
+  struct Entry {
+    std::mutex mutex;
+    std::shared_ptr<const KernelImage> image;
+  };
+  static std::mutex mutex;
+  static RecentCache<std::pair<std::string, int>, std::shared_ptr<Entry>> recent(64);
+  std::unique_lock lock(mutex);
+  const std::shared_ptr<Entry> entry =
+      recent.find_or_make({source, compute_capability}, [] { return std::make_shared<Entry>(); });
+  lock.unlock();
+  const std::lock_guard compiling(entry->mutex);
+  if (!entry->image)
+    entry->image = std::make_shared<const KernelImage>(find_on_disk_or_compile(source, compute_capability));
+  return entry->image;
+}
+
+// Only compiling tells, since NVRTC loads a further library then.
+bool can_compile(int compute_capability) {
+  static std::mutex mutex;
+  static RecentCache<int, bool> answers(8);
+  const std::lock_guard lock(mutex);
+  return answers.find_or_make(compute_capability, [&] {
+    try {
+      compile_generated_now(R"(namespace refocal::fusion { extern "C" __global__ void fused() {} })",
+                            compute_capability);
+      return true;
+    } catch (const std::runtime_error&) {
+      return false;
+    }
+  });
+}
 
 }  // namespace refocal::cuda

@@ -1,11 +1,9 @@
 #pragma once
 
-// Compiles and loads kernels at run time, through NVRTC.
+// Compiles kernels at run time, through NVRTC.
 
 #include <memory>
 #include <string>
-
-#include "engine/backends/device.hpp"
 
 namespace refocal::cuda {
 
@@ -34,13 +32,11 @@ inline constexpr int kCommonCapability = 80;
 /// used.
 std::shared_ptr<const KernelImage> compile(const KernelSource& source, int compute_capability);
 
-class LoadedKernel : public Interface {
- public:
-  /// Starts a thread for each of `items`, or fewer for very many. The kernel's one argument is copied.
-  virtual void launch(Stream& stream, Index items, void* argument) const = 0;
-};
+/// Compiles a source that includes nothing, and whose kernel is `extern "C"` and named fused. The result is kept in the
+/// user's cache folder too. Threads may compile at once.
+std::shared_ptr<const KernelImage> compile_generated(const std::string& source, int compute_capability);
 
-/// Loads a kernel onto the current GPU.
-std::unique_ptr<LoadedKernel> load(const KernelImage& image);
+/// Whether NVRTC is there, and works for such a GPU.
+bool can_compile(int compute_capability);
 
 }  // namespace refocal::cuda

@@ -10,19 +10,39 @@
 namespace refocal::cuda {
 namespace {
 
+GpuTraits traits_of_gpu(int ordinal) {
+  const auto attribute = [&](cudaDeviceAttr which) {
+    int value = 0;
+    REFOCAL_CUDA(cudaDeviceGetAttribute(&value, which, ordinal));
+    return value;
+  };
+  const int capability =
+      10 * attribute(cudaDevAttrComputeCapabilityMajor) + attribute(cudaDevAttrComputeCapabilityMinor);
+  // CUDA does not tell how many lanes a multiprocessor has in single precision.
+  const double lanes = capability == 60 || (capability >= 70 && capability <= 80) ? 64 : 128;
+  return {.capability = capability,
+          .shared_bytes_per_block = attribute(cudaDevAttrMaxSharedMemoryPerBlockOptin),
+          .shared_bytes_per_multiprocessor = attribute(cudaDevAttrMaxSharedMemoryPerMultiprocessor),
+          .cache_bytes = attribute(cudaDevAttrL2CacheSize),
+          .operations_per_second =
+              lanes * attribute(cudaDevAttrMultiProcessorCount) * 1e3 * attribute(cudaDevAttrClockRate),
+          .cost_of_double = static_cast<double>(attribute(cudaDevAttrSingleToDoublePrecisionPerfRatio)),
+          .has_watchdog = attribute(cudaDevAttrKernelExecTimeout) != 0};
+}
+
 class CudaDevice final : public Device {
  public:
   CudaDevice(const Gpu& gpu, Executor& executor)
       : ordinal_(gpu.ordinal),
         name_(gpu.name),
-        capability_(gpu.capability),
+        traits_(traits_of_gpu(gpu.ordinal)),
         executor_(executor),
         set_up_stream_(cuda::make_stream(plans_)) {}
 
   [[nodiscard]] std::string id() const override { return text("cuda:{}", ordinal_); }
   [[nodiscard]] std::string description() const override { return name_; }
   [[nodiscard]] Backend backend() const override { return Backend::cuda; }
-  [[nodiscard]] int compute_capability() const override { return capability_; }
+  [[nodiscard]] std::optional<GpuTraits> gpu() const override { return traits_; }
   [[nodiscard]] bool was_reset() const override { return !context_.is_alive(); }
   void activate() override { REFOCAL_CUDA(cudaSetDevice(ordinal_)); }
   [[nodiscard]] bool computes_on(MemoryKind kind) const override { return kind == MemoryKind::device; }
@@ -75,7 +95,7 @@ class CudaDevice final : public Device {
   Context context_;
   int ordinal_;
   std::string name_;
-  int capability_;
+  GpuTraits traits_;
   Executor& executor_;
   FftPlans plans_;
   std::unique_ptr<Stream> set_up_stream_;

@@ -18,6 +18,7 @@ struct Driver {
   REFOCAL_LOAD(cuDevicePrimaryCtxRelease_v2);
   REFOCAL_LOAD(cuDevicePrimaryCtxRetain);
   REFOCAL_LOAD(cuFuncGetAttribute);
+  REFOCAL_LOAD(cuFuncSetAttribute);
   REFOCAL_LOAD(cuGetErrorName);
   REFOCAL_LOAD(cuLaunchKernel);
   REFOCAL_LOAD(cuModuleGetFunction);
@@ -36,6 +37,8 @@ class Context {
  public:
   Context();
 
+  /// No other context of this process has had it, or will.
+  [[nodiscard]] unsigned long long id() const { return id_; }
   [[nodiscard]] bool is_alive() const noexcept;
 
   /// Calls `destroy` with this context current, unless it has been reset, and then restores the thread's own context.

@@ -1,5 +1,6 @@
 #include "stages/focus/angular_spectrum/background.hpp"
 
+#include "engine/core/text.hpp"
 #include "ops/axis_lists.hpp"
 #include "ops/chunk_box.hpp"
 #include "ops/elementwise/combine.hpp"
@@ -42,6 +43,12 @@ class BorderMean final : public StatelessStep {
 class ShiftLevel final : public StatelessStep {
  public:
   ShiftLevel(Signature signature, double sign) : StatelessStep(std::move(signature)), sign_(sign) {}
+
+  [[nodiscard]] std::optional<Term> term() const override {
+    const DType type = signature().outputs[0].dtype;
+    return Term{Term::Formula{type, text("return x0 {} x1{};", sign_ < 0 ? '-' : '+', type.complex ? "" : ".re")},
+                {Term::input(0), Term::input(1)}};
+  }
 
  private:
   void enqueue(Stream& stream, const Launch& launch) const override {

@@ -3,23 +3,11 @@
 #include "engine/core/text.hpp"
 #include "ops/fft/column_filter.hpp"
 #include "ops/fft/framed_transform.hpp"
-#include "ops/fft/line_map.hpp"
 #include "ops/fft/transform_axes.hpp"
 #include "ops/layout/reframe.hpp"
 #include "stages/focus/angular_spectrum/background.hpp"
 
 namespace refocal {
-namespace {
-
-/// Takes a line's first `kept` samples, and zeros after them.
-LineMap::Section leading_samples(Index kept, Index size, std::optional<FftKind> then) {
-  const auto gather = [kept](std::span<Gather> gathers) {
-    for (Index i = 0; i < kept; ++i) gathers[i].source = i;
-  };
-  return {size, gather, then};
-}
-
-}  // namespace
 
 Padding::Padding(GraphBuilder& builder, Pad pad, Shape frame, Shape size, bool one_plane)
     : builder_(builder),
@@ -47,9 +35,8 @@ ArrayId Padding::begin_spectra(ArrayId frames) {
   const ArrayId fields = builder_.to_working(frames);
   background_ = add_border_mean(builder_.graph, fields);
   const ArrayId rest = subtract_background(builder_.graph, fields, *background_);
-  const ArraySpec spec = builder_.spec(rest);
-  const LineMap forward{spec.dtype, {leading_samples(frame_[1], size_[1], FftKind::forward)}};
-  return builder_.apply(make_line_step(text("FFT {}, from {}", size_[1], frame_[1]), spec, {forward}), {rest});
+  const std::string name = text("FFT {}, from {}", size_[1], frame_[1]);
+  return builder_.apply(make_framed_rows(name, builder_.spec(rest), FftKind::forward, size_[1], size_[1]), {rest});
 }
 
 ArrayId Padding::finish_spectra(ArrayId begun) const {
@@ -67,12 +54,9 @@ ArrayId Padding::back_to_frames(ArrayId spectra) const {
   ArrayId rows = spectra;
   if (size_[0] > 1)
     rows = builder_.apply(make_framed_transform(builder_.spec(rows), y, FftKind::inverse, size_[0], frame_[0]), {rows});
-  const ArraySpec spec = builder_.spec(rows);
-  const LineMap inverse{
-      spec.dtype,
-      {leading_samples(size_[1], size_[1], FftKind::inverse), leading_samples(frame_[1], frame_[1], std::nullopt)}};
+  const std::string name = text("inverse FFT {}, to {}", size_[1], frame_[1]);
   const ArrayId rest =
-      builder_.apply(make_line_step(text("inverse FFT {}, to {}", size_[1], frame_[1]), spec, {inverse}), {rows});
+      builder_.apply(make_framed_rows(name, builder_.spec(rows), FftKind::inverse, size_[1], frame_[1]), {rows});
   return restore_background(builder_.graph, rest, *background_);
 }
 

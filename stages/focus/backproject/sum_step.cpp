@@ -6,6 +6,7 @@
 #include "ops/device_counter.hpp"
 #include "ops/elementwise/combine.hpp"
 #include "ops/scratch.hpp"
+#include "stages/focus/backproject/image_spread.hpp"
 #include "stages/focus/backproject/sum.hpp"
 
 namespace refocal::backproject {
@@ -17,6 +18,10 @@ constexpr Index kBlockBytes = 128 * kMiB;
 constexpr double kWidestSingleTile = 1000;
 /// Within this many radii of a tile's middle, an element's distances are more exact from their components.
 constexpr double kTouchingRadii = 1.25;
+/// Adding a trace to a pixel takes as long as this many multiply-adds.
+constexpr double kWorkPerPoint = 50;
+
+bool needs_double(double tile_radius, double wavelength) { return tile_radius > kWidestSingleTile * wavelength; }
 
 /// Asks that chunks have about `count` elements of these axes, and at least `side` along each.
 void ask_for(Index count, Index side, std::span<DomainAxis> axes) {
@@ -27,12 +32,17 @@ void ask_for(Index count, Index side, std::span<DomainAxis> axes) {
 }
 
 /// The domain is (frames..., pixels..., traces...).
-Signature signature_for(const ArraySpec& input, const Geometry& geometry, const Image& image, Index table_size) {
+Signature signature_for(const ArraySpec& input, const Geometry& geometry, const Image& image,
+                        const Upsampling& upsampling, const ImageSpread& spread) {
+  const Index table_size = upsampling.map.outputs();
   const std::size_t batch = input.rank() - 1 - geometry.shape.size();
   const std::size_t kept = batch + image.shape.size();
   Signature signature{
       .name = text("upsample to {} and sum {}", table_size, counted(std::ssize(geometry.traces), "trace")),
-      .outputs = {{input.dtype.as_complex(), axis_run(0, kept), Accumulation::sum}}};
+      .outputs = {{input.dtype.as_complex(), axis_run(0, kept), Accumulation::sum}},
+      .work = kWorkPerPoint,
+      .works_in_double =
+          needs_double(spread.tile_radius(Tiling(spread.box_of(image.shape))), geometry.speed / upsampling.fastest)};
   for (const Shape& shape : {extents_of(input.shape, axis_run(0, batch)), image.shape, geometry.shape}) {
     for (const Index extent : shape) signature.domain.push_back({extent});
   }
@@ -61,14 +71,16 @@ struct Counts {
 
 class SumStep final : public Step {
  public:
-  SumStep(const ArraySpec& input, const Geometry& geometry, const Image& image, Upsampling upsampling)
-      : Step(signature_for(input, geometry, image, upsampling.map.outputs())),
+  SumStep(const ArraySpec& input, const Geometry& geometry, const Image& image, Upsampling upsampling,
+          const ImageSpread& spread)
+      : Step(signature_for(input, geometry, image, upsampling, spread)),
         batch_axes_(input.rank() - 1 - geometry.shape.size()),
         image_axes_(image.shape.size()),
         samples_(input.shape.back()),
         map_(std::move(upsampling.map)),
         wavelength_(geometry.speed / upsampling.fastest),
-        is_grid_(image.points.empty()) {
+        is_grid_(image.points.empty()),
+        spread_(spread) {
     constexpr double kEndless = std::numeric_limits<float>::max() / 2;
     const auto [first, last] = upsampling.record.value_or(std::pair{-kEndless, kEndless});
     lookup_ = {geometry.sending,
@@ -81,14 +93,9 @@ class SumStep final : public Step {
                last,
                map_.outputs(),
                !upsampling.record};
-    for (std::size_t axis = 0; axis < sides_.size(); ++axis) {
-      Side& side = sides_.at(axis);
+    for (std::size_t axis = 0; is_grid_ && axis < sides_.size(); ++axis) {
       const std::vector<double> values = image.coordinates(axis);
-      side = {std::ranges::max(values) - std::ranges::min(values), 0, std::ssize(grid_),
-              !image.grid.at(axis).shape.empty()};
-      if (!is_grid_) continue;
-      for (std::size_t i = 1; i < values.size(); ++i)
-        side.widest_gap = std::max(side.widest_gap, std::abs(values[i] - values[i - 1]));
+      sides_.at(axis) = {std::ssize(grid_), !image.grid.at(axis).shape.empty()};
       grid_.insert(grid_.end(), values.begin(), values.end());
     }
   }
@@ -110,8 +117,6 @@ class SumStep final : public Step {
  private:
   /// Describes the image along y, x or z.
   struct Side {
-    double span = 0;
-    double widest_gap = 0;
     Index first_in_grid = 0;
     bool is_axis = false;
   };
@@ -134,10 +139,9 @@ class SumStep final : public Step {
 
     void enqueue(Stream& stream, const Launch& launch) override {
       const Pixels pixels = step_.pixels_of(launch, grid_.as<double>());
-      const double radius = step_.tile_radius(pixels.tiling);
+      const double radius = step_.spread_.tile_radius(pixels.tiling);
       if (step_.map_.input.scalar == Scalar::float64) return sum_blocks<double, double>(stream, launch, pixels, radius);
-      if (radius > kWidestSingleTile * step_.wavelength_)
-        return sum_blocks<float, double>(stream, launch, pixels, radius);
+      if (needs_double(radius, step_.wavelength_)) return sum_blocks<float, double>(stream, launch, pixels, radius);
       sum_blocks<float, float>(stream, launch, pixels, radius);
     }
 
@@ -204,30 +208,12 @@ class SumStep final : public Step {
 
   [[nodiscard]] Pixels pixels_of(const Launch& launch, const double* grid) const {
     const std::span<const Interval> region = std::span(launch.domain).subspan(batch_axes_, image_axes_);
-    Place extents{1, 1, 1};
-    if (!is_grid_) {
-      for (std::size_t axis = 0; axis < region.size(); ++axis)
-        extents.at(std::max<std::size_t>(axis + 3, region.size()) - region.size()) *= region[axis].size;
-      return {Tiling(extents), launch.inputs[2].as<Point>(), {}};
-    }
+    const Tiling tiling(spread_.box_of(shape_of({region.begin(), region.end()})));
+    if (!is_grid_) return {tiling, launch.inputs[2].as<Point>(), {}};
     std::array<const double*, 3> firsts{};
-    for (std::size_t axis = 0, used = 0; axis < sides_.size(); ++axis) {
-      const Interval part = sides_.at(axis).is_axis ? region[used++] : Interval{0, 1};
-      extents.at(axis) = part.size;
-      firsts.at(axis) = grid + sides_.at(axis).first_in_grid + part.begin;
-    }
-    return {Tiling(extents), nullptr, firsts};
-  }
-
-  /// An upper bound on the distance of any pixel from its tile's middle.
-  [[nodiscard]] double tile_radius(const Tiling& tiling) const {
-    double radius = 0;
-    for (std::size_t axis = 0; axis < sides_.size(); ++axis) {
-      const Side& side = sides_.at(axis);
-      const auto steps = static_cast<double>(tiling.tile().at(axis) >> 1);
-      radius = std::hypot(radius, is_grid_ ? std::min(side.span, steps * side.widest_gap) : side.span);
-    }
-    return radius;
+    for (std::size_t axis = 0, used = 0; axis < sides_.size(); ++axis)
+      firsts.at(axis) = grid + sides_.at(axis).first_in_grid + (sides_.at(axis).is_axis ? region[used++].begin : 0);
+    return {tiling, nullptr, firsts};
   }
 
   template <class Real, class Length>
@@ -254,6 +240,7 @@ class SumStep final : public Step {
   LineMap map_;
   double wavelength_;
   bool is_grid_;
+  ImageSpread spread_;
   Lookup lookup_{};
   std::array<Side, 3> sides_;
   /// The grid's coordinates: all y, then all x, then all z.
@@ -264,7 +251,7 @@ class SumStep final : public Step {
 
 std::shared_ptr<const Step> make_sum(const ArraySpec& traces, const Geometry& geometry, const Image& image,
                                      Upsampling upsampling) {
-  return std::make_shared<SumStep>(traces, geometry, image, std::move(upsampling));
+  return std::make_shared<SumStep>(traces, geometry, image, std::move(upsampling), ImageSpread(image));
 }
 
 }  // namespace refocal::backproject

@@ -8,24 +8,24 @@
 namespace refocal::map {
 
 /// Part of an expression, compiled: its code leaves the value in register 0.
-struct Term {
+struct Fragment {
   std::vector<Instruction> code;
   int registers = 1;
   bool complex = false;
   /// Whether it is one number, for which MATLAB's matrix operators are element-wise too.
   bool scalar = false;
 
-  static Term constant(Number value);
+  static Fragment constant(Number value);
   /// `op` is `load` or `index`.
-  static Term operand(Op op, std::size_t slot, bool complex, bool scalar);
+  static Fragment operand(Op op, std::size_t slot, bool complex, bool scalar);
 
   [[nodiscard]] bool is_constant() const { return code.size() == 1 && code[0].op == Op::constant; }
-  /// The term must be a constant.
+  /// The fragment must be a constant.
   [[nodiscard]] Number value() const { return {code[0].constant.re, code[0].constant.im}; }
 };
 
 /// Both overloads fold constants in double, and a constant becomes complex where MATLAB's would.
-Term apply(Op op, Term a);
-Term apply(Op op, Term a, Term b);
+Fragment apply(Op op, Fragment a);
+Fragment apply(Op op, Fragment a, Fragment b);
 
 }  // namespace refocal::map

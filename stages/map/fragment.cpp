@@ -1,4 +1,4 @@
-#include "stages/map/term.hpp"
+#include "stages/map/fragment.hpp"
 
 #include <algorithm>
 #include <array>
@@ -15,23 +15,23 @@ bool gives_complex(const Instruction& step) {
          ((step.a.complex || step.b.complex) && std::ranges::count(kAlwaysReal, step.op) == 0);
 }
 
-/// Evaluates a term whose instructions are all constants, but for the last.
-Term fold(Term term) {
+/// Evaluates a fragment whose instructions are all constants, but for the last.
+Fragment fold(Fragment fragment) {
   Machine<double, 1> machine{};
-  for (const Instruction& step : term.code) machine.execute(step);
+  for (const Instruction& step : fragment.code) machine.execute(step);
   if (machine.not_real > 0) {
-    term.complex = term.code.back().a.complex = term.code.back().b.complex = true;
-    return fold(std::move(term));
+    fragment.complex = fragment.code.back().a.complex = fragment.code.back().b.complex = true;
+    return fold(std::move(fragment));
   }
-  Term folded = Term::constant({machine.re[0][0], term.complex ? machine.im[0][0] : 0});
-  folded.complex |= term.code.back().op == Op::complex;
+  Fragment folded = Fragment::constant({machine.re[0][0], fragment.complex ? machine.im[0][0] : 0});
+  folded.code.front().a.complex = folded.complex |= fragment.code.back().op == Op::complex;
   return folded;
 }
 
-Term finish(Term term, const Instruction& last, bool is_constant) {
-  term.code.push_back(last);
-  term.complex = gives_complex(last);
-  return is_constant ? fold(std::move(term)) : term;
+Fragment finish(Fragment fragment, const Instruction& last, bool is_constant) {
+  fragment.code.push_back(last);
+  fragment.complex = gives_complex(last);
+  return is_constant ? fold(std::move(fragment)) : fragment;
 }
 
 /// Moves each register up by one, which leaves register 0 as it is.
@@ -45,24 +45,27 @@ Instruction shifted(Instruction step) {
 }
 
 /// What an operation that is only defined for real numbers sees of an argument.
-Term as_argument_of(Op op, Term term) {
-  if (!term.complex) return term;
-  if (op == Op::less || op == Op::less_equal) return apply(Op::real, std::move(term));
+Fragment as_argument_of(Op op, Fragment fragment) {
+  if (!fragment.complex) return fragment;
+  if (op == Op::less || op == Op::less_equal) return apply(Op::real, std::move(fragment));
   const bool logical = op == Op::logical_not || op == Op::logical_and || op == Op::logical_or;
-  return logical ? apply(Op::abs, std::move(term)) : term;
+  return logical ? apply(Op::abs, std::move(fragment)) : fragment;
 }
 
 }  // namespace
 
-Term Term::constant(Number value) {
-  return {.code = {{.constant = {value.real(), value.imag()}}}, .complex = value.imag() != 0, .scalar = true};
+Fragment Fragment::constant(Number value) {
+  const bool complex = value.imag() != 0;
+  return {.code = {{.a = {.complex = complex}, .constant = {value.real(), value.imag()}}},
+          .complex = complex,
+          .scalar = true};
 }
 
-Term Term::operand(Op op, std::size_t slot, bool complex, bool scalar) {
+Fragment Fragment::operand(Op op, std::size_t slot, bool complex, bool scalar) {
   return {.code = {{.op = op, .a = {static_cast<std::uint8_t>(slot)}}}, .complex = complex, .scalar = scalar};
 }
 
-Term apply(Op op, Term a) {
+Fragment apply(Op op, Fragment a) {
   a = as_argument_of(op, std::move(a));
   if (!a.complex && (op == Op::real || op == Op::conj)) return a;
   const Instruction last{.op = op, .a = {0, a.complex}, .b = {0, a.complex}};
@@ -70,7 +73,7 @@ Term apply(Op op, Term a) {
   return finish(std::move(a), last, is_constant);
 }
 
-Term apply(Op op, Term a, Term b) {
+Fragment apply(Op op, Fragment a, Fragment b) {
   if (op == Op::power && b.is_constant() && !b.complex && b.value() == 2.0) return apply(Op::square, std::move(a));
   a = as_argument_of(op, std::move(a));
   b = as_argument_of(op, std::move(b));

@@ -1,0 +1,131 @@
+#include "engine/fusion/fuse.hpp"
+
+#include <map>
+#include <utility>
+
+#include "engine/fusion/fused_step.hpp"
+#include "engine/fusion/kernel_layout.hpp"
+
+namespace refocal {
+namespace {
+
+/// Points the inputs of a step's term at the node's arrays.
+void bind(Term& term, const Node& node, const Graph& graph) {
+  for (Term& argument : term.arguments) bind(argument, node, graph);
+  auto* const input = std::get_if<Term::Input>(&term.what);
+  if (input == nullptr) return;
+  const std::vector<AxisUse>& uses = node.step->signature().inputs.at(input->source);
+  input->source = node.inputs.at(input->source);
+  const auto& [shape, dtype] = graph.arrays[input->source];
+  input->dtype = input->dtype.value_or(dtype);
+  // An axis that a step needs whole is the one that it transforms, which keeps its place.
+  for (std::size_t axis = 0; axis < shape.size(); ++axis)
+    input->axes.push_back(shape[axis] == 1 ? std::nullopt : std::optional(uses[axis].follows.value_or(axis)));
+}
+
+/// A node's term, with those of the nodes that it has taken in.
+struct Group {
+  Term term;
+  Shape shape;
+  std::vector<std::string> names;
+
+  [[nodiscard]] std::optional<KernelLayout> layout(const GpuTraits& gpu) const {
+    return KernelLayout::of(term, shape, gpu);
+  }
+};
+
+class Fuser {
+ public:
+  Fuser(const Graph& graph, const Fusion& fusion) : graph_(graph), fusion_(fusion) {
+    for (const ArrayId array : graph.outputs) ++readers_[array];
+    for (const Node& node : graph.nodes) {
+      for (const ArrayId array : node.inputs) ++readers_[array];
+    }
+    for (const Node& node : graph.nodes) add(node);
+  }
+
+  [[nodiscard]] std::vector<Node> nodes() const {
+    std::vector<Node> result;
+    for (const Node& node : graph_.nodes) {
+      if (contains(taken_in_, node.outputs.front())) continue;
+      const auto group = groups_.find(node.outputs.front());
+      Node& last = result.emplace_back(node);
+      if (group != groups_.end() && gains(group->second)) {
+        last = make_fused_node(node, group->second.term, group->second.names, fusion_.gpu);
+      } else if (auto fused_inside = node.step->fused_inside(fusion_)) {
+        last.step = std::move(fused_inside);
+      }
+    }
+    return result;
+  }
+
+ private:
+  void add(const Node& node) {
+    const Shape& shape = graph_.arrays[node.outputs.front()].shape;
+    if (shape.empty() || element_count(shape) < fusion_.min_elements) return;
+    std::optional<Term> term = node.step->term();
+    if (!term) return;
+    bind(*term, node, graph_);
+    Group group{std::move(*term), shape};
+    take_in_makers(group, group.term, shape);
+    group.names.push_back(node.step->signature().name);
+    groups_.emplace(node.outputs.front(), std::move(group));
+  }
+
+  /// Replaces each input below `part`, which has this shape, by the term that makes it, if the group can still run.
+  void take_in_makers(Group& group, Term& part, Shape shape) {
+    if (const auto* const reframing = part.as<Term::Reframing>()) shape[reframing->axis] = reframing->inputs;
+    const auto* const input = part.as<Term::Input>();
+    if (input != nullptr && is_private_copy(*input, shape)) {
+      const ArrayId array = input->source;
+      const Group& maker = groups_.at(array);
+      Term stored = std::exchange(part, maker.term);
+      if (!group.layout(fusion_.gpu)) {
+        part = std::move(stored);
+        return;
+      }
+      group.names.insert(group.names.begin(), maker.names.begin(), maker.names.end());
+      taken_in_.push_back(array);
+      return take_in_makers(group, part, shape);
+    }
+    for (Term& argument : part.arguments) take_in_makers(group, argument, shape);
+  }
+
+  /// Whether a group makes the array for this reader alone, which takes each element once and where it lies.
+  [[nodiscard]] bool is_private_copy(const Term::Input& input, const Shape& shape) const {
+    const ArraySpec& array = graph_.arrays[input.source];
+    if (!groups_.contains(input.source) || readers_.at(input.source) != 1) return false;
+    if (array.shape != shape || array.dtype != input.dtype) return false;
+    for (std::size_t axis = 0; axis < shape.size(); ++axis) {
+      if (input.axes[axis].value_or(axis) != axis) return false;
+    }
+    return true;
+  }
+
+  [[nodiscard]] bool gains(const Group& group) const {
+    const std::optional<KernelLayout> layout = group.layout(fusion_.gpu);
+    const auto* const formula = group.term.as<Term::Formula>();
+    return layout && (group.names.size() > 1 || layout->fft || (formula != nullptr && formula->gains_alone));
+  }
+
+  const Graph& graph_;
+  const Fusion& fusion_;
+  std::map<ArrayId, Index> readers_;
+  /// Each group is known by the array that it makes.
+  std::map<ArrayId, Group> groups_;
+  std::vector<ArrayId> taken_in_;
+};
+
+}  // namespace
+
+Graph as_it_runs(Graph pass, const std::optional<Fusion>& fusion) {
+  if (fusion) pass.nodes = Fuser(pass, *fusion).nodes();
+  pass.merge_chains();
+  return pass;
+}
+
+bool needs_compiler(const Graph& graph, const Fusion& fusion) {
+  return !std::ranges::equal(Fuser(graph, fusion).nodes(), graph.nodes, {}, &Node::step, &Node::step);
+}
+
+}  // namespace refocal

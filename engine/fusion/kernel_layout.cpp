@@ -1,0 +1,84 @@
+#include "engine/fusion/kernel_layout.hpp"
+
+#include <algorithm>
+
+namespace refocal {
+namespace {
+
+/// Formulas are compiled once for each sample that a thread holds, and their operands are held in registers.
+struct Budget {
+  Index size = 0;
+  Index operands = 0;
+};
+
+constexpr Budget kElementwiseBudget{.size = 1500, .operands = 16};
+constexpr Budget kTransformBudget{.size = 250, .operands = 8};
+/// CUDA takes 4 KiB of arguments, of which the operands' addresses and strides need some.
+constexpr Index kMaxNumbers = 128;
+
+bool fits(const Term& whole, Budget left) {
+  Index numbers = 0;
+  whole.for_each([&](const Term& term) {
+    if (term.arguments.empty()) --left.operands;
+    if (const auto* const formula = term.as<Term::Formula>()) {
+      left.size -= formula->size;
+      numbers += std::ssize(formula->numbers);
+    }
+  });
+  return left.size >= 0 && left.operands >= 0 && numbers <= kMaxNumbers;
+}
+
+bool lies_below(const Term* part, const Term& whole) {
+  bool is_found = false;
+  whole.for_each([&](const Term& term) { is_found = is_found || &term == part; });
+  return is_found;
+}
+
+/// Whether each output is a different input, so that a bin can tell where it goes.
+bool only_picks(const Term::Reframing& reframing) {
+  const bool is_inside = reframing.offset >= 0 && reframing.offset + reframing.outputs <= reframing.inputs;
+  return is_inside || (reframing.boundary == Boundary::circular && reframing.outputs <= reframing.inputs);
+}
+
+/// Notes a reframing as the layout's padding or cropping. Returns false if it can be neither.
+bool place(const Term& term, const Term::Reframing& reframing, KernelLayout& layout) {
+  if (layout.transforms.empty() || reframing.axis != layout.transforms.front()->as<Term::Transform>()->axis)
+    return false;
+  if (&term == layout.transforms.front()->arguments.data()) {
+    layout.padding = reframing;
+    // The kernel counts a line's samples in 32 bits.
+    return reframing.inputs + std::abs(reframing.offset) < kGiB;
+  }
+  layout.cropping = reframing;
+  return term.arguments.data() == layout.transforms.back() && only_picks(reframing);
+}
+
+bool are_chained(const Term& first, const Term& second) {
+  const Term::Transform& one = *first.as<Term::Transform>();
+  const Term::Transform& other = *second.as<Term::Transform>();
+  return one.axis == other.axis && one.size == other.size && one.precision == other.precision &&
+         lies_below(&first, second);
+}
+
+}  // namespace
+
+std::optional<KernelLayout> KernelLayout::of(const Term& term, const Shape& shape, const GpuTraits& gpu) {
+  KernelLayout layout;
+  term.for_each([&](const Term& part) {
+    if (part.as<Term::Transform>() != nullptr) layout.transforms.push_back(&part);
+  });
+  const std::vector<const Term*>& transforms = layout.transforms;
+  bool is_possible = transforms.size() < 2 || (transforms.size() == 2 && are_chained(*transforms[0], *transforms[1]));
+  term.for_each([&](const Term& part) {
+    if (const auto* const reframing = part.as<Term::Reframing>())
+      is_possible = is_possible && place(part, *reframing, layout);
+  });
+  if (!is_possible || !fits(term, transforms.empty() ? kElementwiseBudget : kTransformBudget)) return std::nullopt;
+  if (transforms.empty()) return layout;
+  const Term::Transform& transform = *transforms.front()->as<Term::Transform>();
+  layout.are_lines_interleaved = element_count(shape, transform.axis + 1, shape.size()) > 1;
+  layout.fft = FftShape::choose(transform, layout.are_lines_interleaved, gpu);
+  return layout.fft ? std::optional(std::move(layout)) : std::nullopt;
+}
+
+}  // namespace refocal

@@ -1,0 +1,217 @@
+#pragma once
+
+// A block transforms a few lines in place in shared memory, with a pass for each radix. The first transform decimates
+// in frequency, which leaves the bins in digit-reversed order. A second one takes them from there by decimation in
+// time. The outer passes load from the device's memory and store to it, so no samples are ever reordered.
+
+#include "engine/backends/cuda/butterfly.cuh"
+#include "engine/core/boundary.hpp"
+#include "engine/fusion/kernels/operands.cuh"
+
+namespace refocal::fusion {
+
+/// Sample n of a transform's input is sample n + kOffset of a line of kExtent, or what the boundary puts there.
+template <int kExtent, int kOffset, Boundary kBoundary>
+struct Padding {
+  template <int kSize>
+  __device__ static bool has(int n) {
+    return kBoundary != Boundary::zero ||
+           ((kOffset >= 0 || n + kOffset >= 0) && (kSize + kOffset <= kExtent || n + kOffset < kExtent));
+  }
+
+  template <int kSize>
+  __device__ static int position(int n) {
+    return kBoundary == Boundary::zero ? n + kOffset : static_cast<int>(fold(n + kOffset, kExtent, kBoundary));
+  }
+};
+
+/// The result has kExtent of a transform's bins, from bin kOffset on. They may wrap round.
+template <int kExtent, int kOffset>
+struct Cropping {
+  template <int kSize>
+  __device__ static bool has(int k) {
+    return kExtent == kSize || position<kSize>(k) < kExtent;
+  }
+
+  template <int kSize>
+  __device__ static int position(int k) {
+    return kOffset > 0 && k < kOffset ? k - kOffset + kSize : k - kOffset;
+  }
+};
+
+/// The places of one butterfly in a line: `first`, and then every (kSize / kRadix)th.
+template <int kRadix, int kSize, class Frame>
+struct Comb {
+  static constexpr int kCount = kRadix;
+
+  int first;
+
+  [[nodiscard]] __device__ bool has(int i) const { return Frame::template has<kSize>(place(i)); }
+  [[nodiscard]] __device__ int position(int i) const { return Frame::template position<kSize>(place(i)); }
+
+ private:
+  [[nodiscard]] __device__ int place(int i) const {
+    __builtin_assume(first >= 0 && first < kSize / kRadix);
+    return first + i * (kSize / kRadix);
+  }
+};
+
+/// A block has kLines lines, with kThreads threads each. If they are interleaved, as columns are, neighbouring threads
+/// belong to neighbouring lines. All of the block's threads must call a transform.
+template <class Real, int kLines, int kThreads, bool kAreInterleaved, int... kRadices>
+class LineFft {
+ public:
+  using Value = Complex<Real>;
+
+  [[nodiscard]] __device__ static int line() { return kAreInterleaved ? threadIdx.x % kLines : threadIdx.x / kThreads; }
+
+  __device__ explicit LineFft(bool has_line)
+      : first_task_(!has_line         ? kSize
+                    : kAreInterleaved ? threadIdx.x / kLines
+                                      : threadIdx.x % kThreads) {
+    extern __shared__ __align__(16) unsigned char line_memory[];
+    samples_ = reinterpret_cast<Value*>(line_memory) + line() * (kAreInterleaved ? 1 : radix(0) * kPitch);
+  }
+
+  /// Transforms once. `before` and `after` take a comb and its values, which the first sets and the second stores.
+  template <class Input, class Output, class Before, class After>
+  __device__ __forceinline__ void once(const Before& before, const After& after) const {
+    begin<Input>(before);
+    for_each_task<kLast>([&](int task) {
+      auto values = cuda::short_dft<radix(kLast)>(read<kLast>(task));
+      after(Comb<radix(kLast), kSize, Output>{task}, values);
+    });
+  }
+
+  /// Transforms, lets `between` change the bins, and transforms again.
+  template <class Input, class Output, class Before, class Between, class After>
+  __device__ __forceinline__ void twice(const Before& before, const Between& between, const After& after) const {
+    begin<Input>(before);
+    for_each_task<kLast>([&](int task) {
+      auto values = cuda::short_dft<radix(kLast)>(read<kLast>(task));
+      between(Comb<radix(kLast), kSize, Cropping<kSize, 0>>{task}, values);
+      write<kLast>(task, cuda::short_dft<radix(kLast)>(values));
+    });
+    __syncthreads();
+    ascend<kLast - 1>();
+    for_each_task<0>([&](int task) {
+      auto values = cuda::short_dft<radix(0)>(twiddled<0>(task, read<0>(task)));
+      after(Comb<radix(0), kSize, Output>{task}, values);
+    });
+  }
+
+ private:
+  static constexpr int kSize = (kRadices * ...);
+  static constexpr int kLast = sizeof...(kRadices) - 1;
+
+  __device__ static constexpr int radix(int pass) { return std::array<int, kLast + 1>{kRadices...}[pass]; }
+
+  /// How far apart in the line a pass's samples are.
+  __device__ static constexpr int gap(int pass) { return pass == kLast ? 1 : radix(pass + 1) * gap(pass + 1); }
+
+  /// The first pass leaves radix(0) shorter transforms, this far apart. In later passes neighbouring threads take
+  /// neighbouring ones, so an odd pitch avoids bank conflicts.
+  static constexpr int kPitch = gap(0) | 1;
+  static constexpr int kStride = kAreInterleaved ? kLines : 1;
+
+  template <int kPass>
+  using Values = cuda::Butterfly<radix(kPass), Real>;
+
+  template <int kPass, class Visit>
+  __device__ __forceinline__ void for_each_task(const Visit& visit) const {
+    constexpr int kTasks = kSize / radix(kPass);
+    if constexpr (kTasks <= kThreads) {
+      if (first_task_ < kTasks) visit(first_task_);
+    } else {
+#pragma unroll 1
+      for (int task = first_task_; task < kTasks; task += kThreads) visit(task);
+    }
+  }
+
+  /// Where the first of a task's samples lies. From the fastest, a task's digits are its bin in each earlier pass, and
+  /// then its step within the gap.
+  template <int kPass, int kEarlier = 0>
+  __device__ __forceinline__ static int place(unsigned task) {
+    if constexpr (kEarlier == kPass) {
+      return kPass == kLast ? 0 : task;
+    } else {
+      constexpr unsigned kRadix = radix(kEarlier);
+      constexpr int kApart = kEarlier == 0 ? kPitch : gap(kEarlier);
+      return task % kRadix * kApart + place<kPass, kEarlier + 1>(task / kRadix);
+    }
+  }
+
+  template <int kPass>
+  __device__ __forceinline__ Values<kPass> read(int task) const {
+    constexpr int kApart = kStride * (kPass == 0 ? kPitch : gap(kPass));
+    const Value* const first = samples_ + kStride * place<kPass>(task);
+    Values<kPass> values;
+#pragma unroll
+    for (int i = 0; i < sizeof values / sizeof(Value); ++i) values[i] = first[i * kApart];
+    return values;
+  }
+
+  template <int kPass>
+  __device__ __forceinline__ void write(int task, const Values<kPass>& values) const {
+    constexpr int kApart = kStride * (kPass == 0 ? kPitch : gap(kPass));
+    Value* const first = samples_ + kStride * place<kPass>(task);
+#pragma unroll
+    for (int i = 0; i < sizeof values / sizeof(Value); ++i) first[i * kApart] = values[i];
+  }
+
+  /// Multiplies value k by exp(-2 pi i k step / span), where the span is the length of what this pass transforms.
+  template <int kPass>
+  __device__ __forceinline__ static Values<kPass> twiddled(unsigned task, Values<kPass> values) {
+    constexpr int kSpan = radix(kPass) * gap(kPass);
+    const Real half_turns = static_cast<Real>(task / (kSize / kSpan)) * (Real{-2} / kSpan);
+    Value root;
+    sincospi(half_turns, &root.im, &root.re);
+    cuda::twiddle<radix(kPass)>(values, root);
+    return values;
+  }
+
+  /// Runs all passes of the first transform but its last.
+  template <class Input, class Before>
+  __device__ __forceinline__ void begin(const Before& before) const {
+    for_each_task<0>([&](int task) {
+      Values<0> values{};
+      before(Comb<radix(0), kSize, Input>{task}, values);
+      write<0>(task, twiddled<0>(task, cuda::short_dft<radix(0)>(values)));
+    });
+    __syncthreads();
+    descend<1>();
+  }
+
+  template <int kPass>
+  __device__ __forceinline__ void descend() const {
+    if constexpr (kPass < kLast) {
+      for_each_task<kPass>([&](int task) {
+        write<kPass>(task, twiddled<kPass>(task, cuda::short_dft<radix(kPass)>(read<kPass>(task))));
+      });
+      __syncthreads();
+      descend<kPass + 1>();
+    }
+  }
+
+  template <int kPass>
+  __device__ __forceinline__ void ascend() const {
+    if constexpr (kPass > 0) {
+      for_each_task<kPass>([&](int task) {
+        write<kPass>(task, cuda::short_dft<radix(kPass)>(twiddled<kPass>(task, read<kPass>(task))));
+      });
+      __syncthreads();
+      ascend<kPass - 1>();
+    }
+  }
+
+  int first_task_;
+  Value* samples_;
+};
+
+/// An inverse transform is a forward one between conjugates.
+template <class Real>
+__device__ __forceinline__ Complex<Real> conjugate(Complex<Real> value) {
+  return {value.re, -value.im};
+}
+
+}  // namespace refocal::fusion

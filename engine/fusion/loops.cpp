@@ -1,0 +1,45 @@
+#include "engine/fusion/loops.hpp"
+
+#include <algorithm>
+
+namespace refocal {
+namespace {
+
+/// Whether an operand lacks both of these domain axes, or has `slower` just before `faster`.
+bool runs_evenly(const Term& operand, std::size_t slower, std::size_t faster) {
+  if (const auto* const position = operand.as<Term::Position>())
+    return position->axis != slower && position->axis != faster;
+  const auto* const input = operand.as<Term::Input>();
+  if (input == nullptr) return true;
+  auto axes = input->axes;
+  std::erase(axes, std::nullopt);
+  const auto place = std::ranges::find(axes, slower);
+  if (place == axes.end()) return std::ranges::count(axes, faster) == 0;
+  return place + 1 != axes.end() && place[1] == faster;
+}
+
+}  // namespace
+
+std::optional<std::size_t> KernelLoop::axis_of(const Term::Input& input) const {
+  const auto found = std::ranges::find(input.axes, last);
+  return found != input.axes.end() ? std::optional<std::size_t>(found - input.axes.begin()) : std::nullopt;
+}
+
+std::vector<KernelLoop> loops_of(const Term& term, const Shape& shape, std::optional<std::size_t> transformed) {
+  std::vector<KernelLoop> loops;
+  for (std::size_t axis = shape.size(); axis-- > 0;) {
+    if (shape[axis] == 1 && axis != transformed) continue;
+    bool continues = !loops.empty() && axis != transformed && loops.back().first != transformed;
+    term.for_each([&](const Term& part) { continues = continues && runs_evenly(part, axis, loops.back().first); });
+    if (continues) {
+      loops.back().first = axis;
+    } else {
+      loops.push_back({axis, axis});
+    }
+  }
+  if (loops.empty()) loops.emplace_back();
+  std::ranges::stable_partition(loops, [&](const KernelLoop& loop) { return loop.last == transformed; });
+  return loops;
+}
+
+}  // namespace refocal

@@ -1,0 +1,149 @@
+#pragma once
+
+// What each operation of an expression computes, for the interpreter and for generated kernels alike.
+
+#include <cstdint>
+
+#include "stages/map/complex_math.hpp"
+
+namespace refocal::map {
+
+enum class Op : std::uint8_t {
+  constant,
+  load,
+  index,
+  // These take one argument.
+  negate,
+  logical_not,
+  square,
+  abs,
+  real,
+  imag,
+  conj,
+  angle,
+  sqrt,
+  exp,
+  log,
+  log10,
+  sin,
+  cos,
+  // These take two arguments.
+  add,
+  subtract,
+  multiply,
+  divide,
+  power,
+  min,
+  max,
+  complex,
+  less,
+  less_equal,
+  equal,
+  not_equal,
+  logical_and,
+  logical_or,
+};
+
+/// Adds as a step of its own. A compiler would else merge it with a product, and a .* b - a .* b would not be 0.
+template <class Real>
+REFOCAL_HD Real rounded_sum(Real a, Real b) {
+#ifdef __CUDA_ARCH__
+  if constexpr (sizeof(Real) == sizeof(float)) return __fadd_rn(a, b);
+  return __dadd_rn(a, b);
+#else
+  return a + b;
+#endif
+}
+
+/// Counts in `not_real` a NaN that stands for a complex number. An operation of one argument ignores `b`.
+template <Op kOp, class Real, class Counter>
+REFOCAL_HD auto real_result(Real a, [[maybe_unused]] Real b, [[maybe_unused]] Counter& not_real) {
+  if constexpr (kOp == Op::sqrt || kOp == Op::log || kOp == Op::log10) not_real += a < 0 ? 1 : 0;
+  if constexpr (kOp == Op::power) not_real += a < 0 && b > std::floor(b) ? 1 : 0;
+  // clang-format off
+  if constexpr (kOp == Op::negate) return -a;
+  else if constexpr (kOp == Op::logical_not) return static_cast<Real>(a == 0);
+  else if constexpr (kOp == Op::square) return a * a;
+  else if constexpr (kOp == Op::abs) return std::abs(a);
+  else if constexpr (kOp == Op::imag) return Real{0};
+  else if constexpr (kOp == Op::angle) return phase(Complex<Real>{a, 0});
+  else if constexpr (kOp == Op::sqrt) return std::sqrt(a);
+  else if constexpr (kOp == Op::exp) return std::exp(a);
+  else if constexpr (kOp == Op::log) return std::log(a);
+  else if constexpr (kOp == Op::log10) return std::log10(a);
+  else if constexpr (kOp == Op::sin) return std::sin(a);
+  else if constexpr (kOp == Op::cos) return std::cos(a);
+  else if constexpr (kOp == Op::add) return rounded_sum(a, b);
+  else if constexpr (kOp == Op::subtract) return rounded_sum(a, -b);
+  else if constexpr (kOp == Op::multiply) return a * b;
+  else if constexpr (kOp == Op::divide) return a / b;
+  else if constexpr (kOp == Op::power) return std::pow(a, b);
+  else if constexpr (kOp == Op::min) return b < a || std::isnan(a) ? b : a;
+  else if constexpr (kOp == Op::max) return b > a || std::isnan(a) ? b : a;
+  else if constexpr (kOp == Op::complex) return Complex<Real>{a, b};
+  else if constexpr (kOp == Op::less) return static_cast<Real>(a < b);
+  else if constexpr (kOp == Op::less_equal) return static_cast<Real>(a <= b);
+  else if constexpr (kOp == Op::equal) return static_cast<Real>(a == b);
+  else if constexpr (kOp == Op::not_equal) return static_cast<Real>(a != b);
+  else if constexpr (kOp == Op::logical_and) return static_cast<Real>(a != 0 && b != 0);
+  else if constexpr (kOp == Op::logical_or) return static_cast<Real>(a != 0 || b != 0);
+  else return a;  // The parser leaves no other operation on real arguments.
+  // clang-format on
+}
+
+template <Op kOp, class Real>
+REFOCAL_HD auto complex_result(Complex<Real> a, [[maybe_unused]] Complex<Real> b) {
+  using Z = Complex<Real>;
+  [[maybe_unused]] constexpr auto kToBase10 = static_cast<Real>(0.4342944819032518277);
+  // clang-format off
+  if constexpr (kOp == Op::negate) return Z{-a.re, -a.im};
+  else if constexpr (kOp == Op::square) return a * a;
+  else if constexpr (kOp == Op::abs) return magnitude(a);
+  else if constexpr (kOp == Op::real) return a.re;
+  else if constexpr (kOp == Op::imag) return a.im;
+  else if constexpr (kOp == Op::conj) return Z{a.re, -a.im};
+  else if constexpr (kOp == Op::angle) return phase(a);
+  else if constexpr (kOp == Op::sqrt) return root(a);
+  else if constexpr (kOp == Op::exp) return exponential(a);
+  else if constexpr (kOp == Op::log) return logarithm(a);
+  else if constexpr (kOp == Op::log10) return Z{std::log10(magnitude(a)), kToBase10 * phase(a)};
+  else if constexpr (kOp == Op::sin) return sine(a);
+  else if constexpr (kOp == Op::cos) return cosine(a);
+  else if constexpr (kOp == Op::add) return Z{rounded_sum(a.re, b.re), rounded_sum(a.im, b.im)};
+  else if constexpr (kOp == Op::subtract) return Z{rounded_sum(a.re, -b.re), rounded_sum(a.im, -b.im)};
+  else if constexpr (kOp == Op::divide) return quotient(a, b);
+  else if constexpr (kOp == Op::power) return raised(a, b);
+  else if constexpr (kOp == Op::min) return precedes(b, a) || has_nan(a) ? b : a;
+  else if constexpr (kOp == Op::max) return precedes(a, b) || has_nan(a) ? b : a;
+  else if constexpr (kOp == Op::equal) return static_cast<Real>(a.re == b.re && a.im == b.im);
+  else if constexpr (kOp == Op::not_equal) return static_cast<Real>(a.re != b.re || a.im != b.im);
+  else return a;  // The parser leaves no other operation on complex arguments.
+  // clang-format on
+}
+
+/// Each argument is real or complex, and both have one precision.
+template <Op kOp, class A, class B, class Counter>
+REFOCAL_HD auto evaluate(A a, B b, [[maybe_unused]] Counter& not_real) {
+  using Z = Complex<RealOf<A>>;
+  if constexpr (!kIsComplex<A> && !kIsComplex<B>) {
+    return real_result<kOp>(a, b, not_real);
+  } else if constexpr (kOp == Op::multiply && !kIsComplex<A>) {
+    return b * a;  // A real factor has no imaginary 0 to meet an Inf.
+  } else if constexpr (kOp == Op::multiply) {
+    return a * b;
+  } else {
+    return complex_result<kOp>(promote<Z>(a), promote<Z>(b));
+  }
+}
+
+/// Takes a stored element in the expression's precision.
+template <class Real, class Stored>
+REFOCAL_HD auto in_precision(Stored value) {
+  if constexpr (kIsComplex<Stored>) {
+    return Complex<Real>{static_cast<Real>(value.re), static_cast<Real>(value.im)};
+  } else {
+    return static_cast<Real>(value);
+  }
+}
+
+}  // namespace refocal::map

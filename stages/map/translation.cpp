@@ -1,0 +1,83 @@
+#include "stages/map/translation.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include "engine/core/text.hpp"
+#include "stages/map/counters.hpp"
+
+namespace refocal::map {
+namespace {
+
+constexpr std::string_view kComplexMath =
+#include "complex_math.inc"
+    ;
+constexpr std::string_view kOperationMath =
+#include "operation_math.inc"
+    ;
+
+/// About how many machine instructions an operation compiles to.
+Index compiled_size(const Instruction& step) {
+  const Index parts = step.a.complex || step.b.complex ? 3 : 1;
+  switch (step.op) {
+    case Op::abs: return parts * parts * 2;
+    case Op::divide:
+    case Op::sqrt:
+    case Op::exp: return parts * 15;
+    case Op::log:
+    case Op::log10: return parts * 25;
+    case Op::angle: return 50;
+    case Op::min:
+    case Op::max: return parts > 1 ? 150 : 2;
+    case Op::sin:
+    case Op::cos:
+    case Op::power: return parts * 100;
+    default: return parts;
+  }
+}
+
+bool may_not_be_real(const Instruction& step) {
+  const bool is_real = !step.a.complex && !step.b.complex;
+  return is_real && (step.op == Op::sqrt || step.op == Op::log || step.op == Op::log10 || step.op == Op::power);
+}
+
+}  // namespace
+
+Term translate(const Program& program, Scalar precision) {
+  const char* const real = precision == Scalar::float64 ? "double" : "float";
+  Term::Formula formula{.result = {precision, program.expression.complex},
+                        .headers = {kComplexMath, kOperationMath},
+                        .gains_alone = true};
+  if (std::ranges::any_of(program.expression.code, may_not_be_real)) {
+    formula.counters = {kNotReal};
+  } else {
+    formula.body = "unsigned count0 = 0;\n";
+  }
+  // Each instruction's result is a variable with its number.
+  std::array<std::size_t, kRegisters> in_register{};
+  for (std::size_t at = 0; const Instruction& step : program.expression.code) {
+    std::string value;
+    if (step.op == Op::constant) {
+      const std::size_t first = formula.numbers.size();
+      formula.numbers.push_back(step.constant.re);
+      if (step.a.complex) formula.numbers.push_back(step.constant.im);
+      value = step.a.complex ? text("Complex<{}>{{numbers[{}], numbers[{}]}}", real, first, first + 1)
+                             : text("numbers[{}]", first);
+    } else if (step.op == Op::load || step.op == Op::index) {
+      value = text("map::in_precision<{}>(x{})", real, step.a.slot);
+    } else {
+      value = text("map::evaluate<map::Op{{{}}}>(v{}, v{}, count0)", static_cast<int>(step.op),
+                   in_register.at(step.a.slot), in_register.at(step.b.slot));
+      formula.size += compiled_size(step);
+    }
+    formula.body += text("const auto v{} = {};\n", at, value);
+    in_register.at(step.to) = at++;
+  }
+  formula.body += text("return v{};", in_register.front());
+  Term term{std::move(formula)};
+  for (const auto& [input, axis] : program.operands)
+    term.arguments.push_back(input ? Term::input(*input) : Term{Term::Position{axis}});
+  return term;
+}
+
+}  // namespace refocal::map
