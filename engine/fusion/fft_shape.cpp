@@ -41,7 +41,7 @@ Index resident_threads(Index butterfly_bytes) {
 
 }  // namespace
 
-std::optional<FftShape> FftShape::choose(const Term::Transform& transform, bool are_interleaved, const GpuTraits& gpu) {
+std::optional<FftShape> FftShape::choose(const Term::Transform& transform, LineOrder order, const GpuTraits& gpu) {
   const Index size = transform.size;
   const Index sample_bytes = DType{transform.precision, true}.bytes();
   if (size < kMinSize || size * sample_bytes > gpu.shared_bytes_per_block || smooth_size(size) != size)
@@ -56,10 +56,12 @@ std::optional<FftShape> FftShape::choose(const Term::Transform& transform, bool 
   };
 
   shape.lines = std::max<Index>(kMinBlockThreads / butterflies, 1);
-  if (are_interleaved) {
+  if (order != LineOrder::contiguous) {
     shape.lines = round_up(shape.lines, kWidestPieceBytes / sample_bytes);
     if (blocks_that_fit() < 3) shape.lines = kWidePieceBytes / sample_bytes;
-    if (shape.lines * line_bytes > gpu.shared_bytes_per_block) shape.lines = kSectorBytes / sample_bytes;
+    // What narrower pieces lose on the array, they gain on a transposed operand.
+    if (shape.lines * line_bytes > gpu.shared_bytes_per_block || (order == LineOrder::mixed && blocks_that_fit() < 2))
+      shape.lines = kSectorBytes / sample_bytes;
   }
   shape.shared_bytes = shape.lines * line_bytes;
   if (shape.shared_bytes > gpu.shared_bytes_per_block) return std::nullopt;

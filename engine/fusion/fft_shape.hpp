@@ -8,6 +8,16 @@
 
 namespace refocal {
 
+/// How a kernel's lines lie in its arrays.
+enum class LineOrder : std::uint8_t {
+  /// A line's samples are neighbours in memory, as a row's are.
+  contiguous,
+  /// Neighbours in memory belong to different lines, as in columns.
+  interleaved,
+  /// They are interleaved, but for an operand that is transposed.
+  mixed,
+};
+
 /// How a block of kernels/line_fft.cuh does its transforms.
 struct FftShape {
   /// There is a pass for each, and they do not grow.
@@ -19,8 +29,7 @@ struct FftShape {
   Index shared_bytes = 0;
 
   /// Returns nothing if the size has a prime factor above 7, or if the lines are too long or too short for a block.
-  /// Lines are interleaved if the transform is not along the fastest axis.
-  static std::optional<FftShape> choose(const Term::Transform& transform, bool are_interleaved, const GpuTraits& gpu);
+  static std::optional<FftShape> choose(const Term::Transform& transform, LineOrder order, const GpuTraits& gpu);
 };
 
 }  // namespace refocal

@@ -39,7 +39,7 @@ class FusedOperation final : public Operation {
     words.reserve(kernel_.arguments.size());
     for (const KernelArgument& argument : kernel_.arguments) words.push_back(value_of(argument, launch, tile, bands));
     loaded_->launch(stream,
-                    {.blocks = {bands.band * ceil_div(blocks, bands.period), ceil_div(bands.period, bands.band)},
+                    {.blocks = {bands.band, ceil_div(blocks, bands.period), ceil_div(bands.period, bands.band)},
                      .threads = kernel_.threads_per_block,
                      .shared_bytes = shared_bytes_},
                     words.data());
@@ -67,16 +67,16 @@ class FusedOperation final : public Operation {
   [[nodiscard]] Bands choose_bands(const Launch& launch, Index blocks) const {
     constexpr Index kBandsInCache = 12;
     constexpr Index kMinBandBlocks = 4;
-    constexpr Index kMaxBands = 4096;
+    constexpr Index kMaxGridSide = 65535;
     const KernelLoop& slowest = kernel_.loops.back();
     const Index repeats = slowest.extent(shape_of(launch.domain));
-    if (kernel_.loops.size() == 1 || repeats == 1) return {blocks, blocks};
+    if (kernel_.loops.size() == 1 || repeats == 1 || repeats > kMaxGridSide) return {blocks, blocks};
     Index bytes = 1;
     for (const Term::Input& input : inputs_) {
       if (!slowest.axis_of(input))
         bytes += ArraySpec{shape_of(launch.inputs[input.source].region), input.dtype.value_or(DType{})}.bytes();
     }
-    const Index bands = std::min(kBandsInCache * bytes / cache_bytes_, kMaxBands);
+    const Index bands = std::min(kBandsInCache * bytes / cache_bytes_, kMaxGridSide);
     const Index period = ceil_div(blocks, repeats);
     const Index band = round_up(ceil_div(period, std::max<Index>(bands, 1)), kMinBandBlocks);
     return band < period ? Bands{period, band} : Bands{blocks, blocks};
@@ -96,7 +96,6 @@ class FusedOperation final : public Operation {
       case items: return count_items(tile);
       case items_per_line: return count_items_per_line(tile);
       case period: return bands.period;
-      case band: return bands.band;
       case counters: break;
     }
     return std::bit_cast<Index>(counts_.data());

@@ -69,9 +69,8 @@ class Generator {
 
   /// Declares `item`, from its number within the block.
   std::string find_item(std::string_view in_block) {
-    const std::string period = integer({Kind::period});
-    return text("const Index block = block_in_domain({}, {});\nif (block < 0) return;\nIndex item = block * {} + {};\n",
-                period, integer({Kind::band}), kernel_.items_per_block, in_block);
+    return text("const Index block = block_in_domain({});\nif (block < 0) return;\nIndex item = block * {} + {};\n",
+                integer({Kind::period}), kernel_.items_per_block, in_block);
   }
 
   /// Declares i1, i2 and so on: the line's index in each loop that counts lines.
@@ -102,7 +101,7 @@ class Generator {
     kernel_.items_per_block = fft.lines;
     kernel_.threads_per_block = fft.lines * fft.threads_per_line;
     std::string code = text("using Fft = LineFft<{}, {}, {}, {}", type_name({transform(0).precision}), fft.lines,
-                            fft.threads_per_line, layout_.are_lines_interleaved);
+                            fft.threads_per_line, layout_.line_order != LineOrder::contiguous);
     for (const Index radix : fft.radices) code += text(", {}", radix);
     code += ">;\n" + find_item("Fft::line()");
     code += text("const Fft fft(item < {});\n", integer({Kind::items}));
@@ -118,9 +117,9 @@ class Generator {
     const Term::Reframing whole{.inputs = transform(0).size, .outputs = transform(0).size};
     const Term::Reframing padding = layout_.padding.value_or(whole);
     const Term::Reframing cropping = layout_.cropping.value_or(whole);
-    return code + text("fft.{}<Padding<{}, {}, Boundary{{{}}}>, Cropping<{}, {}>>({});\n",
+    return code + text("fft.{}<Padding<{}, {}, Boundary{{{}}}>, Cropping<{}, {}, {}>>({});\n",
                        sections.size() == 2 ? "once" : "twice", padding.inputs, padding.offset,
-                       static_cast<int>(padding.boundary), cropping.outputs, floor_mod(cropping.offset, whole.inputs),
+                       static_cast<int>(padding.boundary), whole.inputs, cropping.outputs, floor_mod(cropping.offset, whole.inputs),
                        join(sections));
   }
 

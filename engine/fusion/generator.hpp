@@ -23,9 +23,8 @@ struct KernelArgument {
     /// The items are the lines of a kernel with a transform, and else the packs. Each line has `items_per_line`.
     items,
     items_per_line,
-    /// These are what block_in_domain takes.
+    /// This is what block_in_domain takes.
     period,
-    band,
     counters,
   };
 

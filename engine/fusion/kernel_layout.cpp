@@ -60,6 +60,16 @@ bool are_chained(const Term& first, const Term& second) {
          lies_below(&first, second);
 }
 
+LineOrder order_of_lines(const Term& term, const Shape& shape, std::size_t axis) {
+  if (element_count(shape, axis + 1, shape.size()) == 1) return LineOrder::contiguous;
+  LineOrder order = LineOrder::interleaved;
+  term.for_each([&](const Term& part) {
+    const auto* const input = part.as<Term::Input>();
+    if (input != nullptr && input->axes.size() > 1 && input->axes.back() == axis) order = LineOrder::mixed;
+  });
+  return order;
+}
+
 }  // namespace
 
 std::optional<KernelLayout> KernelLayout::of(const Term& term, const Shape& shape, const GpuTraits& gpu) {
@@ -76,8 +86,8 @@ std::optional<KernelLayout> KernelLayout::of(const Term& term, const Shape& shap
   if (!is_possible || !fits(term, transforms.empty() ? kElementwiseBudget : kTransformBudget)) return std::nullopt;
   if (transforms.empty()) return layout;
   const Term::Transform& transform = *transforms.front()->as<Term::Transform>();
-  layout.are_lines_interleaved = element_count(shape, transform.axis + 1, shape.size()) > 1;
-  layout.fft = FftShape::choose(transform, layout.are_lines_interleaved, gpu);
+  layout.line_order = order_of_lines(term, shape, transform.axis);
+  layout.fft = FftShape::choose(transform, layout.line_order, gpu);
   return layout.fft ? std::optional(std::move(layout)) : std::nullopt;
 }
 

@@ -14,8 +14,7 @@ struct KernelLayout {
   std::vector<const Term*> transforms;
   std::optional<Term::Reframing> padding;
   std::optional<Term::Reframing> cropping;
-  /// Whether neighbours in memory belong to different lines.
-  bool are_lines_interleaved = false;
+  LineOrder line_order = LineOrder::contiguous;
   std::optional<FftShape> fft;
 
   /// Returns nothing if no kernel can compute the term on this GPU, or if one would take too long to compile. `shape`

@@ -13,9 +13,6 @@ DeviceQueue::DeviceQueue(const Pass& pass, const PassBindings& bindings, const W
       invariant_groups_(pass.concurrency.streams, -1) {
   workspace.stream(pass.concurrency.streams - 1);
   workspace.events(pass.concurrency.ring - 1);
-  // The stream is idle, so it reaches the event at once. Waiting for that would slow a short job.
-  workspace.stream(0).record(workspace.origin());
-  origin_ = now();
 }
 
 ChunkInFlight& DeviceQueue::take(Index index) {
@@ -27,24 +24,36 @@ ChunkInFlight& DeviceQueue::take(Index index) {
   return next;
 }
 
-Index DeviceQueue::backlog() {
-  computed_ = std::max(computed_, finished);
-  while (computed_ < launched && events(computed_).computed->reached()) ++computed_;
-  return taken - computed_;
+void DeviceQueue::launch() {
+  ChunkInFlight& next = chunk_in_flight(launched);
+  Stream& stream = workspace.stream(launched % pass_.concurrency.streams);
+  const ChunkEvents& events = workspace.events(launched % pass_.concurrency.ring);
+  const auto record = [&](Event& event) {
+    stream.record(event);
+    return &event;
+  };
+  // The first chunk finds its stream idle, so its start ties the events to the host's clock.
+  if (launched == 0) origin_ = now();
+  next.started = record(launched == 0 ? workspace.origin() : *events.started);
+  next.uploaded = mover.upload(next.chunk, stream) ? record(*events.uploaded) : next.started;
+  mover.compute(next.chunk, stream);
+  next.computed = record(*events.computed);
+  next.downloaded = mover.download(next.chunk, stream) ? record(*events.downloaded) : next.computed;
+  ++launched;
 }
 
-Stream& DeviceQueue::stream(const Chunk& chunk) const {
-  return workspace.stream(chunk.sequence % pass_.concurrency.streams);
+Index DeviceQueue::backlog() {
+  computed_ = std::max(computed_, finished);
+  while (computed_ < launched && chunk_in_flight(computed_).computed->reached()) ++computed_;
+  return taken - computed_;
 }
 
 Index DeviceQueue::stream_number(const Chunk& chunk) const {
   return number_ * pass_.concurrency.streams + chunk.sequence % pass_.concurrency.streams;
 }
 
-const ChunkEvents& DeviceQueue::events(Index sequence) const {
-  return workspace.events(sequence % pass_.concurrency.ring);
+double DeviceQueue::time_of(const Event& reached) const {
+  return origin_ + (&reached == &workspace.origin() ? 0 : reached.seconds_since(workspace.origin()));
 }
-
-double DeviceQueue::time_of(const Event& reached) const { return origin_ + reached.seconds_since(workspace.origin()); }
 
 }  // namespace refocal

@@ -12,8 +12,12 @@ struct ChunkInFlight {
   Chunk chunk;
   HostTask read;
   HostTask write{Phase::write};
-  bool uploads = false;
-  bool downloads = false;
+  /// These are set by the launch. Recording an event slows a short job, so a phase with nothing to do has none of its
+  /// own, and ends at the event where it begins.
+  Event* started = nullptr;
+  Event* uploaded = nullptr;
+  Event* computed = nullptr;
+  Event* downloaded = nullptr;
 };
 
 /// One device's part in a pass. The chunk with sequence number i runs on stream i % streams, whose order protects its
@@ -28,13 +32,14 @@ class DeviceQueue final : public Interface {
   ChunkInFlight& take(Index index);
   [[nodiscard]] ChunkInFlight& chunk_in_flight(Index sequence) { return in_flight[sequence - finished]; }
 
+  /// Enqueues the copies and the steps of the next chunk, which has been read.
+  void launch();
+
   /// Counts the chunks that the device has taken and not yet computed.
   Index backlog();
 
-  [[nodiscard]] Stream& stream(const Chunk& chunk) const;
   /// Numbers a chunk's stream among those of all devices.
   [[nodiscard]] Index stream_number(const Chunk& chunk) const;
-  [[nodiscard]] const ChunkEvents& events(Index sequence) const;
   /// Returns when an event was reached, on the clock of now().
   [[nodiscard]] double time_of(const Event& reached) const;
 

@@ -31,6 +31,7 @@ class Scheduler final : public Interface {
   }
 
   ~Scheduler() override {
+    if (finished_ == end_) return;  // Every chunk's last event has been reached.
     for (const DeviceQueue& queue : queues_) queue.workspace.drain();
   }
 
@@ -40,8 +41,8 @@ class Scheduler final : public Interface {
       monitor_.progress(finished_, pass_.chunks);
       if (advance()) {
         poll = kShortestPoll;
-      } else if (const DeviceQueue& only = queues_.front(); awaits_only_a_download(only)) {
-        only.events(only.writing).downloaded->wait();  // This ends a short job sooner than polling.
+      } else if (DeviceQueue& only = queues_.front(); awaits_only_a_download(only)) {
+        only.chunk_in_flight(only.writing).downloaded->wait();  // This ends a short job sooner than polling.
       } else {
         tasks_.wait(poll);
         poll = std::min(poll + poll / 4, kLongestPoll);
@@ -98,25 +99,16 @@ class Scheduler final : public Interface {
 
   bool launch(DeviceQueue& queue) const {
     if (queue.launched == queue.taken || queue.launched == queue.finished + pass_.concurrency.ring) return false;
-    ChunkInFlight& next = queue.chunk_in_flight(queue.launched);
-    if (!next.read.done) return false;
-    Stream& stream = queue.stream(next.chunk);
-    const ChunkEvents& marks = queue.events(queue.launched);
-    stream.record(*marks.started);
-    next.uploads = queue.mover.upload(next.chunk, stream);
-    stream.record(*marks.uploaded);
-    queue.mover.compute(next.chunk, stream);
-    stream.record(*marks.computed);
-    next.downloads = queue.mover.download(next.chunk, stream);
-    stream.record(*marks.downloaded);
-    ++queue.launched;
+    if (!queue.chunk_in_flight(queue.launched).read.done) return false;
+    queue.launch();
     return true;
   }
 
   static bool release_input(DeviceQueue& queue) {
     if (queue.released == queue.launched) return false;
-    const ChunkEvents& marks = queue.events(queue.released);
-    if (!(queue.mover.computes_in_ring() ? marks.computed : marks.uploaded)->reached()) return false;
+    const ChunkInFlight& next = queue.chunk_in_flight(queue.released);
+    Event& last_use = *(queue.mover.computes_in_ring() ? next.computed : next.uploaded);
+    if (queue.mover.stages_input() && !last_use.reached()) return false;
     ++queue.released;
     return true;
   }
@@ -126,7 +118,7 @@ class Scheduler final : public Interface {
     ChunkInFlight& next = queue.chunk_in_flight(queue.writing);
     const bool is_concurrent = queue.mover.writes_concurrently();
     if (!is_concurrent && next.chunk.index > finished_) return false;
-    if (!queue.events(queue.writing).downloaded->reached()) return false;
+    if (!next.downloaded->reached()) return false;
     ++queue.writing;
     next.write.done = !queue.mover.stages_output();
     if (!next.write.done) start(next.write, is_concurrent, [&queue, &next] { queue.mover.write(next.chunk); });
@@ -159,15 +151,16 @@ class Scheduler final : public Interface {
       span.stream = queue.stream_number(done.chunk);
       monitor_.span(span);
     };
-    const ChunkEvents& marks = queue.events(done.chunk.sequence);
-    const double uploaded = queue.time_of(*marks.uploaded);
-    const double computed = queue.time_of(*marks.computed);
-    const double started = done.uploads ? queue.time_of(*marks.started) : uploaded;
-    const double downloaded = done.downloads ? queue.time_of(*marks.downloaded) : computed;
+    const bool uploads = done.uploaded != done.started;
+    const bool downloads = done.downloaded != done.computed;
+    const double uploaded = queue.time_of(*done.uploaded);
+    const double computed = queue.time_of(*done.computed);
+    const double started = uploads ? queue.time_of(*done.started) : uploaded;
+    const double downloaded = downloads ? queue.time_of(*done.downloaded) : computed;
     if (done.read.span) report(*done.read.span);
-    if (done.uploads) report({.phase = Phase::upload, .begin = started, .end = uploaded});
+    if (uploads) report({.phase = Phase::upload, .begin = started, .end = uploaded});
     report({.phase = Phase::compute, .begin = uploaded, .end = computed});
-    if (done.downloads) report({.phase = Phase::download, .begin = computed, .end = downloaded});
+    if (downloads) report({.phase = Phase::download, .begin = computed, .end = downloaded});
     if (done.write.span) report(*done.write.span);
   }
 

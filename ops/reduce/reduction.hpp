@@ -58,6 +58,7 @@ struct ReductionRound {
   Total* partials = nullptr;
 
   [[nodiscard]] REFOCAL_HD Index slice_begin(Index slice) const {
+    if (slices == 1) return slice * layout.members;  // This spares a GPU's threads a division.
     return std::min(slice * ceil_div(layout.members, slices), layout.members);
   }
 

@@ -65,17 +65,26 @@ class Context:
 
 
 _current: Context | None = None
-# The process that has the engine's threads and CUDA's state. Neither survives a fork.
-_owner: int | None = None
+# Neither the engine's threads nor CUDA's state survive a fork.
+_has_started = False
+_is_forked_after_start = False
+
+
+def _note_fork() -> None:
+    global _is_forked_after_start
+    _is_forked_after_start = _has_started
+
+
+os.register_at_fork(after_in_child=_note_fork)
 
 
 def current() -> Context:
-    global _current, _owner
-    if _owner not in (None, os.getpid()):
+    global _current, _has_started
+    if _is_forked_after_start:
         raise RunError('this process was forked from one that had used Refocal; start it with "spawn" instead')
     if (context := _current) is None:
         context = _current = Context()
-        _owner = os.getpid()
+        _has_started = True
     return context
 
 

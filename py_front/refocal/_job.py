@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from ctypes import c_char_p, c_int, pointer
 from typing import Any
 
-from ._arrays import Array, Shape, View, refuse_locked_datasets, view_of
+from ._arrays import Array, Shape, Streamed, View, refuse_locked_datasets, view_of
 from ._errors import InputError
 from ._library import CArray, CBinding, JobHandle, PinnedHandle, check, encode, library
 from ._overlap import refuse_overlap, refuse_streamed_files
@@ -28,6 +28,7 @@ class Job:
     def __init__(self, handle: JobHandle, borrowed: list[View]) -> None:
         self._handle = handle
         self._borrowed = borrowed
+        self._borrows_streamed = any(isinstance(view, Streamed) for view in borrowed)
         count, are_named, name, output = c_int(), c_int(), c_char_p(), CArray()
         check(library.refocal_job_outputs(handle, count, are_named))
         self.has_named_outputs = bool(are_named)
@@ -65,9 +66,11 @@ class Job:
         """Runs a job with one output, and with no input but `source` to replace. Returns the report."""
         target = view_of(out, "out", written=True)
         inputs = self._borrowed if source is None else [source, *self._borrowed]
-        refuse_overlap(target, inputs)
-        refuse_streamed_files(target, self._handle)
-        refuse_locked_datasets((target, *inputs))
+        # The library checks all that it reaches by itself.
+        if self._borrows_streamed or isinstance(target, Streamed) or isinstance(source, Streamed):
+            refuse_overlap(target, inputs)
+            refuse_streamed_files(target, self._handle)
+            refuse_locked_datasets((target, *inputs))
         watcher, report = Watcher(progress), c_char_p()
         status = library.refocal_job_run(self._handle, source and source.c, target.c, watcher.monitor, report)
         # A progress function may call the library, which would end this text's life.

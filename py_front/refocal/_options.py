@@ -29,7 +29,9 @@ def flatten(options: Mapping[str, Option], prefix: str = "") -> Iterator[tuple[s
     """A table's keys follow its own, after a dot. So do the indices of a list that holds an address."""
     for name, value in options.items():
         key = f"{prefix}{name}"
-        if isinstance(value, Mapping):
+        if type(value) in (str, np.ndarray):
+            yield key, value  # This spares the commonest values the tests below, which are slow.
+        elif isinstance(value, Mapping):
             yield from flatten(value, f"{key}.")
         elif isinstance(value, str | os.PathLike):
             yield key, os.fsdecode(value)

@@ -3,6 +3,7 @@
 #include <numeric>
 
 #include "engine/backends/cpu/fftw.hpp"
+#include "stages/convolve/cell_probes.hpp"
 
 namespace refocal {
 namespace {
@@ -81,63 +82,61 @@ std::vector<Probe<Real>> make_probes(const Filter& filter) {
 }
 
 constexpr Index kMaxCellProbes = 256;
+constexpr Index kMaxVolumeProbes = 1024;
 
-/// The taps that fall on the cell of samples at (y, x) from a cell of outputs. Both have `rows` rows.
-CellProbe worst_taps_on_cell(const HostArray& taps, Index rows, Index y, Index x) {
-  const Index columns = kCellSamples / rows;
-  const Index width = taps.shape.back();
-  const Index height = std::ssize(taps.values) / width;
-  double min_mean = HUGE_VAL;
-  double max_variation = 0;
-  for (Index output = 0; output < kCellSamples; ++output) {
-    std::array<double, kCellSamples> sizes{};
-    for (Index sample = 0; sample < kCellSamples; ++sample) {
-      const Index row = y * rows + sample / columns - output / columns;
-      const Index column = x * columns + sample % columns - output % columns;
-      if (row >= 0 && row < height && column >= 0 && column < width)
-        sizes.at(sample) = std::abs(taps.values[row * width + column]);
-    }
-    const double mean = std::reduce(sizes.begin(), sizes.end()) / kCellSamples;
-    double variation = 0;
-    for (const double size : sizes) variation += (size - mean) * (size - mean);
-    min_mean = std::min(min_mean, mean);
-    max_variation = std::max(max_variation, variation);
-  }
-  return {0, static_cast<float>(min_mean), static_cast<float>(std::sqrt(max_variation))};
+/// The cells' probes that promise most, from the best down.
+std::vector<PlacedCellProbe> best_cell_probes(const HostArray& taps, const Triple& cell, Index max_count) {
+  const std::vector<PlacedCellProbe> all = all_cell_probes(taps, cell);
+  std::vector<double> means;
+  for (const PlacedCellProbe& probe : all) means.push_back(probe.mean);
+  std::vector<PlacedCellProbe> best;
+  for (const Index chosen : choose_probes(means, max_count)) best.push_back(all[chosen]);
+  return best;
 }
 
-/// For a block of one or two axes. A probe leads only to a cell that the first output of a cell has a tap on, so it
-/// never leaves the block.
+/// For a block of one or two axes.
 std::vector<CellProbe> make_cell_probes(const HostArray& taps, const Shape& block) {
   const Index rows = block.size() == 1 ? 1 : kCellSide;
   const Index columns = kCellSamples / rows;
-  std::vector<CellProbe> all;
-  std::vector<double> means;
-  for (Index y = 0; y * rows < std::ssize(taps.values) / taps.shape.back(); ++y) {
-    for (Index x = 0; x * columns < taps.shape.back(); ++x) {
-      CellProbe& probe = all.emplace_back(worst_taps_on_cell(taps, rows, y, x));
-      probe.offset = static_cast<int>(y * block.back() / columns + x);
-      means.push_back(probe.mean);
-    }
-  }
   std::vector<CellProbe> probes;
-  for (const Index cell : choose_probes(means, kMaxCellProbes)) probes.push_back(all[cell]);
+  for (const auto& [place, mean, spread] : best_cell_probes(taps, {1, rows, columns}, kMaxCellProbes))
+    probes.push_back({static_cast<int>(place[1] * block.back() / columns + place[2]), mean, spread});
   probes.resize(round_up(std::max<Index>(std::ssize(probes), 1), kProbesAtOnce));
+  return probes;
+}
+
+std::vector<VolumeProbe> make_volume_probes(const HostArray& taps, const VolumeCells& cells) {
+  const Triple cell{1 << cells.side_bits[0], 1 << cells.side_bits[1], 1 << cells.side_bits[2]};
+  std::vector<VolumeProbe> probes;
+  for (const auto& [place, mean, spread] : best_cell_probes(taps, cell, kMaxVolumeProbes))
+    probes.push_back({static_cast<int>(place[0]), static_cast<int>(place[1]), static_cast<int>(place[2]), mean, spread});
+  probes.resize(std::max<std::size_t>(probes.size(), 1));
   return probes;
 }
 
 }  // namespace
 
+std::optional<VolumeCells> volume_cells_of(const Filter& filter) {
+  if (filter.taps.shape.size() != 3 || filter.tap_type().scalar != Scalar::float32) return std::nullopt;
+  VolumeCells cells;
+  // Only a cell that lies wholly under the kernel, from each output of another, gives a useful bound.
+  for (std::size_t axis = 0; axis < cells.side_bits.size(); ++axis) {
+    int& bits = cells.side_bits.at(axis);
+    while (1 << bits < VolumeCells::kMaxSide && (6 << bits) <= filter.taps.shape[axis]) ++bits;
+  }
+  return cells.samples() >= kCellSamples ? std::optional(cells) : std::nullopt;
+}
+
 BlockConstants::BlockConstants(const Filter& filter, const Shape& block, Bins bins, Device& device)
-    : filter_(filter), taps_(upload_as(filter.tap_type(), filter.taps.values, device)) {
+    : filter_(filter), taps_(upload_as(filter.tap_type(), filter.taps.values, device)), bins_(bins) {
   std::vector<Number> spectrum = kernel_spectrum(filter, block);
-  model_rounding(spectrum);
+  measure_kernel(spectrum);
   if (bins == Bins::all_transposed) {
     spectrum = by_columns(spectrum, block.back());
   } else if (!filter.result_type().complex) {
     spectrum = half_of_rows(spectrum, block.back());
   }
-  gains_ = upload_as(filter.tap_type().as_complex(), spectrum, device);
+  if (bins != Bins::none) gains_ = upload_as(filter.tap_type().as_complex(), spectrum, device);
   visit_precision(filter.tap_type().scalar, [&]<class Real>(Real) {
     const std::vector<Probe<Real>> probes = make_probes<Real>(filter);
     probe_count_ = static_cast<int>(probes.size());
@@ -148,15 +147,17 @@ BlockConstants::BlockConstants(const Filter& filter, const Shape& block, Bins bi
     cell_probe_count_ = probes.size();
     cell_probes_ = device.upload(probes);
   }
+  if (const std::optional<VolumeCells> cells = volume_cells_of(filter))
+    volume_probes_ = device.upload(make_volume_probes(filter.taps, *cells));
 }
 
 Index BlockConstants::bytes(const Filter& filter, Index bins) {
   return filter.tap_bytes() + round_up(bins * filter.tap_type().as_complex().bytes(), kBufferAlignment) +
          round_up(max_probes(filter) * Index{sizeof(Probe<double>)}, kBufferAlignment) +
-         round_up(kMaxCellProbes * Index{sizeof(CellProbe)}, kBufferAlignment);
+         round_up(volume_cells_of(filter) ? kMaxVolumeProbes * Index{sizeof(VolumeProbe)} : kMaxCellProbes * Index{sizeof(CellProbe)}, kBufferAlignment);
 }
 
-void BlockConstants::model_rounding(const std::vector<Number>& spectrum) {
+void BlockConstants::measure_kernel(const std::vector<Number>& spectrum) {
   const auto size = static_cast<double>(spectrum.size());
   const int exponent = scaling_exponent(largest_magnitude(filter_.taps.values));
   const double scale = std::ldexp(1.0, -exponent);
@@ -170,15 +171,25 @@ void BlockConstants::model_rounding(const std::vector<Number>& spectrum) {
   for (const Number bin : spectrum) loudest = std::max(loudest, std::norm(bin * scale));
   // Most error is white. But a tone's is partly tones, one of which a narrow filter may pass whole.
   constexpr double kTonalPart = 1.0 / 16;
-  const double gain = std::max(std::sqrt(energy), kTonalPart * size * std::sqrt(loudest));
+  // The bins of other blocks lie between these, where the spectrum may be higher.
+  const double between_bins = bins_ == Bins::none ? 1.5 : 1;
+  const double gain = std::max(std::sqrt(energy), kTonalPart * between_bins * size * std::sqrt(loudest));
   scaled_rounding_ = {exponent, gain, kErrorFloor / filter_.passes};
-  visit_precision(filter_.tap_type().scalar, [&]<class Real>(Real) {
+  tap_sum_ = sum / scale;
+}
+
+RoundingModel<double> BlockConstants::rounding_for(const BlockGrid& grid) const {
+  const auto size = static_cast<double>(grid.samples());
+  const double gain = std::ldexp(scaled_rounding_.gain, scaled_rounding_.tap_exponent);
+  // Gains that the device computes bring the rounding of a third transform.
+  const double transforms = bins_ == Bins::none ? 1.5 : 1;
+  return visit_precision(filter_.tap_type().scalar, [&]<class Real>(Real) {
     using Limits = std::numeric_limits<Real>;
-    rounding_ = {.gain = std::max(gain / scale, Limits::min() * size),
-                 .underflow = Limits::min() * (std::sqrt(size) + gain / scale),
-                 .max_sample = Limits::max() / (4 * size) / std::max(sum / scale, 1.0),
-                 .tolerance = kErrorTolerance / filter_.passes,
-                 .tap_sum = sum / scale};
+    return RoundingModel<double>{.gain = std::max(gain, Limits::min() * size),
+                                 .underflow = Limits::min() * (std::sqrt(size) + gain),
+                                 .max_sample = Limits::max() / (4 * size) / std::max(tap_sum_, 1.0),
+                                 .tolerance = kErrorTolerance / filter_.passes / transforms,
+                                 .tap_sum = tap_sum_};
   });
 }
 
@@ -188,11 +199,12 @@ BlocksCall BlockConstants::call(const Launch& launch, const BlockGrid& grid, Blo
   const Index taps_per_sample = std::clamp<Index>(std::ssize(filter_.taps.values) / 64, 1, kMaxTapsPerSample);
   BlocksCall call{.filter = filter_.call(launch, Windowing::Spare::unit, taps_),
                   .blocks = {grid, records + 1, records, taps_per_sample * grid.samples()},
-                  .rounding = rounding_,
+                  .rounding = rounding_for(grid),
                   .scaled_rounding = scaled_rounding_,
                   .probes = probes_.data(),
                   .probe_count = probe_count_,
-                  .cell_probes = {cell_probes_.as<CellProbe>(), cell_probe_count_}};
+                  .cell_probes = {cell_probes_.as<CellProbe>(), cell_probe_count_},
+.volume_cells = volume_cells_of(filter_).value_or(VolumeCells{})};
   std::size_t place = call.frame.size() - filter_.windowing.windows.size();
   for (const auto& [axis, window, outputs] : filter_.windowing.windows)
     call.frame.at(place++) = {-launch.domain[axis].begin, outputs - launch.domain[axis].begin};

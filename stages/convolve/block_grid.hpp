@@ -64,6 +64,8 @@ REFOCAL_HD Integer load_relaxed(Integer& shared) {
 /// Raises a number that other threads may be raising too, if it is below `value`.
 REFOCAL_HD inline void atomic_max(unsigned& shared, unsigned value) {
 #if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
+  // Atomics on one address queue up, so most are spared by a look at the cache. What is stale there is only too low.
+  if (__ldca(&shared) >= value) return;
   // One thread speaks for those of its warp that raise the same number.
   const unsigned peers = __match_any_sync(__activemask(), reinterpret_cast<Count>(&shared));
   const unsigned largest = __reduce_max_sync(peers, value);

@@ -4,6 +4,7 @@
 
 #include "stages/convolve/cell_bound.hpp"
 #include "stages/convolve/footprint.hpp"
+#include "stages/convolve/volume_cells.hpp"
 
 namespace refocal {
 
@@ -17,6 +18,7 @@ struct BlockedChunk {
   RoundingModel<Real> rounding;
   const Probe<Real>* probes = nullptr;
   int probe_count = 0;
+  VolumeCells volume_cells;
 
   /// Keeps an uncertain output if it weighs enough, and else sums it tap by tap. Returns false if `spend` refuses the
   /// cost. The filter has at most `axes` axes.
@@ -45,6 +47,7 @@ struct BlocksCall {
   int probe_count = 0;
   /// There are none where blocks are not cut into cells.
   std::span<const CellProbe> cell_probes;
+  VolumeCells volume_cells;
   /// The frame's outputs along z, y and x.
   std::array<FrameAxis, 3> frame{};
 
@@ -58,7 +61,7 @@ struct BlocksCall {
   template <class In, class Tap>
   [[nodiscard]] BlockedChunk<In, Tap> typed(const FilterChunk<In, Tap>& chunk) const {
     using Real = RealOf<In>;
-    return {chunk, blocks, rounding.as<Real>(), reinterpret_cast<const Probe<Real>*>(probes), probe_count};
+    return {chunk, blocks, rounding.as<Real>(), reinterpret_cast<const Probe<Real>*>(probes), probe_count, volume_cells};
   }
 };
 

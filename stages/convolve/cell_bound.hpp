@@ -15,7 +15,7 @@
 
 namespace refocal {
 
-/// A cell is a square of this side, or as many samples in a row where a block has one axis.
+/// A cell is a square of this side, or as many samples in a row where a block has one axis. Volumes have their own, in volume_cells.hpp.
 inline constexpr int kCellSide = 4;
 inline constexpr int kCellSamples = kCellSide * kCellSide;
 /// Larger blocks are not cut into cells.
@@ -34,14 +34,16 @@ struct alignas(8) CellMoments {
   float sum;
   float spread;
 
-  REFOCAL_HD static CellMoments from_sums(float sum, float squares) {
+  REFOCAL_HD static CellMoments from_sums(float sum, float squares, int samples = kCellSamples) {
     // Neither rounding nor underflow may make the spread too small.
-    constexpr float kMargin = 1.00001F;
-    return {sum, std::sqrt(squares * kMargin + std::numeric_limits<float>::min() - sum * sum / kCellSamples)};
+    const auto count = static_cast<float>(samples);
+    const float margin = 1 + 6.25e-7F * count;
+    return {sum, std::sqrt(squares * margin + std::numeric_limits<float>::min() - sum * sum / count)};
   }
 
   /// It is zero if the squares have overflowed.
-  [[nodiscard]] REFOCAL_HD float min_weight(const CellProbe& taps) const {
+  template <class Taps>
+  [[nodiscard]] REFOCAL_HD float min_weight(const Taps& taps) const {
     const float bound = sum * taps.mean - spread * taps.spread;
     return bound > 0 ? bound : 0;
   }

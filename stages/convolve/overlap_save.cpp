@@ -1,39 +1,18 @@
 #include "stages/convolve/overlap_save.hpp"
 
-#include <bit>
-
 #include "ops/elementwise/gain_kernel.hpp"
 #include "ops/for_each_row.hpp"
-#include "ops/scratch.hpp"
 #include "stages/convolve/block_constants.hpp"
+#include "stages/convolve/block_sweeps.hpp"
+#include "stages/convolve/blocking.hpp"
 #include "stages/convolve/fused_blocks.hpp"
-#include "stages/convolve/overlap_save_kernels.hpp"
 #include "stages/convolve/repair_cpu.hpp"
 #include "stages/convolve/repair_cuda.hpp"
 #include "stages/convolve/scatter.hpp"
+#include "stages/convolve/volume_overlap_save.hpp"
 
 namespace refocal {
 namespace {
-
-Index power_of_two_from(Index least) { return static_cast<Index>(std::bit_ceil(static_cast<std::uint64_t>(least))); }
-
-/// The transform's size along each window.
-Shape choose_block(const Filter& filter) {
-  // These go by the number of axes: the more there are, the sooner a long block outgrows the caches.
-  constexpr std::array<Index, 3> kShortest{1024, 64, 32};
-  constexpr std::array<Index, 3> kKernelsLong{4, 4, 2};
-  const std::size_t choice = filter.windowing.windows.size() - 1;
-  Shape block;
-  for (const auto& [axis, window, outputs] : filter.windowing.windows) {
-    const Index overlap = window.taps - 1;
-    const Index wanted = std::max(kShortest.at(choice), kKernelsLong.at(choice) * overlap);
-    const Index power_of_two = power_of_two_from(wanted);
-    // Even blocks share the outputs. Their size is even, since cuFFT wants real rows aligned as complex ones.
-    const Index count = std::max<Index>(ceil_div(outputs, power_of_two - overlap), 1);
-    block.push_back(2 * smooth_size(ceil_div(std::max<Index>(ceil_div(outputs, count), 1) + overlap, 2)));
-  }
-  return block;
-}
 
 /// The transform's size along each window for a GPU's fused kernel, if that takes the filter.
 std::optional<Shape> choose_fused_block(const Filter& filter) {
@@ -49,37 +28,6 @@ std::optional<Shape> choose_fused_block(const Filter& filter) {
   }
   return std::nullopt;
 }
-
-/// The blocks of one chunk, and their place in its scratch, after their records.
-struct Blocking {
-  BlockGrid grid;
-  FftLayout forward;
-  FftLayout inverse;
-  Index spectra_at = 0;
-  Index work_at = 0;
-
-  Blocking(const Filter& filter, const Shape& block, Shape tile) {
-    const std::array axes{&grid.z, &grid.y, &grid.x};
-    for (std::size_t i = 0; i < block.size(); ++i) {
-      const AxisWindow& along = filter.windowing.windows[i];
-      const Index step = block[i] - along.window.taps + 1;
-      tile[along.axis] = ceil_div(tile[along.axis], step);
-      *axes.at(axes.size() - block.size() + i) = {block[i], step, tile[along.axis]};
-    }
-    grid.count = element_count(tile);
-    const DType type = filter.result_type();
-    forward = {type.complex ? FftKind::forward : FftKind::real_to_complex, type.scalar, grid.count, block};
-    inverse = {type.complex ? FftKind::inverse : FftKind::complex_to_real, type.scalar, grid.count, block};
-    // Complex blocks are transformed in place.
-    if (!type.complex) spectra_at = carved_bytes(grid.count * grid.samples() * type.bytes());
-    work_at = spectra_at + carved_bytes(grid.count * bins() * forward.complex_bytes());
-  }
-
-  [[nodiscard]] Index bins() const { return element_count(forward.spectrum_sizes()); }
-  /// There is one for each block, and one for the summary.
-  [[nodiscard]] Index records() const { return grid.count + 1; }
-  [[nodiscard]] Index record_bytes() const { return carved_bytes(records() * Index{sizeof(BlockRecord)}); }
-};
 
 class OverlapSaveOperation final : public Operation {
  public:
@@ -132,19 +80,16 @@ class OverlapSaveOperation final : public Operation {
     using Out = Product<In, Tap>;
     const Index count = blocking.grid.count;
     auto* const samples = reinterpret_cast<Out*>(scratch.data());
-    std::byte* const spectra = scratch.data() + blocking.spectra_at;
+    std::byte* const spectra = scratch.data() + blocking.spectra_at();
     auto* const bins = reinterpret_cast<Complex<Real>*>(spectra);
-    const std::span<std::byte> work = scratch.subspan(blocking.work_at);
-    const Index reals = blocking.grid.samples() * (kIsComplex<Out> ? 2 : 1);
+    const std::span<std::byte> work = scratch.subspan(blocking.work_at());
 
-    const GatherKernel<In, Tap> gather{blocked, samples};
-    for_each_row(stream, count * blocking.grid.z.size * gather.bands_per_plane(), blocking.grid.x.size, gather);
+    gather_blocks(stream, blocked, samples);
     stream.transform(blocking.forward, scratch.data(), spectra, work);
     for_each_row(stream, count, blocking.bins(),
                  GainKernel<Real>{bins, constants_.gains().as<Complex<Real>>(), bins, 1, blocking.bins(), nullptr});
     stream.transform(blocking.inverse, spectra, scratch.data(), work);
-    for_each_row(stream, count, reals,
-                 OutputPeakKernel<Real>{reinterpret_cast<Real*>(samples), reals, blocked.blocks.records});
+    find_output_peaks(stream, blocked.blocks, samples);
   }
 
   const Filter& filter_;
@@ -158,18 +103,14 @@ class OverlapSaveOperation final : public Operation {
 class OverlapSave final : public Step {
  public:
   explicit OverlapSave(Filter filter)
-      : Step(filter.signature("fft")),
+      : Step(overlap_save_signature(filter)),
         filter_(std::move(filter)),
-        block_(choose_block(filter_)),
+        block_(short_block(filter_)),
         fused_block_(choose_fused_block(filter_)) {}
 
-  /// The repair reuses the blocks' memory, which is free by then.
   [[nodiscard]] Index scratch_bytes(const Shape& tile) const override {
     const Blocking blocking(filter_, block_, tile);
-    const Index bytes =
-        blocking.record_bytes() +
-        std::max({blocking.work_at + blocking.forward.work_bytes(), cuda::repair_group_bytes(blocking.grid),
-                  cpu::Repairer(block_, filter_.result_type().complex).group_bytes()});
+    const Index bytes = blocking.record_bytes() + std::max(blocking.transform_bytes(), blocking.repair_bytes());
     if (!fused_block_) return bytes;
     const Blocking fused(filter_, *fused_block_, tile);
     return std::max(bytes, fused.record_bytes() +
@@ -198,11 +139,13 @@ class OverlapSave final : public Step {
 }  // namespace
 
 std::shared_ptr<const Step> make_overlap_save(Filter filter) {
+  if (filter.windowing.windows.size() == 3) return make_volume_overlap_save(std::move(filter));
   return std::make_shared<OverlapSave>(std::move(filter));
 }
 
 double overlap_save_cost(const Filter& filter) {
-  const Shape block = choose_block(filter);
+  // The chunks are not known yet, so a volume is costed with the blocks that small ones have.
+  const Shape block = short_block(filter);
   const ArraySpec result = filter.result();
   const Index samples = Blocking(filter, block, result.shape).forward.outer * element_count(block);
   // Gathering, multiplying and scattering, and two transforms along each axis: each reads and writes the blocks.

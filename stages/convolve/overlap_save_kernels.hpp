@@ -104,11 +104,9 @@ struct OutputPeakKernel {
 };
 
 /// A block's threshold, from the peaks that GatherKernel and OutputPeakKernel found.
-template <class In, class Tap>
-REFOCAL_HD RealOf<In> threshold_of(const BlockedChunk<In, Tap>& blocked, Index block) {
-  const BlockRecord& record = blocked.blocks.records[block];
-  return blocked.rounding.threshold(size_from_key<RealOf<In>>(record.sample_peak),
-                                    size_from_key<RealOf<In>>(record.output_peak));
+template <class Real>
+REFOCAL_HD Real threshold_of(const RoundingModel<Real>& rounding, const BlockRecord& record) {
+  return rounding.threshold(size_from_key<Real>(record.sample_peak), size_from_key<Real>(record.output_peak));
 }
 
 }  // namespace refocal

@@ -6,81 +6,79 @@
 #include "ops/rotation.hpp"
 #include "stages/convolve/block_repair.hpp"
 #include "stages/convolve/repair_cuda.hpp"
+#include "stages/convolve/thread_team.cuh"
 
 namespace refocal::cuda {
 namespace {
 
-/// On a GPU a group is a thread block, with its buffers in global memory.
+/// On a GPU a group is a team of threads, with its buffers in global memory.
 class RepairGroup {
  public:
   using Value = Complex<double>;
-  static constexpr int kThreads = 512;
 
-  __device__ RepairGroup(const BlockGrid& grid, std::byte* scratch)
+  __device__ RepairGroup(const BlockGrid& grid, std::byte* scratch, bool is_whole_grid)
       : grid_(grid),
         samples_(reinterpret_cast<Value*>(scratch)),
         spare_(samples_ + grid.samples()),
         gains_(spare_ + grid.samples()),
-        roots_(gains_ + grid.samples()) {}
+        roots_(gains_ + grid.samples()),
+        team_(is_whole_grid ? reinterpret_cast<double*>(roots_ + grid.z.size + grid.y.size + grid.x.size) : nullptr) {}
 
   [[nodiscard]] __device__ Value* samples() const { return samples_; }
   [[nodiscard]] __device__ Count* counts() const { return reinterpret_cast<Count*>(spare_); }
 
-  __device__ static double max(double value) { return reduce(value, true); }
-  __device__ static double sum(double value) { return reduce(value, false); }
+  __device__ double max(double value) const { return team_.reduce(value, true); }
+  __device__ double sum(double value) const { return team_.reduce(value, false); }
 
   /// A warp takes a row, unless there is only one.
   template <class Visit>
-  __device__ static void for_each_row(Index planes, Index rows, Index columns, const Visit& visit) {
-    const int width = planes * rows == 1 ? kThreads : kLanes;
-    for (Index row = threadIdx.x / width; row < planes * rows; row += kThreads / width)
-      visit(row / rows, row % rows, Columns(threadIdx.x % width, columns, width));
-    __syncthreads();
+  __device__ void for_each_row(Index planes, Index rows, Index columns, const Visit& visit) const {
+    const int width = planes * rows == 1 ? team_.size() : kWarp;
+    for (Index row = team_.rank() / width; row < planes * rows; row += team_.size() / width)
+      visit(row / rows, row % rows, Columns(team_.rank() % width, columns, width));
+    team_.wait();
   }
 
   __device__ __noinline__ void keep_as_gains() {
     Value* roots = roots_;
     for (const Index size : {grid_.x.size, grid_.y.size, grid_.z.size}) {
-      for (Index k = threadIdx.x; k < size; k += kThreads)
+      for (Index k = team_.rank(); k < size; k += team_.size())
         roots[k] = short_rotation(static_cast<double>(2 * k > size ? size - k : -k) / static_cast<double>(size));
       roots += size;
     }
-    __syncthreads();
+    team_.wait();
     transform(false);
-    for (Index bin = threadIdx.x; bin < grid_.samples(); bin += kThreads) gains_[bin] = samples_[bin];
-    __syncthreads();
+    for (Index bin = team_.rank(); bin < grid_.samples(); bin += team_.size()) gains_[bin] = samples_[bin];
+    team_.wait();
   }
 
   __device__ __noinline__ void filter() {
     transform(false);
-    for (Index bin = threadIdx.x; bin < grid_.samples(); bin += kThreads) samples_[bin] = samples_[bin] * gains_[bin];
-    __syncthreads();
+    for (Index bin = team_.rank(); bin < grid_.samples(); bin += team_.size()) samples_[bin] = samples_[bin] * gains_[bin];
+    team_.wait();
     transform(true);
   }
 
   __device__ __noinline__ void accumulate_rows() const {
-    const Index lane = threadIdx.x % kLanes;
+    const Index lane = team_.rank() % kWarp;
     const Index columns = grid_.x.size;
-    for (Index row = threadIdx.x / kLanes; row < grid_.z.size * grid_.y.size; row += kThreads / kLanes) {
+    for (Index row = team_.rank() / kWarp; row < grid_.z.size * grid_.y.size; row += team_.size() / kWarp) {
       Count* const line = counts() + row * columns;
       Count before = 0;
-      for (Index x = lane; x - lane < columns; x += kLanes) {
+      for (Index x = lane; x - lane < columns; x += kWarp) {
         Count total = x < columns ? line[x] : 0;
-        for (int distance = 1; distance < kLanes; distance *= 2) {
+        for (int distance = 1; distance < kWarp; distance *= 2) {
           const Count earlier = __shfl_up_sync(kAllLanes, total, distance);
           if (lane >= distance) total += earlier;
         }
         if (x < columns) line[x] = before + total;
-        before += __shfl_sync(kAllLanes, total, kLanes - 1);
+        before += __shfl_sync(kAllLanes, total, kWarp - 1);
       }
     }
-    __syncthreads();
+    team_.wait();
   }
 
  private:
-  static constexpr int kLanes = 32;
-  static constexpr unsigned kAllLanes = ~0U;
-
   template <unsigned kRadix>
   using Radix = std::integral_constant<unsigned, kRadix>;
 
@@ -96,18 +94,6 @@ class RepairGroup {
       return {forward.re, backward ? -forward.im : forward.im};
     }
   };
-
-  __device__ __noinline__ static double reduce(double value, bool largest) {
-    __shared__ double of_warps[kThreads / kLanes];
-    const auto join = [&](double other) { value = largest ? fmax(value, other) : value + other; };
-    for (int distance = kLanes / 2; distance > 0; distance /= 2) join(__shfl_xor_sync(kAllLanes, value, distance));
-    if (threadIdx.x % kLanes == 0) of_warps[threadIdx.x / kLanes] = value;
-    __syncthreads();
-    value = 0;
-    for (const double of_warp : of_warps) join(of_warp);
-    __syncthreads();
-    return value;
-  }
 
   __device__ __noinline__ void transform(bool backward) {
     const Value* roots = roots_;
@@ -168,7 +154,7 @@ class RepairGroup {
     const Value* const from = samples_;
     Value* const to = spare_;
     const Index count = grid_.samples() / kRadix;
-    for (Index next = threadIdx.x; next < count; next += kThreads) {
+    for (Index next = team_.rank(); next < count; next += team_.size()) {
       Index outer = next;
       const Index column = take_digit(outer, axis.inner);
       const auto group = static_cast<unsigned>(take_digit(outer, groups));
@@ -186,7 +172,7 @@ class RepairGroup {
     }
     spare_ = samples_;
     samples_ = to;
-    __syncthreads();
+    team_.wait();
   }
 
   const BlockGrid& grid_;
@@ -194,22 +180,25 @@ class RepairGroup {
   Value* spare_;
   Value* gains_;
   Value* roots_;
+  ThreadTeam team_;
 };
 
 template <class In, class Tap>
-__global__ void __launch_bounds__(RepairGroup::kThreads)
+__global__ void __launch_bounds__(ThreadTeam::kBlockThreads)
     repair_flagged(REFOCAL_IN_PLACE const BlockedChunk<In, Tap> blocked, REFOCAL_IN_PLACE const BlocksCall call,
-                   std::byte* scratch, bool redoes) {
+                   std::byte* scratch, bool redoes, bool is_one_group) {
   const Blocks& blocks = blocked.blocks;
-  RepairGroup group(blocks.grid, scratch + blockIdx.x * repair_group_bytes(blocks.grid));
+  const Index first = is_one_group ? 0 : blockIdx.x;
+  const Index groups = is_one_group ? 1 : gridDim.x;
+  RepairGroup group(blocks.grid, scratch + first * repair_group_bytes(blocks.grid), is_one_group);
   BlockRepairer<In, Tap, RepairGroup> repairer(blocked, call, group);
   if (redoes && blocks.summary->failed != 0) {
-    for (Index block = blockIdx.x; block < blocks.grid.count; block += gridDim.x) {
+    for (Index block = first; block < blocks.grid.count; block += groups) {
       if (blocks.records[block].failed != 0) repairer.redo_in_double(block);
     }
   }
   if (blocks.summary->non_finite == 0) return;
-  for (Index block = blockIdx.x; block < blocks.grid.count; block += gridDim.x) {
+  for (Index block = first; block < blocks.grid.count; block += groups) {
     if (blocks.records[block].non_finite != 0) repairer.propagate_non_finite(block);
   }
 }
@@ -224,20 +213,34 @@ bool direct_sums_are_quicker(const BlocksCall& call, Index groups) {
              kMultiplyAddsPerSample * grid.samples() * ceil_div(kGroupsThatFillAGpu, groups);
 }
 
+/// How many thread blocks a cooperative launch can surely have on the current GPU, which is 0 if it takes none.
+int cooperating_blocks() {
+  int device = 0;
+  int can_cooperate = 0;
+  int multiprocessors = 0;
+  REFOCAL_CUDA(cudaGetDevice(&device));
+  REFOCAL_CUDA(cudaDeviceGetAttribute(&can_cooperate, cudaDevAttrCooperativeLaunch, device));
+  REFOCAL_CUDA(cudaDeviceGetAttribute(&multiprocessors, cudaDevAttrMultiProcessorCount, device));
+  return can_cooperate != 0 ? std::min(multiprocessors, static_cast<int>(kMaxRepairBlocks)) : 0;
+}
+
 }  // namespace
 
 void repair_blocks(refocal::Stream& stream, const BlocksCall& call, std::byte* scratch, Index scratch_bytes) {
-  constexpr Index kMaxGroups = 512;
-  const Index groups =
-      std::min({scratch_bytes / repair_group_bytes(call.blocks.grid), call.blocks.grid.count, kMaxGroups});
+  const BlockGrid& grid = call.blocks.grid;
+  const Index groups = std::min({scratch_bytes / repair_group_bytes(grid), grid.count, kMaxRepairBlocks});
   REFOCAL_CHECK(groups >= 1);
-  const bool directly = direct_sums_are_quicker(call, groups);
+  const Index cooperating = grid.samples() >= kMinSamplesForWholeGpu ? cooperating_blocks() : 0;
+  const bool is_one_group = cooperating > 0;
+  const Index thread_blocks = is_one_group ? cooperating : groups;
+  const bool directly = direct_sums_are_quicker(call, thread_blocks);
   if (directly) filter_failed_directly(stream, call.filter, call.blocks);
-  call.visit([&](const auto& blocked) {
-    repair_flagged<<<grid_for(groups), RepairGroup::kThreads, 0, handle_of(stream)>>>(blocked, call, scratch,
-                                                                                      !directly);
+  cudaLaunchAttribute attribute{.id = cudaLaunchAttributeCooperative};
+  attribute.val.cooperative = is_one_group ? 1 : 0;
+  const cudaLaunchConfig_t config{grid_for(thread_blocks), ThreadTeam::kBlockThreads, 0, handle_of(stream), &attribute, 1};
+  call.visit([&]<class In, class Tap>(const BlockedChunk<In, Tap>& blocked) {
+    REFOCAL_CUDA(cudaLaunchKernelEx(&config, repair_flagged<In, Tap>, blocked, call, scratch, !directly, is_one_group));
   });
-  REFOCAL_CUDA(cudaGetLastError());
 }
 
 }  // namespace refocal::cuda

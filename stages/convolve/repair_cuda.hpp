@@ -4,9 +4,15 @@
 
 namespace refocal::cuda {
 
-/// A group's scratch holds samples, gains, a second buffer for transforms, and each axis's roots of unity.
+/// One thread block would take tens of milliseconds for a block of so many samples, so all of the GPU takes it.
+inline constexpr Index kMinSamplesForWholeGpu = Index{1} << 17;
+inline constexpr Index kMaxRepairBlocks = 512;
+
+/// A group's scratch holds samples, gains, a second buffer for transforms, each axis's roots of unity, and a partial
+/// result for each thread block.
 REFOCAL_HD inline Index repair_group_bytes(const BlockGrid& grid) {
-  return (3 * grid.samples() + grid.z.size + grid.y.size + grid.x.size) * Index{sizeof(Complex<double>)};
+  const Index partials = grid.samples() >= kMinSamplesForWholeGpu ? kMaxRepairBlocks : 0;
+  return (3 * grid.samples() + grid.z.size + grid.y.size + grid.x.size + partials) * Index{sizeof(Complex<double>)};
 }
 
 /// Does failed blocks again, and gives NaN and Inf their footprints. It does not synchronise.

@@ -46,7 +46,7 @@ class RowScatter {
     if (load_relaxed(blocked_.blocks.records[block].failed) != 0) return;
     const Site start = grid.corner_of(block, layout).moved(z, y, 0);
     if (start.z >= layout.z.outputs || start.y >= layout.y.outputs) return;
-    const Real threshold = threshold_of(blocked_, block);
+    const Real threshold = threshold_of(blocked_.rounding, blocked_.blocks.records[block]);
     if (!is_finite(threshold)) return blocked_.blocks.flag(block, &BlockRecord::failed);
 
     const Out* const line = results_ + ((block * grid.z.size + z) * grid.y.size + y) * grid.x.size;
@@ -62,12 +62,23 @@ class RowScatter {
       if (!cell_probes_.empty() && uncertain * kRun > end) return verify_by_cells(block, start, line, end);
     }
     for (Index x = first; uncertain != 0 && x < end; x += kRun) {
+      if (cells_clear(block, {{}, z, y, x}, std::min(kRun, end - x))) continue;
       OutputRun<In, Tap> run(blocked_, start.moved(0, 0, x), threshold);
       if (!run.verify(block, line + x, std::min(kRun, end - x))) return;
     }
   }
 
  private:
+  /// Whether a volume's cells vouch for so many outputs, from a place within the block that starts a cell.
+  [[nodiscard]] bool cells_clear(Index block, const Site& first, Index count) const {
+    const VolumeCells& cells = blocked_.volume_cells;
+    for (Index x = first.x; x < first.x + count; x += Index{1} << cells.side_bits[2]) {
+      if (!cells.clears(blocked_.blocks.grid, block, static_cast<int>(first.z), static_cast<int>(first.y), static_cast<int>(x)))
+        return false;
+    }
+    return true;
+  }
+
   /// Where most runs have an uncertain output, it pays to lower the threshold and to weigh whole cells.
   void verify_by_cells(Index block, const Site& start, const Out* line, Index outputs) const {
     const Index samples = blocked_.blocks.grid.x.size;

@@ -48,7 +48,7 @@ __global__ void __launch_bounds__(kScatterThreads, 8)
   for (Index next = blockIdx.x; next < grid.count * parts; next += gridDim.x) {
     const Index block = next / parts;
     const Index first = next % parts * kOutputsPerPart;
-    const RealOf<In> threshold = threshold_of(blocked, block);
+    const RealOf<In> threshold = threshold_of(blocked.rounding, blocked.blocks.records[block]);
     if (!is_finite(threshold)) {
       if (threadIdx.x == 0) blocked.blocks.flag(block, &BlockRecord::failed);
       continue;
@@ -78,7 +78,7 @@ __global__ void __launch_bounds__(kScatterThreads, 8)
       for (int i = 0; i < kLoadsAtOnce; ++i, to.advance(stride, grid)) {
         if (!is_output(to)) continue;
         target[Site{{}, to.z, to.y, to.x}.output_offset(layout)] = values[i];
-        if (size_of(values[i]) < threshold) uncertain |= 1U << (done + i);
+        if (size_of(values[i]) < threshold && !blocked.volume_cells.clears(grid, block, to.z, to.y, to.x)) uncertain |= 1U << (done + i);
       }
     }
     WorkList{&count, entries}.fill(uncertain, [](int n) { return n * kScatterThreads + threadIdx.x; });

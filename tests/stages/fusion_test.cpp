@@ -121,8 +121,8 @@ TEST(FusedPlans, GiveEverySmoothSizeABlockThatItsGpuCanRun) {
   for (const GpuTraits& gpu : {kLargeGpu, kGeForce, kOldGeForce}) {
     for (Index size = 16; size < 40'000; size = smooth_size(size + 1)) {
       for (const Scalar precision : {Scalar::float32, Scalar::float64}) {
-        for (const bool are_interleaved : {false, true}) {
-          const std::optional<FftShape> shape = FftShape::choose({0, size, precision}, are_interleaved, gpu);
+        for (const LineOrder order : {LineOrder::contiguous, LineOrder::interleaved, LineOrder::mixed}) {
+          const std::optional<FftShape> shape = FftShape::choose({0, size, precision}, order, gpu);
           EXPECT_TRUE(shape || size > 1400) << size;
           if (!shape) continue;
           EXPECT_EQ(element_count(shape->radices), size);
@@ -132,7 +132,7 @@ TEST(FusedPlans, GiveEverySmoothSizeABlockThatItsGpuCanRun) {
       }
     }
   }
-  EXPECT_FALSE(FftShape::choose({0, 11 * 64}, false, kLargeGpu));
+  EXPECT_FALSE(FftShape::choose({0, 11 * 64}, LineOrder::contiguous, kLargeGpu));
 }
 
 TEST(FusedPlans, CompileWithNoGpu) {

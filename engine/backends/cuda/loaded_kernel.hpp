@@ -12,8 +12,8 @@ namespace refocal::cuda {
 class LoadedKernel : public Interface {
  public:
   struct Grid {
-    /// The blocks along x and y.
-    std::array<Index, 2> blocks{};
+    /// The blocks along x, y and z.
+    std::array<Index, 3> blocks{};
     Index threads = 0;
     Index shared_bytes = 0;
   };

@@ -13,48 +13,49 @@ namespace refocal::fusion {
 /// Sample n of a transform's input is sample n + kOffset of a line of kExtent, or what the boundary puts there.
 template <int kExtent, int kOffset, Boundary kBoundary>
 struct Padding {
-  template <int kSize>
-  __device__ static bool has(int n) {
-    return kBoundary != Boundary::zero ||
-           ((kOffset >= 0 || n + kOffset >= 0) && (kSize + kOffset <= kExtent || n + kOffset < kExtent));
-  }
+  /// `has` changes only at these places.
+  static constexpr int kBegin = -kOffset;
+  static constexpr int kEnd = kExtent - kOffset;
 
-  template <int kSize>
+  __device__ static bool has(int n) { return kBoundary != Boundary::zero || (n >= kBegin && n < kEnd); }
+
   __device__ static int position(int n) {
     return kBoundary == Boundary::zero ? n + kOffset : static_cast<int>(fold(n + kOffset, kExtent, kBoundary));
   }
 };
 
-/// The result has kExtent of a transform's bins, from bin kOffset on. They may wrap round.
-template <int kExtent, int kOffset>
+/// The result has kExtent of a transform's kSize bins, from bin kOffset on. They may wrap round.
+template <int kSize, int kExtent, int kOffset>
 struct Cropping {
-  template <int kSize>
-  __device__ static bool has(int k) {
-    return kExtent == kSize || position<kSize>(k) < kExtent;
-  }
+  static constexpr int kBegin = kOffset;
+  static constexpr int kEnd = (kOffset + kExtent) % kSize;
 
-  template <int kSize>
-  __device__ static int position(int k) {
-    return kOffset > 0 && k < kOffset ? k - kOffset + kSize : k - kOffset;
-  }
+  __device__ static bool has(int k) { return kExtent == kSize || position(k) < kExtent; }
+  __device__ static int position(int k) { return kOffset > 0 && k < kOffset ? k - kOffset + kSize : k - kOffset; }
 };
 
-/// The places of one butterfly in a line: `first`, and then every (kSize / kRadix)th.
-template <int kRadix, int kSize, class Frame>
+/// The places of one butterfly in a line: `first`, which is below kGap, and then every kGap-th.
+template <int kRadix, int kGap, class Frame>
 struct Comb {
   static constexpr int kCount = kRadix;
 
   int first;
 
-  [[nodiscard]] __device__ bool has(int i) const { return Frame::template has<kSize>(place(i)); }
-  [[nodiscard]] __device__ int position(int i) const { return Frame::template position<kSize>(place(i)); }
-
- private:
-  [[nodiscard]] __device__ int place(int i) const {
-    __builtin_assume(first >= 0 && first < kSize / kRadix);
-    return first + i * (kSize / kRadix);
+  /// For most i this is the same in every thread. It is then a constant, and leaves no branch between the loads.
+  [[nodiscard]] __device__ bool has(int i) const {
+    const auto may_meet = [i](int edge) { return edge > i * kGap && edge < (i + 1) * kGap; };
+    return Frame::has(i * kGap + (may_meet(Frame::kBegin) || may_meet(Frame::kEnd) ? first : 0));
   }
+
+  [[nodiscard]] __device__ int position(int i) const { return Frame::position(first + i * kGap); }
 };
+
+/// Returns exp(pi i x) for |x| up to 1/4, by Taylor's series. The library would first reduce the angle.
+__device__ __forceinline__ Complex<float> small_rotation(float x) {
+  const float s = x * x;
+  return {1 + s * (-4.93480220F + s * (4.05871213F + s * (-1.33526277F + s * (0.235330630F - s * 0.0258068914F)))),
+          x * (3.14159265F + s * (-5.16771278F + s * (2.55016404F + s * (-0.599264529F + s * 0.0821458866F))))};
+}
 
 /// A block has kLines lines, with kThreads threads each. If they are interleaved, as columns are, neighbouring threads
 /// belong to neighbouring lines. All of the block's threads must call a transform.
@@ -79,7 +80,7 @@ class LineFft {
     begin<Input>(before);
     for_each_task<kLast>([&](int task) {
       auto values = cuda::short_dft<radix(kLast)>(read<kLast>(task));
-      after(Comb<radix(kLast), kSize, Output>{task}, values);
+      after(CombOf<kLast, Output>{task}, values);
     });
   }
 
@@ -89,14 +90,14 @@ class LineFft {
     begin<Input>(before);
     for_each_task<kLast>([&](int task) {
       auto values = cuda::short_dft<radix(kLast)>(read<kLast>(task));
-      between(Comb<radix(kLast), kSize, Cropping<kSize, 0>>{task}, values);
+      between(CombOf<kLast, Cropping<kSize, kSize, 0>>{task}, values);
       write<kLast>(task, cuda::short_dft<radix(kLast)>(values));
     });
     __syncthreads();
     ascend<kLast - 1>();
     for_each_task<0>([&](int task) {
       auto values = cuda::short_dft<radix(0)>(twiddled<0>(task, read<0>(task)));
-      after(Comb<radix(0), kSize, Output>{task}, values);
+      after(CombOf<0, Output>{task}, values);
     });
   }
 
@@ -116,6 +117,9 @@ class LineFft {
 
   template <int kPass>
   using Values = cuda::Butterfly<radix(kPass), Real>;
+
+  template <int kPass, class Frame>
+  using CombOf = Comb<radix(kPass), kSize / radix(kPass), Frame>;
 
   template <int kPass, class Visit>
   __device__ __forceinline__ void for_each_task(const Visit& visit) const {
@@ -165,7 +169,11 @@ class LineFft {
     constexpr int kSpan = radix(kPass) * gap(kPass);
     const Real half_turns = static_cast<Real>(task / (kSize / kSpan)) * (Real{-2} / kSpan);
     Value root;
-    sincospi(half_turns, &root.im, &root.re);
+    if constexpr (sizeof(Real) == sizeof(float) && radix(kPass) >= 8) {
+      root = small_rotation(half_turns);
+    } else {
+      sincospi(half_turns, &root.im, &root.re);
+    }
     cuda::twiddle<radix(kPass)>(values, root);
     return values;
   }
@@ -175,7 +183,7 @@ class LineFft {
   __device__ __forceinline__ void begin(const Before& before) const {
     for_each_task<0>([&](int task) {
       Values<0> values{};
-      before(Comb<radix(0), kSize, Input>{task}, values);
+      before(CombOf<0, Input>{task}, values);
       write<0>(task, twiddled<0>(task, cuda::short_dft<radix(0)>(values)));
     });
     __syncthreads();

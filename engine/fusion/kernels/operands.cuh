@@ -98,11 +98,11 @@ __device__ __forceinline__ void report(const std::array<unsigned, kCounters>& co
 }
 
 /// Gives this block its place in the domain, or -1 if it has none. The domain is periods of `period` blocks, which read
-/// the same broadcast operands. Those stay in the cache because a band of `band` blocks goes through all periods first.
-__device__ __forceinline__ Index block_in_domain(unsigned period, unsigned band) {
-  if (gridDim.y == 1) return blockIdx.x;
-  const unsigned in_period = blockIdx.y * band + blockIdx.x % band;
-  return in_period < period ? Index{blockIdx.x / band} * period + in_period : -1;
+/// the same broadcast operands. Those stay in the cache because a band of blocks, along x, goes through all periods,
+/// along y, before the next band starts.
+__device__ __forceinline__ Index block_in_domain(unsigned period) {
+  const unsigned in_period = blockIdx.z * gridDim.x + blockIdx.x;
+  return in_period < period ? Index{blockIdx.y} * period + in_period : -1;
 }
 
 }  // namespace refocal::fusion

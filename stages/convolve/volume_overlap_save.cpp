@@ -1,0 +1,169 @@
+#include "stages/convolve/volume_overlap_save.hpp"
+
+#include <map>
+
+#include "ops/elementwise/gain_kernel.hpp"
+#include "ops/for_each_row.hpp"
+#include "stages/convolve/block_constants.hpp"
+#include "stages/convolve/block_sweeps.hpp"
+#include "stages/convolve/blocking.hpp"
+#include "stages/convolve/repair_cpu.hpp"
+#include "stages/convolve/repair_cuda.hpp"
+#include "stages/convolve/scatter.hpp"
+#include "stages/convolve/volume_kernels.hpp"
+
+namespace refocal {
+namespace {
+
+Index block_size_from(Index samples) {
+  return VolumeCells::kMaxSide * smooth_size(ceil_div(samples, VolumeCells::kMaxSide));
+}
+
+/// A longer block would gain little, and would spread a bright spot's rounding further.
+Index longest_block(Index overlap) {
+  constexpr Index kShortest = 32;
+  constexpr Index kLongest = 320;
+  constexpr Index kOverlapsLong = 5;
+  return block_size_from(std::max(std::clamp(kOverlapsLong * overlap, kShortest, kLongest), 2 * overlap));
+}
+
+/// The fewest blocks share a tile evenly. With `is_bound`, it is instead the largest block of this or a smaller tile.
+Shape block_for(const Filter& filter, const Shape& tile, bool is_bound = false) {
+  Shape block;
+  for (const AxisWindow& along : filter.windowing.windows) {
+    const Index overlap = along.window.taps - 1;
+    const Index outputs = std::max<Index>(tile[along.axis], 1);
+    const Index max_step = longest_block(overlap) - overlap;
+    const Index step = is_bound ? std::min(outputs, max_step) : ceil_div(outputs, ceil_div(outputs, max_step));
+    block.push_back(block_size_from(step + overlap));
+  }
+  return block;
+}
+
+Index cell_count(const Filter& filter, const Blocking& blocking) {
+  const std::optional<VolumeCells> cells = volume_cells_of(filter);
+  return cells ? blocking.grid.count * blocking.grid.samples() / cells->samples() : 0;
+}
+
+/// The transform of the kernel's own block.
+FftLayout one_of(FftLayout layout) {
+  layout.outer = 1;
+  return layout;
+}
+
+/// The blocks' size follows the chunk's, and their gains are as large as one of them. So each chunk transforms the
+/// kernel too, and the caps count its spectrum as scratch.
+class VolumeOperation final : public Operation {
+ public:
+  VolumeOperation(const Filter& filter, Device& device)
+      : filter_(filter), device_(device), constants_(filter, short_block(filter), BlockConstants::Bins::none, device) {}
+
+  void reserve(const Shape& tile) override {
+    const Blocking blocking(filter_, block_for(filter_, tile), tile);
+    for (const FftLayout& layout : {one_of(blocking.forward), blocking.forward, blocking.inverse}) device_.reserve(layout);
+  }
+
+  void enqueue(Stream& stream, const Launch& launch) override {
+    const Shape block = block_for(filter_, shape_of(launch.domain));
+    const Blocking blocking(filter_, block, shape_of(launch.domain));
+    std::span<std::byte> scratch = launch.scratch;
+    auto* const records = carve<BlockRecord>(scratch, blocking.records());
+    const std::span<std::byte> for_repair = scratch;
+    BlocksCall call = constants_.call(launch, blocking.grid, records);
+    const Index cells = cell_count(filter_, blocking);
+    if (cells > 0) call.volume_cells.are_heavy = carve<std::uint8_t>(scratch, cells);
+    auto* const moments = carve<CellMoments>(scratch, cells);
+    std::byte* const gains = carve(scratch, blocking.bins() * blocking.forward.complex_bytes());
+
+    for_each_row(stream, 1, blocking.records(), ClearRecordsKernel{records});
+    call.visit([&](const auto& blocked) { filter_blocks(stream, blocked, blocking, {moments, gains, scratch}); });
+    if constexpr (kBuiltWithCuda) {
+      if (stream.backend() == Backend::cuda) {
+        cuda::scatter_blocks(stream, call, scratch.data());
+        return cuda::repair_blocks(stream, call, for_repair.data(), std::ssize(for_repair));
+      }
+    }
+    cpu::scatter_blocks(stream, call, scratch.data());
+    host_repairers_.try_emplace(block, block, filter_.result_type().complex)
+        .first->second.enqueue(stream, call, for_repair);
+  }
+
+ private:
+  struct Buffers {
+    CellMoments* moments;
+    std::byte* gains;
+    /// This is laid out as Blocking says.
+    std::span<std::byte> blocks;
+  };
+
+  /// Leaves the filtered blocks where their samples were.
+  template <class In, class Tap>
+  void filter_blocks(Stream& stream, const BlockedChunk<In, Tap>& blocked, const Blocking& blocking,
+                     const Buffers& buffers) const {
+    using Real = RealOf<In>;
+    using Out = Product<In, Tap>;
+    const BlockGrid& grid = blocking.grid;
+    const VolumeCells& cells = blocked.volume_cells;
+    auto* const samples = reinterpret_cast<Out*>(buffers.blocks.data());
+    std::byte* const spectra = buffers.blocks.data() + blocking.spectra_at();
+    auto* const bins = reinterpret_cast<Complex<Real>*>(spectra);
+    const std::span<std::byte> work = buffers.blocks.subspan(blocking.work_at());
+    const Index cell_rows = cells.are_heavy != nullptr ? grid.count * cells.planes(grid) * cells.rows(grid) : 0;
+
+    for_each_row(stream, grid.z.size * grid.y.size, grid.x.size,
+                 PlaceTapsKernel<In, Tap>{blocked, 1 / static_cast<Real>(grid.samples()), samples});
+    stream.transform(one_of(blocking.forward), buffers.blocks.data(), buffers.gains, work);
+    gather_blocks(stream, blocked, samples);
+    if constexpr (std::is_same_v<Real, float>)
+      for_each_row(stream, cell_rows, cells.columns(grid), CellMomentsKernel<Out>{grid, cells, samples, buffers.moments});
+    stream.transform(blocking.forward, buffers.blocks.data(), spectra, work);
+    for_each_row(stream, grid.count, blocking.bins(),
+                 GainKernel<Real>{bins, reinterpret_cast<Complex<Real>*>(buffers.gains), bins, 1, blocking.bins(), nullptr});
+    stream.transform(blocking.inverse, spectra, buffers.blocks.data(), work);
+    find_output_peaks(stream, blocked.blocks, samples);
+    if constexpr (std::is_same_v<Real, float>) {
+      const std::span<const VolumeProbe> probes = constants_.volume_probes();
+      for_each_row(stream, cell_rows, cells.columns(grid),
+                   HeavyCellsKernel{blocked.blocks, blocked.rounding, cells, buffers.moments, probes.data(),
+                                    static_cast<int>(probes.size())});
+    }
+  }
+
+  const Filter& filter_;
+  Device& device_;
+  BlockConstants constants_;
+  /// There is one for each size of block.
+  std::map<Shape, cpu::Repairer> host_repairers_;
+};
+
+class VolumeOverlapSave final : public Step {
+ public:
+  explicit VolumeOverlapSave(Filter filter) : Step(overlap_save_signature(filter)), filter_(std::move(filter)) {}
+
+  [[nodiscard]] Index scratch_bytes(const Shape& tile) const override {
+    const Blocking blocking(filter_, block_for(filter_, tile), tile);
+    const Blocking largest(filter_, block_for(filter_, tile, true), tile);
+    const Index cells = cell_count(filter_, blocking);
+    const Index filtering = carved_bytes(cells) + carved_bytes(cells * Index{sizeof(CellMoments)}) +
+                            carved_bytes(largest.bins() * largest.forward.complex_bytes()) + blocking.work_at() +
+                            std::max(blocking.forward.work_bytes(), one_of(largest.forward).work_bytes());
+    return blocking.record_bytes() + std::max(filtering, largest.repair_bytes());
+  }
+
+  [[nodiscard]] Index constant_bytes() const override { return BlockConstants::bytes(filter_, 0); }
+
+  [[nodiscard]] std::unique_ptr<Operation> prepare(Device& device) const override {
+    return std::make_unique<VolumeOperation>(filter_, device);
+  }
+
+ private:
+  Filter filter_;
+};
+
+}  // namespace
+
+std::shared_ptr<const Step> make_volume_overlap_save(Filter filter) {
+  return std::make_shared<VolumeOverlapSave>(std::move(filter));
+}
+
+}  // namespace refocal
