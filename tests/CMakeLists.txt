@@ -31,6 +31,7 @@ refocal_add_tests(engine SOURCES engine/core_test.cpp engine/device_test.cpp eng
 refocal_add_tests(stages LIBRARIES refocal_runner refocal_simulate SOURCES
   stages/backproject_test.cpp
   stages/cap_test.cpp
+  stages/card_test.cpp
   stages/cast_test.cpp
   stages/convolve_accuracy_test.cpp
   stages/convolve_test.cpp

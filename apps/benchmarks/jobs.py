@@ -46,7 +46,9 @@ def camera() -> None:
     CONTEST.compare("Camera frames", into_one_array(pipeline, frames), "CuPy", lambda: by_hand(frames), tolerance)
 
     def seconds_with(settings: Settings) -> float:
-        return CONTEST.seconds(into_one_array(pipeline.with_settings(**settings), frames))
+        call = into_one_array(pipeline.with_settings(**settings), frames)
+        call()
+        return CONTEST.seconds(call)
 
     judge_defaults(seconds_with, grid((1, 2, 4), ("32MiB", "256MiB", "4GiB")))
     one = frames[:1].get()

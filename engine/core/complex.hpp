@@ -80,6 +80,20 @@ REFOCAL_HD double magnitude_of(T value) {
   }
 }
 
+/// Computes |value| in its own precision. A GPU does so without double, in which most are slow.
+template <class T>
+REFOCAL_HD RealOf<T> amplitude_of(T value) {
+#ifdef __CUDA_ARCH__
+  if constexpr (kIsComplex<T>) {
+    return std::hypot(value.re, value.im);
+  } else {
+    return std::abs(value);
+  }
+#else
+  return static_cast<RealOf<T>>(magnitude_of(value));
+#endif
+}
+
 template <class T>
 REFOCAL_HD bool is_finite(T value) {
   if constexpr (kIsComplex<T>) {

@@ -119,8 +119,8 @@ class Generator {
     const Term::Reframing cropping = layout_.cropping.value_or(whole);
     return code + text("fft.{}<Padding<{}, {}, Boundary{{{}}}>, Cropping<{}, {}, {}>>({});\n",
                        sections.size() == 2 ? "once" : "twice", padding.inputs, padding.offset,
-                       static_cast<int>(padding.boundary), whole.inputs, cropping.outputs, floor_mod(cropping.offset, whole.inputs),
-                       join(sections));
+                       static_cast<int>(padding.boundary), whole.inputs, cropping.outputs,
+                       floor_mod(cropping.offset, whole.inputs), join(sections));
   }
 
   std::string last_section() {

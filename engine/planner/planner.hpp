@@ -23,6 +23,8 @@ struct Limits {
   /// The target for any step's multiply-adds, which bounds how long a chunk takes, and what one in double counts as.
   Index chunk_work = kUnlimited;
   double cost_of_double = 1;
+  /// Whether that target holds even where smaller chunks waste work.
+  bool must_bound_work = false;
   /// Unlike the targets, the caps are never exceeded.
   MemoryUse caps{kUnlimited, kUnlimited};
   /// Chunks change shape until they read and write contiguous runs of this size. To get there they may grow to

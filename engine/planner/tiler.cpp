@@ -75,7 +75,12 @@ double Tiler::load_on_targets(const Shape& tile, const Limits& limits) const {
   for (const ArrayId array : steps_.inputs) input += pass.arrays[array].bytes;
   for (const Slot& slot : pass.arrays) largest = std::max(largest, slot.bytes);
   for (const Slot& slot : pass.scratch) largest = std::max(largest, slot.bytes / kBuffersInScratch);
-  double load = std::max(ratio(input, limits.chunk_input_bytes), ratio(largest, limits.chunk_buffer_bytes));
+  return std::max(
+      {ratio(input, limits.chunk_input_bytes), ratio(largest, limits.chunk_buffer_bytes), load_on_work(tile, limits)});
+}
+
+double Tiler::load_on_work(const Shape& tile, const Limits& limits) const {
+  double load = 0;
   for (auto node = steps_.nodes.begin(); const Region& domain : cover_at_most(steps_, cuts_, tile).nodes) {
     const Signature& signature = node++->step->signature();
     const bool is_double = signature.works_in_double || signature.outputs[0].dtype.scalar == Scalar::float64;
@@ -84,6 +89,14 @@ double Tiler::load_on_targets(const Shape& tile, const Limits& limits) const {
     load = std::max(load, work / static_cast<double>(limits.chunk_work));
   }
   return load;
+}
+
+Shape Tiler::wanted_tile(const Limits& limits) const {
+  Shape tile = shrink(domain_, floor(0), [&](const Shape& trial) { return load_on_targets(trial, limits); });
+  const auto work = [&](const Shape& trial) { return load_on_work(trial, limits); };
+  for (int halvings = 1; limits.must_bound_work && halvings <= kMaxHalvings && work(tile) > 1; ++halvings)
+    tile = shrink(tile, floor(halvings), work);
+  return tile;
 }
 
 std::optional<Pass> Tiler::fit(const Limits& limits) const {
@@ -101,10 +114,11 @@ std::optional<Pass> Tiler::fit_caps(const Limits& limits) const {
   if (const Pass minimum = smallest();
       minimum.device_bytes() / 4 > limits.caps.device || minimum.host_bytes() / 4 > limits.caps.host)
     return std::nullopt;
-  const Shape wanted = shrink(domain_, floor(0), [&](const Shape& tile) { return load_on_targets(tile, limits); });
+  const Shape wanted = wanted_tile(limits);
   // Give up streams before cutting into chunks that are mostly halo.
   for (int halvings = 0;; ++halvings) {
-    const Shape minimum = floor(halvings);
+    Shape minimum = floor(halvings);
+    std::ranges::transform(minimum, wanted, minimum.begin(), std::ranges::min);
     for (const Concurrency& concurrency : concurrencies(limits.streams)) {
       const auto make = [&](const Shape& tile) { return Pass(steps_, cuts_, tile, concurrency); };
       if (Pass pass = make(wanted); fits(pass, limits.caps)) return pass;
@@ -116,7 +130,7 @@ std::optional<Pass> Tiler::fit_caps(const Limits& limits) const {
       // Keeping a loop-invariant array can make a smaller chunk need more memory, which misleads the search.
       return fits(pass, limits.caps) ? std::move(pass) : make(minimum);
     }
-    if (minimum == floor(kMaxHalvings)) return std::nullopt;
+    if (floor(halvings) == floor(kMaxHalvings)) return std::nullopt;
   }
 }
 
@@ -135,6 +149,7 @@ std::optional<Pass> Tiler::with_longer_runs(const Pass& pass, const Limits& limi
     std::optional<Pass> trial = with_tile(tile, streams, room);
     if (!trial || !fits(*trial, room) || cost(trial->traffic()) >= to_beat || load_on_targets(tile, limits) > max_load)
       return;
+    if (limits.must_bound_work && load_on_work(tile, limits) > 1) return;
     if (trial->concurrency.streams < std::min({pass.concurrency.streams, trial->chunks, Index{2}})) return;
     to_beat = cost(trial->traffic());
     best = std::move(trial);

@@ -38,6 +38,10 @@ class Tiler {
   [[nodiscard]] Shape shrink(Shape tile, const Shape& minimum, Load load) const;
 
   [[nodiscard]] double load_on_targets(const Shape& tile, const Limits& limits) const;
+  [[nodiscard]] double load_on_work(const Shape& tile, const Limits& limits) const;
+
+  /// The chunk that the targets ask for, whatever the caps.
+  [[nodiscard]] Shape wanted_tile(const Limits& limits) const;
 
   Graph steps_;
   Shape domain_;

@@ -51,9 +51,11 @@ __device__ Index join_packs(const Reduction& reduction, const GroupTerms<T, Term
     if (reinterpret_cast<Index>(next) % alignof(Pack) == 0) {
       for (int i = 0; i < kLoads; ++i) packs[i] = reinterpret_cast<const Pack*>(next)[i * threads];
     } else {
-      for (int i = 0; i < kLoads * kPack; ++i) packs[i / kPack].values[i % kPack] = next[i / kPack * kPack * threads + i % kPack];
+      for (int i = 0; i < kLoads * kPack; ++i)
+        packs[i / kPack].values[i % kPack] = next[i / kPack * kPack * threads + i % kPack];
     }
-    for (int i = 0; i < kLoads * kPack; ++i) total = reduction.join(total, terms.term(packs[i / kPack].values[i % kPack]));
+    for (int i = 0; i < kLoads * kPack; ++i)
+      total = reduction.join(total, terms.term(packs[i / kPack].values[i % kPack]));
   }
   return member;
 }

@@ -8,6 +8,8 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, Literal, overload
 
+import numpy as np
+
 from . import _context
 from ._arrays import Array, View, like_input, view_of
 from ._builder import Builder, Part, read_file
@@ -32,12 +34,13 @@ def _part(stage: str | None, options: Mapping[str, Option]) -> Part:
 def for_function(stage: str, options: Mapping[str, Option]) -> Pipeline:
     """A call with the same small options as a recent one takes that one's pipeline, and so its job."""
     arguments, folder = tuple(flatten(options)), os.getcwd()
-    contents = contents_of(arguments)
+    # A map's arrays cannot change during the call, and are not copied.
+    is_lent = stage == "map" and not all(np.isscalar(value) for _, value in arguments)
+    contents = None if is_lent else contents_of(arguments)
     key, recent = (stage, folder, contents), _context.current().recent_functions
     builder = recent.pop(key, None)
     if builder is None:
-        # The run checks the options. A map's large arrays cannot change meanwhile, and are not copied.
-        is_lent = stage == "map" and contents is None
+        # The run checks the options.
         builder = Builder((Part(stage, arguments=arguments, folder=folder) if is_lent else _part(stage, options),))
     if contents is not None:
         recent[key] = builder

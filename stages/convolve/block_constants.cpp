@@ -109,7 +109,8 @@ std::vector<VolumeProbe> make_volume_probes(const HostArray& taps, const VolumeC
   const Triple cell{1 << cells.side_bits[0], 1 << cells.side_bits[1], 1 << cells.side_bits[2]};
   std::vector<VolumeProbe> probes;
   for (const auto& [place, mean, spread] : best_cell_probes(taps, cell, kMaxVolumeProbes))
-    probes.push_back({static_cast<int>(place[0]), static_cast<int>(place[1]), static_cast<int>(place[2]), mean, spread});
+    probes.push_back(
+        {static_cast<int>(place[0]), static_cast<int>(place[1]), static_cast<int>(place[2]), mean, spread});
   probes.resize(std::max<std::size_t>(probes.size(), 1));
   return probes;
 }
@@ -154,7 +155,9 @@ BlockConstants::BlockConstants(const Filter& filter, const Shape& block, Bins bi
 Index BlockConstants::bytes(const Filter& filter, Index bins) {
   return filter.tap_bytes() + round_up(bins * filter.tap_type().as_complex().bytes(), kBufferAlignment) +
          round_up(max_probes(filter) * Index{sizeof(Probe<double>)}, kBufferAlignment) +
-         round_up(volume_cells_of(filter) ? kMaxVolumeProbes * Index{sizeof(VolumeProbe)} : kMaxCellProbes * Index{sizeof(CellProbe)}, kBufferAlignment);
+         round_up(volume_cells_of(filter) ? kMaxVolumeProbes * Index{sizeof(VolumeProbe)}
+                                          : kMaxCellProbes * Index{sizeof(CellProbe)},
+                  kBufferAlignment);
 }
 
 void BlockConstants::measure_kernel(const std::vector<Number>& spectrum) {
@@ -204,7 +207,7 @@ BlocksCall BlockConstants::call(const Launch& launch, const BlockGrid& grid, Blo
                   .probes = probes_.data(),
                   .probe_count = probe_count_,
                   .cell_probes = {cell_probes_.as<CellProbe>(), cell_probe_count_},
-.volume_cells = volume_cells_of(filter_).value_or(VolumeCells{})};
+                  .volume_cells = volume_cells_of(filter_).value_or(VolumeCells{})};
   std::size_t place = call.frame.size() - filter_.windowing.windows.size();
   for (const auto& [axis, window, outputs] : filter_.windowing.windows)
     call.frame.at(place++) = {-launch.domain[axis].begin, outputs - launch.domain[axis].begin};

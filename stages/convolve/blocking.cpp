@@ -6,17 +6,17 @@
 namespace refocal {
 
 Blocking::Blocking(const Filter& filter, const Shape& block, Shape tile) {
-    const std::array axes{&grid.z, &grid.y, &grid.x};
-    for (std::size_t i = 0; i < block.size(); ++i) {
-      const AxisWindow& along = filter.windowing.windows[i];
-      const Index step = block[i] - along.window.taps + 1;
-      tile[along.axis] = ceil_div(tile[along.axis], step);
-      *axes.at(axes.size() - block.size() + i) = {block[i], step, tile[along.axis]};
-    }
-    grid.count = element_count(tile);
-    const DType type = filter.result_type();
-    forward = {type.complex ? FftKind::forward : FftKind::real_to_complex, type.scalar, grid.count, block};
-    inverse = {type.complex ? FftKind::inverse : FftKind::complex_to_real, type.scalar, grid.count, block};
+  const std::array axes{&grid.z, &grid.y, &grid.x};
+  for (std::size_t i = 0; i < block.size(); ++i) {
+    const AxisWindow& along = filter.windowing.windows[i];
+    const Index step = block[i] - along.window.taps + 1;
+    tile[along.axis] = ceil_div(tile[along.axis], step);
+    *axes.at(axes.size() - block.size() + i) = {block[i], step, tile[along.axis]};
+  }
+  grid.count = element_count(tile);
+  const DType type = filter.result_type();
+  forward = {type.complex ? FftKind::forward : FftKind::real_to_complex, type.scalar, grid.count, block};
+  inverse = {type.complex ? FftKind::inverse : FftKind::complex_to_real, type.scalar, grid.count, block};
 }
 
 Index Blocking::spectra_at() const {

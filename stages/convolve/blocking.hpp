@@ -8,7 +8,9 @@
 
 namespace refocal {
 
-inline Index power_of_two_from(Index least) { return static_cast<Index>(std::bit_ceil(static_cast<std::uint64_t>(least))); }
+inline Index power_of_two_from(Index least) {
+  return static_cast<Index>(std::bit_ceil(static_cast<std::uint64_t>(least)));
+}
 
 /// The blocks of one chunk of overlap-save, and their transforms.
 struct Blocking {

@@ -61,7 +61,8 @@ struct BlocksCall {
   template <class In, class Tap>
   [[nodiscard]] BlockedChunk<In, Tap> typed(const FilterChunk<In, Tap>& chunk) const {
     using Real = RealOf<In>;
-    return {chunk, blocks, rounding.as<Real>(), reinterpret_cast<const Probe<Real>*>(probes), probe_count, volume_cells};
+    return {chunk,       blocks,      rounding.as<Real>(), reinterpret_cast<const Probe<Real>*>(probes),
+            probe_count, volume_cells};
   }
 };
 

@@ -15,7 +15,8 @@
 
 namespace refocal {
 
-/// A cell is a square of this side, or as many samples in a row where a block has one axis. Volumes have their own, in volume_cells.hpp.
+/// A cell is a square of this side, or as many samples in a row where a block has one axis. Volumes have their own, in
+/// volume_cells.hpp.
 inline constexpr int kCellSide = 4;
 inline constexpr int kCellSamples = kCellSide * kCellSide;
 /// Larger blocks are not cut into cells.

@@ -24,6 +24,8 @@ REFOCAL_ROW_KERNEL(PlaceTapsKernel<double, double>);
 REFOCAL_ROW_KERNEL(PlaceTapsKernel<double, Complex<double>>);
 REFOCAL_ROW_KERNEL(PlaceTapsKernel<Complex<double>, double>);
 REFOCAL_ROW_KERNEL(PlaceTapsKernel<Complex<double>, Complex<double>>);
+REFOCAL_ROW_KERNEL(PlacePlanesKernel<float>);
+REFOCAL_ROW_KERNEL(PlacePlanesKernel<double>);
 REFOCAL_ROW_KERNEL(CellMomentsKernel<float>);
 REFOCAL_ROW_KERNEL(CellMomentsKernel<Complex<float>>);
 REFOCAL_ROW_KERNEL(HeavyCellsKernel);

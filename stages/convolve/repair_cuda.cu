@@ -54,7 +54,8 @@ class RepairGroup {
 
   __device__ __noinline__ void filter() {
     transform(false);
-    for (Index bin = team_.rank(); bin < grid_.samples(); bin += team_.size()) samples_[bin] = samples_[bin] * gains_[bin];
+    for (Index bin = team_.rank(); bin < grid_.samples(); bin += team_.size())
+      samples_[bin] = samples_[bin] * gains_[bin];
     team_.wait();
     transform(true);
   }
@@ -237,7 +238,8 @@ void repair_blocks(refocal::Stream& stream, const BlocksCall& call, std::byte* s
   if (directly) filter_failed_directly(stream, call.filter, call.blocks);
   cudaLaunchAttribute attribute{.id = cudaLaunchAttributeCooperative};
   attribute.val.cooperative = is_one_group ? 1 : 0;
-  const cudaLaunchConfig_t config{grid_for(thread_blocks), ThreadTeam::kBlockThreads, 0, handle_of(stream), &attribute, 1};
+  const cudaLaunchConfig_t config{
+      grid_for(thread_blocks), ThreadTeam::kBlockThreads, 0, handle_of(stream), &attribute, 1};
   call.visit([&]<class In, class Tap>(const BlockedChunk<In, Tap>& blocked) {
     REFOCAL_CUDA(cudaLaunchKernelEx(&config, repair_flagged<In, Tap>, blocked, call, scratch, !directly, is_one_group));
   });

@@ -73,7 +73,8 @@ class RowScatter {
   [[nodiscard]] bool cells_clear(Index block, const Site& first, Index count) const {
     const VolumeCells& cells = blocked_.volume_cells;
     for (Index x = first.x; x < first.x + count; x += Index{1} << cells.side_bits[2]) {
-      if (!cells.clears(blocked_.blocks.grid, block, static_cast<int>(first.z), static_cast<int>(first.y), static_cast<int>(x)))
+      if (!cells.clears(blocked_.blocks.grid, block, static_cast<int>(first.z), static_cast<int>(first.y),
+                        static_cast<int>(x)))
         return false;
     }
     return true;

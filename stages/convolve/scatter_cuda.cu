@@ -78,7 +78,8 @@ __global__ void __launch_bounds__(kScatterThreads, 8)
       for (int i = 0; i < kLoadsAtOnce; ++i, to.advance(stride, grid)) {
         if (!is_output(to)) continue;
         target[Site{{}, to.z, to.y, to.x}.output_offset(layout)] = values[i];
-        if (size_of(values[i]) < threshold && !blocked.volume_cells.clears(grid, block, to.z, to.y, to.x)) uncertain |= 1U << (done + i);
+        if (size_of(values[i]) < threshold && !blocked.volume_cells.clears(grid, block, to.z, to.y, to.x))
+          uncertain |= 1U << (done + i);
       }
     }
     WorkList{&count, entries}.fill(uncertain, [](int n) { return n * kScatterThreads + threadIdx.x; });

@@ -34,9 +34,9 @@ struct VolumeCells {
   /// The place is within the block.
   [[nodiscard]] REFOCAL_HD bool clears(const BlockGrid& grid, Index block, int z, int y, int x) const {
     if (are_heavy == nullptr) return false;
-    const int in_block = ((z >> side_bits[0]) * static_cast<int>(rows(grid)) + (y >> side_bits[1])) *
-                             static_cast<int>(columns(grid)) +
-                         (x >> side_bits[2]);
+    const int in_block =
+        ((z >> side_bits[0]) * static_cast<int>(rows(grid)) + (y >> side_bits[1])) * static_cast<int>(columns(grid)) +
+        (x >> side_bits[2]);
     return are_heavy[block * planes(grid) * rows(grid) * columns(grid) + in_block] != 0;
   }
 };

@@ -4,29 +4,53 @@
 
 #include "stages/convolve/overlap_save_kernels.hpp"
 
+/// GCC would unroll a short loop before it tried to vectorise it.
+#ifdef __CUDACC__
+#define REFOCAL_VECTORISED
+#else
+#define REFOCAL_VECTORISED _Pragma("GCC unroll 1")
+#endif
+
 namespace refocal {
 
-/// Makes a block of the taps, divided by its size. Tap k goes to -k, since a filter correlates.
+/// Spreads the taps over planes of a block's size, and multiplies them by `scale`. Tap k goes to -k along each axis,
+/// since a filter correlates. The planes are those from 1 - taps to 0, as the block's others are empty.
 template <class In, class Tap>
 struct PlaceTapsKernel {
   using Out = Product<In, Tap>;
 
   BlockedChunk<In, Tap> blocked;
   RealOf<In> scale;
-  Out* block;
+  Out* planes;
 
   REFOCAL_HD void operator()(Index row, Columns columns) const {
     const BlockGrid& grid = blocked.blocks.grid;
     const WindowedLayout& layout = blocked.chunk.layout;
     const auto tap_at = [](Index place, const BlockAxis& axis) { return place == 0 ? 0 : axis.size - place; };
-    const Index z = tap_at(row / grid.y.size, grid.z);
+    const Index z = layout.z.taps - 1 - row / grid.y.size;
     const Index y = tap_at(row % grid.y.size, grid.y);
-    const Index count = z < layout.z.taps && y < layout.y.taps ? layout.x.taps : 0;
+    const Index count = y < layout.y.taps ? layout.x.taps : 0;
     const Index first = (z * layout.y.taps + y) * layout.x.taps;
     for (const Index place : columns) {
       const Index x = tap_at(place, grid.x);
-      block[row * grid.x.size + place] = x < count ? promote<Out>(blocked.chunk.taps[first + x] * scale) : Out{};
+      planes[row * grid.x.size + place] = x < count ? promote<Out>(blocked.chunk.taps[first + x] * scale) : Out{};
     }
+  }
+};
+
+/// Puts those planes' spectra in their places in a block, with a row for each plane.
+template <class Real>
+struct PlacePlanesKernel {
+  Index taps;
+  Index planes;
+  Index bins;
+  const Complex<Real>* from;
+  Complex<Real>* to;
+
+  REFOCAL_HD void operator()(Index plane, Columns columns) const {
+    const Index source = taps - 1 - (plane == 0 ? 0 : planes - plane);
+    if (source < 0) return columns.fill(to + plane * bins, [](Index /*bin*/) { return Complex<Real>{}; });
+    columns.fill(to + plane * bins, [&](Index bin) { return from[source * bins + bin]; });
   }
 };
 
@@ -39,23 +63,39 @@ struct CellMomentsKernel {
   CellMoments* moments;
 
   REFOCAL_HD void operator()(Index row, Columns columns) const {
-    const auto [z_bits, y_bits, x_bits] = cells.side_bits;
-    const Index plane = row / cells.rows(grid);
-    const T* const first = samples + ((plane << z_bits) * grid.y.size + (row % cells.rows(grid) << y_bits)) * grid.x.size;
+    switch (cells.side_bits[2]) {
+      case 0: return measure<1>(row, columns);
+      case 1: return measure<2>(row, columns);
+      case 2: return measure<4>(row, columns);
+      default: return measure<VolumeCells::kMaxSide>(row, columns);
+    }
+  }
+
+ private:
+  /// Each of a cell's columns has sums of its own, so that the loop vectorises.
+  template <int kWidth>
+  REFOCAL_HD void measure(Index row, Columns columns) const {
+    const int planes = 1 << cells.side_bits[0];
+    const int rows = 1 << cells.side_bits[1];
+    const Index top = row / cells.rows(grid) * planes * grid.y.size + row % cells.rows(grid) * rows;
     for (const Index column : columns) {
-      float sum = 0;
-      float squares = 0;
-      for (int z = 0; z < 1 << z_bits; ++z) {
-        for (int y = 0; y < 1 << y_bits; ++y) {
-          const T* const line = first + (z * grid.y.size + y) * grid.x.size + (column << x_bits);
-          for (int x = 0; x < VolumeCells::kMaxSide; ++x) {
-            const float size = x < 1 << x_bits ? size_of(line[x]) : 0;
-            sum += size;
-            squares += size * size;
+      std::array<float, kWidth> sums{};
+      std::array<float, kWidth> squares{};
+      for (int z = 0; z < planes; ++z) {
+        for (int y = 0; y < rows; ++y) {
+          const T* const line = samples + (top + z * grid.y.size + y) * grid.x.size + column * kWidth;
+          REFOCAL_VECTORISED
+          for (int x = 0; x < kWidth; ++x) {
+            sums[x] += size_of(line[x]);
+            squares[x] += size_of(line[x]) * size_of(line[x]);
           }
         }
       }
-      moments[row * cells.columns(grid) + column] = CellMoments::from_sums(sum, squares, cells.samples());
+      for (int x = 1; x < kWidth; ++x) {
+        sums[0] += sums[x];
+        squares[0] += squares[x];
+      }
+      moments[row * cells.columns(grid) + column] = CellMoments::from_sums(sums[0], squares[0], cells.samples());
     }
   }
 };
@@ -82,7 +122,8 @@ struct HeavyCellsKernel {
       float weight = 0;
       for (int i = 0; i < probe_count && weight < threshold; ++i) {
         const VolumeProbe probe = probes[i];
-        weight += moments[cell + (probe.z * cells.rows(grid) + probe.y) * cells.columns(grid) + probe.x].min_weight(probe);
+        weight +=
+            moments[cell + (probe.z * cells.rows(grid) + probe.y) * cells.columns(grid) + probe.x].min_weight(probe);
       }
       cells.are_heavy[cell] = weight >= threshold ? 1 : 0;
     }

@@ -2,7 +2,6 @@
 
 #include <map>
 
-#include "ops/elementwise/gain_kernel.hpp"
 #include "ops/for_each_row.hpp"
 #include "stages/convolve/block_constants.hpp"
 #include "stages/convolve/block_sweeps.hpp"
@@ -11,6 +10,7 @@
 #include "stages/convolve/repair_cuda.hpp"
 #include "stages/convolve/scatter.hpp"
 #include "stages/convolve/volume_kernels.hpp"
+#include "stages/convolve/volume_transforms.hpp"
 
 namespace refocal {
 namespace {
@@ -45,22 +45,21 @@ Index cell_count(const Filter& filter, const Blocking& blocking) {
   return cells ? blocking.grid.count * blocking.grid.samples() / cells->samples() : 0;
 }
 
-/// The transform of the kernel's own block.
-FftLayout one_of(FftLayout layout) {
-  layout.outer = 1;
-  return layout;
-}
-
 /// The blocks' size follows the chunk's, and their gains are as large as one of them. So each chunk transforms the
 /// kernel too, and the caps count its spectrum as scratch.
 class VolumeOperation final : public Operation {
  public:
-  VolumeOperation(const Filter& filter, Device& device)
-      : filter_(filter), device_(device), constants_(filter, short_block(filter), BlockConstants::Bins::none, device) {}
+  VolumeOperation(const Filter& filter, const std::optional<Fusion>& fusion, Device& device)
+      : filter_(filter),
+        device_(device),
+        constants_(filter, short_block(filter), BlockConstants::Bins::none, device),
+        transforms_(device, fusion) {}
 
   void reserve(const Shape& tile) override {
     const Blocking blocking(filter_, block_for(filter_, tile), tile);
-    for (const FftLayout& layout : {one_of(blocking.forward), blocking.forward, blocking.inverse}) device_.reserve(layout);
+    device_.reserve(over_planes(blocking.forward, filter_.taps.shape.front()));
+    device_.reserve(along_z(blocking));
+    transforms_.reserve(blocking);
   }
 
   void enqueue(Stream& stream, const Launch& launch) override {
@@ -96,30 +95,43 @@ class VolumeOperation final : public Operation {
     std::span<std::byte> blocks;
   };
 
+  /// Only the planes that have taps are transformed along y and x.
+  template <class In, class Tap>
+  static void make_gains(Stream& stream, const BlockedChunk<In, Tap>& blocked, const Blocking& blocking,
+                         const Buffers& buffers) {
+    using Real = RealOf<In>;
+    const BlockGrid& grid = blocking.grid;
+    const Index planes = blocked.chunk.layout.z.taps;
+    std::byte* const spectra = buffers.blocks.data() + blocking.spectra_at();
+    const std::span<std::byte> work = buffers.blocks.subspan(blocking.work_at());
+    const FftLayout columns = along_z(blocking);
+    for_each_row(stream, planes * grid.y.size, grid.x.size,
+                 PlaceTapsKernel<In, Tap>{blocked, 1 / static_cast<Real>(grid.samples()),
+                                          reinterpret_cast<Product<In, Tap>*>(buffers.blocks.data())});
+    stream.transform(over_planes(blocking.forward, planes), buffers.blocks.data(), spectra, work);
+    for_each_row(stream, grid.z.size, columns.inner,
+                 PlacePlanesKernel<Real>{planes, grid.z.size, columns.inner, reinterpret_cast<Complex<Real>*>(spectra),
+                                         reinterpret_cast<Complex<Real>*>(buffers.gains)});
+    stream.transform(columns, buffers.gains, buffers.gains, work);
+  }
+
   /// Leaves the filtered blocks where their samples were.
   template <class In, class Tap>
   void filter_blocks(Stream& stream, const BlockedChunk<In, Tap>& blocked, const Blocking& blocking,
-                     const Buffers& buffers) const {
+                     const Buffers& buffers) {
     using Real = RealOf<In>;
     using Out = Product<In, Tap>;
     const BlockGrid& grid = blocking.grid;
     const VolumeCells& cells = blocked.volume_cells;
     auto* const samples = reinterpret_cast<Out*>(buffers.blocks.data());
-    std::byte* const spectra = buffers.blocks.data() + blocking.spectra_at();
-    auto* const bins = reinterpret_cast<Complex<Real>*>(spectra);
-    const std::span<std::byte> work = buffers.blocks.subspan(blocking.work_at());
     const Index cell_rows = cells.are_heavy != nullptr ? grid.count * cells.planes(grid) * cells.rows(grid) : 0;
 
-    for_each_row(stream, grid.z.size * grid.y.size, grid.x.size,
-                 PlaceTapsKernel<In, Tap>{blocked, 1 / static_cast<Real>(grid.samples()), samples});
-    stream.transform(one_of(blocking.forward), buffers.blocks.data(), buffers.gains, work);
+    make_gains(stream, blocked, blocking, buffers);
     gather_blocks(stream, blocked, samples);
     if constexpr (std::is_same_v<Real, float>)
-      for_each_row(stream, cell_rows, cells.columns(grid), CellMomentsKernel<Out>{grid, cells, samples, buffers.moments});
-    stream.transform(blocking.forward, buffers.blocks.data(), spectra, work);
-    for_each_row(stream, grid.count, blocking.bins(),
-                 GainKernel<Real>{bins, reinterpret_cast<Complex<Real>*>(buffers.gains), bins, 1, blocking.bins(), nullptr});
-    stream.transform(blocking.inverse, spectra, buffers.blocks.data(), work);
+      for_each_row(stream, cell_rows, cells.columns(grid),
+                   CellMomentsKernel<Out>{grid, cells, samples, buffers.moments});
+    transforms_.filter(stream, blocking, buffers.gains, buffers.blocks);
     find_output_peaks(stream, blocked.blocks, samples);
     if constexpr (std::is_same_v<Real, float>) {
       const std::span<const VolumeProbe> probes = constants_.volume_probes();
@@ -132,38 +144,48 @@ class VolumeOperation final : public Operation {
   const Filter& filter_;
   Device& device_;
   BlockConstants constants_;
+  VolumeTransforms transforms_;
   /// There is one for each size of block.
   std::map<Shape, cpu::Repairer> host_repairers_;
 };
 
 class VolumeOverlapSave final : public Step {
  public:
-  explicit VolumeOverlapSave(Filter filter) : Step(overlap_save_signature(filter)), filter_(std::move(filter)) {}
+  VolumeOverlapSave(Filter filter, const std::optional<Fusion>& fusion)
+      : Step(overlap_save_signature(filter)), filter_(std::move(filter)), fusion_(fusion) {}
+
+  [[nodiscard]] std::shared_ptr<const Step> fused_inside(const Fusion& fusion) const override {
+    if (element_count(signature().extents()) < fusion.min_elements) return nullptr;
+    return std::make_shared<VolumeOverlapSave>(filter_, Fusion{.gpu = fusion.gpu});
+  }
 
   [[nodiscard]] Index scratch_bytes(const Shape& tile) const override {
     const Blocking blocking(filter_, block_for(filter_, tile), tile);
     const Blocking largest(filter_, block_for(filter_, tile, true), tile);
     const Index cells = cell_count(filter_, blocking);
+    const Shape one_block(tile.size(), 1);
+    const Index work = std::max(blocking.forward.work_bytes(),
+                                Blocking(filter_, largest.forward.sizes, one_block).forward.work_bytes());
     const Index filtering = carved_bytes(cells) + carved_bytes(cells * Index{sizeof(CellMoments)}) +
-                            carved_bytes(largest.bins() * largest.forward.complex_bytes()) + blocking.work_at() +
-                            std::max(blocking.forward.work_bytes(), one_of(largest.forward).work_bytes());
+                            carved_bytes(largest.bins() * largest.forward.complex_bytes()) + blocking.work_at() + work;
     return blocking.record_bytes() + std::max(filtering, largest.repair_bytes());
   }
 
   [[nodiscard]] Index constant_bytes() const override { return BlockConstants::bytes(filter_, 0); }
 
   [[nodiscard]] std::unique_ptr<Operation> prepare(Device& device) const override {
-    return std::make_unique<VolumeOperation>(filter_, device);
+    return std::make_unique<VolumeOperation>(filter_, fusion_, device);
   }
 
  private:
   Filter filter_;
+  std::optional<Fusion> fusion_;
 };
 
 }  // namespace
 
 std::shared_ptr<const Step> make_volume_overlap_save(Filter filter) {
-  return std::make_shared<VolumeOverlapSave>(std::move(filter));
+  return std::make_shared<VolumeOverlapSave>(std::move(filter), std::nullopt);
 }
 
 }  // namespace refocal

@@ -37,7 +37,7 @@ Fragment finish(Fragment fragment, const Instruction& last, bool is_constant) {
 /// Moves each register up by one, which leaves register 0 as it is.
 Instruction shifted(Instruction step) {
   ++step.to;
-  if (step.op != Op::load && step.op != Op::index) {
+  if (!step.reads_operand()) {
     ++step.a.slot;
     ++step.b.slot;
   }

@@ -1,6 +1,6 @@
 #pragma once
 
-// An expression compiles to instructions for a small register machine, which both back ends interpret in one kernel.
+// An expression compiles to instructions for a small register machine, which both back ends interpret.
 // For a large array, a GPU has them translated into a kernel of their own.
 
 #include <cstdint>
@@ -26,6 +26,8 @@ struct Instruction {
   Argument a;
   Argument b;
   Complex<double> constant{};
+
+  [[nodiscard]] REFOCAL_HD bool reads_operand() const { return op == Op::load || op == Op::index; }
 };
 
 }  // namespace refocal::map

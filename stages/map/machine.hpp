@@ -1,76 +1,100 @@
 #pragma once
 
-#include "ops/count.hpp"
+// The interpreter's arithmetic. Its registers have many lanes, which share the cost of decoding an instruction.
+
 #include "stages/map/instruction.hpp"
 
 namespace refocal::map {
 
-/// The interpreter. Its registers have many lanes, which share the cost of decoding an instruction. It also folds
-/// constants.
-template <class Real, int Lanes>
-struct Machine {  // NOLINT(cppcoreguidelines-pro-type-member-init): a register is written before it is read.
-  using Z = Complex<Real>;
+/// Where a value's lanes lie. Only an operation that has a complex argument reads `im`, and then of both.
+template <class Real>
+struct Lanes {
+  Real* re = nullptr;
+  Real* im = nullptr;
 
-  Real re[kRegisters][Lanes];
-  Real im[kRegisters][Lanes];
-  /// The lanes in use.
-  int lanes = Lanes;
-  /// Counts the results that a real register could not hold.
-  Count not_real = 0;
-
-  /// Executes any instruction but `load` and `index`.
-  REFOCAL_HD void execute(const Instruction& step) {
-    if (step.op == Op::constant) {
-      const Z value{static_cast<Real>(step.constant.re), static_cast<Real>(step.constant.im)};
-      for (int lane = 0; lane < lanes; ++lane) store(step.to, lane, value);
+  template <class T>
+  [[nodiscard]] REFOCAL_HD T at(int lane) const {
+    if constexpr (kIsComplex<T>) {
+      return {re[lane], im[lane]};
     } else {
-      dispatch<Op::negate>(step);
+      return re[lane];
     }
   }
 
-  REFOCAL_HD void store(int to, int lane, Real value) { re[to][lane] = value; }
+  template <class T>
+  REFOCAL_HD void set(int lane, T value) const {
+    if constexpr (kIsComplex<T>) {
+      re[lane] = value.re;
+      im[lane] = value.im;
+    } else {
+      re[lane] = value;
+    }
+  }
+};
 
-  REFOCAL_HD void store(int to, int lane, Z value) {
-    re[to][lane] = value.re;
-    im[to][lane] = value.im;
+/// One instruction's work on some lanes. The result may lie just where an argument does.
+template <class Real>
+struct Execution {
+  using Z = Complex<Real>;
+
+  Instruction step;
+  int lanes = 0;
+  Lanes<const Real> a;
+  Lanes<const Real> b;
+  Lanes<Real> result;
+
+  /// Executes any instruction but `load` and `index`. Returns how many results a real register could not hold.
+  [[nodiscard]] REFOCAL_HD unsigned run() const {
+    if (step.op != Op::constant) return dispatch<Op::negate>();
+    const Z value{static_cast<Real>(step.constant.re), static_cast<Real>(step.constant.im)};
+    for (int lane = 0; lane < lanes; ++lane) result.re[lane] = value.re;
+    for (int lane = 0; step.a.complex && lane < lanes; ++lane) result.im[lane] = value.im;
+    return 0;
   }
 
  private:
   /// Finds the instruction's operation, which is kOp or a later one.
   template <Op kOp>
-  REFOCAL_HD void dispatch(const Instruction step) {
-    if (step.op == kOp) return execute<kOp>(step);
-    if constexpr (kOp != Op::logical_or) dispatch<static_cast<Op>(static_cast<int>(kOp) + 1)>(step);
-  }
-
-  template <Op kOp>
-  REFOCAL_HD void execute(const Instruction step) {
-    if (!step.a.complex && !step.b.complex) return each_lane<kOp, Real, Real>(step);
+  [[nodiscard]] REFOCAL_HD unsigned dispatch() const {
+    if constexpr (kOp != Op::logical_or) {
+      if (step.op != kOp) return dispatch<static_cast<Op>(static_cast<int>(kOp) + 1)>();
+    }
+    if (!step.a.complex && !step.b.complex) return each_lane<kOp, Real, Real>();
     if constexpr (kOp == Op::multiply) {
-      if (!step.a.complex) return each_lane<kOp, Real, Z>(step);
-      if (!step.b.complex) return each_lane<kOp, Z, Real>(step);
+      if (!step.a.complex) return each_lane<kOp, Real, Z>();
+      if (!step.b.complex) return each_lane<kOp, Z, Real>();
     }
-    for (const Argument argument : {step.a, step.b}) {
-      for (int lane = 0; !argument.complex && lane < lanes; ++lane) im[argument.slot][lane] = 0;
-    }
-    each_lane<kOp, Z, Z>(step);
+    return each_lane<kOp, Z, Z>();
   }
 
   template <Op kOp, class A, class B>
-  REFOCAL_HD void each_lane(const Instruction step) {
-    unsigned count = 0;
-    for (int lane = 0, end = lanes; lane < end; ++lane)
-      store(step.to, lane, evaluate<kOp>(value<A>(step.a.slot, lane), value<B>(step.b.slot, lane), count));
-    not_real += count;
+  [[nodiscard]] REFOCAL_HD unsigned each_lane() const {
+    unsigned not_real = 0;
+#if defined(__GNUC__) && !defined(__clang__) && !defined(__CUDACC__)
+#pragma GCC ivdep
+#endif
+    for (int lane = 0; lane < lanes; ++lane)
+      result.set(lane, evaluate<kOp>(a.template at<A>(lane), b.template at<B>(lane), not_real));
+    return not_real;
   }
+};
 
-  template <class T>
-  [[nodiscard]] REFOCAL_HD T value(int slot, int lane) const {
-    if constexpr (kIsComplex<T>) {
-      return {re[slot][lane], im[slot][lane]};
-    } else {
-      return re[slot][lane];
+/// Registers that hold their own values, as a GPU's thread has them. They also fold constants.
+template <class Real, int kLanes>
+struct Machine {  // NOLINT(cppcoreguidelines-pro-type-member-init): a register is written before it is read.
+  Real re[kRegisters][kLanes];
+  Real im[kRegisters][kLanes];
+  /// The lanes in use.
+  int lanes = kLanes;
+  unsigned not_real = 0;
+
+  REFOCAL_HD void execute(const Instruction& step) {
+    if (step.op != Op::constant && step.a.complex != step.b.complex) {
+      for (int lane = 0; lane < lanes; ++lane) im[step.a.complex ? step.b.slot : step.a.slot][lane] = 0;
     }
+    const int a = step.op == Op::constant ? step.to : step.a.slot;
+    const int b = step.op == Op::constant ? step.to : step.b.slot;
+    not_real += Execution<Real>{step, lanes, {re[a], im[a]}, {re[b], im[b]}, {re[step.to], im[step.to]}}.run();
   }
 };
 

@@ -5,7 +5,7 @@
 #include "engine/core/text.hpp"
 #include "pipeline/options/expression_tokens.hpp"
 #include "stages/map/counters.hpp"
-#include "stages/map/map_kernel.hpp"
+#include "stages/map/map_call.hpp"
 #include "stages/map/map_step.hpp"
 #include "stages/map/parser.hpp"
 #include "stages/map/wide_parts.hpp"

@@ -1,10 +1,13 @@
 #include "stages/map/map_step.hpp"
 
+#include <algorithm>
+
+#include "engine/backends/cpu/stream.hpp"
 #include "engine/core/error.hpp"
 #include "engine/core/text.hpp"
 #include "ops/device_counter.hpp"
-#include "ops/for_each_row.hpp"
 #include "stages/map/counters.hpp"
+#include "stages/map/map_cpu.hpp"
 #include "stages/map/map_kernel.hpp"
 #include "stages/map/translation.hpp"
 
@@ -52,8 +55,14 @@ class MapOperation final : public Operation {
 
   void enqueue(Stream& stream, const Launch& launch) override {
     visit_precision(precision_, [&]<class Real>(Real) {
-      const MapKernel<Real> kernel = bind<Real>(launch);
-      for_each_row(stream, element_count(shape_of(launch.domain)) / kernel.extents[0], kernel.extents[0], kernel);
+      const MapCall<Real> call = bind<Real>(launch);
+      const Index rows = element_count(shape_of(launch.domain)) / call.extents[0];
+      if constexpr (kBuiltWithCuda) {
+        if (stream.backend() == Backend::cuda)
+          return cuda::for_each_row(stream, rows, call.extents[0], MapKernel<Real>{call});
+      }
+      dynamic_cast<cpu::Stream&>(stream).post(
+          [call, rows](Executor& executor) { interpret_on_cpu(executor, call, rows); });
     });
   }
 
@@ -61,28 +70,28 @@ class MapOperation final : public Operation {
 
  private:
   template <class Real>
-  [[nodiscard]] MapKernel<Real> bind(const Launch& launch) const {
-    MapKernel<Real> kernel{.program = code_.as<Instruction>(),
-                           .instructions = std::ssize(program_.expression.code),
-                           .extents = {1},
-                           .results = launch.outputs[0].as<Real>(),
-                           .complex = program_.expression.complex,
-                           .not_real = not_real_.address()};
+  [[nodiscard]] MapCall<Real> bind(const Launch& launch) const {
+    MapCall<Real> call{.program = code_.as<Instruction>(),
+                       .instructions = std::ssize(program_.expression.code),
+                       .extents = {1},
+                       .results = launch.outputs[0].as<Real>(),
+                       .complex = program_.expression.complex,
+                       .not_real = not_real_.address()};
     for (std::size_t slot = 0; slot < program_.operands.size(); ++slot) {
       const auto& [input, axis] = program_.operands[slot];
-      kernel.operands.at(slot) = input ? Operand{launch.inputs[*input].data, program_.inputs[*input].dtype}
-                                       : Operand{.first = launch.domain[axis].begin};
+      call.operands.at(slot) = input ? Operand{launch.inputs[*input].data, program_.inputs[*input].dtype}
+                                     : Operand{.first = launch.domain[axis].begin};
     }
     std::vector<Shape> input_shapes;
     for (const ConstBlock& block : launch.inputs) input_shapes.push_back(shape_of(block.region));
     const std::vector<Loop> loops = loops_over(program_, shape_of(launch.domain), input_shapes);
     for (std::size_t loop = 0; loop < loops.size(); ++loop) {
-      kernel.extents.at(loop) = loops[loop].extent;
+      call.extents.at(loop) = loops[loop].extent;
       for (std::size_t slot = 0; slot < program_.operands.size(); ++slot) {
-        kernel.operands[slot].strides[loop] = loops[loop].strides[slot];
+        call.operands[slot].strides[loop] = loops[loop].strides[slot];
       }
     }
-    return kernel;
+    return call;
   }
 
   const Program& program_;

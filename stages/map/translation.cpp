@@ -63,7 +63,7 @@ Term translate(const Program& program, Scalar precision) {
       if (step.a.complex) formula.numbers.push_back(step.constant.im);
       value = step.a.complex ? text("Complex<{}>{{numbers[{}], numbers[{}]}}", real, first, first + 1)
                              : text("numbers[{}]", first);
-    } else if (step.op == Op::load || step.op == Op::index) {
+    } else if (step.reads_operand()) {
       value = text("map::in_precision<{}>(x{})", real, step.a.slot);
     } else {
       value = text("map::evaluate<map::Op{{{}}}>(v{}, v{}, count0)", static_cast<int>(step.op),

@@ -17,8 +17,6 @@ struct Subexpression {
   bool complex = false;
 };
 
-bool reads_operand(const Instruction& step) { return step.op == Op::load || step.op == Op::index; }
-
 /// Finds the largest subexpressions that are wide, compute something and lack x, in the order of the code.
 std::vector<Subexpression> find_wide_parts(const Program& program) {
   std::vector<Subexpression> parts;
@@ -29,7 +27,7 @@ std::vector<Subexpression> find_wide_parts(const Program& program) {
   std::array<Subexpression, kRegisters> registers;
   for (std::size_t at = 0; const Instruction& step : program.expression.code) {
     Subexpression result{.begin = at, .end = at + 1};
-    if (reads_operand(step)) {
+    if (step.reads_operand()) {
       const std::optional<std::size_t> input = program.operands[step.a.slot].input;
       result.has_data = input == 0;
       result.is_wide = !input || !fits_single(program.inputs[*input].dtype.scalar);
@@ -57,7 +55,7 @@ void append_code(Program& to, const Program& from, std::size_t begin, std::size_
   for (std::size_t at = begin; at < end; ++at) {
     Instruction step = from.expression.code[at];
     step.to -= lower;
-    if (reads_operand(step)) {
+    if (step.reads_operand()) {
       step.a.slot = static_cast<std::uint8_t>(to.slot_of(from.operands[step.a.slot]));
     } else {
       step.a.slot -= lower;

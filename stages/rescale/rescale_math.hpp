@@ -9,15 +9,10 @@ namespace refocal {
 /// The level that is rescaled is a value's magnitude, or a real value itself on a linear scale.
 template <class T>
 REFOCAL_HD RealOf<T> level_of(T value, bool by_magnitude) {
-  if constexpr (kIsComplex<T>) {
-#ifdef __CUDA_ARCH__
-    return std::hypot(value.re, value.im);  // Most GPUs are slow in double.
-#else
-    return static_cast<RealOf<T> >(magnitude_of(value));
-#endif
-  } else {
-    return by_magnitude ? std::abs(value) : value;
+  if constexpr (!kIsComplex<T>) {
+    if (!by_magnitude) return value;
   }
+  return amplitude_of(value);
 }
 
 template <class Real>

@@ -369,6 +369,28 @@ TEST_P(ConvolveAccuracy, CostsLittleMoreForSparseOrHoledData) {
   EXPECT_LT(cost([&](const Spot&) { return one_in(10) ? NAN : uniform(); }), limit);
 }
 
+/// Noise leaves nearly every output uncertain, and cells clear them. Beside the loud half they must not.
+TEST_P(ConvolveAccuracy, HoldsUnderABroadKernelOfThreeAxes) {
+  for (const Shape& taps : {Shape{12, 13, 14}, Shape{3, 25, 26}}) {
+    for (const double quiet : {1.0, 1e-2, 1e-4}) {
+      const Array input = make({8, 27, 60}, {Scalar::float32, quiet == 1e-2},
+                               [&](const Spot& at) { return random_.normal() * (at.across < 0.2 ? 1 : quiet); });
+      expect_bound(input, {make(taps, kFloat32, tap_patterns()[1]), "same", random_.pick(kBoundaryWords)}, {"fft"});
+    }
+  }
+}
+
+TEST_P(ConvolveAccuracy, CostsLittleMoreForNoiseThanForAnImageUnderAWidePsf) {
+  const std::string table = convolve_table({make({40, 40, 40}, kFloat32, tap_patterns()[1])}, "auto", arrays_);
+  const auto cost = [&](double offset) {
+    const Array input = make({90, 90, 90}, kFloat32, [&](const Spot&) { return offset + random_.normal(); });
+    run(table, input);
+    return report_.busy(Phase::compute);
+  };
+  // Without cells, noise takes over ten times as long.
+  EXPECT_LT(std::min(cost(0), cost(0)), 4 * cost(10));
+}
+
 REFOCAL_ON_EACH_BACKEND(ConvolveAccuracy);
 
 }  // namespace

@@ -201,6 +201,13 @@ TEST_P(GeneratedKernels, TakeOperandsLargerThanTheCacheInBands) {
                       run(toml, input, {.min_fused_elements = kUnlimited})));
 }
 
+TEST_P(GeneratedKernels, FilterAVolumeAlongZ) {
+  for (const DType type : {kFloat32, kComplex128}) {
+    const std::string toml = convolve_table({Array::random({{9, 8, 7}, type}, random_)}, "fft", arrays_);
+    expect_same_when_fused(toml, Array::random({{2, 50, 21, 30}, type}, random_), "convolve");
+  }
+}
+
 INSTANTIATE_TEST_SUITE_P(, GeneratedKernels, testing::Values(Backend::cuda), OnEachBackend::name);
 
 }  // namespace

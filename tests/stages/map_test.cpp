@@ -82,6 +82,23 @@ TEST_P(Map, BroadcastsAndKnowsItsPlaceWhateverTheChunks) {
   }
 }
 
+TEST_P(Map, SharesWhatFramesHaveInCommonAndCountsItForEach) {
+  const Array x = Array::random({{19, 2, 2500}, kFloat32}, random_);
+  Array b = Array::random({{2500}, kFloat32}, random_);
+  const std::string shared = arrays_.add(b);
+  const Index negative = std::ranges::count_if(b.values, [](Number value) { return value.real() < 0; });
+  // The second has more common parts than the CPU keeps.
+  for (const std::size_t terms : {1, 6}) {
+    Array expected = x;
+    for (std::size_t i = 0; Number & value : expected.values) {
+      const double own = b.values[i++ % b.values.size()].real();
+      value = static_cast<double>(terms) * (value.real() * std::sqrt(own) + own);
+    }
+    EXPECT_TRUE(matches(run(map_table("0" + repeated(" + x .* sqrt(b) + b", terms), "b = " + shared), x), expected));
+    EXPECT_EQ(report_.diagnostics.count(kNotReal), 38 * negative * static_cast<Index>(terms));
+  }
+}
+
 TEST_P(Map, ReadsNarrowTypesAndNumbers) {
   const Array x{{{3}, {Scalar::int16}}, {-300, 0, 7}};
   const Array mask{{{3}, {Scalar::uint8}}, {1, 1, 0}};

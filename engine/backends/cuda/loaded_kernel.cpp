@@ -39,8 +39,8 @@ class ModuleKernel final : public LoadedKernel {
       REFOCAL_DRIVER(cuFuncSetAttribute, function_, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
                      static_cast<int>(grid.shared_bytes));
     }
-    REFOCAL_DRIVER(cuLaunchKernel, function_, grid.blocks[0], grid.blocks[1], grid.blocks[2], grid.threads, 1, 1, grid.shared_bytes,
-                   handle_of(stream), &argument, nullptr);
+    REFOCAL_DRIVER(cuLaunchKernel, function_, grid.blocks[0], grid.blocks[1], grid.blocks[2], grid.threads, 1, 1,
+                   grid.shared_bytes, handle_of(stream), &argument, nullptr);
   }
 
   [[nodiscard]] Grid grid_over(Index items) const override {

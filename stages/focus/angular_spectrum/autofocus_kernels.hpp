@@ -24,7 +24,7 @@ struct AmplitudeKernel {
     const Complex<Real>* const field = fields + (row / y.count * y.size + y.first + row % y.count) * x.size + x.first;
     const Complex<Real> level = background != nullptr ? background[row / y.count] : Complex<Real>{};
     for (const Index column : columns)
-      to[row * x.count + column] = static_cast<Real>(magnitude_of(field[column] + level));
+      to[row * x.count + column] = amplitude_of(field[column] + level);
   }
 };
 
