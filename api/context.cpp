@@ -10,8 +10,10 @@ namespace refocal::api {
 std::shared_ptr<SharedEngine> CallerContext::engine_for(const EngineSettings& settings) {
   const std::lock_guard lock(mutex_);
   engines_.erase_if([](const auto& shared) { return shared->engine.was_reset(); });
-  return engines_.find_or_make({settings.device, settings.threads},
-                               [&] { return std::make_shared<SharedEngine>(settings); });
+  const auto& shared = engines_.find_or_make({settings.device, settings.threads},
+                                             [&] { return std::make_shared<SharedEngine>(settings, pinned_results_); });
+  if (shared->engine.device().backend() == Backend::cuda) last_gpu_ = shared;
+  return shared;
 }
 
 std::unique_ptr<CallerJob> CallerContext::prepare(const PipelineBuilder& builder, const refocal_array& input,
@@ -35,7 +37,10 @@ Buffer CallerContext::allocate_pinned(Index bytes) {
   if (const Index available = platform::available_memory(); bytes > available) {
     throw InputError(text("cannot pin {} of memory, as only {} is free", format_bytes(bytes), format_bytes(available)));
   }
-  const std::shared_ptr<SharedEngine> shared = engine_for({});
+  std::unique_lock lock(mutex_);
+  std::shared_ptr<SharedEngine> shared = last_gpu_.lock();
+  lock.unlock();
+  if (!shared || shared->engine.was_reset()) shared = engine_for({});
   shared->engine.device().activate();
   return shared->engine.device().allocate_pinned(std::max<Index>(bytes, 1));
 }

@@ -26,6 +26,9 @@ class CallerContext {
   RecentCache<std::pair<DeviceChoice, std::optional<Index>>, std::shared_ptr<SharedEngine>> engines_{kMaxEngines};
   std::atomic<bool> told_of_cpu_ = false;
   DatasetCache datasets_;
+  std::shared_ptr<PinnedPool> pinned_results_ = std::make_shared<PinnedPool>();
+  /// Memory that one GPU has pinned serves all, so none need be opened for it.
+  std::weak_ptr<SharedEngine> last_gpu_;
 };
 
 }  // namespace refocal::api

@@ -6,27 +6,25 @@
 
 namespace refocal::api {
 
-std::optional<Buffer> PinnedPool::reserve(Index bytes, Index cap) {
+bool PinnedPool::reserve(Index bytes, Index cap, Buffer& found) {
   const std::lock_guard lock(mutex_);
-  if (bytes_in_use_ + bytes > cap) return std::nullopt;
+  if (bytes_in_use_ + bytes > cap) return false;
   bytes_in_use_ += bytes;
-  Buffer buffer;
-  if (const auto found = std::ranges::find(idle_, bytes, &Buffer::bytes); found != idle_.end()) {
-    buffer = std::move(*found);
-    idle_.erase(found);
+  if (const auto same = std::ranges::find(idle_, bytes, &Buffer::bytes); same != idle_.end()) {
+    found = std::move(*same);
+    idle_.erase(same);
   }
   Index held = bytes_in_use_;
   for (const Buffer& idle : idle_) held += idle.bytes();
   for (; held > cap; idle_.pop_back()) held -= idle_.back().bytes();
-  return buffer;
+  return true;
 }
 
 Buffer PinnedPool::take(Index bytes, Index cap, Device& device) {
-  std::optional<Buffer> reserved = reserve(bytes, cap);
-  if (!reserved) return {};
   // The buffer has its place in a list from the start, so that giving it back allocates nothing.
   const auto lent = std::make_shared<std::list<Buffer>>();
-  Buffer& buffer = lent->emplace_back(std::move(*reserved));
+  Buffer& buffer = lent->emplace_back();
+  if (!reserve(bytes, cap, buffer)) return {};
   try {
     if (buffer.data() == nullptr) {
       device.activate();

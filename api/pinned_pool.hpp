@@ -17,8 +17,9 @@ class PinnedPool : public std::enable_shared_from_this<PinnedPool> {
   Buffer take(Index bytes, Index cap, Device& device);
 
  private:
-  /// Returns an idle buffer of this size. If there is none, it makes room for one and counts it, unless it cannot.
-  std::optional<Buffer> reserve(Index bytes, Index cap);
+  /// Counts so many more bytes as in use, and frees idle buffers to stay under the cap. It first moves one of this size
+  /// into `found`, if there is one. Returns false if those in use leave no room.
+  bool reserve(Index bytes, Index cap, Buffer& found);
 
   std::mutex mutex_;
   /// The one that came back last is the first.

@@ -126,7 +126,12 @@ class PipelineJob final : public CallerJob {
       const std::optional<Storage<const std::byte>> storage = source->storage();
       const Index bytes = source->spec().bytes();
       if (!storage || storage->kind == MemoryKind::device || bytes == 0 || bytes > room) continue;
-      const auto copy = std::make_shared<const Buffer>(device.allocate(bytes));
+      const auto copy = std::make_shared<Buffer>();
+      try {
+        *copy = device.allocate(bytes);
+      } catch (const RunError&) {
+        return;  // Another program has taken the room, and the run needs none of it.
+      }
       device.copy_now(storage->data, copy->data(), bytes);
       source = make_device_source(source->spec(), copy->data(), copy);
       room -= round_up(bytes, kBufferAlignment);

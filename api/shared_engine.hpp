@@ -15,7 +15,8 @@ namespace refocal::api {
 struct SharedEngine {
   static constexpr std::size_t kMaxJobs = 16;
 
-  explicit SharedEngine(const EngineSettings& settings) : engine(settings) {}
+  SharedEngine(const EngineSettings& settings, std::shared_ptr<PinnedPool> pool)
+      : engine(settings), pinned_results(std::move(pool)) {}
 
   std::timed_mutex mutex;
   /// The thread that holds the mutex.
@@ -23,8 +24,8 @@ struct SharedEngine {
   Engine engine;
   /// The key is all that a job's plan and constants depend on.
   RecentCache<std::string, std::shared_ptr<Job>> jobs{kMaxJobs};
-  /// This needs no lock.
-  std::shared_ptr<PinnedPool> pinned_results = std::make_shared<PinnedPool>();
+  /// All of a context's engines have the same pool, which needs no lock.
+  std::shared_ptr<PinnedPool> pinned_results;
 };
 
 class SharedEngineLock final : public Interface {

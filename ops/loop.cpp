@@ -222,6 +222,13 @@ class Loop final : public Step {
           signature.inputs[input][*along].follows = axis + 1;
       }
     }
+    const auto points = static_cast<double>(std::max<Index>(element_count(shape), 1));
+    for (const Node& node : graph.nodes) {
+      const Signature& inner = node.step->signature();
+      const double in_single = inner.work_for(inner.extents(), 0);
+      signature.work += in_single / points;
+      signature.work_in_double += (inner.work_for(inner.extents(), 1) - in_single) / points;
+    }
     return signature;
   }
 

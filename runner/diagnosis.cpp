@@ -106,7 +106,8 @@ Check check_compiler() {
     return {"NVRTC", "compiles"};
   } catch (const std::runtime_error& error) {
     return {"NVRTC", error.what(),
-            "The cuda stage needs it, and large jobs on a GPU are faster with it. Install the CUDA toolkit that Refocal was built with."};
+            "The cuda stage needs it, and large jobs on a GPU are faster with it. Install the CUDA toolkit that "
+            "Refocal was built with."};
   }
 }
 

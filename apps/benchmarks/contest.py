@@ -39,7 +39,7 @@ class Contest(NamedTuple):
         record(job, peer_name, other / own)
 
     def compare(self, job: str, ours: Call, peer_name: str, peer: Call, tolerance: float = 1e-4) -> None:
-        """As `ratio`, for calls that give the same array. It is checked after the timing, when all caches are in use."""
+        """As `ratio`, for calls that give the same array. That is checked last, when all caches are in use."""
         self.ratio(job, ours, peer_name, peer)
         if not (error := relative_error(ours(), peer())) <= tolerance:
             raise SystemExit(f"{job}: Refocal and {peer_name} differ by {error:.1e}")

@@ -1,4 +1,4 @@
-"""Times everyday jobs on the CPU beside NumPy and SciPy. It counts CPU time, since those use one core and we use all."""
+"""Times everyday jobs on the CPU beside NumPy and SciPy. It counts CPU time, as those use only one core."""
 
 import time
 
@@ -17,7 +17,10 @@ def main() -> None:
     volume, psf = random.standard_normal((200, 200, 200), np.float32), random.random((63, 63, 63), np.float32)
     blur = start.convolve(psf)
     contest.compare(
-        "A 63³ PSF on 200³, CPU", lambda: blur.run(volume), "SciPy", lambda: scipy.signal.fftconvolve(volume, psf, "same")
+        "A 63³ PSF on 200³, CPU",
+        lambda: blur.run(volume),
+        "SciPy",
+        lambda: scipy.signal.fftconvolve(volume, psf, "same"),
     )
 
 

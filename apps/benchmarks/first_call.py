@@ -27,7 +27,11 @@ def time_calls(count: int) -> None:
 
 def main() -> None:
     with tempfile.TemporaryDirectory() as cache:
-        for case, count in ("One frame, which compiles nothing", 1), ("Four, compiling", 4), ("Four, from the cache", 4):
+        for case, count in (
+            ("One frame, which compiles nothing", 1),
+            ("Four, compiling", 4),
+            ("Four, from the cache", 4),
+        ):
             print(f"{case}: ", end="", flush=True)
             subprocess.check_call([sys.executable, __file__, str(count)], env=os.environ | {"XDG_CACHE_HOME": cache})
 

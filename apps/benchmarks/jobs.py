@@ -10,6 +10,7 @@ import cupyx.scipy.ndimage
 import numpy as np
 import refocal
 import torch
+from contest import Call
 from defaults import Settings, grid, judge_defaults
 from gpu_contest import CONTEST, OPTICS, complex_noise, into_one_array, noise, run_sections, transfer_function
 from job import KERNEL, PROGRAMS
@@ -66,7 +67,9 @@ def maps() -> None:
     short = cupy.ElementwiseKernel("float32 x, float32 b", "float32 y", "y = x * (b + 1) * (b + 1)")
     ours = into_one_array(Pipeline().map("x .* (b + 1).^2", b=offsets.get()), reals)
     CONTEST.compare("A short map", ours, "a CuPy kernel", lambda: short(reals, offsets))
-    long = cupy.ElementwiseKernel("complex64 x", "float32 y", "y = fmaxf(20 * log10f(abs(x) + 1e-6f), -60) / 2 + arg(x)")
+    long = cupy.ElementwiseKernel(
+        "complex64 x", "float32 y", "y = fmaxf(20 * log10f(abs(x) + 1e-6f), -60) / 2 + arg(x)"
+    )
     ours = into_one_array(Pipeline().map("max(20 * log10(abs(x) + 1e-6), -60) / 2 + angle(x)"), fields)
     CONTEST.compare("A long map", ours, "a CuPy kernel", lambda: long(fields))
 
@@ -119,11 +122,12 @@ def point_spread() -> None:
 def reductions() -> None:
     frames = noise(256, 1024, 1024)
     tensor = torch.as_tensor(frames, device="cuda")
-    for job, pipeline, peer in (
+    rows: list[tuple[str, Pipeline, Call]] = [
         ("Maximum along traces", Pipeline().reduce("max", -1), lambda: tensor.amax(-1)),
         ("Sum over frames", Pipeline().reduce("sum", 0), lambda: tensor.sum(0)),
         ("demean over frames", Pipeline().demean(0), lambda: tensor - tensor.mean(0)),
-    ):
+    ]
+    for job, pipeline, peer in rows:
         ours = into_one_array(pipeline, frames)
         CONTEST.ratio(job, ours, "PyTorch", peer)
         cupy.testing.assert_allclose(ours(), cupy.asarray(peer()), atol=1e-4)

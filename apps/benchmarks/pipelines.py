@@ -3,7 +3,16 @@
 import cupy
 import numpy as np
 from cupyx.scipy import fft
-from gpu_contest import CONTEST, OPTICS, complex_noise, into_one_array, noise, run_sections, transfer_function
+from gpu_contest import (
+    CONTEST,
+    SPACING,
+    WAVELENGTH,
+    complex_noise,
+    into_one_array,
+    noise,
+    run_sections,
+    transfer_function,
+)
 from refocal import Pipeline
 from resident import GpuArray
 
@@ -71,7 +80,7 @@ def depth_projection() -> None:
     """Particle holography: each hologram at 32 depths, and each pixel's least amplitude."""
     side, depths = 1024, np.linspace(-0.004, -0.008, 32)
     holograms = 4 + noise(8, side, side)
-    pipeline = Pipeline().focus("angular-spectrum", pad="none", **(OPTICS | {"distance": depths}))
+    pipeline = Pipeline().focus("angular-spectrum", pad="none", wavelength=WAVELENGTH, spacing=SPACING, distance=depths)
     gains = cupy.stack([transfer_function(side, side, depth) for depth in depths]) / side**2
     darkest = cupy.RawKernel(
         f"""extern "C" __global__ void darkest(const float2* x, float* y) {{

@@ -3,6 +3,7 @@
 #include <map>
 #include <utility>
 
+#include "engine/core/text.hpp"
 #include "engine/fusion/fused_step.hpp"
 #include "engine/fusion/kernel_layout.hpp"
 
@@ -27,12 +28,26 @@ void bind(Term& term, const Node& node, const Graph& graph) {
 struct Group {
   Term term;
   Shape shape;
-  std::vector<std::string> names;
+  /// These are in the order in which they would run.
+  std::vector<std::shared_ptr<const Step>> steps;
 
   [[nodiscard]] std::optional<KernelLayout> layout(const GpuTraits& gpu) const {
     return KernelLayout::of(term, shape, gpu);
   }
 };
+
+/// A map takes its input for the shape even if it never reads it, and a pass must keep a reader for each input.
+bool reads_every_input(const Term& term, const Node& node) {
+  std::size_t read = 0;
+  term.for_each([&](const Term& part) { read += part.as<Term::Input>() != nullptr ? 1 : 0; });
+  return read == node.inputs.size();
+}
+
+std::string form_of(const Term& term) {
+  std::string form;
+  term.for_each([&](const Term& part) { form += text("{}/{} ", part.what.index(), part.arguments.size()); });
+  return form;
+}
 
 class Fuser {
  public:
@@ -50,25 +65,32 @@ class Fuser {
       if (contains(taken_in_, node.outputs.front())) continue;
       const auto group = groups_.find(node.outputs.front());
       Node& last = result.emplace_back(node);
-      if (group != groups_.end() && gains(group->second)) {
-        last = make_fused_node(node, group->second.term, group->second.names, fusion_.gpu);
-      } else if (auto fused_inside = node.step->fused_inside(fusion_)) {
-        last.step = std::move(fused_inside);
+      if (group != groups_.end() && is_worth_compiling(group->second)) {
+        const auto& [term, shape, steps] = group->second;
+        last = make_fused_node(node, term, steps, fusion_.gpu);
+        last.step = first_made({steps, form_of(term)}, last.step);
+      } else if (const auto fused_inside = node.step->fused_inside(fusion_)) {
+        last.step = first_made({{node.step}, {}}, fused_inside);
       }
     }
     return result;
   }
 
  private:
+  [[nodiscard]] std::shared_ptr<const Step> first_made(Fusion::Recipe recipe,
+                                                       const std::shared_ptr<const Step>& step) const {
+    return fusion_.made->try_emplace(std::move(recipe), step).first->second;
+  }
+
   void add(const Node& node) {
     const Shape& shape = graph_.arrays[node.outputs.front()].shape;
     if (shape.empty() || element_count(shape) < fusion_.min_elements) return;
     std::optional<Term> term = node.step->term();
-    if (!term) return;
+    if (!term || !reads_every_input(*term, node)) return;
     bind(*term, node, graph_);
     Group group{std::move(*term), shape};
     take_in_makers(group, group.term, shape);
-    group.names.push_back(node.step->signature().name);
+    group.steps.push_back(node.step);
     groups_.emplace(node.outputs.front(), std::move(group));
   }
 
@@ -76,7 +98,7 @@ class Fuser {
   void take_in_makers(Group& group, Term& part, Shape shape) {
     if (const auto* const reframing = part.as<Term::Reframing>()) shape[reframing->axis] = reframing->inputs;
     const auto* const input = part.as<Term::Input>();
-    if (input != nullptr && is_private_copy(*input, shape)) {
+    if (input != nullptr && is_made_for_it_alone(*input, shape)) {
       const ArrayId array = input->source;
       const Group& maker = groups_.at(array);
       Term stored = std::exchange(part, maker.term);
@@ -84,7 +106,7 @@ class Fuser {
         part = std::move(stored);
         return;
       }
-      group.names.insert(group.names.begin(), maker.names.begin(), maker.names.end());
+      group.steps.insert(group.steps.begin(), maker.steps.begin(), maker.steps.end());
       taken_in_.push_back(array);
       return take_in_makers(group, part, shape);
     }
@@ -92,7 +114,7 @@ class Fuser {
   }
 
   /// Whether a group makes the array for this reader alone, which takes each element once and where it lies.
-  [[nodiscard]] bool is_private_copy(const Term::Input& input, const Shape& shape) const {
+  [[nodiscard]] bool is_made_for_it_alone(const Term::Input& input, const Shape& shape) const {
     const ArraySpec& array = graph_.arrays[input.source];
     if (!groups_.contains(input.source) || readers_.at(input.source) != 1) return false;
     if (array.shape != shape || array.dtype != input.dtype) return false;
@@ -102,10 +124,10 @@ class Fuser {
     return true;
   }
 
-  [[nodiscard]] bool gains(const Group& group) const {
+  [[nodiscard]] bool is_worth_compiling(const Group& group) const {
     const std::optional<KernelLayout> layout = group.layout(fusion_.gpu);
     const auto* const formula = group.term.as<Term::Formula>();
-    return layout && (group.names.size() > 1 || layout->fft || (formula != nullptr && formula->gains_alone));
+    return layout && (group.steps.size() > 1 || layout->fft || (formula != nullptr && formula->is_faster_alone));
   }
 
   const Graph& graph_;

@@ -13,7 +13,8 @@ namespace {
 
 using Counts = std::vector<std::uint64_t>;
 
-/// How a launch's blocks are ordered. See block_in_domain in kernels/operands.cuh.
+/// The order of a launch's blocks, counted in blocks. For frames under a flat field, a period is a frame, and a band is
+/// a few of its rows. Those rows of all frames go first, while their part of the flat field is in the cache.
 struct Bands {
   Index period = 0;
   Index band = 0;
@@ -65,6 +66,7 @@ class FusedOperation final : public Operation {
 
   /// What every index of the slowest loop reads again, as frames do a flat field, should come from the cache.
   [[nodiscard]] Bands choose_bands(const Launch& launch, Index blocks) const {
+    // A band takes a small share of the cache, through which the frames themselves pass too.
     constexpr Index kBandsInCache = 12;
     constexpr Index kMinBandBlocks = 4;
     constexpr Index kMaxGridSide = 65535;
@@ -167,7 +169,10 @@ void describe(Term& term, Signature& signature, Node& node) {
 
 }  // namespace
 
-Node make_fused_node(const Node& last, Term term, const std::vector<std::string>& names, const GpuTraits& gpu) {
+Node make_fused_node(const Node& last, Term term, const std::vector<std::shared_ptr<const Step>>& steps,
+                     const GpuTraits& gpu) {
+  std::vector<std::string> names;
+  for (const auto& step : steps) names.push_back(step->signature().name);
   const Signature& own = last.step->signature();
   Signature signature = Signature::elementwise(join(names, " + "), own.extents(), own.outputs[0].dtype);
   signature.inputs.clear();

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <string>
 #include <vector>
 
 #include "engine/core/gpu_traits.hpp"
@@ -9,7 +8,8 @@
 namespace refocal {
 
 /// A node that makes the output of `last` in one generated kernel. The term's inputs are arrays of the graph, and it
-/// must have a layout on this GPU. `names` are those of the steps that the node stands for.
-Node make_fused_node(const Node& last, Term term, const std::vector<std::string>& names, const GpuTraits& gpu);
+/// must have a layout on this GPU. `steps` are those that the node stands for.
+Node make_fused_node(const Node& last, Term term, const std::vector<std::shared_ptr<const Step>>& steps,
+                     const GpuTraits& gpu);
 
 }  // namespace refocal

@@ -40,14 +40,19 @@ bool only_picks(const Term::Reframing& reframing) {
   return is_inside || (reframing.boundary == Boundary::circular && reframing.outputs <= reframing.inputs);
 }
 
+/// A kernel's chunks hold all of the transformed axis, which would be far too much if a selection kept a part.
+bool keeps_all(const Term::Reframing& reframing) {
+  if (reframing.boundary == Boundary::circular) return reframing.outputs >= reframing.inputs;
+  return reframing.offset <= 0 && reframing.offset + reframing.outputs >= reframing.inputs;
+}
+
 /// Notes a reframing as the layout's padding or cropping. Returns false if it can be neither.
 bool place(const Term& term, const Term::Reframing& reframing, KernelLayout& layout) {
   if (layout.transforms.empty() || reframing.axis != layout.transforms.front()->as<Term::Transform>()->axis)
     return false;
   if (&term == layout.transforms.front()->arguments.data()) {
     layout.padding = reframing;
-    // The kernel counts a line's samples in 32 bits.
-    return reframing.inputs + std::abs(reframing.offset) < kGiB;
+    return keeps_all(reframing);
   }
   layout.cropping = reframing;
   return term.arguments.data() == layout.transforms.back() && only_picks(reframing);

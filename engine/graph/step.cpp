@@ -18,4 +18,12 @@ Shape Signature::extents() const {
   return shape;
 }
 
+double Signature::work_for(const Shape& tile, double cost_of_double) const {
+  double total =
+      work * (outputs[0].dtype.scalar == Scalar::float64 ? cost_of_double : 1) + work_in_double * cost_of_double;
+  // Pixels times traces may exceed any array's size, so this is no element_count.
+  for (const Index extent : tile) total *= static_cast<double>(extent);
+  return total;
+}
+
 }  // namespace refocal

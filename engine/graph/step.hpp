@@ -55,15 +55,17 @@ struct Signature {
   std::vector<StepOutput> outputs;
   /// True if the step never asks where a chunk lies, so that a wrapped halo may pass through it.
   bool position_free = false;
-  /// About how many multiply-adds each point of the domain takes, and whether they are in double although the first
-  /// output is not. That bounds the chunks, so that no launch runs long.
+  /// About how many multiply-adds each point of the domain takes: in the first output's precision, and besides those in
+  /// double. That bounds the chunks, so that no launch runs long.
   double work = 1;
-  bool works_in_double = false;
+  double work_in_double = 0;
 
   /// Most signatures start from this one, which maps one input of this shape to one output, element for element.
   static Signature elementwise(std::string name, const Shape& shape, DType result);
 
   [[nodiscard]] Shape extents() const;
+  /// The multiply-adds for a tile of the domain, where one in double counts as `cost_of_double`.
+  [[nodiscard]] double work_for(const Shape& tile, double cost_of_double) const;
 };
 
 /// One chunk's work for one step. Each block holds just the region that the signature asks for.

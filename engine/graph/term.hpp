@@ -17,7 +17,8 @@ namespace refocal {
 struct Term {
   /// The elements of an array, broadcast as the step's signature says.
   struct Input {
-    /// A step gives the number of its input. Fusion changes that to the array's, and fills in the rest.
+    /// In a step's term, this is the number of the step's input. While terms are being joined, it is the array's id
+    /// instead. Fusion also fills in the members below.
     std::size_t source = 0;
     /// The type that the step takes the bits for. By default it is the array's own.
     std::optional<DType> dtype;
@@ -45,7 +46,7 @@ struct Term {
     /// About how many instructions the body compiles to.
     Index size = 1;
     /// Whether generated code beats the step's own kernel even with no neighbour to join.
-    bool gains_alone = false;
+    bool is_faster_alone = false;
   };
 
   /// Pads, crops or rotates an axis: output i is input i + offset, or what the boundary puts there.

@@ -82,10 +82,7 @@ double Tiler::load_on_targets(const Shape& tile, const Limits& limits) const {
 double Tiler::load_on_work(const Shape& tile, const Limits& limits) const {
   double load = 0;
   for (auto node = steps_.nodes.begin(); const Region& domain : cover_at_most(steps_, cuts_, tile).nodes) {
-    const Signature& signature = node++->step->signature();
-    const bool is_double = signature.works_in_double || signature.outputs[0].dtype.scalar == Scalar::float64;
-    double work = signature.work * (is_double ? limits.cost_of_double : 1);
-    for (const Interval& along : domain) work *= static_cast<double>(along.size);
+    const double work = node++->step->signature().work_for(shape_of(domain), limits.cost_of_double);
     load = std::max(load, work / static_cast<double>(limits.chunk_work));
   }
   return load;

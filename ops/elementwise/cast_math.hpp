@@ -36,6 +36,10 @@ REFOCAL_HD To saturate(From value) {
   constexpr To kMax = std::numeric_limits<To>::max();
   if constexpr (std::is_integral_v<From>) {
     return std::cmp_less(value, kMin) ? kMin : (std::cmp_greater(value, kMax) ? kMax : static_cast<To>(value));
+  } else if constexpr (sizeof(To) < sizeof(From)) {
+    // From holds both ends exactly, so no branch is needed.
+    const From inside = std::min(std::max(std::round(value), From{kMin}), From{kMax});
+    return static_cast<To>(std::isnan(value) ? From{0} : inside);
   } else {
     const From whole = std::round(value);
     if (whole >= static_cast<From>(kMax)) return kMax;

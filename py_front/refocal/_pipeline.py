@@ -165,7 +165,9 @@ class Pipeline(StageMethods):
         try:
             if inputs or job.has_named_outputs or (out is not None and isinstance(out, Mapping)):
                 chosen = job.chosen_outputs(out)
-                new = {name: job.new_result(source, *layout) for name, layout in job.outputs.items() if name not in chosen}
+                new = {
+                    name: job.new_result(source, *layout) for name, layout in job.outputs.items() if name not in chosen
+                }
                 text = job.run_graph({"input": source, **inputs}, chosen | new, progress)
                 results = {name: like_input(new[name], x) if name in new else chosen[name] for name in job.outputs}
                 result = results if job.has_named_outputs else results.popitem()[1]

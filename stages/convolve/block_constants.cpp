@@ -120,10 +120,12 @@ std::vector<VolumeProbe> make_volume_probes(const HostArray& taps, const VolumeC
 std::optional<VolumeCells> volume_cells_of(const Filter& filter) {
   if (filter.taps.shape.size() != 3 || filter.tap_type().scalar != Scalar::float32) return std::nullopt;
   VolumeCells cells;
-  // Only a cell that lies wholly under the kernel, from each output of another, gives a useful bound.
+  // Only a cell that lies wholly under the kernel, from each output of another, gives a useful bound. A kernel that is
+  // three cells long has some.
+  constexpr int kMinCellsInKernel = 3;
   for (std::size_t axis = 0; axis < cells.side_bits.size(); ++axis) {
     int& bits = cells.side_bits.at(axis);
-    while (1 << bits < VolumeCells::kMaxSide && (6 << bits) <= filter.taps.shape[axis]) ++bits;
+    while (1 << bits < VolumeCells::kMaxSide && kMinCellsInKernel * (2 << bits) <= filter.taps.shape[axis]) ++bits;
   }
   return cells.samples() >= kCellSamples ? std::optional(cells) : std::nullopt;
 }

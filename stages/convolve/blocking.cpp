@@ -50,8 +50,7 @@ Signature overlap_save_signature(const Filter& filter) {
   // Doing a block again takes about this many multiply-adds in double for each output, which is a chunk's worst case.
   constexpr double kRepairWork = 300;
   Signature signature = filter.signature("fft");
-  signature.work = kRepairWork;
-  signature.works_in_double = true;
+  signature.work_in_double = kRepairWork;
   return signature;
 }
 

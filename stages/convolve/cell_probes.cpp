@@ -22,7 +22,8 @@ Triple as_triple(const Shape& shape) {
   return triple;
 }
 
-// From the outputs of a cell, the last taps that fall on the cell p further on are those of cell p of the kernel.
+// Each output of a cell lays another box of taps on the cell of samples that lies p cells further on. Those boxes are
+// the ones that end within cell p of the kernel, so probe p takes the worst of the sums that end there.
 std::vector<PlacedCellProbe> all_cell_probes(const HostArray& taps, const Triple& cell) {
   const Triple own = as_triple(taps.shape);
   Triple cells{};

@@ -222,14 +222,14 @@ int cooperating_blocks() {
   REFOCAL_CUDA(cudaGetDevice(&device));
   REFOCAL_CUDA(cudaDeviceGetAttribute(&can_cooperate, cudaDevAttrCooperativeLaunch, device));
   REFOCAL_CUDA(cudaDeviceGetAttribute(&multiprocessors, cudaDevAttrMultiProcessorCount, device));
-  return can_cooperate != 0 ? std::min(multiprocessors, static_cast<int>(kMaxRepairBlocks)) : 0;
+  return can_cooperate != 0 ? std::min(multiprocessors, static_cast<int>(kMaxThreadBlocks)) : 0;
 }
 
 }  // namespace
 
 void repair_blocks(refocal::Stream& stream, const BlocksCall& call, std::byte* scratch, Index scratch_bytes) {
   const BlockGrid& grid = call.blocks.grid;
-  const Index groups = std::min({scratch_bytes / repair_group_bytes(grid), grid.count, kMaxRepairBlocks});
+  const Index groups = std::min({scratch_bytes / repair_group_bytes(grid), grid.count, kMaxThreadBlocks});
   REFOCAL_CHECK(groups >= 1);
   const Index cooperating = grid.samples() >= kMinSamplesForWholeGpu ? cooperating_blocks() : 0;
   const bool is_one_group = cooperating > 0;

@@ -4,14 +4,15 @@
 
 namespace refocal::cuda {
 
-/// One thread block would take tens of milliseconds for a block of so many samples, so all of the GPU takes it.
+/// From so many samples on, the whole GPU repairs each block together. One multiprocessor would take tens of
+/// milliseconds.
 inline constexpr Index kMinSamplesForWholeGpu = Index{1} << 17;
-inline constexpr Index kMaxRepairBlocks = 512;
+inline constexpr Index kMaxThreadBlocks = 512;
 
 /// A group's scratch holds samples, gains, a second buffer for transforms, each axis's roots of unity, and a partial
 /// result for each thread block.
 REFOCAL_HD inline Index repair_group_bytes(const BlockGrid& grid) {
-  const Index partials = grid.samples() >= kMinSamplesForWholeGpu ? kMaxRepairBlocks : 0;
+  const Index partials = grid.samples() >= kMinSamplesForWholeGpu ? kMaxThreadBlocks : 0;
   return (3 * grid.samples() + grid.z.size + grid.y.size + grid.x.size + partials) * Index{sizeof(Complex<double>)};
 }
 

@@ -59,8 +59,8 @@ template <class T>
 struct CellMomentsKernel {
   BlockGrid grid;
   VolumeCells cells;
-  const T* samples;
-  CellMoments* moments;
+  const T* samples = nullptr;
+  CellMoments* moments = nullptr;
 
   REFOCAL_HD void operator()(Index row, Columns columns) const {
     switch (cells.side_bits[2]) {

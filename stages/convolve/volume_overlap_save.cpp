@@ -27,17 +27,26 @@ Index longest_block(Index overlap) {
   return block_size_from(std::max(std::clamp(kOverlapsLong * overlap, kShortest, kLongest), 2 * overlap));
 }
 
-/// The fewest blocks share a tile evenly. With `is_bound`, it is instead the largest block of this or a smaller tile.
-Shape block_for(const Filter& filter, const Shape& tile, bool is_bound = false) {
+/// The fewest blocks share a tile evenly.
+Shape block_for(const Filter& filter, const Shape& tile) {
   Shape block;
   for (const AxisWindow& along : filter.windowing.windows) {
     const Index overlap = along.window.taps - 1;
     const Index outputs = std::max<Index>(tile[along.axis], 1);
-    const Index max_step = longest_block(overlap) - overlap;
-    const Index step = is_bound ? std::min(outputs, max_step) : ceil_div(outputs, ceil_div(outputs, max_step));
-    block.push_back(block_size_from(step + overlap));
+    const Index count = ceil_div(outputs, longest_block(overlap) - overlap);
+    block.push_back(block_size_from(ceil_div(outputs, count) + overlap));
   }
   return block;
+}
+
+/// A tile that just needs a second block has shorter blocks than a smaller tile has, yet must not ask for less scratch.
+/// So what scales with one block is sized by this, which no smaller tile's block exceeds.
+Shape largest_block_up_to(const Filter& filter, Shape tile) {
+  for (const AxisWindow& along : filter.windowing.windows) {
+    const Index overlap = along.window.taps - 1;
+    tile[along.axis] = std::min(tile[along.axis], longest_block(overlap) - overlap);
+  }
+  return block_for(filter, tile);
 }
 
 Index cell_count(const Filter& filter, const Blocking& blocking) {
@@ -161,7 +170,7 @@ class VolumeOverlapSave final : public Step {
 
   [[nodiscard]] Index scratch_bytes(const Shape& tile) const override {
     const Blocking blocking(filter_, block_for(filter_, tile), tile);
-    const Blocking largest(filter_, block_for(filter_, tile, true), tile);
+    const Blocking largest(filter_, largest_block_up_to(filter_, tile), tile);
     const Index cells = cell_count(filter_, blocking);
     const Shape one_block(tile.size(), 1);
     const Index work = std::max(blocking.forward.work_bytes(),

@@ -20,11 +20,11 @@ constexpr int kMaxKept = 8;
 struct Role {
   /// Whether its result is the same in all of them, so that only the first computes it.
   bool is_common = false;
-  /// Such a result stays in a buffer of its own if an instruction that is not common takes it.
+  /// The number of the buffer in which the first row leaves such a result. Only one that the other rows use has any.
   std::optional<int> kept_in;
 };
 
-/// Nothing is common if the buffers would not do.
+/// If more than kMaxKept results would have to be kept, every row computes everything.
 template <class Real>
 std::vector<Role> assign_roles(const MapCall<Real>& call) {
   std::vector<Role> roles(call.instructions);

@@ -47,7 +47,7 @@ Term translate(const Program& program, Scalar precision) {
   const char* const real = precision == Scalar::float64 ? "double" : "float";
   Term::Formula formula{.result = {precision, program.expression.complex},
                         .headers = {kComplexMath, kOperationMath},
-                        .gains_alone = true};
+                        .is_faster_alone = true};
   if (std::ranges::any_of(program.expression.code, may_not_be_real)) {
     formula.counters = {kNotReal};
   } else {

@@ -30,6 +30,9 @@ TEST(Cards, WithAWatchdogGetNoChunkThatRunsForATenthOfASecond) {
     EXPECT_LT(chunk_points(plan_on(kLaptop, filter, settings)) * 61 * 61 * 64, 0.1 * kLaptop.operations_per_second);
   EXPECT_GT(chunk_points(plan_on(kDataCentre, filter, {.is_resident = true})), 1e8);
 
+  const std::string loop = "[[stage]]\ntype = 'repeat'\ncount = 50\n[[stage.body]]" + direct.substr(direct.find('\n'));
+  EXPECT_EQ(plan_on(kLaptop, lower(loop, {{64, 256, 256}, kFloat64}, arrays)).chunks(), 64);
+
   const std::string grid =
       text("rx = {}\nx = {{ from = -0.02, to = 0.02, count = 2048 }}\nz = {{ from = 0, to = 0.04, count = 2048 }}",
            arrays.add({{{4096, 3}, kFloat64}, std::vector<Number>(4096 * 3)}));
@@ -48,7 +51,7 @@ TEST(Cards, SumAWideListOfPointsInSinglePrecisionIfNeighboursLieClose) {
     }
     const Lowering lowering =
         lower(backproject("rx = [[0, 0, 0]]\npoints = " + arrays.add(points)), {{1, 16384}, kFloat32}, arrays);
-    return lowering.graph.nodes.back().step->signature().works_in_double;
+    return lowering.graph.nodes.back().step->signature().work_in_double > 0;
   };
   EXPECT_FALSE(works_in_double({500, 500, 3}));
   EXPECT_TRUE(works_in_double({250'000, 3}));

@@ -117,6 +117,32 @@ TEST(FusedPlans, LeaveSharedAndBroadcastResultsAndSmallArraysAlone) {
   EXPECT_FALSE(needs_compiler(graph, {kLargeGpu, 257}));
 }
 
+TEST(FusedPlans, TakeAMapThatDoesNotReadItsInput) {
+  NamedArrays arrays;
+  const std::string toml = stage("map", "expr = 'index(0)'") + stage("fft", "axes = [-2, -1]\nshift = true");
+  EXPECT_TRUE(has_kernel(plan_for(kLargeGpu, toml, {{64, 64}, kFloat32}, arrays), "convert to complex64 + FFT 64"));
+}
+
+TEST(FusedPlans, ReadOnlyWhatASelectionKeeps) {
+  NamedArrays arrays;
+  const ArraySpec input{{100, 65536}, kComplex64};
+  const Plan plan = plan_for(kLargeGpu, stage("select", "index = '[:, 1000:2024]'") + stage("fft"), input, arrays);
+  EXPECT_EQ(plan.passes.at(0).tile_of(plan.graph.inputs[0]), (Shape{100, 1024}));
+}
+
+TEST(FusedPlans, ShareTheirStepsAmongTheRoundsOfAnUnrolledLoop) {
+  NamedArrays arrays;
+  const std::string toml = stage("repeat", "count = 30") +
+                           "[[stage.body]]\ntype = 'convolve'\nmethod = 'fft'\nkernel = { box = [9, 9, 9] }\n"
+                           "[[stage.body]]\ntype = 'map'\nexpr = 'sqrt(x)'\n";
+  const Plan plan = make_plan(lower(toml, {{128, 128, 128}, kFloat32}, arrays).graph,
+                              {.caps = {16 * kMiB, kGiB}, .fusion = Fusion{kLargeGpu, 2}});
+  Graph all;
+  for (const Pass& pass : plan.passes) std::ranges::copy(pass.graph.nodes, std::back_inserter(all.nodes));
+  EXPECT_EQ(all.nodes.size(), 60);
+  EXPECT_LE(plan.workspace.device + all.constant_bytes(), plan.peak.device);
+}
+
 TEST(FusedPlans, GiveEverySmoothSizeABlockThatItsGpuCanRun) {
   for (const GpuTraits& gpu : {kLargeGpu, kGeForce, kOldGeForce}) {
     for (Index size = 16; size < 40'000; size = smooth_size(size + 1)) {

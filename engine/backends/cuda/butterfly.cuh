@@ -83,7 +83,7 @@ __device__ __forceinline__ Butterfly<kRadix, Real> short_dft(const Butterfly<kRa
     return odd_prime_dft<kRadix>(samples);
   } else {
     constexpr bool kAreCoprime = kLength % kParts != 0;
-    std::array<Butterfly<kLength, Real>, kParts> parts;
+    std::array<Butterfly<kLength, Real>, kParts> parts{};
 #pragma unroll
     for (int part = 0; part < kParts; ++part) {
 #pragma unroll
@@ -91,10 +91,10 @@ __device__ __forceinline__ Butterfly<kRadix, Real> short_dft(const Butterfly<kRa
         parts[part][n] = samples[(n * kParts + part * (kAreCoprime ? kLength : 1)) % kRadix];
       parts[part] = short_dft<kLength>(parts[part]);
     }
-    Butterfly<kRadix, Real> bins;
+    Butterfly<kRadix, Real> bins{};
 #pragma unroll
     for (int k = 0; k < kLength; ++k) {
-      Butterfly<kParts, Real> across;
+      Butterfly<kParts, Real> across{};
 #pragma unroll
       for (int part = 0; part < kParts; ++part)
         across[part] = kAreCoprime ? parts[part][k] : times_root<kRadix>(parts[part][k], part * k);
@@ -110,7 +110,7 @@ __device__ __forceinline__ Butterfly<kRadix, Real> short_dft(const Butterfly<kRa
 /// Multiplies bin k by root^k. Each power is a product of two of about half its size, which keeps rounding low.
 template <int kRadix, class Real>
 __device__ __forceinline__ void twiddle(Butterfly<kRadix, Real>& bins, Complex<Real> root) {
-  Butterfly<kRadix, Real> powers;
+  Butterfly<kRadix, Real> powers{};
 #pragma unroll
   for (int k = 1; k < kRadix; ++k) {
     powers[k] = k == 1 ? root : powers[k / 2] * powers[k - k / 2];

@@ -80,7 +80,7 @@ int nearest_architecture(int capability) {
   return std::ranges::max(known);
 }
 
-/// Without headers from the user's folders, the result depends on the source alone, and so may be remembered.
+/// It reads no header from the user's folders, so the result depends on the source alone and callers may cache it.
 KernelImage compile_now(const KernelSource& source, int capability, std::vector<const char*> options) {
   const int architecture = nearest_architecture(capability);
   const std::string target =

@@ -23,8 +23,7 @@ struct AmplitudeKernel {
   REFOCAL_HD void operator()(Index row, Columns columns) const {
     const Complex<Real>* const field = fields + (row / y.count * y.size + y.first + row % y.count) * x.size + x.first;
     const Complex<Real> level = background != nullptr ? background[row / y.count] : Complex<Real>{};
-    for (const Index column : columns)
-      to[row * x.count + column] = amplitude_of(field[column] + level);
+    for (const Index column : columns) to[row * x.count + column] = amplitude_of(field[column] + level);
   }
 };
 

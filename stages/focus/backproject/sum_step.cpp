@@ -39,10 +39,10 @@ Signature signature_for(const ArraySpec& input, const Geometry& geometry, const 
   const std::size_t kept = batch + image.shape.size();
   Signature signature{
       .name = text("upsample to {} and sum {}", table_size, counted(std::ssize(geometry.traces), "trace")),
-      .outputs = {{input.dtype.as_complex(), axis_run(0, kept), Accumulation::sum}},
-      .work = kWorkPerPoint,
-      .works_in_double =
-          needs_double(spread.tile_radius(Tiling(spread.box_of(image.shape))), geometry.speed / upsampling.fastest)};
+      .outputs = {{input.dtype.as_complex(), axis_run(0, kept), Accumulation::sum}}};
+  const bool is_wide =
+      needs_double(spread.tile_radius(Tiling(spread.box_of(image.shape))), geometry.speed / upsampling.fastest);
+  (is_wide ? signature.work_in_double : signature.work) = kWorkPerPoint;
   for (const Shape& shape : {extents_of(input.shape, axis_run(0, batch)), image.shape, geometry.shape}) {
     for (const Index extent : shape) signature.domain.push_back({extent});
   }
