@@ -43,6 +43,8 @@ if(REFOCAL_TESTS AND REFOCAL_WITH_CUDA)
   target_link_libraries(refocal_benchmark PRIVATE refocal_runner)
   add_executable(refocal_large benchmarks/large.cpp)
   target_link_libraries(refocal_large PRIVATE refocal_runner refocal_io)
+  # Its data comes from one short loop, which takes nearly twice as long if it happens to cross a cache line.
+  target_compile_options(refocal_large PRIVATE -falign-loops=64)
 endif()
 if(REFOCAL_TESTS AND REFOCAL_WITH_OCTAVE)
   refocal_add_octave_mex(blank ${PROJECT_BINARY_DIR}/bin benchmarks/blank.cpp)

@@ -125,9 +125,14 @@ class Fuser {
   }
 
   [[nodiscard]] bool is_worth_compiling(const Group& group) const {
-    const std::optional<KernelLayout> layout = group.layout(fusion_.gpu);
-    const auto* const formula = group.term.as<Term::Formula>();
-    return layout && (group.steps.size() > 1 || layout->fft || (formula != nullptr && formula->is_faster_alone));
+    bool is_faster = group.steps.size() > 1;
+    group.term.for_each([&](const Term& part) {
+      const auto* const formula = part.as<Term::Formula>();
+      const auto* const transform = part.as<Term::Transform>();
+      is_faster |=
+          (formula != nullptr && formula->is_faster_alone) || (transform != nullptr && transform->is_faster_alone);
+    });
+    return is_faster && group.layout(fusion_.gpu);
   }
 
   const Graph& graph_;

@@ -64,6 +64,8 @@ struct Term {
     Index size = 0;
     Scalar precision = Scalar::float32;
     bool inverse = false;
+    /// This means what it does in a formula.
+    bool is_faster_alone = true;
   };
 
   std::variant<Input, Position, Formula, Reframing, Transform> what;

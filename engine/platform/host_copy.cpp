@@ -31,6 +31,18 @@ std::vector<Interval> cut_into_pieces(const Runs& runs, const std::byte* to, Ind
   return pieces;
 }
 
+void move_pieces(const Runs& runs, const std::vector<Interval>& pieces, Executor& executor, const MovePiece& move) {
+  if (pieces.empty()) return;
+  executor.parallel_for(std::ssize(pieces), [&](Index index) { move_piece(runs, pieces[index], move); });
+}
+
+MovePiece copier(const Runs& runs, const std::byte* from, std::byte* to) {
+  return [=, uncached = is_large(runs)](Runs::Offsets at, Index bytes) {
+    if (uncached) return uncached_copy(to + at.to, from + at.from, bytes);
+    std::memcpy(to + at.to, from + at.from, bytes);
+  };
+}
+
 }  // namespace
 
 void move_piece(const Runs& runs, Interval piece, const MovePiece& move) {
@@ -45,17 +57,18 @@ void move_piece(const Runs& runs, Interval piece, const MovePiece& move) {
 }
 
 void for_each_piece(const Runs& runs, const std::byte* to, Executor& executor, const MovePiece& move) {
-  const std::vector<Interval> pieces =
-      cut_into_pieces(runs, to, is_large(runs) ? platform::kHugePageBytes : kSmallPiece);
-  if (pieces.empty()) return;
-  executor.parallel_for(std::ssize(pieces), [&](Index index) { move_piece(runs, pieces[index], move); });
+  move_pieces(runs, cut_into_pieces(runs, to, is_large(runs) ? platform::kHugePageBytes : kSmallPiece), executor, move);
 }
 
 void host_copy(const Runs& runs, const std::byte* from, std::byte* to, Executor& executor) {
-  for_each_piece(runs, to, executor, [=, uncached = is_large(runs)](Runs::Offsets at, Index bytes) {
-    if (uncached) return uncached_copy(to + at.to, from + at.from, bytes);
-    std::memcpy(to + at.to, from + at.from, bytes);
-  });
+  for_each_piece(runs, to, executor, copier(runs, from, to));
+}
+
+void copy_to_staging(const Runs& runs, const std::byte* from, std::byte* to, Executor& executor) {
+  constexpr Index kMinHugePieces = 6;
+  if (!is_large(runs) || runs.count() * runs.run_bytes() >= kMinHugePieces * platform::kHugePageBytes)
+    return host_copy(runs, from, to, executor);
+  move_pieces(runs, cut_into_pieces(runs, to, 2 * kSmallPiece), executor, copier(runs, from, to));
 }
 
 }  // namespace refocal

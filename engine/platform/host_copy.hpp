@@ -9,6 +9,10 @@ namespace refocal {
 /// with non-temporal stores.
 void host_copy(const Runs& runs, const std::byte* from, std::byte* to, Executor& executor);
 
+/// The same into a staging buffer. Its pages are there already, so threads may share one, and a single frame can keep
+/// them all busy.
+void copy_to_staging(const Runs& runs, const std::byte* from, std::byte* to, Executor& executor);
+
 using MovePiece = std::function<void(Runs::Offsets at, Index bytes)>;
 
 /// Calls `move` for each run's part of the piece.

@@ -10,7 +10,8 @@ MemorySource::MemorySource(ArraySpec spec, const void* data, MemoryKind kind, st
 
 void MemorySource::read(const Region& part, const Block& into, Executor& executor) {
   REFOCAL_CHECK(storage_.kind != MemoryKind::device);
-  host_copy(Runs(part, whole(spec().shape), into.region, spec().dtype.bytes()), storage_.data, into.data, executor);
+  copy_to_staging(Runs(part, whole(spec().shape), into.region, spec().dtype.bytes()), storage_.data, into.data,
+                  executor);
 }
 
 MemorySink::MemorySink(ArraySpec spec, void* data, MemoryKind kind)

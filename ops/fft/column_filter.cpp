@@ -60,7 +60,7 @@ class ColumnFilter final : public CountingStep {
 
 bool suits_column_filter(const ArraySpec& array) {
   return array.dtype == DType{Scalar::float32, true} && array.rank() >= 2 &&
-         cuda::can_filter_columns(array.shape.end()[-2]);
+         cuda::holds_columns_in_registers(array.shape.end()[-2]);
 }
 
 std::shared_ptr<const Step> make_column_filter(const ArraySpec& array) {

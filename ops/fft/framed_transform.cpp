@@ -26,8 +26,9 @@ class FramedTransform final : public StatelessStep {
   }
 
   [[nodiscard]] std::optional<Term> term() const override {
-    return framed_transform_term(Term::input(0),
-                                 {axis_, size_, signature().outputs[0].dtype.scalar, kind_ == FftKind::inverse},
+    const Scalar precision = signature().outputs[0].dtype.scalar;
+    const bool has_own_kernel = precision == Scalar::float32 && cuda::holds_columns_in_registers(size_);
+    return framed_transform_term(Term::input(0), {axis_, size_, precision, kind_ == FftKind::inverse, !has_own_kernel},
                                  inputs_, signature().domain[axis_].extent);
   }
 

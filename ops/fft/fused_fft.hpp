@@ -68,7 +68,10 @@ struct FilteredColumns {
   unsigned long long* non_finite;
 };
 
-constexpr bool can_filter_columns(Index size) { return size >= 256 && size <= 4096 && (size & (size - 1)) == 0; }
+/// Whether the fastest kernels take columns of this size, as `filter` needs.
+constexpr bool holds_columns_in_registers(Index size) {
+  return size >= 256 && size <= 4096 && (size & (size - 1)) == 0;
+}
 void filter(refocal::Stream& stream, const FilteredColumns& call);
 
 /// These enqueue the work and return true, unless the size does not suit the kernel or the current GPU.

@@ -1,6 +1,7 @@
 #include "ops/fft/transform.hpp"
 
 #include <algorithm>
+#include <bit>
 
 #include "engine/backends/device.hpp"
 #include "engine/core/error.hpp"
@@ -28,8 +29,12 @@ class Transform final : public StatelessStep {
 
   [[nodiscard]] std::optional<Term> term() const override {
     if (last_ > first_ + 1) return std::nullopt;
-    return Term{Term::Transform{first_, array_.shape[first_], array_.dtype.scalar, kind_ == FftKind::inverse},
-                {Term::input(0)}};
+    // cuFFT reaches the memory's speed on rows whose length is a power of two.
+    const bool suits_cufft =
+        last_ == array_.rank() && std::has_single_bit(static_cast<std::uint64_t>(array_.shape[first_]));
+    return Term{
+        Term::Transform{first_, array_.shape[first_], array_.dtype.scalar, kind_ == FftKind::inverse, !suits_cufft},
+        {Term::input(0)}};
   }
 
   [[nodiscard]] std::shared_ptr<const Step> merged_with(const Step& next) const override {

@@ -205,7 +205,7 @@ TEST_P(GeneratedKernels, PadAndCropLargeFrames) {
 }
 
 TEST_P(GeneratedKernels, TransformEveryRadixAlongRowsAndColumns) {
-  for (const Index size : {16, 30, 63, 196, 343, 360, 1125, 2401, 3000, 6480}) {
+  for (const Index size : {18, 30, 63, 196, 343, 360, 1125, 2401, 3000, 6480}) {
     for (const Shape& shape : {Shape{3, size, 1}, Shape{2, size, 11}}) {
       const Array input = Array::random({shape, size % 2 == 0 ? kComplex64 : kComplex128}, random_);
       expect_same_when_fused(stage("fft", "axes = [1]"), input, text("FFT {}", size));
