@@ -9,7 +9,11 @@ namespace refocal::api {
 
 std::shared_ptr<SharedEngine> CallerContext::engine_for(const EngineSettings& settings) {
   const std::lock_guard lock(mutex_);
-  engines_.erase_if([](const auto& shared) { return shared->engine.was_reset(); });
+  engines_.erase_if([&](const auto& shared) {
+    if (!shared->engine.was_reset()) return false;
+    pinned_results_ = std::make_shared<PinnedPool>();  // What the old pool holds may no longer be pinned.
+    return true;
+  });
   const auto& shared = engines_.find_or_make({settings.device, settings.threads},
                                              [&] { return std::make_shared<SharedEngine>(settings, pinned_results_); });
   if (shared->engine.device().backend() == Backend::cuda) last_gpu_ = shared;

@@ -9,7 +9,9 @@ namespace {
 constexpr Index kGpuStreams = 6;
 /// With nothing to copy, a second stream's kernels would only compete. Large chunks leave few gaps between launches.
 constexpr Index kResidentStreams = 1;
-constexpr Index kResidentChunk = kGiB;
+constexpr Index kMinResidentChunk = kGiB;
+constexpr Index kMaxResidentChunk = 4 * kGiB;
+constexpr Index kResidentChunksPerCap = 20;
 /// A second stream fills the cores while the first waits for a step's last task.
 constexpr Index kCpuStreams = 2;
 constexpr Index kAutomaticChunk = 16 * kMiB;
@@ -41,7 +43,8 @@ Index automatic_streams(const EngineSettings& settings, bool gpu) {
 }
 
 Index automatic_chunk_bytes(const EngineSettings& settings, const Resources& resources, const MemoryUse& caps) {
-  if (settings.is_resident) return kResidentChunk;
+  if (settings.is_resident)
+    return std::clamp(caps.device / kResidentChunksPerCap, kMinResidentChunk, kMaxResidentChunk);
   if (resources.backend == Backend::cuda || settings.between_files) return kAutomaticChunk;
   // Threads that share a huge page of a new result would each clear it.
   const Index wanted = resources.threads * platform::kHugePageBytes;

@@ -1,6 +1,7 @@
 #include "engine/fusion/fuse.hpp"
 
 #include <map>
+#include <set>
 #include <utility>
 
 #include "engine/core/text.hpp"
@@ -38,14 +39,23 @@ struct Group {
 
 /// A map takes its input for the shape even if it never reads it, and a pass must keep a reader for each input.
 bool reads_every_input(const Term& term, const Node& node) {
-  std::size_t read = 0;
-  term.for_each([&](const Term& part) { read += part.as<Term::Input>() != nullptr ? 1 : 0; });
-  return read == node.inputs.size();
+  std::set<std::size_t> read;
+  term.for_each([&](const Term& part) {
+    if (const auto* const input = part.as<Term::Input>()) read.insert(input->source);
+  });
+  return read.size() == node.inputs.size();
 }
 
+/// Tells apart trees of the same steps.
 std::string form_of(const Term& term) {
   std::string form;
-  term.for_each([&](const Term& part) { form += text("{}/{} ", part.what.index(), part.arguments.size()); });
+  term.for_each([&](const Term& part) {
+    form += text("({} {}", part.what.index(), part.arguments.size());
+    const auto* const input = part.as<Term::Input>();
+    if (input == nullptr) return;
+    form += text(" {}", input->dtype.value_or(DType{}).name());
+    for (const std::optional<std::size_t> axis : input->axes) form += axis ? text(" {}", *axis) : " -";
+  });
   return form;
 }
 

@@ -20,7 +20,8 @@ struct Limits {
   /// Targets for a chunk: the bytes that it reads, and its largest buffer. A step's needs may exceed them.
   Index chunk_input_bytes = kUnlimited;
   Index chunk_buffer_bytes = kUnlimited;
-  /// The target for any step's multiply-adds, which bounds how long a chunk takes, and what one in double counts as.
+  /// The target for the multiply-adds of all its steps, which bounds how long a chunk takes, and what one in double
+  /// counts as.
   Index chunk_work = kUnlimited;
   double cost_of_double = 1;
   /// Whether that target holds even where smaller chunks waste work.

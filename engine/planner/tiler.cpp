@@ -83,7 +83,7 @@ double Tiler::load_on_work(const Shape& tile, const Limits& limits) const {
   double load = 0;
   for (auto node = steps_.nodes.begin(); const Region& domain : cover_at_most(steps_, cuts_, tile).nodes) {
     const double work = node++->step->signature().work_for(shape_of(domain), limits.cost_of_double);
-    load = std::max(load, work / static_cast<double>(limits.chunk_work));
+    load += work / static_cast<double>(limits.chunk_work);
   }
   return load;
 }

@@ -84,6 +84,8 @@ def empty_pinned(shape: int | Sequence[int], dtype: DTypeLike = np.float32) -> N
     """
     extents = tuple(map(operator.index, np.atleast_1d(shape)))
     element = np.dtype(dtype)
+    if not element.isnative:
+        raise TypeError(f"a pinned array must have this machine's byte order, not {element}")
     from_dtype(element, "a pinned array")
     size = math.prod(extents) * element.itemsize
     if min(extents, default=0) < 0 or size >= 2**63:

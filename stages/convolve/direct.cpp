@@ -24,7 +24,8 @@ class DirectOperation final : public Operation {
 Signature direct_signature(const Filter& filter) {
   Signature signature = filter.signature("direct");
   const Index per_tap = (filter.windowing.input.dtype.complex ? 2 : 1) * (filter.taps.complex ? 2 : 1);
-  signature.work = static_cast<double>(per_tap * element_count(filter.taps.shape));
+  // The kernels reach about half of a card's peak.
+  signature.work = static_cast<double>(2 * per_tap * element_count(filter.taps.shape));
   return signature;
 }
 
