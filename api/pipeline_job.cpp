@@ -29,6 +29,11 @@ class PipelineJob final : public CallerJob {
       output_names_.push_back(lowered_.output_name(index));
     Json plan = describe_plan(lowering(), shared_->engine, job_->plan());
     plan.erase("warnings");
+    // For a lone stage these only repeat the rest, and decoding them would be much of a small call from MATLAB.
+    if (lowered_.order == REFOCAL_COLUMN_MAJOR && lowering().stages.size() == 1 && !has_named_outputs()) {
+      plan.erase("graph");
+      plan.erase("outputs");
+    }
     report_head_ = to_text(plan);
     report_head_.back() = ',';
   }

@@ -30,6 +30,8 @@ class GraphBuilder {
   std::vector<StageSummary> stages;
   /// The stage that is being lowered comes last, after those whose body it is in.
   std::vector<Scope::Entry> open_stages;
+  /// Whether a stage that `cancels` may run after the present one.
+  bool is_cancelled_later = false;
 
   /// The first array of the graph.
   ArrayId add_main_input(const ArraySpec& spec);
@@ -43,6 +45,8 @@ class GraphBuilder {
   void choose_precision_for(ArrayId array);
   /// The setting that gives the same steps, unless only "auto" does.
   [[nodiscard]] std::optional<Scalar> uniform_precision() const;
+  /// Whether the present stage may round samples to half precision, if its own error is of that size anyway.
+  [[nodiscard]] bool allows_half() const { return is_precision_automatic_ && !is_cancelled_later; }
 
   [[nodiscard]] ArraySpec spec(ArrayId array) const { return graph.arrays[array]; }
 

@@ -95,6 +95,13 @@ Scope::Entry lower_stage(const StageCall& call, std::size_t place, const Scope::
   return entry;
 }
 
+bool cancels(const StageCall& call) {
+  return call.type->cancels || std::ranges::any_of(call.type->options, [&](const Option& option) {
+           const Value* const body = option.kind == Option::Kind::stages ? call.options.find(option.name) : nullptr;
+           return body != nullptr && std::ranges::any_of(read_stages(*body), cancels);
+         });
+}
+
 /// Such a stage is a slip, most often a missing `output = true`.
 void refuse_unused(const std::vector<LoweredStage>& stages, const Graph& graph) {
   std::vector<ArrayId> results{stages.back().entry.variable.array};
@@ -117,11 +124,16 @@ void refuse_unused(const std::vector<LoweredStage>& stages, const Graph& graph) 
 std::vector<LoweredStage> lower_stages(const std::vector<StageCall>& calls, const Scope::Entry& start,
                                        GraphBuilder& builder) {
   std::vector<LoweredStage> stages;
+  const bool is_cancelled_outside = builder.is_cancelled_later;
+  // A stage's own body counts too, since all of it runs again in the next round.
+  const std::size_t cancelled = calls.rend() - std::ranges::find_if(std::views::reverse(calls), cancels);
   for (const StageCall& call : calls) {
+    builder.is_cancelled_later = is_cancelled_outside || stages.size() < cancelled;
     Scope::Entry entry = lower_stage(call, stages.size(), stages.empty() ? start : stages.back().entry, builder);
     if (!entry.name.empty()) builder.scope.add(entry);
     stages.push_back({&call, std::move(entry), builder.graph.nodes.size()});
   }
+  builder.is_cancelled_later = is_cancelled_outside;
   if (!stages.empty()) refuse_unused(stages, builder.graph);
   return stages;
 }

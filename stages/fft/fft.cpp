@@ -75,6 +75,7 @@ StageType fft_stage() {
       .example = {"axes = [-2, -1]\nshift = true\n"},
       .see_also = {"bandpass"},
       .lower = lower_fft,
+      .cancels = true,
   };
 }
 

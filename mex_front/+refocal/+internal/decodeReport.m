@@ -6,7 +6,11 @@ if isempty(report.warnings)
     report.warnings = {};
 end
 % Octave's ISFIELD copies the struct, which is a large part of a small call, so it is called once.
-has = num2cell(isfield(report, {'summed_axes', 'reading_shapes', 'axes', 'graph', 'outputs'}));
+has = isfield(report, {'summed_axes', 'reading_shapes', 'axes', 'graph', 'outputs'});
+if ~any(has)
+    return
+end
+has = num2cell(has);
 [hasSums, hasReadings, hasAxes, hasGraph, hasOutputs] = has{:};
 if hasSums
     % The samples' axis is the last one, and in neither list.
@@ -19,11 +23,6 @@ if hasReadings
 end
 if hasAxes
     report = convertAxes(report);
-end
-if hasGraph && isscalar(report.graph) && ~report.graph.output
-    % For a lone stage these would only repeat the rest.
-    report = rmfield(report, {'graph', 'outputs'});
-    return
 end
 if hasOutputs
     report.outputs = convertOutputs(report.outputs);
