@@ -46,6 +46,15 @@ OptionTable sampling_options(bool required) {
   };
 }
 
+void refuse_time_options(const Options& options) {
+  for (const Option& option : sampling_options(false)) {
+    const Value* const given = options.find(option.name);
+    // Defaults may have been spelt out, and frequency samples have no offset for demean to take.
+    if (given != nullptr && option.kind != Option::Kind::flag && (!option.fallback || given->number != 0))
+      given->fail(text("{} is for time samples, and frequency for frequency samples; give one kind", option.name));
+  }
+}
+
 Sampling read_sampling(const Options& options, const ArraySpec& traces, std::vector<std::string>& warnings) {
   const bool complex = traces.dtype.complex;
   Sampling sampling{.samples = traces.shape.back(),

@@ -26,6 +26,9 @@ OptionTable sampling_options(bool required);
 /// Throws InputError for a band that such samples cannot hold. `traces` has its samples along the last axis.
 Sampling read_sampling(const Options& options, const ArraySpec& traces, std::vector<std::string>& warnings);
 
+/// For a stage that was given `frequency`. Throws InputError if it has options for time samples too.
+void refuse_time_options(const Options& options);
+
 /// Ends a message about a grid that lies elsewhere than the echoes.
 inline constexpr const char* kUnitsHint = "lengths are in metres and times in seconds: were millimetres given?";
 

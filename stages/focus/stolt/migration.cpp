@@ -63,6 +63,11 @@ LineMap descent_by_chirp(DType dtype, Index first_slot, const WavenumberGrid& gr
 
 }  // namespace
 
+double fade_in(Index inside, Index length) {
+  const double share = static_cast<double>(inside + 1) / static_cast<double>(length + 1);
+  return share < 1 ? std::pow(std::sin(std::numbers::pi / 2 * share), 2) : 1;
+}
+
 double Medium::depth_at(double time) const {
   double depth = 0;
   std::size_t layer = 0;
@@ -199,14 +204,10 @@ Index Migration::bins() const {
 
 std::shared_ptr<const Step> Migration::make_spectra(const ArraySpec& traces) const {
   const auto centre = [samples = sampling_.samples, padded = padded_, fades = fades_](std::span<Gather> gathers) {
-    const auto fade = [](Index inside, Index length) {
-      const double share = static_cast<double>(inside + 1) / static_cast<double>(length + 1);
-      return share < 1 ? std::pow(std::sin(std::numbers::pi / 2 * share), 2) : 1;
-    };
     for (Index sample = 0; sample < samples; ++sample) {
       const Index lag = sample - samples / 2;
       gathers[floor_mod(lag, padded)] = {
-          sample, fade(sample, fades[0]) * fade(samples - 1 - sample, fades[1]) /
+          sample, fade_in(sample, fades[0]) * fade_in(samples - 1 - sample, fades[1]) /
                       Interpolator::transform(static_cast<double>(lag) / static_cast<double>(padded))};
     }
   };

@@ -6,6 +6,9 @@
 
 namespace refocal::stolt {
 
+/// The gain of the sample that lies this far inside an end of a record, which fades in over `length` samples.
+double fade_in(Index inside, Index length);
+
 /// Flat layers. The first goes on above depth 0, and the last has no end.
 struct Medium {
   std::vector<double> speeds;

@@ -7,6 +7,7 @@
 #include "stages/focus/offset.hpp"
 #include "stages/focus/purpose.hpp"
 #include "stages/focus/spaced_axis.hpp"
+#include "stages/focus/stolt/frequency_samples.hpp"
 #include "stages/focus/stolt/image_steps.hpp"
 #include "stages/focus/stolt/padding.hpp"
 
@@ -135,6 +136,34 @@ std::vector<Slab> pad_by_reach(const Value& spacing, const Scan& scan, const Sha
   return slabs;
 }
 
+/// Gives the scan its sampling and its depths, and returns the samples that the migration takes.
+ArrayId from_time_samples(ArrayId input, const Options& options, const Shape& traces, Scan& scan,
+                          GraphBuilder& builder) {
+  if (options.find("sample_rate") == nullptr)
+    options.all().fail("stolt needs sample_rate for time samples, or frequency for frequency samples");
+  scan.sampling = read_sampling(options, builder.spec(input), builder.warnings);
+  if (scan.sampling.band.high <= 0) {
+    options.all().fail(
+        text("the band ends at {:g} Hz, but stolt uses only frequencies above 0", scan.sampling.band.high));
+  }
+  if (const Value* const z = options.find("z")) {
+    scan.depths = read_depths(*z, builder.loader);
+    check_reach(*z, scan, traces, builder.warnings);
+  } else {
+    scan.depths = default_depths(options.all(), scan);
+  }
+  return prepare_traces(input, scan.sampling, builder);
+}
+
+/// Does the same for a stepped-frequency scan, whose record follows from the depths.
+ArrayId from_frequency_samples(ArrayId input, const Options& options, Scan& scan, GraphBuilder& builder) {
+  const FrequencySamples samples(options, builder.spec(input));
+  const Value* const z = options.find("z");
+  scan.depths = z != nullptr ? read_depths(*z, builder.loader) : samples.default_depths(scan.medium);
+  scan.sampling = samples.sampling_for(scan, z != nullptr ? *z : options["frequency"], builder.warnings);
+  return samples.add_time_samples(input, scan.sampling, builder);
+}
+
 StageResult lower_stolt(const Variable& input, const Options& options, GraphBuilder& builder) {
   const ArraySpec spec = builder.spec(input.array);
   refuse_colour_last(options.all(), input, builder);
@@ -147,25 +176,18 @@ StageResult lower_stolt(const Variable& input, const Options& options, GraphBuil
   const std::vector<std::size_t> lateral = axis_run(spec.rank() - 1 - spacing.size(), spacing.size());
   const Shape traces = extents_of(spec.shape, lateral);
 
-  Scan scan{read_sampling(options, spec, builder.warnings),
-            {spacing.size() == 2 ? spacing[0].number : std::numeric_limits<double>::infinity(), spacing.back().number},
-            read_medium(options, builder.loader)};
-  if (scan.sampling.band.high <= 0) {
-    options.all().fail(
-        text("the band ends at {:g} Hz, but stolt uses only frequencies above 0", scan.sampling.band.high));
-  }
-  if (const Value* const z = options.find("z")) {
-    scan.depths = read_depths(*z, builder.loader);
-    check_reach(*z, scan, traces, builder.warnings);
-  } else {
-    scan.depths = default_depths(options.all(), scan);
-  }
+  Scan scan{.spacing = {spacing.size() == 2 ? spacing[0].number : std::numeric_limits<double>::infinity(),
+                        spacing.back().number},
+            .medium = read_medium(options, builder.loader)};
+  const ArrayId samples = options.find("frequency") != nullptr
+                              ? from_frequency_samples(input.array, options, scan, builder)
+                              : from_time_samples(input.array, options, traces, scan, builder);
 
   const Value* const factor = options.find("pad");
   const std::vector<Slab> slabs =
       factor != nullptr ? pad_by_factor(*factor, scan, traces) : pad_by_reach(options["spacing"], scan, traces);
   doubt_units(options, scan, builder.warnings);
-  const ArrayId array = add_image(prepare_traces(input.array, scan.sampling, builder), slabs, builder);
+  const ArrayId array = add_image(samples, slabs, builder);
 
   std::vector<Axis> axes = input.axes;
   for (std::size_t i = 0; i < lateral.size(); ++i) {
@@ -207,8 +229,12 @@ StageType stolt_stage() {
        .help =
            R"(the scan is widened with zeros, so that waves do not wrap round. `"auto"` adds [as much as an echo can migrate](stolt.md#padding). A number from 1 to 64 widens it by at least that factor)",
        .fallback = Value::of("auto")},
+      {.name = "frequency",
+       .kind = interval,
+       .help = "`[first, last]` of [frequency samples](stolt.md#frequency-samples), instead of the options for "
+               "time samples that follow"},
   };
-  std::ranges::move(sampling_options(true), std::back_inserter(options));
+  std::ranges::move(sampling_options(false), std::back_inserter(options));
   return {
       .type = "focus",
       .method = "stolt",
