@@ -9,6 +9,7 @@ find_library(DEFLATE_LIBRARY deflate REQUIRED)
 find_path(ZSTD_INCLUDE_DIR zstd.h REQUIRED)
 find_library(ZSTD_LIBRARY zstd REQUIRED)
 find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
+find_path(EIGEN_INCLUDE_DIR Eigen/Eigenvalues PATH_SUFFIXES eigen3 REQUIRED)
 find_path(STB_INCLUDE_DIR stb_easy_font.h PATH_SUFFIXES stb REQUIRED)
 # Static where there is an archive, so that users have one package less to install.
 find_path(PUGIXML_INCLUDE_DIR pugixml.hpp REQUIRED)

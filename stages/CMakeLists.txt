@@ -1,3 +1,5 @@
 refocal_add_folder(refocal_stages)
 refocal_embed(refocal_stages ${CMAKE_CURRENT_SOURCE_DIR}/cuda/refocal.cuh refocal_cuh.inc)
+set_source_files_properties(clutter/eigenvectors.cpp PROPERTIES
+  COMPILE_OPTIONS "-isystem;${EIGEN_INCLUDE_DIR}" SKIP_UNITY_BUILD_INCLUSION ON)
 target_link_libraries(refocal_stages PUBLIC refocal_pipeline)

@@ -1,11 +1,13 @@
 #include "pipeline/stage.hpp"
 #include "stages/bandpass/bandpass.hpp"
 #include "stages/cast/cast.hpp"
+#include "stages/clutter/clutter.hpp"
 #include "stages/complex/complex.hpp"
 #include "stages/convolve/convolve.hpp"
 #include "stages/cuda/cuda_stage.hpp"
 #include "stages/demean/demean.hpp"
 #include "stages/demodulate/demodulate.hpp"
+#include "stages/doppler/doppler.hpp"
 #include "stages/fft/fft.hpp"
 #include "stages/focus/angular_spectrum/angular_spectrum.hpp"
 #include "stages/focus/backproject/backproject.hpp"
@@ -24,7 +26,7 @@ const std::vector<StageType>& stage_types() {
       convolve_stage(), angular_spectrum_stage(), stolt_stage(),   backproject_stage(), bandpass_stage(),
       fft_stage(),      demean_stage(),           reduce_stage(),  transpose_stage(),   select_stage(),
       complex_stage(),  demodulate_stage(),       rescale_stage(), map_stage(),         cast_stage(),
-      cuda_stage(),     repeat_stage(),
+      cuda_stage(),     repeat_stage(),           clutter_stage(), doppler_stage(),
   };
   return types;
 }

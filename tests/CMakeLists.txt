@@ -37,6 +37,7 @@ refocal_add_tests(stages LIBRARIES refocal_runner refocal_simulate SOURCES
   stages/convolve_test.cpp
   stages/cuda_test.cpp
   stages/distance_reading_test.cpp
+  stages/flow_test.cpp
   stages/focus_test.cpp
   stages/free_space_test.cpp
   stages/fusion_test.cpp
@@ -50,6 +51,7 @@ refocal_add_tests(stages LIBRARIES refocal_runner refocal_simulate SOURCES
   stages/scale_test.cpp
   stages/spectral_test.cpp
   stages/stage_fixture.cpp
+  stages/stolt_frequency_test.cpp
   stages/stolt_test.cpp
   stages/transform_test.cpp
   stages/tuner_test.cpp

@@ -83,6 +83,7 @@ std::string default_of(const Option& option, bool for_matlab) {
   if (!for_matlab || option.kind != Option::Kind::axes) return text("`{}`", option.fallback->describe());
   const std::vector<Value> axes = as_items(*option.fallback);
   if (axes.size() == 1 && axes.front().number == -1) return "the first dimension whose size is not 1";
+  if (axes.size() == 1 && axes.front().number == 0) return "the last dimension";
   return matlab_value(*option.fallback, option, 0);
 }
 

@@ -3,7 +3,7 @@
 // Reads a chunk's samples with their boundaries, and converts them part by part.
 
 #include "engine/backends/columns.hpp"
-#include "engine/core/complex.hpp"
+#include "ops/in_precision.hpp"
 #include "stages/convolve/block_grid.hpp"
 #include "stages/convolve/filter_call.hpp"
 
@@ -15,24 +15,6 @@
 #endif
 
 namespace refocal {
-
-template <class T>
-using InDouble = std::conditional_t<kIsComplex<T>, Complex<double>, double>;
-
-/// Applies a function of a real number to each part of a value.
-template <class T, class Function>
-REFOCAL_HD auto each_part(T value, const Function& function) {
-  if constexpr (kIsComplex<T>) {
-    return Complex<decltype(function(value.re))>{function(value.re), function(value.im)};
-  } else {
-    return function(value);
-  }
-}
-
-template <class Real, class T>
-REFOCAL_HD auto in_precision(T value) {
-  return each_part(value, [](RealOf<T> part) { return static_cast<Real>(part); });
-}
 
 /// Replaces each part that is NaN or Inf by zero.
 template <class T>

@@ -216,6 +216,30 @@ TEST_P(Measured, DiskHasItsSizeAndPlace) {
   EXPECT_NEAR(0.2 * std::sqrt(pixels / std::numbers::pi), 20.5, 0.5);
 }
 
+TEST_P(Measured, DiskTurnsAsARigidBody) {
+  std::ifstream focusing(scans_ / "disk" / "pipeline.toml");
+  std::ofstream(folder_ / "velocity.toml")
+      << focusing.rdbuf() << "\n[[stage]]\ntype = 'doppler'\nprf = 10e3\nfrequency = 5e6\nspeed = 1480\nsmooth = 5\n";
+  std::filesystem::create_symlink(scans_ / "disk" / "scan.h5", folder_ / "scan.h5");
+  Array velocity = run("disk", {}, folder_ / "velocity.toml");
+  const Image map(velocity, open_input({folder_ / "out.h5"}).axes, 1e-3);
+  // A turning body moves along z in proportion to x, whatever the depth.
+  double xx = 0;
+  double xv = 0;
+  double vv = 0;
+  for_each_position(map.region(), [&](const Shape& at) {
+    const double x = map.place(at)[0] + 0.8;
+    if (std::hypot(x, map.place(at)[1] - 22.5) > 9) return;
+    xx += x * x;
+    xv += x * velocity.at(at).real();
+    vv += std::norm(velocity.at(at));
+  });
+  const double correlation = xv / std::sqrt(xx * vv);
+  EXPECT_GT(std::abs(correlation), 0.99);
+  RecordProperty("correlation", testing::PrintToString(correlation));
+  RecordProperty("radians_a_second", testing::PrintToString(1e3 * xv / xx));
+}
+
 TEST_P(Measured, GotchaShowsItsBrightestPoint) {
   const Image image = focus("gotcha", 1);
   const Image::Place brightest = image.place(image.peak_near({0, 0}, {40, 40}));

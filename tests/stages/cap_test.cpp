@@ -40,6 +40,21 @@ class StageMaker {
   std::string select() { return text("index = '{}'", word({"[::-1]", "[..., ::2]", "[..., ::-2, :]"})); }
   std::string rescale() { return text("per = '{}'\n{}", word({"frame", "all"}), word({"", "db = 40"})); }
 
+  /// The ensemble lies along the shortest axis but the last, since its Gram matrix is held whole.
+  std::string clutter() {
+    const auto axis = std::min_element(input_.shape.begin(), input_.shape.end() - 1);
+    const bool can_decompose = *axis <= kLongestEnsemble && input_.shape.back() > 1;
+    return text(
+        "axis = {}\n{}", axis - input_.shape.begin(),
+        can_decompose && random_.coin() ? "rank = 1" : text("method = 'polynomial'\norder = {}", *axis > 2 ? 1 : 0));
+  }
+
+  std::string doppler() {
+    const bool has_velocity = input_.dtype.complex && input_.shape[0] > 1;
+    return text("smooth = {}\n{}", random_.between(1, 4),
+                has_velocity ? "prf = 1e4\nfrequency = 5e6\nspeed = 1540" : "estimate = 'power'");
+  }
+
   std::string fft() {
     return text("axes = {}\ninverse = {}\nshift = {}", format_position(some_axes()), random_.coin(), random_.coin());
   }
@@ -66,7 +81,9 @@ class StageMaker {
 
   std::string stolt() {
     return text(
-        "{}spacing = {}\n{}", kRecording, input_.rank() > 2 && random_.coin() ? "[4e-4, 5e-4]" : "4e-4",
+        "{}spacing = {}\n{}",
+        input_.dtype.complex && input_.shape.back() > 8 && random_.coin() ? "frequency = [2e5, 9e5]\n" : kRecording,
+        input_.rank() > 2 && random_.coin() ? "[4e-4, 5e-4]" : "4e-4",
         word({"speed = 1500", "speed = [1500, 2500]\nthickness = 4e-4\nz = { from = 0, to = 2e-3, count = 9 }"}));
   }
 
@@ -78,6 +95,7 @@ class StageMaker {
   }
 
  private:
+  static constexpr Index kLongestEnsemble = 64;
   static constexpr const char* kRecording = "sample_rate = 2e6\nband = [1e5, 9e5]\n";
 
   std::string word(const std::vector<std::string>& choices) { return random_.pick(choices); }
@@ -100,11 +118,13 @@ const std::map<std::string, StageMaker::Recipe> kRecipes{{"angular-spectrum", &S
                                                          {"backproject", &StageMaker::backproject},
                                                          {"bandpass", &StageMaker::bandpass},
                                                          {"cast", &StageMaker::cast},
+                                                         {"clutter", &StageMaker::clutter},
                                                          {"complex", &StageMaker::complex},
                                                          {"convolve", &StageMaker::convolve},
                                                          {"cuda", &StageMaker::cuda},
                                                          {"demean", &StageMaker::demean},
                                                          {"demodulate", &StageMaker::demodulate},
+                                                         {"doppler", &StageMaker::doppler},
                                                          {"fft", &StageMaker::fft},
                                                          {"map", &StageMaker::map},
                                                          {"repeat", &StageMaker::repeat},
@@ -194,7 +214,10 @@ TEST_P(SmallestCaps, GiveTheResultOfRandomChains) {
       // A cast magnifies rounding, and the other two need inputs of their own.
       if (type.type == "cast" || type.type == "complex" || type.type == "cuda") continue;
       // What has lost its mean sums to nothing but rounding errors.
-      if (type.type == "reduce" && toml.find("'demean'") != std::string::npos) continue;
+      const bool has_lost_mean =
+          toml.find("'demean'") != std::string::npos || toml.find("'clutter'") != std::string::npos;
+      if (type.type == "reduce" && has_lost_mean) continue;
+      if (type.type == "clutter" && std::ranges::min(spec.shape) < 2) continue;
       toml += table(type, spec, random);
       --stages;
     }

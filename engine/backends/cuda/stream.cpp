@@ -1,9 +1,11 @@
 #include "engine/backends/cuda/stream.hpp"
 
 #include <limits>
+#include <tuple>
 
 #include "engine/backends/cuda/cufft.hpp"
 #include "engine/backends/cuda/driver.hpp"
+#include "engine/backends/cuda/host_call.hpp"
 #include "engine/core/error.hpp"
 #include "engine/core/text.hpp"
 
@@ -96,6 +98,19 @@ void discard(cudaError_t status) noexcept {
 }
 
 cudaStream_t handle_of(Stream& stream) { return dynamic_cast<CudaStream&>(stream).handle(); }
+
+void wait_for(Stream& stream, const Event& event) {
+  REFOCAL_CUDA(cudaStreamWaitEvent(handle_of(stream), dynamic_cast<const CudaEvent&>(event).handle(), 0));
+}
+
+void call_on_host(Stream& stream, std::function<void()> work) {
+  using Work = std::function<void()>;
+  auto pending = std::make_unique<Work>(std::move(work));
+  const cudaHostFn_t run = [](void* owned) { (*std::unique_ptr<Work>(static_cast<Work*>(owned)))(); };
+  REFOCAL_CUDA(cudaLaunchHostFunc(handle_of(stream), run, pending.get()));
+  // The call owns it now. The driver drops a call only after an error that no later work on the GPU survives.
+  std::ignore = pending.release();
+}
 
 std::unique_ptr<Event> make_event() { return std::make_unique<CudaEvent>(); }
 

@@ -1,0 +1,161 @@
+#include "stages/clutter/gram.hpp"
+
+#include "ops/axis_lists.hpp"
+#include "ops/for_each_row.hpp"
+#include "ops/reduce/reduce_step.hpp"
+#include "ops/scratch.hpp"
+#include "ops/stateless_step.hpp"
+#include "stages/clutter/gram_kernels.hpp"
+
+namespace refocal::clutter {
+namespace {
+
+/// This many tasks fill any GPU.
+constexpr Index kEnoughTasks = 2048;
+/// A slice's sums are stored and read again, which should be little beside its samples.
+constexpr Index kShortestSlice = 512;
+
+/// A task on the CPU. It multiplies panels of doubles, as x conj(y) = re(x) conj(y) + im(x) i conj(y), so that its
+/// inner loop is the same for real and complex samples and has no shuffles.
+template <class T>
+class PanelSums {
+ public:
+  void run(const GramSlices<T>& gram, const GramTask& task) {
+    const Index rows = std::min<Index>(kGramTile, gram.shape.frames - task.top);
+    for (Index first = task.first_pixel; first < task.end_pixel; first += kPixels) {
+      for (Index i = 0; i < rows; ++i) load(gram, task, i, first);
+      // A tile on the diagonal has as many columns as rows, and any other has all.
+      for (Index j = rows; task.left < task.top && j < kGramTile; ++j) load(gram, task, j, first);
+      for (Index i = 0; i < rows; ++i) add_row(i);
+    }
+    for (Index i = 0; i < rows; ++i) {
+      for (Index j = 0; j < kGramTile; ++j) gram.store(task, i, j, sum_at(i, j));
+    }
+  }
+
+ private:
+  static constexpr Index kParts = kIsComplex<T> ? 2 : 1;
+  static constexpr Index kPixels = 32;
+  /// As many sums as the registers hold.
+  static constexpr Index kRun = 32;
+
+  void load(const GramSlices<T>& gram, const GramTask& task, Index line, Index first) {
+    for (Index p = 0; p < kPixels; ++p) {
+      const InDouble<T> x = gram.sample(task, task.top + line, first + p);
+      const InDouble<T> y = gram.sample(task, task.left + line, first + p);
+      if constexpr (kIsComplex<T>) {
+        left_[line][2 * p] = x.re;
+        left_[line][2 * p + 1] = x.im;
+        right_[2 * p][2 * line] = right_[2 * p + 1][2 * line + 1] = y.re;
+        right_[2 * p][2 * line + 1] = -y.im;
+        right_[2 * p + 1][2 * line] = y.im;
+      } else {
+        left_[line][p] = x;
+        right_[p][line] = y;
+      }
+    }
+  }
+
+  void add_row(Index i) {
+    for (Index first = 0; first < kParts * kGramTile; first += kRun) {
+      std::array<double, kRun> run{};
+      for (Index k = 0; k < kParts * kPixels; ++k) {
+#pragma GCC unroll 32
+        for (Index j = 0; j < kRun; ++j) run[j] += left_[i][k] * right_[k][first + j];
+      }
+      for (Index j = 0; j < kRun; ++j) sums_[i][first + j] += run[j];
+    }
+  }
+
+  [[nodiscard]] InDouble<T> sum_at(Index i, Index j) const {
+    if constexpr (kIsComplex<T>) {
+      return {sums_[i][2 * j], sums_[i][2 * j + 1]};
+    } else {
+      return sums_[i][j];
+    }
+  }
+
+  alignas(kCacheLine) std::array<std::array<double, kParts * kPixels>, kGramTile> left_{};
+  std::array<std::array<double, kParts * kGramTile>, kParts * kPixels> right_{};
+  std::array<std::array<double, kParts * kGramTile>, kGramTile> sums_{};
+};
+
+template <class T>
+void sum_slices(Stream& stream, const GramSlices<T>& gram) {
+  if constexpr (kBuiltWithCuda) {
+    if (stream.backend() == Backend::cuda) return sum_slices_on_gpu(stream, gram);
+  }
+  dynamic_cast<cpu::Stream&>(stream).post([gram](Executor& executor) {
+    executor.parallel_for(gram.tasks(),
+                          [&](Index number) { cpu::vectorised([&] { PanelSums<T>().run(gram, gram.task(number)); }); });
+  });
+}
+
+/// Its domain is the input's axes with the ensemble's twice. It takes the samples, and their means over the ensemble.
+class Gram final : public StatelessStep {
+ public:
+  Gram(const ArraySpec& input, std::size_t axis) : StatelessStep(sign(input, axis)), dtype_(input.dtype), axis_(axis) {}
+
+  [[nodiscard]] Index scratch_bytes(const Shape& tile) const override {
+    const Ensembles shape = ensembles_in(tile);
+    const Index matrices = std::min(shape.batch * ceil_div(shape.pixels, kShortestSlice),
+                                    std::max(shape.batch, kEnoughTasks / gram_tiles(shape.frames)));
+    return carved_bytes(matrices * shape.frames * shape.frames * signature().outputs[0].dtype.bytes());
+  }
+
+ private:
+  static Signature sign(const ArraySpec& input, std::size_t axis) {
+    const Index frames = input.shape[axis];
+    Shape domain = input.shape;
+    domain.insert(domain.begin() + static_cast<Index>(axis), frames);
+    Signature signature = Signature::elementwise("Gram matrix", domain, {Scalar::float64, input.dtype.complex});
+    signature.domain[axis].divisible = signature.domain[axis + 1].divisible = false;
+    std::vector<AxisUse> pixels = signature.inputs[0];
+    pixels.erase(pixels.begin() + static_cast<Index>(axis), pixels.begin() + static_cast<Index>(axis) + 2);
+    signature.inputs = {pixels, pixels};
+    signature.inputs[0].emplace(signature.inputs[0].begin() + static_cast<Index>(axis));
+    signature.outputs[0].axes = axis_run(0, axis + 2);
+    signature.outputs[0].accumulation = Accumulation::sum;
+    // Each chunk's matrix is copied and joined on the host, which should be little beside the chunk itself.
+    Index wanted = 16 * frames;
+    for (std::size_t later = domain.size(); later-- > axis + 2;) {
+      signature.domain[later].worthwhile = wanted;
+      wanted = ceil_div(wanted, domain[later]);
+    }
+    signature.position_free = true;
+    signature.work = input.dtype.complex ? 2 : 0.5;
+    return signature;
+  }
+
+  [[nodiscard]] Ensembles ensembles_in(Shape tile) const {
+    tile.erase(tile.begin() + static_cast<Index>(axis_));
+    return {tile, axis_};
+  }
+
+  void enqueue(Stream& stream, const Launch& launch) const override {
+    const Ensembles shape = ensembles_in(shape_of(launch.domain));
+    const Index slices = std::clamp<Index>(kEnoughTasks / gram_tiles(shape.frames) / shape.batch, 1,
+                                           ceil_div(shape.pixels, kShortestSlice));
+    visit_working(dtype_, [&]<class T>(T) {
+      using Sum = InDouble<T>;
+      std::span<std::byte> scratch = launch.scratch;
+      Sum* const partials = carve<Sum>(scratch, shape.batch * slices * shape.frames * shape.frames);
+      sum_slices(stream, GramSlices<T>{shape, slices, launch.inputs[0].as<T>(), launch.inputs[1].as<T>(), partials});
+      for_each_row(stream, shape.batch * shape.frames, shape.frames,
+                   JoinSlicesKernel<Sum>{shape.frames, slices, partials, launch.outputs[0].as<Sum>()});
+    });
+  }
+
+  DType dtype_;
+  std::size_t axis_;
+};
+
+}  // namespace
+
+ArrayId add_gram_matrices(ArrayId samples, std::size_t axis, GraphBuilder& builder) {
+  const ArraySpec spec = builder.spec(samples);
+  const ArrayId means = builder.apply(make_reduction("find pixels with NaN", ReduceOp::mean, spec, {axis}), {samples});
+  return builder.apply(std::make_shared<Gram>(spec, axis), {samples, means});
+}
+
+}  // namespace refocal::clutter
