@@ -67,8 +67,8 @@ bool defaults_to_last_axis(const Option& option, const Value& table) {
   return kernel != nullptr && kernel->find("chirp") != nullptr;
 }
 
-/// MATLAB's functions skip first dimensions of length 1, and one subscript indexes a row as it does a column. The
-/// table says so, and means the same when it is saved.
+/// MATLAB's functions skip first dimensions of length 1, one subscript indexes a row as it does a column, and indices
+/// start at 1. The table says so, and means the same when it is saved.
 void add_matlabs_defaults(Value& table, const OptionTable& options) {
   for (const Option& option : options) {
     if (defaults_to_last_axis(option, table))
@@ -77,6 +77,8 @@ void add_matlabs_defaults(Value& table, const OptionTable& options) {
     if (option.kind == Option::Kind::selection && given != nullptr && has_lone_subscript(*given) &&
         table.find("linear") == nullptr)
       table.put({.kind = Value::Kind::flag, .flag = true, .key = "linear", .origin = table.origin});
+    if (given != nullptr && option.name.ends_with("_index") && table.find("index_base") == nullptr)
+      table.put({.kind = Value::Kind::number, .number = 1, .key = "index_base", .origin = table.origin});
   }
 }
 

@@ -1,13 +1,15 @@
 #include "stages/focus/backproject/backproject.hpp"
 
-#include <cstring>
-
 #include "engine/core/text.hpp"
 #include "ops/axis_lists.hpp"
 #include "ops/elementwise/combine.hpp"
+#include "ops/layout/rearrange.hpp"
 #include "pipeline/colour_check.hpp"
+#include "stages/focus/backproject/delays/records.hpp"
+#include "stages/focus/backproject/delays/tables.hpp"
+#include "stages/focus/backproject/option_table.hpp"
 #include "stages/focus/backproject/reach.hpp"
-#include "stages/focus/backproject/sum_step.hpp"
+#include "stages/focus/backproject/sum/sum_step.hpp"
 #include "stages/focus/offset.hpp"
 #include "stages/focus/purpose.hpp"
 
@@ -17,68 +19,115 @@ namespace {
 
 /// Positions in a table are 32-bit numbers, and a table has up to 32 times the samples.
 constexpr Index kMaxSamples = Index{1} << 25;
+/// Beyond this, even double precision has few digits left for the phase.
+constexpr double kMaxWavelengths = 0x1p42;
+/// Up to this bound on the paths, tables in single precision keep the phase to about a milliradian.
+constexpr double kMaxWavelengthsInSingle = 5000;
 
-/// A side input with a last axis for the doubles of each record.
-template <class Record>
-ArrayId add_records(GraphBuilder& builder, Shape shape, const std::vector<Record>& records) {
-  shape.push_back(sizeof(Record) / sizeof(double));
-  std::vector<double> values(element_count(shape));
-  std::memcpy(values.data(), records.data(), values.size() * sizeof(double));
-  return builder.add_constant({std::move(shape), {Scalar::float64}}, std::move(values));
+/// The frequencies of frequency samples.
+struct Sweep {
+  double first;
+  double last;
+  Index count;
+
+  [[nodiscard]] double step() const { return (last - first) / static_cast<double>(std::max<Index>(count - 1, 1)); }
+};
+
+Sweep read_sweep(const Options& options, Index count) {
+  const Value& frequency = options["frequency"];
+  refuse_time_options(options);
+  const auto [first, last] = as_interval(frequency);
+  if ((first == last) != (count == 1)) {
+    frequency.fail(
+        text("frequency goes from {:g} to {:g} Hz, but a trace has {}", first, last, counted(count, "sample")));
+  }
+  return {first, last, count};
 }
 
 ArrayId weighted(ArrayId samples, const Geometry& geometry, GraphBuilder& builder) {
-  const bool complex = std::ranges::any_of(geometry.weights, [](Number weight) { return weight.imag() != 0; });
+  const bool complex = std::ranges::any_of(geometry.weights.values, [](Number weight) { return weight.imag() != 0; });
   std::vector<double> parts;
-  for (const Number weight : geometry.weights) {
-    parts.push_back(weight.real());
-    if (complex) parts.push_back(weight.imag());
+  for (Index trace = 0; trace < geometry.traces(); ++trace) {
+    parts.push_back(geometry.weights[trace].real());
+    if (complex) parts.push_back(geometry.weights[trace].imag());
   }
   if (complex) samples = builder.to_complex(samples);
   const ArraySpec traces = builder.spec(samples);
   const ArrayId weights = builder.converted(
       builder.add_constant({geometry.shape, {Scalar::float64, complex}}, std::move(parts)), traces.dtype);
-  const std::size_t count = geometry.shape.size();
-  return builder.apply(
-      make_combine("weights", Combination::multiply, traces, axis_run(traces.rank() - 1 - count, count)),
-      {samples, weights});
+  std::vector<std::size_t> axes = axis_run(0, geometry.kept);
+  for (std::size_t back = geometry.axes.size() - geometry.kept; back > 0; --back)
+    axes.push_back(traces.rank() - 1 - back);
+  return builder.apply(make_combine("weights", Combination::multiply, traces, axes), {samples, weights});
 }
 
-Upsampling read_frequencies(const Options& options, const Geometry& geometry, const Image& image,
-                            const ArraySpec& traces, std::vector<std::string>& warnings) {
-  const Value& frequency = options["frequency"];
-  for (const Option& option : sampling_options(false)) {
-    const Value* const given = options.find(option.name);
-    // Defaults may have been spelt out, and frequency samples have no offset for demean to take.
-    if (given != nullptr && option.kind != Option::Kind::flag && (!option.fallback || given->number != 0)) {
-      given->fail(text("{} is for time samples, and frequency for frequency samples; give one kind", option.name));
-    }
-  }
-  const auto [first, last] = as_interval(frequency);
-  const Index count = traces.shape.back();
-  if ((first == last) != (count == 1)) {
-    frequency.fail(
-        text("frequency goes from {:g} to {:g} Hz, but a trace has {}", first, last, counted(count, "sample")));
-  }
-  check_ambiguity(options.all(), geometry, image, (last - first) / static_cast<double>(std::max<Index>(count - 1, 1)),
-                  warnings);
-  return upsample_frequencies(first, last, count, traces.dtype);
+/// Moves the kept axes to the front, so that the frames of each lie together.
+ArrayId with_kept_axes_first(ArrayId samples, const Geometry& geometry, GraphBuilder& builder) {
+  const ArraySpec spec = builder.spec(samples);
+  std::vector<Slice> slices = whole_slices(spec.shape);
+  const std::span kept = std::span(geometry.axes).first(geometry.kept);
+  std::ranges::stable_partition(slices, [&](const Slice& slice) { return contains(kept, slice.axis); });
+  if (std::ranges::is_sorted(slices, {}, &Slice::axis)) return samples;
+  return builder.apply(make_rearrange("transpose", spec, slices), {samples});
 }
 
-std::vector<AxisRole> roles_of_axes(const ArraySpec& traces, std::size_t batch) {
+Sending sending_of(const Geometry& geometry) {
+  if (!geometry.out) return geometry.is_one_way ? Sending::none : Sending::from_receiver;
+  return geometry.out->wave == Wave::plane ? Sending::plane_wave : Sending::from_point;
+}
+
+std::vector<ArrayId> add_straight_inputs(const Geometry& geometry, const Image& image, GraphBuilder& builder) {
+  const Leg& out = geometry.out ? *geometry.out : geometry.back;
+  std::vector<StraightTrace> traces;
+  for (Index trace = 0; trace < geometry.traces(); ++trace)
+    traces.push_back({geometry.back.positions[trace], out.positions[trace], geometry.extra_path(trace)});
+  std::vector<ArrayId> inputs{add_records(builder, geometry.shape, traces)};
+  if (!image.points.empty()) inputs.push_back(add_records(builder, image.shape, image.points));
+  return inputs;
+}
+
+std::vector<ArrayId> add_tabulated_inputs(const std::vector<LegTable>& tables, const Geometry& geometry,
+                                          GraphBuilder& builder) {
+  std::vector<TabulatedTrace> traces;
+  for (Index trace = 0; trace < geometry.traces(); ++trace) {
+    traces.push_back({static_cast<double>(tables.front().rows[trace]), static_cast<double>(tables.back().rows[trace]),
+                      geometry.extra_path(trace)});
+  }
+  std::vector<ArrayId> inputs{add_records(builder, geometry.shape, traces)};
+  for (const LegTable& table : tables) {
+    if (table.array != inputs.back()) inputs.push_back(table.array);
+  }
+  return inputs;
+}
+
+/// Bounds the paths that matter. The user's times matter only within the record, and without one get double precision.
+double longest_in_wavelengths(const Geometry& geometry, const Image& image, const std::optional<Sampling>& sampling,
+                              double fastest) {
+  const double wavelengths = std::max(longest_path(geometry, image), 1e-9) * fastest / geometry.speed();
+  if (!geometry.has_times()) return wavelengths;
+  if (!sampling) return kMaxWavelengthsInSingle;
+  const double in_record =
+      (2 * std::max(-sampling->start, sampling->end()) + geometry.longest_extra_path() / geometry.speed()) * fastest;
+  const bool traces_rays = std::ranges::any_of(geometry.legs(), [](const Leg* leg) { return !leg->times; });
+  return std::max(traces_rays ? wavelengths : 0, in_record);
+}
+
+std::vector<AxisRole> roles_of_axes(std::size_t rank, const Geometry& geometry) {
+  const std::span summed = std::span(geometry.axes).subspan(geometry.kept);
   std::vector<AxisRole> roles{{"summed"}, {"batch"}};
-  for (std::size_t axis = 0; axis + 1 < traces.rank(); ++axis)
-    roles[axis < batch ? 1 : 0].axes.push_back(static_cast<Index>(axis));
+  for (std::size_t axis = 0; axis + 1 < rank; ++axis)
+    roles[contains(summed, axis) ? 0 : 1].axes.push_back(static_cast<Index>(axis));
   return roles;
 }
 
-/// The first `batch` of the input's axes, and then the image's.
-std::vector<Axis> result_axes(std::vector<Axis> axes, std::size_t batch, const Image& image) {
-  axes.resize(batch);
+/// The input's axes that are not summed, and then the image's.
+std::vector<Axis> result_axes(const std::vector<Axis>& input, const AxisRole& batch, const Image& image) {
+  std::vector<Axis> axes;
+  for (const Index axis : batch.axes) axes.push_back(input[axis]);
   for (std::size_t axis = 0; axis < kGridKeys.size(); ++axis) {
     if (!image.grid.at(axis).shape.empty()) axes.push_back({kGridKeys.at(axis), "m", image.coordinates(axis)});
   }
-  axes.resize(batch + image.shape.size());
+  axes.resize(batch.axes.size() + image.shape.size());
   return axes;
 }
 
@@ -90,94 +139,63 @@ StageResult lower_backproject(const Variable& input, const Options& options, Gra
   if (spec.shape.back() == 0 || spec.shape.back() > kMaxSamples) {
     stage.fail(text("a trace must have 1 to {} samples, not {}", kMaxSamples, spec.shape.back()));
   }
-  const bool by_frequency = options.find("frequency") != nullptr;
-  if (!by_frequency && options.find("sample_rate") == nullptr) {
+  std::optional<Sampling> sampling;
+  Sweep sweep{};
+  if (options.find("frequency") != nullptr) {
+    sweep = read_sweep(options, spec.shape.back());
+  } else if (options.find("sample_rate") != nullptr) {
+    sampling = read_sampling(options, spec, builder.warnings);
+  } else {
     stage.fail("backproject needs sample_rate for time samples, or frequency for frequency samples");
   }
-  const Geometry geometry = read_geometry(options, builder.loader, spec.shape, builder.warnings);
-  const Image image = read_image(options, builder.loader, builder.warnings);
+  const auto upsample = [&](DType dtype, Interpolation interpolation) {
+    return sampling ? upsample_time(*sampling, dtype, interpolation)
+                    : upsample_frequencies(sweep.first, sweep.last, sweep.count, dtype, interpolation);
+  };
+  const auto [low, high] =
+      sampling ? std::pair{sampling->band.low, sampling->band.high} : std::pair{sweep.first, sweep.last};
+  Image image = read_image(options, builder.loader, builder.warnings);
+  const Geometry geometry =
+      read_geometry(options, spec.shape, (std::abs(low) + std::abs(high)) / 2, image, builder.loader, builder.warnings);
+  if (!sampling && !spec.dtype.complex) refuse_mirror_images(options["frequency"], geometry, image, sweep.step());
+  if (!sampling) check_ambiguity(stage, geometry, image, sweep.step(), builder.warnings);
+  check_reach(options, geometry, image, sampling, builder.warnings);
 
-  std::optional<Sampling> sampling;
-  if (!by_frequency) sampling = read_sampling(options, spec, builder.warnings);
-  ArrayId traces = sampling ? prepare_traces(input.array, *sampling, builder) : builder.to_working(input.array);
+  ArrayId traces = with_kept_axes_first(input.array, geometry, builder);
+  traces = sampling ? prepare_traces(traces, *sampling, builder) : builder.to_working(traces);
   if (!geometry.weights.empty()) traces = weighted(traces, geometry, builder);
-  Upsampling upsampling;
-  if (!sampling) {
-    upsampling = read_frequencies(options, geometry, image, builder.spec(traces), builder.warnings);
-    if (geometry.f_number > 0 || geometry.tx_f_number > 0)
-      check_reach(stage, geometry, image, std::nullopt, builder.warnings);
-  } else {
-    check_reach(stage, geometry, image, sampling, builder.warnings);
-    upsampling = upsample_time(*sampling, builder.spec(traces).dtype);
-  }
-  // Beyond this, even double precision has few digits left for the phase.
-  constexpr double kMaxWavelengths = 0x1p42;
-  const double wavelengths = std::max(longest_path(geometry, image), 1e-9) * upsampling.fastest / geometry.speed;
+  const DType dtype = builder.spec(traces).dtype;
+  SumSpec sum{.traces = builder.spec(traces),
+              .kept_axes = geometry.kept,
+              .summed_axes = geometry.axes.size() - geometry.kept,
+              .speed = geometry.speed(),
+              .sending = sending_of(geometry),
+              .f_number = geometry.back.aperture.f_number,
+              .tx_f_number = geometry.out ? geometry.out->aperture.f_number : 0,
+              .linear = upsample(dtype, Interpolation::linear),
+              .four_taps = upsample(dtype, Interpolation::four_taps),
+              .allows_half = builder.allows_half()};
+  const double fastest = sum.linear.fastest;
+  const double wavelengths = longest_in_wavelengths(geometry, image, sampling, fastest);
   if (!(wavelengths < kMaxWavelengths)) {
     stage.fail(text("paths of {:.3g} wavelengths, at speed = {:g} and {:g} Hz, are too long to keep their phase",
-                    wavelengths, geometry.speed, upsampling.fastest));
+                    wavelengths, geometry.speed(), fastest));
   }
 
-  std::vector<ArrayId> inputs{traces, add_records(builder, geometry.shape, geometry.traces)};
-  if (!image.points.empty()) inputs.push_back(add_records(builder, image.shape, image.points));
-  const ArrayId images = builder.apply(make_sum(builder.spec(traces), geometry, image, std::move(upsampling)), inputs);
+  std::vector<ArrayId> inputs;
+  if (needs_tables(geometry)) {
+    const Accuracy accuracy{wavelengths < kMaxWavelengthsInSingle ? dtype.scalar : Scalar::float64,
+                            geometry.speed() / fastest};
+    inputs = add_tabulated_inputs(add_tables(options, geometry, image, accuracy, builder), geometry, builder);
+    for (const ArrayId table : std::span(inputs).subspan(1)) sum.tables.push_back(builder.spec(table));
+  } else {
+    inputs = add_straight_inputs(geometry, image, builder);
+  }
+  inputs.insert(inputs.begin(), traces);
+  const ArrayId images = builder.apply(make_sum(std::move(sum), image), inputs);
   builder.graph.suggest_pass_boundary();
-  const std::size_t batch = spec.rank() - 1 - geometry.shape.size();
-  builder.axis_roles = roles_of_axes(spec, batch);
-  return {images, result_axes(input.axes, batch, image)};
-}
-
-OptionTable option_table() {
-  using enum Option::Kind;
-  const auto grid = [](const char* name) {
-    return Option{
-        .name = name,
-        .kind = array,
-        .help =
-            text("the grid's coordinates along {}, which may be uneven. One number gives no axis. Default: 0", name),
-        .keys = range_keys()};
-  };
-  const auto per_trace = [](const char* name, const char* help, std::optional<Value> fallback) {
-    return Option{.name = name, .kind = array, .help = help, .fallback = std::move(fallback), .keys = range_keys()};
-  };
-  OptionTable options{
-      {.name = "rx",
-       .kind = array,
-       .help = "the receivers' positions `(..., 3)`, as x, y and z in metres",
-       .matlab_help = "the receivers' positions, as x, y and z in metres: 3-by-N or N-by-3 for X(t, N)",
-       .required = true},
-      {.name = "tx",
-       .kind = array,
-       .help = "the sources' positions. Default: each trace is sent from its receiver",
-       .matlab_help = "the sources' positions: 3-by-1-by-M for X(t, N, M). Default: `rx`"},
-      {.name = "tx_direction", .kind = array, .help = "instead of `tx`: unit vectors along which plane waves travel"},
-      per_trace("tx_delay", "when the source fires, or the plane wave crosses the origin", Value::of(0.0)),
-      per_trace("reference_range", "the range whose echo the trace has at time 0", Value::of(0.0)),
-      per_trace("weights", "a real or complex factor for each trace. Default: 1", std::nullopt),
-      {.name = "speed", .kind = positive, .help = "of the medium, in metres a second", .required = true},
-      grid("x"),
-      grid("y"),
-      grid("z"),
-      {.name = "points",
-       .kind = array,
-       .help = "instead of a grid: positions `(..., 3)`, whose other axes become the result's",
-       .matlab_help = "instead of a grid: positions, 3-by-P or P-by-3"},
-      {.name = "f_number",
-       .kind = number,
-       .help = "depth over the width of the square aperture, for receivers that face +z, or 0 for no limit",
-       .fallback = Value::of(0.0)},
-      {.name = "tx_f_number",
-       .kind = number,
-       .help =
-           R"(the same for point sources, or 0 for no limit. `"auto"` is `f_number` in a matrix capture, where sources and receivers are elements of one array, and otherwise 0)",
-       .fallback = Value::of("auto")},
-      {.name = "frequency",
-       .kind = interval,
-       .help = "`[first, last]` of [frequency samples](backproject.md#frequency-samples), instead of the options for "
-               "time samples that follow"},
-  };
-  std::ranges::move(sampling_options(false), std::back_inserter(options));
-  return options;
+  builder.axis_roles = roles_of_axes(spec.rank(), geometry);
+  return {images, result_axes(input.axes, builder.axis_roles.back(), image)};
 }
 
 }  // namespace
@@ -192,7 +210,8 @@ StageType backproject_stage() {
       .purpose = kFocusPurpose,
       .summary = "Sums traces of any geometry into images.",
       .help =
-          "The options from `rx` to `weights` are broadcast against each other, as in NumPy, and their joint shape "
+          "The options that have something for each trace, such as `rx`, `tx_delay` and `weights`, are broadcast "
+          "against each other, as in NumPy, and their joint shape "
           "says which axes hold traces. " +
           roles,
       .matlab_help =

@@ -1,6 +1,9 @@
 #include "stages/focus/backproject/reach.hpp"
 
 #include "engine/core/text.hpp"
+#include "stages/focus/backproject/geometry/bounds.hpp"
+#include "stages/focus/backproject/geometry/path_bounds.hpp"
+#include "stages/focus/backproject/sum/upsampling.hpp"
 
 namespace refocal::backproject {
 namespace {
@@ -18,153 +21,154 @@ std::vector<Index> spread(Index count, Index max_count) {
 constexpr Index kPointsTried = 256;
 constexpr Index kTracesTried = 256;
 
-struct Span {
-  double low = std::numeric_limits<double>::infinity();
-  double high = -low;
-
-  void include(double value) { *this = {std::min(low, value), std::max(high, value)}; }
-  [[nodiscard]] bool meets(const Span& other) const { return low <= other.high && other.low <= high; }
-};
-
-bool in_aperture(double f_number, Point offset, double distances) {
-  return f_number == 0 ||
-         2 * f_number * std::max(std::abs(offset.x), std::abs(offset.y)) <= offset.z + kApertureSlack * distances;
-}
+/// A length that is this many times another was probably given in other units.
+constexpr double kSuspectFactor = 50;
 
 /// Names the options that limit the apertures, for a message.
 std::string apertures(const Geometry& geometry) {
-  return geometry.tx_f_number == 0 || geometry.tx_f_number == geometry.f_number
-             ? text("f_number = {:g}", geometry.f_number)
-             : text("tx_f_number = {:g} and f_number = {:g}", geometry.tx_f_number, geometry.f_number);
+  const double back = geometry.back.aperture.f_number;
+  const double out = geometry.out ? geometry.out->aperture.f_number : 0;
+  return out == 0 || out == back ? text("f_number = {:g}", back)
+                                 : text("tx_f_number = {:g} and f_number = {:g}", out, back);
 }
-
-/// Bounds for all points of an image, as if each y went with each x and each z.
-class Envelope {
- public:
-  explicit Envelope(const Image& image) : sorted_{image.coordinates(1), image.coordinates(0), image.coordinates(2)} {
-    for (std::vector<double>& values : sorted_) std::ranges::sort(values);
-  }
-
-  [[nodiscard]] Span paths(const Trace& trace, Sending sending) const {
-    Span out{nearest(trace.tx).length(), furthest(trace.tx).length()};
-    if (sending == Sending::plane_wave) {
-      const Point low = each(trace.tx, [](const auto& values, double slope) {
-        return slope * (slope < 0 ? values.back() : values.front());
-      });
-      const Point high = each(trace.tx, [](const auto& values, double slope) {
-        return slope * (slope < 0 ? values.front() : values.back());
-      });
-      out = {low.x + low.y + low.z, high.x + high.y + high.z};
-    }
-    return {out.low + nearest(trace.rx).length() + trace.extra_path,
-            out.high + furthest(trace.rx).length() + trace.extra_path};
-  }
-
-  [[nodiscard]] bool meets_aperture(double f_number, Point element) const {
-    const Point aside = nearest(element);
-    return in_aperture(f_number, {aside.x, aside.y, sorted_[2].back() - element.z},
-                       furthest({}).length() + element.length());
-  }
-
- private:
-  template <class Measure>
-  [[nodiscard]] Point each(Point point, const Measure& measure) const {
-    return {measure(sorted_[0], point.x), measure(sorted_[1], point.y), measure(sorted_[2], point.z)};
-  }
-
-  [[nodiscard]] Point nearest(Point point) const {
-    return each(point, [](const std::vector<double>& values, double from) {
-      const auto above = std::lower_bound(values.begin(), values.end() - 1, from);
-      return std::min(std::abs(*above - from), std::abs(*(above == values.begin() ? above : above - 1) - from));
-    });
-  }
-
-  [[nodiscard]] Point furthest(Point point) const {
-    return each(point,
-                [](const auto& values, double from) { return std::max(from - values.front(), values.back() - from); });
-  }
-
-  /// The image's values of x, y and z, each in ascending order.
-  std::array<std::vector<double>, 3> sorted_;
-};
 
 double share_in_view(const Geometry& geometry, const Image& image, const Span& record) {
   const std::vector<Index> points = spread(image.count(), kPointsTried);
-  const std::vector<Index> traces = spread(std::ssize(geometry.traces), kTracesTried);
+  const std::vector<Index> traces = spread(geometry.traces(), kTracesTried);
+  const std::vector<const Leg*> legs = geometry.legs();
   const Index seen = std::ranges::count_if(points, [&](Index index) {
     const Point point = image.at(index);
-    return std::ranges::any_of(traces, [&](Index tried) {
-      const Trace& trace = geometry.traces[tried];
-      const double path = trace.path_to(point, geometry.sending);
-      const auto sees = [&](double f_number, Point element) {
-        return in_aperture(f_number, point - element, point.length() + element.length());
-      };
-      return record.meets({path, path}) && sees(geometry.f_number, trace.rx) && sees(geometry.tx_f_number, trace.tx);
+    const Envelope envelope(point);
+    return std::ranges::any_of(traces, [&](Index trace) {
+      return std::ranges::all_of(legs,
+                                 [&](const Leg* leg) {
+                                   return leg->aperture.f_number == 0 ||
+                                          leg->aperture.gain(leg->element(trace), point) >= 0;
+                                 }) &&
+             record.meets(envelope.paths(geometry, trace));
     });
   });
   return static_cast<double>(seen) / static_cast<double>(points.size());
 }
 
+/// A boundary in millimetres lies so deep that it would be passed over in silence.
+void doubt_medium(const Options& options, const Geometry& geometry, const Image& image,
+                  std::vector<std::string>& warnings) {
+  if (geometry.medium.is_uniform()) return;
+  const double size = std::ranges::max(scene_bounds(geometry, image), {}, &Span::magnitude).magnitude();
+  const auto doubt = [&](const char* option, const char* what, double length) {
+    if (length <= kSuspectFactor * size) return;
+    warnings.push_back(options[option].located(text(
+        "{} {:g} m, but all elements and points lie within {:g} m of the origin; {}", what, length, size, kUnitsHint)));
+  };
+  if (const auto* const layers = std::get_if<FlatLayers>(&geometry.medium.form))
+    doubt("thickness", "the first layer's thickness is", layers->boundaries.front());
+  if (const auto* const surface = std::get_if<Surface>(&geometry.medium.form))
+    doubt("surface", "the surface goes down to", std::ranges::max(surface->z));
+  if (const auto* const map = std::get_if<SpeedMap>(&geometry.medium.form))
+    doubt("speed", "the map's depth is", std::abs(map->axes[2].at(map->axes[2].count - 1) - map->axes[2].first));
+}
+
+/// Reads a line through the middle of a table, which is enough to tell seconds from microseconds or samples.
+void doubt_times(const Value& option, Source& times, const Sampling& sampling, double longest_delay) {
+  constexpr Index kMaxTried = 4096;
+  Region line;
+  for (const Index extent : times.spec().shape) line.push_back({extent / 2, 1});
+  if (!line.empty()) line.back() = {0, std::min(times.spec().shape.back(), kMaxTried)};
+  Span span;
+  for (const Number time : read_numbers(times, line)) {
+    if (std::isfinite(time.real())) span.include(time.real());
+  }
+  const double latest = std::max(-sampling.start, sampling.end()) + longest_delay;
+  if (span.low <= span.high && span.magnitude() > kSuspectFactor * kSuspectFactor * latest) {
+    option.fail(text("{} has {:g}, but the record ends at {:.3g} s; times are in seconds", option.key, span.magnitude(),
+                     sampling.end()));
+  }
+}
+
 }  // namespace
 
-void check_reach(const Value& stage, const Geometry& geometry, const Image& image,
+void check_reach(const Options& options, const Geometry& geometry, const Image& image,
                  const std::optional<Sampling>& sampling, std::vector<std::string>& warnings) {
+  doubt_medium(options, geometry, image, warnings);
+  const std::vector<const Leg*> legs = geometry.legs();
+  const double speed = geometry.speed();
+  for (const Leg* const leg : legs) {
+    if (leg->times && sampling)
+      doubt_times(options[leg->name + "_times"], *leg->times, *sampling, geometry.longest_extra_path() / speed);
+  }
+  const bool is_limited = std::ranges::any_of(legs, [](const Leg* leg) { return leg->aperture.f_number > 0; });
+  if (geometry.has_times() || (!sampling && !is_limited)) return;
   Span record{-std::numeric_limits<double>::infinity(), std::numeric_limits<double>::infinity()};
   if (sampling) {
     const double slack = kRecordSlack / sampling->rate;
-    record = {geometry.speed * (sampling->start - slack), geometry.speed * (sampling->end() + slack)};
+    record = {speed * (sampling->start - slack), speed * (sampling->end() + slack)};
   }
   const Envelope envelope(image);
-  const Span first = envelope.paths(geometry.traces.front(), geometry.sending);
-  const bool is_vast = kSuspectShare * (first.high - first.low) > record.high - record.low;
+  const bool is_vast = kSuspectShare * envelope.paths(geometry, 0).width() > record.width();
   if (!is_vast && share_in_view(geometry, image, record) >= kSuspectShare) return;
 
   Span all;
   bool in_time = false;
   bool in_view = false;
-  for (const Trace& trace : geometry.traces) {
-    const Span paths = envelope.paths(trace, geometry.sending);
+  for (Index trace = 0; trace < geometry.traces(); ++trace) {
+    const Span paths = envelope.paths(geometry, trace);
     all.include(paths.low);
     all.include(paths.high);
     in_time = in_time || paths.meets(record);
-    in_view = in_view || (paths.meets(record) && envelope.meets_aperture(geometry.f_number, trace.rx) &&
-                          envelope.meets_aperture(geometry.tx_f_number, trace.tx));
+    in_view = in_view || (paths.meets(record) && std::ranges::all_of(legs, [&](const Leg* leg) {
+                            return envelope.meets_aperture(*leg, trace);
+                          }));
   }
   const std::string times =
       sampling ? text("its echoes would come at {:.3g} to {:.3g} s, and the record covers {:.3g} to {:.3g} s; {}",
-                      all.low / geometry.speed, all.high / geometry.speed, sampling->start, sampling->end(), kUnitsHint)
+                      all.low / speed, all.high / speed, sampling->start, sampling->end(), kUnitsHint)
                : text("the rest is out of view with {}", apertures(geometry));
+  const Value& stage = options.all();
   if (!in_time) stage.fail("no trace reaches the grid: " + times);
   if (!in_view) {
-    stage.fail(text("no trace reaches the grid: with {}, elements see only what lies ahead of them along +z",
-                    apertures(geometry)));
+    stage.fail(text("no trace reaches the grid: with {}, elements see only what lies ahead of them along {}",
+                    apertures(geometry), geometry.back.normals.empty() ? "+z, or along rx_normal" : "their normals"));
   }
   warnings.push_back(stage.located("the traces reach little of the grid: " + times));
 }
 
 void check_ambiguity(const Value& stage, const Geometry& geometry, const Image& image, double frequency_step,
                      std::vector<std::string>& warnings) {
+  if (geometry.has_times()) return;
   Span paths;
-  for (const Index index : spread(image.count(), kPointsTried)) {
-    paths.include(geometry.traces.front().path_to(image.at(index), geometry.sending));
-  }
-  const double depth = (paths.high - paths.low) / 2;
-  if (depth * std::abs(frequency_step) <= geometry.speed) return;
+  for (const Index index : spread(image.count(), kPointsTried))
+    paths.include(Envelope(image.at(index)).paths(geometry, 0).low);
+  const double depth = paths.width() / 2;
+  if (depth * std::abs(frequency_step) <= geometry.speed()) return;
   warnings.push_back(
       stage.located(text("the grid is {:.3g} m deep in range, but these frequencies repeat every {:.3g} m; {}", depth,
-                         geometry.speed / (2 * std::abs(frequency_step)), kUnitsHint)));
+                         geometry.speed() / (2 * std::abs(frequency_step)), kUnitsHint)));
+}
+
+void refuse_mirror_images(const Value& frequency, const Geometry& geometry, const Image& image, double frequency_step) {
+  const std::string cause = "real frequency samples cannot tell a range from its mirror image";
+  if (geometry.has_times()) frequency.fail(cause + "; with tables of times, give complex samples");
+  // The mirrors lie half of a period apart, from the delay 0 on. Each trace must stay between two of them.
+  const double spacing = geometry.speed() / (2 * std::abs(frequency_step));
+  const Envelope envelope(image);
+  for (Index trace = 0; trace < geometry.traces(); ++trace) {
+    constexpr double kRounding = 1e-9;
+    const Span paths = envelope.paths(geometry, trace);
+    const double mirror = frequency_step == 0 ? 0 : spacing * (std::floor(paths.low / spacing + kRounding) + 1);
+    if (paths.high <= mirror + kRounding * std::abs(mirror)) continue;
+    frequency.fail(
+        text("{}: the grid's ranges go from {:.3g} to {:.3g} m, and are mirrored at {:.3g} m; keep it to one side, or "
+             "give complex samples",
+             cause, paths.low / 2, paths.high / 2, mirror / 2));
+  }
 }
 
 double longest_path(const Geometry& geometry, const Image& image) {
-  double longest = 0;
-  for (const Trace& trace : geometry.traces) {
-    longest = std::max(longest, trace.rx.length() + trace.tx.length() + std::abs(trace.extra_path));
-  }
-  for (std::size_t axis = 0; axis < kGridKeys.size(); ++axis) {
-    const auto [low, high] = std::ranges::minmax(image.coordinates(axis));
-    longest += 2 * std::max(-low, high);
-  }
-  return longest;
+  const Bounds bounds = scene_bounds(geometry, image);
+  const double radius = std::hypot(bounds[0].magnitude(), bounds[1].magnitude(), bounds[2].magnitude());
+  const double index = geometry.speed() / geometry.medium.slowest;
+  return 4 * radius * index + geometry.longest_extra_path();
 }
 
 }  // namespace refocal::backproject

@@ -4,6 +4,7 @@
 #include "engine/core/text.hpp"
 #include "ops/axis_lists.hpp"
 #include "pipeline/colour_check.hpp"
+#include "stages/focus/layers.hpp"
 #include "stages/focus/offset.hpp"
 #include "stages/focus/purpose.hpp"
 #include "stages/focus/spaced_axis.hpp"
@@ -15,29 +16,9 @@ namespace refocal {
 namespace stolt {
 namespace {
 
-std::vector<double> read_positives(const Value& value, ArrayLoader& loader) {
-  if (as_array(value, loader).values.empty()) return {};
-  std::vector<double> numbers = as_vector(value, loader).reals();
-  for (const double number : numbers) {
-    if (number <= 0) value.fail(text("{} must be above 0, not {:g}", value.key, number));
-  }
-  return numbers;
-}
-
 Medium read_medium(const Options& options, ArrayLoader& loader) {
-  const Value* const thickness = options.find("thickness");
-  Medium medium{read_positives(options["speed"], loader)};
-  if (thickness != nullptr) medium.thicknesses = read_positives(*thickness, loader);
-  if (medium.speeds.size() != medium.thicknesses.size() + 1) {
-    options["speed"].fail(
-        text("speed has {} and thickness {}; each layer has a speed, and all but the last a thickness",
-             counted(std::ssize(medium.speeds), "entry", "entries"), medium.thicknesses.size()));
-  }
-  // Each layer's set-up looks at all those above it.
-  constexpr std::size_t kMaxLayers = 4096;
-  if (medium.speeds.size() > kMaxLayers)
-    options["speed"].fail(text("speed has {} layers, but at most {} are taken", medium.speeds.size(), kMaxLayers));
-  return medium;
+  auto [speeds, thicknesses] = read_layers(options, loader);
+  return {std::move(speeds), std::move(thicknesses)};
 }
 
 std::vector<double> read_depths(const Value& z, ArrayLoader& loader) {
@@ -214,10 +195,7 @@ StageType stolt_stage() {
        .help = "in metres a second: one, or one for each flat layer from the top down",
        .required = true,
        .keys = range_keys()},
-      {.name = "thickness",
-       .kind = array,
-       .help = "of each layer but the last, which has no end. The first also goes on above depth 0",
-       .keys = range_keys()},
+      thickness_option(),
       {.name = "z",
        .kind = array,
        .help =

@@ -1,0 +1,9 @@
+#pragma once
+
+#include "pipeline/options/options.hpp"
+
+namespace refocal::backproject {
+
+OptionTable option_table();
+
+}  // namespace refocal::backproject
