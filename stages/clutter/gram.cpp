@@ -15,80 +15,12 @@ constexpr Index kEnoughTasks = 2048;
 /// A slice's sums are stored and read again, which should be little beside its samples.
 constexpr Index kShortestSlice = 512;
 
-/// A task on the CPU. It multiplies panels of doubles, as x conj(y) = re(x) conj(y) + im(x) i conj(y), so that its
-/// inner loop is the same for real and complex samples and has no shuffles.
-template <class T>
-class PanelSums {
- public:
-  void run(const GramSlices<T>& gram, const GramTask& task) {
-    const Index rows = std::min<Index>(kGramTile, gram.shape.frames - task.top);
-    for (Index first = task.first_pixel; first < task.end_pixel; first += kPixels) {
-      for (Index i = 0; i < rows; ++i) load(gram, task, i, first);
-      // A tile on the diagonal has as many columns as rows, and any other has all.
-      for (Index j = rows; task.left < task.top && j < kGramTile; ++j) load(gram, task, j, first);
-      for (Index i = 0; i < rows; ++i) add_row(i);
-    }
-    for (Index i = 0; i < rows; ++i) {
-      for (Index j = 0; j < kGramTile; ++j) gram.store(task, i, j, sum_at(i, j));
-    }
-  }
-
- private:
-  static constexpr Index kParts = kIsComplex<T> ? 2 : 1;
-  static constexpr Index kPixels = 32;
-  /// As many sums as the registers hold.
-  static constexpr Index kRun = 32;
-
-  void load(const GramSlices<T>& gram, const GramTask& task, Index line, Index first) {
-    for (Index p = 0; p < kPixels; ++p) {
-      const InDouble<T> x = gram.sample(task, task.top + line, first + p);
-      const InDouble<T> y = gram.sample(task, task.left + line, first + p);
-      if constexpr (kIsComplex<T>) {
-        left_[line][2 * p] = x.re;
-        left_[line][2 * p + 1] = x.im;
-        right_[2 * p][2 * line] = right_[2 * p + 1][2 * line + 1] = y.re;
-        right_[2 * p][2 * line + 1] = -y.im;
-        right_[2 * p + 1][2 * line] = y.im;
-      } else {
-        left_[line][p] = x;
-        right_[p][line] = y;
-      }
-    }
-  }
-
-  void add_row(Index i) {
-    for (Index first = 0; first < kParts * kGramTile; first += kRun) {
-      std::array<double, kRun> run{};
-      for (Index k = 0; k < kParts * kPixels; ++k) {
-#pragma GCC unroll 32
-        for (Index j = 0; j < kRun; ++j) run[j] += left_[i][k] * right_[k][first + j];
-      }
-      for (Index j = 0; j < kRun; ++j) sums_[i][first + j] += run[j];
-    }
-  }
-
-  [[nodiscard]] InDouble<T> sum_at(Index i, Index j) const {
-    if constexpr (kIsComplex<T>) {
-      return {sums_[i][2 * j], sums_[i][2 * j + 1]};
-    } else {
-      return sums_[i][j];
-    }
-  }
-
-  alignas(kCacheLine) std::array<std::array<double, kParts * kPixels>, kGramTile> left_{};
-  std::array<std::array<double, kParts * kGramTile>, kParts * kPixels> right_{};
-  std::array<std::array<double, kParts * kGramTile>, kGramTile> sums_{};
-};
-
 template <class T>
 void sum_slices(Stream& stream, const GramSlices<T>& gram) {
   if constexpr (kBuiltWithCuda) {
     if (stream.backend() == Backend::cuda) return sum_slices_on_gpu(stream, gram);
   }
-  dynamic_cast<cpu::Stream&>(stream).post([gram](Executor& executor) {
-    executor.parallel_for(gram.tasks(),
-                          [&](Index number) { cpu::vectorised([&] { PanelSums<T>().run(gram, gram.task(number)); }); });
-  });
+  sum_slices_on_cpu(stream, gram);
 }
 
 /// Its domain is the input's axes with the ensemble's twice. It takes the samples, and their means over the ensemble.

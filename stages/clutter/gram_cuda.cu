@@ -36,6 +36,7 @@ __global__ void __launch_bounds__(kGramThreads) sum_gram_tiles(const GramSlices<
         columns[pixel][line] = conjugate_of(gram.sample(task, task.left + line, first + pixel));
       }
       __syncthreads();
+#pragma unroll 2
       for (int pixel = 0; pixel < kPanelPixels; ++pixel) {
 #pragma unroll
         for (int i = 0; i < kSumsAcross; ++i) {

@@ -55,9 +55,12 @@ struct GramSlices {
 
   /// Gives 0 outside the task's slice and the ensemble, and in all frames of a pixel that has a NaN or Inf in any.
   [[nodiscard]] REFOCAL_HD InDouble<T> sample(const GramTask& task, Index frame, Index pixel) const {
-    if (frame >= shape.frames || pixel >= task.end_pixel) return {};
-    const T value = samples[(task.ensemble * shape.frames + frame) * shape.pixels + pixel];
-    return in_precision<double>(is_finite(means[task.ensemble * shape.pixels + pixel]) ? value : T{});
+    // The loads do not wait for a test, so that a GPU has many in flight.
+    const Index row = task.ensemble * shape.frames + std::min(frame, shape.frames - 1);
+    const Index column = std::min(pixel, shape.pixels - 1);
+    const T value = samples[row * shape.pixels + column];
+    const T mean = means[task.ensemble * shape.pixels + column];
+    return in_precision<double>(is_finite(mean) && frame < shape.frames && pixel < task.end_pixel ? value : T{});
   }
 
   REFOCAL_HD void store(const GramTask& task, Index i, Index j, InDouble<T> sum) const {
@@ -86,6 +89,9 @@ struct JoinSlicesKernel {
   }
 };
 
+/// These enqueue all tasks.
+template <class T>
+void sum_slices_on_cpu(Stream& stream, const GramSlices<T>& gram);
 template <class T>
 void sum_slices_on_gpu(Stream& stream, const GramSlices<T>& gram);
 
