@@ -1,7 +1,7 @@
 #include "ops/host_step.hpp"
 
 #include <algorithm>
-#include <cstring>
+#include <mutex>
 
 #include "engine/backends/cpu/stream.hpp"
 #include "engine/backends/cuda/host_call.hpp"
@@ -16,24 +16,55 @@ struct ItemMap {
   HostFunction function;
 
   [[nodiscard]] Index count_in(const Launch& launch) const { return element_count(shape_of(launch.domain), 0, batch); }
-  void apply(Index item, const std::byte* from, std::byte* to) const {
-    function(from + item * from_bytes, to + item * to_bytes);
+};
+
+/// Computes items, and remembers the last. Where a pass cuts only what follows the step, many chunks ask for the same.
+class ItemCache {
+ public:
+  explicit ItemCache(const ItemMap& map) : map_(map) {}
+
+  void compute(Index item, const std::byte* inputs, std::byte* outputs) {
+    const std::span from(inputs + item * map_.from_bytes, map_.from_bytes);
+    const std::span to(outputs + item * map_.to_bytes, map_.to_bytes);
+    if (const std::scoped_lock lock(mutex_); std::ranges::equal(from, from_)) {
+      std::ranges::copy(to_, to.begin());
+      return;
+    }
+    map_.function(from.data(), to.data());
+    remember({from.begin(), from.end()}, {to.begin(), to.end()});
   }
+
+  void clear() { remember({}, {}); }
+
+ private:
+  void remember(std::vector<std::byte> from, std::vector<std::byte> to) {
+    const std::scoped_lock lock(mutex_);
+    from_ = std::move(from);
+    to_ = std::move(to);
+  }
+
+  const ItemMap& map_;
+  std::mutex mutex_;
+  std::vector<std::byte> from_;
+  std::vector<std::byte> to_;
 };
 
 class ItemsInPlace final : public Operation {
  public:
-  explicit ItemsInPlace(const ItemMap& map) : map_(map) {}
+  explicit ItemsInPlace(const ItemMap& map) : map_(map), cache_(map) {}
 
   void enqueue(Stream& stream, const Launch& launch) override {
-    dynamic_cast<cpu::Stream&>(stream).post([&map = map_, count = map_.count_in(launch), from = launch.inputs[0].data,
+    dynamic_cast<cpu::Stream&>(stream).post([this, count = map_.count_in(launch), from = launch.inputs[0].data,
                                              to = launch.outputs[0].data](Executor& executor) {
-      executor.parallel_for(count, [&](Index item) { map.apply(item, from, to); });
+      executor.parallel_for(count, [&](Index item) { cache_.compute(item, from, to); });
     });
   }
 
+  void conclude(Diagnostics& /*diagnostics*/) override { cache_.clear(); }
+
  private:
   const ItemMap& map_;
+  ItemCache cache_;
 };
 
 /// Takes items from a GPU to pinned memory and back. The streams share that memory, so each waits for the one that used
@@ -42,6 +73,7 @@ class ItemsThroughHost final : public Operation {
  public:
   ItemsThroughHost(const ItemMap& map, Index items, Device& device)
       : map_(map),
+        cache_(map),
         capacity_(std::max<Index>(std::min(items, kMiB / map.from_bytes), 1)),
         from_(device.allocate_pinned(capacity_ * map.from_bytes)),
         to_(device.allocate_pinned(capacity_ * map.to_bytes)),
@@ -62,34 +94,27 @@ class ItemsThroughHost final : public Operation {
     stream.record(*released_);
   }
 
-  /// The next run starts afresh, so that it takes the time of its own work.
   void conclude(Diagnostics& /*diagnostics*/) override {
-    computed_.clear();
+    cache_.clear();
     if (failure_) std::rethrow_exception(std::exchange(failure_, nullptr));
   }
 
  private:
   void compute(Index count) noexcept {
     try {
-      // Each stream asks for what does not change from chunk to chunk, and the first one's results are still there.
-      const std::size_t bytes = count * map_.from_bytes;
-      if (computed_.size() == bytes && std::memcmp(computed_.data(), from_.data(), bytes) == 0) return;
-      computed_.clear();
-      for (Index item = 0; item < count; ++item) map_.apply(item, from_.data(), to_.data());
-      computed_.assign(from_.data(), from_.data() + bytes);
+      for (Index item = 0; item < count; ++item) cache_.compute(item, from_.data(), to_.data());
     } catch (...) {
       failure_ = std::current_exception();
     }
   }
 
   const ItemMap& map_;
+  ItemCache cache_;
   /// How many items the pinned buffers hold.
   Index capacity_;
   Buffer from_;
   Buffer to_;
   std::unique_ptr<Event> released_;
-  /// The items whose results are in `to_`.
-  std::vector<std::byte> computed_;
   std::exception_ptr failure_;
 };
 
@@ -109,7 +134,7 @@ class HostStep final : public Step {
 }  // namespace
 
 std::shared_ptr<const Step> make_host_step(std::string name, const ArraySpec& input, std::size_t batch,
-                                           const ArraySpec& item, double work, HostFunction function) {
+                                           const ArraySpec& item, HostFunction function) {
   Shape shape(input.shape.begin(), input.shape.begin() + static_cast<Index>(batch));
   shape.insert(shape.end(), item.shape.begin(), item.shape.end());
   Signature signature = Signature::elementwise(std::move(name), shape, item.dtype);
@@ -117,9 +142,7 @@ std::shared_ptr<const Step> make_host_step(std::string name, const ArraySpec& in
   signature.inputs[0].resize(batch);
   signature.inputs[0].resize(input.rank());
   signature.position_free = true;
-  // Chunks are bounded by the pace of a whole device, and one core is about this many times slower than a GPU.
-  constexpr double kSlowdown = 1000;
-  signature.work = kSlowdown * work / static_cast<double>(item.elements());
+  // No work is stated. None of it is a kernel, and the planner would cut the other steps in vain to shorten it.
   const Index from_bytes = element_count(input.shape, batch, input.rank()) * input.dtype.bytes();
   return std::make_shared<HostStep>(std::move(signature),
                                     ItemMap{batch, from_bytes, item.bytes(), std::move(function)});

@@ -46,9 +46,8 @@ HostFunction decomposition(Index frames, Index count) {
 
 std::shared_ptr<const Step> make_leading_eigenvectors(const ArraySpec& matrices, Index count) {
   const Index frames = matrices.shape.back();
-  const double work = 6 * std::pow(static_cast<double>(frames), 3);
   return make_host_step(text("{}, on the host", counted(count, "eigenvector")), matrices, matrices.rank() - 2,
-                        {{count, frames}, matrices.dtype}, work,
+                        {{count, frames}, matrices.dtype},
                         matrices.dtype.complex ? decomposition<std::complex<double>>(frames, count)
                                                : decomposition<double>(frames, count));
 }

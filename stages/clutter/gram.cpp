@@ -5,6 +5,7 @@
 #include "ops/reduce/reduce_step.hpp"
 #include "ops/scratch.hpp"
 #include "ops/stateless_step.hpp"
+#include "stages/clutter/chunk_pixels.hpp"
 #include "stages/clutter/gram_kernels.hpp"
 
 namespace refocal::clutter {
@@ -48,12 +49,10 @@ class Gram final : public StatelessStep {
     signature.inputs[0].emplace(signature.inputs[0].begin() + static_cast<Index>(axis));
     signature.outputs[0].axes = axis_run(0, axis + 2);
     signature.outputs[0].accumulation = Accumulation::sum;
-    // Each chunk's matrix is copied and joined on the host, which should be little beside the chunk itself.
-    Index wanted = 16 * frames;
-    for (std::size_t later = domain.size(); later-- > axis + 2;) {
-      signature.domain[later].worthwhile = wanted;
-      wanted = ceil_div(wanted, domain[later]);
-    }
+    // Each chunk's matrix is copied and joined on the host, which should be little beside the chunk itself. But a long
+    // ensemble must not ask for more products than a slow GPU does in a moment.
+    constexpr Index kMaxProducts = Index{1} << 30;
+    ask_for_pixels(signature, axis + 2, std::min(16 * frames, kMaxProducts / (frames * frames)));
     signature.position_free = true;
     signature.work = input.dtype.complex ? 2 : 0.5;
     return signature;

@@ -4,6 +4,7 @@
 #include "ops/for_each_row.hpp"
 #include "ops/scratch.hpp"
 #include "ops/stateless_step.hpp"
+#include "stages/clutter/chunk_pixels.hpp"
 #include "stages/clutter/projection_kernel.hpp"
 
 namespace refocal::clutter {
@@ -61,6 +62,8 @@ class SubtractProjection final : public StatelessStep {
     of_basis.resize(basis.rank());
     signature.inputs[0][axis] = {};
     signature.inputs.push_back(std::move(of_basis));
+    // A pass may read a whole Gram matrix for each chunk, so the chunk should be as large.
+    ask_for_pixels(signature, axis + 1, 2 * input.shape[axis]);
     signature.position_free = true;
     signature.work = static_cast<double>(vectors_in(basis) * (input.dtype.complex ? 8 : 2));
     return signature;

@@ -40,6 +40,21 @@ TEST(Cards, WithAWatchdogGetNoChunkThatRunsForATenthOfASecond) {
   EXPECT_LT(chunk_points(plan_on(kLaptop, sum)) * 50, 0.1 * kLaptop.operations_per_second);
 }
 
+TEST(Cards, GetNeitherTinyNorLongChunksOfAClutterFilter) {
+  NamedArrays arrays;
+  for (const Index frames : {32, 192, 384, 1024, 2048}) {
+    const Lowering clutter = lower("[[stage]]\ntype = 'clutter'\nrank = 30", {{frames, 256, 256}, kComplex64}, arrays);
+    for (const EngineSettings& settings : {EngineSettings{}, {.is_resident = true}}) {
+      for (const GpuTraits& gpu : {kLaptop, kDataCentre})
+        EXPECT_GT(chunk_points(plan_on(gpu, clutter, settings)), 1e6) << frames;
+      const Shape tile = plan_on(kLaptop, clutter, settings).passes.front().tile;
+      const auto products =
+          static_cast<double>(2 * frames * frames * element_count(tile, tile.size() - 2, tile.size()));
+      EXPECT_LT(products * kLaptop.cost_of_double, kLaptop.operations_per_second) << frames;
+    }
+  }
+}
+
 TEST(Cards, SumAWideListOfPointsInSinglePrecisionIfNeighboursLieClose) {
   NamedArrays arrays;
   const auto works_in_double = [&](const Shape& shape) {
