@@ -4,6 +4,7 @@ add_executable(refocal
   refocal/console.cpp
   refocal/demo.cpp
   refocal/doctor.cpp
+  refocal/doppler_scene.cpp
   refocal/file_loader.cpp
   refocal/hologram_scene.cpp
   refocal/info.cpp
@@ -23,7 +24,7 @@ add_executable(refocal
   refocal/tune.cpp
   refocal/wire.cpp)
 # The demo writes out the pipeline that it runs, so the command carries its text.
-foreach(scene hologram ultrasound tomography radar)
+foreach(scene hologram ultrasound doppler tomography radar)
   refocal_embed(refocal ${PROJECT_SOURCE_DIR}/data/${scene}.toml ${scene}_pipeline.inc)
 endforeach()
 target_link_libraries(refocal PRIVATE refocal_runner refocal_preview refocal_simulate CLI11::CLI11)

@@ -2,6 +2,7 @@
 
 #include "apps/refocal/commands.hpp"
 #include "apps/refocal/console.hpp"
+#include "apps/refocal/doppler_scene.hpp"
 #include "apps/refocal/hologram_scene.hpp"
 #include "apps/refocal/point_scenes.hpp"
 #include "apps/refocal/request.hpp"
@@ -23,6 +24,9 @@ constexpr std::string_view kHologramPipeline =
     ;
 constexpr std::string_view kUltrasoundPipeline =
 #include "ultrasound_pipeline.inc"
+    ;
+constexpr std::string_view kDopplerPipeline =
+#include "doppler_pipeline.inc"
     ;
 constexpr std::string_view kTomographyPipeline =
 #include "tomography_pipeline.inc"
@@ -77,6 +81,11 @@ std::vector<Scene> scenes() {
            .pipeline = kUltrasoundPipeline,
            .simulate = write_points<simulate_ultrasound>,
            .caption = "The traces, and the image",
+           .before = time_down},
+          {.name = "doppler",
+           .pipeline = kDopplerPipeline,
+           .simulate = write_points<simulate_doppler>,
+           .caption = "One plane wave's traces, and the velocity towards the probe",
            .before = time_down},
           {.name = "tomography",
            .pipeline = kTomographyPipeline,

@@ -1,9 +1,5 @@
 #include "apps/refocal/point_scenes.hpp"
 
-#include <random>
-
-#include "simulate/echoes.hpp"
-
 namespace refocal::app {
 namespace {
 
@@ -12,40 +8,8 @@ using simulate::Experiment;
 using simulate::Point;
 using simulate::Recording;
 
-/// Adds noise of this standard deviation, and stores what `digitise` makes of each part that the type has.
-template <class Digitise>
-PointScan record(const ArraySpec& spec, const simulate::Samples& samples, double noise, const Digitise& digitise) {
-  PointScan scan{spec};
-  std::mt19937 random;
-  std::normal_distribution<double> hiss(0, noise);
-  const auto store = [&](double part) {
-    const auto stored = digitise(part + hiss(random));
-    const auto* const bytes = reinterpret_cast<const std::byte*>(&stored);
-    scan.samples.insert(scan.samples.end(), bytes, bytes + sizeof stored);
-  };
-  for (const std::complex<double> sample : samples) {
-    store(sample.real());
-    if (spec.dtype.complex) store(sample.imag());
-  }
-  return scan;
-}
-
 PointScan record_complex(const Shape& shape, const simulate::Samples& samples, double noise) {
   return record({shape, {Scalar::float32, true}}, samples, noise, [](double part) { return static_cast<float>(part); });
-}
-
-Reading positions(const char* name, const std::vector<Point>& points) {
-  return {name, "m", {std::ssize(points), 3}, simulate::coordinates_of(points)};
-}
-
-Axis time_axis(const Recording& recording) {
-  return {"t", "s", evenly(recording.start_time, recording.time_of(recording.samples - 1), recording.samples)};
-}
-
-Experiment with_scatterers(simulate::Medium medium, const std::vector<Point>& points) {
-  Experiment experiment{std::move(medium)};
-  for (const Point point : points) experiment.scatterers.push_back({point});
-  return experiment;
 }
 
 /// Points about 1.5 m apart, with the nose towards -y.

@@ -2,17 +2,9 @@
 
 // The demo's scans of point scatterers, each as the pipeline of its name in data/ expects it.
 
-#include "engine/core/axis.hpp"
+#include "apps/refocal/point_scan.hpp"
 
 namespace refocal::app {
-
-struct PointScan {
-  ArraySpec spec;
-  std::vector<std::byte> samples;
-  std::vector<Axis> axes;
-  /// What the pipeline needs of the geometry, and `scatterers`: where the points were put.
-  std::vector<Reading> geometry;
-};
 
 /// Wires in water, and holes in the acrylic block below them.
 PointScan simulate_ultrasound();

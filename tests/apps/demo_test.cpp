@@ -55,6 +55,30 @@ TEST_P(Demo, UltrasoundGivesAnEightBitPictureOfBothLayers) {
   expect_scatterers("ultrasound", {{301, 641}, {Scalar::uint8}}, 180);
 }
 
+// Speckle moves single pixels by a tenth, so the mean along the axes is judged. The box also holds slower blood.
+TEST_P(Demo, DopplerGivesTheVelocityInBothVesselsAndNoneInTheTissue) {
+  const Ending ending =
+      run_refocal({"demo", ".", "--scene", "doppler", "--device", name_of(GetParam())}, folder_.path());
+  ASSERT_EQ(ending.status, 0) << ending.err;
+  EXPECT_EQ(ending.err, "");
+  Array map = read_array(folder_ / "doppler-focused.h5");
+  ASSERT_EQ(map.spec, (ArraySpec{{141, 141}, kFloat32}));
+  const auto velocity_at = [&](Number x, Number z) {
+    return map.at({std::lround((x.real() + 0.007) / 1e-4), std::lround((z.real() - 0.008) / 1e-4)}).real();
+  };
+  const std::vector<Number> points = read_array(folder_ / "doppler-scan.h5", "/scatterers").values;
+  const std::vector<Number> velocities = read_array(folder_ / "doppler-scan.h5", "/velocity").values;
+  ASSERT_FALSE(velocities.empty());
+  double shares = 0;
+  for (std::size_t i = 0; i < velocities.size(); ++i) {
+    const double share = velocity_at(points[3 * i], points[3 * i + 2]) / velocities[i].real();
+    EXPECT_GT(share, 0) << i;
+    shares += share;
+  }
+  EXPECT_NEAR(shares / static_cast<double>(velocities.size()), 1, 0.1);
+  for (const double z : {0.009, 0.015, 0.021}) EXPECT_EQ(velocity_at(0, z), 0);
+}
+
 // Each of 12 x 160 traces adds 1, less what is lost between the voxels.
 TEST_P(Demo, TomographyGivesAComplexVolume) {
   expect_scatterers("tomography", {{97, 97, 21}, kComplex64}, 0.6 * 12 * 160);
@@ -71,7 +95,7 @@ TEST(DemoScenes, AreNamedWhenOneIsUnknown) {
   const TemporaryFolder folder;
   const Ending ending = run_refocal({"demo", "--scene", "sonar"}, folder.path());
   EXPECT_EQ(ending.status, 2);
-  EXPECT_TRUE(mentions(ending.err, "one of hologram, ultrasound, tomography, radar, not sonar"));
+  EXPECT_TRUE(mentions(ending.err, "one of hologram, ultrasound, doppler, tomography, radar, not sonar"));
   EXPECT_TRUE(folder.names().empty());
 }
 
