@@ -97,7 +97,7 @@ StageType clutter_stage() {
               ensemble_option(),
           },
       .positional = {"method"},
-      .example = {"method = \"svd\"\nrank = 2\n"},
+      .example = {"method = \"svd\"\nrank = 1\n"},
       .see_also = {"doppler", "demean"},
       .lower = clutter::lower_clutter,
       .cancels = true,
