@@ -58,7 +58,7 @@ StageResult lower_clutter(const Variable& input, const Options& options, GraphBu
   const std::size_t axis = read_ensemble_axis(input, options, builder);
   const ArrayId samples = builder.to_working(input.array);
   const ArraySpec spec = builder.spec(samples);
-  const Ensembles shape(spec.shape, axis);
+  const Ensembles shape = ensembles_of(spec.shape, axis);
   const Index count = read_vector_count(options, shape);
   if (spec.elements() == 0) return {samples, input.axes};
   const ArrayId vectors = options["method"].is("svd")

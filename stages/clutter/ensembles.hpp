@@ -9,11 +9,10 @@ struct Ensembles {
   Index batch;
   Index frames;
   Index pixels;
-
-  Ensembles(const Shape& shape, std::size_t axis)
-      : batch(element_count(shape, 0, axis)),
-        frames(shape[axis]),
-        pixels(element_count(shape, axis + 1, shape.size())) {}
 };
+
+inline Ensembles ensembles_of(const Shape& shape, std::size_t axis) {
+  return {element_count(shape, 0, axis), shape[axis], element_count(shape, axis + 1, shape.size())};
+}
 
 }  // namespace refocal::clutter

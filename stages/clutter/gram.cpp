@@ -60,7 +60,7 @@ class Gram final : public StatelessStep {
 
   [[nodiscard]] Ensembles ensembles_in(Shape tile) const {
     tile.erase(tile.begin() + static_cast<Index>(axis_));
-    return {tile, axis_};
+    return ensembles_of(tile, axis_);
   }
 
   void enqueue(Stream& stream, const Launch& launch) const override {

@@ -70,7 +70,7 @@ class SubtractProjection final : public StatelessStep {
   }
 
   void enqueue(Stream& stream, const Launch& launch) const override {
-    const Ensembles shape(shape_of(launch.domain), axis_);
+    const Ensembles shape = ensembles_of(shape_of(launch.domain), axis_);
     visit_working(signature().outputs[0].dtype, [&]<class T>(T) {
       std::span<std::byte> scratch = launch.scratch;
       enqueue_projection(
