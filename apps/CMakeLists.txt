@@ -7,6 +7,7 @@ add_executable(refocal
   refocal/doppler_scene.cpp
   refocal/file_loader.cpp
   refocal/hologram_scene.cpp
+  refocal/immersion_scene.cpp
   refocal/info.cpp
   refocal/inputs.cpp
   refocal/main.cpp
@@ -24,7 +25,7 @@ add_executable(refocal
   refocal/tune.cpp
   refocal/wire.cpp)
 # The demo writes out the pipeline that it runs, so the command carries its text.
-foreach(scene hologram ultrasound doppler tomography radar)
+foreach(scene hologram ultrasound immersion doppler tomography radar)
   refocal_embed(refocal ${PROJECT_SOURCE_DIR}/data/${scene}.toml ${scene}_pipeline.inc)
 endforeach()
 target_link_libraries(refocal PRIVATE refocal_runner refocal_preview refocal_simulate CLI11::CLI11)

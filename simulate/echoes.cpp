@@ -21,7 +21,7 @@ Echo echo_of(const Experiment& experiment, const Trace& trace, const Scatterer& 
   const Ray back = trace_ray(medium, trace.rx, at);
   double out = trace.tx ? trace_ray(medium, *trace.tx, at).seconds : back.seconds;
   if (const std::optional<Point>& along = trace.tx_direction) {
-    REFOCAL_CHECK(!trace.tx && medium.thicknesses.empty());
+    REFOCAL_CHECK(!trace.tx && medium.thicknesses.empty() && !medium.bar);
     out = (at.x * along->x + at.y * along->y + at.z * along->z) / medium.speeds.front();
   }
   return {trace.tx_delay + out + back.seconds - 2 * trace.reference_range / medium.speeds.front(),

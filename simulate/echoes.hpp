@@ -21,7 +21,7 @@ struct Trace {
   /// The source's position, which by default is the receiver's.
   std::optional<Point> tx;
   /// The unit vector of a plane wave that crosses the origin when it is fired. It takes the place of `tx`, and needs a
-  /// medium without layers.
+  /// medium of one speed.
   std::optional<Point> tx_direction;
   /// When the source is fired.
   double tx_delay = 0;

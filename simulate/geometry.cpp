@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <numbers>
+#include <numeric>
 
 #include "engine/core/error.hpp"
 
@@ -48,7 +49,41 @@ Ray refract(const std::vector<Segment>& segments, double aside) {
   return {seconds, low * segments.front().speed};
 }
 
+double distance(Point a, Point b) { return std::hypot(a.x - b.x, a.y - b.y, a.z - b.z); }
+
+Ray straight(Point from, Point to, double speed) {
+  const double length = distance(from, to);
+  return {length / speed, length > 0 ? std::hypot(to.x - from.x, to.y - from.y) / length : 0};
+}
+
+/// By Fermat's principle, the ray enters where its time is least. That is between the angles of its two ends, where
+/// ever finer scans find it. Bisection would not do, as the time may have two minima.
+Ray enter(const Bar& bar, double outer_speed, Point from, Point to) {
+  REFOCAL_CHECK(from.y == 0 && to.y == 0);
+  constexpr int kScans = 4;
+  constexpr Index kSteps = 32;
+  const auto angle_of = [&](Point point) { return std::atan2(point.x - bar.centre.x, bar.centre.z - point.z); };
+  const auto ray_at = [&](double angle) {
+    const Point entry = bar.surface_at(angle);
+    Ray ray = straight(from, entry, outer_speed);
+    ray.seconds += distance(entry, to) / bar.speed;
+    return ray;
+  };
+  double best = std::midpoint(angle_of(from), angle_of(to));
+  double reach = angle_of(to) - best;
+  for (int scan = 0; scan < kScans; ++scan) {
+    best = std::ranges::min(evenly(best - reach, best + reach, kSteps + 1), {},
+                            [&](double angle) { return ray_at(angle).seconds; });
+    reach *= 2.0 / kSteps;
+  }
+  return ray_at(best);
+}
+
 }  // namespace
+
+Point Bar::surface_at(double angle) const {
+  return {centre.x + radius * std::sin(angle), 0, centre.z - radius * std::cos(angle)};
+}
 
 std::vector<double> evenly(double first, double last, Index count) {
   std::vector<double> values;
@@ -86,10 +121,10 @@ Ray trace_ray(const Medium& medium, Point from, Point to) {
     return medium.thicknesses.empty() || point.z <= medium.thicknesses.front();
   };
   REFOCAL_CHECK(in_first_layer(from));
-  const double aside = std::hypot(to.x - from.x, to.y - from.y);
-  if (!in_first_layer(to)) return refract(segments_between(medium, from.z, to.z), aside);
-  const double length = std::hypot(aside, to.z - from.z);
-  return {length / medium.speeds.front(), length > 0 ? aside / length : 0};
+  if (const std::optional<Bar>& bar = medium.bar; bar && distance(to, bar->centre) < bar->radius)
+    return enter(*bar, medium.speeds.front(), from, to);
+  if (in_first_layer(to)) return straight(from, to, medium.speeds.front());
+  return refract(segments_between(medium, from.z, to.z), std::hypot(to.x - from.x, to.y - from.y));
 }
 
 }  // namespace refocal::simulate

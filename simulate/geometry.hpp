@@ -2,6 +2,7 @@
 
 // Describes positions and the rays between them. Units are SI, and z is depth.
 
+#include <optional>
 #include <vector>
 
 #include "engine/core/index.hpp"
@@ -24,11 +25,23 @@ std::vector<Point> bowl(double radius, Index rings, Index points_per_ring);
 /// Lays the points out as an array of N x 3.
 std::vector<double> coordinates_of(const std::vector<Point>& points);
 
+/// A round bar along y. Rays enter it in the plane y = 0, and only to reach a point inside.
+struct Bar {
+  Point centre;
+  double radius = 0;
+  double speed = 0;
+
+  /// The point of its surface that lies at this angle from the top, towards +x.
+  [[nodiscard]] Point surface_at(double angle) const;
+};
+
 /// Flat layers. The first goes on above z = 0, and the last has no end.
 struct Medium {
   std::vector<double> speeds;
   /// The last layer has no thickness, so there is one fewer than there are speeds.
   std::vector<double> thicknesses;
+  /// It lies in the first layer.
+  std::optional<Bar> bar;
 };
 
 struct Ray {

@@ -4,6 +4,7 @@
 #include "apps/refocal/console.hpp"
 #include "apps/refocal/doppler_scene.hpp"
 #include "apps/refocal/hologram_scene.hpp"
+#include "apps/refocal/immersion_scene.hpp"
 #include "apps/refocal/point_scenes.hpp"
 #include "apps/refocal/request.hpp"
 #include "engine/core/error.hpp"
@@ -24,6 +25,9 @@ constexpr std::string_view kHologramPipeline =
     ;
 constexpr std::string_view kUltrasoundPipeline =
 #include "ultrasound_pipeline.inc"
+    ;
+constexpr std::string_view kImmersionPipeline =
+#include "immersion_pipeline.inc"
     ;
 constexpr std::string_view kDopplerPipeline =
 #include "doppler_pipeline.inc"
@@ -81,6 +85,11 @@ std::vector<Scene> scenes() {
            .pipeline = kUltrasoundPipeline,
            .simulate = write_points<simulate_ultrasound>,
            .caption = "The traces, and the image",
+           .before = time_down},
+          {.name = "immersion",
+           .pipeline = kImmersionPipeline,
+           .simulate = write_points<simulate_immersion>,
+           .caption = "One source's traces, and the image",
            .before = time_down},
           {.name = "doppler",
            .pipeline = kDopplerPipeline,

@@ -217,7 +217,8 @@ void add_demo(CLI::App& app) {
   auto [command, arguments] =
       add_command<DemoArguments>(app, "demo", "Simulate a scan, focus it, and picture it before and after", demo);
   command.add_option("FOLDER", arguments.folder, "Where its files go; default: demo")->type_name("");
-  command.add_option("--scene", arguments.scene, "hologram (default), ultrasound, doppler, tomography or radar")
+  command
+      .add_option("--scene", arguments.scene, "hologram (default), ultrasound, immersion, doppler, tomography or radar")
       ->type_name("NAME");
   add_overrides(command, arguments.overrides);
 }

@@ -55,6 +55,11 @@ TEST_P(Demo, UltrasoundGivesAnEightBitPictureOfBothLayers) {
   expect_scatterers("ultrasound", {{301, 641}, {Scalar::uint8}}, 180);
 }
 
+// Each hole adds 1 in every trace, so all are within 1 dB of the top of the picture's 30.
+TEST_P(Demo, ImmersionGivesAnEightBitPictureOfTheHolesInABar) {
+  expect_scatterers("immersion", {{281, 241}, {Scalar::uint8}}, 255 * (1 - 1.0 / 30));
+}
+
 // Speckle moves single pixels by a tenth, so the mean along the axes is judged. The box also holds slower blood.
 TEST_P(Demo, DopplerGivesTheVelocityInBothVesselsAndNoneInTheTissue) {
   const Ending ending =
@@ -95,7 +100,7 @@ TEST(DemoScenes, AreNamedWhenOneIsUnknown) {
   const TemporaryFolder folder;
   const Ending ending = run_refocal({"demo", "--scene", "sonar"}, folder.path());
   EXPECT_EQ(ending.status, 2);
-  EXPECT_TRUE(mentions(ending.err, "one of hologram, ultrasound, doppler, tomography, radar, not sonar"));
+  EXPECT_TRUE(mentions(ending.err, "one of hologram, ultrasound, immersion, doppler, tomography, radar, not sonar"));
   EXPECT_TRUE(folder.names().empty());
 }
 
