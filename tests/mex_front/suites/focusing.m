@@ -2,27 +2,6 @@ function tests = focusing()
 tests = localfunctions();
 end
 
-function options = sampling(device)
-options = {'SampleRate', 4e6, 'StartTime', -2e-6, 'Band', [0.4e6 1.6e6], 'Speed', 1500, 'Demean', false, ...
-    'Device', device};
-end
-
-function y = direct_sum(x, delays)
-% For traces under `sampling`, with a row of delays for each point. Four times the record keeps its ends apart.
-count = 4 * rows(x);
-f = 4e6 * (0:count / 2)' / count;
-spectra = 2 / count * band_gain(f, [0.4e6 1.6e6]) .* fft(x(:, :), count)(1:numel(f), :);
-y = 0;
-for trace = 1:columns(spectra)
-    y += exp(2i * pi * (delays(:, trace) + 2e-6) * f') * spectra(:, trace);
-end
-end
-
-function times = flight(points, elements)
-% A row for each point.
-times = sqrt(sumsq(permute(points(:, :), [2 3 1]) - permute(elements(:, :), [3 2 1]), 3)) / 1500;
-end
-
 function test_backproject_is_the_direct_sum(device)
 x = randn(64, 5, 4);
 [rx, tx, weights, delays] = deal(2e-3 * rand(3, 5), 2e-3 * rand(3, 1, 4), randn(5, 1) + 1i, 1e-6 * rand(1, 4));
