@@ -71,13 +71,16 @@ std::string expression_from_column_major(const Value& expression) {
   };
   std::size_t copied = 0;
   for (std::size_t i = 0; i + 1 < tokens.size(); ++i) {
-    if (tokens[i].text != "index" || tokens[i + 1].text != "(") continue;
+    const std::string_view name = tokens[i].text;
+    if ((name != "index" && name != "size" && name != "coordinate") || tokens[i + 1].text != "(") continue;
     const Number dimension = tokens[i + 2].number;
     const bool valid =
         dimension.real() >= 1 && dimension.real() <= kMaxAxes && dimension == std::floor(dimension.real());
-    if (!valid || tokens[i + 3].text != ")") fail_at(expression, tokens[i], "index takes a dimension, counted from 1");
+    if (!valid || tokens[i + 3].text != ")")
+      fail_at(expression, tokens[i], text("{} takes a dimension, counted from 1", name));
+    const std::string call = text("{}({})", name, -dimension.real());
     converted.append(expression.text, copied, offset_of(tokens[i]) - copied)
-        .append(text("(index({}) + 1)", -dimension.real()));
+        .append(name == "index" ? text("({} + 1)", call) : call);
     copied = offset_of(tokens[i + 3]) + 1;
   }
   return converted.append(expression.text, copied);

@@ -62,6 +62,29 @@ REFOCAL_HD Complex<Real> cosine(Complex<Real> z) {
   return {std::cos(z.re) * std::cosh(z.im), -std::sin(z.re) * std::sinh(z.im)};
 }
 
+/// Kahan's form has no difference of large terms. Past 20 the result is ±1 even in double, and sinh² would overflow.
+template <class Real>
+REFOCAL_HD Complex<Real> hyperbolic_tangent(Complex<Real> z) {
+  if (std::abs(z.re) > 20) return {std::tanh(z.re), 0};
+  const Real tan = std::tan(z.im);
+  const Real sinh = std::sinh(z.re);
+  const Real divisor = 1 / (1 + tan * tan) + sinh * sinh;
+  return {sinh * std::cosh(z.re) / divisor, tan / (1 + tan * tan) / divisor};
+}
+
+/// tan z = -i tanh iz.
+template <class Real>
+REFOCAL_HD Complex<Real> tangent(Complex<Real> z) {
+  const Complex<Real> turned = hyperbolic_tangent(Complex<Real>{-z.im, z.re});
+  return {turned.im, -turned.re};
+}
+
+template <class Real>
+REFOCAL_HD Complex<Real> direction(Complex<Real> z) {
+  const Real size = magnitude(z);
+  return size == 0 ? z : Complex<Real>{z.re / size, z.im / size};
+}
+
 /// Whole powers are multiplied out, so that 1i^2 is exactly -1.
 template <class Real>
 REFOCAL_HD Complex<Real> raised(Complex<Real> base, Complex<Real> exponent) {

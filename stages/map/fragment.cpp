@@ -2,15 +2,15 @@
 
 #include <algorithm>
 #include <array>
+#include <numeric>
 
-#include "engine/core/error.hpp"
 #include "stages/map/machine.hpp"
 
 namespace refocal::map {
 namespace {
 
 bool gives_complex(const Instruction& step) {
-  constexpr std::array kAlwaysReal{Op::abs, Op::real, Op::imag, Op::angle, Op::equal, Op::not_equal};
+  constexpr std::array kAlwaysReal{Op::abs, Op::real, Op::imag, Op::angle, Op::isnan, Op::equal, Op::not_equal};
   return step.op == Op::complex ||
          ((step.a.complex || step.b.complex) && std::ranges::count(kAlwaysReal, step.op) == 0);
 }
@@ -28,20 +28,22 @@ Fragment fold(Fragment fragment) {
   return folded;
 }
 
-Fragment finish(Fragment fragment, const Instruction& last, bool is_constant) {
-  fragment.code.push_back(last);
-  fragment.complex = gives_complex(last);
-  return is_constant ? fold(std::move(fragment)) : fragment;
-}
-
-/// Moves each register up by one, which leaves register 0 as it is.
-Instruction shifted(Instruction step) {
-  ++step.to;
-  if (!step.reads_operand()) {
-    ++step.a.slot;
-    ++step.b.slot;
+/// Computes the arguments, the deepest first, and then the operation. They are in the order of an instruction's.
+Fragment join(Op op, std::vector<Fragment> arguments) {
+  std::vector<std::size_t> order(arguments.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::stable_sort(order, std::greater{}, [&](std::size_t i) { return arguments[i].registers; });
+  Fragment joined{.scalar = std::ranges::all_of(arguments, &Fragment::scalar)};
+  std::vector<Argument> places(arguments.size());
+  for (std::uint8_t slot = 0; const std::size_t i : order) {
+    for (const Instruction& step : arguments[i].code) joined.code.push_back(step.shifted(slot));
+    joined.registers = std::max(joined.registers, arguments[i].registers + slot);
+    places[i] = {slot++, arguments[i].complex};
   }
-  return step;
+  places.resize(3, places.front());
+  joined.code.push_back({.op = op, .a = places[0], .b = places[1], .condition = places[2]});
+  joined.complex = gives_complex(joined.code.back());
+  return std::ranges::all_of(arguments, &Fragment::is_constant) ? fold(std::move(joined)) : joined;
 }
 
 /// What an operation that is only defined for real numbers sees of an argument.
@@ -68,26 +70,20 @@ Fragment Fragment::operand(Op op, std::size_t slot, bool complex, bool scalar) {
 Fragment apply(Op op, Fragment a) {
   a = as_argument_of(op, std::move(a));
   if (!a.complex && (op == Op::real || op == Op::conj)) return a;
-  const Instruction last{.op = op, .a = {0, a.complex}, .b = {0, a.complex}};
-  const bool is_constant = a.is_constant();
-  return finish(std::move(a), last, is_constant);
+  return join(op, {std::move(a)});
 }
 
 Fragment apply(Op op, Fragment a, Fragment b) {
   if (op == Op::power && b.is_constant() && !b.complex && b.value() == 2.0) return apply(Op::square, std::move(a));
-  a = as_argument_of(op, std::move(a));
-  b = as_argument_of(op, std::move(b));
-  const bool is_constant = a.is_constant() && b.is_constant();
-  Instruction last{.op = op, .a = {0, a.complex}, .b = {1, b.complex}};
-  if (b.registers > a.registers) {
-    std::swap(a, b);
-    std::swap(last.a.slot, last.b.slot);
+  return join(op, {as_argument_of(op, std::move(a)), as_argument_of(op, std::move(b))});
+}
+
+Fragment where(Fragment condition, Fragment a, Fragment b) {
+  for (Fragment* const choice : {&a, &b}) {
+    for (Instruction& step : choice->code) step.is_guarded = true;
   }
-  std::ranges::transform(b.code, std::back_inserter(a.code), shifted);
-  a.registers = std::max(a.registers, b.registers + 1);
-  a.scalar = a.scalar && b.scalar;
-  REFOCAL_CHECK(a.registers <= kRegisters);
-  return finish(std::move(a), last, is_constant);
+  if (condition.complex) condition = apply(Op::abs, std::move(condition));
+  return join(Op::where, {std::move(a), std::move(b), std::move(condition)});
 }
 
 }  // namespace refocal::map

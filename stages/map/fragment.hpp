@@ -24,8 +24,9 @@ struct Fragment {
   [[nodiscard]] Number value() const { return {code[0].constant.re, code[0].constant.im}; }
 };
 
-/// Both overloads fold constants in double, and a constant becomes complex where MATLAB's would.
+/// These fold constants in double, and a constant becomes complex where MATLAB's would.
 Fragment apply(Op op, Fragment a);
 Fragment apply(Op op, Fragment a, Fragment b);
+Fragment where(Fragment condition, Fragment a, Fragment b);
 
 }  // namespace refocal::map

@@ -41,18 +41,34 @@ struct Execution {
   int lanes = 0;
   Lanes<const Real> a;
   Lanes<const Real> b;
+  const Real* condition = nullptr;
   Lanes<Real> result;
 
   /// Executes any instruction but `load` and `index`. Returns how many results a real register could not hold.
   [[nodiscard]] REFOCAL_HD unsigned run() const {
-    if (step.op != Op::constant) return dispatch<Op::negate>();
-    const Z value{static_cast<Real>(step.constant.re), static_cast<Real>(step.constant.im)};
-    for (int lane = 0; lane < lanes; ++lane) result.re[lane] = value.re;
-    for (int lane = 0; step.a.complex && lane < lanes; ++lane) result.im[lane] = value.im;
+    if (step.op == Op::constant) {
+      fill();
+    } else if (step.op == Op::where) {
+      step.a.complex || step.b.complex ? choose_lanes<Z>() : choose_lanes<Real>();
+    } else if (const unsigned not_real = dispatch<Op::negate>(); !step.is_guarded) {
+      return not_real;
+    }
     return 0;
   }
 
  private:
+  REFOCAL_HD void fill() const {
+    const Z value{static_cast<Real>(step.constant.re), static_cast<Real>(step.constant.im)};
+    for (int lane = 0; lane < lanes; ++lane) result.re[lane] = value.re;
+    for (int lane = 0; step.a.complex && lane < lanes; ++lane) result.im[lane] = value.im;
+  }
+
+  template <class T>
+  REFOCAL_HD void choose_lanes() const {
+    for (int lane = 0; lane < lanes; ++lane)
+      result.set(lane, choose(condition[lane], a.template at<T>(lane), b.template at<T>(lane)));
+  }
+
   /// Finds the instruction's operation, which is kOp or a later one.
   template <Op kOp>
   [[nodiscard]] REFOCAL_HD unsigned dispatch() const {
@@ -94,7 +110,9 @@ struct Machine {  // NOLINT(cppcoreguidelines-pro-type-member-init): a register 
     }
     const int a = step.op == Op::constant ? step.to : step.a.slot;
     const int b = step.op == Op::constant ? step.to : step.b.slot;
-    not_real += Execution<Real>{step, lanes, {re[a], im[a]}, {re[b], im[b]}, {re[step.to], im[step.to]}}.run();
+    const Real* const condition = re[step.condition.slot];
+    not_real +=
+        Execution<Real>{step, lanes, {re[a], im[a]}, {re[b], im[b]}, condition, {re[step.to], im[step.to]}}.run();
   }
 };
 

@@ -40,8 +40,9 @@ class Binder final : public Symbols {
     add_array(input.key, array);
   }
 
-  /// Returns the result.
-  ArrayId add_steps() {
+  /// Returns the result. `axes` line up with its last ones.
+  ArrayId add_steps(std::span<const Axis> axes) {
+    axes_ = axes;
     program_.expression = parse(expression_, *this);
     const SplitProgram split = split_off_wide_parts(program_);
     if (builder_.precision == Scalar::float64 || split.rest.operands.size() > kMaxOperands)
@@ -70,7 +71,7 @@ class Binder final : public Symbols {
 
   std::optional<Fragment> variable(std::string_view name) override {
     if (const auto number = numbers_.find(name); number != numbers_.end()) return Fragment::constant(number->second);
-    const std::size_t input = std::ranges::find(names_, name) - names_.begin();
+    const std::size_t input = input_named(name);
     if (input == names_.size()) return std::nullopt;
     const ArraySpec& spec = program_.inputs[input];
     // Whether an expression is valid must not depend on the size of x.
@@ -79,10 +80,41 @@ class Binder final : public Symbols {
   }
 
   Fragment index(double axis) override {
-    const Value number{
-        .kind = Value::Kind::number, .number = axis, .key = "the axis of index", .origin = expression_.origin};
-    return Fragment::operand(Op::index, slot_of({.axis = as_axes(number, program_.shape.size()).front()}), false,
-                             false);
+    return Fragment::operand(Op::index, slot_of({.axis = axis_for("index", axis)}), false, false);
+  }
+
+  Fragment size(double axis) override {
+    return Fragment::constant(static_cast<double>(program_.shape[axis_for("size", axis)]));
+  }
+
+  /// The coordinates become a further array, under a name that no variable can have.
+  Fragment coordinate(double number) override {
+    const std::size_t axis = axis_for("coordinate", number);
+    const std::string name = text("coordinate({})", axis);
+    if (!contains(names_, name)) {
+      Shape shape(program_.shape.size() - axis, 1);
+      shape.front() = program_.shape[axis];
+      const Axis known = shape.size() <= axes_.size() ? axes_[axes_.size() - shape.size()] : Axis{};
+      if (std::ssize(known.coordinates) != shape.front()) {
+        expression_.fail(
+            text("{} asks for the coordinates of an axis that has none; index gives positions without them",
+                 expression_.key));
+      }
+      add_array(name, builder_.add_constant({shape, {Scalar::float64}}, known.coordinates));
+    }
+    return Fragment::operand(Op::load, slot_of({.input = input_named(name)}), false, false);
+  }
+
+  [[nodiscard]] std::size_t input_named(std::string_view name) const {
+    return std::ranges::find(names_, name) - names_.begin();
+  }
+
+  [[nodiscard]] std::size_t axis_for(std::string_view function, double axis) const {
+    const Value number{.kind = Value::Kind::number,
+                       .number = axis,
+                       .key = text("the axis of {}", function),
+                       .origin = expression_.origin};
+    return as_axes(number, program_.shape.size()).front();
   }
 
   std::size_t slot_of(const OperandUse& use) {
@@ -121,6 +153,7 @@ class Binder final : public Symbols {
   const Value& expression_;
   GraphBuilder& builder_;
   Program program_;
+  std::span<const Axis> axes_;
   /// For each of the program's inputs.
   std::vector<std::string> names_;
   std::vector<ArrayId> arguments_;
@@ -181,7 +214,7 @@ StageResult lower_map(const Variable& input, const Options& options, GraphBuilde
       further.fail(text("inputs has {}, which expr does not use", further.key));
     binder.add_input(further);
   }
-  return {binder.add_steps(), std::move(first.axes)};
+  return {binder.add_steps(first.axes), first.axes};
 }
 
 }  // namespace
@@ -191,14 +224,19 @@ StageType map_stage() {
   using enum Option::Kind;
   const std::string language =
       "The operators are `+ - .* ./ .\\ .^ < <= > >= == ~= & | ~`, and `* / \\ ^` with numbers. The functions are "
-      "`abs real imag conj angle complex sqrt exp log log10 sin cos min max`. Real arguments give real results: for "
+      "`abs real imag conj angle complex sqrt exp log log10 sin cos tan tanh atan2 floor ceil round mod sign isnan min "
+      "max`, and `where(c, a, b)` is a where c is not 0, and else b. Real arguments give real results: for "
       "the root of a negative number, write `sqrt(complex(x))`. ";
   return {
       .type = "map",
       .group = "Each element",
       .summary = "Evaluates an element-wise expression of x and of other arrays, in one pass.",
-      .help = language + "`index(k)` is the element's position along axis k, from 0.",
-      .matlab_help = language + "`index(d)` is the element's subscript along dimension d.",
+      .help = language +
+              "`index(k)` is the element's position along axis k, from 0, `coordinate(k)` its coordinate there, and "
+              "`size(k)` the axis's length.",
+      .matlab_help = language +
+                     "`index(d)` is the element's subscript along dimension d, `coordinate(d)` its coordinate there, "
+                     "and `size(d)` the dimension's length.",
       .input = "any array, which the expression calls x",
       .result = "of the shape that the arrays have together",
       .counters = {{kNotReal, "NaN",

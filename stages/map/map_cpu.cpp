@@ -4,6 +4,7 @@
 
 #include "stages/map/map_cpu.hpp"
 
+#include <algorithm>
 #include <memory>
 #include <span>
 #include <vector>
@@ -36,9 +37,10 @@ std::vector<Role> assign_roles(const MapCall<Real>& call) {
     } else if (step.op == Op::constant) {
       role->is_common = true;
     } else {
-      role->is_common = makers.at(step.a.slot)->is_common && makers.at(step.b.slot)->is_common;
-      for (Role* const argument : {makers.at(step.a.slot), makers.at(step.b.slot)}) {
-        if (argument->is_common && !role->is_common) argument->kept_in = kept++;
+      const std::array arguments{makers.at(step.a.slot), makers.at(step.b.slot), makers.at(step.condition.slot)};
+      role->is_common = std::ranges::all_of(arguments, &Role::is_common);
+      for (Role* const argument : arguments) {
+        if (argument->is_common && !role->is_common && !argument->kept_in) argument->kept_in = kept++;
       }
     }
     makers.at(step.to) = role++;
@@ -113,7 +115,8 @@ class Interpreter {
     Count not_real = 0;
     Lanes<const Real> value{own.re, own.im};
     if (!step.reads_operand()) {
-      not_real = Execution<Real>{step, places.lanes, argument(step.a), argument(step.b), own}.run();
+      const Real* const condition = argument(step.condition).re;
+      not_real = Execution<Real>{step, places.lanes, argument(step.a), argument(step.b), condition, own}.run();
     } else if (const Operand& operand = call_.operands[step.a.slot];
                step.op == Op::load && operand.dtype == dtype_of<Real>() && operand.strides[0] == 1) {
       value.re = reinterpret_cast<const Real*>(operand.data) + call_.offset(operand, places);

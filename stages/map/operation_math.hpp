@@ -3,6 +3,7 @@
 // What each operation of an expression computes, for the interpreter and for generated kernels alike.
 
 #include <cstdint>
+#include <type_traits>
 
 #include "stages/map/complex_math.hpp"
 
@@ -27,6 +28,13 @@ enum class Op : std::uint8_t {
   log10,
   sin,
   cos,
+  tan,
+  tanh,
+  floor,
+  ceil,
+  round,
+  sign,
+  isnan,
   // These take two arguments.
   add,
   subtract,
@@ -35,6 +43,8 @@ enum class Op : std::uint8_t {
   power,
   min,
   max,
+  mod,
+  atan2,
   complex,
   less,
   less_equal,
@@ -42,6 +52,8 @@ enum class Op : std::uint8_t {
   not_equal,
   logical_and,
   logical_or,
+  // This takes three.
+  where,
 };
 
 /// Adds as a step of its own. A compiler would else merge it with a product, and a .* b - a .* b would not be 0.
@@ -53,6 +65,18 @@ REFOCAL_HD Real rounded_sum(Real a, Real b) {
 #else
   return a + b;
 #endif
+}
+
+/// MATLAB's mod has the sign of b, and is a for b = 0. A fraction such as 0.1 is itself rounded, so a quotient that is
+/// whole but for that rounding leaves nothing.
+template <class Real>
+REFOCAL_HD Real modulus(Real a, Real b) {
+  constexpr auto kEpsilon = static_cast<Real>(sizeof(Real) == sizeof(float) ? 0x1p-23 : 0x1p-52);
+  if (b == 0) return a;
+  const Real times = std::abs(a / b);
+  if (b != std::floor(b) && std::abs(times - std::rint(times)) < kEpsilon * times) return 0;
+  const Real rest = std::fmod(a, b);
+  return rest != 0 && (rest < 0) != (b < 0) ? rest + b : rest;
 }
 
 /// Counts in `not_real` a NaN that stands for a complex number. An operation of one argument ignores `b`.
@@ -73,6 +97,13 @@ REFOCAL_HD auto real_result(Real a, [[maybe_unused]] Real b, [[maybe_unused]] Co
   else if constexpr (kOp == Op::log10) return std::log10(a);
   else if constexpr (kOp == Op::sin) return std::sin(a);
   else if constexpr (kOp == Op::cos) return std::cos(a);
+  else if constexpr (kOp == Op::tan) return std::tan(a);
+  else if constexpr (kOp == Op::tanh) return std::tanh(a);
+  else if constexpr (kOp == Op::floor) return std::floor(a);
+  else if constexpr (kOp == Op::ceil) return std::ceil(a);
+  else if constexpr (kOp == Op::round) return std::round(a);
+  else if constexpr (kOp == Op::sign) return std::isnan(a) ? a : static_cast<Real>(a > 0) - static_cast<Real>(a < 0);
+  else if constexpr (kOp == Op::isnan) return static_cast<Real>(std::isnan(a));
   else if constexpr (kOp == Op::add) return rounded_sum(a, b);
   else if constexpr (kOp == Op::subtract) return rounded_sum(a, -b);
   else if constexpr (kOp == Op::multiply) return a * b;
@@ -80,6 +111,8 @@ REFOCAL_HD auto real_result(Real a, [[maybe_unused]] Real b, [[maybe_unused]] Co
   else if constexpr (kOp == Op::power) return std::pow(a, b);
   else if constexpr (kOp == Op::min) return b < a || std::isnan(a) ? b : a;
   else if constexpr (kOp == Op::max) return b > a || std::isnan(a) ? b : a;
+  else if constexpr (kOp == Op::mod) return modulus(a, b);
+  else if constexpr (kOp == Op::atan2) return std::atan2(a, b);
   else if constexpr (kOp == Op::complex) return Complex<Real>{a, b};
   else if constexpr (kOp == Op::less) return static_cast<Real>(a < b);
   else if constexpr (kOp == Op::less_equal) return static_cast<Real>(a <= b);
@@ -109,6 +142,13 @@ REFOCAL_HD auto complex_result(Complex<Real> a, [[maybe_unused]] Complex<Real> b
   else if constexpr (kOp == Op::log10) return Z{std::log10(magnitude(a)), kToBase10 * phase(a)};
   else if constexpr (kOp == Op::sin) return sine(a);
   else if constexpr (kOp == Op::cos) return cosine(a);
+  else if constexpr (kOp == Op::tan) return tangent(a);
+  else if constexpr (kOp == Op::tanh) return hyperbolic_tangent(a);
+  else if constexpr (kOp == Op::floor) return Z{std::floor(a.re), std::floor(a.im)};
+  else if constexpr (kOp == Op::ceil) return Z{std::ceil(a.re), std::ceil(a.im)};
+  else if constexpr (kOp == Op::round) return Z{std::round(a.re), std::round(a.im)};
+  else if constexpr (kOp == Op::sign) return direction(a);
+  else if constexpr (kOp == Op::isnan) return static_cast<Real>(has_nan(a));
   else if constexpr (kOp == Op::add) return Z{rounded_sum(a.re, b.re), rounded_sum(a.im, b.im)};
   else if constexpr (kOp == Op::subtract) return Z{rounded_sum(a.re, -b.re), rounded_sum(a.im, -b.im)};
   else if constexpr (kOp == Op::divide) return quotient(a, b);
@@ -134,6 +174,13 @@ REFOCAL_HD auto evaluate(A a, B b, [[maybe_unused]] Counter& not_real) {
   } else {
     return complex_result<kOp>(promote<Z>(a), promote<Z>(b));
   }
+}
+
+/// The result of `where`, which is complex if either choice is.
+template <class Real, class A, class B>
+REFOCAL_HD auto choose(Real condition, A a, B b) {
+  using Result = std::conditional_t<kIsComplex<A>, A, B>;
+  return condition != 0 ? promote<Result>(a) : promote<Result>(b);
 }
 
 /// Takes a stored element in the expression's precision.

@@ -29,9 +29,14 @@ const std::map<std::string_view, Infix> kInfixes{{"|", {1, Op::logical_or}},   {
                                                  {"\\", {5, Op::divide, true}}};
 
 const std::map<std::string_view, Op> kFunctions{
-    {"abs", Op::abs},         {"real", Op::real}, {"imag", Op::imag}, {"conj", Op::conj}, {"angle", Op::angle},
-    {"complex", Op::complex}, {"sqrt", Op::sqrt}, {"exp", Op::exp},   {"log", Op::log},   {"log10", Op::log10},
-    {"sin", Op::sin},         {"cos", Op::cos},   {"min", Op::min},   {"max", Op::max},   {"index", Op::index}};
+    {"abs", Op::abs},         {"real", Op::real},   {"imag", Op::imag},   {"conj", Op::conj},   {"angle", Op::angle},
+    {"complex", Op::complex}, {"sqrt", Op::sqrt},   {"exp", Op::exp},     {"log", Op::log},     {"log10", Op::log10},
+    {"sin", Op::sin},         {"cos", Op::cos},     {"min", Op::min},     {"max", Op::max},     {"tan", Op::tan},
+    {"tanh", Op::tanh},       {"floor", Op::floor}, {"ceil", Op::ceil},   {"round", Op::round}, {"sign", Op::sign},
+    {"isnan", Op::isnan},     {"mod", Op::mod},     {"atan2", Op::atan2}, {"where", Op::where}};
+
+const std::map<std::string_view, Fragment (Symbols::*)(double)> kFunctionsOfAxes{
+    {"index", &Symbols::index}, {"size", &Symbols::size}, {"coordinate", &Symbols::coordinate}};
 
 constexpr double kInf = std::numeric_limits<double>::infinity();
 constexpr double kNan = std::numeric_limits<double>::quiet_NaN();
@@ -46,6 +51,7 @@ class Parser {
   Fragment whole() {
     Fragment fragment = infix();
     if (next().kind != Token::Kind::end) refuse_next("an operator");
+    if (fragment.registers > kRegisters) fail(tokens_.front(), "too many calls of where lie within each other");
     return fragment;
   }
 
@@ -150,10 +156,19 @@ class Parser {
     return terms;
   }
 
+  Fragment call_on_axis(const Token& name) {
+    const std::vector<Fragment> arguments = parenthesised();
+    if (arguments.size() != 1 || !arguments[0].is_constant() || arguments[0].complex)
+      fail(name, text("{} takes the number of an axis, and nothing else", name.text));
+    return (symbols_.*kFunctionsOfAxes.at(name.text))(arguments[0].value().real());
+  }
+
   Fragment call(const Token& name) {
+    if (kFunctionsOfAxes.contains(name.text)) return call_on_axis(name);
     if (!kFunctions.contains(name.text)) {
       std::vector<std::string> known;
       for (const auto& function : kFunctions) known.emplace_back(function.first);
+      for (const auto& function : kFunctionsOfAxes) known.emplace_back(function.first);
       fail(name, text("there is no function {}; there are {}", name.text, join(known)));
     }
     const Op op = kFunctions.at(name.text);
@@ -162,13 +177,11 @@ class Parser {
       if (arguments[0].complex) return std::move(arguments[0]);
       arguments.push_back(Fragment::constant(0));
     }
-    const Index wanted = op >= Op::add ? 2 : 1;
+    const Index wanted = op == Op::where ? 3 : 1 + Index{op >= Op::add};
     if (std::ssize(arguments) != wanted) fail(name, text("{} takes {}", name.text, counted(wanted, "argument")));
     const bool any_complex = std::ranges::any_of(arguments, &Fragment::complex);
-    if (op == Op::index) {
-      if (!arguments[0].is_constant() || any_complex) fail(name, "index takes the number of an axis");
-      return symbols_.index(arguments[0].value().real());
-    }
+    if (op == Op::where) return where(std::move(arguments[0]), std::move(arguments[1]), std::move(arguments[2]));
+    if ((op == Op::mod || op == Op::atan2) && any_complex) fail(name, text("{} takes real arguments", name.text));
     if (op == Op::complex && any_complex) fail(name, "complex takes a real and an imaginary part that are both real");
     return wanted == 1 ? apply(op, std::move(arguments[0]))
                        : apply(op, std::move(arguments[0]), std::move(arguments[1]));

@@ -16,6 +16,8 @@ class Symbols : public Interface {
  public:
   virtual std::optional<Fragment> variable(std::string_view name) = 0;
   virtual Fragment index(double axis) = 0;
+  virtual Fragment size(double axis) = 0;
+  virtual Fragment coordinate(double axis) = 0;
 };
 
 /// Reads MATLAB's element-wise syntax, with its precedence. Throws InputError.

@@ -26,19 +26,26 @@ Index compiled_size(const Instruction& step) {
     case Op::exp: return parts * 15;
     case Op::log:
     case Op::log10: return parts * 25;
-    case Op::angle: return 50;
+    case Op::sign: return parts > 1 ? 50 : 4;
+    case Op::angle:
+    case Op::atan2: return 50;
+    case Op::tanh: return parts > 1 ? 300 : 20;
     case Op::min:
     case Op::max: return parts > 1 ? 150 : 2;
     case Op::sin:
     case Op::cos:
+    case Op::tan:
+    case Op::mod:
     case Op::power: return parts * 100;
     default: return parts;
   }
 }
 
-bool may_not_be_real(const Instruction& step) {
+/// Whether the instruction may make a NaN of which the user is warned.
+bool is_counted(const Instruction& step) {
   const bool is_real = !step.a.complex && !step.b.complex;
-  return is_real && (step.op == Op::sqrt || step.op == Op::log || step.op == Op::log10 || step.op == Op::power);
+  return is_real && !step.is_guarded &&
+         (step.op == Op::sqrt || step.op == Op::log || step.op == Op::log10 || step.op == Op::power);
 }
 
 }  // namespace
@@ -46,13 +53,10 @@ bool may_not_be_real(const Instruction& step) {
 Term translate(const Program& program, Scalar precision) {
   const char* const real = precision == Scalar::float64 ? "double" : "float";
   Term::Formula formula{.result = {precision, program.expression.complex},
+                        .body = "unsigned uncounted = 0;\n",
                         .headers = {kComplexMath, kOperationMath},
                         .is_faster_alone = true};
-  if (std::ranges::any_of(program.expression.code, may_not_be_real)) {
-    formula.counters = {kNotReal};
-  } else {
-    formula.body = "unsigned count0 = 0;\n";
-  }
+  if (std::ranges::any_of(program.expression.code, is_counted)) formula.counters = {kNotReal};
   // Each instruction's result is a variable with its number.
   std::array<std::size_t, kRegisters> in_register{};
   for (std::size_t at = 0; const Instruction& step : program.expression.code) {
@@ -66,8 +70,10 @@ Term translate(const Program& program, Scalar precision) {
     } else if (step.reads_operand()) {
       value = text("map::in_precision<{}>(x{})", real, step.a.slot);
     } else {
-      value = text("map::evaluate<map::Op{{{}}}>(v{}, v{}, count0)", static_cast<int>(step.op),
-                   in_register.at(step.a.slot), in_register.at(step.b.slot));
+      const std::string arguments = text("v{}, v{}", in_register.at(step.a.slot), in_register.at(step.b.slot));
+      value = step.op == Op::where ? text("map::choose(v{}, {})", in_register.at(step.condition.slot), arguments)
+                                   : text("map::evaluate<map::Op{{{}}}>({}, {})", static_cast<int>(step.op), arguments,
+                                          is_counted(step) ? "count0" : "uncounted");
       formula.size += compiled_size(step);
     }
     formula.body += text("const auto v{} = {};\n", at, value);

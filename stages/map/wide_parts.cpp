@@ -34,12 +34,14 @@ std::vector<Subexpression> find_wide_parts(const Program& program) {
     } else if (step.op != Op::constant) {
       const Subexpression& a = registers.at(step.a.slot);
       const Subexpression& b = registers.at(step.b.slot);
-      result.begin = std::min(a.begin, b.begin);
-      result.has_data = a.has_data || b.has_data;
-      result.is_wide = a.is_wide || b.is_wide;
+      const Subexpression& condition = registers.at(step.condition.slot);
+      result.begin = std::min({a.begin, b.begin, condition.begin});
+      result.has_data = a.has_data || b.has_data || condition.has_data;
+      result.is_wide = a.is_wide || b.is_wide || condition.is_wide;
       if (result.has_data) {
         consider(a, step.a.complex);
         consider(b, step.b.complex);
+        if (step.op == Op::where) consider(condition, false);
       }
     }
     registers.at(step.to) = result;
@@ -53,14 +55,8 @@ std::vector<Subexpression> find_wide_parts(const Program& program) {
 /// Appends instructions of `from`, with their registers moved down by `lower`, and the operands that they read.
 void append_code(Program& to, const Program& from, std::size_t begin, std::size_t end, int lower) {
   for (std::size_t at = begin; at < end; ++at) {
-    Instruction step = from.expression.code[at];
-    step.to -= lower;
-    if (step.reads_operand()) {
-      step.a.slot = static_cast<std::uint8_t>(to.slot_of(from.operands[step.a.slot]));
-    } else {
-      step.a.slot -= lower;
-      step.b.slot -= lower;
-    }
+    Instruction step = from.expression.code[at].shifted(-lower);
+    if (step.reads_operand()) step.a.slot = static_cast<std::uint8_t>(to.slot_of(from.operands[step.a.slot]));
     to.expression.code.push_back(step);
   }
 }

@@ -163,7 +163,7 @@ TEST(MapExpression, IsRefusedWithThePlaceAndTheCause) {
                                                       {"x * x", "", "write .*"},
                                                       {"x^2", "", "write .^"},
                                                       {"x +", "", "at its end: a number or a name is missing"},
-                                                      {"tan(x)", "", "no function tan"},
+                                                      {"erf(x)", "", "no function erf"},
                                                       {"max(x)", "", "takes 2 arguments"},
                                                       {"x && 1", "", "arrays take & alone"},
                                                       {"x; 1", "", "not element-wise MATLAB"},

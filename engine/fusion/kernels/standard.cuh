@@ -16,6 +16,7 @@ using uint32_t = unsigned;
 using uint64_t = unsigned long long;
 
 using ::abs, ::atan2, ::cos, ::cosh, ::exp, ::floor, ::hypot, ::log, ::log10, ::pow, ::rint, ::round, ::sin, ::sinh;
+using ::ceil, ::fmod, ::tan, ::tanh;
 using ::isfinite, ::isinf, ::isnan, ::memcpy, ::signbit, ::sqrt;
 
 template <class A, class B>

@@ -36,6 +36,14 @@ assert(refocal.map('x + b', zeros(0, 3), 'b', 1:3, 'Device', device), zeros(0, 3
 assert(refocal.map('x + b', 1, 'b', [NaN, Inf], 'Device', device), [NaN, Inf]);
 end
 
+function test_map_has_octaves_functions(device)
+x = [-2.5 -0.3 0 0.3; 0.5 1.7 2 9];
+for text = {'round(x) + floor(x) .* ceil(x)', 'mod(x, 0.1) + mod(x, -2)', 'atan2(x, 2) + sign(x) .* tanh(x) - tan(x)'}
+    assert_close(refocal.map(text{1}, x, 'Device', device), eval(text{1}), 'double', text{1});
+end
+assert(refocal.map('where(x > 0, size(1), size(2) + size(3))', x, 'Device', device), 5 - 3 * (x > 0));
+end
+
 function test_map_warns_of_results_that_are_not_real(device)
 warning('error', 'refocal:data', 'local');
 assert_refused('refocal:data', 'sqrt(complex(x))', @() refocal.map('sqrt(x)', [-1 4], 'Device', device));
