@@ -73,6 +73,11 @@ void add_matlabs_defaults(Value& table, const OptionTable& options) {
   for (const Option& option : options) {
     if (defaults_to_last_axis(option, table))
       table.put({.kind = Value::Kind::text, .text = "auto", .key = option.name, .origin = table.origin});
+    if (std::optional<Value> custom = option.matlab_fallback; custom && table.find(option.name) == nullptr) {
+      custom->key = option.name;
+      custom->origin = table.origin;
+      table.put(std::move(*custom));
+    }
     const Value* const given = table.find(option.name);
     if (option.kind == Option::Kind::selection && given != nullptr && has_lone_subscript(*given) &&
         table.find("linear") == nullptr)
@@ -97,7 +102,7 @@ Argument with_numbers(Argument argument) {
 /// Whether MATLAB lists the option's items in the opposite order.
 bool follows_axes(const Option& option) {
   using enum Option::Kind;
-  return contains(std::array{per_axis, signed_per_axis, reach, axes, index_ranges}, option.kind);
+  return contains(std::array{per_axis, signed_per_axis, reach, axes, index_ranges, margins}, option.kind);
 }
 
 /// Reads a file before there is a context to keep its arrays.
@@ -310,6 +315,7 @@ Value ArgumentReader::read_value(const Option& option, const Argument& argument)
   const auto* const numbers = std::get_if<HostArray>(&argument.given);
   if (numbers == nullptr) value.fail(text("{} cannot be empty, complex, NaN, Inf or a large array", option.name));
   if (option.kind == Option::Kind::index_ranges) return read_index_ranges(value, *numbers);
+  if (option.kind == Option::Kind::margins) return read_margins(value, *numbers);
   return read_list(option, std::move(value), *numbers);
 }
 
@@ -342,6 +348,22 @@ Value ArgumentReader::read_list(const Option& option, Value value, const HostArr
       axis.number = -static_cast<double>(as_integer(axis, 1, kMaxAxes));
   }
   return value;
+}
+
+Value ArgumentReader::read_margins(const Value& value, const HostArray& numbers) const {
+  if (!origin_.column_major) return nest(value, numbers.shape, numbers);
+  const Index count = std::ssize(numbers.values);
+  if (count == 1) return nest(value, {}, numbers);
+  if (numbers.shape.size() > 2 || numbers.shape.front() != 2) {
+    value.fail(text("{} must be a number, or have a row [before after] for each dimension, and is {}", value.key,
+                    origin_.show(numbers.shape)));
+  }
+  const Index rows = count / 2;
+  HostArray pairs;
+  for (Index row = rows; row-- > 0;) {
+    for (const Index column : {0, 1}) pairs.values.push_back(numbers.values[rows * column + row]);
+  }
+  return nest(value, {rows, 2}, pairs);
 }
 
 Value ArgumentReader::read_index_ranges(const Value& value, const HostArray& numbers) const {

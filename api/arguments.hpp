@@ -35,6 +35,7 @@ class ArgumentReader {
   Value read_value(const Option& option, const Argument& argument);
   [[nodiscard]] Value read_text(const Option& option, Value value) const;
   [[nodiscard]] Value read_list(const Option& option, Value value, const HostArray& numbers) const;
+  [[nodiscard]] Value read_margins(const Value& value, const HostArray& numbers) const;
   [[nodiscard]] Value read_index_ranges(const Value& value, const HostArray& numbers) const;
   Value read_array(Value value, const Argument& argument);
 

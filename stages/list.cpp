@@ -1,5 +1,6 @@
 #include "pipeline/stage.hpp"
 #include "stages/bandpass/bandpass.hpp"
+#include "stages/bin/bin.hpp"
 #include "stages/cast/cast.hpp"
 #include "stages/clutter/clutter.hpp"
 #include "stages/complex/complex.hpp"
@@ -13,9 +14,11 @@
 #include "stages/focus/backproject/backproject.hpp"
 #include "stages/focus/stolt/stolt.hpp"
 #include "stages/map/map.hpp"
+#include "stages/pad/pad.hpp"
 #include "stages/reduce/reduce.hpp"
 #include "stages/repeat/repeat.hpp"
 #include "stages/rescale/rescale.hpp"
+#include "stages/reshape/reshape.hpp"
 #include "stages/select/select.hpp"
 #include "stages/transpose/transpose.hpp"
 
@@ -23,10 +26,17 @@ namespace refocal {
 
 const std::vector<StageType>& stage_types() {
   static const std::vector<StageType> types{
-      convolve_stage(), angular_spectrum_stage(), stolt_stage(),   backproject_stage(), bandpass_stage(),
-      fft_stage(),      demean_stage(),           reduce_stage(),  transpose_stage(),   select_stage(),
-      complex_stage(),  demodulate_stage(),       rescale_stage(), map_stage(),         cast_stage(),
-      cuda_stage(),     repeat_stage(),           clutter_stage(), doppler_stage(),
+      convolve_stage(),  angular_spectrum_stage(),
+      stolt_stage(),     backproject_stage(),
+      bandpass_stage(),  fft_stage(),
+      demean_stage(),    reduce_stage(),
+      transpose_stage(), select_stage(),
+      complex_stage(),   demodulate_stage(),
+      rescale_stage(),   map_stage(),
+      cast_stage(),      cuda_stage(),
+      repeat_stage(),    clutter_stage(),
+      doppler_stage(),   reshape_stage(),
+      pad_stage(),       bin_stage(),
   };
   return types;
 }

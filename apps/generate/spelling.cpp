@@ -79,6 +79,7 @@ std::string matlab_prose(const std::string& prose) {
 }
 
 std::string default_of(const Option& option, bool for_matlab) {
+  if (for_matlab && option.matlab_fallback) return text("`{}`", option.matlab_fallback->describe());
   if (!option.fallback || option.fallback->kind == Value::Kind::table) return "";
   if (!for_matlab || option.kind != Option::Kind::axes) return text("`{}`", option.fallback->describe());
   const std::vector<Value> axes = as_items(*option.fallback);

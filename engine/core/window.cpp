@@ -5,9 +5,15 @@
 
 namespace refocal {
 
+Index Window::halo() const {
+  const Index step = std::max<Index>(std::abs(stride), 1);
+  return (taps - 1) * divisor / step;
+}
+
 Interval Window::inputs_for(Interval outputs, Index extent) const {
-  const Interval span{(stride < 0 ? outputs.end() - 1 : outputs.begin) * stride + offset,
-                      (outputs.size - 1) * std::abs(stride) + taps};
+  const Index start = outputs.begin * stride / divisor;
+  const Index stop = (outputs.end() - 1) * stride / divisor;
+  const Interval span{(stride < 0 ? stop : start) + offset, (stride < 0 ? start - stop : stop - start) + taps};
   if (extent == 0) return {};
   if (boundary == Boundary::circular) {
     return span.size >= extent ? Interval{0, extent} : Interval{floor_mod(span.begin, extent), span.size};
@@ -29,7 +35,7 @@ Interval Window::inputs_for(Interval outputs, Index extent) const {
 }
 
 Index Window::max_inputs_for(Index outputs, Index extent) const {
-  return std::min((outputs - 1) * std::abs(stride) + taps, extent);
+  return std::min(ceil_div((outputs - 1) * std::abs(stride), divisor) + taps, extent);
 }
 
 }  // namespace refocal

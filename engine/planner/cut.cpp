@@ -11,7 +11,7 @@ namespace {
 std::optional<Index> radius_of(std::span<const Link> links) {
   Index radius = 0;
   for (const auto& [window, domain_extent, array_extent] : links) {
-    if (window.stride != 1) return std::nullopt;
+    if (!window.has_unit_stride()) return std::nullopt;
     // An output beyond the array's end reads a mirror image, which lies up to twice as far away as that end.
     radius += std::max(-window.offset, window.offset + window.taps - 1) + 2 * std::abs(domain_extent - array_extent);
   }
@@ -161,7 +161,7 @@ class CutTracer {
   bool settle(ArrayId array, const Demand& demand) {
     cut_.moves_array[array] = demand.axis.has_value();
     Index halo = 0;
-    for (const Link& link : demand.links) halo += link.window.taps - 1;
+    for (const Link& link : demand.links) halo += link.window.halo();
     cut_.halo = std::max(cut_.halo, halo);
     const std::size_t cropped_before = cut_.cropped.size();
     for (const Request& request : requests_[array]) {
@@ -191,8 +191,9 @@ class CutTracer {
         const Link link{window, signature.domain[*follows].extent, shape[axis]};
         if (link.is_identity()) continue;
         if (domain.wraps()) return false;
+        if (demand.links.empty()) cut_.alignment = std::max(cut_.alignment, window.divisor);
         demand.links.push_back(link);
-        cut_.widest_step_halo = std::max(cut_.widest_step_halo, window.taps - 1);
+        cut_.widest_step_halo = std::max(cut_.widest_step_halo, window.halo());
       }
       requests_[node.inputs[i]].push_back({{index, i}, std::move(demand)});
     }

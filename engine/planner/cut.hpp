@@ -60,6 +60,8 @@ struct Cut {
   Index widest_step_halo = 0;
   /// The longest chunk that any step asks for.
   Index worthwhile = 1;
+  /// Chunks that are a multiple of this long start where a window with a divisor moves on, and so share fewer inputs.
+  Index alignment = 1;
 };
 
 /// One for each axis of the last step's domain. It is empty where the pass cannot be cut.

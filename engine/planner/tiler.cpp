@@ -51,6 +51,7 @@ Shape Tiler::floor(int halvings) const {
 template <class Load>
 Shape Tiler::shrink(Shape tile, const Shape& minimum, Load load) const {
   for (std::size_t axis = 0; axis < tile.size() && load(tile) > 1; ++axis) {
+    const std::optional<Cut>& cut = cuts_[axis];
     Index low = std::min(minimum[axis], tile[axis]);
     Index high = tile[axis];
     tile[axis] = low;
@@ -63,7 +64,8 @@ Shape Tiler::shrink(Shape tile, const Shape& minimum, Load load) const {
         high = tile[axis] - 1;
       }
     }
-    tile[axis] = low;
+    const Index aligned = cut && low < domain_[axis] ? low - low % cut->alignment : low;
+    tile[axis] = aligned >= minimum[axis] ? aligned : low;
   }
   return tile;
 }

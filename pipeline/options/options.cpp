@@ -36,6 +36,7 @@ void check(const Option& option, const Value& value) {
     case Option::Kind::expression: as_text(value); break;
     case Option::Kind::axes:
     case Option::Kind::index_ranges:
+    case Option::Kind::margins:
     case Option::Kind::array:
     case Option::Kind::stages:
     case Option::Kind::custom: break;

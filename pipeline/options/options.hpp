@@ -25,6 +25,7 @@ struct Option {
     axes,             ///< An axis's number, or a list of them.
     interval,         ///< Two numbers.
     index_ranges,     ///< A first and a last index for each axis.
+    margins,          ///< A number for before and for after each axis, or fewer numbers that serve several.
     selection,        ///< Text that indexes an array.
     array,            ///< As as_array reads it.
     arrays,           ///< A table of them, under names of the user's choice.
@@ -44,6 +45,8 @@ struct Option {
   bool required = false;
   /// A choice defaults to its first word instead. "auto" as the default is also valid whatever the kind.
   std::optional<Value> fallback;
+  /// What a call from MATLAB gives in place of the default, where that language has a custom of its own.
+  std::optional<Value> matlab_fallback;
   std::vector<std::string> words;
   Index max = 0;
   /// The keys that a table in this option's place may have, so that fronts can convert their values too.

@@ -2,6 +2,7 @@
 
 import importlib
 import os
+import re
 import subprocess
 import sys
 import tempfile
@@ -14,6 +15,14 @@ import refocal
 from reference import OPTICS, convolved, propagated
 
 ROOT = Path(__file__).resolve().parents[2]
+# What numpy.pad calls each boundary.
+PAD_MODES = {
+    "zero": "constant",
+    "replicate": "edge",
+    "symmetric": "symmetric",
+    "reflect": "reflect",
+    "circular": "wrap",
+}
 
 
 def lack(what):
@@ -72,6 +81,13 @@ class Case(unittest.TestCase):
     def focused(self, x):
         """What `job` should give."""
         return propagated(convolved(x, self.kernel), 1e-4)
+
+    def at_each_cap(self, pipeline, x):
+        """The results with ample memory, in small chunks, and in the least device memory that is accepted."""
+        with self.assertRaises(refocal.InputError) as refusal:
+            pipeline.plan(x, memory=1)
+        least = re.search(r"; ([^;]*) would work", str(refusal.exception))[1]
+        return [pipeline.run(x, **settings) for settings in ({}, {"chunk": 1000}, {"memory": least})]
 
     def assert_close(self, found, expected, tolerance=1e-5):
         self.assertEqual(found.shape, expected.shape)

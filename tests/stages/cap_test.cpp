@@ -38,6 +38,12 @@ class StageMaker {
   std::string complex() { return "axis = 0"; }
   std::string transpose() { return "order = " + format_position(some_axes()); }
   std::string select() { return text("index = '{}'", word({"[::-1]", "[..., ::2]", "[..., ::-2, :]"})); }
+  std::string pad() {
+    return text("width = [[{}, 1], [2, {}]]\nboundary = '{}'", random_.between(0, 9), random_.between(0, 9),
+                boundary());
+  }
+  std::string bin() { return "factor = " + format_position(some_box()); }
+  std::string reshape() { return text("shape = [{}, -1, {}]", input_.shape.back(), input_.shape.front()); }
   std::string rescale() { return text("per = '{}'\n{}", word({"frame", "all"}), word({"", "db = 40"})); }
 
   /// The ensemble lies along the shortest axis but the last, since its Gram matrix is held whole.
@@ -103,6 +109,12 @@ class StageMaker {
   std::string array(const Shape& shape) { return arrays_.add(Array::random({shape, kFloat32}, random_)); }
   bool is_real_and_heads() { return !input_.dtype.complex && random_.coin(); }
 
+  Shape some_box() {
+    Shape sides;
+    for (const Index extent : input_.shape) sides.push_back(random_.between(1, std::min<Index>(extent, 4)));
+    return sides;
+  }
+
   Shape some_axes() {
     const std::vector<std::size_t> order = random_.permutation(input_.rank());
     return {order.begin(), order.begin() + random_.between(1, std::min<Index>(std::ssize(order), 3))};
@@ -117,6 +129,7 @@ class StageMaker {
 const std::map<std::string, StageMaker::Recipe> kRecipes{{"angular-spectrum", &StageMaker::angular_spectrum},
                                                          {"backproject", &StageMaker::backproject},
                                                          {"bandpass", &StageMaker::bandpass},
+                                                         {"bin", &StageMaker::bin},
                                                          {"cast", &StageMaker::cast},
                                                          {"clutter", &StageMaker::clutter},
                                                          {"complex", &StageMaker::complex},
@@ -127,9 +140,11 @@ const std::map<std::string, StageMaker::Recipe> kRecipes{{"angular-spectrum", &S
                                                          {"doppler", &StageMaker::doppler},
                                                          {"fft", &StageMaker::fft},
                                                          {"map", &StageMaker::map},
+                                                         {"pad", &StageMaker::pad},
                                                          {"repeat", &StageMaker::repeat},
                                                          {"reduce", &StageMaker::reduce},
                                                          {"rescale", &StageMaker::rescale},
+                                                         {"reshape", &StageMaker::reshape},
                                                          {"select", &StageMaker::select},
                                                          {"stolt", &StageMaker::stolt},
                                                          {"transpose", &StageMaker::transpose}};

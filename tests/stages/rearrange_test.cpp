@@ -106,6 +106,10 @@ TEST(Coordinates, FollowTheirAxesThroughTheStages) {
   EXPECT_EQ(after("type = 'select'\nindex = '0, ::-2'"), (Axes{{"x", "m", {7, 5}}}));
   EXPECT_EQ(after("type = 'reduce'\nop = 'sum'\naxes = 1"), (Axes{time}));
   EXPECT_EQ(after("type = 'complex'\naxis = 0"), (Axes{x}));
+  EXPECT_EQ(after("type = 'pad'\nwidth = [[1, 2]]"), (Axes{time, {"x", "m", {4, 5, 6, 7, 8, 9}}}));
+  EXPECT_EQ(after("type = 'bin'\nfactor = [2]"), (Axes{time, {"x", "m", {5.5}}}));
+  EXPECT_EQ(after("type = 'reshape'\nshape = [2, 1, 3]"), (Axes{time, {}, x}));
+  EXPECT_EQ(after("type = 'reshape'\nshape = [3, 2]"), Axes(2));
   EXPECT_EQ(after("type = 'fft'"), (Axes{time, {}}));
   EXPECT_EQ(after("type = 'convolve'\nkernel = [1, 1]\nshape = 'full'"), (Axes{time, {}}));
   EXPECT_EQ(after("type = 'map'\nexpr = 'x + b'\ninputs = { b = [[[1]], [[2]]] }"), (Axes{{}, time, x}));
