@@ -32,17 +32,21 @@ Option axis_option() {
           .fallback = Value::of(-1.0)};
 }
 
+std::size_t working_axis_of(const Variable& input, const Options& options, GraphBuilder& builder) {
+  refuse_colour_in(options["axis"], input, builder);
+  const std::vector<std::size_t> axes = as_axes_of(options["axis"], builder.spec(input.array).shape);
+  if (axes.size() != 1) options["axis"].refuse("one axis");
+  return axes.front();
+}
+
 StageResult lower_along_axis(LowerFunction lower, const Variable& input, const Options& options,
                              GraphBuilder& builder) {
   const Shape shape = builder.spec(input.array).shape;
   // The stage has its own words for an input without axes.
   if (shape.empty()) return lower(input, options, builder);
-  refuse_colour_in(options["axis"], input, builder);
-  const std::vector<std::size_t> axes = as_axes_of(options["axis"], shape);
-  if (axes.size() != 1) options["axis"].refuse("one axis");
-  StageResult result = lower(swapped_with_last_axis(input, axes.front(), builder), options, builder);
-  Variable back =
-      swapped_with_last_axis(builder.with_axes(result.array, std::move(result.axes)), axes.front(), builder);
+  const std::size_t axis = working_axis_of(input, options, builder);
+  StageResult result = lower(swapped_with_last_axis(input, axis, builder), options, builder);
+  Variable back = swapped_with_last_axis(builder.with_axes(result.array, std::move(result.axes)), axis, builder);
   return {back.array, std::move(back.axes), std::move(result.readings)};
 }
 

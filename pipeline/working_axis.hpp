@@ -12,6 +12,9 @@ std::vector<std::size_t> as_axes_of(const Value& value, const Shape& shape);
 /// The option `axis`, for a stage that is written for the last axis.
 Option axis_option();
 
+/// The one axis that this option names. It must not be colour.
+std::size_t working_axis_of(const Variable& input, const Options& options, GraphBuilder& builder);
+
 /// Lowers such a stage. Another axis than the last is moved there, and back.
 StageResult lower_along_axis(LowerFunction lower, const Variable& input, const Options& options, GraphBuilder& builder);
 

@@ -17,6 +17,7 @@ SCRIPTS = [
     "streaming.py",
     "convolution.py",
     "jobs.py",
+    "signals.py",
     "pipelines.py",
     "first_call.py",
     "stolt.py",
@@ -29,6 +30,7 @@ SCRIPTS = [
     "ring.m",
     "cpu.py",
     "cpu_jobs.py",
+    "cpu_signals.py",
 ]
 
 

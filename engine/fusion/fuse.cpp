@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "engine/core/text.hpp"
+#include "engine/fusion/frames.hpp"
 #include "engine/fusion/fused_step.hpp"
 #include "engine/fusion/kernel_layout.hpp"
 
@@ -23,6 +24,15 @@ void bind(Term& term, const Node& node, const Graph& graph) {
   // An axis that a step needs whole is the one that it transforms, which keeps its place.
   for (std::size_t axis = 0; axis < shape.size(); ++axis)
     input->axes.push_back(shape[axis] == 1 ? std::nullopt : std::optional(uses[axis].follows.value_or(axis)));
+}
+
+/// Stands for an array of frames, which a kernel may then read from the array that they are cut from.
+Term frames_term(ArrayId frames, const Graph& graph) {
+  const auto& [shape, dtype] = graph.arrays[frames];
+  Term::Input input{frames, dtype};
+  for (std::size_t axis = 0; axis < shape.size(); ++axis)
+    input.axes.push_back(shape[axis] == 1 ? std::nullopt : std::optional(axis));
+  return {std::move(input)};
 }
 
 /// A node's term, with those of the nodes that it has taken in.
@@ -77,7 +87,7 @@ class Fuser {
       Node& last = result.emplace_back(node);
       if (group != groups_.end() && is_worth_compiling(group->second)) {
         const auto& [term, shape, steps] = group->second;
-        last = make_fused_node(node, term, steps, fusion_.gpu);
+        last = make_fused_node(node, term, steps, framings_, fusion_.gpu);
         last.step = first_made({steps, form_of(term)}, last.step);
       } else if (const auto fused_inside = node.step->fused_inside(fusion_)) {
         last.step = first_made({{node.step}, {}}, fused_inside);
@@ -97,6 +107,11 @@ class Fuser {
     if (shape.empty() || element_count(shape) < fusion_.min_elements) return;
     std::optional<Term> term = node.step->term();
     if (!term || !reads_every_input(*term, node)) return;
+    if (term->as<Term::Input>() != nullptr && Frames::of(node.step->signature().inputs.front())) {
+      stored_framings_.emplace(node.outputs.front(), &node);
+      groups_.emplace(node.outputs.front(), Group{frames_term(node.outputs.front(), graph_), shape, {node.step}});
+      return;
+    }
     bind(*term, node, graph_);
     Group group{std::move(*term), shape};
     take_in_makers(group, group.term, shape);
@@ -118,6 +133,7 @@ class Fuser {
       }
       group.steps.insert(group.steps.begin(), maker.steps.begin(), maker.steps.end());
       taken_in_.push_back(array);
+      framings_.insert(stored_framings_.extract(array));
       return take_in_makers(group, part, shape);
     }
     for (Term& argument : part.arguments) take_in_makers(group, argument, shape);
@@ -127,6 +143,7 @@ class Fuser {
   [[nodiscard]] bool is_made_for_it_alone(const Term::Input& input, const Shape& shape) const {
     const ArraySpec& array = graph_.arrays[input.source];
     if (!groups_.contains(input.source) || readers_.at(input.source) != 1) return false;
+    if (framings_.contains(input.source)) return false;
     if (array.shape != shape || array.dtype != input.dtype) return false;
     for (std::size_t axis = 0; axis < shape.size(); ++axis) {
       if (input.axes[axis].value_or(axis) != axis) return false;
@@ -151,6 +168,9 @@ class Fuser {
   /// Each group is known by the array that it makes.
   std::map<ArrayId, Group> groups_;
   std::vector<ArrayId> taken_in_;
+  /// A node that cuts frames moves from the first to the second when a group takes it in.
+  Framings stored_framings_;
+  Framings framings_;
 };
 
 }  // namespace

@@ -6,6 +6,7 @@
 #include "engine/backends/cuda/loaded_kernel.hpp"
 #include "engine/core/error.hpp"
 #include "engine/core/text.hpp"
+#include "engine/fusion/frames.hpp"
 #include "engine/fusion/generator.hpp"
 
 namespace refocal {
@@ -22,9 +23,10 @@ struct Bands {
 
 class FusedOperation final : public Operation {
  public:
-  FusedOperation(GeneratedKernel kernel, std::vector<Term::Input> inputs, Index shared_bytes, Index cache_bytes,
-                 Device& device)
-      : kernel_(std::move(kernel)),
+  FusedOperation(const Signature& signature, GeneratedKernel kernel, std::vector<Term::Input> inputs,
+                 Index shared_bytes, Index cache_bytes, Device& device)
+      : signature_(signature),
+        kernel_(std::move(kernel)),
         inputs_(std::move(inputs)),
         shared_bytes_(shared_bytes),
         cache_bytes_(cache_bytes),
@@ -84,6 +86,12 @@ class FusedOperation final : public Operation {
     return band < period ? Bands{period, band} : Bands{blocks, blocks};
   }
 
+  [[nodiscard]] Shape strides_of(std::size_t input, const Launch& launch) const {
+    const Shape block = shape_of(launch.inputs[input].region);
+    const std::optional<Frames> frames = Frames::of(signature_.inputs[input]);
+    return frames ? frames->strides(block) : dense_strides(block);
+  }
+
   [[nodiscard]] Index value_of(const KernelArgument& argument, const Launch& launch, const Shape& tile,
                                const Bands& bands) const {
     using enum KernelArgument::Kind;
@@ -91,8 +99,7 @@ class FusedOperation final : public Operation {
     switch (argument.kind) {
       case constant: return std::bit_cast<Index>(argument.bits);
       case address: return std::bit_cast<Index>(is_input ? launch.inputs[argument.which].data : launch.outputs[0].data);
-      case stride:
-        return dense_strides(is_input ? shape_of(launch.inputs[argument.which].region) : tile)[argument.axis];
+      case stride: return (is_input ? strides_of(argument.which, launch) : dense_strides(tile))[argument.axis];
       case begin: return launch.domain[argument.axis].begin;
       case extent: return kernel_.loops[argument.which].extent(tile);
       case items: return count_items(tile);
@@ -103,6 +110,7 @@ class FusedOperation final : public Operation {
     return std::bit_cast<Index>(counts_.data());
   }
 
+  const Signature& signature_;
   GeneratedKernel kernel_;
   std::vector<Term::Input> inputs_;
   Index shared_bytes_;
@@ -128,7 +136,7 @@ class FusedStep final : public Step {
   }
 
   void compile(int compute_capability) const override {
-    cuda::compile_generated(generate_kernel(term_, layout(), result()).source, compute_capability);
+    cuda::compile_generated(generate_kernel(term_, layout(), signature()).source, compute_capability);
   }
 
   [[nodiscard]] std::unique_ptr<Operation> prepare(Device& device) const override {
@@ -137,15 +145,13 @@ class FusedStep final : public Step {
       if (const auto* const input = part.as<Term::Input>()) inputs.push_back(*input);
     });
     const KernelLayout chosen = layout();
-    return std::make_unique<FusedOperation>(generate_kernel(term_, chosen, result()), std::move(inputs),
+    return std::make_unique<FusedOperation>(signature(), generate_kernel(term_, chosen, signature()), std::move(inputs),
                                             chosen.fft ? chosen.fft->shared_bytes : 0, gpu_.cache_bytes, device);
   }
 
  private:
-  [[nodiscard]] ArraySpec result() const { return {signature().extents(), signature().outputs[0].dtype}; }
-
   [[nodiscard]] KernelLayout layout() const {
-    std::optional<KernelLayout> found = KernelLayout::of(term_, result().shape, gpu_);
+    std::optional<KernelLayout> found = KernelLayout::of(term_, signature().extents(), gpu_);
     REFOCAL_CHECK(found.has_value());
     return std::move(*found);
   }
@@ -155,14 +161,21 @@ class FusedStep final : public Step {
 };
 
 /// Makes each of the term's arrays an input of the node, and marks what the term means for chunks.
-void describe(Term& term, Signature& signature, Node& node) {
-  for (Term& argument : term.arguments) describe(argument, signature, node);
+void describe(Term& term, const Framings& framings, Signature& signature, Node& node) {
+  for (Term& argument : term.arguments) describe(argument, framings, signature, node);
   if (term.as<Term::Position>() != nullptr) signature.position_free = false;
   if (const auto* const transform = term.as<Term::Transform>()) signature.domain[transform->axis].divisible = false;
   if (const auto* const formula = term.as<Term::Formula>()) signature.work += static_cast<double>(formula->size);
   if (auto* const input = std::get_if<Term::Input>(&term.what)) {
     std::vector<AxisUse>& uses = signature.inputs.emplace_back();
     for (const std::optional<std::size_t> axis : input->axes) uses.push_back({.follows = axis});
+    if (const auto framing = framings.find(input->source); framing != framings.end()) {
+      const Signature& own = framing->second->step->signature();
+      uses = own.inputs.front();
+      for (std::size_t axis = 0; axis < own.domain.size(); ++axis)
+        signature.domain[axis].divisible &= own.domain[axis].divisible;
+      input->source = framing->second->inputs.front();
+    }
     node.inputs.push_back(std::exchange(input->source, node.inputs.size()));
   }
 }
@@ -170,7 +183,7 @@ void describe(Term& term, Signature& signature, Node& node) {
 }  // namespace
 
 Node make_fused_node(const Node& last, Term term, const std::vector<std::shared_ptr<const Step>>& steps,
-                     const GpuTraits& gpu) {
+                     const Framings& framings, const GpuTraits& gpu) {
   std::vector<std::string> names;
   for (const auto& step : steps) names.push_back(step->signature().name);
   const Signature& own = last.step->signature();
@@ -178,11 +191,11 @@ Node make_fused_node(const Node& last, Term term, const std::vector<std::shared_
   signature.inputs.clear();
   signature.position_free = true;
   Node node{.outputs = last.outputs};
-  describe(term, signature, node);
+  describe(term, framings, signature, node);
   // Padding and cropping give the transformed axis other extents in the inputs.
   for (std::vector<AxisUse>& uses : signature.inputs) {
     for (AxisUse& use : uses) {
-      if (use.follows && !signature.domain[*use.follows].divisible) use = {};
+      if (use.follows && !signature.domain[*use.follows].divisible) use.follows.reset();
     }
   }
   node.step = std::make_shared<FusedStep>(std::move(signature), std::move(term), gpu);

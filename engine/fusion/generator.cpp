@@ -31,14 +31,14 @@ constexpr Index kPackSamples = 4;
 
 class Generator {
  public:
-  Generator(const Term& term, const KernelLayout& layout, const ArraySpec& result)
-      : term_(term), layout_(layout), result_type_(result.dtype) {
+  Generator(const Term& term, const KernelLayout& layout, const Signature& signature)
+      : term_(term), layout_(layout), result_type_(signature.outputs[0].dtype) {
     std::optional<std::size_t> transformed;
     if (layout.fft) transformed = transform(0).axis;
-    kernel_.loops = loops_of(term, result.shape, transformed);
-    term.for_each([&](const Term& part) { output_.source += part.as<Term::Input>() != nullptr ? 1 : 0; });
-    for (std::size_t axis = 0; axis < result.rank(); ++axis)
-      output_.axes.push_back(result.shape[axis] == 1 ? std::nullopt : std::optional(axis));
+    kernel_.loops = loops_of(term, signature, transformed);
+    output_.source = signature.inputs.size();
+    for (std::size_t axis = 0; axis < signature.domain.size(); ++axis)
+      output_.axes.push_back(signature.domain[axis].extent == 1 ? std::nullopt : std::optional(axis));
   }
 
   GeneratedKernel write() {
@@ -218,8 +218,8 @@ class Generator {
 
 }  // namespace
 
-GeneratedKernel generate_kernel(const Term& term, const KernelLayout& layout, const ArraySpec& result) {
-  return Generator(term, layout, result).write();
+GeneratedKernel generate_kernel(const Term& term, const KernelLayout& layout, const Signature& signature) {
+  return Generator(term, layout, signature).write();
 }
 
 }  // namespace refocal

@@ -48,7 +48,7 @@ struct GeneratedKernel {
   Index samples_per_item = 0;
 };
 
-/// Writes the kernel for a term whose inputs are numbered from 0, and whose result is `result`.
-GeneratedKernel generate_kernel(const Term& term, const KernelLayout& layout, const ArraySpec& result);
+/// Writes the kernel for a term whose inputs and result are those of the signature.
+GeneratedKernel generate_kernel(const Term& term, const KernelLayout& layout, const Signature& signature);
 
 }  // namespace refocal

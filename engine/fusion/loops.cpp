@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "engine/fusion/frames.hpp"
+
 namespace refocal {
 namespace {
 
@@ -25,11 +27,18 @@ std::optional<std::size_t> KernelLoop::axis_of(const Term::Input& input) const {
   return found != input.axes.end() ? std::optional<std::size_t>(found - input.axes.begin()) : std::nullopt;
 }
 
-std::vector<KernelLoop> loops_of(const Term& term, const Shape& shape, std::optional<std::size_t> transformed) {
+std::vector<KernelLoop> loops_of(const Term& term, const Signature& signature, std::optional<std::size_t> transformed) {
+  const Shape shape = signature.extents();
+  const auto stands_alone = [&](std::size_t axis) {
+    return axis == transformed || std::ranges::any_of(signature.inputs, [&](const std::vector<AxisUse>& uses) {
+             const std::optional<Frames> frames = Frames::of(uses);
+             return frames && frames->axis == axis;
+           });
+  };
   std::vector<KernelLoop> loops;
   for (std::size_t axis = shape.size(); axis-- > 0;) {
-    if (shape[axis] == 1 && axis != transformed) continue;
-    bool continues = !loops.empty() && axis != transformed && loops.back().first != transformed;
+    if (shape[axis] == 1 && !stands_alone(axis)) continue;
+    bool continues = !loops.empty() && !stands_alone(axis) && !stands_alone(loops.back().first);
     term.for_each([&](const Term& part) { continues = continues && runs_evenly(part, axis, loops.back().first); });
     if (continues) {
       loops.back().first = axis;

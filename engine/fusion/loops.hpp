@@ -3,7 +3,7 @@
 #include <optional>
 #include <vector>
 
-#include "engine/graph/term.hpp"
+#include "engine/graph/step.hpp"
 
 namespace refocal {
 
@@ -18,8 +18,9 @@ struct KernelLoop {
   [[nodiscard]] std::optional<std::size_t> axis_of(const Term::Input& input) const;
 };
 
-/// Divides the domain, which has this shape and at least one axis, into loops. The first is along the kernel's lines:
-/// it is the axis `transformed` if there is one. The others count the lines, from the fastest.
-std::vector<KernelLoop> loops_of(const Term& term, const Shape& shape, std::optional<std::size_t> transformed);
+/// Divides the domain, which has at least one axis, into loops. The first is along the kernel's lines:
+/// it is the axis `transformed` if there is one. The others count the lines, from the fastest. An axis that
+/// counts an input's frames has a loop of its own.
+std::vector<KernelLoop> loops_of(const Term& term, const Signature& signature, std::optional<std::size_t> transformed);
 
 }  // namespace refocal

@@ -6,6 +6,7 @@
 #include "pipeline/colour_check.hpp"
 #include "pipeline/options/boundary_option.hpp"
 #include "pipeline/working_axis.hpp"
+#include "stages/convolve/bank.hpp"
 #include "stages/convolve/direct.hpp"
 #include "stages/convolve/kernel.hpp"
 #include "stages/convolve/overlap_save.hpp"
@@ -22,7 +23,8 @@ class FilterMaker {
   explicit FilterMaker(const Options& options)
       : extent_(options.choice<Extent>("shape")),
         boundary_(options.choice<Boundary>("boundary")),
-        correlate_(options["correlate"].flag) {}
+        correlate_(options["correlate"].flag),
+        is_bank_(options["bank"].flag) {}
 
   /// `axes` has the input's axis for each of the kernel's. A kernel without values gives a filter that can be costed.
   [[nodiscard]] Filter make(const ArraySpec& input, const HostArray& kernel,
@@ -32,8 +34,10 @@ class FilterMaker {
     Shape strides;
     for (std::size_t axis = 0; axis < input.rank(); ++axis) {
       const std::size_t own = std::ranges::find(axes, axis) - axes.begin();
-      // An axis with one tap needs no window, but a filter needs one.
-      if (own == axes.size() || (kernel.shape[own] == 1 && (element_count(kernel.shape) > 1 || own > 0))) continue;
+      if (own == axes.size()) continue;
+      // An axis with one tap needs no window. But a filter needs one, and a bank puts its axis before the first.
+      const bool is_needed = is_bank_ ? filter.windowing.windows.empty() : element_count(kernel.shape) == 1 && own == 0;
+      if (kernel.shape[own] == 1 && !is_needed) continue;
       filter.windowing.windows.push_back(window(axis, input.shape[axis], kernel.shape[own]));
       filter.taps.shape.push_back(kernel.shape[own]);
       strides.push_back(kernel_strides[own]);
@@ -70,6 +74,7 @@ class FilterMaker {
   Extent extent_;
   Boundary boundary_;
   bool correlate_;
+  bool is_bank_;
 };
 
 double cost(const std::vector<Filter>& chain) {
@@ -156,25 +161,54 @@ bool fits_single(const Kernel& kernel) {
   return largest == 0 || (largest >= 1 / kMaxTap && largest <= kMaxTap);
 }
 
-ArrayId apply_filter(ArrayId array, Filter filter, Method method, bool needs_double, GraphBuilder& builder) {
+/// Chooses how to sum, and gives the filter the precision that this needs.
+std::shared_ptr<const Step> make_filter_step(Filter& filter, Method method, bool needs_double) {
   const bool by_fft =
       method == Method::fft || (method != Method::direct && overlap_save_cost(filter) < direct_cost(filter));
   DType& type = filter.windowing.input.dtype;
   if (needs_double || (!by_fft && element_count(filter.taps.shape) > kMaxTapsInSingle)) type.scalar = Scalar::float64;
-  array = builder.converted(array, type);
-  return builder.apply(by_fft ? make_overlap_save(std::move(filter)) : make_direct(std::move(filter)), {array});
+  return by_fft ? make_overlap_save(filter) : make_direct(filter);
+}
+
+StageResult lower_bank(const Variable& input, const ArraySpec& spec, const Options& options, GraphBuilder& builder) {
+  const auto method = options.choice<Method>("method");
+  if (method == Method::separable) options["method"].fail(R"(a bank keeps its kernels whole; use method = "auto")");
+  if (std::ssize(spec.shape) >= kMaxAxes)
+    options["bank"].fail(text("bank adds an axis, and an array has at most {}", kMaxAxes));
+  std::optional<std::size_t> count;
+  if (const Value* const named = options.find("axes")) count = as_axes_of(*named, spec.shape).size();
+  const std::vector<Kernel> kernels = Kernel::read_bank(options["kernel"], count, builder.loader);
+  check_colour(input, options, kernels.front(), builder);
+  const std::vector<std::size_t> axes = read_axes(options, kernels.front(), spec);
+  const bool needs_double = !std::ranges::all_of(kernels, [](const Kernel& kernel) { return fits_single(kernel); });
+  const FilterMaker maker(options);
+  std::vector<std::shared_ptr<const Step>> steps;
+  DType summed = spec.dtype;
+  for (const Kernel& kernel : kernels) {
+    Filter filter = maker.make(spec, kernel.whole(), axes);
+    steps.push_back(make_filter_step(filter, method, needs_double));
+    summed = filter.windowing.input.dtype;
+  }
+  const std::size_t place = std::ranges::min(axes);
+  const ArrayId samples = builder.converted(input.array, summed);
+  StageResult result{builder.to_working(builder.apply(make_bank(std::move(steps), place), {samples})), input.axes};
+  result.axes.emplace(result.axes.begin() + static_cast<Index>(place));
+  return result;
 }
 
 StageResult lower_convolve(const Variable& input, const Options& options, GraphBuilder& builder) {
   ArraySpec spec = builder.spec(input.array);
   spec.dtype.scalar = builder.precision;
+  if (options["bank"].flag) return lower_bank(input, spec, options, builder);
   const Kernel kernel = read_kernel(options, spec.shape, builder.loader);
   check_colour(input, options, kernel, builder);
   const auto method = options.choice<Method>("method");
   const bool needs_double = !fits_single(kernel);
   ArrayId array = input.array;
-  for (Filter& filter : choose_filters(options, kernel, spec))
-    array = apply_filter(array, std::move(filter), method, needs_double, builder);
+  for (Filter& filter : choose_filters(options, kernel, spec)) {
+    auto step = make_filter_step(filter, method, needs_double);
+    array = builder.apply(std::move(step), {builder.converted(array, filter.windowing.input.dtype)});
+  }
   return {builder.to_working(array), input.axes};
 }
 
@@ -190,7 +224,7 @@ StageType convolve_stage() {
       .summary = "Convolves with a kernel of one to three axes.",
       .help = "The axes that the kernel does not lie along are a batch. " + precision,
       .matlab_help = "By default it is CONVN(X, KERNEL). Further dimensions of X are a batch. " + precision,
-      .result = "of the size that `shape` gives",
+      .result = "of the size that `shape` gives, with one more axis for a `bank`",
       .options =
           {
               {.name = "kernel",
@@ -219,6 +253,13 @@ StageType convolve_stage() {
                .kind = choice,
                .help = "[changes the speed](stages.md#methods), not the result",
                .words = {"auto", "direct", "separable", "fft"}},
+              {.name = "bank",
+               .kind = flag,
+               .help = "the kernel's first axis lists kernels, and becomes an axis of the result, before the convolved "
+                       "ones",
+               .matlab_help = "the kernel's last dimension lists kernels, and becomes a dimension of the result, after "
+                              "the convolved ones",
+               .fallback = Value::of(false)},
           },
       .positional = {"kernel", "shape"},
       .function_defaults = {{"shape", "full"}},

@@ -13,8 +13,18 @@ Signature Filter::signature(std::string_view method) const {
 }
 
 FilterCall Filter::call(const Launch& launch, Windowing::Spare spare, const Buffer& uploaded) const {
-  return {windowing.layout(launch, spare), windowing.input.dtype, taps.complex,
-          launch.inputs[0].data,           uploaded.data(),       launch.outputs[0].data};
+  WindowedLayout layout = windowing.layout(launch, spare);
+  // In a bank the output's block is several times as long as the domain along the first window, which spreads the
+  // slower axes.
+  const std::size_t first = windowing.windows.front().axis;
+  const Index outputs = launch.domain[first].size;
+  if (const Index spread = launch.outputs[0].region[first].size; spread != outputs) {
+    const Index dense = element_count(shape_of(launch.domain), first, launch.domain.size());
+    const auto widen = [&](Index& stride) { stride *= stride >= dense ? spread / outputs : 1; };
+    for (WindowedAxis* const axis : {&layout.z, &layout.y, &layout.x}) widen(axis->output_stride);
+    for (WindowedLayout::BatchAxis& axis : layout.batch_axes) widen(axis.stride.output);
+  }
+  return {layout, windowing.input.dtype, taps.complex, launch.inputs[0].data, uploaded.data(), launch.outputs[0].data};
 }
 
 double largest_magnitude(const std::vector<Number>& numbers) {

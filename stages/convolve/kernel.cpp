@@ -188,8 +188,26 @@ OptionTable kernel_keys() {
 }
 
 Kernel::Kernel(const Value& value, std::optional<std::size_t> axes, const Shape& extents, ArrayLoader& loader)
-    : factors_(read_factors(value, axes, extents, loader)) {
+    : Kernel(read_factors(value, axes, extents, loader)) {}
+
+Kernel::Kernel(std::vector<HostArray> factors) : factors_(std::move(factors)) {
   for (const HostArray& factor : factors_) shape_.insert(shape_.end(), factor.shape.begin(), factor.shape.end());
+}
+
+std::vector<Kernel> Kernel::read_bank(const Value& value, std::optional<std::size_t> axes, ArrayLoader& loader) {
+  if (value.kind == Value::Kind::table)
+    value.fail("a bank needs its kernels as an array, with an axis that lists them");
+  const HostArray bank = as_array(value, loader);
+  if (bank.values.empty()) value.fail("kernel is empty");
+  if (bank.shape.size() < 2) value.fail("a bank needs an axis that lists its kernels, and 1 to 3 more");
+  Shape shape(bank.shape.begin() + 1, bank.shape.end());
+  if (axes) drop_unit_axes(shape, std::max<std::size_t>(*axes, 1));
+  if (shape.size() > kMaxKernelAxes) value.fail(text("a kernel has 1 to 3 axes, not {}", value.origin.show(shape)));
+  std::vector<Kernel> kernels;
+  const Index taps = element_count(shape);
+  for (auto first = bank.values.begin(); first != bank.values.end(); first += taps)
+    kernels.push_back(Kernel({HostArray{shape, {first, first + taps}, bank.complex}}));
+  return kernels;
 }
 
 double Kernel::largest_tap() const {

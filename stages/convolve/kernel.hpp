@@ -14,6 +14,9 @@ class Kernel {
   /// input's length along those, or else along all of its axes.
   Kernel(const Value& value, std::optional<std::size_t> axes, const Shape& extents, ArrayLoader& loader);
 
+  /// Reads an array whose first axis lists kernels.
+  static std::vector<Kernel> read_bank(const Value& value, std::optional<std::size_t> axes, ArrayLoader& loader);
+
   [[nodiscard]] const Shape& shape() const { return shape_; }
   [[nodiscard]] bool is_complex() const { return factors_.front().complex; }
 
@@ -28,6 +31,8 @@ class Kernel {
   [[nodiscard]] std::optional<std::vector<HostArray>> lines(double tolerance) const;
 
  private:
+  explicit Kernel(std::vector<HostArray> factors);
+
   std::vector<HostArray> factors_;
   Shape shape_;
 };

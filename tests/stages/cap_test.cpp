@@ -20,8 +20,10 @@ class StageMaker {
     const Shape axes = some_axes();
     Shape taps(axes.size());
     for (Index& count : taps) count = random_.between(1, 5);
-    return text("kernel = {}\naxes = {}\nshape = '{}'\nboundary = '{}'\nmethod = '{}'", array(taps),
-                format_position(axes), word({"same", "full"}), boundary(), word({"direct", "fft"}));
+    const bool is_bank = input_.rank() < 4 && random_.between(0, 2) == 0;
+    if (is_bank) taps.insert(taps.begin(), 2);
+    return text("kernel = {}\naxes = {}\nshape = '{}'\nboundary = '{}'\nmethod = '{}'\nbank = {}", array(taps),
+                format_position(axes), word({"same", "full"}), boundary(), word({"direct", "fft"}), is_bank);
   }
 
   std::string cuda() {
@@ -62,8 +64,22 @@ class StageMaker {
   }
 
   std::string fft() {
-    return text("axes = {}\ninverse = {}\nshift = {}", format_position(some_axes()), random_.coin(), random_.coin());
+    return text("axes = {}\ninverse = {}\nshift = {}\n{}", format_position(some_axes()), random_.coin(), random_.coin(),
+                word({"", "window = 'hamming'", "length = 12"}));
   }
+
+  std::string frame() {
+    const Index axis = some_axes().front();
+    return text("axis = {}\nlength = {}\nstep = {}", axis, random_.between(1, std::min<Index>(input_.shape[axis], 6)),
+                random_.between(1, 4));
+  }
+
+  std::string resample() {
+    return text("axis = {}\nboundary = '{}'\n{}", some_axes().front(), boundary(),
+                word({"factor = [3, 2]", "factor = [1, 2]", "positions = { from = -0.5, to = 6.2, count = 17 }"}));
+  }
+
+  std::string coordinates() { return text("label = 'axis_{}'\nscale = 2", random_.between(0, 1'000'000)); }
 
   std::string reduce() {
     const std::string op = is_real_and_heads() ? word({"min", "max"}) : word({"sum", "mean"});
@@ -134,15 +150,18 @@ const std::map<std::string, StageMaker::Recipe> kRecipes{{"angular-spectrum", &S
                                                          {"clutter", &StageMaker::clutter},
                                                          {"complex", &StageMaker::complex},
                                                          {"convolve", &StageMaker::convolve},
+                                                         {"coordinates", &StageMaker::coordinates},
                                                          {"cuda", &StageMaker::cuda},
                                                          {"demean", &StageMaker::demean},
                                                          {"demodulate", &StageMaker::demodulate},
                                                          {"doppler", &StageMaker::doppler},
                                                          {"fft", &StageMaker::fft},
+                                                         {"frame", &StageMaker::frame},
                                                          {"map", &StageMaker::map},
                                                          {"pad", &StageMaker::pad},
                                                          {"repeat", &StageMaker::repeat},
                                                          {"reduce", &StageMaker::reduce},
+                                                         {"resample", &StageMaker::resample},
                                                          {"rescale", &StageMaker::rescale},
                                                          {"reshape", &StageMaker::reshape},
                                                          {"select", &StageMaker::select},

@@ -65,6 +65,17 @@ std::vector<Case> cases(NamedArrays& arrays, Random& random) {
        "map + convert"},
       {stage("map", "expr = 'x * 100'") + stage("cast", "to = 'int8'"), {{1001}, kFloat32}, "map + cast to int8"},
       {stage("map", "expr = 'x * 1e5'") + stage("cast", "to = 'float16'"), {{6, 11}, kComplex64}, "map + cast to"},
+      {stage("frame", "length = 20\nstep = 7") + stage("fft", "window = 'hann'\nlength = 32\nonesided = true") +
+           stage("map", "expr = 'abs(x)'"),
+       {{3, 200}, kFloat32},
+       "frame + window + FFT 32 + map"},
+      {stage("frame", "length = 3\nstep = 2\naxis = 1") + stage("fft", "axes = [1]"),
+       {{2, 38, 5}, kComplex64},
+       "frame + FFT 18"},
+      {stage("frame", "length = 6\nstep = 4\naxis = 1") + stage("map", "expr = '2 * x'"),
+       {{3, 31, 5}, kFloat32},
+       "frame + map"},
+      {stage("frame", "length = 6") + stage("map", "expr = '2 * x'"), {{5, 9}, kFloat64}, "frame + map"},
       {stage("repeat", "count = 3") +
            "[[stage.body]]\ntype = 'fft'\n[[stage.body]]\ntype = 'map'\nexpr = 'x / 8 + input'\n",
        {{4, 64}, kComplex64},

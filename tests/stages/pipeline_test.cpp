@@ -160,7 +160,7 @@ TEST_P(Pipelines, RunEveryExample) {
     const std::string toml = format_document(example);
     const Pipeline pipeline(example);
     if (mentions(toml, ".h5")) continue;  // It needs a scan. The demo's tests run those in data/.
-    const Array& input = mentions(toml, "speed = ") ? traces : frames;
+    const Array& input = mentions(toml, "speed = ") || mentions(toml, "length = ") ? traces : frames;
     const auto attempt = [&] { return run(engine(), pipeline.lower(input.spec, arrays_), input, {}); };
     if (GetParam() == Backend::cpu && mentions(toml, R"(type = "cuda")")) {
       EXPECT_TRUE(fails_with("needs a GPU", attempt));

@@ -1,0 +1,62 @@
+#include "pipeline/sample_spacing.hpp"
+
+#include <cmath>
+
+#include "engine/core/text.hpp"
+
+namespace refocal {
+
+Axis SampleSpacing::axis(Index count, double first, double stride) const {
+  const auto at = [&](Index i) { return (first + static_cast<double>(i) * stride) * step; };
+  if (count > kMaxOptionElements || !std::isfinite(at(0)) || !std::isfinite(at(count))) return {};
+  Axis result{name, unit};
+  result.coordinates.reserve(count);
+  for (Index i = 0; i < count; ++i) result.coordinates.push_back(at(i));
+  return result;
+}
+
+std::optional<SampleSpacing> spacing_of(const Axis& axis) {
+  // Coordinates that were stored in single precision may be this part of a step off.
+  constexpr double kUnevenness = 0.02;
+  const std::vector<double>& at = axis.coordinates;
+  if (at.size() < 2) return std::nullopt;
+  const auto from_first = [&](std::size_t i) {
+    if (axis.exact.empty()) return at[i] - at[0];
+    return static_cast<double>(static_cast<long double>(axis.exact[i]) - static_cast<long double>(axis.exact[0]));
+  };
+  const double step = from_first(at.size() - 1) / static_cast<double>(at.size() - 1);
+  for (std::size_t i = 0; i < at.size(); ++i) {
+    if (!(std::abs(from_first(i) - static_cast<double>(i) * step) < kUnevenness * std::abs(step))) return std::nullopt;
+  }
+  return SampleSpacing{axis.name, axis.unit, step};
+}
+
+Option sample_rate_option(Option::Kind kind, std::string_view of_what) {
+  return {.name = "sample_rate", .kind = kind, .help = text("in hertz, {}", of_what)};
+}
+
+Option spacing_option(Option::Kind kind, std::string_view of_what) {
+  return {.name = "spacing", .kind = kind, .help = text("in metres, {}", of_what)};
+}
+
+std::vector<SampleSpacing> stated_spacings(const Options& options, std::size_t count) {
+  const Value* const rate = options.find("sample_rate");
+  const Value* const spacing = options.find("spacing");
+  if (rate != nullptr && spacing != nullptr) spacing->fail("give sample_rate or spacing, not both");
+  if (rate == nullptr && spacing == nullptr) return {};
+  std::vector<SampleSpacing> stated;
+  for (const Value& item : as_per_axis(rate != nullptr ? *rate : *spacing, count)) {
+    stated.push_back(rate != nullptr ? SampleSpacing{"time", "s", 1 / item.number}
+                                     : SampleSpacing{"position", "m", item.number});
+  }
+  return stated;
+}
+
+std::string unused_axis_name(const std::string& name, const std::vector<Axis>& axes) {
+  std::string unused = name;
+  for (int number = 2; std::ranges::count(axes, unused, &Axis::name) > 0; ++number)
+    unused = text("{}_{}", name, number);
+  return unused;
+}
+
+}  // namespace refocal

@@ -1,0 +1,9 @@
+#pragma once
+
+#include "pipeline/stage.hpp"
+
+namespace refocal {
+
+StageType resample_stage();
+
+}  // namespace refocal
