@@ -7,6 +7,7 @@
 #include "stages/convolve/convolve.hpp"
 #include "stages/coordinates/coordinates.hpp"
 #include "stages/cuda/cuda_stage.hpp"
+#include "stages/deconvolve/deconvolve.hpp"
 #include "stages/demean/demean.hpp"
 #include "stages/demodulate/demodulate.hpp"
 #include "stages/doppler/doppler.hpp"
@@ -24,6 +25,7 @@
 #include "stages/reshape/reshape.hpp"
 #include "stages/select/select.hpp"
 #include "stages/transpose/transpose.hpp"
+#include "stages/unwrap/unwrap.hpp"
 
 namespace refocal {
 
@@ -41,7 +43,8 @@ const std::vector<StageType>& stage_types() {
       doppler_stage(),     reshape_stage(),
       pad_stage(),         bin_stage(),
       frame_stage(),       resample_stage(),
-      coordinates_stage(),
+      coordinates_stage(), deconvolve_stage(),
+      unwrap_stage(),
   };
   return types;
 }

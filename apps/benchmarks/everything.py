@@ -18,6 +18,7 @@ SCRIPTS = [
     "convolution.py",
     "jobs.py",
     "signals.py",
+    "deconvolution.py",
     "pipelines.py",
     "first_call.py",
     "stolt.py",
@@ -29,6 +30,7 @@ SCRIPTS = [
     "front.m",
     "ring.m",
     "cpu.py",
+    "cpu_microscopy.py",
     "cpu_jobs.py",
     "cpu_signals.py",
 ]

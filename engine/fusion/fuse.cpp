@@ -56,6 +56,14 @@ bool reads_every_input(const Term& term, const Node& node) {
   return read.size() == node.inputs.size();
 }
 
+Index count_reads(const Term& term, ArrayId array) {
+  Index reads = 0;
+  term.for_each([&](const Term& part) {
+    if (const auto* const input = part.as<Term::Input>()) reads += input->source == array ? 1 : 0;
+  });
+  return reads;
+}
+
 /// Tells apart trees of the same steps.
 std::string form_of(const Term& term) {
   std::string form;
@@ -123,7 +131,7 @@ class Fuser {
   void take_in_makers(Group& group, Term& part, Shape shape) {
     if (const auto* const reframing = part.as<Term::Reframing>()) shape[reframing->axis] = reframing->inputs;
     const auto* const input = part.as<Term::Input>();
-    if (input != nullptr && is_made_for_it_alone(*input, shape)) {
+    if (input != nullptr && is_made_for_it_alone(*input, shape) && count_reads(group.term, input->source) == 1) {
       const ArrayId array = input->source;
       const Group& maker = groups_.at(array);
       Term stored = std::exchange(part, maker.term);

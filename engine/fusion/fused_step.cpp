@@ -165,6 +165,7 @@ void describe(Term& term, const Framings& framings, Signature& signature, Node& 
   for (Term& argument : term.arguments) describe(argument, framings, signature, node);
   if (term.as<Term::Position>() != nullptr) signature.position_free = false;
   if (const auto* const transform = term.as<Term::Transform>()) signature.domain[transform->axis].divisible = false;
+  if (const auto* const reframing = term.as<Term::Reframing>()) signature.domain[reframing->axis].divisible = false;
   if (const auto* const formula = term.as<Term::Formula>()) signature.work += static_cast<double>(formula->size);
   if (auto* const input = std::get_if<Term::Input>(&term.what)) {
     std::vector<AxisUse>& uses = signature.inputs.emplace_back();
@@ -192,7 +193,7 @@ Node make_fused_node(const Node& last, Term term, const std::vector<std::shared_
   signature.position_free = true;
   Node node{.outputs = last.outputs};
   describe(term, framings, signature, node);
-  // Padding and cropping give the transformed axis other extents in the inputs.
+  // Reframings give their axes other extents in the inputs.
   for (std::vector<AxisUse>& uses : signature.inputs) {
     for (AxisUse& use : uses) {
       if (use.follows && !signature.domain[*use.follows].divisible) use.follows.reset();

@@ -29,6 +29,10 @@ constexpr std::string_view kTransformHeaders =
 constexpr Index kPackThreads = 128;
 constexpr Index kPackSamples = 4;
 
+std::string padding_type(const Term::Reframing& padding) {
+  return text("Padding<{}, {}, Boundary{{{}}}>", padding.inputs, padding.offset, static_cast<int>(padding.boundary));
+}
+
 class Generator {
  public:
   Generator(const Term& term, const KernelLayout& layout, const Signature& signature)
@@ -115,11 +119,9 @@ class Generator {
     sections.push_back(last_section());
     for (std::string& section : sections) section = text("[&](const auto& places, auto& values) {{\n{}}}", section);
     const Term::Reframing whole{.inputs = transform(0).size, .outputs = transform(0).size};
-    const Term::Reframing padding = layout_.padding.value_or(whole);
     const Term::Reframing cropping = layout_.cropping.value_or(whole);
-    return code + text("fft.{}<Padding<{}, {}, Boundary{{{}}}>, Cropping<{}, {}, {}>>({});\n",
-                       sections.size() == 2 ? "once" : "twice", padding.inputs, padding.offset,
-                       static_cast<int>(padding.boundary), whole.inputs, cropping.outputs,
+    return code + text("fft.{}<{}, Cropping<{}, {}, {}>>({});\n", sections.size() == 2 ? "once" : "twice",
+                       padding_type(layout_.padding.value_or(whole)), whole.inputs, cropping.outputs,
                        floor_mod(cropping.offset, whole.inputs), join(sections));
   }
 
@@ -136,31 +138,39 @@ class Generator {
                 std::exchange(loads_, {}), target, value);
   }
 
-  /// An expression for the term's element at place i.
-  std::string expression(const Term& term) {
+  /// An expression for the term's element at place i. An input is read through `gather`, unless that is null.
+  std::string expression(const Term& term, const Term::Reframing* gather = nullptr) {
     if (const auto* const formula = term.as<Term::Formula>()) return call(*formula, term.arguments);
-    if (term.as<Term::Reframing>() != nullptr) return expression(term.arguments.front());
+    if (const auto* const reframing = term.as<Term::Reframing>())
+      return expression(term.arguments.front(), std::ranges::count(layout_.gathers, &term) > 0 ? reframing : nullptr);
     if (const auto* const earlier = term.as<Term::Transform>())
       return earlier->inverse ? "conjugate(values[i])" : "values[i]";
     const auto* const input = term.as<Term::Input>();
-    const std::string operand = input != nullptr
-                                    ? along_line(*input, "const " + type_name(input->dtype.value_or(DType{})), false)
-                                    : along_line(*term.as<Term::Position>());
+    const std::string operand =
+        input != nullptr ? along_line(*input, "const " + type_name(input->dtype.value_or(DType{})), false, gather)
+                         : along_line(*term.as<Term::Position>());
     loads_ += text("const auto operand{} = load(places, {});\n", operands_, operand);
     return text("operand{}[i]", operands_++);
   }
 
-  std::string along_line(const Term::Input& array, std::string_view type, bool is_written) {
+  std::string along_line(const Term::Input& array, std::string_view type, bool is_written,
+                         const Term::Reframing* gather = nullptr) {
     std::string first = text("static_cast<{}*>({}.address)", type, word({Kind::address, array.source}));
     const auto is_fastest = [&](std::size_t axis) {
       return std::ranges::all_of(std::span(array.axes).subspan(axis + 1), [](auto later) { return !later; });
     };
     for (std::size_t loop = 1; loop < kernel_.loops.size(); ++loop) {
-      if (const std::optional<std::size_t> axis = kernel_.loops[loop].axis_of(array))
+      const std::optional<std::size_t> axis = kernel_.loops[loop].axis_of(array);
+      if (axis && gather != nullptr && *axis == gather->axis) {
+        first += text(" + {}::position(i{})", padding_type(*gather), loop);
+      } else if (axis) {
         first += text(" + i{}{}", loop, is_fastest(*axis) ? "" : " * " + integer({Kind::stride, array.source, *axis}));
+      }
     }
     const std::optional<std::size_t> axis = kernel_.loops.front().axis_of(array);
     if (!axis && !is_written) return text("Uniform{{*({})}}", first);
+    if (gather != nullptr && axis == gather->axis)
+      return text("Gathered<{}, {}>{{{}}}", type, padding_type(*gather), first);
     if (!axis || is_fastest(*axis)) return text("Contiguous<{}>{{{}}}", type, first);
     return text("Strided<{}>{{{}, {}}}", type, first, integer({Kind::stride, array.source, *axis}));
   }

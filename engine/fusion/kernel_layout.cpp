@@ -46,16 +46,29 @@ bool keeps_all(const Term::Reframing& reframing) {
   return reframing.offset <= 0 && reframing.offset + reframing.outputs >= reframing.inputs;
 }
 
-/// Notes a reframing as the layout's padding or cropping. Returns false if it can be neither.
+/// Whether loads can follow the reframing. A chunk then holds whole rows, so those must be short.
+bool can_gather(const Term& term, const Term::Reframing& reframing) {
+  constexpr Index kLongestRow = 64 * kKiB;
+  const auto* const input = term.arguments.front().as<Term::Input>();
+  return input != nullptr && reframing.axis + 1 == input->axes.size() && reframing.boundary != Boundary::zero &&
+         reframing.outputs > 1 &&
+         std::max({reframing.inputs, reframing.outputs, std::abs(reframing.offset)}) <= kLongestRow;
+}
+
+/// Notes a reframing as the layout's padding, its cropping or a gather. Returns false if it can be none of those.
 bool place(const Term& term, const Term::Reframing& reframing, KernelLayout& layout) {
-  if (layout.transforms.empty() || reframing.axis != layout.transforms.front()->as<Term::Transform>()->axis)
-    return false;
-  if (&term == layout.transforms.front()->arguments.data()) {
+  if (layout.transforms.empty()) return false;
+  const bool is_along_lines = reframing.axis == layout.transforms.front()->as<Term::Transform>()->axis;
+  if (is_along_lines && &term == layout.transforms.front()->arguments.data()) {
     layout.padding = reframing;
     return keeps_all(reframing);
   }
-  layout.cropping = reframing;
-  return term.arguments.data() == layout.transforms.back() && only_picks(reframing);
+  if (is_along_lines && term.arguments.data() == layout.transforms.back()) {
+    layout.cropping = reframing;
+    return only_picks(reframing);
+  }
+  layout.gathers.push_back(&term);
+  return can_gather(term, reframing);
 }
 
 bool are_chained(const Term& first, const Term& second) {

@@ -11,6 +11,8 @@ namespace {
 bool runs_evenly(const Term& operand, std::size_t slower, std::size_t faster) {
   if (const auto* const position = operand.as<Term::Position>())
     return position->axis != slower && position->axis != faster;
+  if (const auto* const reframing = operand.as<Term::Reframing>())
+    return reframing->axis != slower && reframing->axis != faster;
   const auto* const input = operand.as<Term::Input>();
   if (input == nullptr) return true;
   auto axes = input->axes;

@@ -9,6 +9,8 @@ REFOCAL_ROW_KERNEL(StridedCopyKernel<std::uint16_t>);
 REFOCAL_ROW_KERNEL(StridedCopyKernel<std::uint32_t>);
 REFOCAL_ROW_KERNEL(StridedCopyKernel<std::uint64_t>);
 REFOCAL_ROW_KERNEL(StridedCopyKernel<Complex<double>>);
+REFOCAL_ROW_KERNEL(PrefixKernel<float>);
+REFOCAL_ROW_KERNEL(PrefixKernel<double>);
 REFOCAL_ROW_KERNEL(PrefixKernel<Complex<float>>);
 REFOCAL_ROW_KERNEL(PrefixKernel<Complex<double>>);
 REFOCAL_ROW_KERNEL(ReframeKernel<float>);

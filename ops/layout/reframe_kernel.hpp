@@ -35,7 +35,7 @@ struct PrefixKernel {
   Index to_length;
 
   REFOCAL_HD void operator()(Index row, Columns columns) const {
-    for (const Index i : columns) to[row * to_length + i] = i < from_length ? from[row * from_length + i] : T{};
+    columns.fill(to + row * to_length, [&](Index i) { return i < from_length ? from[row * from_length + i] : T{}; });
   }
 };
 

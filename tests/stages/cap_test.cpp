@@ -57,6 +57,16 @@ class StageMaker {
         can_decompose && random_.coin() ? "rank = 1" : text("method = 'polynomial'\norder = {}", *axis > 2 ? 1 : 0));
   }
 
+  /// Richardson-Lucy takes no complex input.
+  std::string deconvolve() {
+    const char* const psf = "psf = [[1, 2, 1, 0], [3, 29, 2, 1]]";
+    if (input_.dtype.complex)
+      return text("{}\nmethod = 'wiener'\nbalance = 0.1\nboundary = '{}'", psf, word({"circular", "symmetric"}));
+    return text("{}\niterations = 2\nboundary = '{}'", psf, word({"circular", "zero"}));
+  }
+
+  std::string unwrap() { return "axes = " + format_position(some_axes()); }
+
   std::string doppler() {
     const bool has_velocity = input_.dtype.complex && input_.shape[0] > 1;
     return text("smooth = {}\n{}", random_.between(1, 4),
@@ -152,6 +162,8 @@ const std::map<std::string, StageMaker::Recipe> kRecipes{{"angular-spectrum", &S
                                                          {"convolve", &StageMaker::convolve},
                                                          {"coordinates", &StageMaker::coordinates},
                                                          {"cuda", &StageMaker::cuda},
+                                                         {"deconvolve", &StageMaker::deconvolve},
+                                                         {"unwrap", &StageMaker::unwrap},
                                                          {"demean", &StageMaker::demean},
                                                          {"demodulate", &StageMaker::demodulate},
                                                          {"doppler", &StageMaker::doppler},

@@ -76,6 +76,12 @@ std::vector<Case> cases(NamedArrays& arrays, Random& random) {
        {{3, 31, 5}, kFloat32},
        "frame + map"},
       {stage("frame", "length = 6") + stage("map", "expr = '2 * x'"), {{5, 9}, kFloat64}, "frame + map"},
+      {stage("deconvolve", "psf = [[1, 2], [9, 1]]\nmethod = 'wiener'\nbalance = 0.1"),
+       {{2, 20, 144}, kFloat32},
+       "half spectra + FFT 20 + multiply + inverse FFT 20"},
+      {stage("deconvolve", "psf = [1, 9, 2]\nmethod = 'wiener'\nbalance = 0.1"),
+       {{3, 40}, kFloat64},
+       "spectra of pairs + inverse FFT 20"},
       {stage("repeat", "count = 3") +
            "[[stage.body]]\ntype = 'fft'\n[[stage.body]]\ntype = 'map'\nexpr = 'x / 8 + input'\n",
        {{4, 64}, kComplex64},

@@ -24,6 +24,14 @@ struct Padding {
   }
 };
 
+/// A row that is read as `Frame`, which is a Padding, says.
+template <class T, class Frame>
+struct Gathered {
+  T* data;
+
+  __device__ T& operator[](int n) const { return data[Frame::position(n)]; }
+};
+
 /// The result has kExtent of a transform's kSize bins, from bin kOffset on. They may wrap round.
 template <int kSize, int kExtent, int kOffset>
 struct Cropping {

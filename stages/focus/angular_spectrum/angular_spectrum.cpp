@@ -7,6 +7,7 @@
 #include "stages/focus/angular_spectrum/counters.hpp"
 #include "stages/focus/angular_spectrum/distance_reading.hpp"
 #include "stages/focus/angular_spectrum/padding.hpp"
+#include "stages/focus/angular_spectrum/point_source.hpp"
 #include "stages/focus/purpose.hpp"
 #include "stages/focus/spaced_axis.hpp"
 
@@ -58,12 +59,13 @@ BoxAxis read_roi(const Value* roi, std::size_t side, BoxAxis kept) {
 }
 
 /// The search's region is left to fill in.
-FocusSearch read_search(const Options& options, const Propagation& propagation, const Shape& frame,
-                        std::vector<std::string>& warnings) {
+FocusSearch read_search(const Options& options, const Propagation& propagation, const PointSource& light,
+                        const Shape& frame, std::vector<std::string>& warnings) {
   const Value* const range = options.find("search");
   if (range == nullptr) options["distance"].fail(R"(distance = "auto" needs search = [from, to])");
   if (element_count(frame) == 0) range->fail("autofocus has nothing to score in an empty frame");
-  const auto [from, to] = as_interval(*range);
+  auto [from, to] = as_interval(*range);
+  for (double* const end : {&from, &to}) *end = light.to_plane_wave(*range, *end);
   if (from == to) range->refuse("two different distances");
   for (const double end : {from, to}) check_distance(*range, end, propagation);
   FocusSearch search{.minimise = options["goal"].is("min")};
@@ -82,7 +84,7 @@ FocusSearch read_search(const Options& options, const Propagation& propagation, 
   return search;
 }
 
-/// Where the distances come from. Exactly one of these is set.
+/// Where the distances come from. Exactly one of these is set, and has them as they would be in a plane wave.
 struct DistanceSource {
   std::optional<HostArray> given;
   std::optional<DistanceReading> reading;
@@ -90,20 +92,24 @@ struct DistanceSource {
 };
 
 DistanceSource read_distance(const Options& options, const Shape& input, const Propagation& propagation,
-                             GraphBuilder& builder) {
+                             const PointSource& light, GraphBuilder& builder) {
   const Value& distance = options["distance"];
   if (distance.is("auto"))
-    return {.search = read_search(options, propagation, {input.end() - 2, input.end()}, builder.warnings)};
+    return {.search = read_search(options, propagation, light, {input.end() - 2, input.end()}, builder.warnings)};
   for (const char* key : {"search", "roi", "max_steps"}) {
     if (const Value* const unused = options.find(key))
       builder.warnings.push_back(unused->located(text(R"({} has no effect unless distance = "auto")", key)));
   }
   if (auto reading = use_distance_reading(distance, {input.begin(), input.end() - 2}, builder)) {
+    reading->distances = light.to_plane_wave(distance, std::move(reading->distances), builder);
     check_distance(distance, reading->distances.range.farthest, propagation);
     return {.reading = std::move(reading)};
   }
   HostArray given = as_vector(distance, builder.loader);
-  for (const Number metres : given.values) check_distance(distance, metres.real(), propagation);
+  for (Number& metres : given.values) {
+    metres = light.to_plane_wave(distance, metres.real());
+    check_distance(distance, metres.real(), propagation);
+  }
   return {.given = std::move(given)};
 }
 
@@ -169,7 +175,8 @@ StageResult lower_angular_spectrum(const Variable& input, const Options& options
     propagation.free_space = free_space_round(
         frame, {propagation.spacing[0] / propagation.wavelength, propagation.spacing[1] / propagation.wavelength});
   }
-  const DistanceSource source = read_distance(options, spec.shape, propagation, builder);
+  const PointSource light(options.find("source_distance"));
+  const DistanceSource source = read_distance(options, spec.shape, propagation, light, builder);
   const PaddedSizes sizes = sizes_for(pad, frame, propagation, source);
 
   StageResult result{.axes = input.axes};
@@ -182,6 +189,7 @@ StageResult lower_angular_spectrum(const Variable& input, const Options& options
     result.readings = find_focus(spectra, *source.search, options.find("roi"), propagation, padding, builder.graph);
     const ArrayId best = result.readings.front().array;
     distances = {.shape = builder.spec(best).shape, .range = source.search->range, .of_frames = best};
+    light.restore(result.readings, options["search"], builder);
   }
 
   // Gains in free space may take passes of their own, and meanwhile the spectra should be stored half padded.
@@ -200,8 +208,13 @@ StageResult lower_angular_spectrum(const Variable& input, const Options& options
   const std::size_t y = spec.rank() - 2;
   result.axes[y] = spaced_axis(input.axes[y], "y", frame[0], propagation.spacing[0], builder.warnings);
   result.axes[y + 1] = spaced_axis(input.axes[y + 1], "x", frame[1], propagation.spacing[1], builder.warnings);
-  if (source.given && !distances.shape.empty())
-    result.axes.insert(result.axes.end() - 2, {"distance", "m", distances.values});
+  if (!source.given) return result;
+  const std::vector<double> planes = as_vector(options["distance"], builder.loader).reals();
+  if (distances.shape.empty()) {
+    for (const std::size_t axis : {y, y + 1}) light.demagnify(result.axes[axis], planes.front());
+  } else {
+    result.axes.insert(result.axes.end() - 2, {"distance", "m", planes});
+  }
   return result;
 }
 
@@ -272,6 +285,10 @@ StageType angular_spectrum_stage() {
                .required = true,
                .keys = range_keys(),
                .takes_reading = true},
+              {.name = "source_distance",
+               .kind = positive,
+               .help = "from a [point source](angular-spectrum.md#a-point-source) of the light to the frame, in "
+                       "metres. Default: the light is a plane wave"},
               {.name = "pad",
                .kind = choice,
                .help =

@@ -1,0 +1,47 @@
+"""Times deconvolve and unwrap on the CPU, beside scikit-image and NumPy."""
+
+import time
+
+import numpy as np
+import skimage.restoration
+from contest import Contest
+from refocal import Pipeline
+
+
+def main() -> None:
+    random, start = np.random.default_rng(0), Pipeline(device="cpu")
+    volume, psf = 1 + random.random((64, 256, 256), np.float32), random.random((31, 31, 31), np.float32)
+    psf /= psf.sum()
+    line = np.linspace(-1, 1, 1024, dtype=np.float32)
+    phases = np.angle(np.exp(200j * np.exp(-(line[:, None] ** 2) - line**2)))
+    traces = np.tile(phases, (8, 1))
+    lucy, wiener = start.deconvolve(psf, iterations=5), start.deconvolve(psf, "wiener", balance=0.1)
+    frames, lines = start.unwrap(), start.unwrap(-1)
+    # scikit-image regularises by a Laplacian unless it is given this.
+    identity = np.ones((1, 1, 1), np.float32)
+    for label, clock in ("CPU", time.perf_counter), ("CPU time", time.process_time):
+        contest = Contest(lambda: None, clock)
+        # scikit-image does not divide by the adjoint of ones, so the edges differ.
+        contest.ratio(
+            f"Richardson-Lucy, {label}",
+            lambda: lucy.run(volume),
+            "scikit-image",
+            lambda: skimage.restoration.richardson_lucy(volume, psf, 5, clip=False),
+        )
+        contest.compare(
+            f"Wiener, {label}",
+            lambda: wiener.run(volume),
+            "scikit-image",
+            lambda: skimage.restoration.wiener(volume, psf, 0.1, identity, clip=False),
+        )
+        contest.ratio(
+            f"Unwrap a frame, {label}",
+            lambda: frames.run(phases),
+            "scikit-image",
+            lambda: skimage.restoration.unwrap_phase(phases),
+        )
+        contest.compare(f"Unwrap traces, {label}", lambda: lines.run(traces), "NumPy", lambda: np.unwrap(traces))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,111 @@
+#include "pipeline/fourier_filter.hpp"
+
+#include <ranges>
+
+#include "engine/core/error.hpp"
+#include "ops/elementwise/combine.hpp"
+#include "ops/fft/framed_transform.hpp"
+#include "ops/fft/pairs.hpp"
+#include "ops/fft/transform.hpp"
+#include "ops/layout/rearrange.hpp"
+#include "ops/layout/reframe.hpp"
+
+namespace refocal {
+
+FourierFilter::FourierFilter(GraphBuilder& builder, ArraySpec samples, std::vector<FilteredAxis> axes)
+    : builder_(builder), samples_(std::move(samples)), axes_(std::move(axes)) {
+  const auto [last, size] = axes_.back();
+  if (samples_.dtype.complex || last + 1 != samples_.rank() || !can_pair(size)) {
+    REFOCAL_CHECK(size == samples_.shape[last]);
+    return;
+  }
+  pairs_ = size / 2;
+  const auto add_weights = [&](bool inverse) {
+    std::vector<double> parts = pair_weights(pairs_, inverse);
+    const ArraySpec spec{{std::ssize(parts) / 2}, {Scalar::float64, true}};
+    return builder.converted(builder.add_constant(spec, std::move(parts)), samples_.dtype.as_complex());
+  };
+  forward_weights_ = add_weights(false);
+  inverse_weights_ = add_weights(true);
+}
+
+ArrayId FourierFilter::pack(ArrayId samples) const {
+  if (pairs_ == 0) return builder_.converted(samples, samples_.dtype.as_complex());
+  return builder_.apply(make_pair_up(builder_.spec(samples), pairs_), {samples});
+}
+
+ArrayId FourierFilter::unpack(ArrayId packed) const {
+  if (samples_.dtype.complex) return packed;
+  const ArraySpec spec = builder_.spec(packed);
+  return builder_.apply(pairs_ == 0 ? make_real_part(spec) : make_unpair(spec, samples_.shape.back()), {packed});
+}
+
+Shape FourierFilter::sizes() const {
+  Shape shape;
+  for (const FilteredAxis& axis : axes_) shape.push_back(axis.size);
+  return shape;
+}
+
+Shape FourierFilter::bins() const {
+  Shape shape = sizes();
+  if (pairs_ > 0) shape.back() = half_spectrum_bins(pairs_);
+  return shape;
+}
+
+double FourierFilter::unit_gain() const {
+  double gain = pairs_ > 0 ? 2 : 1;
+  for (const FilteredAxis& axis : axes_) gain /= static_cast<double>(axis.size);
+  return gain;
+}
+
+ArrayId FourierFilter::transfer_function(ArrayId kernel, const Shape& origin) const {
+  ArrayId array = builder_.converted(kernel, samples_.dtype.as_complex());
+  for (std::size_t axis = axes_.size(); axis-- > 0;) {
+    const Index size = axes_[axis].size;
+    array = add_reframe(builder_, array, axis, size);
+    array = add_reframe(builder_, array, axis, size, origin[axis], Boundary::circular);
+    array = add_reframe(builder_, transform(array, axis, false, size, size), axis, bins()[axis]);
+  }
+  return array;
+}
+
+ArrayId FourierFilter::apply(ArrayId packed, ArrayId gains) const {
+  const Shape extents = builder_.spec(packed).shape;
+  const auto is_paired = [&](std::size_t axis) { return pairs_ > 0 && axis + 1 == extents.size(); };
+  ArrayId array = packed;
+  for (const auto& [axis, size] : std::views::reverse(axes_)) {
+    const Index length = is_paired(axis) ? pairs_ : size;
+    array = transform(array, axis, false, length, length);
+    if (is_paired(axis)) array = builder_.apply(make_half_spectra(builder_.spec(array)), {array, forward_weights_});
+  }
+  std::vector<std::size_t> filtered;
+  for (const FilteredAxis& axis : axes_) filtered.push_back(axis.axis);
+  array =
+      builder_.apply(make_combine("multiply", Combination::multiply, builder_.spec(array), filtered), {array, gains});
+  for (const auto& [axis, size] : axes_) {
+    if (is_paired(axis))
+      array = builder_.apply(make_spectra_of_pairs(builder_.spec(array), pairs_), {array, inverse_weights_});
+    array = transform(array, axis, true, is_paired(axis) ? pairs_ : size, extents[axis]);
+  }
+  return array;
+}
+
+ArrayId FourierFilter::transform(ArrayId array, std::size_t axis, bool inverse, Index size, Index outputs) const {
+  if (size == 1) return array;
+  const ArraySpec spec = builder_.spec(array);
+  const FftKind kind = inverse ? FftKind::inverse : FftKind::forward;
+  const bool is_framed = spec.shape[axis] != size || outputs != size;
+  return builder_.apply(
+      is_framed ? make_framed_transform(spec, axis, kind, size, outputs) : make_transform(spec, axis, kind), {array});
+}
+
+ArrayId add_reframe(GraphBuilder& builder, ArrayId array, std::size_t axis, Index outputs, Index offset,
+                    Boundary boundary) {
+  const ArraySpec spec = builder.spec(array);
+  if (offset == 0 && outputs == spec.shape[axis]) return array;
+  const char* const name = offset != 0 ? "shift" : (outputs > spec.shape[axis] ? "pad" : "crop");
+  return builder.apply(make_reframe(name, {spec, {{axis, {.offset = offset, .boundary = boundary}, outputs}}}),
+                       {array});
+}
+
+}  // namespace refocal

@@ -1,0 +1,116 @@
+#include "stages/deconvolve/deconvolve.hpp"
+
+#include "engine/core/text.hpp"
+#include "pipeline/colour_check.hpp"
+#include "pipeline/formula.hpp"
+#include "stages/deconvolve/richardson_lucy.hpp"
+
+namespace refocal {
+namespace {
+
+constexpr Index kDefaultIterations = 10;
+constexpr Index kMaxIterations = 100'000;
+
+/// Multiplies the spectrum by conj(H) / (|H|^2 + balance).
+ArrayId add_wiener(GraphBuilder& builder, ArrayId samples, const Psf& psf, bool circular, double balance) {
+  const Shape shape = builder.spec(samples).shape;
+  const ArrayId sum = add_mean(builder, add_formula(builder, "where(abs(x) < Inf, x, 0)", samples), psf.axes());
+  const ArrayId share = add_mean(builder, add_formula(builder, "abs(x) < Inf", samples), psf.axes());
+  const ArrayId mean = add_formula(builder, "x ./ share", sum, {{"share", share}});
+  ArrayId array = add_formula(builder, "where(abs(x) < Inf, x, mean)", samples, {{"mean", mean}});
+
+  std::vector<FourierFilter::FilteredAxis> axes;
+  for (const std::size_t axis : psf.axes()) {
+    axes.push_back({axis, circular ? shape[axis] : 2 * shape[axis]});
+    array = add_reframe(builder, array, axis, axes.back().size, 0, Boundary::symmetric);
+  }
+  const FourierFilter filter(builder, builder.spec(array), axes);
+  const ArrayId gains = add_formula(builder, text("conj(x) .* ({} ./ (abs(x).^2 + {}))", filter.unit_gain(), balance),
+                                    psf.add_gains(builder, filter, 1, false));
+  array = filter.unpack(filter.apply(filter.pack(array), gains));
+  for (const std::size_t axis : psf.axes()) array = add_reframe(builder, array, axis, shape[axis]);
+  return add_formula(builder, "where(abs(samples) < Inf, x, NaN)", array, {{"samples", samples}});
+}
+
+/// Each method has one boundary besides "circular", and one option that the other lacks.
+void check_method(const Options& options, bool is_wiener) {
+  const std::string& method = options["method"].text;
+  if (const Value* const other = options.find(is_wiener ? "iterations" : "balance"))
+    other->fail(text(R"(method = "{}" takes no {})", method, other->key));
+  if (is_wiener && options.find("balance") == nullptr)
+    options["method"].fail(R"(method = "wiener" needs balance, the ratio of the noise's power to the signal's)");
+  if (const Value& boundary = options["boundary"]; boundary.is(is_wiener ? "zero" : "symmetric"))
+    boundary.refuse(text(R"("circular" or "{}" for method = "{}")", is_wiener ? "symmetric" : "zero", method));
+}
+
+StageResult lower_deconvolve(const Variable& input, const Options& options, GraphBuilder& builder) {
+  const bool is_wiener = options["method"].is("wiener");
+  check_method(options, is_wiener);
+  refuse_colour_last(options.all(), input, builder);
+  const ArrayId samples = builder.to_working(input.array);
+  const ArraySpec spec = builder.spec(samples);
+  const Psf psf(options["psf"], spec, builder.loader);
+  if (spec.elements() == 0) return {samples, input.axes};
+  const Value& boundary = options["boundary"];
+  if (is_wiener)
+    return {add_wiener(builder, samples, psf, !boundary.is("symmetric"), options["balance"].number), input.axes};
+
+  if (spec.dtype.complex)
+    options.all().fail(
+        text(R"(Richardson-Lucy needs intensities, not {}; method = "wiener" takes those)", spec.dtype.name()));
+  if (psf.has_negative_taps()) {
+    builder.warnings.push_back(
+        options["psf"].located("psf has negative values, with which Richardson-Lucy may not converge; set them to 0"));
+  }
+  const Value* const iterations = options.find("iterations");
+  const Index rounds = iterations != nullptr ? static_cast<Index>(iterations->number) : kDefaultIterations;
+  return {add_richardson_lucy(builder, samples, psf, boundary.is("circular"), rounds), input.axes};
+}
+
+}  // namespace
+
+StageType deconvolve_stage() {
+  using enum Option::Kind;
+  return {
+      .type = "deconvolve",
+      .group = "Filtering",
+      .summary = "Undoes a known blur, by Richardson-Lucy's iteration or Wiener's filter.",
+      .help = "The axes that the PSF does not lie along are a batch. NaN and Inf count as missing samples.",
+      .options =
+          {
+              {.name = "psf",
+               .kind = array,
+               .help = "the point-spread function: a real [array](pipeline.md#arrays-in-options) for the last 1 to 3 "
+                       "axes. It is scaled to sum to 1, and the centre of K samples is at floor(K/2), from 0",
+               .matlab_help = "the point-spread function: a real array for the first 1 to 3 dimensions. It is scaled "
+                              "to sum to 1, and the centre of K samples is at floor(K/2) + 1",
+               .required = true,
+               .keys = range_keys()},
+              {.name = "method",
+               .kind = choice,
+               .help = "Richardson-Lucy suits counts of photons, and keeps the result positive. Wiener's filter is "
+                       "linear, and takes one step",
+               .words = {"richardson-lucy", "wiener"}},
+              {.name = "iterations",
+               .kind = count,
+               .help =
+                   text("of Richardson-Lucy. More give finer detail, and more noise. Default: {}", kDefaultIterations),
+               .max = kMaxIterations},
+              {.name = "balance",
+               .kind = positive,
+               .help = "the ratio of the noise's power to the signal's. Wiener's filter needs it"},
+              {.name = "boundary",
+               .kind = choice,
+               .help =
+                   R"(what lies beyond the edges. Richardson-Lucy takes `"zero"`, which is its `"auto"`, or `"circular"`. Wiener's filter takes `"circular"`, which is its `"auto"`, or `"symmetric"`)",
+               .words = {"auto", "zero", "circular", "symmetric"}},
+          },
+      .positional = {"psf", "method"},
+      .example = {"psf = [[1, 2, 1], [2, 4, 2], [1, 2, 1]]\niterations = 5\n"},
+      .see_also = {"convolve", "repeat"},
+      .lower = lower_deconvolve,
+      .cancels = true,
+  };
+}
+
+}  // namespace refocal

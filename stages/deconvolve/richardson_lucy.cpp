@@ -1,0 +1,81 @@
+// The estimate stays packed through all rounds. The padding of its rows is 0, as is that of the measured samples, and
+// so the products and ratios there cut H to the samples' extent.
+
+#include "stages/deconvolve/richardson_lucy.hpp"
+
+#include <limits>
+
+#include "engine/backends/fft.hpp"
+#include "engine/core/text.hpp"
+#include "ops/loop.hpp"
+#include "pipeline/formula.hpp"
+
+namespace refocal {
+namespace {
+
+/// A formula for packed samples, from one for real numbers in which {0} stands for `real` and then for `imag`.
+std::string for_both_parts(const std::string& formula) {
+  const auto for_part = [&](const char* part) { return format_arguments(formula, fmt::make_format_args(part)); };
+  return text("complex({}, {})", for_part("real"), for_part("imag"));
+}
+
+/// If the transforms are longer by the PSF's reach, nothing wraps into the samples.
+std::vector<FourierFilter::FilteredAxis> transform_sizes(const Shape& shape, const Psf& psf, bool circular) {
+  std::vector<FourierFilter::FilteredAxis> axes;
+  for (const std::size_t axis : psf.axes()) {
+    const Index reach = psf.shape()[axes.size()] / 2;
+    const Index parts = axis + 1 == shape.size() ? 2 : 1;
+    const Index padded = parts * smooth_size(std::max(ceil_div(shape[axis] + reach, parts), parts));
+    axes.push_back({axis, circular ? shape[axis] : padded});
+  }
+  return axes;
+}
+
+/// Ones that fill one frame or volume.
+ArrayId add_ones(GraphBuilder& builder, const Shape& shape, const Psf& psf) {
+  ArrayId ones = builder.to_working(builder.add_constant({Shape(shape.size(), 1), {Scalar::float64}}, {1}));
+  for (const std::size_t axis : psf.axes())
+    ones = add_reframe(builder, ones, axis, shape[axis], 0, Boundary::replicate);
+  return ones;
+}
+
+}  // namespace
+
+ArrayId add_richardson_lucy(GraphBuilder& builder, ArrayId samples, const Psf& psf, bool circular, Index rounds) {
+  const ArraySpec spec = builder.spec(samples);
+  const bool is_double = spec.dtype.scalar == Scalar::float64;
+  const double epsilon = is_double ? std::numeric_limits<double>::epsilon() : std::numeric_limits<float>::epsilon();
+  const double tiniest = is_double ? std::numeric_limits<double>::min() : std::numeric_limits<float>::min();
+
+  const ArrayId tally = add_formula(builder, "where(abs(x) < Inf, complex(max(x, 0), 1), 0)", samples);
+  const ArrayId mean = add_formula(builder, "real(x) ./ imag(x)", add_mean(builder, tally, psf.axes()));
+  // Below this, H u is only the rounding of the transforms.
+  const ArrayId least = add_formula(builder, text("max({} * x, {})", epsilon, tiniest), mean);
+
+  const FourierFilter filter(builder, spec, transform_sizes(spec.shape, psf, circular));
+  const ArrayId blur = psf.add_gains(builder, filter, filter.unit_gain(), false);
+  const ArrayId adjoint = psf.add_gains(builder, filter, filter.unit_gain(), true);
+  const ArrayId ones = filter.pack(add_ones(builder, spec.shape, psf));
+  FormulaArrays factors;
+  std::string update = "max({0}(x), 0) .* {0}(estimate)";
+  if (!circular) {
+    // A PSF that is off its centre may cast some points wholly outside the samples. Those become 0.
+    const std::string reciprocal = text("where({{0}}(x) > {}, 1 ./ {{0}}(x), 0)", 64 * epsilon);
+    factors.emplace_back("weight", add_formula(builder, for_both_parts(reciprocal), filter.apply(ones, adjoint)));
+    update += " .* {0}(weight)";
+  }
+  const ArrayId measured = filter.pack(add_formula(builder, "where(abs(x) < Inf, max(x, 0), NaN)", samples));
+  const ArrayId start = add_formula(builder, "x .* mean", ones, {{"mean", mean}});
+
+  const std::size_t first_node = builder.graph.nodes.size();
+  const ArrayId estimate = builder.graph.add_placeholder(builder.spec(start));
+  factors.emplace_back("estimate", estimate);
+  // A missing sample is taken to be what the estimate predicts.
+  const ArrayId ratios =
+      add_formula(builder, for_both_parts("where(isnan({0}(measured)), 1, {0}(measured) ./ max({0}(x), least))"),
+                  filter.apply(estimate, blur), {{"measured", measured}, {"least", least}});
+  const ArrayId updated = add_formula(builder, for_both_parts(update), filter.apply(ratios, adjoint), factors);
+  return filter.unpack(close_loop(builder.graph, {first_node, estimate, updated}, start, rounds));
+}
+
+}  // namespace refocal

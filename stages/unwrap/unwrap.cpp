@@ -1,0 +1,62 @@
+#include "stages/unwrap/unwrap.hpp"
+
+#include "pipeline/colour_check.hpp"
+#include "pipeline/formula.hpp"
+#include "stages/unwrap/least_squares.hpp"
+#include "stages/unwrap/lines.hpp"
+
+namespace refocal {
+namespace {
+
+/// Gives them in ascending order, and without those that have only one sample.
+std::vector<std::size_t> axes_to_unwrap(const Variable& input, const Options& options, const GraphBuilder& builder) {
+  const Shape shape = builder.spec(input.array).shape;
+  std::vector<std::size_t> axes;
+  if (const Value* const given = options.find("axes")) {
+    refuse_colour_in(*given, input, builder);
+    axes = as_axes(*given, shape.size());
+    if (axes.size() > 3) given->refuse("one to three axes");
+  } else {
+    refuse_colour_last(options.all(), input, builder);
+    for (std::size_t axis = shape.size(); axis-- > 0 && axes.size() < 2;) axes.push_back(axis);
+  }
+  std::erase_if(axes, [&](std::size_t axis) { return shape[axis] == 1; });
+  std::ranges::sort(axes);
+  return axes;
+}
+
+StageResult lower_unwrap(const Variable& input, const Options& options, GraphBuilder& builder) {
+  const std::vector<std::size_t> axes = axes_to_unwrap(input, options, builder);
+  ArrayId phases = builder.to_working(input.array);
+  if (builder.spec(phases).dtype.complex) phases = add_formula(builder, "angle(x)", phases);
+  const ArraySpec spec = builder.spec(phases);
+  if (axes.empty() || spec.elements() == 0) return {phases, input.axes};
+  if (axes.size() == 1) return {builder.apply(make_unwrap_lines(spec, axes.front()), {phases}), input.axes};
+  return {add_least_squares_unwrap(builder, phases, axes), input.axes};
+}
+
+}  // namespace
+
+StageType unwrap_stage() {
+  using enum Option::Kind;
+  return {
+      .type = "unwrap",
+      .group = "Filtering",
+      .summary = "Adds whole turns to a phase, so that it has no jumps.",
+      .help =
+          "Along one axis, each step is brought within half a turn. Over two or three, the turns come from a fit by "
+          "least squares. The first sample keeps its value, and a NaN stays where it is.",
+      .input = "phases in radians, or complex numbers, of which it takes the angle",
+      .result = "real, of the input's shape",
+      .options = {{.name = "axes",
+                   .kind = axes,
+                   .help = "one to three, to unwrap over. Default: the last two",
+                   .matlab_help = "one to three dimensions, to unwrap over. Default: the first two"}},
+      .positional = {"axes"},
+      .example = {"axes = [-2, -1]\n"},
+      .see_also = {"demodulate"},
+      .lower = lower_unwrap,
+  };
+}
+
+}  // namespace refocal
