@@ -8,14 +8,15 @@
 #include "ops/fft/pairs.hpp"
 #include "ops/fft/transform.hpp"
 #include "ops/layout/rearrange.hpp"
-#include "ops/layout/reframe.hpp"
+#include "ops/layout/resize.hpp"
 
 namespace refocal {
 
-FourierFilter::FourierFilter(GraphBuilder& builder, ArraySpec samples, std::vector<FilteredAxis> axes)
-    : builder_(builder), samples_(std::move(samples)), axes_(std::move(axes)) {
-  const auto [last, size] = axes_.back();
-  if (samples_.dtype.complex || last + 1 != samples_.rank() || !can_pair(size)) {
+FourierFilter::FourierFilter(GraphBuilder& builder, ArraySpec samples, std::vector<std::size_t> axes, Shape padded)
+    : builder_(builder), samples_(std::move(samples)), axes_(std::move(axes)), padded_(std::move(padded)) {
+  const std::size_t last = axes_.back();
+  const Index size = padded_[last];
+  if (samples_.dtype.complex || last + 1 != samples_.rank() || size % 2 != 0 || size < 4) {
     REFOCAL_CHECK(size == samples_.shape[last]);
     return;
   }
@@ -42,7 +43,7 @@ ArrayId FourierFilter::unpack(ArrayId packed) const {
 
 Shape FourierFilter::sizes() const {
   Shape shape;
-  for (const FilteredAxis& axis : axes_) shape.push_back(axis.size);
+  for (const std::size_t axis : axes_) shape.push_back(padded_[axis]);
   return shape;
 }
 
@@ -52,19 +53,17 @@ Shape FourierFilter::bins() const {
   return shape;
 }
 
-double FourierFilter::unit_gain() const {
-  double gain = pairs_ > 0 ? 2 : 1;
-  for (const FilteredAxis& axis : axes_) gain /= static_cast<double>(axis.size);
-  return gain;
-}
+double FourierFilter::unit_gain() const { return (pairs_ > 0 ? 2 : 1) / static_cast<double>(element_count(sizes())); }
 
 ArrayId FourierFilter::transfer_function(ArrayId kernel, const Shape& origin) const {
   ArrayId array = builder_.converted(kernel, samples_.dtype.as_complex());
   for (std::size_t axis = axes_.size(); axis-- > 0;) {
-    const Index size = axes_[axis].size;
-    array = add_reframe(builder_, array, axis, size);
-    array = add_reframe(builder_, array, axis, size, origin[axis], Boundary::circular);
-    array = add_reframe(builder_, transform(array, axis, false, size, size), axis, bins()[axis]);
+    const Index size = padded_[axes_[axis]];
+    Shape shape = builder_.spec(array).shape;
+    shape[axis] = size;
+    array = add_shift(builder_.graph, add_resize(builder_.graph, array, shape), axis, origin[axis], Boundary::circular);
+    shape[axis] = bins()[axis];
+    array = add_resize(builder_.graph, transform(array, axis, false, size, size), shape);
   }
   return array;
 }
@@ -73,19 +72,16 @@ ArrayId FourierFilter::apply(ArrayId packed, ArrayId gains) const {
   const Shape extents = builder_.spec(packed).shape;
   const auto is_paired = [&](std::size_t axis) { return pairs_ > 0 && axis + 1 == extents.size(); };
   ArrayId array = packed;
-  for (const auto& [axis, size] : std::views::reverse(axes_)) {
-    const Index length = is_paired(axis) ? pairs_ : size;
+  for (const std::size_t axis : std::views::reverse(axes_)) {
+    const Index length = is_paired(axis) ? pairs_ : padded_[axis];
     array = transform(array, axis, false, length, length);
     if (is_paired(axis)) array = builder_.apply(make_half_spectra(builder_.spec(array)), {array, forward_weights_});
   }
-  std::vector<std::size_t> filtered;
-  for (const FilteredAxis& axis : axes_) filtered.push_back(axis.axis);
-  array =
-      builder_.apply(make_combine("multiply", Combination::multiply, builder_.spec(array), filtered), {array, gains});
-  for (const auto& [axis, size] : axes_) {
+  array = builder_.apply(make_combine("multiply", Combination::multiply, builder_.spec(array), axes_), {array, gains});
+  for (const std::size_t axis : axes_) {
     if (is_paired(axis))
       array = builder_.apply(make_spectra_of_pairs(builder_.spec(array), pairs_), {array, inverse_weights_});
-    array = transform(array, axis, true, is_paired(axis) ? pairs_ : size, extents[axis]);
+    array = transform(array, axis, true, is_paired(axis) ? pairs_ : padded_[axis], extents[axis]);
   }
   return array;
 }
@@ -97,15 +93,6 @@ ArrayId FourierFilter::transform(ArrayId array, std::size_t axis, bool inverse, 
   const bool is_framed = spec.shape[axis] != size || outputs != size;
   return builder_.apply(
       is_framed ? make_framed_transform(spec, axis, kind, size, outputs) : make_transform(spec, axis, kind), {array});
-}
-
-ArrayId add_reframe(GraphBuilder& builder, ArrayId array, std::size_t axis, Index outputs, Index offset,
-                    Boundary boundary) {
-  const ArraySpec spec = builder.spec(array);
-  if (offset == 0 && outputs == spec.shape[axis]) return array;
-  const char* const name = offset != 0 ? "shift" : (outputs > spec.shape[axis] ? "pad" : "crop");
-  return builder.apply(make_reframe(name, {spec, {{axis, {.offset = offset, .boundary = boundary}, outputs}}}),
-                       {array});
 }
 
 }  // namespace refocal

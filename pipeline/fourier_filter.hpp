@@ -1,6 +1,5 @@
 #pragma once
 
-#include "engine/core/boundary.hpp"
 #include "pipeline/graph_builder.hpp"
 
 namespace refocal {
@@ -9,23 +8,16 @@ namespace refocal {
 /// in pairs, so a loop can keep them that way and treat both parts alike.
 class FourierFilter {
  public:
-  struct FilteredAxis {
-    std::size_t axis = 0;
-    /// Of the transform, up to which the samples are padded with zeros.
-    Index size = 0;
-  };
-
-  /// `samples` is of a working type, and the axes are in ascending order. The last of them may be padded only if
-  /// can_pair holds for it. The builder must outlive this.
-  FourierFilter(GraphBuilder& builder, ArraySpec samples, std::vector<FilteredAxis> axes);
-
-  /// Whether real rows that are padded to this size go in pairs.
-  static bool can_pair(Index size) { return size % 2 == 0 && size > 2; }
+  /// `samples` is of a working type, and the axes are in ascending order. The transforms pad it with zeros to `padded`.
+  /// Along the last of the axes that is possible only for real rows, to an even size of at least 4. The builder must
+  /// outlive this.
+  FourierFilter(GraphBuilder& builder, ArraySpec samples, std::vector<std::size_t> axes, Shape padded);
 
   /// Gives complex numbers, with the last axis padded. The other axes may be shorter than those of `samples`.
   [[nodiscard]] ArrayId pack(ArrayId samples) const;
   [[nodiscard]] ArrayId unpack(ArrayId packed) const;
 
+  /// The transforms' length along each of the filter's axes.
   [[nodiscard]] Shape sizes() const;
   /// Gains are complex and have this shape, with only the filter's axes. Each axis starts at frequency 0.
   [[nodiscard]] Shape bins() const;
@@ -42,15 +34,12 @@ class FourierFilter {
 
   GraphBuilder& builder_;
   ArraySpec samples_;
-  std::vector<FilteredAxis> axes_;
+  std::vector<std::size_t> axes_;
+  Shape padded_;
   /// In a row, or 0 if the samples are not paired.
   Index pairs_ = 0;
   ArrayId forward_weights_ = 0;
   ArrayId inverse_weights_ = 0;
 };
-
-/// Pads, crops or rotates one axis of an array of a working type: output i is input i + offset.
-ArrayId add_reframe(GraphBuilder& builder, ArrayId array, std::size_t axis, Index outputs, Index offset = 0,
-                    Boundary boundary = Boundary::zero);
 
 }  // namespace refocal

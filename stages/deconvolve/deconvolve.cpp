@@ -1,6 +1,7 @@
 #include "stages/deconvolve/deconvolve.hpp"
 
 #include "engine/core/text.hpp"
+#include "ops/layout/resize.hpp"
 #include "pipeline/colour_check.hpp"
 #include "pipeline/formula.hpp"
 #include "stages/deconvolve/richardson_lucy.hpp"
@@ -19,16 +20,12 @@ ArrayId add_wiener(GraphBuilder& builder, ArrayId samples, const Psf& psf, bool 
   const ArrayId mean = add_formula(builder, "x ./ share", sum, {{"share", share}});
   ArrayId array = add_formula(builder, "where(abs(x) < Inf, x, mean)", samples, {{"mean", mean}});
 
-  std::vector<FourierFilter::FilteredAxis> axes;
-  for (const std::size_t axis : psf.axes()) {
-    axes.push_back({axis, circular ? shape[axis] : 2 * shape[axis]});
-    array = add_reframe(builder, array, axis, axes.back().size, 0, Boundary::symmetric);
-  }
-  const FourierFilter filter(builder, builder.spec(array), axes);
+  if (!circular) array = add_mirror_images(builder.graph, array, psf.axes());
+  const FourierFilter filter(builder, builder.spec(array), psf.axes(), builder.spec(array).shape);
   const ArrayId gains = add_formula(builder, text("conj(x) .* ({} ./ (abs(x).^2 + {}))", filter.unit_gain(), balance),
-                                    psf.add_gains(builder, filter, 1, false));
+                                    psf.add_gains(builder, filter, 1));
   array = filter.unpack(filter.apply(filter.pack(array), gains));
-  for (const std::size_t axis : psf.axes()) array = add_reframe(builder, array, axis, shape[axis]);
+  array = add_resize(builder.graph, array, shape);
   return add_formula(builder, "where(abs(samples) < Inf, x, NaN)", array, {{"samples", samples}});
 }
 

@@ -26,14 +26,14 @@ Psf::Psf(const Value& value, const ArraySpec& samples, ArrayLoader& loader) {
 
 bool Psf::has_negative_taps() const { return std::ranges::min(taps_) < 0; }
 
-ArrayId Psf::add_gains(GraphBuilder& builder, const FourierFilter& filter, double scale, bool adjoint) const {
+ArrayId Psf::add_gains(GraphBuilder& builder, const FourierFilter& filter, double scale) const {
   // A PSF that is longer than the transform wraps round.
   const Shape sizes = filter.sizes();
   Shape wrapped;
   Shape origin;
   for (std::size_t axis = 0; axis < sizes.size(); ++axis) {
     wrapped.push_back(std::min(shape_[axis], sizes[axis]));
-    origin.push_back((adjoint ? (shape_[axis] - 1) / 2 : shape_[axis] / 2) % sizes[axis]);
+    origin.push_back(shape_[axis] / 2 % sizes[axis]);
   }
   std::vector<double> taps(element_count(wrapped));
   for (Index tap = 0; tap < std::ssize(taps_); ++tap) {
@@ -42,7 +42,7 @@ ArrayId Psf::add_gains(GraphBuilder& builder, const FourierFilter& filter, doubl
     Index stride = 1;
     for (std::size_t axis = sizes.size(); axis-- > 0; stride *= wrapped[axis])
       place += take_digit(rest, shape_[axis]) % sizes[axis] * stride;
-    taps[place] += scale * taps_[adjoint ? std::ssize(taps_) - 1 - tap : tap];
+    taps[place] += scale * taps_[tap];
   }
   return filter.transfer_function(builder.add_constant({wrapped, {Scalar::float64}}, std::move(taps)), origin);
 }

@@ -15,8 +15,8 @@ class Psf {
   [[nodiscard]] const Shape& shape() const { return shape_; }
   [[nodiscard]] bool has_negative_taps() const;
 
-  /// Adds the gains that blur by it, times `scale`. Those of the `adjoint` correlate instead.
-  [[nodiscard]] ArrayId add_gains(GraphBuilder& builder, const FourierFilter& filter, double scale, bool adjoint) const;
+  /// Adds the gains that blur by it, times `scale`.
+  [[nodiscard]] ArrayId add_gains(GraphBuilder& builder, const FourierFilter& filter, double scale) const;
 
  private:
   std::vector<std::size_t> axes_;

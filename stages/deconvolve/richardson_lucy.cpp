@@ -7,6 +7,7 @@
 
 #include "engine/backends/fft.hpp"
 #include "engine/core/text.hpp"
+#include "ops/layout/resize.hpp"
 #include "ops/loop.hpp"
 #include "pipeline/formula.hpp"
 
@@ -20,23 +21,20 @@ std::string for_both_parts(const std::string& formula) {
 }
 
 /// If the transforms are longer by the PSF's reach, nothing wraps into the samples.
-std::vector<FourierFilter::FilteredAxis> transform_sizes(const Shape& shape, const Psf& psf, bool circular) {
-  std::vector<FourierFilter::FilteredAxis> axes;
-  for (const std::size_t axis : psf.axes()) {
-    const Index reach = psf.shape()[axes.size()] / 2;
+Shape padded_shape(Shape shape, const Psf& psf) {
+  for (auto taps = psf.shape().begin(); const std::size_t axis : psf.axes()) {
+    // Rows go in pairs, of which they need at least two.
     const Index parts = axis + 1 == shape.size() ? 2 : 1;
-    const Index padded = parts * smooth_size(std::max(ceil_div(shape[axis] + reach, parts), parts));
-    axes.push_back({axis, circular ? shape[axis] : padded});
+    shape[axis] = parts * smooth_size(std::max(ceil_div(shape[axis] + *taps++ / 2, parts), parts));
   }
-  return axes;
+  return shape;
 }
 
 /// Ones that fill one frame or volume.
-ArrayId add_ones(GraphBuilder& builder, const Shape& shape, const Psf& psf) {
-  ArrayId ones = builder.to_working(builder.add_constant({Shape(shape.size(), 1), {Scalar::float64}}, {1}));
-  for (const std::size_t axis : psf.axes())
-    ones = add_reframe(builder, ones, axis, shape[axis], 0, Boundary::replicate);
-  return ones;
+ArrayId add_ones(GraphBuilder& builder, Shape shape, const Psf& psf) {
+  const ArrayId one = builder.to_working(builder.add_constant({Shape(shape.size(), 1), {Scalar::float64}}, {1}));
+  std::fill_n(shape.begin(), psf.axes().front(), 1);
+  return add_resize(builder.graph, one, shape, Boundary::replicate);
 }
 
 }  // namespace
@@ -52,9 +50,9 @@ ArrayId add_richardson_lucy(GraphBuilder& builder, ArrayId samples, const Psf& p
   // Below this, H u is only the rounding of the transforms.
   const ArrayId least = add_formula(builder, text("max({} * x, {})", epsilon, tiniest), mean);
 
-  const FourierFilter filter(builder, spec, transform_sizes(spec.shape, psf, circular));
-  const ArrayId blur = psf.add_gains(builder, filter, filter.unit_gain(), false);
-  const ArrayId adjoint = psf.add_gains(builder, filter, filter.unit_gain(), true);
+  const FourierFilter filter(builder, spec, psf.axes(), circular ? spec.shape : padded_shape(spec.shape, psf));
+  const ArrayId blur = psf.add_gains(builder, filter, filter.unit_gain());
+  const ArrayId adjoint = add_formula(builder, "conj(x)", blur);
   const ArrayId ones = filter.pack(add_ones(builder, spec.shape, psf));
   FormulaArrays factors;
   std::string update = "max({0}(x), 0) .* {0}(estimate)";

@@ -4,6 +4,7 @@
 #include <numbers>
 
 #include "engine/core/text.hpp"
+#include "ops/layout/resize.hpp"
 #include "pipeline/formula.hpp"
 #include "pipeline/fourier_filter.hpp"
 
@@ -14,12 +15,11 @@ namespace {
 ArrayId add_laplacian(GraphBuilder& builder, ArrayId phases, const std::vector<std::size_t>& axes) {
   std::optional<ArrayId> sum;
   for (const std::size_t axis : axes) {
-    const Index extent = builder.spec(phases).shape[axis];
-    const ArrayId next = add_reframe(builder, phases, axis, extent, 1, Boundary::replicate);
+    const ArrayId next = add_shift(builder.graph, phases, axis, 1, Boundary::replicate);
     const ArrayId steps =
         add_formula(builder, "where(abs(next - x) < Inf, next - x - 2*pi * round((next - x) / (2*pi)), 0)", phases,
                     {{"next", next}});
-    FormulaArrays terms{{"before", add_reframe(builder, steps, axis, extent, -1)}};
+    FormulaArrays terms{{"before", add_shift(builder.graph, steps, axis, -1, Boundary::zero)}};
     if (sum) terms.emplace_back("sum", *sum);
     sum = add_formula(builder, sum ? "sum + x - before" : "x - before", steps, terms);
   }
@@ -46,18 +46,11 @@ ArrayId add_integrating_gains(GraphBuilder& builder, const FourierFilter& filter
 
 /// Solves Poisson's equation with no slope across the edges, which is the periodic problem for the mirrored array.
 ArrayId add_integral(GraphBuilder& builder, ArrayId laplacian, const std::vector<std::size_t>& axes) {
-  const Shape shape = builder.spec(laplacian).shape;
-  ArrayId array = laplacian;
-  std::vector<FourierFilter::FilteredAxis> mirrored;
-  for (const std::size_t axis : axes) {
-    mirrored.push_back({axis, 2 * shape[axis]});
-    array = add_reframe(builder, array, axis, 2 * shape[axis], 0, Boundary::symmetric);
-  }
-  const FourierFilter filter(builder, builder.spec(array), mirrored);
+  const ArrayId mirrored = add_mirror_images(builder.graph, laplacian, axes);
+  const FourierFilter filter(builder, builder.spec(mirrored), axes, builder.spec(mirrored).shape);
   const ArrayId gains = add_integrating_gains(builder, filter);
-  array = filter.unpack(filter.apply(filter.pack(array), gains));
-  for (const std::size_t axis : axes) array = add_reframe(builder, array, axis, shape[axis]);
-  return array;
+  const ArrayId surface = filter.unpack(filter.apply(filter.pack(mirrored), gains));
+  return add_resize(builder.graph, surface, builder.spec(laplacian).shape);
 }
 
 }  // namespace
@@ -70,8 +63,9 @@ ArrayId add_least_squares_unwrap(GraphBuilder& builder, ArrayId phases, const st
   const ArrayId offset = add_formula(builder, "angle(x)", add_mean(builder, phasors, axes));
   const ArrayId turns = add_formula(builder, "round((surface + offset - where(abs(x) < Inf, x, 0)) / (2*pi))", phases,
                                     {{"surface", surface}, {"offset", offset}});
-  ArrayId first = turns;
-  for (const std::size_t axis : axes) first = add_reframe(builder, first, axis, 1);
+  Shape corner = builder.spec(turns).shape;
+  for (const std::size_t axis : axes) corner[axis] = 1;
+  const ArrayId first = add_resize(builder.graph, turns, corner);
   builder.graph.suggest_pass_boundary();
   return add_formula(builder, "x + 2*pi * (turns - first)", phases, {{"turns", turns}, {"first", first}});
 }

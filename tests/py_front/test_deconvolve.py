@@ -92,6 +92,10 @@ class Deconvolve(Case):
             capped = self.deconvolve(x, psf, memory=x.nbytes // 4, **options)
             self.assert_close(capped, self.deconvolve(x, psf, **options), 2e-6)
 
+    def test_a_volume_that_fits_takes_one_pass(self):
+        pipeline = self.start.map("x - 1").deconvolve(np.ones((3, 3, 3))).map("2 * x")
+        self.assertEqual(pipeline.plan(self.frames).passes, 1)
+
     def test_large_volumes_equal_the_cpus(self):
         if self.device == "cpu":
             self.skipTest("only a GPU compiles other kernels for large arrays")

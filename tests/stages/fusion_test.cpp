@@ -109,6 +109,15 @@ TEST(FusedPlans, TakeCameraFramesThroughMemoryThreeTimes) {
   }
 }
 
+TEST(FusedPlans, TakeARoundOfRichardsonLucyInNineKernels) {
+  NamedArrays arrays;
+  const std::string toml = stage("deconvolve", "psf = [[[1, 1], [1, 1]], [[1, 1], [1, 1]]]");
+  const std::vector<std::string> names = step_names(plan_for(kLargeGpu, toml, {{128, 1024, 1024}, kFloat32}, arrays));
+  const auto loop = std::ranges::find_if(names, [](const std::string& name) { return name.starts_with("10 rounds"); });
+  ASSERT_NE(loop, names.end());
+  EXPECT_EQ(std::ranges::count(*loop, ';') + 1, 9) << *loop;
+}
+
 TEST(FusedPlans, StoreNoPaddingAlongY) {
   NamedArrays arrays;
   const Plan plan = plan_for(kLargeGpu, focus_stage("distance = 4e-3"), {{8, 1000, 1000}, kComplex64}, arrays);
