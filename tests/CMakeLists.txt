@@ -29,6 +29,7 @@ refocal_add_tests(scheduler SOURCES engine/planner_test.cpp engine/resume_test.c
 refocal_add_tests(engine SOURCES engine/core_test.cpp engine/device_test.cpp engine/kernel_cache_test.cpp
   engine/resources_test.cpp support/reference.cpp)
 refocal_add_tests(stages LIBRARIES refocal_runner refocal_simulate SOURCES
+  stages/backproject_stack_test.cpp
   stages/backproject_test.cpp
   stages/cap_test.cpp
   stages/card_test.cpp

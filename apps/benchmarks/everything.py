@@ -24,6 +24,7 @@ SCRIPTS = [
     "stolt.py",
     "sar.py",
     "plane_waves.py",
+    "beamformers.py",
     "files.py",
     "memory.py",
     "large.py",

@@ -10,7 +10,7 @@ namespace {
 
 /// A table for linear interpolation has this many samples in each 1 / bandwidth.
 constexpr Index kOversampling = 16;
-/// A table for four taps needs this many samples beyond the record, over which the filter's response fades.
+/// The filter's response fades over this many of a table's samples beyond the record.
 constexpr double kMinFade = 20;
 
 double sinc(double x) { return x == 0 ? 1 : std::sin(std::numbers::pi * x) / (std::numbers::pi * x); }
@@ -66,8 +66,9 @@ Lengths lengths_for_linear(const Sampling& sampling) {
       return {padded, upsampled};
     }
   }
-  const Index padded = smooth_size(min_padded);
-  return {padded, smooth_size(static_cast<Index>(std::ceil(min_factor))) * padded};
+  const Index factor = smooth_size(static_cast<Index>(std::ceil(min_factor)));
+  const Index padded = smooth_size(2 * (sampling.samples + ceil_div(static_cast<Index>(kMinFade), factor)));
+  return {padded, factor * padded};
 }
 
 /// Takes the pair that transforms fastest, counting a finer table than is needed as slower to sum.
@@ -93,15 +94,14 @@ Lengths lengths_for_four_taps(const Sampling& sampling) {
   return best;
 }
 
-/// A coarse table would alias the spectrum of a response that is cut off, so there it fades smoothly, from the record's
-/// length to half of the table's.
-double fade(Index lag, Index record, Index size, Interpolation interpolation) {
-  if (interpolation == Interpolation::linear) return std::abs(lag) <= record ? 1 : 0;
+/// A response that is cut off has a wide spectrum, which the table would alias. So where there is room it fades
+/// smoothly, from the record's length to half of the table's.
+double fade(Index lag, Index record, Index size) {
+  const double room = static_cast<double>(size) / 2 - static_cast<double>(record);
+  const auto beyond = static_cast<double>(std::abs(lag) - record);
+  if (room < kMinFade / 2) return beyond <= 0 ? 1 : 0;
   constexpr double kWidths = 5.7;
-  const auto half = static_cast<double>(size) / 2;
-  return std::erfc(kWidths *
-                   (static_cast<double>(std::abs(lag) - record) / (half - static_cast<double>(record)) - 0.5)) /
-         2;
+  return std::erfc(kWidths * (beyond / room - 0.5)) / 2;
 }
 
 }  // namespace
@@ -129,7 +129,7 @@ Upsampling upsample_time(const Sampling& sampling, DType input, Interpolation in
   const auto filter = [=](std::span<Gather> gathers) {
     std::vector<Number> response(size);
     for (Index lag = -(size - 1) / 2; 2 * lag < size; ++lag) {
-      if (const double share = fade(lag, record, size, interpolation); share > 0)
+      if (const double share = fade(lag, record, size); share > 0)
         response[floor_mod(lag + lead, size)] = share * impulse_response(band, static_cast<double>(lag) / rate);
     }
     response = spectrum_of(std::move(response));
