@@ -31,7 +31,7 @@ __device__ void gather_outputs(const FusedRows& call, BlockFft fft, const BlockF
 }
 
 /// Each block gathers and transforms one line.
-template <int kBits>
+template <int kBits, bool kFilters>
 __global__ void __launch_bounds__(BlockFft::kMaxThreads) transform_rows(REFOCAL_IN_PLACE const FusedRows call) {
   const BlockFft fft(kBits, 0);
   const int* const sources = call.before.sources + fft.first();
@@ -52,7 +52,13 @@ __global__ void __launch_bounds__(BlockFft::kMaxThreads) transform_rows(REFOCAL_
   unrolled<kHeld>([&](auto n) {
     if ((gathered >> n & 1U) != 0) values[n] = values[n] * gains[n * fft.gap()];
   });
-  fft.forward(values);
+  // As a loop, a filter's two transforms share their code and spill no registers.
+#pragma unroll 1
+  for (bool is_last = !kFilters;; is_last = true) {
+    fft.forward(values);
+    if (is_last) break;
+    unrolled<kHeld>([&](auto k) { values[k] = values[k] * call.filter[fft.first() + k * fft.gap()]; });
+  }
   count_if_non_finite(call, values[0]);
   // The inverse transform's bin k is the forward one's -k.
   const auto mirrored = [&](int k) { return call.inverse ? -k & (fft.size() - 1) : k; };
@@ -193,8 +199,8 @@ bool try_power_of_two(refocal::Stream& stream, const FusedRows& call) {
   return with_bits<9, BlockFft::kMaxBits>(halves ? call.size / 2 : call.size, [&](auto bits) {
     constexpr int kBits = decltype(bits)::value;
     const BlockFft fft(kBits, 0);
-    return try_launch(stream, {call.lines, fft.threads(), fft.shared_bytes()},
-                      halves ? transform_real_rows<kBits> : transform_rows<kBits>, call);
+    const auto whole = call.filter != nullptr ? transform_rows<kBits, true> : transform_rows<kBits, false>;
+    return try_launch(stream, {call.lines, fft.threads(), fft.shared_bytes()}, halves ? transform_real_rows<kBits> : whole, call);
   });
 }
 

@@ -1,5 +1,6 @@
 #include "ops/fft/line_map.hpp"
 
+#include <ranges>
 #include <utility>
 
 #include "engine/backends/cpu/fftw.hpp"
@@ -125,9 +126,12 @@ LineMapper::LineMapper(const LineMap& map, Device& device) : map_(map), device_(
       const bool are_real = std::ranges::all_of(gains, [](Complex<Real> gain) { return gain.im == 0; });
       const bool may_fuse = device.backend() == Backend::cuda && is_fusable(map) &&
                             std::ranges::all_of(sources, std::in_range<std::int32_t, Index>);
+      const LineMap::Section* const before = tables_.empty() ? nullptr : &section - 1;
+      const bool is_filter = before != nullptr && before->then == FftKind::forward && section.then == FftKind::inverse &&
+                             std::ranges::equal(sources, std::views::iota(Index{0}, before->size));
       tables_.push_back({device.upload(sources),
                          may_fuse ? device.upload(std::vector<std::int32_t>(sources.begin(), sources.end())) : Buffer{},
-                         device.upload(gains), are_real});
+                         device.upload(gains), are_real, is_filter});
     });
   }
 }
@@ -141,24 +145,36 @@ void LineMapper::reserve(Index lines) const {
   }
 }
 
-bool LineMapper::try_fused([[maybe_unused]] Stream& stream, const Batch& batch, bool with_next,
-                           Lines<std::byte> to) const {
+std::size_t LineMapper::fusable_sections(std::size_t first, bool with_filter) const {
+  std::size_t end = first + 1;
+  if (with_filter && end < tables_.size() && tables_[end].is_filter) ++end;
+  if (end < tables_.size() && !map_.sections[end].then) ++end;
+  return end - first;
+}
+
+std::size_t LineMapper::try_fused([[maybe_unused]] Stream& stream, const Batch& batch,
+                                  [[maybe_unused]] std::span<const Lines<std::byte>> targets) const {
   if constexpr (kBuiltWithCuda) {
-    const LineMap::Section& section = map_.sections[batch.section];
-    if (section.then && tables_[batch.section].short_sources.data() != nullptr) {
-      const bool is_real = batch.section == 0 && !map_.input.complex;
-      const auto table = [&](std::size_t i) {
-        return cuda::GatherTable{tables_[i].short_sources.as<std::int32_t>(), tables_[i].gains.as<Complex<float>>()};
-      };
-      return cuda::try_fused(
-          stream, cuda::FusedRows{section.then == FftKind::inverse, batch.lines, section.size,
-                                  with_next ? map_.sections[batch.section + 1].size : section.size,
-                                  table(batch.section), with_next ? table(batch.section + 1) : cuda::GatherTable{},
-                                  is_real, is_real && tables_[0].has_real_gains, batch.from.data, batch.from.pitch,
-                                  reinterpret_cast<Complex<float>*>(to.data), to.pitch, batch.non_finite});
+    const std::size_t first = batch.section;
+    if (!map_.sections[first].then || tables_[first].short_sources.data() == nullptr) return 0;
+    const bool is_real = first == 0 && !map_.input.complex;
+    const auto table = [&](std::size_t i) {
+      return cuda::GatherTable{tables_[i].short_sources.as<std::int32_t>(), tables_[i].gains.as<Complex<float>>()};
+    };
+    for (const bool filters : {true, false}) {
+      const std::size_t count = fusable_sections(first, filters);
+      const std::size_t last = first + count - 1;
+      if ((filters && (count == 1 || !tables_[first + 1].is_filter)) || targets[last].data == nullptr) continue;
+      const cuda::FusedRows call{filters || map_.sections[first].then == FftKind::inverse, batch.lines,
+                                 map_.sections[first].size, map_.sections[last].size, table(first),
+                                 map_.sections[last].then ? cuda::GatherTable{} : table(last), is_real,
+                                 is_real && tables_[0].has_real_gains, batch.from.data, batch.from.pitch,
+                                 reinterpret_cast<Complex<float>*>(targets[last].data), targets[last].pitch,
+                                 batch.non_finite, filters ? table(first + 1).gains : nullptr};
+      if (filters ? cuda::try_power_of_two(stream, call) : cuda::try_fused(stream, call)) return count;
     }
   }
-  return false;
+  return 0;
 }
 
 void LineMapper::run_section(Stream& stream, const Batch& batch, Lines<std::byte> to, std::span<std::byte> work) const {
@@ -180,28 +196,22 @@ void LineMapper::run_section(Stream& stream, const Batch& batch, Lines<std::byte
 void LineMapper::enqueue(Stream& stream, Index lines, Lines<const std::byte> from, Lines<std::byte> to,
                          std::span<std::byte> scratch, Count* non_finite) const {
   const std::size_t sections = map_.sections.size();
-  const auto is_followed_by_gathers = [&](std::size_t section) {
-    return section + 1 < sections && !map_.sections[section + 1].then;
-  };
-  // One launch needs no slabs.
-  if (sections == (is_followed_by_gathers(0) ? 2 : 1) &&
-      try_fused(stream, {0, lines, from, non_finite}, sections == 2, to))
-    return;
+  // One launch needs no slabs, and no room between the sections.
+  std::vector<Lines<std::byte>> targets(sections);
+  targets.back() = to;
+  if (try_fused(stream, {0, lines, from, non_finite}, targets) > 0) return;
   const Index slab = slab_lines(map_, lines, device_.backend());
   const Index bytes = element_bytes(map_);
-  std::vector<Lines<std::byte>> targets;
-  for (const LineMap::Section& section : std::span(map_.sections).first(sections - 1)) {
-    targets.push_back({carve(scratch, slab * section.size * bytes), section.size});
-  }
-  targets.push_back(to);
+  for (std::size_t section = 0; section + 1 < sections; ++section)
+    targets[section] = {carve(scratch, slab * map_.sections[section].size * bytes), map_.sections[section].size};
   for (Index done = 0; done < lines; done += slab) {
     Batch batch{
         0, std::min(slab, lines - done), {from.data + done * from.pitch * map_.input.bytes(), from.pitch}, non_finite};
     targets.back().data = to.data + done * to.pitch * bytes;
     while (batch.section < sections) {
-      std::size_t last = batch.section + (is_followed_by_gathers(batch.section) ? 1 : 0);
-      if (!try_fused(stream, batch, last > batch.section, targets[last]))
-        run_section(stream, batch, targets[last = batch.section], scratch);
+      const std::size_t fused = try_fused(stream, batch, targets);
+      if (fused == 0) run_section(stream, batch, targets[batch.section], scratch);
+      const std::size_t last = batch.section + std::max<std::size_t>(fused, 1) - 1;
       batch = {last + 1, batch.lines, {targets[last].data, targets[last].pitch}, nullptr};
     }
   }

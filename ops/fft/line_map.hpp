@@ -62,6 +62,8 @@ class LineMapper {
     Buffer short_sources;
     Buffer gains;
     bool has_real_gains = false;
+    /// Whether the section takes each bin of a forward transform before it in its place, and transforms back.
+    bool is_filter = false;
   };
 
   /// Some lines on their way into a section.
@@ -72,9 +74,10 @@ class LineMapper {
     Count* non_finite;
   };
 
-  /// Runs a section that transforms in one launch, and with it the next section if `with_next`. It returns false if the
-  /// device cannot.
-  bool try_fused(Stream& stream, const Batch& batch, bool with_next, Lines<std::byte> to) const;
+  /// Runs a section that transforms in one launch, with a filter and then gathers if those follow, and returns how many
+  /// sections that was. It returns 0 if the device cannot. `targets` has the place for each section's result.
+  std::size_t try_fused(Stream& stream, const Batch& batch, std::span<const Lines<std::byte>> targets) const;
+  [[nodiscard]] std::size_t fusable_sections(std::size_t first, bool with_filter) const;
   void run_section(Stream& stream, const Batch& batch, Lines<std::byte> to, std::span<std::byte> work) const;
 
   const LineMap& map_;

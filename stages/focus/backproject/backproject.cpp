@@ -173,7 +173,7 @@ StageResult lower_backproject(const Variable& input, const Options& options, Gra
               .f_number = geometry.back.aperture.f_number,
               .tx_f_number = geometry.out ? geometry.out->aperture.f_number : 0,
               .linear = upsample(dtype, Interpolation::linear),
-              .four_taps = upsample(dtype, Interpolation::four_taps),
+              .five_taps = upsample(dtype, Interpolation::five_taps),
               .allows_half = builder.allows_half()};
   const double fastest = sum.linear.fastest;
   const double wavelengths = longest_in_wavelengths(geometry, image, sampling, fastest);

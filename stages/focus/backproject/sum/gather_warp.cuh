@@ -1,7 +1,7 @@
 #pragma once
 
 #include "engine/backends/cuda/api.hpp"
-#include "stages/focus/backproject/sum/four_taps.hpp"
+#include "stages/focus/backproject/sum/five_taps.hpp"
 #include "stages/focus/backproject/sum/stack_layout.cuh"
 
 namespace refocal::backproject {
@@ -23,14 +23,14 @@ class GatherWarp {
   };
 
   __device__ GatherWarp(const Stacks& stacks, Index group, std::uint32_t mask, Notes& notes)
-      : pieces_(reinterpret_cast<const float4*>(plane_of(stacks, group))),
-        table_pitch_(static_cast<unsigned>(pieces_per_table(stacks))),
+      : strides_(stacks),
+        pieces_(reinterpret_cast<const float4*>(stacks.packed) + group * strides_.plane + lane() % kPiecesPerSingleRow),
         mask_(mask),
         notes_(notes) {}
 
   __device__ void note(int trace, const Echo<float>& echo) {
     notes_.echoes[noted_][lane()] = {echo.phasor.re, echo.phasor.im, echo.fraction,
-                                     __uint_as_float(echo.counts ? echo.index - 1 : 0)};
+                                     __uint_as_float(echo.counts ? echo.index - kTaps / 2 : 0)};
     if (lane() == 0) notes_.traces[noted_] = trace;
     noted_ += __any_sync(~0U, echo.counts);
   }
@@ -38,15 +38,15 @@ class GatherWarp {
   __device__ void add_noted() {
     __syncwarp();
     for (int slot = 0; slot < noted_; ++slot) {
-      const float4* const table = pieces_ + std::uint64_t{static_cast<unsigned>(notes_.traces[slot])} * table_pitch_;
+      const float4* const table = pieces_ + notes_.traces[slot] * strides_.trace;
 #pragma unroll
       for (int row = 0; row < 8; ++row) {
         const float4 echo = notes_.echoes[slot][4 * row + lane() / 8];
-        const std::array<float, 4> taps = four_taps(echo.z);
+        const std::array<float, kTaps> taps = five_taps(echo.z);
         std::array<Complex<float>, 2> values{};
 #pragma unroll
-        for (int tap = 0; tap < 4; ++tap) {
-          const float4 piece = __ldg(table + single_piece((__float_as_uint(echo.w) + tap) & mask_, lane() % 8));
+        for (int tap = 0; tap < kTaps; ++tap) {
+          const float4 piece = __ldg(table + ((__float_as_uint(echo.w) + tap) & mask_) * strides_.row);
           add_product(values[0], Complex<float>{piece.x, piece.y}, taps[tap]);
           add_product(values[1], Complex<float>{piece.z, piece.w}, taps[tap]);
         }
@@ -69,8 +69,8 @@ class GatherWarp {
  private:
   __device__ static int lane() { return static_cast<int>(threadIdx.x) % cuda::kWarp; }
 
+  StackStrides strides_;
   const float4* pieces_;
-  unsigned table_pitch_;
   std::uint32_t mask_;
   Notes& notes_;
   int noted_ = 0;

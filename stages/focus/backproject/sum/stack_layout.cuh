@@ -1,27 +1,30 @@
 #pragma once
 
-// A piece is 16 bytes: one sample of 4 frames in half precision, or of 2 frames in single. A plane holds 8 pieces of
-// every sample, and a stack has one plane in `half` and two otherwise: the halves' high and low parts, or the first and
-// the last 16 frames. The pieces' order is (stack, plane, trace, ...), and then what follows here.
+// A stack has one plane in `half`, and otherwise two: the halves' high and low parts, or the first and the last 16
+// frames. The packed order is (trace, row, plane, piece), and a piece is 16 bytes.
+//
+// In half precision a row is 8 samples, and a plane's part of it is what a warp's product reads: (2, 8, 4) pieces. Each
+// has two frames of a pair of samples, and the last index numbers the pairs. In single precision a row is one sample,
+// and a piece has two frames of it.
 
 #include "stages/focus/backproject/sum/stacks.hpp"
 
 namespace refocal::backproject {
 
-inline constexpr int kPiecesPerSample = 8;
+inline constexpr int kPiecesPerHalfRow = 64;
+inline constexpr int kPiecesPerSingleRow = 8;
 
-/// In half precision, four samples lie side by side, since four neighbouring threads of a product read those.
-__device__ inline unsigned half_piece(unsigned sample, unsigned piece) {
-  return (sample & ~3U) * kPiecesPerSample + piece * 4 + (sample & 3U);
-}
+/// The strides of the packed tables, in pieces.
+struct StackStrides {
+  unsigned plane;
+  unsigned row;
+  unsigned trace;
 
-__device__ inline unsigned single_piece(unsigned sample, unsigned piece) { return sample * kPiecesPerSample + piece; }
-
-__device__ inline Index pieces_per_table(const Stacks& stacks) { return stacks.samples * kPiecesPerSample; }
-
-__device__ inline uint4* plane_of(const Stacks& stacks, Index plane) {
-  return reinterpret_cast<uint4*>(stacks.packed) + plane * stacks.traces * pieces_per_table(stacks);
-}
+  __device__ explicit StackStrides(const Stacks& stacks)
+      : plane(stacks.method == StackMethod::gather ? kPiecesPerSingleRow : kPiecesPerHalfRow),
+        row(plane * static_cast<unsigned>(stacks.planes())),
+        trace(kPiecesPerSingleRow * static_cast<unsigned>(stacks.planes() * stacks.samples)) {}
+};
 
 /// A frame is scaled by a power of two that brings its peak just under half precision's largest number. Samples then
 /// keep all their bits down to 170 dB below the peak.

@@ -6,8 +6,7 @@
 namespace refocal::backproject {
 namespace {
 
-constexpr int kThreads = cuda::kWarp * kPiecesPerSample;
-constexpr int kFramesPerThread = kStackFrames / kPiecesPerSample;
+constexpr int kThreads = 256;
 
 /// A warp looks through one table.
 __global__ void __launch_bounds__(kThreads)
@@ -32,45 +31,64 @@ __global__ void __launch_bounds__(kThreads)
   }
 }
 
-__device__ uint4 bits_of(const std::array<half2, kFramesPerThread>& parts) {
-  uint4 bits;
-  memcpy(&bits, parts.data(), sizeof bits);
-  return bits;
-}
+/// Reads the tables of one trace in a stack. Samples are scaled, and 0 where there are none or they are spoilt.
+class StackReader {
+ public:
+  __device__ StackReader(const Complex<float>* tables, Index frames, int size, const Stacks& stacks, Index stack, Index trace)
+      : first_(tables + (stack * kStackFrames * stacks.traces + trace) * size),
+        pitch_(stacks.traces * size),
+        size_(size),
+        peaks_(stacks.peaks + stack * kStackFrames) {
+    const Index left = frames - stack * kStackFrames;
+    usable_ = ~stacks.spoilt[stack * stacks.traces + trace] & (left < kStackFrames ? (1U << left) - 1 : ~0U);
+  }
 
-/// A block packs one trace of a stack. A warp reads along the samples of four frames.
-__global__ void __launch_bounds__(kThreads)
-    pack(const Complex<float>* __restrict__ tables, Index frames, int size, Stacks stacks) {
+  [[nodiscard]] __device__ Complex<float> operator()(int frame, int sample) const {
+    if (sample >= size_ || (usable_ >> frame & 1U) == 0) return {};
+    return first_[frame * pitch_ + sample] * ldexpf(1, scale_exponent(peaks_[frame]));
+  }
+
+ private:
+  const Complex<float>* __restrict__ first_;
+  Index pitch_;
+  int size_;
+  const std::uint32_t* __restrict__ peaks_;
+  unsigned usable_;
+};
+
+/// A block packs one trace of a stack, and each thread makes whole pieces.
+template <StackMethod kMethod>
+__global__ void __launch_bounds__(kThreads) pack(const Complex<float>* tables, Index frames, int size, Stacks stacks) {
   const Index stack = blockIdx.x / stacks.traces;
   const Index trace = blockIdx.x % stacks.traces;
-  const unsigned quad = threadIdx.x / cuda::kWarp;
-  const Index first_frame = stack * kStackFrames + quad * kFramesPerThread;
-  const unsigned spoilt = stacks.spoilt[blockIdx.x] >> quad * kFramesPerThread;
-  std::array<float, kFramesPerThread> scales;
-  for (int i = 0; i < kFramesPerThread; ++i) scales[i] = ldexpf(1, scale_exponent(stacks.peaks[first_frame + i]));
-  const auto table_in = [&](Index plane) { return plane_of(stacks, plane) + trace * pieces_per_table(stacks); };
-#pragma unroll 2
-  for (int sample = threadIdx.x % cuda::kWarp; sample < stacks.samples; sample += cuda::kWarp) {
-    std::array<Complex<float>, kFramesPerThread> values{};
-    for (int i = 0; i < kFramesPerThread; ++i) {
-      if (sample < size && first_frame + i < frames && (spoilt >> i & 1U) == 0)
-        values[i] = tables[((first_frame + i) * stacks.traces + trace) * size + sample] * scales[i];
+  const StackReader read(tables, frames, size, stacks, stack, trace);
+  const StackStrides strides(stacks);
+  uint4* __restrict__ const table = reinterpret_cast<uint4*>(stacks.packed) + trace * strides.trace +
+                                    (kMethod == StackMethod::half ? stack : 2 * stack) * strides.plane;
+  if constexpr (kMethod == StackMethod::gather) {
+    // A warp reads four samples of 16 frames.
+    const int pair = threadIdx.x / cuda::kWarp % 2 * kPiecesPerSingleRow + threadIdx.x % kPiecesPerSingleRow;
+#pragma unroll 4
+    for (int sample = threadIdx.x / 64 * 4 + threadIdx.x / 8 % 4; sample < stacks.samples; sample += kThreads / 16) {
+      const std::array values{read(2 * pair, sample), read(2 * pair + 1, sample)};
+      reinterpret_cast<float4&>(table[sample * strides.row + pair]) = {values[0].re, values[0].im, values[1].re, values[1].im};
     }
-    if (stacks.method == StackMethod::gather) {
-      auto* const to = reinterpret_cast<float4*>(table_in(2 * stack + quad / 4) + single_piece(sample, quad % 4 * 2));
-      for (int i = 0; i < 2; ++i)
-        to[i] = {values[2 * i].re, values[2 * i].im, values[2 * i + 1].re, values[2 * i + 1].im};
-      continue;
+  } else {
+    const int piece = threadIdx.x % kPiecesPerHalfRow;
+    const int frame = piece / 4 % 8 * 4 + piece / 32 * 2;
+#pragma unroll 4
+    for (int row = threadIdx.x / kPiecesPerHalfRow; row < stacks.samples / kWindowSamples; row += kThreads / kPiecesPerHalfRow) {
+      alignas(uint4) std::array<half2, 4> high;
+      alignas(uint4) std::array<half2, 4> low;
+#pragma unroll
+      for (int i = 0; i < 4; ++i) {
+        const Complex<float> value = read(frame + i / 2, row * kWindowSamples + piece % 4 * 2 + i % 2);
+        high[i] = __floats2half2_rn(value.re, value.im);
+        low[i] = __floats2half2_rn(value.re - __low2float(high[i]), value.im - __high2float(high[i]));
+      }
+      table[row * strides.row + piece] = reinterpret_cast<const uint4&>(high);
+      if (kMethod == StackMethod::two_halves) table[row * strides.row + strides.plane + piece] = reinterpret_cast<const uint4&>(low);
     }
-    std::array<half2, kFramesPerThread> high;
-    std::array<half2, kFramesPerThread> low;
-    for (int i = 0; i < kFramesPerThread; ++i) {
-      high[i] = __floats2half2_rn(values[i].re, values[i].im);
-      low[i] = __floats2half2_rn(values[i].re - __low2float(high[i]), values[i].im - __high2float(high[i]));
-    }
-    const bool has_low = stacks.method == StackMethod::two_halves;
-    table_in(has_low ? 2 * stack : stack)[half_piece(sample, quad)] = bits_of(high);
-    if (has_low) table_in(2 * stack + 1)[half_piece(sample, quad)] = bits_of(low);
   }
 }
 
@@ -84,7 +102,10 @@ void pack_stacks(Stream& stream, const Complex<float>* tables, Index frames, Ind
   REFOCAL_CUDA(cudaMemsetAsync(stacks.peaks, 0, stacks.notes() * sizeof *stacks.peaks, handle));
   find_peaks<<<cuda::grid_for(peak_blocks), kThreads, 0, handle>>>(tables, frames, static_cast<int>(size), stacks);
   REFOCAL_CUDA(cudaGetLastError());
-  pack<<<cuda::grid_for(pack_blocks), kThreads, 0, handle>>>(tables, frames, static_cast<int>(size), stacks);
+  REFOCAL_CHECK(stacks.packed_bytes() / Index{sizeof(uint4)} <= std::numeric_limits<std::int32_t>::max());
+  const auto kernel = stacks.method == StackMethod::half ? pack<StackMethod::half>
+                      : stacks.method == StackMethod::gather ? pack<StackMethod::gather> : pack<StackMethod::two_halves>;
+  kernel<<<cuda::grid_for(pack_blocks), kThreads, 0, handle>>>(tables, frames, static_cast<int>(size), stacks);
   REFOCAL_CUDA(cudaGetLastError());
 }
 

@@ -39,13 +39,12 @@ struct Stacks {
   std::byte* packed = nullptr;
 
   static Stacks of(StackMethod way, Index frames, Index trace_count, Index table_size) {
-    return {way, ceil_div(frames, kStackFrames), trace_count, round_up(table_size, 4) + kWindowSamples};
+    return {way, ceil_div(frames, kStackFrames), trace_count, round_up(table_size, kWindowSamples) + kWindowSamples};
   }
 
   [[nodiscard]] Index notes() const { return count * (kStackFrames + traces); }
-  [[nodiscard]] Index packed_bytes() const {
-    return count * traces * samples * kStackFrames * (method == StackMethod::half ? 4 : 8);
-  }
+  [[nodiscard]] REFOCAL_HD Index planes() const { return method == StackMethod::half ? count : 2 * count; }
+  [[nodiscard]] Index packed_bytes() const { return planes() * traces * samples * kStackFrames * 4; }
   [[nodiscard]] Index bytes() const { return carved_bytes(notes() * 4) + carved_bytes(packed_bytes()); }
 
   void place_in(std::span<std::byte>& scratch) {

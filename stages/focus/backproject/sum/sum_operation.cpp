@@ -21,7 +21,7 @@ Lookup lookup_for(const Upsampling& upsampling, double speed) {
   const auto [first, last] = upsampling.record.value_or(std::pair{-kEndless, kEndless});
   return {upsampling.rate / speed,
           upsampling.frequency / speed,
-          -upsampling.first_time * upsampling.rate,
+          upsampling.start,
           first,
           last,
           upsampling.map.outputs(),

@@ -1,5 +1,7 @@
 #include "stages/focus/backproject/sum/sum_plan.hpp"
 
+#include "stages/focus/backproject/sum/five_taps.hpp"
+
 namespace refocal::backproject {
 namespace {
 
@@ -30,7 +32,7 @@ SumPlan::SumPlan(SumSpec spec, const Image& image) : spec_(std::move(spec)), ima
 }
 
 std::optional<StackMethod> SumPlan::stack_method(bool has_tensor_cores) const {
-  const Upsampling& tables = spec_.four_taps;
+  const Upsampling& tables = spec_.five_taps;
   if (spec_.traces.dtype.scalar != Scalar::float32 || tables.map.outputs() > kMaxStackedSamples ||
       (spec_.tables.empty() && needs_double(tiling(image_, StackMethod::gather))))
     return std::nullopt;
@@ -38,7 +40,7 @@ std::optional<StackMethod> SumPlan::stack_method(bool has_tensor_cores) const {
   // that repeats.
   constexpr int kWarpBits = 5;
   const Place warp = Tiling(spread_.box_of(image_), kWarpBits, spread_.path_steps()).tile();
-  double samples = 4;
+  double samples = kTaps;
   for (std::size_t side = 0; side < warp.size(); ++side)
     samples +=
         static_cast<double>(warp.at(side) - 1) * spread_.path_steps().at(side) * std::abs(tables.rate) / spec_.speed;
@@ -50,7 +52,7 @@ std::optional<StackMethod> SumPlan::stack_method(bool has_tensor_cores) const {
 }
 
 const Upsampling& SumPlan::upsampling(std::optional<StackMethod> method) const {
-  return method ? spec_.four_taps : spec_.linear;
+  return method ? spec_.five_taps : spec_.linear;
 }
 
 Tiling SumPlan::tiling(const Shape& part, std::optional<StackMethod> method) const {
@@ -82,7 +84,7 @@ Counts SumPlan::block_of(Counts chunk, std::optional<StackMethod> method) const 
 }
 
 Index SumPlan::constant_bytes() const {
-  return std::max(spec_.linear.map.constant_bytes(), stack_method(true) ? spec_.four_taps.map.constant_bytes() : 0);
+  return std::max(spec_.linear.map.constant_bytes(), stack_method(true) ? spec_.five_taps.map.constant_bytes() : 0);
 }
 
 Index SumPlan::scratch_bytes(Counts chunk) const {
@@ -94,7 +96,7 @@ Index SumPlan::scratch_bytes(Counts chunk) const {
   if (!method) return bytes_for(method);
   // No block's stacks take more room than one stack of as many tables, in the wider form.
   const Index tables = std::min(ceil_div(chunk.frames, kStackFrames) * chunk.traces, max_tables(method) / kStackFrames);
-  const Stacks stacks = Stacks::of(StackMethod::gather, kStackFrames * tables, 1, spec_.four_taps.map.outputs());
+  const Stacks stacks = Stacks::of(StackMethod::gather, kStackFrames * tables, 1, spec_.five_taps.map.outputs());
   return std::max(bytes_for(std::nullopt), bytes_for(method) + stacks.bytes());
 }
 

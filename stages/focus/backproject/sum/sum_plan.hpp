@@ -22,7 +22,7 @@ struct SumSpec {
   std::vector<ArraySpec> tables;
   Upsampling linear;
   /// For stacks of frames on a GPU.
-  Upsampling four_taps;
+  Upsampling five_taps;
   bool allows_half = false;
 
   [[nodiscard]] std::size_t batch_axes() const { return traces.rank() - 1 - kept_axes - summed_axes; }

@@ -2,13 +2,13 @@
 
 // A trace adds to 8 pixels of 8 frames the product of two real matrices, which a tensor core takes in one step:
 //   (re or im of a pixel) x (re or im of a sample)   times   (re or im of a sample) x (frame)
-// The first holds each pixel's four complex weights and zeros, and the second a window of 8 samples. A warp has 32
+// The first holds each pixel's five complex weights and zeros, and the second a window of 8 samples. A warp has 32
 // pixels, and takes as many windows as their echoes cover. Sums are in single precision.
 
 #include <cuda_fp16.h>
 
 #include "engine/backends/cuda/api.hpp"
-#include "stages/focus/backproject/sum/four_taps.hpp"
+#include "stages/focus/backproject/sum/five_taps.hpp"
 #include "stages/focus/backproject/sum/stack_layout.cuh"
 
 #if !defined(__CUDA_ARCH__) || __CUDA_ARCH__ >= 800
@@ -32,62 +32,63 @@ class TensorWarp {
   /// Weights are scaled by this power of two, so that those of a faint gain keep their bits.
   static constexpr int kWeightExponent = 10;
 
-  /// The samples of one trace that the warp's pixels read.
-  struct Span {
-    int trace;
-    int begin;
-    int end;
-    int slot;
-  };
-
-  /// What the warp has noted of a batch of traces.
+  /// What the warp has noted of a batch of traces. Samples go in pairs, since a thread of a product holds two.
   struct Notes {
-    /// Each pixel's four weights, as (re, -im).
-    uint4 weights[kBatch][cuda::kWarp];
-    /// The sample of each pixel's first weight. A thread reads those of its four pixels at once.
-    int4 firsts[kBatch][8];
+    /// Each pixel's weights as (re, -im), for three pairs of samples. The gap avoids bank conflicts.
+    uint2 weights[3][kBatch * cuda::kWarp + 4];
+    /// What a pixel reads for the other pairs. It must follow the weights.
+    uint2 zeros;
+    /// For each pixel, the byte in `weights` that pair 0 would have. A thread reads those of its four pixels at once.
+    uint4 origins[kBatch][8];
+    /// Each trace's offset in the packed tables, and the pairs that the warp's pixels read there.
     int4 spans[kBatch + 1];
   };
 
   __device__ TensorWarp(const Stacks& stacks, Index group, std::uint32_t mask, Notes& notes)
-      : pieces_(plane_of(stacks, group * kPlanes)),
-        table_pitch_(static_cast<unsigned>(pieces_per_table(stacks))),
-        plane_pitch_(stacks.traces * pieces_per_table(stacks)),
-        mask_(mask),
-        notes_(notes) {}
+      : strides_(stacks),
+        pieces_(reinterpret_cast<const uint4*>(stacks.packed) + group * kPlanes * kPiecesPerHalfRow + lane()),
+        row_mask_(mask / kWindowSamples),
+        notes_(notes) {
+    if (lane() == 0) notes_.zeros = {};
+  }
 
   /// Notes the echo of this thread's pixel in one trace of the batch.
   __device__ void note(int trace, const Echo<float>& echo) {
-    const int first = static_cast<int>(echo.index) - 1;
-    const int begin = least(echo.counts ? first : INT_MAX);
-    const int last = -least(echo.counts ? -first : INT_MAX);
-    const std::array<float, 4> taps = four_taps(echo.fraction);
+    const int first = static_cast<int>(echo.index) - kTaps / 2;
+    const int pair = first >> 1;
+    const int begin = least(echo.counts ? pair : INT_MAX);
+    const int last = -least(echo.counts ? -pair : INT_MAX);
+    const std::array<float, kTaps> taps = five_taps(echo.fraction);
     const Complex<float> phasor = echo.phasor * (1 << kWeightExponent);
-    const auto weight = [&](int tap) {
-      return bits_of(__floats2half2_rn(taps[tap] * phasor.re, -taps[tap] * phasor.im));
-    };
-    notes_.weights[noted_][lane()] = {weight(0), weight(1), weight(2), weight(3)};
-    reinterpret_cast<int*>(notes_.firsts[noted_])[lane() % 8 * 4 + lane() / 8] = first;
-    if (lane() == 0) notes_.spans[noted_] = {trace, begin, last + 4, noted_};
+    std::array<unsigned, kTaps + 2> padded{};
+#pragma unroll
+    for (int tap = 0; tap < kTaps; ++tap) padded[tap + 1] = bits_of(__floats2half2_rn(taps[tap] * phasor.re, -taps[tap] * phasor.im));
+    const int place = noted_ * cuda::kWarp + lane();
+#pragma unroll
+    for (int i = 0; i < 3; ++i) {
+      notes_.weights[i][place] = (first & 1) != 0 ? uint2{padded[2 * i], padded[2 * i + 1]} : uint2{padded[2 * i + 1], padded[2 * i + 2]};
+    }
+    reinterpret_cast<unsigned*>(notes_.origins[noted_])[lane() % 8 * 4 + lane() / 8] = place * sizeof(uint2) - pair * kPairBytes;
+    if (lane() == 0) notes_.spans[noted_] = {static_cast<int>(trace * strides_.trace), begin, last + 3, noted_};
     noted_ += begin != INT_MAX ? 1 : 0;
   }
 
   /// Adds the traces that have been noted. Each window is loaded while the one before it is multiplied.
   __device__ void add_noted() {
     if (noted_ == 0) return;
+    // The last window is followed by a load that is not used, so that the loop has no branch round its loads.
+    if (lane() == 0) notes_.spans[noted_] = {notes_.spans[noted_ - 1].x, notes_.spans[noted_ - 1].y, 0, noted_};
     __syncwarp();
-    Span present = span(0);
+    int4 span = notes_.spans[0];
     Window windows[2];
-    load(present, windows[0]);
+    load(span, windows[0]);
     const auto step = [&](const Window& loaded, Window& spare) {
-      Span next = present;
-      next.begin += kWindowSamples;
-      const bool is_last = next.begin >= next.end && next.slot + 1 == noted_;
-      if (next.begin >= next.end) next = span(next.slot + 1);
-      if (!is_last) load(next, spare);
+      const int4 present = span;
+      span.y += kWindowSamples / 2;
+      if (span.y >= span.z) span = notes_.spans[span.w + 1];
+      load(span, spare);
       multiply(present, loaded);
-      present = next;
-      return !is_last;
+      return span.w != noted_;
     };
     while (step(windows[0], windows[1]) && step(windows[1], windows[0])) {
     }
@@ -115,9 +116,11 @@ class TensorWarp {
   }
 
  private:
-  /// A thread holds two samples, four apart, of four frames in each plane.
+  static constexpr unsigned kPairBytes = sizeof Notes::weights[0];
+
+  /// A thread holds a pair of samples of four frames in each plane.
   struct Window {
-    uint4 pieces[kPlanes][2];
+    uint4 pieces[2 * kPlanes];
   };
 
   __device__ static int lane() { return static_cast<int>(threadIdx.x) % cuda::kWarp; }
@@ -131,46 +134,31 @@ class TensorWarp {
     return value;
   }
 
-  [[nodiscard]] __device__ Span span(int slot) const {
-    const int4 noted = notes_.spans[slot];
-    return {noted.x, noted.y, noted.z, slot};
+  /// A thread takes the pairs whose numbers leave its own remainder when divided by 4.
+  __device__ static int own_pair_from(int pair) { return pair + ((lane() - pair) & 3); }
+
+  __device__ void load(int4 span, Window& window) const {
+    const unsigned row = static_cast<unsigned>(own_pair_from(span.y) >> 2) & row_mask_;
+    const uint4* const first = pieces_ + (span.x + row * strides_.row);
+#pragma unroll
+    for (int i = 0; i < 2 * kPlanes; ++i) window.pieces[i] = __ldg(first + i * cuda::kWarp);
   }
 
-  /// A thread takes the samples whose numbers leave its own remainder when divided by 4. Each pixel has one weight for
-  /// those.
-  __device__ static int own_sample_from(int sample) { return sample + ((lane() - sample) & 3); }
-
-  __device__ void load(const Span& span, Window& window) const {
-    const uint4* const table = pieces_ + std::uint64_t{static_cast<unsigned>(span.trace)} * table_pitch_;
-    const int sample = own_sample_from(span.begin);
-#pragma unroll
-    for (int plane = 0; plane < kPlanes; ++plane) {
-#pragma unroll
-      for (int i = 0; i < 2; ++i)
-        window.pieces[plane][i] =
-            __ldg(table + plane * plane_pitch_ + half_piece((sample + 4 * i) & mask_, lane() / 4));
-    }
-  }
-
-  __device__ void multiply(const Span& span, const Window& window) {
-    const int4 firsts = notes_.firsts[span.slot][lane() / 4];
-    const auto* const weights = reinterpret_cast<const unsigned*>(&notes_.weights[span.slot][lane() / 4]);
-    const int sample = own_sample_from(span.begin);
+  __device__ void multiply(int4 span, const Window& window) {
+    const uint4 origins = notes_.origins[span.w][lane() / 4];
+    const unsigned offset = own_pair_from(span.y) * kPairBytes;
+    const auto turned = [](unsigned weight) { return __byte_perm(weight, 0, 0x1032) ^ 0x8000U; };
 #pragma unroll
     for (int row = 0; row < 4; ++row) {
-      const int tap = sample - reinterpret_cast<const int*>(&firsts)[row];
-      const unsigned for_real = weights[row * 8 * 4 + (tap & 3)];
-      const unsigned for_imaginary = __byte_perm(for_real, 0, 0x1032) ^ 0x8000U;
-      const bool is_early = static_cast<unsigned>(tap) < 4;
-      const bool is_late = static_cast<unsigned>(tap + 4) < 4;
-      const uint4 matrix{is_early ? for_real : 0, is_early ? for_imaginary : 0, is_late ? for_real : 0,
-                         is_late ? for_imaginary : 0};
+      // A pair before the pixel's first wraps round to a large number, and so finds the zeros too.
+      const unsigned byte = min(reinterpret_cast<const unsigned*>(&origins)[row] + offset, 3 * kPairBytes);
+      const uint2 weights = *reinterpret_cast<const uint2*>(reinterpret_cast<const char*>(&notes_) + byte);
+      const uint4 matrix{weights.x, turned(weights.x), weights.y, turned(weights.y)};
 #pragma unroll
-      for (int column = 0; column < 4 * kPlanes; ++column) {
-        const auto part = [&](int i) {
-          return reinterpret_cast<const unsigned*>(&window.pieces[column / 4][i])[column % 4];
-        };
-        multiply_add(sums_[row][column % (4 * kStacks)], matrix, part(0), part(1));
+      for (int i = 0; i < 2 * kPlanes; ++i) {
+        const uint4& piece = window.pieces[i];
+        multiply_add(sums_[row][2 * i % (4 * kStacks)], matrix, piece.x, piece.y);
+        multiply_add(sums_[row][(2 * i + 1) % (4 * kStacks)], matrix, piece.z, piece.w);
       }
     }
   }
@@ -194,10 +182,9 @@ class TensorWarp {
     }
   }
 
+  StackStrides strides_;
   const uint4* pieces_;
-  unsigned table_pitch_;
-  Index plane_pitch_;
-  std::uint32_t mask_;
+  std::uint32_t row_mask_;
   Notes& notes_;
   int noted_ = 0;
   /// For 4 rows of 8 pixels, and columns of 8 frames: the real and then the imaginary parts of two frames.

@@ -5,8 +5,8 @@
 
 namespace refocal::backproject {
 
-/// How the sum reads between a table's samples. Four taps need an eighth of the samples that a line between two does.
-enum class Interpolation : std::uint8_t { linear, four_taps };
+/// How the sum reads between a table's samples. Five taps need a tenth of the samples that a line between two does.
+enum class Interpolation : std::uint8_t { linear, five_taps };
 
 /// The record is lengthened by this many samples at each end, so that rounding does not decide an echo there.
 inline constexpr double kRecordSlack = 1e-3;
@@ -18,7 +18,8 @@ struct Upsampling {
   double frequency = 0;
   /// The table's sample rate. It is negative if the samples run backwards in time.
   double rate = 0;
-  double first_time = 0;
+  /// The position in the table of the time 0.
+  double start = 0;
   /// The positions in the table between which the signal is not 0. Without them the table is periodic, and its size is
   /// a power of two.
   std::optional<std::pair<double, double>> record;
