@@ -51,7 +51,8 @@ const OptionTable& engine_options() {
       {.name = "threads", .kind = count, .help = "threads on the host", .fallback = automatic, .max = kMaxThreads},
       {.name = "precision",
        .kind = choice,
-       .help = "single or double; auto is double for float64 and for 32- and 64-bit integers",
+       .help = "single or double; auto is double for float64 and for 32- and 64-bit integers, and lets backproject sum "
+               "many frames from half precision",
        .words = {"auto", "single", "double"}},
   };
   return table;

@@ -54,11 +54,11 @@ class Job:
         start = refocal.Pipeline(precision=precision)
         return start.focus("backproject", sample_rate=RATE, carrier=CARRIER, band=BAND, **options)
 
-    def tables(self) -> dict[str, GpuArray]:
+    def tables(self) -> dict[str, GpuArray | None]:
         points = cupy.asarray(self.points if "y" in self.grid else self.points[0], cupy.float32)
         back = cupy.stack([cupy.linalg.norm(points - place, axis=-1) for place in cupy.asarray(self.receivers, "f4")])
         out = cupy.stack([points @ way for way in cupy.asarray(self.directions, "f4")])
-        return {"rx_times": back / SPEED, "tx_times": out[:, None] / SPEED}
+        return {"rx_times": back / SPEED, "tx_times": out[:, None] / SPEED, "tx_direction": None}
 
     @cached_property
     def definition(self) -> tuple[GpuArray, GpuArray]:

@@ -200,7 +200,8 @@ bool try_power_of_two(refocal::Stream& stream, const FusedRows& call) {
     constexpr int kBits = decltype(bits)::value;
     const BlockFft fft(kBits, 0);
     const auto whole = call.filter != nullptr ? transform_rows<kBits, true> : transform_rows<kBits, false>;
-    return try_launch(stream, {call.lines, fft.threads(), fft.shared_bytes()}, halves ? transform_real_rows<kBits> : whole, call);
+    return try_launch(stream, {call.lines, fft.threads(), fft.shared_bytes()},
+                      halves ? transform_real_rows<kBits> : whole, call);
   });
 }
 

@@ -127,7 +127,8 @@ LineMapper::LineMapper(const LineMap& map, Device& device) : map_(map), device_(
       const bool may_fuse = device.backend() == Backend::cuda && is_fusable(map) &&
                             std::ranges::all_of(sources, std::in_range<std::int32_t, Index>);
       const LineMap::Section* const before = tables_.empty() ? nullptr : &section - 1;
-      const bool is_filter = before != nullptr && before->then == FftKind::forward && section.then == FftKind::inverse &&
+      const bool is_filter = before != nullptr && before->then == FftKind::forward &&
+                             section.then == FftKind::inverse &&
                              std::ranges::equal(sources, std::views::iota(Index{0}, before->size));
       tables_.push_back({device.upload(sources),
                          may_fuse ? device.upload(std::vector<std::int32_t>(sources.begin(), sources.end())) : Buffer{},
@@ -165,12 +166,20 @@ std::size_t LineMapper::try_fused([[maybe_unused]] Stream& stream, const Batch& 
       const std::size_t count = fusable_sections(first, filters);
       const std::size_t last = first + count - 1;
       if ((filters && (count == 1 || !tables_[first + 1].is_filter)) || targets[last].data == nullptr) continue;
-      const cuda::FusedRows call{filters || map_.sections[first].then == FftKind::inverse, batch.lines,
-                                 map_.sections[first].size, map_.sections[last].size, table(first),
-                                 map_.sections[last].then ? cuda::GatherTable{} : table(last), is_real,
-                                 is_real && tables_[0].has_real_gains, batch.from.data, batch.from.pitch,
-                                 reinterpret_cast<Complex<float>*>(targets[last].data), targets[last].pitch,
-                                 batch.non_finite, filters ? table(first + 1).gains : nullptr};
+      const cuda::FusedRows call{filters || map_.sections[first].then == FftKind::inverse,
+                                 batch.lines,
+                                 map_.sections[first].size,
+                                 map_.sections[last].size,
+                                 table(first),
+                                 map_.sections[last].then ? cuda::GatherTable{} : table(last),
+                                 is_real,
+                                 is_real && tables_[0].has_real_gains,
+                                 batch.from.data,
+                                 batch.from.pitch,
+                                 reinterpret_cast<Complex<float>*>(targets[last].data),
+                                 targets[last].pitch,
+                                 batch.non_finite,
+                                 filters ? table(first + 1).gains : nullptr};
       if (filters ? cuda::try_power_of_two(stream, call) : cuda::try_fused(stream, call)) return count;
     }
   }

@@ -112,7 +112,8 @@ TEST_P(BackprojectStacks, KeepSamplesToMinus110DecibelsWhereAsked) {
     input.values.push_back(trace.values[i % 48] * factor(line / kTraces) *
                            (1 + 1e-3 * static_cast<double>(line % kTraces)));
   }
-  const std::string focus = table({kTraces}, false) + "demean = false\n" + grid({0}, evenly(0, 4e-5, 8), evenly(2e-3, 4e-5, 8));
+  const std::string focus =
+      table({kTraces}, false) + "demean = false\n" + grid({0}, evenly(0, 4e-5, 8), evenly(2e-3, 4e-5, 8));
   const Array images = run(focus + kInSingle, input);
   Array expected = images;
   for (Index i = 0; Number & value : expected.values) value = images.values[i % 64] * factor(i / 64), ++i;

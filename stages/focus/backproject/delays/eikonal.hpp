@@ -104,7 +104,8 @@ class Eikonal {
   /// The nodes of the source's cell, or those that a plane wave starts on, are not solved for.
   [[nodiscard]] REFOCAL_HD bool is_at_source(Vector<Real> position) const {
     if (from_.is_plane) return position.z < Real{0.51} * grid_.step[2];
-    const Vector<Real> offset = position - from_.centre;
+    // The slack keeps rounding from deciding about the neighbours of a source that lies on a node.
+    const Vector<Real> offset = (position - from_.centre) * Real{0.99};
     return std::abs(offset.y) < grid_.step[0] && std::abs(offset.x) < grid_.step[1] &&
            std::abs(offset.z) < grid_.step[2];
   }

@@ -20,10 +20,12 @@ namespace {
 /// Searches stop at these errors, in wavelengths. The eikonal's differences are coarser than its sweeps in any case.
 constexpr double kRayTolerance = 1e-4;
 constexpr double kSweepTolerance = 1e-2;
-/// The multiply-adds for an entry: by straight rays or a map, for each layer, and across a surface.
+/// The multiply-adds for an entry: by straight rays or a map, for each layer, across a profile, and across a
+/// surface that is searched along y too.
 constexpr double kWorkPerEntry = 100;
 constexpr double kWorkPerLayer = 200;
-constexpr double kWorkPerCrossing = 30000;
+constexpr double kWorkPerProfile = 2e4;
+constexpr double kWorkPerSheet = 2e5;
 
 /// A leg's distinct elements in a fixed order, and each trace's among them.
 std::pair<std::vector<Element<double>>, std::vector<Index>> distinct_elements(const Leg& leg, Index traces) {
@@ -163,7 +165,8 @@ class TableBuilder {
     const std::array numbers{tree.half_x, tree.half_y, geometry_.speed() / geometry_.medium.speeds[1],
                              kRayTolerance * accuracy_.wavelength};
     return add_table(
-        "across a surface", rays, records, {whole(add({std::ssize(tree.patches)}, tree.patches))}, kWorkPerCrossing,
+        "across a surface", rays, records, {whole(add({std::ssize(tree.patches)}, tree.patches))},
+        tree.half_y > 0 ? kWorkPerSheet : kWorkPerProfile,
         [=]<class Real>(const std::vector<ConstBlock>& inputs, Real) {
           return std::apply(
               [&](auto... each) { return SurfaceRays<Real>{inputs[0].as<Patch<Real>>(), static_cast<Real>(each)...}; },

@@ -137,7 +137,7 @@ void check_waves(const Options& options, const Geometry& geometry) {
                focus.z));
     }
   }
-  if (leg.wave == Wave::plane && !leg.times && !geometry.medium.is_uniform() &&
+  if (leg.wave == Wave::plane && !geometry.medium.is_uniform() &&
       std::ranges::any_of(leg.positions.values, [](Point way) { return way.z <= 0; }))
     options["tx_direction"].fail("where the speed varies, a plane wave must travel towards +z");
 }

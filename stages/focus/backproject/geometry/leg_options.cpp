@@ -86,6 +86,7 @@ class LegReader {
       if (leg_.positions.value != nullptr)
         direction->fail(
             text("give {} for point sources or tx_direction for plane waves, not both", leg_.positions.value->key));
+      if (leg_.times) direction->fail("give tx_times for your own times or tx_direction for plane waves, not both");
       leg_.wave = Wave::plane;
       leg_.positions = points(direction);
       for (const Point way : leg_.positions.values) {

@@ -19,7 +19,6 @@ class GatherWarp {
   struct Notes {
     /// Each pixel's phasor, its fraction, and the bits of its first sample's number.
     float4 echoes[kBatch][cuda::kWarp];
-    int traces[kBatch];
   };
 
   __device__ GatherWarp(const Stacks& stacks, Index group, std::uint32_t mask, Notes& notes)
@@ -28,17 +27,18 @@ class GatherWarp {
         mask_(mask),
         notes_(notes) {}
 
-  __device__ void note(int trace, const Echo<float>& echo) {
-    notes_.echoes[noted_][lane()] = {echo.phasor.re, echo.phasor.im, echo.fraction,
-                                     __uint_as_float(echo.counts ? echo.index - kTaps / 2 : 0)};
-    if (lane() == 0) notes_.traces[noted_] = trace;
-    noted_ += __any_sync(~0U, echo.counts);
-  }
-
-  __device__ void add_noted() {
+  __device__ void add(int first_trace, const std::array<Echo<float>, kBatch>& echoes) {
+    unsigned seen = 0;
+#pragma unroll
+    for (int slot = 0; slot < kBatch; ++slot) {
+      const auto [counts, index, fraction, phasor] = echoes[slot];
+      notes_.echoes[slot][lane()] = {phasor.re, phasor.im, fraction, __uint_as_float(counts ? index - kTaps / 2 : 0)};
+      seen |= __any_sync(~0U, counts) != 0 ? 1U << slot : 0;
+    }
     __syncwarp();
-    for (int slot = 0; slot < noted_; ++slot) {
-      const float4* const table = pieces_ + notes_.traces[slot] * strides_.trace;
+    for (; seen != 0; seen &= seen - 1) {
+      const int slot = __ffs(static_cast<int>(seen)) - 1;
+      const float4* const table = pieces_ + (first_trace + slot) * strides_.trace;
 #pragma unroll
       for (int row = 0; row < 8; ++row) {
         const float4 echo = notes_.echoes[slot][4 * row + lane() / 8];
@@ -53,7 +53,6 @@ class GatherWarp {
         for (int i = 0; i < 2; ++i) add_product(sums_[row][i], values[i], Complex<float>{echo.x, echo.y});
       }
     }
-    noted_ = 0;
     __syncwarp();
   }
 
@@ -73,7 +72,6 @@ class GatherWarp {
   const float4* pieces_;
   std::uint32_t mask_;
   Notes& notes_;
-  int noted_ = 0;
   Complex<float> sums_[8][2] = {};
 };
 

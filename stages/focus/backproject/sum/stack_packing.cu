@@ -34,7 +34,8 @@ __global__ void __launch_bounds__(kThreads)
 /// Reads the tables of one trace in a stack. Samples are scaled, and 0 where there are none or they are spoilt.
 class StackReader {
  public:
-  __device__ StackReader(const Complex<float>* tables, Index frames, int size, const Stacks& stacks, Index stack, Index trace)
+  __device__ StackReader(const Complex<float>* tables, Index frames, int size, const Stacks& stacks, Index stack,
+                         Index trace)
       : first_(tables + (stack * kStackFrames * stacks.traces + trace) * size),
         pitch_(stacks.traces * size),
         size_(size),
@@ -71,13 +72,15 @@ __global__ void __launch_bounds__(kThreads) pack(const Complex<float>* tables, I
 #pragma unroll 4
     for (int sample = threadIdx.x / 64 * 4 + threadIdx.x / 8 % 4; sample < stacks.samples; sample += kThreads / 16) {
       const std::array values{read(2 * pair, sample), read(2 * pair + 1, sample)};
-      reinterpret_cast<float4&>(table[sample * strides.row + pair]) = {values[0].re, values[0].im, values[1].re, values[1].im};
+      reinterpret_cast<float4&>(table[sample * strides.row + pair]) = {values[0].re, values[0].im, values[1].re,
+                                                                       values[1].im};
     }
   } else {
     const int piece = threadIdx.x % kPiecesPerHalfRow;
     const int frame = piece / 4 % 8 * 4 + piece / 32 * 2;
 #pragma unroll 4
-    for (int row = threadIdx.x / kPiecesPerHalfRow; row < stacks.samples / kWindowSamples; row += kThreads / kPiecesPerHalfRow) {
+    for (int row = threadIdx.x / kPiecesPerHalfRow; row < stacks.samples / kWindowSamples;
+         row += kThreads / kPiecesPerHalfRow) {
       alignas(uint4) std::array<half2, 4> high;
       alignas(uint4) std::array<half2, 4> low;
 #pragma unroll
@@ -87,7 +90,8 @@ __global__ void __launch_bounds__(kThreads) pack(const Complex<float>* tables, I
         low[i] = __floats2half2_rn(value.re - __low2float(high[i]), value.im - __high2float(high[i]));
       }
       table[row * strides.row + piece] = reinterpret_cast<const uint4&>(high);
-      if (kMethod == StackMethod::two_halves) table[row * strides.row + strides.plane + piece] = reinterpret_cast<const uint4&>(low);
+      if (kMethod == StackMethod::two_halves)
+        table[row * strides.row + strides.plane + piece] = reinterpret_cast<const uint4&>(low);
     }
   }
 }
@@ -103,8 +107,9 @@ void pack_stacks(Stream& stream, const Complex<float>* tables, Index frames, Ind
   find_peaks<<<cuda::grid_for(peak_blocks), kThreads, 0, handle>>>(tables, frames, static_cast<int>(size), stacks);
   REFOCAL_CUDA(cudaGetLastError());
   REFOCAL_CHECK(stacks.packed_bytes() / Index{sizeof(uint4)} <= std::numeric_limits<std::int32_t>::max());
-  const auto kernel = stacks.method == StackMethod::half ? pack<StackMethod::half>
-                      : stacks.method == StackMethod::gather ? pack<StackMethod::gather> : pack<StackMethod::two_halves>;
+  const auto kernel = stacks.method == StackMethod::half     ? pack<StackMethod::half>
+                      : stacks.method == StackMethod::gather ? pack<StackMethod::gather>
+                                                             : pack<StackMethod::two_halves>;
   kernel<<<cuda::grid_for(pack_blocks), kThreads, 0, handle>>>(tables, frames, static_cast<int>(size), stacks);
   REFOCAL_CUDA(cudaGetLastError());
 }

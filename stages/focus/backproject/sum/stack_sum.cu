@@ -1,5 +1,3 @@
-#include <cstdlib>
-
 #include "stages/focus/backproject/sum/gather_warp.cuh"
 #include "stages/focus/backproject/sum/tensor_warp.cuh"
 
@@ -18,79 +16,101 @@ __device__ std::uint64_t spoilt_frames(const Stacks& stacks, Index group, Index 
   return (high << kStackFrames | words[0]) >> first_frame % kStackFrames;
 }
 
+/// What a block keeps in shared memory, so that its registers are left for the sums.
+template <class Warp, class Paths>
+struct BlockState {
+  typename Warp::Notes notes[kWarps];
+  /// For the traces in hand, of which each thread prepares one.
+  typename Paths::Delays delays[kThreads];
+  std::uint64_t spoilt_traces[kThreads];
+  /// For each thread's pixel: its offset in an image, or -1 outside, and the frames in which it sees a NaN or Inf.
+  Index offsets[kThreads];
+  std::uint64_t spoilt_pixels[kThreads];
+  float scales[Warp::kFrames];
+  double middle[3];
+};
+
+/// Prepares this thread's trace, and returns whether any of the block's has a NaN or Inf. It synchronises the block.
+template <class Warp, class Paths>
+__device__ bool prepare_traces(const Sum<float, Paths>& call, const Stacks& stacks, Index group, int first, int count,
+                               BlockState<Warp, Paths>& state) {
+  __syncthreads();
+  const int own = first + min(static_cast<int>(threadIdx.x), count - 1);
+  auto delays = call.paths.delays_of(own, {state.middle[0], state.middle[1], state.middle[2]}, call.lookup);
+  // A batch may run past the last trace, or hold one that sees none of the tile. Such a trace gets an empty record.
+  if (threadIdx.x >= count || delays.anchor.visibility == Visibility::none) {
+    delays.anchor.visibility = Visibility::none;
+    delays.anchor.first = std::numeric_limits<typename Paths::Length>::infinity();
+  }
+  state.delays[threadIdx.x] = delays;
+  const std::uint64_t spoilt = state.spoilt_traces[threadIdx.x] = spoilt_frames<Warp::kFrames>(stacks, group, own);
+  return __syncthreads_or(spoilt != 0) != 0;
+}
+
+/// Finds a pixel's echoes in a batch of traces. It asks for all paths before it uses any, which hides a table's
+/// latency.
+template <int kBatch, class Paths>
+__device__ std::array<Echo<float>, kBatch> find_echoes(const Sum<float, Paths>& call,
+                                                       const typename Paths::template Pixels<1>& pixel,
+                                                       const typename Paths::Delays* delays) {
+  std::array<typename Paths::Length, 1> remainders[kBatch];
+  std::array<typename Paths::Length, 1> gains[kBatch];
+#pragma unroll
+  for (int i = 0; i < kBatch; ++i)
+    remainders[i] = pixel.template remainders<Visibility::part>(call.paths, delays[i], gains[i]);
+  std::array<Echo<float>, kBatch> echoes;
+#pragma unroll
+  for (int i = 0; i < kBatch; ++i) {
+    echoes[i] = Echo<float>::at<Visibility::part>(remainders[i][0], delays[i].anchor, call.rates);
+    if constexpr (Paths::kHasGains) echoes[i].phasor = echoes[i].phasor * static_cast<float>(gains[i][0]);
+  }
+  return echoes;
+}
+
 /// A block sums a tile in one group of frames. Each thread finds the echoes of one pixel in a batch of traces, and its
 /// warp then adds those for all the frames.
 template <class Warp, class Paths>
 __global__ void __launch_bounds__(kThreads, Warp::kWarpsPerMultiprocessor / kWarps)
     sum_groups(REFOCAL_IN_PLACE const Sum<float, Paths> call, REFOCAL_IN_PLACE const Stacks stacks, Index first_group) {
-  using Length = typename Paths::Length;
-  __shared__ typename Paths::Delays delays[kThreads];
-  __shared__ std::uint64_t spoilt[kThreads];
-  __shared__ typename Warp::Notes notes[kWarps];
+  __shared__ BlockState<Warp, Paths> state;
   const Tiling& tiling = call.tiling;
   const Place corner = tiling.corner(blockIdx.x % tiling.tiles());
   if (!Warp::kCanRun || !tiling.holds(corner)) return;
   const Index group = first_group + blockIdx.x / tiling.tiles();
-  typename Paths::template Pixels<1> pixel;
-  const auto middle = [&] {
-    return call.paths.point_at(tiling, tiling.middle(tiling.corner(blockIdx.x % tiling.tiles())));
-  };
-  __shared__ Point shared_middle;
-  if (threadIdx.x == 0) shared_middle = middle();
-  __syncthreads();
-  pixel.place(0, call.paths, tiling, tiling.moved(corner, threadIdx.x), shared_middle);
-  __shared__ Index offsets[kThreads];
+  const Index first_frame = group * Warp::kFrames;
+  const Point middle = call.paths.point_at(tiling, tiling.middle(corner));
   const Place place = tiling.moved(corner, threadIdx.x);
-  offsets[threadIdx.x] = threadIdx.x < tiling.tile_pixels() && tiling.holds(place) ? tiling.offset(place) : -1;
-  __shared__ std::uint64_t spoilt_here[kThreads];
-  spoilt_here[threadIdx.x] = 0;
-  Warp warp(stacks, group, call.mask, notes[threadIdx.x / cuda::kWarp]);
-  const int traces = static_cast<int>(call.trace_count);
-  for (int first = 0; first < traces; first += kThreads) {
-    const int count = min(traces - first, kThreads);
-    __syncthreads();
-    // A batch that runs past the last trace finds that it sees nothing.
-    const int own = first + min(static_cast<int>(threadIdx.x), count - 1);
-    typename Paths::Delays found = call.paths.delays_of(own, shared_middle, call.lookup);
-    if (threadIdx.x >= count || found.anchor.visibility == Visibility::none) {
-      found.anchor.visibility = Visibility::none;
-      found.anchor.first = std::numeric_limits<Length>::infinity();
-    }
-    delays[threadIdx.x] = found;
-    spoilt[threadIdx.x] = spoilt_frames<Warp::kFrames>(stacks, group, own);
-    const bool any_spoilt = __syncthreads_or(spoilt[threadIdx.x] != 0) != 0;
+  typename Paths::template Pixels<1> pixel;
+  pixel.place(0, call.paths, tiling, place, middle);
+  state.offsets[threadIdx.x] = threadIdx.x < tiling.tile_pixels() && tiling.holds(place) ? tiling.offset(place) : -1;
+  state.spoilt_pixels[threadIdx.x] = 0;
+  if (threadIdx.x == 0) memcpy(state.middle, &middle, sizeof middle);
+  if (threadIdx.x < Warp::kFrames)
+    state.scales[threadIdx.x] =
+        ldexpf(1, -scale_exponent(stacks.peaks[first_frame + threadIdx.x]) - Warp::kWeightExponent);
+
+  Warp warp(stacks, group, call.mask, state.notes[threadIdx.x / cuda::kWarp]);
+  for (int first = 0; first < call.trace_count; first += kThreads) {
+    const int count = min(static_cast<int>(call.trace_count) - first, kThreads);
+    const bool any_spoilt = prepare_traces(call, stacks, group, first, count, state);
     for (int batch = 0; batch < count; batch += Warp::kBatch) {
-      const bool may_see = delays[batch + threadIdx.x % Warp::kBatch].anchor.visibility != Visibility::none;
-      if (!__any_sync(~0U, may_see)) continue;
-      // All of the batch's paths are asked for before any is used, which hides the latency of tables.
-      std::array<Length, 1> remainders[Warp::kBatch];
-      std::array<Length, 1> gains[Warp::kBatch];
+      const auto* const delays = state.delays + batch;
+      if (!__any_sync(~0U, delays[threadIdx.x % Warp::kBatch].anchor.visibility != Visibility::none)) continue;
+      const auto echoes = find_echoes<Warp::kBatch>(call, pixel, delays);
+      if (any_spoilt) {
 #pragma unroll
-      for (int i = 0; i < Warp::kBatch; ++i)
-        remainders[i] = pixel.template remainders<Visibility::part>(call.paths, delays[batch + i], gains[i]);
-      unsigned seen = 0;
-#pragma unroll
-      for (int i = 0; i < Warp::kBatch; ++i) {
-        auto echo = Echo<float>::at<Visibility::part>(remainders[i][0], delays[batch + i].anchor, call.rates);
-        if constexpr (Paths::kHasGains) echo.phasor = echo.phasor * static_cast<float>(gains[i][0]);
-        seen |= echo.counts ? 1U << i : 0;
-        warp.note(first + batch + i, echo);
+        for (int i = 0; i < Warp::kBatch; ++i)
+          state.spoilt_pixels[threadIdx.x] |= echoes[i].counts ? state.spoilt_traces[batch + i] : 0;
       }
-      for (; any_spoilt && seen != 0; seen &= seen - 1) spoilt_here[threadIdx.x] |= spoilt[batch + __ffs(seen) - 1];
-      warp.add_noted();
+      warp.add(first + batch, echoes);
     }
   }
-  __shared__ float scales[Warp::kFrames];
-  if (threadIdx.x < Warp::kFrames)
-    scales[threadIdx.x] =
-        ldexpf(1, -scale_exponent(stacks.peaks[group * Warp::kFrames + threadIdx.x]) - Warp::kWeightExponent);
   __syncthreads();
   warp.for_each_sum([&](int lane) {
     const unsigned thread = threadIdx.x / cuda::kWarp * cuda::kWarp + lane;
-    return [&, offset = offsets[thread], bad = spoilt_here[thread]](int frame, Complex<float> sum) {
-      const float scale = (bad >> frame & 1U) != 0 ? std::numeric_limits<float>::quiet_NaN() : scales[frame];
-      if (offset >= 0 && group * Warp::kFrames + frame < call.frames)
-        call.store(group * Warp::kFrames + frame, offset, sum * scale);
+    return [&, offset = state.offsets[thread], spoilt = state.spoilt_pixels[thread]](int frame, Complex<float> sum) {
+      const float scale = (spoilt >> frame & 1U) != 0 ? std::numeric_limits<float>::quiet_NaN() : state.scales[frame];
+      if (offset >= 0 && first_frame + frame < call.frames) call.store(first_frame + frame, offset, sum * scale);
     };
   });
 }
@@ -114,7 +134,7 @@ bool has_tensor_kernels() {
   constexpr int kFirstWithTensorKernels = 80;
   cudaFuncAttributes attributes{};
   REFOCAL_CUDA(cudaFuncGetAttributes(&attributes, sum_groups<TensorWarp<1, false>, StraightPaths<float>>));
-  return attributes.ptxVersion >= kFirstWithTensorKernels && !std::getenv("X_GATHER");
+  return attributes.ptxVersion >= kFirstWithTensorKernels;
 }
 
 template <class Paths>
@@ -123,7 +143,7 @@ void sum_stacks(Stream& stream, const Sum<float, Paths>& call, const Stacks& sta
     return launch<GatherWarp>(stream, call, stacks, 0, ceil_div(call.frames, GatherWarp::kFrames));
   if (stacks.method == StackMethod::two_halves)
     return launch<TensorWarp<2, true>>(stream, call, stacks, 0, stacks.count);
-  const Index pairs = std::getenv("X_NARROW") ? 0 : stacks.count / 2;
+  const Index pairs = stacks.count / 2;
   launch<TensorWarp<2, false>>(stream, call, stacks, 0, pairs);
   launch<TensorWarp<1, false>>(stream, call, stacks, 2 * pairs, stacks.count);
 }

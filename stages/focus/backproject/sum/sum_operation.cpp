@@ -19,13 +19,9 @@ std::optional<StackMethod> method_on(const Device& device, const SumPlan& plan) 
 Lookup lookup_for(const Upsampling& upsampling, double speed) {
   constexpr double kEndless = std::numeric_limits<float>::max() / 2;
   const auto [first, last] = upsampling.record.value_or(std::pair{-kEndless, kEndless});
-  return {upsampling.rate / speed,
-          upsampling.frequency / speed,
-          upsampling.start,
-          first,
-          last,
-          upsampling.map.outputs(),
-          !upsampling.record};
+  return {
+      upsampling.rate / speed, upsampling.frequency / speed, upsampling.start, first, last, upsampling.map.outputs(),
+      !upsampling.record};
 }
 
 class SumOperation final : public Operation {

@@ -17,7 +17,7 @@ constexpr Index kMinTensorFrames = 6;
 constexpr Index kMinGatherFrames = 10;
 constexpr Index kMaxStackedSamples = Index{1} << 20;
 /// Gathering is faster than tensor cores once those need more products than this for each trace.
-constexpr double kMaxProducts = 6;
+constexpr double kMaxProducts = 8;
 
 }  // namespace
 
@@ -44,7 +44,7 @@ std::optional<StackMethod> SumPlan::stack_method(bool has_tensor_cores) const {
   for (std::size_t side = 0; side < warp.size(); ++side)
     samples +=
         static_cast<double>(warp.at(side) - 1) * spread_.path_steps().at(side) * std::abs(tables.rate) / spec_.speed;
-  const double products = std::ceil(samples / kWindowSamples) * (spec_.allows_half ? 1 : 2);
+  const double products = (samples + 1) / kWindowSamples * (spec_.allows_half ? 1 : 2);
   if (has_tensor_cores && products <= kMaxProducts && (tables.record || spec_.tables.empty()) &&
       worthwhile_frames_ >= kMinTensorFrames)
     return spec_.allows_half ? StackMethod::half : StackMethod::two_halves;

@@ -81,9 +81,10 @@ Lengths lengths_for_five_taps(const Sampling& sampling) {
   const double max_stride = static_cast<double>(sampling.samples) / kMinFade;
   const auto stride = static_cast<Index>(std::max(std::min(1 / min_factor, max_stride), 1.0));
   const Index min_padded = 2 * (sampling.samples + static_cast<Index>(kMinFade) * stride);
-  const Index padded = min_padded <= kMaxFusedLength
-                           ? std::max(static_cast<Index>(std::bit_ceil(static_cast<std::uint64_t>(min_padded))), kMinFusedLength)
-                           : fast_size(min_padded);
+  const Index padded =
+      min_padded <= kMaxFusedLength
+          ? std::max(static_cast<Index>(std::bit_ceil(static_cast<std::uint64_t>(min_padded))), kMinFusedLength)
+          : fast_size(min_padded);
   return {padded, min_factor > 1 ? 2 * padded : padded, stride};
 }
 
@@ -118,20 +119,23 @@ Upsampling upsample_time(const Sampling& sampling, DType input, Interpolation in
       gathers[sample] = {sample, phasor((sampling.carrier - middle) * sampling.time_of(static_cast<double>(sample)))};
     }
   };
-  // The band's own gains would convolve circularly, so this uses its response, which ends where the record can no longer
-  // see it.
+  // The band's own gains would convolve circularly, so this uses its response, which ends where the record can no
+  // longer see it.
   const auto filter = [=](std::span<Gather> gathers) {
     std::vector<Number> response(size);
     for (Index lag = -(size - 1) / 2; 2 * lag < size; ++lag) {
       if (const double share = fade(lag, record, size); share > 0)
-        response[floor_mod(lag + lead * stride, size)] = share * impulse_response(band, static_cast<double>(lag) / rate);
+        response[floor_mod(lag + lead * stride, size)] =
+            share * impulse_response(band, static_cast<double>(lag) / rate);
     }
     response = spectrum_of(std::move(response));
     const double scale = sampling.gain / (sampling.rate * static_cast<double>(size));
     for (Index bin = 0; bin < size; ++bin) {
       const Index signed_bin = 2 * bin < size ? bin : bin - size;
-      gathers[bin] = {floor_mod(signed_bin, padded),
-                      response[bin] * scale * droop_gain(static_cast<double>(signed_bin * stride) / static_cast<double>(size), interpolation)};
+      gathers[bin] = {
+          floor_mod(signed_bin, padded),
+          response[bin] * scale *
+              droop_gain(static_cast<double>(signed_bin * stride) / static_cast<double>(size), interpolation)};
     }
   };
   const auto crop = [stride](std::span<Gather> gathers) {
@@ -160,7 +164,8 @@ Upsampling upsample_frequencies(double first, double last, Index count, DType in
   const auto centre = [=](std::span<Gather> gathers) {
     for (Index sample = 0; sample < count; ++sample) {
       gathers[floor_mod(sample - middle, size)] = {
-          sample, droop_gain(static_cast<double>(sample - middle) / static_cast<double>(size), interpolation) / static_cast<double>(count)};
+          sample, droop_gain(static_cast<double>(sample - middle) / static_cast<double>(size), interpolation) /
+                      static_cast<double>(count)};
     }
   };
   const double rate = step * static_cast<double>(size);
