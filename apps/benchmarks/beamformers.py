@@ -129,7 +129,9 @@ def mach_calls(job: Job) -> Iterator[tuple[str, Callable[[], GpuArray]]]:
     def call() -> GpuArray:
         result.fill(0)
         for channels, arrivals in shots:
-            mach.kernel.nb_beamform(channels, receivers, points, arrivals, result, f_number=1e-3, tukey_alpha=0.0, **options)
+            mach.kernel.nb_beamform(
+                channels, receivers, points, arrivals, result, f_number=1e-3, tukey_alpha=0.0, **options
+            )
         return result.T
 
     yield "mach", call

@@ -147,8 +147,7 @@ class TensorWarp {
       ends[slot] = count += begin != INT_MAX ? end - begin : 0;
     }
     // Past the list's end come the first table's first pairs, for which no pixel has a weight.
-    constexpr unsigned kFarAway = 1U << 31;
-    if (lane() == 0) notes_.spans[kBatch] = {0, 0, -count, kFarAway};
+    if (lane() == 0) notes_.spans[kBatch] = {0, 0, -count, (1U << 31) - count * kPairBytes};
     return ends;
   }
 
