@@ -14,6 +14,9 @@ namespace {
 constexpr Index kTickDots = 3;
 constexpr Index kGapDots = 3;
 constexpr Index kBorderDots = 6;
+constexpr Index kBarGapDots = 10;
+constexpr Index kBarWidthDots = 8;
+constexpr Index kShortestBarDots = 60;
 /// Ticks are closer than this only if there would be too few.
 constexpr Index kTickSpacingDots = 30;
 
@@ -91,12 +94,26 @@ Picture turned(const Picture& line) {
   return upright;
 }
 
+/// With the highest value at the top.
+Picture draw_scale(const ColourScale& scale, Index width, Index height) {
+  Picture bar{width, height};
+  for (Index row = 0; row < height; ++row) {
+    const double share = (static_cast<double>(row) + 0.5) / static_cast<double>(height);
+    bar.pixels.insert(bar.pixels.end(), width,
+                      scale.colour_of(std::lerp(scale.limits().high, scale.limits().low, share)));
+  }
+  return bar;
+}
+
+std::string title_of(const std::string& name, const Prefix& prefix, const std::string& unit) {
+  return shortened(name) + (unit.empty() ? "" : text(" ({}{})", prefix.letter, shortened(unit)));
+}
+
 /// Parts are placed from the image's top left corner, and the sheet is cut to hold them all.
 class Sheet {
  public:
   Sheet(Picture image, Index dot) : width_(image.width), height_(image.height), dot_(dot), line_(dot / 2) {
-    parts_.push_back({filled(width_ + 2 * line_, height_ + 2 * line_, kBlack), -line_, -line_});
-    parts_.push_back({std::move(image), 0, 0});
+    add_framed(std::move(image), 0);
   }
 
   void label_left(const Labels& labels) {
@@ -125,6 +142,24 @@ class Sheet {
     parts_.push_back({title, (width_ - title.width) / 2, top + (kLineDots + kGapDots) * dot_});
   }
 
+  void add_bar(const ColourBar& bar) {
+    const Index height = std::max(height_, kShortestBarDots * dot_);
+    const Index left = width_ + kBarGapDots * dot_;
+    const Index edge = left + kBarWidthDots * dot_;
+    add_framed(draw_scale(bar.scale, edge - left, height), left);
+    const Labels labels = choose_labels(bar, height, dot_);
+    const Index numbers = edge + (kTickDots + kGapDots) * dot_;
+    Index right = numbers;
+    for (const Tick& tick : labels.ticks) {
+      parts_.push_back({filled(kTickDots * dot_, line_, kBlack), edge, tick.pixel - line_ / 2});
+      const Picture number = letter(tick.number, dot_);
+      parts_.push_back({number, numbers, tick.pixel - kDigitDots * dot_ / 2});
+      right = std::max(right, numbers + number.width);
+    }
+    const Picture title = turned(letter(labels.title, dot_));
+    parts_.push_back({title, right + kGapDots * dot_, (height - title.height) / 2});
+  }
+
   [[nodiscard]] Picture draw() const {
     // With room for a number at either end, so that pictures of one size seldom differ in their margins.
     Index top = -kDigitDots * dot_ / 2;
@@ -150,6 +185,11 @@ class Sheet {
     Index top = 0;
   };
 
+  void add_framed(Picture picture, Index left) {
+    parts_.push_back({filled(picture.width + 2 * line_, picture.height + 2 * line_, kBlack), left - line_, -line_});
+    parts_.push_back({std::move(picture), left, 0});
+  }
+
   Index width_;
   Index height_;
   Index dot_;
@@ -162,11 +202,20 @@ class Sheet {
 
 Labels choose_labels(const Ruler& ruler, Direction direction, Index dot, double reach) {
   const Prefix prefix = choose_prefix(ruler.unit, std::max({-ruler.low, ruler.high, reach}));
-  const std::string unit = ruler.unit.empty() ? "" : text(" ({}{})", prefix.letter, shortened(ruler.unit));
-  return {shortened(ruler.name) + unit, choose_ticks(ruler, prefix.factor, direction, dot)};
+  return {title_of(ruler.name, prefix, ruler.unit), choose_ticks(ruler, prefix.factor, direction, dot)};
 }
 
-Picture add_margin(Picture image, const Ruler* down, const Ruler& across) {
+Labels choose_labels(const ColourBar& bar, Index pixels, Index dot) {
+  const auto [low, high] = bar.scale.limits();
+  if (low != high && !can_rule(low, high))
+    return {title_of(bar.name, {}, bar.unit), {{pixels - 1, text("{}", low)}, {0, text("{}", high)}}};
+  const Ruler ruler{.name = bar.name, .unit = bar.unit, .low = low, .high = high, .pixels = pixels};
+  Labels labels = choose_labels(ruler, Direction::down, dot);
+  for (Tick& tick : labels.ticks) tick.pixel = pixels - 1 - tick.pixel;
+  return labels;
+}
+
+Picture add_margin(Picture image, const Ruler* down, const Ruler& across, const ColourBar& bar) {
   // The text stays readable when a large picture is shrunk to fit a screen.
   const Index dot = std::max<Index>(2, ceil_div(std::max(image.width, image.height), 400));
   // Sides that are to scale are easier to compare under one prefix.
@@ -174,6 +223,7 @@ Picture add_margin(Picture image, const Ruler* down, const Ruler& across) {
   Sheet sheet(std::move(image), dot);
   if (down != nullptr) sheet.label_left(choose_labels(*down, Direction::down, dot, reach));
   sheet.label_below(choose_labels(across, Direction::across, dot, reach));
+  sheet.add_bar(bar);
   return sheet.draw();
 }
 

@@ -1,8 +1,8 @@
 #pragma once
 
-// What is drawn round a labelled image: a frame, ticks, numbers and titles.
+// What is drawn round a labelled image: a frame, ticks, numbers, titles and a colour bar.
 
-#include "preview/picture.hpp"
+#include "preview/colour_scale.hpp"
 #include "preview/ruler.hpp"
 
 namespace refocal {
@@ -26,7 +26,17 @@ enum class Direction : std::uint8_t { down, across };
 /// that is larger.
 Labels choose_labels(const Ruler& ruler, Direction direction, Index dot, double reach = 0);
 
+struct ColourBar {
+  ColourScale scale;
+  /// What the values are, and their unit.
+  std::string name;
+  std::string unit;
+};
+
+/// For a bar that is `pixels` high, with its highest value at the top.
+Labels choose_labels(const ColourBar& bar, Index pixels, Index dot);
+
 /// `down` is null for an image of one axis.
-Picture add_margin(Picture image, const Ruler* down, const Ruler& across);
+Picture add_margin(Picture image, const Ruler* down, const Ruler& across, const ColourBar& bar);
 
 }  // namespace refocal

@@ -21,8 +21,8 @@ void refuse_other_formats(const std::filesystem::path& file) {
 
 }  // namespace
 
-Picture filled(Index width, Index height, std::uint8_t level) {
-  return {width, height, std::vector<std::uint8_t>(width * height, level)};
+Picture filled(Index width, Index height, Colour colour) {
+  return {width, height, std::vector<Colour>(width * height, colour)};
 }
 
 void paste(const Picture& part, Index left, Index top, Picture& onto) {
@@ -47,11 +47,17 @@ PngFile::PngFile(const std::filesystem::path& path, const OutputRules& rules)
 }
 
 void PngFile::commit(const Picture& picture) {
+  const bool is_grey = std::ranges::all_of(picture.pixels, [](Colour colour) { return colour == grey(colour.red); });
+  std::vector<png_byte> samples;
+  for (const Colour colour : picture.pixels) {
+    samples.push_back(colour.red);
+    if (!is_grey) samples.insert(samples.end(), {colour.green, colour.blue});
+  }
   png_image image{.version = PNG_IMAGE_VERSION,
                   .width = static_cast<png_uint_32>(picture.width),
                   .height = static_cast<png_uint_32>(picture.height),
-                  .format = PNG_FORMAT_GRAY};
-  if (png_image_write_to_file(&image, pending_.path().string().c_str(), 0, picture.pixels.data(), 0, nullptr) == 0) {
+                  .format = is_grey ? PNG_FORMAT_GRAY : PNG_FORMAT_RGB};
+  if (png_image_write_to_file(&image, pending_.path().string().c_str(), 0, samples.data(), 0, nullptr) == 0) {
     throw RunError(text("cannot write {}: {}", target().string(), static_cast<const char*>(image.message)));
   }
   pending_.commit();

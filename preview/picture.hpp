@@ -8,17 +8,28 @@
 
 namespace refocal {
 
-/// Grey levels, top row first.
+/// In sRGB.
+struct Colour {
+  std::uint8_t red = 0;
+  std::uint8_t green = 0;
+  std::uint8_t blue = 0;
+
+  bool operator==(const Colour&) const = default;
+};
+
+constexpr Colour grey(std::uint8_t level) { return {level, level, level}; }
+
+inline constexpr Colour kBlack = grey(0);
+inline constexpr Colour kWhite = grey(255);
+
+/// Top row first.
 struct Picture {
   Index width = 0;
   Index height = 0;
-  std::vector<std::uint8_t> pixels;
+  std::vector<Colour> pixels;
 };
 
-inline constexpr std::uint8_t kBlack = 0;
-inline constexpr std::uint8_t kWhite = 255;
-
-Picture filled(Index width, Index height, std::uint8_t level);
+Picture filled(Index width, Index height, Colour colour);
 
 /// The part must lie within the picture.
 void paste(const Picture& part, Index left, Index top, Picture& onto);
@@ -33,6 +44,7 @@ class PngFile {
 
   [[nodiscard]] const std::filesystem::path& target() const { return pending_.target(); }
 
+  /// A picture without colour is stored as grey levels.
   void commit(const Picture& picture);
 
  private:

@@ -114,15 +114,25 @@ std::vector<Slice> thin_out(const Mapping& mapping, const View& view) {
   return slices;
 }
 
-std::vector<double> bin_levels(Source& source, const View& view, const Mapping& mapping,
-                               const std::function<void()>& poll) {
+struct Binned {
+  Levels levels;
+  /// Of the samples' real parts, before they were joined.
+  ScaleLimits extremes{kBlank, kBlank};
+  bool has_means = false;
+};
+
+/// With a `turn`, the samples are angles, whose mean is that of their directions.
+Binned bin_levels(Source& source, const View& view, const Mapping& mapping, const std::function<void()>& poll,
+                  const std::optional<ScaleLimits>& turn = {}) {
   const bool by_magnitude = !view.phase && (source.spec().dtype.complex || view.decibels);
+  const double radians = turn ? 2 * std::numbers::pi / turn->span() : 1;
+  Binned binned{{mapping.width, mapping.height}};
   const bool by_max = view.projection == Projection::max;
   std::vector<Number> totals(mapping.width * mapping.height);
   std::vector<Index> counts(totals.size());
   const std::vector<Slice> slices = thin_out(mapping, view);
   const auto samples = make_sliced_source({std::shared_ptr<void>(), &source}, slices);
-  if (samples->spec().shape != shape_of(mapping.region) && view.on_thinning) view.on_thinning();
+  if (samples->spec().shape != shape_of(mapping.region) && view.on_thinning && !turn) view.on_thinning();
   const std::unique_ptr<Executor> executor = make_tbb_executor(available_threads());
   for_each_slab(whole(samples->spec().shape), [&](const Region& slab) {
     poll();
@@ -137,6 +147,8 @@ std::vector<double> bin_levels(Source& source, const View& view, const Mapping& 
       advance(position, shape);
       if (!is_finite(value)) continue;
       if (by_magnitude) value = std::abs(value);
+      binned.extremes = {std::fmin(binned.extremes.low, value.real()), std::fmax(binned.extremes.high, value.real())};
+      if (turn) value = std::polar(1.0, radians * value.real());
       Number& total = totals[pixel];
       if (counts[pixel]++ == 0 || !by_max) {
         total += value;
@@ -145,37 +157,60 @@ std::vector<double> bin_levels(Source& source, const View& view, const Mapping& 
       }
     }
   });
-  std::vector<double> levels(totals.size(), kBlank);
-  for (std::size_t pixel = 0; pixel < levels.size(); ++pixel) {
-    if (counts[pixel] == 0) continue;
-    levels[pixel] =
-        view.phase ? std::arg(totals[pixel]) : totals[pixel].real() / static_cast<double>(by_max ? 1 : counts[pixel]);
+  for (std::size_t pixel = 0; pixel < totals.size(); ++pixel) {
+    const Index terms = by_max ? 1 : counts[pixel];
+    const double level =
+        view.phase || turn ? std::arg(totals[pixel]) / radians : totals[pixel].real() / static_cast<double>(terms);
+    binned.levels.values.push_back(counts[pixel] == 0 ? kBlank : level);
+    binned.has_means |= terms > 1;
   }
-  return levels;
+  return binned;
 }
 
-/// One pixel a bin.
-Picture shade(Source& source, const View& view, const Mapping& mapping, const std::function<void()>& poll) {
-  std::vector<double> levels = bin_levels(source, view, mapping, poll);
-  double black = kBlank;
-  double white = kBlank;
-  for (double& level : levels) {
-    if (view.decibels) level = 20 * std::log10(level);
-    black = std::fmin(black, level);
-    white = std::fmax(white, level);
-  }
-  if (view.decibels) black = white - *view.decibels;
-  if (view.phase) black = -(white = std::numbers::pi);
+/// One pixel a bin, and what its colours mean.
+struct Shaded {
+  Picture picture;
+  ColourBar bar;
+};
 
-  Picture picture{mapping.width, mapping.height};
-  for (const double level : levels) {
-    const double share = (level - black) / (white - black);
-    picture.pixels.push_back(share > 0 ? static_cast<std::uint8_t>(std::lround(255 * share)) : 0);
-  }
-  return picture;
+Shaded paint(const Levels& levels, ColourBar bar) {
+  Picture picture{levels.width, levels.height};
+  for (const double level : levels.values) picture.pixels.push_back(bar.scale.colour_of(level));
+  return {std::move(picture), std::move(bar)};
 }
 
-/// Gives each pixel the level of its bin.
+Shaded shade_decibels(Levels levels, double range) {
+  const double peak = percentile_limits(levels, 0).high;
+  for (double& level : levels.values) level = 20 * std::log10(level / peak);
+  return paint(levels, {{Scale::grey, {-range, 0}}, "level", "dB"});
+}
+
+Shaded shade_phase(const Levels& levels, Shading shading) {
+  shading.unit = "rad";
+  if (!shading.limits && !shading.percentile) {
+    shading.limits = full_turn(shading.unit);
+    shading.scale = shading.scale.value_or(Scale::cyclic);
+  }
+  return paint(levels, {choose_scale(shading, levels), "phase", shading.unit});
+}
+
+Shaded shade(Source& source, const View& view, const Mapping& mapping, const std::function<void()>& poll) {
+  Binned binned = bin_levels(source, view, mapping, poll);
+  if (view.decibels) return shade_decibels(std::move(binned.levels), *view.decibels);
+  if (view.phase) return shade_phase(binned.levels, view.shading);
+  const std::string& unit = view.shading.unit;
+  if (const std::optional<ScaleLimits> turn = choose_turn(view.shading, binned.extremes)) {
+    // Only now are the values known to be angles, and a plain mean is wrong where they wrap.
+    if (binned.has_means) binned = bin_levels(source, view, mapping, poll, turn);
+    return paint(binned.levels, {{Scale::cyclic, *turn}, "angle", unit});
+  }
+  Shading shading = view.shading;
+  const bool is_magnitude = source.spec().dtype.complex;
+  if (is_magnitude && !shading.scale) shading.scale = Scale::grey;
+  return paint(binned.levels, {choose_scale(shading, binned.levels), is_magnitude ? "magnitude" : "value", unit});
+}
+
+/// Gives each pixel the colour of its bin.
 Picture spread(const Picture& binned, const std::vector<Index>& rows, const std::vector<Index>& columns) {
   Picture image{std::ssize(columns), std::ssize(rows)};
   for (const Index row : rows) {
@@ -190,12 +225,17 @@ Picture render(Source& source, const View& view, const std::function<void()>& po
   const Shape& shape = source.spec().shape;
   REFOCAL_CHECK(axes.empty() || axes.size() == shape.size());
   if (element_count(shape) == 0) throw InputError(text("an array of {} has nothing to picture", format_shape(shape)));
+  if (view.shading.scale == Scale::cyclic && view.shading.percentile)
+    throw InputError("a cyclic scale spans one turn, so it takes limits but no percentile");
   const std::vector<std::size_t> shown = shown_axes(shape, view, axes);
   Mapping mapping = map_pixels(shape, view, shown);
-  const auto is_known = [&](std::size_t axis) { return axes[axis].is_known(); };
-  if (view.plain || axes.empty() || std::ranges::none_of(shown, is_known)) return shade(source, view, mapping, poll);
+  const auto is_known = [&](std::size_t axis) { return !axes.empty() && axes[axis].is_known(); };
+  const bool has_margin = !view.plain && !shown.empty() && (view.labels || std::ranges::any_of(shown, is_known));
+  if (!has_margin) return shade(source, view, mapping, poll).picture;
 
-  const auto ruler_of = [&](std::size_t axis) { return make_ruler(axes[axis], shape[axis], view.longest_side); };
+  const auto ruler_of = [&](std::size_t axis) {
+    return make_ruler(axes.empty() ? Axis{} : axes[axis], shape[axis], view.longest_side);
+  };
   Ruler across = ruler_of(shown.back());
   std::optional<Ruler> down;
   Bins rows;
@@ -211,8 +251,9 @@ Picture render(Source& source, const View& view, const std::function<void()>& po
   mapping.height = rows.count;
   mapping.axes[shown.back()] = {across.group, std::move(columns.of_group), 1};
   if (down) mapping.axes[shown.front()] = {down->group, std::move(rows.of_group), columns.count};
-  return add_margin(spread(shade(source, view, mapping, poll), rows.of_pixel, columns.of_pixel),
-                    down ? &*down : nullptr, across);
+  const Shaded shaded = shade(source, view, mapping, poll);
+  return add_margin(spread(shaded.picture, rows.of_pixel, columns.of_pixel), down ? &*down : nullptr, across,
+                    shaded.bar);
 }
 
 }  // namespace refocal

@@ -16,12 +16,12 @@ constexpr double kMinShortSide = 120;
 constexpr double kMaxElongation = 10;
 /// The shorter side's least share of the longer, in an image that is not to scale.
 constexpr double kStretchedShare = 0.75;
+/// Ticks beyond this might overflow, and those below its inverse underflow.
+constexpr double kLargestRuled = 1e100;
 
-/// Whether doubles can tell the coordinates' ticks apart, with no overflow or underflow.
 bool can_draw(const std::vector<double>& coordinates) {
   const auto [low, high] = std::ranges::minmax(coordinates);
-  const double magnitude = std::max(-low, high);
-  return magnitude < 1e100 && (coordinates.size() == 1 || high - low > std::max(1e-12 * magnitude, 1e-100));
+  return coordinates.size() == 1 ? std::abs(low) < kLargestRuled : can_rule(low, high);
 }
 
 void find_edges(Ruler& ruler) {
@@ -53,6 +53,11 @@ Index Ruler::pixel_at(double coordinate) const {
   if (span() == 0) return pixels / 2;
   return std::clamp<Index>(static_cast<Index>((coordinate - low) / span() * static_cast<double>(pixels)), 0,
                            pixels - 1);
+}
+
+bool can_rule(double low, double high) {
+  const double magnitude = std::max(-low, high);
+  return magnitude < kLargestRuled && high - low > std::max(1e-12 * magnitude, 1 / kLargestRuled);
 }
 
 Ruler make_ruler(const Axis& axis, Index length, Index longest_side) {

@@ -33,6 +33,9 @@ struct Bins {
   std::vector<Index> of_pixel;
 };
 
+/// Whether doubles can tell ticks apart in this range, with no overflow or underflow.
+bool can_rule(double low, double high);
+
 /// For an axis of `length` samples. It counts them if the axis is unknown, or if its coordinates cannot be drawn.
 Ruler make_ruler(const Axis& axis, Index length, Index longest_side);
 

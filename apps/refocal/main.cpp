@@ -165,6 +165,36 @@ void add_info(CLI::App& app) {
   add_raw_flags(command, arguments.raw);
 }
 
+ScaleLimits read_limits(const std::string& typed) {
+  const std::vector<std::string_view> words = split(typed, ',');
+  const auto read = [](std::string_view word, double& number) {
+    return CLI::detail::lexical_cast(std::string(word), number) && std::isfinite(number);
+  };
+  ScaleLimits limits;
+  if (words.size() != 2 || !read(words[0], limits.low) || !read(words[1], limits.high) || limits.low >= limits.high)
+    throw InputError(text("--limits takes two numbers with the lower first, such as -1,1, not {}", typed));
+  return limits;
+}
+
+void add_shading(CLI::App& command, Shading& shading, CLI::Option* decibels) {
+  const auto choose_scale = [&shading](const std::string& word) {
+    shading.scale = word == "signed" ? Scale::diverging : word == "cyclic" ? Scale::cyclic : Scale::grey;
+  };
+  command.add_option_function<std::string>("--scale", choose_scale, "The colours; default: those that suit the values")
+      ->check(CLI::IsMember({"grey", "signed", "cyclic"}))
+      ->excludes(decibels);
+  const auto choose_limits = [&shading](const std::string& typed) { shading.limits = read_limits(typed); };
+  auto* const limits =
+      command.add_option_function<std::string>("--limits", choose_limits, "The values at the ends of the scale")
+          ->type_name("LOW,HIGH")
+          ->excludes(decibels);
+  command.add_option("--percentile", shading.percentile, "Let this percentage of the pixels lie beyond each end")
+      ->check(at_least(0))
+      ->check(CLI::Range(0.0, 49.0))
+      ->excludes(limits, decibels);
+  command.add_option("--unit", shading.unit, "The values' unit; default: the file's")->type_name("UNIT");
+}
+
 void add_preview(CLI::App& app) {
   auto [command, arguments] = add_command<PreviewArguments>(app, "preview", "Picture a slice or a projection", preview);
   View& view = arguments.view;
@@ -187,11 +217,15 @@ void add_preview(CLI::App& app) {
       ->excludes(index);
   auto* const decibels =
       command.add_option("--db", view.decibels, "Show this many decibels below the peak")->check(at_least(0.1));
-  command.add_flag("--phase", view.phase, "Show the phase, from -pi (black) to pi (white)")->excludes(decibels);
+  command.add_flag("--phase", view.phase, "Show the phase, from -pi to pi")->excludes(decibels);
+  add_shading(command, view.shading, decibels);
   command.add_option("--size", view.longest_side, "The most pixels along either side, without the margin")
       ->check(CLI::Range(1, 8192))
       ->capture_default_str();
-  command.add_flag("--plain", view.plain, "Draw bare pixels, without the axes' coordinates and labels");
+  auto* const plain =
+      command.add_flag("--plain", view.plain, "Draw bare pixels, without coordinates, labels and colour bar");
+  command.add_flag("--labels", view.labels, "Draw labels and a colour bar, also for an array without coordinates")
+      ->excludes(plain);
   command.add_flag("--exact", view.exact, "Read every sample, also of a huge array");
   command.add_flag("--force", arguments.force, "Replace an existing picture");
   add_raw_flags(command, arguments.raw);

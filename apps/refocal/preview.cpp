@@ -10,6 +10,7 @@ void preview(const PreviewArguments& arguments) {
   platform::catch_interrupts();
   PngFile file(arguments.picture, {.force = arguments.force, .inputs = input.files});
   View view = arguments.view;
+  if (view.shading.unit.empty()) view.shading.unit = unit_at(input.address);
   view.on_thinning = [] { tell("picturing evenly spaced samples, which may miss a narrow peak; --exact reads all"); };
   file.commit(render(*input.source, view, poll_interrupt, input.axes));
 }

@@ -205,7 +205,8 @@ Json Runner::run(const TypedInput& input, const Address& output) {
     // With the result in place, it is too late to end as interrupted.
     const Input written = open_input(result.address());
     const bool has_its_shape = written.source->spec().rank() == lowering.result().axes.size();
-    picture->commit(render(*written.source, {}, [] {}, has_its_shape ? lowering.result().axes : written.axes));
+    const View view{.shading = {.unit = unit_at(written.address)}};
+    picture->commit(render(*written.source, view, [] {}, has_its_shape ? lowering.result().axes : written.axes));
   }
   if (!arguments_.json && !arguments_.quiet) {
     result.is_complete() ? say(text("{} is complete already.", result.address().describe()))

@@ -156,7 +156,7 @@ TEST_F(Output, NeedsAFolderThatExistsAndANameThatIsNoFolder) {
 }
 
 TEST_F(Output, LetsAPictureReplaceOnlyAPicture) {
-  for (int time = 0; time < 2; ++time) PngFile(folder_ / "a.png", {.force = true}).commit({1, 1, {0}});
+  for (int time = 0; time < 2; ++time) PngFile(folder_ / "a.png", {.force = true}).commit(filled(1, 1, kBlack));
   write(first_);
   EXPECT_TRUE(fails_with("not a PNG", [&] { const PngFile file(file_, {.force = true}); }));
 }

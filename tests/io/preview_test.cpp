@@ -11,7 +11,13 @@
 namespace refocal::test {
 namespace {
 
-using Pixels = std::vector<std::uint8_t>;
+using Pixels = std::vector<Colour>;
+
+Pixels greys(std::initializer_list<std::uint8_t> levels) {
+  Pixels pixels;
+  for (const std::uint8_t level : levels) pixels.push_back(grey(level));
+  return pixels;
+}
 
 Picture picture_of(const Array& array, const View& view = {}, const std::vector<Axis>& axes = {}) {
   const std::vector<std::byte> bytes = array.bytes();
@@ -22,30 +28,30 @@ Picture picture_of(const Array& array, const View& view = {}, const std::vector<
 const Array kVolume{{{3, 1, 3}, kFloat32}, {9, 0, 0, -2, 0, 3, 0, 4, 0}};
 
 TEST(Preview, ShowsASliceFromItsLowestToItsHighestValue) {
-  EXPECT_EQ(picture_of(kVolume).pixels, (Pixels{0, 102, 255}));
-  EXPECT_EQ(picture_of(kVolume, {.index = {-1}}).pixels, (Pixels{0, 255, 0}));
-  EXPECT_EQ(picture_of({{{3}, kFloat32}, {std::nan(""), 1, 2}}).pixels, (Pixels{0, 0, 255}));
+  EXPECT_EQ(picture_of(kVolume, {.shading = {Scale::grey}}).pixels, greys({0, 102, 255}));
+  EXPECT_EQ(picture_of(kVolume, {.index = {-1}}).pixels, greys({0, 255, 0}));
+  EXPECT_EQ(picture_of({{{3}, kFloat32}, {std::nan(""), 1, 2}}).pixels, greys({0, 0, 255}));
 }
 
 TEST(Preview, ShowsAnyTwoAxes) {
   const Picture picture = picture_of({{{2, 3}, kFloat32}, {0, 1, 2, 3, 4, 255}}, {.axes = {-1, 0}});
   EXPECT_EQ(picture.width, 2);
-  EXPECT_EQ(picture.pixels, (Pixels{0, 3, 1, 4, 2, 255}));
+  EXPECT_EQ(picture.pixels, greys({0, 3, 1, 4, 2, 255}));
 }
 
 TEST(Preview, Projects) {
-  EXPECT_EQ(picture_of(kVolume, {.projection = Projection::max}).pixels, (Pixels{255, 43, 0}));
-  EXPECT_EQ(picture_of(kVolume, {.projection = Projection::mean}).pixels, (Pixels{255, 64, 0}));
+  EXPECT_EQ(picture_of(kVolume, {.projection = Projection::max}).pixels, greys({255, 43, 0}));
+  EXPECT_EQ(picture_of(kVolume, {.projection = Projection::mean}).pixels, greys({255, 64, 0}));
 }
 
 TEST(Preview, ShowsMagnitudeInDecibelsOrPhase) {
   const Array field{{{4}, kComplex128}, {{0, 100}, {-10, 0}, {0, -1}, 0}};
-  EXPECT_EQ(picture_of(field, {.decibels = 50}).pixels, (Pixels{255, 153, 51, 0}));
-  EXPECT_EQ(picture_of(field, {.phase = true}).pixels, (Pixels{191, 255, 64, 128}));
+  EXPECT_EQ(picture_of(field, {.decibels = 50}).pixels, greys({255, 153, 51, 0}));
+  EXPECT_EQ(picture_of(field, {.phase = true, .shading = {Scale::grey}}).pixels, greys({191, 255, 64, 128}));
 }
 
 TEST(Preview, BinsALargeArray) {
-  EXPECT_EQ(picture_of({{{5}, kFloat32}, {0, 0, 1, 3, 10}}, {.longest_side = 3}).pixels, (Pixels{0, 51, 255}));
+  EXPECT_EQ(picture_of({{{5}, kFloat32}, {0, 0, 1, 3, 10}}, {.longest_side = 3}).pixels, greys({0, 51, 255}));
 }
 
 TEST(Preview, RefusesWhatItCannotShow) {
@@ -82,17 +88,17 @@ const Array kSquare{{{2, 2}, kFloat32}, {0, 10, 20, 255}};
 TEST(Preview, IsBareUnlessAShownAxisIsKnown) {
   EXPECT_EQ(picture_of(kVolume, {}, {even("z", "m", 3, 0, 1), {}, {}}).pixels, picture_of(kVolume).pixels);
   EXPECT_EQ(picture_of(kSquare, {.plain = true}, {{"x", "m", {1, 0}}, {"z", "m", {0, 1}}}).pixels,
-            (Pixels{0, 10, 20, 255}));
+            greys({0, 10, 20, 255}));
 }
 
 TEST(Preview, DrawsToScaleWithDepthDownwards) {
   const std::vector<Axis> axes{{"x", "m", {0, 1}}, {"z", "m", {5, 7}}};
   const Picture image = image_in(picture_of(kSquare, {}, axes));
   EXPECT_EQ((Shape{image.height, image.width}), (Shape{400, 200}));
-  EXPECT_EQ(corners(image), (Pixels{0, 20, 255, 10}));
+  EXPECT_EQ(corners(image), greys({0, 20, 255, 10}));
   const Picture asked = image_in(picture_of(kSquare, {.axes = {0, 1}, .longest_side = 200}, axes));
   EXPECT_EQ((Shape{asked.height, asked.width}), (Shape{100, 200}));
-  EXPECT_EQ(corners(asked), (Pixels{0, 10, 255, 20}));
+  EXPECT_EQ(corners(asked), greys({0, 10, 255, 20}));
 }
 
 TEST(Preview, StretchesWhatCannotBeToScale) {
@@ -100,17 +106,17 @@ TEST(Preview, StretchesWhatCannotBeToScale) {
                            Axis{"vast", "m", {-1e308, 1e308}}}) {
     const Picture image = image_in(picture_of(kSquare, {}, {down, {"x", "m", {0, 1}}}));
     EXPECT_EQ((Shape{image.height, image.width}), (Shape{300, 400})) << down.name;
-    EXPECT_EQ(corners(image), (Pixels{0, 10, 255, 20})) << down.name;
+    EXPECT_EQ(corners(image), greys({0, 10, 255, 20})) << down.name;
   }
 }
 
 TEST(Preview, PlacesSamplesWhereTheyLie) {
   // The edges are at -0.5 and 9.5, and the samples meet at 0.5, 1.5 and 4.5.
   const Picture image = image_in(picture_of({{{4}, kFloat32}, {255, 20, 0, 10}}, {}, {{"x", "m", {7, 2, 0, 1}}}));
-  Pixels row(40, 0);
-  row.resize(80, 10);
-  row.resize(200, 20);
-  row.resize(400, 255);
+  Pixels row(40, kBlack);
+  row.resize(80, grey(10));
+  row.resize(200, grey(20));
+  row.resize(400, kWhite);
   EXPECT_EQ(Pixels(image.pixels.begin(), image.pixels.begin() + image.width), row);
 }
 
@@ -137,6 +143,15 @@ TEST(Labels, AreRoundNumbersUnderAFittingPrefix) {
   EXPECT_EQ(labels_of({"z", "m", {0.0125}}, 1, 400).ticks, (std::vector<Tick>{{200, "12.5"}}));
   EXPECT_EQ(labels_of({}, 2, 400).title, "index");
   EXPECT_EQ(labels_of({}, 2, 400).ticks, (std::vector<Tick>{{100, "0"}, {300, "1"}}));
+}
+
+TEST(Labels, RiseAlongAColourBar) {
+  const Labels labels = choose_labels(ColourBar{{Scale::diverging, {-2.5e-3, 2.5e-3}}, "value", "m"}, 405, 2);
+  EXPECT_EQ(labels.title, "value (mm)");
+  EXPECT_EQ(labels.ticks, (std::vector<Tick>{{364, "-2"}, {283, "-1"}, {202, "0"}, {121, "1"}, {40, "2"}}));
+  EXPECT_EQ(choose_labels(ColourBar{{Scale::grey, {7, 7}}}, 101, 2).ticks, (std::vector<Tick>{{50, "7"}}));
+  EXPECT_EQ(choose_labels(ColourBar{{Scale::grey, {-1e308, 1e308}}}, 100, 2).ticks,
+            (std::vector<Tick>{{99, "-1e+308"}, {0, "1e+308"}}));
 }
 
 TEST(Labels, NeverTouchOrRepeat) {
