@@ -85,7 +85,8 @@ std::vector<Scene> scenes() {
            .pipeline = kUltrasoundPipeline,
            .simulate = write_points<simulate_ultrasound>,
            .caption = "The traces, and the image",
-           .before = time_down},
+           // The echo of the surface would leave the hyperbolas faint.
+           .before = {.axes = time_down.axes, .shading = {.percentile = 1}}},
           {.name = "immersion",
            .pipeline = kImmersionPipeline,
            .simulate = write_points<simulate_immersion>,
