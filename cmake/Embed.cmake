@@ -11,6 +11,8 @@ endfunction()
 function(refocal_embed_headers target name)
   set(content "")
   foreach(header IN LISTS ARGN)
+    # Ninja refuses a file that two folders name in different ways.
+    cmake_path(ABSOLUTE_PATH header NORMALIZE)
     set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${header})
     file(READ ${header} part)
     string(APPEND content "${part}")

@@ -17,6 +17,7 @@
 #include "stages/focus/stolt/stolt.hpp"
 #include "stages/frame/frame.hpp"
 #include "stages/map/map.hpp"
+#include "stages/median/median.hpp"
 #include "stages/pad/pad.hpp"
 #include "stages/reduce/reduce.hpp"
 #include "stages/repeat/repeat.hpp"
@@ -45,6 +46,7 @@ const std::vector<StageType>& stage_types() {
       frame_stage(),       resample_stage(),
       coordinates_stage(), deconvolve_stage(),
       unwrap_stage(),
+      median_stage(),
   };
   return types;
 }

@@ -19,6 +19,7 @@ SCRIPTS = [
     "jobs.py",
     "signals.py",
     "deconvolution.py",
+    "medians.py",
     "pipelines.py",
     "first_call.py",
     "stolt.py",
@@ -34,6 +35,7 @@ SCRIPTS = [
     "cpu_microscopy.py",
     "cpu_jobs.py",
     "cpu_signals.py",
+    "cpu_medians.py",
 ]
 
 

@@ -86,7 +86,7 @@ REFOCAL_HD auto join_terms(const Reduction& reduction, const GroupTerms<T, Term>
     for (; member + kLanes <= end; member += kLanes) {
       for (Index i = 0; i < kLanes; ++i) lanes[i] = reduction.join(lanes[i], terms.term(terms.first[member + i]));
     }
-    for (const auto lane : lanes) total = reduction.join(total, lane);
+    for (const auto& lane : lanes) total = reduction.join(total, lane);
   }
 #endif
   for (; member < end; member += step) total = reduction.join(total, terms(member));

@@ -1,5 +1,6 @@
 #include "ops/reduce/reduce_step.hpp"
 
+#include "ops/axis_lists.hpp"
 #include "ops/reduce/run_reduction.hpp"
 #include "ops/stateless_step.hpp"
 
@@ -33,12 +34,9 @@ class Reduce final : public StatelessStep {
       });
     }
     const bool is_max = output.accumulation == Accumulation::max;
-    const auto find_extremes = [&]<class T>(T) {
+    visit_ordered(output.dtype.scalar, [&]<class T>(T) {
       run(ExtremeReduction<T>{grouping.of<T>(launch.inputs[0]), is_max, launch.outputs[0].as<T>()});
-    };
-    if (output.dtype.scalar == Scalar::int64) return find_extremes(std::int64_t{});
-    if (output.dtype.scalar == Scalar::uint64) return find_extremes(std::uint64_t{});
-    visit_precision(output.dtype.scalar, find_extremes);
+    });
   }
 
   double divisor_;
@@ -48,11 +46,18 @@ class Reduce final : public StatelessStep {
 
 std::shared_ptr<const Step> make_reduction(std::string name, ReduceOp reduction, const ArraySpec& input,
                                            const std::vector<std::size_t>& axes) {
+  Accumulation accumulation = reduction == ReduceOp::max ? Accumulation::max : Accumulation::sum;
+  if (reduction == ReduceOp::min) accumulation = Accumulation::min;
+  const Index divisor =
+      reduction == ReduceOp::mean ? std::max<Index>(element_count(extents_of(input.shape, axes)), 1) : 1;
+  return std::make_shared<Reduce>(reduction_signature(std::move(name), input, axes, accumulation),
+                                  static_cast<double>(divisor));
+}
+
+Signature reduction_signature(std::string name, const ArraySpec& input, const std::vector<std::size_t>& axes,
+                              Accumulation accumulation) {
   Signature signature = Signature::elementwise(std::move(name), input.shape, input.dtype);
-  StepOutput& output = signature.outputs[0];
-  output.axes = other_axes(axes, input.rank());
-  output.accumulation = reduction == ReduceOp::max ? Accumulation::max : Accumulation::sum;
-  if (reduction == ReduceOp::min) output.accumulation = Accumulation::min;
+  signature.outputs[0] = {input.dtype, other_axes(axes, input.rank()), accumulation};
   // Each chunk's result is copied and joined on the host, which should be little beside the chunk itself.
   constexpr Index kMinMembers = 16;
   Index members = 1;
@@ -62,7 +67,7 @@ std::shared_ptr<const Step> make_reduction(std::string name, ReduceOp reduction,
     members *= input.shape[axis];
   }
   signature.position_free = true;
-  return std::make_shared<Reduce>(std::move(signature), static_cast<double>(reduction == ReduceOp::mean ? members : 1));
+  return signature;
 }
 
 std::vector<std::size_t> other_axes(const std::vector<std::size_t>& axes, std::size_t rank) {

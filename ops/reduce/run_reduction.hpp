@@ -9,7 +9,8 @@ namespace cpu {
 
 inline constexpr Index kGroupsTogether = 1024;
 
-/// Groups that are neighbours in memory advance together, a member at a time, in the lanes of vectors.
+/// Groups that are neighbours in memory advance together, a member at a time, in the lanes of vectors. A reduction
+/// whose terms depend on more than the value has term(group, member, value) for this.
 template <class Reduction>
 void reduce_interleaved(const ReductionRound<Reduction>& round, Index slice, Index first, Index end) {
   const Reduction& reduction = round.reduction;
@@ -21,7 +22,13 @@ void reduce_interleaved(const ReductionRound<Reduction>& round, Index slice, Ind
     std::fill_n(totals.begin(), count, reduction.start());
     for (Index member = round.slice_begin(slice), last = round.slice_begin(slice + 1); member < last; ++member) {
       const auto* const values = terms.first + terms.members->offset(member);
-      for (Index i = 0; i < count; ++i) totals[i] = reduction.join(totals[i], terms.term(values[i]));
+      for (Index i = 0; i < count; ++i) {
+        if constexpr (requires { reduction.term(first, member, *values); }) {
+          totals[i] = reduction.join(totals[i], reduction.term(first + i, member, values[i]));
+        } else {
+          totals[i] = reduction.join(totals[i], terms.term(values[i]));
+        }
+      }
     }
     for (Index i = 0; i < count; ++i) round.store(first++, slice, totals[i]);
   }

@@ -4,26 +4,51 @@
 #include "ops/layout/rearrange.hpp"
 #include "ops/reduce/reduce_step.hpp"
 #include "pipeline/colour_check.hpp"
+#include "stages/reduce/statistics.hpp"
 
 namespace refocal {
 namespace {
+
+constexpr Index kMaxDdof = Index{1} << 30;
+
+ArrayId index_of_extreme(ArrayId array, const std::vector<std::size_t>& axes, const Options& options,
+                         GraphBuilder& builder) {
+  const Index base = as_integer(options["index_base"], 0, 1);
+  const bool is_max = options["op"].is("argmax");
+  const ArrayId samples = builder.without_rounding(array);
+  const ArrayId extremes = builder.apply(
+      make_reduction(is_max ? "max" : "min", is_max ? ReduceOp::max : ReduceOp::min, builder.spec(samples), axes),
+      {samples});
+  builder.graph.suggest_pass_boundary();
+  const ArrayId indices = statistics::add_first_match(builder.graph, samples, extremes, axes, base);
+  // In MATLAB, an integer index times a spacing would be rounded to an integer.
+  return base == 1 ? builder.converted(indices, {Scalar::float64}) : indices;
+}
+
+ArrayId reduced(ArrayId array, const std::vector<std::size_t>& axes, const Options& options, GraphBuilder& builder) {
+  const Value& op = options["op"];
+  if (op.is("argmax") || op.is("argmin")) return index_of_extreme(array, axes, options, builder);
+  const ArrayId samples = op.is("max") || op.is("min") ? builder.without_rounding(array) : builder.to_working(array);
+  if (op.is("median")) return statistics::add_median(builder.graph, samples, axes);
+  if (op.is("std"))
+    return statistics::add_standard_deviation(builder.graph, samples, axes, as_integer(options["ddof"], 0, kMaxDdof));
+  return builder.apply(make_reduction(op.text, options.choice<ReduceOp>("op"), builder.spec(samples), axes), {samples});
+}
 
 StageResult lower_reduce(const Variable& input, const Options& options, GraphBuilder& builder) {
   const ArraySpec spec = builder.spec(input.array);
   const Value& op = options["op"];
   const std::vector<std::size_t> axes = as_axes(options["axes"], spec.rank());
   refuse_place_of_planes(options["axes"], input, builder);
-  const bool only_picks = op.is("max") || op.is("min");
-  if (spec.dtype.complex && only_picks) {
+  const bool needs_order = !op.is("sum") && !op.is("mean") && !op.is("std");
+  if (spec.dtype.complex && needs_order) {
     op.fail(
         text(R"x({} needs real input, not {}; put a map with expr = "abs(x)" before it)x", op.text, spec.dtype.name()));
   }
   if (std::ranges::any_of(axes, [&](std::size_t axis) { return spec.shape[axis] == 0; })) {
     options["axes"].fail(text("axes names an empty axis of {}", op.origin.show(spec.shape)));
   }
-  const ArrayId samples = only_picks ? builder.without_rounding(input.array) : builder.to_working(input.array);
-  StageResult result{
-      builder.apply(make_reduction(op.text, options.choice<ReduceOp>("op"), builder.spec(samples), axes), {samples})};
+  StageResult result{reduced(input.array, axes, options, builder)};
   builder.graph.suggest_pass_boundary();
   if (options["keepdims"].flag)
     return {builder.apply(make_insert_axes(builder.spec(result.array), axes), {result.array}), input.axes};
@@ -38,20 +63,32 @@ StageType reduce_stage() {
   return {
       .type = "reduce",
       .group = "Reshaping",
-      .summary = "Sums, averages or projects along some axes.",
+      .summary = "Sums, averages, projects or finds peaks along some axes.",
       .result = "without those axes; the later ones move up",
       .options =
           {
               {.name = "op",
                .kind = choice,
-               .help = R"(how the samples are joined. A NaN gives NaN, and `"max"` and `"min"` need real input)",
+               .help =
+                   R"(how the samples are joined. A NaN gives NaN, or its own index. Only `"sum"`, `"mean"` and `"std"` take complex input)",
                .required = true,
-               .words = {"sum", "mean", "max", "min"}},
+               .words = {"sum", "mean", "max", "min", "median", "std", "argmax", "argmin"}},
               {.name = "axes", .kind = axes, .help = "to join along, and drop", .required = true},
               {.name = "keepdims",
                .kind = flag,
                .help = "keeps those axes with length 1, so that a `map` can join the result to the input",
                .fallback = Value::of(false)},
+              {.name = "ddof",
+               .kind = number,
+               .help = R"(`"std"` divides the sum of n squares by n minus this)",
+               .fallback = Value::of(0.0),
+               .matlab_fallback = Value::of(1.0)},
+              {.name = "index_base",
+               .kind = number,
+               .help =
+                   R"(the first sample's index for `"argmax"` and `"argmin"`. From 0 they give int64, and from 1 double precision)",
+               .fallback = Value::of(0.0),
+               .matlab_fallback = Value::of(1.0)},
           },
       .positional = {"op", "axes"},
       .example = {"op = \"mean\"\naxes = [0]\n"},

@@ -45,6 +45,7 @@ class StageMaker {
                 boundary());
   }
   std::string bin() { return "factor = " + format_position(some_box()); }
+  std::string median() { return text("size = {}\nboundary = '{}'", word({"3", "[2, 5]", "[9, 15]"}), boundary()); }
   std::string reshape() { return text("shape = [{}, -1, {}]", input_.shape.back(), input_.shape.front()); }
   std::string rescale() { return text("per = '{}'\n{}", word({"frame", "all"}), word({"", "db = 40"})); }
 
@@ -92,7 +93,7 @@ class StageMaker {
   std::string coordinates() { return text("label = 'axis_{}'\nscale = 2", random_.between(0, 1'000'000)); }
 
   std::string reduce() {
-    const std::string op = is_real_and_heads() ? word({"min", "max"}) : word({"sum", "mean"});
+    const std::string op = is_real_and_heads() ? word({"min", "max", "median"}) : word({"sum", "mean", "std"});
     return text("op = '{}'\naxes = [{}]", op, some_axes().front());
   }
 
@@ -170,6 +171,7 @@ const std::map<std::string, StageMaker::Recipe> kRecipes{{"angular-spectrum", &S
                                                          {"fft", &StageMaker::fft},
                                                          {"frame", &StageMaker::frame},
                                                          {"map", &StageMaker::map},
+                                                         {"median", &StageMaker::median},
                                                          {"pad", &StageMaker::pad},
                                                          {"repeat", &StageMaker::repeat},
                                                          {"reduce", &StageMaker::reduce},
@@ -241,6 +243,7 @@ TEST_P(SmallestCaps, GiveEveryStagesResult) {
       Random random(seed);
       ArraySpec spec{random_shape(random), kWorkingTypes.at(seed)};
       if (type.type == "complex") spec = {{2, spec.shape[1], spec.shape[2]}, {spec.dtype.scalar}};
+      if (type.type == "median") spec.dtype.complex = false;
       expect_the_same(table(type, spec, random), Array::random(spec, random), random);
     }
   }
@@ -264,6 +267,7 @@ TEST_P(SmallestCaps, GiveTheResultOfRandomChains) {
           toml.find("'demean'") != std::string::npos || toml.find("'clutter'") != std::string::npos;
       if (type.type == "reduce" && has_lost_mean) continue;
       if (type.type == "clutter" && std::ranges::min(spec.shape) < 2) continue;
+      if (type.type == "median" && spec.dtype.complex) continue;
       toml += table(type, spec, random);
       --stages;
     }

@@ -50,6 +50,11 @@ constexpr T max(T a, T b) {
   return a < b ? b : a;
 }
 
+template <class T>
+constexpr T clamp(T value, T low, T high) {
+  return min(max(value, low), high);
+}
+
 template <class A, class B>
 constexpr bool cmp_less(A a, B b) {
   return (a < 1 && a != 0) != (b < 1 && b != 0) ? a < 1 && a != 0 : static_cast<uint64_t>(a) < static_cast<uint64_t>(b);
@@ -66,6 +71,8 @@ struct array {
 
   constexpr T& operator[](size_t i) { return elements[i]; }
   constexpr const T& operator[](size_t i) const { return elements[i]; }
+  constexpr const T* begin() const { return elements; }
+  constexpr const T* end() const { return elements + kSize; }
 };
 
 /// `min` and `max` are for integers, and the constants for float and double.

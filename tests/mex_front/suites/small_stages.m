@@ -62,6 +62,31 @@ hilbert_gain = [1; 2 * ones(24, 1); 1; zeros(24, 1)];
 assert_close(refocal.bandpass(x, 'Analytic', true, on{:}), ifft(fft(x) .* hilbert_gain), 'double');
 end
 
+function test_statistics_follow_matlabs_customs(device)
+x = randn(6, 5, 4);
+on = {'Device', device};
+assert_close(refocal.reduce(x, 'std', 3, on{:}), std(x, 0, 3), 'double');
+assert_close(refocal.reduce(x, 'std', 3, 'Ddof', 0, on{:}), std(x, 1, 3), 'double');
+assert_close(refocal.reduce(x, 'median', 3, on{:}), median(x, 3), 'double');
+[~, index] = max(x, [], 3);
+assert(refocal.reduce(x, 'argmax', 3, on{:}), index);
+[~, index] = min(x(:));
+assert(refocal.reduce(x, 'argmin', 1:3, on{:}), index);
+end
+
+function test_sizes_and_margins_list_the_first_dimension_first(device)
+x = randn(6, 5, 4);
+on = {'Device', device};
+assert(refocal.reshape(x, [3 -1 2], on{:}), reshape(x, 3, [], 2));
+assert(refocal.pad(x, [1 0; 0 2], 'replicate', on{:}), x([1 1:6], [1:5 5 5], :));
+assert(refocal.pad(x(:, 1, 1), [1 2], on{:}), [0; x(:, 1, 1); 0; 0]);
+assert(refocal.pad(x, 1, 'circular', on{:}), x([6 1:6 1], [5 1:5 1], :));
+assert_close(refocal.bin(x, [2 1], on{:}), (x(1:2:end, :, :) + x(2:2:end, :, :)) / 2, 'double');
+assert_close(refocal.bin(1:6, 2, on{:}), [1.5 3.5 5.5], 'double');
+neighbours = cat(4, x([1 1:5], :, :), x, x([2:6 6], :, :));
+assert(refocal.median(x, [3 1], on{:}), median(neighbours, 4));
+end
+
 function test_reduce_and_demean_count_dimensions_from_one(device)
 x = randn(7, 6, 5);
 on = {'Device', device};
@@ -164,7 +189,7 @@ end
 assert_refused('refocal:input', 'from 1 to 32, not 0', @() p.fft(0));
 assert_refused('refocal:input', 'twice', @() p.transpose([1 1]).run(x));
 assert_refused('refocal:input', 'needs axes', @() p.reduce('max', 'Streams', 2));
-assert_refused('refocal:input', 'not "median"', @() p.reduce('median', 1));
+assert_refused('refocal:input', 'not "mode"', @() p.reduce('mode', 1));
 assert_refused('refocal:input', 'real input', @() p.reduce('max', 1).run(1i * x));
 assert_refused('refocal:input', 'counts from 1', @() p.select('(0:2, :)'));
 assert_refused('refocal:input', '(:, 1:2:end, 3)', @() p.select('([1 3], :)'));
