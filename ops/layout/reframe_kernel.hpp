@@ -19,10 +19,21 @@ struct ReframeKernel {
     const WindowedLayout::Offsets box = layout.box_offsets(row);
     const Index source = add_offsets(box.input, layout.locate_row(z, y));
     T* const target = to + box.output + z * layout.z.output_stride + y * layout.y.output_stride;
-    for (const Index x : columns) {
-      const Index offset = add_offsets(source, layout.x.locate(x));
-      target[x * layout.x.output_stride] = offset == kNowhere ? T{} : from[offset];
-    }
+    const WindowedAxis& x = layout.x;
+    Columns::Iterator at = columns.begin();
+    const auto copy_located = [&](Index end) {
+      for (; at != end; ++at) {
+        const Index offset = add_offsets(source, x.locate(*at));
+        target[*at * x.output_stride] = offset == kNowhere ? T{} : from[offset];
+      }
+    };
+    // Between the margins the samples lie in order, and the copy vectorises.
+    const Index lead = x.loaded_begin - x.start;
+    const Index in_order = source == kNowhere ? 0 : std::min(x.loaded_size, x.extent - x.loaded_begin);
+    copy_located(std::min(lead, columns.end()));
+    for (const Index end = std::min(lead + in_order, columns.end()); at != end; ++at)
+      target[*at * x.output_stride] = from[source + (*at - lead) * x.input_stride];
+    copy_located(columns.end());
   }
 };
 

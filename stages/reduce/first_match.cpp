@@ -7,7 +7,8 @@
 
 namespace refocal::statistics {
 
-ArrayId add_first_match(Graph& graph, ArrayId array, ArrayId wanted, const std::vector<std::size_t>& axes, Index base) {
+ArrayId add_first_match(Graph& graph, ArrayId array, ArrayId extremes, const std::vector<std::size_t>& axes,
+                        Index base) {
   const ArraySpec input = graph.arrays[array];
   Signature signature = reduction_signature("find its index", input, axes, Accumulation::min);
   const std::vector<std::size_t> kept = signature.outputs[0].axes;
@@ -30,7 +31,7 @@ ArrayId add_first_match(Graph& graph, ArrayId array, ArrayId wanted, const std::
     });
   };
   const auto step = std::make_shared<GroupStep>(std::move(signature), enqueue, ReductionLayout::scratch_bytes<Index>);
-  return graph.add(step, {array, wanted}).front();
+  return graph.add(step, {array, extremes}).front();
 }
 
 }  // namespace refocal::statistics

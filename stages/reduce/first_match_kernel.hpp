@@ -10,23 +10,24 @@ namespace refocal::statistics {
 inline constexpr Index kNoMatch = std::numeric_limits<Index>::max();
 
 template <class T>
-REFOCAL_HD bool is_match(T value, T wanted) {
+REFOCAL_HD bool is_match(T value, T extreme) {
   if constexpr (std::is_integral_v<T>) {
-    return value == wanted;
+    return value == extreme;
   } else {
-    return std::isnan(wanted) ? std::isnan(value) : value == wanted;
+    // A group with a NaN has that as its extreme, so a NaN always matches.
+    return value == extreme || std::isnan(value);
   }
 }
 
-/// Gives a member's own number if it has the wanted value.
+/// Gives a member's own number if it is the extreme.
 template <class T>
 struct MatchTerms {
   const T* first;
   const StridedIndex* members;
-  T wanted;
+  T extreme;
 
   REFOCAL_HD Index operator()(Index member) const {
-    return is_match(first[members->offset(member)], wanted) ? member : kNoMatch;
+    return is_match(first[members->offset(member)], extreme) ? member : kNoMatch;
   }
 };
 
@@ -44,7 +45,7 @@ REFOCAL_HD Index join_terms(const Reduction& /*reduction*/, const MatchTerms<T>&
   for (; is_one_row && member + kBatch * step <= end; member += kBatch * step) {
     const T* const next = terms.first + member * stride;
     int matches = 0;
-    for (Index i = 0; i < kBatch; ++i) matches += is_match(next[i * (step * stride)], terms.wanted) ? 1 : 0;
+    for (Index i = 0; i < kBatch; ++i) matches += is_match(next[i * (step * stride)], terms.extreme) ? 1 : 0;
     if (matches > 0) break;
   }
   for (; member < end; member += step) {
@@ -53,13 +54,13 @@ REFOCAL_HD Index join_terms(const Reduction& /*reduction*/, const MatchTerms<T>&
   return kNoMatch;
 }
 
-/// Finds the first member of each group that has the group's wanted value.
+/// Finds the first member of each group that is the group's extreme.
 template <class T>
 struct FirstMatchReduction {
   using Total = Index;
 
   Grouped<T> from;
-  const T* wanted;
+  const T* extremes;
   /// The chunk's member i is the whole array's member origin + positions.offset(i).
   Index origin;
   StridedIndex positions;
@@ -69,11 +70,11 @@ struct FirstMatchReduction {
   [[nodiscard]] REFOCAL_HD Total join(Total a, Total b) const { return b < a ? b : a; }
 
   [[nodiscard]] Total term(Index group, Index member, T value) const {
-    return is_match(value, wanted[group]) ? member : kNoMatch;
+    return is_match(value, extremes[group]) ? member : kNoMatch;
   }
 
   [[nodiscard]] REFOCAL_HD MatchTerms<T> terms(Index group) const {
-    return {from.data + from.groups.offset(group), &from.members, wanted[group]};
+    return {from.data + from.groups.offset(group), &from.members, extremes[group]};
   }
 
   REFOCAL_HD void finish(Index group, Total member) const {

@@ -9,9 +9,10 @@ namespace refocal::statistics {
 /// sqrt(Σ |x − mean|² / (n − ddof)), for an array of a working type.
 ArrayId add_standard_deviation(Graph& graph, ArrayId array, const std::vector<std::size_t>& axes, Index ddof);
 
-/// Gives the first member of each group that equals the group's value in `wanted`, where NaN equals NaN. Members are
+/// Gives the first member of each group that equals the group's max or min in `extremes`, or is NaN. Members are
 /// counted in int64 from `base`, with the last axis fastest. Both arrays are of one type that max and min take.
-ArrayId add_first_match(Graph& graph, ArrayId array, ArrayId wanted, const std::vector<std::size_t>& axes, Index base);
+ArrayId add_first_match(Graph& graph, ArrayId array, ArrayId extremes, const std::vector<std::size_t>& axes,
+                        Index base);
 
 /// numpy.median, for a real array of a working type.
 ArrayId add_median(Graph& graph, ArrayId array, const std::vector<std::size_t>& axes);

@@ -8,7 +8,13 @@ import refocal
 import scipy.ndimage
 from support import PAD_MODES, Case
 
-SCIPY_MODES = {"zero": "constant", "replicate": "nearest", "symmetric": "reflect", "reflect": "mirror", "circular": "wrap"}
+SCIPY_MODES = {
+    "zero": "constant",
+    "replicate": "nearest",
+    "symmetric": "reflect",
+    "reflect": "mirror",
+    "circular": "wrap",
+}
 
 
 def sorted_medians(x, size, boundary):
@@ -151,7 +157,9 @@ class Statistics(Case):
         for length in (6, 1030):
             x = self.random((6, length))
             x[0, [2, 4]], x[1, 3], x[2, 1:], x[3], x[4] = np.nan, np.inf, -np.inf, np.nan, np.inf
-            for op, (samples, axis) in itertools.product(["median", "std", "argmax", "argmin"], [(x, 1), (x.T.copy(), 0)]):
+            for op, (samples, axis) in itertools.product(
+                ["median", "std", "argmax", "argmin"], [(x, 1), (x.T.copy(), 0)]
+            ):
                 with warnings.catch_warnings():
                     warnings.simplefilter("ignore", RuntimeWarning)
                     expected = getattr(np, op)(samples, axis)
@@ -160,7 +168,9 @@ class Statistics(Case):
     def test_a_group_may_be_far_larger_than_the_caps(self):
         x = self.random((300, 1000))
         for op in ["median", "std", "argmax"]:
-            found = refocal.reduce(x, op, [0, 1], keepdims=True, device=self.device, memory="64KiB", host_memory="256KiB")
+            found = refocal.reduce(
+                x, op, [0, 1], keepdims=True, device=self.device, memory="64KiB", host_memory="256KiB"
+            )
             np.testing.assert_allclose(found, getattr(np, op)(x, keepdims=True), 1e-6 if op == "std" else 0)
             self.assert_close(refocal.reduce(x, op, [0, 1], keepdims=True, device=self.device), found, 1e-7)
 
