@@ -45,8 +45,7 @@ const std::vector<StageType>& stage_types() {
       pad_stage(),         bin_stage(),
       frame_stage(),       resample_stage(),
       coordinates_stage(), deconvolve_stage(),
-      unwrap_stage(),
-      median_stage(),
+      unwrap_stage(),      median_stage(),
   };
   return types;
 }

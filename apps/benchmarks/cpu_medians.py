@@ -1,4 +1,4 @@
-"""Times medians, statistics and binning on the CPU beside SciPy and NumPy. It counts CPU time, as those use one core."""
+"""Times medians, statistics and binning on the CPU beside SciPy and NumPy, in CPU time, as those use one core."""
 
 import time
 from functools import partial

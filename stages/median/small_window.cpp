@@ -85,12 +85,13 @@ class SmallMedian final : public Step {
   SmallMedian(Signature signature, SmallFilter filter, std::optional<TileKernel> generated = {})
       : Step(std::move(signature)), filter_(std::move(filter)), generated_(std::move(generated)) {}
 
-  /// A larger window is more work, and so repays a compilation sooner.
   [[nodiscard]] std::shared_ptr<const Step> fused_inside(const Fusion& fusion) const override {
+    // Bisection spends many times an element-wise step's work on each sample of each window, so compiling pays sooner.
+    constexpr Index kRelativeWork = 16;
     const ArraySpec& input = filter_.windowing.input;
     const WindowedLayout layout = filter_.whole_layout();
     const Index samples = layout.z.taps * layout.y.taps * layout.x.taps;
-    if (generated_ || input.elements() <= fusion.min_elements / samples) return nullptr;
+    if (generated_ || input.elements() <= fusion.min_elements / (kRelativeWork * samples)) return nullptr;
     return std::make_shared<SmallMedian>(signature(), filter_,
                                          generate_tile_kernel(layout, filter_.network, input.dtype.scalar));
   }
