@@ -4,7 +4,7 @@ The peers keep their arrays padded, use real transforms, and have the PSF's spec
 """
 
 from functools import partial
-from typing import Any
+from typing import Any, Literal
 
 import cupy
 import cupyx.scipy.fft
@@ -18,6 +18,11 @@ from resident import GpuArray
 SHAPE, TAPS, ROUNDS = (128, 1024, 1024), 64, 20
 INSIDE = tuple(map(slice, SHAPE))
 LEAST = 1e-6
+# The sizes of transforms that the peers try. The second ones are longer by at least the PSF's reach.
+SIZES: dict[Literal["circular", "zero"], list[tuple[int, ...]]] = {
+    "circular": [SHAPE],
+    "zero": [(160, 1080, 1080), (160, 1152, 1152)],
+}
 
 divide = cupy.ElementwiseKernel("float32 x, float32 blurred", "float32 y", f"y = x / fmaxf(blurred, {LEAST}f)")
 weigh = cupy.ElementwiseKernel("float32 u, float32 c, float32 w", "float32 y", "y = u * c * w")
@@ -84,7 +89,7 @@ def richardson_lucy() -> None:
     samples = 1 + 100 * cupy.random.random(SHAPE, dtype=cupy.float32)
     line = np.exp(-(((np.arange(TAPS) - TAPS // 2) / 6) ** 2))
     psf = (line[:, None, None] * line[:, None] * line * np.random.default_rng(0).uniform(1, 2, 3 * [TAPS])).astype("f4")
-    for boundary, sizes in {"circular": [SHAPE], "zero": [(160, 1080, 1080), (160, 1152, 1152)]}.items():
+    for boundary, sizes in SIZES.items():
         peers: dict[str, Call] = {}
         for size in sizes:
             problem = Problem(samples, cupy.asarray(psf), size)
