@@ -159,7 +159,8 @@ TEST_P(Pipelines, RunEveryExample) {
   for (const Value& example : examples) {
     const std::string toml = format_document(example);
     const Pipeline pipeline(example);
-    if (mentions(toml, ".h5")) continue;  // It needs a scan. The demo's tests run those in data/.
+    // It needs a file. The tests of the demo and of microscopy run those in data/.
+    if (mentions(toml, ".h5") || mentions(toml, ".tif")) continue;
     const Array& input = mentions(toml, "speed = ") || mentions(toml, "length = ") ? traces : frames;
     const auto attempt = [&] { return run(engine(), pipeline.lower(input.spec, arrays_), input, {}); };
     if (GetParam() == Backend::cpu && mentions(toml, R"(type = "cuda")")) {
