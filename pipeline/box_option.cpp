@@ -21,6 +21,7 @@ Option box_option(std::string name, const std::string& what) {
 std::vector<Value> for_last_axes(const Value& value, const Variable& input, const GraphBuilder& builder) {
   const ArraySpec spec = builder.spec(input.array);
   if (value.kind == Value::Kind::list) {
+    if (value.items.empty()) value.fail(text("{} is an empty list", value.key));
     require_axes(value, text("{} = {}", value.key, value.describe()), value.items.size(), spec);
     return value.items;
   }

@@ -90,6 +90,7 @@ class Reshaping(Case):
             (lambda: self.start.pad([[1, -2]]), "whole number from 0"),
             (lambda: self.start.pad([[1, 1]] * 4), "needs at least 4 axes"),
             (lambda: self.start.bin(25), "larger than the input"),
+            (lambda: refocal.Pipeline.parse("[[stage]]\ntype = 'bin'\nfactor = []"), "empty list"),
             (lambda: self.start.bin(1.5), "whole number of samples"),
             (lambda: self.start.reshape([-1, -1]), "only once"),
             (lambda: self.start.reshape([-1, 7]), "cannot hold exactly the 3,?840 elements"),
