@@ -16,7 +16,11 @@ namespace {
 
 /// The transform's size along each window for a GPU's fused kernel, if that takes the filter.
 std::optional<Shape> choose_fused_block(const Filter& filter) {
-  const Index shortest = filter.windowing.windows.size() == 1 ? 1024 : 64;
+  // Along one axis a sample costs nearly the same in blocks of up to this size, so less overlap is a gain.
+  constexpr Index kLongestCheapBlock = 4096;
+  const Index first_overlap = filter.windowing.windows.front().window.taps - 1;
+  const Index shortest =
+      filter.windowing.windows.size() == 1 ? std::clamp<Index>(8 * first_overlap, 1024, kLongestCheapBlock) : 64;
   for (const Index kernels_long : {4, 2}) {
     Shape block;
     for (const auto& [axis, window, outputs] : filter.windowing.windows) {

@@ -10,6 +10,17 @@ namespace refocal::map {
 
 template <class Real>
 REFOCAL_HD Real magnitude(Complex<Real> z) {
+#ifdef __CUDA_ARCH__
+  if constexpr (sizeof(Real) == sizeof(float)) {
+    // Most squares need none of hypot's scaling. A step of Newton's method then rounds the root as sqrt does.
+    if (const float square = fmaf(z.re, z.re, z.im * z.im); square > 1e-24F && square < 1e36F) {
+      float reciprocal = 0;
+      asm("rsqrt.approx.ftz.f32 %0, %1;" : "=f"(reciprocal) : "f"(square));
+      const float root = square * reciprocal;
+      return fmaf(fmaf(-root, root, square), reciprocal / 2, root);
+    }
+  }
+#endif
   return std::hypot(z.re, z.im);
 }
 

@@ -25,29 +25,47 @@ __device__ __noinline__ Summed<Sample> sample_near_end(const ResamplingSums<Samp
   return sums.sample_at(line, sample);
 }
 
-/// Adds one phase to the sums of a run. `sample(n)` is that phase's sample n.
-template <class Sample, class SampleAt>
-__device__ __forceinline__ void add_phase(std::array<Summed<Sample>, kRunLength<Sample>>& run,
-                                          const ResamplingSums<Sample>& sums, int phase, const SampleAt& sample) {
-  const auto down = static_cast<int>(sums.down);
-  std::array<RealOf<Summed<Sample>>, kTapsPerPhase> weights{};
+/// The samples of one phase that a run needs.
+template <class Sample>
+using PhaseSamples = std::array<Summed<Sample>, kRunLength<Sample> + kTapsPerPhase - 1>;
+
+/// Loads all of them before any is used, so that the loads overlap.
+template <class Sample>
+__device__ __forceinline__ PhaseSamples<Sample> load_phase(const ResamplingSums<Sample>& sums, Index line, Index first) {
+  constexpr int kCount = std::tuple_size_v<PhaseSamples<Sample>>;
+  PhaseSamples<Sample> samples{};
+  if (sums.holds(first, (kCount - 1) * sums.down + 1)) {
+    const Sample* next = sums.address(line, first);
 #pragma unroll
-  for (int q = 0; q < kTapsPerPhase; ++q) {
-    if (q + 1 < kTapsPerPhase || phase == 0) weights[q] = sums.weights[q * down + phase];
+    for (int n = 0; n < kCount; ++n, next += sums.down) samples[n] = static_cast<Summed<Sample>>(*next);
+  } else {
+#pragma unroll
+    for (int n = 0; n < kCount; ++n) samples[n] = sample_near_end(sums, line, first + n * sums.down);
   }
+  return samples;
+}
+
+template <class Sample>
+__device__ __forceinline__ void add_phase(std::array<Summed<Sample>, kRunLength<Sample>>& run,
+                                          const ResamplingSums<Sample>& sums, int phase,
+                                          const PhaseSamples<Sample>& samples) {
+  // Only phase 0 has the filter's last tap.
+  const RealOf<Summed<Sample>>* next = sums.weights + phase;
 #pragma unroll
-  for (int n = 0; n < kRunLength<Sample> + kTapsPerPhase - 1; ++n) {
-    const Summed<Sample> value = sample(n);
+  for (int q = 0; q < kTapsPerPhase; ++q, next += sums.down) {
+    const auto weight = q + 1 < kTapsPerPhase || phase == 0 ? *next : 0;
 #pragma unroll
-    for (int q = 0; q < kTapsPerPhase; ++q) {
-      if (n >= q && n - q < kRunLength<Sample>) add_product(run[n - q], value, weights[q]);
-    }
+    for (int m = 0; m < kRunLength<Sample>; ++m) add_product(run[m], samples[m + q], weight);
   }
 }
 
+/// The compiler leaves registers for so many blocks on a multiprocessor.
+template <class Sample>
+inline constexpr int kResidentDecimations = sizeof(Sample) <= 4 ? 4 : 2;
+
 /// Each run has 2^lane_bits threads, which share its phases.
 template <class Sample>
-__global__ void __launch_bounds__(kDecimationThreads, 4)
+__global__ void __launch_bounds__(kDecimationThreads, kResidentDecimations<Sample>)
     decimate_runs(REFOCAL_IN_PLACE const ResamplingSums<Sample> sums, int lane_bits, Index runs_per_line) {
   using Value = Summed<Sample>;
   constexpr int kRun = kRunLength<Sample>;
@@ -55,21 +73,13 @@ __global__ void __launch_bounds__(kDecimationThreads, 4)
   __shared__ Value partial[kDecimationThreads][kRun + 1];
   const int lanes = 1 << lane_bits;
   const int lane = threadIdx.x % lanes;
-  const auto down = static_cast<int>(sums.down);
   Index line = (Index{blockIdx.x} * kDecimationThreads + threadIdx.x) >> lane_bits;
   const Index first_output = take_digit(line, runs_per_line) * kRun;
   const Index first = sums.footprint(first_output).first;
 
   std::array<Value, kRun> run{};
-  const bool is_inside = sums.holds(first, Index{kRun + kTapsPerPhase - 1} * down);
-  for (int phase = lane; phase < down && line < sums.lines; phase += lanes) {
-    if (is_inside) {
-      const Sample* const samples = sums.address(line, first + phase);
-      add_phase(run, sums, phase, [&](int n) { return static_cast<Value>(samples[n * down]); });
-    } else {
-      add_phase(run, sums, phase, [&](int n) { return sample_near_end(sums, line, first + phase + n * down); });
-    }
-  }
+  for (int phase = lane; phase < sums.down && line < sums.lines; phase += lanes)
+    add_phase(run, sums, phase, load_phase(sums, line, first + phase));
 #pragma unroll
   for (int m = 0; m < kRun; ++m) partial[threadIdx.x][m] = run[m];
   __syncwarp();

@@ -18,23 +18,21 @@ inline constexpr int kInterpolationTaps = 2 * kInterpolationReach;
 inline constexpr double kInterpolationBeta = 6.25;
 
 /// A sample at the distance d from a position has the weight sinc(d) * I0(beta * sqrt(1 - (d / reach)^2)). Those are
-/// scaled to sum to 1, so that an offset stays flat. The kernel has one row.
+/// scaled to sum to 1, so that an offset stays flat. The kernel has a row of one column for each position.
 template <class Real>
 struct InterpolationWeightsKernel {
   const double* positions;
   Real* weights;
 
-  REFOCAL_HD void operator()(Index /*row*/, Columns columns) const {
-    for (const Index j : columns) {
-      const double floor = std::floor(positions[j]);
-      const auto fraction = static_cast<Real>(positions[j] - floor);
-      const auto rest = static_cast<Real>(floor + 1 - positions[j]);
-      std::array<Real, kInterpolationTaps> taps{};
-      for (int k = 0; k < kInterpolationTaps; ++k) taps[k] = unscaled(k - (kInterpolationReach - 1), fraction, rest);
-      Real sum = 0;
-      for (const Real tap : taps) sum += tap;
-      for (int k = 0; k < kInterpolationTaps; ++k) weights[j * kInterpolationTaps + k] = taps[k] / sum;
-    }
+  REFOCAL_HD void operator()(Index j, Columns /*columns*/) const {
+    const double floor = std::floor(positions[j]);
+    const auto fraction = static_cast<Real>(positions[j] - floor);
+    const auto rest = static_cast<Real>(floor + 1 - positions[j]);
+    std::array<Real, kInterpolationTaps> taps{};
+    for (int k = 0; k < kInterpolationTaps; ++k) taps[k] = unscaled(k - (kInterpolationReach - 1), fraction, rest);
+    Real sum = 0;
+    for (const Real tap : taps) sum += tap;
+    for (int k = 0; k < kInterpolationTaps; ++k) weights[j * kInterpolationTaps + k] = taps[k] / sum;
   }
 
   /// All taps share the sinc's sine but for its sign. In its place stands fraction * rest, which also vanishes at the

@@ -89,12 +89,11 @@ class WarpOfOutputs {
 
   /// Fetches from `samples` on, where so many lines are left. Those beyond the last repeat that one.
   __device__ __forceinline__ void fetch(Fetched& fetched, const Sample* samples, int lines_left) const {
-    const auto pitch = static_cast<unsigned>(sums_.axis.loaded_size);
 #pragma unroll
     for (int line = 0; line < kLinesAtOnce; ++line) {
-      const unsigned start = min(line, lines_left - 1) * pitch;
+      const Sample* const start = samples + min(line, lines_left - 1) * sums_.axis.loaded_size;
 #pragma unroll
-      for (int i = 0; i < kFetched; ++i) fetched[line][i] = samples[start + places_[i]];
+      for (int i = 0; i < kFetched; ++i) fetched[line][i] = start[places_[i]];
     }
   }
 
@@ -151,9 +150,10 @@ class WarpOfOutputs {
         for (int i = 0; i < kFetched; ++i)
           reinterpret_cast<Value*>(spans[line])[i * kWarp + threadIdx.x] = static_cast<Value>(fetched[line][i]);
       }
+      // The next lines arrive while these are summed. After the barrier, the compiler could put off their loads.
+      if (left > kLinesAtOnce) samples += kLinesAtOnce * sums_.axis.loaded_size;
+      fetch(fetched, samples, max(left - kLinesAtOnce, 1));
       __syncwarp();
-      // The next lines arrive while these are summed.
-      if (left > kLinesAtOnce) fetch(fetched, samples += kLinesAtOnce * sums_.axis.loaded_size, left - kLinesAtOnce);
       std::array<Quad, kLinesAtOnce> totals{};
 #pragma unroll
       for (int line = 0; line < kLinesAtOnce; ++line) {
@@ -192,7 +192,7 @@ bool try_shared_weights(refocal::Stream& stream, const ResamplingSums<Sample>& s
   using Warp = WarpOfOutputs<Sample>;
   constexpr Index kMinLines = 8;
   if (sums.lines < kMinLines || sums.axis.taps + Warp::kQuad > Warp::kWindow ||
-      !std::in_range<int>(sums.axis.loaded_size * Warp::kLinesAtOnce) || !std::in_range<int>(sums.lines))
+      !std::in_range<int>(sums.axis.loaded_size) || !std::in_range<int>(sums.lines))
     return false;
   int device = 0;
   int multiprocessors = 0;

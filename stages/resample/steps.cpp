@@ -15,7 +15,7 @@ class InterpolationWeights final : public StatelessStep {
  private:
   void enqueue(Stream& stream, const Launch& launch) const override {
     visit_precision(signature().outputs[0].dtype.scalar, [&]<class Real>(Real) {
-      for_each_row(stream, 1, launch.domain[0].size,
+      for_each_row(stream, launch.domain[0].size, 1,
                    InterpolationWeightsKernel<Real>{launch.inputs[0].as<double>(), launch.outputs[0].as<Real>()});
     });
   }
