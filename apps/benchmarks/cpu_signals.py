@@ -32,7 +32,7 @@ def main() -> None:
     for up, down in [(1, 64), (1, 2), (160, 147)]:
         resample(up, down)
 
-    # SciPy has no band-limited interpolation at any positions, so this is beside a cubic spline, which is less accurate.
+    # SciPy has no band-limited interpolation at any positions, so the peer is a less accurate cubic spline.
     positions = np.linspace(0, 1, signals.shape[1]) ** 1.1 * (signals.shape[1] - 1)
     interpolation = start.resample(positions=positions)
     contest.ratio(

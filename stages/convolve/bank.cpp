@@ -3,6 +3,8 @@
 #include "stages/convolve/bank.hpp"
 
 #include "engine/core/text.hpp"
+#include "stages/convolve/fused_blocks.hpp"
+#include "stages/convolve/overlap_save.hpp"
 
 namespace refocal {
 namespace {
@@ -38,9 +40,13 @@ class BankOperation final : public Operation {
     one.domain = one.outputs[0].region = without_bank_axis(launch.domain, axis_);
     // To one filter, the others' outputs are a gap at the end of its first axis with a window.
     one.outputs[0].region[axis_].size *= filters.size;
-    for (Index i = 0; i < filters.size; ++i) {
-      one.outputs[0].data = launch.outputs[0].data + i * pitch;
-      filters_[filters.begin + i]->enqueue(stream, one);
+    for (Index done = 0; done < filters.size; done += cuda::kFiltersAtOnce) {
+      const auto few =
+          std::span(filters_).subspan(filters.begin + done, std::min<Index>(filters.size - done, cuda::kFiltersAtOnce));
+      std::vector<Launch> launches(few.size(), one);
+      for (Index i = 0; i < std::ssize(few); ++i) launches[i].outputs[0].data += (done + i) * pitch;
+      if (try_overlap_save_together(stream, few, launches)) continue;
+      for (std::size_t i = 0; i < few.size(); ++i) few[i]->enqueue(stream, launches[i]);
     }
   }
 

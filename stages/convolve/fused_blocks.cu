@@ -244,6 +244,21 @@ struct FusedBlocks {  // NOLINT(*-member-init): BlockFft has no default, so it i
     if (in_imaginary && has_part(start, kParts - 1)) blocks.flag(block_of(start, kParts - 1), &BlockRecord::non_finite);
   }
 
+  /// It leaves the conjugate, for the inverse transform.
+  __device__ void apply_gains(BlockFft::Held& held) const {
+    unrolled<BlockFft::kHeld>([&](auto k) { held[k] = held[k] * call.gains[threadIdx.x + k * fft.threads()]; });
+    conjugate(held);
+  }
+
+  /// Takes over what `gather` has noted for another filter of the same samples. All threads have passed a barrier
+  /// since.
+  __device__ void inherit_samples(const Blocks& gathered) const {
+    light_slots()[threadIdx.x] = 0;
+    if (threadIdx.x >= kParts || !has_part(state().start, threadIdx.x)) return;
+    const Index block = block_of(state().start, threadIdx.x);
+    if (load_relaxed(gathered.records[block].non_finite) != 0) blocks.flag(block, &BlockRecord::non_finite);
+  }
+
   __device__ void filter(BlockFft::Held& held) const {
     const int axes = fft.lines() > 1 ? 2 : 1;
     BlockFft current = fft;
@@ -252,8 +267,7 @@ struct FusedBlocks {  // NOLINT(*-member-init): BlockFft has no default, so it i
       current.forward(held);
       if (done == 2 * axes) break;
       if (done == axes) {
-        unrolled<BlockFft::kHeld>([&](auto k) { held[k] = held[k] * call.gains[threadIdx.x + k * fft.threads()]; });
-        conjugate(held);
+        apply_gains(held);
       } else if (axes == 2) {  // This test lets the compiler see that one axis keeps its constant size.
         current = current.transpose(held);
       }
@@ -372,6 +386,31 @@ __global__ void __launch_bounds__(BlockFft::kMaxThreads) filter_blocks(REFOCAL_I
 }
 
 template <class In, class Out>
+struct FusedBank {
+  std::array<FusedCall<In, Out>, kFiltersAtOnce> calls;
+  int count;
+};
+
+/// A thread keeps its part of the samples' spectrum in registers, and each filter starts from that.
+template <class In, class Out, int kSizeBits>
+__global__ void __launch_bounds__(BlockFft(kSizeBits, 0).threads(), 512 / BlockFft(kSizeBits, 0).threads())
+    filter_bank_blocks(REFOCAL_IN_PLACE const FusedBank<In, Out> bank) {
+  const BlockFft fft(kSizeBits, 0);
+  BlockFft::Held spectrum = FusedBlocks<In, Out>{bank.calls[0], fft}.gather();
+  fft.forward(spectrum);
+#pragma unroll 1
+  for (int filter = 0; filter < bank.count; ++filter) {
+    const FusedBlocks<In, Out> blocks{bank.calls[filter], fft};
+    if (filter > 0) blocks.inherit_samples(bank.calls[0].blocks);
+    BlockFft::Held held = spectrum;
+    blocks.apply_gains(held);
+    fft.forward(held);
+    conjugate(held);
+    blocks.finish(held);
+  }
+}
+
+template <class In, class Out>
 auto kernel_for(const BlockFft& fft) -> void (*)(FusedCall<In, Out>) {
   const auto is = [&](int size, int lines) { return fft.size() == size && fft.lines() == lines; };
   if (is(64, 64)) return filter_blocks<In, Out, 6, 6>;
@@ -384,39 +423,67 @@ auto kernel_for(const BlockFft& fft) -> void (*)(FusedCall<In, Out>) {
 
 int log2_of(Index size) { return std::countr_zero(static_cast<std::uint64_t>(size)); }
 
+template <class In, class Out>
+FusedCall<In, Out> fused_call(const FusedFilter& filter) {
+  const BlocksCall& call = filter.call;
+  const WindowedLayout& layout = call.filter.layout;
+  const BlockAxis& y = call.blocks.grid.y;
+  const BlockAxis& x = call.blocks.grid.x;
+  FusedCall<In, Out> fused{.layout = layout,
+                           .input = reinterpret_cast<const In*>(call.filter.input),
+                           .output = reinterpret_cast<Out*>(call.filter.output),
+                           .blocks = call.blocks,
+                           .rounding = call.rounding.as<float>(),
+                           .along = {layout.y, static_cast<int>(y.step), y.count},
+                           .across = {layout.x, static_cast<int>(x.step), x.count},
+                           .fft = {log2_of(y.size), log2_of(x.size)},
+                           .gains = filter.gains,
+                           .cell_probes = call.cell_probes.data(),
+                           .cell_probe_count = static_cast<int>(call.cell_probes.size()),
+                           .masks = filter.masks};
+  if (y.size == 1) {
+    std::swap(fused.along, fused.across);
+    fused.fft = {log2_of(x.size), 0};
+  }
+  fused.groups = ceil_div(fused.along.count, FusedBlocks<In, Out>::kParts);
+  return fused;
+}
+
+/// Launches a thread block for each block of `call`.
+template <class In, class Out, class Argument>
+void launch_blocks(refocal::Stream& stream, const FusedCall<In, Out>& call, void (*kernel)(Argument),
+                   const Argument& argument) {
+  const Grid grid{call.layout.boxes * call.groups * call.across.count, call.fft.threads(),
+                  fused_shared_bytes(call.fft, FusedBlocks<In, Out>::kParts)};
+  const bool launched = try_launch(stream, grid, kernel, argument);
+  REFOCAL_CHECK(launched);
+}
+
 }  // namespace
 
 bool holds_fused_block(Index samples) { return fused_shared_bytes({log2_of(samples), 0}, 2) <= max_shared_bytes(); }
 
-void filter_fused_blocks(refocal::Stream& stream, const BlocksCall& call, const Complex<float>* gains,
-                         std::uint16_t* masks) {
-  const BlockAxis& y = call.blocks.grid.y;
-  const BlockAxis& x = call.blocks.grid.x;
-  call.visit([&]<class In, class Tap>(const BlockedChunk<In, Tap>& blocked) {
+void filter_fused_blocks(refocal::Stream& stream, const FusedFilter& filter) {
+  filter.call.filter.visit([&]<class In, class Tap>(const FilterChunk<In, Tap>& /*chunk*/) {
     if constexpr (std::is_same_v<RealOf<In>, float>) {
       using Out = Product<In, Tap>;
-      const WindowedLayout& layout = blocked.chunk.layout;
-      FusedCall<In, Out> fused{.layout = layout,
-                               .input = blocked.chunk.input,
-                               .output = blocked.chunk.output,
-                               .blocks = blocked.blocks,
-                               .rounding = blocked.rounding,
-                               .along = {layout.y, static_cast<int>(y.step), y.count},
-                               .across = {layout.x, static_cast<int>(x.step), x.count},
-                               .fft = {log2_of(y.size), log2_of(x.size)},
-                               .gains = gains,
-                               .cell_probes = call.cell_probes.data(),
-                               .cell_probe_count = static_cast<int>(call.cell_probes.size()),
-                               .masks = masks};
-      if (y.size == 1) {
-        std::swap(fused.along, fused.across);
-        fused.fft = {log2_of(x.size), 0};
-      }
-      fused.groups = ceil_div(fused.along.count, FusedBlocks<In, Out>::kParts);
-      const Grid grid{layout.boxes * fused.groups * fused.across.count, fused.fft.threads(),
-                      fused_shared_bytes(fused.fft, FusedBlocks<In, Out>::kParts)};
-      const bool launched = try_launch(stream, grid, kernel_for<In, Out>(fused.fft), fused);
-      REFOCAL_CHECK(launched);
+      const FusedCall<In, Out> call = fused_call<In, Out>(filter);
+      launch_blocks(stream, call, kernel_for<In, Out>(call.fft), call);
+    }
+  });
+}
+
+void filter_fused_bank(refocal::Stream& stream, std::span<const FusedFilter> filters) {
+  filters.front().call.filter.visit([&]<class In, class Tap>(const FilterChunk<In, Tap>& /*chunk*/) {
+    if constexpr (std::is_same_v<RealOf<In>, float>) {
+      using Out = Product<In, Tap>;
+      const auto call = [&](std::size_t i) { return fused_call<In, Out>(filters[std::min(i, filters.size() - 1)]); };
+      const FusedBank<In, Out> bank{{call(0), call(1), call(2), call(3)}, static_cast<int>(filters.size())};
+      const int size = bank.calls[0].fft.size();
+      const auto kernel = size == 1024   ? filter_bank_blocks<In, Out, 10>
+                          : size == 2048 ? filter_bank_blocks<In, Out, 11>
+                                         : filter_bank_blocks<In, Out, 12>;
+      launch_blocks(stream, bank.calls[0], kernel, bank);
     }
   });
 }

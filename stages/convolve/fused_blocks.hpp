@@ -29,9 +29,24 @@ inline bool suits_fused_blocks(Scalar precision, const Shape& block) {
 /// Whether the current GPU's shared memory holds a block of so many samples.
 bool holds_fused_block(Index samples);
 
-/// `gains` is the kernel's whole spectrum, as (x, y). A block with uncertain outputs gets a threshold and masks.
-void filter_fused_blocks(refocal::Stream& stream, const BlocksCall& call, const Complex<float>* gains,
-                         std::uint16_t* masks);
+struct FusedFilter {
+  BlocksCall call;
+  /// The kernel's whole spectrum, as (x, y).
+  const Complex<float>* gains = nullptr;
+  std::uint16_t* masks = nullptr;
+};
+
+/// A block with uncertain outputs gets a threshold and masks.
+void filter_fused_blocks(refocal::Stream& stream, const FusedFilter& filter);
+
+/// The filters of a bank that one launch takes. Their calls must fit in a kernel's 4 KiB of arguments.
+inline constexpr int kFiltersAtOnce = 4;
+
+/// Whether filter_fused_bank takes a block of this size.
+inline bool suits_fused_bank(const Shape& block) { return block.size() == 1 && block[0] >= 1024 && block[0] <= 4096; }
+
+/// Does as filter_fused_blocks for up to kFiltersAtOnce filters of the same samples, which it transforms only once.
+void filter_fused_bank(refocal::Stream& stream, std::span<const FusedFilter> filters);
 
 /// Verifies the outputs that the masks mark, and flags the blocks where that would take too long.
 void verify_fused_blocks(refocal::Stream& stream, const BlocksCall& call, const std::uint16_t* masks);

@@ -33,6 +33,11 @@ std::optional<Shape> choose_fused_block(const Filter& filter) {
   return std::nullopt;
 }
 
+Index fused_scratch_bytes(const Blocking& blocking) {
+  return blocking.record_bytes() +
+         std::max(cuda::fused_mask_bytes(blocking.grid), cuda::repair_group_bytes(blocking.grid));
+}
+
 class OverlapSaveOperation final : public Operation {
  public:
   OverlapSaveOperation(const Filter& filter, const Shape& block, bool fused, Device& device)
@@ -55,16 +60,14 @@ class OverlapSaveOperation final : public Operation {
     const Blocking blocking(filter_, block_, shape_of(launch.domain));
     if (blocking.grid.count == 0) return;
     std::span<std::byte> scratch = launch.scratch;
-    auto* const records = carve<BlockRecord>(scratch, blocking.records());
-    const BlocksCall call = constants_.call(launch, blocking.grid, records);
-    for_each_row(stream, 1, blocking.records(), ClearRecordsKernel{records});
+    const BlocksCall call = begin(stream, launch, blocking, scratch);
     if (!fused_) call.visit([&](const auto& blocked) { filter_unfused(stream, blocked, blocking, scratch); });
     if constexpr (kBuiltWithCuda) {
       if (stream.backend() == Backend::cuda) {
         if (fused_) {
-          auto* const masks = reinterpret_cast<std::uint16_t*>(scratch.data());
-          cuda::filter_fused_blocks(stream, call, constants_.gains().as<Complex<float>>(), masks);
-          cuda::verify_fused_blocks(stream, call, masks);
+          const cuda::FusedFilter filter = fused_filter(call, scratch);
+          cuda::filter_fused_blocks(stream, filter);
+          cuda::verify_fused_blocks(stream, call, filter.masks);
         } else {
           cuda::scatter_blocks(stream, call, scratch.data());
         }
@@ -75,7 +78,45 @@ class OverlapSaveOperation final : public Operation {
     host_repairer_.enqueue(stream, call, scratch);
   }
 
+  /// Gives each filter a part of the scratch, which is sized for unfused blocks, and so is most often enough.
+  static bool try_together([[maybe_unused]] Stream& stream, std::span<const std::unique_ptr<Operation>> operations,
+                           std::span<const Launch> launches) {
+    const auto* const first = dynamic_cast<const OverlapSaveOperation*>(operations.front().get());
+    if (first == nullptr || !first->fused_ || !cuda::suits_fused_bank(first->block_)) return false;
+    const Blocking blocking(first->filter_, first->block_, shape_of(launches.front().domain));
+    const Index part =
+        std::ssize(launches.front().scratch) / std::ssize(operations) / kBufferAlignment * kBufferAlignment;
+    if (blocking.grid.count == 0 || part < fused_scratch_bytes(blocking)) return false;
+    std::vector<cuda::FusedFilter> filters;
+    for (std::size_t i = 0; i < operations.size(); ++i) {
+      const auto& operation = dynamic_cast<const OverlapSaveOperation&>(*operations[i]);
+      std::span<std::byte> scratch = launches[i].scratch.subspan(i * part, part);
+      const BlocksCall call = operation.begin(stream, launches[i], blocking, scratch);
+      filters.push_back(operation.fused_filter(call, scratch));
+    }
+    if constexpr (kBuiltWithCuda) {
+      cuda::filter_fused_bank(stream, filters);
+      for (const auto& [call, gains, masks] : filters) {
+        cuda::verify_fused_blocks(stream, call, masks);
+        cuda::repair_blocks(stream, call, reinterpret_cast<std::byte*>(masks), part - blocking.record_bytes());
+      }
+    }
+    return true;
+  }
+
  private:
+  /// Takes the blocks' records off the scratch, and clears them.
+  BlocksCall begin(Stream& stream, const Launch& launch, const Blocking& blocking,
+                   std::span<std::byte>& scratch) const {
+    auto* const records = carve<BlockRecord>(scratch, blocking.records());
+    for_each_row(stream, 1, blocking.records(), ClearRecordsKernel{records});
+    return constants_.call(launch, blocking.grid, records);
+  }
+
+  [[nodiscard]] cuda::FusedFilter fused_filter(const BlocksCall& call, std::span<std::byte> scratch) const {
+    return {call, constants_.gains().as<Complex<float>>(), reinterpret_cast<std::uint16_t*>(scratch.data())};
+  }
+
   /// Leaves the filtered blocks at the start of the scratch.
   template <class In, class Tap>
   void filter_unfused(Stream& stream, const BlockedChunk<In, Tap>& blocked, const Blocking& blocking,
@@ -116,9 +157,7 @@ class OverlapSave final : public Step {
     const Blocking blocking(filter_, block_, tile);
     const Index bytes = blocking.record_bytes() + std::max(blocking.transform_bytes(), blocking.repair_bytes());
     if (!fused_block_) return bytes;
-    const Blocking fused(filter_, *fused_block_, tile);
-    return std::max(bytes, fused.record_bytes() +
-                               std::max(cuda::fused_mask_bytes(fused.grid), cuda::repair_group_bytes(fused.grid)));
+    return std::max(bytes, fused_scratch_bytes({filter_, *fused_block_, tile}));
   }
 
   [[nodiscard]] Index constant_bytes() const override {
@@ -145,6 +184,11 @@ class OverlapSave final : public Step {
 std::shared_ptr<const Step> make_overlap_save(Filter filter) {
   if (filter.windowing.windows.size() == 3) return make_volume_overlap_save(std::move(filter));
   return std::make_shared<OverlapSave>(std::move(filter));
+}
+
+bool try_overlap_save_together(Stream& stream, std::span<const std::unique_ptr<Operation>> operations,
+                               std::span<const Launch> launches) {
+  return operations.size() > 1 && OverlapSaveOperation::try_together(stream, operations, launches);
 }
 
 double overlap_save_cost(const Filter& filter) {

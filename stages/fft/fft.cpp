@@ -3,6 +3,7 @@
 #include "engine/core/text.hpp"
 #include "ops/elementwise/combine.hpp"
 #include "ops/fft/framed_transform.hpp"
+#include "ops/fft/real_transform.hpp"
 #include "ops/fft/transform_axes.hpp"
 #include "ops/layout/reframe.hpp"
 #include "pipeline/colour_check.hpp"
@@ -100,6 +101,8 @@ ArrayId transform_axis(ArrayId array, const TransformedAxis& along, FftKind kind
   const ArraySpec spec = builder.spec(array);
   if (spec.shape[along.axis] == along.size && along.outputs == along.size)
     return add_transforms(builder.graph, builder.to_complex(array), {along.axis}, kind);
+  if (along.axis + 1 == spec.rank() && along.is_onesided && !spec.dtype.complex && along.size % 2 == 0)
+    return builder.apply(make_real_transform(spec, along.size), {array});
   if (along.axis + 1 == spec.rank())
     return builder.apply(make_framed_rows(text("{}FFT {}", kind == FftKind::inverse ? "inverse " : "", along.size),
                                           spec, kind, along.size, along.outputs),

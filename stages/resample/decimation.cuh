@@ -31,7 +31,8 @@ using PhaseSamples = std::array<Summed<Sample>, kRunLength<Sample> + kTapsPerPha
 
 /// Loads all of them before any is used, so that the loads overlap.
 template <class Sample>
-__device__ __forceinline__ PhaseSamples<Sample> load_phase(const ResamplingSums<Sample>& sums, Index line, Index first) {
+__device__ __forceinline__ PhaseSamples<Sample> load_phase(const ResamplingSums<Sample>& sums, Index line,
+                                                           Index first) {
   constexpr int kCount = std::tuple_size_v<PhaseSamples<Sample>>;
   PhaseSamples<Sample> samples{};
   if (sums.holds(first, (kCount - 1) * sums.down + 1)) {

@@ -97,7 +97,7 @@ class Transforms(SignalCase):
 
     def test_length_pads_after_the_window_and_cuts_before_it(self):
         lengths = itertools.cycle([(32, 64), (7, 20), (24, 13), (1, 37), (128, 1)])
-        for (dtype, tolerance), (rows, columns) in zip(TYPES.items(), lengths):
+        for (dtype, tolerance), (rows, columns) in zip(TYPES.items(), lengths, strict=False):
             x = self.random((3, 24, 32), dtype)
             kept = wide(x)[:, :rows, :columns]
             kept = kept * np.outer(*(scipy.signal.get_window("hamming", size) for size in kept.shape[1:]))
@@ -253,15 +253,19 @@ class Banks(SignalCase):
                     found = start.convolve(bank, "full", axes=axes, bank=True, method=method).run(x)
                     self.assert_close(found, expected, TYPES[dtype])
 
-    def test_a_bank_is_its_filters_on_nan_and_beside_a_bang(self):
-        x, bank = self.random((3, 5000)), self.random((4, 200), "c8")
-        x[0, 100], x[2, 3000] = 1e9, np.nan
-        for boundary in PAD_MODES:
-            options = {"boundary": boundary, "correlate": True, "method": "fft"}
-            with warnings.catch_warnings():
-                warnings.simplefilter("ignore", refocal.RefocalWarning)
-                found = self.start.convolve(bank, bank=True, **options).run(x)
-                self.assert_same(found, np.stack([self.start.convolve(one, **options).run(x) for one in bank], 1))
+    def test_each_output_is_accurate_beside_a_bang_and_a_nan(self):
+        types = [("f4", "f4"), ("f4", "c8"), ("c8", "c8")]
+        for taps, (samples, weights) in itertools.product((100, 200, 400), types):
+            x, bank = self.random((3, 30000), samples) - 50, self.random((7, taps), weights) - 50
+            x[0, 100], x[1, 5000:9000] = 1e9, 0
+            expected = scipy.signal.oaconvolve(wide(x)[:, None], wide(bank)[None], axes=2)
+            weight = scipy.signal.oaconvolve(abs(wide(x))[:, None], abs(wide(bank))[None], axes=2)
+            x[2, 3000] = x[2, 21000] = expected[2, :, 3000 : 3000 + taps] = expected[2, :, 21000 : 21000 + taps] = (
+                np.nan
+            )
+            found = self.start.convolve(bank, "full", bank=True, method="fft").run(x)
+            np.testing.assert_array_equal(np.isnan(found), np.isnan(expected))
+            self.assertFalse((abs(found - expected) > 1e-4 * weight + 1e-13 * weight.max((1, 2), keepdims=True)).any())
 
     def test_coordinates_stay_with_their_axes(self):
         pipeline = self.start.coordinates("a", axis=1).coordinates("b").convolve(np.ones((2, 3)), bank=True)

@@ -68,7 +68,7 @@ std::vector<Case> cases(NamedArrays& arrays, Random& random) {
       {stage("frame", "length = 20\nstep = 7") + stage("fft", "window = 'hann'\nlength = 32\nonesided = true") +
            stage("map", "expr = 'abs(x)'"),
        {{3, 200}, kFloat32},
-       "frame + window + FFT 32 + map"},
+       "frame + window + real FFT 32 + map"},
       {stage("frame", "length = 3\nstep = 2\naxis = 1") + stage("fft", "axes = [1]"),
        {{2, 38, 5}, kComplex64},
        "frame + FFT 18"},
