@@ -1,4 +1,5 @@
-// Each filter runs as it would alone, and so keeps its bound on errors, but writes straight to its place in the result.
+// Each filter has the step that it would have alone, and so keeps its bound on errors. It writes straight to its place
+// in the result.
 
 #include "stages/convolve/bank.hpp"
 
