@@ -52,7 +52,7 @@ StageType coordinates_stage() {
       .group = "Signals",
       .summary = "Names an axis, and scales its coordinates.",
       .help =
-          "Each coordinate c becomes c * scale + offset. An axis without any starts from 0, 1, 2 and so on. The "
+          "Each coordinate c becomes c * scale + offset. Where there are none, they start as 0, 1, 2 and so on. The "
           "samples stay as they are.",
       .options =
           {
@@ -70,7 +70,6 @@ StageType coordinates_stage() {
                .takes_any_unit = true},
               {.name = "axis", .kind = axes, .help = "the one to describe", .fallback = Value::of(-1.0)},
           },
-      .positional = {"label", "unit", "scale"},
       .example = {"label = \"depth\"\nunit = \"m\"\nscale = 2.5e-6\n"},
       .see_also = {"fft", "frame"},
       .lower = lower_coordinates,

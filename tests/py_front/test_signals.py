@@ -75,7 +75,7 @@ class Frames(SignalCase):
     def test_a_frame_lies_at_its_middle(self):
         x = self.random(100)
         _, times, _ = scipy.signal.spectrogram(x, 50, nperseg=16, noverlap=10)
-        timed = self.start.coordinates("time", "s", 1 / 50)
+        timed = self.start.coordinates(label="time", unit="s", scale=1 / 50)
         for pipeline in (self.start.frame(16, 6, sample_rate=50), timed.frame(16, 6)):
             frames, within = self.axes_after(pipeline, x)
             self.assert_axis(frames, "time", "s", times)
@@ -134,7 +134,7 @@ class Transforms(SignalCase):
         ]:
             for pipeline in (
                 self.start.fft(sample_rate=1e3, **options),
-                self.start.coordinates("t", "ms").fft(**options),
+                self.start.coordinates(label="t", unit="ms").fft(**options),
             ):
                 self.assert_axis(self.axes_after(pipeline, x)[1], "frequency", "Hz", expected)
         along_y, along_x = self.axes_after(self.start.fft((0, 1), spacing=(2, 3)), x)
@@ -144,12 +144,12 @@ class Transforms(SignalCase):
 
     def test_the_inverse_gives_the_axis_back(self):
         for unit, shift, axis in itertools.product(("m", "m/s", ""), (False, True), (0, 1)):
-            there = self.start.coordinates("x", unit, 0.5, axis=axis).fft(axis, shift=shift)
+            there = self.start.coordinates(label="x", unit=unit, scale=0.5, axis=axis).fft(axis, shift=shift)
             found = self.axes_after(there.fft(axis, inverse=True, shift=shift), self.random((9, 12)))[axis]
             self.assert_axis(found, "x", unit, np.arange((9, 12)[axis]) / 2)
 
     def test_uneven_coordinates_give_no_frequencies(self):
-        uneven = self.start.coordinates("t", "s").resample(positions=[0, 1, 2, 4])
+        uneven = self.start.coordinates(label="t", unit="s").resample(positions=[0, 1, 2, 4])
         self.assertEqual(self.axes_after(uneven.fft(), self.random(8))[0].name, "")
 
     def test_bad_options_are_refused(self):
@@ -158,7 +158,7 @@ class Transforms(SignalCase):
         self.assert_refused("length must be", lambda: self.start.fft(length=2.5))
         self.assert_refused("cannot go with inverse", lambda: self.start.fft(onesided=True, inverse=True))
         self.assert_refused("needs a label", lambda: self.start.coordinates(scale=2))
-        self.assert_refused("already", lambda: self.start.coordinates("x").coordinates("x", axis=0))
+        self.assert_refused("already", lambda: self.start.coordinates(label="x").coordinates(label="x", axis=0))
 
 
 class Resampling(SignalCase):
@@ -227,7 +227,7 @@ class Resampling(SignalCase):
             self.assert_close(found[~weighs], clean[~weighs])
 
     def test_coordinates_are_interpolated(self):
-        start, x = self.start.coordinates("t", "s", 2, offset=1), self.random(5)
+        start, x = self.start.coordinates(label="t", unit="s", scale=2, offset=1), self.random(5)
         self.assert_axis(self.axes_after(start.resample((2, 1)), x)[0], "t", "s", 1 + np.arange(10))
         self.assert_axis(self.axes_after(start.resample(positions=[-1, 2.25]), x)[0], "t", "s", [-1, 5.5])
 
@@ -268,7 +268,7 @@ class Banks(SignalCase):
             self.assertFalse((abs(found - expected) > 1e-4 * weight + 1e-13 * weight.max((1, 2), keepdims=True)).any())
 
     def test_coordinates_stay_with_their_axes(self):
-        pipeline = self.start.coordinates("a", axis=1).coordinates("b").convolve(np.ones((2, 3)), bank=True)
+        pipeline = self.start.coordinates(label="a", axis=1).coordinates(label="b").convolve(np.ones((2, 3)), bank=True)
         self.assertEqual([axis.name for axis in self.axes_after(pipeline, self.frames)], ["", "a", "", "b"])
 
     def test_bad_options_are_refused(self):

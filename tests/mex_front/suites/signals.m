@@ -34,7 +34,7 @@ end
 
 function test_coordinates_name_the_first_dimension(device)
 x = rand(4, 3);
-[same, report] = refocal.coordinates(x, 'z', 'm', 0.5, 'Device', device);
+[same, report] = refocal.coordinates(x, 'Label', 'z', 'Unit', 'm', 'Scale', 0.5, 'Device', device);
 assert(same, x);
 assert(report.z(:), (0:3)' / 2);
 end
