@@ -66,10 +66,10 @@ struct LargeMedianKernel {
   /// The first sample of each window, and a window's samples from there.
   StridedIndex corners;
   StridedIndex window;
-  Index centre;
-  const Real* from;
-  Real* to;
-  Real threshold;
+  Index centre = 0;
+  const Real* from = nullptr;
+  Real* to = nullptr;
+  Real threshold = 0;
 
   REFOCAL_HD void operator()(Index row, Columns columns) const {
     const Index lines = window.rows();

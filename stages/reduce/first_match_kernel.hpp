@@ -60,11 +60,11 @@ struct FirstMatchReduction {
   using Total = Index;
 
   Grouped<T> from;
-  const T* extremes;
+  const T* extremes = nullptr;
   /// The chunk's member i is the whole array's member origin + positions.offset(i).
-  Index origin;
+  Index origin = 0;
   StridedIndex positions;
-  Index* to;
+  Index* to = nullptr;
 
   [[nodiscard]] REFOCAL_HD Total start() const { return kNoMatch; }
   [[nodiscard]] REFOCAL_HD Total join(Total a, Total b) const { return b < a ? b : a; }

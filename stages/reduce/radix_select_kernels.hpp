@@ -41,8 +41,8 @@ struct DigitReduction {
 
   Grouped<Real> samples;
   Digit digit;
-  double* counts;
-  std::uint64_t* prefixes;
+  double* counts = nullptr;
+  std::uint64_t* prefixes = nullptr;
 
   [[nodiscard]] REFOCAL_HD Total start() const { return {}; }
 
@@ -71,8 +71,8 @@ struct DigitReduction {
 
 struct AppendDigitKernel {
   Digit digit;
-  const double* counts;
-  std::uint64_t* prefixes;
+  const double* counts = nullptr;
+  std::uint64_t* prefixes = nullptr;
 
   REFOCAL_HD void operator()(Index /*row*/, Columns groups) const {
     for (const Index group : groups) prefixes[group] = digit.appended(group, counts + group * kTrials);
