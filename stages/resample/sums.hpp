@@ -34,18 +34,18 @@ struct ResamplingSums {
 
   /// Its `taps` are the weights that an output has.
   WindowedAxis axis;
-  Index lines;
-  const Sample* input;
-  Value* output;
-  const Real* weights;
+  Index lines = 0;
+  const Sample* input = nullptr;
+  Value* output = nullptr;
+  const Real* weights = nullptr;
   /// If it is not null, output j lies at positions[j], and has row j of the weights. Otherwise, with m = j +
   /// first_output, it lies at m * down / up, and has the row (m * down) mod up.
-  const double* positions;
-  Index first_output;
-  Index up;
-  Index down;
+  const double* positions = nullptr;
+  Index first_output = 0;
+  Index up = 1;
+  Index down = 1;
   /// From the sample at or before an output to its first tap.
-  Index offset;
+  Index offset = 0;
 
   [[nodiscard]] REFOCAL_HD Footprint footprint(Index j) const {
     if (positions != nullptr) return {static_cast<Index>(std::floor(positions[j])) + offset, weights + j * axis.taps};
