@@ -77,7 +77,7 @@ Limits choose_limits(const Graph& graph, const EngineSettings& settings, const R
       .chunk_buffer_bytes = settings.chunk_bytes ? kMaxBufferGrowth * *settings.chunk_bytes : automatic_chunk,
       .chunk_work = work_of_chunk(settings, resources, streams),
       .cost_of_double = resources.gpu ? resources.gpu->cost_of_double : 1,
-      .must_bound_work = resources.gpu.has_value(),
+      .is_gpu = resources.gpu.has_value(),
       .caps = caps,
       .run_bytes = settings.between_files ? kFileRunBytes : kMemoryRunBytes,
       .max_growth = settings.chunk_bytes || !settings.between_files ? 1 : kMaxGrowthForRuns,

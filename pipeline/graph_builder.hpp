@@ -8,6 +8,15 @@
 
 namespace refocal {
 
+/// Whether a stage takes a strong signal off a faint one, which lays bare the errors of the stages before it.
+enum class Cancellation : std::uint8_t {
+  none,
+  /// A filter may, so earlier stages must not round to half precision.
+  possible,
+  /// That is its purpose, so earlier stages must also be linear in their samples.
+  deep
+};
+
 /// A graph under construction, to which each stage adds its steps.
 class GraphBuilder {
  public:
@@ -30,8 +39,8 @@ class GraphBuilder {
   std::vector<StageSummary> stages;
   /// The stage that is being lowered comes last, after those whose body it is in.
   std::vector<Scope::Entry> open_stages;
-  /// Whether a stage that `cancels` may run after the present one.
-  bool is_cancelled_later = false;
+  /// The most that any stage which may run after the present one does.
+  Cancellation later_cancellation = Cancellation::none;
 
   /// The first array of the graph.
   ArrayId add_main_input(const ArraySpec& spec);
@@ -46,7 +55,7 @@ class GraphBuilder {
   /// The setting that gives the same steps, unless only "auto" does.
   [[nodiscard]] std::optional<Scalar> uniform_precision() const;
   /// Whether the present stage may round samples to half precision, if its own error is of that size anyway.
-  [[nodiscard]] bool allows_half() const { return is_precision_automatic_ && !is_cancelled_later; }
+  [[nodiscard]] bool allows_half() const { return is_precision_automatic_ && later_cancellation == Cancellation::none; }
 
   [[nodiscard]] ArraySpec spec(ArrayId array) const { return graph.arrays[array]; }
 

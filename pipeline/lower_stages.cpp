@@ -95,11 +95,16 @@ Scope::Entry lower_stage(const StageCall& call, std::size_t place, const Scope::
   return entry;
 }
 
-bool cancels(const StageCall& call) {
-  return call.type->cancels || std::ranges::any_of(call.type->options, [&](const Option& option) {
-           const Value* const body = option.kind == Option::Kind::stages ? call.options.find(option.name) : nullptr;
-           return body != nullptr && std::ranges::any_of(read_stages(*body), cancels);
-         });
+Cancellation most_cancellation(std::span<const StageCall> calls) {
+  Cancellation most = Cancellation::none;
+  for (const StageCall& call : calls) {
+    most = std::max(most, call.type->cancels);
+    for (const Option& option : call.type->options) {
+      if (const Value* const body = option.kind == Option::Kind::stages ? call.options.find(option.name) : nullptr)
+        most = std::max(most, most_cancellation(read_stages(*body)));
+    }
+  }
+  return most;
 }
 
 /// Such a stage is a slip, most often a missing `output = true`.
@@ -124,16 +129,18 @@ void refuse_unused(const std::vector<LoweredStage>& stages, const Graph& graph) 
 std::vector<LoweredStage> lower_stages(const std::vector<StageCall>& calls, const Scope::Entry& start,
                                        GraphBuilder& builder) {
   std::vector<LoweredStage> stages;
-  const bool is_cancelled_outside = builder.is_cancelled_later;
+  const Cancellation outside = builder.later_cancellation;
   // A stage's own body counts too, since all of it runs again in the next round.
-  const std::size_t cancelled = calls.rend() - std::ranges::find_if(std::views::reverse(calls), cancels);
+  std::vector<Cancellation> from_here_on(calls.size() + 1, outside);
+  for (std::size_t i = calls.size(); i-- > 0;)
+    from_here_on[i] = std::max(from_here_on[i + 1], most_cancellation({&calls[i], 1}));
   for (const StageCall& call : calls) {
-    builder.is_cancelled_later = is_cancelled_outside || stages.size() < cancelled;
+    builder.later_cancellation = from_here_on[stages.size()];
     Scope::Entry entry = lower_stage(call, stages.size(), stages.empty() ? start : stages.back().entry, builder);
     if (!entry.name.empty()) builder.scope.add(entry);
     stages.push_back({&call, std::move(entry), builder.graph.nodes.size()});
   }
-  builder.is_cancelled_later = is_cancelled_outside;
+  builder.later_cancellation = outside;
   if (!stages.empty()) refuse_unused(stages, builder.graph);
   return stages;
 }

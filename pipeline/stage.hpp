@@ -85,8 +85,7 @@ struct StageType {
   LowerFunction lower = nullptr;
   /// Whether the result has only values of the input, so that their unit still holds.
   bool keeps_values = false;
-  /// Whether it is used to take a strong signal off a faint one, which lays bare the rounding of earlier stages.
-  bool cancels = false;
+  Cancellation cancels = Cancellation::none;
 
   /// Its method, or its type if it has none.
   [[nodiscard]] const std::string& name() const { return method.empty() ? type : method; }

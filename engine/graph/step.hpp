@@ -28,6 +28,8 @@ struct DomainAxis {
   bool divisible = true;
   /// Shorter chunks repeat or forgo enough work to be slower, so only the caps on memory may force them.
   Index worthwhile = 1;
+  /// A GPU gains from chunks up to this long. They give way to its limits before any axis falls below `worthwhile`.
+  Index preferred = 1;
 };
 
 /// Says what a step needs of one axis of an input.
@@ -59,6 +61,8 @@ struct Signature {
   /// double. That bounds the chunks, so that no launch runs long.
   double work = 1;
   double work_in_double = 0;
+  /// True if storing the result costs far less than computing it again, so that no pass may repeat the step.
+  bool is_costly = false;
 
   /// Most signatures start from this one, which maps one input of this shape to one output, element for element.
   static Signature elementwise(std::string name, const Shape& shape, DType result);

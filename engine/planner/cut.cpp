@@ -175,6 +175,7 @@ class CutTracer {
     if (!domain.axis) return true;
     const Signature& signature = pass_.nodes[index].step->signature();
     cut_.worthwhile = std::max(cut_.worthwhile, signature.domain[*domain.axis].worthwhile);
+    cut_.preferred = std::max(cut_.preferred, signature.domain[*domain.axis].preferred);
     return signature.domain[*domain.axis].divisible && (signature.position_free || !domain.wraps());
   }
 

@@ -58,8 +58,9 @@ struct Cut {
   /// The most samples that neighbouring chunks both read, and the most that any one step asks for.
   Index halo = 0;
   Index widest_step_halo = 0;
-  /// The longest chunk that any step asks for.
+  /// The longest chunk that any step asks for, and that any prefers on a GPU.
   Index worthwhile = 1;
+  Index preferred = 1;
   /// Chunks that are a multiple of this long start where a window with a divisor moves on, and so share fewer inputs.
   Index alignment = 1;
 };

@@ -12,6 +12,21 @@ namespace {
 constexpr std::size_t kMaxNodesPerPass = 48;
 constexpr std::size_t kFurthestRetreat = 8;
 
+/// Whether a pass computes some part of a costly step more often than once on each stream.
+bool repeats_costly_step(const Pass& pass) {
+  const Shape counts = tile_counts(pass.last_step().extents(), pass.tile);
+  for (std::size_t node = 0; node < pass.graph.nodes.size(); ++node) {
+    if (!pass.graph.nodes[node].step->signature().is_costly) continue;
+    Index repeats = pass.chunks / (pass.invariant_nodes[node] ? pass.invariant_reuse : 1);
+    for (std::size_t axis = 0; axis < counts.size(); ++axis) {
+      if (const std::optional<Cut>& cut = pass.cuts[axis]; cut && cut->moves_node[node])
+        repeats /= std::max<Index>(counts[axis], 1);
+    }
+    if (repeats > 1) return true;
+  }
+  return false;
+}
+
 class Grouper {
  public:
   Grouper(const Graph& graph, const Limits& limits) : graph_(graph), limits_(limits) {
@@ -55,7 +70,8 @@ class Grouper {
 
   [[nodiscard]] std::optional<Pass> fit(std::size_t first, std::size_t last) const {
     std::optional<Pass> pass = tiler(first, last).fit(limits_);
-    if (pass) pass->end = last;
+    if (!pass || repeats_costly_step(*pass)) return std::nullopt;
+    pass->end = last;
     return pass;
   }
 

@@ -24,8 +24,8 @@ struct Limits {
   /// counts as.
   Index chunk_work = kUnlimited;
   double cost_of_double = 1;
-  /// Whether that target holds even where smaller chunks waste work.
-  bool must_bound_work = false;
+  /// On a GPU that target holds even where smaller chunks waste work, and steps may prefer longer chunks.
+  bool is_gpu = false;
   /// Unlike the targets, the caps are never exceeded.
   MemoryUse caps{kUnlimited, kUnlimited};
   /// Chunks change shape until they read and write contiguous runs of this size. To get there they may grow to

@@ -12,6 +12,7 @@ constexpr Index kSpareBuffers = 2;
 /// A step's scratch is commonly this many buffers.
 constexpr Index kBuffersInScratch = 4;
 constexpr int kMaxHalvings = 62;
+constexpr int kHalvingsOfPreferred = 3;
 /// A change of shape is taken only if it brings the cost of reading and writing below this fraction.
 constexpr double kWorthwhileCost = 0.9;
 
@@ -43,9 +44,15 @@ Shape Tiler::floor(int halvings) const {
         std::max({kHalosPerChunk * cut->halo, cut->worthwhile, axis + 1 == tile.size() ? kShortestRow : 1});
     // Where the halos of several steps add up to more than the chunk, a further pass is less work.
     const Index stacked_halo = cut->halo - cut->widest_step_halo;
-    tile[axis] = std::min(tile[axis], std::max({worthwhile >> halvings, stacked_halo, Index{1}}));
+    const Index wanted = halvings < 0 ? std::max(worthwhile, cut->preferred >> (halvings + kHalvingsOfPreferred))
+                                      : worthwhile >> halvings;
+    tile[axis] = std::min(tile[axis], std::max({wanted, stacked_halo, Index{1}}));
   }
   return tile;
+}
+
+int Tiler::first_halving(const Limits& limits) const {
+  return limits.is_gpu && floor(-kHalvingsOfPreferred) != floor(0) ? -kHalvingsOfPreferred : 0;
 }
 
 template <class Load>
@@ -91,9 +98,11 @@ double Tiler::load_on_work(const Shape& tile, const Limits& limits) const {
 }
 
 Shape Tiler::wanted_tile(const Limits& limits) const {
-  Shape tile = shrink(domain_, floor(0), [&](const Shape& trial) { return load_on_targets(trial, limits); });
+  Shape tile =
+      shrink(domain_, floor(first_halving(limits)), [&](const Shape& trial) { return load_on_targets(trial, limits); });
   const auto work = [&](const Shape& trial) { return load_on_work(trial, limits); };
-  for (int halvings = 1; limits.must_bound_work && halvings <= kMaxHalvings && work(tile) > 1; ++halvings)
+  for (int halvings = first_halving(limits) + 1; limits.is_gpu && halvings <= kMaxHalvings && work(tile) > 1;
+       ++halvings)
     tile = shrink(tile, floor(halvings), work);
   return tile;
 }
@@ -115,7 +124,7 @@ std::optional<Pass> Tiler::fit_caps(const Limits& limits) const {
     return std::nullopt;
   const Shape wanted = wanted_tile(limits);
   // Give up streams before cutting into chunks that are mostly halo.
-  for (int halvings = 0;; ++halvings) {
+  for (int halvings = first_halving(limits);; ++halvings) {
     Shape minimum = floor(halvings);
     std::ranges::transform(minimum, wanted, minimum.begin(), std::ranges::min);
     for (const Concurrency& concurrency : concurrencies(limits.streams)) {
@@ -148,7 +157,7 @@ std::optional<Pass> Tiler::with_longer_runs(const Pass& pass, const Limits& limi
     std::optional<Pass> trial = with_tile(tile, streams, room);
     if (!trial || !fits(*trial, room) || cost(trial->traffic()) >= to_beat || load_on_targets(tile, limits) > max_load)
       return;
-    if (limits.must_bound_work && load_on_work(tile, limits) > 1) return;
+    if (limits.is_gpu && load_on_work(tile, limits) > 1) return;
     if (trial->concurrency.streams < std::min({pass.concurrency.streams, trial->chunks, Index{2}})) return;
     to_beat = cost(trial->traffic());
     best = std::move(trial);
@@ -158,7 +167,7 @@ std::optional<Pass> Tiler::with_longer_runs(const Pass& pass, const Limits& limi
     tile[axis] = std::min(2 * tile[axis], domain_[axis]);
     return tile;
   };
-  const Shape minimum = floor(0);
+  const Shape minimum = floor(first_halving(limits));
   for (std::size_t wider = 0; wider < domain_.size(); ++wider) {
     for (std::size_t narrower = 0; narrower < domain_.size() && pass.tile[wider] < domain_[wider]; ++narrower) {
       Shape tile = doubled(wider);
@@ -188,7 +197,9 @@ std::optional<Pass> Tiler::with_tile(const Shape& tile, Index streams, const Mem
   return Pass(steps_, cuts_, tile, {});
 }
 
-double Tiler::excess(const Limits& limits) const { return std::max(load_on_targets(floor(0), limits), 1.0); }
+double Tiler::excess(const Limits& limits) const {
+  return std::max(load_on_targets(floor(first_halving(limits)), limits), 1.0);
+}
 
 Pass Tiler::smallest() const { return {steps_, cuts_, floor(kMaxHalvings), {}}; }
 

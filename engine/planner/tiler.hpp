@@ -30,8 +30,10 @@ class Tiler {
   /// A pass much like this one that reads and writes in longer runs, if those are short and there is one.
   [[nodiscard]] std::optional<Pass> with_longer_runs(const Pass& pass, const Limits& limits) const;
 
-  /// The smallest chunk that is worth its overhead, divided by 2 to the power of `halvings`.
+  /// The smallest chunk that is worth its overhead, divided by 2 to the power of `halvings`. Below 0, they go
+  /// from the lengths that a GPU prefers down to that chunk.
   [[nodiscard]] Shape floor(int halvings) const;
+  [[nodiscard]] int first_halving(const Limits& limits) const;
 
   /// Cuts the slowest axes first, which keeps reads long, and each only as far as that lowers `load` towards 1.
   template <class Load>

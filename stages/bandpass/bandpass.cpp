@@ -68,7 +68,7 @@ StageType bandpass_stage() {
       .example = {"sample_rate = 25e6\nband = [2e6, 8e6]\nanalytic = true\n", {16, 512}},
       .see_also = {"demodulate", "fft"},
       .lower = along_axis<lower_bandpass>,
-      .cancels = true,
+      .cancels = Cancellation::possible,
   };
 }
 

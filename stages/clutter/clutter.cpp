@@ -100,7 +100,7 @@ StageType clutter_stage() {
       .example = {"method = \"svd\"\nrank = 1\n"},
       .see_also = {"doppler", "demean"},
       .lower = clutter::lower_clutter,
-      .cancels = true,
+      .cancels = Cancellation::deep,
   };
 }
 

@@ -266,7 +266,7 @@ StageType convolve_stage() {
       .example = {"kernel = { gaussian = 1.5, size = 7 }\nboundary = \"replicate\"\n"},
       .see_also = {"bandpass"},
       .lower = lower_convolve,
-      .cancels = true,
+      .cancels = Cancellation::possible,
   };
 }
 

@@ -106,7 +106,7 @@ StageType deconvolve_stage() {
       .example = {"psf = [[1, 2, 1], [2, 4, 2], [1, 2, 1]]\niterations = 5\n"},
       .see_also = {"convolve", "repeat"},
       .lower = lower_deconvolve,
-      .cancels = true,
+      .cancels = Cancellation::possible,
   };
 }
 

@@ -32,7 +32,7 @@ StageType demean_stage() {
       .example = {"axes = [0]\n"},
       .see_also = {"reduce"},
       .lower = lower_demean,
-      .cancels = true,
+      .cancels = Cancellation::possible,
   };
 }
 

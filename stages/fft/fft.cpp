@@ -203,7 +203,7 @@ StageType fft_stage() {
       .example = {"axes = [-2, -1]\nshift = true\n"},
       .see_also = {"bandpass", "frame", "coordinates"},
       .lower = lower_fft,
-      .cancels = true,
+      .cancels = Cancellation::possible,
   };
 }
 

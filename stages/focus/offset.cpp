@@ -1,5 +1,8 @@
 #include "stages/focus/offset.hpp"
 
+#include "ops/axis_lists.hpp"
+#include "ops/elementwise/combine.hpp"
+#include "ops/reduce/reduce_step.hpp"
 #include "ops/reduce/run_reduction.hpp"
 #include "ops/scratch.hpp"
 #include "ops/stateless_step.hpp"
@@ -66,7 +69,12 @@ ArrayId prepare_traces(ArrayId traces, const Sampling& sampling, GraphBuilder& b
   const ArrayId samples = builder.to_working(traces);
   const ArraySpec spec = builder.spec(samples);
   if (!sampling.demean || (spec.dtype.complex && is_constant_signal(sampling))) return samples;
-  return builder.apply(std::make_shared<SubtractBaselines>(spec), {samples});
+  if (builder.later_cancellation != Cancellation::deep)
+    return builder.apply(std::make_shared<SubtractBaselines>(spec), {samples});
+  // The baseline's weights change from frame to frame, which a clutter filter would take for flow. The mean is linear.
+  const std::size_t time = spec.rank() - 1;
+  const ArrayId means = builder.apply(make_reduction("mean", ReduceOp::mean, spec, {time}), {samples});
+  return builder.apply(make_combine("subtract", Combination::subtract, spec, axis_run(0, time)), {samples, means});
 }
 
 }  // namespace refocal

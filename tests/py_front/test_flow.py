@@ -19,6 +19,20 @@ class Flow(Case):
         expected = x - np.vander(times, 3) @ np.polyfit(times, x, 2)
         self.assert_close(refocal.clutter(x, "polynomial", order=2, device=self.device), expected)
 
+    def test_flow_80_decibels_under_tissue_survives_a_focus_with_no_option_set(self):
+        def echoes(*shape):
+            spectrum = self.rng.normal(size=(*shape, 500, 2)) @ [1, 1j]
+            return np.fft.ifft(spectrum * np.exp(-(((np.fft.fftfreq(500) - 0.25) / 0.06) ** 2)))
+
+        tissue = (echoes(16) * np.exp(0.15j * np.arange(32))[:, None, None]).real
+        flow = 1e-4 * echoes(32, 16).real
+        grid = {"x": np.linspace(-3e-3, 3e-3, 20), "z": np.linspace(3e-3, 15e-3, 60)}
+        probe = {"rx": {"x": np.linspace(-5e-3, 5e-3, 16)}, "tx_direction": [0, 0, 1]}
+        job = self.start.focus("backproject", sample_rate=20e6, speed=1540, **probe, **grid).clutter(rank=2)
+        samples = tissue + flow
+        self.assertLess(np.linalg.norm(job.run(tissue.astype("f4"))), 0.02 * np.linalg.norm(job.run(samples)))
+        self.assert_close(job.run(samples.astype("f4")), job.run(samples), 0.02)
+
     def test_doppler_gives_velocity_and_power(self):
         x = self.random((12, 9, 10), "c8")
         velocity = refocal.doppler(x, prf=1e4, frequency=5e6, speed=1540, lag=2, device=self.device)

@@ -39,6 +39,25 @@ class GeometryErrors(Backprojection):
         heights = {"y": millimetres(-1, 1, 3), "z": np.full((4, 3), MM)}
         self.assert_refused(TWO_SPEEDS | {"surface": PROFILE | heights}, "surface", "3 x 4")
 
+    def test_tables_in_metres(self):
+        self.assert_refused({"rx_times": 1480 * TABLE}, "rx_times", "seconds")
+
+    def test_a_plane_wave_adds_nothing_past_its_critical_angle(self):
+        options = SCAN | {"speed": [1480, 5900], "tx_direction": steered(20), "z": millimetres(5, 9, 5)}
+        for boundary in {"thickness": 3 * MM}, {"surface": {"x": [-MM, MM], "z": [3 * MM, 3 * MM]}}:
+            self.assertFalse(self.focus(self.random((7, SAMPLES)), **options | boundary).any())
+
+    def test_normals_need_no_positions_beside_a_table(self):
+        options = SCAN | {"rx": None, "rx_times": TABLE, "tx": [0, 0, 0], "tx_f_number": 1}
+        traces = self.random((7, SAMPLES))
+        self.assert_same(self.focus(traces, rx_normal=[0, 0, 1], **options), self.focus(traces, **options))
+
+    def test_indices_count_through_all_of_a_tables_elements(self):
+        options = SCAN | {"rx": None, "rx_index": [5, 0, 2]}
+        traces = self.random((3, SAMPLES))
+        expected = self.focus(traces, rx_times=TABLE[:6], **options)
+        self.assert_same(self.focus(traces, rx_times=TABLE[:6].reshape(2, 3, 29, 37), **options), expected)
+
     def test_indices_that_name_no_element(self):
         self.assert_refused(INDEXED | {"rx_index": np.arange(1, 8)}, "rx_index", "7", "0 to 6", "index_base")
         self.assert_refused(INDEXED | {"index_base": 1}, "rx_index", "1 to 7")

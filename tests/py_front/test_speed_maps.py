@@ -62,6 +62,30 @@ class SpeedMaps(Backprojection):
         speed = sampled(lambda points: np.where(points[..., 2] < 3.25 * MM, 1480.0, 3200.0), SECTION)
         self.check_one_leg(layers, speed, grid=GRID | {"z": millimetres(3.9, 11.7, 27)})
 
+    def test_a_smooth_step_into_steel_straight_below_the_element(self):
+        depths = millimetres(0, 12, 61)
+        slowness = 1 / 1480 + (1 / 5900 - 1 / 1480) * (1 + np.tanh(depths / MM - 4.1)) / 2
+        speed = {"map": np.tile(1 / slowness, (41, 1)), "x": millimetres(-4, 4, 41), "z": depths}
+        times = np.cumsum(slowness[1:] + slowness[:-1]) * depths[1] / 2
+        self.assert_on_time(times[None, 40:], speed=speed, rx=[[0, 0, 0]], one_way=True, z=depths[41:])
+
+    def test_the_order_of_a_maps_samples_does_not_matter(self):
+        traces = self.random((7, SAMPLES))
+        speed = sampled(SLOPING.speed_at, SECTION)
+        upturned = speed | {"map": speed["map"][:, ::-1], "z": speed["z"][::-1]}
+        options = SAMPLING | GRID | {"rx": LINE, "reference_range": MM}
+        self.assert_close(
+            self.focus(traces, speed=upturned, **options), self.focus(traces, speed=speed, **options), 2e-3
+        )
+
+    def test_arrivals_are_stored_where_chunks_would_find_them_again(self):
+        options = SAMPLING | {"x": millimetres(-5, 5, 200), "z": millimetres(1, 12, 200), "rx": LINE}
+        job = self.start.focus("backproject", speed=sampled(SLOPING.speed_at, SECTION), **options)
+        traces = self.random((7, SAMPLES))
+        self.assertEqual(job.plan(traces).passes, 1)
+        self.assertGreater(job.with_settings(memory="2MiB").plan(traces).passes, 1)
+        self.assert_close(job.with_settings(memory="2MiB").run(traces), job.run(traces), 1e-4)
+
     def test_a_map_goes_on_with_its_edge_values(self):
         patch = {"x": millimetres(-1, 1, 21), "z": millimetres(2, 5, 31)}
         speed = sampled(lambda points: np.where(points[..., 2] < 3.25 * MM, 1480.0, 2000.0), patch)

@@ -112,6 +112,21 @@ double longest_in_wavelengths(const Geometry& geometry, const Image& image, cons
   return std::max(traces_rays ? wavelengths : 0, in_record);
 }
 
+/// Returns the sum's inputs after the traces. `fastest` is the highest frequency that it reads.
+std::vector<ArrayId> add_paths(const Options& options, const Geometry& geometry, const Image& image,
+                               const std::optional<Sampling>& sampling, double fastest, GraphBuilder& builder) {
+  const double wavelengths = longest_in_wavelengths(geometry, image, sampling, fastest);
+  if (!(wavelengths < kMaxWavelengths)) {
+    options.all().fail(
+        text("paths of {:.3g} wavelengths, at speed = {:g} and {:g} Hz, are too long to keep their phase", wavelengths,
+             geometry.speed(), fastest));
+  }
+  if (!needs_tables(geometry)) return add_straight_inputs(geometry, image, builder);
+  const Accuracy accuracy{wavelengths < kMaxWavelengthsInSingle ? builder.precision : Scalar::float64,
+                          geometry.speed() / fastest};
+  return add_tabulated_inputs(add_tables(options, geometry, image, accuracy, builder), geometry, builder);
+}
+
 std::vector<AxisRole> roles_of_axes(std::size_t rank, const Geometry& geometry) {
   const std::span summed = std::span(geometry.axes).subspan(geometry.kept);
   std::vector<AxisRole> roles{{"summed"}, {"batch"}};
@@ -161,6 +176,9 @@ StageResult lower_backproject(const Variable& input, const Options& options, Gra
   if (!sampling) check_ambiguity(stage, geometry, image, sweep.step(), builder.warnings);
   check_reach(options, geometry, image, sampling, builder.warnings);
 
+  // Tables come first, so that a pass can end after them and store nothing of the traces.
+  const double fastest = upsample({builder.precision}, Interpolation::linear).fastest;
+  std::vector<ArrayId> inputs = add_paths(options, geometry, image, sampling, fastest, builder);
   ArrayId traces = with_kept_axes_first(input.array, geometry, builder);
   traces = sampling ? prepare_traces(traces, *sampling, builder) : builder.to_working(traces);
   if (!geometry.weights.empty()) traces = weighted(traces, geometry, builder);
@@ -175,21 +193,8 @@ StageResult lower_backproject(const Variable& input, const Options& options, Gra
               .linear = upsample(dtype, Interpolation::linear),
               .five_taps = upsample(dtype, Interpolation::five_taps),
               .allows_half = builder.allows_half()};
-  const double fastest = sum.linear.fastest;
-  const double wavelengths = longest_in_wavelengths(geometry, image, sampling, fastest);
-  if (!(wavelengths < kMaxWavelengths)) {
-    stage.fail(text("paths of {:.3g} wavelengths, at speed = {:g} and {:g} Hz, are too long to keep their phase",
-                    wavelengths, geometry.speed(), fastest));
-  }
-
-  std::vector<ArrayId> inputs;
   if (needs_tables(geometry)) {
-    const Accuracy accuracy{wavelengths < kMaxWavelengthsInSingle ? dtype.scalar : Scalar::float64,
-                            geometry.speed() / fastest};
-    inputs = add_tabulated_inputs(add_tables(options, geometry, image, accuracy, builder), geometry, builder);
     for (const ArrayId table : std::span(inputs).subspan(1)) sum.tables.push_back(builder.spec(table));
-  } else {
-    inputs = add_straight_inputs(geometry, image, builder);
   }
   inputs.insert(inputs.begin(), traces);
   const ArrayId images = builder.apply(make_sum(std::move(sum), image), inputs);

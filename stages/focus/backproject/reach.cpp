@@ -63,26 +63,47 @@ void doubt_medium(const Options& options, const Geometry& geometry, const Image&
   };
   if (const auto* const layers = std::get_if<FlatLayers>(&geometry.medium.form))
     doubt("thickness", "the first layer's thickness is", layers->boundaries.front());
-  if (const auto* const surface = std::get_if<Surface>(&geometry.medium.form))
+  if (const auto* const surface = std::get_if<Surface>(&geometry.medium.form)) {
     doubt("surface", "the surface goes down to", std::ranges::max(surface->z));
+    // A part may be far longer than the scene, but a profile then still has samples within it.
+    const std::vector<double>& x = surface->x;
+    if (x.size() > 2 && x.back() - x.front() > size / 2 * static_cast<double>(x.size()))
+      doubt("surface", "the surface is as long as", x.back() - x.front());
+  }
   if (const auto* const map = std::get_if<SpeedMap>(&geometry.medium.form))
     doubt("speed", "the map's depth is", std::abs(map->axes[2].at(map->axes[2].count - 1) - map->axes[2].first));
 }
 
-/// Reads a line through the middle of a table, which is enough to tell seconds from microseconds or samples.
-void doubt_times(const Value& option, Source& times, const Sampling& sampling, double longest_delay) {
-  constexpr Index kMaxTried = 4096;
-  Region line;
-  for (const Index extent : times.spec().shape) line.push_back({extent / 2, 1});
-  if (!line.empty()) line.back() = {0, std::min(times.spec().shape.back(), kMaxTried)};
-  Span span;
-  for (const Number time : read_numbers(times, line)) {
-    if (std::isfinite(time.real())) span.include(time.real());
+/// Returns the finite times in a few lines of a table, in order. That is enough to tell seconds from other units.
+std::vector<double> some_times(Source& times) {
+  constexpr Index kLinesTried = 8;
+  constexpr Index kMaxLength = 1024;
+  const Shape& shape = times.spec().shape;
+  const Index length = shape.empty() ? 1 : shape.back();
+  std::vector<double> found;
+  for (const Index number : spread(element_count(shape) / length, kLinesTried)) {
+    Region line;
+    for (const Index place : position_of(number * length, shape)) line.push_back({place, 1});
+    if (!line.empty()) line.back().size = std::min(length, kMaxLength);
+    for (const Number time : read_numbers(times, line)) {
+      if (std::isfinite(time.real())) found.push_back(time.real());
+    }
   }
-  const double latest = std::max(-sampling.start, sampling.end()) + longest_delay;
-  if (span.low <= span.high && span.magnitude() > kSuspectFactor * kSuspectFactor * latest) {
-    option.fail(text("{} has {:g}, but the record ends at {:.3g} s; times are in seconds", option.key, span.magnitude(),
-                     sampling.end()));
+  std::ranges::sort(found);
+  return found;
+}
+
+void doubt_times(const Value& option, Source& table, const Sampling& sampling, double longest_delay,
+                 std::vector<std::string>& warnings) {
+  const std::vector<double> times = some_times(table);
+  if (times.empty())
+    return warnings.push_back(
+        option.located(text("{} seems to be all NaN, so that no element sees a point", option.key)));
+  // A large number may stand for a point that is not seen, so only an early time counts.
+  const double early = times[times.size() / 10];
+  if (early > kSuspectFactor * (std::max(-sampling.start, sampling.end()) + longest_delay)) {
+    option.fail(
+        text("{} has {:g}, but the record ends at {:.3g} s; times are in seconds", option.key, early, sampling.end()));
   }
 }
 
@@ -95,7 +116,8 @@ void check_reach(const Options& options, const Geometry& geometry, const Image& 
   const double speed = geometry.speed();
   for (const Leg* const leg : legs) {
     if (leg->times && sampling)
-      doubt_times(options[leg->name + "_times"], *leg->times, *sampling, geometry.longest_extra_path() / speed);
+      doubt_times(options[leg->name + "_times"], *leg->times, *sampling, geometry.longest_extra_path() / speed,
+                  warnings);
   }
   const bool is_limited = std::ranges::any_of(legs, [](const Leg* leg) { return leg->aperture.f_number > 0; });
   if (geometry.has_times() || (!sampling && !is_limited)) return;
@@ -135,12 +157,19 @@ void check_reach(const Options& options, const Geometry& geometry, const Image& 
 
 void check_ambiguity(const Value& stage, const Geometry& geometry, const Image& image, double frequency_step,
                      std::vector<std::string>& warnings) {
-  if (geometry.has_times()) return;
   Span paths;
-  for (const Index index : spread(image.count(), kPointsTried))
+  if (const std::vector<double> times = geometry.back.times ? some_times(*geometry.back.times) : std::vector<double>{};
+      !times.empty())
+    paths = {2 * geometry.speed() * times[times.size() / 10], 2 * geometry.speed() * times[times.size() / 2]};
+  for (const Index index : spread(geometry.has_times() ? 0 : image.count(), kPointsTried))
     paths.include(Envelope(image.at(index)).paths(geometry, 0).low);
   const double depth = paths.width() / 2;
-  if (depth * std::abs(frequency_step) <= geometry.speed()) return;
+  if (!(depth * std::abs(frequency_step) > geometry.speed())) return;
+  if (geometry.has_times()) {
+    return warnings.push_back(stage.located(
+        text("rx_times spans {:.3g} s or more, but these frequencies repeat every {:.3g} s; times are in seconds",
+             depth / geometry.speed(), 1 / std::abs(frequency_step))));
+  }
   warnings.push_back(
       stage.located(text("the grid is {:.3g} m deep in range, but these frequencies repeat every {:.3g} m; {}", depth,
                          geometry.speed() / (2 * std::abs(frequency_step)), kUnitsHint)));

@@ -3,15 +3,15 @@
 // The path L of a first arrival obeys the eikonal equation |grad L| = n. It has a kink at the source, which differences
 // would smear, so the unknown is the excess u over the straight path in the source's own index:
 //   L = n0 distance + u
-// u is 0 in a uniform medium, on any grid. It is found by fast sweeping: Gauss-Seidel steps with upwind differences,
-// from each corner of the grid in turn. First-order sweeps run until nothing changes, which is certain to happen. A few
-// second-order sweeps then remove most of their error.
+// u is 0 in a uniform medium, on any grid. It is found by fast sweeping: Gauss-Seidel steps with upwind differences of
+// second order, from each corner of the grid in turn, until nothing changes. They start from infinity, because values
+// that are too low would hold each other down.
 
 #include <limits>
 
-#include "stages/focus/backproject/delays/node_grid.hpp"
 #include "stages/focus/backproject/delays/rays.hpp"
 #include "stages/focus/backproject/geometry/element.hpp"
+#include "stages/focus/backproject/geometry/node_grid.hpp"
 
 namespace refocal {
 
@@ -75,7 +75,8 @@ class Eikonal {
   /// `corner` is set if the sweep runs backwards along axis a.
   template <class Sweep>
   REFOCAL_HD void solve(const Sweep& sweep) const {
-    constexpr int kSecondOrderRounds = 2;
+    // A round follows a ray through a whole turn. The limit stops nodes that go back and forth between two stencils.
+    constexpr int kMaxRounds = 12;
     int varying = 0;
     int corners = 1;
     for (int axis = 0; axis < 3; ++axis) {
@@ -83,13 +84,10 @@ class Eikonal {
       corners *= grid_.counts[axis] > 1 ? 2 : 1;
     }
     sweep(0, [&](Node node) { return start(node); });
-    for (const bool second_order : {false, true}) {
-      const int max_sweeps = second_order ? kSecondOrderRounds * corners : std::numeric_limits<int>::max();
-      // The update of `corner` steps through the subsets of `varying`.
-      for (int done = 0, quiet = 0, corner = 0; quiet < corners && done < max_sweeps;
-           ++done, corner = (corner - varying) & varying)
-        quiet = sweep(corner, [&](Node node) { return update(node, second_order); }) ? 0 : quiet + 1;
-    }
+    // The update of `corner` steps through the subsets of `varying`.
+    for (int done = 0, quiet = 0, corner = 0; quiet < corners && done < kMaxRounds * corners;
+         ++done, corner = (corner - varying) & varying)
+      quiet = sweep(corner, [&](Node node) { return update(node); }) ? 0 : quiet + 1;
   }
 
  private:
@@ -119,19 +117,18 @@ class Eikonal {
   }
 
   /// `rise` is the straight path's derivative along the axis.
-  [[nodiscard]] REFOCAL_HD Difference upwind(const Real* here, int place, int axis, Real rise,
-                                             bool second_order) const {
+  [[nodiscard]] REFOCAL_HD Difference upwind(const Real* here, int place, int axis, Real rise) const {
     const Real step = grid_.step[axis];
     const Index stride = grid_.stride(axis);
     const Real behind = place > 0 ? here[-stride] - step * rise : kUnreached;
     const Real ahead = place + 1 < grid_.counts[axis] ? here[stride] + step * rise : kUnreached;
     const int side = behind <= ahead ? -1 : 1;
-    if (const int further = place + 2 * side; second_order && further >= 0 && further < grid_.counts[axis]) {
+    if (const int further = place + 2 * side; further >= 0 && further < grid_.counts[axis]) {
       const Real near = here[side * stride];
       const Real far = here[2 * side * stride];
       const Real gain = static_cast<Real>(side) * step * rise;
       // The wave must have passed the further node first.
-      if (far + gain <= near) return {near + (near - far + 2 * gain) / 3, step * 2 / 3};
+      if (far + gain <= near && near < kUnreached) return {near + (near - far + 2 * gain) / 3, step * 2 / 3};
     }
     return {std::min(behind, ahead), step};
   }
@@ -161,7 +158,7 @@ class Eikonal {
     return result;
   }
 
-  [[nodiscard]] REFOCAL_HD bool update(Node node, bool second_order) const {
+  [[nodiscard]] REFOCAL_HD bool update(Node node) const {
     const Vector<Real> position = grid_.position(node);
     if (is_at_source(position)) return false;
     const int at = grid_.offset(node);
@@ -173,12 +170,11 @@ class Eikonal {
       const bool enters =
           from_.is_plane && rises[axis] != 0 && node[axis] == (rises[axis] > 0 ? 0 : grid_.counts[axis] - 1);
       if (enters) square -= rises[axis] * rises[axis];
-      axes[axis] =
-          enters ? Difference{kUnreached, 1} : upwind(excess_ + at, node[axis], axis, rises[axis], second_order);
+      axes[axis] = enters ? Difference{kUnreached, 1} : upwind(excess_ + at, node[axis], axis, rises[axis]);
     }
     const Real before = excess_[at];
     const Real found = godunov(axes, square);
-    if (!(found < (second_order ? kUnreached : before))) return false;
+    if (!(found < kUnreached)) return false;
     excess_[at] = found;
     return std::abs(found - before) > tolerance_;
   }

@@ -44,7 +44,8 @@ class EikonalStep final : public StatelessStep {
                        {.extent = grid.nodes(), .divisible = false}},
             .inputs = {{{.follows = 0}, {}}, {{}}},
             .outputs = {{{precision}, {0, 1}}},
-            .work = kWorkPerNode};
+            .work = kWorkPerNode,
+            .is_costly = true};
   }
 
   void enqueue(Stream& stream, const Launch& launch) const override {

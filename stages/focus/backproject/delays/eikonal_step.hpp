@@ -1,7 +1,7 @@
 #pragma once
 
 #include "engine/graph/step.hpp"
-#include "stages/focus/backproject/delays/node_grid.hpp"
+#include "stages/focus/backproject/geometry/node_grid.hpp"
 
 namespace refocal::backproject {
 

@@ -56,16 +56,11 @@ NodeGrid<double> choose_grid(const Value& option, const SpeedMap& map, const Bou
 
 }  // namespace
 
-IndexGrid make_index_grid(const Value& option, const SpeedMap& map, const std::vector<double>& speeds,
-                          const Bounds& scene) {
-  NodeGrid<double> own{};
-  for (std::size_t axis = 0; const EvenAxis& nodes : map.axes) {
-    own.first.at(axis) = nodes.first;
-    own.step.at(axis) = nodes.step;
-    own.counts.at(axis++) = static_cast<int>(nodes.count);
-  }
-  std::vector<double> indices(speeds.size());
-  std::ranges::transform(speeds, indices.begin(), [&](double speed) { return speeds.front() / speed; });
+IndexGrid make_index_grid(const Value& option, const Medium& medium, const Bounds& scene) {
+  const auto& map = std::get<SpeedMap>(medium.form);
+  const NodeGrid<double> own = map.nodes();
+  std::vector<double> indices(medium.speeds.size());
+  std::ranges::transform(medium.speeds, indices.begin(), [&](double speed) { return medium.reference_speed / speed; });
   IndexGrid result{choose_grid(option, map, scene)};
   const auto [rows, columns, depths] = result.grid.counts;
   result.indices.reserve(result.grid.nodes());

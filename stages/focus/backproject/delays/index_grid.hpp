@@ -1,7 +1,7 @@
 #pragma once
 
-#include "stages/focus/backproject/delays/node_grid.hpp"
 #include "stages/focus/backproject/geometry/bounds.hpp"
+#include "stages/focus/backproject/geometry/node_grid.hpp"
 
 namespace refocal::backproject {
 
@@ -13,7 +13,6 @@ struct IndexGrid {
 
 /// The grid has the map's own nodes, more between them if those are few, and more round them to hold the scene. If that
 /// makes too many, it throws an InputError about `option`.
-IndexGrid make_index_grid(const Value& option, const SpeedMap& map, const std::vector<double>& speeds,
-                          const Bounds& scene);
+IndexGrid make_index_grid(const Value& option, const Medium& medium, const Bounds& scene);
 
 }  // namespace refocal::backproject

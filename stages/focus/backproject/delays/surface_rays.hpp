@@ -49,7 +49,13 @@ struct SurfaceRays {
     const bool starts_below = !from.is_plane && is_below(from.centre);
     const Real first_index = starts_below ? index : 1;
     if (is_below(to) == starts_below) return first_index * from.distance(to);
-    return least_path({from, to, first_index, starts_below ? 1 : index});
+    const Best best = search({from, to, first_index, starts_below ? 1 : index});
+    // Past its critical angle a plane wave has no ray, and the search runs to an end of the surface.
+    const Real slack = (to - best.place).length() / 20;
+    const Vector<Real> offset = best.place - patches->middle;
+    const bool is_at_end = (from.centre.x != 0 && std::abs(offset.x) > half_x - slack) ||
+                           (from.centre.y != 0 && std::abs(offset.y) > half_y - slack);
+    return from.is_plane && is_at_end ? std::numeric_limits<Real>::quiet_NaN() : best.length;
   }
 
  private:
@@ -61,6 +67,11 @@ struct SurfaceRays {
     Vector<Real> to;
     Real first_index;
     Real second_index;
+  };
+
+  struct Best {
+    Real length;
+    Vector<Real> place;
   };
 
   /// A part of a patch, with a lower bound on the paths through it.
@@ -82,7 +93,7 @@ struct SurfaceRays {
   }
 
   /// Sets the box's bound, and lowers `best` if the box's middle lies on the surface.
-  REFOCAL_HD void assess(const Crossing& ray, Box& box, Real& best) const {
+  REFOCAL_HD void assess(const Crossing& ray, Box& box, Best& best) const {
     const Patch<Real>& patch = patches[box.patch];
     const Vector<Real> middle{box.x, box.y, patch.depth(box.x, box.y)};
     const Real length = ray.first_index * ray.from.distance(middle) + ray.second_index * (middle - ray.to).length();
@@ -93,7 +104,7 @@ struct SurfaceRays {
     const Real off_plane = patch.roughness + std::abs(patch.twist) * box.half_x * box.half_y;
     box.bound =
         length - (std::abs(along_x) * box.half_x + std::abs(along_y) * box.half_y + std::abs(gradient.z) * off_plane);
-    if (patch.parts == 0) best = std::min(best, length);
+    if (patch.parts == 0 && length < best.length) best = {length, middle};
   }
 
   /// Cuts a box where its patch is cut. A box within a cell, or one that is far longer the other way, is halved. A part
@@ -116,15 +127,15 @@ struct SurfaceRays {
     return {part(0, -half, std::min(cut, half)), part(1, std::max(cut, -half), half)};
   }
 
-  [[nodiscard]] REFOCAL_HD Real least_path(const Crossing& ray) const {
+  [[nodiscard]] REFOCAL_HD Best search(const Crossing& ray) const {
     constexpr Real kEndless = std::numeric_limits<Real>::infinity();
-    Real best = kEndless;
+    Best best{kEndless, {}};
     std::array<Box, kMaxPending> pending;  // NOLINT(cppcoreguidelines-pro-type-member-init)
     int waiting = 0;
     Box box{0, patches->middle.x, patches->middle.y, half_x, half_y, 0};
     assess(ray, box, best);
     while (true) {
-      while (!(box.bound < best - tolerance)) {
+      while (!(box.bound < best.length - tolerance)) {
         if (waiting == 0) return best;
         box = pending[--waiting];
       }
@@ -136,7 +147,7 @@ struct SurfaceRays {
       const bool is_first_better = parts[0].bound <= parts[1].bound;
       box = is_first_better ? parts[0] : parts[1];
       const Box other = is_first_better ? parts[1] : parts[0];
-      if (other.bound < best - tolerance && waiting < kMaxPending) pending[waiting++] = other;
+      if (other.bound < best.length - tolerance && waiting < kMaxPending) pending[waiting++] = other;
     }
   }
 };

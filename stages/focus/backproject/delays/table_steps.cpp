@@ -8,6 +8,9 @@
 namespace refocal::backproject {
 namespace {
 
+/// Sending an entry to the host and back takes about as long as this many multiply-adds.
+constexpr double kWorkToStore = 1e4;
+
 class TableStep final : public StatelessStep {
  public:
   TableStep(const TableSpec& spec, TableFiller filler)
@@ -24,6 +27,7 @@ class TableStep final : public StatelessStep {
     Signature signature = Signature::elementwise(spec.name, shape, {spec.precision, true});
     signature.inputs = spec.own_inputs;
     signature.work = spec.work;
+    signature.is_costly = spec.work > kWorkToStore;
     if (spec.has_positions) {
       for (const auto& axes : {axis_run(0, spec.elements.size()), axis_run(spec.elements.size(), spec.image.size())})
         signature.inputs.emplace_back(following(axes)).emplace_back();

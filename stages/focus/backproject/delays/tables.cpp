@@ -174,10 +174,9 @@ class TableBuilder {
         });
   }
 
-  ArrayId add_traced(const SpeedMap& form, const Rays& rays, ArrayId records) {
+  ArrayId add_traced(const SpeedMap& /*form*/, const Rays& rays, ArrayId records) {
     if (!map_) {
-      const IndexGrid made =
-          make_index_grid(options_["speed"], form, geometry_.medium.speeds, scene_bounds(geometry_, image_));
+      const IndexGrid made = make_index_grid(options_["speed"], geometry_.medium, scene_bounds(geometry_, image_));
       map_ = {made.grid, add({made.grid.nodes()}, made.indices)};
     }
     const auto [grid, indices] = *map_;

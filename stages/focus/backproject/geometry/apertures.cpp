@@ -54,7 +54,7 @@ void lend_normals(const Options& options, Geometry& geometry) {
   }
   Leg& out = *geometry.out;
   if (out.wave != Wave::spherical || out.aperture.f_number == 0 || !out.normals.empty() || back.normals.empty()) return;
-  if (!is_matrix_capture(out.positions.values, back.positions.values)) return;
+  if (back.positions.empty() || !is_matrix_capture(out.positions.values, back.positions.values)) return;
   std::vector<Point> facing(back.positions.values.size());
   for (Index trace = 0; trace < geometry.traces(); ++trace)
     facing[back.positions.index.offset(trace)] = back.normals[trace];

@@ -167,8 +167,8 @@ double Geometry::longest_extra_path() const {
 
 Geometry read_geometry(const Options& options, const Shape& input, double frequency, Image& image, ArrayLoader& loader,
                        std::vector<std::string>& warnings) {
-  LegOptions rx = read_leg_options("rx", options, loader, warnings);
-  LegOptions tx = read_leg_options("tx", options, loader, warnings);
+  LegOptions rx = read_leg_options("rx", options, image, loader, warnings);
+  LegOptions tx = read_leg_options("tx", options, image, loader, warnings);
   const TraceOptions each = read_trace_options(options, loader);
   check_combination(options, tx, rx, each);
   if (!image.is_given && (rx.times || tx.times)) image.shape = image_of_tables(tx, rx, each, input);

@@ -50,7 +50,7 @@ struct Geometry {
   PerTrace<Number> weights;
 
   [[nodiscard]] Index traces() const { return element_count(shape); }
-  [[nodiscard]] double speed() const { return medium.reference_speed(); }
+  [[nodiscard]] double speed() const { return medium.reference_speed; }
   [[nodiscard]] std::vector<const Leg*> legs() const { return out ? std::vector{&back, &*out} : std::vector{&back}; }
   [[nodiscard]] bool has_times() const { return back.times || (out && out->times); }
   /// What a trace's delay and reference range add to every path, in metres.

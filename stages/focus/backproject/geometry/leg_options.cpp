@@ -4,14 +4,16 @@
 #include <numeric>
 
 #include "engine/core/text.hpp"
+#include "engine/graph/graph.hpp"
 
 namespace refocal::backproject {
 namespace {
 
 class LegReader {
  public:
-  LegReader(std::string name, const Options& options, ArrayLoader& loader, std::vector<std::string>& warnings)
-      : options_(options), loader_(loader), warnings_(warnings), leg_{.name = std::move(name)} {}
+  LegReader(std::string name, const Options& options, const Image& image, ArrayLoader& loader,
+            std::vector<std::string>& warnings)
+      : options_(options), image_(image), loader_(loader), warnings_(warnings), leg_{.name = std::move(name)} {}
 
   LegOptions read() && {
     read_times();
@@ -29,8 +31,13 @@ class LegReader {
   Given<Point> points(const Value* value) {
     if (value == nullptr) return {};
     Positions positions = read_positions(*value, loader_, warnings_);
-    return {value, std::move(positions.shape), std::move(positions.points),
-            value->kind == Value::Kind::table ? Shape{} : Shape{3}};
+    // A vector of elements may be a row or a column, and so may MATLAB's vectors of the receivers' coordinates.
+    const bool is_table = value->kind == Value::Kind::table;
+    const Index count = std::ssize(positions.points);
+    if ((value->key == "elements" || (is_table && leg_.name == "rx" && value->origin.column_major)) && count > 1 &&
+        contains(positions.shape, count))
+      positions.shape = {count};
+    return {value, std::move(positions.shape), std::move(positions.points), is_table ? Shape{} : Shape{3}};
   }
 
   void read_times() {
@@ -40,6 +47,14 @@ class LegReader {
     const auto& [shape, dtype] = leg_.times->spec();
     if (dtype.complex) leg_.times_option->fail(text("{} must be real, not complex", leg_.times_option->key));
     if (element_count(shape) == 0) leg_.times_option->fail(text("{} is empty", leg_.times_option->key));
+  }
+
+  /// Without a grid to say otherwise, a table's first axis lists its elements.
+  [[nodiscard]] Index listed_in_times() const {
+    const Shape& shape = leg_.times->spec().shape;
+    const std::size_t axes =
+        image_.is_given && shape.size() > image_.shape.size() ? shape.size() - image_.shape.size() : 1;
+    return element_count(shape, 0, std::min(axes, shape.size()));
   }
 
   /// Without `rx_index`, every element receives in turn.
@@ -53,8 +68,7 @@ class LegReader {
     if (find("") != nullptr) value->fail(text("give {} or {}, not both", leg_.name, value->key));
     if (elements.value == nullptr && !leg_.times)
       value->fail(text("{} needs elements, or {}_times, to pick from", value->key, leg_.name));
-    const Shape listed = elements.value != nullptr ? Shape{std::ssize(elements.values)} : leg_.times->spec().shape;
-    const auto count = static_cast<double>(listed.empty() ? 1 : listed.front());
+    const auto count = static_cast<double>(elements.value != nullptr ? std::ssize(elements.values) : listed_in_times());
     const double base = options_["index_base"].number;
     if (base != 0 && base != 1) options_["index_base"].refuse("0 or 1");
     const HostArray numbers = as_real_array(*value, loader_);
@@ -120,6 +134,7 @@ class LegReader {
   }
 
   const Options& options_;
+  const Image& image_;
   ArrayLoader& loader_;
   std::vector<std::string>& warnings_;
   LegOptions leg_;
@@ -148,9 +163,9 @@ Given<Index> LegOptions::rows(const Shape& image) const {
   return indices;
 }
 
-LegOptions read_leg_options(const std::string& name, const Options& options, ArrayLoader& loader,
+LegOptions read_leg_options(const std::string& name, const Options& options, const Image& image, ArrayLoader& loader,
                             std::vector<std::string>& warnings) {
-  return LegReader(name, options, loader, warnings).read();
+  return LegReader(name, options, image, loader, warnings).read();
 }
 
 }  // namespace refocal::backproject

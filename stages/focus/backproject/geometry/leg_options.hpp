@@ -33,7 +33,7 @@ struct LegOptions {
 };
 
 /// `name` is "tx" or "rx". It throws InputError.
-LegOptions read_leg_options(const std::string& name, const Options& options, ArrayLoader& loader,
+LegOptions read_leg_options(const std::string& name, const Options& options, const Image& image, ArrayLoader& loader,
                             std::vector<std::string>& warnings);
 
 }  // namespace refocal::backproject

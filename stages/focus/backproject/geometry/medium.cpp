@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "engine/core/text.hpp"
+#include "stages/focus/backproject/geometry/image.hpp"
 #include "stages/focus/backproject/geometry/positions.hpp"
 #include "stages/focus/layers.hpp"
 
@@ -20,7 +21,7 @@ std::vector<double> read_coordinates(const Value& value, ArrayLoader& loader) {
 }
 
 /// Throws InputError unless the array has an axis for each of the coordinates. Axes of length 1 do not count.
-void expect_shape(const Value& value, const std::string& name, Shape shape, Shape wanted, const char* order) {
+void expect_shape(const Value& value, const std::string& name, Shape shape, Shape wanted, const std::string& order) {
   const std::string message = text("{} is {}, but its coordinates make it {}, in the order {}", name,
                                    value.origin.show(shape), value.origin.show(wanted), order);
   std::erase(shape, 1);
@@ -85,29 +86,44 @@ Medium read_map(const Value& value, ArrayLoader& loader) {
   const Options keys(value, table, "a map of speeds");
   SpeedMap map;
   Shape wanted;
-  for (std::size_t axis = 0; const char* const key : {"y", "x", "z"}) {
-    if (const Value* const given = keys.find(key))
-      wanted.push_back((map.axes.at(axis) = read_even_axis(*given, loader)).count);
-    ++axis;
+  std::vector<std::string> order;
+  for (std::size_t axis = 0; axis < kGridKeys.size(); ++axis) {
+    const Value* const given = keys.find(kGridKeys.at(axis));
+    if (given == nullptr) continue;
+    map.axes.at(axis) = read_even_axis(*given, loader);
+    wanted.push_back(map.axes.at(axis).count);
+    order.insert(value.origin.column_major ? order.begin() : order.end(), given->key);
   }
   const HostArray speeds = as_real_array(keys["map"], loader);
-  const bool has_y = keys.find("y") != nullptr;
-  expect_shape(keys["map"], "speed.map", speeds.shape, wanted,
-               value.origin.column_major ? (has_y ? "z, x, y" : "z, x") : (has_y ? "y, x, z" : "x, z"));
+  if (speeds.shape.size() > wanted.size() && std::ssize(speeds.values) != element_count(wanted))
+    value.fail(
+        text("speed.map is {}, and needs coordinates for each axis, such as x and z", value.origin.show(speeds.shape)));
+  expect_shape(keys["map"], "speed.map", speeds.shape, wanted, join(order));
   Medium medium{map, speeds.reals()};
   if (const auto slowest = std::ranges::min_element(medium.speeds); *slowest <= 0) {
     keys["map"].fail(text("speed.map must be above 0, but is {:g} at {}", *slowest,
                           value.origin.show_position(position_of(slowest - medium.speeds.begin(), speeds.shape))));
   }
+  medium.reference_speed = map.nodes().interpolate(medium.speeds.data(), {});
   return medium;
 }
 
 }  // namespace
 
+NodeGrid<double> SpeedMap::nodes() const {
+  NodeGrid<double> grid{};
+  for (std::size_t axis = 0; const auto& [first, step, count] : axes) {
+    grid.first.at(axis) = first;
+    grid.step.at(axis) = step;
+    grid.counts.at(axis++) = static_cast<int>(count);
+  }
+  return grid;
+}
+
 OptionTable speed_map_keys() {
   OptionTable keys = position_keys();
   keys.push_back({.name = "map", .kind = Option::Kind::array, .help = "the speeds, in metres a second"});
-  for (Option& key : keys) key.required = key.name != "y";
+  keys.back().required = true;
   return keys;
 }
 

@@ -5,6 +5,7 @@
 #include <variant>
 
 #include "pipeline/options/arrays.hpp"
+#include "stages/focus/backproject/geometry/node_grid.hpp"
 
 namespace refocal::backproject {
 
@@ -36,6 +37,8 @@ struct EvenAxis {
 struct SpeedMap {
   /// y, x and z. The speed does not change along an axis of one node.
   std::array<EvenAxis, 3> axes;
+
+  [[nodiscard]] NodeGrid<double> nodes() const;
 };
 
 /// What the waves travel through.
@@ -43,15 +46,15 @@ struct Medium {
   std::variant<OneSpeed, FlatLayers, Surface, SpeedMap> form;
   /// One for each layer, or for each node of a map.
   std::vector<double> speeds;
+  /// A path's length is its time multiplied by this speed, whatever it passes through. A map has it at the origin.
+  double reference_speed = speeds.front();
   double slowest = std::ranges::min(speeds);
   double fastest = std::ranges::max(speeds);
 
   [[nodiscard]] bool is_uniform() const { return std::holds_alternative<OneSpeed>(form); }
-  /// A path's length is its time multiplied by this speed, whatever it passes through.
-  [[nodiscard]] double reference_speed() const { return speeds.front(); }
 };
 
-/// The keys of a table in the place of `speed`, and of `surface`.
+/// The keys of a table in the place of `speed`.
 OptionTable speed_map_keys();
 
 /// Reads `speed`, `thickness` and `surface`, and throws InputError. Without `speed` it gives a speed of 1.

@@ -1,7 +1,7 @@
 #pragma once
 
 // Many frames with one geometry share their delays. On a GPU their tables are therefore packed in stacks, with the
-// frames innermost, so that the weights that a warp finds for a pixel serve a whole stack. Tables are read with four
+// frames innermost, so that the weights that a warp finds for a pixel serve a whole stack. Tables are read with five
 // taps.
 
 #include <span>

@@ -12,9 +12,10 @@ namespace {
 constexpr double kWorkPerPoint = 50;
 
 /// Asks that chunks have about `count` elements of these axes, and at least `side` along each.
-void ask_for(Index count, Index side, std::span<DomainAxis> axes) {
+void ask_for(Index count, Index side, std::span<DomainAxis> axes,
+             Index DomainAxis::* length = &DomainAxis::worthwhile) {
   for (std::size_t axis = axes.size(); axis-- > 0;) {
-    axes[axis].worthwhile = std::min(axes[axis].extent, std::max(count, side));
+    axes[axis].*length = std::min(axes[axis].extent, std::max(count, side));
     count = ceil_div(count, std::max<Index>(axes[axis].extent, 1));
   }
 }
@@ -52,7 +53,8 @@ Signature signature_for(const SumPlan& plan, const Image& image) {
   // Frames share their delays, each part of an image upsamples all traces anew, and each part of the traces makes a
   // whole image that the host must add up.
   const auto of = [&](SumAxes::Run run) { return std::span(signature.domain).subspan(run.first, run.count); };
-  ask_for(plan.worthwhile_frames(), 1, of(axes.batch));
+  ask_for(plan.worthwhile_frames(), 1, of(axes.batch), &DomainAxis::preferred);
+  ask_for(std::min<Index>(plan.worthwhile_frames(), 2 * kFramesAtOnce), 1, of(axes.batch));
   ask_for(std::max(256 * table_size, kMiB), 32, of(axes.image));
   ask_for(kGiB / (input.back() * spec.traces.dtype.bytes()), 1, of(axes.summed));
   return signature;
