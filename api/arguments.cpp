@@ -82,8 +82,6 @@ void add_matlabs_defaults(Value& table, const OptionTable& options) {
     if (option.kind == Option::Kind::selection && given != nullptr && has_lone_subscript(*given) &&
         table.find("linear") == nullptr)
       table.put({.kind = Value::Kind::flag, .flag = true, .key = "linear", .origin = table.origin});
-    if (given != nullptr && option.name.ends_with("_index") && table.find("index_base") == nullptr)
-      table.put({.kind = Value::Kind::number, .number = 1, .key = "index_base", .origin = table.origin});
   }
 }
 

@@ -72,8 +72,15 @@ std::vector<std::string> changed_defaults(const Value& document) {
 }
 
 std::vector<Value> spellings_in_format_1(const Value& document) {
-  // Each row is left out of all stages or of none, so the table bounds their number.
   std::vector<Value> spellings{document};
+  // A call from MATLAB adds these, which format 1 lacked. They matter only beside other things that it lacked.
+  for (Value* const table : stage_tables(spellings.front())) {
+    for (const Option& option : stage_type_of(*table).options) {
+      if (option.matlab_fallback)
+        std::erase_if(table->items, [&](const Value& entry) { return entry.key == option.name; });
+    }
+  }
+  // Each row is left out of all stages or of none, so the table bounds their number.
   for (const OldDefault& row : format_1_defaults()) {
     for (std::size_t i = 0, known = spellings.size(); i < known; ++i) {
       Value shorter = spellings[i];
