@@ -67,8 +67,8 @@ bool defaults_to_last_axis(const Option& option, const Value& table) {
   return kernel != nullptr && kernel->find("chirp") != nullptr;
 }
 
-/// MATLAB's functions skip first dimensions of length 1, one subscript indexes a row as it does a column, and indices
-/// start at 1. The table says so, and means the same when it is saved.
+/// MATLAB's functions skip first dimensions of length 1, one subscript indexes a row as it does a column, and some
+/// options have a default of MATLAB's own. The table says so, and means the same when it is saved.
 void add_matlabs_defaults(Value& table, const OptionTable& options) {
   for (const Option& option : options) {
     if (defaults_to_last_axis(option, table))
