@@ -5,6 +5,8 @@
 #include "engine/core/error.hpp"
 #include "engine/core/text.hpp"
 #include "engine/platform/file.hpp"
+#include "io/formats/frames/frames.hpp"
+#include "io/formats/frames/search.hpp"
 #include "io/formats/hdf5/listing.hpp"
 #include "io/formats/hdf5/reader.hpp"
 #include "io/formats/mat5/mat5.hpp"
@@ -62,9 +64,7 @@ Address with_slashes(Address address, Format format) {
   return address;
 }
 
-}  // namespace
-
-Input open_input(const Address& address) {
+Input open_one_file(const Address& address) {
   const Format format = format_of(address);
   Input input = format == Format::hdf5   ? hdf5::open_input(with_slashes(address, format))
                 : format == Format::mat5 ? open_mat5(with_slashes(address, format))
@@ -74,7 +74,37 @@ Input open_input(const Address& address) {
   return input;
 }
 
+}  // namespace
+
+FileListing list_files(const Address& address, std::vector<std::string>& warnings) {
+  const auto is_readable = [&](const std::filesystem::path& file) {
+    try {
+      format_of({file, address.dataset});
+      return true;
+    } catch (const InputError&) {
+      return false;
+    }
+  };
+  return find_frames(address.file, is_readable, warnings);
+}
+
+Input open_input(const Address& address) {
+  if (!names_many_files(address.file)) return open_one_file(address);
+  std::vector<std::string> warnings;
+  Input input = open_frames(address, list_files(address, warnings), open_one_file);
+  input.warnings.insert(input.warnings.begin(), warnings.begin(), warnings.end());
+  return input;
+}
+
 Catalogue list_arrays(const Address& address) {
+  if (names_many_files(address.file)) {
+    const Input input = open_input(address);
+    const FrameFiles& frames = *input.frames;
+    return {{.name = address.dataset.empty() || is_raw_layout(address.dataset) ? "/data" : address.dataset,
+             .spec = input.source->spec(),
+             .remark = text("{}, {} to {}", counted(frames.count(), "file"), frames.path(0).filename().string(),
+                            frames.path(frames.count() - 1).filename().string())}};
+  }
   const Format format = format_of(address);
   if (format != Format::hdf5 && format != Format::mat5) {
     const char* const name = format == Format::npy ? ".npy" : format == Format::tiff ? "TIFF" : "raw";

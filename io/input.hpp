@@ -6,10 +6,14 @@
 
 namespace refocal {
 
-/// Opens the dataset named, or else the file's one obvious array. Throws InputError.
+/// Opens the dataset named, or else the file's one obvious array. A folder or a pattern gives those of its files along
+/// a new first axis. Throws InputError.
 Input open_input(const Address& address);
 
 /// All that lies at or below the address. Throws InputError.
 Catalogue list_arrays(const Address& address);
+
+/// The files that a folder or a pattern stands for. Throws InputError.
+FileListing list_files(const Address& address, std::vector<std::string>& warnings);
 
 }  // namespace refocal

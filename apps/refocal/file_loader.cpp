@@ -109,12 +109,14 @@ std::string FileLoader::read_text(const fs::path& file) {
 Input FileLoader::open_and_note(const TypedInput& typed) {
   Input input = typed.open();
   files_.insert(files_.end(), input.files.begin(), input.files.end());
+  if (input.frames) frames_.push_back(input.frames);
   warnings_.insert(warnings_.end(), input.warnings.begin(), input.warnings.end());
   return input;
 }
 
 void FileLoader::note_streamed(const TypedInput& typed, const Input& input) {
   streamed_ += dataset_of(input) + typed.selection + input.source->spec().describe();
+  if (input.frames) streamed_ += streamed_frames_.emplace_back(input.frames)->digest();
   for (const fs::path& file : input.files) {
     // librefocal writes a caller's array anew for each run, under a name that has a digest of its content.
     if (const std::string name = file.filename().string();
@@ -186,12 +188,20 @@ void FileLoader::record(const Value& document, const OutputFormat& format, const
 }
 
 void FileLoader::check_unchanged() const {
+  const auto refuse = [](const fs::path& file) {
+    throw RunError(text("{} was changed during the run, so the result is not kept", file.string()));
+  };
+  for (const auto& frames : streamed_frames_) {
+    for (Index frame = 0; frame < frames->count(); ++frame) {
+      if (frames->has_changed(frame)) refuse(frames->path(frame));
+    }
+  }
   for (const auto& [file, facts] : opened_) {
     if (!exists(file)) continue;
     // A file that was replaced or removed is still read as it was.
     if (const platform::FileFacts now = platform::facts_of(file);
         now.number == facts.number && now.written != facts.written)
-      throw RunError(text("{} was changed during the run, so the result is not kept", file.string()));
+      refuse(file);
   }
 }
 

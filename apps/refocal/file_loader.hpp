@@ -22,6 +22,7 @@ class FileLoader final : public ArrayLoader {
   std::string read_text(const std::filesystem::path& file) override;
 
   [[nodiscard]] const std::vector<std::filesystem::path>& files() const { return files_; }
+  [[nodiscard]] const std::vector<std::shared_ptr<const FrameFiles>>& frames() const { return frames_; }
   [[nodiscard]] const std::vector<std::string>& warnings() const { return warnings_; }
 
   /// The input and other large arrays are known by their files, and the rest by their content, so that they may move.
@@ -55,8 +56,10 @@ class FileLoader final : public ArrayLoader {
   [[nodiscard]] std::string canonical_text(const Value& document, std::optional<Scalar> precision) const;
 
   std::vector<std::filesystem::path> files_;
+  std::vector<std::shared_ptr<const FrameFiles>> frames_;
   std::vector<std::string> warnings_;
   std::map<std::filesystem::path, platform::FileFacts> opened_;
+  std::vector<std::shared_ptr<const FrameFiles>> streamed_frames_;
   /// The key is the folder in which an address starts, and the address as it was written.
   std::map<std::pair<std::filesystem::path, std::string>, Named> named_;
   std::vector<std::filesystem::path> texts_;

@@ -4,6 +4,7 @@
 #include "engine/core/error.hpp"
 #include "engine/core/text.hpp"
 #include "engine/platform/platform.hpp"
+#include "io/formats/frames/search.hpp"
 #include "io/formats/raw/raw.hpp"
 #include "io/output_formats.hpp"
 #include "pipeline/pipeline_file.hpp"
@@ -71,7 +72,8 @@ void info(const InfoArguments& arguments) {
     rows.push_back(found.spec ? describe(found.name, *found.spec, found.remark) : Row{found.name, found.remark});
     if (!arguments.stats || !found.spec) continue;
     TypedInput one = typed;
-    if (!is_raw_layout(typed.address.dataset)) one.address.dataset = found.name;
+    if (!is_raw_layout(typed.address.dataset) && !names_many_files(typed.address.file))
+      one.address.dataset = found.name;
     try {
       rows.push_back({"", statistician.describe(*one.open().source)});
     } catch (const Interrupted&) {

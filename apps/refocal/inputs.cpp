@@ -11,7 +11,7 @@ namespace refocal::app {
 namespace {
 
 bool exists_as_written(const Address& address) try {
-  return is_regular_file(address.file) && (address.dataset.empty() || !list_arrays(address).empty());
+  return exists(address.file) && (address.dataset.empty() || !list_arrays(address).empty());
 } catch (const std::runtime_error&) {
   return false;
 }
@@ -25,6 +25,8 @@ TypedInput TypedInput::parse(const std::string& written, const RawFlags& raw, co
     input = {Address::parse(std::string(trimmed(std::string_view(written).substr(0, bracket))), folder),
              written.substr(bracket)};
   }
+  // A folder is recorded by its name, which a final slash would hide.
+  if (std::filesystem::path& file = input.address.file; !file.has_filename()) file = file.parent_path();
   if (raw.layout) {
     if (!input.address.dataset.empty()) throw InputError(text("with --raw, {} cannot name a dataset", written));
     input.address.dataset = text("{}{}{}{}", kRawPrefix, *raw.layout, raw.offset ? ":" : "", raw.offset.value_or(""));

@@ -7,6 +7,7 @@
 #include "apps/refocal/runner.hpp"
 #include "engine/core/error.hpp"
 #include "engine/core/text.hpp"
+#include "io/formats/frames/search.hpp"
 #include "io/formats/hdf5/reader.hpp"
 
 namespace refocal::app {
@@ -38,13 +39,26 @@ std::vector<BatchItem> plan_batch(const RunArguments& arguments) {
     throw InputError("--preview and --trace need one input, and a file as the output");
   std::vector<BatchItem> items;
   std::map<fs::path, std::string> claims;
-  for (const std::string& written : arguments.inputs) {
-    const TypedInput input = TypedInput::parse(written, arguments.raw);
+  const auto add = [&](const std::string& written, const TypedInput& input) {
     const fs::path output = folder / output_name(input.address.file);
     if (const auto [claim, is_new] = claims.emplace(output, written); !is_new)
       throw InputError(text("{} and {} would both be written to {}", claim->second, written, output.string()));
     items.push_back({written, input, output});
+  };
+  std::vector<std::string> warnings;
+  for (const std::string& written : arguments.inputs) {
+    const TypedInput input = TypedInput::parse(written, arguments.raw);
+    if (!names_many_files(input.address.file)) {
+      add(written, input);
+      continue;
+    }
+    const FileListing listing = list_files(input.address, warnings);
+    for (const std::string& name : listing.names) {
+      const fs::path file = listing.base / name;
+      add(input.under_name(file), {{file, input.address.dataset}, input.selection});
+    }
   }
+  for (const std::string& warning : warnings) tell("warning: " + warning);
   return items;
 }
 

@@ -167,7 +167,7 @@ Json Runner::run(const TypedInput& input, const Address& output) {
   Request request(recipe_, input);
   Lowering& lowering = request.lowering;
   platform::catch_interrupts();
-  OutputRules rules{arguments_.force, !arguments_.no_sync, request.loader.files(), spared_};
+  OutputRules rules{arguments_.force, !arguments_.no_sync, request.loader.files(), spared_, request.loader.frames()};
   rules.inputs.push_back(recipe_.file);
   const std::unique_ptr<RunResult> opened = open_result(request, output, rules);
   RunResult& result = *opened;

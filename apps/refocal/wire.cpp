@@ -35,12 +35,21 @@ class StandardChannel final : public wire::Channel {
   }
 };
 
+/// All whose change may change the array.
+std::vector<std::filesystem::path> watched_paths(const Input& input) {
+  std::vector<std::filesystem::path> paths = input.files;
+  if (!input.frames) return paths;
+  paths.insert(paths.end(), input.frames->folders().begin(), input.frames->folders().end());
+  for (Index frame = 0; frame < input.frames->count(); ++frame) paths.push_back(input.frames->path(frame));
+  return paths;
+}
+
 void serve_read(StandardChannel& library, const std::string& address) {
   const Input input = TypedInput::parse(address).open();
   Source& source = *input.source;
   for (const std::string& warning : input.warnings) library.send(wire::warning_message(warning));
   library.send(wire::array_message(source.spec(), source.chunk_layout()));
-  library.send_text("files", wire::files_payload(input.files));
+  library.send_text("files", wire::files_payload(watched_paths(input)));
   library.send_text("axes", wire::axes_payload(input.axes));
   library.send_text("unit", unit_at(input.address));
 

@@ -17,4 +17,7 @@ struct Address {
   [[nodiscard]] std::string describe() const;
 };
 
+/// Whether a name may be a pattern.
+inline bool has_wildcard(std::string_view name) { return name.find_first_of("*?") != std::string_view::npos; }
+
 }  // namespace refocal

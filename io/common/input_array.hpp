@@ -3,6 +3,7 @@
 #include "engine/core/axis.hpp"
 #include "engine/runtime/endpoint.hpp"
 #include "io/common/catalogue.hpp"
+#include "io/common/frame_files.hpp"
 
 namespace refocal {
 
@@ -13,12 +14,14 @@ struct Input {
   Address address;
   /// There is one for each axis of the array.
   std::vector<Axis> axes;
-  /// Every file that it draws on, also through links and as virtual or external storage.
+  /// Every file that it draws on, also through links and as virtual or external storage, but for `frames`.
   std::vector<std::filesystem::path> files;
   /// What a user should know of how it is read.
   std::vector<std::string> warnings;
   /// Whether a TIFF file's calibration has changed the stored numbers.
   bool is_calibrated = false;
+  /// Set for a folder or a pattern.
+  std::shared_ptr<const FrameFiles> frames;
 };
 
 }  // namespace refocal

@@ -1,5 +1,7 @@
 #include "io/output/output_target.hpp"
 
+#include <algorithm>
+
 #include "engine/core/text.hpp"
 #include "engine/platform/file.hpp"
 
@@ -31,7 +33,8 @@ bool FileSet::has(const fs::path& path) const {
 }
 
 bool OutputRules::spares(const fs::path& path) const {
-  return FileSet(inputs).has(path) || (batch_inputs && batch_inputs->has(path));
+  return FileSet(inputs).has(path) || (batch_inputs && batch_inputs->has(path)) ||
+         std::ranges::any_of(frames, [&](const auto& files) { return files->has(path); });
 }
 
 OutputTarget::OutputTarget(const fs::path& target, OutputRules rules, Guard guard)

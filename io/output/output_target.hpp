@@ -9,6 +9,7 @@
 
 #include "engine/core/error.hpp"
 #include "engine/core/index.hpp"
+#include "io/common/frame_files.hpp"
 
 namespace refocal {
 
@@ -34,6 +35,8 @@ struct OutputRules {
   std::vector<std::filesystem::path> inputs;
   /// What the other runs of its batch read, which is never replaced either. It may be null.
   std::shared_ptr<const FileSet> batch_inputs;
+  /// Those of the inputs that are folders or patterns.
+  std::vector<std::shared_ptr<const FrameFiles>> frames;
 
   /// Whether it is an input, or the folder of one.
   [[nodiscard]] bool spares(const std::filesystem::path& path) const;

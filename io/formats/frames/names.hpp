@@ -1,0 +1,20 @@
+#pragma once
+
+// What the names of a sequence's files say.
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace refocal {
+
+/// In a pattern, * stands for any characters and ? for one.
+bool matches_pattern(std::string_view pattern, std::string_view name);
+
+/// Runs of digits count as numbers, so f2 comes before f10. Case and leading zeros only break ties.
+bool is_naturally_before(std::string_view first, std::string_view second);
+
+/// Warnings of a gap in the numbers, and of a name that is unlike most. The names are in natural order.
+std::vector<std::string> find_irregular_names(const std::vector<std::string>& names);
+
+}  // namespace refocal
