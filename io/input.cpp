@@ -5,10 +5,12 @@
 #include "engine/core/error.hpp"
 #include "engine/core/text.hpp"
 #include "engine/platform/file.hpp"
+#include "io/conventions/matlab_class.hpp"
 #include "io/formats/frames/frames.hpp"
 #include "io/formats/frames/search.hpp"
 #include "io/formats/hdf5/listing.hpp"
 #include "io/formats/hdf5/reader.hpp"
+#include "io/formats/mat4/mat4.hpp"
 #include "io/formats/mat5/mat5.hpp"
 #include "io/formats/npy/npy.hpp"
 #include "io/formats/raw/raw.hpp"
@@ -18,7 +20,7 @@
 namespace refocal {
 namespace {
 
-enum class Format : std::uint8_t { hdf5, mat5, npy, tiff, raw };
+enum class Format : std::uint8_t { hdf5, mat4, mat5, npy, tiff, raw };
 
 Format format_of(const Address& address) {
   using namespace std::string_view_literals;
@@ -32,6 +34,7 @@ Format format_of(const Address& address) {
   }
   if (hdf5::is_hdf5(address.file)) return Format::hdf5;
   if (is_mat5_header(head)) return Format::mat5;
+  if (is_mat4_header(head)) return Format::mat4;
   if (head.starts_with("CDF"))
     throw InputError(text("cannot read {}: it is netCDF-3, which nccopy -k nc4 converts", address.file.string()));
   throw InputError(
@@ -68,6 +71,7 @@ Input open_one_file(const Address& address) {
   const Format format = format_of(address);
   Input input = format == Format::hdf5   ? hdf5::open_input(with_slashes(address, format))
                 : format == Format::mat5 ? open_mat5(with_slashes(address, format))
+                : format == Format::mat4 ? open_mat4(address)
                                          : open_lone_array(format, address);
   input.files.insert(input.files.begin(), address.file);
   input.axes.resize(input.source->spec().rank());
@@ -106,18 +110,24 @@ Catalogue list_arrays(const Address& address) {
                             frames.path(frames.count() - 1).filename().string())}};
   }
   const Format format = format_of(address);
-  if (format != Format::hdf5 && format != Format::mat5) {
+  if (format != Format::hdf5 && format != Format::mat4 && format != Format::mat5) {
     const char* const name = format == Format::npy ? ".npy" : format == Format::tiff ? "TIFF" : "raw";
     return {{.name = "/data", .spec = open_lone_array(format, address).source->spec(), .remark = name}};
   }
   Address named = with_slashes(address, format);
+  const auto list_elements = [&]() -> Catalogue {
+    return {{.name = named.dataset, .spec = open_one_file(named).source->spec(), .remark = "in a cell or structs"}};
+  };
+  if (format == Format::hdf5 && hdf5::names_matlab_elements(named)) return list_elements();
   if (format == Format::hdf5) return hdf5::list_datasets(named.file, named.dataset.empty() ? "/" : named.dataset);
   if (named.dataset.ends_with('/')) named.dataset.pop_back();
-  const Catalogue all = list_mat5(named.file);
+  const Catalogue all = format == Format::mat4 ? list_mat4(named.file) : list_mat5(named.file);
   Catalogue below;
   std::ranges::copy_if(all, std::back_inserter(below),
                        [&](const DatasetInfo& found) { return (found.name + '/').starts_with(named.dataset + '/'); });
-  if (below.empty() && !named.dataset.empty()) refuse_dataset(named, all);
+  // Opening it also says what is wrong with a name that leads nowhere.
+  if (!named.dataset.empty() && (below.empty() || (below[0].name == named.dataset && below[0].remark == kMatlabCell)))
+    return list_elements();
   return below;
 }
 

@@ -55,7 +55,9 @@ std::string TypedInput::under_name(const std::filesystem::path& file) const {
 
 std::string dataset_of(const Input& input) { return input.address.dataset.empty() ? "/data" : input.address.dataset; }
 
-bool is_in_hdf5(const Address& address) { return hdf5::is_hdf5(address.file) && !is_raw_layout(address.dataset); }
+bool is_in_hdf5(const Address& address) {
+  return hdf5::is_hdf5(address.file) && !is_raw_layout(address.dataset) && !hdf5::names_matlab_elements(address);
+}
 
 std::string unit_at(const Address& address) { return is_in_hdf5(address) ? hdf5::read_unit(address) : ""; }
 

@@ -4,6 +4,7 @@
 
 #include "engine/core/error.hpp"
 #include "engine/core/text.hpp"
+#include "io/conventions/matlab_class.hpp"
 
 namespace refocal {
 namespace {
@@ -23,6 +24,9 @@ std::string list_briefly(const std::vector<DatasetInfo>& datasets) {
 void leave_aside(std::vector<DatasetInfo>& arrays, bool (*is_minor)(const DatasetInfo&)) {
   if (!std::ranges::all_of(arrays, is_minor)) std::erase_if(arrays, is_minor);
 }
+
+/// Or none at all.
+bool is_single_value(const DatasetInfo& info) { return info.spec && info.spec->elements() <= 1; }
 
 Index count_long_axes(const Shape& shape) {
   return std::ranges::count_if(shape, [](Index extent) { return extent > 1; });
@@ -44,13 +48,18 @@ std::string obvious_dataset(const std::filesystem::path& file, const Catalogue& 
   std::vector<DatasetInfo> arrays;
   std::ranges::copy_if(all, std::back_inserter(arrays),
                        [](const DatasetInfo& info) { return info.spec || info.is_broken; });
+  // A cell is opened only when it is wanted, so it counts where there is nothing else.
+  const auto is_cell = [](const DatasetInfo& info) { return info.remark == kMatlabCell && info.unreadable; };
+  if (std::ranges::count_if(all, is_cell) == 1 && std::ranges::all_of(arrays, is_single_value) &&
+      std::ranges::none_of(arrays, [](const DatasetInfo& info) { return info.name == "/data"; }))
+    return std::ranges::find_if(all, is_cell)->name;
   if (arrays.empty())
     throw InputError(text("{} has no numeric dataset; it holds {}", file.string(), list_briefly(all)));
   const auto is_data = [](const DatasetInfo& info) { return info.name == "/data" && !info.accompanies_result; };
   if (std::ranges::count_if(all, is_data) == 1) return "/data";
   // In this order, since a result may be a single value, while another tool's scale may be its file's only array.
   leave_aside(arrays, [](const DatasetInfo& info) { return info.accompanies_result; });
-  leave_aside(arrays, [](const DatasetInfo& info) { return info.spec && info.spec->elements() == 1; });
+  leave_aside(arrays, is_single_value);
   leave_aside(arrays, [](const DatasetInfo& info) { return info.is_scale; });
   if (arrays.size() == 1) {
     const DatasetInfo& only = arrays.front();
@@ -58,9 +67,11 @@ std::string obvious_dataset(const std::filesystem::path& file, const Catalogue& 
         all, [&](const DatasetInfo& other) { return only.spec && may_outrank(other, *only.spec); });
     if (rival == all.end()) return only.name;
     throw InputError(
-        text("the data of {0} may be {1}, which holds {2} and cannot be read; if {3} is meant, "
+        text("the data of {0} may be {1}, which holds {2}{5}; if {3} is meant, "
              "name it as {0}:{4}",
-             file.string(), rival->name, rival->remark, list_briefly(arrays), only.name));
+             file.string(), rival->name, rival->remark, list_briefly(arrays), only.name,
+             rival->remark == kMatlabCell || rival->remark == kMatlabStructs ? " and must be named"
+                                                                             : " and cannot be read"));
   }
   throw InputError(text("name one of the arrays in {0}, as in {0}:{1}; it holds {2}", file.string(),
                         arrays.front().name, list_briefly(arrays)));

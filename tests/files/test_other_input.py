@@ -34,9 +34,9 @@ class MatInput(Bench):
     def test_other_variables_are_refused_by_name(self):
         structs = np.zeros((1, 2), [("a", "O")])
         scipy.io.savemat("in.mat", {"c": np.array([1, "a"], "O"), "t": "abc", "p": scipy.sparse.eye(3), "s": structs})
-        for name, words in {"c": "a cell", "t": "text", "p": "a sparse", "s": "an array of structs"}.items():
+        for name, words in {"c{2}": "text", "t": "text", "p": "a sparse", "s": "an array of structs"}.items():
             self.assert_refused(f"in.mat:/{name}: it holds {words}", f"in.mat:{name}")
-        self.assert_refused("no numeric dataset", "in.mat")
+        self.assert_refused("in.mat:/c{2}: it holds text", "in.mat")
 
 
 class NpyInput(Bench):

@@ -69,10 +69,15 @@ class Samples(Bench):
     def test_other_matlab_variables_are_refused_by_name(self):
         for file in ("mat73_types_struct.mat", "mat5_bigendian_zlib.mat", "mat5_v6_uncompressed.mat"):
             path = Path(SAMPLES, "formats", file)
-            for name, words in {"c": "text", "cells": "a cell array", "sp": "a sparse", "sp/data": "a sparse"}.items():
+            for name, words in {"c": "text", "sp": "a sparse", "sp/data": "a sparse"}.items():
                 self.assert_refused(f"{file}:/{name.split('/')[0]}: it holds {words}", f"{path}:/{name}")
             self.assert_refused("/easy/d (10 x 5 float64)", f"{path}:/easy")
             self.assert_same(self.read(f"{path}:struct_nested.easy.i16"), self.read(f"{path}:/i16"))
+
+    def test_the_firings_of_a_cell_are_one_array(self):
+        path = Path(SAMPLES, "jobs/copper/original.mat")
+        firings = scipy.io.loadmat(path, variable_names=["data"])["data"].ravel()
+        self.assert_same(self.read(f"{path}:data"), np.stack([firing.T for firing in firings]))
 
     def test_nexus_files_lead_to_their_signal(self):
         self.assertEqual(self.read(Path(SAMPLES, "formats/nexus_chopper.nxs")).shape, (148, 750))

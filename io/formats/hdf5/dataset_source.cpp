@@ -8,6 +8,7 @@
 #include "engine/core/text.hpp"
 #include "io/formats/hdf5/direct_source.hpp"
 #include "io/formats/hdf5/storage.hpp"
+#include "io/formats/hdf5/values.hpp"
 
 namespace refocal::hdf5 {
 namespace {
@@ -173,8 +174,9 @@ std::unique_ptr<Source> make_dataset_source(const Shape& shape, Element element,
                                             const Address& address) {
   std::vector<Region> boxes = source_boxes(dataset);
   if (boxes.empty()) {
+    Handle direct = share(dataset);
     return bypass_hdf5(std::make_unique<DatasetSource>(shape, std::move(element), std::move(dataset), address),
-                       Handle(H5Dopen2(file, address.dataset.c_str(), H5P_DEFAULT), "open it"), address.describe());
+                       std::move(direct), address.describe());
   }
   return std::make_unique<VirtualSource>(shape, std::move(element), std::move(file), std::move(dataset), address,
                                          std::move(boxes));

@@ -15,7 +15,7 @@ std::optional<Scalar> real_scalar(hid_t type) {
 }
 
 std::optional<Metadatum> find_attribute(hid_t object, const std::string& name) {
-  if (object < 0 || !has_attribute(object, name.c_str())) return std::nullopt;
+  if (object < 0 || name.empty() || !has_attribute(object, name.c_str())) return std::nullopt;
   const Handle attribute(H5Aopen(object, name.c_str(), H5P_DEFAULT), kReadMetadata);
   if (const std::optional<Scalar> scalar = real_scalar(Handle(H5Aget_type(attribute), kReadMetadata)))
     return Metadatum{.numbers = read_numbers(object, name.c_str()), .type = *scalar};

@@ -9,6 +9,9 @@ bool is_hdf5(const std::filesystem::path& file);
 /// Whether it starts as a MAT file does.
 bool is_mat_file(const std::filesystem::path& file);
 
+/// Whether it names what lies in a cell or an array of structs, and so no dataset of its own.
+bool names_matlab_elements(const Address& address);
+
 /// As refocal::open_input.
 Input open_input(const Address& address);
 

@@ -5,9 +5,9 @@
 #include "engine/core/error.hpp"
 #include "engine/core/text.hpp"
 #include "io/conventions/matlab_class.hpp"
-#include "io/formats/mat5/inflater.hpp"
 #include "io/formats/mat5/mat5.hpp"
 #include "io/sources/dense.hpp"
+#include "io/sources/inflater.hpp"
 
 namespace refocal::mat5 {
 namespace {
@@ -30,7 +30,43 @@ void require(bool holds) {
   if (!holds) throw InputError("it is damaged: a variable's header makes no sense");
 }
 
-/// Goes forward through one top-level element, and reads only headers.
+/// Takes the pieces of a header one after the other.
+struct HeaderReader {
+  std::string take_text() {
+    const Tag tag = read_tag(fetch, position, order);
+    require(tag.bytes <= 16 * kMiB);
+    std::string content(tag.bytes, '\0');
+    fetch(tag.data, as_writable_bytes(std::span(content)));
+    position = tag.next;
+    return content;
+  }
+
+  std::vector<std::uint32_t> take_words() {
+    std::string content = take_text();
+    std::vector<std::uint32_t> words(content.size() / sizeof(std::uint32_t));
+    const std::span<std::byte> bytes = as_writable_bytes(std::span(words));
+    std::copy_n(reinterpret_cast<const std::byte*>(content.data()), bytes.size(), bytes.begin());
+    to_native(order, Scalar::uint32, bytes.data(), std::ssize(bytes));
+    return words;
+  }
+
+  std::vector<std::string> take_fields() {
+    const std::vector<std::uint32_t> width = take_words();
+    const std::string names = take_text();
+    require(width.size() == 1 && (width[0] > 0 || names.empty()));
+    std::vector<std::string> fields;
+    for (std::size_t first = 0; first < names.size(); first += width[0])
+      fields.emplace_back(names.substr(first, width[0]).c_str());
+    return fields;
+  }
+
+  const Fetch& fetch;
+  std::endian order;
+  Index position;
+};
+
+/// Goes forward through one top-level element, and reads only headers. It stays out of cells and arrays of structs,
+/// which would have to be inflated whole.
 class Walker {
  public:
   Walker(Fetch fetch, std::endian order, Variable element, std::vector<Variable>& found)
@@ -38,87 +74,35 @@ class Walker {
 
   /// `name` is empty at the top, where a variable has its own. Returns where the next starts.
   Index visit(Index position, std::string name) {
-    constexpr std::uint32_t kComplexFlag = 0x800;
-    constexpr std::uint32_t kLogicalFlag = 0x200;
-    const Tag matrix = read_tag(fetch_, position, order_);
-    require(matrix.type == kMatrix && std::ranges::count(name, '/') <= kDeepest);
-    position = matrix.data;
-    if (matrix.bytes == 0) {
-      add({.name = name, .spec = ArraySpec{{0, 0}, {Scalar::float64}}});
-      return matrix.next;
-    }
-    const std::vector<std::uint32_t> flags = take_words(position);
-    require(!flags.empty());
-    const std::uint32_t kind = flags[0] & 0xFFU;
-    const std::vector<std::uint32_t> size = kind == kOpaque ? std::vector<std::uint32_t>() : take_words(position);
-    const std::string own_name = take_text(position);
-    if (name.empty() && own_name.empty()) return matrix.next;  // Where MATLAB keeps what its objects hold.
-    if (name.empty()) name = '/' + own_name;
-
-    const Shape shape(size.rbegin(), size.rend());
-    const bool is_logical = (flags[0] & kLogicalFlag) != 0;
-    // An opaque object's content lies elsewhere.
-    const std::optional footprint =
-        kind == kOpaque ? Footprint{} : Footprint{.bytes = static_cast<double>(matrix.bytes)};
-    // Octave gives a sparse logical matrix the class of a full one, but more parts.
-    if (is_logical && position < matrix.next && read_tag(fetch_, position, order_).next < matrix.next) {
-      add({.name = name, .remark = kMatlabSparse, .unreadable = footprint});
-    } else if (kind >= kDouble && kind <= kUint64) {
-      const Scalar scalar = is_logical ? Scalar::logical : kMatlabClasses.at(kind - kDouble).second;
-      element_count(shape);
-      add({.name = name, .spec = ArraySpec{shape, {scalar, (flags[0] & kComplexFlag) != 0}}}, position);
-    } else if (kind == kStruct && element_count(shape) == 1) {
-      visit_fields(position, name);
+    using enum MatlabValue::Kind;
+    require(std::ranges::count(name, '/') <= kDeepest);
+    const Matrix matrix = read_matrix(fetch_, position, order_);
+    const MatlabValue::Header& header = matrix.header;
+    if (name.empty() && matrix.name.empty()) return matrix.tag.next;  // Where MATLAB keeps what its objects hold.
+    if (name.empty()) name = '/' + matrix.name;
+    if (header.kind == numbers) {
+      add({.name = name, .spec = matrix.spec}, matrix.content);
+    } else if (header.kind == structs && header.count == 1) {
+      position = matrix.content;
+      for (const std::string& field : header.fields) position = visit(position, text("{}/{}", name, field));
     } else {
-      add({.name = name, .remark = describe(kind), .unreadable = kind == kChar ? std::nullopt : footprint});
+      DatasetInfo info{.name = name, .remark = header.remark};
+      if (header.kind != other) info.remark = header.kind == cell ? kMatlabCell : kMatlabStructs;
+      if (info.remark != kMatlabText)
+        info.unreadable = matrix.is_opaque ? Footprint{} : Footprint{.bytes = static_cast<double>(matrix.tag.bytes)};
+      add(std::move(info));
     }
-    return matrix.next;
+    return matrix.tag.next;
   }
 
  private:
   static constexpr Index kDeepest = 64;
-
-  static const char* describe(std::uint32_t kind) {
-    switch (kind) {
-      case kCell: return kMatlabCell;
-      case kStruct: return kMatlabStructs;
-      case kChar: return kMatlabText;
-      case kSparse: return kMatlabSparse;
-      default: return kMatlabObject;
-    }
-  }
-
-  void visit_fields(Index position, const std::string& name) {
-    const std::vector<std::uint32_t> width = take_words(position);
-    const std::string names = take_text(position);
-    require(width.size() == 1 && (width[0] > 0 || names.empty()));
-    for (std::size_t first = 0; first < names.size(); first += width[0])
-      position = visit(position, text("{}/{}", name, names.substr(first, width[0]).c_str()));
-  }
 
   void add(DatasetInfo info, Index numbers = 0) {
     if (info.spec) info.remark = element_.is_compressed ? "compressed" : "contiguous";
     Variable& variable = found_.emplace_back(element_);
     variable.info = std::move(info);
     variable.numbers = numbers;
-  }
-
-  std::string take_text(Index& position) {
-    const Tag tag = read_tag(fetch_, position, order_);
-    require(tag.bytes <= 16 * kMiB);
-    std::string content(tag.bytes, '\0');
-    fetch_(tag.data, as_writable_bytes(std::span(content)));
-    position = tag.next;
-    return content;
-  }
-
-  std::vector<std::uint32_t> take_words(Index& position) {
-    std::string content = take_text(position);
-    std::vector<std::uint32_t> words(content.size() / sizeof(std::uint32_t));
-    const std::span<std::byte> bytes = as_writable_bytes(std::span(words));
-    std::copy_n(reinterpret_cast<const std::byte*>(content.data()), bytes.size(), bytes.begin());
-    to_native(order_, Scalar::uint32, bytes.data(), std::ssize(bytes));
-    return words;
   }
 
   Fetch fetch_;
@@ -128,6 +112,42 @@ class Walker {
 };
 
 }  // namespace
+
+Matrix read_matrix(const Fetch& fetch, Index position, std::endian order) {
+  using Kind = MatlabValue::Kind;
+  constexpr std::uint32_t kComplexFlag = 0x800;
+  constexpr std::uint32_t kLogicalFlag = 0x200;
+  Matrix matrix{
+      .tag = read_tag(fetch, position, order), .header = {Kind::numbers}, .spec = {{0, 0}, {Scalar::float64}}};
+  require(matrix.tag.type == kMatrix);
+  if (matrix.tag.bytes == 0) return matrix;
+  HeaderReader reader{fetch, order, matrix.tag.data};
+  const std::vector<std::uint32_t> flags = reader.take_words();
+  require(!flags.empty());
+  const std::uint32_t kind = flags[0] & 0xFFU;
+  matrix.is_opaque = kind == kOpaque;
+  const std::vector<std::uint32_t> size = matrix.is_opaque ? std::vector<std::uint32_t>() : reader.take_words();
+  matrix.name = reader.take_text();
+  const Shape shape(size.rbegin(), size.rend());
+  const bool is_logical = (flags[0] & kLogicalFlag) != 0;
+  // Octave gives a sparse logical matrix the class of a full one, but more parts.
+  if (kind == kSparse || (is_logical && reader.position < matrix.tag.next &&
+                          read_tag(fetch, reader.position, order).next < matrix.tag.next)) {
+    matrix.header = {.remark = kMatlabSparse};
+  } else if (kind >= kDouble && kind <= kUint64) {
+    const Scalar scalar = is_logical ? Scalar::logical : kMatlabClasses.at(kind - kDouble).second;
+    element_count(shape);
+    matrix.spec = {shape, {scalar, (flags[0] & kComplexFlag) != 0}};
+  } else if (kind == kCell) {
+    matrix.header = {Kind::cell, element_count(shape)};
+  } else if (kind == kStruct) {
+    matrix.header = {Kind::structs, element_count(shape), reader.take_fields()};
+  } else {
+    matrix.header = {.remark = kind == kChar ? kMatlabText : kMatlabObject};
+  }
+  matrix.content = reader.position;
+  return matrix;
+}
 
 Tag read_tag(const Fetch& fetch, Index position, std::endian order) {
   const std::uint32_t first = read_word(fetch, position, order);

@@ -7,6 +7,7 @@
 
 #include "engine/platform/file.hpp"
 #include "io/common/catalogue.hpp"
+#include "io/formats/matlab/elements.hpp"
 
 namespace refocal::mat5 {
 
@@ -29,6 +30,23 @@ Tag read_tag(const Fetch& fetch, Index position, std::endian order);
 
 /// Nothing if such a tag does not head numbers.
 std::optional<Scalar> scalar_of(const Tag& tag);
+
+/// What heads a value of any class.
+struct Matrix {
+  Tag tag;
+  /// Only a top-level variable has one.
+  std::string name;
+  MatlabValue::Header header;
+  /// Set for numbers.
+  ArraySpec spec;
+  /// Where its numbers or its first element start.
+  Index content = 0;
+  /// Whether it is an object whose content lies elsewhere.
+  bool is_opaque = false;
+};
+
+/// It only reads forward. Throws InputError.
+Matrix read_matrix(const Fetch& fetch, Index position, std::endian order);
 
 /// A top-level variable, or a field of a struct.
 struct Variable {

@@ -1,4 +1,4 @@
-#include "io/formats/mat5/inflater.hpp"
+#include "io/sources/inflater.hpp"
 
 #include <algorithm>
 
