@@ -4,8 +4,8 @@
 
 #include "engine/core/error.hpp"
 #include "engine/core/text.hpp"
-#include "engine/platform/file.hpp"
 #include "io/conventions/matlab_class.hpp"
+#include "io/formats/detect.hpp"
 #include "io/formats/frames/frames.hpp"
 #include "io/formats/frames/search.hpp"
 #include "io/formats/hdf5/listing.hpp"
@@ -13,45 +13,36 @@
 #include "io/formats/mat4/mat4.hpp"
 #include "io/formats/mat5/mat5.hpp"
 #include "io/formats/npy/npy.hpp"
+#include "io/formats/npy/npz.hpp"
+#include "io/formats/picture/picture.hpp"
 #include "io/formats/raw/raw.hpp"
 #include "io/formats/tiff/calibration.hpp"
 #include "io/formats/tiff/tiff.hpp"
+#include "io/formats/wav/wav.hpp"
 
 namespace refocal {
 namespace {
 
-enum class Format : std::uint8_t { hdf5, mat4, mat5, npy, tiff, raw };
-
-Format format_of(const Address& address) {
-  using namespace std::string_view_literals;
-  const auto file = platform::File::to_read(address.file);
-  if (is_raw_layout(address.dataset)) return Format::raw;
-  std::string head(std::min<Index>(file.size(), kMat5HeaderBytes), '\0');
-  file.read(0, reinterpret_cast<std::byte*>(head.data()), std::ssize(head));
-  if (head.starts_with("\x93NUMPY")) return Format::npy;
-  for (const std::string_view magic : {"II*\0"sv, "MM\0*"sv, "II+\0"sv, "MM\0+"sv}) {
-    if (head.starts_with(magic)) return Format::tiff;
+std::unique_ptr<Source> open_stored_array(InputFormat format, const Address& address, Input& input) {
+  switch (format) {
+    case InputFormat::npy: return open_npy(address.file);
+    case InputFormat::tiff: return open_tiff(address.file, input.axes, input.warnings);
+    case InputFormat::png: return open_picture(address.file, open_png, input.axes);
+    case InputFormat::bmp: return open_picture(address.file, open_bmp, input.axes);
+    case InputFormat::jpeg: return open_picture(address.file, open_jpeg, input.axes);
+    case InputFormat::wav: return open_wav(address.file, input.axes);
+    default: return open_raw(address, input.warnings);
   }
-  if (hdf5::is_hdf5(address.file)) return Format::hdf5;
-  if (is_mat5_header(head)) return Format::mat5;
-  if (is_mat4_header(head)) return Format::mat4;
-  if (head.starts_with("CDF"))
-    throw InputError(text("cannot read {}: it is netCDF-3, which nccopy -k nc4 converts", address.file.string()));
-  throw InputError(
-      text("cannot read {}: {}", address.file.string(),
-           head.empty() ? "it is empty" : "it is not an HDF5 file, nor MAT, .npy or TIFF; raw binary needs --raw"));
 }
 
-Input open_lone_array(Format format, const Address& address) {
-  if (format != Format::raw && !address.dataset.empty() && address.dataset != "/" && address.dataset != "/data")
+Input open_lone_array(InputFormat format, const Address& address) {
+  if (format != InputFormat::raw && !address.dataset.empty() && address.dataset != "/" && address.dataset != "/data")
     throw InputError(text("{} holds one array, and has no {}", address.file.string(), address.dataset));
-  Input input{.address = format == Format::raw ? address : Address{address.file}};
+  Input input{.address = format == InputFormat::raw ? address : Address{address.file}};
   try {
-    input.source = format == Format::npy    ? open_npy(address.file)
-                   : format == Format::tiff ? open_tiff(address.file, input.axes, input.warnings)
-                                            : open_raw(address, input.warnings);
+    input.source = open_stored_array(format, address, input);
     const std::optional<Conversion> calibration =
-        format == Format::tiff ? find_tiff_calibration(address.file, *input.source) : std::nullopt;
+        format == InputFormat::tiff ? find_tiff_calibration(address.file, *input.source) : std::nullopt;
     input.is_calibrated = calibration.has_value();
     if (calibration) input.source = make_converted_source(std::move(input.source), nullptr, *calibration);
   } catch (const InputError& error) {
@@ -61,18 +52,24 @@ Input open_lone_array(Format format, const Address& address) {
 }
 
 /// MATLAB writes a struct's field as s.field.
-Address with_slashes(Address address, Format format) {
-  if (format == Format::mat5 || (format == Format::hdf5 && hdf5::is_mat_file(address.file)))
+Address with_slashes(Address address, InputFormat format) {
+  if (format == InputFormat::mat5 || (format == InputFormat::hdf5 && hdf5::is_mat_file(address.file)))
     std::ranges::replace(address.dataset, '.', '/');
   return address;
 }
 
+Input open_in_format(InputFormat format, const Address& address) {
+  switch (format) {
+    case InputFormat::hdf5: return hdf5::open_input(with_slashes(address, format));
+    case InputFormat::mat5: return open_mat5(with_slashes(address, format));
+    case InputFormat::mat4: return open_mat4(address);
+    case InputFormat::npz: return open_npz(address);
+    default: return open_lone_array(format, address);
+  }
+}
+
 Input open_one_file(const Address& address) {
-  const Format format = format_of(address);
-  Input input = format == Format::hdf5   ? hdf5::open_input(with_slashes(address, format))
-                : format == Format::mat5 ? open_mat5(with_slashes(address, format))
-                : format == Format::mat4 ? open_mat4(address)
-                                         : open_lone_array(format, address);
+  Input input = open_in_format(format_of(address), address);
   input.files.insert(input.files.begin(), address.file);
   input.axes.resize(input.source->spec().rank());
   return input;
@@ -109,19 +106,21 @@ Catalogue list_arrays(const Address& address) {
              .remark = text("{}, {} to {}", counted(frames.count(), "file"), frames.path(0).filename().string(),
                             frames.path(frames.count() - 1).filename().string())}};
   }
-  const Format format = format_of(address);
-  if (format != Format::hdf5 && format != Format::mat4 && format != Format::mat5) {
-    const char* const name = format == Format::npy ? ".npy" : format == Format::tiff ? "TIFF" : "raw";
-    return {{.name = "/data", .spec = open_lone_array(format, address).source->spec(), .remark = name}};
+  const InputFormat format = format_of(address);
+  if (format != InputFormat::hdf5 && format != InputFormat::mat4 && format != InputFormat::mat5 &&
+      format != InputFormat::npz) {
+    return {{.name = "/data", .spec = open_lone_array(format, address).source->spec(), .remark = format_name(format)}};
   }
   Address named = with_slashes(address, format);
   const auto list_elements = [&]() -> Catalogue {
     return {{.name = named.dataset, .spec = open_one_file(named).source->spec(), .remark = "in a cell or structs"}};
   };
-  if (format == Format::hdf5 && hdf5::names_matlab_elements(named)) return list_elements();
-  if (format == Format::hdf5) return hdf5::list_datasets(named.file, named.dataset.empty() ? "/" : named.dataset);
+  if (format == InputFormat::hdf5 && hdf5::names_matlab_elements(named)) return list_elements();
+  if (format == InputFormat::hdf5) return hdf5::list_datasets(named.file, named.dataset.empty() ? "/" : named.dataset);
   if (named.dataset.ends_with('/')) named.dataset.pop_back();
-  const Catalogue all = format == Format::mat4 ? list_mat4(named.file) : list_mat5(named.file);
+  const Catalogue all = format == InputFormat::mat4  ? list_mat4(named.file)
+                        : format == InputFormat::npz ? list_npz(named.file)
+                                                     : list_mat5(named.file);
   Catalogue below;
   std::ranges::copy_if(all, std::back_inserter(below),
                        [&](const DatasetInfo& found) { return (found.name + '/').starts_with(named.dataset + '/'); });

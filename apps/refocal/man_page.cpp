@@ -8,7 +8,8 @@ namespace {
 constexpr const char* kDescription = R"(.SH DESCRIPTION
 A pipeline is a TOML file with a [[stage]] table for each stage, and an optional [engine] table.
 Refocal cuts a dataset into chunks and streams them through the stages, on a GPU if there is one and else on the CPU.
-An input is an HDF5, MAT, .npy, TIFF or raw file, and may be larger than memory.
+An input is an HDF5, MAT, .npy, .npz, TIFF, PNG, BMP, JPEG, WAV or raw file, or a folder of them.
+It may be larger than memory.
 )";
 
 constexpr const char* kClosing = R"(.SH EXIT STATUS

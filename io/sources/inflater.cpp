@@ -17,9 +17,9 @@ void Inflater::End::operator()(z_stream* stream) const {
   inflateEnd(stream);
 }
 
-Inflater::Inflater(std::shared_ptr<const platform::File> file, Index offset, Index bytes)
-    : file_(std::move(file)), next_(offset), end_(offset + bytes) {
-  if (inflateInit(stream_.get()) != Z_OK) throw std::bad_alloc();
+Inflater::Inflater(std::shared_ptr<const platform::File> file, Index offset, Index bytes, std::optional<uLong> crc)
+    : file_(std::move(file)), next_(offset), end_(offset + bytes), expected_crc_(crc) {
+  if (inflateInit2(stream_.get(), crc ? -MAX_WBITS : MAX_WBITS) != Z_OK) throw std::bad_alloc();
 }
 
 Inflater Inflater::copy() const {
@@ -47,7 +47,12 @@ Index Inflater::inflate_into(std::span<std::byte> bytes) {
     status = inflate(stream_.get(), Z_NO_FLUSH);
     if (status != Z_OK && status != Z_STREAM_END)
       throw InputError(text("it is damaged: {}", stream_->msg != nullptr ? stream_->msg : "it ends too early"));
-    done += room - stream_->avail_out;
+    const Index filled = room - stream_->avail_out;
+    if (expected_crc_) {
+      crc_ = crc32_z(crc_, reinterpret_cast<const Bytef*>(bytes.data() + done), filled);
+      if (status == Z_STREAM_END && crc_ != *expected_crc_) throw InputError("it is damaged: its checksum is wrong");
+    }
+    done += filled;
   }
   position_ += done;
   return done;

@@ -3,6 +3,7 @@
 #include <zlib.h>
 
 #include <memory>
+#include <optional>
 #include <vector>
 
 #include "engine/platform/file.hpp"
@@ -12,7 +13,8 @@ namespace refocal {
 /// A place in a zlib stream that lies in a file. It only moves on, but a copy stays behind. Damage throws InputError.
 class Inflater {
  public:
-  Inflater(std::shared_ptr<const platform::File> file, Index offset, Index bytes);
+  /// With `crc`, the stream is bare deflate, whose CRC-32 is kept apart as in a ZIP archive. Copies do not check it.
+  Inflater(std::shared_ptr<const platform::File> file, Index offset, Index bytes, std::optional<uLong> crc = {});
 
   [[nodiscard]] Inflater copy() const;
   [[nodiscard]] Index position() const { return position_; }
@@ -38,6 +40,8 @@ class Inflater {
   Index next_ = 0;
   Index end_ = 0;
   Index position_ = 0;
+  std::optional<uLong> expected_crc_;
+  uLong crc_ = 0;
   std::vector<std::byte> fetched_;
   std::unique_ptr<z_stream, End> stream_{new z_stream{}};
 };

@@ -22,19 +22,26 @@ std::string_view npy_value(std::string_view header, std::string_view key) {
 }
 
 /// From such as '<c8'.
-std::pair<DType, std::endian> npy_type(std::string_view value) {
+void read_npy_type(std::string_view value, NpyHeader& header) {
   using enum Scalar;
   static const std::map<std::string_view, DType> kTypes{
       {"b1", {logical}}, {"i1", {int8}},    {"u1", {uint8}},         {"i2", {int16}},         {"u2", {uint16}},
       {"i4", {int32}},   {"u4", {uint32}},  {"i8", {int64}},         {"u8", {uint64}},        {"f2", {float16}},
       {"f4", {float32}}, {"f8", {float64}}, {"c8", {float32, true}}, {"c16", {float64, true}}};
-  if (value.starts_with('[')) throw InputError("it holds records, not numbers");
+  if (value.starts_with('[')) {
+    header.other = "records";
+    return;
+  }
   if (value.size() < 3) throw InputError(kDamagedHeader);
   const std::string_view name = value.substr(1, value.find(value[0], 1) - 1);
   const auto found = kTypes.find(name.substr(std::min(name.find_first_not_of("<>|="), name.size())));
-  if (found == kTypes.end())
-    throw InputError(text("it holds NumPy's type {}, which is no number of up to 64 bits", name));
-  return {found->second, name.starts_with('>') ? std::endian::big : std::endian::little};
+  if (found == kTypes.end()) {
+    header.other = text("NumPy's type {}", name);
+    header.is_text = name.find_first_of("SU") != std::string_view::npos;
+    return;
+  }
+  header.spec.dtype = found->second;
+  header.order = name.starts_with('>') ? std::endian::big : std::endian::little;
 }
 
 Shape npy_shape(std::string_view value) {
@@ -51,32 +58,48 @@ Shape npy_shape(std::string_view value) {
 
 }  // namespace
 
-std::unique_ptr<Source> open_npy(const std::filesystem::path& path) {
+NpyHeader read_npy_header(Index bytes, const std::function<void(Index, std::span<std::byte>)>& fetch) {
   constexpr Index kLongestHeader = kMiB;
-  auto file = std::make_shared<const platform::File>(platform::File::to_read(path));
+  constexpr Index kSignatureBytes = 8;
   std::array<std::uint8_t, 12> lead{};
-  if (file->size() < std::ssize(lead)) throw InputError(kDamagedHeader);
-  file->read(0, reinterpret_cast<std::byte*>(lead.data()), std::ssize(lead));
+  if (bytes < std::ssize(lead)) throw InputError(kDamagedHeader);
+  fetch(0, as_writable_bytes(std::span(lead).first(kSignatureBytes)));
   const Index start = lead[6] == 1 ? 10 : 12;
+  fetch(kSignatureBytes, as_writable_bytes(std::span(lead).subspan(kSignatureBytes, start - kSignatureBytes)));
   Index length = 0;
-  for (Index at = start; at-- > 8;) length = 256 * length + lead.at(at);
-  if (length > std::min(kLongestHeader, file->size() - start)) throw InputError(kDamagedHeader);
-  std::string header(length, '\0');
-  file->read(start, reinterpret_cast<std::byte*>(header.data()), length);
+  for (Index at = start; at-- > kSignatureBytes;) length = 256 * length + lead.at(at);
+  if (length > std::min(kLongestHeader, bytes - start)) throw InputError(kDamagedHeader);
+  std::string words(length, '\0');
+  fetch(start, as_writable_bytes(std::span(words)));
 
-  const auto [dtype, order] = npy_type(npy_value(header, "descr"));
-  Shape shape = npy_shape(npy_value(header, "shape"));
-  if (!npy_value(header, "fortran_order").starts_with("True") || element_count(shape) == 0)
-    return make_dense_source({shape, dtype}, std::move(file), start + length, order);
+  NpyHeader header{.start = start + length};
+  read_npy_type(npy_value(words, "descr"), header);
+  if (!header.other.empty()) return header;
+  header.spec.shape = npy_shape(npy_value(words, "shape"));
+  header.is_fortran = header.spec.elements() > 0 && npy_value(words, "fortran_order").starts_with("True");
+  return header;
+}
 
-  std::ranges::reverse(shape);
-  std::vector<Slice> reversed = whole_slices(shape);
+std::unique_ptr<Source> arrange_npy(const NpyHeader& header,
+                                    const std::function<std::unique_ptr<Source>(const ArraySpec&)>& open_stored) {
+  if (!header.is_fortran) return open_stored(header.spec);
+  ArraySpec stored = header.spec;
+  std::ranges::reverse(stored.shape);
+  std::vector<Slice> reversed = whole_slices(stored.shape);
   std::ranges::reverse(reversed);
-  Shape storage_chunk = dense_tile(shape, kMiB / dtype.bytes());
+  Shape storage_chunk = dense_tile(stored.shape, kMiB / stored.dtype.bytes());
   std::ranges::reverse(storage_chunk);
-  return read_in_storage_chunks(
-      make_sliced_source(make_dense_source({shape, dtype}, std::move(file), start + length, order), reversed),
-      storage_chunk);
+  return read_in_storage_chunks(make_sliced_source(open_stored(stored), reversed), storage_chunk);
+}
+
+std::unique_ptr<Source> open_npy(const std::filesystem::path& path) {
+  const auto file = std::make_shared<const platform::File>(platform::File::to_read(path));
+  const NpyHeader header = read_npy_header(file->size(), [&](Index position, std::span<std::byte> into) {
+    file->read(position, into.data(), std::ssize(into));
+  });
+  if (!header.other.empty()) throw InputError(text("it holds {}, not numbers of up to 64 bits", header.other));
+  return arrange_npy(
+      header, [&](const ArraySpec& stored) { return make_dense_source(stored, file, header.start, header.order); });
 }
 
 }  // namespace refocal
