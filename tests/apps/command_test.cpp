@@ -279,7 +279,7 @@ TEST_F(Command, PlansListsAndDescribes) {
   EXPECT_TRUE(mentions(plan.out, "9 x 12 x 16 complex64"));
   EXPECT_TRUE(mentions(plan.out, "9 chunks of 1 x 12 x 16, on 2 streams"));
   EXPECT_TRUE(mentions(refocal({"info", "in.h5"}).out, "/kernel  3 x 4        complex64"));
-  EXPECT_TRUE(mentions(refocal({"stages", "focus"}).out, "wavelength  required"));
+  EXPECT_TRUE(mentions(refocal({"stages", "focus"}).out, "wavelength       required"));
   expect_refusal(R"("convolve")", [&] { return refocal({"stages", "blur"}); });
 }
 

@@ -289,7 +289,7 @@ TEST(BackprojectOptions, AreRefusedWithBothValues) {
   const std::string time = "sample_rate = 1e7\nspeed = 1500\n";
   expect_refusals(
       "type = 'focus'\nmethod = 'backproject'\nrx = [[0, 0, 0], [1e-3, 0, 0]]", {{2, 1000}, kFloat32},
-      {{"sample_rate = 1e7\nspeed = 0", "speed must be a positive number, not 0"},
+      {{"sample_rate = 1e7\nspeed = 0", "speed must be above 0, not 0"},
        {"speed = 1500", "needs sample_rate for time samples, or frequency"},
        {time + "frequency = [1e6, 2e6]", "give one kind"},
        {"speed = 1500\nfrequency = [1e6, 1e6]", "from 1e+06 to 1e+06 Hz, but a trace has 1000 samples"},
@@ -333,7 +333,7 @@ TEST(BackprojectOptions, WarnOfAGridThatIsMostlyOutOfReach) {
     const auto warnings = [&](double depth) {
       const std::string toml = text("{}{}\nspeed = 1500\nrx = [0, 0, 0]\nz = {{ from = 0, to = {}, count = 41 }}",
                                     kBackproject, samples, depth);
-      return join(lower(toml, {{1000}, kFloat32}, no_arrays).warnings);
+      return join(lower(toml, {{1000}, kComplex64}, no_arrays).warnings);
     };
     EXPECT_EQ(warnings(0.07), "");
     EXPECT_TRUE(mentions(warnings(70), "millimetres"));

@@ -192,7 +192,8 @@ TEST(BadGraphs, AreRefusedWithTheLineAndTheCause) {
       {repeat_table(2, "", "body = []"), "p.toml:4: body needs at least one stage"},
       {focus + "speed = 1", R"(it belongs to the method "stolt" or "backproject", not "angular-spectrum")"},
       {focus + "wavelenght = 1", R"(the nearest is "wavelength")"},
-      {focus + "one_way = true", R"(has no key "one_way"; it takes wavelength, )"}};
+      {focus + "one_way = true", R"(has no key "one_way"; it belongs to the method "backproject")"},
+      {focus + "far_field = true", R"(has no key "far_field"; it takes wavelength, )"}};
   for (const auto& [toml, words] : cases)
     EXPECT_TRUE(fails_with(words, [&, &given = toml] { lower(given, {{4, 8}, kFloat32}, arrays); })) << toml;
 }
