@@ -62,7 +62,9 @@ bool defaults_to_last_axis(const Option& option, const Value& table) {
     const std::vector<Value> axes = as_items(*option.fallback);
     return axes.size() == 1 && axes.front().number == -1;
   }
-  // A kernel's shape says where it lies, but a chirp is neither a row nor a column.
+  // A kernel's shape says where it lies, but a chirp is neither a row nor a column, and a bank has its vectors in
+  // columns whichever way the signal lies.
+  if (const Value* const bank = table.find("bank"); bank != nullptr && bank->flag) return true;
   const Value* const kernel = table.find("kernel");
   return kernel != nullptr && kernel->find("chirp") != nullptr;
 }

@@ -83,13 +83,19 @@ double cost(const std::vector<Filter>& chain) {
   return total;
 }
 
+/// The option `axes`, or null for the last ones. "auto" finds a single axis, so it leaves a wider kernel on those.
+const Value* named_axes(const Options& options, const Kernel& kernel) {
+  const Value* const named = options.find("axes");
+  return named != nullptr && named->is("auto") && kernel.shape().size() > 1 ? nullptr : named;
+}
+
 std::vector<std::size_t> read_axes(const Options& options, const Kernel& kernel, const ArraySpec& input) {
   const std::size_t count = kernel.shape().size();
   const std::string shown = "a kernel of " + options["kernel"].origin.show(kernel.shape());
   require_axes(options["kernel"], shown, count, input);
   std::vector<std::size_t> axes(count);
   std::iota(axes.begin(), axes.end(), input.rank() - count);
-  if (const Value* const named = options.find("axes")) {
+  if (const Value* const named = named_axes(options, kernel)) {
     axes = as_axes_of(*named, input.shape);
     if (axes.size() != count)
       named->fail(text("axes must be a list of {} for {}, and has {}", count, shown, axes.size()));
@@ -107,7 +113,7 @@ bool looks_like_colour_last(const Shape& shape) {
 void check_colour(const Variable& input, const Options& options, const Kernel& kernel, GraphBuilder& builder) {
   // A kernel of (y, x, 1) is made for such an image.
   if (kernel.shape().size() == 3 && kernel.shape().back() == 1) return;
-  if (const Value* const axes = options.find("axes")) {
+  if (const Value* const axes = named_axes(options, kernel)) {
     refuse_colour_in(*axes, input, builder);
     return;
   }
@@ -176,7 +182,8 @@ StageResult lower_bank(const Variable& input, const ArraySpec& spec, const Optio
   if (std::ssize(spec.shape) >= kMaxAxes)
     options["bank"].fail(text("bank adds an axis, and an array has at most {}", kMaxAxes));
   std::optional<std::size_t> count;
-  if (const Value* const named = options.find("axes")) count = as_axes_of(*named, spec.shape).size();
+  if (const Value* const named = options.find("axes"); named != nullptr && !named->is("auto"))
+    count = as_axes_of(*named, spec.shape).size();
   const std::vector<Kernel> kernels = Kernel::read_bank(options["kernel"], count, builder.loader);
   check_colour(input, options, kernels.front(), builder);
   const std::vector<std::size_t> axes = read_axes(options, kernels.front(), spec);
@@ -257,8 +264,9 @@ StageType convolve_stage() {
                .kind = flag,
                .help = "the kernel's first axis lists kernels, and becomes an axis of the result, before the convolved "
                        "ones",
-               .matlab_help = "the kernel's last dimension lists kernels, and becomes a dimension of the result, after "
-                              "the convolved ones",
+               .matlab_help =
+                   "the kernel's last dimension lists kernels, and becomes a dimension of the result, after "
+                   "the convolved ones. The columns of a matrix work along the first dimension whose size is not 1",
                .fallback = Value::of(false)},
           },
       .positional = {"kernel", "shape"},

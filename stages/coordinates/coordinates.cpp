@@ -56,7 +56,9 @@ StageType coordinates_stage() {
           "samples stay as they are.",
       .options =
           {
-              {.name = "label", .kind = word, .help = "the axis's name. Default: the one that it has"},
+              {.name = "label",
+               .kind = word,
+               .help = "the axis's name. Required for an axis without one, and otherwise it keeps its own"},
               {.name = "unit", .kind = word, .help = R"(such as `"m"` or `"m/s"`. Default: the one that it has)"},
               {.name = "scale",
                .kind = number,

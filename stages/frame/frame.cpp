@@ -12,9 +12,11 @@ namespace {
 
 constexpr Index kMaxFrameLength = Index{1} << 40;
 
-/// A frame lies at its middle sample, and the samples within it are counted from its start.
+/// A frame lies at its middle sample, and the samples within it are counted from its start. A spacing that the
+/// options state replaces the axis's own coordinates.
 std::vector<Axis> framed_axes(std::vector<Axis> axes, const Slice& middles, Index length, const Options& options) {
   const std::vector<SampleSpacing> stated = stated_spacings(options, 1);
+  if (!stated.empty()) axes[middles.axis] = {};
   std::optional<SampleSpacing> spacing = stated.empty() ? spacing_of(axes[middles.axis]) : stated.front();
   Axis frames = slice_axes(axes, {middles}).front();
   Axis within;
@@ -53,7 +55,8 @@ StageResult lower_frame(const Variable& input, const Options& options, GraphBuil
 
 StageType frame_stage() {
   using enum Option::Kind;
-  constexpr std::string_view kSpaced = "for an axis without coordinates. The result then has them";
+  constexpr std::string_view kSpaced =
+      "of the signal, whose first sample then lies at 0. Default: what the coordinates show";
   return {
       .type = "frame",
       .group = "Signals",

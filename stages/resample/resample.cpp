@@ -42,10 +42,9 @@ Axis interpolated_axis(const Axis& axis, Index count, const Position& position) 
   return result;
 }
 
-std::vector<double> read_resampling_positions(const Options& options, Index samples, ArrayLoader& loader) {
+std::vector<double> read_resampling_positions(const Options& options, Index base, Index samples, ArrayLoader& loader) {
   const Value& given = options["positions"];
   if (samples == 0) given.fail("positions need an axis that has samples, and this one is empty");
-  const auto base = static_cast<double>(as_integer(options["index_base"], 0, 1));
   std::vector<double> positions = as_vector(given, loader).reals();
   const auto margin = static_cast<double>(samples + kInterpolationReach);
   for (double& position : positions) {
@@ -53,14 +52,14 @@ std::vector<double> read_resampling_positions(const Options& options, Index samp
       given.fail(
           text("positions are indices, and {:g} lies far beyond an axis of {}", position, counted(samples, "sample")));
     }
-    position -= base;
+    position -= static_cast<double>(base);
   }
   return positions;
 }
 
-StageResult resample_at_positions(const Variable& input, const Options& options, GraphBuilder& builder) {
+StageResult resample_at_positions(const Variable& input, const Options& options, Index base, GraphBuilder& builder) {
   const std::vector<double> positions =
-      read_resampling_positions(options, builder.spec(input.array).shape.back(), builder.loader);
+      read_resampling_positions(options, base, builder.spec(input.array).shape.back(), builder.loader);
   const Index count = std::ssize(positions);
   const ArrayId places = builder.add_constant({{count}, {Scalar::float64}}, positions);
   const ArrayId weights = builder.apply(make_interpolation_weights(count, builder.precision), {places});
@@ -108,7 +107,9 @@ StageResult lower_resample(const Variable& input, const Options& options, GraphB
   const bool has_positions = options.find("positions") != nullptr;
   if (has_positions == (options.find("factor") != nullptr))
     options.all().fail(has_positions ? "give positions or factor, not both" : "resample needs positions or factor");
-  return has_positions ? resample_at_positions(input, options, builder) : resample_by_factor(input, options, builder);
+  const Index base = as_integer(options["index_base"], 0, 1);
+  return has_positions ? resample_at_positions(input, options, base, builder)
+                       : resample_by_factor(input, options, builder);
 }
 
 }  // namespace

@@ -76,7 +76,9 @@ class Frames(SignalCase):
         x = self.random(100)
         _, times, _ = scipy.signal.spectrogram(x, 50, nperseg=16, noverlap=10)
         timed = self.start.coordinates(label="time", unit="s", scale=1 / 50)
-        for pipeline in (self.start.frame(16, 6, sample_rate=50), timed.frame(16, 6)):
+        placed = self.start.coordinates(label="x", unit="m", scale=3, offset=7)
+        stated = [start.frame(16, 6, sample_rate=50) for start in (self.start, timed, placed)]
+        for pipeline in (timed.frame(16, 6), *stated):
             frames, within = self.axes_after(pipeline, x)
             self.assert_axis(frames, "time", "s", times)
             self.assert_axis(within, "time_in_frame", "s", np.arange(16) / 50)
@@ -235,6 +237,7 @@ class Resampling(SignalCase):
         self.assert_refused("needs positions or factor", self.start.resample)
         self.assert_refused("not both", lambda: self.start.resample((1, 2), positions=[1]))
         self.assert_refused(r"\[up, down\]", lambda: self.start.resample(2))
+        self.assert_refused("index_base must be", lambda: self.start.resample((1, 2), index_base=7))
         self.assert_refused("two stages", lambda: self.start.resample((1, 1_000_003)))
         self.assert_refused("far beyond an axis of 32", lambda: self.start.resample(positions=[840.0]))
 
@@ -296,22 +299,36 @@ class Examples(SignalCase):
         light, fast, slow = 299792458, np.arange(256) / 10e6, np.arange(128)[:, None] * 50e-6
         for distance, velocity in [(12.3, 7.0), (21.0, -15.5)]:
             delays = 2 * (distance + velocity * slow) / light
-            beats = np.exp(2j * np.pi * (77e9 + 30e12 * (fast - fast.mean())) * delays).astype("c8")
+            beats = np.cos(2 * np.pi * (77e9 + 30e12 * (fast - fast.mean())) * delays).astype("f4")
             found, report = self.load("fmcw.toml").run(beats, report=True)
             self.assertEqual([(axis.name, axis.unit) for axis in report.axes], [("velocity", "m/s"), ("range", "m")])
             row, column = np.unravel_index(found.argmax(), found.shape)
             self.assertAlmostEqual(report.axes[0].coordinates[row], velocity, delta=0.16)
             self.assertAlmostEqual(report.axes[1].coordinates[column], distance + velocity * slow.mean(), delta=0.1)
 
-    def test_oct_makes_a_simulated_mirror_sharp(self):
+    def test_oct_makes_a_simulated_layer_sharp_and_drops_the_fixed_pattern(self):
         even = np.linspace(0, 1, 512)
         positions, dispersion = 511 * (even + 0.1 * even * (1 - even)), 30 * (even - 0.5) ** 2
         with h5py.File("calibration.h5", "w") as file:
             file.update(positions=positions, dispersion=dispersion)
         phase = np.interp(np.arange(512), positions, 2 * np.pi * 100 * np.arange(512) / 512 + dispersion)
-        found = self.load("oct.toml").run(np.tile(2000 + 1000 * np.cos(phase), (9, 1)).astype("u2"))
+        background = 3000 + 500 * np.cos(np.arange(512) / 2)
+        speckle = 2 * np.pi * np.arange(9)[:, None] / 9
+        found = self.load("oct.toml").run((background + 1000 * np.cos(phase + speckle)).astype("u2"))
         # A Hann window spreads a tone over three bins.
-        np.testing.assert_allclose(10 ** (found[-1, 98:103] / 20) / (500 * 256), [0, 0.5, 1, 0.5, 0], atol=2e-3)
+        expected = np.zeros(found.shape)
+        expected[:, 99:102] = 0.5, 1, 0.5
+        np.testing.assert_allclose(10 ** (found / 20) / (500 * 256), expected, atol=2e-3)
+
+    @unittest.skipUnless(os.environ.get("REFOCAL_SAMPLES"), "REFOCAL_SAMPLES is not set")
+    def test_oct_gives_numpys_b_scan_of_measured_spectra(self):
+        shutil.copy(JOBS / "oct/scan.h5", "calibration.h5")
+        x, positions, dispersion = (
+            refocal.read(f"calibration.h5:/{key}") for key in ("data", "positions", "dispersion")
+        )
+        fringes = interpolated(wide(x) - wide(x).mean(0), positions) * np.exp(-1j * dispersion)
+        expected = abs(np.fft.fft(fringes * scipy.signal.get_window("hann", 1024)))[:, :513]
+        self.assert_close(10 ** (self.load("oct.toml").run(x) / 20), expected)
 
     @unittest.skipUnless(os.environ.get("REFOCAL_SAMPLES"), "REFOCAL_SAMPLES is not set")
     def test_oct_narrows_measured_mirrors(self):
@@ -324,9 +341,12 @@ class Examples(SignalCase):
         mirrors = refocal.read("calibration.h5:/mirrors")
         plain = self.start.fft(window="hann", length=8192, onesided=True).run(mirrors)
         np.testing.assert_allclose(widths(abs(plain)), [7.4, 14.9], atol=0.05)
-        found = self.load("oct.toml", ("side = 1", "side = [[1], [-1]]"), ("onesided", "length = 8192\nonesided")).run(
-            mirrors
+        changes = (
+            ("weight = 1", "weight = 0"),
+            ("side = 1", "side = [[1], [-1]]"),
+            ("onesided", "length = 8192\nonesided"),
         )
+        found = self.load("oct.toml", *changes).run(mirrors)
         np.testing.assert_allclose(widths(10 ** (found / 20)), 2.2, atol=0.05)
 
 

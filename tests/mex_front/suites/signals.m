@@ -32,6 +32,22 @@ assert(size(filtered), [34 3 2]);
 assert(filtered(:, 3, 2), conv(x(:, 2), kernels(:, 3)), 1e-12);
 end
 
+function test_a_bank_follows_a_row(device)
+x = [1 5 2 8 3 9];
+kernels = [1 1; 1 0; 1 1];
+filtered = refocal.convolve(x, kernels, 'same', 'Bank', true, 'Device', device);
+assert(filtered, cat(3, conv(x, [1 1 1], 'same'), conv(x, [1 0 1], 'same')), 1e-12);
+end
+
+function test_a_bank_of_pages_lies_as_its_pages_do(device)
+x = rand(7, 6);
+for kernels = {rand(3, 2, 2), rand(1, 3, 2)}
+    k = kernels{1};
+    filtered = refocal.convolve(x, k, 'Bank', true, 'Device', device);
+    assert(filtered, cat(3, conv2(x, k(:, :, 1)), conv2(x, k(:, :, 2))), 1e-12);
+end
+end
+
 function test_coordinates_name_the_first_dimension(device)
 x = rand(4, 3);
 [same, report] = refocal.coordinates(x, 'Label', 'z', 'Unit', 'm', 'Scale', 0.5, 'Device', device);
