@@ -311,7 +311,7 @@ class Examples(SignalCase):
         positions, dispersion = 511 * (even + 0.1 * even * (1 - even)), 30 * (even - 0.5) ** 2
         with h5py.File("calibration.h5", "w") as file:
             file.update(positions=positions, dispersion=dispersion)
-        phase = np.interp(np.arange(512), positions, 2 * np.pi * 100 * np.arange(512) / 512 + dispersion)
+        phase = np.interp(np.arange(512), positions, 2 * np.pi * 100 * np.arange(512) / 512 - dispersion)
         background = 3000 + 500 * np.cos(np.arange(512) / 2)
         speckle = 2 * np.pi * np.arange(9)[:, None] / 9
         found = self.load("oct.toml").run((background + 1000 * np.cos(phase + speckle)).astype("u2"))
@@ -326,7 +326,7 @@ class Examples(SignalCase):
         x, positions, dispersion = (
             refocal.read(f"calibration.h5:/{key}") for key in ("data", "positions", "dispersion")
         )
-        fringes = interpolated(wide(x) - wide(x).mean(0), positions) * np.exp(-1j * dispersion)
+        fringes = interpolated(wide(x) - wide(x).mean(0), positions) * np.exp(1j * dispersion)
         expected = abs(np.fft.fft(fringes * scipy.signal.get_window("hann", 1024)))[:, :513]
         self.assert_close(10 ** (self.load("oct.toml").run(x) / 20), expected)
 
@@ -343,7 +343,7 @@ class Examples(SignalCase):
         np.testing.assert_allclose(widths(abs(plain)), [7.4, 14.9], atol=0.05)
         changes = (
             ("weight = 1", "weight = 0"),
-            ("side = 1", "side = [[1], [-1]]"),
+            ("side = -1", "side = [[1], [-1]]"),
             ("onesided", "length = 8192\nonesided"),
         )
         found = self.load("oct.toml", *changes).run(mirrors)
