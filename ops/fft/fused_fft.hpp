@@ -43,7 +43,7 @@ struct FusedRows {
   /// Counts lines with a NaN or Inf, unless it is null.
   unsigned long long* non_finite;
   /// Unless it is null, the lines are transformed forward and multiplied by these gains first.
-  const Complex<float>* filter = nullptr;
+  const Complex<float>* filter;
 };
 
 /// Takes (outer, inputs, inner) to (outer, outputs, inner). It pads the middle axis to `size`, transforms it, and crops

@@ -88,9 +88,10 @@ TEST_P(BackprojectStacks, KeepAnEchoEightyDecibelsUnderAnother) {
   options_.shots.push_back({});
   Array input{{{10, 1, 400}, kFloat32}};
   for (Index i = 0; i < input.spec.elements(); ++i) {
+    const Index frame = i / 400;
     const auto pulse = [&](Index middle) {
       const auto late = static_cast<double>(i % 400 - middle);
-      return std::exp(-late * late / 50) * std::cos(std::numbers::pi / 2 * late + static_cast<double>(i / 400));
+      return std::exp(-late * late / 50) * std::cos(std::numbers::pi / 2 * late + static_cast<double>(frame));
     };
     input.values.emplace_back(static_cast<float>(3e4 * pulse(60) + 3 * pulse(300)));
   }

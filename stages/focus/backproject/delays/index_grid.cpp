@@ -43,7 +43,8 @@ NodeGrid<double> choose_grid(const Value& option, const SpeedMap& map, const Bou
     constexpr double kRounding = 1e-6;
     const double first = grid.first.at(axis) = own.first + step * std::floor((span.low - own.first) / step + kRounding);
     const double count = std::max(std::ceil((span.high - first) / step - kRounding), 1.0) + 1;
-    if ((nodes *= count) > kMaxNodes) {
+    nodes *= count;
+    if (nodes > kMaxNodes) {
       option.fail(
           text("to reach all elements and points, which span {:g} x {:g} x {:g} m in y, x and z, the map would "
                "need more than {} nodes; {}",

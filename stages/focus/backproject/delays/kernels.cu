@@ -6,15 +6,17 @@
 
 namespace refocal {
 
-#define REFOCAL_TABLE_KERNELS(Real)                                                        \
-  REFOCAL_ROW_KERNEL(backproject::TraceRaysKernel<Real, backproject::StraightRays<Real>>); \
-  REFOCAL_ROW_KERNEL(backproject::TraceRaysKernel<Real, backproject::LayeredRays<Real>>);  \
-  REFOCAL_ROW_KERNEL(backproject::TraceRaysKernel<Real, backproject::SurfaceRays<Real>>);  \
-  REFOCAL_ROW_KERNEL(backproject::TraceRaysKernel<Real, backproject::MappedRays<Real>>);   \
-  REFOCAL_ROW_KERNEL(backproject::CopyTimesKernel<Real>);                                  \
-  REFOCAL_ROW_KERNEL(backproject::GridPointsKernel<Real>)
-
-REFOCAL_TABLE_KERNELS(float);
-REFOCAL_TABLE_KERNELS(double);
+REFOCAL_ROW_KERNEL(backproject::TraceRaysKernel<float, backproject::StraightRays<float>>);
+REFOCAL_ROW_KERNEL(backproject::TraceRaysKernel<float, backproject::LayeredRays<float>>);
+REFOCAL_ROW_KERNEL(backproject::TraceRaysKernel<float, backproject::SurfaceRays<float>>);
+REFOCAL_ROW_KERNEL(backproject::TraceRaysKernel<float, backproject::MappedRays<float>>);
+REFOCAL_ROW_KERNEL(backproject::CopyTimesKernel<float>);
+REFOCAL_ROW_KERNEL(backproject::GridPointsKernel<float>);
+REFOCAL_ROW_KERNEL(backproject::TraceRaysKernel<double, backproject::StraightRays<double>>);
+REFOCAL_ROW_KERNEL(backproject::TraceRaysKernel<double, backproject::LayeredRays<double>>);
+REFOCAL_ROW_KERNEL(backproject::TraceRaysKernel<double, backproject::SurfaceRays<double>>);
+REFOCAL_ROW_KERNEL(backproject::TraceRaysKernel<double, backproject::MappedRays<double>>);
+REFOCAL_ROW_KERNEL(backproject::CopyTimesKernel<double>);
+REFOCAL_ROW_KERNEL(backproject::GridPointsKernel<double>);
 
 }  // namespace refocal

@@ -19,15 +19,15 @@ namespace refocal::backproject {
 template <class Real>
 struct Patch {
   Vector<Real> middle;
-  Real slope_x;
-  Real slope_y;
-  Real twist;
-  Real roughness;
+  Real slope_x = 0;
+  Real slope_y = 0;
+  Real twist = 0;
+  Real roughness = 0;
   /// The number of the first of its two parts, or 0 for a cell between four samples, whose formula is exact.
-  Real parts;
+  Real parts = 0;
   /// The parts meet at y = `border` if this is 1, and at x = `border` if it is 0.
-  Real is_cut_in_y;
-  Real border;
+  Real is_cut_in_y = 0;
+  Real border = 0;
 
   [[nodiscard]] REFOCAL_HD Real depth(Real x, Real y) const {
     return middle.z + (slope_x + twist * (y - middle.y)) * (x - middle.x) + slope_y * (y - middle.y);

@@ -33,7 +33,7 @@ class GatherWarp {
     for (int slot = 0; slot < kBatch; ++slot) {
       const auto [counts, index, fraction, phasor] = echoes[slot];
       notes_.echoes[slot][lane()] = {phasor.re, phasor.im, fraction, __uint_as_float(counts ? index - kTaps / 2 : 0)};
-      seen |= __any_sync(~0U, counts) != 0 ? 1U << slot : 0;
+      seen |= __any_sync(~0U, counts ? 1 : 0) != 0 ? 1U << slot : 0;
     }
     __syncwarp();
     for (; seen != 0; seen &= seen - 1) {

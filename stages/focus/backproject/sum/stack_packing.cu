@@ -71,7 +71,7 @@ __global__ void __launch_bounds__(kThreads) pack(const Complex<float>* tables, I
     const int pair = threadIdx.x / cuda::kWarp % 2 * kPiecesPerSingleRow + threadIdx.x % kPiecesPerSingleRow;
 #pragma unroll 4
     for (int sample = threadIdx.x / 64 * 4 + threadIdx.x / 8 % 4; sample < stacks.samples; sample += kThreads / 16) {
-      const std::array values{read(2 * pair, sample), read(2 * pair + 1, sample)};
+      const std::array<Complex<float>, 2> values{read(2 * pair, sample), read(2 * pair + 1, sample)};
       reinterpret_cast<float4&>(table[sample * strides.row + pair]) = {values[0].re, values[0].im, values[1].re,
                                                                        values[1].im};
     }
@@ -81,8 +81,8 @@ __global__ void __launch_bounds__(kThreads) pack(const Complex<float>* tables, I
 #pragma unroll 4
     for (int row = threadIdx.x / kPiecesPerHalfRow; row < stacks.samples / kWindowSamples;
          row += kThreads / kPiecesPerHalfRow) {
-      alignas(uint4) std::array<half2, 4> high;
-      alignas(uint4) std::array<half2, 4> low;
+      alignas(uint4) std::array<half2, 4> high{};
+      alignas(uint4) std::array<half2, 4> low{};
 #pragma unroll
       for (int i = 0; i < 4; ++i) {
         const Complex<float> value = read(frame + i / 2, row * kWindowSamples + piece % 4 * 2 + i % 2);

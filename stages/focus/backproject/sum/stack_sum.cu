@@ -58,7 +58,7 @@ __device__ std::array<Echo<float>, kBatch> find_echoes(const Sum<float, Paths>& 
 #pragma unroll
   for (int i = 0; i < kBatch; ++i)
     remainders[i] = pixel.template remainders<Visibility::part>(call.paths, delays[i], gains[i]);
-  std::array<Echo<float>, kBatch> echoes;
+  std::array<Echo<float>, kBatch> echoes{};
 #pragma unroll
   for (int i = 0; i < kBatch; ++i) {
     echoes[i] = Echo<float>::at<Visibility::part>(remainders[i][0], delays[i].anchor, call.rates);

@@ -27,11 +27,11 @@ inline constexpr int kWindowSamples = 8;
 
 /// Where a block of stacks lies in the scratch.
 struct Stacks {
-  StackMethod method;
-  Index count;
-  Index traces;
+  StackMethod method{};
+  Index count = 0;
+  Index traces = 0;
   /// A table's length in a stack. Zeros after its own samples let a window run past its end.
-  Index samples;
+  Index samples = 0;
   /// The bits of each frame's largest finite part, from which its scale follows.
   std::uint32_t* peaks = nullptr;
   /// For each stack and trace, a bit for each frame that has a NaN or Inf there. Those are packed as 0.

@@ -17,7 +17,7 @@ template <class Real, class Paths>
 struct Sum {
   Paths paths;
   Tiling tiling;
-  Lookup lookup;
+  Lookup lookup{};
   Rates<typename Paths::Length> rates;
   /// Brings an index into a table that repeats.
   std::uint32_t mask = 0;

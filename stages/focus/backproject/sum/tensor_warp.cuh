@@ -122,7 +122,7 @@ class TensorWarp {
 
   __device__ static int lane() { return static_cast<int>(threadIdx.x) % cuda::kWarp; }
 
-  __device__ static unsigned bits_of(half2 pair) { return reinterpret_cast<const unsigned&>(pair); }
+  __device__ static unsigned bits_of(const half2& pair) { return reinterpret_cast<const unsigned&>(pair); }
 
   __device__ static int least(int value) {
 #if REFOCAL_HAS_TENSOR_CORES
@@ -135,7 +135,7 @@ class TensorWarp {
 
   /// Lists the pairs that any pixel reads, and returns where each trace's part of the list ends.
   __device__ std::array<int, kBatch> note_spans(int first_trace, const std::array<Echo<float>, kBatch>& echoes) {
-    std::array<int, kBatch> ends;
+    std::array<int, kBatch> ends{};
     int count = 0;
 #pragma unroll
     for (int slot = 0; slot < kBatch; ++slot) {

@@ -44,8 +44,8 @@ double impulse_response(const Band& band, double time) {
 
 /// A trace is transformed at one length and back at another, and the table takes every `stride`-th sample of that.
 struct Lengths {
-  Index padded;
-  Index upsampled;
+  Index padded = 0;
+  Index upsampled = 0;
   Index stride = 1;
 };
 
