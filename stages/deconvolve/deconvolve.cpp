@@ -1,5 +1,7 @@
 #include "stages/deconvolve/deconvolve.hpp"
 
+#include <limits>
+
 #include "engine/core/text.hpp"
 #include "ops/layout/resize.hpp"
 #include "pipeline/colour_check.hpp"
@@ -22,8 +24,12 @@ ArrayId add_wiener(GraphBuilder& builder, ArrayId samples, const Psf& psf, bool 
 
   if (!circular) array = add_mirror_images(builder.graph, array, psf.axes());
   const FourierFilter filter(builder, builder.spec(array), psf.axes(), builder.spec(array).shape);
-  const ArrayId gains = add_formula(builder, text("conj(x) .* ({} ./ (abs(x).^2 + {}))", filter.unit_gain(), balance),
-                                    psf.add_gains(builder, filter, 1));
+  // A bin of H below this is only the rounding of a 0, which a tiny balance would not keep from being divided by.
+  const bool is_double = builder.spec(samples).dtype.scalar == Scalar::float64;
+  const double least = 2 * (is_double ? std::numeric_limits<double>::epsilon() : std::numeric_limits<float>::epsilon());
+  const std::string gain =
+      text("where(abs(x) > {}, conj(x) .* ({} ./ (abs(x).^2 + {})), 0)", least, filter.unit_gain(), balance);
+  const ArrayId gains = add_formula(builder, gain, psf.add_gains(builder, filter, 1));
   array = filter.unpack(filter.apply(filter.pack(array), gains));
   array = add_resize(builder.graph, array, shape);
   return add_formula(builder, "where(abs(samples) < Inf, x, NaN)", array, {{"samples", samples}});

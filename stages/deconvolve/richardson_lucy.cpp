@@ -30,13 +30,6 @@ Shape padded_shape(Shape shape, const Psf& psf) {
   return shape;
 }
 
-/// Ones that fill one frame or volume.
-ArrayId add_ones(GraphBuilder& builder, Shape shape, const Psf& psf) {
-  const ArrayId one = builder.to_working(builder.add_constant({Shape(shape.size(), 1), {Scalar::float64}}, {1}));
-  std::fill_n(shape.begin(), psf.axes().front(), 1);
-  return add_resize(builder.graph, one, shape, Boundary::replicate);
-}
-
 }  // namespace
 
 ArrayId add_richardson_lucy(GraphBuilder& builder, ArrayId samples, const Psf& psf, bool circular, Index rounds) {
@@ -53,26 +46,19 @@ ArrayId add_richardson_lucy(GraphBuilder& builder, ArrayId samples, const Psf& p
   const FourierFilter filter(builder, spec, psf.axes(), circular ? spec.shape : padded_shape(spec.shape, psf));
   const ArrayId blur = psf.add_gains(builder, filter, filter.unit_gain());
   const ArrayId adjoint = add_formula(builder, "conj(x)", blur);
-  const ArrayId ones = filter.pack(add_ones(builder, spec.shape, psf));
-  FormulaArrays factors;
-  std::string update = "max({0}(x), 0) .* {0}(estimate)";
-  if (!circular) {
-    // A PSF that is off its centre may cast some points wholly outside the samples. Those become 0.
-    const std::string reciprocal = text("where({{0}}(x) > {}, 1 ./ {{0}}(x), 0)", 64 * epsilon);
-    factors.emplace_back("weight", add_formula(builder, for_both_parts(reciprocal), filter.apply(ones, adjoint)));
-    update += " .* {0}(weight)";
-  }
-  const ArrayId measured = filter.pack(add_formula(builder, "where(abs(x) < Inf, max(x, 0), NaN)", samples));
-  const ArrayId start = add_formula(builder, "x .* mean", ones, {{"mean", mean}});
+  // No sample sees the points deep in a hole, or those that a PSF off its centre casts outside. They become 0.
+  const std::string reciprocal = text("where({{0}}(x) > {}, 1 ./ {{0}}(x), 0)", 64 * epsilon);
+  const ArrayId mask = filter.pack(add_formula(builder, "abs(x) < Inf", samples));
+  const ArrayId weight = add_formula(builder, for_both_parts(reciprocal), filter.apply(mask, adjoint));
+  const ArrayId measured = filter.pack(add_formula(builder, "where(abs(x) < Inf, max(x, 0), 0)", samples));
+  const ArrayId start = filter.pack(add_resize(builder.graph, mean, spec.shape, Boundary::replicate));
 
   const std::size_t first_node = builder.graph.nodes.size();
   const ArrayId estimate = builder.graph.add_placeholder(builder.spec(start));
-  factors.emplace_back("estimate", estimate);
-  // A missing sample is taken to be what the estimate predicts.
-  const ArrayId ratios =
-      add_formula(builder, for_both_parts("where(isnan({0}(measured)), 1, {0}(measured) ./ max({0}(x), least))"),
-                  filter.apply(estimate, blur), {{"measured", measured}, {"least", least}});
-  const ArrayId updated = add_formula(builder, for_both_parts(update), filter.apply(ratios, adjoint), factors);
+  const ArrayId ratios = add_formula(builder, for_both_parts("{0}(measured) ./ max({0}(x), least)"),
+                                     filter.apply(estimate, blur), {{"measured", measured}, {"least", least}});
+  const ArrayId updated = add_formula(builder, for_both_parts("max({0}(x), 0) .* {0}(estimate) .* {0}(weight)"),
+                                      filter.apply(ratios, adjoint), {{"weight", weight}, {"estimate", estimate}});
   return filter.unpack(close_loop(builder.graph, {first_node, estimate, updated}, start, rounds));
 }
 

@@ -1,5 +1,6 @@
 #include "stages/unwrap/unwrap.hpp"
 
+#include "engine/core/text.hpp"
 #include "pipeline/colour_check.hpp"
 #include "pipeline/formula.hpp"
 #include "stages/unwrap/least_squares.hpp"
@@ -7,6 +8,9 @@
 
 namespace refocal {
 namespace {
+
+constexpr Index kDefaultIterations = 5;
+constexpr Index kMaxIterations = 1000;
 
 /// Gives them in ascending order, and without those that have only one sample.
 std::vector<std::size_t> axes_to_unwrap(const Variable& input, const Options& options, const GraphBuilder& builder) {
@@ -32,7 +36,9 @@ StageResult lower_unwrap(const Variable& input, const Options& options, GraphBui
   const ArraySpec spec = builder.spec(phases);
   if (axes.empty() || spec.elements() == 0) return {phases, input.axes};
   if (axes.size() == 1) return {builder.apply(make_unwrap_lines(spec, axes.front()), {phases}), input.axes};
-  return {add_least_squares_unwrap(builder, phases, axes), input.axes};
+  const Value* const iterations = options.find("iterations");
+  const Index rounds = iterations != nullptr ? static_cast<Index>(iterations->number) : kDefaultIterations;
+  return {add_least_squares_unwrap(builder, phases, axes, rounds), input.axes};
 }
 
 }  // namespace
@@ -51,7 +57,12 @@ StageType unwrap_stage() {
       .options = {{.name = "axes",
                    .kind = axes,
                    .help = "one to three, to unwrap over. Default: the last two",
-                   .matlab_help = "one to three dimensions, to unwrap over. Default: the first two"}},
+                   .matlab_help = "one to three dimensions, to unwrap over. Default: the first two"},
+                  {.name = "iterations",
+                   .kind = count,
+                   .help = text("of the fit over two or three axes. Without NaN, 1 is enough. Default: {}",
+                                kDefaultIterations),
+                   .max = kMaxIterations}},
       .positional = {"axes"},
       .example = {"axes = [-2, -1]\n"},
       .see_also = {"demodulate"},

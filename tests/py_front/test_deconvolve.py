@@ -37,9 +37,9 @@ def richardson_lucy(x, psf, rounds, boundary):
     mode = {"zero": "constant", "circular": "wrap"}[boundary]
     x = x.astype(float)
     estimate = np.ones_like(x) * np.nanmean(x, tuple(range(-psf.ndim, 0)), keepdims=True)
-    seen = scipy.ndimage.correlate(np.ones_like(x), taps, mode=mode)
+    seen = scipy.ndimage.correlate(1.0 - np.isnan(x), taps, mode=mode)
     for _ in range(rounds):
-        ratios = np.where(np.isnan(x), 1, x / scipy.ndimage.convolve(estimate, taps, mode=mode))
+        ratios = np.where(np.isnan(x), 0, x / scipy.ndimage.convolve(estimate, taps, mode=mode))
         estimate *= scipy.ndimage.correlate(ratios, taps, mode=mode) / seen
     return estimate
 
@@ -106,7 +106,7 @@ class Deconvolve(Case):
 
     def test_missing_samples_spoil_no_others(self):
         x = self.frames.copy()
-        x[0, 3, 4] = x[1, 10:14, 5:9] = x[2] = np.nan
+        x[0, 3, 4] = x[1, 10:12, 5:7] = x[2] = np.nan
         with_inf = x.copy()
         with_inf[0, 3, 4] = np.inf
         found = self.deconvolve(with_inf, self.kernel, iterations=3)
@@ -118,6 +118,26 @@ class Deconvolve(Case):
         is_known = ~np.isnan(x[1])
         expected = wiener(np.where(is_known, x[1], np.nanmean(x[1])), self.kernel, 0.1)
         self.assert_close(found[1][is_known], expected[is_known])
+
+    def test_a_hole_does_not_ring_into_its_neighbours(self):
+        x, line = np.full((64, 64), 10.0), np.exp(-(np.arange(-4, 5) ** 2) / 4.5)
+        x[:, :16], x[:, 40:43] = 1000, np.nan
+        for dtype, boundary in itertools.product(("f4", "f8"), ("zero", "circular")):
+            found = self.deconvolve(x.astype(dtype), np.outer(line, line), boundary=boundary)
+            np.testing.assert_allclose(found[24:40, 36:47], 10, 0.03)
+
+    def test_points_that_no_sample_sees_become_0(self):
+        x = np.full(40, 10.0)
+        x[10:30] = np.nan
+        found = self.deconvolve(x, [1, 2, 1], boundary="circular")
+        self.assert_close(found, np.repeat([10.0, 0, 10], [11, 18, 11]), 1e-12)
+
+    def test_a_tiny_balance_drops_what_the_psf_has_erased(self):
+        psf = np.ones((2, 2))
+        for shape, (dtype, balance) in itertools.product(((8, 8), (6, 20)), (("f4", 1e-50), ("f8", 1e-300))):
+            x, gains = self.random(shape, dtype), transfer_function(psf, shape)
+            expected = filtered(x, np.divide(1, gains, out=np.zeros_like(gains), where=abs(gains) > 1e-9))
+            self.assert_close(self.deconvolve(x, psf, method="wiener", balance=balance), expected, tolerance(dtype))
 
     def test_points_in_the_dark_keep_their_light(self):
         points, psf = np.zeros((2, 40, 50)), np.outer(*2 * [np.hanning(9)])

@@ -65,6 +65,7 @@ class Unwrap(Case):
         x = wrapped(hill((40, 54)) + self.rng.normal(0, 0.9, (3, 40, 54)))
         expected = np.array([least_squares(frame) for frame in x])
         self.assert_close(self.unwrap(x), expected, 1e-12)
+        self.assert_close(self.unwrap(x, iterations=1), expected, 1e-12)
         self.assert_close(self.unwrap(x, memory="32KiB"), expected, 1e-12)
         self.assert_close(self.unwrap(x.transpose(1, 2, 0).copy(), [1, 0]), expected.transpose(1, 2, 0), 1e-12)
 
@@ -75,6 +76,28 @@ class Unwrap(Case):
         errors = self.unwrap(x) - truth
         self.assert_same(np.isnan(errors), np.isnan(x))
         self.assertLess(np.nanmax(errors) - np.nanmin(errors), 1e-9)
+
+    def assert_same_but_for_a_constant(self, found, truth):
+        self.assert_same(np.isnan(found), np.isnan(truth))
+        self.assertLess(np.nanmax(found - truth) - np.nanmin(found - truth), 1e-3)
+
+    def test_holes_do_not_flatten_the_surface(self):
+        y, x = np.indices((256, 256))
+        radius, chance = np.hypot(x - 128, y - 128), self.rng.random(x.shape)
+        holes = [radius > 120, radius < 50, (radius > 120) | (radius < 60), chance < 0.02, x + y / 2 > 200]
+        for phases, dtype in itertools.product((0.5 * x, hill(x.shape) / 2), ("f4", "f8")):
+            truths = np.where(holes, np.nan, phases)
+            for found, truth in zip(self.unwrap(wrapped(truths).astype(dtype)), truths, strict=True):
+                self.assert_same_but_for_a_constant(found, truth)
+
+    def test_more_iterations_follow_a_winding_path(self):
+        y, x = np.indices((64, 64))
+        truth = np.where((x % 16 > 11) & np.where(x // 16 % 2, y > 8, y < 56), np.nan, 2.0 * x + y)
+        self.assert_same_but_for_a_constant(self.unwrap(wrapped(truth), iterations=40), truth)
+
+    def test_a_flat_frame_and_a_missing_one_stay(self):
+        x = np.array([np.ones((6, 8)), np.full((6, 8), np.nan)])
+        np.testing.assert_array_equal(self.unwrap(x), x)
 
     def test_an_empty_array_stays_empty(self):
         self.assertEqual(self.unwrap(np.zeros((4, 0))).shape, (4, 0))
