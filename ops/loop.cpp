@@ -3,6 +3,7 @@
 #include <map>
 #include <numeric>
 
+#include "engine/backends/cpu/gated_stream.hpp"
 #include "engine/core/buffer.hpp"
 #include "engine/core/error.hpp"
 #include "engine/core/text.hpp"
@@ -112,7 +113,7 @@ Axes without_rounds(const Axes& domain) {
 
 class LoopOperation final : public Operation {
  public:
-  LoopOperation(const Round& round, Device& device) : round_(round) {
+  LoopOperation(const Round& round, std::optional<std::size_t> gate, Device& device) : round_(round), gate_(gate) {
     std::map<const Step*, std::shared_ptr<Operation>> prepared;
     for (const Node& node : round.graph().nodes) {
       std::shared_ptr<Operation>& operation = prepared[node.step.get()];
@@ -134,6 +135,7 @@ class LoopOperation final : public Operation {
     const RoundLayout layout = round_.lay_out(shape_of(output.region));
     const Graph& graph = round_.graph();
     std::vector<ConstBlock> inputs = launch.inputs;
+    std::optional<cpu::GatedStream> gated;
     for (Index left = launch.domain[0].size; left > 0; --left) {
       // The last round writes to the output.
       std::byte* const result = left % 2 == 1 ? output.data : launch.scratch.data() + layout.spare.offset;
@@ -150,9 +152,17 @@ class LoopOperation final : public Operation {
                                                       : ConstBlock{made(array).data, made(array).region});
         }
         for (const ArrayId array : graph.nodes[index].outputs) part.outputs.push_back(made(array));
-        if (!is_empty(part.domain)) operations_[index]->enqueue(stream, part);
+        if (!is_empty(part.domain)) operations_[index]->enqueue(gated ? *gated : stream, part);
       }
       inputs[0] = {result, output.region};
+      if (gate_ && !gated && stream.backend() == Backend::cpu) {
+        // This round may prove to be the last.
+        const Region all = whole({bytes_in(output.region, round_.result())});
+        if (result != output.data) stream.copy({all, all, all, 1}, result, output.data);
+        const ConstBlock& gate = inputs[*gate_];
+        const auto bytes = static_cast<std::size_t>(bytes_in(gate.region, graph.inputs[*gate_]));
+        gated.emplace(dynamic_cast<cpu::Stream&>(stream), std::span(gate.data, bytes), gated_plans_);
+      }
     }
   }
 
@@ -161,14 +171,20 @@ class LoopOperation final : public Operation {
   }
 
  private:
+  [[nodiscard]] Index bytes_in(const Region& region, ArrayId array) const {
+    return ArraySpec{shape_of(region), round_.graph().arrays[array].dtype}.bytes();
+  }
+
   const Round& round_;
+  std::optional<std::size_t> gate_;
+  cpu::FftPlans gated_plans_;
   std::vector<std::shared_ptr<Operation>> operations_;
 };
 
 class Loop final : public Step {
  public:
-  Loop(Graph body, Round round, Index rounds)
-      : Step(sign(round, rounds)), body_(std::move(body)), round_(std::move(round)), rounds_(rounds) {}
+  Loop(Graph body, Round round, Index rounds, std::optional<std::size_t> gate)
+      : Step(sign(round, rounds)), body_(std::move(body)), round_(std::move(round)), rounds_(rounds), gate_(gate) {}
 
   [[nodiscard]] Index scratch_bytes(const Shape& tile) const override {
     return round_.lay_out(without_rounds(tile)).bytes;
@@ -181,7 +197,8 @@ class Loop final : public Step {
   }
 
   [[nodiscard]] std::shared_ptr<const Step> fused_inside(const Fusion& fusion) const override {
-    return needs_compiler(body_, fusion) ? std::make_shared<Loop>(body_, Round(body_, fusion), rounds_) : nullptr;
+    return needs_compiler(body_, fusion) ? std::make_shared<Loop>(body_, Round(body_, fusion), rounds_, gate_)
+                                         : nullptr;
   }
 
   void compile(int compute_capability) const override {
@@ -200,7 +217,7 @@ class Loop final : public Step {
   }
 
   [[nodiscard]] std::unique_ptr<Operation> prepare(Device& device) const override {
-    return std::make_unique<LoopOperation>(round_, device);
+    return std::make_unique<LoopOperation>(round_, gate_, device);
   }
 
  private:
@@ -235,6 +252,8 @@ class Loop final : public Step {
   Graph body_;
   Round round_;
   Index rounds_;
+  /// Which of the inputs is LoopBody::gate.
+  std::optional<std::size_t> gate_;
 };
 
 /// Takes the nodes that depend on the body's start out of the graph, as a graph whose first input is that start.
@@ -273,8 +292,13 @@ ArrayId close_loop(Graph& graph, const LoopBody& body, ArrayId initial, Index ro
   arguments.front() = initial;
   if (rounds == 1) return graph.splice(round, arguments).front();
   REFOCAL_CHECK(graph.arrays[body.start] == graph.arrays[body.end]);
+  std::optional<std::size_t> gate;
+  if (body.gate) {
+    REFOCAL_CHECK(contains(round.inputs, *body.gate));
+    gate = std::ranges::find(round.inputs, *body.gate) - round.inputs.begin();
+  }
   Round merged(round, std::nullopt);
-  return graph.add(std::make_shared<Loop>(std::move(round), std::move(merged), rounds), arguments).front();
+  return graph.add(std::make_shared<Loop>(std::move(round), std::move(merged), rounds, gate), arguments).front();
 }
 
 }  // namespace refocal

@@ -9,6 +9,9 @@ struct LoopBody {
   std::size_t first_node = 0;
   ArrayId start = 0;
   ArrayId end = 0;
+  /// An array from before the body, which the body reads. If it is 0 throughout a chunk, the first round is enough, and
+  /// the CPU skips the others. A GPU runs them, as the host would have to wait for it to know.
+  std::optional<ArrayId> gate;
 };
 
 /// Replaces the body by that many rounds of it, of which the first starts from `initial`, and returns the last one's

@@ -92,6 +92,7 @@ ArrayId add_surface(GraphBuilder& builder, ArrayId phases, const std::vector<std
   std::vector<WrappedSteps> known;
   known.reserve(axes.size());
   for (const std::size_t axis : axes) known.push_back(add_wrapped_steps(builder, phases, axis));
+  const ArrayId holes = add_mean(builder, add_formula(builder, "where(abs(x) < Inf, 0, 1)", phases), axes);
   const ArrayId zeros = add_formula(builder, "complex(0 * isnan(x))", phases);
 
   const std::size_t first_node = builder.graph.nodes.size();
@@ -103,12 +104,12 @@ ArrayId add_surface(GraphBuilder& builder, ArrayId phases, const std::vector<std
       add_mean(builder, add_formula(builder, "-x .* residual", correction, {{"residual", residual}}), axes);
   // Once nothing is left to fit, the norm has no reciprocal.
   const ArrayId scale = add_formula(builder, "where(x > 1e-30, 1 ./ x, 0)", norm);
-  const ArrayId direction =
-      add_formula(builder, "imag(state) + scale .* x", correction, {{"state", state}, {"scale", scale}});
+  const ArrayId direction = add_formula(builder, "where(holes > 0, imag(state), 0) + scale .* x", correction,
+                                        {{"holes", holes}, {"state", state}, {"scale", scale}});
   const ArrayId multiple = add_line_search(builder, direction, residual, known, axes);
   const ArrayId updated = add_formula(builder, "complex(surface + multiple .* x, x)", direction,
                                       {{"surface", surface}, {"multiple", multiple}});
-  return add_formula(builder, "real(x)", close_loop(builder.graph, {first_node, state, updated}, zeros, rounds));
+  return add_formula(builder, "real(x)", close_loop(builder.graph, {first_node, state, updated, holes}, zeros, rounds));
 }
 
 }  // namespace

@@ -65,7 +65,8 @@ class Unwrap(Case):
         x = wrapped(hill((40, 54)) + self.rng.normal(0, 0.9, (3, 40, 54)))
         expected = np.array([least_squares(frame) for frame in x])
         self.assert_close(self.unwrap(x), expected, 1e-12)
-        self.assert_close(self.unwrap(x, iterations=1), expected, 1e-12)
+        for iterations in 1, 2:
+            self.assert_close(self.unwrap(x, iterations=iterations), expected, 1e-12)
         self.assert_close(self.unwrap(x, memory="32KiB"), expected, 1e-12)
         self.assert_close(self.unwrap(x.transpose(1, 2, 0).copy(), [1, 0]), expected.transpose(1, 2, 0), 1e-12)
 
@@ -89,6 +90,12 @@ class Unwrap(Case):
             truths = np.where(holes, np.nan, phases)
             for found, truth in zip(self.unwrap(wrapped(truths).astype(dtype)), truths, strict=True):
                 self.assert_same_but_for_a_constant(found, truth)
+
+    def test_a_hole_in_one_frame_of_a_batch_is_fitted_under_any_cap(self):
+        truths = np.tile(2.0 * np.arange(50), (3, 40, 1))
+        truths[2, 10:30, 15:35] = np.nan
+        for caps in {}, {"chunk": 40_000}, {"memory": "32KiB"}:
+            np.testing.assert_allclose(self.unwrap(wrapped(truths), **caps), truths, atol=1e-9)
 
     def test_more_iterations_follow_a_winding_path(self):
         y, x = np.indices((64, 64))
