@@ -14,6 +14,8 @@ def main() -> None:
     psf /= psf.sum()
     line = np.linspace(-1, 1, 1024, dtype=np.float32)
     phases = np.angle(np.exp(200j * np.exp(-(line[:, None] ** 2) - line**2)))
+    masked = np.ma.array(phases, mask=line[:, None] ** 2 + line**2 > 0.9)
+    aperture = masked.filled(np.nan)
     traces = np.tile(phases, (8, 1))
     lucy, wiener = start.deconvolve(psf, iterations=5), start.deconvolve(psf, "wiener", balance=0.1)
     frames, lines = start.unwrap(), start.unwrap(-1)
@@ -39,6 +41,12 @@ def main() -> None:
             lambda: frames.run(phases),
             "scikit-image",
             lambda: skimage.restoration.unwrap_phase(phases),
+        )
+        contest.ratio(
+            f"Unwrap an aperture, {label}",
+            lambda: frames.run(aperture),
+            "scikit-image",
+            lambda: skimage.restoration.unwrap_phase(masked),
         )
         contest.compare(f"Unwrap traces, {label}", lambda: lines.run(traces), "NumPy", lambda: np.unwrap(traces))
 

@@ -9,7 +9,7 @@
 namespace refocal {
 namespace {
 
-constexpr Index kDefaultIterations = 5;
+constexpr Index kDefaultIterations = 4;
 constexpr Index kMaxIterations = 1000;
 
 /// Gives them in ascending order, and without those that have only one sample.
