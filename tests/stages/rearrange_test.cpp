@@ -112,7 +112,7 @@ TEST(Coordinates, FollowTheirAxesThroughTheStages) {
   EXPECT_EQ(after("type = 'reshape'\nshape = [3, 2]"), Axes(2));
   const Axes of_spectrum = after("type = 'fft'");
   EXPECT_EQ(of_spectrum.front(), time);
-  EXPECT_EQ(of_spectrum.back().coordinates, (std::vector{0, 1.0 / 3, -1.0 / 3}));
+  EXPECT_EQ(of_spectrum.back().coordinates, (std::vector<double>{0, 1.0 / 3, -1.0 / 3}));
   EXPECT_EQ(after("type = 'convolve'\nkernel = [1, 1]\nshape = 'full'"), (Axes{time, {}}));
   EXPECT_EQ(after("type = 'map'\nexpr = 'x + b'\ninputs = { b = [[[1]], [[2]]] }"), (Axes{{}, time, x}));
   EXPECT_EQ(after("type = 'focus'\nmethod = 'angular-spectrum'\nwavelength = 1\nspacing = 1\ndistance = [8, 9]"),
