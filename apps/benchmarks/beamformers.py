@@ -50,7 +50,8 @@ class Job:
         return cupy.fft.ifft(spectrum * (abs(cupy.fft.fftfreq(self.samples)) < 0.2))
 
     def pipeline(self, precision: Any = "auto", **medium: Any) -> refocal.Pipeline:
-        options = {"rx": self.receivers, "tx_direction": self.directions[:, None], "speed": SPEED} | self.grid | medium
+        probe = {"rx": self.receivers, "tx_direction": self.directions[:, None], "speed": SPEED}
+        options: dict[str, Any] = {**probe, **self.grid, **medium}
         start = refocal.Pipeline(precision=precision)
         return start.focus("backproject", sample_rate=RATE, carrier=CARRIER, band=BAND, **options)
 
