@@ -29,7 +29,7 @@ Fragment fold(Fragment fragment) {
 }
 
 /// Computes the arguments, the deepest first, and then the operation. They are in the order of an instruction's.
-Fragment join(Op op, std::vector<Fragment> arguments) {
+Fragment operation_on(Op op, std::vector<Fragment> arguments) {
   std::vector<std::size_t> order(arguments.size());
   std::iota(order.begin(), order.end(), 0);
   std::ranges::stable_sort(order, std::greater{}, [&](std::size_t i) { return arguments[i].registers; });
@@ -70,12 +70,12 @@ Fragment Fragment::operand(Op op, std::size_t slot, bool complex, bool scalar) {
 Fragment apply(Op op, Fragment a) {
   a = as_argument_of(op, std::move(a));
   if (!a.complex && (op == Op::real || op == Op::conj)) return a;
-  return join(op, {std::move(a)});
+  return operation_on(op, {std::move(a)});
 }
 
 Fragment apply(Op op, Fragment a, Fragment b) {
   if (op == Op::power && b.is_constant() && !b.complex && b.value() == 2.0) return apply(Op::square, std::move(a));
-  return join(op, {as_argument_of(op, std::move(a)), as_argument_of(op, std::move(b))});
+  return operation_on(op, {as_argument_of(op, std::move(a)), as_argument_of(op, std::move(b))});
 }
 
 Fragment where(Fragment condition, Fragment a, Fragment b) {
@@ -83,7 +83,7 @@ Fragment where(Fragment condition, Fragment a, Fragment b) {
     for (Instruction& step : choice->code) step.is_guarded = true;
   }
   if (condition.complex) condition = apply(Op::abs, std::move(condition));
-  return join(Op::where, {std::move(a), std::move(b), std::move(condition)});
+  return operation_on(Op::where, {std::move(a), std::move(b), std::move(condition)});
 }
 
 }  // namespace refocal::map
