@@ -4,6 +4,7 @@
 #include "engine/core/text.hpp"
 #include "ops/axis_lists.hpp"
 #include "pipeline/colour_check.hpp"
+#include "stages/focus/even_spacing.hpp"
 #include "stages/focus/layers.hpp"
 #include "stages/focus/offset.hpp"
 #include "stages/focus/purpose.hpp"
@@ -23,18 +24,7 @@ Medium read_medium(const Options& options, ArrayLoader& loader) {
 
 std::vector<double> read_depths(const Value& z, ArrayLoader& loader) {
   std::vector<double> depths = as_vector(z, loader).reals();
-  const double step =
-      (depths.back() - depths.front()) / static_cast<double>(std::max<std::size_t>(depths.size() - 1, 1));
-  // They may have been stored in single precision.
-  const double slack = 1e-3 * std::abs(step) + 3e-7 * std::max(std::abs(depths.front()), std::abs(depths.back()));
-  for (std::size_t i = 1; i < depths.size(); ++i) {
-    const double even = depths.front() + step * static_cast<double>(i);
-    if (step == 0) z.fail(text("z must be evenly spaced, but starts and ends at {:g}", even));
-    if (std::abs(depths[i] - even) > slack) {
-      z.fail(text("z must be evenly spaced, but has {:g} where {:g} would be; backproject takes any depths", depths[i],
-                  even));
-    }
-  }
+  even_step(z, "z", depths, "; backproject takes any depths");
   return depths;
 }
 

@@ -6,6 +6,7 @@
 #include "engine/core/text.hpp"
 #include "stages/focus/backproject/geometry/image.hpp"
 #include "stages/focus/backproject/geometry/positions.hpp"
+#include "stages/focus/even_spacing.hpp"
 #include "stages/focus/layers.hpp"
 
 namespace refocal::backproject {
@@ -66,19 +67,7 @@ Surface read_surface(const Value& value, ArrayLoader& loader) {
 
 EvenAxis read_even_axis(const Value& value, ArrayLoader& loader) {
   const std::vector<double> values = read_coordinates(value, loader);
-  const Index count = std::ssize(values);
-  const EvenAxis axis{values.front(),
-                      (values.back() - values.front()) / static_cast<double>(std::max<Index>(count - 1, 1)), count};
-  // They may have been stored in single precision.
-  const double slack = 1e-3 * std::abs(axis.step) + 3e-7 * std::max(std::abs(values.front()), std::abs(values.back()));
-  for (Index i = 1; i < count; ++i) {
-    if (axis.step == 0) value.fail(text("speed.{} starts and ends at {:g}", value.key, axis.first));
-    if (std::abs(values[i] - axis.at(i)) > slack) {
-      value.fail(
-          text("speed.{} must be evenly spaced, but has {:g} where {:g} would be", value.key, values[i], axis.at(i)));
-    }
-  }
-  return axis;
+  return {values.front(), even_step(value, "speed." + value.key, values), std::ssize(values)};
 }
 
 Medium read_map(const Value& value, ArrayLoader& loader) {
