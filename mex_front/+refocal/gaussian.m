@@ -1,7 +1,8 @@
 function [y, varargout] = gaussian(x, varargin)
 %GAUSSIAN Smooth images or a volume, as IMGAUSSFILT and IMGAUSSFILT3 do.
 %   Y = REFOCAL.GAUSSIAN(X, SIGMA) smooths each X(:, :, i). SIGMA is in samples: one number
-%   (default 0.5), or two for the first two dimensions. Three smooth a volume.
+%   (default 0.5), or two for the first two dimensions. Three smooth a volume. A zero
+%   leaves its dimension as it is.
 %   [Y, REPORT] = REFOCAL.GAUSSIAN(..., NAME, VALUE) takes these, and REFOCAL.CONVOLVE's options:
 %
 %     FilterSize  default 2 * ceil(2 * SIGMA) + 1

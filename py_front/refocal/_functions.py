@@ -49,8 +49,8 @@ def gaussian(
 ) -> Array:
     """Smooths each image, or with three sigmas each volume, as MATLAB's imgaussfilt does.
 
-    `padding` is a boundary of convolve, whose options it also takes, or 0. Integers keep their type, and those wider
-    than 16 bits are smoothed in double.
+    A sigma of 0 leaves its axis as it is. `padding` is a boundary of convolve, whose options it also takes, or 0.
+    Integers keep their type, and those wider than 16 bits are smoothed in double.
     """
     dtype = view_of(x, "the input").dtype
     options.setdefault("boundary", "zero" if padding == 0 else padding)

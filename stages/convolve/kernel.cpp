@@ -16,7 +16,7 @@ constexpr std::size_t kMaxKernelAxes = 3;
 constexpr std::size_t kImageAxes = 2;
 
 const OptionTable& gaussian_keys() {
-  static const OptionTable table{{.name = "gaussian", .kind = Option::Kind::per_axis},
+  static const OptionTable table{{.name = "gaussian", .kind = Option::Kind::signed_per_axis},
                                  {.name = "size", .kind = Option::Kind::per_axis}};
   return table;
 }
@@ -65,6 +65,9 @@ void refuse_dwarfing(const Value& value, Index taps, Index extent) {
 }
 
 HostArray gaussian_line(const Value& sigma, const Value* size, Index extent) {
+  if (sigma.number < 0) sigma.refuse("a positive number or 0");
+  // As in SciPy, the axis is then left as it is, whatever the size.
+  if (sigma.number == 0) return with_unit_sum({1});
   const double reach = std::ceil(2 * sigma.number);
   if (size == nullptr && 2 * reach >= kMaxOptionElements) sigma.refuse(text("below {}", kMaxOptionElements / 4));
   const Index count = size != nullptr ? as_integer(*size, 1, kMaxOptionElements) : 2 * static_cast<Index>(reach) + 1;

@@ -5,6 +5,7 @@ import re
 
 import numpy as np
 import refocal
+import scipy.ndimage
 from reference import OPTICS, convolved, propagated
 from support import Case, command
 
@@ -38,6 +39,14 @@ class Stages(Case):
         self.assert_close(
             self.call(refocal.gaussian, x.astype(float), 1.5, filter_size=5, padding=0), zero_padded, 1e-12
         )
+
+    def test_a_sigma_of_zero_leaves_its_axis(self):
+        x = self.random((5, 6, 7), "f8")
+        x[2, 3, 4] = np.nan
+        for sigma in ([1, 0, 1], [0, 0, 2], [0, 0, 0]):
+            expected = scipy.ndimage.gaussian_filter(x, sigma, mode="nearest", truncate=2)
+            np.testing.assert_allclose(self.call(refocal.gaussian, x, sigma), expected, atol=1e-12)
+        self.assert_same(self.call(refocal.gaussian, x, 0, filter_size=4), x)
 
     def test_a_stack_of_distances_has_coordinates(self):
         distances = {"from": 0, "to": 2e-4, "count": 3}
