@@ -1,5 +1,7 @@
 #include "api/files.hpp"
 
+#include <algorithm>
+#include <array>
 #include <fstream>
 
 #include "api/command.hpp"
@@ -69,13 +71,16 @@ void write_text(const Document& document, const fs::path& file, const fs::path& 
   if (!(stream << format_document(document.value) << std::flush)) throw RunError("cannot write " + shown.string());
 }
 
-/// Looks for HDF5's signature, or a MAT file's header.
+/// Looks for a folder, or the signature of a format in which results are stored.
 bool is_result_file(const fs::path& file) {
+  using namespace std::string_view_literals;
+  std::error_code ignored;
+  if (is_directory(file, ignored)) return true;
   std::string head(10, ' ');
   // A pipe would lose what is read from it.
-  if (std::error_code ignored; is_regular_file(file, ignored))
-    std::ifstream(file, std::ios::binary).read(head.data(), std::ssize(head));
-  return head.starts_with("\x89HDF") || head == "MATLAB 7.3";
+  if (is_regular_file(file, ignored)) std::ifstream(file, std::ios::binary).read(head.data(), std::ssize(head));
+  return std::ranges::any_of(std::array{"\x89HDF"sv, "MATLAB 7.3"sv, "\x93NUMPY"sv, "II*\0"sv, "II+\0"sv},
+                             [&](std::string_view signature) { return head.starts_with(signature); });
 }
 
 /// A slip of the name must not turn a scan into a few lines of TOML.

@@ -43,9 +43,10 @@ std::string describe_gpus() {
 std::string describe_checks() {
   std::vector<Check> checks = diagnose();
   const std::optional<std::filesystem::path> command = find_command();
-  checks.push_back(command ? Check{"Command", command->string()}
-                           : Check{"Command", "not found",
-                                   "HDF5 files need it. Put refocal on the path, or in the folder of librefocal."});
+  checks.push_back(
+      command ? Check{"Command", command->string()}
+              : Check{"Command", "not found",
+                      "Reading and writing files need it. Put refocal on the path, or in the folder of librefocal."});
   Json list = Json::array();
   for (const Check& check : checks)
     list.push_back({{"subject", check.subject}, {"finding", check.finding}, {"remedy", check.remedy}});

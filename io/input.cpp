@@ -19,6 +19,7 @@
 #include "io/formats/tiff/calibration.hpp"
 #include "io/formats/tiff/tiff.hpp"
 #include "io/formats/wav/wav.hpp"
+#include "io/output/record_trailer.hpp"
 
 namespace refocal {
 namespace {
@@ -68,8 +69,40 @@ Input open_in_format(InputFormat format, const Address& address) {
   }
 }
 
+/// The record that ends a result in a format of one array. The values can be read even if it cannot.
+std::optional<Record> find_record(InputFormat format, const Address& address, std::vector<std::string>& warnings) try {
+  return format == InputFormat::npy || format == InputFormat::tiff ? read_trailer(address.file) : std::nullopt;
+} catch (const InputError& error) {
+  warnings.push_back(text("{} is read without its coordinates: {}", address.file.string(), error.what()));
+  return std::nullopt;
+}
+
+Input open_with_record(InputFormat format, const Address& address) {
+  std::vector<std::string> warnings;
+  std::optional<Record> record = find_record(format, address, warnings);
+  if (std::optional<Input> recorded = record ? open_recorded(*record, address) : std::nullopt)
+    return std::move(*recorded);
+  Input input = open_in_format(format, address);
+  if (record && record->shape == input.source->spec().shape) input.axes = std::move(record->axes);
+  std::ranges::move(warnings, std::back_inserter(input.warnings));
+  return input;
+}
+
+/// The array of a format that holds one, and what a result's record has beside it.
+Catalogue list_lone_array(InputFormat format, const Address& address) {
+  std::vector<std::string> warnings;
+  Catalogue all = list_recorded(find_record(format, address, warnings).value_or(Record{}));
+  if (const auto named = std::ranges::find(all, address.dataset, &DatasetInfo::name); named != all.end())
+    return {*named};
+  if (!address.dataset.empty() && address.dataset != "/") all.clear();
+  all.insert(
+      all.begin(),
+      {.name = "/data", .spec = open_with_record(format, address).source->spec(), .remark = format_name(format)});
+  return all;
+}
+
 Input open_one_file(const Address& address) {
-  Input input = open_in_format(format_of(address), address);
+  Input input = open_with_record(format_of(address), address);
   input.files.insert(input.files.begin(), address.file);
   input.axes.resize(input.source->spec().rank());
   return input;
@@ -109,7 +142,7 @@ Catalogue list_arrays(const Address& address) {
   const InputFormat format = format_of(address);
   if (format != InputFormat::hdf5 && format != InputFormat::mat4 && format != InputFormat::mat5 &&
       format != InputFormat::npz) {
-    return {{.name = "/data", .spec = open_lone_array(format, address).source->spec(), .remark = format_name(format)}};
+    return list_lone_array(format, address);
   }
   Address named = with_slashes(address, format);
   const auto list_elements = [&]() -> Catalogue {

@@ -3,6 +3,7 @@
 #include <array>
 
 #include "io/formats/hdf5/output/format.hpp"
+#include "io/formats/npy/output.hpp"
 #include "io/output/extensions.hpp"
 
 namespace refocal {
@@ -14,7 +15,8 @@ struct ListedFormat {
 };
 
 /// The first also takes the names whose ending says nothing.
-constexpr std::array kListedFormats{ListedFormat{FileKind::hdf5, hdf5::output_format}};
+constexpr std::array kListedFormats{ListedFormat{FileKind::hdf5, hdf5::output_format},
+                                    ListedFormat{FileKind::npy, npy_output_format}};
 
 }  // namespace
 

@@ -17,6 +17,7 @@ namespace {
 enum ExitStatus : std::uint8_t { kDone = 0, kFailed = 1, kWrongInput = 2, kInterrupted = 130 };
 
 constexpr const char* kDataset = "FILE[:/dataset], which may end in a selection such as [0:100, :, 64:192]";
+constexpr const char* kResultEndings = ".mat or .npy";
 /// The group that --help leaves out: what only librefocal calls.
 constexpr const char* kHidden = "";
 
@@ -98,15 +99,21 @@ void add_run(CLI::App& app) {
       add_command<RunArguments>(app, "run", "Process a dataset, or several", take_output_and_run);
   add_plan_arguments(command, arguments);
   command
-      .add_option("FILES", arguments.inputs, text("INPUT OUTPUT, or several inputs and a folder. Each is {}", kDataset))
+      .add_option(
+          "FILES", arguments.inputs,
+          text("INPUT OUTPUT, or several inputs and a folder. An input is {}. An output is HDF5, unless it ends in {}",
+               kDataset, kResultEndings))
       ->required()
       ->type_name("");
   const auto choose_codec = [&form = arguments.form](const std::string& word) {
     form.codec = word == "gzip" ? Codec::gzip : Codec::zstd;
   };
-  command.add_option_function<std::string>("--compress", choose_codec, "Store the result in compressed chunks")
+  command
+      .add_option_function<std::string>("--compress", choose_codec,
+                                        "Store the result in compressed chunks, where its format has them")
       ->check(CLI::IsMember({"gzip", "zstd"}));
-  command.add_option("--parts", arguments.form.parts, "Write this many files at once, behind one virtual dataset")
+  command
+      .add_option("--parts", arguments.form.parts, "Write HDF5 as this many files at once, behind one virtual dataset")
       ->check(CLI::Range(Index{1}, kMaxParts));
   const auto choose_shard = [&shard = arguments.shard](const std::string& typed) { shard = read_shard(typed); };
   command

@@ -43,8 +43,8 @@ void resolve_names(Value& value, const std::filesystem::path& result) {
 Value read_pipeline(const std::filesystem::path& file) {
   if (std::optional<Value> recorded = recorded_pipeline(file)) return std::move(*recorded);
   if (read_record(file))
-    throw InputError(text("{} is an HDF5 file that records no pipeline; the pipeline comes first, and then the input",
-                          file.string()));
+    throw InputError(
+        text("{} holds data, and records no pipeline; the pipeline comes first, and then the input", file.string()));
   return read_document(file);
 }
 

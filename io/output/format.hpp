@@ -64,6 +64,14 @@ class OutputFormat : public Interface {
   /// Refuses an existing file that holds more than an earlier result at the address that the user typed.
   [[nodiscard]] virtual OutputTarget::Guard guard(const ResultOrder& order) const = 0;
 
+  /// The files beside the main one that further outputs take. If the run `resumes`, it may replace those that it has
+  /// published before.
+  [[nodiscard]] virtual std::vector<OutputTarget> further_targets(const ResultOrder& /*order*/,
+                                                                  const OutputRules& /*rules*/,
+                                                                  bool /*resumes*/) const {
+    return {};
+  }
+
   /// Whether `files` needs the tiles, so that the files cannot be made before the plan is.
   [[nodiscard]] virtual bool needs_tiles(const ResultForm& form) const = 0;
 

@@ -22,7 +22,11 @@ LoneResult::~LoneResult() {
   if (is_worthless) folder_.clear(journal_);
 }
 
-void LoneResult::check_target() const try { target_.check(); } catch (const InputError& error) {
+void LoneResult::check_target() const try {
+  target_.check();
+  for (const OutputTarget& further : format_.further_targets(order_, target_.rules(), policy_.rules().resume))
+    further.check();
+} catch (const InputError& error) {
   if (!resumes_ || target_.rules().force) throw;
   throw InputError(text("{}. Give it beside --resume, so as to keep the unfinished run", error.what()));
 }

@@ -40,8 +40,12 @@ RunResult::RunResult(ResultRequest request, Communicator& communicator, Share sh
 }
 
 bool RunResult::has_finished_before() const {
-  return policy_.rules().resume && policy_.has_made(recorded_run(format_, target()), address().describe()) &&
-         std::ranges::all_of(addresses_, [&](const Address& output) { return format_.is_whole(output); });
+  if (!policy_.rules().resume) return false;
+  const std::string run = recorded_run(format_, target());
+  return policy_.has_made(run, address().describe()) && std::ranges::all_of(addresses_, [&](const Address& output) {
+           return format_.is_whole(output) &&
+                  (output.file == address().file || recorded_run(format_, output.file) == run);
+         });
 }
 
 void RunResult::start_checkpoints(const Plan& plan, const RunFolder& folder, OutputFiles& files, Journal& journal,

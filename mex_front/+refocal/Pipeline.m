@@ -25,13 +25,13 @@ classdef Pipeline < refocal.internal.StageMethods
 %
 %   [Y, REPORT] = P.RUN(X, NAME, VALUE) runs it. A second call reuses buffers and plans. If any
 %   stage has 'Output', Y is a struct, with the last stage under its name or else as Y.data.
-%   REPORT = P.RUNFILE(INPUT, OUTPUT, NAME, VALUE) runs it from one 'file.h5:/dataset' to
-%   another, of any size. 'Force', true replaces an earlier result, and 'Resume', true goes on
-%   with a run that was stopped.
+%   REPORT = P.RUNFILE(INPUT, OUTPUT, NAME, VALUE) runs it from one 'file[:/dataset]' to
+%   another, of any size. OUTPUT's extension chooses the format, which is otherwise HDF5. 'Force',
+%   true replaces an earlier result, and 'Resume', true goes on with a run that was stopped.
 %   [Q, TRIALS] = P.TUNE(X, SECONDS) times parts of P.RUN(X) for about ten seconds, or as many
 %   as given. Q is P with the best Streams, Chunk and Threads. Without TRIALS, it prints them.
 %   P.SAVE(FILE) writes a pipeline file, and any large arrays beside it.
-%   P = REFOCAL.PIPELINE.LOAD(FILE) reads one.
+%   P = REFOCAL.PIPELINE.LOAD(FILE) reads one, or the pipeline that made a result.
 %
 %   Example:
 %     p = refocal.Pipeline('Streams', 4);

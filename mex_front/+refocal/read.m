@@ -1,7 +1,8 @@
 function x = read(dataset)
-%READ Read an HDF5 dataset.
+%READ Read an array from a file of any format that Refocal knows.
 %   X = REFOCAL.READ('file.h5:/dataset') reads it with its axes reversed, as H5READ does.
 %   X = REFOCAL.READ('file.h5') reads /data, or else the file's only array.
+%   The file may also be a MAT, .npy or TIFF file, or any other that the manual lists.
 %
 %   X has the stored class, but float16 becomes single. In Octave, complex integers become
 %   single, or double if they are wider than 16 bits.

@@ -79,7 +79,7 @@ class Pipeline(StageMethods):
 
     @classmethod
     def load(cls, file: str | Path) -> Pipeline:
-        """Reads a pipeline file."""
+        """Reads a pipeline file, or the pipeline that made a result."""
         return cls._of(read_file(file))
 
     @classmethod
@@ -212,7 +212,8 @@ class Pipeline(StageMethods):
     ) -> Report:
         """Has the command run it from one "file[:/dataset]" to another.
 
-        `force` replaces an earlier result, and `resume` goes on with a run that was stopped.
+        The target's extension chooses the format, which is otherwise HDF5. `force` replaces an earlier result, and
+        `resume` goes on with a run that was stopped.
         """
         context = _context.current()
         try:

@@ -34,6 +34,10 @@ class Stored(unittest.TestCase):
                 file.attrs["refocal_pipeline"] = file.attrs["refocal_pipeline"].replace('pad = "none"', "")
             np.testing.assert_allclose(Pipeline.load(name).run(self.frames), refocal.read(name), atol=1e-3)
 
+    def test_a_npy_result_loads_as_its_pipeline(self):
+        Pipeline().convolve(self.rng.random((17, 17))).run_file("in.npy", "out.npy")
+        np.testing.assert_allclose(Pipeline.load("out.npy").run(self.frames), np.load("out.npy"), rtol=1e-5)
+
     def test_read_passes_on_what_the_reader_warns_of(self):
         with self.assertWarnsRegex(refocal.RefocalWarning, "cut short"):
             np.testing.assert_array_equal(refocal.read("in.npy[:5]"), self.frames)
