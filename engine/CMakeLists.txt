@@ -80,13 +80,14 @@ if(REFOCAL_WITH_CUDA)
     backends/cuda/cufft.cpp
     backends/cuda/device.cpp
     backends/cuda/driver.cpp
+    backends/cuda/libraries.cpp
     backends/cuda/loaded_kernel.cpp
     backends/cuda/marker.cpp
     backends/cuda/probe.cu
     backends/cuda/stream.cpp
     backends/cuda/survey.cpp)
   list(GET CUDAToolkit_INCLUDE_DIRS 0 cuda_headers)
-  set_property(SOURCE backends/cuda/compiler.cpp backends/cuda/cufft.cpp PROPERTY COMPILE_DEFINITIONS
+  set_property(SOURCE backends/cuda/compiler.cpp backends/cuda/libraries.cpp PROPERTY COMPILE_DEFINITIONS
     REFOCAL_CUDA_LIBRARY_FOLDER="${CUDAToolkit_LIBRARY_DIR}" REFOCAL_CUDA_INCLUDE_FOLDER="${cuda_headers}")
   target_link_libraries(refocal_engine PUBLIC CUDA::cudart_static)
 else()

@@ -14,12 +14,22 @@
 namespace refocal::app {
 namespace {
 
-/// Open MPI 3 to 5 have this version of the library.
-constexpr int kMpiLibraryVersion = 40;
 constexpr int kAlarmTag = 1;
 
+/// Looks on the system's path, and then where the library was at build time.
+platform::Library load_mpi() {
+  constexpr const char* kFile = "libmpi.so.40";  // Open MPI 3 to 5 have this version.
+  const std::filesystem::path as_built = std::filesystem::path(REFOCAL_MPI_LIBRARY_FOLDER) / kFile;
+  try {
+    return platform::Library(kFile);
+  } catch (const RunError& error) {
+    if (std::filesystem::exists(as_built)) return platform::Library(as_built);
+    throw RunError(text("cannot load {}; put its folder on LD_LIBRARY_PATH ({})", kFile, error.what()));
+  }
+}
+
 struct Mpi {
-  platform::Library library{"mpi", kMpiLibraryVersion, REFOCAL_MPI_LIBRARY_FOLDER};
+  platform::Library library = load_mpi();
   REFOCAL_LOAD(MPI_Allgather);
   REFOCAL_LOAD(MPI_Bcast);
   REFOCAL_LOAD(MPI_Comm_free);

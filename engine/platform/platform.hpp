@@ -32,8 +32,8 @@ std::string boot_id();
 /// A shared library that stays loaded until the process ends, as the CUDA libraries expect.
 class Library {
  public:
-  /// Looks for lib`name` of this major version on the system's path, then in `folder`. Throws RunError.
-  Library(const std::string& name, int version, const std::filesystem::path& folder);
+  /// A bare name is looked for on the system's path. What a library needs may lie beside it. Throws RunError.
+  explicit Library(const std::filesystem::path& file);
 
   template <class Function>
   Function* function(const char* name) const {

@@ -43,13 +43,8 @@ void prefer_huge_pages(void* memory, Index bytes) {
   if (pages > 0) madvise(static_cast<std::byte*>(memory) + lead, pages * kHugePageBytes, MADV_HUGEPAGE);
 }
 
-Library::Library(const std::string& name, int version, const fs::path& folder) {
-  const std::string file = text("lib{}.so.{}", name, version);
-  for (const fs::path& path : {fs::path(file), folder / file}) {
-    handle_ = dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL);
-    if (handle_ != nullptr) return;
-  }
-  throw RunError(text("cannot load {}; put its folder on LD_LIBRARY_PATH ({})", file, dlerror()));
+Library::Library(const fs::path& file) : handle_(dlopen(file.c_str(), RTLD_NOW | RTLD_LOCAL)) {
+  if (handle_ == nullptr) throw RunError(dlerror());
 }
 
 void* Library::symbol(const char* name) const {

@@ -1,11 +1,11 @@
 #include "engine/backends/cuda/compiler.hpp"
 
-#include <cuda.h>
 #include <nvrtc.h>
 
 #include <mutex>
 
 #include "engine/backends/cuda/kernel_cache.hpp"
+#include "engine/backends/cuda/libraries.hpp"
 #include "engine/core/error.hpp"
 #include "engine/core/interface.hpp"
 #include "engine/core/recent_cache.hpp"
@@ -16,7 +16,7 @@ namespace refocal::cuda {
 namespace {
 
 struct Nvrtc {
-  platform::Library library{"nvrtc", CUDA_VERSION / 1000, REFOCAL_CUDA_LIBRARY_FOLDER};
+  platform::Library library = nvrtc_library().library;
   REFOCAL_LOAD(nvrtcAddNameExpression);
   REFOCAL_LOAD(nvrtcCompileProgram);
   REFOCAL_LOAD(nvrtcCreateProgram);
@@ -76,7 +76,7 @@ int nearest_architecture(int capability) {
   std::vector<int> known(count);
   REFOCAL_NVRTC(nvrtcGetSupportedArchs, known.data());
   std::erase_if(known, [&](int architecture) { return architecture > capability; });
-  if (known.empty()) throw RunError("this GPU is too old for this NVRTC; build Refocal with CUDA 12");
+  if (known.empty()) throw RunError("this GPU is too old for this NVRTC, and needs that of CUDA 12");
   return std::ranges::max(known);
 }
 

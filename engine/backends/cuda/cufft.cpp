@@ -12,7 +12,7 @@ namespace refocal::cuda {
 namespace {
 
 struct Cufft {
-  platform::Library library{"cufft", CUFFT_VER_MAJOR, REFOCAL_CUDA_LIBRARY_FOLDER};
+  platform::Library library = cufft_library().library;
   REFOCAL_LOAD(cufftCreate);
   REFOCAL_LOAD(cufftDestroy);
   REFOCAL_LOAD(cufftMakePlanMany64);

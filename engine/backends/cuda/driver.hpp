@@ -5,12 +5,12 @@
 
 #include <cuda.h>
 
-#include "engine/platform/platform.hpp"
+#include "engine/backends/cuda/libraries.hpp"
 
 namespace refocal::cuda {
 
 struct Driver {
-  platform::Library library{"cuda", 1, {}};
+  platform::Library library = load_driver();
   REFOCAL_LOAD(cuCtxGetCurrent);
   REFOCAL_LOAD(cuCtxGetId);
   REFOCAL_LOAD(cuCtxSetCurrent);

@@ -9,6 +9,9 @@
 
 namespace refocal::cuda {
 
+/// CUDA 13 has dropped the GPUs below this compute capability.
+inline constexpr int kOldestForCuda13 = 75;
+
 struct Gpu {
   int ordinal = 0;
   std::string name;
