@@ -34,7 +34,7 @@ std::unique_lock<std::recursive_mutex> lock() {
   static const herr_t declined = H5dont_atexit();
   REFOCAL_CHECK(declined >= 0 && H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr) >= 0);
   static std::once_flag registered;
-  std::call_once(registered, register_zstd);
+  std::call_once(registered, register_filters);
   return held;
 }
 

@@ -14,8 +14,6 @@ namespace {
 
 constexpr const char* kFindData = "find a dataset's data";
 
-bool compresses(const Filter& filter) { return filter.id == H5Z_FILTER_DEFLATE || filter.id == kZstdFilter; }
-
 /// Nothing unless the stored bytes are our own but for their order.
 std::optional<std::endian> order_of(hid_t dataset) {
   const Handle stored(H5Dget_type(dataset), kFindData);
@@ -33,10 +31,11 @@ bool can_decode(hid_t creation, const std::vector<Filter>& filters) {
   unsigned options = 0;
   check(H5Pget_chunk_opts(creation, &options), kFindData);
   const auto is_known = [](const Filter& filter) {
-    return compresses(filter) || filter.id == H5Z_FILTER_FLETCHER32 ||
-           (filter.id == H5Z_FILTER_SHUFFLE && filter.parameter > 0);
+    return is_own_compression(filter) || filter.id == H5Z_FILTER_FLETCHER32 ||
+           (filter.id == H5Z_FILTER_SHUFFLE && filter.parameters[0] > 0);
   };
-  return options == 0 && std::ranges::all_of(filters, is_known) && std::ranges::count_if(filters, compresses) <= 1;
+  return options == 0 && std::ranges::all_of(filters, is_known) &&
+         std::ranges::count_if(filters, is_own_compression) <= 1;
 }
 
 class ChunkSource final : public ChunkedSource {
@@ -106,12 +105,12 @@ class ChunkSource final : public ChunkedSource {
         continue;
       }
       const Index checksums = std::ranges::count(applied, H5Z_FILTER_FLETCHER32, &Filter::id);
-      const std::size_t size = compresses(filter) ? target.size() + checksums * kChecksumBytes : bytes.size();
+      const std::size_t size = is_own_compression(filter) ? target.size() + checksums * kChecksumBytes : bytes.size();
       Buffer next = applied.empty() && size == target.size() ? Buffer() : allocate_bytes(static_cast<Index>(size));
       const Bytes decoded = next.data() == nullptr ? target : bytes_of(next);
-      if (!compresses(filter)) {
-        unshuffle_bytes(filter.parameter, bytes, decoded);
-      } else if (!decompress(filter.id == kZstdFilter ? Codec::zstd : Codec::gzip, bytes, decoded)) {
+      if (!is_own_compression(filter)) {
+        unshuffle_bytes(filter.parameters[0], bytes, decoded);
+      } else if (!undo_compression(filter, bytes, decoded)) {
         return "it does not decompress";
       }
       bytes = decoded;

@@ -1,16 +1,21 @@
 #pragma once
 
+#include <array>
+
+#include "io/common/codecs.hpp"
 #include "io/formats/hdf5/api.hpp"
 
 namespace refocal::hdf5 {
 
+inline constexpr H5Z_filter_t kLz4Filter = 32004;
+inline constexpr H5Z_filter_t kBitshuffleFilter = 32008;
 inline constexpr H5Z_filter_t kZstdFilter = 32015;
 
 struct Filter {
   H5Z_filter_t id = H5Z_FILTER_NONE;
   std::string name;
-  /// Its first, or 0.
-  unsigned parameter = 0;
+  /// Its first ones. Those that it lacks are 0.
+  std::array<unsigned, 5> parameters{};
 };
 
 /// In the order in which writing applies them.
@@ -19,12 +24,18 @@ std::vector<Filter> filters_of(hid_t creation);
 /// Throws InputError for one that is missing.
 void check_filters(hid_t creation);
 
-/// Lets HDF5 itself read zstd without a plugin, as it must behind a virtual dataset. `lock` calls it.
-void register_zstd();
+/// Whether it is a compression that `undo_compression` knows.
+bool is_own_compression(const Filter& filter);
+
+/// Whether `from` was intact, and filled `to` exactly. Any thread may call it without the lock.
+[[nodiscard]] bool undo_compression(const Filter& filter, ConstBytes from, Bytes to);
+
+/// Lets HDF5 itself undo those without a plugin, where it reads the values. `lock` calls it.
+void register_filters();
 
 inline constexpr std::string_view kFilterAdvice =
-    "install the filter's plugin, which Debian's hdf5-filter-plugin, hdf5-filter-plugin-blosc-serial, hdf5-plugin-lzf "
-    "and bitshuffle or PyPI's hdf5plugin may hold, and name its folder in HDF5_PLUGIN_PATH";
+    "install the filter's plugin, which Debian's hdf5-filter-plugin, hdf5-filter-plugin-blosc-serial and "
+    "hdf5-plugin-lzf or PyPI's hdf5plugin may hold, and name its folder in HDF5_PLUGIN_PATH";
 
 /// The common filters, and whether each is available.
 std::vector<std::pair<std::string, bool>> survey_filters();
