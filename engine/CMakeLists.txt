@@ -12,6 +12,7 @@ add_library(refocal_engine STATIC
   core/runs.cpp
   core/slice.cpp
   core/text.cpp
+  core/units.cpp
   core/window.cpp
   defaults.cpp
   engine.cpp

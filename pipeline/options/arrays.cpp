@@ -5,9 +5,9 @@
 
 #include "engine/core/error.hpp"
 #include "engine/core/text.hpp"
+#include "engine/core/units.hpp"
 #include "engine/runtime/memory_endpoint.hpp"
 #include "pipeline/options/text_file.hpp"
-#include "pipeline/options/units.hpp"
 
 namespace refocal {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "pipeline/options/units.hpp"
+#include "engine/core/units.hpp"
 
 namespace refocal {
 namespace {

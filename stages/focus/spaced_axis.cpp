@@ -3,7 +3,7 @@
 #include <cmath>
 
 #include "engine/core/text.hpp"
-#include "pipeline/options/units.hpp"
+#include "engine/core/units.hpp"
 
 namespace refocal {
 

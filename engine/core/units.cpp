@@ -1,4 +1,4 @@
-#include "pipeline/options/units.hpp"
+#include "engine/core/units.hpp"
 
 #include <algorithm>
 #include <array>
