@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "engine/core/even_step.hpp"
 #include "engine/core/text.hpp"
 
 namespace refocal {
@@ -16,19 +17,9 @@ Axis SampleSpacing::axis(Index count, double first, double stride) const {
 }
 
 std::optional<SampleSpacing> spacing_of(const Axis& axis) {
-  // Coordinates that were stored in single precision may be this part of a step off.
-  constexpr double kUnevenness = 0.02;
-  const std::vector<double>& at = axis.coordinates;
-  if (at.size() < 2) return std::nullopt;
-  const auto from_first = [&](std::size_t i) {
-    if (axis.exact.empty()) return at[i] - at[0];
-    return static_cast<double>(static_cast<long double>(axis.exact[i]) - static_cast<long double>(axis.exact[0]));
-  };
-  const double step = from_first(at.size() - 1) / static_cast<double>(at.size() - 1);
-  for (std::size_t i = 0; i < at.size(); ++i) {
-    if (!(std::abs(from_first(i) - static_cast<double>(i) * step) < kUnevenness * std::abs(step))) return std::nullopt;
-  }
-  return SampleSpacing{axis.name, axis.unit, step};
+  const std::optional<double> step = even_step(axis);
+  if (!step) return std::nullopt;
+  return SampleSpacing{axis.name, axis.unit, *step};
 }
 
 Option sample_rate_option(Option::Kind kind, std::string_view of_what) {
