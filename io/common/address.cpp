@@ -18,7 +18,7 @@ Address Address::parse(const std::string& written, const fs::path& folder) {
       if (!fs::is_directory(folder / written.substr(0, colon + 1), ignored)) return {file, rest};
     } else if (const std::string ending = lower_case(file.extension().string());
                ending == ".h5" || ending == ".hdf5" || fs::is_regular_file(file, ignored) ||
-               (!ending.empty() && has_wildcard(written.substr(0, colon))) ||
+               (!ending.empty() && written.find_first_of("*?]") < colon) ||
                (fs::is_directory(file, ignored) && rest.find_first_of("./*?") == std::string::npos)) {
       return {file, rest.empty() ? rest : '/' + rest};
     }

@@ -53,6 +53,12 @@ std::string obvious_dataset(const std::filesystem::path& file, const Catalogue& 
   if (std::ranges::count_if(all, is_cell) == 1 && std::ranges::all_of(arrays, is_single_value) &&
       std::ranges::none_of(arrays, [](const DatasetInfo& info) { return info.name == "/data"; }))
     return std::ranges::find_if(all, is_cell)->name;
+  const auto holder = std::ranges::find_if(
+      all, [](const DatasetInfo& info) { return info.remark == kMatlabCell || info.remark == kMatlabStructs; });
+  if (arrays.empty() && holder != all.end()) {
+    throw InputError(text("name what is meant in {0}, as in {0}:{1}{2}; it holds {3}", file.string(),
+                          holder->name.substr(1), holder->remark == kMatlabCell ? "" : ".FIELD", list_briefly(all)));
+  }
   if (arrays.empty())
     throw InputError(text("{} has no numeric dataset; it holds {}", file.string(), list_briefly(all)));
   const auto is_data = [](const DatasetInfo& info) { return info.name == "/data" && !info.accompanies_result; };

@@ -77,6 +77,24 @@ class Frames(Bench):
         self.write(stack, "times/{}.npy", np.save)
         self.assert_refused('choose with a pattern, as in "times/*.npy"', "times")
 
+    def test_a_counter_that_lost_most_frames_has_gaps(self):
+        self.write(self.random((4, 6, 8), "u2"), numbers=(0, 1, 3, 6))
+        self.assertIn("a gap between f1.tif and f3.tif, and 1 more", self.warnings("frames"))
+
+    def test_a_preview_is_not_taken_for_frames_of_an_unknown_format(self):
+        stack = self.write(self.random((3, 6, 8), "u2"), "frames/{}.raw", lambda name, frame: frame.tofile(name))
+        tifffile.imwrite("frames/preview.tif", stack[0, ::2, ::2])
+        self.assert_refused("raw binary needs --raw", "frames")
+        self.assert_same(self.read("frames", "--raw=uint16:6,8"), stack)
+
+    def test_sets_in_a_pattern_and_brackets_in_a_name(self):
+        stack = self.write(self.random((12, 2, 3)), "frames/f{}.npy", np.save)
+        for pattern, numbers in {"f[2-46].npy": [2, 3, 4, 6], "f[!0-7].npy": [8, 9], "[f]1[0-9]*[1:]": [11]}.items():
+            self.assert_same(self.read(f"frames/{pattern}"), stack[numbers])
+        self.write(stack, "frames/run[1]_{}.npz", np.savez)
+        self.assert_same(self.read("frames/run[1]_*"), stack)
+        self.assert_same(self.read("frames/run[1]_[35].npz:arr_0"), stack[[3, 5]])
+
     def test_many_files_need_few_handles(self):
         stack = self.write(self.random((1000, 2, 3)), "frames/{}.npy", np.save)
         self.run_on_cpu(

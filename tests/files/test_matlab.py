@@ -125,6 +125,20 @@ class Elements(Bench):
         self.assert_reads("in.mat", np.ones((3, 2)))
 
 
+class Variables(Bench):
+    def test_the_last_of_one_name_counts(self):
+        for version, header_bytes in (("4", 0), ("5", 128)):
+            scipy.io.savemat("new.mat", {"x": np.full((2, 3), 2.0)}, format=version)
+            scipy.io.savemat("in.mat", {"x": np.ones((4, 4))}, format=version)
+            with open("in.mat", "ab") as file:
+                file.write(Path("new.mat").read_bytes()[header_bytes:])
+            self.assert_same(self.read("in.mat"), np.full((3, 2), 2.0))
+
+    def test_a_file_of_structs_says_how_to_name_them(self):
+        scipy.io.savemat("in.mat", {"s": structs(rf=[np.ones((2, 3))] * 2)})
+        self.assert_refused("as in in.mat:s.FIELD", "in.mat")
+
+
 class Version4(Bench):
     def test_each_type_and_byte_order(self):
         arrays = {dtype: self.random((15, 16), dtype) for dtype in ("f8", "f4", "i4", "i2", "u2", "u1", "c16")}

@@ -8,6 +8,7 @@ from pathlib import Path
 import h5py
 import numpy as np
 import scipy.io.wavfile
+import scipy.sparse
 from bench import Bench, flip_byte
 from PIL import Image
 
@@ -28,7 +29,29 @@ def write_png(name, shape, bits, colour_type, rows, interlaced=False):
     Path(name).write_bytes(b"\x89PNG\r\n\x1a\n" + chunk(b"IHDR", header) + chunk(b"IDAT", pixels) + chunk(b"IEND", b""))
 
 
+def write_bmp(name, shape, bits, compression, table, pixels, colours=0):
+    start = 54 + 4 * len(table)
+    header = struct.pack("<2s8xIIiiHHI12xI4x", b"BM", start, 40, shape[1], shape[0], 1, bits, compression, colours)
+    Path(name).write_bytes(header + np.array(table, "<u4").tobytes() + pixels)
+
+
+def wav_chunk(name, body, stated=None):
+    return name + struct.pack("<I", len(body) if stated is None else stated) + body
+
+
 class Archives(Bench):
+    def test_the_last_of_one_name_counts(self):
+        np.savez("in.npz", x=np.ones(3))
+        np.save("x.npy", np.arange(4.0))
+        with self.assertWarnsRegex(UserWarning, "Duplicate"), zipfile.ZipFile("in.npz", "a") as archive:
+            archive.write("x.npy")
+        self.assert_same(self.read("in.npz"), np.load("in.npz")["x"])
+
+    def test_a_sparse_matrix_is_not_taken_for_its_values(self):
+        for form in ("csr", "coo", "dia"):
+            scipy.sparse.save_npz("in.npz", scipy.sparse.eye(4, format=form))
+            self.assert_refused("a sparse matrix", "in.npz")
+
     def test_members_stored_or_deflated(self):
         arrays = {"a": self.random((5, 6, 7), ">i2"), "b": np.asfortranarray(self.random((9, 30), "c8"))}
         arrays |= {"one": np.float64(3), "none": np.zeros((0, 2))}
@@ -85,6 +108,44 @@ class Pictures(Bench):
         Path("in.bmp").write_bytes(header[:10] + struct.pack("<I", len(header)) + header[14:] + array.tobytes())
         self.assert_reads("in.bmp", array)
 
+    def test_bmp_of_16_bits_as_pillow_reads_it(self):
+        for compression, masks in ((0, ()), (3, (0xF800, 0x7E0, 0x1F))):
+            write_bmp("in.bmp", (9, 20), 16, compression, masks, self.rng.bytes(9 * 40))
+            with Image.open("in.bmp") as saved:
+                self.assert_reads("in.bmp", np.array(saved))
+
+    def test_bmp_in_runs(self):
+        greys = np.arange(16) * 0x010101
+        for bits, compression, pixels, top, bottom in (
+            (8, 1, "0205 0003 01020300 0000 0002 0100 0609 0001", [0, 9, 9, 9, 9], [5, 5, 1, 2, 3]),
+            (4, 2, "0005 12345000 0000 0378 0001", [7, 8, 7, 0, 0], [1, 2, 3, 4, 5]),
+        ):
+            write_bmp("in.bmp", (2, 5), bits, compression, greys, bytes.fromhex(pixels), colours=16)
+            self.assert_reads("in.bmp", [top, bottom])
+            keep_start("in.bmp", 0.98)
+            self.assert_refused("it is truncated", "in.bmp", status=1)
+
+    def test_bmp_in_random_runs_as_pillow_reads_it(self):
+        def row():
+            count = int(self.rng.integers(3, 200))
+            listed = bytes([0, count]) + self.rng.bytes(count) + bytes(count % 2)
+            return listed + bytes([201 - count]) + self.rng.bytes(1) + bytes(2)
+
+        palette = self.rng.integers(1 << 24, size=256)
+        write_bmp("in.bmp", (900, 201), 8, 1, palette, b"".join(row() for _ in range(900)) + b"\0\1")
+        with Image.open("in.bmp") as saved:
+            self.assert_same(self.read("in.bmp"), np.array(saved.convert("RGB")))
+
+    def test_a_png_wider_than_a_million_pixels(self):
+        line = self.random((1, 1_100_000), "u1")
+        write_png("in.png", line.shape, 8, 0, line)
+        self.assert_same(self.read("in.png"), line)
+
+    def test_an_animation_is_not_taken_for_its_first_frame(self):
+        first, second = map(Image.fromarray, self.random((2, 4, 5), "u1"))
+        first.save("in.png", save_all=True, append_images=[second])
+        self.assert_refused("an animation of 2 frames", "in.png")
+
     def test_a_picture_of_several_bands(self):
         array = np.add.outer(np.arange(6000) // 30, np.arange(6000) // 120).astype("u1")
         for name in ("in.png", "in.bmp", "in.jpg"):
@@ -109,6 +170,9 @@ class Pictures(Bench):
         self.assert_refused("it is damaged", "in.png", status=1)
         write_png("in.png", (900_000, 900_000), 8, 0, [])
         self.assert_refused("cannot hold 900000 x 900000 pixels", "in.png")
+        picture.save("in.jpg", progressive=True)
+        Path("in.jpg").write_bytes(Path("in.jpg").read_bytes().replace(struct.pack(">2H", 200, 300), b"\xf0" * 4, 1))
+        self.assert_refused("cannot hold 61680 x 61680 pixels", "in.jpg")
         picture.convert("CMYK").save("in.jpg")
         self.assert_refused("CMYK", "in.jpg")
 
@@ -130,6 +194,27 @@ class Sound(Bench):
         keep_start("in.wav", 0.5)
         self.assert_refused("it is truncated", "in.wav")
 
+    def test_the_stated_length_is_checked_behind_any_chunks(self):
+        samples = self.random((1, 400), "<i2")
+        form = wav_chunk(b"fmt ", struct.pack("<HHIIHH", 1, 1, 8000, 16000, 2, 16))
+        notes = wav_chunk(b"LIST", b"INFO" + wav_chunk(b"ICMT", b"a" * 999 + b"\0") * 3)
+
+        def write(kind, stated):
+            sizes = wav_chunk(b"ds64", struct.pack("<QQQI", stated + 72, stated, stated // 2, 0))
+            lead, stated = (sizes + form, 0xFFFFFFFF) if kind == b"RF64" else (form + notes, stated)
+            Path("in.wav").write_bytes(wav_chunk(kind, b"WAVE" + lead + wav_chunk(b"data", samples.tobytes(), stated)))
+
+        for kind in (b"RIFF", b"RF64"):
+            write(kind, 800)
+            self.assert_same(self.read("in.wav"), samples)
+            write(kind, 4000)
+            self.assert_refused("it has 800 of the 4000 bytes", "in.wav")
+        write(b"RIFF", 0xFFFFFFFF)
+        self.assert_same(self.read("in.wav"), samples)
+        write(b"RIFF", 0)
+        self.assert_refused("--offset 3080 reads the 800 bytes", "in.wav")
+        self.assert_same(self.read("in.wav", "--raw=int16:1,-1", "--offset=3080"), samples)
+
 
 class Strangers(Bench):
     def test_raw_is_not_advised_where_it_cannot_help(self):
@@ -138,7 +223,24 @@ class Strangers(Bench):
         Image.new("L", (4, 4)).save("in.gif")
         with zipfile.ZipFile("in.zip", "w") as archive:
             archive.writestr("a.txt", "a")
-        for name, words in {"in.gz": "gzip", "in.csv": "but text", "in.gif": "GIF", "in.zip": "without .npy"}.items():
+        Path("long.csv").write_text("x in \N{MICRO SIGN}m,y\n" + "1,2\n" * 300_000, "utf-8")
+        Path("in.mp4").write_bytes(b"\0\0\0\x18ftypisom" + bytes(100))
+        Path("in.mat").write_text("# Created by Octave 7.3.0\n")
+        Path("in.tif").write_bytes(bytes(1000))
+        for name, words in {
+            "in.gz": "gzip",
+            "in.csv": "but text",
+            "long.csv": "but text",
+            "in.gif": "GIF",
+            "in.zip": "without .npy",
+            "in.mp4": "video",
+            "in.mat": "-v7",
+            "in.tif": "damaged at its start",
+        }.items():
             message = self.run_on_cpu("copy.toml", name, "out.h5", status=2).stderr
             self.assertIn(words, message)
             self.assertNotIn("--raw", message)
+
+    def test_raw_is_advised_behind_a_long_header_of_text(self):
+        Path("in.dat").write_bytes(b"key = value\n" * 100_000 + self.rng.bytes(100))
+        self.assert_refused("needs --raw", "in.dat")

@@ -4,6 +4,7 @@
 #include <map>
 
 #include "engine/core/text.hpp"
+#include "io/common/address.hpp"
 
 namespace refocal {
 namespace {
@@ -57,13 +58,36 @@ std::optional<std::string> find_number_gap(const std::vector<std::string_view>& 
   for (const Index rise : rises) step = rise > 0 && (step == 0 || rise < step) ? rise : step;
   const auto is_gap = [&](Index rise) { return rise > step; };
   const Index gaps = std::ranges::count_if(rises, is_gap);
-  if (gaps == 0 || gaps > std::ranges::count(rises, step)) return std::nullopt;
+  // A counter may have lost most of its frames, and still rises by little.
+  constexpr Index kMaxStepsInACounter = 10;
+  const bool is_counter = step == 1 && std::ranges::max(rises) <= kMaxStepsInACounter;
+  if (gaps == 0 || (gaps > std::ranges::count(rises, step) && !is_counter)) return std::nullopt;
   const std::size_t first = std::ranges::find_if(rises, is_gap) - rises.begin();
   return text("the numbers have a gap between {} and {}{}", names[first], names[first + 1],
               gaps > 1 ? text(", and {} more", gaps - 1) : "");
 }
 
+/// The set that the pattern begins with, brackets and all. It is empty if there is none.
+std::string_view leading_set(std::string_view pattern) {
+  const std::size_t end = pattern.starts_with('[') ? pattern.find(']', 2) : std::string_view::npos;
+  return pattern.substr(0, end == std::string_view::npos ? 0 : end + 1);
+}
+
+bool is_in_set(std::string_view set, char letter) {
+  const bool is_negated = set[1] == '!';
+  for (set = set.substr(0, set.size() - 1).substr(is_negated ? 2 : 1); !set.empty();) {
+    const std::size_t last = set.size() > 2 && set[1] == '-' ? 2 : 0;
+    if (letter >= set[0] && letter <= set[last]) return !is_negated;
+    set.remove_prefix(last + 1);
+  }
+  return is_negated;
+}
+
 }  // namespace
+
+bool is_pattern(std::string_view name) {
+  return has_wildcard(name) || !leading_set(name.substr(std::min(name.find('['), name.size()))).empty();
+}
 
 bool matches_pattern(std::string_view pattern, std::string_view name) {
   // After a mismatch, only the last * has to take more.
@@ -73,13 +97,20 @@ bool matches_pattern(std::string_view pattern, std::string_view name) {
     while (!utf8.empty() && (static_cast<unsigned char>(utf8.front()) & 0xC0U) == 0x80U);
   };
   while (!name.empty()) {
+    const std::string_view set = leading_set(pattern);
     if (pattern.starts_with('*')) {
       pattern.remove_prefix(1);
       retry.emplace(pattern, name);
     } else if (pattern.starts_with('?')) {
       pattern.remove_prefix(1);
       drop_character(name);
-    } else if (pattern.starts_with(name.front())) {
+    } else if (!set.empty() && name.starts_with(set)) {
+      pattern.remove_prefix(set.size());
+      name.remove_prefix(set.size());
+    } else if (!set.empty() && is_in_set(set, name.front())) {
+      pattern.remove_prefix(set.size());
+      drop_character(name);
+    } else if (set.empty() && pattern.starts_with(name.front())) {
       pattern.remove_prefix(1);
       name.remove_prefix(1);
     } else if (retry) {

@@ -8,7 +8,11 @@
 
 namespace refocal {
 
-/// In a pattern, * stands for any characters and ? for one.
+/// Whether it has *, ? or a set in brackets.
+bool is_pattern(std::string_view name);
+
+/// In a pattern, * stands for any characters, ? for one, and [0-4x] or [!0-4x] for one that is or is not in the set.
+/// A set also stands for its own text, as files' names may have brackets.
 bool matches_pattern(std::string_view pattern, std::string_view name);
 
 /// Runs of digits count as numbers, so f2 comes before f10. Case and leading zeros only break ties.

@@ -8,7 +8,6 @@
 #include "engine/core/error.hpp"
 #include "engine/core/text.hpp"
 #include "engine/platform/file.hpp"
-#include "io/common/address.hpp"
 #include "io/formats/frames/names.hpp"
 
 namespace refocal {
@@ -45,7 +44,7 @@ FileListing list_matches(const fs::path& path) {
   for (const fs::path& level : path) {
     std::error_code ignored;
     if (level.empty()) continue;
-    if (patterns.empty() && (!has_wildcard(level.string()) || exists(listing.base / level, ignored))) {
+    if (patterns.empty() && (!is_pattern(level.string()) || exists(listing.base / level, ignored))) {
       listing.base /= level;
     } else {
       patterns.push_back(level.string());
@@ -82,10 +81,16 @@ std::vector<FileNames> sort_into_kinds(const fs::path& base, FileNames names, co
     if (all.size() > 1 && !std::ranges::all_of(all, is_minor)) std::erase_if(all, is_minor);
   };
   leave_out([](const auto& kind) { return is_side_kind(kind.first); });
-  leave_out([&](const auto& kind) {
-    return std::ranges::none_of(std::span(kind.second).first(std::min(kFilesTried, kind.second.size())),
-                                [&](const std::string& name) { return is_readable(base / name); });
-  });
+  std::map<std::string, bool> is_known;
+  std::size_t most_known = 0;
+  for (const auto& [kind, files] : all) {
+    is_known[kind] =
+        all.size() == 1 || std::ranges::any_of(std::span(files).first(std::min(kFilesTried, files.size())),
+                                               [&](const std::string& name) { return is_readable(base / name); });
+    if (is_known[kind]) most_known = std::max(most_known, files.size());
+  }
+  // Far more files in an unknown format are the frames, and a picture beside them is only a preview.
+  leave_out([&](const auto& kind) { return !is_known[kind.first] && kind.second.size() <= 2 * most_known; });
   std::vector<FileNames> kinds;
   for (auto& kind : all) kinds.push_back(std::move(kind.second));
   std::ranges::stable_sort(kinds, std::greater{}, [](const FileNames& kind) { return kind.size(); });
@@ -97,7 +102,7 @@ std::vector<FileNames> sort_into_kinds(const fs::path& base, FileNames names, co
 bool names_many_files(const fs::path& path) {
   std::error_code ignored;
   const fs::file_status found = status(path, ignored);
-  return exists(found) ? is_directory(found) : has_wildcard(path.string());
+  return exists(found) ? is_directory(found) : is_pattern(path.string());
 }
 
 FileListing find_frames(const fs::path& path, const IsReadable& is_readable, std::vector<std::string>& warnings) {

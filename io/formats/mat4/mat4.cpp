@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cstring>
+#include <map>
 
 #include "engine/core/error.hpp"
 #include "engine/core/text.hpp"
@@ -58,6 +59,7 @@ std::vector<Mat4Matrix> read_mat4_matrices(const std::filesystem::path& path) {
   const auto file = platform::File::to_read(path);
   const Index size = file.size();
   std::vector<Mat4Matrix> matrices;
+  std::map<std::string, std::size_t> places;
   for (Index position = 0; position < size;) {
     std::string head(std::min(size - position, kMat4LongestHeader), '\0');
     file.read(position, reinterpret_cast<std::byte*>(head.data()), std::ssize(head));
@@ -70,7 +72,10 @@ std::vector<Mat4Matrix> read_mat4_matrices(const std::filesystem::path& path) {
     if (shape[0] * shape[1] > (size - matrix->offset) / element_bytes)
       throw InputError(text("cannot read {}: it is truncated within {}", path.string(), matrix->name));
     position = matrix->offset + shape[0] * shape[1] * element_bytes;
-    matrices.push_back(std::move(*matrix));
+    // Of a variable that was appended again, the last counts.
+    const auto [place, is_new] = places.try_emplace(matrix->name, matrices.size());
+    if (is_new) matrices.emplace_back();
+    matrices[place->second] = std::move(*matrix);
   }
   return matrices;
 }

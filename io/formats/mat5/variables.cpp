@@ -1,6 +1,7 @@
 #include "io/formats/mat5/variables.hpp"
 
 #include <algorithm>
+#include <map>
 
 #include "engine/core/error.hpp"
 #include "engine/core/text.hpp"
@@ -85,6 +86,8 @@ class Walker {
     } else if (header.kind == structs && header.count == 1) {
       position = matrix.content;
       for (const std::string& field : header.fields) position = visit(position, text("{}/{}", name, field));
+      // A size that is too small would have the same fields read again at each level.
+      return std::max(position, matrix.tag.next);
     } else {
       DatasetInfo info{.name = name, .remark = header.remark};
       if (header.kind != other) info.remark = header.kind == cell ? kMatlabCell : kMatlabStructs;
@@ -110,6 +113,15 @@ class Walker {
   Variable element_;
   std::vector<Variable>& found_;
 };
+
+/// Octave's `save -append` may add a variable that the file has already, and the last then counts.
+void drop_superseded(std::vector<Variable>& found) {
+  std::map<std::string, Index> latest;
+  for (const Variable& variable : found) latest[matlab_variable_of(variable.info.name)] = variable.offset;
+  std::erase_if(found, [&](const Variable& variable) {
+    return latest[matlab_variable_of(variable.info.name)] != variable.offset;
+  });
+}
 
 }  // namespace
 
@@ -195,6 +207,7 @@ std::vector<Variable> read_variables(const std::shared_ptr<const platform::File>
     }
     position = tag.next;
   }
+  drop_superseded(found);
   return found;
 }
 

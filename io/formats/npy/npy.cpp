@@ -53,6 +53,8 @@ Shape npy_shape(std::string_view value) {
     shape.push_back(parse_integer(digits).value_or(-1));
     if (shape.back() < 0) throw InputError(kDamagedHeader);
   }
+  if (std::ssize(shape) > kMaxAxes)
+    throw InputError(text("it has {} axes, and the limit is {}", shape.size(), kMaxAxes));
   return shape;
 }
 

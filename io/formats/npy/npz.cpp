@@ -3,6 +3,7 @@
 #include <minizip/unzip.h>
 
 #include <algorithm>
+#include <map>
 
 #include "engine/core/error.hpp"
 #include "engine/core/text.hpp"
@@ -31,6 +32,7 @@ std::vector<ZipMember> find_npy_members(const std::filesystem::path& path) {
   unz_global_info64 all{};
   require_archive(unzGetGlobalInfo64(archive.get(), &all));
   std::vector<ZipMember> members;
+  std::map<std::string, std::size_t> places;
   std::string name(UINT16_MAX, '\0');
   for (ZPOS64_T entry = 0; entry < all.number_entry; ++entry) {
     require_archive(entry == 0 ? unzGoToFirstFile(archive.get()) : unzGoToNextFile(archive.get()));
@@ -45,7 +47,10 @@ std::vector<ZipMember> find_npy_members(const std::filesystem::path& path) {
       throw InputError("it is compressed otherwise than by deflate, which numpy.savez_compressed uses");
     require_archive(unzOpenCurrentFile2(archive.get(), nullptr, nullptr, 1));
     member.offset = static_cast<Index>(unzGetCurrentFileZStreamPos64(archive.get()));
-    members.push_back(std::move(member));
+    // As in NumPy, the last of one name counts.
+    const auto [place, is_new] = places.try_emplace(member.name, members.size());
+    if (is_new) members.emplace_back();
+    members[place->second] = std::move(member);
   }
   if (members.empty()) throw InputError("it is a ZIP archive without .npy files; unpack it first");
   return members;
@@ -118,6 +123,13 @@ class NpzFile {
   Catalogue catalogue_;
 };
 
+/// scipy.sparse.save_npz puts only the values that are not zero in "data".
+bool is_sparse_archive(const Catalogue& all) {
+  const auto has = [&](std::string_view name) { return std::ranges::count(all, name, &DatasetInfo::name) > 0; };
+  return has("/data") && has("/format") && has("/shape") &&
+         (has("/indptr") || has("/row") || has("/coords") || has("/offsets"));
+}
+
 }  // namespace
 
 Catalogue list_npz(const std::filesystem::path& path) { return NpzFile(path).catalogue(); }
@@ -125,6 +137,8 @@ Catalogue list_npz(const std::filesystem::path& path) { return NpzFile(path).cat
 Input open_npz(const Address& address) {
   const NpzFile archive(address.file);
   const Catalogue& all = archive.catalogue();
+  if (address.dataset.empty() && is_sparse_archive(all))
+    throw InputError(text("cannot use {}: it holds a sparse matrix; save its toarray()", address.file.string()));
   const Address named{address.file, address.dataset.empty() ? obvious_dataset(address.file, all) : address.dataset};
   const auto found = std::ranges::find(all, named.dataset, &DatasetInfo::name);
   if (found == all.end() || !found->spec) refuse_dataset(named, all);

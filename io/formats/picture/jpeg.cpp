@@ -33,7 +33,14 @@ class JpegDecoder final : public PictureDecoder {
       throw InputError("its colours are CMYK or the like; save it as grey or RGB");
     layout_ = {state_.image_height, state_.image_width, state_.num_components};
     const Index held = layout_.height * layout_.width * layout_.samples * Index{sizeof(JCOEF)};
-    if (jpeg_has_multiple_scans(&state_) != FALSE && held > kGiB / 4 && held > platform::available_memory() / 2)
+    const bool is_held = jpeg_has_multiple_scans(&state_) != FALSE && held > kGiB / 4;
+    // A Huffman code takes a bit or more for each block of 64 pixels. An arithmetic one may take less.
+    if (const auto bytes = static_cast<Index>(file_size(path));
+        (state_.arith_code == FALSE || is_held) && layout_.height * layout_.width / DCTSIZE2 > 8 * bytes) {
+      throw InputError(text("it is truncated or damaged: {} bytes cannot hold {} x {} pixels", bytes, layout_.height,
+                            layout_.width));
+    }
+    if (is_held && held > platform::available_memory() / 2)
       throw InputError(text("it is progressive, and so can only be decoded whole, in {}", format_bytes(held)));
   }
 

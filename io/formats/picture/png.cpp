@@ -1,5 +1,6 @@
 #include <png.h>
 
+#include <array>
 #include <bit>
 
 #include "engine/core/error.hpp"
@@ -9,6 +10,23 @@
 
 namespace refocal {
 namespace {
+
+/// libpng would give only the first frame. The chunk that counts the frames comes before the pixels.
+void refuse_animation(const platform::File& file) {
+  constexpr Index kSignatureBytes = 8;
+  // A chunk's length, its name and its first four bytes. A chunk also has this much beside its content.
+  std::array<char, 12> lead{};
+  const auto number_at = [&](std::size_t at) {
+    return png_get_uint_32(reinterpret_cast<png_const_bytep>(&lead.at(at)));
+  };
+  for (Index at = kSignatureBytes; at + std::ssize(lead) <= file.size(); at += std::ssize(lead) + number_at(0)) {
+    file.read(at, reinterpret_cast<std::byte*>(lead.data()), std::ssize(lead));
+    const std::string_view name(&lead[4], 4);
+    if (name == "IDAT") return;
+    if (name == "acTL" && number_at(8) > 1)
+      throw InputError(text("it is an animation of {} frames; save them as TIFF, or each as a file", number_at(8)));
+  }
+}
 
 class PngDecoder final : public PictureDecoder {
  public:
@@ -20,8 +38,11 @@ class PngDecoder final : public PictureDecoder {
     if (state_.info == nullptr) throw std::bad_alloc();
     guarded([&] {
       png_init_io(state_.png, file_.get());
+      // The default is a million pixels, which a line camera or a trace may exceed. The file's size is the limit.
+      png_set_user_limits(state_.png, PNG_UINT_31_MAX, PNG_UINT_31_MAX);
       png_read_info(state_.png, state_.info);
     });
+    refuse_animation(platform::File::to_read(path));
     check_size(static_cast<Index>(file_size(path)));
     guarded([&] {
       png_set_packing(state_.png);
@@ -79,7 +100,7 @@ class PngDecoder final : public PictureDecoder {
   void check_size(Index file_bytes) const {
     constexpr Index kBestDeflation = 1032;
     const Index height = png_get_image_height(state_.png, state_.info);
-    if (height * static_cast<Index>(png_get_rowbytes(state_.png, state_.info)) / kBestDeflation > file_bytes) {
+    if (static_cast<Index>(png_get_rowbytes(state_.png, state_.info)) > file_bytes * kBestDeflation / height) {
       throw InputError(text("it is truncated or damaged: {} bytes cannot hold {} x {} pixels", file_bytes, height,
                             png_get_image_width(state_.png, state_.info)));
     }

@@ -7,6 +7,7 @@
 
 #include "engine/core/error.hpp"
 #include "engine/core/text.hpp"
+#include "io/sources/dense.hpp"
 #include "io/sources/storage_chunks.hpp"
 
 namespace refocal {
@@ -34,19 +35,46 @@ SoundFile open_sound(const std::filesystem::path& path, SF_INFO& info) {
   return file;
 }
 
-/// libsndfile reads what a truncated file has, and tells of that only in its log: "data : 800 (should be 300)".
-void require_whole_sound(SNDFILE* file) {
+/// Where the samples start, and how many bytes the file says that they take.
+std::optional<Interval> find_stated_samples(const platform::File& file) {
+  constexpr Index kHeaderBytes = 8;
+  const auto name_at = [&](Index at) {
+    std::string name(4, ' ');
+    file.read(at, reinterpret_cast<std::byte*>(name.data()), std::ssize(name));
+    return name;
+  };
+  const std::endian order = name_at(0) == "RIFX" ? std::endian::big : std::endian::little;
+  const auto number_at = [&](Index at) {
+    std::uint32_t number = 0;
+    file.read(at, reinterpret_cast<std::byte*>(&number), sizeof number);
+    to_native(order, Scalar::uint32, reinterpret_cast<std::byte*>(&number), sizeof number);
+    return Index{number};
+  };
+  const Index size = file.size();
+  // RF64 has the length in a chunk of its own, with 64 bits.
+  std::optional<Index> long_length;
+  for (Index at = 12; at + kHeaderBytes <= size; at += kHeaderBytes + round_up(number_at(at + 4), 2)) {
+    const std::string name = name_at(at);
+    if (name == "ds64" && at + 24 <= size)
+      long_length = number_at(at + 16) + number_at(at + 20) % (2 * kGiB) * 4 * kGiB;
+    if (name == "data") return Interval{at + kHeaderBytes, long_length.value_or(number_at(at + 4))};
+  }
+  return std::nullopt;
+}
+
+/// libsndfile gives no error if a file has fewer samples than it states, or states none of those that it has.
+void require_whole_sound(const platform::File& file, const SF_INFO& info) {
   // Programs that write to a pipe cannot know the length, and put one of these.
   constexpr std::array<Index, 4> kUnknownLengths{0xFFFFFFFF, 0x80000000, 0x7FFFFFFF, 0x7FFFF000};
-  constexpr std::string_view kLead = "data : ";
-  std::string log(16 * kKiB, '\0');
-  sf_command(file, SFC_GET_LOG_INFO, log.data(), static_cast<int>(log.size()));
-  for (const std::string_view line : split(log.c_str(), '\n')) {
-    const std::size_t end = line.find(" (should be ");
-    if (!line.starts_with(kLead) || end == std::string_view::npos) continue;
-    const Index stated = parse_integer(line.substr(kLead.size(), end - kLead.size())).value_or(0);
-    if (std::ranges::count(kUnknownLengths, stated) == 0)
-      throw InputError(text("it is truncated: it has fewer than the {} bytes of samples that it states", stated));
+  const std::optional<Interval> stated = find_stated_samples(file);
+  if (!stated) return;
+  const Index held = file.size() - stated->begin;
+  if (stated->size > held && std::ranges::count(kUnknownLengths, stated->size) == 0)
+    throw InputError(text("it is truncated: it has {} of the {} bytes of samples that it states", held, stated->size));
+  if (info.frames == 0 && held > 0) {
+    throw InputError(text(
+        "it states no samples, as when a recording breaks off; --raw with --offset {} reads the {} bytes that follow",
+        stated->begin, held));
   }
 }
 
@@ -108,7 +136,7 @@ std::unique_ptr<Source> open_wav(const std::filesystem::path& path, std::vector<
   constexpr Index kMaxTimedSamples = Index{1} << 24;
   SF_INFO info{};
   SoundFile file = open_sound(path, info);
-  require_whole_sound(file.get());
+  require_whole_sound(platform::File::to_read(path), info);
   if (info.seekable == 0) throw InputError("its codec can only be read from the start; save it as PCM");
   axes.resize(2);
   if (info.frames > 0 && info.frames <= kMaxTimedSamples) {
