@@ -19,6 +19,7 @@
 #include "io/formats/tiff/calibration.hpp"
 #include "io/formats/tiff/tiff.hpp"
 #include "io/formats/wav/wav.hpp"
+#include "io/formats/zarr/reader.hpp"
 #include "io/output/record_trailer.hpp"
 
 namespace refocal {
@@ -65,6 +66,7 @@ Input open_in_format(InputFormat format, const Address& address) {
     case InputFormat::mat5: return open_mat5(with_slashes(address, format));
     case InputFormat::mat4: return open_mat4(address);
     case InputFormat::npz: return open_npz(address);
+    case InputFormat::zarr: return zarr::open_input(address);
     default: return open_lone_array(format, address);
   }
 }
@@ -140,6 +142,7 @@ Catalogue list_arrays(const Address& address) {
                             frames.path(frames.count() - 1).filename().string())}};
   }
   const InputFormat format = format_of(address);
+  if (format == InputFormat::zarr) return zarr::list_arrays(address);
   if (format != InputFormat::hdf5 && format != InputFormat::mat4 && format != InputFormat::mat5 &&
       format != InputFormat::npz) {
     return list_lone_array(format, address);

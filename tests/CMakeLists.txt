@@ -76,6 +76,15 @@ add_test(NAME files COMMAND ${REFOCAL_PYTHON} -B -m unittest discover WORKING_DI
 set_property(TEST files PROPERTY ENVIRONMENT REFOCAL=$<TARGET_FILE:refocal> REFOCAL_WITH_MPI=${REFOCAL_WITH_MPI}
   REFOCAL_SANITIZE=${REFOCAL_SANITIZE})
 
+# zarr-python 3 needs a newer NumPy than the system's packages are built for, so it has a Python of its own.
+set(zarr_python ${PROJECT_BINARY_DIR}/zarr-python)
+add_test(NAME install_zarr COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/zarr/install ${REFOCAL_PYTHON} ${zarr_python})
+set_property(TEST install_zarr PROPERTY FIXTURES_SETUP zarr_python)
+add_test(NAME zarr COMMAND ${zarr_python}/bin/python -B -m unittest discover WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/zarr)
+set_property(TEST zarr PROPERTY FIXTURES_REQUIRED zarr_python)
+set_property(TEST zarr PROPERTY ENVIRONMENT REFOCAL=$<TARGET_FILE:refocal> REFOCAL_WITH_MPI=${REFOCAL_WITH_MPI}
+  PYTHONPATH=${CMAKE_CURRENT_SOURCE_DIR}/files)
+
 if(REFOCAL_FRONTS AND NOT REFOCAL_SANITIZE)
   add_test(NAME python COMMAND ${REFOCAL_PYTHON} -B -m unittest discover WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/py_front)
   set_property(TEST python PROPERTY ENVIRONMENT PYTHONPATH=${PROJECT_BINARY_DIR}/python)

@@ -11,6 +11,7 @@
 #include "io/formats/picture/picture.hpp"
 #include "io/formats/raw/raw.hpp"
 #include "io/formats/wav/wav.hpp"
+#include "io/formats/zarr/store.hpp"
 
 namespace refocal {
 namespace {
@@ -93,6 +94,7 @@ std::string read_from(const platform::File& file, Index offset, Index bytes) {
 }  // namespace
 
 InputFormat format_of(const Address& address) {
+  if (zarr::is_store(address.file) && !is_raw_layout(address.dataset)) return InputFormat::zarr;
   const auto file = platform::File::to_read(address.file);
   if (is_raw_layout(address.dataset)) return InputFormat::raw;
   const std::string head = read_from(file, 0, kMat5HeaderBytes);
@@ -110,7 +112,7 @@ InputFormat format_of(const Address& address) {
 }
 
 const char* format_name(InputFormat format) {
-  constexpr std::array kNames{"HDF5", "MAT", "MAT", ".npz", ".npy", "TIFF", "PNG", "BMP", "JPEG", "WAV", "raw"};
+  constexpr std::array kNames{"HDF5", "MAT", "MAT", ".npz", ".npy", "TIFF", "PNG", "BMP", "JPEG", "WAV", "raw", "Zarr"};
   return kNames.at(static_cast<std::size_t>(format));
 }
 

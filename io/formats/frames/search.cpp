@@ -9,6 +9,7 @@
 #include "engine/core/text.hpp"
 #include "engine/platform/file.hpp"
 #include "io/formats/frames/names.hpp"
+#include "io/formats/zarr/store.hpp"
 
 namespace refocal {
 namespace {
@@ -32,7 +33,9 @@ void add_matches(FileListing& listing, const fs::path& folder, std::span<const s
     std::error_code ignored;  // A link that leads nowhere is named when it is opened.
     const bool is_folder = entry->is_directory(ignored);
     if (patterns.size() > 1 && is_folder) add_matches(listing, folder / name, patterns.subspan(1));
-    if (patterns.size() == 1 && !is_folder) listing.names.push_back((folder / name).generic_string());
+    // A Zarr among a folder's files is more often their result than one of them.
+    const bool is_array = !is_folder || (pattern != "*" && zarr::is_store(*entry));
+    if (patterns.size() == 1 && is_array) listing.names.push_back((folder / name).generic_string());
   }
   if (failure)
     throw InputError(text("cannot read the folder {}: {}", searched.parent_path().string(), failure.message()));
@@ -102,7 +105,7 @@ std::vector<FileNames> sort_into_kinds(const fs::path& base, FileNames names, co
 bool names_many_files(const fs::path& path) {
   std::error_code ignored;
   const fs::file_status found = status(path, ignored);
-  return exists(found) ? is_directory(found) : is_pattern(path.string());
+  return exists(found) ? is_directory(found) && !zarr::is_store(path) : is_pattern(path.string());
 }
 
 FileListing find_frames(const fs::path& path, const IsReadable& is_readable, std::vector<std::string>& warnings) {

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "engine/core/axis.hpp"
+#include "io/formats/zarr/node.hpp"
+
+namespace refocal::zarr {
+
+/// An array's axes, from OME-Zarr's description in a group above it, and from the arrays beside it that have the names
+/// of its dimensions, as xarray writes them. It adds the folders that it has used. What makes no sense is left unknown.
+std::vector<Axis> read_axes(const Node& array, const Shape& shape, std::vector<std::filesystem::path>& used);
+
+}  // namespace refocal::zarr
