@@ -103,10 +103,16 @@ Catalogue list_lone_array(InputFormat format, const Address& address) {
   return all;
 }
 
-Input open_one_file(const Address& address) {
+Input open_what_exists(const Address& address) {
   Input input = open_with_record(format_of(address), address);
   input.files.insert(input.files.begin(), address.file);
   input.axes.resize(input.source->spec().rank());
+  return input;
+}
+
+Input open_one_file(const Address& address) {
+  Input input = open_what_exists(address);
+  refuse_missing(input);
   return input;
 }
 
@@ -130,6 +136,15 @@ Input open_input(const Address& address) {
   Input input = open_frames(address, list_files(address, warnings), open_one_file);
   input.warnings.insert(input.warnings.begin(), warnings.begin(), warnings.end());
   return input;
+}
+
+Input open_incomplete_input(const Address& address) {
+  return names_many_files(address.file) ? open_input(address) : open_what_exists(address);
+}
+
+void refuse_missing(const Input& input, const std::vector<Slice>& slices) {
+  if (const std::optional<std::string> cause = find_missing(input.missing, slices))
+    throw InputError(text("cannot use {}: {}", input.address.describe(), *cause));
 }
 
 Catalogue list_arrays(const Address& address) {

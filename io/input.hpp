@@ -10,6 +10,12 @@ namespace refocal {
 /// a new first axis. Throws InputError.
 Input open_input(const Address& address);
 
+/// The same, but parts of it may be missing. Call `refuse_missing` before anything is read.
+Input open_incomplete_input(const Address& address);
+
+/// Throws InputError if a missing part lies in what the slices select, or anywhere if there are none.
+void refuse_missing(const Input& input, const std::vector<Slice>& slices = {});
+
 /// All that lies at or below the address. Throws InputError.
 Catalogue list_arrays(const Address& address);
 

@@ -35,12 +35,13 @@ TypedInput TypedInput::parse(const std::string& written, const RawFlags& raw, co
 }
 
 Input TypedInput::open() const {
-  Input input = open_input(address);
-  if (selection.empty()) return input;
+  if (selection.empty()) return open_input(address);
+  Input input = open_incomplete_input(address);
   const Shape shape = input.source->spec().shape;
   const Value index{
       .kind = Value::Kind::text, .text = selection, .key = "the selection", .origin = {address.describe() + selection}};
   const auto [slices, clipped] = read_selection(index, shape);
+  refuse_missing(input, slices);
   if (clipped)
     input.warnings.push_back(
         index.located(text("the selection reaches beyond {}, and is cut short", format_shape(shape))));

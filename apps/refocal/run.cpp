@@ -69,7 +69,7 @@ std::vector<fs::path> files_read(const std::vector<BatchItem>& items, bool force
     files.push_back(item.input.address.file);
     try {
       if (force && hdf5::is_hdf5(files.back()))
-        std::ranges::copy(open_input(item.input.address).files, std::back_inserter(files));
+        std::ranges::copy(open_incomplete_input(item.input.address).files, std::back_inserter(files));
     } catch (const InputError&) {  // NOLINT(bugprone-empty-catch): it is reported in its turn.
     }
   }

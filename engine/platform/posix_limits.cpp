@@ -54,6 +54,8 @@ std::optional<Index> address_space_left(Index threads) {
                   left(data_limit, pages.back(), threads * kThreadDataBytes));
 }
 
+std::optional<Index> open_file_limit() { return soft_limit(RLIMIT_NOFILE); }
+
 void share_malloc_arenas() { mallopt(M_ARENA_MAX, 1); }
 
 int count_startable_threads(int count) {

@@ -13,6 +13,9 @@ namespace refocal::platform {
 /// 0. It returns nothing if neither is set.
 std::optional<Index> address_space_left(Index threads = 0);
 
+/// How many files the process may have open, unless that has no limit.
+std::optional<Index> open_file_limit();
+
 /// Has threads that start from now on share the heaps that there are, as each new one would take 64 MiB of addresses.
 /// It may come too late in a process that has many threads.
 void share_malloc_arenas();

@@ -4,6 +4,7 @@
 #include "engine/runtime/endpoint.hpp"
 #include "io/common/catalogue.hpp"
 #include "io/common/frame_files.hpp"
+#include "io/common/missing_parts.hpp"
 
 namespace refocal {
 
@@ -20,6 +21,8 @@ struct Input {
   std::vector<std::string> warnings;
   /// Whether a TIFF file's calibration has changed the stored numbers.
   bool is_calibrated = false;
+  /// The source gives fill values there, so they must be left out or refused.
+  std::vector<MissingPart> missing;
   /// Set for a folder or a pattern.
   std::shared_ptr<const FrameFiles> frames;
 };

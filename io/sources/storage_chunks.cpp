@@ -36,6 +36,11 @@ void ChunkedSource::cache_chunks(Index count) {
   capacity_ = std::max(count, ceil_div(kMinKeptBytes, std::max(chunk_layout_.storage_chunk_bytes, kKiB)));
 }
 
+void ChunkedSource::limit_cache(Index bytes) {
+  const std::lock_guard lock(mutex_);
+  capacity_ = std::max<Index>(bytes / std::max(chunk_layout_.storage_chunk_bytes, kKiB), 1);
+}
+
 void ChunkedSource::read(const Region& part, const Block& into, Executor& executor) {
   if (is_empty(part)) return;
   const Region storage_chunks = tiles_under(part, chunk_layout_.storage_chunk);

@@ -19,6 +19,8 @@ class ChunkedSource : public Source {
   [[nodiscard]] bool is_concurrent() const final { return true; }
   [[nodiscard]] ChunkLayout chunk_layout() const final { return chunk_layout_; }
   void cache_chunks(Index count) final;
+  /// For one of many sources that share a cache. It still keeps one storage chunk.
+  void limit_cache(Index bytes);
 
  private:
   /// Fills as much of the block, a whole storage chunk, as lies inside the array. Threads call it at once.

@@ -31,10 +31,13 @@ class View:
 
     gpu: int | None = None
 
-    def __init__(self, array: Array, dtype: DType, role: str, memory: int, address: int | None) -> None:
+    def __init__(
+        self, array: Array, dtype: DType, role: str, memory: int, address: int | None, element: Shape = ()
+    ) -> None:
+        """`element` has the axes of an HDF5 array type, which follow those of the dataset."""
         self.array = array
         self.dtype = dtype
-        self.shape: Shape = tuple(array.shape)
+        self.shape: Shape = (*array.shape, *element)
         if len(self.shape) > MOST_AXES:
             raise InputError(f"{role} has more than {MOST_AXES} axes")
         self.c = CArray(*from_dtype(dtype, role), len(self.shape), self.shape, memory, address)
@@ -86,8 +89,10 @@ class Dense(View):
 class Streamed(View):
     """An array that `move` copies a chunk at a time, between a box of it and the engine's memory."""
 
-    def __init__(self, array: Array, dtype: DType, role: str, move: Callable[[Box, Array], object]) -> None:
-        super().__init__(array, dtype, role, CALLBACK, None)
+    def __init__(
+        self, array: Array, dtype: DType, role: str, move: Callable[[Box, Array], object], element: Shape = ()
+    ) -> None:
+        super().__init__(array, dtype, role, CALLBACK, None, element)
         rank, failures = len(self.shape), self.failures
 
         def transfer(_user: None, first: Any, count: Any, address: int) -> int:
@@ -161,16 +166,24 @@ class Dataset(Streamed):
     def __init__(self, dataset: Array, role: str, written: bool) -> None:
         if dataset.shape is None:
             raise InputError(f"{role} is a dataset with no shape")
-        dtype, as_named = stored_types(dataset.dtype)
+        # NumPy turns an array type into axes. A result is not written to one.
+        element = np.empty((), dataset.dtype)
+        dtype, as_named = stored_types(dataset.dtype if written else element.dtype)
 
         def read(box: Box, part: Array) -> None:
             part.reshape(-1).view("u1")[:] = 0  # Where nothing was written, HDF5 may leave what it finds.
             dataset.read_direct(part.view(as_named), box)
 
+        def read_from_elements(box: Box, part: Array) -> None:
+            values = dataset[box[: dataset.ndim]][(..., *box[dataset.ndim :])]
+            part.view(as_named)[...] = values[list(as_named.names)] if as_named.names else values
+
         def write(box: Box, part: Array) -> None:
             dataset.write_direct(part.view(as_named), dest_sel=box)
 
-        super().__init__(dataset, dtype, role, write if written else read)
+        super().__init__(
+            dataset, dtype, role, write if written else read_from_elements if element.ndim else read, element.shape
+        )
         stored = Streamed(dataset, dtype, role, read) if written else self
         try:
             check_storage(dataset, written)

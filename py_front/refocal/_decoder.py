@@ -1,6 +1,7 @@
 """What an h5py dataset's stored numbers stand for. The library decides that, by the same code as for a file."""
 
 import functools
+import re
 from ctypes import c_int
 from typing import Any
 
@@ -12,7 +13,19 @@ from ._types import DType, from_dtype
 
 _DATASET_ATTRIBUTE, _GROUP_ATTRIBUTE, _FILE_ATTRIBUTE, _SIBLING, _FILL_VALUE, _DIMENSIONS = range(6)
 _MAX_METADATA_NUMBERS = 1 << 16
-_PART_NAMES = (("r", "i"), ("re", "im"), ("real", "imag"))
+# The real part's name and the imaginary part's. io/formats/hdf5/complex_parts.cpp has the same list.
+_PART_NAMES = (
+    ("r", "i"),
+    ("re", "im"),
+    ("real", "im"),
+    ("real", "img"),
+    ("real", "imag"),
+    ("real", "imaginary"),
+    ("realpart", "imagpart"),
+    ("realpart", "imaginarypart"),
+    ("i", "q"),
+    ("inphase", "quadrature"),
+)
 
 
 def _native(dtype: DType) -> DType:
@@ -23,9 +36,12 @@ def _native(dtype: DType) -> DType:
 
 def stored_types(dtype: DType) -> tuple[DType, DType]:
     """The type that the library is told, and the same with the names by which HDF5 matches a complex number's parts."""
-    names = sorted(dtype.names or (), key=str.lower, reverse=True)
+    by_word = {re.sub("[-_ ]", "", name.lower()): name for name in dtype.names or ()}
+    names = next(([by_word[word] for word in pair] for pair in _PART_NAMES if set(pair) == set(by_word)), [])
     parts = {_native(dtype[name]) for name in names}
-    if tuple(name.lower() for name in names) not in _PART_NAMES or len(parts) != 1:
+    if parts and all(part.kind == "f" for part in parts):
+        parts = {np.result_type(*parts)}
+    if len(parts) != 1 or len(dtype.names or ()) != len(names):
         return _native(dtype), _native(dtype)
     (part,) = parts
     return np.dtype([("r", part), ("i", part)]), np.dtype([(name, part) for name in names])

@@ -13,6 +13,7 @@ from ._errors import InputError
 
 # Virtual datasets that refer to each other would otherwise be followed for ever.
 _MAX_DEPTH = 8
+_TRUSTED_FOLDERS = "REFOCAL_TRUSTED_FOLDERS"
 
 
 class Extent(NamedTuple):
@@ -72,6 +73,20 @@ def _find_source(dataset: Any, name: str) -> Path | None:
     return next((place for place in places if place.exists()), None)
 
 
+def _check_confined(named: Path, dataset: Any, role: str, prefix: Path) -> None:
+    """As io/common/confinement.cpp does. Whoever has given HDF5 a `prefix` to search has asked for that folder."""
+    holder = Path(dataset.file.filename)
+    trusted = [Path(folder) for folder in os.environ.get(_TRUSTED_FOLDERS, "").split(os.pathsep) if folder]
+    for folder in (holder.parent, _path_of(dataset.file).parent, *trusted, *[prefix] * (prefix != Path())):
+        for inner, outer in ((named.absolute(), folder.absolute()), (named.resolve(), folder.resolve())):
+            if inner.is_relative_to(outer) and ".." not in inner.relative_to(outer).parts:
+                return
+    raise InputError(
+        f"{role} {named.resolve()} lies outside the folder of {holder.name}; "
+        f"if it is meant to be read, set {_TRUSTED_FOLDERS}={named.resolve().parent}"
+    )
+
+
 def _open_source(dataset: Any, name: str, path: str) -> Any:
     """With the holder's access, as HDF5 does. That fails for a writable holder if the source is open to be read."""
     h5py, file = sys.modules["h5py"], dataset.file
@@ -79,6 +94,7 @@ def _open_source(dataset: Any, name: str, path: str) -> Any:
         if name != ".":
             if (found := _find_source(dataset, name)) is None:
                 raise InputError(f"its virtual source {name} is missing")
+            _check_confined(found, dataset, "its virtual source", _prefix(dataset, "get_virtual_prefix"))
             file = h5py.File(h5py.h5f.open(os.fsencode(found), file.id.get_intent(), file.id.get_access_plist()))
         return h5py.Dataset(h5py.h5d.open(file.id, path.encode()))
     except (OSError, KeyError) as error:
@@ -124,6 +140,7 @@ def check_storage(dataset: Any, written: bool) -> None:
         for file, offset, size in () if written else _external_extents(part):
             if not file.is_file() or file.stat().st_size < offset + size:
                 raise InputError(f"its external file {file} is missing or too short")
+            _check_confined(file, part, "its external file", _prefix(part, "get_efile_prefix"))
     if files and not _can_open(files):
         raise InputError(f"h5py would open its {len(files)} sources at once, more than ulimit -n allows; use run_file")
 

@@ -41,6 +41,8 @@ class Datasets(WithFiles):
             "long": (STORED.astype(np.longdouble), {}),
             "parts": (np.array([(1, 2), (3, 4)], [("Im", ">f4"), ("Re", "<f4")]), {}),
             "pairs": (np.array([(1, 2)], [("IMAG", "i2"), ("REAL", "i2")]), {"scale_factor": 0.5}),
+            "iq": (np.array([(1, 2), (3, 4)], [("Q", "i2"), ("I", "i2")]), {}),
+            "mixed": (np.array([(0.1, 0.1)], [("Real_Part", "f4"), ("Imag_Part", "f8")]), {}),
             "scalar": (np.int16(3), {"add_offset": 0.5}),
             "plot/counts": (STORED[1], {}),
         }
@@ -48,7 +50,13 @@ class Datasets(WithFiles):
             file.create_dataset(name, data=values).attrs.update(attributes)
         file["plot"].attrs.update(NX_class="NXdata", signal="counts")
         file["plot"].update(scaling_factor=0.5, counts_offset=[2.0])
-        return list(datasets)
+        for name, values in {"rows": STORED, "iq_rows": np.arange(12, dtype="i2").view("i2,i2").reshape(2, 3)}.items():
+            element = np.dtype([("Q", "i2"), ("I", "i2")]) if values.dtype.names else values.dtype
+            kind = h5py.h5t.py_create(np.dtype((element, (3,))))
+            rows = h5py.h5d.create(file.id, name.encode(), kind, h5py.h5s.create_simple((2,)))
+            rows.write(h5py.h5s.ALL, h5py.h5s.ALL, values, kind)
+            file[name].attrs["scale_factor"] = 0.5
+        return [*datasets, "rows", "iq_rows"]
 
     def test_as_the_input_and_in_options_it_is_what_its_file_gives(self):
         with h5py.File("scan.h5", "w") as file:
@@ -119,6 +127,16 @@ class Datasets(WithFiles):
             joined = self.virtual(self.open(f"scan/with_{name}.h5"), ["a.h5", f"{name}.h5"])
             self.assertRaisesRegex(refocal.InputError, words, self.start.run, joined)
             self.assertRaisesRegex(refocal.InputError, words, self.start.convolve, joined)
+
+    def test_a_source_outside_the_folder_must_be_asked_for(self):
+        Path("scan").mkdir()
+        with h5py.File("a.h5", "w") as file:
+            file["row"] = np.ones(3, "f4")
+        joined = self.virtual(self.open("scan/master.h5"), ["../a.h5"])
+        with self.assertRaisesRegex(refocal.InputError, "a.h5 lies outside the folder of master.h5"):
+            refocal.Pipeline().run(joined)
+        with mock.patch.dict(os.environ, REFOCAL_TRUSTED_FOLDERS=str(Path.cwd())):
+            self.assert_same(refocal.Pipeline().run(joined), np.ones((1, 3), "f4"))
 
     def test_a_gap_in_a_series_of_virtual_sources_is_named(self):
         creation = h5py.h5p.create(h5py.h5p.DATASET_CREATE)

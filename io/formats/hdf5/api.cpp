@@ -1,5 +1,6 @@
 #include "io/formats/hdf5/api.hpp"
 
+#include <array>
 #include <cstdlib>
 
 #include "engine/core/text.hpp"
@@ -7,6 +8,7 @@
 #include "engine/platform/platform.hpp"
 #include "io/formats/hdf5/attributes.hpp"
 #include "io/formats/hdf5/filters.hpp"
+#include "io/formats/hdf5/other_files.hpp"
 
 namespace refocal::hdf5 {
 namespace {
@@ -24,6 +26,32 @@ bool take_over_file_locks() {
   return is_wanted;
 }
 
+void lock_for_reading(hid_t file, const std::string& action) {
+  if (!take_over_file_locks()) return;
+  void* descriptor = nullptr;
+  check(H5Fget_vfd_handle(file, H5P_DEFAULT, &descriptor), action);
+  if (!platform::try_lock_for_reading(*static_cast<int*>(descriptor)))
+    throw InputError(text("cannot {}: another program has locked it to write it", action));
+}
+
+/// HDF5 has no call for this. Opening any file as if it were so would hide that it is truncated.
+bool is_marked_for_swmr(const platform::File& file) {
+  constexpr std::string_view kLatestSuperblock = "\x89HDF\r\n\x1a\n\x03";
+  constexpr Index kSmallestUserBlock = 512;
+  constexpr unsigned kSwmrWriter = 4;
+  std::array<char, 12> start{};  // The last of these bytes has the flags.
+  for (Index at = 0; at + std::ssize(start) <= file.size(); at = std::max(2 * at, kSmallestUserBlock)) {
+    file.read(at, reinterpret_cast<std::byte*>(start.data()), std::ssize(start));
+    if (std::string_view(start.data(), start.size()).starts_with(kLatestSuperblock))
+      return (static_cast<unsigned char>(start.back()) & kSwmrWriter) != 0;
+  }
+  return false;
+}
+
+hid_t open_in_mode(const std::filesystem::path& path, hid_t access, bool is_swmr) {
+  return H5Fopen(path.string().c_str(), H5F_ACC_RDONLY | (is_swmr ? H5F_ACC_SWMR_READ : 0U), access);
+}
+
 }  // namespace
 
 std::unique_lock<std::recursive_mutex> lock() {
@@ -34,7 +62,10 @@ std::unique_lock<std::recursive_mutex> lock() {
   static const herr_t declined = H5dont_atexit();
   REFOCAL_CHECK(declined >= 0 && H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr) >= 0);
   static std::once_flag registered;
-  std::call_once(registered, register_filters);
+  std::call_once(registered, [] {
+    register_filters();
+    take_over_external_links();
+  });
   return held;
 }
 
@@ -65,14 +96,23 @@ Handle::~Handle() {
 
 Handle open_file(const std::filesystem::path& path) {
   const std::string action = "read " + path.string();
-  platform::File::to_read(path);  // Its refusals are clearer.
+  const bool is_swmr = is_marked_for_swmr(platform::File::to_read(path));  // Its refusals are clearer than HDF5's.
   const Handle access(H5Pcreate(H5P_FILE_ACCESS), action);
   check(H5Pset_fapl_sec2(access), action);  // Its handle is a descriptor, which we can lock.
-  const hid_t opened = H5Fopen(path.string().c_str(), H5F_ACC_RDONLY, access);
+  // Beside a writer HDF5 reads again what fails its checksum, and doubles its wait each time. These take half a second.
+  constexpr unsigned kReadAttempts = 29;
+  check(H5Pset_metadata_read_attempts(access, kReadAttempts), action);
+  hid_t opened = open_in_mode(path, access, is_swmr);
+  // All handles of a file must have one mode, and its writer may have come or gone since we first opened it.
+  if (opened < 0 && last_error().starts_with("SWMR read access flag")) opened = open_in_mode(path, access, !is_swmr);
+  if (opened < 0 && last_error().starts_with("file is already open for write")) {
+    throw InputError(
+        text("cannot {}: a writer without SWMR has it open, or died; if it died, h5clear -s may mend it", action));
+  }
   if (opened < 0 && last_error() == "file signature not found")
     throw InputError(text("cannot {}: it is not an HDF5 file", action));
   Handle file(opened, action);
-  lock_file_of(file);
+  lock_for_reading(file, action);
   if (const double format = read_number(file, kFormatAttribute).value_or(0); format > kResultFormat) {
     throw InputError(text("cannot {}: a later release of Refocal wrote it, in format {}, and this one reads up to {}",
                           action, format, kResultFormat));
@@ -80,13 +120,10 @@ Handle open_file(const std::filesystem::path& path) {
   return file;
 }
 
-void lock_file_of(hid_t object) {
-  if (!take_over_file_locks()) return;
-  const std::string action = "read " + file_of(object).string();
-  void* descriptor = nullptr;
-  check(H5Fget_vfd_handle(Handle(H5Iget_file_id(object), action), H5P_DEFAULT, &descriptor), action);
-  if (!platform::try_lock_for_reading(*static_cast<int*>(descriptor)))
-    throw InputError(text("cannot {}: another program has locked it to write it", action));
+bool is_being_written(hid_t object) {
+  unsigned intent = 0;
+  check(H5Fget_intent(Handle(H5Iget_file_id(object), "find a file"), &intent), "find a file");
+  return (intent & H5F_ACC_SWMR_READ) != 0;
 }
 
 std::filesystem::path file_of(hid_t object) {

@@ -53,11 +53,12 @@ class Handle {
   hid_t id_ = H5I_INVALID_HID;
 };
 
-/// Opens a file to read it, or throws an InputError that says why not.
+/// Opens a file to read it and keeps writers out of it, or throws an InputError that says why not. A writer that lets
+/// others read (SWMR) may stay.
 Handle open_file(const std::filesystem::path& path);
 
-/// Keeps writers out of the file that holds an object, as open_file does. Throws InputError if one is in it.
-void lock_file_of(hid_t object);
+/// Whether such a writer has the object's file open, or died with it open.
+bool is_being_written(hid_t object);
 
 /// The file that holds an object, which a link may have led to.
 std::filesystem::path file_of(hid_t object);

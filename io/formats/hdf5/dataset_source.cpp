@@ -6,6 +6,7 @@
 #include <set>
 
 #include "engine/core/text.hpp"
+#include "engine/platform/host_copy.hpp"
 #include "io/formats/hdf5/direct_source.hpp"
 #include "io/formats/hdf5/storage.hpp"
 #include "io/formats/hdf5/values.hpp"
@@ -48,20 +49,20 @@ std::array<Region, 2> halves(const Region& part, std::size_t axis) {
 
 class DatasetSource : public Source {
  public:
-  DatasetSource(const Shape& shape, Element element, Handle dataset, const Address& address)
-      : Source({shape, element.dtype}),
-        dataset_(std::move(dataset)),
+  DatasetSource(hid_t dataset, const Element& element, const Address& address)
+      : Source({shape_with_elements(dataset, element), element.dtype}),
+        dataset_(share(dataset)),
         action_("read " + address.describe()),
-        type_(std::move(element.in_memory)) {}
+        type_(share(element.in_memory)),
+        rank_(std::ssize(spec().shape) - std::ssize(element.shape)) {}
 
   void read(const Region& part, const Block& into, Executor& /*executor*/) override {
-    // Where nothing was written and there is no fill value, HDF5 leaves what it finds.
-    const Runs runs(part, part, into.region, spec().dtype.bytes());
-    for (Index run = 0; run < runs.count(); ++run) std::fill_n(into.data + runs[run].to, runs.run_bytes(), std::byte{});
-    const auto held = lock();
-    check<RunError>(
-        H5Dread(dataset_, type_, select(part, into.region), select(part, whole(spec().shape)), H5P_DEFAULT, into.data),
-        action_);
+    const Region elements = with_whole_elements(part);
+    if (elements == part && with_whole_elements(into.region) == into.region) return read_elements(part, into);
+    const Buffer values = allocate_bytes(ArraySpec{shape_of(elements), spec().dtype}.bytes());
+    read_elements(elements, {values.data(), elements});
+    CallingThread thread;
+    host_copy(Runs(part, elements, into.region, spec().dtype.bytes()), values.data(), into.data, thread);
   }
 
  protected:
@@ -69,19 +70,42 @@ class DatasetSource : public Source {
   std::string action_;
 
  private:
+  /// HDF5 reads no part of an element of an array type.
+  [[nodiscard]] Region with_whole_elements(const Region& region) const {
+    Region widened = whole(spec().shape);
+    std::copy_n(region.begin(), rank_, widened.begin());
+    return widened;
+  }
+
+  void read_elements(const Region& part, const Block& into) const {
+    // Where nothing was written and there is no fill value, HDF5 leaves what it finds.
+    const Runs runs(part, part, into.region, spec().dtype.bytes());
+    for (Index run = 0; run < runs.count(); ++run) std::fill_n(into.data + runs[run].to, runs.run_bytes(), std::byte{});
+    const auto select_in = [&](const Region& frame) {
+      return select({part.begin(), part.begin() + rank_}, {frame.begin(), frame.begin() + rank_});
+    };
+    const auto held = lock();
+    check<RunError>(
+        H5Dread(dataset_, type_, select_in(into.region), select_in(whole(spec().shape)), H5P_DEFAULT, into.data),
+        action_);
+  }
+
   Handle type_;
+  /// The dataset's own, without the axes of its elements.
+  Index rank_;
 };
 
+/// For a virtual dataset that is no mosaic, since a mapping reshapes its source or is irregular.
+///
 /// HDF5 keeps each source of a virtual dataset open, with a cache of its own, until that dataset is closed. When it may
 /// open no more files, it gives zeros and no error. So this reads a few sources at a time, and reopens the dataset.
 class VirtualSource final : public DatasetSource {
  public:
-  VirtualSource(const Shape& shape, Element element, Handle file, Handle dataset, const Address& address,
-                std::vector<Region> boxes)
-      : DatasetSource(shape, std::move(element), std::move(dataset), address),
-        file_(std::move(file)),
+  VirtualSource(hid_t file, hid_t dataset, const Element& element, const Address& address)
+      : DatasetSource(dataset, element, address),
+        file_(share(file)),
         address_(address),
-        boxes_(std::move(boxes)) {}
+        boxes_(source_boxes(dataset)) {}
 
   void read(const Region& part, const Block& into, Executor& executor) override {
     const auto held = lock();
@@ -116,7 +140,8 @@ class VirtualSource final : public DatasetSource {
     const auto meet = [](Interval a, Interval b) { return a.begin < b.end() && b.begin < a.end(); };
     Sources found;
     for (std::size_t source = 0; source < boxes_.size(); ++source) {
-      if (std::ranges::equal(boxes_[source], part, meet)) found.insert(found.end(), source);
+      if (std::equal(boxes_[source].begin(), boxes_[source].end(), part.begin(), meet))
+        found.insert(found.end(), source);
     }
     return found;
   }
@@ -168,18 +193,45 @@ class VirtualSource final : public DatasetSource {
   Index bytes_since_opened_ = 0;
 };
 
+std::unique_ptr<Source> open_virtual_source(const Backing::Member& member, DType dtype) {
+  const auto held = lock();
+  const std::string name = member.address.describe();
+  const Handle file = open_file(member.address.file);
+  const Handle dataset(H5Dopen2(file, member.address.dataset.c_str(), H5P_DEFAULT), "read " + name);
+  const std::optional<Element> element = read_as_number(Handle(H5Dget_type(dataset), "read " + name), dtype.scalar);
+  const Backing backing = find_backing(dataset);
+  // A source that is being written may have grown.
+  if (!element || element->dtype != dtype || !backing.missing.empty() ||
+      !std::ranges::equal(shape_with_elements(dataset, *element), member.shape, std::greater_equal{}))
+    throw InputError(text("the virtual source {} has changed since it was checked", name));
+  return make_dataset_source(file, dataset, *element, backing, member.address);
+}
+
+std::vector<std::byte> fill_value_of(hid_t dataset, const Element& element) {
+  constexpr const char* kReadFill = "read its fill value";
+  const Handle creation(H5Dget_create_plist(dataset), kReadFill);
+  H5D_fill_value_t state{};
+  check(H5Pfill_value_defined(creation, &state), kReadFill);
+  std::vector<std::byte> fill(element.dtype.bytes());
+  if (state == H5D_FILL_VALUE_USER_DEFINED)
+    check(H5Pget_fill_value(creation, element.in_memory, fill.data()), kReadFill);
+  return fill;
+}
+
 }  // namespace
 
-std::unique_ptr<Source> make_dataset_source(const Shape& shape, Element element, Handle file, Handle dataset,
+std::unique_ptr<Source> make_dataset_source(hid_t file, hid_t dataset, const Element& element, const Backing& backing,
                                             const Address& address) {
-  std::vector<Region> boxes = source_boxes(dataset);
-  if (boxes.empty()) {
-    Handle direct = share(dataset);
-    return bypass_hdf5(std::make_unique<DatasetSource>(shape, std::move(element), std::move(dataset), address),
-                       std::move(direct), address.describe());
+  if (backing.is_mosaic) {
+    const auto open = [members = backing.members, dtype = element.dtype](std::size_t member) {
+      return open_virtual_source(members[member], dtype);
+    };
+    return make_mosaic_source({shape_with_elements(dataset, element), element.dtype},
+                              {backing.tiles, fill_value_of(dataset, element), open});
   }
-  return std::make_unique<VirtualSource>(shape, std::move(element), std::move(file), std::move(dataset), address,
-                                         std::move(boxes));
+  if (!backing.members.empty()) return std::make_unique<VirtualSource>(file, dataset, element, address);
+  return bypass_hdf5(std::make_unique<DatasetSource>(dataset, element, address), share(dataset), element,
+                     address.describe());
 }
 
 }  // namespace refocal::hdf5

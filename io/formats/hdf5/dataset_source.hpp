@@ -2,12 +2,13 @@
 
 #include "engine/runtime/endpoint.hpp"
 #include "io/common/address.hpp"
+#include "io/formats/hdf5/backing.hpp"
 #include "io/formats/hdf5/types.hpp"
 
 namespace refocal::hdf5 {
 
-/// For a dataset that has been checked.
-std::unique_ptr<Source> make_dataset_source(const Shape& shape, Element element, Handle file, Handle dataset,
+/// Of the stored numbers. Threads may read it at once.
+std::unique_ptr<Source> make_dataset_source(hid_t file, hid_t dataset, const Element& element, const Backing& backing,
                                             const Address& address);
 
 }  // namespace refocal::hdf5

@@ -6,6 +6,7 @@
 #include "io/common/codecs.hpp"
 #include "io/formats/hdf5/filters.hpp"
 #include "io/formats/hdf5/storage.hpp"
+#include "io/formats/hdf5/values.hpp"
 #include "io/sources/dense.hpp"
 #include "io/sources/storage_chunks.hpp"
 
@@ -15,16 +16,20 @@ namespace {
 constexpr const char* kFindData = "find a dataset's data";
 
 /// Nothing unless the stored bytes are our own but for their order.
-std::optional<std::endian> order_of(hid_t dataset) {
-  const Handle stored(H5Dget_type(dataset), kFindData);
-  const std::optional<Element> element = read_as_number(stored);
-  if (!element) return std::nullopt;
-  if (check(H5Tequal(stored, element->in_memory), kFindData) > 0) return std::endian::native;
+std::optional<std::endian> order_of(hid_t stored, hid_t in_memory) {
+  if (check(H5Tequal(stored, in_memory), kFindData) > 0) return std::endian::native;
   constexpr bool kIsLittle = std::endian::native == std::endian::little;
+  const Handle swapped(H5Tcopy(in_memory), kFindData);
   // HDF5 does not reorder an enumeration.
-  const bool is_swapped = H5Tset_order(element->in_memory, kIsLittle ? H5T_ORDER_BE : H5T_ORDER_LE) >= 0 &&
-                          check(H5Tequal(stored, element->in_memory), kFindData) > 0;
+  const bool is_swapped = H5Tset_order(swapped, kIsLittle ? H5T_ORDER_BE : H5T_ORDER_LE) >= 0 &&
+                          check(H5Tequal(stored, swapped), kFindData) > 0;
   return is_swapped ? std::optional(kIsLittle ? std::endian::big : std::endian::little) : std::nullopt;
+}
+
+Shape chunk_with_elements(hid_t creation, const Element& element) {
+  Shape chunk = chunk_shape(creation);
+  chunk.insert(chunk.end(), element.shape.begin(), element.shape.end());
+  return chunk;
 }
 
 bool can_decode(hid_t creation, const std::vector<Filter>& filters) {
@@ -40,12 +45,16 @@ bool can_decode(hid_t creation, const std::vector<Filter>& filters) {
 
 class ChunkSource final : public ChunkedSource {
  public:
-  ChunkSource(std::unique_ptr<Source> plain, Handle dataset, hid_t creation, std::endian order, std::string name)
-      : ChunkedSource(plain->spec(), chunk_shape(creation)),
+  ChunkSource(std::unique_ptr<Source> plain, Handle dataset, hid_t creation, const Element& element, std::string name)
+      : ChunkedSource(plain->spec(), chunk_with_elements(creation, element)),
         plain_(std::move(plain)),
         dataset_(std::move(dataset)),
         filters_(filters_of(creation)),
-        order_(order),
+        stored_type_(H5Dget_type(dataset_), kFindData),
+        type_(share(element.in_memory)),
+        order_(order_of(stored_type_, type_)),
+        elements_(element_count(chunk_shape(creation))),
+        stored_bytes_(element_count({elements_, static_cast<Index>(H5Tget_size(stored_type_))})),
         name_(std::move(name)) {}
 
  private:
@@ -61,12 +70,21 @@ class ChunkSource final : public ChunkedSource {
       CallingThread thread;  // HDF5 gives the fill value for a chunk that was never written, or else the error.
       return plain_->read(intersect(storage_chunk.region, whole(spec().shape)), storage_chunk, thread);
     }
-    const Bytes target(storage_chunk.data, chunk_layout().storage_chunk_bytes);
+    const Index bytes = chunk_layout().storage_chunk_bytes;
+    const Buffer unconverted = order_ ? Buffer() : allocate_bytes(std::max(stored_bytes_, bytes));
+    const Bytes target(order_ ? storage_chunk.data : unconverted.data(), stored_bytes_);
     if (const char* const fault = undo_filters(std::move(stored), target)) {
       throw RunError(text("cannot read {}: its chunk at {} is damaged ({})", name_,
                           format_position(nth_position(storage_chunk.region, 0)), fault));
     }
-    to_native(order_, spec().dtype.scalar, target.data(), std::ssize(target));
+    if (order_) return to_native(*order_, spec().dtype.scalar, storage_chunk.data, bytes);
+    {
+      // It converts in place, and takes the block as room for the members of a compound.
+      const auto held = lock();
+      check<RunError>(H5Tconvert(stored_type_, type_, elements_, unconverted.data(), storage_chunk.data, H5P_DEFAULT),
+                      "read " + name_);
+    }
+    std::copy_n(unconverted.data(), bytes, storage_chunk.data);
   }
 
   [[nodiscard]] Stored fetch(const Region& storage_chunk) const {
@@ -76,7 +94,7 @@ class ChunkSource final : public ChunkedSource {
     hsize_t size = 0;
     // No filter of these adds much, so a larger size is damage.
     if (H5Dget_chunk_storage_size(dataset_, offset.data(), &size) < 0 || size == 0 ||
-        size > 2 * static_cast<hsize_t>(chunk_layout().storage_chunk_bytes) + kKiB)
+        size > 2 * static_cast<hsize_t>(stored_bytes_) + kKiB)
       return {};
     Stored stored{allocate_bytes(static_cast<Index>(size))};
 #if H5_VERSION_GE(2, 0, 0)
@@ -124,23 +142,29 @@ class ChunkSource final : public ChunkedSource {
   std::unique_ptr<Source> plain_;
   Handle dataset_;
   std::vector<Filter> filters_;
-  std::endian order_;
+  Handle stored_type_;
+  Handle type_;
+  std::optional<std::endian> order_;
+  /// These two are of one chunk, without its filters.
+  Index elements_;
+  Index stored_bytes_;
   std::string name_;
 };
 
 }  // namespace
 
-std::unique_ptr<Source> bypass_hdf5(std::unique_ptr<Source> plain, Handle dataset, const std::string& name) {
+std::unique_ptr<Source> bypass_hdf5(std::unique_ptr<Source> plain, Handle dataset, const Element& element,
+                                    const std::string& name) {
   const ArraySpec spec = plain->spec();
   const Handle creation(H5Dget_create_plist(dataset), kFindData);
   const H5D_layout_t layout = check(H5Pget_layout(creation), kFindData);
-  const std::optional<std::endian> order = order_of(dataset);
   if (spec.elements() == 0) return plain;
   if (layout == H5D_CHUNKED) {
-    if (!order || !can_decode(creation, filters_of(creation)))
-      return read_in_storage_chunks(std::move(plain), chunk_shape(creation));
-    return std::make_unique<ChunkSource>(std::move(plain), std::move(dataset), creation, *order, name);
+    if (!can_decode(creation, filters_of(creation)))
+      return read_in_storage_chunks(std::move(plain), chunk_with_elements(creation, element));
+    return std::make_unique<ChunkSource>(std::move(plain), std::move(dataset), creation, element, name);
   }
+  const std::optional<std::endian> order = order_of(Handle(H5Dget_type(dataset), kFindData), element.in_memory);
   // Behind a user block, the offset of what was never written looks valid. So ask for its size.
   const bool is_dense = layout == H5D_CONTIGUOUS && check(H5Pget_external_count(creation), kFindData) == 0 &&
                         static_cast<Index>(H5Dget_storage_size(dataset)) == spec.bytes();

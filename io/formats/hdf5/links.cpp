@@ -2,7 +2,9 @@
 
 #include <algorithm>
 
+#include "engine/core/text.hpp"
 #include "io/formats/hdf5/attributes.hpp"
+#include "io/formats/hdf5/other_files.hpp"
 
 namespace refocal::hdf5 {
 namespace {
@@ -23,7 +25,7 @@ H5L_info_t info_of(const NamedLink& link) {
   return info;
 }
 
-/// The link that a soft or external one names. Nothing for a hard one, or if it is in a file that only HDF5 finds.
+/// The link that a soft or external one names. Nothing for a hard one.
 std::optional<NamedLink> next_link(const NamedLink& link, hid_t dataset) {
   const H5L_info_t info = info_of(link);
   if (info.type != H5L_TYPE_SOFT && info.type != H5L_TYPE_EXTERNAL) return std::nullopt;
@@ -38,9 +40,7 @@ std::optional<NamedLink> next_link(const NamedLink& link, hid_t dataset) {
     return identify(root, path) == identify(dataset) ? std::optional(link_at(root, path)) : std::nullopt;
   };
   if (std::optional<NamedLink> in_own_file = link_in(try_open(dataset, "/"))) return in_own_file;
-  const std::filesystem::path between = file_of(*link.group).parent_path() / file;
-  std::error_code ignored;
-  return is_regular_file(between, ignored) ? link_in(open_file(between)) : std::nullopt;
+  return link_in(open_file(find_linked_file(file, file_of(*link.group))));
 }
 
 bool has_several_hard_links(hid_t object) {
@@ -60,6 +60,20 @@ std::optional<ObjectId> identify(hid_t start, const std::string& path) {
 Handle try_open(hid_t start, const std::string& path) {
   const hid_t object = H5Oopen(start, path.c_str(), H5P_DEFAULT);
   return object < 0 ? Handle() : Handle(object, {});
+}
+
+std::vector<std::string> names_in_group(hid_t group) {
+  std::vector<std::string> names;
+  const H5L_iterate_t collect = [](hid_t, const char* name, const H5L_info_t*, void* found) -> herr_t {
+    static_cast<std::vector<std::string>*>(found)->emplace_back(name);
+    return 0;
+  };
+  check(H5Literate(group, H5_INDEX_NAME, H5_ITER_INC, nullptr, collect, &names), "list a group");
+  return names;
+}
+
+std::string path_below(const std::string& group, const std::string& name) {
+  return name.starts_with('/') ? name : text("{}{}{}", group, group.ends_with('/') ? "" : "/", name);
 }
 
 std::vector<NamedLink> LinkFinder::links_to(hid_t dataset, hid_t start, const std::string& path) {

@@ -20,6 +20,12 @@ std::optional<ObjectId> identify(hid_t start, const std::string& path = ".");
 /// Empty if there is no such object.
 Handle try_open(hid_t start, const std::string& path);
 
+/// Of its links, in alphabetical order.
+std::vector<std::string> names_in_group(hid_t group);
+
+/// A name that starts with a slash is a path already.
+std::string path_below(const std::string& group, const std::string& name);
+
 struct NamedLink {
   /// Empty if there is no such group.
   std::shared_ptr<const Handle> group;

@@ -1,11 +1,14 @@
 #include "io/formats/hdf5/listing.hpp"
 
+#include <algorithm>
+
 #include "engine/core/text.hpp"
 #include "io/conventions/decoding.hpp"
 #include "io/conventions/matlab.hpp"
 #include "io/conventions/matlab_class.hpp"
 #include "io/conventions/packing.hpp"
 #include "io/formats/hdf5/attributes.hpp"
+#include "io/formats/hdf5/complex_parts.hpp"
 #include "io/formats/hdf5/metadata.hpp"
 #include "io/formats/hdf5/storage.hpp"
 #include "io/formats/hdf5/types.hpp"
@@ -81,7 +84,9 @@ DatasetInfo inspect(hid_t file, hid_t dataset, const std::string& name, Metadata
             .written_by_refocal = is_own};
   }
   const auto read_size = [&] { return metadata.get(MetadataPlace::sibling, metadata.name).numbers; };
-  ArraySpec spec = matlab_empty(metadata, read_size).value_or(ArraySpec{shape, matlab_dtype(metadata, element->dtype)});
+  ArraySpec spec =
+      matlab_empty(metadata, read_size)
+          .value_or(ArraySpec{shape_with_elements(dataset, *element), matlab_dtype(metadata, element->dtype)});
   const std::optional<Conversion> unpacked = find_packing(metadata, spec.dtype);
   if (unpacked && unpacked->is_padded()) spec.shape = unpacked->padded_shape;
   element_count(spec.shape);
@@ -91,6 +96,22 @@ DatasetInfo inspect(hid_t file, hid_t dataset, const std::string& name, Metadata
           .written_by_refocal = is_own,
           .is_scale = is_scale(dataset),
           .accompanies_result = accompanies_result(dataset, name)};
+}
+
+/// Lists a group as one complex array in place of its two parts, if their names leave no doubt.
+void join_parts_in_list(hid_t file, const std::string& group, std::vector<DatasetInfo>& found) {
+  const std::optional<PartNames> parts = find_parts_in_group(try_open(file, group));
+  if (!parts || !parts->are_unmistakable) return;
+  const auto real = std::ranges::find(found, path_below(group, parts->real), &DatasetInfo::name);
+  const auto imaginary = std::ranges::find(found, path_below(group, parts->imaginary), &DatasetInfo::name);
+  // The outputs of a result stay apart, whatever their names.
+  if (real == found.end() || imaginary == found.end() || !real->spec || !imaginary->spec || real->written_by_refocal)
+    return;
+  const Scalar scalar = real->spec->dtype == imaginary->spec->dtype ? real->spec->dtype.scalar : Scalar::float64;
+  *real = {.name = group,
+           .spec = ArraySpec{real->spec->shape, {scalar, true}},
+           .remark = text("in {} and {}, {}", parts->real, parts->imaginary, real->remark)};
+  found.erase(imaginary);
 }
 
 }  // namespace
@@ -115,8 +136,9 @@ std::vector<DatasetInfo> list_datasets(const std::filesystem::path& file, const 
   };
   check(H5Lvisit(top, H5_INDEX_NAME, H5_ITER_INC, collect, &links), action);
   std::vector<DatasetInfo> found;
+  std::vector<std::string> groups{root};
   for (const std::string& link : links) {
-    const std::string name = text("{}{}{}", root, root.ends_with('/') ? "" : "/", link);
+    const std::string name = path_below(root, link);
     if (!found.empty() && name.starts_with(found.back().name + '/')) continue;
     // Such a variable is listed under its own name, in place of the dimension that has taken that.
     if (const std::size_t prefix = link.find(kNonCoordinatePrefix);
@@ -130,11 +152,14 @@ std::vector<DatasetInfo> list_datasets(const std::filesystem::path& file, const 
             {.name = name, .remark = "what other variables refer to", .written_by_refocal = is_marked(object)});
       } else if (is_one_thing(object)) {
         found.push_back(inspect(opened, object, name, reader));
+      } else {
+        groups.push_back(name);
       }
     } catch (const InputError& error) {
       found.push_back({.name = name, .remark = error.what(), .is_broken = true});
     }
   }
+  for (const std::string& group : groups) join_parts_in_list(opened, group, found);
   return found;
 }
 

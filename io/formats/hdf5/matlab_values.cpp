@@ -3,9 +3,9 @@
 #include "engine/core/text.hpp"
 #include "io/conventions/matlab.hpp"
 #include "io/formats/hdf5/attributes.hpp"
+#include "io/formats/hdf5/backing.hpp"
 #include "io/formats/hdf5/links.hpp"
 #include "io/formats/hdf5/metadata.hpp"
-#include "io/formats/hdf5/storage.hpp"
 #include "io/formats/hdf5/values.hpp"
 #include "io/formats/matlab/elements.hpp"
 
@@ -65,7 +65,7 @@ class StoredMatlabValue final : public MatlabValue {
   [[nodiscard]] std::unique_ptr<Source> open() const override {
     const auto held = lock();
     check_storage(object_);
-    return open_values(file_, object_, attributes_of(object_), address_);
+    return open_values(file_, object_, attributes_of(object_), address_).source;
   }
 
  private:
@@ -78,13 +78,7 @@ class StoredMatlabValue final : public MatlabValue {
 
   void read_fields() {
     header_ = {Kind::structs, 1};
-    H5G_info_t group{};
-    check(H5Gget_info(object_, &group), kFollow);
-    for (hsize_t link = 0; link < group.nlinks; ++link) {
-      header_.fields.push_back(read_name([&](char* name, std::size_t size) {
-        return H5Lget_name_by_idx(object_, ".", H5_INDEX_NAME, H5_ITER_INC, link, name, size, H5P_DEFAULT);
-      }));
-    }
+    header_.fields = names_in_group(object_);
     if (header_.fields.empty()) return;
     if (const Handle first = open_field(0); is_column(first)) header_.count = element_count(shape_of_references(first));
   }

@@ -2,6 +2,7 @@
 
 #include "engine/core/text.hpp"
 #include "io/formats/hdf5/attributes.hpp"
+#include "io/formats/hdf5/backing.hpp"
 #include "io/formats/hdf5/types.hpp"
 
 namespace refocal::hdf5 {
@@ -11,7 +12,8 @@ constexpr const char* kReadMetadata = "read its metadata";
 
 std::optional<Scalar> real_scalar(hid_t type) {
   const std::optional<Element> element = read_as_number(type);
-  return element && !element->dtype.complex ? std::optional(element->dtype.scalar) : std::nullopt;
+  return element && !element->dtype.complex && element->shape.empty() ? std::optional(element->dtype.scalar)
+                                                                      : std::nullopt;
 }
 
 std::optional<Metadatum> find_attribute(hid_t object, const std::string& name) {
@@ -27,6 +29,7 @@ std::optional<Metadatum> find_field(hid_t field) {
   const std::optional<Scalar> scalar = real_scalar(Handle(H5Dget_type(field), kReadMetadata));
   const Index count = element_count(shape_of_space(Handle(H5Dget_space(field), kReadMetadata)));
   if (!scalar || count == 0 || count > kMaxMetadataNumbers) return Metadatum{};
+  check_storage(field);
   Metadatum found{.numbers = std::vector<double>(count), .type = *scalar};
   check(H5Dread(field, H5T_NATIVE_DOUBLE, H5S_ALL, H5S_ALL, H5P_DEFAULT, found.numbers.data()), kReadMetadata);
   return found;

@@ -12,7 +12,7 @@ bool is_mat_file(const std::filesystem::path& file);
 /// Whether it names what lies in a cell or an array of structs, and so no dataset of its own.
 bool names_matlab_elements(const Address& address);
 
-/// As refocal::open_input.
+/// As refocal::open_incomplete_input.
 Input open_input(const Address& address);
 
 /// The unit of the dataset that an open input's address names, as the file spells it. Most have none.

@@ -3,10 +3,11 @@
 #include <algorithm>
 #include <cmath>
 
+#include "io/conventions/packing.hpp"
 #include "io/formats/hdf5/attributes.hpp"
-#include "io/formats/hdf5/conventions.hpp"
+#include "io/formats/hdf5/backing.hpp"
 #include "io/formats/hdf5/metadata.hpp"
-#include "io/formats/hdf5/storage.hpp"
+#include "io/formats/hdf5/types.hpp"
 
 namespace refocal::hdf5 {
 namespace {
@@ -19,6 +20,17 @@ bool holds_coordinates(hid_t scale, Index length) {
   const H5T_class_t kind = check(H5Tget_class(Handle(H5Dget_type(scale), kReadScale)), kReadScale);
   return (kind == H5T_FLOAT || kind == H5T_INTEGER) && length <= kMaxCoordinates &&
          shape_of_space(Handle(H5Dget_space(scale), kReadScale)) == Shape{length};
+}
+
+/// Turns the stored numbers of a dataset of coordinates into their values, or NaN if missing.
+void unpack_coordinates(hid_t dataset, const Metadata& metadata, std::span<double> coordinates) {
+  const std::optional<Element> element = read_as_number(Handle(H5Dget_type(dataset), "read a type"));
+  if (!element) return;
+  const std::optional<Conversion> conversion = find_packing(metadata, element->dtype);
+  if (!conversion) return;
+  const double period = std::ldexp(1, 8 * static_cast<int>(element->dtype.bytes()));
+  for (double& coordinate : coordinates) coordinate += conversion->is_unsigned && coordinate < 0 ? period : 0;
+  conversion->apply(coordinates);
 }
 
 std::vector<double> read_coordinates(hid_t scale, const Metadata& metadata, Index length) {

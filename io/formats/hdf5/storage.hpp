@@ -14,10 +14,6 @@ Shape chunk_shape(hid_t creation);
 /// "contiguous", "chunks of 1 x 512 x 512, deflate" and the like.
 std::string describe_storage(hid_t dataset);
 
-/// Throws InputError for what HDF5 would read as zeros, or refuse only later and obscurely: a missing virtual source,
-/// a short external file, a missing filter. Returns the files that hold the data.
-std::vector<std::filesystem::path> check_storage(hid_t dataset);
-
 std::string library_version();
 
 }  // namespace refocal::hdf5

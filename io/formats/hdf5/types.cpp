@@ -4,6 +4,7 @@
 #include <array>
 
 #include "engine/core/text.hpp"
+#include "io/formats/hdf5/complex_parts.hpp"
 
 namespace refocal::hdf5 {
 namespace {
@@ -76,6 +77,12 @@ std::optional<Element> read_as_real(hid_t stored) {
   return element;
 }
 
+std::optional<Element> read_as_real(hid_t stored, std::optional<Scalar> wanted) {
+  std::optional<Element> element = read_as_real(stored);
+  if (!element || !wanted || element->dtype.scalar == *wanted) return element;
+  return Element{{*wanted}, make_real(*wanted)};
+}
+
 Handle pair_of(hid_t part, const std::string& real, const std::string& imaginary) {
   const std::size_t size = H5Tget_size(part);
   Handle pair(H5Tcreate(H5T_COMPOUND, 2 * size), kReadType);
@@ -85,23 +92,56 @@ Handle pair_of(hid_t part, const std::string& real, const std::string& imaginary
 }
 
 /// HDF5 matches members by name, and leaves those that it does not find untouched: so ask for the file's own names.
-std::optional<Element> read_as_complex(hid_t stored) {
-  std::vector<std::string> names = member_names(stored);
-  if (names.size() != 2) return std::nullopt;
-  std::ranges::sort(names, std::greater{}, lower_case);
-  const std::string both = lower_case(join(names, " "));
-  const std::optional<Element> first = read_as_real(Handle(H5Tget_member_type(stored, 0), kReadType));
-  const std::optional<Element> second = read_as_real(Handle(H5Tget_member_type(stored, 1), kReadType));
-  const bool named_as_parts = both == "r i" || both == "re im" || both == "real imag";
-  if (!named_as_parts || !first || !second || first->dtype != second->dtype) return std::nullopt;
-  return Element{first->dtype.as_complex(), pair_of(first->in_memory, names[0], names[1])};
+std::optional<Element> read_as_complex(hid_t stored, std::optional<Scalar> wanted) {
+  const std::vector<std::string> names = member_names(stored);
+  const std::optional<PartNames> parts = names.size() == 2 ? find_part_names(names) : std::nullopt;
+  if (!parts) return std::nullopt;
+  const Handle first(H5Tget_member_type(stored, 0), kReadType);
+  const Handle second(H5Tget_member_type(stored, 1), kReadType);
+  if (!wanted && H5Tget_class(first) == H5T_FLOAT && H5Tget_class(second) == H5T_FLOAT)
+    wanted = std::max(read_as_float(first).dtype.scalar, read_as_float(second).dtype.scalar);
+  const std::optional<Element> part = read_as_real(first, wanted);
+  const std::optional<Element> other = read_as_real(second, wanted);
+  if (!part || !other || part->dtype != other->dtype) return std::nullopt;
+  return Element{part->dtype.as_complex(), pair_of(part->in_memory, parts->real, parts->imaginary)};
+}
+
+std::optional<Element> read_as_array(hid_t stored, std::optional<Scalar> wanted) {
+  std::optional<Element> element = read_as_number(Handle(H5Tget_super(stored), kReadType), wanted);
+  if (!element) return std::nullopt;
+  std::vector<hsize_t> extents(check(H5Tget_array_ndims(stored), kReadType));
+  check(H5Tget_array_dims2(stored, extents.data()), kReadType);
+  element->shape.insert(element->shape.begin(), extents.begin(), extents.end());
+  element->in_memory = {H5Tarray_create2(element->in_memory, static_cast<unsigned>(extents.size()), extents.data()),
+                        kReadType};
+  // The type states its size as well, and HDF5 trusts both.
+  if (element_count(Shape(extents.begin(), extents.end())) * H5Tget_size(Handle(H5Tget_super(stored), kReadType)) !=
+      H5Tget_size(stored))
+    throw InputError("it is damaged: the size of its array type does not fit that type's shape");
+  return element;
 }
 
 }  // namespace
 
-std::optional<Element> read_as_number(hid_t stored) {
-  const H5T_class_t kind = check(H5Tget_class(stored), kReadType);
-  return kind == H5T_COMPOUND ? read_as_complex(stored) : read_as_real(stored);
+std::optional<Element> read_as_number(hid_t stored, std::optional<Scalar> wanted) {
+  switch (check(H5Tget_class(stored), kReadType)) {
+    case H5T_COMPOUND: return read_as_complex(stored, wanted);
+    case H5T_ARRAY: return read_as_array(stored, wanted);
+#if H5_VERSION_GE(2, 0, 0)
+    case H5T_COMPLEX: {
+      const std::optional<Element> part = read_as_real(Handle(H5Tget_super(stored), kReadType), wanted);
+      if (!part) return std::nullopt;
+      return Element{part->dtype.as_complex(), {H5Tcomplex_create(part->in_memory), kReadType}};
+    }
+#endif
+    default: return read_as_real(stored, wanted);
+  }
+}
+
+Shape shape_with_elements(hid_t dataset, const Element& element) {
+  Shape shape = shape_of_space(Handle(H5Dget_space(dataset), "read a shape"));
+  shape.insert(shape.end(), element.shape.begin(), element.shape.end());
+  return shape;
 }
 
 std::string describe_other(hid_t stored) {
@@ -110,7 +150,7 @@ std::string describe_other(hid_t stored) {
     case H5T_COMPOUND: return text("records {{{}}}", join(member_names(stored)));
     case H5T_REFERENCE: return "references";
     case H5T_VLEN: return "lists of varying length";
-    case H5T_ARRAY: return "an array in each element";
+    case H5T_ARRAY: return "arrays of " + describe_other(Handle(H5Tget_super(stored), kReadType));
     default: return "an unknown type";
   }
 }

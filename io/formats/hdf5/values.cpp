@@ -13,20 +13,42 @@ Handle share(hid_t id) {
   return {id, "open it"};
 }
 
-std::unique_ptr<Source> open_values(hid_t file, hid_t dataset, const Metadata& metadata, const Address& address) {
+Input open_values(hid_t file, hid_t dataset, const Metadata& metadata, const Address& address) {
   if (const std::optional<std::string> other = stands_for_other(metadata))
     throw InputError(text("it holds {}, not an array of numbers", *other));
   const Handle type(H5Dget_type(dataset), "read its type");
   std::optional<Element> element = read_as_number(type);
   if (!element) throw InputError(text("it holds {}, not numbers", describe_other(type)));
   element->dtype = matlab_dtype(metadata, element->dtype);
-  const Shape shape = shape_of_space(Handle(H5Dget_space(dataset), "read its shape"));
-  std::unique_ptr<Source> stored =
-      element_count(shape) == 0 ? std::make_unique<MemorySource>(ArraySpec{shape, element->dtype}, nullptr)
-                                : make_dataset_source(shape, std::move(*element), share(file), share(dataset), address);
-  const auto [spec, conversion] = find_decoding(metadata, *stored);
-  if (conversion) return make_converted_source(std::move(stored), nullptr, *conversion);
-  return spec.elements() == 0 ? std::make_unique<MemorySource>(spec, nullptr) : std::move(stored);
+  const Backing backing = find_backing(dataset);
+  Input input{.address = address, .files = backing.files, .missing = backing.missing};
+  if (!backing.unfinished_file.empty()) {
+    input.warnings.push_back(text("{} is still being written, or its writer has died; this reads what it holds so far",
+                                  backing.unfinished_file.string()));
+  }
+  const Shape shape = shape_with_elements(dataset, *element);
+  input.source = element_count(shape) == 0 ? std::make_unique<MemorySource>(ArraySpec{shape, element->dtype}, nullptr)
+                                           : make_dataset_source(file, dataset, *element, backing, address);
+  const auto [spec, conversion] = find_decoding(metadata, *input.source);
+  if (conversion) {
+    input.source = make_converted_source(std::move(input.source), nullptr, *conversion);
+  } else if (spec.elements() == 0) {
+    input.source = std::make_unique<MemorySource>(spec, nullptr);
+  }
+  return input;
+}
+
+Input join_complex_parts(Input real, Input imaginary) {
+  const ArraySpec first = real.source->spec();
+  const ArraySpec second = imaginary.source->spec();
+  if (first.shape != second.shape)
+    throw InputError(text("its real part is {}, but its imaginary part is {}", first.describe(), second.describe()));
+  const Scalar scalar = first.dtype == second.dtype ? first.dtype.scalar : Scalar::float64;
+  real.source = make_converted_source(std::move(real.source), std::move(imaginary.source), {.to = scalar});
+  real.files.insert(real.files.end(), imaginary.files.begin(), imaginary.files.end());
+  real.missing.insert(real.missing.end(), imaginary.missing.begin(), imaginary.missing.end());
+  if (real.warnings.empty()) real.warnings = imaginary.warnings;
+  return real;
 }
 
 }  // namespace refocal::hdf5

@@ -1,7 +1,6 @@
 #pragma once
 
-#include "engine/runtime/endpoint.hpp"
-#include "io/common/address.hpp"
+#include "io/common/input_array.hpp"
 #include "io/conventions/metadata.hpp"
 #include "io/formats/hdf5/api.hpp"
 
@@ -10,7 +9,10 @@ namespace refocal::hdf5 {
 /// A further owner of the identifier.
 Handle share(hid_t id);
 
-/// What the numbers of a dataset whose storage has been checked stand for. Throws InputError.
-std::unique_ptr<Source> open_values(hid_t file, hid_t dataset, const Metadata& metadata, const Address& address);
+/// What the numbers of a dataset stand for, without its axes. Throws InputError.
+Input open_values(hid_t file, hid_t dataset, const Metadata& metadata, const Address& address);
+
+/// The complex numbers whose parts these two are. They must be real, and of one shape.
+Input join_complex_parts(Input real, Input imaginary);
 
 }  // namespace refocal::hdf5

@@ -67,7 +67,7 @@ class Hdf5Format final : public OutputFormat {
   }
 
   [[nodiscard]] bool is_whole(const Address& result) const override try {
-    return open_input(result).source != nullptr;
+    return open_input(result).missing.empty();
   } catch (const InputError&) {
     return false;
   }

@@ -1,0 +1,37 @@
+#pragma once
+
+// Where a dataset's values lie. HDF5 itself gives fill values for a virtual source or an external file that it cannot
+// read, and no error.
+
+#include "io/common/address.hpp"
+#include "io/common/missing_parts.hpp"
+#include "io/formats/hdf5/api.hpp"
+#include "io/sources/mosaic.hpp"
+
+namespace refocal::hdf5 {
+
+struct Backing {
+  struct Member {
+    Address address;
+    Shape shape;
+  };
+
+  /// All that hold its values.
+  std::vector<std::filesystem::path> files;
+  std::vector<MissingPart> missing;
+  /// The sources of a virtual dataset, and their places in it.
+  std::vector<Member> members;
+  std::vector<MosaicTile> tiles;
+  /// Whether the tiles stand for all its mappings. If not, HDF5 has to read it.
+  bool is_mosaic = false;
+  /// One of the files that a writer has open, if there is any.
+  std::filesystem::path unfinished_file;
+};
+
+/// Throws InputError if no part of the dataset can be read, as for a missing filter.
+Backing find_backing(hid_t dataset);
+
+/// Throws InputError unless H5Dread would give all of the dataset rightly.
+void check_storage(hid_t dataset);
+
+}  // namespace refocal::hdf5
