@@ -16,7 +16,6 @@
 #include "io/formats/npy/npz.hpp"
 #include "io/formats/picture/picture.hpp"
 #include "io/formats/raw/raw.hpp"
-#include "io/formats/tiff/calibration.hpp"
 #include "io/formats/tiff/tiff.hpp"
 #include "io/formats/wav/wav.hpp"
 #include "io/formats/zarr/reader.hpp"
@@ -28,7 +27,6 @@ namespace {
 std::unique_ptr<Source> open_stored_array(InputFormat format, const Address& address, Input& input) {
   switch (format) {
     case InputFormat::npy: return open_npy(address.file);
-    case InputFormat::tiff: return open_tiff(address.file, input.axes, input.warnings);
     case InputFormat::png: return open_picture(address.file, open_png, input.axes);
     case InputFormat::bmp: return open_picture(address.file, open_bmp, input.axes);
     case InputFormat::jpeg: return open_picture(address.file, open_jpeg, input.axes);
@@ -43,10 +41,6 @@ Input open_lone_array(InputFormat format, const Address& address) {
   Input input{.address = format == InputFormat::raw ? address : Address{address.file}};
   try {
     input.source = open_stored_array(format, address, input);
-    const std::optional<Conversion> calibration =
-        format == InputFormat::tiff ? find_tiff_calibration(address.file, *input.source) : std::nullopt;
-    input.is_calibrated = calibration.has_value();
-    if (calibration) input.source = make_converted_source(std::move(input.source), nullptr, *calibration);
   } catch (const InputError& error) {
     throw InputError(text("cannot use {}: {}", address.file.string(), error.what()));
   }
@@ -60,13 +54,14 @@ Address with_slashes(Address address, InputFormat format) {
   return address;
 }
 
-Input open_in_format(InputFormat format, const Address& address) {
+Input open_in_format(InputFormat format, const Address& address, bool is_frame) {
   switch (format) {
     case InputFormat::hdf5: return hdf5::open_input(with_slashes(address, format));
     case InputFormat::mat5: return open_mat5(with_slashes(address, format));
     case InputFormat::mat4: return open_mat4(address);
     case InputFormat::npz: return open_npz(address);
     case InputFormat::zarr: return zarr::open_input(address);
+    case InputFormat::tiff: return tiff::open_input(address, is_frame);
     default: return open_lone_array(format, address);
   }
 }
@@ -79,12 +74,12 @@ std::optional<Record> find_record(InputFormat format, const Address& address, st
   return std::nullopt;
 }
 
-Input open_with_record(InputFormat format, const Address& address) {
+Input open_with_record(InputFormat format, const Address& address, bool is_frame = false) {
   std::vector<std::string> warnings;
   std::optional<Record> record = find_record(format, address, warnings);
   if (std::optional<Input> recorded = record ? open_recorded(*record, address) : std::nullopt)
     return std::move(*recorded);
-  Input input = open_in_format(format, address);
+  Input input = open_in_format(format, address, is_frame);
   if (record && record->shape == input.source->spec().shape) input.axes = std::move(record->axes);
   std::ranges::move(warnings, std::back_inserter(input.warnings));
   return input;
@@ -97,21 +92,24 @@ Catalogue list_lone_array(InputFormat format, const Address& address) {
   if (const auto named = std::ranges::find(all, address.dataset, &DatasetInfo::name); named != all.end())
     return {*named};
   if (!address.dataset.empty() && address.dataset != "/") all.clear();
-  all.insert(
-      all.begin(),
-      {.name = "/data", .spec = open_with_record(format, address).source->spec(), .remark = format_name(format)});
+  const Catalogue own = format == InputFormat::tiff
+                            ? tiff::list_series(address)
+                            : Catalogue{{.name = "/data",
+                                         .spec = open_with_record(format, address).source->spec(),
+                                         .remark = format_name(format)}};
+  all.insert(all.begin(), own.begin(), own.end());
   return all;
 }
 
-Input open_what_exists(const Address& address) {
-  Input input = open_with_record(format_of(address), address);
+Input open_what_exists(const Address& address, bool is_frame = false) {
+  Input input = open_with_record(format_of(address), address, is_frame);
   input.files.insert(input.files.begin(), address.file);
   input.axes.resize(input.source->spec().rank());
   return input;
 }
 
-Input open_one_file(const Address& address) {
-  Input input = open_what_exists(address);
+Input open_one_file(const Address& address, bool is_frame = false) {
+  Input input = open_what_exists(address, is_frame);
   refuse_missing(input);
   return input;
 }
@@ -133,7 +131,8 @@ FileListing list_files(const Address& address, std::vector<std::string>& warning
 Input open_input(const Address& address) {
   if (!names_many_files(address.file)) return open_one_file(address);
   std::vector<std::string> warnings;
-  Input input = open_frames(address, list_files(address, warnings), open_one_file);
+  Input input = open_frames(address, list_files(address, warnings),
+                            [](const Address& frame) { return open_one_file(frame, true); });
   input.warnings.insert(input.warnings.begin(), warnings.begin(), warnings.end());
   return input;
 }

@@ -4,6 +4,7 @@
 
 #include "io/formats/hdf5/output/format.hpp"
 #include "io/formats/npy/output.hpp"
+#include "io/formats/tiff/output/format.hpp"
 #include "io/output/extensions.hpp"
 
 namespace refocal {
@@ -16,7 +17,8 @@ struct ListedFormat {
 
 /// The first also takes the names whose ending says nothing.
 constexpr std::array kListedFormats{ListedFormat{FileKind::hdf5, hdf5::output_format},
-                                    ListedFormat{FileKind::npy, npy_output_format}};
+                                    ListedFormat{FileKind::npy, npy_output_format},
+                                    ListedFormat{FileKind::tiff, tiff::output_format}};
 
 }  // namespace
 

@@ -71,6 +71,10 @@ def save(name, array, dataset="data", attributes=None, **storage):
         file.create_dataset(dataset, data=array, **storage).attrs.update(attributes or {})
 
 
+def cut_short(name, by):
+    Path(name).write_bytes(Path(name).read_bytes()[:-by])
+
+
 def flip_byte(name, offset):
     content = bytearray(Path(name).read_bytes())
     content[offset] ^= 0x5A

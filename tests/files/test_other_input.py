@@ -4,11 +4,7 @@ import numpy as np
 import scipy.io
 import scipy.sparse
 import tifffile
-from bench import Bench, flip_byte, save
-
-
-def cut_short(name, by):
-    Path(name).write_bytes(Path(name).read_bytes()[:-by])
+from bench import Bench, cut_short, flip_byte, save
 
 
 class MatInput(Bench):
@@ -85,16 +81,10 @@ class TiffInput(Bench):
         tifffile.imwrite("in.tif", array.transpose(2, 0, 1), photometric="rgb", planarconfig="separate")
         self.assert_reads("in.tif", array)
 
-    def test_what_is_no_whole_stack_is_refused(self):
-        with tifffile.TiffWriter("in.tif") as file:
-            for rows in (8, 8, 9):
-                file.write(self.random((rows, 6), "u1"))
-        self.assert_refused("but page 2 is 9 x 6", "in.tif")
-        tifffile.imwrite("in.tif", np.ones((8, 8), bool))
-        self.assert_refused("1 bit", "in.tif")
+    def test_a_stack_that_is_cut_short_is_refused(self):
         tifffile.imwrite("in.tif", self.random((6, 40, 50), "u2"))
         cut_short("in.tif", 5000)
-        self.assert_refused("cannot use in.tif", "in.tif")
+        self.assert_refused("cannot use in.tif: it is truncated", "in.tif")
 
 
 class RawInput(Bench):

@@ -135,11 +135,11 @@ class Force(Replacing):
 class Names(Replacing):
     def test_no_file_gets_another_formats_extension(self):
         run = ["run", "copy.toml", "in.h5"]
-        for name in ("a.tif", "a.TIFF:/image", "a.npz", "a.png", "a.csv", "a.nii.gz", "a.raw", "a.zarr"):
+        for name in ("a.bmp", "a.JPEG:/image", "a.npz", "a.png", "a.csv", "a.nii.gz", "a.raw", "a.zarr"):
             self.assert_spares_all("end the name in .h5", *run, name)
         for ending in ("stk", "su", "seg", "dzt", "ser", "cine", "stl", "ply"):
             self.assert_spares_all("end the name in .h5", *run, f"a.{ending}")
-        self.assert_spares_all("end the name in .h5", *run, "a.tif", "--shard=0/2")
+        self.assert_spares_all("end the name in .h5", *run, "a.bmp", "--shard=0/2")
         self.assert_spares_all("end the name in .png", *run, "a.h5", "--preview=a.jpg")
         self.assert_spares_all("end the name in .json", *run, "a.h5", "--trace=b.h5")
         self.assert_spares_all("end the name in .png", "preview", "in.h5", "a.tif")
@@ -149,9 +149,9 @@ class Names(Replacing):
 
     def test_shards_of_such_a_name_merge_under_another(self):
         self.run_on_cpu("copy.toml", "in.h5", "a.h5", "--shard=0/1")
-        os.rename("a.h5.shares", "a.tif.shares")
-        self.assert_spares_all("end the name in .h5", "merge", "a.tif")
-        os.rename("a.tif.shares", "b.h5.shares")
+        os.rename("a.h5.shares", "a.bmp.shares")
+        self.assert_spares_all("end the name in .h5", "merge", "a.bmp")
+        os.rename("a.bmp.shares", "b.h5.shares")
         self.refocal("merge", "b.h5")
         self.refocal("compare", "b.h5", "in.h5", "--tolerance=0")
 

@@ -57,3 +57,14 @@ class ImageJ(Bench):
         self.assert_reads("in.tif", [2 + STORED / 4] * 2)
         self.write(cf=1, c0=0, c1=1, c2=2)
         self.assert_refused("by a curve", "in.tif")
+
+
+class Gel(Bench):
+    def test_roots_are_squared_and_scaled(self):
+        for encoding in (2, 128):
+            tags = [(33445, "I", 1, encoding, True), (33446, "2I", 1, (1, 21025), True)]
+            with tifffile.TiffWriter("in.gel") as file:
+                file.write(STORED, extratags=tags if encoding == 2 else [], metadata=None)
+                file.write(STORED[:1, :1], extratags=tags, metadata=None)
+            with tifffile.TiffFile("in.gel") as file:
+                self.assert_reads("in.gel", file.series[0].asarray())

@@ -64,4 +64,4 @@ class Stored(unittest.TestCase):
 
     def test_another_formats_extension_is_refused(self):
         with self.assertRaisesRegex(refocal.InputError, "end the name in .h5"):
-            Pipeline().run_file("in.npy", "out.tif")
+            Pipeline().run_file("in.npy", "out.bmp")

@@ -3,30 +3,26 @@
 #include <pugixml.hpp>
 
 #include <algorithm>
-#include <charconv>
 #include <cmath>
 #include <map>
 
 #include "engine/core/error.hpp"
 #include "engine/core/text.hpp"
+#include "engine/platform/host_copy.hpp"
 #include "io/conventions/decoding.hpp"
 #include "io/formats/tiff/imagej.hpp"
-#include "io/formats/tiff/reader.hpp"
+#include "io/sources/converted.hpp"
 
-namespace refocal {
+namespace refocal::tiff {
 namespace {
 
 constexpr Index kGdalMetadataTag = 42112;
 constexpr Index kGdalNoDataTag = 42113;
 
 double tag_number(std::string_view words, std::string_view role) {
-  words = trimmed(words);
-  double number = 0;
-  const char* const end = std::to_address(words.end());
-  if (const auto [stop, failure] = std::from_chars(std::to_address(words.begin()), end, number);
-      failure != std::errc() || stop != end)
-    throw InputError(text(R"(its {} is "{}", which is no number)", role, printable(words)));
-  return number;
+  const std::optional<double> number = parse_real(words);
+  if (!number) throw InputError(text(R"(its {} is "{}", which is no number)", role, printable(trimmed(words))));
+  return *number;
 }
 
 /// GDAL gives each sample a scale and an offset of its own, or none.
@@ -42,7 +38,7 @@ double gdal_coefficient(const pugi::xml_document& metadata, std::string_view rol
   return shared;
 }
 
-void add_gdal_scaling(const TiffTags& tags, Index samples, Conversion& conversion) {
+void add_gdal_scaling(const Tags& tags, Index samples, Conversion& conversion) {
   for (const std::string& xml : tags.texts(kGdalMetadataTag)) {
     pugi::xml_document metadata;
     if (!metadata.load_buffer(xml.data(), xml.size())) throw InputError("its GDAL metadata is damaged");
@@ -51,7 +47,7 @@ void add_gdal_scaling(const TiffTags& tags, Index samples, Conversion& conversio
   }
 }
 
-void add_gdal_no_data(const TiffTags& tags, Scalar stored, Conversion& conversion) {
+void add_gdal_no_data(const Tags& tags, Scalar stored, Conversion& conversion) {
   constexpr double kLargest = std::numeric_limits<float>::max();
   for (const std::string& words : tags.texts(kGdalNoDataTag)) {
     const double absent = words.empty() ? std::nan("") : tag_number(words, "GDAL_NODATA");
@@ -65,7 +61,7 @@ void add_gdal_no_data(const TiffTags& tags, Scalar stored, Conversion& conversio
 }
 
 /// ImageJ calibrates 8 and 16 bits by the function `cf`, of which 0 is value = c0 + c1 * stored.
-void add_imagej_calibration(const TiffTags& tags, const ArraySpec& page, Conversion& conversion) {
+void add_imagej_calibration(const Tags& tags, const ArraySpec& page, Conversion& conversion) {
   constexpr std::string_view kNone = "20";
   const std::string description = imagej_description(tags).value_or("");
   const std::string_view function = imagej_value(description, "cf");
@@ -78,16 +74,54 @@ void add_imagej_calibration(const TiffTags& tags, const ArraySpec& page, Convers
   conversion.scale = tag_number(imagej_value(description, "c1"), "ImageJ calibration");
 }
 
-}  // namespace
+/// Molecular Dynamics' scanners store a gel's values in proportion, or as their square roots.
+class GelSource final : public Source {
+ public:
+  GelSource(std::unique_ptr<Source> stored, bool is_root, float scale)
+      : Source({stored->spec().shape, {Scalar::float32}}),
+        stored_(make_converted_source(std::move(stored), nullptr, {.to = Scalar::float32})),
+        is_root_(is_root),
+        scale_(scale) {}
 
-std::optional<Conversion> find_tiff_calibration(const std::filesystem::path& path, Source& stored) {
-  TiffReader reader(path);
-  const Index first = reader.page();
-  while (reader.is_thumbnail() && reader.next_page()) {
+  void read(const Region& part, const Block& into, Executor& executor) override {
+    stored_->read(part, into, executor);
+    for_each_piece(Runs(part, into.region, into.region, sizeof(float)), into.data, executor,
+                   [&](Runs::Offsets at, Index bytes) {
+                     for (float& value : std::span(reinterpret_cast<float*>(into.data + at.to), bytes / sizeof(float)))
+                       value = (is_root_ ? value * value : value) * scale_;
+                   });
   }
-  if (reader.is_thumbnail()) reader.go_to(first);
-  const TiffTags tags(TiffBytes(path), reader.page());
-  const ArraySpec page = reader.spec();
+
+  [[nodiscard]] bool is_concurrent() const override { return stored_->is_concurrent(); }
+  [[nodiscard]] ChunkLayout chunk_layout() const override { return stored_->chunk_layout(); }
+  void cache_chunks(Index count) override { stored_->cache_chunks(count); }
+
+ private:
+  std::unique_ptr<Source> stored_;
+  bool is_root_;
+  float scale_;
+};
+
+/// The first page's directory has the tags of a gel, or else the next one may.
+Tags with_gel_tags(const Tags& first) try {
+  return first.find(kGelEncodingTag) != nullptr || first.next() == 0 ? first : Tags(first.bytes(), first.next());
+} catch (const InputError&) {
+  // The list of pages has dealt with that.
+  return first;
+}
+
+bool calibrate_gel(const Tags& tags, std::unique_ptr<Source>& source) {
+  constexpr Index kScaleTag = 33446;
+  enum Encoding : std::uint8_t { kSquareRoot = 2, kLinear = 128 };
+  const Index encoding = tags.integer(kGelEncodingTag, 0);
+  if ((encoding != kSquareRoot && encoding != kLinear) || source->spec().dtype.complex) return false;
+  const double scale = tags.rational(kScaleTag);
+  if (scale == 0) throw InputError("it is a Molecular Dynamics gel without the scale of its values");
+  source = std::make_unique<GelSource>(std::move(source), encoding == kSquareRoot, static_cast<float>(scale));
+  return true;
+}
+
+std::optional<Conversion> find_conversion(const Tags& tags, const ArraySpec& page, Source& stored) {
   const Scalar scalar = page.dtype.scalar;
 
   Conversion conversion;
@@ -111,4 +145,18 @@ std::optional<Conversion> find_tiff_calibration(const std::filesystem::path& pat
   return conversion;
 }
 
-}  // namespace refocal
+}  // namespace
+
+double blank_value(const Tags& tags) {
+  const std::vector<std::string> marks = tags.texts(kGdalNoDataTag);
+  return marks.empty() ? 0 : parse_real(marks.front()).value_or(0);
+}
+
+bool calibrate(const Tags& tags, const ArraySpec& page, std::unique_ptr<Source>& source) {
+  if (calibrate_gel(with_gel_tags(tags), source)) return true;
+  const std::optional<Conversion> conversion = find_conversion(tags, page, *source);
+  if (conversion) source = make_converted_source(std::move(source), nullptr, *conversion);
+  return conversion.has_value();
+}
+
+}  // namespace refocal::tiff

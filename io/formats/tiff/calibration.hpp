@@ -1,14 +1,17 @@
 #pragma once
 
-// Scaled and missing values, as GDAL and ImageJ mark them in a TIFF file.
+// Scaled and missing values, as GDAL, ImageJ and gel scanners mark them in a TIFF file.
 
-#include <filesystem>
+#include "engine/runtime/endpoint.hpp"
+#include "io/formats/tiff/tags.hpp"
 
-#include "io/sources/converted.hpp"
+namespace refocal::tiff {
 
-namespace refocal {
+/// The stored number that stands in for strips and tiles which were never written.
+double blank_value(const Tags& tags);
 
-/// Nothing if the file's values are as stored. Throws InputError for a calibration that it cannot apply.
-std::optional<Conversion> find_tiff_calibration(const std::filesystem::path& path, Source& stored);
+/// Turns a source of stored numbers into one of what they stand for, and returns whether those differ. Throws
+/// InputError for a calibration that it cannot apply.
+bool calibrate(const Tags& tags, const ArraySpec& page, std::unique_ptr<Source>& source);
 
-}  // namespace refocal
+}  // namespace refocal::tiff

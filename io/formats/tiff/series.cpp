@@ -1,153 +1,193 @@
-// Plain stacks, and those that tifffile and ImageJ describe.
-
 #include "io/formats/tiff/series.hpp"
 
-#include <nlohmann/json.hpp>
+#include <tiff.h>
 
 #include <algorithm>
+#include <map>
+#include <tuple>
 
+#include "engine/core/colour_axis.hpp"
 #include "engine/core/error.hpp"
 #include "engine/core/text.hpp"
-#include "io/formats/tiff/imagej.hpp"
 
-namespace refocal {
+namespace refocal::tiff {
 namespace {
 
-/// A stack may have all its pixels behind one directory, but it must not end early.
-void require_pages(const TiffContents& contents, Index promised) {
-  const Index present = std::ssize(contents.pages);
-  if (present > 1 && present < promised)
-    throw InputError(text("it is truncated, or one part of a recording: it has {} of {} pages", present, promised));
+/// Pages of one shape and type make one series, wherever they lie. So do all that have no format.
+std::vector<Series> group_pages(const Contents& contents) {
+  using Kind = std::tuple<bool, Shape, Scalar, bool>;
+  std::map<Kind, std::size_t> numbers;
+  std::vector<std::vector<Page>> groups;
+  for (const std::vector<Page>* const pages : {&contents.list.pages, &contents.list.sub_pages}) {
+    for (const Page& page : *pages) {
+      const ArraySpec spec = page.format ? page.format->spec : ArraySpec{};
+      const Kind kind{page.is_image(), spec.shape, spec.dtype.scalar, spec.dtype.complex};
+      const auto [found, is_new] = numbers.try_emplace(kind, groups.size());
+      if (is_new) groups.emplace_back();
+      groups[found->second].push_back(page);
+    }
+  }
+  std::vector<Series> all;
+  for (std::vector<Page>& group : groups) {
+    const Page first = group.front();
+    all.push_back(first.format ? plain_stack(contents, std::move(group)) : Series{.fault = *first.fault});
+    all.back().is_minor = !first.is_image();
+  }
+  return all;
 }
 
-struct ShapeNote {
-  Shape shape;
-  /// Whether only the first page has a directory.
-  bool is_truncated = false;
-};
+/// Whether `level` is `above` with 2, 3 or 4 times fewer rows and columns.
+bool is_next_level(const Series& above, const Series& level) {
+  if (above.pages.empty() || level.pages.size() != above.pages.size() || level.pages.front().is_mask) return false;
+  const auto& [large, large_type] = above.pages.front().format->spec;
+  const auto& [small, small_type] = level.pages.front().format->spec;
+  const auto shrinks_by = [&](Index factor) {
+    return std::ranges::all_of(std::array{kRows, kColumns}, [&](PageAxis axis) {
+      return small[axis] < large[axis] && std::abs(large[axis] - small[axis] * factor) <= factor;
+    });
+  };
+  return large_type == small_type && large[kSamples] == small[kSamples] &&
+         std::ranges::any_of(std::array{2, 3, 4}, shrinks_by);
+}
 
-/// tifffile describes each array in its first page, as {"shape": [4, 6, 8]} or formerly as shape=(4, 6, 8).
-std::optional<ShapeNote> find_shape_note(const TiffTags& tags) {
-  for (std::string description : tags.descriptions()) {
-    if (description.starts_with("shape=(") && description.ends_with(')')) {
-      const std::string list = description.substr(description.find('(') + 1);
-      description = text(R"({{"shape": [{}]}})", list.substr(0, list.find_last_not_of(",)") + 1));
-    }
-    if (!description.starts_with('{')) continue;
-    // Python writes these words, which JSON lacks.
-    for (const std::string_view word : {"NaN", "Infinity"}) {
-      for (std::size_t at = description.find(word); at != std::string::npos; at = description.find(word, at))
-        description.replace(at, word.size(), word.size(), '1');
-    }
-    const auto note = nlohmann::json::parse(description, nullptr, false);
-    const auto shape = note.find("shape");
-    const auto is_extent = [](const nlohmann::json& extent) {
-      return extent.is_number_integer() && extent.get<Index>() > 0;
-    };
-    if (shape == note.end() || !shape->is_array() || !std::all_of(shape->begin(), shape->end(), is_extent)) continue;
-    const auto truncated = note.find("truncated");
-    return ShapeNote{shape->get<Shape>(), truncated != note.end() && *truncated == true};
+/// tifffile gives the levels of a pyramid no numbers, so they go after all other series.
+void set_levels_aside(std::vector<Series>& all) {
+  std::vector<Series> tops;
+  std::vector<Series> levels;
+  bool is_in_pyramid = false;
+  for (Series& series : all) {
+    is_in_pyramid = !tops.empty() && is_next_level(is_in_pyramid ? levels.back() : tops.back(), series);
+    series.is_minor = series.is_minor || is_in_pyramid;
+    (is_in_pyramid ? levels : tops).push_back(std::move(series));
+  }
+  std::ranges::move(levels, std::back_inserter(tops));
+  all = std::move(tops);
+}
+
+/// Throws UnusableMetadata.
+std::optional<Series> arranged_stack(const Contents& contents) {
+  for (const auto read :
+       {lsm_series, micro_manager_series, imagej_series, fluoview_series, metamorph_series, scanimage_series}) {
+    if (std::optional<Series> series = read(contents)) return series;
   }
   return std::nullopt;
 }
 
-/// The shape with planar samples moved to its end. Nothing unless it ends in a page's shape.
-std::optional<Shape> with_samples_last(Shape shape, const TiffContents& contents) {
-  Shape stored = contents.page.shape;
-  if (contents.is_planar) std::rotate(stored.begin(), stored.end() - 1, stored.end());
-  std::erase(stored, 1);
-  auto axis = shape.rbegin();
-  for (auto extent = stored.rbegin(); extent != stored.rend(); ++extent, ++axis) {
-    axis = std::find_if(axis, shape.rend(), [](Index length) { return length != 1; });
-    if (axis == shape.rend() || *axis != *extent) return std::nullopt;
+/// The series of a file that no description divides into arrays.
+std::vector<Series> series_by_pages(const Contents& contents, std::vector<std::string>& warnings) {
+  std::vector<Series> all = group_pages(contents);
+  set_levels_aside(all);
+  std::optional<Series> arranged;
+  try {
+    arranged = arranged_stack(contents);
+  } catch (const UnusableMetadata& cause) {
+    warnings.emplace_back(cause.what());
   }
-  if (contents.is_planar) std::rotate(axis.base(), axis.base() + 1, shape.end());
-  return shape;
-}
-
-TiffSeries plain_stack(const TiffContents& contents) {
-  return stack_pages(contents, {std::ssize(contents.pages)}, contents.pages);
+  if (!arranged) return all;
+  for (Series& series : all) {
+    const bool is_stack = !series.pages.empty() && series.pages.front().directory == contents.tags.directory();
+    series.is_minor = !is_stack;
+    if (is_stack) series = *arranged;
+  }
+  return all;
 }
 
 }  // namespace
 
-TiffSeries stack_pages(const TiffContents& contents, Shape axes, Shape pages) {
-  const Shape& page = contents.page.shape;
-  std::erase(axes, 1);
-  axes.insert(axes.end(), page.begin(), page.end() - (page.back() == 1 ? 1 : 0));
-  return {std::move(axes), std::move(pages)};
+Contents Contents::of(const std::filesystem::path& path, Request request) {
+  const FileBytes bytes(path);
+  PageList list = list_pages(bytes);
+  const std::vector<Page>& pages = list.pages;
+  auto first = std::ranges::find_if(pages, [](const Page& page) { return page.is_image() && page.format; });
+  // Some programs mark every page as a thumbnail.
+  if (first == pages.end())
+    first = std::ranges::find_if(pages, [](const Page& page) { return page.format != nullptr; });
+  if (first == pages.end()) throw InputError(*pages.front().fault);
+  std::vector<Page> stack;
+  std::ranges::copy_if(pages, std::back_inserter(stack),
+                       [&](const Page& page) { return page.is_like(*first) && page.is_image() == first->is_image(); });
+  Tags tags(bytes, first->directory);
+  return {path, request, std::move(list), std::move(stack), std::move(tags)};
 }
 
-TiffSeries hyperstack(const TiffContents& contents, const Shape& axes, std::string_view writer) {
-  if (std::ranges::min(axes) < 1 || element_count(axes) != std::ssize(contents.pages)) {
-    throw InputError(
-        text("its {} metadata describes {} pages, but it has {}", writer, format_shape(axes), contents.pages.size()));
-  }
-  return stack_pages(contents, axes, contents.pages);
-}
-
-std::optional<TiffSeries> shaped_series(const TiffContents& contents) {
-  const std::optional<ShapeNote> note = find_shape_note(contents.tags);
-  if (!note) return std::nullopt;
-  const Index present = std::ssize(contents.pages);
-  const Index page_elements = contents.page.elements();
-  const std::optional<Shape> shape = with_samples_last(note->shape, contents);
-  if (!shape) {
-    // A program that crops or converts pages may keep their description.
-    if (element_count(note->shape) != present * page_elements) return std::nullopt;
-    throw InputError(text("its description says {}, which does not end in the shape of its pages, {}",
-                          format_shape(note->shape), format_shape(contents.page.shape)));
-  }
-  const Index promised = element_count(*shape) / page_elements;
-  if (present == 1 || (promised >= present && !note->is_truncated)) {
-    require_pages(contents, promised);
-    return TiffSeries{*shape, contents.pages, contents.is_planar ? note->shape : Shape{}};
-  }
-  // Frames that were written one by one each have a description, and make one stack.
-  for (const Index page : contents.pages) {
-    const std::optional<ShapeNote> own = find_shape_note(TiffTags(contents.bytes, page));
-    if (own && element_count(own->shape) != page_elements) {
-      throw InputError(
-          text("it holds several arrays, of which one is {}; save each in its own file", format_shape(own->shape)));
+std::vector<Series> find_series(const Contents& contents) {
+  std::vector<std::string> warnings;
+  std::vector<Series> all;
+  for (const auto read : {shaped_series, ome_series}) {
+    try {
+      if (all.empty()) all = read(contents);
+    } catch (const UnusableMetadata& cause) {
+      warnings.emplace_back(cause.what());
     }
   }
-  return plain_stack(contents);
-}
-
-std::optional<TiffSeries> imagej_series(const TiffContents& contents) {
-  const std::optional<std::string> description = imagej_description(contents.tags);
-  if (!description) return std::nullopt;
-  const auto count = [&](std::string_view key) {
-    return std::max<Index>(parse_integer(imagej_value(*description, key)).value_or(1), 1);
-  };
-  const Index present = std::ssize(contents.pages);
-  const Index images = count("images");
-  const Index frames = count("frames");
-  const Index slices = count("slices");
-  Index channels = count("channels");
-  // Bio-Formats and others count a page's samples as channels.
-  const Index volumes = element_count({frames, slices});
-  if (channels == contents.page.shape.back() && (images == volumes || present == volumes)) channels = 1;
-
-  std::string order = lower_case(imagej_value(*description, "order"));
-  if (!std::ranges::is_permutation(order, std::string_view("czt"))) order = "czt";
-  Shape axes;
-  for (const char letter : order) axes.insert(axes.begin(), letter == 'c' ? channels : letter == 'z' ? slices : frames);
-  // One long axis is a plain stack, of which other programs may have added pages.
-  if (channels == 1 && std::min(frames, slices) == 1) axes = {std::max(volumes > 1 ? volumes : images, present)};
-  require_pages(contents, element_count(axes));
-  return present == 1 ? stack_pages(contents, axes, contents.pages) : hyperstack(contents, axes, "ImageJ");
-}
-
-TiffSeries find_series(const TiffContents& contents) {
-  constexpr Index kGelScalingTag = 33445;
-  if (contents.tags.find(kGelScalingTag) != nullptr)
-    throw InputError("it is a Molecular Dynamics gel, whose values are stored scaled; export it as a linear TIFF");
-  for (const auto read : {shaped_series, lsm_series, ome_series, micro_manager_series, imagej_series, fluoview_series,
-                          metamorph_series, scanimage_series}) {
-    if (std::optional<TiffSeries> series = read(contents)) return std::move(*series);
+  if (all.empty()) all = series_by_pages(contents, warnings);
+  for (Series& series : all) {
+    for (const std::string& cause : warnings) series.warnings.push_back(cause + ", so its pages are read without that");
+    const auto faulty = std::ranges::find_if(series.pages, [](const Page& page) { return page.fault != nullptr; });
+    if (faulty != series.pages.end()) {
+      series.fault = *faulty->fault;
+      if (series.pages.size() > 1) series.fault += text(", at plane {}", faulty - series.pages.begin());
+      if (faulty->file > 0) series.fault += text(" in {}", printable(series.linked_files[faulty->file - 1].string()));
+    }
+    if (series.fault.empty() && !series.is_counted) series.fault = contents.list.fault;
+    if (series.is_counted && !contents.list.fault.empty())
+      series.warnings.push_back(contents.list.fault + "; this array is whole");
+    if (contents.list.is_unfinished && !series.is_counted)
+      series.warnings.push_back(text("it ends where page {} was to begin", contents.list.pages.size()));
   }
-  return plain_stack(contents);
+  return all;
 }
 
-}  // namespace refocal
+PageAxes page_axes(const Shape& shape, const Shape& page) {
+  PageAxes axes;
+  for (std::size_t own = axes.size(), axis = shape.size(); own-- > 0;) {
+    if (page[own] == 1) continue;
+    while (shape.at(--axis) == 1) {
+    }
+    axes.at(own) = axis;
+  }
+  return axes;
+}
+
+Series stack_pages(Dimensions outer, std::vector<Page> pages, const PixelSize& pixel) {
+  const Shape& page = pages.front().format->spec.shape;
+  outer.push_back({page[kDepth], "z"});
+  std::erase_if(outer, [](const Dimension& dimension) { return dimension.length == 1; });
+  outer.insert(outer.end(), {{page[kRows], "y", pixel.y}, {page[kColumns], "x", pixel.x}});
+  if (page[kSamples] > 1) outer.push_back({page[kSamples], kColourAxis});
+  return {.dimensions = std::move(outer), .pages = std::move(pages)};
+}
+
+Series plain_stack(const Contents& contents, std::vector<Page> pages) {
+  const PixelSize pixel = stated_pixel_size(Tags(contents.bytes(), pages.front().directory));
+  const Dimensions outer{{std::ssize(pages)}};
+  Series series = stack_pages(outer, std::move(pages), pixel);
+  for (Dimension& dimension : series.dimensions) {
+    if (dimension.spacing.step == 0 && dimension.name != kColourAxis) dimension.name.clear();
+  }
+  return series;
+}
+
+Series hyperstack(const Contents& contents, const Dimensions& outer, std::string_view writer, const PixelSize& pixel) {
+  const Shape lengths = lengths_of(outer);
+  if (std::ranges::min(lengths) < 1 || element_count(lengths) != std::ssize(contents.stack)) {
+    throw UnusableMetadata(text("its {} metadata describes {} pages, but it has {}", writer, format_shape(lengths),
+                                contents.stack.size()));
+  }
+  Series series = stack_pages(outer, contents.stack, pixel);
+  series.is_counted = true;
+  return series;
+}
+
+Index room_for_pages(const Contents& contents, const Page& page) {
+  if (page.start == 0) return 0;
+  Index end = contents.bytes().size();
+  for (const Page& other : contents.list.pages) {
+    for (const Index place : {other.directory, other.start}) {
+      if (place > page.start) end = std::min(end, place);
+    }
+  }
+  return (end - page.start) / page.format->page_bytes();
+}
+
+}  // namespace refocal::tiff

@@ -1,209 +1,136 @@
 #include "io/formats/tiff/tiff.hpp"
 
-#include <array>
+#include <algorithm>
 
 #include "engine/core/colour_axis.hpp"
 #include "engine/core/error.hpp"
 #include "engine/core/text.hpp"
-#include "engine/platform/host_copy.hpp"
-#include "io/formats/tiff/reader.hpp"
-#include "io/formats/tiff/series.hpp"
-#include "io/sources/dense.hpp"
-#include "io/sources/storage_chunks.hpp"
+#include "io/formats/tiff/calibration.hpp"
+#include "io/formats/tiff/source.hpp"
 
-namespace refocal {
+namespace refocal::tiff {
 namespace {
 
-namespace fs = std::filesystem;
-
-/// An array whose last axes are a page's (y, x, sample). It may lack or add axes of length 1 anywhere.
-class PagedSource : public ChunkedSource {
- public:
-  /// `storage_chunk` is a part of a page.
-  PagedSource(const ArraySpec& spec, const Shape& page, const Shape& storage_chunk)
-      : ChunkedSource(spec, storage_chunk_in_array(spec.shape, page, storage_chunk)),
-        page_elements_(element_count(page)),
-        axes_(page_axes(spec.shape, page)) {}
-
- private:
-  /// Which of the array's axes each of the page's is, unless its length is 1.
-  using PageAxes = std::array<std::optional<std::size_t>, 3>;
-
-  /// As Source::read, for one page.
-  virtual void read_page(Index number, const Region& part, const Block& into) = 0;
-
-  static PageAxes page_axes(const Shape& shape, const Shape& page) {
-    PageAxes axes;
-    for (std::size_t own = axes.size(), axis = shape.size(); own-- > 0;) {
-      if (page[own] == 1) continue;
-      while (shape.at(--axis) == 1) {
-      }
-      axes.at(own) = axis;
-    }
-    return axes;
-  }
-
-  static Shape storage_chunk_in_array(const Shape& shape, const Shape& page, const Shape& storage_chunk) {
-    Shape spread(shape.size(), 1);
-    for (std::size_t own = 0; const std::optional<std::size_t> axis : page_axes(shape, page)) {
-      if (axis) spread[*axis] = storage_chunk[own];
-      ++own;
-    }
-    return spread;
-  }
-
-  [[nodiscard]] Region in_page(const Region& region) const {
-    Region part;
-    for (const std::optional<std::size_t> axis : axes_) part.push_back(axis ? region[*axis] : Interval{0, 1});
-    return part;
-  }
-
-  void decode(const Block& storage_chunk) final {
-    const Region all = whole(spec().shape);
-    const Region part = intersect(storage_chunk.region, all);
-    read_page(offset_in(part, all) / page_elements_, in_page(part),
-              {storage_chunk.data, in_page(storage_chunk.region)});
-  }
-
-  Index page_elements_;
-  PageAxes axes_;
-};
-
-/// Pages that each have a directory.
-class TiffStack final : public PagedSource {
- public:
-  TiffStack(const TiffContents& contents, TiffSeries series, const Shape& storage_chunk)
-      : PagedSource({series.shape, contents.page.dtype}, contents.page.shape, storage_chunk),
-        path_(contents.path),
-        pages_(std::move(series.pages)) {}
-
- private:
-  void read_page(Index number, const Region& part, const Block& into) override {
-    try {
-      std::unique_ptr<TiffReader> reader = take_reader();
-      reader->go_to(pages_[number]);
-      reader->read(part, into);
-      const std::lock_guard lock(mutex_);
-      idle_.push_back(std::move(reader));
-    } catch (const InputError& error) {
-      throw RunError(text("cannot read page {} of {}: {}", number, path_.string(), error.what()));
-    }
-  }
-
-  std::unique_ptr<TiffReader> take_reader() {
-    const std::lock_guard lock(mutex_);
-    if (idle_.empty()) return std::make_unique<TiffReader>(path_);
-    std::unique_ptr<TiffReader> reader = std::move(idle_.back());
-    idle_.pop_back();
-    return reader;
-  }
-
-  fs::path path_;
-  Shape pages_;
-  std::mutex mutex_;
-  std::vector<std::unique_ptr<TiffReader>> idle_;
-};
-
-/// Interleaves the samples of `planes`, which is (page and sample, y, x).
-class PlanarStack final : public PagedSource {
- public:
-  PlanarStack(const Shape& shape, const ArraySpec& page, const Shape& storage_chunk, std::unique_ptr<Source> planes)
-      : PagedSource({shape, page.dtype}, page.shape, storage_chunk),
-        samples_(page.shape.back()),
-        planes_(std::move(planes)) {}
-
- private:
-  void read_page(Index number, const Region& part, const Block& into) override {
-    CallingThread thread;
-    const Buffer plane = allocate_bytes(ArraySpec{{part[0].size, part[1].size}, spec().dtype}.bytes());
-    for (Index sample = part[2].begin; sample < part[2].end(); ++sample) {
-      const Region stored{{number * samples_ + sample, 1}, part[0], part[1]};
-      planes_->read(stored, {plane.data(), stored}, thread);
-      const Region seen{part[0], part[1], {sample, 1}};
-      host_copy(Runs(seen, seen, into.region, spec().dtype.bytes()), plane.data(), into.data, thread);
-    }
-  }
-
-  Index samples_;
-  std::unique_ptr<Source> planes_;
-};
-
-/// A pixel's samples are the last axis that is longer than 1.
-void name_colour(const fs::path& path, const TiffSeries& series, Index samples, std::vector<Axis>& axes,
-                 std::vector<std::string>& warnings) {
-  if (samples == 1) return;
-  const Shape& shape = series.shape;
-  std::size_t axis = shape.size() - 1;
-  while (shape.at(axis) == 1) --axis;
-  axes[axis] = colour_axis(samples);
-  if (series.saved_as.empty()) return;
-  axes[axis].attributes["long_name"] = kSavedAsPlanes;
-  warnings.push_back(
-      text("{} was saved from an array of {} as a colour image, so it is read as {}; to keep frames in their "
-           R"(place, save with photometric="minisblack" and no planarconfig)",
-           path.string(), format_shape(series.saved_as), format_shape(shape)));
+bool names_a_series(const Address& address) {
+  return !address.dataset.empty() && address.dataset != "/" && address.dataset != "/data";
 }
 
-/// Leaves the reader at the first page that is no thumbnail.
-TiffContents survey(const fs::path& path, TiffReader& reader) {
-  Shape directories;
-  Shape pages;
-  std::optional<ArraySpec> first;
-  const auto add_page = [&] {
-    if (reader.is_mask()) throw InputError("it has a transparency mask, which Refocal would not heed");
-    if (!first) first = reader.spec();
-    if (reader.spec() != *first)
-      throw InputError(
-          text("page 0 is {}, but page {} is {}", first->describe(), pages.size(), reader.spec().describe()));
-    pages.push_back(reader.page());
-  };
-  do {
-    directories.push_back(reader.page());
-    if (!reader.is_thumbnail()) add_page();
-  } while (reader.next_page());
-  const TiffBytes bytes(path);
-  if (pages.empty()) {
-    if (TiffTags(bytes, directories.front()).find(TIFFTAG_SUBIFD) != nullptr)
-      throw InputError("its pages are thumbnails, and its image is in a sub-directory, as in a camera's raw file");
-    // Some programs mark every page so.
-    for (const Index directory : directories) {
-      reader.go_to(directory);
-      add_page();
-    }
+/// A name that is no number asks for a series that no file has.
+Request request_of(const Address& address, bool is_frame) {
+  if (!names_a_series(address)) return {.is_frame = is_frame};
+  const Index number = parse_integer(std::string_view(address.dataset).substr(1)).value_or(-1);
+  return {number < 0 ? std::numeric_limits<Index>::max() : number, is_frame};
+}
+
+std::string describe(const Series& series) {
+  if (!series.fault.empty()) return series.fault;
+  return ArraySpec{lengths_of(series.dimensions), series.pages.front().format->spec.dtype}.describe();
+}
+
+std::string list_series_briefly(const std::vector<Series>& all) {
+  constexpr std::size_t kMaxShown = 8;
+  std::vector<std::string> names;
+  for (const Series& series : all) {
+    if (names.size() == kMaxShown) return text("{} and {} more", join(names), all.size() - kMaxShown);
+    names.push_back(text("/{} ({})", names.size(), describe(series)));
   }
-  reader.go_to(pages.front());
-  const ArraySpec page = reader.spec();
-  return {path,  bytes,      TiffTags(bytes, pages.front()), page, reader.block_shape().back() < page.shape.back(),
-          pages, directories};
+  return join(names);
+}
+
+/// Throws InputError with the candidates.
+std::size_t choose_series(const Address& address, const Request& request, const std::vector<Series>& all) {
+  if (request.series >= std::ssize(all))
+    throw InputError(text("it has no {}; it holds {}", address.dataset, list_series_briefly(all)));
+  if (request.series) return *request.series;
+  if (all.size() == 1) return 0;
+  const auto is_major = [](const Series& series) { return !series.is_minor; };
+  const Index majors = std::ranges::count_if(all, is_major);
+  if (majors == 1) return std::ranges::find_if(all, is_major) - all.begin();
+  throw InputError(text("it holds several arrays, {}; name one, as in {}:/{}", list_series_briefly(all),
+                        address.file.string(), majors == 0 ? 0 : std::ranges::find_if(all, is_major) - all.begin()));
+}
+
+/// Thumbnails are passed over without a word, but other pages may matter.
+void warn_of_other_series(const Address& address, const std::vector<Series>& all, std::size_t chosen, Input& input) {
+  for (std::size_t number = 0; number < all.size(); ++number) {
+    if (number == chosen || all[number].pages.empty()) continue;
+    const Page& page = all[number].pages.front();
+    if (page.is_thumbnail) continue;
+    input.warnings.push_back(text("{0} also holds {1}, {0}:/{2} ({3}), which is passed over", address.file.string(),
+                                  page.is_mask ? "a transparency mask" : "other pages", number, describe(all[number])));
+    return;
+  }
+}
+
+void warn_of_planes_as_colours(const std::filesystem::path& path, const Series& series, Input& input) {
+  const auto colour = std::ranges::find(input.axes, kColourAxis, &Axis::name);
+  if (series.saved_as.empty() || colour == input.axes.end()) return;
+  colour->attributes["long_name"] = kSavedAsPlanes;
+  input.warnings.push_back(
+      text("{} was saved from an array of {} as a colour image, so it is read as {}; to keep frames in their "
+           R"(place, save with photometric="minisblack" and no planarconfig)",
+           path.string(), format_shape(series.saved_as), format_shape(lengths_of(series.dimensions))));
+}
+
+void open_values(const Contents& contents, const Series& series, Input& input) {
+  if (!series.fault.empty()) throw InputError(series.fault);
+  const Page& first = series.pages.front();
+  const bool has_own_tags = first.file == 0 && first.directory != 0 && first.directory != contents.tags.directory();
+  const Tags tags = has_own_tags ? Tags(contents.bytes(), first.directory) : contents.tags;
+  input.source = make_series_source(contents, series, blank_value(tags));
+  input.is_calibrated = calibrate(tags, first.format->spec, input.source);
+}
+
+[[noreturn]] void refuse_file(const Address& address, const InputError& cause) {
+  throw InputError(text("cannot use {}: {}", address.file.string(), cause.what()));
 }
 
 }  // namespace
 
-std::unique_ptr<Source> open_tiff(const fs::path& path, std::vector<Axis>& axes, std::vector<std::string>& warnings) {
-  TiffReader reader(path);
-  const TiffContents contents = survey(path, reader);
-  const ArraySpec& page = contents.page;
-  const Shape storage_chunk = dense_tile(page.shape, 4 * kMiB / page.dtype.bytes(), reader.block_shape());
-  TiffSeries series = find_series(contents);
-  if (std::ssize(series.shape) > kMaxAxes) throw InputError(text("it has more than {} axes", kMaxAxes));
-  axes.resize(series.shape.size());
-  name_colour(path, series, page.shape.back(), axes, warnings);
-  const Index count = element_count(series.shape) / page.elements();
-  if (count == std::ssize(series.pages)) return std::make_unique<TiffStack>(contents, std::move(series), storage_chunk);
-
-  const std::optional<Index> offset = reader.plain_offset();
-  if (!offset) {
-    throw InputError(
-        text("it describes only the first of its {} pages, and the others cannot be found, as that one is compressed "
-             "or in pieces",
-             count));
-  }
-  const auto open_pixels = [&](const Shape& shape) {
-    return make_dense_source({shape, page.dtype}, contents.bytes.file(), *offset, contents.bytes.order());
-  };
-  if (!contents.is_planar) return open_pixels(series.shape);
-  return std::make_unique<PlanarStack>(series.shape, page, dense_tile(page.shape, 4 * kMiB / page.dtype.bytes()),
-                                       open_pixels({count * page.shape[2], page.shape[0], page.shape[1]}));
+Input open_input(const Address& address, bool is_frame) try {
+  const Contents contents = Contents::of(address.file, request_of(address, is_frame));
+  const std::vector<Series> all = find_series(contents);
+  const std::size_t chosen = choose_series(address, contents.request, all);
+  const Series& series = all[chosen];
+  Input input{.address = names_a_series(address) ? address : Address{address.file}, .files = series.linked_files};
+  open_values(contents, series, input);
+  input.axes = axes_of(series.dimensions);
+  for (const std::string& warning : series.warnings)
+    input.warnings.push_back(text("{}: {}", address.file.string(), warning));
+  if (!names_a_series(address)) warn_of_other_series(address, all, chosen, input);
+  warn_of_planes_as_colours(address.file, series, input);
+  return input;
+} catch (const InputError& error) {
+  refuse_file(address, error);
 }
 
-}  // namespace refocal
+Catalogue list_series(const Address& address) try {
+  const Contents contents = Contents::of(address.file, request_of(address, false));
+  const std::vector<Series> all = find_series(contents);
+  const auto spec_of_series = [&](std::size_t number) {
+    Input input;
+    open_values(contents, all[number], input);
+    return input.source->spec();
+  };
+  if (all.size() == 1 || names_a_series(address)) {
+    return {{.name = names_a_series(address) ? address.dataset : "/data",
+             .spec = spec_of_series(choose_series(address, contents.request, all)),
+             .remark = "TIFF"}};
+  }
+  Catalogue catalogue;
+  for (std::size_t number = 0; number < all.size(); ++number) {
+    DatasetInfo& info = catalogue.emplace_back(DatasetInfo{.name = text("/{}", number)});
+    try {
+      info.spec = spec_of_series(number);
+      info.remark = all[number].is_minor ? "TIFF, read only by this name" : "TIFF";
+    } catch (const InputError& error) {
+      info.remark = text("cannot be read, as {}", error.what());
+      info.is_broken = true;
+    }
+  }
+  return catalogue;
+} catch (const InputError& error) {
+  refuse_file(address, error);
+}
+
+}  // namespace refocal::tiff

@@ -1,15 +1,15 @@
 #pragma once
 
-#include <filesystem>
+#include "io/common/input_array.hpp"
 
-#include "engine/core/axis.hpp"
-#include "engine/runtime/endpoint.hpp"
+namespace refocal::tiff {
 
-namespace refocal {
+/// Opens the series that the address names by its number, or else the only one that is no thumbnail, mask or level of a
+/// pyramid. It is (..., y, x, sample), with the axes that its metadata gives to the pages. A file that `is_frame` of a
+/// folder is read without the others of its set. Throws InputError.
+Input open_input(const Address& address, bool is_frame);
 
-/// As (..., y, x, sample), with the axes that its metadata gives to the pages. `axes` gets the name of the samples'
-/// axis. Throws InputError.
-std::unique_ptr<Source> open_tiff(const std::filesystem::path& path, std::vector<Axis>& axes,
-                                  std::vector<std::string>& warnings);
+/// The file's series, or the one that the address names. An only series is called /data. Throws InputError.
+Catalogue list_series(const Address& address);
 
-}  // namespace refocal
+}  // namespace refocal::tiff
