@@ -29,7 +29,7 @@ set_target_properties(refocal_library PROPERTIES
   LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib
   LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 
-# Hosts bring their own libstdc++ and FFTW, so ours are inside and hidden. TBB's threads outlive an unload, and would
+# Hosts bring their own libstdc++, so ours is inside and hidden. TBB's threads outlive an unload, and would
 # crash if the code went.
 target_link_options(refocal_library PRIVATE
   LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map

@@ -26,10 +26,7 @@ find_library(MINIZIP_LIBRARY NAMES libminizip.a minizip REQUIRED)
 find_package(CLI11 REQUIRED)
 find_package(nlohmann_json REQUIRED)
 
-# Static, because MATLAB and Octave each bring an FFTW whose planner must not be shared.
-find_path(FFTW_INCLUDE_DIR fftw3.h REQUIRED)
-find_library(FFTW_DOUBLE libfftw3.a REQUIRED)
-find_library(FFTW_SINGLE libfftw3f.a REQUIRED)
+include(${CMAKE_CURRENT_LIST_DIR}/Ducc.cmake)
 
 # fmt and toml++ are used header-only, each compiled in one file, so that we ask nothing more of libstdc++.
 find_path(FMT_INCLUDE_DIR fmt/core.h REQUIRED)

@@ -1,6 +1,6 @@
 add_library(refocal_engine STATIC
   backends/cpu/device.cpp
-  backends/cpu/fftw.cpp
+  backends/cpu/fft.cpp
   backends/cpu/stream.cpp
   backends/cuda/kernel_cache.cpp
   backends/fft.cpp
@@ -68,11 +68,30 @@ refocal_embed_headers(refocal_engine fusion_transform.inc
   core/boundary.hpp backends/cuda/butterfly.cuh fusion/kernels/line_fft.cuh)
 
 target_include_directories(refocal_engine PUBLIC ${PROJECT_SOURCE_DIR})
-target_include_directories(refocal_engine SYSTEM PRIVATE ${FFTW_INCLUDE_DIR} ${XXHASH_INCLUDE_DIR})
+target_include_directories(refocal_engine SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})
 target_compile_definitions(refocal_engine PUBLIC REFOCAL_WITH_CUDA=$<IF:$<BOOL:${REFOCAL_WITH_CUDA}>,true,false>)
 target_link_libraries(refocal_engine
   PUBLIC refocal_options refocal_fmt Threads::Threads
-  PRIVATE TBB::tbb ${FFTW_DOUBLE} ${FFTW_SINGLE} ${CMAKE_DL_LIBS})
+  PRIVATE TBB::tbb ${CMAKE_DL_LIBS})
+
+# The CPU's transforms, once for each size of vector. A build with sanitizers takes only the narrowest, which saves time
+# and tests what old processors run. They are always optimised and never instrumented, or its tests would take hours.
+set(fft_vector_sizes 16)
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64)$" AND NOT REFOCAL_SANITIZE)
+  list(APPEND fft_vector_sizes 32 64)
+  target_compile_definitions(refocal_engine PRIVATE REFOCAL_WIDE_FFTS)
+endif()
+foreach(bytes ${fft_vector_sizes})
+  set(target refocal_line_fft_${bytes})
+  add_library(${target} OBJECT backends/cpu/line_fft.cpp)
+  target_compile_definitions(${target} PRIVATE REFOCAL_VECTOR_BYTES=${bytes} REFOCAL_FFT_NAMESPACE=vectors_${bytes})
+  target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR})
+  target_include_directories(${target} SYSTEM PRIVATE ${DUCC0_INCLUDE_DIR})
+  target_link_libraries(${target} PRIVATE refocal_options)
+  target_sources(refocal_engine PRIVATE $<TARGET_OBJECTS:${target}>)
+endforeach()
+set_property(SOURCE backends/cpu/line_fft.cpp PROPERTY COMPILE_OPTIONS -O2 -g0 -fno-sanitize=all)
+set_property(SOURCE backends/cpu/line_fft.cpp PROPERTY SKIP_UNITY_BUILD_INCLUSION ON)
 
 if(REFOCAL_WITH_CUDA)
   target_sources(refocal_engine PRIVATE

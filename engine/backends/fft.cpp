@@ -18,7 +18,7 @@ Index FftLayout::work_bytes() const {
   const bool smooth = std::ranges::all_of(sizes, [](Index size) { return smooth_size(size) == size; });
   const Index one = element_count(sizes) * complex_bytes();
   const Index all = outer * element_count(spectrum_sizes()) * inner * complex_bytes();
-  // The CPU transforms lines from one aligned buffer into another.
+  // The CPU transforms a long line from one aligned buffer into another.
   const Index two_lines = 2 * round_up(std::ranges::max(sizes) * complex_bytes(), kBufferAlignment);
   return std::max({all, smooth ? one : 8 * one, two_lines});
 }

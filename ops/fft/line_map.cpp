@@ -3,7 +3,7 @@
 #include <ranges>
 #include <utility>
 
-#include "engine/backends/cpu/fftw.hpp"
+#include "engine/backends/cpu/fft.hpp"
 #include "ops/device_counter.hpp"
 #include "ops/fft/fused_fft.hpp"
 #include "ops/fft/gather_kernel.hpp"

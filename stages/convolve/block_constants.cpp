@@ -2,7 +2,7 @@
 
 #include <numeric>
 
-#include "engine/backends/cpu/fftw.hpp"
+#include "engine/backends/cpu/fft.hpp"
 #include "stages/convolve/cell_probes.hpp"
 
 namespace refocal {

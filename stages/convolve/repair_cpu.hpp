@@ -7,7 +7,7 @@
 #include <mutex>
 #include <span>
 
-#include "engine/backends/cpu/fftw.hpp"
+#include "engine/backends/cpu/fft.hpp"
 #include "stages/convolve/blocks.hpp"
 
 namespace refocal::cpu {

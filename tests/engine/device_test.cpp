@@ -1,3 +1,4 @@
+#include "engine/backends/cpu/fft.hpp"
 #include "tests/support/backends.hpp"
 #include "tests/support/expect.hpp"
 #include "tests/support/reference.hpp"
@@ -103,6 +104,79 @@ TEST_P(Devices, NameTheSizeOfAFailedAllocation) {
 }
 
 REFOCAL_ON_EACH_BACKEND(Devices);
+
+/// Runs a plan for vectors of one size on the calling thread.
+Array transform_on_cpu(const FftLayout& layout, int vector_bytes, const Array& input, const ArraySpec& result) {
+  std::vector<std::byte> from = input.bytes();
+  std::vector<std::byte> to(result.bytes());
+  std::vector<std::byte> work(layout.work_bytes());
+  CallingThread thread;
+  cpu::make_fft(layout, vector_bytes)->run(layout, from.data(), to.data(), work, thread);
+  return Array::from_bytes(result, to.data());
+}
+
+/// The error of a few bins of each line along the middle axis, in units of a typical bin.
+double error_of_some_bins(const Array& input, Array spectrum) {
+  const Shape& shape = input.spec.shape;
+  const Index size = shape[1];
+  const Index bins = spectrum.spec.shape[1];
+  double worst = 0;
+  for (const Index bin : {Index{0}, bins / 7, bins / 2, bins - 1}) {
+    std::vector<Number> sums(shape[0] * shape[2]);
+    for (Index sample = 0; sample < size; ++sample) {
+      const Number root = std::polar(1.0, -2 * std::numbers::pi * (bin * sample % size) / size);
+      for (Index line = 0; line < std::ssize(sums); ++line)
+        sums[line] += root * input.values[(line / shape[2] * size + sample) * shape[2] + line % shape[2]];
+    }
+    for (Index line = 0; line < std::ssize(sums); ++line) {
+      const double error = std::abs(spectrum.at({line / shape[2], bin, line % shape[2]}) - sums[line]);
+      if (!(error <= worst)) worst = error;
+    }
+  }
+  return worst / std::sqrt(size);
+}
+
+TEST(CpuTransforms, AreRightWithEachAlgorithmAndSizeOfVector) {
+  Random random(2);
+  // Short rows and columns with lanes to spare; then four steps, and Bluestein's algorithm, each even and odd.
+  const std::vector<Shape> shapes{{3, 1, 1},     {19, 2, 1},   {18, 45, 1},  {17, 226, 1},  {3, 20, 70}, {7, 9, 3},
+                                  {2, 16800, 1}, {2, 9375, 3}, {1, 9375, 1}, {1, 16418, 1}, {2, 8209, 1}};
+  for (const Shape& shape : shapes) {
+    for (const DType dtype : {kComplex64, kComplex128, kFloat32, kFloat64}) {
+      if (!dtype.complex && shape[2] > 1) continue;
+      const Array input = Array::random({shape, dtype}, random);
+      const FftLayout there{
+          dtype.complex ? FftKind::forward : FftKind::real_to_complex, dtype.scalar, shape[0], {shape[1]}, shape[2]};
+      FftLayout back = there;
+      back.kind = dtype.complex ? FftKind::inverse : FftKind::complex_to_real;
+      const ArraySpec bins{{shape[0], there.spectrum_sizes()[0], shape[2]}, {dtype.scalar, true}};
+      const double limit = dtype.scalar == Scalar::float32 ? 2e-6 : 1e-13;
+      for (int bytes = 16; bytes <= cpu::widest_fft_vectors(); bytes *= 2) {
+        SCOPED_TRACE(input.spec.describe() + " with vectors of " + std::to_string(bytes));
+        const Array spectrum = transform_on_cpu(there, bytes, input, bins);
+        EXPECT_LE(error_of_some_bins(input, spectrum), limit);
+        Array restored = transform_on_cpu(back, bytes, spectrum, input.spec);
+        for (Number& value : restored.values) value /= static_cast<double>(shape[1]);
+        EXPECT_LE(relative_error(restored, input), limit);
+      }
+    }
+  }
+}
+
+TEST(CpuTransforms, RoundALineAlikeAloneAndAmongOthers) {
+  Random random(3);
+  for (const Index size : {60, 9000}) {
+    Array columns = Array::random({{size, 19}, kComplex64}, random);
+    Array together = transform_on_cpu({.sizes = {size}, .inner = 19}, cpu::widest_fft_vectors(), columns, columns.spec);
+    Array line{{{size}, kComplex64}};
+    Array expected = line;
+    for (Index sample = 0; sample < size; ++sample) {
+      line.values.push_back(columns.at({sample, 17}));
+      expected.values.push_back(together.at({sample, 17}));
+    }
+    EXPECT_EQ(transform_on_cpu({.sizes = {size}}, cpu::widest_fft_vectors(), line, line.spec).values, expected.values);
+  }
+}
 
 TEST(Engine, RefusesAGpuThatIsNotThere) {
   EXPECT_TRUE(fails_with("cannot use cuda:99", [] { const Engine engine({.device = {Backend::cuda, {99}}}); }));

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/backends/cpu/fftw.hpp"
+#include "engine/backends/cpu/fft.hpp"
 #include "engine/backends/cpu/stream.hpp"
 
 namespace refocal::cpu {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "engine/backends/cpu/fftw.hpp"
+#include "engine/backends/cpu/fft.hpp"
 #include "engine/backends/cpu/stream.hpp"
 
 namespace refocal::cpu {

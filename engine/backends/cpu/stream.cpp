@@ -1,6 +1,6 @@
 #include "engine/backends/cpu/stream.hpp"
 
-#include "engine/backends/cpu/fftw.hpp"
+#include "engine/backends/cpu/fft.hpp"
 #include "engine/core/clock.hpp"
 #include "engine/platform/host_copy.hpp"
 

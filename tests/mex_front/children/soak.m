@@ -1,4 +1,4 @@
-% A tenth of the calls fail. Between them the gateway is unloaded, and Octave uses its own FFTW.
+% A tenth of the calls fail. Between them the gateway is unloaded, and Octave runs transforms of its own.
 device = argv(){1};
 warning('off', 'Octave:shadowed-function');
 gpu_mib = @() 0;

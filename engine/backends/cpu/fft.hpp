@@ -1,7 +1,5 @@
 #pragma once
 
-// fftw.cpp is the only file that uses FFTW, which is under the GPL.
-
 #include <memory>
 #include <span>
 
@@ -22,6 +20,12 @@ class Fft : public Interface {
   virtual void filter(const FftLayout& layout, const std::byte* from, const std::byte* gains, std::byte* to,
                       std::span<std::byte> work, Executor& executor) const = 0;
 };
+
+/// The size in bytes of the widest vectors that this processor and this build have for transforms: 16, 32 or 64.
+int widest_fft_vectors();
+
+/// Plans the kind, precision and sizes of a layout.
+std::shared_ptr<const Fft> make_fft(const FftLayout& layout, int vector_bytes);
 
 class FftPlans {
  public:
