@@ -35,6 +35,7 @@ add_library(refocal_engine STATIC
   planner/repacking.cpp
   planner/sharing.cpp
   planner/tiler.cpp
+  platform/folders.cpp
   platform/host_copy.cpp
   platform/linux_mappings.cpp
   platform/linux_tables.cpp

@@ -17,7 +17,7 @@ namespace {
 enum ExitStatus : std::uint8_t { kDone = 0, kFailed = 1, kWrongInput = 2, kInterrupted = 130 };
 
 constexpr const char* kDataset = "FILE[:/dataset], which may end in a selection such as [0:100, :, 64:192]";
-constexpr const char* kResultEndings = ".mat, .tif or .npy";
+constexpr const char* kResultEndings = ".mat, .tif, .zarr or .npy";
 /// The group that --help leaves out: what only librefocal calls.
 constexpr const char* kHidden = "";
 

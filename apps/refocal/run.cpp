@@ -9,6 +9,7 @@
 #include "engine/core/text.hpp"
 #include "io/formats/frames/search.hpp"
 #include "io/formats/hdf5/reader.hpp"
+#include "io/output_formats.hpp"
 
 namespace refocal::app {
 namespace {
@@ -31,6 +32,10 @@ fs::path output_name(const fs::path& input) {
 std::vector<BatchItem> plan_batch(const RunArguments& arguments) {
   const fs::path folder = arguments.output;
   const fs::file_status found = status(folder);  // Asked once, since another rank may be making it.
+  if (names_a_folder_result(folder))
+    throw InputError(text(
+        "several inputs need a folder as the output, and {} is one result; a quoted pattern makes one array of them",
+        arguments.output));
   if (!is_directory(found) && (exists(found) || folder.has_extension())) {
     throw InputError(text("several inputs need a folder as the output, and {} is none; a new one's name may end in /",
                           arguments.output));
@@ -118,13 +123,14 @@ void run_batch(const RunArguments& arguments, Communicator& communicator) {
 
 void run_in(Communicator& communicator, const RunArguments& arguments) {
   std::error_code ignored;
-  if (arguments.inputs.size() > 1 || fs::is_directory(arguments.output, ignored) ||
-      (arguments.output.ends_with('/') && Address::parse(arguments.output).dataset.empty()))
+  const bool is_folder = fs::is_directory(arguments.output, ignored) ||
+                         (arguments.output.ends_with('/') && Address::parse(arguments.output).dataset.empty());
+  if (arguments.inputs.size() > 1 || (is_folder && !names_a_folder_result(arguments.output)))
     return run_batch(arguments, communicator);
   Json report;
   communicator.together([&] {
     report = Runner(arguments, communicator)
-                 .run(TypedInput::parse(arguments.inputs.front(), arguments.raw), Address::parse(arguments.output));
+                 .run(TypedInput::parse(arguments.inputs.front(), arguments.raw), parse_output(arguments.output));
   });
   if (arguments.json) say(to_text(report));
 }

@@ -84,7 +84,8 @@ void say_summary(const Request& request, const Engine& engine, const Plan& plan,
   }
   shares.push_back(text("sync {:.0f}%", 100 * outcome.sync_seconds / seconds));
   say(text("Busy: {}.", join(shares)));
-  const bool is_in_parts = form.parts > 1 || outcome.shard || outcome.ranks > 1;
+  const bool is_in_parts =
+      form.parts > 1 || outcome.shard || outcome.ranks > 1 || is_directory(outcome.outputs.front().file);
   std::ranges::sort(busy, std::greater{});
   if (seconds >= 1 && busy[0] >= seconds / 2 && busy[0] >= 1.5 * busy[1])
     say(text("To go faster: {}.",

@@ -8,13 +8,13 @@
 
 namespace refocal {
 
-Checkpointer::Checkpointer(const RunFolder& folder, Plan plan, Journal journal, OpenFiles results, Rules rules)
+Checkpointer::Checkpointer(const RunFolder& folder, Plan plan, Journal journal, const OutputFiles& results, Rules rules)
     : folder_(folder),
       plan_(std::move(plan)),
       journal_(std::move(journal)),
       first_journal_(journal_),
       rules_(rules),
-      results_(std::move(results)),
+      results_(results),
       latest_(journal_.checkpoint),
       began_(now()),
       last_save_(began_) {}
@@ -73,7 +73,7 @@ void Checkpointer::save() {
   saving_ = std::async(std::launch::async, [this, next, files = scratch_]() mutable {
     if (rules_.sync) {
       for (const auto& [array, file] : files) file->sync();
-      for (const auto& file : results_) file->sync();
+      results_.sync();
       platform::sync(folder_.path());
     }
     folder_.write(next, rules_.sync);

@@ -5,6 +5,7 @@
 
 #include "engine/runtime/checkpoint_store.hpp"
 #include "io/checkpoint/run_folder.hpp"
+#include "io/output/files.hpp"
 
 namespace refocal {
 
@@ -17,8 +18,8 @@ class Checkpointer final : public CheckpointStore {
     bool sync = true;
   };
 
-  /// The run starts at the journal's checkpoint. The folder must outlive this.
-  Checkpointer(const RunFolder& folder, Plan plan, Journal journal, OpenFiles results, Rules rules);
+  /// The run starts at the journal's checkpoint. The folder and the results must outlive this.
+  Checkpointer(const RunFolder& folder, Plan plan, Journal journal, const OutputFiles& results, Rules rules);
 
   std::shared_ptr<const platform::File> open(ArrayId array, Index bytes) override;
   void release(ArrayId array) override;
@@ -46,7 +47,7 @@ class Checkpointer final : public CheckpointStore {
   Journal journal_;
   const Journal first_journal_;
   Rules rules_;
-  OpenFiles results_;
+  const OutputFiles& results_;
   std::map<ArrayId, std::shared_ptr<const platform::File>> scratch_;
   Checkpoint latest_;
   bool is_saved_ = false;

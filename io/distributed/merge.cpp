@@ -23,12 +23,20 @@ void refuse_shares(const Manifest& manifest, std::string_view fault, const std::
                         is_one ? "that shard" : "those shards"));
 }
 
+/// Whether a result was laid out for this folder of parts, whose name ends in the run's token.
+bool is_made_for(const ShareFormat& format, const fs::path& result, const fs::path& parts) {
+  return fs::path(format.parts_of(result)).extension() == parts.extension();
+}
+
 std::vector<std::vector<double>> publish_shares(const ShareFormat& format, const SharesFolder& folder,
                                                 const Manifest& manifest, const OutputTarget& target) {
   std::vector<fs::path> part_files;
   for (Index share = 0; share < manifest.shares; ++share) part_files.push_back(folder.part(format, share));
+  const fs::path parts = folder.published_parts(format, manifest);
+  const bool is_folder = format.target_kind() == TargetKind::folder;
   try {
-    if (!has_size(folder.result_file(), manifest.journal.layout.file_bytes))
+    if (is_folder ? !is_made_for(format, folder.result_file(), parts)
+                  : !has_size(folder.result_file(), manifest.journal.layout.file_bytes))
       throw InputError(
           text("{} is missing or cut short; delete its folder to start again", folder.result_file().string()));
     refuse_shares(manifest, "missing", [&](Index share) { return !exists(part_files[share]); });
@@ -41,9 +49,8 @@ std::vector<std::vector<double>> publish_shares(const ShareFormat& format, const
   target.check();
   std::vector<std::vector<double>> readings =
       format.join_readings(folder.result_file(), manifest.journal.layout, part_files, manifest.reading_bytes);
-  const fs::path parts = folder.published_parts(format, manifest);
-  const fs::path replaced = manifest.spares_parts ? fs::path() : parts_to_replace(format, target, parts);
-  move_parts(folder.parts(), parts, target);
+  const fs::path replaced = is_folder || manifest.spares_parts ? fs::path() : parts_to_replace(format, target, parts);
+  if (!is_folder) move_parts(folder.parts(), parts, target);
   target.publish(folder.result_file());
   if (!replaced.empty()) remove_parts(format, replaced);
   return readings;
@@ -57,8 +64,7 @@ Merged merge_shares(const ShareFormat& format, const OutputTarget& target) {
   if (!manifest) throw InputError(text("there is nothing to merge: no shard has made {}", folder.path().string()));
   folder.recall_parts(format, *manifest);
   Merged merged{manifest->shares};
-  const fs::path parts = folder.published_parts(format, *manifest);
-  if (format.parts_of(target.path()) != parts.filename())
+  if (!is_made_for(format, target.path(), folder.published_parts(format, *manifest)))
     merged.readings = publish_shares(format, folder, *manifest, target);
   folder.remove(*manifest);
   return merged;

@@ -2,6 +2,7 @@
 
 #include "engine/core/error.hpp"
 #include "engine/core/text.hpp"
+#include "engine/platform/folders.hpp"
 
 namespace refocal {
 namespace {
@@ -71,7 +72,8 @@ void SharesFolder::create(Manifest manifest, const std::function<void(const fs::
   lay_out(unfinished / kJoiningName, manifest);
   overwrite(unfinished / kManifestName, encode(manifest), sync);
   if (sync) {
-    platform::sync(unfinished / kJoiningName);
+    const fs::path joining = unfinished / kJoiningName;
+    is_directory(joining) ? platform::sync_tree(joining) : platform::sync(joining);
     platform::sync(unfinished);
   }
   // A folder with files in it is never replaced, so of several that try, one wins. That needs no locks.

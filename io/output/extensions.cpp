@@ -16,11 +16,12 @@ struct FormatNames {
 };
 
 /// In the order of FileKind. MAT v7.3, NeXus and netCDF-4 files are HDF5.
-constexpr std::array<FormatNames, 5> kWrittenKinds{{{"HDF5", "h5 hdf5 hdf he5 mat nxs nc nc4"},
+constexpr std::array<FormatNames, 6> kWrittenKinds{{{"HDF5", "h5 hdf5 hdf he5 mat nxs nc nc4"},
                                                     {"PNG", "png"},
                                                     {"JSON", "json"},
                                                     {".npy", "npy"},
-                                                    {"TIFF", "tif tiff"}}};
+                                                    {"TIFF", "tif tiff"},
+                                                    {"Zarr", "zarr"}}};
 
 /// Endings by which programs know a format that is not HDF5. Many other formats are HDF5, as .ims and .cxi are, and
 /// many endings name none, as .dat and that of out_1.5mm do. So one that is not listed is taken.
@@ -29,7 +30,7 @@ constexpr std::string_view kOtherExtensions =
     "tf2 tf8 btf gtiff jpg jpeg jp2 j2k jxl gif bmp webp avif heic heif pbm pgm ppm pnm pfm tga exr hdr psd "
     "ico dng cr2 cr3 nef arw ser cine mraw seq dcimg spe sif svg eps ps pdf fig "
     // Arrays and tables
-    "npz raw bin img zarr n5 pkl pickle pt pth onnx safetensors parquet feather arrow avro orc rds rdata sav dta "
+    "npz raw bin img n5 pkl pickle pt pth onnx safetensors parquet feather arrow avro orc rds rdata sav dta "
     "db sqlite asdf fits fit fts root "
     // Microscopy, medicine and diffraction
     "stk czi zvi nd2 lif lsm oib oif oir vsi svs ndpi ics ids dv r3d ptu sdt dm3 dm4 emi mrc mrcs ccp4 rec "

@@ -5,7 +5,7 @@
 
 namespace refocal {
 
-enum class FileKind : std::uint8_t { hdf5, png, json, npy, tiff };
+enum class FileKind : std::uint8_t { hdf5, png, json, npy, tiff, zarr };
 
 /// Whether the name ends as files of that kind do, in any case.
 bool has_extension_of(const std::filesystem::path& file, FileKind kind);

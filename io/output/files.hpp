@@ -51,8 +51,12 @@ class OutputFiles : public Interface {
   /// There is a sink for each output, and then one for each reading.
   [[nodiscard]] virtual std::vector<Sink*> sinks() = 0;
 
-  /// A checkpoint holds once these have been synced.
   [[nodiscard]] virtual OpenFiles open_files() const = 0;
+
+  /// A checkpoint holds once this has returned. The run goes on writing meanwhile.
+  virtual void sync() const {
+    for (const auto& file : open_files()) file->sync();
+  }
 
   /// How much more of the disk the files will take, as far as that is known.
   [[nodiscard]] virtual Index bytes_to_come() const = 0;

@@ -25,20 +25,26 @@ class ShareFormat : public Interface {
   /// Why such a result cannot be written in shares. It is empty if it can.
   [[nodiscard]] virtual std::string obstacle(const ResultOrder& order) const = 0;
 
+  /// A result that is a folder takes the shares' values itself. A part then only vouches for them, and is not
+  /// published.
+  [[nodiscard]] virtual TargetKind target_kind() const { return TargetKind::file; }
+
   /// The name of a share's part in the folder of parts.
   [[nodiscard]] virtual std::string part_name(Index share) const = 0;
 
-  /// A share's part at `path`, which carries `stamp`. The content must outlive it.
+  /// A share's part at `path`, which carries `stamp`. `joining` has been laid out. The content must outlive it.
   [[nodiscard]] virtual std::unique_ptr<OutputFiles> part(const std::filesystem::path& path,
+                                                          const std::filesystem::path& joining,
                                                           const ResultContent& content, ShareBoxes boxes,
                                                           std::string stamp) const = 0;
 
   /// The stamp that a part carries. It is empty if the part is missing or damaged.
   [[nodiscard]] virtual std::string stamp_in(const std::filesystem::path& part) const = 0;
 
-  /// Makes the file that joins all shares' parts, which will lie beside it in a folder named `parts`.
+  /// Makes the file that joins all shares' parts, which will lie beside it in a folder named `parts`. `tiles` is as in
+  /// OutputFormat::files.
   [[nodiscard]] virtual LaidOut lay_out_joining(const std::filesystem::path& file, const ResultOrder& order,
-                                                const std::vector<ShareBoxes>& shares,
+                                                const std::vector<Shape>& tiles, const std::vector<ShareBoxes>& shares,
                                                 const std::string& parts) const = 0;
 
   /// The name of the folder of parts that a result refers to. It is empty if there is none.
@@ -60,6 +66,8 @@ class OutputFormat : public Interface {
  public:
   /// Where each output will be found, the main one first. Throws InputError if the format cannot hold such a result.
   [[nodiscard]] virtual std::vector<Address> place(const ResultOrder& order) const = 0;
+
+  [[nodiscard]] virtual TargetKind target_kind() const { return TargetKind::file; }
 
   /// Refuses an existing file that holds more than an earlier result at the address that the user typed.
   [[nodiscard]] virtual OutputTarget::Guard guard(const ResultOrder& order) const = 0;

@@ -4,6 +4,7 @@
 
 #include "engine/core/text.hpp"
 #include "engine/platform/file.hpp"
+#include "engine/platform/folders.hpp"
 
 namespace refocal {
 
@@ -37,21 +38,35 @@ bool OutputRules::spares(const fs::path& path) const {
          std::ranges::any_of(frames, [&](const auto& files) { return files->has(path); });
 }
 
-OutputTarget::OutputTarget(const fs::path& target, OutputRules rules, Guard guard)
-    : shown_(target.string()), rules_(std::move(rules)), guard_(std::move(guard)) {
+OutputTarget::OutputTarget(const fs::path& target, OutputRules rules, Guard guard, TargetKind kind)
+    : shown_(target.string()), rules_(std::move(rules)), guard_(std::move(guard)), kind_(kind) {
   std::error_code failure;
   path_ = fs::weakly_canonical(fs::current_path() / target, failure);
   if (failure) throw InputError(text("cannot write {}: {}", shown_, failure.message()));
 }
 
+bool OutputTarget::exists_in_kind() const {
+  return kind_ == TargetKind::folder ? is_directory(path_) : is_regular_file(path_);
+}
+
+bool OutputTarget::holds_an_input() const {
+  return kind_ == TargetKind::folder && std::ranges::any_of(rules_.inputs, [&](const fs::path& input) {
+           std::error_code ignored;
+           const fs::path whole = canonical(input, ignored);
+           return std::mismatch(path_.begin(), path_.end(), whole.begin(), whole.end()).first == path_.end();
+         });
+}
+
 void OutputTarget::check() const {
   const auto refuse = [&](std::string_view cause) { throw InputError(text("cannot write {}: {}", shown_, cause)); };
-  if (!path_.has_filename() || is_directory(path_)) refuse("it is a folder");
+  const bool is_folder = kind_ == TargetKind::folder;
+  if (!path_.has_filename() || (!is_folder && is_directory(path_))) refuse("it is a folder");
   if (!exists(symlink_status(path_))) return;
-  if (!is_regular_file(path_)) refuse("it is not a regular file");
-  if (rules_.spares(path_)) refuse("it is also an input");
+  if (!exists_in_kind())
+    refuse(is_folder ? "the result is a folder, and a file has its name" : "it is not a regular file");
+  if (rules_.spares(path_) || holds_an_input()) refuse("it is also an input");
   try {
-    if (file_size(path_) > 0) guard_(path_);
+    if (!fs::is_empty(path_)) guard_(path_);
   } catch (const InputError& error) {
     refuse(text("it exists, and even --force will not replace it: {}", error.what()));
   }
@@ -76,8 +91,28 @@ void OutputTarget::keep_private(const fs::path& folder) const {
     close(*entry);
 }
 
+void OutputTarget::replace_folder(const fs::path& finished) const {
+  const fs::directory_iterator model = std::ranges::find_if(fs::directory_iterator(path_), fs::directory_iterator(),
+                                                            [](const auto& entry) { return entry.is_regular_file(); });
+  for (const fs::directory_entry& entry : fs::recursive_directory_iterator(finished)) {
+    if (model != fs::directory_iterator()) platform::copy_access(entry.is_directory() ? path_ : model->path(), entry);
+  }
+  // No rename replaces a folder that has files, so the earlier one moves beside `finished`, and goes with the run's
+  // files.
+  const fs::path earlier = fs::path(finished) += "-replaced";
+  remove_all(earlier);
+  if (platform::try_exchange(finished, path_)) return fs::rename(finished, earlier);
+  fs::rename(path_, earlier);
+  try {
+    fs::rename(finished, path_);
+  } catch (const fs::filesystem_error&) {
+    fs::rename(earlier, path_);
+    throw;
+  }
+}
+
 void OutputTarget::publish(const fs::path& finished) const {
-  if (rules_.sync) platform::sync(finished);
+  if (rules_.sync) kind_ == TargetKind::folder ? platform::sync_tree(finished) : platform::sync(finished);
   if (!platform::rename_if_absent(finished, path_)) {
     try {
       check();  // Again, as it may have appeared or changed during a long run.
@@ -85,7 +120,7 @@ void OutputTarget::publish(const fs::path& finished) const {
       throw LeftUnnamed(text("{}. The finished result is kept as {}", error.what(), finished.string()));
     }
     platform::copy_access(path_, finished);
-    fs::rename(finished, path_);
+    kind_ == TargetKind::folder ? replace_folder(finished) : fs::rename(finished, path_);
   }
   if (rules_.sync) platform::sync(path_.parent_path());
 }

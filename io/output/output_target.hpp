@@ -48,17 +48,22 @@ class LeftUnnamed : public RunError {
   using RunError::RunError;
 };
 
-/// The name that a file takes only when it is complete.
+enum class TargetKind : std::uint8_t { file, folder };
+
+/// The name that a file or a folder takes only when it is complete.
 class OutputTarget {
  public:
   /// Throws InputError if an existing file holds what must not be lost. It is not asked about an empty one.
   using Guard = std::function<void(const std::filesystem::path&)>;
 
-  OutputTarget(const std::filesystem::path& target, OutputRules rules, Guard guard);
+  OutputTarget(const std::filesystem::path& target, OutputRules rules, Guard guard, TargetKind kind = TargetKind::file);
 
   /// With symbolic links followed, so that it is the file that is replaced and not a link to it.
   [[nodiscard]] const std::filesystem::path& path() const { return path_; }
   [[nodiscard]] const OutputRules& rules() const { return rules_; }
+
+  /// Whether a file has the name, or a folder if the target is one.
+  [[nodiscard]] bool exists_in_kind() const;
 
   /// Throws InputError if it may not be written.
   void check() const;
@@ -73,10 +78,14 @@ class OutputTarget {
   void publish(const std::filesystem::path& finished) const;
 
  private:
+  [[nodiscard]] bool holds_an_input() const;
+  void replace_folder(const std::filesystem::path& finished) const;
+
   std::string shown_;
   std::filesystem::path path_;
   OutputRules rules_;
   Guard guard_;
+  TargetKind kind_;
 };
 
 }  // namespace refocal

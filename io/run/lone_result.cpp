@@ -63,9 +63,7 @@ void LoneResult::prepare_early() {
 }
 
 void LoneResult::begin(const Plan& plan) {
-  std::vector<Shape> tiles;
-  for (const ArrayId output : std::span(plan.graph.outputs).first(addresses_.size()))
-    tiles.push_back(writer_of(plan, output).tile_of(output));
+  const std::vector<Shape> tiles = output_tiles(plan);
   if (resumes_ && journal_) reopen(*journal_, tiles);
   if (!files_) start_afresh(tiles);
   REFOCAL_CHECK(journal_.has_value());

@@ -29,14 +29,14 @@ RunResult::RunResult(ResultRequest request, Communicator& communicator, Share sh
     : format_(request.format),
       order_(std::move(request.order)),
       addresses_(format_.place(order_)),
-      target_(order_.address.file, std::move(request.output), format_.guard(order_)),
+      target_(order_.address.file, std::move(request.output), format_.guard(order_), format_.target_kind()),
       policy_(std::move(request.resume), std::move(request.identity), describe_storage(address(), order_.form),
               target_.rules().force),
       communicator_(communicator),
       share_(share) {
   order_.address = address();
   order_.content.provenance.run = policy_.identity().joined();
-  if (!policy_.rules().resume || !is_regular_file(target())) target_.check();
+  if (!policy_.rules().resume || !target_.exists_in_kind()) target_.check();
 }
 
 bool RunResult::has_finished_before() const {
@@ -46,6 +46,13 @@ bool RunResult::has_finished_before() const {
            return format_.is_whole(output) &&
                   (output.file == address().file || recorded_run(format_, output.file) == run);
          });
+}
+
+std::vector<Shape> RunResult::output_tiles(const Plan& plan) const {
+  std::vector<Shape> tiles;
+  for (const ArrayId output : std::span(plan.graph.outputs).first(addresses_.size()))
+    tiles.push_back(writer_of(plan, output).tile_of(output));
+  return tiles;
 }
 
 void RunResult::start_checkpoints(const Plan& plan, const RunFolder& folder, OutputFiles& files, Journal& journal,
@@ -61,7 +68,7 @@ void RunResult::start_checkpoints(const Plan& plan, const RunFolder& folder, Out
   target_.keep_private(folder.path());
 
   files.reserve_space();
-  checkpointer_ = std::make_unique<Checkpointer>(folder, plan, journal, files.open_files(),
+  checkpointer_ = std::make_unique<Checkpointer>(folder, plan, journal, files,
                                                  Checkpointer::Rules{policy_.rules().checkpoint_seconds, sync});
   for (const ArrayId array : stock.kept) checkpointer_->open(array, plan.graph.arrays[array].bytes());
 }

@@ -61,6 +61,9 @@ class RunResult : public Interface {
   /// Throws InputError if it was finished under other defaults, and may not be replaced.
   [[nodiscard]] bool has_finished_before() const;
 
+  /// The shape in which each output is written.
+  [[nodiscard]] std::vector<Shape> output_tiles(const Plan& plan) const;
+
   /// Goes on from the journal's checkpoint, as far as the scratch files allow, and starts to save new ones. The folder
   /// and the open files must outlive `checkpointer_`. All processes of the group call it.
   void start_checkpoints(const Plan& plan, const RunFolder& folder, OutputFiles& files, Journal& journal, bool resumes);

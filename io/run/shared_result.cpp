@@ -143,7 +143,8 @@ void SharedResult::start_group(const Plan& plan) {
   for (Index number = 0; number < share_.count; ++number) boxes.push_back(boxes_of_share(plan, number));
   const auto lay_out = [&](const fs::path& file, Manifest& manifest) {
     target_.keep_private(file.parent_path());
-    manifest.journal.layout = accept(shares_.lay_out_joining(file, order_, boxes, parts.filename().string()));
+    manifest.journal.layout =
+        accept(shares_.lay_out_joining(file, order_, output_tiles(plan), boxes, parts.filename().string()));
   };
   folder_.create(draft, lay_out, target_.rules().sync);
 }
@@ -157,8 +158,8 @@ void SharedResult::begin(const Plan& plan) {
     own_->clear(journal);
     part_path_ = own_->result_file(journal);
   }
-  part_ =
-      shares_.part(part_path_, order_.content, boxes_of_share(plan, share_.number), stamp_of(manifest_, share_.number));
+  part_ = shares_.part(part_path_, folder_.result_file(), order_.content, boxes_of_share(plan, share_.number),
+                       stamp_of(manifest_, share_.number));
   if (!earlier) journal.layout = accept(part_->create());
   part_->open(journal.layout);
   target_.keep_private(folder_.path());
@@ -190,10 +191,8 @@ std::optional<Journal> SharedResult::adopt_own_journal() {
 
 std::vector<Reading> SharedResult::commit(const std::function<void()>& /*poll*/) {
   checkpointer_->settle();
-  for (const auto& file : part_->open_files()) {
-    if (target_.rules().sync) file->sync();
-    file->close();
-  }
+  if (target_.rules().sync) part_->sync();
+  for (const auto& file : part_->open_files()) file->close();
   fs::rename(part_path_, folder_.part(shares_, share_.number));
   if (target_.rules().sync) platform::sync(folder_.parts());
   close_files();

@@ -135,7 +135,7 @@ class Force(Replacing):
 class Names(Replacing):
     def test_no_file_gets_another_formats_extension(self):
         run = ["run", "copy.toml", "in.h5"]
-        for name in ("a.bmp", "a.JPEG:/image", "a.npz", "a.png", "a.csv", "a.nii.gz", "a.raw", "a.zarr"):
+        for name in ("a.bmp", "a.JPEG:/image", "a.npz", "a.png", "a.csv", "a.nii.gz", "a.raw"):
             self.assert_spares_all("end the name in .h5", *run, name)
         for ending in ("stk", "su", "seg", "dzt", "ser", "cine", "stl", "ply"):
             self.assert_spares_all("end the name in .h5", *run, f"a.{ending}")

@@ -38,6 +38,10 @@ class Stored(unittest.TestCase):
         Pipeline().convolve(self.rng.random((17, 17))).run_file("in.npy", "out.npy")
         np.testing.assert_allclose(Pipeline.load("out.npy").run(self.frames), np.load("out.npy"), rtol=1e-5)
 
+    def test_a_zarr_result_is_read_and_loads_as_its_pipeline(self):
+        Pipeline().convolve(self.rng.random((17, 17))).run_file("in.npy", "out.zarr")
+        np.testing.assert_allclose(Pipeline.load("out.zarr").run(self.frames), refocal.read("out.zarr"), rtol=1e-5)
+
     def test_read_passes_on_what_the_reader_warns_of(self):
         with self.assertWarnsRegex(refocal.RefocalWarning, "cut short"):
             np.testing.assert_array_equal(refocal.read("in.npy[:5]"), self.frames)

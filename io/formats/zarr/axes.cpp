@@ -2,10 +2,9 @@
 
 #include <algorithm>
 #include <cmath>
-#include <map>
 
 #include "engine/core/error.hpp"
-#include "engine/core/text.hpp"
+#include "engine/core/units.hpp"
 #include "engine/runtime/read_numbers.hpp"
 #include "io/formats/zarr/conventions.hpp"
 #include "io/formats/zarr/store.hpp"
@@ -24,16 +23,9 @@ struct SiUnit {
 
 /// From one of OME-Zarr's names. Any other is kept as it is.
 SiUnit to_si_unit(const std::string& name) {
-  static const std::map<std::string_view, SiUnit> kWhole{{"angstrom", {"m", 1e-10}}, {"inch", {"m", 0.0254}},
-                                                         {"foot", {"m", 0.3048}},    {"minute", {"s", 60}},
-                                                         {"hour", {"s", 3600}},      {"day", {"s", 86400}}};
-  static const std::map<std::string_view, double> kPrefixes{
-      {"atto", 1e-18}, {"femto", 1e-15}, {"pico", 1e-12}, {"nano", 1e-9}, {"micro", 1e-6}, {"milli", 1e-3},
-      {"centi", 1e-2}, {"deci", 1e-1},   {"", 1},         {"hecto", 1e2}, {"kilo", 1e3},   {"mega", 1e6}};
-  if (const auto found = kWhole.find(name); found != kWhole.end()) return found->second;
-  for (const auto& [prefix, factor] : kPrefixes) {
-    if (name == text("{}meter", prefix)) return {"m", factor};
-    if (name == text("{}second", prefix)) return {"s", factor};
+  if (name == "minute" || name == "hour") return {"s", name == "hour" ? 3600.0 : 60.0};
+  for (const char* base : {"m", "s"}) {
+    if (const std::optional<double> size = size_in(base, name)) return {base, *size};
   }
   return {name};
 }
@@ -118,7 +110,9 @@ Axis read_coordinates(const fs::path& folder, const std::string& name, Index len
   if (!node.is_array || length > kMaxCoordinates) return {};
   const std::unique_ptr<Source> source = open_values(node);
   if (source->spec().shape != Shape{length} || source->spec().dtype.complex) return {};
-  Axis axis{name, text_in(member(node.attributes, "units"))};
+  // A result keeps the name here, as not every one suits a folder.
+  const std::string own_name = text_in(member(member(node.attributes, kOwnAttribute), "name"));
+  Axis axis{own_name.empty() ? name : own_name, text_in(member(node.attributes, "units"))};
   for (const Number number : read_numbers(*source, whole({length}))) axis.coordinates.push_back(number.real());
   axis.exact = read_exact(*source, axis.coordinates);
   for (const char* key : {"calendar", "standard_name", "long_name", "axis", "positive"}) {

@@ -102,7 +102,11 @@ Catalogue list_below(const fs::path& store, const Node& node, const std::string&
 Node find_node(const fs::path& store, std::string& path) {
   if (path.empty() || has_metadata(folder_of(store, path))) return open_node(store, path);
   Node root = open_node(store, {});
-  if (!root.is_array || path != kLoneName) refuse_dataset({store, path}, list_below(store, root, {}));
+  // A result's values also go by the names that they would have in HDF5.
+  const Json& own = member(root.attributes, kOwnAttribute);
+  const bool is_alias =
+      path == kLoneName ? root.is_array || own.contains("values") : member(own, "name") == path.substr(1);
+  if (!is_alias) refuse_dataset({store, path}, list_below(store, root, {}));
   path.clear();
   return root;
 }

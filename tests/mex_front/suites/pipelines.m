@@ -59,6 +59,10 @@ assert(refocal.read(files{2}), single(real(p.run(x))), -1e-3);
 p.cast('int16').runFile(files{:}, 'Force', true);
 assert(refocal.read(files{2}), single(round(p.run(x))));
 assert(readdir(folder)', {'.', '..', 'in.h5', 'out.h5'});
+store = [folder '/out.zarr'];
+p.runFile(files{1}, store);
+assert_close(refocal.read(store), p.run(x), 'double');
+assert_close(refocal.Pipeline.load(store).run(x), p.run(x), 'double');
 end
 
 function test_reads_each_class_and_a_kernel_from_a_file(device)

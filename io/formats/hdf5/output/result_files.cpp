@@ -11,6 +11,7 @@
 #include "io/output/dense_sink.hpp"
 #include "io/output/parts_folder.hpp"
 #include "io/output/reserver.hpp"
+#include "io/output/storage_chunk.hpp"
 
 namespace refocal::hdf5 {
 namespace {
@@ -25,7 +26,8 @@ class Hdf5ResultFiles final : public ResultFiles {
     for (std::size_t output = 0; output < names.datasets.size(); ++output) {
       const ArraySpec& spec = order.content.outputs[output].spec;
       if (spec.elements() > 1 && order.form.codec) {
-        add_compressed(spec, {*order.form.codec, chunk_within(spec, tiles.at(output))}, names.datasets[output]);
+        add_compressed(spec, {*order.form.codec, storage_chunk_within(spec, tiles.at(output), kMiB)},
+                       names.datasets[output]);
       } else if (spec.elements() > 1 && order.form.parts > 1) {
         add_in_parts(spec, {BlockCyclic(spec, order.form.parts), paths_.published_parts.filename().string(), output});
       } else {

@@ -21,7 +21,8 @@ class Hdf5Shares final : public ShareFormat {
 
   [[nodiscard]] std::string part_name(Index share) const override { return InParts::file_name(share); }
 
-  [[nodiscard]] std::unique_ptr<OutputFiles> part(const fs::path& path, const ResultContent& content, ShareBoxes boxes,
+  [[nodiscard]] std::unique_ptr<OutputFiles> part(const fs::path& path, const fs::path& /*joining*/,
+                                                  const ResultContent& content, ShareBoxes boxes,
                                                   std::string stamp) const override {
     return make_part_file(path, content, std::move(boxes), std::move(stamp));
   }
@@ -31,7 +32,7 @@ class Hdf5Shares final : public ShareFormat {
   }
 
   [[nodiscard]] LaidOut lay_out_joining(const fs::path& file, const ResultOrder& order,
-                                        const std::vector<ShareBoxes>& shares,
+                                        const std::vector<Shape>& /*tiles*/, const std::vector<ShareBoxes>& shares,
                                         const std::string& parts) const override {
     std::vector<Storage> storage;
     for (const OutputArray& output : order.content.outputs) {

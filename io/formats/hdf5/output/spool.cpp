@@ -1,7 +1,6 @@
 #include "io/formats/hdf5/output/spool.hpp"
 
 #include <atomic>
-#include <cmath>
 #include <cstring>
 
 #include "engine/core/error.hpp"
@@ -95,21 +94,6 @@ class Spool final : public Values, Sink {
 };
 
 }  // namespace
-
-Shape chunk_within(const ArraySpec& spec, const Shape& tile) {
-  Shape chunk = dense_tile(tile, kMiB / spec.dtype.bytes());
-  for (std::size_t axis = 0; axis < chunk.size(); ++axis) {
-    if (tile[axis] == spec.shape[axis]) continue;
-    // The divisor that is nearest by ratio, so that a prime length does not give chunks of one element.
-    Index below = chunk[axis];
-    Index above = chunk[axis];
-    while (tile[axis] % below != 0) --below;
-    while (tile[axis] % above != 0) ++above;
-    const bool is_nearer = static_cast<double>(above) * static_cast<double>(below) < std::pow(chunk[axis], 2);
-    chunk[axis] = is_nearer && above / chunk[axis] < kKiB ? above : below;
-  }
-  return chunk;
-}
 
 std::unique_ptr<Values> make_spool(const ArraySpec& spec, Compressed storage, Address address, fs::path path) {
   return std::make_unique<Spool>(spec, std::move(storage), std::move(address), std::move(path));

@@ -5,9 +5,6 @@
 
 namespace refocal::hdf5 {
 
-/// A shape of about a MiB for a file's chunks, such that each lies within one of the tiles that are written.
-Shape chunk_within(const ArraySpec& spec, const Shape& tile);
-
 /// Compresses the chunks of the dataset `address` on all threads into the file `path`, and only at the end hands them
 /// to HDF5, whose index of chunks a kill could tear. That file has an offset and a size for each chunk, and then the
 /// chunks as they came.
