@@ -127,6 +127,7 @@ void FileLoader::note_streamed(const TypedInput& typed, const Input& input) {
     const platform::FileFacts& facts = opened_[file] = platform::facts_of(file);
     streamed_ += text("{} {} {}", facts.number, facts.written, facts.touched);
   }
+  for (const fs::path& file : input.growing_files) opened_.erase(file);
 }
 
 RunIdentity FileLoader::identify(const Value& document, std::optional<Scalar> precision) const {

@@ -17,6 +17,8 @@ struct Input {
   std::vector<Axis> axes;
   /// Every file that it draws on, also through links and as virtual or external storage, but for `frames`.
   std::vector<std::filesystem::path> files;
+  /// Those of them to which a writer may add while they are read.
+  std::vector<std::filesystem::path> growing_files;
   /// What a user should know of how it is read.
   std::vector<std::string> warnings;
   /// Whether a TIFF file's calibration has changed the stored numbers.

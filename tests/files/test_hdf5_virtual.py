@@ -157,6 +157,20 @@ class Unfinished(Bench):
         self.assert_reads("master.h5", frames)
         self.assertIn("still being written", self.run_on_cpu("copy.toml", "live.h5", "out.h5").stderr)
 
+    def test_its_writer_may_go_on_during_the_run(self):
+        with subprocess.Popen(["yes"], stdout=subprocess.PIPE) as lines:
+            with subprocess.Popen([sys.executable, "-c", WRITER], stdin=lines.stdout, stdout=subprocess.PIPE) as writer:
+                try:
+                    for _ in range(3):
+                        writer.stdout.readline()
+                    # The last frame may have its place before its values.
+                    frames = self.read("live.h5")[:-1]
+                finally:
+                    writer.kill()
+            lines.kill()
+        self.assertGreaterEqual(len(frames), 2)
+        self.assert_same(frames, np.arange(1, len(frames) + 1)[:, None] * np.ones(4))
+
 
 class Confinement(Bench):
     def setUp(self):

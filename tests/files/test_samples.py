@@ -28,9 +28,9 @@ class Samples(Bench):
         for key in sums.keys() & entry.keys():
             np.testing.assert_allclose(sums[key], entry[key], rtol=1e-7 if "by" in entry else 1e-12, err_msg=key)
 
-    def has_old_hdf5(self):
+    def has_hdf5(self, series):
         """The command's own, which need not be h5py's."""
-        return bool(re.search(r"^HDF5 +1\.10\.", self.refocal("doctor").stdout, re.MULTILINE))
+        return bool(re.search(rf"^HDF5 +{re.escape(series)}\.", self.refocal("doctor").stdout, re.MULTILINE))
 
     def with_invalid_values(self, address, decoded):
         """The manifest's sums count what lies outside the valid range. That must be NaN, as netCDF4 masks it."""
@@ -44,9 +44,9 @@ class Samples(Bench):
         return np.where(is_invalid, stored * np.float64(decoded["scale_factor"]) + decoded["add_offset"], values)
 
     def check(self, address, entry):
-        if "unreadable" in entry:
+        if "unreadable" in entry and self.has_hdf5("1"):
             self.assert_refused("needs a newer HDF5", address)
-        elif "needs_newer_hdf5_than" in entry and self.has_old_hdf5():
+        elif "needs_newer_hdf5_than" in entry and self.has_hdf5("1.10"):
             self.assert_refused(entry["path"], address)
         elif decoded := entry.get("cf_decoded"):
             values = self.with_invalid_values(address, decoded)

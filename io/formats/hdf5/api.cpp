@@ -36,14 +36,16 @@ void lock_for_reading(hid_t file, const std::string& action) {
 
 /// HDF5 has no call for this. Opening any file as if it were so would hide that it is truncated.
 bool is_marked_for_swmr(const platform::File& file) {
-  constexpr std::string_view kLatestSuperblock = "\x89HDF\r\n\x1a\n\x03";
+  constexpr std::string_view kSignature = "\x89HDF\r\n\x1a\n";
+  constexpr char kFirstVersionWithSwmr = 3;
   constexpr Index kSmallestUserBlock = 512;
   constexpr unsigned kSwmrWriter = 4;
-  std::array<char, 12> start{};  // The last of these bytes has the flags.
+  std::array<char, 12> start{};  // The superblock's version follows the signature, and its flags come last.
   for (Index at = 0; at + std::ssize(start) <= file.size(); at = std::max(2 * at, kSmallestUserBlock)) {
     file.read(at, reinterpret_cast<std::byte*>(start.data()), std::ssize(start));
-    if (std::string_view(start.data(), start.size()).starts_with(kLatestSuperblock))
-      return (static_cast<unsigned char>(start.back()) & kSwmrWriter) != 0;
+    if (std::string_view(start.data(), start.size()).starts_with(kSignature))
+      return start[kSignature.size()] >= kFirstVersionWithSwmr &&
+             (static_cast<unsigned char>(start.back()) & kSwmrWriter) != 0;
   }
   return false;
 }

@@ -4,6 +4,7 @@
 #include <map>
 
 #include "engine/core/text.hpp"
+#include "engine/platform/file.hpp"
 #include "io/common/confinement.hpp"
 #include "io/formats/hdf5/filters.hpp"
 #include "io/formats/hdf5/other_files.hpp"
@@ -66,9 +67,9 @@ bool is_large_enough(const Shape& source, hid_t taken, hid_t filled) {
 
 /// HDF5 opens sources as it opened the virtual dataset, which fails in silence for one that a writer has open.
 void check_hdf5_can_open_sources(const Backing& backing) {
-  if (backing.unfinished_file.empty() || backing.unfinished_file == backing.files.front()) return;
-  throw InputError(
-      text("HDF5 cannot map its virtual source {} while a writer has that open", backing.unfinished_file.string()));
+  if (backing.growing_files.empty() || backing.growing_files.front() == backing.files.front()) return;
+  throw InputError(text("HDF5 cannot map its virtual source {} while a writer has that open",
+                        backing.growing_files.front().string()));
 }
 
 Backing backing_at_depth(hid_t dataset, int depth);
@@ -152,13 +153,17 @@ class VirtualSurvey {
     if (found.empty()) throw InputError(text("its virtual source {} is missing", file));
     const Handle source(H5Dopen2(open_file(found), path.c_str(), H5P_DEFAULT),
                         text("open its virtual source {}:{}", file, path));
-    const std::optional<Element> own = read_as_number(Handle(H5Dget_type(source), kFindBacking));
+    const std::optional<Element> own = read_as_number(Handle(H5Dget_type(source), kFindBacking),
+                                                      element_ ? std::optional(element_->dtype.scalar) : std::nullopt);
     if (element_ && (!own || own->dtype.complex != element_->dtype.complex || own->shape != element_->shape))
       throw InputError(text("its virtual source {}:{} holds another kind of element", file, path));
     const Backing nested = backing_at_depth(source, depth_ + 1);
     backing_.files.insert(backing_.files.end(), nested.files.begin(), nested.files.end());
-    if (backing_.unfinished_file.empty()) backing_.unfinished_file = nested.unfinished_file;
-    backing_.members.push_back({{found, path}, shape_of_space(Handle(H5Dget_space(source), kFindBacking))});
+    std::ranges::copy(nested.growing_files, std::back_inserter(backing_.growing_files));
+    backing_.members.push_back({{found, path},
+                                shape_of_space(Handle(H5Dget_space(source), kFindBacking)),
+                                platform::facts_of(found).number,
+                                own ? find_dense_values(source, *own) : std::nullopt});
     return numbers_[{file, path}] = backing_.members.size() - 1;
   }
 
@@ -178,7 +183,7 @@ class VirtualSurvey {
 
 Backing backing_at_depth(hid_t dataset, int depth) {
   Backing backing{.files = {file_of(dataset)}};
-  if (is_being_written(dataset)) backing.unfinished_file = backing.files.front();
+  if (is_being_written(dataset)) backing.growing_files = backing.files;
   const Handle creation(H5Dget_create_plist(dataset), kFindBacking);
   check_filters(creation);
   add_external_files(dataset, creation, backing.files);

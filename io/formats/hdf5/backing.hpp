@@ -5,7 +5,7 @@
 
 #include "io/common/address.hpp"
 #include "io/common/missing_parts.hpp"
-#include "io/formats/hdf5/api.hpp"
+#include "io/formats/hdf5/direct_source.hpp"
 #include "io/sources/mosaic.hpp"
 
 namespace refocal::hdf5 {
@@ -14,6 +14,10 @@ struct Backing {
   struct Member {
     Address address;
     Shape shape;
+    /// Tells its file from one that has since taken the name.
+    std::uint64_t file_number = 0;
+    /// With this, it can be opened again without HDF5.
+    std::optional<DenseValues> dense;
   };
 
   /// All that hold its values.
@@ -24,8 +28,8 @@ struct Backing {
   std::vector<MosaicTile> tiles;
   /// Whether the tiles stand for all its mappings. If not, HDF5 has to read it.
   bool is_mosaic = false;
-  /// One of the files that a writer has open, if there is any.
-  std::filesystem::path unfinished_file;
+  /// Those of its files that a SWMR writer has open.
+  std::vector<std::filesystem::path> growing_files;
 };
 
 /// Throws InputError if no part of the dataset can be read, as for a missing filter.

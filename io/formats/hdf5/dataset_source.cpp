@@ -6,10 +6,12 @@
 #include <set>
 
 #include "engine/core/text.hpp"
+#include "engine/platform/file.hpp"
 #include "engine/platform/host_copy.hpp"
 #include "io/formats/hdf5/direct_source.hpp"
 #include "io/formats/hdf5/storage.hpp"
 #include "io/formats/hdf5/values.hpp"
+#include "io/sources/dense.hpp"
 
 namespace refocal::hdf5 {
 namespace {
@@ -194,8 +196,15 @@ class VirtualSource final : public DatasetSource {
 };
 
 std::unique_ptr<Source> open_virtual_source(const Backing::Member& member, DType dtype) {
-  const auto held = lock();
   const std::string name = member.address.describe();
+  const std::string changed = text("the virtual source {} has changed since it was checked", name);
+  if (platform::facts_of(member.address.file).number != member.file_number) throw InputError(changed);
+  if (member.dense) {
+    return make_dense_source({member.shape, dtype},
+                             std::make_shared<const platform::File>(platform::File::to_read(member.address.file)),
+                             member.dense->offset, member.dense->order);
+  }
+  const auto held = lock();
   const Handle file = open_file(member.address.file);
   const Handle dataset(H5Dopen2(file, member.address.dataset.c_str(), H5P_DEFAULT), "read " + name);
   const std::optional<Element> element = read_as_number(Handle(H5Dget_type(dataset), "read " + name), dtype.scalar);
@@ -203,7 +212,7 @@ std::unique_ptr<Source> open_virtual_source(const Backing::Member& member, DType
   // A source that is being written may have grown.
   if (!element || element->dtype != dtype || !backing.missing.empty() ||
       !std::ranges::equal(shape_with_elements(dataset, *element), member.shape, std::greater_equal{}))
-    throw InputError(text("the virtual source {} has changed since it was checked", name));
+    throw InputError(changed);
   return make_dataset_source(file, dataset, *element, backing, member.address);
 }
 

@@ -153,6 +153,18 @@ class ChunkSource final : public ChunkedSource {
 
 }  // namespace
 
+std::optional<DenseValues> find_dense_values(hid_t dataset, const Element& element) {
+  // Behind a user block, the offset of what was never written looks valid. So ask for its size too.
+  const haddr_t offset = H5Dget_offset(dataset);
+  const Index bytes = ArraySpec{shape_with_elements(dataset, element), element.dtype}.bytes();
+  if (offset == HADDR_UNDEF || static_cast<Index>(H5Dget_storage_size(dataset)) != bytes) return std::nullopt;
+  const Handle creation(H5Dget_create_plist(dataset), kFindData);
+  if (H5Pget_layout(creation) != H5D_CONTIGUOUS || H5Pget_external_count(creation) != 0) return std::nullopt;
+  const std::optional<std::endian> order = order_of(Handle(H5Dget_type(dataset), kFindData), element.in_memory);
+  if (!order) return std::nullopt;
+  return DenseValues{check(static_cast<Index>(offset), kFindData), *order};
+}
+
 std::unique_ptr<Source> bypass_hdf5(std::unique_ptr<Source> plain, Handle dataset, const Element& element,
                                     const std::string& name) {
   const ArraySpec spec = plain->spec();
@@ -164,13 +176,10 @@ std::unique_ptr<Source> bypass_hdf5(std::unique_ptr<Source> plain, Handle datase
       return read_in_storage_chunks(std::move(plain), chunk_with_elements(creation, element));
     return std::make_unique<ChunkSource>(std::move(plain), std::move(dataset), creation, element, name);
   }
-  const std::optional<std::endian> order = order_of(Handle(H5Dget_type(dataset), kFindData), element.in_memory);
-  // Behind a user block, the offset of what was never written looks valid. So ask for its size.
-  const bool is_dense = layout == H5D_CONTIGUOUS && check(H5Pget_external_count(creation), kFindData) == 0 &&
-                        static_cast<Index>(H5Dget_storage_size(dataset)) == spec.bytes();
-  if (!order || !is_dense) return plain;
+  const std::optional<DenseValues> dense = find_dense_values(dataset, element);
+  if (!dense) return plain;
   return make_dense_source(spec, std::make_shared<const platform::File>(platform::File::to_read(file_of(dataset))),
-                           check(static_cast<Index>(H5Dget_offset(dataset)), kFindData), *order);
+                           dense->offset, dense->order);
 }
 
 }  // namespace refocal::hdf5

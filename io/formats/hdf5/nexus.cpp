@@ -41,7 +41,7 @@ void collect_signals(hid_t file, const std::string& path, int depth, std::vector
   constexpr int kDeepestData = 3;  // The root, an entry, a subentry, and the data.
   const Handle group = try_open_group(file, path);
   const auto is_new = [&](const std::optional<ObjectId>& id) { return !id || seen.insert(*id).second; };
-  if (group < 0 || depth > kDeepestData) return;
+  if (group < 0 || depth > kDeepestData || !is_new(identify(group))) return;
   const std::string kind = read_string(group, "NX_class");
   if (kind == "NXdata") {
     for (const std::string& name : signals_in_data(group)) {
@@ -84,14 +84,14 @@ std::vector<std::string> nexus_axes(hid_t file, const std::string& dataset) {
   if (!is_marked && path_below(group, read_string(object, "signal")) != dataset) return {};
   std::vector<std::string> listed = read_strings(object, "axes");
   if (listed.empty() && is_marked) listed = read_strings(signal, "axes");
-  // Older files have them in one string.
-  std::string joined = join(listed, ",");
-  std::ranges::replace(joined, ':', ',');
-  std::vector<std::string> names;
   if (listed.size() == 1 && !identify(object, listed[0])) {
+    // Older files have them all in one string.
+    std::string joined = listed[0];
+    std::ranges::replace(joined, ':', ',');
     const std::vector<std::string_view> parts = split(joined, ',');
     listed.assign(parts.begin(), parts.end());
   }
+  std::vector<std::string> names;
   for (const std::string& name : listed) names.push_back(path_below(group, name));
   return names;
 }

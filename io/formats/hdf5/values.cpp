@@ -21,10 +21,11 @@ Input open_values(hid_t file, hid_t dataset, const Metadata& metadata, const Add
   if (!element) throw InputError(text("it holds {}, not numbers", describe_other(type)));
   element->dtype = matlab_dtype(metadata, element->dtype);
   const Backing backing = find_backing(dataset);
-  Input input{.address = address, .files = backing.files, .missing = backing.missing};
-  if (!backing.unfinished_file.empty()) {
+  Input input{
+      .address = address, .files = backing.files, .growing_files = backing.growing_files, .missing = backing.missing};
+  if (!backing.growing_files.empty()) {
     input.warnings.push_back(text("{} is still being written, or its writer has died; this reads what it holds so far",
-                                  backing.unfinished_file.string()));
+                                  backing.growing_files.front().string()));
   }
   const Shape shape = shape_with_elements(dataset, *element);
   input.source = element_count(shape) == 0 ? std::make_unique<MemorySource>(ArraySpec{shape, element->dtype}, nullptr)
@@ -45,8 +46,9 @@ Input join_complex_parts(Input real, Input imaginary) {
     throw InputError(text("its real part is {}, but its imaginary part is {}", first.describe(), second.describe()));
   const Scalar scalar = first.dtype == second.dtype ? first.dtype.scalar : Scalar::float64;
   real.source = make_converted_source(std::move(real.source), std::move(imaginary.source), {.to = scalar});
-  real.files.insert(real.files.end(), imaginary.files.begin(), imaginary.files.end());
-  real.missing.insert(real.missing.end(), imaginary.missing.begin(), imaginary.missing.end());
+  std::ranges::copy(imaginary.files, std::back_inserter(real.files));
+  std::ranges::copy(imaginary.growing_files, std::back_inserter(real.growing_files));
+  std::ranges::copy(imaginary.missing, std::back_inserter(real.missing));
   if (real.warnings.empty()) real.warnings = imaginary.warnings;
   return real;
 }
