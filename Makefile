@@ -1,6 +1,6 @@
 # A short way into CMake. Each target installs the packages that it lacks, and builds what it needs.
 
-# The first build chooses: `release` runs on every GPU, and `ci` compiles for one generation, which is much quicker.
+# The first build chooses: `release` compiles for this machine's GPU, and `portable` for every GPU, which takes longer.
 PRESET ?= release
 # More for CMake, such as -DREFOCAL_CUDA=OFF.
 OPTIONS ?=

@@ -35,7 +35,7 @@ std::string describe_gpus() {
                     {"max_grid_size", gpu.grid_size},
                     {"shared_bytes_per_block", gpu.shared_memory_per_block},
                     {"driver_version", cuda::format_version(cuda::versions().driver)},
-                    {"runtime_version", cuda::format_version(cuda::versions().runtime)}});
+                    {"runtime_version", cuda::format_version(cuda::versions().toolkit)}});
   }
   return to_text(list);
 }

@@ -40,9 +40,9 @@ endif()
 # Parsing arguments takes no time, but optimising CLI11 takes long.
 set_source_files_properties(refocal/main.cpp PROPERTIES COMPILE_OPTIONS -O0)
 
-if(REFOCAL_TESTS AND REFOCAL_WITH_CUDA)
+if(REFOCAL_TESTS AND TARGET CUDA::cudart_static)
   add_executable(refocal_benchmark benchmarks/copy_ceiling.cpp benchmarks/streaming.cpp)
-  target_link_libraries(refocal_benchmark PRIVATE refocal_runner)
+  target_link_libraries(refocal_benchmark PRIVATE refocal_runner CUDA::cudart_static)
   add_executable(refocal_large benchmarks/large.cpp)
   target_link_libraries(refocal_large PRIVATE refocal_runner refocal_io)
   # Its data comes from one short loop, which takes nearly twice as long if it happens to cross a cache line.

@@ -1,14 +1,9 @@
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
-set(CMAKE_CUDA_STANDARD 20)
-# CMake knows this flag only from 3.25.2, and Debian 12 has 3.25.1.
-set(CMAKE_CUDA20_STANDARD_COMPILE_OPTION -std=c++20)
-set(CMAKE_CUDA20_EXTENSION_COMPILE_OPTION -std=c++20)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_CXX_VISIBILITY_PRESET hidden)
-set(CMAKE_CUDA_VISIBILITY_PRESET hidden)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
 # Designated initialisers leave members at their defaults on purpose.
@@ -19,11 +14,8 @@ if(CMAKE_UNITY_BUILD)
   # Files that are compiled together see each other's private names.
   list(APPEND cxx_options -Wno-shadow -Wno-subobject-linkage)
 endif()
-list(JOIN warnings "," host_warnings)
-set(cuda_options --expt-relaxed-constexpr -Xcompiler=${host_warnings})
 if(REFOCAL_WERROR)
   list(APPEND cxx_options -Werror)
-  list(APPEND cuda_options --Werror=all-warnings -Xcompiler=-Werror)
 endif()
 
 add_library(refocal_options INTERFACE)
@@ -33,5 +25,4 @@ if(REFOCAL_SANITIZE)
   target_link_options(refocal_options INTERFACE -fsanitize=${REFOCAL_SANITIZE})
 endif()
 target_compile_options(refocal_options INTERFACE
-  "$<$<COMPILE_LANGUAGE:CXX>:${cxx_options};-fmacro-prefix-map=${PROJECT_SOURCE_DIR}/=>"
-  "$<$<COMPILE_LANGUAGE:CUDA>:${cuda_options}>")
+  "$<$<COMPILE_LANGUAGE:CXX>:${cxx_options};-fmacro-prefix-map=${PROJECT_SOURCE_DIR}/=>")

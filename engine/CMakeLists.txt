@@ -98,19 +98,21 @@ if(REFOCAL_WITH_CUDA)
   target_sources(refocal_engine PRIVATE
     backends/cuda/caller.cpp
     backends/cuda/compiler.cpp
+    backends/cuda/context.cpp
     backends/cuda/cufft.cpp
     backends/cuda/device.cpp
     backends/cuda/driver.cpp
+    backends/cuda/functions.cpp
     backends/cuda/libraries.cpp
     backends/cuda/loaded_kernel.cpp
     backends/cuda/marker.cpp
-    backends/cuda/probe.cu
+    backends/cuda/probe.cpp
     backends/cuda/stream.cpp
     backends/cuda/survey.cpp)
-  list(GET CUDAToolkit_INCLUDE_DIRS 0 cuda_headers)
+  refocal_add_kernels(refocal_engine backends/cuda/probe.cu)
+  target_include_directories(refocal_engine SYSTEM PRIVATE ${REFOCAL_CUDA_INCLUDE_FOLDER})
   set_property(SOURCE backends/cuda/compiler.cpp backends/cuda/libraries.cpp PROPERTY COMPILE_DEFINITIONS
-    REFOCAL_CUDA_LIBRARY_FOLDER="${CUDAToolkit_LIBRARY_DIR}" REFOCAL_CUDA_INCLUDE_FOLDER="${cuda_headers}")
-  target_link_libraries(refocal_engine PUBLIC CUDA::cudart_static)
+    REFOCAL_CUDA_LIBRARY_FOLDER="${REFOCAL_CUDA_LIBRARY_FOLDER}" REFOCAL_CUDA_INCLUDE_FOLDER="${REFOCAL_CUDA_INCLUDE_FOLDER}")
 else()
   target_sources(refocal_engine PRIVATE backends/cuda/absent.cpp)
 endif()

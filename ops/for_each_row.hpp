@@ -5,6 +5,7 @@
 #include "engine/backends/columns.hpp"
 #include "engine/backends/cpu/stream.hpp"
 #include "engine/backends/cpu/vectorised.hpp"
+#include "engine/backends/cuda/for_each_row.hpp"
 
 namespace refocal {
 namespace cpu {

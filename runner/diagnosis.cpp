@@ -3,6 +3,9 @@
 #include <cmath>
 
 #include "engine/backends/cuda/compiler.hpp"
+#include "engine/backends/cuda/libraries.hpp"
+#include "engine/backends/cuda/probe.hpp"
+#include "engine/backends/cuda/set_up_error.hpp"
 #include "engine/backends/cuda/survey.hpp"
 #include "engine/core/error.hpp"
 #include "engine/core/text.hpp"
@@ -43,71 +46,78 @@ double largest_error(Engine& engine) {
   return largest;
 }
 
+Check unmet(const std::string& subject, const cuda::SetUpError& error) {
+  return {subject, error.cause(), error.remedy()};
+}
+
 Check self_test(const std::string& name, const DeviceChoice& device) {
   Check check{.subject = "Self-test, " + name};
   try {
+    for (const int gpu : device.gpus) cuda::check_build_runs_on(gpu);
     Engine engine({.device = device});
     const double error = largest_error(engine);
     check.wrong = std::isnan(error) || error > 1e-5;
     check.finding = text("{} on {}, with an error of {:.1e}", check.wrong ? "failed" : "passed",
                          engine.device().description(), error);
     if (check.wrong) check.remedy = "Do not trust this device's results, and report this output as a bug.";
+  } catch (const cuda::SetUpError& error) {
+    return unmet(check.subject, error);
   } catch (const std::runtime_error& error) {
     check.finding = error.what();
-    check.remedy =
-        "If cuFFT is missing, install the CUDA toolkit that Refocal was built with. If the build does not run on this "
-        "GPU, "
-        "rebuild with the release preset, and with CUDA 12 for a GPU below 7.5. Otherwise close what else uses the "
-        "device.";
+    check.remedy = "Close what else uses the device. If that does not help, report this output as a bug.";
   }
   return check;
 }
 
 Check check_build(const cuda::Versions& versions) {
   if (kBuiltWithCuda)
-    return {"Refocal", text("{}, built with CUDA {}", REFOCAL_VERSION, cuda::format_version(versions.runtime))};
+    return {"Refocal", text("{}, built with CUDA {}", REFOCAL_VERSION, cuda::format_version(versions.toolkit))};
   return {"Refocal", REFOCAL_VERSION ", built without CUDA",
           "To use a GPU, install the CUDA toolkit, 12 or later, and build again from clean."};
 }
 
-Check check_driver(const cuda::Versions& versions) {
-  if (versions.driver == 0)
-    return {"Driver", "none, so jobs run on the CPU", "If this machine has an NVIDIA GPU, install its driver."};
-  Check check{"Driver", text("serves up to CUDA {}, and the runtime is {}", cuda::format_version(versions.driver),
-                             cuda::format_version(versions.runtime))};
-  if (versions.driver / 1000 < versions.runtime / 1000)
-    check.remedy = "Update the driver, or build Refocal with a toolkit that it serves.";
-  return check;
+void check_gpu(int ordinal, std::vector<Check>& checks) {
+  const cuda::Gpu gpu = cuda::describe_gpu(ordinal);
+  const std::string id = text("cuda:{}", ordinal);
+  const auto shown = [](const std::array<int, 3>& size) { return format_shape({size.begin(), size.end()}); };
+  checks.push_back({id, text("{}, compute capability {}, {}, {} multiprocessors", gpu.name,
+                             cuda::format_capability(gpu.capability), format_bytes(gpu.memory), gpu.multiprocessors)});
+  checks.push_back(
+      {"Limits, " + id, text("blocks of {} threads ({}) with {} shared, in grids of {}", gpu.threads_per_block,
+                             shown(gpu.block_size), format_bytes(gpu.shared_memory_per_block), shown(gpu.grid_size))});
+  checks.push_back(self_test(id, {Backend::cuda, {ordinal}}));
 }
 
-void check_gpus(std::vector<Check>& checks) {
+Check check_cufft() {
   try {
-    for (int ordinal = 0, count = cuda::count_gpus(); ordinal < count; ++ordinal) {
-      const cuda::Gpu gpu = cuda::describe_gpu(ordinal);
-      const std::string id = text("cuda:{}", ordinal);
-      const auto shown = [](const std::array<int, 3>& size) { return format_shape({size.begin(), size.end()}); };
-      checks.push_back(
-          {id, text("{}, compute capability {}, {}, {} multiprocessors", gpu.name,
-                    cuda::format_capability(gpu.capability), format_bytes(gpu.memory), gpu.multiprocessors)});
-      checks.push_back({"Limits, " + id,
-                        text("blocks of {} threads ({}) with {} shared, in grids of {}", gpu.threads_per_block,
-                             shown(gpu.block_size), format_bytes(gpu.shared_memory_per_block), shown(gpu.grid_size))});
-      checks.push_back(self_test(id, {Backend::cuda, {ordinal}}));
-    }
+    return {"cuFFT", cuda::cufft_library().file.string()};
+  } catch (const cuda::SetUpError& error) {
+    return {"cuFFT", error.cause(), "Jobs with Fourier transforms need it on a GPU. " + error.remedy()};
+  }
+}
+
+void check_driver_and_gpus(std::vector<Check>& checks) {
+  try {
+    const int count = cuda::count_gpus();
+    checks.push_back({"Driver", text("serves up to CUDA {}", cuda::format_version(cuda::versions().driver))});
+    for (int ordinal = 0; ordinal < count; ++ordinal) check_gpu(ordinal, checks);
+    checks.push_back(check_cufft());
+  } catch (const cuda::SetUpError& error) {
+    checks.push_back({"Driver", error.cause() + ", so jobs run on the CPU", error.remedy()});
   } catch (const RunError& error) {
-    checks.push_back(
-        {"GPUs", error.what(), "See whether nvidia-smi lists one, and whether CUDA_VISIBLE_DEVICES hides it."});
+    checks.push_back({"Driver", error.what(), "See whether nvidia-smi works, and install the driver again if not."});
   }
 }
 
 Check check_compiler() {
+  const std::string use = "The cuda stage needs it, and large jobs on a GPU are faster with it. ";
   try {
     cuda::compile({.name = "doctor.cu", .text = "__global__ void idle() {}", .entry = "idle"}, cuda::kCommonCapability);
-    return {"NVRTC", "compiles"};
+    return {"NVRTC", cuda::nvrtc_library().file.string() + ", which compiles"};
+  } catch (const cuda::SetUpError& error) {
+    return {"NVRTC", error.cause(), use + error.remedy()};
   } catch (const std::runtime_error& error) {
-    return {"NVRTC", error.what(),
-            "The cuda stage needs it, and large jobs on a GPU are faster with it. Install the CUDA toolkit that "
-            "Refocal was built with."};
+    return {"NVRTC", error.what(), use + "Install it again, with its library nvrtc-builtins beside it."};
   }
 }
 
@@ -117,7 +127,7 @@ std::vector<Check> diagnose() {
   const cuda::Versions versions = cuda::versions();
   std::vector<Check> checks{check_build(versions)};
   if (kBuiltWithCuda) {
-    if (checks.emplace_back(check_driver(versions)).remedy.empty()) check_gpus(checks);
+    check_driver_and_gpus(checks);
     checks.push_back(check_compiler());
   }
   checks.push_back(self_test("cpu", {Backend::cpu}));

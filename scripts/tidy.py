@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shlex
 import shutil
 import subprocess
@@ -14,13 +15,14 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[1]
 BUILD = ROOT / "build"
 SHIMS = BUILD / "tidy"
+KERNELS = BUILD / "kernels"
 BATCH = 16
 
 Flags = tuple[str, ...]
 
 
-def clang_flags(command: str, source: Path) -> Flags:
-    """Keeps definitions and include paths. The rest is for GCC or nvcc, and clang would reject some of it."""
+def clang_flags(command: str) -> Flags:
+    """Keeps definitions and include paths. The rest is for GCC, and clang would reject some of it."""
     flags = ["-std=c++20"]
     words = iter(shlex.split(command))
     for word in words:
@@ -28,10 +30,17 @@ def clang_flags(command: str, source: Path) -> Flags:
             flags.append(word)
         elif word.startswith("-isystem"):
             flags += ["-isystem", word.removeprefix("-isystem").removeprefix("=") or next(words)]
-    if source.suffix == ".cu":
-        toolkit = Path(shutil.which(shlex.split(command)[0]) or "").resolve().parents[1]
-        flags += ["-xcuda", "--cuda-host-only", f"--cuda-path={toolkit}", "-nocudalib", "-Wno-unknown-cuda-version"]
-        flags += ["-isystem", str(SHIMS), "-isystem", str(toolkit / "include" / "cccl")]
+    return tuple(flags)
+
+
+def kernel_flags(source: Path) -> Flags:
+    """nvcc's commands are not among CMake's, so these stand for them."""
+    nvcc = re.findall(r"^CMAKE_CUDA_COMPILER:\w+=(.*)$", (BUILD / "CMakeCache.txt").read_text(), re.MULTILINE)[0]
+    toolkit = Path(shutil.which(nvcc) or "").resolve().parents[1]
+    flags = ["-std=c++20", f"-I{ROOT}", "-xcuda", "--cuda-host-only", f"--cuda-path={toolkit}", "-nocudalib"]
+    flags += ["-Wno-unknown-cuda-version", "-isystem", str(SHIMS), "-isystem", str(toolkit / "include" / "cccl")]
+    if source.is_relative_to(ROOT / "data"):
+        flags += (BUILD / "tests" / "example_kernel_options.txt").read_text().split(";")
     return tuple(flags)
 
 
@@ -61,12 +70,13 @@ def main() -> int:
     (SHIMS / "texture_fetch_functions.h").touch()
     entries = json.loads((BUILD / "compile_commands.json").read_text())
     commands = {Path(entry["file"]): entry["command"] for entry in entries}
-    sources = [Path(name).resolve() for name in sys.argv[1:]] or [
-        path for path in commands if BUILD not in path.parents and path.suffix != ".c"
-    ]
+    own = [path for path in commands if BUILD not in path.parents and path.suffix != ".c"]
+    # The code of FOLDER/NAME.cu is embedded by build/kernels/FOLDER/NAME.cu.cpp.
+    kernels = [ROOT / path.relative_to(KERNELS).with_suffix("") for path in commands if KERNELS in path.parents]
+    sources = [Path(name).resolve() for name in sys.argv[1:]] or own + kernels
     alike = defaultdict(list)
     for source in sorted(sources):
-        alike[clang_flags(commands[source], source)].append(source)
+        alike[kernel_flags(source) if source.suffix == ".cu" else clang_flags(commands[source])].append(source)
     batches = [(flags, files[i : i + BATCH]) for flags, files in alike.items() for i in range(0, len(files), BATCH)]
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         clean = sum(pool.map(lambda batch: count_clean(*batch), batches))

@@ -95,8 +95,9 @@ endif()
 
 refocal_add_tests(api LIBRARIES refocal_library nlohmann_json::nlohmann_json SOURCES
   api/borrowing_test.cpp api/library_test.cpp apps/command.cpp)
-if(REFOCAL_WITH_CUDA)
+if(TARGET CUDA::cudart_static)
   target_sources(api_tests PRIVATE api/gpu_test.cpp)
+  target_link_libraries(api_tests PRIVATE CUDA::cudart_static)
 endif()
 add_executable(plain_c api/plain_c.c)
 target_compile_options(plain_c PRIVATE -std=c99 -Wall -Wextra -Wpedantic -Werror)
@@ -121,9 +122,10 @@ set_source_files_properties(support/echo_reference.cpp support/reference.cpp sta
 
 if(REFOCAL_WITH_CUDA)
   # NVRTC compiles these when a pipeline runs. Here they get nvcc's warnings and clang-tidy.
-  add_library(refocal_example_kernel OBJECT ${PROJECT_SOURCE_DIR}/data/despeckle.cu)
-  target_include_directories(refocal_example_kernel PRIVATE ${PROJECT_SOURCE_DIR}/stages/cuda)
-  target_compile_definitions(refocal_example_kernel PRIVATE
-    REFOCAL_REAL=float REFOCAL_SAMPLE=float REFOCAL_RANK=2 REFOCAL_HALO=1 "REFOCAL_PARAMETERS=double threshold")
-  target_link_libraries(refocal_example_kernel PRIVATE refocal_options)
+  set(example_options -I${PROJECT_SOURCE_DIR}/stages/cuda
+    -DREFOCAL_REAL=float -DREFOCAL_SAMPLE=float -DREFOCAL_RANK=2 -DREFOCAL_HALO=1 "-DREFOCAL_PARAMETERS=double threshold")
+  file(WRITE ${CMAKE_CURRENT_BINARY_DIR}/example_kernel_options.txt "${example_options}")
+  add_library(refocal_example_kernel OBJECT)
+  refocal_add_kernels(refocal_example_kernel ../data/despeckle.cu OPTIONS ${example_options})
+  target_include_directories(refocal_example_kernel PRIVATE ${PROJECT_SOURCE_DIR})
 endif()

@@ -1,11 +1,13 @@
 #include "apps/benchmarks/copy_ceiling.hpp"
 
+#include <cuda_runtime_api.h>
+
 #include <atomic>
 #include <future>
 #include <utility>
 #include <vector>
 
-#include "engine/backends/cuda/api.hpp"
+#include "engine/core/error.hpp"
 
 namespace refocal::benchmark {
 namespace {
@@ -14,9 +16,13 @@ namespace {
 constexpr int kPiecesAThread = 2;
 constexpr Index kPinnedStreams = 4;
 
+void check_runtime(cudaError_t status) {
+  if (status != cudaSuccess) throw RunError(cudaGetErrorString(status));
+}
+
 Buffer allocate_on_gpu(Index bytes) {
   void* memory = nullptr;
-  REFOCAL_CUDA(cudaMalloc(&memory, bytes));
+  check_runtime(cudaMalloc(&memory, bytes));
   return {static_cast<std::byte*>(memory), bytes, cudaFree};
 }
 
@@ -25,16 +31,16 @@ class RoundTrips {
  public:
   explicit RoundTrips(std::byte* device) : device_(device) {
     cudaStream_t stream = nullptr;
-    REFOCAL_CUDA(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking));
+    check_runtime(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking));
     stream_.reset(stream);
   }
 
   void start(const std::byte* from, std::byte* to, Index bytes) const {
-    REFOCAL_CUDA(cudaMemcpyAsync(device_, from, bytes, cudaMemcpyHostToDevice, stream_.get()));
-    REFOCAL_CUDA(cudaMemcpyAsync(to, device_, bytes, cudaMemcpyDeviceToHost, stream_.get()));
+    check_runtime(cudaMemcpyAsync(device_, from, bytes, cudaMemcpyHostToDevice, stream_.get()));
+    check_runtime(cudaMemcpyAsync(to, device_, bytes, cudaMemcpyDeviceToHost, stream_.get()));
   }
 
-  void wait() const { REFOCAL_CUDA(cudaStreamSynchronize(stream_.get())); }
+  void wait() const { check_runtime(cudaStreamSynchronize(stream_.get())); }
 
  private:
   std::unique_ptr<CUstream_st, cudaError_t (*)(cudaStream_t)> stream_{nullptr, cudaStreamDestroy};
@@ -72,7 +78,7 @@ CopyCeiling::CopyCeiling(int threads, Index piece_bytes, HostCopy host_copy)
     : threads_(threads), piece_bytes_(piece_bytes), host_copy_(host_copy) {
   const Index bytes = Index{threads} * kPiecesAThread * piece_bytes;
   void* memory = nullptr;
-  REFOCAL_CUDA(cudaMallocHost(&memory, bytes));
+  check_runtime(cudaMallocHost(&memory, bytes));
   pinned_ = {static_cast<std::byte*>(memory), bytes, cudaFreeHost};
   device_ = allocate_on_gpu(bytes);
 }

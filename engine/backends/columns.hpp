@@ -48,11 +48,4 @@ class Columns {
   Index end_;
 };
 
-namespace cuda {
-
-/// This is defined in engine/backends/cuda/for_each_row.cuh. A step's .cu file instantiates it for each of its kernels.
-template <class RowKernel>
-void for_each_row(refocal::Stream& stream, Index rows, Index columns, const RowKernel& kernel);
-
-}  // namespace cuda
 }  // namespace refocal

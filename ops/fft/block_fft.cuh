@@ -5,33 +5,23 @@
 // follow at once.
 
 #include "engine/backends/cuda/butterfly.cuh"
+#include "ops/fft/block_fft_shape.hpp"
 #include "ops/fft/unrolled.cuh"
 #include "ops/rotation.hpp"
 
 namespace refocal::cuda {
 
-/// A block has 2^line_bits lines of 2^size_bits samples. Neighbouring threads belong to neighbouring lines.
-class BlockFft {
+/// Neighbouring threads belong to neighbouring lines. A constant shape makes faster code.
+class BlockFft : public BlockFftShape {
  public:
-  static constexpr int kPerThreadBits = 4;
-  static constexpr int kHeld = 1 << kPerThreadBits;
-  static constexpr int kMaxBits = 14;
-  static constexpr int kMaxThreads = 1 << (kMaxBits - kPerThreadBits);
-  using Value = Complex<float>;
   using Held = Butterfly<kHeld>;
 
-  /// Lines have at least 32 samples, and if fewer than 256 there are at least 16. Constants make faster code.
-  REFOCAL_HD constexpr BlockFft(int size_bits, int line_bits) : size_bits_(size_bits), line_bits_(line_bits) {}
-
-  [[nodiscard]] REFOCAL_HD constexpr int size() const { return 1 << size_bits_; }
-  [[nodiscard]] REFOCAL_HD constexpr int lines() const { return 1 << line_bits_; }
-  [[nodiscard]] REFOCAL_HD constexpr int threads() const { return gap() << line_bits_; }
-  [[nodiscard]] constexpr int shared_bytes() const { return threads() * (kHeld + 1) * int{sizeof(Value)}; }
+  __device__ constexpr BlockFft(int size_bits, int line_bits) : BlockFftShape(size_bits, line_bits) {}
+  __device__ constexpr explicit BlockFft(const BlockFftShape& shape) : BlockFftShape(shape) {}
 
   /// This thread holds samples first(), first() + gap() and so on of this line.
   [[nodiscard]] __device__ int line() const { return static_cast<int>(threadIdx.x) & (lines() - 1); }
   [[nodiscard]] __device__ int first() const { return static_cast<int>(threadIdx.x) >> line_bits_; }
-  [[nodiscard]] REFOCAL_HD constexpr int gap() const { return size() >> kPerThreadBits; }
 
   /// Transforms every line. All of the block's threads must call it, and it synchronises them before it writes to
   /// shared memory.
@@ -106,9 +96,6 @@ class BlockFft {
       unrolled<kRadix>([&](auto k) { values[butterfly + k * kButterflies] = few[k]; });
     });
   }
-
-  int size_bits_;
-  int line_bits_;
 };
 
 /// An inverse transform is a forward one between conjugates.

@@ -2,37 +2,17 @@
 // device's memory, and leaves 16 short transforms a line. They lie side by side in shared memory, in "lanes", so that
 // the other passes work in place with no bank conflicts. An inverse transform is a forward one between conjugates.
 
-#include <bit>
-#include <optional>
-
 #include "engine/backends/cuda/butterfly.cuh"
+#include "engine/backends/cuda/kernel.cuh"
 #include "engine/core/boundary.hpp"
-#include "ops/fft/fused_fft.hpp"
+#include "ops/fft/fused_mixed_radix.hpp"
 #include "ops/fft/unrolled.cuh"
 #include "ops/rotation.hpp"
-#include "ops/shared_launch.cuh"
 
 namespace refocal::cuda {
 namespace {
 
 using Value = Complex<float>;
-
-constexpr int kFftThreads = 256;
-constexpr int kFirstRadix = 16;
-
-struct MixedRadixPlan {
-  /// A block has 2^line_bits lines, and kFirstRadix lanes for each.
-  int line_bits = 0;
-  /// The length of the short transforms.
-  int length = 0;
-  /// The stride between a lane's successive samples.
-  int pitch = 0;
-  int passes = 0;
-  std::array<int, 8> radices{};
-
-  [[nodiscard]] REFOCAL_HD int lines() const { return 1 << line_bits; }
-  [[nodiscard]] int shared_bytes() const { return length * (pitch * int{sizeof(Value)} + int{sizeof(int)}); }
-};
 
 template <int kRadix>
 __device__ void run_pass(Value* lanes, const MixedRadixPlan& plan, int span) {
@@ -103,8 +83,9 @@ class Lanes {
   int* places_;
 };
 
-__global__ void __launch_bounds__(kFftThreads, 3)
-    fuse_rows(REFOCAL_IN_PLACE const FusedRows call, REFOCAL_IN_PLACE const MixedRadixPlan plan) {
+}  // namespace
+
+REFOCAL_ON_GPU void MixedRadixRows::operator()() const {
   const Lanes lanes(plan);
   const Index first_line = Index{blockIdx.x} << plan.line_bits;
   const int lines = static_cast<int>(std::min<Index>(plan.lines(), call.lines - first_line));
@@ -142,9 +123,7 @@ __global__ void __launch_bounds__(kFftThreads, 3)
   }
 }
 
-__global__ void __launch_bounds__(kFftThreads, 3)
-    fuse_columns(REFOCAL_IN_PLACE const FusedColumns call, REFOCAL_IN_PLACE const MixedRadixPlan plan,
-                 unsigned blocks_across) {
+REFOCAL_ON_GPU void MixedRadixColumns::operator()() const {
   const Lanes lanes(plan);
   const int line = threadIdx.x & (plan.lines() - 1);
   const Index outer = blockIdx.x / blocks_across;
@@ -173,44 +152,7 @@ __global__ void __launch_bounds__(kFftThreads, 3)
   }
 }
 
-/// Gives a block as many lines, between 2^min_bits and 2^max_bits, as keep it within `points` samples. It returns
-/// nothing if the size does not suit.
-std::optional<MixedRadixPlan> make_mixed_radix_plan(Index size, Index points, int min_bits, int max_bits) {
-  constexpr Index kMaxSize = 16384;
-  if (size % kFirstRadix != 0 || size > kMaxSize) return std::nullopt;
-  MixedRadixPlan plan{.line_bits = min_bits, .length = static_cast<int>(size / kFirstRadix)};
-  while (plan.line_bits < max_bits && size << (plan.line_bits + 1) <= points) ++plan.line_bits;
-  int twos = std::countr_zero(static_cast<unsigned>(plan.length));
-  int rest = plan.length >> twos;
-  for (const int prime : {7, 5, 3}) {
-    for (; rest % prime == 0; rest /= prime) plan.radices.at(plan.passes++) = prime;
-  }
-  for (Index left = ceil_div(twos, 4); left > 0; --left) {
-    const auto bits = static_cast<int>(ceil_div(twos, left));
-    plan.radices.at(plan.passes++) = 1 << bits;
-    twos -= bits;
-  }
-  return rest == 1 ? std::optional(plan) : std::nullopt;
-}
-
-}  // namespace
-
-bool try_mixed_radix(refocal::Stream& stream, const FusedRows& call) {
-  std::optional<MixedRadixPlan> plan = make_mixed_radix_plan(call.size, kFirstRadix * kFftThreads, 0, 5);
-  if (!plan || call.outputs > 2 * call.size) return false;
-  plan->pitch = kFirstRadix * plan->lines() + 1;
-  return try_launch(stream, {ceil_div(call.lines, plan->lines()), kFftThreads, plan->shared_bytes()}, fuse_rows, call,
-                    *plan);
-}
-
-bool try_mixed_radix(refocal::Stream& stream, const FusedColumns& call) {
-  // A block takes at least four columns, which fill one 32-byte sector of the device's memory.
-  std::optional<MixedRadixPlan> plan = make_mixed_radix_plan(call.size, 2 * kFirstRadix * kFftThreads, 2, 5);
-  if (!plan) return false;
-  plan->pitch = (kFirstRadix + 1) * plan->lines();
-  const Index across = ceil_div(call.inner, plan->lines());
-  return try_launch(stream, {call.outer * across, kFftThreads, plan->shared_bytes()}, fuse_columns, call, *plan,
-                    static_cast<unsigned>(across));
-}
+REFOCAL_KERNEL(MixedRadixRows);
+REFOCAL_KERNEL(MixedRadixColumns);
 
 }  // namespace refocal::cuda

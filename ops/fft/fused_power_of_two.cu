@@ -1,8 +1,7 @@
+#include "engine/backends/cuda/kernel.cuh"
 #include "engine/core/boundary.hpp"
-#include "engine/core/error.hpp"
 #include "ops/fft/block_fft.cuh"
-#include "ops/fft/fused_fft.hpp"
-#include "ops/shared_launch.cuh"
+#include "ops/fft/fused_power_of_two.hpp"
 
 namespace refocal::cuda {
 namespace {
@@ -30,9 +29,59 @@ __device__ void gather_outputs(const FusedRows& call, BlockFft fft, const BlockF
   }
 }
 
-/// Each block gathers and transforms one line.
+/// A thread's samples of one column, in an array (outer, length, inner).
+class ColumnShare {
+ public:
+  __device__ ColumnShare(const BlockFft& fft, Index inner, unsigned blocks_across)
+      : fft_(fft),
+        inner_(inner),
+        outer_(blockIdx.x / blocks_across),
+        column_(Index{blockIdx.x % blocks_across} * fft.lines() + fft.line()) {}
+
+  [[nodiscard]] __device__ Index column() const { return column_; }
+
+  /// Calls `visit` with the register's number and the array's element, for each of the samples that lies inside the
+  /// array.
+  template <class Element, class Visit>
+  __device__ void for_each(Element* array, Index length, const Visit& visit) const {
+    const int left = column_ < inner_ ? static_cast<int>(length) - fft_.first() : 0;
+    const Index step = fft_.gap() * inner_;
+    Element* element = array + (outer_ * length + fft_.first()) * inner_ + column_;
+    unrolled<kHeld>([&](auto n) {
+      if (n * fft_.gap() < left) visit(n, *element);
+      element += step;
+    });
+  }
+
+ private:
+  BlockFft fft_;
+  Index inner_;
+  Index outer_;
+  Index column_;
+};
+
+__device__ __forceinline__ void filter_share(const FilteredColumns& call, BlockFft fft, unsigned blocks_across) {
+  const ColumnShare share(fft, call.inner, blocks_across);
+  BlockFft::Held values{};
+  share.for_each(call.from, call.size, [&](auto n, const Value& sample) { values[n] = sample; });
+  // As a loop, the two transforms share their code and spill no registers.
+#pragma unroll 1
+  for (bool is_back = false;; is_back = true) {
+    fft.forward(values);
+    if (is_back) break;
+    if (fft.first() == 0 && !is_finite(values[0])) atomicAdd(call.non_finite, 1);
+    const Value* const gains = call.gains + std::min(share.column(), call.inner - 1) * call.size + fft.first();
+    unrolled<kHeld>([&](auto k) { values[k] = values[k] * gains[k * fft.gap()]; });
+    conjugate(values);
+  }
+  conjugate(values);
+  share.for_each(call.to, call.size, [&](auto n, Value& sample) { sample = values[n]; });
+}
+
+}  // namespace
+
 template <int kBits, bool kFilters>
-__global__ void __launch_bounds__(BlockFft::kMaxThreads) transform_rows(REFOCAL_IN_PLACE const FusedRows call) {
+REFOCAL_ON_GPU void TransformRows<kBits, kFilters>::operator()() const {
   const BlockFft fft(kBits, 0);
   const int* const sources = call.before.sources + fft.first();
   const Value* const gains = call.before.gains + fft.first();
@@ -68,10 +117,10 @@ __global__ void __launch_bounds__(BlockFft::kMaxThreads) transform_rows(REFOCAL_
   unrolled<kHeld>([&](auto k) { to[mirrored(fft.first() + k * fft.gap())] = values[k]; });
 }
 
-/// Transforms real lines of N samples forward at half the cost. With Z the transform of z[n] = x[2n] + i x[2n + 1],
+/// A line has N samples. With Z the transform of z[n] = x[2n] + i x[2n + 1],
 ///   X[k] = (Z[k] + conj(Z[-k])) / 2 - i exp(-2 pi i k / N) (Z[k] - conj(Z[-k])) / 2
 template <int kBits>
-__global__ void __launch_bounds__(BlockFft::kMaxThreads) transform_real_rows(REFOCAL_IN_PLACE const FusedRows call) {
+REFOCAL_ON_GPU void TransformRealRows<kBits>::operator()() const {
   const BlockFft fft(kBits, 0);
   const float* const from = static_cast<const float*>(call.from) + blockIdx.x * call.from_pitch;
   const auto* const sources = reinterpret_cast<const int2*>(call.before.sources) + fft.first();
@@ -97,40 +146,8 @@ __global__ void __launch_bounds__(BlockFft::kMaxThreads) transform_real_rows(REF
   });
 }
 
-/// A thread's samples of one column, in an array (outer, length, inner).
-class ColumnShare {
- public:
-  __device__ ColumnShare(const BlockFft& fft, Index inner, unsigned blocks_across)
-      : fft_(fft),
-        inner_(inner),
-        outer_(blockIdx.x / blocks_across),
-        column_(Index{blockIdx.x % blocks_across} * fft.lines() + fft.line()) {}
-
-  [[nodiscard]] __device__ Index column() const { return column_; }
-
-  /// Calls `visit` with the register's number and the array's element, for each of the samples that lies inside the
-  /// array.
-  template <class Element, class Visit>
-  __device__ void for_each(Element* array, Index length, const Visit& visit) const {
-    const int left = column_ < inner_ ? static_cast<int>(length) - fft_.first() : 0;
-    const Index step = fft_.gap() * inner_;
-    Element* element = array + (outer_ * length + fft_.first()) * inner_ + column_;
-    unrolled<kHeld>([&](auto n) {
-      if (n * fft_.gap() < left) visit(n, *element);
-      element += step;
-    });
-  }
-
- private:
-  BlockFft fft_;
-  Index inner_;
-  Index outer_;
-  Index column_;
-};
-
 template <int kBits, int kLineBits>
-__global__ void __launch_bounds__(BlockFft::kMaxThreads)
-    transform_columns(REFOCAL_IN_PLACE const FusedColumns call, unsigned blocks_across) {
+REFOCAL_ON_GPU void TransformColumns<kBits, kLineBits>::operator()() const {
   const BlockFft fft(kBits, kLineBits);
   const ColumnShare share(fft, call.inner, blocks_across);
   BlockFft::Held values{};
@@ -141,93 +158,38 @@ __global__ void __launch_bounds__(BlockFft::kMaxThreads)
   share.for_each(call.to, call.outputs, [&](auto k, Value& bin) { bin = values[k]; });
 }
 
-__device__ __forceinline__ void filter_share(const FilteredColumns& call, BlockFft fft, unsigned blocks_across) {
-  const ColumnShare share(fft, call.inner, blocks_across);
-  BlockFft::Held values{};
-  share.for_each(call.from, call.size, [&](auto n, const Value& sample) { values[n] = sample; });
-  // As a loop, the two transforms share their code and spill no registers.
-#pragma unroll 1
-  for (bool is_back = false;; is_back = true) {
-    fft.forward(values);
-    if (is_back) break;
-    if (fft.first() == 0 && !is_finite(values[0])) atomicAdd(call.non_finite, 1);
-    const Value* const gains = call.gains + std::min(share.column(), call.inner - 1) * call.size + fft.first();
-    unrolled<kHeld>([&](auto k) { values[k] = values[k] * gains[k * fft.gap()]; });
-    conjugate(values);
-  }
-  conjugate(values);
-  share.for_each(call.to, call.size, [&](auto n, Value& sample) { sample = values[n]; });
+template <int kBits>
+REFOCAL_ON_GPU void FilterColumns<kBits>::operator()() const {
+  filter_share(call, {kBits, best_line_bits(kBits)}, blocks_across);
 }
 
-template <int kBits, int kLineBits>
-__global__ void __launch_bounds__(BlockFft::kMaxThreads)
-    filter_columns(REFOCAL_IN_PLACE const FilteredColumns call, unsigned blocks_across) {
-  filter_share(call, {kBits, kLineBits}, blocks_across);
-}
-
-/// 2^kNarrowBits samples fit in any GPU's shared memory.
-constexpr int kNarrowBits = 12;
-
-__global__ void filter_narrow_columns(REFOCAL_IN_PLACE const FilteredColumns call, unsigned blocks_across) {
+REFOCAL_ON_GPU void FilterNarrowColumns::operator()() const {
   const int bits = __ffs(static_cast<int>(call.size)) - 1;
-  filter_share(call, {bits, kNarrowBits - bits}, blocks_across);
+  filter_share(call, {bits, kBlockBits - bits}, blocks_across);
 }
 
-/// Calls `launch` with the size's bits as a type, if it is a power of two in that range.
-template <int kMinBits, int kMaxBits, class Launch>
-bool with_bits(Index size, const Launch& launch) {
-  if (size == 1 << kMinBits) return launch(std::integral_constant<int, kMinBits>{});
-  if constexpr (kMinBits < kMaxBits) return with_bits<kMinBits + 1, kMaxBits>(size, launch);
-  return false;
-}
+#define REFOCAL_ROW_TRANSFORMS(bits)          \
+  REFOCAL_KERNEL(TransformRows<bits, false>); \
+  REFOCAL_KERNEL(TransformRows<bits, true>);  \
+  REFOCAL_KERNEL(TransformRealRows<bits>)
 
-/// Two blocks of 512 threads share a multiprocessor, and four columns make a sector of the device's memory.
-constexpr int best_line_bits(int size_bits) { return std::max(13 - size_bits, 2); }
-
-template <class Call>
-bool try_columns(refocal::Stream& stream, const Call& call, BlockFft fft, void (*kernel)(Call, unsigned)) {
-  const Index across = ceil_div(call.inner, fft.lines());
-  return try_launch(stream, {call.outer * across, fft.threads(), fft.shared_bytes()}, kernel, call,
-                    static_cast<unsigned>(across));
-}
-
-}  // namespace
-
-bool try_power_of_two(refocal::Stream& stream, const FusedRows& call) {
-  const bool halves = call.stays_real && !call.inverse && call.after.sources != nullptr && call.size % 2 == 0;
-  // The sizes run from one warp's worth of samples to the largest block's.
-  return with_bits<9, BlockFft::kMaxBits>(halves ? call.size / 2 : call.size, [&](auto bits) {
-    constexpr int kBits = decltype(bits)::value;
-    const BlockFft fft(kBits, 0);
-    const auto whole = call.filter != nullptr ? transform_rows<kBits, true> : transform_rows<kBits, false>;
-    return try_launch(stream, {call.lines, fft.threads(), fft.shared_bytes()},
-                      halves ? transform_real_rows<kBits> : whole, call);
-  });
-}
-
-bool try_power_of_two(refocal::Stream& stream, const FusedColumns& call) {
-  return with_bits<8, 12>(call.size, [&](auto bits) {
-    constexpr int kBits = decltype(bits)::value;
-    constexpr int kLineBits = best_line_bits(kBits);
-    // Where each row lies in a page of its own, a block that reads much does better with a whole cache line of each.
-    if constexpr (kLineBits == 3) {
-      if (call.inputs == call.size && call.inner * Index{sizeof(Value)} >= 2 * kMiB &&
-          try_columns(stream, call, {kBits, 4}, transform_columns<kBits, 4>)) {
-        return true;
-      }
-    }
-    return try_columns(stream, call, {kBits, kLineBits}, transform_columns<kBits, kLineBits>);
-  });
-}
-
-void filter(refocal::Stream& stream, const FilteredColumns& call) {
-  const bool launched = with_bits<8, 12>(call.size, [&](auto bits) {
-    constexpr int kBits = decltype(bits)::value;
-    constexpr int kLineBits = best_line_bits(kBits);
-    return try_columns(stream, call, {kBits, kLineBits}, filter_columns<kBits, kLineBits>) ||
-           try_columns(stream, call, {kBits, kNarrowBits - kBits}, filter_narrow_columns);
-  });
-  REFOCAL_CHECK(launched);
-}
+REFOCAL_ROW_TRANSFORMS(9);
+REFOCAL_ROW_TRANSFORMS(10);
+REFOCAL_ROW_TRANSFORMS(11);
+REFOCAL_ROW_TRANSFORMS(12);
+REFOCAL_ROW_TRANSFORMS(13);
+REFOCAL_ROW_TRANSFORMS(14);
+REFOCAL_KERNEL(TransformColumns<8>);
+REFOCAL_KERNEL(TransformColumns<9>);
+REFOCAL_KERNEL(TransformColumns<10>);
+REFOCAL_KERNEL(TransformColumns<11>);
+REFOCAL_KERNEL(TransformColumns<12>);
+REFOCAL_KERNEL(TransformColumns<10, 4>);
+REFOCAL_KERNEL(FilterColumns<8>);
+REFOCAL_KERNEL(FilterColumns<9>);
+REFOCAL_KERNEL(FilterColumns<10>);
+REFOCAL_KERNEL(FilterColumns<11>);
+REFOCAL_KERNEL(FilterColumns<12>);
+REFOCAL_KERNEL(FilterNarrowColumns);
 
 }  // namespace refocal::cuda

@@ -6,6 +6,7 @@
 #include "ops/for_each_row.hpp"
 #include "ops/layout/strided_copy_kernel.hpp"
 #include "ops/layout/transposition.hpp"
+#include "ops/layout/transposition_cuda.hpp"
 
 namespace refocal {
 namespace {

@@ -1,21 +1,12 @@
-#include "engine/backends/cuda/api.hpp"
+#include "engine/backends/cuda/kernel.cuh"
 #include "engine/core/complex.hpp"
-#include "ops/layout/transposition.hpp"
+#include "ops/layout/transposition_cuda.hpp"
 
 namespace refocal::cuda {
-namespace {
-
-constexpr int kTransposeThreads = 256;
 
 template <class T>
-constexpr int kTileSide = sizeof(T) <= 4 ? 64 : 32;
-
-template <class T>
-__global__ void __launch_bounds__(kTransposeThreads)
-    transpose_tiles(REFOCAL_IN_PLACE const Transposition layout, Index across, Index down, const T* __restrict__ from,
-                    T* __restrict__ to) {
-  constexpr int kSide = kTileSide<T>;
-  constexpr int kLinesAtOnce = kTransposeThreads / kSide;
+REFOCAL_ON_GPU void TransposeTiles<T>::operator()() const {
+  constexpr int kLinesAtOnce = kBounds.threads / kSide;
   // The spare element puts those of a column in different banks.
   __shared__ std::array<std::array<T, kSide + 1>, kSide> tile;
   const int lane = threadIdx.x % kSide;
@@ -49,21 +40,10 @@ __global__ void __launch_bounds__(kTransposeThreads)
   }
 }
 
-}  // namespace
-
-template <class T>
-void transpose(refocal::Stream& stream, const Transposition& layout, const T* from, T* to) {
-  const Index across = ceil_div(layout.columns, kTileSide<T>);
-  const Index down = ceil_div(layout.rows, kTileSide<T>);
-  transpose_tiles<<<grid_for(layout.source_planes.count() * down * across), kTransposeThreads, 0, handle_of(stream)>>>(
-      layout, across, down, from, to);
-  REFOCAL_CUDA(cudaGetLastError());
-}
-
-template void transpose(refocal::Stream&, const Transposition&, const std::uint8_t*, std::uint8_t*);
-template void transpose(refocal::Stream&, const Transposition&, const std::uint16_t*, std::uint16_t*);
-template void transpose(refocal::Stream&, const Transposition&, const std::uint32_t*, std::uint32_t*);
-template void transpose(refocal::Stream&, const Transposition&, const std::uint64_t*, std::uint64_t*);
-template void transpose(refocal::Stream&, const Transposition&, const Complex<double>*, Complex<double>*);
+REFOCAL_KERNEL(TransposeTiles<std::uint8_t>);
+REFOCAL_KERNEL(TransposeTiles<std::uint16_t>);
+REFOCAL_KERNEL(TransposeTiles<std::uint32_t>);
+REFOCAL_KERNEL(TransposeTiles<std::uint64_t>);
+REFOCAL_KERNEL(TransposeTiles<Complex<double>>);
 
 }  // namespace refocal::cuda

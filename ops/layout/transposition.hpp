@@ -6,8 +6,6 @@
 
 namespace refocal {
 
-class Stream;
-
 /// A strided copy whose source runs fastest down the columns of its dense target. It goes a square tile at a time, so
 /// that both sides are accessed in runs.
 struct Transposition {
@@ -21,11 +19,4 @@ struct Transposition {
   Index target_row_stride = 0;
 };
 
-namespace cuda {
-
-/// T is any type of the element's size.
-template <class T>
-void transpose(refocal::Stream& stream, const Transposition& layout, const T* from, T* to);
-
-}  // namespace cuda
 }  // namespace refocal

@@ -4,17 +4,13 @@
 #include <cub/block/block_reduce.cuh>
 #include <cub/warp/warp_reduce.cuh>
 
-#include "engine/backends/cuda/api.hpp"
-#include "ops/reduce/reduction.hpp"
+#include "engine/backends/cuda/kernel.cuh"
+#include "ops/reduce/reduction_cuda.hpp"
 
 namespace refocal::cuda {
 
-inline constexpr int kReductionThreads = 256;
-inline constexpr int kReductionWarps = kReductionThreads / kWarp;
-
 template <class Reduction>
-__global__ void __launch_bounds__(kReductionThreads)
-    reduce_by_blocks(REFOCAL_IN_PLACE const ReductionRound<Reduction> round) {
+REFOCAL_ON_GPU void ReduceByBlocks<Reduction>::operator()() const {
   using Total = typename Reduction::Total;
   using Reduce = cub::BlockReduce<Total, kReductionThreads>;
   __shared__ typename Reduce::TempStorage storage;
@@ -29,8 +25,7 @@ __global__ void __launch_bounds__(kReductionThreads)
 }
 
 template <class Reduction>
-__global__ void __launch_bounds__(kReductionThreads)
-    reduce_by_warps(REFOCAL_IN_PLACE const ReductionRound<Reduction> round) {
+REFOCAL_ON_GPU void ReduceByWarps<Reduction>::operator()() const {
   using Total = typename Reduction::Total;
   using Reduce = cub::WarpReduce<Total>;
   __shared__ std::array<typename Reduce::TempStorage, kReductionWarps> storage;
@@ -49,8 +44,7 @@ __global__ void __launch_bounds__(kReductionThreads)
 }
 
 template <class Reduction>
-__global__ void __launch_bounds__(kReductionThreads)
-    reduce_by_threads(REFOCAL_IN_PLACE const ReductionRound<Reduction> round) {
+REFOCAL_ON_GPU void ReduceByThreads<Reduction>::operator()() const {
   for (Index task = Index{blockIdx.x} * kReductionThreads + threadIdx.x; task < round.layout.groups * round.slices;
        task += Index{gridDim.x} * kReductionThreads) {
     Index slice = task;
@@ -59,21 +53,10 @@ __global__ void __launch_bounds__(kReductionThreads)
   }
 }
 
-template <class Reduction>
-void run_round(refocal::Stream& stream, const ReductionRound<Reduction>& round) {
-  constexpr Index kWarpsThatFillAGpu = 8192;
-  const Index tasks = round.layout.groups * round.slices;
-  if (round.layout.interleaved || round.layout.members < kReductionThreads / 2) {
-    reduce_by_threads<<<grid_for(ceil_div(tasks, kReductionThreads)), kReductionThreads, 0, handle_of(stream)>>>(round);
-  } else if (tasks >= kWarpsThatFillAGpu) {
-    reduce_by_warps<<<grid_for(ceil_div(tasks, kReductionWarps)), kReductionThreads, 0, handle_of(stream)>>>(round);
-  } else {
-    reduce_by_blocks<<<grid_for(tasks), kReductionThreads, 0, handle_of(stream)>>>(round);
-  }
-  REFOCAL_CUDA(cudaGetLastError());
-}
-
 }  // namespace refocal::cuda
 
 /// Compiles a reduction for the GPU. Use it inside namespace refocal.
-#define REFOCAL_REDUCTION(...) template void cuda::run_round(Stream&, const ReductionRound<__VA_ARGS__>&)
+#define REFOCAL_REDUCTION(...)                       \
+  REFOCAL_KERNEL(cuda::ReduceByBlocks<__VA_ARGS__>); \
+  REFOCAL_KERNEL(cuda::ReduceByWarps<__VA_ARGS__>);  \
+  REFOCAL_KERNEL(cuda::ReduceByThreads<__VA_ARGS__>)

@@ -77,11 +77,4 @@ struct ReductionRound {
   }
 };
 
-namespace cuda {
-
-/// This is defined in reduction.cuh. A step's .cu file instantiates it for each of its reductions.
-template <class Reduction>
-void run_round(refocal::Stream& stream, const ReductionRound<Reduction>& round);
-
-}  // namespace cuda
 }  // namespace refocal

@@ -3,6 +3,7 @@
 #include "engine/core/error.hpp"
 #include "ops/for_each_row.hpp"
 #include "ops/reduce/reduction.hpp"
+#include "ops/reduce/reduction_cuda.hpp"
 
 namespace refocal {
 namespace cpu {

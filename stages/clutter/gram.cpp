@@ -6,6 +6,7 @@
 #include "ops/scratch.hpp"
 #include "ops/stateless_step.hpp"
 #include "stages/clutter/chunk_pixels.hpp"
+#include "stages/clutter/gram_cuda.hpp"
 #include "stages/clutter/gram_kernels.hpp"
 
 namespace refocal::clutter {

@@ -89,10 +89,8 @@ struct JoinSlicesKernel {
   }
 };
 
-/// These enqueue all tasks.
+/// Enqueues all tasks.
 template <class T>
 void sum_slices_on_cpu(Stream& stream, const GramSlices<T>& gram);
-template <class T>
-void sum_slices_on_gpu(Stream& stream, const GramSlices<T>& gram);
 
 }  // namespace refocal::clutter

@@ -5,6 +5,7 @@
 #include "ops/scratch.hpp"
 #include "ops/stateless_step.hpp"
 #include "stages/clutter/chunk_pixels.hpp"
+#include "stages/clutter/projection_cuda.hpp"
 #include "stages/clutter/projection_kernel.hpp"
 
 namespace refocal::clutter {

@@ -78,8 +78,5 @@ struct Projection {
   }
 };
 
-template <class T>
-void project_on_gpu(Stream& stream, const Projection<T>& projection);
-
 }  // namespace clutter
 }  // namespace refocal

@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "engine/core/array_spec.hpp"
+#include "engine/core/gpu_traits.hpp"
 #include "stages/convolve/blocks.hpp"
 
 namespace refocal::cuda {
@@ -26,8 +27,8 @@ inline bool suits_fused_blocks(Scalar precision, const Shape& block) {
          std::ranges::all_of(block, [&](Index size) { return size >= shortest; });
 }
 
-/// Whether the current GPU's shared memory holds a block of so many samples.
-bool holds_fused_block(Index samples);
+/// Whether a GPU's shared memory holds a block of so many samples.
+bool holds_fused_block(const GpuTraits& gpu, Index samples);
 
 struct FusedFilter {
   BlocksCall call;

@@ -167,7 +167,8 @@ class OverlapSave final : public Step {
 
   [[nodiscard]] std::unique_ptr<Operation> prepare(Device& device) const override {
     if constexpr (kBuiltWithCuda) {
-      if (device.backend() == Backend::cuda && fused_block_ && cuda::holds_fused_block(element_count(*fused_block_)))
+      const std::optional<GpuTraits> gpu = device.gpu();
+      if (gpu && fused_block_ && cuda::holds_fused_block(*gpu, element_count(*fused_block_)))
         return std::make_unique<OverlapSaveOperation>(filter_, *fused_block_, true, device);
     }
     return std::make_unique<OverlapSaveOperation>(filter_, block_, false, device);

@@ -3,22 +3,9 @@
 // One thread's share of a direct convolution on a GPU, from samples and taps in shared memory.
 
 #include "engine/core/complex.hpp"
+#include "stages/convolve/shared_rows.hpp"
 
 namespace refocal::cuda {
-
-/// What one instruction loads.
-template <class T>
-struct alignas(16) Pack {
-  static constexpr int kSize = 16 / sizeof(T);
-  T values[kSize];
-};
-
-/// A column's place in a row of shared memory. A gap after each thread's columns keeps threads out of each other's
-/// banks.
-template <class T, int kColumns>
-REFOCAL_HD constexpr int spaced(unsigned column) {
-  return static_cast<int>(column + column / kColumns * Pack<T>::kSize);
-}
 
 /// Consecutive values in registers.
 template <class T, int kCount, int kColumns>
@@ -35,17 +22,11 @@ struct Run {
   __device__ T operator[](int i) const { return packs[i / Pack<T>::kSize].values[i % Pack<T>::kSize]; }
 };
 
-/// From row to row in shared memory.
-struct Pitches {
-  int samples;
-  int taps;
-};
-
 template <class In, class Tap>
 struct RegisterSums {
   using Out = Product<In, Tap>;
-  static constexpr int kRows = 4;
-  static constexpr int kColumns = 64 / sizeof(Out);
+  static constexpr int kRows = kSumRows;
+  static constexpr int kColumns = kSumColumns<Out>;
 
   Out values[kRows][kColumns];
 

@@ -4,6 +4,7 @@
 
 #include <cuda_pipeline_primitives.h>
 
+#include "engine/backends/cuda/kernel.hpp"
 #include "ops/layout/windowed_layout.hpp"
 #include "stages/convolve/register_sums.cuh"
 

@@ -2,7 +2,7 @@
 
 #include <cooperative_groups.h>
 
-#include "engine/backends/cuda/api.hpp"
+#include "stages/convolve/repair_kernel.hpp"
 
 namespace refocal::cuda {
 
@@ -11,7 +11,7 @@ inline constexpr unsigned kAllLanes = ~0U;
 /// Threads that work on one thing together: those of a thread block, or all those of a cooperative launch.
 class ThreadTeam {
  public:
-  static constexpr int kBlockThreads = 512;
+  static constexpr int kBlockThreads = kRepairThreads;
 
   /// The team is the whole grid if it is given `partials`, which has room for a number from each block.
   __device__ explicit ThreadTeam(double* partials) : partials_(partials) {}

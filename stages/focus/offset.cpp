@@ -6,6 +6,7 @@
 #include "ops/reduce/run_reduction.hpp"
 #include "ops/scratch.hpp"
 #include "ops/stateless_step.hpp"
+#include "stages/focus/offset_cuda.hpp"
 #include "stages/focus/offset_kernels.hpp"
 
 namespace refocal {

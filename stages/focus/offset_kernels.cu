@@ -1,18 +1,12 @@
 #include "engine/backends/cuda/for_each_row.cuh"
 #include "ops/reduce/reduction.cuh"
-#include "stages/focus/offset_kernels.hpp"
+#include "stages/focus/offset_cuda.hpp"
 
 namespace refocal {
 namespace cuda {
-namespace {
 
-constexpr int kBaselineThreads = 128;
-constexpr int kLanesPerTrace = TraceLines<float>::kMaxBlocks;
-constexpr int kTracesPerBlock = kBaselineThreads / kLanesPerTrace;
-
-/// Half a warp takes a trace, with a lane for each of its blocks. All but the samples stays in shared memory.
 template <class Real>
-__global__ void __launch_bounds__(kBaselineThreads) subtract_fused(const TraceLines<Real> all, Index traces, Real* to) {
+REFOCAL_ON_GPU void SubtractBaselines<Real>::operator()() const {
   static_assert(kLanesPerTrace == 16);
   constexpr int kMaxParts = 2;
   __shared__ std::array<std::array<BlockMoments, kMaxParts * kLanesPerTrace>, kTracesPerBlock> moments;
@@ -47,20 +41,10 @@ __global__ void __launch_bounds__(kBaselineThreads) subtract_fused(const TraceLi
   }
 }
 
-}  // namespace
-
-template <class Real>
-void subtract_baselines(refocal::Stream& stream, Index traces, const TraceLines<Real>& lines, Real* to) {
-  const unsigned blocks = grid_for(ceil_div(traces, kTracesPerBlock));
-  subtract_fused<<<blocks, kBaselineThreads, 0, handle_of(stream)>>>(lines, traces, to);
-  REFOCAL_CUDA(cudaGetLastError());
-}
-
-template void subtract_baselines(refocal::Stream&, Index, const TraceLines<float>&, float*);
-template void subtract_baselines(refocal::Stream&, Index, const TraceLines<double>&, double*);
-
 }  // namespace cuda
 
+REFOCAL_KERNEL(cuda::SubtractBaselines<float>);
+REFOCAL_KERNEL(cuda::SubtractBaselines<double>);
 REFOCAL_REDUCTION(BlockReduction<float>);
 REFOCAL_REDUCTION(BlockReduction<double>);
 REFOCAL_REDUCTION(BaselineReduction<float>);

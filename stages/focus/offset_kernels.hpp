@@ -184,14 +184,4 @@ struct SubtractBaselineKernel {
   }
 };
 
-namespace cuda {
-
-/// Longer traces need more than a thread for each block.
-inline constexpr Index kMaxFusedTraceSamples = 2048;
-
-/// Runs all three in one launch, so that a trace comes from the device's memory once.
-template <class Real>
-void subtract_baselines(refocal::Stream& stream, Index traces, const TraceLines<Real>& lines, Real* to);
-
-}  // namespace cuda
 }  // namespace refocal

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "engine/backends/cpu/stream.hpp"
+#include "engine/backends/cuda/for_each_row.hpp"
 #include "engine/core/error.hpp"
 #include "engine/core/text.hpp"
 #include "ops/device_counter.hpp"

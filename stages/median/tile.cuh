@@ -4,7 +4,7 @@
 
 #include "stages/median/call.hpp"
 
-// This is as in engine/backends/cuda/api.hpp, which needs the toolkit's headers.
+// This is as in engine/backends/cuda/kernel.cuh, which NVRTC is not given.
 #if __CUDA_ARCH__ >= 700
 #define REFOCAL_IN_PLACE __grid_constant__
 #else

@@ -4,20 +4,13 @@
 // is a short filter, which a thread slides along its samples in registers. Neighbouring threads take neighbouring
 // phases, so they load neighbouring samples, and their sums are added at the end.
 
-#include <bit>
-
-#include "engine/backends/cuda/api.hpp"
+#include "engine/backends/cuda/kernel.cuh"
 #include "stages/resample/filters.hpp"
-#include "stages/resample/sums.hpp"
+#include "stages/resample/sum_kernels.hpp"
 
 namespace refocal::cuda {
 
-inline constexpr int kDecimationThreads = 128;
 inline constexpr int kTapsPerPhase = 2 * kPolyphaseReach + 1;
-
-/// A run is the consecutive outputs of which a thread holds sums.
-template <class Sample>
-inline constexpr int kRunLength = 128 / sizeof(Summed<Sample>);
 
 /// It is not inlined, as the kernel would have it for each sample of a run.
 template <class Sample>
@@ -60,14 +53,8 @@ __device__ __forceinline__ void add_phase(std::array<Summed<Sample>, kRunLength<
   }
 }
 
-/// The compiler leaves registers for so many blocks on a multiprocessor.
 template <class Sample>
-inline constexpr int kResidentDecimations = sizeof(Sample) <= 4 ? 4 : 2;
-
-/// Each run has 2^lane_bits threads, which share its phases.
-template <class Sample>
-__global__ void __launch_bounds__(kDecimationThreads, kResidentDecimations<Sample>)
-    decimate_runs(REFOCAL_IN_PLACE const ResamplingSums<Sample> sums, int lane_bits, Index runs_per_line) {
+REFOCAL_ON_GPU void DecimateRuns<Sample>::operator()() const {
   using Value = Summed<Sample>;
   constexpr int kRun = kRunLength<Sample>;
   // The odd pitch avoids bank conflicts.
@@ -90,19 +77,6 @@ __global__ void __launch_bounds__(kDecimationThreads, kResidentDecimations<Sampl
     if (!is_finite(total)) total = sums.exact_sum(line, sums.footprint(first_output + m));
     sums.output[line * sums.axis.outputs + first_output + m] = total;
   }
-}
-
-/// Returns false unless the sums are those of a decimation.
-template <class Sample>
-bool try_decimate(refocal::Stream& stream, const ResamplingSums<Sample>& sums) {
-  if (sums.positions != nullptr || sums.up != 1) return false;
-  const int lane_bits = std::bit_width(static_cast<unsigned>(std::min<Index>(sums.down, kWarp) - 1));
-  const Index runs_per_line = ceil_div(sums.axis.outputs, kRunLength<Sample>);
-  const Index blocks = ceil_div(sums.lines * runs_per_line << lane_bits, kDecimationThreads);
-  if (grid_for(blocks) != blocks) return false;
-  decimate_runs<<<grid_for(blocks), kDecimationThreads, 0, handle_of(stream)>>>(sums, lane_bits, runs_per_line);
-  REFOCAL_CUDA(cudaGetLastError());
-  return true;
 }
 
 }  // namespace refocal::cuda

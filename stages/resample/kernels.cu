@@ -4,21 +4,22 @@
 
 namespace refocal {
 
-template <class Sample>
-void cuda::resample(refocal::Stream& stream, const ResamplingSums<Sample>& sums) {
-  if (try_decimate(stream, sums)) return;
-  if constexpr (std::is_same_v<RealOf<Summed<Sample>>, float>) {
-    if (try_shared_weights(stream, sums)) return;
-  }
-  cuda::for_each_row(stream, sums.lines, sums.axis.outputs, sums);
-}
-
-template void cuda::resample(Stream&, const ResamplingSums<std::int16_t>&);
-template void cuda::resample(Stream&, const ResamplingSums<std::uint16_t>&);
-template void cuda::resample(Stream&, const ResamplingSums<float>&);
-template void cuda::resample(Stream&, const ResamplingSums<double>&);
-template void cuda::resample(Stream&, const ResamplingSums<Complex<float>>&);
-template void cuda::resample(Stream&, const ResamplingSums<Complex<double>>&);
+REFOCAL_KERNEL(cuda::DecimateRuns<std::int16_t>);
+REFOCAL_KERNEL(cuda::DecimateRuns<std::uint16_t>);
+REFOCAL_KERNEL(cuda::DecimateRuns<float>);
+REFOCAL_KERNEL(cuda::DecimateRuns<double>);
+REFOCAL_KERNEL(cuda::DecimateRuns<Complex<float>>);
+REFOCAL_KERNEL(cuda::DecimateRuns<Complex<double>>);
+REFOCAL_KERNEL(cuda::SumWithSharedWeights<std::int16_t>);
+REFOCAL_KERNEL(cuda::SumWithSharedWeights<std::uint16_t>);
+REFOCAL_KERNEL(cuda::SumWithSharedWeights<float>);
+REFOCAL_KERNEL(cuda::SumWithSharedWeights<Complex<float>>);
+REFOCAL_ROW_KERNEL(ResamplingSums<std::int16_t>);
+REFOCAL_ROW_KERNEL(ResamplingSums<std::uint16_t>);
+REFOCAL_ROW_KERNEL(ResamplingSums<float>);
+REFOCAL_ROW_KERNEL(ResamplingSums<double>);
+REFOCAL_ROW_KERNEL(ResamplingSums<Complex<float>>);
+REFOCAL_ROW_KERNEL(ResamplingSums<Complex<double>>);
 REFOCAL_ROW_KERNEL(InterpolationWeightsKernel<float>);
 REFOCAL_ROW_KERNEL(InterpolationWeightsKernel<double>);
 

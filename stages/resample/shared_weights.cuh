@@ -5,22 +5,16 @@
 // outside the output's footprint. A block is one warp, which brings its samples into shared memory a few lines at a
 // time.
 
-#include <utility>
-
-#include "engine/backends/cuda/api.hpp"
-#include "stages/resample/sums.hpp"
+#include "engine/backends/cuda/kernel.cuh"
+#include "stages/resample/sum_kernels.hpp"
 
 namespace refocal::cuda {
 
 template <class Sample>
-class WarpOfOutputs {
+class WarpOfOutputs : SharedWindow {
  public:
   using Value = Summed<Sample>;
 
-  static constexpr int kOutputs = 4;
-  static constexpr int kWindow = 28;
-  /// Windows start at a multiple of this, so that they are read in the widest loads.
-  static constexpr int kQuad = 4;
   static constexpr int kLinesAtOnce = 16 / sizeof(Value);
 
   __device__ WarpOfOutputs(const ResamplingSums<Sample>& sums, Index tile)
@@ -176,37 +170,10 @@ class WarpOfOutputs {
   std::array<unsigned, kFetched> places_{};
 };
 
-/// So many blocks leave a thread all the registers that it can have.
-inline constexpr int kResidentWarps = 8;
-
 template <class Sample>
-__global__ void __launch_bounds__(kWarp, kResidentWarps)
-    sum_with_shared_weights(REFOCAL_IN_PLACE const ResamplingSums<Sample> sums, Index tiles, Index lines_per_warp) {
+REFOCAL_ON_GPU void SumWithSharedWeights<Sample>::operator()() const {
   const Index first_line = blockIdx.x / tiles * lines_per_warp;
   WarpOfOutputs<Sample>(sums, blockIdx.x % tiles).run(first_line, std::min(first_line + lines_per_warp, sums.lines));
-}
-
-/// Returns false if too few lines share the weights, or if an output has too many. The precision must be single.
-template <class Sample>
-bool try_shared_weights(refocal::Stream& stream, const ResamplingSums<Sample>& sums) {
-  using Warp = WarpOfOutputs<Sample>;
-  constexpr Index kMinLines = 8;
-  if (sums.lines < kMinLines || sums.axis.taps + Warp::kQuad > Warp::kWindow ||
-      !std::in_range<int>(sums.axis.loaded_size) || !std::in_range<int>(sums.lines))
-    return false;
-  int device = 0;
-  int multiprocessors = 0;
-  REFOCAL_CUDA(cudaGetDevice(&device));
-  REFOCAL_CUDA(cudaDeviceGetAttribute(&multiprocessors, cudaDevAttrMultiProcessorCount, device));
-  // Loading the weights takes as long as many lines do, so there are only as many warps as can run at once.
-  const Index tiles = ceil_div(sums.axis.outputs, kWarp * Warp::kOutputs);
-  const Index slabs = std::max<Index>(Index{multiprocessors} * kResidentWarps / tiles, 1);
-  const Index lines_per_warp = std::max(ceil_div(sums.lines, slabs), kMinLines);
-  const Index blocks = tiles * ceil_div(sums.lines, lines_per_warp);
-  if (grid_for(blocks) != blocks) return false;
-  sum_with_shared_weights<<<grid_for(blocks), kWarp, 0, handle_of(stream)>>>(sums, tiles, lines_per_warp);
-  REFOCAL_CUDA(cudaGetLastError());
-  return true;
 }
 
 }  // namespace refocal::cuda

@@ -1,9 +1,11 @@
 // Takes the place of this folder's other files in a build without nvcc.
 
 #include "engine/backends/cuda/caller.hpp"
+#include "engine/backends/cuda/libraries.hpp"
 #include "engine/backends/cuda/loaded_kernel.hpp"
 #include "engine/backends/cuda/marker.hpp"
 #include "engine/backends/cuda/open.hpp"
+#include "engine/backends/cuda/probe.hpp"
 #include "engine/backends/cuda/survey.hpp"
 #include "engine/core/error.hpp"
 
@@ -15,6 +17,7 @@ namespace {
 }  // namespace
 
 std::unique_ptr<Device> open_device(int /*ordinal*/, Executor& /*executor*/) { refuse(); }
+void check_build_runs_on(int /*ordinal*/) { refuse(); }
 
 void Marker::push(const char* /*name*/) {}
 void Marker::pop() {}
@@ -22,6 +25,9 @@ void Marker::pop() {}
 Versions versions() { return {}; }
 int count_gpus() { refuse(); }
 Gpu describe_gpu(int /*ordinal*/) { refuse(); }
+
+const FoundLibrary& cufft_library() { refuse(); }
+const FoundLibrary& nvrtc_library() { refuse(); }
 
 std::shared_ptr<void> keep_current_context() { return {}; }
 int gpu_holding(const void* /*memory*/) {

@@ -1,15 +1,14 @@
 #include "engine/backends/cuda/caller.hpp"
 
-#include "engine/backends/cuda/driver.hpp"
-#include "engine/backends/cuda/stream.hpp"
+#include <array>
+
+#include "engine/backends/cuda/context.hpp"
 #include "engine/backends/cuda/survey.hpp"
-#include "engine/core/error.hpp"
 
 namespace refocal::cuda {
 
 std::shared_ptr<void> keep_current_context() {
-  static const bool has_driver = versions().driver / 1000 >= versions().runtime / 1000;
-  if (!has_driver) return {};
+  if (!versions().driver_suffices()) return {};
   CUcontext context = nullptr;
   // It fails if nobody has started CUDA yet.
   if (driver().cuCtxGetCurrent(&context) != CUDA_SUCCESS) context = nullptr;
@@ -17,22 +16,27 @@ std::shared_ptr<void> keep_current_context() {
 }
 
 int gpu_holding(const void* memory) {
-  cudaPointerAttributes attributes{};
-  const cudaError_t status = cudaPointerGetAttributes(&attributes, memory);
-  discard(status);
-  if (status != cudaSuccess || (attributes.type != cudaMemoryTypeDevice && attributes.type != cudaMemoryTypeManaged)) {
+  CUmemorytype type{};
+  int ordinal = 0;
+  std::array attributes{CU_POINTER_ATTRIBUTE_MEMORY_TYPE, CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL};
+  std::array<void*, 2> values{&type, &ordinal};
+  // Whoever has allocated on a GPU has started the driver. Managed memory counts as the device's.
+  if (!versions().driver_suffices() ||
+      driver().cuPointerGetAttributes(attributes.size(), attributes.data(), values.data(), address_of(memory)) !=
+          CUDA_SUCCESS ||
+      type != CU_MEMORYTYPE_DEVICE) {
     throw InputError("an array that is said to be on a GPU is not");
   }
-  return attributes.device;
+  return ordinal;
 }
 
-void wait_for_caller() { REFOCAL_CUDA(cudaDeviceSynchronize()); }
+void wait_for_caller() { check_driver(driver().cuCtxSynchronize(), "cuCtxSynchronize"); }
 
 void copy_to_host(const void* from, void* to, Index bytes) {
   if (bytes == 0) return;
-  REFOCAL_CUDA(cudaSetDevice(gpu_holding(from)));
+  make_current(gpu_holding(from));
   wait_for_caller();
-  REFOCAL_CUDA(cudaMemcpy(to, from, bytes, cudaMemcpyDeviceToHost));
+  REFOCAL_DRIVER(cuMemcpyDtoH, to, address_of(from), bytes);
 }
 
 }  // namespace refocal::cuda

@@ -3,7 +3,8 @@
 #include <cufft.h>
 #include <cufftXt.h>
 
-#include "engine/backends/cuda/driver.hpp"
+#include "engine/backends/cuda/context.hpp"
+#include "engine/backends/cuda/libraries.hpp"
 #include "engine/core/error.hpp"
 #include "engine/core/interface.hpp"
 #include "engine/core/text.hpp"
@@ -74,7 +75,7 @@ class FftPlans::Plan {
   [[nodiscard]] Index batch() const { return batch_; }
   [[nodiscard]] Index work_bytes() const { return static_cast<Index>(work_bytes_); }
 
-  void enqueue(cudaStream_t stream, FftKind kind, const std::byte* from, std::byte* to, std::byte* work) const {
+  void enqueue(CUstream stream, FftKind kind, const std::byte* from, std::byte* to, std::byte* work) const {
     const bool forward = kind == FftKind::forward || kind == FftKind::real_to_complex;
     REFOCAL_CUFFT(cufftSetStream, handle_.get(), stream);
     REFOCAL_CUFFT(cufftSetWorkArea, handle_.get(), work);
@@ -87,8 +88,6 @@ class FftPlans::Plan {
   Index batch_;
   std::size_t work_bytes_ = 0;
 };
-
-FftPlans::FftPlans() { cufft(); }
 
 const FftPlans::Plan& FftPlans::fitting_plan(const FftLayout& layout, Index wanted, Index work_bytes) {
   FftLayout key = layout;
@@ -108,7 +107,7 @@ void FftPlans::reserve(const FftLayout& layout) {
   for (Index left = batch_of(layout); left > 0;) left %= fitting_plan(layout, left, layout.work_bytes()).batch();
 }
 
-void FftPlans::enqueue(cudaStream_t stream, const FftLayout& layout, const std::byte* from, std::byte* to,
+void FftPlans::enqueue(CUstream stream, const FftLayout& layout, const std::byte* from, std::byte* to,
                        std::span<std::byte> work) {
   const Index work_bytes = layout.work_bytes();
   REFOCAL_CHECK(std::ssize(work) >= work_bytes && (!layout.is_real() || layout.inner == 1));

@@ -1,22 +1,20 @@
 #pragma once
 
+#include <cuda.h>
+
 #include <memory>
 #include <span>
 
-#include "engine/backends/cuda/api.hpp"
 #include "engine/backends/fft.hpp"
 #include "engine/core/recent_cache.hpp"
 
 namespace refocal::cuda {
 
-/// One device's cuFFT plans. They own no work area, so all streams can share them.
+/// One device's cuFFT plans. They own no work area, so all streams can share them. The first plan loads cuFFT.
 class FftPlans {
  public:
-  /// Loads cuFFT. A program that linked it would not start on a machine without the toolkit.
-  FftPlans();
-
   void reserve(const FftLayout& layout);
-  void enqueue(cudaStream_t stream, const FftLayout& layout, const std::byte* from, std::byte* to,
+  void enqueue(CUstream stream, const FftLayout& layout, const std::byte* from, std::byte* to,
                std::span<std::byte> work);
 
  private:

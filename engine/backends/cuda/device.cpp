@@ -1,6 +1,10 @@
+#include <bit>
+
+#include "engine/backends/cuda/context.hpp"
 #include "engine/backends/cuda/cufft.hpp"
-#include "engine/backends/cuda/driver.hpp"
+#include "engine/backends/cuda/launch.hpp"
 #include "engine/backends/cuda/open.hpp"
+#include "engine/backends/cuda/probe.hpp"
 #include "engine/backends/cuda/stream.hpp"
 #include "engine/backends/cuda/survey.hpp"
 #include "engine/core/error.hpp"
@@ -10,24 +14,19 @@
 namespace refocal::cuda {
 namespace {
 
-GpuTraits traits_of_gpu(int ordinal) {
-  const auto attribute = [&](cudaDeviceAttr which) {
-    int value = 0;
-    REFOCAL_CUDA(cudaDeviceGetAttribute(&value, which, ordinal));
-    return value;
-  };
-  const int capability =
-      10 * attribute(cudaDevAttrComputeCapabilityMajor) + attribute(cudaDevAttrComputeCapabilityMinor);
+LaunchTraits traits_of_gpu(const Gpu& gpu) {
+  const auto attribute = [&](CUdevice_attribute which) { return attribute_of_gpu(gpu.ordinal, which); };
   // CUDA does not tell how many lanes a multiprocessor has in single precision.
-  const double lanes = capability == 60 || (capability >= 70 && capability <= 80) ? 64 : 128;
-  return {.capability = capability,
-          .shared_bytes_per_block = attribute(cudaDevAttrMaxSharedMemoryPerBlockOptin),
-          .shared_bytes_per_multiprocessor = attribute(cudaDevAttrMaxSharedMemoryPerMultiprocessor),
-          .cache_bytes = attribute(cudaDevAttrL2CacheSize),
-          .operations_per_second =
-              lanes * attribute(cudaDevAttrMultiProcessorCount) * 1e3 * attribute(cudaDevAttrClockRate),
-          .cost_of_double = static_cast<double>(attribute(cudaDevAttrSingleToDoublePrecisionPerfRatio)),
-          .has_watchdog = attribute(cudaDevAttrKernelExecTimeout) != 0};
+  const double lanes = gpu.capability == 60 || (gpu.capability >= 70 && gpu.capability <= 80) ? 64 : 128;
+  return {{.capability = gpu.capability,
+           .shared_bytes_per_block = attribute(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN),
+           .shared_bytes_per_multiprocessor = attribute(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_MULTIPROCESSOR),
+           .cache_bytes = attribute(CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE),
+           .operations_per_second = lanes * gpu.multiprocessors * 1e3 * attribute(CU_DEVICE_ATTRIBUTE_CLOCK_RATE),
+           .cost_of_double = static_cast<double>(attribute(CU_DEVICE_ATTRIBUTE_SINGLE_TO_DOUBLE_PRECISION_PERF_RATIO)),
+           .has_watchdog = attribute(CU_DEVICE_ATTRIBUTE_KERNEL_EXEC_TIMEOUT) != 0},
+          gpu.multiprocessors,
+          attribute(CU_DEVICE_ATTRIBUTE_COOPERATIVE_LAUNCH) != 0};
 }
 
 class CudaDevice final : public Device {
@@ -35,59 +34,61 @@ class CudaDevice final : public Device {
   CudaDevice(const Gpu& gpu, Executor& executor)
       : ordinal_(gpu.ordinal),
         name_(gpu.name),
-        traits_(traits_of_gpu(gpu.ordinal)),
+        traits_(traits_of_gpu(gpu)),
         executor_(executor),
-        set_up_stream_(cuda::make_stream(plans_)) {}
+        set_up_stream_(cuda::make_stream(traits_, plans_)) {}
 
   [[nodiscard]] std::string id() const override { return text("cuda:{}", ordinal_); }
   [[nodiscard]] std::string description() const override { return name_; }
   [[nodiscard]] Backend backend() const override { return Backend::cuda; }
   [[nodiscard]] std::optional<GpuTraits> gpu() const override { return traits_; }
   [[nodiscard]] bool was_reset() const override { return !context_.is_alive(); }
-  void activate() override { REFOCAL_CUDA(cudaSetDevice(ordinal_)); }
+  void activate() override { make_current(ordinal_); }
   [[nodiscard]] bool computes_on(MemoryKind kind) const override { return kind == MemoryKind::device; }
   [[nodiscard]] bool copies(MemoryKind kind) const override { return kind != MemoryKind::pageable; }
 
   [[nodiscard]] Index free_bytes() const override {
     std::size_t free = 0;
     std::size_t total = 0;
-    REFOCAL_CUDA(cudaMemGetInfo(&free, &total));
+    REFOCAL_DRIVER(cuMemGetInfo, &free, &total);
     return static_cast<Index>(free);
   }
 
   [[nodiscard]] Buffer allocate(Index bytes) override {
-    void* data = nullptr;
-    const cudaError_t status = cudaMalloc(&data, bytes);
-    if (status == cudaErrorMemoryAllocation) {
-      discard(status);
+    if (bytes == 0) return {};
+    CUdeviceptr address = 0;
+    const CUresult status = driver().cuMemAlloc(&address, bytes);
+    if (status == CUDA_ERROR_OUT_OF_MEMORY) {
       throw RunError(text("cannot allocate {} on {}, where {} is free; set a lower `memory`", format_bytes(bytes), id(),
                           format_bytes(free_bytes())));
     }
-    check(status, "cudaMalloc", __FILE__, __LINE__);
-    return {static_cast<std::byte*>(data), bytes,
-            [context = context_](std::byte* memory) { context.release([&] { discard(cudaFree(memory)); }); }};
+    check_driver(status, "cuMemAlloc");
+    return {std::bit_cast<std::byte*>(address), bytes, [context = context_](std::byte* memory) {
+              context.release([&] { driver().cuMemFree(address_of(memory)); });
+            }};
   }
 
-  /// Touching huge pages in parallel and registering them is several times as fast as cudaHostAlloc.
+  /// Touching huge pages in parallel and registering them is several times as fast as cuMemHostAlloc.
   [[nodiscard]] Buffer allocate_pinned(Index bytes) override {
     const auto pages = std::make_shared<Buffer>(platform::allocate_pages(bytes));
     executor_.parallel_for(ceil_div(bytes, platform::kHugePageBytes), [&](Index page) {
       const Index end = std::min(bytes, (page + 1) * platform::kHugePageBytes);
       for (Index at = page * platform::kHugePageBytes; at < end; at += 4 * kKiB) pages->data()[at] = {};
     });
-    REFOCAL_CUDA(cudaHostRegister(pages->data(), bytes, cudaHostRegisterPortable));
+    REFOCAL_DRIVER(cuMemHostRegister, pages->data(), bytes, CU_MEMHOSTREGISTER_PORTABLE);
     return {pages->data(), bytes, [pages, context = context_](std::byte* memory) {
-              context.release([&] { discard(cudaHostUnregister(memory)); });
+              context.release([&] { driver().cuMemHostUnregister(memory); });
             }};
   }
 
-  /// cudaMemcpy may return before pageable data has landed, and our streams do not wait for the default one.
+  /// cuMemcpy may return before pageable data has landed, and our streams do not wait for the default one.
   void copy_now(const void* from, void* to, Index bytes) override {
-    REFOCAL_CUDA(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, handle_of(*set_up_stream_)));
-    REFOCAL_CUDA(cudaStreamSynchronize(handle_of(*set_up_stream_)));
+    if (bytes == 0) return;
+    REFOCAL_DRIVER(cuMemcpyAsync, address_of(to), address_of(from), bytes, handle_of(*set_up_stream_));
+    REFOCAL_DRIVER(cuStreamSynchronize, handle_of(*set_up_stream_));
   }
 
-  [[nodiscard]] std::unique_ptr<Stream> make_stream() override { return cuda::make_stream(plans_); }
+  [[nodiscard]] std::unique_ptr<Stream> make_stream() override { return cuda::make_stream(traits_, plans_); }
   [[nodiscard]] std::unique_ptr<Event> make_event() override { return cuda::make_event(); }
   void reserve(const FftLayout& layout) override { plans_.reserve(layout); }
 
@@ -95,7 +96,7 @@ class CudaDevice final : public Device {
   Context context_;
   int ordinal_;
   std::string name_;
-  GpuTraits traits_;
+  LaunchTraits traits_;
   Executor& executor_;
   FftPlans plans_;
   std::unique_ptr<Stream> set_up_stream_;
@@ -107,14 +108,8 @@ std::unique_ptr<Device> open_device(int ordinal, Executor& executor) {
   if (const int count = count_gpus(); ordinal >= count) {
     throw RunError(text("this machine has {}, counted from 0", counted(count, "GPU")));
   }
-  REFOCAL_CUDA(cudaSetDevice(ordinal));
-  const Gpu gpu = describe_gpu(ordinal);
-  if (const cudaError_t status = probe_kernel_image(); status != cudaSuccess) {
-    discard(status);
-    throw RunError(text("this build does not run on the {} (compute capability {}): {}", gpu.name,
-                        format_capability(gpu.capability), cudaGetErrorString(status)));
-  }
-  return std::make_unique<CudaDevice>(gpu, executor);
+  check_build_runs_on(ordinal);
+  return std::make_unique<CudaDevice>(describe_gpu(ordinal), executor);
 }
 
 }  // namespace refocal::cuda

@@ -1,54 +1,91 @@
 #pragma once
 
-// The driver API does the few things that CUDA 12's runtime cannot do. The driver is loaded on first use, as a machine
-// may have none.
+// All that Refocal asks of a GPU goes through the driver's API, so no CUDA runtime is linked. The driver is loaded on
+// first use, as a machine may have none.
 
 #include <cuda.h>
 
+#include <functional>
+
 #include "engine/backends/cuda/libraries.hpp"
+#include "engine/core/error.hpp"
+
+/// cuda.h maps many names to versions of them, such as cuMemAlloc_v2, and this further macro lets it do so.
+#define REFOCAL_LOAD_VERSIONED(name) REFOCAL_LOAD(name)
 
 namespace refocal::cuda {
 
+/// The driver of CUDA 12.0 has all of these.
 struct Driver {
   platform::Library library = load_driver();
-  REFOCAL_LOAD(cuCtxGetCurrent);
-  REFOCAL_LOAD(cuCtxGetId);
-  REFOCAL_LOAD(cuCtxSetCurrent);
-  REFOCAL_LOAD(cuDevicePrimaryCtxGetState);
-  REFOCAL_LOAD(cuDevicePrimaryCtxRelease_v2);
-  REFOCAL_LOAD(cuDevicePrimaryCtxRetain);
-  REFOCAL_LOAD(cuFuncGetAttribute);
-  REFOCAL_LOAD(cuFuncSetAttribute);
-  REFOCAL_LOAD(cuGetErrorName);
-  REFOCAL_LOAD(cuLaunchKernel);
-  REFOCAL_LOAD(cuModuleGetFunction);
-  REFOCAL_LOAD(cuModuleLoadData);
-  REFOCAL_LOAD(cuModuleUnload);
+  REFOCAL_LOAD_VERSIONED(cuCtxGetCurrent);
+  REFOCAL_LOAD_VERSIONED(cuCtxGetDevice);
+  REFOCAL_LOAD_VERSIONED(cuCtxGetId);
+  REFOCAL_LOAD_VERSIONED(cuCtxSetCurrent);
+  REFOCAL_LOAD_VERSIONED(cuCtxSynchronize);
+  REFOCAL_LOAD_VERSIONED(cuDeviceGetAttribute);
+  REFOCAL_LOAD_VERSIONED(cuDeviceGetCount);
+  REFOCAL_LOAD_VERSIONED(cuDeviceGetName);
+  REFOCAL_LOAD_VERSIONED(cuDevicePrimaryCtxGetState);
+  REFOCAL_LOAD_VERSIONED(cuDevicePrimaryCtxRelease);
+  REFOCAL_LOAD_VERSIONED(cuDevicePrimaryCtxRetain);
+  REFOCAL_LOAD_VERSIONED(cuDeviceTotalMem);
+  REFOCAL_LOAD_VERSIONED(cuEventCreate);
+  REFOCAL_LOAD_VERSIONED(cuEventDestroy);
+  REFOCAL_LOAD_VERSIONED(cuEventElapsedTime);
+  REFOCAL_LOAD_VERSIONED(cuEventQuery);
+  REFOCAL_LOAD_VERSIONED(cuEventRecord);
+  REFOCAL_LOAD_VERSIONED(cuEventSynchronize);
+  REFOCAL_LOAD_VERSIONED(cuFuncGetAttribute);
+  REFOCAL_LOAD_VERSIONED(cuFuncSetAttribute);
+  REFOCAL_LOAD_VERSIONED(cuGetErrorName);
+  REFOCAL_LOAD_VERSIONED(cuGetErrorString);
+  REFOCAL_LOAD_VERSIONED(cuInit);
+  REFOCAL_LOAD_VERSIONED(cuKernelGetFunction);
+  REFOCAL_LOAD_VERSIONED(cuLaunchCooperativeKernel);
+  REFOCAL_LOAD_VERSIONED(cuLaunchHostFunc);
+  REFOCAL_LOAD_VERSIONED(cuLaunchKernel);
+  REFOCAL_LOAD_VERSIONED(cuLibraryGetKernel);
+  REFOCAL_LOAD_VERSIONED(cuLibraryLoadData);
+  REFOCAL_LOAD_VERSIONED(cuMemAlloc);
+  REFOCAL_LOAD_VERSIONED(cuMemFree);
+  REFOCAL_LOAD_VERSIONED(cuMemGetInfo);
+  REFOCAL_LOAD_VERSIONED(cuMemHostRegister);
+  REFOCAL_LOAD_VERSIONED(cuMemHostUnregister);
+  REFOCAL_LOAD_VERSIONED(cuMemcpy3DAsync);
+  REFOCAL_LOAD_VERSIONED(cuMemcpyAsync);
+  REFOCAL_LOAD_VERSIONED(cuMemcpyDtoH);
+  REFOCAL_LOAD_VERSIONED(cuMemsetD8Async);
+  REFOCAL_LOAD_VERSIONED(cuModuleGetFunction);
+  REFOCAL_LOAD_VERSIONED(cuModuleLoadData);
+  REFOCAL_LOAD_VERSIONED(cuModuleUnload);
+  REFOCAL_LOAD_VERSIONED(cuPointerGetAttributes);
+  REFOCAL_LOAD_VERSIONED(cuStreamCreate);
+  REFOCAL_LOAD_VERSIONED(cuStreamDestroy);
+  REFOCAL_LOAD_VERSIONED(cuStreamSynchronize);
+  REFOCAL_LOAD_VERSIONED(cuStreamWaitEvent);
 };
 
 const Driver& driver();
 
-/// Throws RunError, with the status's name, unless the call succeeded.
-void check_driver(CUresult status, const char* call);
-
-/// Remembers the context in which a resource was made. A program that shares the GPU, as MATLAB does, may reset it. Our
-/// handles then name nothing, or something of that program's, and must not be released.
-class Context {
+class DriverError : public RunError {
  public:
-  Context();
+  DriverError(CUresult status, const char* call);
 
-  /// No other context of this process has had it, or will.
-  [[nodiscard]] unsigned long long id() const { return id_; }
-  [[nodiscard]] bool is_alive() const noexcept;
-
-  /// Calls `destroy` with this context current, unless it has been reset, and then restores the thread's own context.
-  void release(const std::function<void()>& destroy) const noexcept;
+  [[nodiscard]] CUresult status() const { return status_; }
 
  private:
-  CUcontext handle_ = nullptr;
-  int ordinal_ = 0;
-  unsigned long long id_ = 0;
+  CUresult status_;
 };
+
+inline void check_driver(CUresult status, const char* call) {
+  if (status != CUDA_SUCCESS) throw DriverError(status, call);
+}
+
+/// Hosts and GPUs share one space of addresses.
+inline CUdeviceptr address_of(const void* memory) { return reinterpret_cast<CUdeviceptr>(memory); }
+
+int attribute_of_gpu(int ordinal, CUdevice_attribute which);
 
 }  // namespace refocal::cuda
 

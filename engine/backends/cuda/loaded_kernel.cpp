@@ -4,9 +4,9 @@
 #include <mutex>
 #include <utility>
 
-#include "engine/backends/cuda/api.hpp"
-#include "engine/backends/cuda/driver.hpp"
-#include "engine/core/error.hpp"
+#include "engine/backends/cuda/context.hpp"
+#include "engine/backends/cuda/functions.hpp"
+#include "engine/backends/cuda/launch.hpp"
 
 namespace refocal::cuda {
 namespace {
@@ -29,18 +29,11 @@ class ModuleKernel final : public LoadedKernel {
  public:
   explicit ModuleKernel(std::shared_ptr<const KernelImage> image) : image_(std::move(image)), module_(image_->code) {
     REFOCAL_DRIVER(cuModuleGetFunction, &function_, module_.get(), image_->symbol.c_str());
-    REFOCAL_DRIVER(cuFuncGetAttribute, &max_threads_, CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK, function_);
+    max_threads_ = attribute_of(function_, CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK);
   }
 
   void launch(Stream& stream, const Grid& grid, void* argument) const override {
-    constexpr Index kDefaultSharedBytes = 48 * kKiB;
-    REFOCAL_CHECK(std::in_range<int>(grid.blocks[0]));
-    if (grid.shared_bytes > kDefaultSharedBytes) {
-      REFOCAL_DRIVER(cuFuncSetAttribute, function_, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
-                     static_cast<int>(grid.shared_bytes));
-    }
-    REFOCAL_DRIVER(cuLaunchKernel, function_, grid.blocks[0], grid.blocks[1], grid.blocks[2], grid.threads, 1, 1,
-                   grid.shared_bytes, handle_of(stream), &argument, nullptr);
+    launch_function(stream, function_, {grid.blocks, grid.threads, grid.shared_bytes}, argument);
   }
 
   [[nodiscard]] Grid grid_over(Index items) const override {

@@ -7,7 +7,7 @@
 
 namespace refocal::cuda {
 
-/// Throws RunError, with the reason, if the GPU, its driver or cuFFT cannot be used.
+/// Throws RunError, with the reason, if the GPU or its driver cannot be used.
 std::unique_ptr<Device> open_device(int ordinal, Executor& executor);
 
 }  // namespace refocal::cuda

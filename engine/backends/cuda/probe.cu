@@ -1,15 +1,8 @@
-#include "engine/backends/cuda/api.hpp"
+#include "engine/backends/cuda/kernel.cuh"
+#include "engine/backends/cuda/probe.hpp"
 
-namespace refocal::cuda {
-namespace {
+namespace refocal {
 
-__global__ void probe() {}
+REFOCAL_KERNEL(cuda::ProbeKernel);
 
-}  // namespace
-
-cudaError_t probe_kernel_image() {
-  cudaFuncAttributes attributes{};
-  return cudaFuncGetAttributes(&attributes, probe);
-}
-
-}  // namespace refocal::cuda
+}  // namespace refocal

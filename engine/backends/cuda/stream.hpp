@@ -1,18 +1,20 @@
 #pragma once
 
+#include <cuda.h>
+
 #include <memory>
 
-#include "engine/backends/cuda/api.hpp"
 #include "engine/backends/device.hpp"
 
 namespace refocal::cuda {
 
 class FftPlans;
+struct LaunchTraits;
 
 std::unique_ptr<Event> make_event();
-std::unique_ptr<Stream> make_stream(FftPlans& plans);
+/// Both arguments must outlive the stream.
+std::unique_ptr<Stream> make_stream(const LaunchTraits& gpu, FftPlans& plans);
 
-/// Clears a failure that cannot be thrown, as in a destructor, so that the next launch is not blamed for it.
-void discard(cudaError_t status) noexcept;
+CUstream handle_of(Stream& stream);
 
 }  // namespace refocal::cuda

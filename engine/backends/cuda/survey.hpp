@@ -30,12 +30,15 @@ struct Versions {
   /// The newest version that the driver supports, or 0 if there is no driver.
   int driver = 0;
   /// The version that Refocal was built with, or 0 if it was built without CUDA.
-  int runtime = 0;
+  int toolkit = 0;
+
+  /// A driver runs the code of any toolkit of its own major version, or of an earlier one.
+  [[nodiscard]] bool driver_suffices() const { return driver > 0 && driver / 1000 >= toolkit / 1000; }
 };
 
 Versions versions();
 
-/// Throws RunError, with the reason, if there is no usable GPU.
+/// Starts the driver. Throws SetUpError if there is no usable GPU, or RunError in a build without CUDA.
 int count_gpus();
 
 Gpu describe_gpu(int ordinal);

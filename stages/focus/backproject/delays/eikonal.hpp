@@ -187,8 +187,5 @@ class Eikonal {
   Real* excess_;
 };
 
-template <class Real>
-void solve_eikonal_on_gpu(Stream& stream, const EikonalCall<Real>& call);
-
 }  // namespace backproject
 }  // namespace refocal

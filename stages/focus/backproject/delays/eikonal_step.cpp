@@ -4,6 +4,7 @@
 #include "engine/core/text.hpp"
 #include "ops/stateless_step.hpp"
 #include "stages/focus/backproject/delays/eikonal.hpp"
+#include "stages/focus/backproject/delays/eikonal_cuda.hpp"
 
 namespace refocal::backproject {
 namespace {

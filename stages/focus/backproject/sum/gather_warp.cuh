@@ -1,7 +1,7 @@
 #pragma once
 
-#include "engine/backends/cuda/api.hpp"
 #include "stages/focus/backproject/sum/five_taps.hpp"
+#include "stages/focus/backproject/sum/stack_kernels.hpp"
 #include "stages/focus/backproject/sum/stack_layout.cuh"
 
 namespace refocal::backproject {
@@ -10,7 +10,7 @@ namespace refocal::backproject {
 /// line together, so each has two frames of 8 of the warp's 32 pixels.
 class GatherWarp {
  public:
-  static constexpr int kFrames = kStackFrames / 2;
+  static constexpr int kFrames = kGatheredFrames;
   static constexpr int kBatch = 4;
   static constexpr int kWarpsPerMultiprocessor = 20;
   static constexpr bool kCanRun = true;

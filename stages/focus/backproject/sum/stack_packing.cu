@@ -1,35 +1,12 @@
 #include <cuda_fp16.h>
 
-#include "engine/backends/cuda/api.hpp"
+#include "engine/backends/cuda/kernel.cuh"
+#include "stages/focus/backproject/sum/stack_kernels.hpp"
 #include "stages/focus/backproject/sum/stack_layout.cuh"
 
-namespace refocal::backproject {
+namespace refocal {
+namespace backproject {
 namespace {
-
-constexpr int kThreads = 256;
-
-/// A warp looks through one table.
-__global__ void __launch_bounds__(kThreads)
-    find_peaks(const Complex<float>* __restrict__ tables, Index frames, int size, Stacks stacks) {
-  const Index table = Index{blockIdx.x} * (kThreads / cuda::kWarp) + threadIdx.x / cuda::kWarp;
-  const Index frame = table / stacks.traces;
-  if (frame >= frames) return;
-  // The bits of magnitudes are in the order of their values, and those of NaN and Inf come last.
-  const auto bits = [](float part) { return __float_as_uint(part) & 0x7FFFFFFFU; };
-  unsigned peak = 0;
-#pragma unroll 8
-  for (int sample = threadIdx.x % cuda::kWarp; sample < size; sample += cuda::kWarp) {
-    const Complex<float> value = tables[table * size + sample];
-    peak = max(peak, max(bits(value.re), bits(value.im)));
-  }
-  for (int lanes = cuda::kWarp / 2; lanes > 0; lanes /= 2) peak = max(peak, __shfl_xor_sync(~0U, peak, lanes));
-  if (threadIdx.x % cuda::kWarp != 0) return;
-  if (!isfinite(__uint_as_float(peak))) {
-    atomicOr(&stacks.spoilt[frame / kStackFrames * stacks.traces + table % stacks.traces], 1U << frame % kStackFrames);
-  } else if (peak > stacks.peaks[frame]) {
-    atomicMax(&stacks.peaks[frame], peak);
-  }
-}
 
 /// Reads the tables of one trace in a stack. Samples are scaled, and 0 where there are none or they are spoilt.
 class StackReader {
@@ -57,9 +34,31 @@ class StackReader {
   unsigned usable_;
 };
 
-/// A block packs one trace of a stack, and each thread makes whole pieces.
+}  // namespace
+
+REFOCAL_ON_GPU void FindPeaks::operator()() const {
+  const Index table = Index{blockIdx.x} * (kPackingThreads / cuda::kWarp) + threadIdx.x / cuda::kWarp;
+  const Index frame = table / stacks.traces;
+  if (frame >= frames) return;
+  // The bits of magnitudes are in the order of their values, and those of NaN and Inf come last.
+  const auto bits = [](float part) { return __float_as_uint(part) & 0x7FFFFFFFU; };
+  unsigned peak = 0;
+#pragma unroll 8
+  for (int sample = threadIdx.x % cuda::kWarp; sample < size; sample += cuda::kWarp) {
+    const Complex<float> value = tables[table * size + sample];
+    peak = max(peak, max(bits(value.re), bits(value.im)));
+  }
+  for (int lanes = cuda::kWarp / 2; lanes > 0; lanes /= 2) peak = max(peak, __shfl_xor_sync(~0U, peak, lanes));
+  if (threadIdx.x % cuda::kWarp != 0) return;
+  if (!isfinite(__uint_as_float(peak))) {
+    atomicOr(&stacks.spoilt[frame / kStackFrames * stacks.traces + table % stacks.traces], 1U << frame % kStackFrames);
+  } else if (peak > stacks.peaks[frame]) {
+    atomicMax(&stacks.peaks[frame], peak);
+  }
+}
+
 template <StackMethod kMethod>
-__global__ void __launch_bounds__(kThreads) pack(const Complex<float>* tables, Index frames, int size, Stacks stacks) {
+REFOCAL_ON_GPU void PackStacks<kMethod>::operator()() const {
   const Index stack = blockIdx.x / stacks.traces;
   const Index trace = blockIdx.x % stacks.traces;
   const StackReader read(tables, frames, size, stacks, stack, trace);
@@ -70,7 +69,8 @@ __global__ void __launch_bounds__(kThreads) pack(const Complex<float>* tables, I
     // A warp reads four samples of 16 frames.
     const int pair = threadIdx.x / cuda::kWarp % 2 * kPiecesPerSingleRow + threadIdx.x % kPiecesPerSingleRow;
 #pragma unroll 4
-    for (int sample = threadIdx.x / 64 * 4 + threadIdx.x / 8 % 4; sample < stacks.samples; sample += kThreads / 16) {
+    for (int sample = threadIdx.x / 64 * 4 + threadIdx.x / 8 % 4; sample < stacks.samples;
+         sample += kPackingThreads / 16) {
       const std::array<Complex<float>, 2> values{read(2 * pair, sample), read(2 * pair + 1, sample)};
       reinterpret_cast<float4&>(table[sample * strides.row + pair]) = {values[0].re, values[0].im, values[1].re,
                                                                        values[1].im};
@@ -80,7 +80,7 @@ __global__ void __launch_bounds__(kThreads) pack(const Complex<float>* tables, I
     const int frame = piece / 4 % 8 * 4 + piece / 32 * 2;
 #pragma unroll 4
     for (int row = threadIdx.x / kPiecesPerHalfRow; row < stacks.samples / kWindowSamples;
-         row += kThreads / kPiecesPerHalfRow) {
+         row += kPackingThreads / kPiecesPerHalfRow) {
       alignas(uint4) std::array<half2, 4> high{};
       alignas(uint4) std::array<half2, 4> low{};
 #pragma unroll
@@ -96,22 +96,11 @@ __global__ void __launch_bounds__(kThreads) pack(const Complex<float>* tables, I
   }
 }
 
-}  // namespace
+}  // namespace backproject
 
-void pack_stacks(Stream& stream, const Complex<float>* tables, Index frames, Index size, const Stacks& stacks) {
-  const cudaStream_t handle = cuda::handle_of(stream);
-  const Index peak_blocks = ceil_div(frames * stacks.traces, kThreads / cuda::kWarp);
-  const Index pack_blocks = stacks.count * stacks.traces;
-  REFOCAL_CHECK(cuda::grid_for(peak_blocks + pack_blocks) == peak_blocks + pack_blocks);
-  REFOCAL_CUDA(cudaMemsetAsync(stacks.peaks, 0, stacks.notes() * sizeof *stacks.peaks, handle));
-  find_peaks<<<cuda::grid_for(peak_blocks), kThreads, 0, handle>>>(tables, frames, static_cast<int>(size), stacks);
-  REFOCAL_CUDA(cudaGetLastError());
-  REFOCAL_CHECK(stacks.packed_bytes() / Index{sizeof(uint4)} <= std::numeric_limits<std::int32_t>::max());
-  const auto kernel = stacks.method == StackMethod::half     ? pack<StackMethod::half>
-                      : stacks.method == StackMethod::gather ? pack<StackMethod::gather>
-                                                             : pack<StackMethod::two_halves>;
-  kernel<<<cuda::grid_for(pack_blocks), kThreads, 0, handle>>>(tables, frames, static_cast<int>(size), stacks);
-  REFOCAL_CUDA(cudaGetLastError());
-}
+REFOCAL_KERNEL(backproject::FindPeaks);
+REFOCAL_KERNEL(backproject::PackStacks<backproject::StackMethod::half>);
+REFOCAL_KERNEL(backproject::PackStacks<backproject::StackMethod::two_halves>);
+REFOCAL_KERNEL(backproject::PackStacks<backproject::StackMethod::gather>);
 
-}  // namespace refocal::backproject
+}  // namespace refocal

@@ -1,11 +1,12 @@
+#include "engine/backends/cuda/kernel.cuh"
 #include "stages/focus/backproject/sum/gather_warp.cuh"
 #include "stages/focus/backproject/sum/tensor_warp.cuh"
 
-namespace refocal::backproject {
+namespace refocal {
+namespace backproject {
 namespace {
 
-constexpr int kThreads = 1 << kStackTileBits;
-constexpr int kWarps = kThreads / cuda::kWarp;
+constexpr int kWarps = kStackThreads / cuda::kWarp;
 
 /// Bit f is set if a trace has a NaN or Inf in frame f of a group.
 template <int kFrames>
@@ -21,11 +22,11 @@ template <class Warp, class Paths>
 struct BlockState {
   typename Warp::Notes notes[kWarps];
   /// For the traces in hand, of which each thread prepares one.
-  typename Paths::Delays delays[kThreads];
-  std::uint64_t spoilt_traces[kThreads];
+  typename Paths::Delays delays[kStackThreads];
+  std::uint64_t spoilt_traces[kStackThreads];
   /// For each thread's pixel: its offset in an image, or -1 outside, and the frames in which it sees a NaN or Inf.
-  Index offsets[kThreads];
-  std::uint64_t spoilt_pixels[kThreads];
+  Index offsets[kStackThreads];
+  std::uint64_t spoilt_pixels[kStackThreads];
   float scales[Warp::kFrames];
   double middle[3];
 };
@@ -67,11 +68,10 @@ __device__ std::array<Echo<float>, kBatch> find_echoes(const Sum<float, Paths>& 
   return echoes;
 }
 
-/// A block sums a tile in one group of frames. Each thread finds the echoes of one pixel in a batch of traces, and its
-/// warp then adds those for all the frames.
+}  // namespace
+
 template <class Warp, class Paths>
-__global__ void __launch_bounds__(kThreads, Warp::kWarpsPerMultiprocessor / kWarps)
-    sum_groups(REFOCAL_IN_PLACE const Sum<float, Paths> call, REFOCAL_IN_PLACE const Stacks stacks, Index first_group) {
+REFOCAL_ON_GPU void SumGroups<Warp, Paths>::operator()() const {
   __shared__ BlockState<Warp, Paths> state;
   const Tiling& tiling = call.tiling;
   const Place corner = tiling.corner(blockIdx.x % tiling.tiles());
@@ -90,8 +90,8 @@ __global__ void __launch_bounds__(kThreads, Warp::kWarpsPerMultiprocessor / kWar
         ldexpf(1, -scale_exponent(stacks.peaks[first_frame + threadIdx.x]) - Warp::kWeightExponent);
 
   Warp warp(stacks, group, call.mask, state.notes[threadIdx.x / cuda::kWarp]);
-  for (int first = 0; first < call.trace_count; first += kThreads) {
-    const int count = min(static_cast<int>(call.trace_count) - first, kThreads);
+  for (int first = 0; first < call.trace_count; first += kStackThreads) {
+    const int count = min(static_cast<int>(call.trace_count) - first, kStackThreads);
     const bool any_spoilt = prepare_traces(call, stacks, group, first, count, state);
     for (int batch = 0; batch < count; batch += Warp::kBatch) {
       const auto* const delays = state.delays + batch;
@@ -115,41 +115,16 @@ __global__ void __launch_bounds__(kThreads, Warp::kWarpsPerMultiprocessor / kWar
   });
 }
 
-template <class Warp, class Paths>
-void launch(Stream& stream, const Sum<float, Paths>& call, const Stacks& stacks, Index first_group, Index end_group) {
-  const Index tiles = call.tiling.tiles();
-  const Index groups_at_once = cuda::grid_for(std::numeric_limits<Index>::max()) / tiles;
-  REFOCAL_CHECK(groups_at_once > 0);
-  for (Index group = first_group; group < end_group; group += groups_at_once) {
-    const unsigned blocks = cuda::grid_for(tiles * std::min(end_group - group, groups_at_once));
-    sum_groups<Warp><<<blocks, kThreads, 0, cuda::handle_of(stream)>>>(call, stacks, group);
-    REFOCAL_CUDA(cudaGetLastError());
-  }
-}
+}  // namespace backproject
 
-}  // namespace
+#define REFOCAL_STACK_SUMS(Paths)                                                                \
+  REFOCAL_KERNEL(backproject::SumGroups<backproject::GatherWarp, backproject::Paths>);           \
+  REFOCAL_KERNEL(backproject::SumGroups<backproject::TensorWarp<1, false>, backproject::Paths>); \
+  REFOCAL_KERNEL(backproject::SumGroups<backproject::TensorWarp<2, false>, backproject::Paths>); \
+  REFOCAL_KERNEL(backproject::SumGroups<backproject::TensorWarp<2, true>, backproject::Paths>)
 
-bool has_tensor_kernels() {
-  // A new card may run code that was compiled for an old one.
-  constexpr int kFirstWithTensorKernels = 80;
-  cudaFuncAttributes attributes{};
-  REFOCAL_CUDA(cudaFuncGetAttributes(&attributes, sum_groups<TensorWarp<1, false>, StraightPaths<float>>));
-  return attributes.ptxVersion >= kFirstWithTensorKernels;
-}
+REFOCAL_STACK_SUMS(StraightPaths<float>);
+REFOCAL_STACK_SUMS(TabulatedPaths<float>);
+REFOCAL_STACK_SUMS(TabulatedPaths<double>);
 
-template <class Paths>
-void sum_stacks(Stream& stream, const Sum<float, Paths>& call, const Stacks& stacks) {
-  if (stacks.method == StackMethod::gather)
-    return launch<GatherWarp>(stream, call, stacks, 0, ceil_div(call.frames, GatherWarp::kFrames));
-  if (stacks.method == StackMethod::two_halves)
-    return launch<TensorWarp<2, true>>(stream, call, stacks, 0, stacks.count);
-  const Index pairs = stacks.count / 2;
-  launch<TensorWarp<2, false>>(stream, call, stacks, 0, pairs);
-  launch<TensorWarp<1, false>>(stream, call, stacks, 2 * pairs, stacks.count);
-}
-
-template void sum_stacks(Stream&, const Sum<float, StraightPaths<float>>&, const Stacks&);
-template void sum_stacks(Stream&, const Sum<float, TabulatedPaths<float>>&, const Stacks&);
-template void sum_stacks(Stream&, const Sum<float, TabulatedPaths<double>>&, const Stacks&);
-
-}  // namespace refocal::backproject
+}  // namespace refocal

@@ -52,8 +52,6 @@ inline constexpr int kFramesAtOnce = 4;
 
 template <class Real, class Paths>
 void sum_on_cpu(Executor& executor, const Sum<Real, Paths>& call);
-template <class Real, class Paths>
-void sum_on_gpu(Stream& stream, const Sum<Real, Paths>& call);
 
 }  // namespace backproject
 }  // namespace refocal

@@ -2,6 +2,7 @@
 
 #include "engine/backends/cpu/stream.hpp"
 #include "ops/device_counter.hpp"
+#include "stages/focus/backproject/sum/sum_cuda.hpp"
 
 namespace refocal::backproject {
 namespace {

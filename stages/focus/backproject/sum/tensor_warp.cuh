@@ -8,8 +8,8 @@
 
 #include <cuda_fp16.h>
 
-#include "engine/backends/cuda/api.hpp"
 #include "stages/focus/backproject/sum/five_taps.hpp"
+#include "stages/focus/backproject/sum/stack_kernels.hpp"
 #include "stages/focus/backproject/sum/stack_layout.cuh"
 
 #if !defined(__CUDA_ARCH__) || __CUDA_ARCH__ >= 800

@@ -1,14 +1,10 @@
 #include "engine/backends/cuda/for_each_row.cuh"
-#include "stages/clutter/gram_kernels.hpp"
+#include "stages/clutter/gram_cuda.hpp"
 
 namespace refocal {
 namespace clutter {
 namespace {
 
-/// A block is a square of threads with this side, and each thread keeps a square of sums.
-constexpr int kThreadsAcross = 8;
-constexpr int kSumsAcross = kGramTile / kThreadsAcross;
-constexpr int kGramThreads = kThreadsAcross * kThreadsAcross;
 constexpr int kPanelPixels = 16;
 
 /// A few pixels of a tile's frames. They are converted as they are stored, since that is as slow as a product in
@@ -16,9 +12,13 @@ constexpr int kPanelPixels = 16;
 template <class T>
 using Panel = std::array<std::array<InDouble<T>, kGramTile + 1>, kPanelPixels>;
 
-/// A block takes a task. A thread's sums lie kThreadsAcross apart, so that neighbours read neighbouring words.
+}  // namespace
+
+/// A thread's sums lie kThreadsAcross apart, so that neighbours read neighbouring words.
 template <class T>
-__global__ void __launch_bounds__(kGramThreads) sum_gram_tiles(const GramSlices<T> gram) {
+REFOCAL_ON_GPU void SumGramTiles<T>::operator()() const {
+  constexpr int kSumsAcross = kGramTile / kThreadsAcross;
+  constexpr int kThreads = kBounds.threads;
   __shared__ Panel<T> rows;
   __shared__ Panel<T> columns;
   const int thread = static_cast<int>(threadIdx.x);
@@ -29,9 +29,9 @@ __global__ void __launch_bounds__(kGramThreads) sum_gram_tiles(const GramSlices<
     std::array<std::array<InDouble<T>, kSumsAcross>, kSumsAcross> sums{};
     for (Index first = task.first_pixel; first < task.end_pixel; first += kPanelPixels) {
 #pragma unroll
-      for (int round = 0; round < kGramTile * kPanelPixels / kGramThreads; ++round) {
+      for (int round = 0; round < kGramTile * kPanelPixels / kThreads; ++round) {
         const int pixel = thread % kPanelPixels;
-        const int line = (round * kGramThreads + thread) / kPanelPixels;
+        const int line = (round * kThreads + thread) / kPanelPixels;
         rows[pixel][line] = gram.sample(task, task.top + line, first + pixel);
         columns[pixel][line] = conjugate_of(gram.sample(task, task.left + line, first + pixel));
       }
@@ -56,21 +56,12 @@ __global__ void __launch_bounds__(kGramThreads) sum_gram_tiles(const GramSlices<
   }
 }
 
-}  // namespace
-
-template <class T>
-void sum_slices_on_gpu(Stream& stream, const GramSlices<T>& gram) {
-  sum_gram_tiles<<<cuda::grid_for(gram.tasks()), kGramThreads, 0, cuda::handle_of(stream)>>>(gram);
-  REFOCAL_CUDA(cudaGetLastError());
-}
-
-template void sum_slices_on_gpu(Stream&, const GramSlices<float>&);
-template void sum_slices_on_gpu(Stream&, const GramSlices<double>&);
-template void sum_slices_on_gpu(Stream&, const GramSlices<Complex<float>>&);
-template void sum_slices_on_gpu(Stream&, const GramSlices<Complex<double>>&);
-
 }  // namespace clutter
 
+REFOCAL_KERNEL(clutter::SumGramTiles<float>);
+REFOCAL_KERNEL(clutter::SumGramTiles<double>);
+REFOCAL_KERNEL(clutter::SumGramTiles<Complex<float>>);
+REFOCAL_KERNEL(clutter::SumGramTiles<Complex<double>>);
 REFOCAL_ROW_KERNEL(clutter::JoinSlicesKernel<double>);
 REFOCAL_ROW_KERNEL(clutter::JoinSlicesKernel<Complex<double>>);
 

@@ -1,45 +1,13 @@
-#include "engine/backends/cuda/api.hpp"
+#include "stages/convolve/filter_types.cuh"
 #include "stages/convolve/overlap_save_kernels.hpp"
-#include "stages/convolve/scatter.hpp"
+#include "stages/convolve/scatter_kernel.hpp"
 #include "stages/convolve/work_list.cuh"
 
 namespace refocal::cuda {
-namespace {
 
-constexpr int kScatterThreads = 128;
-constexpr int kOutputsPerThread = 16;
-constexpr int kLoadsAtOnce = 8;
-constexpr int kOutputsPerPart = kScatterThreads * kOutputsPerThread;
-
-/// One of a block's outputs, which are numbered in (z, y, x).
-struct OutputPlace {
-  int z = 0;
-  int y = 0;
-  int x = 0;
-
-  REFOCAL_HD OutputPlace(Index number, const BlockGrid& grid) {
-    x = static_cast<int>(take_digit(number, grid.x.step));
-    y = static_cast<int>(take_digit(number, grid.y.step));
-    z = static_cast<int>(number);
-  }
-
-  /// Adds their numbers without dividing.
-  __device__ void advance(const OutputPlace& by, const BlockGrid& grid) {
-    const auto carry = [](int& digit, int more, Index radix) {
-      digit += more;
-      if (digit < static_cast<int>(radix)) return 0;
-      digit -= static_cast<int>(radix);
-      return 1;
-    };
-    z += by.z + carry(y, by.y + carry(x, by.x, grid.x.step), grid.y.step);
-  }
-};
-
-/// Each block's outputs are cut into `parts`. `stride` is the place of output number kScatterThreads.
 template <class In, class Tap>
-__global__ void __launch_bounds__(kScatterThreads, 8)
-    scatter_parts(REFOCAL_IN_PLACE const BlockedChunk<In, Tap> blocked, const Product<In, Tap>* results, Index parts,
-                  OutputPlace stride) {
+REFOCAL_ON_GPU void ScatterParts<In, Tap>::operator()() const {
+  constexpr int kLoadsAtOnce = 8;
   __shared__ unsigned count;
   __shared__ std::uint16_t entries[kOutputsPerPart];
   const BlockGrid& grid = blocked.blocks.grid;
@@ -92,16 +60,7 @@ __global__ void __launch_bounds__(kScatterThreads, 8)
   }
 }
 
-}  // namespace
-
-void scatter_blocks(refocal::Stream& stream, const BlocksCall& call, const std::byte* results) {
-  const BlockGrid& grid = call.blocks.grid;
-  const Index parts = ceil_div(grid.z.step * grid.y.step * grid.x.step, kOutputsPerPart);
-  call.visit([&]<class In, class Tap>(const BlockedChunk<In, Tap>& blocked) {
-    scatter_parts<<<grid_for(grid.count * parts), kScatterThreads, 0, handle_of(stream)>>>(
-        blocked, reinterpret_cast<const Product<In, Tap>*>(results), parts, OutputPlace(kScatterThreads, grid));
-  });
-  REFOCAL_CUDA(cudaGetLastError());
-}
+REFOCAL_FILTER_KERNELS(ScatterParts, float);
+REFOCAL_FILTER_KERNELS(ScatterParts, double);
 
 }  // namespace refocal::cuda

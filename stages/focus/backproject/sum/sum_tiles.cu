@@ -1,24 +1,16 @@
-#include "engine/backends/cuda/api.hpp"
+#include "engine/backends/cuda/kernel.cuh"
 #include "stages/focus/backproject/sum/register_tile.hpp"
+#include "stages/focus/backproject/sum/sum_cuda.hpp"
 
-namespace refocal::backproject {
-namespace {
+namespace refocal {
+namespace backproject {
 
-/// A block keeps the delays of this many traces in shared memory at a time.
-constexpr int kTracesAtOnce = 128;
-constexpr int kThreads = 256;
-constexpr int kPixelsPerThread = (1 << kLinearTileBits) / kThreads;
-
-/// Only many warps hide the latency of reading the tables, which is worth spilling the registers that the delays need.
-template <int kFrames, class Length>
-constexpr int kBlocksAtOnce = sizeof(Length) > sizeof(float) ? 0
-                              : kFrames > 1                  ? 2
-                                                             : 4;
-
-/// A block sums kFrames frames of a tile.
 template <int kFrames, class Real, class Paths>
-__global__ void __launch_bounds__(kThreads, kBlocksAtOnce<kFrames, typename Paths::Length>)
-    sum_tiles(REFOCAL_IN_PLACE const Sum<Real, Paths> call, Index tiles, Index tasks) {
+REFOCAL_ON_GPU void SumTiles<kFrames, Real, Paths>::operator()() const {
+  // A block keeps the delays of this many traces in shared memory at a time.
+  constexpr int kTracesAtOnce = 128;
+  constexpr int kThreads = kBounds.threads;
+  constexpr int kPixelsPerThread = (1 << kLinearTileBits) / kThreads;
   using Tile = RegisterTile<Real, Paths, kPixelsPerThread, kFrames>;
   __shared__ typename Paths::Delays delays[kTracesAtOnce];
   const Tiling& tiling = call.tiling;
@@ -50,22 +42,11 @@ __global__ void __launch_bounds__(kThreads, kBlocksAtOnce<kFrames, typename Path
   }
 }
 
-template <int kFrames, class Real, class Paths>
-void launch(Stream& stream, const Sum<Real, Paths>& call) {
-  const Index tiles = call.tiling.tiles();
-  const Index tasks = tiles * ceil_div(call.frames, kFrames);
-  sum_tiles<kFrames><<<cuda::grid_for(tasks), kThreads, 0, cuda::handle_of(stream)>>>(call, tiles, tasks);
-  REFOCAL_CUDA(cudaGetLastError());
-}
+}  // namespace backproject
 
-}  // namespace
-
-template <class Real, class Paths>
-void sum_on_gpu(Stream& stream, const Sum<Real, Paths>& call) {
-  call.frames > 1 ? launch<kFramesAtOnce>(stream, call) : launch<1>(stream, call);
-}
-
-#define REFOCAL_GPU_SUM(Real, Paths) template void sum_on_gpu(Stream&, const Sum<Real, Paths>&)
+#define REFOCAL_GPU_SUM(Real, Paths)                                  \
+  REFOCAL_KERNEL(backproject::SumTiles<1, Real, backproject::Paths>); \
+  REFOCAL_KERNEL(backproject::SumTiles<backproject::kFramesAtOnce, Real, backproject::Paths>)
 REFOCAL_FOR_EACH_SUM(REFOCAL_GPU_SUM);
 
-}  // namespace refocal::backproject
+}  // namespace refocal

@@ -1,11 +1,11 @@
 // cuFFT cannot leave out the blocks that only the GPU knows to be sound, so the repair has a plain transform of its
 // own.
 
-#include "engine/backends/cuda/api.hpp"
-#include "engine/core/error.hpp"
 #include "ops/rotation.hpp"
 #include "stages/convolve/block_repair.hpp"
+#include "stages/convolve/filter_types.cuh"
 #include "stages/convolve/repair_cuda.hpp"
+#include "stages/convolve/repair_kernel.hpp"
 #include "stages/convolve/thread_team.cuh"
 
 namespace refocal::cuda {
@@ -184,10 +184,10 @@ class RepairGroup {
   ThreadTeam team_;
 };
 
+}  // namespace
+
 template <class In, class Tap>
-__global__ void __launch_bounds__(ThreadTeam::kBlockThreads)
-    repair_flagged(REFOCAL_IN_PLACE const BlockedChunk<In, Tap> blocked, REFOCAL_IN_PLACE const BlocksCall call,
-                   std::byte* scratch, bool redoes, bool is_one_group) {
+REFOCAL_ON_GPU void RepairFlagged<In, Tap>::operator()() const {
   const Blocks& blocks = blocked.blocks;
   const Index first = is_one_group ? 0 : blockIdx.x;
   const Index groups = is_one_group ? 1 : gridDim.x;
@@ -204,45 +204,7 @@ __global__ void __launch_bounds__(ThreadTeam::kBlockThreads)
   }
 }
 
-/// Direct sums fill the whole GPU and need no double, so up to some thousands of taps they are the quicker.
-bool direct_sums_are_quicker(const BlocksCall& call, Index groups) {
-  constexpr Index kMultiplyAddsPerSample = 2048;
-  constexpr Index kGroupsThatFillAGpu = 64;
-  const BlockGrid& grid = call.blocks.grid;
-  return call.filter.taps_per_output() <= kMaxTapsInSingle &&
-         call.filter.multiply_adds() * grid.z.step * grid.y.step * grid.x.step <=
-             kMultiplyAddsPerSample * grid.samples() * ceil_div(kGroupsThatFillAGpu, groups);
-}
-
-/// How many thread blocks a cooperative launch can surely have on the current GPU, which is 0 if it takes none.
-int cooperating_blocks() {
-  int device = 0;
-  int can_cooperate = 0;
-  int multiprocessors = 0;
-  REFOCAL_CUDA(cudaGetDevice(&device));
-  REFOCAL_CUDA(cudaDeviceGetAttribute(&can_cooperate, cudaDevAttrCooperativeLaunch, device));
-  REFOCAL_CUDA(cudaDeviceGetAttribute(&multiprocessors, cudaDevAttrMultiProcessorCount, device));
-  return can_cooperate != 0 ? std::min(multiprocessors, static_cast<int>(kMaxThreadBlocks)) : 0;
-}
-
-}  // namespace
-
-void repair_blocks(refocal::Stream& stream, const BlocksCall& call, std::byte* scratch, Index scratch_bytes) {
-  const BlockGrid& grid = call.blocks.grid;
-  const Index groups = std::min({scratch_bytes / repair_group_bytes(grid), grid.count, kMaxThreadBlocks});
-  REFOCAL_CHECK(groups >= 1);
-  const Index cooperating = grid.samples() >= kMinSamplesForWholeGpu ? cooperating_blocks() : 0;
-  const bool is_one_group = cooperating > 0;
-  const Index thread_blocks = is_one_group ? cooperating : groups;
-  const bool directly = direct_sums_are_quicker(call, thread_blocks);
-  if (directly) filter_failed_directly(stream, call.filter, call.blocks);
-  cudaLaunchAttribute attribute{.id = cudaLaunchAttributeCooperative};
-  attribute.val.cooperative = is_one_group ? 1 : 0;
-  const cudaLaunchConfig_t config{
-      grid_for(thread_blocks), ThreadTeam::kBlockThreads, 0, handle_of(stream), &attribute, 1};
-  call.visit([&]<class In, class Tap>(const BlockedChunk<In, Tap>& blocked) {
-    REFOCAL_CUDA(cudaLaunchKernelEx(&config, repair_flagged<In, Tap>, blocked, call, scratch, !directly, is_one_group));
-  });
-}
+REFOCAL_FILTER_KERNELS(RepairFlagged, float);
+REFOCAL_FILTER_KERNELS(RepairFlagged, double);
 
 }  // namespace refocal::cuda

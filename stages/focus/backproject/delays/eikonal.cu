@@ -1,15 +1,11 @@
-#include "engine/backends/cuda/api.hpp"
-#include "stages/focus/backproject/delays/eikonal.hpp"
+#include "engine/backends/cuda/kernel.cuh"
+#include "stages/focus/backproject/delays/eikonal_cuda.hpp"
 
-namespace refocal::backproject {
-namespace {
+namespace refocal {
+namespace backproject {
 
-constexpr int kMaxThreads = 512;
-
-/// A block solves for one element. Nodes whose numbers along the axes have the same sum share no difference, so a sweep
-/// takes those together, one sum after the other.
 template <class Real>
-__global__ void __launch_bounds__(kMaxThreads) sweep_planes(REFOCAL_IN_PLACE const EikonalCall<Real> call) {
+REFOCAL_ON_GPU void SweepPlanes<Real>::operator()() const {
   const auto [rows, columns, depths] = call.map.grid.counts;
   const auto sweep = [=, rows = rows, columns = columns, depths = depths](int corner, const auto& visit) {
     const auto turned = [&](int axis, int place, int count) {
@@ -35,18 +31,9 @@ __global__ void __launch_bounds__(kMaxThreads) sweep_planes(REFOCAL_IN_PLACE con
     Eikonal<Real>(call, element).solve(sweep);
 }
 
-}  // namespace
+}  // namespace backproject
 
-template <class Real>
-void solve_eikonal_on_gpu(Stream& stream, const EikonalCall<Real>& call) {
-  const auto [rows, columns, depths] = call.map.grid.counts;
-  const auto threads = static_cast<unsigned>(
-      std::min<Index>(round_up(Index{rows} * std::min(columns, depths), cuda::kWarp), kMaxThreads));
-  sweep_planes<<<cuda::grid_for(call.count), threads, 0, cuda::handle_of(stream)>>>(call);
-  REFOCAL_CUDA(cudaGetLastError());
-}
+REFOCAL_KERNEL(backproject::SweepPlanes<float>);
+REFOCAL_KERNEL(backproject::SweepPlanes<double>);
 
-template void solve_eikonal_on_gpu(Stream&, const EikonalCall<float>&);
-template void solve_eikonal_on_gpu(Stream&, const EikonalCall<double>&);
-
-}  // namespace refocal::backproject
+}  // namespace refocal

@@ -1,23 +1,11 @@
 // The outputs that the fused kernel leaves uncertain are few, and each takes a chain of loads. A kernel of their own
 // has enough threads to hide that wait, where the fused one would stand idle.
 
-#include "engine/backends/cuda/api.hpp"
-#include "stages/convolve/fused_blocks.hpp"
+#include "stages/convolve/filter_types.cuh"
+#include "stages/convolve/verify_kernel.hpp"
 
 namespace refocal::cuda {
 namespace {
-
-/// What one thread reads of a block's masks.
-struct alignas(16) MaskGroup {
-  static constexpr int kMasks = 8;
-  static constexpr int kSamples = kMasks * kSamplesPerMask;
-  std::array<unsigned, kMasks / 2> pairs;
-};
-
-/// A block fails at once if more than one in so many of its samples is an uncertain output.
-constexpr int kSamplesPerEntry = 4;
-constexpr int kMinVerifiers = 32;
-constexpr int kMaxVerifiers = kMaxFusedSamples / MaskGroup::kSamples;
 
 /// Lists the places of a block's uncertain outputs, as many as fit, and counts them all.
 __device__ void list_uncertain(const MaskGroup* masks, unsigned samples, unsigned& count, std::uint16_t* places) {
@@ -37,9 +25,10 @@ __device__ void list_uncertain(const MaskGroup* masks, unsigned samples, unsigne
   }
 }
 
+}  // namespace
+
 template <class In, class Tap>
-__global__ void __launch_bounds__(kMaxVerifiers, 8)
-    verify_masked(REFOCAL_IN_PLACE const BlockedChunk<In, Tap> blocked, const MaskGroup* masks) {
+REFOCAL_ON_GPU void VerifyMasked<In, Tap>::operator()() const {
   extern __shared__ std::uint16_t uncertain_places[];
   __shared__ unsigned count;
   __shared__ unsigned spent;
@@ -68,21 +57,6 @@ __global__ void __launch_bounds__(kMaxVerifiers, 8)
   }
 }
 
-}  // namespace
-
-void verify_fused_blocks(refocal::Stream& stream, const BlocksCall& call, const std::uint16_t* masks) {
-  // A prime, so that the blocks at the ends of traces, which have most to verify, are shared evenly.
-  constexpr Index kMaxGrid = 8191;
-  const auto samples = static_cast<int>(call.blocks.grid.samples());
-  const int threads = std::max(samples / MaskGroup::kSamples, kMinVerifiers);
-  const std::size_t shared_bytes = samples / kSamplesPerEntry * sizeof(std::uint16_t);
-  call.visit([&]<class In, class Tap>(const BlockedChunk<In, Tap>& blocked) {
-    if constexpr (std::is_same_v<RealOf<In>, float>) {
-      verify_masked<<<grid_for(std::min(call.blocks.grid.count, kMaxGrid)), threads, shared_bytes, handle_of(stream)>>>(
-          blocked, reinterpret_cast<const MaskGroup*>(masks));
-    }
-  });
-  REFOCAL_CUDA(cudaGetLastError());
-}
+REFOCAL_FILTER_KERNELS(VerifyMasked, float);
 
 }  // namespace refocal::cuda

@@ -1,40 +1,16 @@
 // A block brings a tile's samples into shared memory, and each thread keeps 4 rows of 64 bytes' worth of sums in
 // registers. Taps are never padded with zeros, which would spread a NaN beyond the kernel's footprint.
 
-#include "engine/backends/cuda/api.hpp"
-#include "stages/convolve/repair_cuda.hpp"
+#include "stages/convolve/direct_kernel.hpp"
+#include "stages/convolve/filter_types.cuh"
 #include "stages/convolve/shared_tile.cuh"
 
 namespace refocal::cuda {
 namespace {
 
-constexpr int kThreadBits = 6;
-constexpr int kThreads = 1 << kThreadBits;
-/// What every GPU gives a block without being asked.
-constexpr int kSharedBytes = 48 * 1024;
-constexpr int kMaxTapsPerSum = 384;
-
-struct Tiling {
-  /// A block has 2^across_bits threads in a row.
-  int across_bits;
-  /// Outputs in a tile.
-  int width;
-  int height;
-  /// Taps in a block, which bounds shared memory.
-  int block_columns;
-  int block_rows;
-  /// So many blocks are summed apart, and then added to the output. That bounds the rounding error.
-  int blocks_at_once;
-  Pitches pitches;
-  int shared_tile_size;
-  Index across;
-  Index down;
-  Index tiles;
-};
-
 /// Stores a tile from shared memory, so that neighbouring threads write neighbouring outputs.
 template <int kColumns, class Out>
-__device__ void store_tile(const Out* tile, const Tiling& tiling, int width, int height, Out* corner,
+__device__ void store_tile(const Out* tile, const DirectTiling& tiling, int width, int height, Out* corner,
                            const WindowedLayout& layout, bool adds) {
   constexpr int kSize = Pack<Out>::kSize;
   const int pitch = spaced<Out, kColumns>(tiling.width);
@@ -43,13 +19,13 @@ __device__ void store_tile(const Out* tile, const Tiling& tiling, int width, int
       (reinterpret_cast<Index>(corner) % sizeof(Pack<Out>) | layout.y.output_stride % kSize | width % kSize) == 0;
   const auto move = [&](auto unit, int size) {
     using Unit = decltype(unit);
-    const int bits = min(__ffs(tiling.width / size) - 1, kThreadBits);
+    const int bits = min(__ffs(tiling.width / size) - 1, kDirectThreadBits);
     const int first_row = threadIdx.x >> bits;
-    const int step = kThreads >> bits;
-    const int count = (height - first_row + step - 1) >> (kThreadBits - bits);
+    const int step = kDirectThreads >> bits;
+    const int count = (height - first_row + step - 1) >> (kDirectThreadBits - bits);
     const Index target_step = step * layout.y.output_stride;
 #pragma unroll 1
-    for (int column = (threadIdx.x - (first_row << bits)) * size; column < width; column += kThreads * size) {
+    for (int column = (threadIdx.x - (first_row << bits)) * size; column < width; column += kDirectThreads * size) {
       const Out* source = tile + first_row * pitch + spaced<Out, kColumns>(column);
       Out* target = corner + first_row * layout.y.output_stride + column * layout.x.output_stride;
 #pragma unroll 4
@@ -74,7 +50,7 @@ struct TilePlace {
   Rectangle outputs;
 };
 
-__device__ TilePlace place_of(Index tile, const Tiling& tiling, const WindowedLayout& layout) {
+__device__ TilePlace place_of(Index tile, const DirectTiling& tiling, const WindowedLayout& layout) {
   const Index left = take_digit(tile, tiling.across) * tiling.width;
   const Index top = take_digit(tile, tiling.down) * tiling.height;
   const Index z = take_digit(tile, layout.z.outputs);
@@ -99,7 +75,8 @@ __device__ bool meets_failed_block(const Blocks& blocks, const TilePlace& place)
 
 /// Returns this thread block's first tile from `tile` on that meets a failed block, or a number beyond the last. Few
 /// do, so each thread of a warp looks at another.
-__device__ Index next_to_redo(Index tile, const Blocks& blocks, const Tiling& tiling, const WindowedLayout& layout) {
+__device__ Index next_to_redo(Index tile, const Blocks& blocks, const DirectTiling& tiling,
+                              const WindowedLayout& layout) {
   for (const Index stride = gridDim.x; tile < tiling.tiles; tile += kWarp * stride) {
     const Index own = tile + threadIdx.x % kWarp * stride;
     const bool meets = own < tiling.tiles && meets_failed_block(blocks, place_of(own, tiling, layout));
@@ -109,10 +86,10 @@ __device__ Index next_to_redo(Index tile, const Blocks& blocks, const Tiling& ti
   return tile;
 }
 
-/// It sums all tiles, unless `redone` has records.
+}  // namespace
+
 template <class In, class Tap>
-__global__ void __launch_bounds__(kThreads, 8) filter_tiles(REFOCAL_IN_PLACE const FilterChunk<In, Tap> chunk,
-                                                            const Tiling tiling, REFOCAL_IN_PLACE const Blocks redone) {
+REFOCAL_ON_GPU void FilterTiles<In, Tap>::operator()() const {
   if (redone.records != nullptr && redone.summary->failed == 0) return;
   using Out = Product<In, Tap>;
   using Own = RegisterSums<In, Tap>;
@@ -144,10 +121,10 @@ __global__ void __launch_bounds__(kThreads, 8) filter_tiles(REFOCAL_IN_PLACE con
         if (const Index plane = add_offsets(box.input, layout.z.locate(z + kz)); plane != kNowhere) {
           const Rectangle wanted{top + ky, left + kx, height + block.rows - 1, width + block.columns - 1};
           __syncthreads();
-          SharedTile<kThreads, kColumns, In>(layout, wanted, shared_tile, tiling.pitches.samples)
+          SharedTile<kDirectThreads, kColumns, In>(layout, wanted, shared_tile, tiling.pitches.samples)
               .fetch(chunk.input + plane);
-          fetch_taps<kThreads>(chunk.taps + kz * layout.y.taps * layout.x.taps, layout.x.taps, block, taps,
-                               tiling.pitches.taps);
+          fetch_taps<kDirectThreads>(chunk.taps + kz * layout.y.taps * layout.x.taps, layout.x.taps, block, taps,
+                                     tiling.pitches.taps);
           __pipeline_commit();
           __pipeline_wait_prior(0);
           __syncthreads();
@@ -170,54 +147,7 @@ __global__ void __launch_bounds__(kThreads, 8) filter_tiles(REFOCAL_IN_PLACE con
   }
 }
 
-template <class In, class Tap>
-void launch(cudaStream_t stream, const FilterChunk<In, Tap>& chunk, const Blocks& redone) {
-  using Own = RegisterSums<In, Tap>;
-  constexpr int kSample = sizeof(In);
-  constexpr int kTap = sizeof(Tap);
-  const WindowedLayout& layout = chunk.layout;
-  const auto small = [](Index value) { return static_cast<int>(value); };
-  Tiling tiling{.across_bits = 3};
-  // With few rows, as for one long signal, the threads go along x instead.
-  while (tiling.across_bits < kThreadBits &&
-         layout.y.outputs <= Index{kThreads >> (tiling.across_bits + 1)} * Own::kRows)
-    ++tiling.across_bits;
-  tiling.width = Own::kColumns << tiling.across_bits;
-  tiling.height = small(std::min(round_up(layout.y.outputs, std::min<Index>(layout.y.outputs, Own::kRows)),
-                                 Index{kThreads >> tiling.across_bits} * Own::kRows));
-  tiling.block_columns = small(std::min<Index>(layout.x.taps, layout.y.taps == 1 ? 512 / kSample : 32));
-  tiling.pitches = {
-      spaced<In, Own::kColumns>(small(round_up(tiling.width + tiling.block_columns - 1, Pack<In>::kSize))),
-      small(round_up(tiling.block_columns, Pack<Tap>::kSize))};
-
-  const int bytes_per_tap_row = tiling.pitches.samples * kSample + tiling.pitches.taps * kTap;
-  const int bytes_beside = (tiling.height - 1) * tiling.pitches.samples * kSample;
-  const Index blocks_down = ceil_div(layout.y.taps, (kSharedBytes - bytes_beside) / bytes_per_tap_row);
-  tiling.block_rows = small(ceil_div(layout.y.taps, blocks_down));
-  tiling.blocks_at_once = std::max(kMaxTapsPerSum / (tiling.block_rows * tiling.block_columns), 1);
-  tiling.shared_tile_size = tiling.pitches.samples * (tiling.height + tiling.block_rows - 1);
-  tiling.across = ceil_div(layout.x.outputs, tiling.width);
-  tiling.down = ceil_div(layout.y.outputs, tiling.height);
-  tiling.tiles = layout.boxes * layout.z.outputs * tiling.down * tiling.across;
-
-  const int result_bytes =
-      kThreads * Own::kRows * spaced<typename Own::Out, Own::kColumns>(Own::kColumns) * int{sizeof(typename Own::Out)};
-  const int bytes = std::max(bytes_beside + tiling.block_rows * bytes_per_tap_row, result_bytes);
-  // Most often no block has failed, which a small grid finds out sooner. A prime shares out the ends of traces.
-  constexpr Index kMaxGridToRedo = 4093;
-  const Index grid = redone.records != nullptr ? std::min(tiling.tiles, kMaxGridToRedo) : tiling.tiles;
-  filter_tiles<<<grid_for(grid), kThreads, bytes, stream>>>(chunk, tiling, redone);
-  REFOCAL_CUDA(cudaGetLastError());
-}
-
-}  // namespace
-
-void filter_directly(refocal::Stream& stream, const FilterCall& call) {
-  call.visit([&](const auto& chunk) { launch(handle_of(stream), chunk, {}); });
-}
-
-void filter_failed_directly(refocal::Stream& stream, const FilterCall& call, const Blocks& blocks) {
-  call.visit([&](const auto& chunk) { launch(handle_of(stream), chunk, blocks); });
-}
+REFOCAL_FILTER_KERNELS(FilterTiles, float);
+REFOCAL_FILTER_KERNELS(FilterTiles, double);
 
 }  // namespace refocal::cuda

@@ -1,92 +1,38 @@
+#pragma once
+
+// What a thread block does in the fused kernels of overlap-save, for one filter or for a bank.
+
 #include <cuda_pipeline_primitives.h>
 
-#include <bit>
-
-#include "engine/core/error.hpp"
+#include "engine/backends/cuda/kernel.cuh"
 #include "ops/fft/block_fft.cuh"
-#include "ops/shared_launch.cuh"
 #include "stages/convolve/block_cells.cuh"
-#include "stages/convolve/fused_blocks.hpp"
+#include "stages/convolve/fused_kernels.hpp"
 
 namespace refocal::cuda {
-namespace {
 
-constexpr int kWarpLanes = 32;
 static_assert(BlockFft::kHeld == kCellSamples && BlockFft::kHeld == kSamplesPerMask);
 
 /// The values must not be negative, so that their bits are in their order.
-__device__ float warp_max(float value) {
+__device__ inline float warp_max(float value) {
 #if __CUDA_ARCH__ >= 800
   return __uint_as_float(__reduce_max_sync(~0U, __float_as_uint(value)));
 #else
-  for (int distance = kWarpLanes / 2; distance > 0; distance /= 2)
+  for (int distance = kWarp / 2; distance > 0; distance /= 2)
     value = fmaxf(value, __shfl_xor_sync(~0U, value, distance));
   return value;
 #endif
 }
 
 /// Adds the values of each group of `lanes` neighbours.
-__device__ float warp_sum(float value, int lanes) {
+__device__ inline float warp_sum(float value, int lanes) {
   for (int distance = lanes / 2; distance > 0; distance /= 2) value += __shfl_xor_sync(~0U, value, distance);
   return value;
 }
 
-/// Where a thread block's samples begin, among the chunk's samples and its outputs.
-struct BlockStart {
-  WindowedLayout::Offsets box;
-  Index along = 0;
-  Index across = 0;
-  /// The number of the first part's block.
-  Index block = 0;
-};
-
-/// What a thread block's warps tell each other. It lies in shared memory, after the transforms' own.
-struct alignas(16) SharedState {
-  struct OfWarp {
-    float sample_peak;
-    float output_peak;
-    float output_energy;
-  };
-
-  BlockStart start;
-  std::array<OfWarp, kWarpLanes> warps{};
-};
-
-/// After it come each thread's cell in each part, and then a word for each thread's slots.
-int fused_shared_bytes(const BlockFft& fft, int parts) {
-  return fft.shared_bytes() + int{sizeof(SharedState)} +
-         fft.threads() * (parts * int{sizeof(CellMoments)} + int{sizeof(unsigned)});
-}
-
-/// One of the two axes of a block. The first transform goes along y, or along x if there is no y.
-struct BlockSide {
-  WindowedAxis axis;
-  int step = 1;
-  Index count = 1;
-};
-
-template <class In, class Out>
-struct FusedCall {  // NOLINT(*-member-init): BlockFft has no default, so it is always given.
-  WindowedLayout layout;
-  const In* input;
-  Out* output;
-  Blocks blocks;
-  RoundingModel<float> rounding;
-  BlockSide along;
-  BlockSide across;
-  BlockFft fft;
-  const Complex<float>* gains = nullptr;
-  const CellProbe* cell_probes = nullptr;
-  int cell_probe_count = 0;
-  std::uint16_t* masks = nullptr;
-  /// The number of thread blocks along the first axis.
-  Index groups = 0;
-};
-
 template <class In, class Out>
 struct FusedBlocks {  // NOLINT(*-member-init): BlockFft has no default, so it is always given.
-  /// Two real blocks, one after the other along the first axis, make a complex one.
-  static constexpr int kParts = kIsComplex<Out> ? 1 : 2;
+  static constexpr int kParts = FusedCall<In, Out>::kParts;
   static constexpr int kSlots = kParts * BlockFft::kHeld;
 
   struct alignas(kParts * sizeof(CellMoments)) Cells {
@@ -126,7 +72,7 @@ struct FusedBlocks {  // NOLINT(*-member-init): BlockFft has no default, so it i
     return reinterpret_cast<unsigned*>(cells() + fft.threads());
   }
 
-  [[nodiscard]] __device__ SharedState::OfWarp& own_warp() const { return state().warps[threadIdx.x / kWarpLanes]; }
+  [[nodiscard]] __device__ SharedState::OfWarp& own_warp() const { return state().warps[threadIdx.x / kWarp]; }
 
   /// A thread's sample within its block's line, and then within the next block's.
   [[nodiscard]] __device__ int sample_of(int slot) const { return fft.first() + slot % BlockFft::kHeld * fft.gap(); }
@@ -276,7 +222,7 @@ struct FusedBlocks {  // NOLINT(*-member-init): BlockFft has no default, so it i
   }
 
   [[nodiscard]] __device__ static Out value_of(const BlockFft::Held& held, int slot) {
-    const BlockFft::Value value = held[slot % BlockFft::kHeld];
+    const auto value = held[slot % BlockFft::kHeld];
     if constexpr (kParts == 1) {
       return value;
     } else {
@@ -306,9 +252,9 @@ struct FusedBlocks {  // NOLINT(*-member-init): BlockFft has no default, so it i
       energy = energy + held[n].re * held[n].re + held[n].im * held[n].im;
     });
     own_warp().output_peak = warp_max(peak);
-    own_warp().output_energy = warp_sum(energy, kWarpLanes);
+    own_warp().output_energy = warp_sum(energy, kWarp);
     __syncthreads();
-    const int warps = fft.threads() / kWarpLanes;
+    const int warps = fft.threads() / kWarp;
     const SharedState::OfWarp& some = state().warps[threadIdx.x & (warps - 1)];
     const float rms = sqrtf(warp_sum(some.output_energy, warps) / static_cast<float>(BlockFft::kHeld * fft.threads()));
     return call.rounding.threshold(warp_max(some.sample_peak), output_level(warp_max(some.output_peak), rms));
@@ -374,118 +320,5 @@ struct FusedBlocks {  // NOLINT(*-member-init): BlockFft has no default, so it i
     });
   }
 };
-
-/// The sides of the commonest blocks are constants, which makes faster code. With none, they are the call's.
-template <class In, class Out, int kSizeBits = 0, int kLineBits = 0>
-__global__ void __launch_bounds__(BlockFft::kMaxThreads) filter_blocks(REFOCAL_IN_PLACE const FusedCall<In, Out> call) {
-  const BlockFft fft = kSizeBits > 0 ? BlockFft(kSizeBits, kLineBits) : call.fft;
-  const FusedBlocks<In, Out> blocks{call, fft};
-  BlockFft::Held held = blocks.gather();
-  blocks.filter(held);
-  blocks.finish(held);
-}
-
-template <class In, class Out>
-struct FusedBank {
-  std::array<FusedCall<In, Out>, kFiltersAtOnce> calls;
-  int count;
-};
-
-/// A thread keeps its part of the samples' spectrum in registers, and each filter starts from that.
-template <class In, class Out, int kSizeBits>
-__global__ void __launch_bounds__(BlockFft(kSizeBits, 0).threads(), 512 / BlockFft(kSizeBits, 0).threads())
-    filter_bank_blocks(REFOCAL_IN_PLACE const FusedBank<In, Out> bank) {
-  const BlockFft fft(kSizeBits, 0);
-  BlockFft::Held spectrum = FusedBlocks<In, Out>{bank.calls[0], fft}.gather();
-  fft.forward(spectrum);
-#pragma unroll 1
-  for (int filter = 0; filter < bank.count; ++filter) {
-    const FusedBlocks<In, Out> blocks{bank.calls[filter], fft};
-    if (filter > 0) blocks.inherit_samples(bank.calls[0].blocks);
-    BlockFft::Held held = spectrum;
-    blocks.apply_gains(held);
-    fft.forward(held);
-    conjugate(held);
-    blocks.finish(held);
-  }
-}
-
-template <class In, class Out>
-auto kernel_for(const BlockFft& fft) -> void (*)(FusedCall<In, Out>) {
-  const auto is = [&](int size, int lines) { return fft.size() == size && fft.lines() == lines; };
-  if (is(64, 64)) return filter_blocks<In, Out, 6, 6>;
-  if (is(128, 128)) return filter_blocks<In, Out, 7, 7>;
-  if (is(1024, 1)) return filter_blocks<In, Out, 10, 0>;
-  if (is(2048, 1)) return filter_blocks<In, Out, 11, 0>;
-  if (is(4096, 1)) return filter_blocks<In, Out, 12, 0>;
-  return filter_blocks<In, Out>;
-}
-
-int log2_of(Index size) { return std::countr_zero(static_cast<std::uint64_t>(size)); }
-
-template <class In, class Out>
-FusedCall<In, Out> fused_call(const FusedFilter& filter) {
-  const BlocksCall& call = filter.call;
-  const WindowedLayout& layout = call.filter.layout;
-  const BlockAxis& y = call.blocks.grid.y;
-  const BlockAxis& x = call.blocks.grid.x;
-  FusedCall<In, Out> fused{.layout = layout,
-                           .input = reinterpret_cast<const In*>(call.filter.input),
-                           .output = reinterpret_cast<Out*>(call.filter.output),
-                           .blocks = call.blocks,
-                           .rounding = call.rounding.as<float>(),
-                           .along = {layout.y, static_cast<int>(y.step), y.count},
-                           .across = {layout.x, static_cast<int>(x.step), x.count},
-                           .fft = {log2_of(y.size), log2_of(x.size)},
-                           .gains = filter.gains,
-                           .cell_probes = call.cell_probes.data(),
-                           .cell_probe_count = static_cast<int>(call.cell_probes.size()),
-                           .masks = filter.masks};
-  if (y.size == 1) {
-    std::swap(fused.along, fused.across);
-    fused.fft = {log2_of(x.size), 0};
-  }
-  fused.groups = ceil_div(fused.along.count, FusedBlocks<In, Out>::kParts);
-  return fused;
-}
-
-/// Launches a thread block for each block of `call`.
-template <class In, class Out, class Argument>
-void launch_blocks(refocal::Stream& stream, const FusedCall<In, Out>& call, void (*kernel)(Argument),
-                   const Argument& argument) {
-  const Grid grid{call.layout.boxes * call.groups * call.across.count, call.fft.threads(),
-                  fused_shared_bytes(call.fft, FusedBlocks<In, Out>::kParts)};
-  const bool launched = try_launch(stream, grid, kernel, argument);
-  REFOCAL_CHECK(launched);
-}
-
-}  // namespace
-
-bool holds_fused_block(Index samples) { return fused_shared_bytes({log2_of(samples), 0}, 2) <= max_shared_bytes(); }
-
-void filter_fused_blocks(refocal::Stream& stream, const FusedFilter& filter) {
-  filter.call.filter.visit([&]<class In, class Tap>(const FilterChunk<In, Tap>& /*chunk*/) {
-    if constexpr (std::is_same_v<RealOf<In>, float>) {
-      using Out = Product<In, Tap>;
-      const FusedCall<In, Out> call = fused_call<In, Out>(filter);
-      launch_blocks(stream, call, kernel_for<In, Out>(call.fft), call);
-    }
-  });
-}
-
-void filter_fused_bank(refocal::Stream& stream, std::span<const FusedFilter> filters) {
-  filters.front().call.filter.visit([&]<class In, class Tap>(const FilterChunk<In, Tap>& /*chunk*/) {
-    if constexpr (std::is_same_v<RealOf<In>, float>) {
-      using Out = Product<In, Tap>;
-      const auto call = [&](std::size_t i) { return fused_call<In, Out>(filters[std::min(i, filters.size() - 1)]); };
-      const FusedBank<In, Out> bank{{call(0), call(1), call(2), call(3)}, static_cast<int>(filters.size())};
-      const int size = bank.calls[0].fft.size();
-      const auto kernel = size == 1024   ? filter_bank_blocks<In, Out, 10>
-                          : size == 2048 ? filter_bank_blocks<In, Out, 11>
-                                         : filter_bank_blocks<In, Out, 12>;
-      launch_blocks(stream, bank.calls[0], kernel, bank);
-    }
-  });
-}
 
 }  // namespace refocal::cuda
