@@ -39,7 +39,7 @@ def save_with_axes(array, *axes):
     """Each axis is None, or its name, unit, first coordinate and step."""
     with h5py.File("in.h5", "w") as file:
         file["data"] = array
-        for dimension, length, axis in zip(file["data"].dims, array.shape, axes):
+        for dimension, length, axis in zip(file["data"].dims, array.shape, axes, strict=False):
             if axis:
                 name, unit, first, step = axis
                 file[name] = first + step * np.arange(length, dtype="f8")
@@ -114,6 +114,21 @@ class TiffOutput(Bench):
             f"[7, 5, 1, 1, 3] {one.flat[-1]} mm 4.0000 2.0000 1.0000 0.2500",
         ]
         self.assertEqual(found.splitlines(), expected)
+
+    def test_past_4_gib_only_the_first_page_has_a_directory(self):
+        """The file is laid out in full before any value is written, so the run need not go far."""
+        for shape, is_big in (((1, 300, 2, 2048, 1024), False), ((33000, 33000), True)):
+            np.lib.format.open_memmap("in.npy", "w+", "f4", shape)
+            command = [REFOCAL, "run", "copy.toml", "in.npy", "out.tif", "--device=cpu", "--progress-lines"]
+            with subprocess.Popen([*command, "--chunk=64KiB", "--no-sync"], stdout=subprocess.PIPE) as child:
+                child.stdout.readline()
+                child.send_signal(signal.SIGKILL)
+            (laid_out,) = Path("out.tif.unfinished").glob("refocal-result-*")
+            with tifffile.TiffFile(laid_out) as file:
+                self.assertEqual((file.series[0].shape, len(file.pages), file.is_bigtiff), (shape, 1, is_big))
+                self.assertGreater(file.filehandle.size, 2**32)
+            self.assert_same(self.read(f"{laid_out}[..., -1, -3:]"), np.zeros((*shape[:-2], 3)))
+            shutil.rmtree("out.tif.unfinished")
 
     def test_what_it_cannot_hold_is_refused_with_the_stage_that_helps(self):
         for cause, shape, dtype, axes in (

@@ -37,7 +37,7 @@ class Pages(Bench):
             return choices[self.rng.integers(len(choices))]
 
         for _ in range(50):
-            dtype = pick(*"? u1 i1 u2 i2 u4 i4 u8 i8 f2 f4 f8 c8 c16".split())
+            dtype = pick("?", "u1", "i1", "u2", "i2", "u4", "i4", "u8", "i8", "f2", "f4", "f8", "c8", "c16")
             samples = 1 if dtype == "?" else pick(1, 1, 3, 5)
             is_volume = pick(False, False, True)
             options = {
@@ -72,6 +72,15 @@ class Pages(Bench):
                 image.save("in.tif", compression=compression, tiffinfo=tags, strip_size=5000)
                 with PIL.Image.open("in.tif") as saved:
                     self.assert_same(self.read("in.tif"), np.asarray(saved))
+
+    def test_a_predictor_that_libtiff_passes_over(self):
+        array = self.random((1, 9), "u2")
+        # To PackBits, a first byte of 17 says that 18 follow as they are.
+        stored = bytes([17]) + np.diff(array, prepend=0).astype(">u2").tobytes()
+        tifffile.imwrite("in.tif", iter([stored]), shape=(1, 9), dtype="u2", byteorder=">", compression=8, predictor=2)
+        set_tags("in.tif", Compression=32773)
+        self.assert_same(tifffile.imread("in.tif"), array)
+        self.assert_reads("in.tif", array)
 
     def test_packed_bits(self):
         for bits in (1, 2, 4, 7, 10, 12, 14, 24, 31):

@@ -31,8 +31,14 @@ Decoder::Decoder(const std::filesystem::path& path) : handle_(nullptr, TIFFClose
   require(handle_ != nullptr);
 }
 
+bool Decoder::undoes_predictor(Index compression) {
+  constexpr std::array kCodes{COMPRESSION_LZW,      COMPRESSION_ADOBE_DEFLATE, COMPRESSION_DEFLATE,
+                              COMPRESSION_PIXARLOG, COMPRESSION_LZMA,          COMPRESSION_ZSTD};
+  return std::ranges::count(kCodes, compression) > 0;
+}
+
 void Decoder::require(bool succeeded) const {
-  if (!succeeded) throw InputError(error_.empty() ? "it is damaged" : "it is damaged, and libtiff says: " + error_);
+  if (!succeeded) throw InputError(error_.empty() ? "it is damaged" : "libtiff cannot decode it: " + error_);
 }
 
 void Decoder::go_to(Index directory) {

@@ -16,6 +16,9 @@ class Decoder final : public Interface {
  public:
   explicit Decoder(const std::filesystem::path& path);
 
+  /// libtiff passes over the predictor of most codecs, with which tifffile writes one all the same.
+  static bool undoes_predictor(Index compression);
+
   /// Decodes a strip or tile of the page that `directory` describes, and may overwrite `stored`. Samples of whole bytes
   /// come out in this machine's order.
   void decode(Index directory, Index block, Bytes stored, Bytes decoded);

@@ -8,10 +8,10 @@
 
 namespace refocal::tiff {
 
-/// Whether a page is compressed by Deflate, with a predictor that inflate_rows undoes.
+/// Whether a page is compressed by Deflate, in a way that needs nothing of libtiff.
 bool can_inflate(const PageFormat& format);
 
-/// Decodes whole rows of a block, and returns the byte order of their samples. Throws InputError if they are damaged.
-std::endian inflate_rows(const PageFormat& format, std::endian file_order, ConstBytes stored, Bytes rows);
+/// Fills whole rows of a block, and leaves the predictor to the caller. Throws InputError if they are damaged.
+void inflate_rows(const PageFormat& format, ConstBytes stored, Bytes rows);
 
 }  // namespace refocal::tiff

@@ -10,12 +10,12 @@
 
 #include "engine/core/error.hpp"
 #include "engine/core/text.hpp"
+#include "io/common/confinement.hpp"
 #include "io/formats/tiff/series.hpp"
 
 namespace refocal::tiff {
 namespace {
 
-namespace fs = std::filesystem;
 using XmlNode = pugi::xml_node;
 
 /// Whatever prefix their namespace has.
@@ -79,8 +79,11 @@ class OmeFiles {
     const std::string_view name = is_alone_ ? "" : other_file(run);
     if (name.empty()) return {contents_.list.pages, 0};
     const auto [number, is_new] = linked.try_emplace(name, linked.size() + 1);
+    if (is_new) {
+      series.linked_files.push_back(contents_.path.parent_path() / name);
+      check_confined(series.linked_files.back(), contents_.path, "its OME-TIFF file");
+    }
     try {
-      if (is_new) series.linked_files.push_back(beside(name));
       if (!pages_.contains(name)) {
         PageList list = list_pages(FileBytes(series.linked_files.back()));
         if (!list.fault.empty()) throw InputError(list.fault);
@@ -102,18 +105,6 @@ class OmeFiles {
     const std::string_view name = reference.attribute("FileName").value();
     if ((!id.empty() && id == own_id_) || name == own_name_) return {};
     return name.empty() ? id : name;
-  }
-
-  /// Whoever made the file must not choose which of the user's other files get into a result.
-  [[nodiscard]] fs::path beside(std::string_view name) const {
-    const fs::path file = contents_.path.parent_path() / name;
-    std::error_code failure;
-    const fs::path folder = fs::canonical(fs::absolute(contents_.path).parent_path(), failure);
-    const fs::path way = failure ? fs::path() : fs::weakly_canonical(folder / name, failure).lexically_relative(folder);
-    if (failure) throw InputError(failure.message());
-    if (way.empty() || *way.begin() == "..")
-      throw InputError("that lies outside its folder; put the set in one folder, or name its files by a pattern");
-    return file;
   }
 
   const Contents& contents_;

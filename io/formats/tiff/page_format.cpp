@@ -127,7 +127,7 @@ PageFormat PageFormat::of(const Tags& tags) {
                     .block = block_shape(tags, shape, is_tiled),
                     .bits = bits,
                     .compression = tags.integer(TIFFTAG_COMPRESSION, COMPRESSION_NONE),
-                    .predictor = tags.integer(TIFFTAG_PREDICTOR, PREDICTOR_NONE),
+                    .predictor = std::max<Index>(tags.integer(TIFFTAG_PREDICTOR, 0), PREDICTOR_NONE),
                     .is_tiled = is_tiled,
                     .is_bit_reversed = tags.integer(TIFFTAG_FILLORDER, 0) == FILLORDER_LSB2MSB};
   // Counting refuses what is beyond any machine.

@@ -6,8 +6,11 @@
 #include <cmath>
 #include <limits>
 
+#include "engine/core/error.hpp"
+#include "engine/core/text.hpp"
 #include "engine/platform/host_copy.hpp"
 #include "io/formats/tiff/deflate.hpp"
+#include "io/formats/tiff/predictor.hpp"
 #include "io/formats/tiff/unpack.hpp"
 #include "io/sources/dense.hpp"
 
@@ -66,24 +69,33 @@ void PageReader::read(const Page& page, Index shift, const Region& part, const B
   }
 }
 
+std::endian PageReader::decompress_block(const Page& page, Index number, Bytes rows) {
+  const PageFormat& format = *page.format;
+  const Buffer stored = allocate_bytes(blocks_[number].size);
+  bytes_.file()->read(blocks_[number].begin, stored.data(), stored.bytes());
+  if (can_inflate(format)) {
+    inflate_rows(format, bytes_of(stored), rows);
+    return undo_predictor(format, bytes_.order(), rows);
+  }
+  if (!decoder_) decoder_.emplace(path_);
+  decoder_->decode(page.directory, number, bytes_of(stored), rows);
+  if (format.predictor == PREDICTOR_NONE || Decoder::undoes_predictor(format.compression)) return std::endian::native;
+  if (!has_plain_predictor(format))
+    throw InputError(text("its predictor, number {}, does not go with its compression", format.predictor));
+  // libtiff has swapped the bytes, and a second swap puts them back.
+  to_native(bytes_.order(), format.spec.dtype.scalar, rows.data(), std::ssize(rows));
+  return undo_predictor(format, bytes_.order(), rows);
+}
+
 Buffer PageReader::read_block(const Page& page, Index shift, Index number, const Region& box) {
   const PageFormat& format = *page.format;
-  const Interval place = blocks_[number];
   Buffer rows = allocate_bytes(box[kDepth].size * box[kRows].size * format.row_bytes());
   std::endian order = bytes_.order();
   if (format.is_compressed()) {
-    const Buffer stored = allocate_bytes(place.size);
-    bytes_.file()->read(place.begin, stored.data(), place.size);
-    if (can_inflate(format)) {
-      order = inflate_rows(format, order, bytes_of(stored), bytes_of(rows));
-    } else {
-      if (!decoder_) decoder_.emplace(path_);
-      decoder_->decode(page.directory, number, bytes_of(stored), bytes_of(rows));
-      order = std::endian::native;
-    }
+    order = decompress_block(page, number, bytes_of(rows));
   } else {
     const Index skipped = box[kRows].begin % format.block[kRows] * format.row_bytes();
-    bytes_.file()->read(place.begin + shift + skipped, rows.data(), rows.bytes());
+    bytes_.file()->read(blocks_[number].begin + shift + skipped, rows.data(), rows.bytes());
     if (format.is_bit_reversed) TIFFReverseBits(rows.as<std::uint8_t>(), rows.bytes());
   }
   if (!format.is_packed()) {

@@ -17,6 +17,8 @@ class PageReader final : public Interface {
  private:
   /// Gives the samples of `box`. That is the block with this number, or some of its rows if it is not compressed.
   Buffer read_block(const Page& page, Index shift, Index number, const Region& box);
+  /// Returns the byte order of the samples.
+  std::endian decompress_block(const Page& page, Index number, Bytes rows);
 
   std::filesystem::path path_;
   FileBytes bytes_;
