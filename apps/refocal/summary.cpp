@@ -4,6 +4,8 @@
 
 #include "apps/refocal/console.hpp"
 #include "engine/core/text.hpp"
+#include "io/formats/hdf5/output/format.hpp"
+#include "io/output_formats.hpp"
 
 namespace refocal::app {
 namespace {
@@ -26,7 +28,7 @@ std::string outline(const Reading& reading) {
 
 /// What to try when this phase dominates. Without a phase, it is the sync that does.
 const char* next_step(std::optional<Phase> phase, const Request& request, const Engine& engine, const Plan& plan,
-                      const ResultForm& form, bool is_in_parts) {
+                      const ResultForm& form, bool may_take_parts) {
   if (!phase) return "write to a faster disk, or end the pipeline with a cast to a narrower type";
   const bool moves_files = phase == Phase::read || phase == Phase::write;
   if (moves_files && plan.scratch_file_bytes > request.source->spec().bytes() / 2)
@@ -40,8 +42,8 @@ const char* next_step(std::optional<Phase> phase, const Request& request, const 
     case Phase::download: return "end the pipeline with a cast to a narrower type, or a reduce";
     case Phase::write:
       if (form.codec) return form.codec == Codec::gzip ? "use --compress zstd" : "leave out --compress";
-      return is_in_parts ? "end the pipeline with a cast to a narrower type"
-                         : "write several files at once, with --parts 16";
+      return may_take_parts ? "write several files at once, with --parts 16"
+                            : "end the pipeline with a cast to a narrower type";
     case Phase::compute: break;
   }
   if (engine.device().backend() == Backend::cpu) return "use a GPU; refocal doctor checks for one";
@@ -84,12 +86,13 @@ void say_summary(const Request& request, const Engine& engine, const Plan& plan,
   }
   shares.push_back(text("sync {:.0f}%", 100 * outcome.sync_seconds / seconds));
   say(text("Busy: {}.", join(shares)));
-  const bool is_in_parts =
-      form.parts > 1 || outcome.shard || outcome.ranks > 1 || is_directory(outcome.outputs.front().file);
+  const std::filesystem::path& output = outcome.outputs.front().file;
+  const bool may_take_parts =
+      form.parts == 1 && !outcome.shard && outcome.ranks <= 1 && &output_format_for(output) == &hdf5::output_format();
   std::ranges::sort(busy, std::greater{});
   if (seconds >= 1 && busy[0] >= seconds / 2 && busy[0] >= 1.5 * busy[1])
     say(text("To go faster: {}.",
-             next_step(by_sync ? std::nullopt : std::optional(busiest), request, engine, plan, form, is_in_parts)));
+             next_step(by_sync ? std::nullopt : std::optional(busiest), request, engine, plan, form, may_take_parts)));
   for (const Reading& reading : outcome.readings) {
     if (!reading.values.empty()) say(text("Found {}: {}.", reading.name, outline(reading)));
   }
