@@ -53,7 +53,7 @@ double number_in(const Json& configuration, std::string_view key) {
 
 /// Adds a filter whose `restore` turns a chunk's stored numbers into those that they stand for.
 template <class Wide>
-void add_arithmetic(FilterTypes types, std::function<void(std::vector<Wide>&)> restore, ArraySpec& chunk,
+void add_arithmetic(FilterTypes types, const std::function<void(std::vector<Wide>&)>& restore, ArraySpec& chunk,
                     DecoderChain& chain) {
   if (types.decoded.dtype.complex || types.encoded.dtype.complex)
     throw InputError("it has a filter on complex numbers, which Refocal does not undo");
