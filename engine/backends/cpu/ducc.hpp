@@ -31,15 +31,16 @@ inline constexpr bool simd_exists = kLanes == Lanes<Real>::size();
 namespace DUCC0_NAMESPACE::detail_threading {
 
 /// The only function of threading.cc that the passes call.
-inline void execStatic(size_t items, size_t, size_t, std::function<void(Scheduler&)> work) {
+// NOLINTNEXTLINE(performance-unnecessary-value-param): ducc0 declares it so.
+inline void execStatic(size_t nwork, size_t, size_t, std::function<void(Scheduler&)> func) {
   struct OneRange final : Scheduler {
     Range rest;
     [[nodiscard]] size_t num_threads() const override { return 1; }
     [[nodiscard]] size_t thread_num() const override { return 0; }
     Range getNext() override { return std::exchange(rest, {}); }
   } scheduler;
-  scheduler.rest = {0, items};
-  work(scheduler);
+  scheduler.rest = {0, nwork};
+  func(scheduler);
 }
 
 }  // namespace DUCC0_NAMESPACE::detail_threading
