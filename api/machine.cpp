@@ -5,7 +5,7 @@
 #include "api/command.hpp"
 #include "engine/backends/cuda/survey.hpp"
 #include "engine/core/text.hpp"
-#include "runner/diagnosis.hpp"
+#include "runner/installation.hpp"
 #include "runner/report.hpp"
 
 namespace refocal::api {
@@ -41,12 +41,13 @@ std::string describe_gpus() {
 }
 
 std::string describe_checks() {
-  std::vector<Check> checks = diagnose();
+  std::vector<Check> checks = check_installation();
   const std::optional<std::filesystem::path> command = find_command();
   checks.push_back(
       command ? Check{"Command", command->string()}
               : Check{"Command", "not found",
                       "Reading and writing files need it. Put refocal on the path, or in the folder of librefocal."});
+  if (command) checks.push_back(check_files(*command));
   Json list = Json::array();
   for (const Check& check : checks)
     list.push_back({{"subject", check.subject}, {"finding", check.finding}, {"remedy", check.remedy}});

@@ -43,6 +43,7 @@ add_library(refocal_engine STATIC
   platform/posix_file.cpp
   platform/posix_limits.cpp
   platform/posix_process.cpp
+  platform/system_name.cpp
   platform/tbb_executor.cpp
   platform/uncached_copy.cpp
   runtime/accumulate.cpp

@@ -6,7 +6,7 @@
 #include "engine/platform/process.hpp"
 #include "io/formats/hdf5/filters.hpp"
 #include "io/formats/hdf5/storage.hpp"
-#include "runner/diagnosis.hpp"
+#include "runner/installation.hpp"
 
 namespace refocal::app {
 namespace {
@@ -30,11 +30,11 @@ void check_matlab_hosts(std::vector<Check>& checks) {
     return;
   }
   if (matlab) checks.push_back({"MATLAB", matlab->string()});
-  if (octave) {
-    const bool builds = platform::find_program("mkoctfile").has_value();
-    checks.push_back({"Octave", octave->string() + (builds ? "" : ", without mkoctfile"),
-                      builds ? "" : "Install the package octave-dev."});
-  }
+  if (!octave) return;
+  // Only Octave's gateway is compiled on the user's machine.
+  const bool builds = platform::find_program("mkoctfile").has_value();
+  checks.push_back({"Octave", octave->string() + (builds ? "" : ", without mkoctfile"),
+                    builds ? "" : "Install the package octave-dev."});
   const std::optional<fs::path> compiler = platform::find_program("g++");
   checks.push_back(
       compiler ? Check{"MEX compiler", fs::canonical(*compiler).string()}
@@ -44,7 +44,8 @@ void check_matlab_hosts(std::vector<Check>& checks) {
 }  // namespace
 
 bool doctor() {
-  std::vector<Check> checks = diagnose();
+  std::vector<Check> checks = check_installation();
+  checks.push_back(check_files(platform::own_binary()));
   checks.push_back(check_filters());
   check_matlab_hosts(checks);
   std::vector<std::vector<std::string>> rows;

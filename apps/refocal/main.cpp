@@ -265,7 +265,7 @@ void add_demo(CLI::App& app) {
 }
 
 void add_doctor(CLI::App& app, ExitStatus& status) {
-  app.add_subcommand("doctor", "Check GPUs, driver, MATLAB and HDF5 filters, and say what to do about each fault")
+  app.add_subcommand("doctor", "Test this installation, print a report to send, and say what to do about each fault")
       ->callback([&status] { status = doctor() ? kDone : kFailed; });
 }
 

@@ -1,18 +1,21 @@
 function checks = doctor()
-%DOCTOR Check the compiler, the gateway, the driver and each GPU, and say what to do about each fault.
-%   REFOCAL.DOCTOR() prints its findings, which include a short job on each device.
-%   CHECKS = REFOCAL.DOCTOR() returns them, as structs with subject, finding and remedy.
+%DOCTOR Test this installation, print a report, and say what to do about each fault.
+%   REFOCAL.DOCTOR() checks the gateway, the driver and each GPU, runs short jobs on each
+%   device, and passes each kind of array and text to Refocal and back. When you tell us
+%   of a fault, send all that it prints.
+%   CHECKS = REFOCAL.DOCTOR() returns the report, as structs with subject, finding and remedy.
 %
 %   Example:
 %     refocal.doctor();
 %
 %   See also REFOCAL.DEVICES, REFOCAL_SETUP.
 
-found = checkCompiler();
+found = checkHost();
 try
     [~, build] = refocal.internal.call('build');
     [~, json] = refocal.internal.call('doctor');
-    found = [found; check('Gateway', build, ''); jsondecode(json)];
+    found = [found; check('Gateway', build, ''); jsondecode(json); attempt('Arrays', @tryArrays); ...
+        attempt('Text', @tryText); attempt('gpuArray', @tryGpuArray)];
 catch failure
     found = [found; check('Gateway', 'does not load', failure.message)];
 end
@@ -28,20 +31,79 @@ for i = 1:numel(found)
 end
 end
 
-function found = checkCompiler()
-try
-    if exist('OCTAVE_VERSION', 'builtin')
-        remedy = 'To build the gateway, install the package octave-dev.';
-        name = strtrim(mkoctfile('-p', 'CXX'));
-    else
-        remedy = 'To build the gateway, install g++, and run: mex -setup C++';
-        selected = mex.getCompilerConfigurations('C++', 'Selected');
-        name = selected(1).Name;
-    end
-    found = check('MEX compiler', name, '');
-catch
-    found = check('MEX compiler', 'none', remedy);
+function found = checkHost()
+if ~exist('OCTAVE_VERSION', 'builtin')
+    found = check('MATLAB', [version() ', ' computer('arch')], '');
+    return
 end
+found = check('Octave', [version() ', ' computer()], '');
+try
+    found = [found; check('MEX compiler', strtrim(mkoctfile('-p', 'CXX')), '')];
+catch
+    found = [found; check('MEX compiler', 'none', 'To build the gateway, install the package octave-dev.')];
+end
+end
+
+function found = attempt(subject, trial)
+try
+    found = check(subject, trial(), '');
+catch failure
+    found = check(subject, ['failed: ' failure.message], 'Report this output as a bug.');
+end
+end
+
+function finding = tryArrays()
+onCpu = {'Device', 'cpu'};
+x = reshape(mod((1:120) .^ 2, 101), 4, 5, 6);
+for type = {'double', 'single', 'int8', 'uint8', 'int16', 'uint16', 'int32', 'uint32', 'int64', 'uint64'}
+    expectClose(refocal.convolve(cast(x, type{1}), [1 2; 3 4], onCpu{:}), convn(x, [1 2; 3 4]), type{1});
+end
+expectClose(refocal.map('2 * x', x > 50, onCpu{:}), 2 * (x > 50), 'logical');
+z = complex(x, flip(x));
+expectClose(refocal.fft(z, [1 2], onCpu{:}), fft2(z), 'complex');
+p = refocal.Pipeline(onCpu{:});
+p = p.map('-x', 'Name', 'minus', 'Output', true);
+p = p.map('2 * x');
+outputs = p.run(x);
+expectClose(outputs.minus, -x, 'named outputs');
+finding = 'passed: each class, complex numbers and named outputs';
+end
+
+function finding = tryText()
+% "Test" in Chinese, which this file cannot hold in every release.
+word = native2unicode(uint8([230 181 139 232 175 149]), 'UTF-8');
+try
+    refocal.read(fullfile(tempname(), [word ' 1.h5']));
+    failure = struct('message', 'none');
+catch failure
+end
+assert(~isempty(strfind(failure.message, word)), 'a name came back changed in this error: %s', failure.message);
+finding = 'passed: a Chinese name';
+if ~exist('OCTAVE_VERSION', 'builtin')
+    expectClose(refocal.map(string('x + 1'), 1, 'Device', 'cpu'), 2, 'string');
+    finding = [finding ', and a string'];
+end
+end
+
+function finding = tryGpuArray()
+x = single(reshape(mod((1:120) .^ 2, 101), 4, 5, 6));
+z = complex(x, flip(x));
+try
+    onGpu = gpuArray(z);
+catch
+    finding = 'not tried: it needs the Parallel Computing Toolbox and a GPU';
+    return
+end
+y = refocal.map('2 * conj(x)', onGpu);
+assert(isa(y, 'gpuArray'), 'the result is no gpuArray');
+expectClose(gather(y), 2 * conj(z), 'gpuArray');
+finding = 'passed';
+end
+
+function expectClose(result, expected, what)
+expected = double(expected);
+assert(isequal(size(result), size(expected)) && norm(double(result(:)) - expected(:)) <= 1e-5 * norm(expected(:)), ...
+    'a wrong result for %s', what);
 end
 
 function found = check(subject, finding, remedy)

@@ -1,11 +1,16 @@
 """Describes and checks the machine."""
 
 import json
+import platform
 from collections.abc import Callable
 from ctypes import c_char_p
 from typing import Any, TypedDict
 
+import numpy as np
+
+from ._errors import Error
 from ._library import check, library
+from ._pipeline import Pipeline
 
 
 class Gpu(TypedDict):
@@ -28,6 +33,19 @@ class Check(TypedDict):
     remedy: str
 
 
+class Checks(list[Check]):
+    """A list that is shown as a report."""
+
+    def __repr__(self) -> str:
+        width = max((len(found["subject"]) for found in self), default=0)
+        lines = []
+        for found in self:
+            lines.append(f"{found['subject']:{width}}  {found['finding']}")
+            if found["remedy"]:
+                lines.append(f"{'':{width}}  -> {found['remedy']}")
+        return "\n".join(lines)
+
+
 def _ask(function: Callable[[c_char_p], int]) -> list[Any]:
     text = c_char_p()
     check(function(text))
@@ -39,6 +57,25 @@ def devices() -> list[Gpu]:
     return _ask(library.refocal_devices)
 
 
+def _check_arrays() -> Check:
+    numbers = (np.arange(120) ** 2 % 101).reshape(6, 5, 4)
+    arrays = [numbers.astype(dtype) for dtype in ("?", "u1", "i2", "i4", "i8", "f2", "f4", "f8")]
+    arrays += [numbers + 1j * numbers[::-1], numbers.T[::2]]
+    pipeline = Pipeline(device="cpu").fft(axes=[-2, -1])
+    faults = []
+    for array in arrays:
+        expected = np.fft.fft2(array.astype(complex))
+        try:
+            if not np.linalg.norm(pipeline.run(array) - expected) <= 1e-5 * np.linalg.norm(expected):
+                faults.append(f"a wrong result for {array.dtype}")
+        except Error as error:
+            faults.append(f"{array.dtype}: {error}")
+    if faults:
+        return Check(subject="Arrays", finding="failed: " + "; ".join(faults), remedy="Report this output as a bug.")
+    return Check(subject="Arrays", finding="passed: real, complex and strided ones", remedy="")
+
+
 def doctor() -> list[Check]:
-    """Checks the driver and the toolkit, runs a short job on each device, and gives a remedy for each fault."""
-    return _ask(library.refocal_doctor)
+    """Tests this installation, and gives a remedy for each fault. `print(refocal.doctor())` is a report to send."""
+    python = f"{platform.python_implementation()} {platform.python_version()}, with NumPy {np.__version__}"
+    return Checks([Check(subject="Python", finding=python, remedy=""), *_ask(library.refocal_doctor), _check_arrays()])

@@ -259,7 +259,8 @@ TEST_F(Command, StoresTheTypeThatACastGives) {
 TEST_F(Command, TheDoctorTestsTheMachineAndGivesRemedies) {
   const Ending ending = Child({"env", "PATH=", refocal_path(), "doctor"}, folder_.path()).wait();
   EXPECT_EQ(ending.status, 0);
-  for (const char* words : {"Self-test, cpu", "passed on", "gzip", "-> To call Refocal from one"}) {
+  for (const char* words :
+       {"Self-test, cpu", "passed on", "jobs in small chunks", "Chinese", "gzip", "-> To call Refocal from one"}) {
     EXPECT_TRUE(mentions(ending.out, words));
   }
 }

@@ -13,6 +13,7 @@ import weakref
 from contextlib import redirect_stdout
 from io import StringIO
 from pathlib import Path
+from unittest import mock
 
 import h5py
 import numpy as np
@@ -153,6 +154,17 @@ class Pipelines(Case):
     def test_the_doctor_tests_this_device(self):
         findings = [check["finding"] for check in refocal.doctor() if f"Self-test, {self.device}" in check["subject"]]
         self.assertRegex(findings[0], "^passed")
+
+    def test_the_doctor_prints_a_report(self):
+        report = str(refocal.doctor())
+        for line in ("Python .*NumPy", "System .*memory", f"Stages, {self.device}.* passed", "Files +passed"):
+            self.assertRegex(report, f"(?m)^{line}")
+        self.assertRegex(report, r"\nArrays +passed")
+        self.assertNotIn("failed", report)
+
+    def test_the_doctor_reports_a_folder_that_cannot_be_written(self):
+        with mock.patch.dict(os.environ, TMPDIR=__file__):
+            self.assertRegex(str(refocal.doctor()), r"Files +failed.*\n +-> See that the folder")
 
 
 class PipelinesOnGpu(Pipelines):
