@@ -2,7 +2,9 @@
 set(folder ${PROJECT_BINARY_DIR}/matlab)
 set(gateway_folder ${folder}/+refocal/+internal)
 file(MAKE_DIRECTORY ${gateway_folder})
-file(CREATE_LINK ../lib ${folder}/lib SYMBOLIC)
+if(NOT WIN32)
+  file(CREATE_LINK ../lib ${folder}/lib SYMBOLIC)
+endif()
 
 refocal_copy_files(scripts ${folder} ${CMAKE_CURRENT_SOURCE_DIR} *.m)
 refocal_copy_files(gateway_inputs ${folder} ${CMAKE_CURRENT_SOURCE_DIR} src/*)
@@ -25,43 +27,28 @@ if(REFOCAL_WITH_OCTAVE)
                      WORKING_DIRECTORY ${PROJECT_BINARY_DIR} COMMENT "Building the gateway for Octave" VERBATIM)
   add_custom_target(octave_gateway DEPENDS ${gateway_folder}/gateway.mex)
   add_dependencies(octave_gateway matlab_folder)
-  add_dependencies(matlab octave_gateway)
+  add_custom_target(octave_folder COMMAND ${REFOCAL_OCTAVE} --norc --no-history ${PROJECT_SOURCE_DIR}/cmake/octave_folder.m
+                    WORKING_DIRECTORY ${PROJECT_BINARY_DIR} VERBATIM)
+  add_dependencies(octave_folder octave_gateway)
+  add_dependencies(matlab octave_folder)
 endif()
 
-# Without starting MATLAB, which would take a licence.
-find_package(Matlab QUIET)
-if(Matlab_FOUND AND NOT REFOCAL_SANITIZE)
-  matlab_add_mex(NAME matlab_gateway SRC ${gateway_sources} OUTPUT_NAME gateway R2018a NO_IMPLICIT_LINK_TO_MATLAB_LIBRARIES
-                 LINK_TO refocal_library ${Matlab_MEX_LIBRARY} ${Matlab_MX_LIBRARY})
-  cmake_path(GET Matlab_MEX_LIBRARY PARENT_PATH matlab_libraries)
-  target_link_directories(matlab_gateway PRIVATE ${matlab_libraries})
-  target_link_libraries(matlab_gateway ut)
-  set(gpu_headers ${Matlab_ROOT_DIR}/toolbox/parallel/gpu/extern/include)
-  find_library(REFOCAL_MATLAB_GPU NAMES mwgpumexbinder mwgpu PATHS ${matlab_libraries} NO_DEFAULT_PATH)
-  if(REFOCAL_MATLAB_GPU AND EXISTS ${gpu_headers}/gpu/mxGPUArray.h)
-    target_compile_definitions(matlab_gateway PRIVATE REFOCAL_GPU_ARRAYS)
-    target_include_directories(matlab_gateway PRIVATE ${gpu_headers})
-    target_link_libraries(matlab_gateway ${REFOCAL_MATLAB_GPU})
-  endif()
-  set_target_properties(matlab_gateway PROPERTIES
-    LIBRARY_OUTPUT_DIRECTORY ${gateway_folder}
-    CXX_VISIBILITY_PRESET default
-    BUILD_RPATH_USE_ORIGIN ON
-    INSTALL_RPATH $ORIGIN/../../lib
-    INSTALL_RPATH_USE_LINK_PATH OFF)
+set(installed ${CMAKE_INSTALL_DATADIR}/refocal/matlab)
+# No host can load a sanitised library.
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64)$" AND NOT REFOCAL_SANITIZE)
+  add_subdirectory(matlab)
   add_dependencies(matlab matlab_gateway)
 endif()
 
 if(REFOCAL_INSTALL)
-  set(installed ${CMAKE_INSTALL_DATADIR}/refocal/matlab)
   install(DIRECTORY +refocal ${generated}/+refocal examples src ${PROJECT_SOURCE_DIR}/api/include DESTINATION ${installed})
   install(FILES refocal_setup.m DESTINATION ${installed})
-  refocal_install_link(${installed}/lib ${CMAKE_INSTALL_LIBDIR}/librefocal.so)
-  refocal_install_link(${installed}/lib ${CMAKE_INSTALL_LIBDIR}/librefocal.so.1)
+  if(NOT WIN32)
+    refocal_install_link(${installed}/lib ${CMAKE_INSTALL_LIBDIR}/librefocal.so)
+    refocal_install_link(${installed}/lib ${CMAKE_INSTALL_LIBDIR}/librefocal.so.1)
+  endif()
   if(REFOCAL_WITH_OCTAVE)
     install(FILES ${gateway_folder}/gateway.mex DESTINATION ${installed}/+refocal/+internal)
-  endif()
-  if(TARGET matlab_gateway)
-    install(TARGETS matlab_gateway LIBRARY DESTINATION ${installed}/+refocal/+internal)
+    install(DIRECTORY ${PROJECT_BINARY_DIR}/octave DESTINATION ${CMAKE_INSTALL_DATADIR}/refocal)
   endif()
 endif()

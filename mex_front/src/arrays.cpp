@@ -19,9 +19,40 @@ void* imaginary_part(const mxArray* array) { return mxIsComplex(array) ? mxGetIm
 #ifdef HAVE_OCTAVE
 constexpr bool kComplexIntegers = false;
 char* to_utf8(const mxArray* text) { return mxArrayToString(text); }
+mxArray* from_utf8(const char* text) { return mxCreateString(text); }
 #else
 constexpr bool kComplexIntegers = true;
 char* to_utf8(const mxArray* text) { return mxArrayToUTF8String(text); }
+
+/// Takes one character off the text. A byte that begins none gives the replacement character.
+char32_t take_character(const char*& text) {
+  constexpr char32_t kReplacement = 0xfffd;
+  const auto lead = static_cast<unsigned char>(*text++);
+  if (lead < 0x80) return lead;
+  if (lead < 0xc2 || lead > 0xf4) return kReplacement;
+  const int more = lead < 0xe0 ? 1 : lead < 0xf0 ? 2 : 3;
+  char32_t code = lead & (0x3f >> more);
+  for (int taken = 0; taken < more; ++taken) {
+    if ((*text & 0xc0) != 0x80) return kReplacement;
+    code = code << 6 | (*text++ & 0x3f);
+  }
+  return code <= 0x10ffff ? code : kReplacement;
+}
+
+/// mxCreateString would read the text in the system's code page, so this writes UTF-16 itself.
+mxArray* from_utf8(const char* text) {
+  constexpr char32_t kFirstPair = 0x10000;
+  mwSize units = 0;
+  for (const char* rest = text; *rest != '\0';) units += take_character(rest) < kFirstPair ? 1 : 2;
+  const std::array<mwSize, 2> shape{std::min<mwSize>(units, 1), units};
+  mxArray* const created = mxCreateCharArray(shape.size(), shape.data());
+  for (mxChar* next = mxGetChars(created); *text != '\0';) {
+    const char32_t code = take_character(text);
+    if (code >= kFirstPair) *next++ = static_cast<mxChar>(0xd800 + ((code - kFirstPair) >> 10));
+    *next++ = static_cast<mxChar>(code < kFirstPair ? code : 0xdc00 + (code & 0x3ff));
+  }
+  return created;
+}
 #endif
 
 /// In the order of refocal_type.
@@ -51,11 +82,15 @@ std::string read_text(const mxArray* value, const std::string& role) {
   if (mxGetM(value) > 1) throw ClassError(role + " must be one row of text");
   const std::unique_ptr<char, void (*)(void*)> text(to_utf8(value), mxFree);
   std::string words = text ? text.get() : "";
+#ifndef _WIN32
   // As the hosts' own functions do. Only a path can begin so.
   const char* const home = std::getenv("HOME");
   if (home != nullptr && words.compare(0, 2, "~/") == 0) words.replace(0, 1, home);
+#endif
   return words;
 }
+
+mxArray* create_text(const char* utf8) { return from_utf8(utf8); }
 
 bool read_flag(const mxArray* value, const std::string& role) {
   if ((mxIsLogical(value) || mxIsNumeric(value)) && mxGetNumberOfElements(value) == 1) {

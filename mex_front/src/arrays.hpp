@@ -16,6 +16,8 @@ std::string read_text(const mxArray* value, const std::string& role);
 bool read_flag(const mxArray* value, const std::string& role);
 refocal_array view_array(const mxArray* value, const std::string& role, GpuArrays& gpu_arrays);
 
+mxArray* create_text(const char* utf8);
+
 /// Whether `name` is the lower-case `word`, in any case.
 bool is_word(const std::string& name, const std::string& word);
 

@@ -170,7 +170,7 @@ void dispatch(Arguments arguments) {
   } else if (command == "build") {
     call->text = describe_build();
   } else {
-    throw Error(REFOCAL_BAD_INPUT, "the gateway has no such command; run refocal_setup");
+    throw Error(REFOCAL_BAD_INPUT, "the gateway is of another version than its package; build or install again");
   }
 }
 
@@ -206,9 +206,9 @@ void mexFunction(int wanted, mxArray* outputs[], int given, const mxArray* input
   call = std::make_unique<Call>();
   attempt({given, inputs});
   outputs[0] = call->result != nullptr ? call->result : mxCreateDoubleMatrix(0, 0, mxREAL);
-  outputs[1] = mxCreateString(call->text.c_str());
+  outputs[1] = create_text(call->text.c_str());
   outputs[2] = call->watcher.warnings();
-  outputs[3] = mxCreateString(call->failure != nullptr ? call->failure : "");
+  outputs[3] = create_text(call->failure != nullptr ? call->failure : "");
   call.reset();
   outputs[4] = mxCreateDoubleScalar(std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count());
 }

@@ -47,7 +47,7 @@ bool GpuArrays::are_built() { return false; }
 bool GpuArrays::is_one(const mxArray* value) { return mxIsClass(value, "gpuArray"); }
 
 refocal_array GpuArrays::view(const mxArray* /*value*/, const std::string& role) {
-  throw ClassError(role + " is a gpuArray, but the gateway was built without them; run refocal_setup");
+  throw ClassError(role + " is a gpuArray, but the gateway was built without them; gather it first");
 }
 
 mxArray* GpuArrays::create(refocal_array& /*array*/) { throw ClassError("the gateway was built without gpuArrays"); }

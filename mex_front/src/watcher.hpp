@@ -28,6 +28,7 @@ class Watcher {
 
   refocal_monitor monitor_{};
   bool quiet_ = false;
+  bool stopped_ = false;
   Clock::time_point start_ = Clock::now();
   double shown_seconds_ = 0;
   double shown_share_ = 0;

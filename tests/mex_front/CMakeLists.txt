@@ -1,3 +1,7 @@
+if(TARGET matlab_gateway)
+  add_subdirectory(mock)
+endif()
+
 # The front's tests are run by Octave, from the project's root.
 if(NOT REFOCAL_WITH_OCTAVE)
   return()

@@ -101,6 +101,7 @@ class User(unittest.TestCase):
         self.assert_command_focuses(command)
         self.assert_program_focuses(sys.executable, "-c", FROM_PYTHON, PYTHONPATH=prefix / "lib/python3/dist-packages")
         self.assert_octave_focuses(share / "refocal/matlab")
+        self.assert_octave_focuses(share / "refocal/octave")
         for file, words in {
             "man/man1/refocal.1": ["manual"],
             "bash-completion/completions/refocal": ["completion", "bash"],

@@ -25,10 +25,11 @@ failure = struct('identifier', cause.identifier, 'message', cause.message);
 if ~isempty(regexp(cause.message, 'CXXABI|GLIBCXX', 'once'))
     failure.identifier = 'refocal:setup';
     failure.message = [cause.message newline ...
-        'Start MATLAB with the system''s C++ library: LD_PRELOAD=/usr/lib/x86_64-linux-gnu/libstdc++.so.6 matlab'];
+        'This build needs a newer C++ library than MATLAB has. Install Refocal''s toolbox (.mltbx) in its place.'];
 elseif isempty(cause.identifier) || ~isempty(regexpi(cause.identifier, 'invalidMEXFile', 'once'))
     failure.identifier = 'refocal:setup';
-    failure.message = [cause.message newline 'Run make, and then refocal_setup in build/matlab, which must not be moved.'];
+    failure.message = [cause.message newline ...
+        'Install Refocal again, and keep its folders together. In Octave, then run refocal_setup.'];
 elseif ~strncmp(cause.identifier, 'refocal:', 8)
     failure.identifier = 'refocal:failed';
 end

@@ -1,4 +1,5 @@
 function varargout = gateway(varargin) %#ok<STOUT>
 %GATEWAY Stands in until the MEX file of this name is built.
-error('refocal:setup', 'Refocal''s gateway is not built for this MATLAB or Octave. Run refocal_setup.');
+error('refocal:setup', ['This copy of Refocal has no gateway for this host. In Octave, run refocal_setup. ' ...
+    'For MATLAB on Windows or Linux, install Refocal''s toolbox (.mltbx).']);
 end

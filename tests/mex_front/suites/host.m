@@ -5,6 +5,10 @@ end
 function test_the_doctor_tests_each_device(device)
 checks = refocal.doctor();
 assert(any(strcmp({checks.subject}, 'MEX compiler')));
+for subject = {'Stages, cpu', 'Files', 'Arrays', 'Text'}
+    finding = checks(strcmp({checks.subject}, subject{1})).finding;
+    assert(strncmp(finding, 'passed', 6), finding);
+end
 assert(strncmp(checks(strncmp({checks.subject}, ['Self-test, ' device], 14))(1).finding, 'passed', 6));
 if strcmp(device, 'cuda')
     gpus = refocal.devices();
@@ -21,6 +25,14 @@ fclose(fopen([folder '/moved/+refocal/+internal/gateway.mex'], 'w'));
 [~, output] = run_program(fullfile(OCTAVE_HOME, 'bin', 'octave-cli'), '--norc', '--no-history', '--path', ...
     [folder '/moved'], '--eval', 'try, refocal.reset(); catch e, disp(e.identifier), end; refocal.doctor()');
 assert(regexp(output, 'refocal:setup.*does not load.*refocal_setup', 'once'));
+end
+
+function test_the_folder_for_octave_gives_no_warning(device)
+code = sprintf(['addpath("%s/../octave"); cd(tempdir); refocal.reset(); disp(refocal.fft([1 2], "Device", "cpu")); ' ...
+    'disp(refocal.Pipeline("Device", "cpu").reshape([1 2]).run([5; 6])); disp(["warning: ", lastwarn(), "."])'], ...
+    package_folder());
+[~, output] = run_program(fullfile(OCTAVE_HOME, 'bin', 'octave-cli'), '--norc', '--no-history', '--eval', code);
+assert(regexp(output, '3.*-1.*5 +6\s+warning: \.', 'once'));
 end
 
 function test_every_example_runs(device)
