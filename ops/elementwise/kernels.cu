@@ -9,6 +9,8 @@ REFOCAL_ROW_KERNEL(CombineKernel<float>);
 REFOCAL_ROW_KERNEL(CombineKernel<double>);
 REFOCAL_ROW_KERNEL(CombineKernel<Complex<float>>);
 REFOCAL_ROW_KERNEL(CombineKernel<Complex<double>>);
+REFOCAL_ROW_KERNEL(ScaleKernel<float>);
+REFOCAL_ROW_KERNEL(ScaleKernel<double>);
 REFOCAL_ROW_KERNEL(ConvertKernel<float>);
 REFOCAL_ROW_KERNEL(ConvertKernel<double>);
 REFOCAL_ROW_KERNEL(GainKernel<float>);

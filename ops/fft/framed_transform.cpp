@@ -108,8 +108,10 @@ std::shared_ptr<const Step> make_framed_rows(std::string name, const ArraySpec& 
   if (!input.dtype.complex)
     samples = {Term::Formula{input.dtype.as_complex(), "return {x0, 0};"}, {std::move(samples)}};
   const Term::Transform transform{input.rank() - 1, size, input.dtype.scalar, kind == FftKind::inverse};
-  Term term =
-      framed_transform_term(checked_spectrum(std::move(samples), input.dtype.scalar), transform, inputs, outputs);
+  // A NaN or Inf reaches every bin, so it is looked for on the side that has fewer numbers.
+  if (inputs <= outputs) samples = checked_spectrum(std::move(samples), transform.precision);
+  Term term = framed_transform_term(std::move(samples), transform, inputs, outputs);
+  if (inputs > outputs) term = checked_spectrum(std::move(term), transform.precision);
   return make_line_step(std::move(name), input, {std::move(map)}, std::move(term));
 }
 

@@ -79,6 +79,27 @@ REFOCAL_HD Real modulus(Real a, Real b) {
   return rest != 0 && (rest < 0) != (b < 0) ? rest + b : rest;
 }
 
+/// Computes log or log10 of a real number, or of a complex number's magnitude. A GPU's own logarithm takes a fifth of
+/// the instructions, and is within 2 units in the last place except near 1.
+template <Op kOp, class T>
+REFOCAL_HD RealOf<T> real_logarithm(T a) {
+#ifdef __CUDA_ARCH__
+  if constexpr (sizeof(RealOf<T>) == sizeof(float)) {
+    const Complex<float> z = promote<Complex<float>>(a);
+    float binary = 0;
+    asm("lg2.approx.ftz.f32 %0, %1;" : "=f"(binary) : "f"(kIsComplex<T> ? fmaf(z.re, z.re, z.im * z.im) : z.re));
+    // The upper bound leaves out subnormal numbers, and squares that overflow.
+    if (fabsf(binary) > 1 && fabsf(binary) < 100)
+      return binary * ((kOp == Op::log ? 0.693147181F : 0.301029996F) / (kIsComplex<T> ? 2 : 1));
+  }
+#endif
+  if constexpr (kIsComplex<T>) {
+    return kOp == Op::log ? std::log(magnitude(a)) : std::log10(magnitude(a));
+  } else {
+    return kOp == Op::log ? std::log(a) : std::log10(a);
+  }
+}
+
 /// Counts in `not_real` a NaN that stands for a complex number. An operation of one argument ignores `b`.
 template <Op kOp, class Real, class Counter>
 REFOCAL_HD auto real_result(Real a, [[maybe_unused]] Real b, [[maybe_unused]] Counter& not_real) {
@@ -93,8 +114,7 @@ REFOCAL_HD auto real_result(Real a, [[maybe_unused]] Real b, [[maybe_unused]] Co
   else if constexpr (kOp == Op::angle) return phase(Complex<Real>{a, 0});
   else if constexpr (kOp == Op::sqrt) return std::sqrt(a);
   else if constexpr (kOp == Op::exp) return std::exp(a);
-  else if constexpr (kOp == Op::log) return std::log(a);
-  else if constexpr (kOp == Op::log10) return std::log10(a);
+  else if constexpr (kOp == Op::log || kOp == Op::log10) return real_logarithm<kOp>(a);
   else if constexpr (kOp == Op::sin) return std::sin(a);
   else if constexpr (kOp == Op::cos) return std::cos(a);
   else if constexpr (kOp == Op::tan) return std::tan(a);

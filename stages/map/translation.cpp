@@ -48,6 +48,12 @@ bool is_counted(const Instruction& step) {
          (step.op == Op::sqrt || step.op == Op::log || step.op == Op::log10 || step.op == Op::power);
 }
 
+/// Decibels need no square root, as the logarithm can take the squared magnitude.
+bool is_logarithm_of_magnitude(const Instruction& step, const Instruction& before) {
+  return (step.op == Op::log || step.op == Op::log10) && before.op == Op::abs && before.a.complex &&
+         before.to == step.a.slot;
+}
+
 }  // namespace
 
 Term translate(const Program& program, Scalar precision) {
@@ -56,10 +62,11 @@ Term translate(const Program& program, Scalar precision) {
                         .body = "unsigned uncounted = 0;\n",
                         .headers = {kComplexMath, kOperationMath},
                         .is_faster_alone = true};
-  if (std::ranges::any_of(program.expression.code, is_counted)) formula.counters = {kNotReal};
+  const std::vector<Instruction>& code = program.expression.code;
   // Each instruction's result is a variable with its number.
   std::array<std::size_t, kRegisters> in_register{};
-  for (std::size_t at = 0; const Instruction& step : program.expression.code) {
+  std::size_t last_argument = 0;
+  for (std::size_t at = 0; const Instruction& step : code) {
     std::string value;
     if (step.op == Op::constant) {
       const std::size_t first = formula.numbers.size();
@@ -69,7 +76,12 @@ Term translate(const Program& program, Scalar precision) {
                              : text("numbers[{}]", first);
     } else if (step.reads_operand()) {
       value = text("map::in_precision<{}>(x{})", real, step.a.slot);
+    } else if (at > 0 && is_logarithm_of_magnitude(step, code[at - 1])) {
+      value = text("map::real_logarithm<map::Op{{{}}}>(v{})", static_cast<int>(step.op), last_argument);
+      formula.size += compiled_size(step);
     } else {
+      if (is_counted(step)) formula.counters = {kNotReal};
+      last_argument = in_register.at(step.a.slot);
       const std::string arguments = text("v{}, v{}", in_register.at(step.a.slot), in_register.at(step.b.slot));
       value = step.op == Op::where ? text("map::choose(v{}, {})", in_register.at(step.condition.slot), arguments)
                                    : text("map::evaluate<map::Op{{{}}}>({}, {})", static_cast<int>(step.op), arguments,

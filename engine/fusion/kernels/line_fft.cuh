@@ -1,8 +1,8 @@
 #pragma once
 
-// A block transforms a few lines in place in shared memory, with a pass for each radix. The first transform decimates
-// in frequency, which leaves the bins in digit-reversed order. A second one takes them from there by decimation in
-// time. The outer passes load from the device's memory and store to it, so no samples are ever reordered.
+// A block transforms a few lines in place in shared memory, with a pass for each radix. The first transform leaves the
+// bins in digit-reversed order, and a second one takes them from there through the same passes backwards. The outer
+// passes load from the device's memory and store to it, so no samples are ever reordered.
 
 #include "engine/backends/cuda/butterfly.cuh"
 #include "engine/core/boundary.hpp"
@@ -65,6 +65,42 @@ __device__ __forceinline__ Complex<float> small_rotation(float x) {
           x * (3.14159265F + s * (-5.16771278F + s * (2.55016404F + s * (-0.599264529F + s * 0.0821458866F))))};
 }
 
+/// Computes X[k] = sum over n of x[n] root^n exp(-2 pi i n k / kRadix). A power of two is halved again and again, and
+/// the powers of the root join its own twiddles. Each butterfly a +- w b is then six fused multiply-adds.
+template <int kRadix, class Real>
+__device__ __forceinline__ cuda::Butterfly<kRadix, Real> twiddled_dft(cuda::Butterfly<kRadix, Real> samples,
+                                                                      Complex<Real> root) {
+  if constexpr ((kRadix & (kRadix - 1)) != 0) {
+    cuda::twiddle<kRadix>(samples, root);
+    return cuda::short_dft<kRadix>(samples);
+  } else if constexpr (kRadix == 1) {
+    return samples;
+  } else {
+    constexpr int kHalf = kRadix / 2;
+    cuda::Butterfly<kHalf, Real> even{};
+    cuda::Butterfly<kHalf, Real> odd{};
+#pragma unroll
+    for (int n = 0; n < kHalf; ++n) {
+      even[n] = samples[2 * n];
+      odd[n] = samples[2 * n + 1];
+    }
+    even = twiddled_dft<kHalf>(even, root * root);
+    odd = twiddled_dft<kHalf>(odd, root * root);
+    cuda::Butterfly<kRadix, Real> bins{};
+#pragma unroll
+    for (int k = 0; k < kHalf; ++k) {
+      // A quarter turn costs nothing, so only the twiddles before it are products.
+      const int quarter = 4 * k < kRadix ? 0 : kRadix / 4;
+      const Complex<Real> w = cuda::times_root<kRadix>(cuda::times_root<kRadix>(root, k - quarter), quarter);
+      const Complex<Real> a = even[k];
+      const Complex<Real> b = odd[k];
+      bins[k] = {a.re + w.re * b.re - w.im * b.im, a.im + w.re * b.im + w.im * b.re};
+      bins[k + kHalf] = {fma(Real{2}, a.re, -bins[k].re), fma(Real{2}, a.im, -bins[k].im)};
+    }
+    return bins;
+  }
+}
+
 /// A block has kLines lines, with kThreads threads each. If they are interleaved, as columns are, neighbouring threads
 /// belong to neighbouring lines. All of the block's threads must call a transform.
 template <class Real, int kLines, int kThreads, bool kAreInterleaved, int... kRadices>
@@ -87,7 +123,7 @@ class LineFft {
   __device__ __forceinline__ void once(const Before& before, const After& after) const {
     begin<Input>(before);
     for_each_task<kLast>([&](int task) {
-      auto values = cuda::short_dft<radix(kLast)>(read<kLast>(task));
+      auto values = descended<kLast>(task);
       after(CombOf<kLast, Output>{task}, values);
     });
   }
@@ -97,14 +133,14 @@ class LineFft {
   __device__ __forceinline__ void twice(const Before& before, const Between& between, const After& after) const {
     begin<Input>(before);
     for_each_task<kLast>([&](int task) {
-      auto values = cuda::short_dft<radix(kLast)>(read<kLast>(task));
+      auto values = descended<kLast>(task);
       between(CombOf<kLast, Cropping<kSize, kSize, 0>>{task}, values);
       write<kLast>(task, cuda::short_dft<radix(kLast)>(values));
     });
     __syncthreads();
     ascend<kLast - 1>();
     for_each_task<0>([&](int task) {
-      auto values = cuda::short_dft<radix(0)>(twiddled<0>(task, read<0>(task)));
+      auto values = ascended<0>(task);
       after(CombOf<0, Output>{task}, values);
     });
   }
@@ -171,19 +207,31 @@ class LineFft {
     for (int i = 0; i < sizeof values / sizeof(Value); ++i) first[i * kApart] = values[i];
   }
 
-  /// Multiplies value k by exp(-2 pi i k step / span), where the span is the length of what this pass transforms.
-  template <int kPass>
-  __device__ __forceinline__ static Values<kPass> twiddled(unsigned task, Values<kPass> values) {
-    constexpr int kSpan = radix(kPass) * gap(kPass);
-    const Real half_turns = static_cast<Real>(task / (kSize / kSpan)) * (Real{-2} / kSpan);
+  /// The DFT of a task's samples, of which number n is first multiplied by exp(-2 pi i n step / kSpan).
+  template <int kPass, int kSpan>
+  __device__ __forceinline__ Values<kPass> butterfly(int task, unsigned step) const {
+    const Real half_turns = static_cast<Real>(step) * (Real{-2} / kSpan);
     Value root;
     if constexpr (sizeof(Real) == sizeof(float) && radix(kPass) >= 8) {
       root = small_rotation(half_turns);
     } else {
       sincospi(half_turns, &root.im, &root.re);
     }
-    cuda::twiddle<radix(kPass)>(values, root);
-    return values;
+    return twiddled_dft<radix(kPass)>(read<kPass>(task), root);
+  }
+
+  /// In the first transform, the twiddles go by the bins of the earlier passes.
+  template <int kPass>
+  __device__ __forceinline__ Values<kPass> descended(unsigned task) const {
+    constexpr unsigned kEarlierBins = kSize / gap(kPass - 1);
+    return butterfly<kPass, kSize / gap(kPass)>(task, task % kEarlierBins);
+  }
+
+  /// In the second, they go by the step within the gap.
+  template <int kPass>
+  __device__ __forceinline__ Values<kPass> ascended(unsigned task) const {
+    constexpr int kSpan = radix(kPass) * gap(kPass);
+    return butterfly<kPass, kSpan>(task, task / (kSize / kSpan));
   }
 
   /// Runs all passes of the first transform but its last.
@@ -192,7 +240,7 @@ class LineFft {
     for_each_task<0>([&](int task) {
       Values<0> values{};
       before(CombOf<0, Input>{task}, values);
-      write<0>(task, twiddled<0>(task, cuda::short_dft<radix(0)>(values)));
+      write<0>(task, cuda::short_dft<radix(0)>(values));
     });
     __syncthreads();
     descend<1>();
@@ -202,7 +250,7 @@ class LineFft {
   __device__ __forceinline__ void descend() const {
     if constexpr (kPass < kLast) {
       for_each_task<kPass>([&](int task) {
-        write<kPass>(task, twiddled<kPass>(task, cuda::short_dft<radix(kPass)>(read<kPass>(task))));
+        write<kPass>(task, descended<kPass>(task));
       });
       __syncthreads();
       descend<kPass + 1>();
@@ -213,7 +261,7 @@ class LineFft {
   __device__ __forceinline__ void ascend() const {
     if constexpr (kPass > 0) {
       for_each_task<kPass>([&](int task) {
-        write<kPass>(task, cuda::short_dft<radix(kPass)>(twiddled<kPass>(task, read<kPass>(task))));
+        write<kPass>(task, ascended<kPass>(task));
       });
       __syncthreads();
       ascend<kPass - 1>();
