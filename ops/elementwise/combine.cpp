@@ -25,8 +25,9 @@ class Combine final : public CountingStep {
   void enqueue(Stream& stream, const Launch& launch, Count* non_finite) const override {
     const StridedIndex strided = broadcast_index(shape_of(launch.domain), operand_axes_);
     const auto combine = [&]<class T, class Operand>(T, Operand) {
-      for_each_row(stream, strided.rows(), strided.columns(),
-                   CombineKernel<T, Operand>{combination_, strided, launch.inputs[0].as<T>(), launch.inputs[1].as<Operand>(),
+      for_each_row(
+          stream, strided.rows(), strided.columns(),
+          CombineKernel<T, Operand>{combination_, strided, launch.inputs[0].as<T>(), launch.inputs[1].as<Operand>(),
                                     launch.outputs[0].as<T>(), spectra_ ? non_finite : nullptr});
     };
     visit_working(signature().outputs[0].dtype, [&]<class T>(T sample) {

@@ -5,8 +5,8 @@
 
 namespace refocal {
 
-/// Combines an array with a smaller one of its type, or of its precision to `scale`, which has only the listed axes, in that order. If the array holds
-/// `spectra`, the step counts those with a NaN or Inf.
+/// Combines an array with a smaller one of its type, or of its precision to `scale`, which has only the listed axes, in
+/// that order. If the array holds `spectra`, the step counts those with a NaN or Inf.
 std::shared_ptr<const Step> make_combine(std::string name, Combination combination, const ArraySpec& input,
                                          const std::vector<std::size_t>& operand_axes, bool spectra = false);
 

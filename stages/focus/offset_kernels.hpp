@@ -3,8 +3,10 @@
 // A trace's baseline is the mean of its quiet blocks. A bang or an echo would move the mean of them all, and a median
 // would stick to the steps of a digitiser. For each block,
 //   unrest = its standard deviation + the distance within which its mean has the means of enough other blocks
-//   weight = samples min(1, 2 least unrest / unrest)^4
-// The distance rules out a clipped bang, which is flat. Blocks of steady noise or of a steady tone all count in full.
+// The distance rules out a clipped bang, which is flat. Each pair of neighbours has the larger unrest of the two, and
+//   weight = min(1, 2 least unrest / unrest)^4
+// Its samples fade in over the first block and out over the second. Cut off sharply, echoes would leak into the
+// baseline by weights that change from frame to frame, which a clutter filter would take for flow.
 
 #include <algorithm>
 #include <array>
@@ -45,6 +47,8 @@ struct BlockMoments {
   /// It is counted from the line's first sample, so that nothing that follows depends on an offset.
   double mean;
   double deviation;
+  /// How much more than half of the block's sum is left when its samples fade in.
+  double tilt;
 };
 
 /// Finds each block's moments. A group is a block of a line.
@@ -53,20 +57,27 @@ struct BlockReduction {
   struct Total {
     double sum;
     double squares;
+    Real tilt;
   };
 
   TraceLines<Real> lines;
   BlockMoments* moments;
 
   [[nodiscard]] REFOCAL_HD Total start() const { return {}; }
-  [[nodiscard]] REFOCAL_HD Total join(Total a, Total b) const { return {a.sum + b.sum, a.squares + b.squares}; }
+  [[nodiscard]] REFOCAL_HD Total join(Total a, Total b) const {
+    return {a.sum + b.sum, a.squares + b.squares, a.tilt + b.tilt};
+  }
 
   [[nodiscard]] REFOCAL_HD auto terms(Index group) const {
     const Index block = take_digit(group, lines.blocks);
     const Real* const first = lines.line(group) + lines.block_begin(block) * lines.parts;
-    return [first, origin = double{*first}, step = lines.parts, size = lines.block_size(block)](Index sample) {
-      const double value = sample < size ? first[sample * step] - origin : 0;
-      return Total{value, value * value};
+    const Index size = lines.block_size(block);
+    return [first, origin = *first, step = lines.parts, size, share = 1 / static_cast<Real>(size)](Index sample) {
+      const Real stored = sample < size ? first[sample * step] : origin;
+      const double value = stored - double{origin};
+      // The fade is 3u^2 - 2u^3, here less a half and in terms of u - 1/2.
+      const Real from_middle = (static_cast<Real>(sample) + Real{0.5}) * share - Real{0.5};
+      return Total{value, value * value, (stored - origin) * from_middle * (Real{1.5} - 2 * from_middle * from_middle)};
     };
   }
 
@@ -77,7 +88,7 @@ struct BlockReduction {
     const double share = 1 / static_cast<double>(lines.block_size(block));
     const double mean = total.sum * share;
     moments[group] = {(double{line[lines.block_begin(block) * lines.parts]} - *line) + mean,
-                      std::sqrt(std::max(total.squares * share - mean * mean, 0.0))};
+                      std::sqrt(std::max(total.squares * share - mean * mean, 0.0)), total.tilt};
   }
 };
 
@@ -88,7 +99,7 @@ struct Baseline {
   Real rest;
 };
 
-/// Finds each line's baseline. A group is a line, and its members are the blocks.
+/// Finds each line's baseline. A group is a line, and each of its blocks ends a pair.
 template <class Real>
 struct BaselineReduction {
   static constexpr int kMaxBlocks = TraceLines<Real>::kMaxBlocks;
@@ -109,12 +120,19 @@ struct BaselineReduction {
 
   [[nodiscard]] REFOCAL_HD auto terms(Index line, const std::array<Real, kMaxBlocks>& unrest) const {
     const BlockMoments* const blocks = moments + line * lines.blocks;
-    Real least = unrest[0];
-    for (const Real each : unrest) least = std::min(least, each);
-    return [cut = lines, blocks, unrest, limit = 2 * least](Index block) {
-      const Real ratio = unrest[block] > limit ? limit / unrest[block] : 1;
-      const double weight = static_cast<double>(cut.block_size(block)) * (ratio * ratio) * (ratio * ratio);
-      return Total{weight * blocks[block].mean, weight};
+    // The first block ends no pair, unless it is the only one.
+    std::array<Real, kMaxBlocks> of_pairs{lines.blocks == 1 ? unrest[0] : std::numeric_limits<Real>::infinity()};
+    for (int block = 1; block < kMaxBlocks; ++block) of_pairs[block] = std::max(unrest[block - 1], unrest[block]);
+    Real least = of_pairs[0];
+    for (const Real each : of_pairs) least = std::min(least, each);
+    return [cut = lines, blocks, of_pairs, limit = 2 * least](Index block) {
+      const Real ratio = of_pairs[block] > limit ? limit / of_pairs[block] : 1;
+      const double weight = (ratio * ratio) * (ratio * ratio);
+      const Index earlier = std::max<Index>(block - 1, 0);
+      const double rising = static_cast<double>(cut.block_size(earlier)) / 2;
+      const double falling = static_cast<double>(cut.block_size(block)) / 2;
+      const double sum = rising * blocks[earlier].mean + falling * blocks[block].mean;
+      return Total{weight * (sum + (blocks[earlier].tilt - blocks[block].tilt)), weight * (rising + falling)};
     };
   }
 

@@ -28,10 +28,13 @@ class Flow(Case):
         flow = 1e-4 * echoes(32, 16).real
         grid = {"x": np.linspace(-3e-3, 3e-3, 20), "z": np.linspace(3e-3, 15e-3, 60)}
         probe = {"rx": {"x": np.linspace(-5e-3, 5e-3, 16)}, "tx_direction": [0, 0, 1]}
-        job = self.start.focus("backproject", sample_rate=20e6, speed=1540, **probe, **grid).clutter(rank=2)
+        focus = self.start.focus("backproject", sample_rate=20e6, speed=1540, **probe, **grid)
+        job = focus.clutter(rank=2)
         samples = tissue + flow
         self.assertLess(np.linalg.norm(job.run(tissue.astype("f4"))), 0.02 * np.linalg.norm(job.run(samples)))
         self.assert_close(job.run(samples.astype("f4")), job.run(samples), 0.02)
+        in_two_calls = self.start.clutter(rank=2).run(focus.run(tissue))
+        self.assertLess(np.linalg.norm(in_two_calls), 0.02 * np.linalg.norm(job.run(samples)))
 
     def test_doppler_gives_velocity_and_power(self):
         x = self.random((12, 9, 10), "c8")

@@ -22,13 +22,13 @@ struct Node {
 /// The mean of a trace's quiet blocks, as the manual defines it.
 double baseline(std::span<const Number> trace, double (*part)(Number)) {
   const std::size_t count = std::clamp<std::size_t>(trace.size() / 8, 1, 16);
-  std::vector<double> sizes;
+  std::vector<std::span<const Number>> blocks;
   std::vector<double> means;
   std::vector<double> unrest;
   for (std::size_t left = count; left > 0; --left) {
-    const std::span<const Number> block = trace.first((trace.size() + left - 1) / left);
+    const std::span<const Number> block = blocks.emplace_back(trace.first((trace.size() + left - 1) / left));
     trace = trace.subspan(block.size());
-    const double size = sizes.emplace_back(block.size());
+    const auto size = static_cast<double>(block.size());
     const double mean = means.emplace_back(part(std::reduce(block.begin(), block.end())) / size);
     double squares = 0;
     for (const Number sample : block) squares += std::pow(part(sample) - mean, 2);
@@ -40,9 +40,24 @@ double baseline(std::span<const Number> trace, double (*part)(Number)) {
     std::ranges::sort(distances);
     unrest[i] += distances[2 * i < count ? count / 4 : (count + 4) / 8];
   }
-  const double limit = 2 * std::ranges::min(unrest);
-  for (std::size_t i = 0; i < count; ++i) sizes[i] *= unrest[i] > limit ? std::pow(limit / unrest[i], 4) : 1;
-  return std::inner_product(sizes.begin(), sizes.end(), means.begin(), 0.0) / std::reduce(sizes.begin(), sizes.end());
+  if (count == 1) return means.front();
+  std::vector<double> of_pairs;
+  for (std::size_t i = 1; i < count; ++i) of_pairs.push_back(std::max(unrest[i - 1], unrest[i]));
+  const double limit = 2 * std::ranges::min(of_pairs);
+  std::vector<double> weights{0};
+  for (const double pair : of_pairs) weights.push_back(pair > limit ? std::pow(limit / pair, 4) : 1);
+  weights.push_back(0);
+  double sum = 0;
+  double total = 0;
+  for (std::size_t i = 0; i < count; ++i) {
+    for (double place = 0.5; const Number sample : blocks[i]) {
+      const double u = place++ / static_cast<double>(blocks[i].size());
+      const double weight = std::lerp(weights[i], weights[i + 1], u * u * (3 - 2 * u));
+      sum += weight * part(sample);
+      total += weight;
+    }
+  }
+  return sum / total;
 }
 
 std::vector<Number> without_baselines(const Array& input, const Recording& recording) {

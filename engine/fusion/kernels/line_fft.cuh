@@ -249,9 +249,7 @@ class LineFft {
   template <int kPass>
   __device__ __forceinline__ void descend() const {
     if constexpr (kPass < kLast) {
-      for_each_task<kPass>([&](int task) {
-        write<kPass>(task, descended<kPass>(task));
-      });
+      for_each_task<kPass>([&](int task) { write<kPass>(task, descended<kPass>(task)); });
       __syncthreads();
       descend<kPass + 1>();
     }
@@ -260,9 +258,7 @@ class LineFft {
   template <int kPass>
   __device__ __forceinline__ void ascend() const {
     if constexpr (kPass > 0) {
-      for_each_task<kPass>([&](int task) {
-        write<kPass>(task, ascended<kPass>(task));
-      });
+      for_each_task<kPass>([&](int task) { write<kPass>(task, ascended<kPass>(task)); });
       __syncthreads();
       ascend<kPass - 1>();
     }
