@@ -27,20 +27,24 @@ struct DecimateRuns {
 struct SharedWindow {
   static constexpr int kOutputs = 4;
   static constexpr int kWindow = 28;
+  /// The first output uses so much of the window, and each further one a sample more.
+  static constexpr int kFirstWidth = 24;
   /// Windows start at a multiple of this, so that they are read in the widest loads.
   static constexpr int kQuad = 4;
+  /// A warp takes so many real lines at once, to keep enough loads in flight.
+  static constexpr Index kMinLines = 8;
 };
 
 /// So many blocks leave a thread all the registers that it can have.
 inline constexpr int kResidentWarps = 8;
 
-/// A block is one warp, which takes a tile of outputs in some of the lines.
+/// A block is one warp, which takes a tile of outputs in one slab of the lines.
 template <class Sample>
 struct SumWithSharedWeights {
   static constexpr LaunchBounds kBounds{kWarp, kResidentWarps};
   ResamplingSums<Sample> sums;
   Index tiles = 0;
-  Index lines_per_warp = 0;
+  Index slabs = 0;
   REFOCAL_ON_GPU void operator()() const;
 };
 

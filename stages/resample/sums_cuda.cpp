@@ -22,17 +22,17 @@ bool try_decimate(refocal::Stream& stream, const ResamplingSums<Sample>& sums) {
 /// Returns false if too few lines share the weights, or if an output has too many. The precision must be single.
 template <class Sample>
 bool try_shared_weights(refocal::Stream& stream, const ResamplingSums<Sample>& sums) {
-  constexpr Index kMinLines = 8;
-  if (sums.lines < kMinLines || sums.axis.taps + SharedWindow::kQuad > SharedWindow::kWindow ||
-      !std::in_range<int>(sums.axis.loaded_size) || !std::in_range<int>(sums.lines))
+  constexpr Index kMinLines = SharedWindow::kMinLines;
+  if (sums.lines < kMinLines || sums.axis.taps + SharedWindow::kQuad - 1 > SharedWindow::kFirstWidth ||
+      !std::in_range<int>(sums.lines))
     return false;
   // Loading the weights takes as long as many lines do, so there are only as many warps as can run at once.
   const Index tiles = ceil_div(sums.axis.outputs, kWarp * SharedWindow::kOutputs);
-  const Index slabs = std::max<Index>(Index{traits_of(stream).multiprocessors} * kResidentWarps / tiles, 1);
-  const Index lines_per_warp = std::max(ceil_div(sums.lines, slabs), kMinLines);
-  const Index blocks = tiles * ceil_div(sums.lines, lines_per_warp);
+  const Index slabs =
+      std::clamp<Index>(traits_of(stream).multiprocessors * kResidentWarps / tiles, 1, sums.lines / kMinLines);
+  const Index blocks = tiles * slabs;
   if (blocks > kMaxGridBlocks) return false;
-  launch(stream, {blocks, kWarp}, SumWithSharedWeights<Sample>{sums, tiles, lines_per_warp});
+  launch(stream, {blocks, kWarp}, SumWithSharedWeights<Sample>{sums, tiles, slabs});
   return true;
 }
 

@@ -201,7 +201,7 @@ class Resampling(SignalCase):
             np.full(3, 2.5),
             1399 * ramp[:1499],
         ]
-        lists += [np.linspace(-900, 2000, 640), np.linspace(100, 400, 1024)]
+        lists += [np.linspace(-900, 2000, 640), np.linspace(100, 400, 1024), 1404 - 1410 * ramp**1.1, ramp[::-1] * 99]
         for positions, dtype, boundary in zip(lists * 4, itertools.cycle(TYPES), itertools.cycle(PAD_MODES)):
             x = self.random((11, 1400), dtype)
             expected = interpolated(x, positions, boundary)

@@ -171,7 +171,8 @@ class LineFft {
     if constexpr (kTasks <= kThreads) {
       if (first_task_ < kTasks) visit(first_task_);
     } else {
-#pragma unroll 1
+      // Small butterflies are unrolled until they make as much code as the first pass's.
+#pragma unroll(radix(0) / radix(kPass))
       for (int task = first_task_; task < kTasks; task += kThreads) visit(task);
     }
   }
