@@ -27,6 +27,7 @@ SCRIPTS = [
     "plane_waves.py",
     "beamformers.py",
     "files.py",
+    "folders.py",
     "parts.py",
     "memory.py",
     "large.py",
