@@ -114,6 +114,7 @@ set_target_properties(manual_example PROPERTIES CXX_STANDARD 14)
 target_link_libraries(manual_example PRIVATE refocal_library)
 add_test(NAME manual_example COMMAND manual_example)
 
+add_subdirectory(fuzz)
 add_subdirectory(mex_front)
 
 # The references are sums by definition, which do need the optimiser.
