@@ -98,9 +98,17 @@ endif()
 separate_arguments(users_options UNIX_COMMAND "${CMAKE_CUDA_FLAGS}")
 list(APPEND REFOCAL_NVCC_OPTIONS ${users_options})
 
-# refocal_add_kernels(TARGET FILE... [OPTIONS OPTION...]) compiles `.cu` files, and embeds their code in the target.
+# Compiles every `.cu` file and nothing else, which is a quick way to try another toolkit or GPU.
+add_custom_target(refocal_kernels)
+
+# refocal_add_kernels(TARGET FILE... [OPTIONS OPTION...]) makes an object library that holds the code of `.cu` files.
+# It depends on no other, so nvcc starts at once.
 function(refocal_add_kernels target)
   cmake_parse_arguments(PARSE_ARGV 1 given "" "" OPTIONS)
+  add_library(${target} OBJECT)
+  add_dependencies(refocal_kernels ${target})
+  target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR})
+  set_target_properties(${target} PROPERTIES UNITY_BUILD OFF)
   set(script ${PROJECT_SOURCE_DIR}/cmake/CompileKernels.cmake)
   set(nvcc ${CMAKE_CUDA_COMPILER_LAUNCHER} ${CMAKE_CUDA_COMPILER} ${REFOCAL_NVCC_OPTIONS} ${given_OPTIONS})
   foreach(source IN LISTS given_UNPARSED_ARGUMENTS)
@@ -110,7 +118,6 @@ function(refocal_add_kernels target)
     add_custom_command(OUTPUT ${stem}.cpp BYPRODUCTS ${stem}.fatbin
       COMMAND ${CMAKE_COMMAND} "-DNVCC=${nvcc}" -DBIN2C=${REFOCAL_BIN2C} -DSOURCE=${source} -DSTEM=${stem} -P ${script}
       DEPENDS ${source} ${script} DEPFILE ${stem}.d COMMENT "Compiling the kernels of ${name}" VERBATIM)
-    set_source_files_properties(${stem}.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
     target_sources(${target} PRIVATE ${stem}.cpp)
   endforeach()
 endfunction()

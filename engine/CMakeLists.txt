@@ -110,7 +110,8 @@ if(REFOCAL_WITH_CUDA)
     backends/cuda/probe.cpp
     backends/cuda/stream.cpp
     backends/cuda/survey.cpp)
-  refocal_add_kernels(refocal_engine backends/cuda/probe.cu)
+  refocal_add_kernels(refocal_engine_kernels backends/cuda/probe.cu)
+  target_sources(refocal_engine PRIVATE $<TARGET_OBJECTS:refocal_engine_kernels>)
   target_include_directories(refocal_engine SYSTEM PRIVATE ${REFOCAL_CUDA_INCLUDE_FOLDER})
   set_property(SOURCE backends/cuda/compiler.cpp backends/cuda/libraries.cpp PROPERTY COMPILE_DEFINITIONS
     REFOCAL_CUDA_LIBRARY_FOLDER="${REFOCAL_CUDA_LIBRARY_FOLDER}" REFOCAL_CUDA_INCLUDE_FOLDER="${REFOCAL_CUDA_INCLUDE_FOLDER}")

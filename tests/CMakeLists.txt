@@ -126,7 +126,5 @@ if(REFOCAL_WITH_CUDA)
   set(example_options -I${PROJECT_SOURCE_DIR}/stages/cuda
     -DREFOCAL_REAL=float -DREFOCAL_SAMPLE=float -DREFOCAL_RANK=2 -DREFOCAL_HALO=1 "-DREFOCAL_PARAMETERS=double threshold")
   file(WRITE ${CMAKE_CURRENT_BINARY_DIR}/example_kernel_options.txt "${example_options}")
-  add_library(refocal_example_kernel OBJECT)
   refocal_add_kernels(refocal_example_kernel ../data/despeckle.cu OPTIONS ${example_options})
-  target_include_directories(refocal_example_kernel PRIVATE ${PROJECT_SOURCE_DIR})
 endif()
