@@ -47,7 +47,9 @@ std::optional<GpuTraits> weakest_gpu(const std::vector<Device*>& devices) {
                std::min(others.cache_bytes, gpu->cache_bytes),
                std::min(others.operations_per_second, gpu->operations_per_second),
                std::max(others.cost_of_double, gpu->cost_of_double),
-               others.has_watchdog || gpu->has_watchdog};
+               others.has_watchdog || gpu->has_watchdog,
+               std::min(others.multiprocessors, gpu->multiprocessors),
+               others.can_cooperate && gpu->can_cooperate};
   }
   return weakest;
 }

@@ -17,6 +17,9 @@ struct GpuTraits {
   double cost_of_double = 1;
   /// Whether the card drives a display, so that the system ends a kernel that runs for some seconds.
   bool has_watchdog = false;
+  int multiprocessors = 0;
+  /// Whether it takes cooperative launches, in which all blocks can wait for each other.
+  bool can_cooperate = false;
 };
 
 }  // namespace refocal

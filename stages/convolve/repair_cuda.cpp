@@ -18,7 +18,7 @@ bool direct_sums_are_quicker(const BlocksCall& call, Index groups) {
 }
 
 /// How many thread blocks a cooperative launch can surely have, which is 0 if the GPU takes none.
-Index cooperating_blocks(const LaunchTraits& gpu) {
+Index cooperating_blocks(const GpuTraits& gpu) {
   return gpu.can_cooperate ? std::min<Index>(gpu.multiprocessors, kMaxThreadBlocks) : 0;
 }
 

@@ -105,9 +105,9 @@ struct HeavyCellsKernel {
   Blocks blocks;
   RoundingModel<float> rounding;
   VolumeCells cells;
-  const CellMoments* moments;
-  const VolumeProbe* probes;
-  int probe_count;
+  const CellMoments* moments = nullptr;
+  const VolumeProbe* probes = nullptr;
+  int probe_count = 0;
 
   REFOCAL_HD void operator()(Index row, Columns columns) const {
     const BlockGrid& grid = blocks.grid;

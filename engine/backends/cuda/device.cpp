@@ -2,7 +2,6 @@
 
 #include "engine/backends/cuda/context.hpp"
 #include "engine/backends/cuda/cufft.hpp"
-#include "engine/backends/cuda/launch.hpp"
 #include "engine/backends/cuda/open.hpp"
 #include "engine/backends/cuda/probe.hpp"
 #include "engine/backends/cuda/stream.hpp"
@@ -14,19 +13,19 @@
 namespace refocal::cuda {
 namespace {
 
-LaunchTraits traits_of_gpu(const Gpu& gpu) {
+GpuTraits traits_of_gpu(const Gpu& gpu) {
   const auto attribute = [&](CUdevice_attribute which) { return attribute_of_gpu(gpu.ordinal, which); };
   // CUDA does not tell how many lanes a multiprocessor has in single precision.
   const double lanes = gpu.capability == 60 || (gpu.capability >= 70 && gpu.capability <= 80) ? 64 : 128;
-  return {{.capability = gpu.capability,
-           .shared_bytes_per_block = attribute(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN),
-           .shared_bytes_per_multiprocessor = attribute(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_MULTIPROCESSOR),
-           .cache_bytes = attribute(CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE),
-           .operations_per_second = lanes * gpu.multiprocessors * 1e3 * attribute(CU_DEVICE_ATTRIBUTE_CLOCK_RATE),
-           .cost_of_double = static_cast<double>(attribute(CU_DEVICE_ATTRIBUTE_SINGLE_TO_DOUBLE_PRECISION_PERF_RATIO)),
-           .has_watchdog = attribute(CU_DEVICE_ATTRIBUTE_KERNEL_EXEC_TIMEOUT) != 0},
-          gpu.multiprocessors,
-          attribute(CU_DEVICE_ATTRIBUTE_COOPERATIVE_LAUNCH) != 0};
+  return {.capability = gpu.capability,
+          .shared_bytes_per_block = attribute(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN),
+          .shared_bytes_per_multiprocessor = attribute(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_MULTIPROCESSOR),
+          .cache_bytes = attribute(CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE),
+          .operations_per_second = lanes * gpu.multiprocessors * 1e3 * attribute(CU_DEVICE_ATTRIBUTE_CLOCK_RATE),
+          .cost_of_double = static_cast<double>(attribute(CU_DEVICE_ATTRIBUTE_SINGLE_TO_DOUBLE_PRECISION_PERF_RATIO)),
+          .has_watchdog = attribute(CU_DEVICE_ATTRIBUTE_KERNEL_EXEC_TIMEOUT) != 0,
+          .multiprocessors = gpu.multiprocessors,
+          .can_cooperate = attribute(CU_DEVICE_ATTRIBUTE_COOPERATIVE_LAUNCH) != 0};
 }
 
 class CudaDevice final : public Device {
@@ -96,7 +95,7 @@ class CudaDevice final : public Device {
   Context context_;
   int ordinal_;
   std::string name_;
-  LaunchTraits traits_;
+  GpuTraits traits_;
   Executor& executor_;
   FftPlans plans_;
   std::unique_ptr<Stream> set_up_stream_;

@@ -28,7 +28,7 @@ inline constexpr int kWarp = 32;
 
 struct LaunchBounds {
   /// The most threads that a block will have.
-  int threads;
+  int threads = 0;
   /// The compiler leaves registers for so many blocks on a multiprocessor. With 0 it chooses.
   int resident_blocks = 0;
 };

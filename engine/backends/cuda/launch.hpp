@@ -15,8 +15,8 @@ class Stream;
 namespace cuda {
 
 struct Grid {
-  Index blocks;
-  int threads;
+  Index blocks = 0;
+  int threads = 0;
   int shared_bytes = 0;
   /// Whether all blocks run at once, so that they can wait for each other.
   bool cooperates = false;
@@ -27,14 +27,7 @@ inline constexpr Index kMaxGridBlocks = Index{1} << 30;
 /// The blocks for a kernel that loops over its tiles, so that no array axis meets a limit of the grid.
 inline Index grid_for(Index tiles) { return tiles < kMaxGridBlocks ? tiles : kMaxGridBlocks; }
 
-/// The properties of a card from which grids are chosen.
-struct LaunchTraits : GpuTraits {
-  int multiprocessors = 0;
-  /// Whether it takes cooperative launches, in which all blocks can wait for each other.
-  bool can_cooperate = false;
-};
-
-const LaunchTraits& traits_of(refocal::Stream& stream);
+const GpuTraits& traits_of(refocal::Stream& stream);
 
 /// The compute capability for which the code that runs on the current GPU was compiled. It may be older than the GPU.
 int compiled_capability();

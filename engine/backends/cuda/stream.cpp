@@ -41,7 +41,7 @@ class CudaEvent final : public Event {
 
 class CudaStream final : public Stream {
  public:
-  CudaStream(const LaunchTraits& gpu, FftPlans& plans) : gpu_(gpu), plans_(plans) {
+  CudaStream(const GpuTraits& gpu, FftPlans& plans) : gpu_(gpu), plans_(plans) {
     REFOCAL_DRIVER(cuStreamCreate, &handle_, CU_STREAM_NON_BLOCKING);
   }
 
@@ -50,7 +50,7 @@ class CudaStream final : public Stream {
   }
 
   [[nodiscard]] CUstream handle() const { return handle_; }
-  [[nodiscard]] const LaunchTraits& gpu() const { return gpu_; }
+  [[nodiscard]] const GpuTraits& gpu() const { return gpu_; }
   [[nodiscard]] Backend backend() const override { return Backend::cuda; }
 
   void copy(const Runs& runs, const std::byte* from, std::byte* to) override {
@@ -93,7 +93,7 @@ class CudaStream final : public Stream {
     REFOCAL_DRIVER(cuMemcpy3DAsync, &copy, handle_);
   }
 
-  const LaunchTraits& gpu_;
+  const GpuTraits& gpu_;
   FftPlans& plans_;
   Context context_;
   CUstream handle_ = nullptr;
@@ -103,7 +103,7 @@ class CudaStream final : public Stream {
 
 CUstream handle_of(Stream& stream) { return dynamic_cast<CudaStream&>(stream).handle(); }
 
-const LaunchTraits& traits_of(Stream& stream) { return dynamic_cast<CudaStream&>(stream).gpu(); }
+const GpuTraits& traits_of(Stream& stream) { return dynamic_cast<CudaStream&>(stream).gpu(); }
 
 void clear(Stream& stream, void* memory, Index bytes) {
   REFOCAL_DRIVER(cuMemsetD8Async, address_of(memory), 0, bytes, handle_of(stream));
@@ -124,7 +124,7 @@ void call_on_host(Stream& stream, std::function<void()> work) {
 
 std::unique_ptr<Event> make_event() { return std::make_unique<CudaEvent>(); }
 
-std::unique_ptr<Stream> make_stream(const LaunchTraits& gpu, FftPlans& plans) {
+std::unique_ptr<Stream> make_stream(const GpuTraits& gpu, FftPlans& plans) {
   return std::make_unique<CudaStream>(gpu, plans);
 }
 

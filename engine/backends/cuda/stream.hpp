@@ -9,11 +9,10 @@
 namespace refocal::cuda {
 
 class FftPlans;
-struct LaunchTraits;
 
 std::unique_ptr<Event> make_event();
 /// Both arguments must outlive the stream.
-std::unique_ptr<Stream> make_stream(const LaunchTraits& gpu, FftPlans& plans);
+std::unique_ptr<Stream> make_stream(const GpuTraits& gpu, FftPlans& plans);
 
 CUstream handle_of(Stream& stream);
 

@@ -48,13 +48,13 @@ struct Interpolator {
 /// What is kept of each trace's spectrum.
 struct Spectrum {
   Band band;
-  double carrier;
+  double carrier = 0;
   /// The spectra's phases are relative to this time, in the middle of the record.
-  double centre_time;
-  double bins_per_hertz;
+  double centre_time = 0;
+  double bins_per_hertz = 0;
   /// The first bin that is kept, counted from the carrier.
-  Index first_bin;
-  Index bins;
+  Index first_bin = 0;
+  Index bins = 0;
 };
 
 struct UpperLayer {
