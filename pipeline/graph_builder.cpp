@@ -66,9 +66,13 @@ bool GraphBuilder::keeps_integers(ArrayId array) const {
 }
 
 ArrayId GraphBuilder::add_constant(const ArraySpec& spec, std::vector<double> values) {
-  REFOCAL_CHECK(spec.dtype.scalar == Scalar::float64 && spec.bytes() == std::ssize(values) * Index{sizeof(double)});
-  const auto owner = std::make_shared<std::vector<double>>(std::move(values));
-  return add_side_input(std::make_shared<MemorySource>(spec, owner->data(), MemoryKind::pageable, owner));
+  const auto add = [&]<class Real>(std::vector<Real> numbers) {
+    REFOCAL_CHECK(is_working(spec.dtype.scalar) && spec.bytes() == std::ssize(numbers) * Index{sizeof(Real)});
+    const auto owner = std::make_shared<std::vector<Real>>(std::move(numbers));
+    return add_side_input(std::make_shared<MemorySource>(spec, owner->data(), MemoryKind::pageable, owner));
+  };
+  return spec.dtype.scalar == Scalar::float64 ? add(std::move(values))
+                                              : add(std::vector<float>(values.begin(), values.end()));
 }
 
 ArrayId GraphBuilder::converted(ArrayId array, DType dtype) {

@@ -108,7 +108,10 @@ class Generator {
                             fft.threads_per_line, layout_.line_order != LineOrder::contiguous);
     for (const Index radix : fft.radices) code += text(", {}", radix);
     code += ">;\n" + find_item("Fft::line()");
-    code += text("const Fft fft(item < {});\n", integer({Kind::items}));
+    // A block that has one line can leave as a whole, which spares each pass a test.
+    const std::string has_line = "item < " + integer({Kind::items});
+    code += fft.lines == 1 ? text("if (!({})) return;\nconst Fft fft(true);\n", has_line)
+                           : text("const Fft fft({});\n", has_line);
     code += find_line();
 
     std::vector<std::string> sections;

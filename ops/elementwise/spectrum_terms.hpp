@@ -8,7 +8,7 @@ namespace refocal {
 /// Passes complex values on, and reports any NaN or Inf among them as spread by a transform.
 inline Term checked_spectrum(Term values, Scalar precision) {
   return {Term::Formula{.result = {precision, true},
-                        .body = "count0 |= !isfinite(x0.re) | !isfinite(x0.im);\nreturn x0;",
+                        .body = "count0 = isfinite(x0.re) & isfinite(x0.im) ? count0 : 1;\nreturn x0;",
                         .counters = {kSpreadNonFinite}},
           {std::move(values)}};
 }

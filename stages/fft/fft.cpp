@@ -80,8 +80,8 @@ ArrayId with_extent(ArrayId array, std::size_t axis, Index first, Index count, G
 ArrayId with_window(ArrayId array, std::size_t axis, const Value& window, GraphBuilder& builder) {
   const ArraySpec spec = builder.spec(array);
   const Index count = spec.shape[axis];
-  const ArrayId weights = builder.add_constant({{count}, {Scalar::float64}}, periodic_window(window, count));
-  return builder.apply(make_combine("window", Combination::scale, spec, {axis}), {array, builder.to_working(weights)});
+  const ArrayId weights = builder.add_constant({{count}, {spec.dtype.scalar}}, periodic_window(window, count));
+  return builder.apply(make_combine("window", Combination::scale, spec, {axis}), {array, weights});
 }
 
 /// Cuts an axis that is longer than its transform, and applies the window. A centred spectrum is also padded here,

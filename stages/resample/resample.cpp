@@ -90,8 +90,7 @@ StageResult resample_by_factor(const Variable& input, const Options& options, Gr
   const PolyphaseFilter filter = read_resampling_factor(options["factor"]);
   if (filter.up == filter.down) return {builder.to_working(input.array), input.axes};
   const Scalar precision = filter.taps() > kMaxWeightsInSingle ? Scalar::float64 : builder.precision;
-  const ArrayId weights = builder.converted(
-      builder.add_constant({{filter.up, filter.taps()}, {Scalar::float64}}, filter.weights()), {precision});
+  const ArrayId weights = builder.add_constant({{filter.up, filter.taps()}, {precision}}, filter.weights());
   const ArrayId samples = readable_samples(input.array, precision, builder);
   const Boundary boundary = read_resampling_boundary(options, Boundary::zero);
   const ArrayId sums = builder.apply(make_polyphase(builder.spec(samples), filter, boundary), {samples, weights});

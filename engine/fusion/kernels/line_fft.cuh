@@ -108,7 +108,9 @@ class LineFft {
  public:
   using Value = Complex<Real>;
 
-  [[nodiscard]] __device__ static int line() { return kAreInterleaved ? threadIdx.x % kLines : threadIdx.x / kThreads; }
+  [[nodiscard]] __device__ static int line() {
+    return kAreInterleaved || kLines == 1 ? threadIdx.x % kLines : threadIdx.x / kThreads;
+  }
 
   __device__ explicit LineFft(bool has_line)
       : first_task_(!has_line         ? kSize
@@ -173,7 +175,9 @@ class LineFft {
     } else {
       // Small butterflies are unrolled until they make as much code as the first pass's.
 #pragma unroll(radix(0) / radix(kPass))
-      for (int task = first_task_; task < kTasks; task += kThreads) visit(task);
+      for (int round = 0; round * kThreads < kTasks; ++round) {
+        if (const int task = first_task_ + round * kThreads; task < kTasks) visit(task);
+      }
     }
   }
 
