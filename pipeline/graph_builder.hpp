@@ -45,7 +45,7 @@ class GraphBuilder {
   /// The first array of the graph.
   ArrayId add_main_input(const ArraySpec& spec);
   ArrayId add_side_input(std::shared_ptr<Source> source);
-  /// Adds a side input of float64, or of complex128 with two values an element.
+  /// Adds a side input in single or double precision. A complex element takes two values.
   ArrayId add_constant(const ArraySpec& spec, std::vector<double> values);
   /// Makes an array the graph's next output. Returns the array that is stored, which may be a copy or a conversion.
   ArrayId add_output(ArrayId array);

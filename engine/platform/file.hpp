@@ -43,12 +43,13 @@ class File {
 
   [[nodiscard]] Index size() const;
 
-  /// Asks for space ahead of writing. Returns whether it was given.
+  /// Asks for space ahead of writing, from a multiple of 2 MiB on. Returns whether it was given.
   [[nodiscard]] bool reserve(Index offset, Index bytes) const;
 
   /// File systems let one writer into a file at a time. This maps the file where that avoids the limit, and returns
   /// whether it did.
   bool admit_many_writers();
+  [[nodiscard]] bool has_many_writers() const { return mapping_.bytes() > 0; }
 
   /// Waits until all that has been written is on the disk.
   void sync() const;

@@ -27,6 +27,7 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr int kLockAttempts = 100;
+constexpr Index kHugePageBytes = 2 * kMiB;
 
 Stdio open_file(const fs::path& path, const char* mode) { return {std::fopen(path.c_str(), mode), &std::fclose}; }
 
@@ -74,6 +75,17 @@ void transfer(Call call, std::FILE* file, Index offset, std::span<const std::spa
     for (; !left.empty() && rest >= left[0].iov_len; left = left.subspan(1)) rest -= left[0].iov_len;
     if (rest > 0) left[0] = {static_cast<std::byte*>(left[0].iov_base) + rest, left[0].iov_len - rest};
   }
+}
+
+/// Has whole huge pages put behind a mapped part of a file. Writers then meet 512 times less often at the file's index
+/// of pages. A kernel before 6.1 refuses, as does one that has no huge page, and small ones serve then.
+void ask_for_huge_pages(std::byte* start, Index bytes) {
+  constexpr int kCollapse = 25;  // This is MADV_COLLAPSE, which older headers lack.
+  bytes -= bytes % kHugePageBytes;
+  // A stretch without any page would be passed over.
+  for (Index offset = 0; offset < bytes; offset += kHugePageBytes) madvise(start + offset, 1, MADV_POPULATE_WRITE);
+  madvise(start, bytes, kCollapse);
+  madvise(start, bytes, MADV_DONTNEED);
 }
 
 }  // namespace
@@ -136,6 +148,7 @@ Index File::size() const {
 }
 
 bool File::reserve(Index offset, Index bytes) const {
+  if (offset + bytes <= mapping_.bytes()) ask_for_huge_pages(mapping_.data() + offset, bytes);
   return fallocate(fileno(file_.get()), FALLOC_FL_KEEP_SIZE, offset, bytes) == 0;
 }
 
@@ -144,9 +157,15 @@ bool File::admit_many_writers() {
   struct statfs system{};
   if (fstatfs(fileno(file_.get()), &system) != 0 || system.f_type != TMPFS_MAGIC) return false;
   const Index bytes = size();
-  void* const start = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_SHARED, fileno(file_.get()), 0);
-  if (start == MAP_FAILED) return false;
-  mapping_ = {static_cast<std::byte*>(start), bytes, [bytes](std::byte* memory) { munmap(memory, bytes); }};
+  // Huge pages need an aligned address, so the file is mapped into a wider range.
+  const Index range_bytes = bytes + kHugePageBytes;
+  void* const range = mmap(nullptr, range_bytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  if (range == MAP_FAILED) return false;
+  std::byte* const start = static_cast<std::byte*>(range) + floor_mod(-reinterpret_cast<Index>(range), kHugePageBytes);
+  Buffer mapping(start, bytes, [range, range_bytes](std::byte* /*start*/) { munmap(range, range_bytes); });
+  if (mmap(start, bytes, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED, fileno(file_.get()), 0) == MAP_FAILED)
+    return false;
+  mapping_ = std::move(mapping);
   return true;
 }
 
