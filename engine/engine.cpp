@@ -2,6 +2,7 @@
 
 #include "engine/backends/cpu/device.hpp"
 #include "engine/backends/cuda/compiler.hpp"
+#include "engine/backends/cuda/libraries.hpp"
 #include "engine/backends/cuda/open.hpp"
 #include "engine/backends/cuda/survey.hpp"
 #include "engine/core/error.hpp"
@@ -73,6 +74,8 @@ Engine::Engine(const EngineSettings& settings)
 void Engine::open_gpus(const DeviceChoice& choice) {
   id_ = choice.all ? "cuda:all" : name_gpus(choice.gpus.empty() ? std::vector{0} : choice.gpus);
   const int present = cuda::count_gpus();
+  // The CPU can run every job, and a GPU without cuFFT cannot.
+  if (!choice.backend) cuda::check_cufft_is_installed();
   const std::vector<int> gpus = assign_gpus(choice, present, local_rank_);
   id_ = name_gpus(gpus);
   for (const int gpu : gpus)

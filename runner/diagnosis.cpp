@@ -92,7 +92,7 @@ Check check_cufft() {
   try {
     return {"cuFFT", cuda::cufft_library().file.string()};
   } catch (const cuda::SetUpError& error) {
-    return {"cuFFT", error.cause(), "Jobs with Fourier transforms need it on a GPU. " + error.remedy()};
+    return {"cuFFT", error.cause(), "Without it, jobs run on the CPU. " + error.remedy()};
   }
 }
 

@@ -28,6 +28,7 @@ Gpu describe_gpu(int /*ordinal*/) { refuse(); }
 
 const FoundLibrary& cufft_library() { refuse(); }
 const FoundLibrary& nvrtc_library() { refuse(); }
+void check_cufft_is_installed() { refuse(); }
 
 std::shared_ptr<void> keep_current_context() { return {}; }
 int gpu_holding(const void* /*memory*/) {

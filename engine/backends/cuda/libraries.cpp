@@ -75,6 +75,11 @@ struct Candidate {
   Release release;
 };
 
+bool lies_in_folder(const Candidate& candidate) {
+  std::error_code failure;
+  return !candidate.folder.empty() && fs::exists(candidate.folder / candidate.release.file, failure);
+}
+
 /// A host such as MATLAB puts its own copies on the system's path, so ours come before it.
 std::vector<Candidate> candidates_for(const std::vector<Release>& releases, const fs::path& own_folder) {
   const fs::path packages = packages_folder(own_folder);
@@ -115,7 +120,7 @@ FoundLibrary find_library(const char* name, const Releases& all) {
   std::string cause = text("{} is not installed", name);
   for (const auto& [folder, release] : candidates_for(releases, own_folder)) {
     const fs::path file = folder / release.file;
-    if (std::error_code failure; !folder.empty() && !fs::exists(file, failure)) continue;
+    if (!folder.empty() && !lies_in_folder({folder, release})) continue;
     try {
       if (!folder.empty() && release.companion != nullptr) load_companion(folder, release.companion);
       return {platform::Library(file), file};
@@ -133,6 +138,11 @@ platform::Library load_driver() { return platform::Library(kDriverFile); }
 const FoundLibrary& cufft_library() {
   static const FoundLibrary found = find_library("cuFFT", kCufftReleases);
   return found;
+}
+
+void check_cufft_is_installed() {
+  const auto candidates = candidates_for(suitable_releases(kCufftReleases), platform::own_binary().parent_path());
+  if (std::ranges::none_of(candidates, lies_in_folder)) cufft_library();
 }
 
 const FoundLibrary& nvrtc_library() {

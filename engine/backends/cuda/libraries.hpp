@@ -23,4 +23,7 @@ struct FoundLibrary {
 const FoundLibrary& cufft_library();
 const FoundLibrary& nvrtc_library();
 
+/// Throws SetUpError if cuFFT is not installed. It is loaded only if nothing but the system's path could have it.
+void check_cufft_is_installed();
+
 }  // namespace refocal::cuda
