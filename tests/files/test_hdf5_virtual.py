@@ -1,13 +1,14 @@
 """Datasets whose values lie in other files, and files that are not complete."""
 
 import os
+import shutil
 import subprocess
 import sys
 from pathlib import Path
 
 import h5py
 import numpy as np
-from bench import Bench, save
+from bench import Bench, cut_short, save
 from h5py import h5s
 
 # It adds a frame for each line that it is given.
@@ -157,6 +158,36 @@ class Unfinished(Bench):
         self.assert_reads("master.h5", frames)
         self.assertIn("still being written", self.run_on_cpu("copy.toml", "live.h5", "out.h5").stderr)
 
+    def test_a_copy_that_is_cut_short_is_refused(self):
+        frames = self.random((6, 1024))
+        for user_block, storage, by, words in (
+            (0, {"chunks": (2, 1024)}, 9000, "cut.h5 is cut short"),
+            (512, {"chunks": (2, 1024), "compression": "gzip"}, 100, "cut.h5 is cut short"),
+            (512, {"dtype": "f2"}, 100, "cut.h5 is cut short"),
+            (512, {"chunks": (2, 1024)}, 100, "select [0:5]"),
+        ):
+            with h5py.File("live.h5", "w", libver="latest", userblock_size=user_block) as file:
+                data = file.create_dataset("data", frames.shape, **{"dtype": "f4"} | storage)
+                file.swmr_mode = True
+                data[:] = frames
+                data.flush()
+                shutil.copy("live.h5", "cut.h5")
+            self.assert_reads("cut.h5", load("live.h5"))
+            cut_short("cut.h5", by)
+            self.assert_refused(words, "cut.h5")
+        self.assert_reads("cut.h5[0:5]", frames[:5])
+
+    def test_a_large_chunk_that_its_writer_has_begun_is_not_cut_short(self):
+        frames = self.random((2, 300, 500))
+        with h5py.File("live.h5", "w", libver="latest", rdcc_nbytes=0) as file:
+            data = file.create_dataset("data", (0, 300, 500), "f4", maxshape=(None, 300, 500), chunks=(4, 200, 500))
+            file.swmr_mode = True
+            data.resize(2, 0)
+            data[:] = frames
+            data.flush()
+            shutil.copy("live.h5", "copy.h5")
+        self.assert_same(self.read("copy.h5"), frames)
+
     def test_its_writer_may_go_on_during_the_run(self):
         with subprocess.Popen(["yes"], stdout=subprocess.PIPE) as lines:
             with subprocess.Popen([sys.executable, "-c", WRITER], stdin=lines.stdout, stdout=subprocess.PIPE) as writer:
@@ -170,6 +201,41 @@ class Unfinished(Bench):
             lines.kill()
         self.assertGreaterEqual(len(frames), 2)
         self.assert_same(frames, np.arange(1, len(frames) + 1)[:, None] * np.ones(4))
+
+
+class EigerBlocks(Bench):
+    def setUp(self):
+        super().setUp()
+        self.frames = self.random((8, 6, 5), "u2")
+        with h5py.File("master.h5", "w") as file:
+            group = file.create_group("entry/data")
+            group.attrs["NX_class"], group.parent.attrs["NX_class"] = "NXdata", "NXentry"
+            file["entry/instrument/pixel_mask"] = np.zeros((6, 5))
+            for number, block in enumerate(np.split(self.frames, [3, 6]), 1):
+                save(f"block_{number}.h5", block, "entry/data/data", chunks=(1, 6, 5), compression="gzip")
+                group[f"data_{number:06}"] = h5py.ExternalLink(f"block_{number}.h5", "/entry/data/data")
+
+    def test_they_are_one_array(self):
+        for address in ("master.h5", "master.h5:/entry", "master.h5:/entry/data"):
+            self.assert_reads(address, self.frames)
+        self.assert_reads("master.h5[7:1:-2, 2]", self.frames[7:1:-2, 2])
+        self.assert_reads("master.h5:/entry/data/data_000002", self.frames[3:6])
+        self.assertRegex(self.refocal("info", "master.h5", "--stats").stdout, r"/entry/data +8 x 6 x 5 +uint16")
+        for signal, expected in (("data", self.frames), ("data_000001", self.frames), ("other", [1, 2])):
+            with h5py.File("master.h5", "a") as file:
+                file["entry/data"].attrs["signal"] = signal
+                file["entry/data"].require_dataset("other", 2, "i2", data=[1, 2])
+            self.assert_reads("master.h5", expected)
+
+    def test_one_that_is_missing_or_differs_is_named(self):
+        os.remove("block_3.h5")
+        self.assert_refused("block_3.h5 is missing; to read what comes before that, select [0:]", "master.h5")
+        self.assert_reads("master.h5[0:]", self.frames[:6])
+        save("block_3.h5", self.frames[:2, 1:], "entry/data/data")
+        self.assert_refused("data_000003 is 2 x 5 x 5 uint16, so they are not one array", "master.h5")
+        with h5py.File("master.h5", "a") as file:
+            del file["entry/data/data_000002"]
+        self.assert_refused("it has no link data_000002", "master.h5")
 
 
 class Confinement(Bench):

@@ -9,6 +9,7 @@
 #include "io/formats/hdf5/filters.hpp"
 #include "io/formats/hdf5/other_files.hpp"
 #include "io/formats/hdf5/selections.hpp"
+#include "io/formats/hdf5/truncation.hpp"
 #include "io/formats/hdf5/types.hpp"
 
 namespace refocal::hdf5 {
@@ -183,8 +184,14 @@ class VirtualSurvey {
 
 Backing backing_at_depth(hid_t dataset, int depth) {
   Backing backing{.files = {file_of(dataset)}};
-  if (is_being_written(dataset)) backing.growing_files = backing.files;
   const Handle creation(H5Dget_create_plist(dataset), kFindBacking);
+  if (is_being_written(dataset)) {
+    backing.growing_files = backing.files;
+    if (std::optional<MissingPart> rest = check_for_truncation(dataset, creation)) {
+      if (depth > 0) throw InputError(rest->cause);
+      backing.missing.push_back(std::move(*rest));
+    }
+  }
   check_filters(creation);
   add_external_files(dataset, creation, backing.files);
   if (check(H5Pget_layout(creation), kFindBacking) != H5D_VIRTUAL) return backing;

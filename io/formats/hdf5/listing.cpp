@@ -9,6 +9,7 @@
 #include "io/conventions/packing.hpp"
 #include "io/formats/hdf5/attributes.hpp"
 #include "io/formats/hdf5/complex_parts.hpp"
+#include "io/formats/hdf5/eiger.hpp"
 #include "io/formats/hdf5/metadata.hpp"
 #include "io/formats/hdf5/storage.hpp"
 #include "io/formats/hdf5/types.hpp"
@@ -114,6 +115,21 @@ void join_parts_in_list(hid_t file, const std::string& group, std::vector<Datase
   found.erase(imaginary);
 }
 
+/// Lists the scan of an Eiger detector before its blocks, which can be named too.
+void add_scan_to_list(hid_t file, const Address& group, std::vector<DatasetInfo>& found) {
+  const std::vector<std::string> blocks = eiger_blocks(try_open(file, group.dataset));
+  if (blocks.empty()) return;
+  DatasetInfo scan{.name = group.dataset};
+  try {
+    const Input joined = open_eiger_scan(file, group);
+    scan.spec = joined.source->spec();
+    scan.remark = joined.missing.empty() ? "its blocks, joined" : "its blocks, up to the first that is missing";
+  } catch (const InputError& error) {
+    scan = {.name = group.dataset, .remark = error.what(), .is_broken = true};
+  }
+  found.insert(std::ranges::find(found, path_below(group.dataset, blocks.front()), &DatasetInfo::name), scan);
+}
+
 }  // namespace
 
 bool accompanies_result(hid_t dataset, const std::string& name) {
@@ -159,7 +175,10 @@ std::vector<DatasetInfo> list_datasets(const std::filesystem::path& file, const 
       found.push_back({.name = name, .remark = error.what(), .is_broken = true});
     }
   }
-  for (const std::string& group : groups) join_parts_in_list(opened, group, found);
+  for (const std::string& group : groups) {
+    join_parts_in_list(opened, group, found);
+    add_scan_to_list(opened, {file, group}, found);
+  }
   return found;
 }
 

@@ -4,6 +4,7 @@
 
 #include "engine/core/text.hpp"
 #include "io/formats/hdf5/attributes.hpp"
+#include "io/formats/hdf5/eiger.hpp"
 #include "io/formats/hdf5/links.hpp"
 
 namespace refocal::hdf5 {
@@ -19,7 +20,7 @@ bool is_marked_as_signal(hid_t dataset) {
   return dataset >= 0 && (read_string(dataset, "signal") == "1" || read_number(dataset, "signal") == 1);
 }
 
-/// Eiger detectors call the blocks of a scan data_000001 and so on.
+/// A short scan of an Eiger detector has only the block data_000001.
 bool is_named_as_signal(const std::string& name) {
   constexpr std::string_view kBlock = "data_";
   return name == "data" || (name.starts_with(kBlock) && parse_integer(name.substr(kBlock.size())));
@@ -43,7 +44,9 @@ void collect_signals(hid_t file, const std::string& path, int depth, std::vector
   const auto is_new = [&](const std::optional<ObjectId>& id) { return !id || seen.insert(*id).second; };
   if (group < 0 || depth > kDeepestData || !is_new(identify(group))) return;
   const std::string kind = read_string(group, "NX_class");
-  if (kind == "NXdata") {
+  if (!eiger_blocks(group).empty()) {
+    signals.push_back(path);
+  } else if (kind == "NXdata") {
     for (const std::string& name : signals_in_data(group)) {
       if (is_new(identify(group, name))) signals.push_back(path_below(path, name));
     }
@@ -60,6 +63,7 @@ std::vector<std::string> nexus_signals(hid_t file, std::string group) {
   for (int step = 0; step < kLongestChain; ++step) {
     const Handle object = try_open_group(file, group);
     if (object < 0) break;
+    if (!eiger_blocks(object).empty()) return {group};
     const std::string signal = read_string(object, "signal");
     if (!signal.empty() && has_attribute(object, "NX_class")) return {path_below(group, signal)};
     const std::string next = read_string(object, "default");

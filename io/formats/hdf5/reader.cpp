@@ -6,6 +6,7 @@
 #include "io/conventions/matlab.hpp"
 #include "io/formats/hdf5/attributes.hpp"
 #include "io/formats/hdf5/complex_parts.hpp"
+#include "io/formats/hdf5/eiger.hpp"
 #include "io/formats/hdf5/listing.hpp"
 #include "io/formats/hdf5/matlab_values.hpp"
 #include "io/formats/hdf5/metadata.hpp"
@@ -70,6 +71,7 @@ Input open_input(const Address& address) {
   const Handle file = open_file(address.file);
   const Address found = find_dataset(file, address);
   if (names_matlab_elements(file, found.dataset)) return {open_matlab_elements(file, found), found};
+  if (!eiger_blocks(try_open(file, found.dataset)).empty()) return open_eiger_scan(file, found);
   const std::optional<PartNames> parts = find_parts_in_group(try_open(file, found.dataset));
   if (!parts) return open_dataset(file, found);
   const auto open_part = [&](const std::string& name) {
