@@ -85,6 +85,11 @@ class Values(Results):
             ([t, None, None], "time time second, y space, x space", [4e-3, 1, 1]),
             ([("channel", "", 1), None, None, ("x", "cm", 1)], "channel channel, z space, y space, x space meter", []),
             ([None] * 5, "t time, c, z space, y space, x space", [1] * 5),
+            (
+                [t, ("z", "m", 3e-6), ("c", "", 1), y, x],
+                "time time second, z micrometer, c space, y space micrometer, x space micrometer",
+                [4e-3, 3, 1, 2, -0.5],
+            ),
             ([("../x", "Hz", 3), t], "array___x space, time space", [3, 4]),
         ):
             save_with_axes("in.h5", self.random([3] * len(axes)), *axes)
@@ -151,6 +156,7 @@ class SeveralOutputs(Results):
             ("it holds /half/mine", lambda root: root.create_array("half/mine", data=np.ones(2))),
             ("/0 has the attribute note", lambda root: root["0"].attrs.update(note=1)),
             ("it holds /0/c/notes.txt", lambda root: Path("out.zarr/0/c/notes.txt").touch()),
+            ("it holds another result, /more", lambda root: shutil.copytree("ours", "out.zarr/more")),
             ("it holds /link", lambda root: os.symlink("../ours", "out.zarr/link")),
             ("Refocal did not write it", lambda root: zarr.create_group("out.zarr", overwrite=True)),
         ):

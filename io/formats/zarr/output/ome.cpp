@@ -70,10 +70,13 @@ Json describe_image(const std::string& path, const std::vector<Axis>& axes,
     const std::optional<double> step = even_step(axis);
     const bool is_placed = step || axis.coordinates.size() == 1;
     double factor = 1;
-    if (const auto size = size_in(role == Role::time ? "s" : "m", axis.unit);
-        size && is_placed && role != Role::other) {
-      entry["unit"] = role == Role::time ? "second" : is_microscopic ? "micrometer" : "meter";
-      factor = *size * (role == Role::space && is_microscopic ? 1e6 : 1);
+    if (const auto metres = size_in("m", axis.unit); metres && is_placed) {
+      // All lengths share a unit, whatever their kinds, so that a volume keeps its proportions.
+      if (role != Role::time) entry["unit"] = is_microscopic ? "micrometer" : "meter";
+      factor = *metres * (is_microscopic ? 1e6 : 1);
+    } else if (const auto seconds = size_in("s", axis.unit); seconds && is_placed && role == Role::time) {
+      entry["unit"] = "second";
+      factor = *seconds;
     }
     scales.push_back(step ? *step * factor : 1);
     offsets.push_back(is_placed ? axis.coordinates.front() * factor : 0);

@@ -44,6 +44,8 @@ void check_chunk_files(const fs::path& store, const fs::path& folder) {
 void check_node(const fs::path& store, const fs::path& folder) {
   const Node node(folder);
   if (!node.attributes.contains(kOwnAttribute)) refuse_foreign(store, folder);
+  if (folder != store && member(node.attributes, kOwnAttribute).contains("run"))
+    throw InputError(text("it holds another result, /{}", folder.lexically_relative(store).generic_string()));
   if (const std::string added = find_foreign_attribute(node); !added.empty()) {
     throw InputError(text("{} has the attribute {}, which Refocal did not write",
                           folder == store ? "it" : '/' + folder.lexically_relative(store).generic_string(), added));
