@@ -7,6 +7,7 @@
 #include "io/conventions/matlab_class.hpp"
 #include "io/formats/detect.hpp"
 #include "io/formats/frames/frames.hpp"
+#include "io/formats/frames/names.hpp"
 #include "io/formats/frames/search.hpp"
 #include "io/formats/hdf5/listing.hpp"
 #include "io/formats/hdf5/reader.hpp"
@@ -20,6 +21,7 @@
 #include "io/formats/wav/wav.hpp"
 #include "io/formats/zarr/reader.hpp"
 #include "io/output/record_trailer.hpp"
+#include "io/output_formats.hpp"
 
 namespace refocal {
 namespace {
@@ -102,8 +104,10 @@ Catalogue list_lone_array(InputFormat format, const Address& address) {
 }
 
 Input open_what_exists(const Address& address, bool is_frame = false) {
-  Input input = open_with_record(format_of(address), address, is_frame);
-  input.files.insert(input.files.begin(), address.file);
+  const InputFormat format = format_of(address);
+  Input input = open_with_record(format, address, is_frame);
+  // A Zarr's folder changes with any array that is added to it, and its reader has named the files that matter.
+  if (format != InputFormat::zarr) input.files.insert(input.files.begin(), address.file);
   input.axes.resize(input.source->spec().rank());
   return input;
 }
@@ -112,6 +116,29 @@ Input open_one_file(const Address& address, bool is_frame = false) {
   Input input = open_what_exists(address, is_frame);
   refuse_missing(input);
   return input;
+}
+
+/// Whether the file records that it was made from a folder or a pattern of this name.
+bool is_result_of(const std::filesystem::path& file, const std::filesystem::path& frames) try {
+  const std::string input = read_record(file).value_or(ResultRecord{}).input;
+  const std::string name = frames.filename().string();
+  return !name.empty() && (input == name || input.starts_with(name + ':') || input.starts_with(name + '['));
+} catch (const InputError&) {
+  return false;
+}
+
+/// A result that was written beside its frames is none of them, or else its run could not be repeated.
+void leave_out_results(const std::filesystem::path& frames, FileListing& listing, std::vector<std::string>& warnings) {
+  constexpr std::size_t kMaxResults = 64;  // More than these are frames of another series, and slow to look into.
+  const std::vector<std::string> odd = find_odd_names(listing.names);
+  if (odd.empty() || odd.size() > kMaxResults) return;
+  // Where the frames are such results too, all came from other folders, by the same pattern.
+  if (is_result_of(listing.base / *std::ranges::mismatch(listing.names, odd).in1, frames)) return;
+  for (const std::string& name : odd) {
+    if (!is_result_of(listing.base / name, frames)) continue;
+    std::erase(listing.names, name);
+    warnings.push_back(text("{} is read without {}, which is a result of it", frames.string(), name));
+  }
 }
 
 }  // namespace
@@ -125,7 +152,9 @@ FileListing list_files(const Address& address, std::vector<std::string>& warning
       return false;
     }
   };
-  return find_frames(address.file, is_readable, warnings);
+  FileListing listing = find_frames(address.file, is_readable, warnings);
+  leave_out_results(address.file, listing, warnings);
+  return listing;
 }
 
 Input open_input(const Address& address) {

@@ -31,7 +31,7 @@ bool FrameFiles::has(const std::filesystem::path& other) const {
 
 bool FrameFiles::has_changed(Index frame) const {
   const std::filesystem::path file = path(frame);
-  if (std::error_code ignored; !exists(file, ignored)) return false;
+  if (std::error_code ignored; !exists(file, ignored)) return listing_.may_vanish_unnoticed;
   const platform::FileFacts facts = platform::facts_of(file);
   return facts.number != stamps_[frame].number || Digest().add(facts.written).value() != stamps_[frame].written;
 }

@@ -16,6 +16,8 @@ struct FileListing {
   std::vector<std::string> names;
   /// The folders that were searched. A file that is added changes one of them.
   std::vector<std::filesystem::path> folders;
+  /// Whether a file that is gone reads as a fill value, as a Zarr's chunk does, and not as an error.
+  bool may_vanish_unnoticed = false;
 };
 
 /// The files that make up one array, and how each was when it was found. It takes about 100 bytes a file.
@@ -34,7 +36,7 @@ class FrameFiles {
   /// Whether this is one of the files or of their folders, under any name.
   [[nodiscard]] bool has(const std::filesystem::path& other) const;
 
-  /// Whether the file has been written to or replaced. False for one that is gone.
+  /// Whether the file has been written to or replaced. One that is gone counts only if it may vanish unnoticed.
   [[nodiscard]] bool has_changed(Index frame) const;
 
  private:

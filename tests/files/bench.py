@@ -65,6 +65,17 @@ class Bench(unittest.TestCase):
         self.assertEqual(ending.stderr.count("\n"), 1, ending.stderr)
         self.assertEqual({name for name in os.listdir() if not name.endswith(".unfinished")}, before)
 
+    def fail_after_opening(self, address, meddle):
+        """Returns the error of a run in which `meddle` is called between the opening of the input and its reading."""
+        # The warning of a selection that reaches too far quotes it. One that overfills the pipe holds the run up.
+        words = ["run", "copy.toml", f"{address}[0:999{' ' * 100_000}]", "failed.h5", "--device=cpu", "--force"]
+        with subprocess.Popen([REFOCAL, *words], stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, bufsize=0) as run:
+            run.stderr.read(1)
+            meddle()
+            error = run.stderr.read().decode().splitlines()[-1]
+        self.assertEqual(run.returncode, 1, error[-200:])
+        return error
+
 
 def save(name, array, dataset="data", attributes=None, **storage):
     with h5py.File(name, "a") as file:

@@ -132,6 +132,21 @@ class Frames(Bench):
         self.assert_reads("out", stack[:, 1:])
         self.assertIn("also an input", self.run_on_cpu("copy.toml", "out", "out/f1.h5", "--force", status=2).stderr)
 
+    def test_a_result_beside_its_frames_is_none_of_them(self):
+        stack = self.write(self.random((3, 6, 8)))
+        for address in ("frames", "frames/*.tif[:, 1:]"):
+            run = ("copy.toml", address, "frames/out.tif")
+            self.run_on_cpu(*run)
+            self.assertIn("complete already", self.run_on_cpu(*run, "--resume").stdout)
+            self.assertIn("is read without out.tif", self.run_on_cpu(*run, "--force").stderr)
+            self.assert_same(tifffile.imread("frames/out.tif")[:, -5:], stack[:, 1:])
+            os.remove("frames/out.tif")
+        # These all came from another folder, by the same pattern.
+        os.mkdir("all")
+        for name in ("dark", "scan1", "scan2"):
+            self.run_on_cpu("copy.toml", "frames/*.tif", f"all/{name}.tif")
+        self.assert_reads("all/*.tif", [stack] * 3)
+
     def test_options_and_further_inputs(self):
         stack = self.write(self.random((3, 6, 8)))
         Path("p.toml").write_text("[inputs]\nother = 'frames/*.tif'\n[[stage]]\ntype = 'map'\nexpr = 'x - other'")

@@ -117,6 +117,12 @@ class Pages(Bench):
 
 
 class Damage(Bench):
+    def test_a_file_that_is_replaced_during_a_run_is_not_read_by_the_old_places(self):
+        for name in ("in.tif", "new.tif"):
+            tifffile.imwrite(name, self.random((5, 32, 32)), photometric="minisblack", tile=(16, 16))
+        error = self.fail_after_opening("in.tif", lambda: Path("new.tif").replace("in.tif"))
+        self.assertIn("another file has taken its name", error)
+
     def write(self, pages=1, **storage):
         self.array = self.random((pages, 40, 50), "u2")
         tifffile.imwrite("in.tif", self.array, metadata=None, photometric="minisblack", **storage)

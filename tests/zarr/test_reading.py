@@ -5,6 +5,7 @@ import os
 import shutil
 import warnings
 from pathlib import Path
+from unittest import mock
 
 import h5py
 import numcodecs
@@ -200,12 +201,17 @@ class Groups(Stores):
         self.save(np.array([1, -9999.0]), attributes={"_FillValue": "AAAAAICHw8A="})
         self.assert_same(self.read("in.zarr"), [1, np.nan])
 
-    def test_names_in_metadata_stay_inside(self):
+    def test_names_in_metadata_lead_outside_only_if_asked(self):
         self.save(np.array([5.0, 6]), "other.zarr")
         for path in ("../other.zarr", str(Path("other.zarr").resolve())):
-            image = {"multiscales": [{"datasets": [{"path": path}]}]}
+            level = {"path": path, "coordinateTransformations": [{"type": "scale", "scale": [3]}]}
+            image = {"multiscales": [{"axes": [{"name": "x"}], "datasets": [level]}]}
             root = zarr.create_group("in.zarr", overwrite=True, attributes=image)
-            self.assert_refused("which is not inside its folder", "in.zarr")
+            self.assert_refused("if it is meant to be read, set REFOCAL_TRUSTED_FOLDERS=", "in.zarr")
+            with mock.patch.dict(os.environ, REFOCAL_TRUSTED_FOLDERS=str(Path.cwd())):
+                self.assert_reads("in.zarr", [5, 6])
+                self.assert_axes("in.zarr", x=("", [0, 3]))
+                self.assertIn("float64", self.refocal("info", "in.zarr", "--stats").stdout)
             root.create_array("a", data=np.ones(2), dimension_names=[path])
             self.assert_same(self.axes_of("in.zarr:/a")[path][1], [0, 1])
         self.assert_refused("no name inside it", "in.zarr:/../other.zarr")
@@ -253,6 +259,31 @@ class Damage(Stores):
         os.symlink("nowhere", "in.zarr/c/0/gone")
         os.replace("in.zarr/c/0/gone", "in.zarr/c/0/0")
         self.assert_refused("in.zarr/c/0/0: No such file", "in.zarr", status=1)
+
+    def test_what_is_removed_during_a_run_is_not_read_as_the_fill_value(self):
+        for cause, remove in (
+            ("was changed during the run", lambda: os.remove("in.zarr/c/1/0")),
+            ("was moved or removed", lambda: os.rename("in.zarr", "moved.zarr")),
+        ):
+            self.save(self.random((8, 5)), chunks=(4, 5))
+            self.assertIn(cause, self.fail_after_opening("in.zarr", remove))
+
+    def test_a_result_that_has_lost_chunks_gets_a_warning(self):
+        self.save(self.random((8, 5)))
+        self.run_on_cpu("copy.toml", "in.zarr", "out.zarr")
+        self.assertEqual(self.run_on_cpu("copy.toml", "out.zarr", "whole.h5", "--quiet").stderr, "")
+        os.remove("out.zarr/0/c/0/0")
+        self.assertIn("lacks 1 of the 1 chunk", self.run_on_cpu("copy.toml", "out.zarr", "lost.h5").stderr)
+
+    def test_a_folder_of_stores_is_refused_with_their_pattern(self):
+        self.save(np.ones(2), "scans/a.zarr")
+        self.assert_refused('"scans/*.zarr" stacks its Zarrs', "scans")
+
+    def test_another_array_may_be_added_to_the_store_meanwhile(self):
+        values = self.random((8, 5))
+        zarr.create_group("in.zarr").create_array("a", data=values)
+        self.run_on_cpu("copy.toml", "in.zarr:/a", "in.zarr/result.zarr")
+        self.assert_same(zarr.open_group("in.zarr/result.zarr")["0"][...], values)
 
     def test_resume_knows_a_changed_chunk_as_another_input(self):
         self.save(self.random((8, 5)), chunks=(4, 5), compressors=None)

@@ -37,6 +37,12 @@ std::string name_form(std::string_view name) {
   return form;
 }
 
+std::map<std::string, std::vector<std::string_view>> sort_into_forms(const std::vector<std::string>& names) {
+  std::map<std::string, std::vector<std::string_view>> forms;
+  for (const std::string& name : names) forms[name_form(name)].emplace_back(name);
+  return forms;
+}
+
 /// How far the first number that differs rises between two names of one form. It is 0 if none does.
 Index rise_between(std::string_view first, std::string_view second) {
   while (!first.empty() && !second.empty()) {
@@ -142,17 +148,25 @@ bool is_naturally_before(std::string_view first, std::string_view second) {
   return left.empty() && right.empty() ? first < second : left.empty();
 }
 
-std::vector<std::string> find_irregular_names(const std::vector<std::string>& names) {
-  std::map<std::string, std::vector<std::string_view>> forms;
-  for (const std::string& name : names) forms[name_form(name)].emplace_back(name);
+std::vector<std::string> find_odd_names(const std::vector<std::string>& names) {
+  const auto forms = sort_into_forms(names);
   const auto usual = std::ranges::max_element(forms, {}, [](const auto& form) { return form.second.size(); });
-  std::vector<std::string> warnings;
+  std::vector<std::string> odd;
   if (forms.size() > 1 && usual->second.size() > 1) {
-    const auto odd = std::ranges::find_if(names, [&](const auto& name) { return name_form(name) != usual->first; });
-    warnings.push_back(
-        text("{} is not named like {}, but is read as frame {}", *odd, usual->second.front(), odd - names.begin()));
+    std::ranges::copy_if(names, std::back_inserter(odd),
+                         [&](const std::string& name) { return name_form(name) != usual->first; });
   }
-  for (const auto& form : forms) {
+  return odd;
+}
+
+std::vector<std::string> find_irregular_names(const std::vector<std::string>& names) {
+  std::vector<std::string> warnings;
+  if (const std::vector<std::string> odd = find_odd_names(names); !odd.empty()) {
+    const std::string& usual = *std::ranges::mismatch(names, odd).in1;
+    warnings.push_back(text("{} is not named like {}, but is read as frame {}", odd.front(), usual,
+                            std::ranges::find(names, odd.front()) - names.begin()));
+  }
+  for (const auto& form : sort_into_forms(names)) {
     if (const std::optional<std::string> gap = find_number_gap(form.second)) {
       warnings.push_back(*gap);
       break;

@@ -18,6 +18,9 @@ bool matches_pattern(std::string_view pattern, std::string_view name);
 /// Runs of digits count as numbers, so f2 comes before f10. Case and leading zeros only break ties.
 bool is_naturally_before(std::string_view first, std::string_view second);
 
+/// Those that are unlike most, but for their numbers. There are none unless some are alike.
+std::vector<std::string> find_odd_names(const std::vector<std::string>& names);
+
 /// Warnings of a gap in the numbers, and of a name that is unlike most. The names are in natural order.
 std::vector<std::string> find_irregular_names(const std::vector<std::string>& names);
 

@@ -111,6 +111,9 @@ bool names_many_files(const fs::path& path) {
 FileListing find_frames(const fs::path& path, const IsReadable& is_readable, std::vector<std::string>& warnings) {
   FileListing listing = list_matches(path);
   if (listing.names.empty()) {
+    if (const std::string stores = (path / "*.zarr").string();
+        is_directory(path) && !list_matches(stores).names.empty())
+      throw InputError(text(R"(cannot read {}: it holds only folders; "{}" stacks its Zarrs)", path.string(), stores));
     throw InputError(text("cannot read {}: {}", path.string(),
                           is_directory(path) ? "it is a folder without files" : "no file matches it"));
   }

@@ -4,6 +4,7 @@
 
 #include "engine/core/error.hpp"
 #include "engine/core/text.hpp"
+#include "engine/platform/file.hpp"
 #include "engine/platform/tbb_executor.hpp"
 #include "io/formats/tiff/page_reader.hpp"
 #include "io/sources/dense.hpp"
@@ -35,6 +36,7 @@ class PagedSource final : public ChunkedSource {
         axes_(page_axes(spec.shape, pages_.front().format->spec.shape)),
         blank_(blank) {
     files_.insert(files_.begin(), path);
+    for (const std::filesystem::path& file : files_) file_numbers_.push_back(platform::facts_of(file).number);
   }
 
  private:
@@ -75,12 +77,16 @@ class PagedSource final : public ChunkedSource {
       const auto found = std::ranges::find(idle_, file, &Readers::value_type::first);
       if (found != idle_.end()) taken.splice(taken.begin(), idle_, found);
     }
-    if (taken.empty()) taken.emplace_front(file, std::make_unique<PageReader>(files_[file], blank_));
+    if (!taken.empty()) return taken;
+    taken.emplace_front(file, std::make_unique<PageReader>(files_[file], blank_));
+    if (platform::facts_of(files_[file]).number != file_numbers_[file])
+      throw InputError("another file has taken its name since it was checked");
     return taken;
   }
 
   std::vector<Page> pages_;
   std::vector<std::filesystem::path> files_;
+  std::vector<std::uint64_t> file_numbers_;
   PageAxes axes_;
   double blank_;
   Index max_idle_ = available_threads();

@@ -82,7 +82,12 @@ std::vector<Axis> read_ome_axes(const Node& group, const std::string& path, cons
 }
 
 /// It goes up only through groups, and so stays within the store.
-std::vector<Axis> find_ome_axes(const fs::path& array, const Shape& shape, std::vector<fs::path>& used) try {
+std::vector<Axis> find_ome_axes(const fs::path& array, const fs::path& image, const Shape& shape,
+                                std::vector<fs::path>& used) try {
+  if (!image.empty()) {
+    const Node group(used.emplace_back(image));
+    return read_ome_axes(group, group.levels().at(0), shape);
+  }
   for (fs::path above = array.parent_path(); above.has_filename() && has_metadata(above); above = above.parent_path()) {
     used.push_back(above);
     std::vector<Axis> axes = read_ome_axes(Node(above), array.lexically_relative(above).generic_string(), shape);
@@ -126,11 +131,11 @@ Axis read_coordinates(const fs::path& folder, const std::string& name, Index len
 
 }  // namespace
 
-std::vector<Axis> read_axes(const Node& array, const Shape& shape, std::vector<fs::path>& used) {
+std::vector<Axis> read_axes(const Node& array, const fs::path& image, const Shape& shape, std::vector<fs::path>& used) {
   const fs::path folder = (absolute(array.folder) / "").lexically_normal().parent_path();
   // A result has an array for each axis that is known. OME-Zarr makes it name the others too.
   const bool is_result = array.attributes.contains(kOwnAttribute);
-  std::vector<Axis> axes = is_result ? std::vector<Axis>() : find_ome_axes(folder, shape, used);
+  std::vector<Axis> axes = is_result ? std::vector<Axis>() : find_ome_axes(folder, image, shape, used);
   axes.resize(shape.size());
   const std::vector<std::string> names = array.dimension_names();
   const bool is_in_group = has_metadata(folder.parent_path());

@@ -4,6 +4,7 @@
 #include "engine/core/text.hpp"
 #include "engine/platform/file.hpp"
 #include "engine/platform/host_copy.hpp"
+#include "io/formats/zarr/store.hpp"
 #include "io/sources/dense.hpp"
 #include "io/sources/storage_chunks.hpp"
 
@@ -13,12 +14,16 @@ namespace {
 namespace fs = std::filesystem;
 
 /// Calls `use` with a chunk's file, or returns false if it was never written. A link that leads nowhere is an error.
-bool try_with_chunk(const fs::path& path, const std::function<void(platform::File)>& use) try {
-  if (std::error_code ignored; symlink_status(path, ignored).type() == fs::file_type::not_found) return false;
+bool try_with_chunk(const fs::path& array, const std::string& key, const std::function<void(platform::File)>& use) try {
+  const fs::path path = array / key;
+  if (std::error_code ignored; symlink_status(path, ignored).type() == fs::file_type::not_found) {
+    if (!has_metadata(array)) throw RunError(text("{} was moved or removed while it was read", array.string()));
+    return false;
+  }
   use(platform::File::to_read(path));
   return true;
 } catch (const DamagedChunk& damage) {
-  throw RunError(text("cannot read {}: this chunk is damaged ({})", path.string(), damage.what()));
+  throw RunError(text("cannot read {}: this chunk is damaged ({})", (array / key).string(), damage.what()));
 } catch (const InputError& error) {
   throw RunError(error.what());
 }
@@ -67,7 +72,7 @@ class DecodingSource final : public ChunkedSource {
       const Interval place = index_of(position, file, sharding)->at(number);
       place.size == 0 ? fill_with(store_.fill, target) : decode_interval(file, place, sharding.inner_decoders, target);
     };
-    if (!try_with_chunk(folder_ / store_.keys(position), read_file)) fill_with(store_.fill, target);
+    if (!try_with_chunk(folder_, store_.keys(position), read_file)) fill_with(store_.fill, target);
   }
 
   ShardIndex index_of(const Shape& position, const platform::File& file, const Sharding& sharding) {
@@ -113,7 +118,7 @@ class PlainSource final : public Source {
       make_dense_source(chunk, std::make_shared<const platform::File>(std::move(file)), 0, std::endian::native)
           ->read(from_corner(common), {into.data, from_corner(into.region)}, executor);
     };
-    if (try_with_chunk(folder_ / store_.keys(position), read_file)) return;
+    if (try_with_chunk(folder_, store_.keys(position), read_file)) return;
     for_each_piece(Runs(common, box, into.region, spec().dtype.bytes()), into.data, executor,
                    [&](Runs::Offsets at, Index bytes) { fill_with(store_.fill, Bytes(into.data + at.to, bytes)); });
   }

@@ -4,6 +4,7 @@
 
 #include "engine/core/error.hpp"
 #include "engine/core/text.hpp"
+#include "io/common/confinement.hpp"
 #include "io/formats/zarr/store.hpp"
 
 namespace refocal::zarr {
@@ -49,9 +50,12 @@ std::vector<std::string> Node::levels() const {
   const Json& values = member(member(attributes, kOwnAttribute), "values");
   if (paths.empty() && !values.is_null()) paths.push_back(text_in(values));
   for (std::string& path : paths) {
-    if (!stays_inside(path))
-      throw InputError(text("its metadata names the array {}, which is not inside its folder", excerpt(path)));
+    if (path.empty() || path.find('\0') != std::string::npos)
+      throw InputError(text("its metadata names the array {}, which is no path", excerpt(path)));
     path = (fs::path(path) / "").lexically_normal().parent_path().generic_string();
+    if (stays_inside(path)) continue;
+    check_confined(folder / path, folder / (is_format_2 ? ".zattrs" : kMetadataName), "its array");
+    path = relative(folder / path, folder).generic_string();
   }
   return paths;
 }

@@ -25,8 +25,8 @@ struct Node {
   /// OME-Zarr's description of the image that a group holds at one or more resolutions, or null.
   [[nodiscard]] const Json& multiscale() const;
 
-  /// The paths of that image's arrays, from the finest, or that of a result's values. They stay inside the group, or it
-  /// throws InputError.
+  /// The paths of that image's arrays, from the finest, or that of a result's values. They start at the group.
+  /// Throws InputError for one that leads outside it unasked.
   [[nodiscard]] std::vector<std::string> levels() const;
 
   /// There is one for each of an array's axes, which may be empty, or there is none.

@@ -83,6 +83,7 @@ class Lister {
     if (levels.empty()) return;
     for (DatasetInfo& info : std::span(found_).subspan(first))
       info.accompanies_result |= info.name != text("{}/{}", path, levels.front());
+    if (!stays_inside(levels.front())) add(Node(node.folder / levels.front()), path.empty() ? "/" : path);
   }
 
   [[nodiscard]] Catalogue take() { return std::move(found_); }
@@ -114,7 +115,7 @@ Node find_node(const fs::path& store, std::string& path) {
 /// All of an array's files, by which a change to it is known. Of a huge one, only its metadata is watched.
 FileListing list_array_files(const Node& array) {
   constexpr Index kMaxWatchedChunks = Index{1} << 18;
-  FileListing listing{.base = array.folder, .folders = {array.folder}};
+  FileListing listing{.base = array.folder, .folders = {array.folder}, .may_vanish_unnoticed = true};
   const ChunkStore store = describe_chunks(array);
   if (element_count(tile_counts(store.spec.shape, store.chunk)) > kMaxWatchedChunks) return listing;
   std::error_code ignored;  // What cannot be listed is reported when it is read.
@@ -128,16 +129,28 @@ FileListing list_array_files(const Node& array) {
   return listing;
 }
 
-Input open_array(const Address& address, const Node& array) {
+/// Refocal writes every chunk of a result, so one that is missing may have been lost in copying.
+void warn_of_lost_chunks(const Node& array, Input& input) {
+  if (!array.attributes.contains(kOwnAttribute) || input.frames->count() == 0) return;
+  const ChunkStore store = describe_chunks(array);
+  const Index chunks = element_count(tile_counts(store.spec.shape, store.chunk));
+  if (const Index present = input.frames->count() - 1; present < chunks) {
+    input.warnings.push_back(text("{} lacks {} of the {} that Refocal wrote; what is missing is read as 0",
+                                  input.address.describe(), chunks - present, counted(chunks, "chunk")));
+  }
+}
+
+Input open_array(const Address& address, const Node& array, const fs::path& image = {}) {
   Input input{.source = open_values(array), .address = address};
   std::vector<fs::path> described_by{array.folder};
-  input.axes = read_axes(array, input.source->spec().shape, described_by);
+  input.axes = read_axes(array, image, input.source->spec().shape, described_by);
   for (const fs::path& folder : described_by) {
     for (const char* name : {kMetadataName, ".zarray", ".zattrs"}) {
       if (std::error_code ignored; exists(folder / name, ignored)) input.files.push_back(folder / name);
     }
   }
   input.frames = std::make_shared<const FrameFiles>(list_array_files(array));
+  warn_of_lost_chunks(array, input);
   return input;
 }
 
@@ -149,6 +162,14 @@ Input open_input(const Address& address) {
   Node node = find_node(store, path);
   if (!node.is_array) {
     const std::vector<std::string> levels = about({store, path}, [&] { return node.levels(); });
+    // No dataset's name leads outside the store, so such a level goes by the name of its image.
+    if (!levels.empty() && !stays_inside(levels.front())) {
+      return about({store, path}, [&] {
+        const Node level(node.folder / levels.front());
+        if (!level.is_array) throw InputError(text("its level {} is no array", levels.front()));
+        return open_array({store, path}, level, node.folder);
+      });
+    }
     path = levels.empty() ? obvious_dataset(store, list_below(store, node, path)) : text("{}/{}", path, levels.front());
     node = find_node(store, path);
     if (!node.is_array) refuse_dataset({store, path}, list_below(store, node, path));
