@@ -163,6 +163,7 @@ class Unfinished(Bench):
         for user_block, storage, by, words in (
             (0, {"chunks": (2, 1024)}, 9000, "cut.h5 is cut short"),
             (512, {"chunks": (2, 1024), "compression": "gzip"}, 100, "cut.h5 is cut short"),
+            (0, {"chunks": (2, 256), "maxshape": (6, None)}, 100, "cut.h5 ends within a chunk"),
             (512, {"dtype": "f2"}, 100, "cut.h5 is cut short"),
             (512, {"chunks": (2, 1024)}, 100, "select [0:5]"),
         ):

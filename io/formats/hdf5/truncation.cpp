@@ -37,6 +37,21 @@ Index bytes_present(const std::filesystem::path& file, StoredRun run) {
   throw InputError(text("{} is cut short: some of its values lie past its end", file.string()));
 }
 
+/// HDF5 1.10 gives wrong corners for the chunks of a dataset that grows along another axis than its first. The file of
+/// such a one is taken to end in its last chunk.
+Region box_of_chunk(hid_t space, const Shape& chunk, const std::vector<hsize_t>& corner) {
+  std::vector<hsize_t> extents(chunk.size());
+  std::vector<hsize_t> limits(chunk.size());
+  if (check(H5Sget_simple_extent_ndims(space), kFindChunks) != std::ssize(chunk))
+    throw InputError("it is damaged: its chunks have another number of axes than it has");
+  check(H5Sget_simple_extent_dims(space, extents.data(), limits.data()), kFindChunks);
+  const bool is_corner_right = limits.front() == H5S_UNLIMITED || std::ranges::count(limits, H5S_UNLIMITED) != 1;
+  Shape position;
+  for (std::size_t axis = 0; axis < chunk.size(); ++axis)
+    position.push_back(static_cast<Index>(is_corner_right ? corner[axis] : extents[axis] - 1) / chunk[axis]);
+  return tile_at(position, chunk);
+}
+
 /// Of an uncompressed chunk that fills `box`, and of which only the first `present` of `bytes` are there.
 std::optional<Hyperslab> rest_of_chunk(const Region& box, const Shape& shape, Index present, Index bytes) {
   Region rest = intersect(box, whole(shape));
@@ -73,9 +88,7 @@ std::optional<MissingPart> check_last_chunks(hid_t dataset, hid_t creation) {
     const Index present = bytes_present(file, run);
     if (present == run.bytes) continue;
     if (present == 0 || !filters_of(creation).empty()) refuse_as_cut_short(file);
-    Region box;
-    for (std::size_t axis = 0; axis < chunk.size(); ++axis)
-      box.push_back({static_cast<Index>(corner[axis]), chunk[axis]});
+    const Region box = box_of_chunk(space, chunk, corner);
     if (std::optional<Hyperslab> rest = rest_of_chunk(box, shape_of_space(space), present, run.bytes))
       missing = {rest, text("{} ends within a chunk, so it is cut short, or its writer is not done", file.string())};
   }
