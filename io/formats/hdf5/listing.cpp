@@ -106,11 +106,13 @@ void join_parts_in_list(hid_t file, const std::string& group, std::vector<Datase
   const auto real = std::ranges::find(found, path_below(group, parts->real), &DatasetInfo::name);
   const auto imaginary = std::ranges::find(found, path_below(group, parts->imaginary), &DatasetInfo::name);
   // The outputs of a result stay apart, whatever their names.
-  if (real == found.end() || imaginary == found.end() || !real->spec || !imaginary->spec || real->written_by_refocal)
-    return;
-  const Scalar scalar = real->spec->dtype == imaginary->spec->dtype ? real->spec->dtype.scalar : Scalar::float64;
+  if (real == found.end() || imaginary == found.end() || real->written_by_refocal) return;
+  const std::optional<ArraySpec> first = real->spec;
+  const std::optional<ArraySpec> second = imaginary->spec;
+  if (!first || !second) return;
+  const Scalar scalar = first->dtype == second->dtype ? first->dtype.scalar : Scalar::float64;
   *real = {.name = group,
-           .spec = ArraySpec{real->spec->shape, {scalar, true}},
+           .spec = ArraySpec{first->shape, {scalar, true}},
            .remark = text("in {} and {}, {}", parts->real, parts->imaginary, real->remark)};
   found.erase(imaginary);
 }
