@@ -19,6 +19,7 @@
 #include "engine/core/error.hpp"
 #include "engine/core/text.hpp"
 #include "engine/platform/file.hpp"
+#include "engine/platform/platform.hpp"
 #include "engine/platform/posix_error.hpp"
 
 namespace refocal::platform {
@@ -27,7 +28,6 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr int kLockAttempts = 100;
-constexpr Index kHugePageBytes = 2 * kMiB;
 
 Stdio open_file(const fs::path& path, const char* mode) { return {std::fopen(path.c_str(), mode), &std::fclose}; }
 
