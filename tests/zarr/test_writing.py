@@ -78,6 +78,13 @@ class Values(Results):
         self.assert_spares_all("leave out --parts", "copy.toml", "in.h5", "out.zarr", "--parts=2")
         self.assert_spares_all("out.zarr/ is one result", "copy.toml", "in.h5", "in.h5", "out.zarr/")
 
+    def test_channels_after_slices_are_refused_with_the_transpose_that_helps(self):
+        save_with_axes("in.h5", self.random((2, 3, 4, 5, 6)), None, ("z", "m", 3e-6), ("c", "", 1), None, None)
+        self.assert_spares_all("add a transpose with order = [-3, -4, -2, -1]", "copy.toml", "in.h5", "out.zarr")
+        Path("p.toml").write_text("stage = [{ type = 'transpose', order = [-3, -4, -2, -1] }]")
+        self.run_on_cpu(*RUN)
+        self.assertEqual(zarr.open_group("out.zarr")["0"].metadata.dimension_names, ("t", "c", "z", "y", "x"))
+
     def test_ome_zarr_gets_axes_in_an_order_that_it_allows(self):
         y, x, t = ("y", "um", 2), ("x", "m", -5e-7), ("time", "ms", 4)
         for axes, described, scales in (
@@ -86,9 +93,9 @@ class Values(Results):
             ([("channel", "", 1), None, None, ("x", "cm", 1)], "channel channel, z space, y space, x space meter", []),
             ([None] * 5, "t time, c, z space, y space, x space", [1] * 5),
             (
-                [t, ("z", "m", 3e-6), ("c", "", 1), y, x],
-                "time time second, z micrometer, c space, y space micrometer, x space micrometer",
-                [4e-3, 3, 1, 2, -0.5],
+                [t, ("c", "", 1), ("z", "m", 3e-6), y, x],
+                "time time second, c channel, z space micrometer, y space micrometer, x space micrometer",
+                [4e-3, 1, 3, 2, -0.5],
             ),
             ([("../x", "Hz", 3), t], "array___x space, time space", [3, 4]),
         ):

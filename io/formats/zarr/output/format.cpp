@@ -3,6 +3,7 @@
 #include "engine/core/text.hpp"
 #include "io/formats/zarr/output/arrays.hpp"
 #include "io/formats/zarr/output/layout.hpp"
+#include "io/formats/zarr/output/ome.hpp"
 #include "io/formats/zarr/output/replacing.hpp"
 #include "io/formats/zarr/output/store_files.hpp"
 #include "io/formats/zarr/store.hpp"
@@ -63,10 +64,12 @@ class ZarrFormat final : public OutputFormat {
     if (order.form.parts > 1) refuse(typed, "a Zarr's chunks are all written at once; leave out --parts");
     std::vector<Address> addresses;
     for (const std::string& path : output_paths(order.content)) {
-      const DType dtype = order.content.outputs[addresses.size()].spec.dtype;
+      const OutputArray& output = order.content.outputs[addresses.size()];
+      const DType dtype = output.spec.dtype;
       addresses.push_back({typed.file, '/' + path});
       if (dtype.complex && !is_working(dtype.scalar))
         refuse(addresses.back(), text("Zarr has no {}; add a cast to float32, or write HDF5", dtype.name()));
+      if (const std::string cause = obstacle_in_axes(output.axes); !cause.empty()) refuse(addresses.back(), cause);
     }
     return addresses;
   }

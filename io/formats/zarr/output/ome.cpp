@@ -42,6 +42,15 @@ std::vector<Role> choose_roles(const std::vector<Axis>& axes) {
 
 }  // namespace
 
+std::string obstacle_in_axes(const std::vector<Axis>& axes) {
+  const std::vector<Role> roles = choose_roles(axes);
+  if (roles.size() < 4) return {};
+  const std::size_t third_last = axes.size() - 3;
+  if (!is_channel(axes[third_last]) || role_of(axes[third_last - 1]) != Role::space) return {};
+  return text("OME-Zarr has its channels before {}; add a transpose with order = [-3, -4, -2, -1]",
+              axes[third_last - 1].name);
+}
+
 std::string usual_axis_name(const std::vector<Axis>& axes, std::size_t axis) {
   const std::vector<Role> roles = choose_roles(axes);
   if (roles.empty()) return text("dim_{}", axis);

@@ -7,6 +7,9 @@
 
 namespace refocal::zarr {
 
+/// Why viewers would take an image's channels for slices, as in ImageJ's order of axes. It is empty if they would not.
+std::string obstacle_in_axes(const std::vector<Axis>& axes);
+
 /// The name that viewers expect for an axis at this place. There is an Axis for each, known or not.
 std::string usual_axis_name(const std::vector<Axis>& axes, std::size_t axis);
 
