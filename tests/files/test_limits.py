@@ -93,3 +93,16 @@ class Ranks(Bench):
         )
         self.assertEqual(json.loads(ending.stdout)["device_name"], "1 thread")
         self.assertIn("saturated 4096 values", ending.stderr)
+
+
+class HugeChunks(Bench):
+    def peak_kib(self, side):
+        array = {"zarr_format": 2, "shape": [3, 4], "chunks": [side, side], "dtype": "|u1", "order": "C"}
+        Path("in.zarr/.zarray").write_text(json.dumps(array | {"fill_value": 7, "compressor": {"id": "zlib"}}))
+        with subprocess.Popen([REFOCAL, "info", "in.zarr", "--stats"], stdout=subprocess.PIPE, text=True) as child:
+            self.assertIn("min 7, max 7", child.stdout.read())
+            return os.wait4(child.pid, 0)[2].ru_maxrss
+
+    def test_an_absent_chunk_of_a_small_zarr_takes_little_memory(self):
+        Path("in.zarr").mkdir()
+        self.assertLess(self.peak_kib(30000), self.peak_kib(2) + 400_000)

@@ -70,9 +70,18 @@ class DecodingSource final : public ChunkedSource {
       const Index number =
           offset_in(tiles_under(storage_chunk.region, sharding.inner.shape), tile_at(position, sharding.counts));
       const Interval place = index_of(position, file, sharding)->at(number);
-      place.size == 0 ? fill_with(store_.fill, target) : decode_interval(file, place, sharding.inner_decoders, target);
+      place.size == 0 ? fill(storage_chunk) : decode_interval(file, place, sharding.inner_decoders, target);
     };
-    if (!try_with_chunk(folder_, store_.keys(position), read_file)) fill_with(store_.fill, target);
+    if (!try_with_chunk(folder_, store_.keys(position), read_file)) fill(storage_chunk);
+  }
+
+  /// A chunk may be far larger than the array, and what lies outside that takes no memory as long as it is untouched.
+  void fill(const Block& storage_chunk) const {
+    const Region& box = storage_chunk.region;
+    CallingThread thread;
+    for_each_piece(
+        Runs(intersect(box, whole(spec().shape)), box, box, spec().dtype.bytes()), nullptr, thread,
+        [&](Runs::Offsets at, Index bytes) { fill_with(store_.fill, Bytes(storage_chunk.data + at.to, bytes)); });
   }
 
   ShardIndex index_of(const Shape& position, const platform::File& file, const Sharding& sharding) {
