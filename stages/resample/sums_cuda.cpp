@@ -44,7 +44,7 @@ void resample(refocal::Stream& stream, const ResamplingSums<Sample>& sums) {
   if constexpr (std::is_same_v<RealOf<Summed<Sample>>, float>) {
     if (try_shared_weights(stream, sums)) return;
   }
-  for_each_row(stream, sums.lines, sums.axis.outputs, sums);
+  cuda::for_each_row(stream, sums.lines, sums.axis.outputs, sums);
 }
 
 template void resample(refocal::Stream&, const ResamplingSums<std::int16_t>&);
