@@ -5,9 +5,9 @@
 namespace refocal::hdf5 {
 namespace {
 
-class DenseValues final : public Values {
+class ValuesInOwnFile final : public Values {
  public:
-  explicit DenseValues(ArraySpec spec) : spec_(std::move(spec)) {}
+  explicit ValuesInOwnFile(ArraySpec spec) : spec_(std::move(spec)) {}
 
   OpenFiles open(const OpenFiles& own_files, Index offset) override {
     sink_ = std::make_unique<DenseSink>(spec_, own_files.front(), offset);
@@ -24,6 +24,6 @@ class DenseValues final : public Values {
 
 }  // namespace
 
-std::unique_ptr<Values> make_dense_values(const ArraySpec& spec) { return std::make_unique<DenseValues>(spec); }
+std::unique_ptr<Values> make_dense_values(const ArraySpec& spec) { return std::make_unique<ValuesInOwnFile>(spec); }
 
 }  // namespace refocal::hdf5
