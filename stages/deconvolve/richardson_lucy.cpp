@@ -51,14 +51,21 @@ ArrayId add_richardson_lucy(GraphBuilder& builder, ArrayId samples, const Psf& p
   const ArrayId mask = filter.pack(add_formula(builder, "abs(x) < Inf", samples));
   const ArrayId weight = add_formula(builder, for_both_parts(reciprocal), filter.apply(mask, adjoint));
   const ArrayId measured = filter.pack(add_formula(builder, "where(abs(x) < Inf, max(x, 0), 0)", samples));
-  const ArrayId start = filter.pack(add_resize(builder.graph, mean, spec.shape, Boundary::replicate));
+  const auto add_update = [&](ArrayId ratios, ArrayId estimate, const std::string& factor) {
+    return add_formula(builder, for_both_parts("max({0}(x), 0) .* " + factor + " .* {0}(weight)"),
+                       filter.apply(ratios, adjoint), {{"weight", weight}, {"estimate", estimate}});
+  };
+  // A circular blur leaves the flat start as it is, so the first round needs only the adjoint, and the mean cancels.
+  // Only its sign remains, which is NaN if there is no sample.
+  const ArrayId start = circular ? add_update(measured, add_formula(builder, "sign(x)", mean), "estimate")
+                                 : filter.pack(add_resize(builder.graph, mean, spec.shape, Boundary::replicate));
+  if (circular && --rounds == 0) return filter.unpack(start);
 
   const std::size_t first_node = builder.graph.nodes.size();
   const ArrayId estimate = builder.graph.add_placeholder(builder.spec(start));
   const ArrayId ratios = add_formula(builder, for_both_parts("{0}(measured) ./ max({0}(x), least)"),
                                      filter.apply(estimate, blur), {{"measured", measured}, {"least", least}});
-  const ArrayId updated = add_formula(builder, for_both_parts("max({0}(x), 0) .* {0}(estimate) .* {0}(weight)"),
-                                      filter.apply(ratios, adjoint), {{"weight", weight}, {"estimate", estimate}});
+  const ArrayId updated = add_update(ratios, estimate, "{0}(estimate)");
   return filter.unpack(close_loop(builder.graph, {first_node, estimate, updated}, start, rounds));
 }
 
