@@ -74,7 +74,7 @@ Engine::Engine(const EngineSettings& settings)
 void Engine::open_gpus(const DeviceChoice& choice) {
   id_ = choice.all ? "cuda:all" : name_gpus(choice.gpus.empty() ? std::vector{0} : choice.gpus);
   const int present = cuda::count_gpus();
-  // The CPU can run every job, and a GPU without cuFFT cannot.
+  // Most jobs have a transform, which a GPU without cuFFT would refuse.
   if (!choice.backend) cuda::check_cufft_is_installed();
   const std::vector<int> gpus = assign_gpus(choice, present, local_rank_);
   id_ = name_gpus(gpus);

@@ -38,8 +38,10 @@ ArrayId add_richardson_lucy(GraphBuilder& builder, ArrayId samples, const Psf& p
   const double epsilon = is_double ? std::numeric_limits<double>::epsilon() : std::numeric_limits<float>::epsilon();
   const double tiniest = is_double ? std::numeric_limits<double>::min() : std::numeric_limits<float>::min();
 
-  const ArrayId tally = add_formula(builder, "where(abs(x) < Inf, complex(max(x, 0), 1), 0)", samples);
-  const ArrayId mean = add_formula(builder, "real(x) ./ imag(x)", add_mean(builder, tally, psf.axes()));
+  const ArrayId is_known = add_formula(builder, "abs(x) < Inf", samples);
+  const ArrayId counts = add_formula(builder, "where(abs(x) < Inf, max(x, 0), 0)", samples);
+  const ArrayId mean = add_formula(builder, "x ./ share", add_mean(builder, counts, psf.axes()),
+                                   {{"share", add_mean(builder, is_known, psf.axes())}});
   // Below this, H u is only the rounding of the transforms.
   const ArrayId least = add_formula(builder, text("max({} * x, {})", epsilon, tiniest), mean);
 
@@ -47,10 +49,13 @@ ArrayId add_richardson_lucy(GraphBuilder& builder, ArrayId samples, const Psf& p
   const ArrayId blur = psf.add_gains(builder, filter, filter.unit_gain());
   const ArrayId adjoint = add_formula(builder, "conj(x)", blur);
   // No sample sees the points deep in a hole, or those that a PSF off its centre casts outside. They become 0.
-  const std::string reciprocal = text("where({{0}}(x) > {}, 1 ./ {{0}}(x), 0)", 64 * epsilon);
-  const ArrayId mask = filter.pack(add_formula(builder, "abs(x) < Inf", samples));
-  const ArrayId weight = add_formula(builder, for_both_parts(reciprocal), filter.apply(mask, adjoint));
-  const ArrayId measured = filter.pack(add_formula(builder, "where(abs(x) < Inf, max(x, 0), 0)", samples));
+  // Points in a hole that are barely seen would grow on noise alone, so they fade.
+  const std::string reciprocal =
+      text("where({{0}}(x) > {}, 1 ./ max({{0}}(x), 0.05 .* ~{{0}}(mask)), 0)", 64 * epsilon);
+  const ArrayId mask = filter.pack(is_known);
+  const ArrayId weight =
+      add_formula(builder, for_both_parts(reciprocal), filter.apply(mask, adjoint), {{"mask", mask}});
+  const ArrayId measured = filter.pack(counts);
   const auto add_update = [&](ArrayId ratios, ArrayId estimate, const std::string& factor) {
     return add_formula(builder, for_both_parts("max({0}(x), 0) .* " + factor + " .* {0}(weight)"),
                        filter.apply(ratios, adjoint), {{"weight", weight}, {"estimate", estimate}});

@@ -6,7 +6,8 @@
 // The distance rules out a clipped bang, which is flat. Each pair of neighbours has the larger unrest of the two, and
 //   weight = min(1, 2 least unrest / unrest)^4
 // Its samples fade in over the first block and out over the second. Cut off sharply, echoes would leak into the
-// baseline by weights that change from frame to frame, which a clutter filter would take for flow.
+// baseline by weights that change from frame to frame, which a clutter filter would take for flow. A block also counts
+// alone with 16 times its unrest, which matters only where no two neighbours are quiet.
 
 #include <algorithm>
 #include <array>
@@ -120,19 +121,22 @@ struct BaselineReduction {
 
   [[nodiscard]] REFOCAL_HD auto terms(Index line, const std::array<Real, kMaxBlocks>& unrest) const {
     const BlockMoments* const blocks = moments + line * lines.blocks;
-    // The first block ends no pair, unless it is the only one.
-    std::array<Real, kMaxBlocks> of_pairs{lines.blocks == 1 ? unrest[0] : std::numeric_limits<Real>::infinity()};
-    for (int block = 1; block < kMaxBlocks; ++block) of_pairs[block] = std::max(unrest[block - 1], unrest[block]);
-    Real least = of_pairs[0];
-    for (const Real each : of_pairs) least = std::min(least, each);
-    return [cut = lines, blocks, of_pairs, limit = 2 * least](Index block) {
-      const Real ratio = of_pairs[block] > limit ? limit / of_pairs[block] : 1;
-      const double weight = (ratio * ratio) * (ratio * ratio);
+    constexpr Real kLonePenalty = 16;
+    Real least = kLonePenalty * unrest[0];
+    for (int block = 1; block < kMaxBlocks; ++block)
+      least = std::min(least, std::min(kLonePenalty * unrest[block], std::max(unrest[block - 1], unrest[block])));
+    return [cut = lines, blocks, unrest, limit = 2 * least](Index block) {
+      const auto weight_of = [limit](Real own) -> double {
+        const Real ratio = own > limit ? limit / own : 1;
+        return (ratio * ratio) * (ratio * ratio);
+      };
       const Index earlier = std::max<Index>(block - 1, 0);
-      const double rising = static_cast<double>(cut.block_size(earlier)) / 2;
-      const double falling = static_cast<double>(cut.block_size(block)) / 2;
-      const double sum = rising * blocks[earlier].mean + falling * blocks[block].mean;
-      return Total{weight * (sum + (blocks[earlier].tilt - blocks[block].tilt)), weight * (rising + falling)};
+      const double pair = block > 0 ? weight_of(std::max(unrest[earlier], unrest[block])) : 0;
+      const double of_earlier = pair / 2 * static_cast<double>(cut.block_size(earlier));
+      const double of_own =
+          (pair / 2 + weight_of(kLonePenalty * unrest[block])) * static_cast<double>(cut.block_size(block));
+      const double tilt = pair * (blocks[earlier].tilt - blocks[block].tilt);
+      return Total{of_earlier * blocks[earlier].mean + of_own * blocks[block].mean + tilt, of_earlier + of_own};
     };
   }
 

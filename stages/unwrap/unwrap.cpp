@@ -9,7 +9,7 @@
 namespace refocal {
 namespace {
 
-constexpr Index kDefaultIterations = 4;
+constexpr Index kDefaultIterations = 8;
 constexpr Index kMaxIterations = 1000;
 
 /// Gives them in ascending order, and without those that have only one sample.
@@ -32,7 +32,7 @@ std::vector<std::size_t> axes_to_unwrap(const Variable& input, const Options& op
 StageResult lower_unwrap(const Variable& input, const Options& options, GraphBuilder& builder) {
   const std::vector<std::size_t> axes = axes_to_unwrap(input, options, builder);
   ArrayId phases = builder.to_working(input.array);
-  if (builder.spec(phases).dtype.complex) phases = add_formula(builder, "angle(x)", phases);
+  if (builder.spec(phases).dtype.complex) phases = add_formula(builder, "where(abs(x) < Inf, angle(x), NaN)", phases);
   const ArraySpec spec = builder.spec(phases);
   if (axes.empty() || spec.elements() == 0) return {phases, input.axes};
   if (axes.size() == 1) return {builder.apply(make_unwrap_lines(spec, axes.front()), {phases}), input.axes};

@@ -126,6 +126,13 @@ class Deconvolve(Case):
             found = self.deconvolve(x.astype(dtype), np.outer(line, line), boundary=boundary)
             np.testing.assert_allclose(found[24:40, 36:47], 10, 0.03)
 
+    def test_a_wide_hole_grows_no_bright_spots(self):
+        x, line = self.rng.poisson(10, (96, 96)).astype(float), np.exp(-(np.arange(-10, 11) ** 2) / 4.5)
+        x[30:70, 20:60] = np.nan
+        single, double = (self.deconvolve(x.astype(t), np.outer(line, line), iterations=50) for t in ("f4", "f8"))
+        self.assertLess(double[np.isnan(x)].max(), 3 * double[8:-8, 8:-8][~np.isnan(x[8:-8, 8:-8])].max())
+        self.assert_close(single, double, 1e-4)
+
     def test_points_that_no_sample_sees_become_0(self):
         x = np.full(40, 10.0)
         x[10:30] = np.nan

@@ -36,6 +36,12 @@ class Flow(Case):
         in_two_calls = self.start.clutter(rank=2).run(focus.run(tissue))
         self.assertLess(np.linalg.norm(in_two_calls), 0.02 * np.linalg.norm(job.run(samples)))
 
+    def test_a_train_of_pulses_is_no_offset(self):
+        x = self.rng.normal(size=(1, 1024)) + 1000 * (np.arange(1024) % 128 < 7)
+        options = {"sample_rate": 1, "speed": 1, "rx": [0, 0, 0], "z": np.arange(1024) / 2}
+        found, kept = (self.start.focus("backproject", demean=demean, **options).run(x) for demean in (True, False))
+        self.assertLess(abs(found - kept).mean(), 0.5)
+
     def test_doppler_gives_velocity_and_power(self):
         x = self.random((12, 9, 10), "c8")
         velocity = refocal.doppler(x, prf=1e4, frequency=5e6, speed=1540, lag=2, device=self.device)

@@ -53,6 +53,12 @@ class Unwrap(Case):
         expected[np.isfinite(x)] = np.unwrap(x[np.isfinite(x)])
         np.testing.assert_allclose(self.unwrap(x), expected, atol=1e-10)
 
+    def test_a_complex_inf_is_missing(self):
+        truth = 1.3 * np.arange(12)
+        z = np.exp(1j * truth)
+        z[3], truth[3] = np.inf, np.nan
+        np.testing.assert_allclose(self.unwrap(z), truth, atol=1e-12)
+
     def test_a_smooth_phase_is_recovered(self):
         large = ((1500, 2000),) if self.device == "cuda" else ()
         for shape, dtype in itertools.product(((61, 47), (2, 30), (64, 130), (20, 23, 18), *large), ("c8", "f8")):

@@ -40,19 +40,20 @@ double baseline(std::span<const Number> trace, double (*part)(Number)) {
     std::ranges::sort(distances);
     unrest[i] += distances[2 * i < count ? count / 4 : (count + 4) / 8];
   }
-  if (count == 1) return means.front();
   std::vector<double> of_pairs;
   for (std::size_t i = 1; i < count; ++i) of_pairs.push_back(std::max(unrest[i - 1], unrest[i]));
-  const double limit = 2 * std::ranges::min(of_pairs);
+  double limit = 2 * 16 * std::ranges::min(unrest);
+  for (const double pair : of_pairs) limit = std::min(limit, 2 * pair);
+  const auto weight_of = [limit](double own) { return own > limit ? std::pow(limit / own, 4) : 1; };
   std::vector<double> weights{0};
-  for (const double pair : of_pairs) weights.push_back(pair > limit ? std::pow(limit / pair, 4) : 1);
+  for (const double pair : of_pairs) weights.push_back(weight_of(pair));
   weights.push_back(0);
   double sum = 0;
   double total = 0;
   for (std::size_t i = 0; i < count; ++i) {
     for (double place = 0.5; const Number sample : blocks[i]) {
       const double u = place++ / static_cast<double>(blocks[i].size());
-      const double weight = std::lerp(weights[i], weights[i + 1], u * u * (3 - 2 * u));
+      const double weight = std::lerp(weights[i], weights[i + 1], u * u * (3 - 2 * u)) + weight_of(16 * unrest[i]);
       sum += weight * part(sample);
       total += weight;
     }

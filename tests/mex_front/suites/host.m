@@ -28,6 +28,9 @@ assert(regexp(output, 'refocal:setup.*does not load.*refocal_setup', 'once'));
 end
 
 function test_the_folder_for_octave_gives_no_warning(device)
+if ~strcmp(canonicalize_file_name(package_folder()), canonicalize_file_name([package_folder() '/../matlab']))
+    skip('the folder for Octave links to another copy of the package');
+end
 code = sprintf(['addpath("%s/../octave"); cd(tempdir); refocal.reset(); disp(refocal.fft([1 2], "Device", "cpu")); ' ...
     'disp(refocal.Pipeline("Device", "cpu").reshape([1 2]).run([5; 6])); disp(["warning: ", lastwarn(), "."])'], ...
     package_folder());
