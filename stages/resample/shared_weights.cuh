@@ -52,11 +52,9 @@ class WarpOfOutputs : SharedWindow {
   /// Returns whether this thread's footprints fit its window, and that window the warp's span.
   __device__ __forceinline__ bool find_weights() {
     const auto taps = static_cast<int>(sums_.axis.taps);
-    const bool is_mirrored =
-        __shfl_sync(~0U, footprint(kOutputs - 1).first, kWarp - 1) < __shfl_sync(~0U, footprint(0).first, 0);
+    const bool is_mirrored = __any_sync(~0U, footprint(kOutputs - 1).first < footprint(0).first);
     const auto start_of = [&](Index first) { return is_mirrored ? -(first + taps - 1) : first; };
-    Index own = start_of(footprint(0).first);
-    for (int output = 1; output < kOutputs; ++output) own = std::min(own, start_of(footprint(output).first));
+    const Index own = start_of(footprint(0).first);
     Index origin = own;
     for (int distance = kWarp / 2; distance > 0; distance /= 2)
       origin = std::min<Index>(origin, __shfl_xor_sync(~0U, origin, distance));
