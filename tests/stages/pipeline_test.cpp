@@ -138,8 +138,9 @@ std::vector<Value> example_pipelines() {
   for (const StageType& stage : stage_types()) examples.push_back(parse_document(stage.example_table(), {stage.type}));
   std::vector<std::filesystem::path> files{"README.md"};
   for (const char* folder : {"docs", "data"})
-    files.insert(files.end(), std::filesystem::directory_iterator(folder), {});
+    files.insert(files.end(), std::filesystem::recursive_directory_iterator(folder), {});
   for (const std::filesystem::path& file : files) {
+    if (is_directory(file)) continue;
     std::ifstream stream(file);
     const std::string content(std::istreambuf_iterator<char>(stream), {});
     if (file.extension() == ".toml") examples.push_back(read_document(file));

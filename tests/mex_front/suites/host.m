@@ -91,7 +91,7 @@ end
 function test_the_manuals_kernel_compiles(device)
 [folder, remover] = temporary_folder();
 source = fullfile(folder, 'slope.cu');
-write_text(source, printed_in('docs/stages.md', 'cpp'));
+write_text(source, printed_in('docs/stages/cuda.md', 'cpp'));
 % The compiler's messages would come before this refusal.
 assert_refused('refocal:input', 'needs a GPU', @() refocal.cuda(rand(4), source, 'slope', 'Halo', 1, 'Device', 'cpu'));
 end
