@@ -6,8 +6,11 @@ PRESET ?= release
 OPTIONS ?=
 # Where `make install` puts it.
 PREFIX ?= /usr/local
+# Where `make dist` keeps its compilers and libraries.
+export REFOCAL_TOOLS ?= $(CURDIR)/build/tools
+TOOLS_PYTHON = $(REFOCAL_TOOLS)/python
 
-.PHONY: all demo test install package clean
+.PHONY: all demo test install package dist tools clean
 
 all: build/build.ninja
 	@scripts/install-packages build
@@ -28,6 +31,16 @@ install: all
 package: all
 	@scripts/install-packages package
 	cpack --config build/CPackConfig.cmake
+
+dist: tools
+	"$(TOOLS_PYTHON)/bin/python" -B packaging/dist.py
+
+# Fetches a part of what `make dist` does, as in NAMES="cuda-12.0 windows/onetbb".
+tools:
+	@scripts/install-packages dist
+	@test -x "$(TOOLS_PYTHON)/bin/pip" || /usr/bin/python3 -m venv "$(TOOLS_PYTHON)"
+	@"$(TOOLS_PYTHON)/bin/pip" install --quiet --requirement packaging/requirements.txt
+	"$(TOOLS_PYTHON)/bin/python" -B packaging/fetch.py $(NAMES)
 
 clean:
 	rm -rf build

@@ -98,6 +98,8 @@ endif()
 separate_arguments(users_options UNIX_COMMAND "${CMAKE_CUDA_FLAGS}")
 list(APPEND REFOCAL_NVCC_OPTIONS ${users_options})
 
+set(REFOCAL_COMPILED_KERNELS "" CACHE PATH "Another build of these sources, whose kernels this one takes as they are")
+
 # Compiles every `.cu` file and nothing else, which is a quick way to try another toolkit or GPU.
 add_custom_target(refocal_kernels)
 
@@ -114,6 +116,10 @@ function(refocal_add_kernels target)
   foreach(source IN LISTS given_UNPARSED_ARGUMENTS)
     cmake_path(ABSOLUTE_PATH source NORMALIZE)
     cmake_path(RELATIVE_PATH source BASE_DIRECTORY ${PROJECT_SOURCE_DIR} OUTPUT_VARIABLE name)
+    if(REFOCAL_COMPILED_KERNELS)
+      target_sources(${target} PRIVATE ${REFOCAL_COMPILED_KERNELS}/kernels/${name}.cpp)
+      continue()
+    endif()
     set(stem ${PROJECT_BINARY_DIR}/kernels/${name})
     add_custom_command(OUTPUT ${stem}.cpp BYPRODUCTS ${stem}.fatbin
       COMMAND ${CMAKE_COMMAND} "-DNVCC=${nvcc}" -DBIN2C=${REFOCAL_BIN2C} -DSOURCE=${source} -DSTEM=${stem} -P ${script}

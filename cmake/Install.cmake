@@ -26,6 +26,7 @@ install(TARGETS refocal_library EXPORT refocal INCLUDES DESTINATION ${CMAKE_INST
 install(DIRECTORY api/include/ TYPE INCLUDE)
 install(FILES README.md TYPE DOC)
 install(DIRECTORY docs data TYPE DOC)
+install(FILES ${DUCC0_NOTICE} DESTINATION ${CMAKE_INSTALL_DOCDIR}/licences/ducc0)
 
 # The library's users need none of its dependencies, so its target is the whole of the package file.
 set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/refocal)

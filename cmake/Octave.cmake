@@ -1,8 +1,8 @@
-# Sets REFOCAL_WITH_OCTAVE. No host can load a sanitised library.
+# Sets REFOCAL_WITH_OCTAVE. No host can load a sanitised library, and this machine's Octave is not that of a package's user.
 find_program(REFOCAL_OCTAVE octave-cli)
 find_program(REFOCAL_MKOCTFILE mkoctfile)
 set(REFOCAL_WITH_OCTAVE OFF)
-if(NOT REFOCAL_OCTAVE OR NOT REFOCAL_MKOCTFILE OR REFOCAL_SANITIZE OR NOT REFOCAL_FRONTS)
+if(NOT REFOCAL_OCTAVE OR NOT REFOCAL_MKOCTFILE OR REFOCAL_SANITIZE OR REFOCAL_BUNDLE OR NOT REFOCAL_FRONTS)
   return()
 endif()
 set(REFOCAL_WITH_OCTAVE ON)

@@ -87,6 +87,9 @@ std::vector<Candidate> candidates_for(const std::vector<Release>& releases, cons
   std::vector<Candidate> candidates;
   for (const Release& release : releases) candidates.push_back({own_folder, release});
   for (const Release& release : releases) {
+    if (own_folder.filename() == "bin") candidates.push_back({own_folder.parent_path() / "lib", release});
+  }
+  for (const Release& release : releases) {
     if (!packages.empty()) candidates.push_back({(packages / release.wheel_folder).make_preferred(), release});
   }
   for (const Release& release : releases) candidates.push_back({{}, release});
