@@ -10,7 +10,7 @@ PREFIX ?= /usr/local
 export REFOCAL_TOOLS ?= $(CURDIR)/build/tools
 TOOLS_PYTHON = $(REFOCAL_TOOLS)/python
 
-.PHONY: all demo test install package dist tools clean
+.PHONY: all demo test install package dist test-dist tools clean
 
 all: build/build.ninja
 	@scripts/install-packages build
@@ -34,6 +34,13 @@ package: all
 
 dist: tools
 	"$(TOOLS_PYTHON)/bin/python" -B packaging/dist.py
+
+test-dist:
+	@scripts/install-packages dist-test
+	$(MAKE) tools NAMES="python-linux python-windows"
+	cmake --build build/linux --target mock_matlab
+	cmake --build build/windows --target mock_matlab
+	/usr/bin/python3 -B tests/packages/from_dist.py
 
 # Fetches a part of what `make dist` does, as in NAMES="cuda-12.0 windows/onetbb".
 tools:

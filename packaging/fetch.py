@@ -23,7 +23,7 @@ COMMON_OPTIONS = [
     "CMAKE_C_FLAGS_RELEASE=-O2 -DNDEBUG",
     "CMAKE_CXX_FLAGS_RELEASE=-O2 -DNDEBUG",
     "CMAKE_CROSSCOMPILING_EMULATOR=",
-    "CMAKE_INSTALL_LIBDIR=lib",
+    "CMAKE_INSTALL_LIBDIR:PATH=lib",
     "CMAKE_POSITION_INDEPENDENT_CODE=ON",
 ]
 # Windows aligns the stack to 16 bytes, but GCC would keep wider vectors on it with aligned moves.
@@ -62,8 +62,15 @@ def once(name: str, recipe: object, make: Callable[[], None]) -> None:
 
 def fetch_tool(tool: Tool) -> None:
     async def install() -> None:
-        records = await rattler.solve(["conda-forge"], tool.packages, virtual_packages=rattler.VirtualPackage.detect())
-        await rattler.install(records, tool.root, show_progress=False)
+        platform = rattler.Subdir(tool.platform)
+        windows = rattler.GenericVirtualPackage(
+            rattler.PackageName("__win"), rattler.Version("10"), rattler.BuildString("0")
+        )
+        system = [windows] if platform.is_windows else rattler.VirtualPackage.detect()
+        records = await rattler.solve(
+            ["conda-forge"], tool.packages, platforms=[platform, "noarch"], virtual_packages=system
+        )
+        await rattler.install(records, tool.root, platform=platform, show_progress=False)
 
     once(tool.name, tool.packages, lambda: asyncio.run(install()))
 

@@ -31,6 +31,7 @@ class Entry:
 @dataclass(kw_only=True)
 class Tool(Entry):
     packages: list[str]
+    platform: str = "linux-64"
 
 
 @dataclass(kw_only=True)
