@@ -10,8 +10,10 @@ namespace {
 constexpr std::string_view kFrequencySuffix = "_frequency";
 
 std::string reciprocal_name(const std::string& name) {
-  if (name.ends_with(kFrequencySuffix)) return name.substr(0, name.size() - kFrequencySuffix.size());
-  return name + std::string(kFrequencySuffix);
+  // The second axis of one name has a number after it, which it keeps.
+  const std::size_t end = name.find_last_not_of("_0123456789") + 1;
+  if (!name.substr(0, end).ends_with(kFrequencySuffix)) return name + std::string(kFrequencySuffix);
+  return name.substr(0, end - kFrequencySuffix.size()) + name.substr(end);
 }
 
 }  // namespace
