@@ -4,30 +4,26 @@ add_executable(refocal
   refocal/console.cpp
   refocal/demo.cpp
   refocal/doctor.cpp
-  refocal/doppler_scene.cpp
   refocal/file_loader.cpp
-  refocal/hologram_scene.cpp
-  refocal/immersion_scene.cpp
   refocal/info.cpp
   refocal/inputs.cpp
   refocal/main.cpp
   refocal/man_page.cpp
   refocal/merge.cpp
   refocal/plan.cpp
-  refocal/point_scenes.cpp
   refocal/preview.cpp
   refocal/progress_bar.cpp
   refocal/request.cpp
   refocal/run.cpp
   refocal/runner.cpp
+  refocal/scenes.cpp
   refocal/stage_help.cpp
   refocal/summary.cpp
   refocal/tune.cpp
   refocal/wire.cpp)
 # The demo writes out the pipeline that it runs, so the command carries its text.
-foreach(scene hologram ultrasound immersion doppler tomography radar)
-  refocal_embed(refocal ${PROJECT_SOURCE_DIR}/data/${scene}.toml ${scene}_pipeline.inc)
-endforeach()
+file(GLOB pipelines CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/data/*.toml)
+refocal_embed_by_name(refocal pipelines.inc ${pipelines})
 target_link_libraries(refocal PRIVATE refocal_runner refocal_preview refocal_simulate CLI11::CLI11)
 if(REFOCAL_WITH_MPI)
   target_sources(refocal PRIVATE refocal/mpi.cpp)

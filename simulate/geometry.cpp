@@ -1,8 +1,6 @@
 #include "simulate/geometry.hpp"
 
 #include <algorithm>
-#include <cmath>
-#include <numbers>
 #include <numeric>
 
 #include "engine/core/error.hpp"
@@ -49,11 +47,9 @@ Ray refract(const std::vector<Segment>& segments, double aside) {
   return {seconds, low * segments.front().speed};
 }
 
-double distance(Point a, Point b) { return std::hypot(a.x - b.x, a.y - b.y, a.z - b.z); }
-
 Ray straight(Point from, Point to, double speed) {
   const double length = distance(from, to);
-  return {length / speed, length > 0 ? std::hypot(to.x - from.x, to.y - from.y) / length : 0};
+  return {length / speed, length > 0 ? distance(from, {to.x, to.y, from.z}) / length : 0};
 }
 
 /// By Fermat's principle, the ray enters where its time is least. That is between the angles of its two ends, where
@@ -92,6 +88,50 @@ std::vector<double> evenly(double first, double last, Index count) {
   return values;
 }
 
+double distance(Point a, Point b) {
+  // std::hypot is several times as slow, and no length here is near overflow.
+  return std::sqrt((a.x - b.x) * (a.x - b.x) + (a.y - b.y) * (a.y - b.y) + (a.z - b.z) * (a.z - b.z));
+}
+
+std::vector<Point> path_through(const std::vector<Point>& corners, double step) {
+  std::vector<Point> points;
+  for (std::size_t corner = 0; corner + 1 < corners.size(); ++corner) {
+    const Point from = corners[corner];
+    const Point to = corners[corner + 1];
+    for (const double share : evenly(0, 1, std::lround(distance(from, to) / step) + 1))
+      points.push_back(
+          {std::lerp(from.x, to.x, share), std::lerp(from.y, to.y, share), std::lerp(from.z, to.z, share)});
+    points.pop_back();
+  }
+  return points;
+}
+
+std::vector<Point> circle(Point centre, double radius, Index count) {
+  std::vector<Point> points;
+  for (const double angle : evenly(0, kTwoPi, count + 1))
+    points.push_back({centre.x + radius * std::cos(angle), centre.y + radius * std::sin(angle), centre.z});
+  points.pop_back();
+  return points;
+}
+
+std::vector<Point> spiral(double radius, double height, Index count) {
+  constexpr double kLastAngle = 17;
+  std::vector<Point> points;
+  // Equal steps of the angle's square are equal steps along the spiral.
+  for (const double share : evenly(0.04, 1, count)) {
+    const double out = std::sqrt(share);
+    const double angle = kLastAngle * out;
+    points.push_back({radius * out * std::cos(angle), radius * out * std::sin(angle), height * (share - 0.5)});
+  }
+  return points;
+}
+
+std::vector<Point> along_x(const std::vector<double>& coordinates) {
+  std::vector<Point> points;
+  for (const double x : coordinates) points.push_back({x});
+  return points;
+}
+
 std::vector<Point> bowl(double radius, Index rings, Index points_per_ring) {
   std::vector<Point> points;
   for (Index ring = 0; ring < rings; ++ring) {
@@ -101,8 +141,7 @@ std::vector<Point> bowl(double radius, Index rings, Index points_per_ring) {
     // Each ring is rotated by its own angle, so that no two line up.
     const double twist = std::fmod(static_cast<double>(ring) * std::numbers::phi, 1);
     for (Index i = 0; i < points_per_ring; ++i) {
-      const double angle =
-          2 * std::numbers::pi * (static_cast<double>(i) + twist) / static_cast<double>(points_per_ring);
+      const double angle = kTwoPi * (static_cast<double>(i) + twist) / static_cast<double>(points_per_ring);
       points.push_back({across * std::cos(angle), across * std::sin(angle), z});
     }
   }

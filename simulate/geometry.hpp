@@ -2,12 +2,22 @@
 
 // Describes positions and the rays between them. Units are SI, and z is depth.
 
+#include <cmath>
+#include <numbers>
 #include <optional>
 #include <vector>
 
 #include "engine/core/index.hpp"
 
 namespace refocal::simulate {
+
+inline constexpr double kTwoPi = 2 * std::numbers::pi;
+inline constexpr double kSpeedOfLight = 299792458;
+
+/// Its peak is 1.
+inline double gaussian(double offset, double deviation) {
+  return std::exp(-offset * offset / (2 * deviation * deviation));
+}
 
 struct Point {
   double x = 0;
@@ -17,6 +27,20 @@ struct Point {
 
 /// Returns evenly spaced values that include both ends, as a range in a pipeline does.
 std::vector<double> evenly(double first, double last, Index count);
+
+double distance(Point a, Point b);
+
+/// Returns points about `step` apart, from the first corner through the others. The last corner is left out.
+std::vector<Point> path_through(const std::vector<Point>& corners, double step);
+
+/// Returns evenly spaced points on a circle in the plane of x and y.
+std::vector<Point> circle(Point centre, double radius, Index count);
+
+/// Returns evenly spaced points on a spiral of nearly three turns about the z axis, which climbs `height` on its way.
+std::vector<Point> spiral(double radius, double height, Index count);
+
+/// Returns the points on the x axis that have these coordinates.
+std::vector<Point> along_x(const std::vector<double>& coordinates);
 
 /// Returns points, ring after ring, on the half with z > 0 of a sphere about the origin. Each has the same share of its
 /// area.

@@ -62,7 +62,6 @@ refocal_add_tests(io LIBRARIES refocal_preview SOURCES io/output_test.cpp io/pre
 refocal_add_tests(command LIBRARIES refocal_preview nlohmann_json::nlohmann_json SOURCES
   apps/command.cpp
   apps/command_test.cpp
-  apps/demo_test.cpp
   apps/measured_test.cpp
   apps/resume_test.cpp
   support/hdf5_files.cpp

@@ -85,6 +85,7 @@ struct CompareArguments {
 struct DemoArguments {
   std::string folder = "demo";
   std::string scene = "hologram";
+  bool list = false;
   Overrides overrides;
 };
 

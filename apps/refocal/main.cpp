@@ -258,9 +258,9 @@ void add_demo(CLI::App& app) {
   auto [command, arguments] =
       add_command<DemoArguments>(app, "demo", "Simulate a scan, focus it, and picture it before and after", demo);
   command.add_option("FOLDER", arguments.folder, "Where its files go; default: demo")->type_name("");
-  command
-      .add_option("--scene", arguments.scene, "hologram (default), ultrasound, immersion, doppler, tomography or radar")
+  command.add_option("--scene", arguments.scene, "Which job of the gallery to run; default: hologram")
       ->type_name("NAME");
+  command.add_flag("--list", arguments.list, "List the scenes, and write nothing");
   add_overrides(command, arguments.overrides);
 }
 

@@ -11,6 +11,8 @@ import tifffile
 from bench import SAMPLES, Bench
 
 DATA = Path(__file__).resolve().parents[2] / "data"
+# For stacks that were blurred by Fourier transforms, and have no background.
+PERIODIC = ("--set=stage.0.inputs.background=0", "--set=stage.1.boundary=circular")
 needs_samples = unittest.skipUnless(SAMPLES, "REFOCAL_SAMPLES is not set")
 
 
@@ -37,12 +39,12 @@ def rms(values):
 
 
 class Microscopy(Bench):
-    def run_file(self, name, samples, **beside):
-        """Gives the result's datasets. The arrays `beside` become the TIFF files that the pipeline names."""
+    def run_file(self, name, samples, *flags, **beside):
+        """Gives the result's datasets. The arrays `beside` go into the file in which the pipeline looks for them."""
         np.save("input.npy", samples)
-        for stem, array in beside.items():
-            tifffile.imwrite(f"{stem}.tif", array)
-        self.refocal("run", shutil.copy(DATA / name, "."), "input.npy", "result.h5", "--force", "--no-sync")
+        with h5py.File(name.replace(".toml", "-scan.h5"), "w") as file:
+            file.update(beside)
+        self.refocal("run", shutil.copy(DATA / name, "."), "input.npy", "result.h5", "--force", "--no-sync", *flags)
         with h5py.File("result.h5") as file:
             return {key: item[()] for key, item in file.items() if isinstance(item, h5py.Dataset)}
 
@@ -52,15 +54,14 @@ class Microscopy(Bench):
             tifffile.imread(f"{SAMPLES}/jobs/bars/{name}.tif") for name in ("blurred", "psf", "truth")
         )
         self.assertAlmostEqual(correlation(blurred, truth), 0.40, 2)
-        self.assertAlmostEqual(
-            correlation(self.run_file("deconvolution.toml", blurred, psf=psf)["data"], truth), 0.53, 2
-        )
+        sharp = self.run_file("deconvolution.toml", blurred, *PERIODIC, psf=psf)["data"]
+        self.assertAlmostEqual(correlation(sharp, truth), 0.53, 2)
 
     def test_deconvolution_parts_two_beads(self):
         beads, psf = np.zeros((2, 16, 24, 24), "f4")
         beads[8, 12, 10] = beads[8, 12, 14] = psf[8, 12, 12] = 1000
         blurred, psf = (scipy.ndimage.gaussian_filter(x, (1.5, 1.8, 1.8), mode="wrap") for x in (beads, psf))
-        sharp = self.run_file("deconvolution.toml", blurred, psf=psf)["data"]
+        sharp = self.run_file("deconvolution.toml", blurred, *PERIODIC, psf=psf)["data"]
         self.assertGreater(blurred[8, 12, 12], 0.95 * blurred.max())
         self.assertLess(sharp[8, 12, 12], 0.8 * sharp[8, 12, 10])
         self.assertAlmostEqual(sharp.sum(), 2000, 1)
@@ -109,6 +110,12 @@ class Microscopy(Bench):
         image = abs(propagated(field, wavelength, spacing, distance)) ** 2
         self.assertGreater(rms(-np.log(image) / mu - thickness), 0.5 * rms(thickness))
         self.assertLess(rms(self.run_file("paganin.toml", image)["data"] - thickness), 0.01 * rms(thickness))
+
+    def test_a_filter_between_two_transforms_leaves_axes_of_position(self):
+        Path("filter.toml").write_text("\n\n".join((DATA / "paganin.toml").read_text().split("\n\n")[:5]))
+        np.save("image.npy", np.ones((8, 8)))
+        axes = self.plan("filter.toml", "image.npy")["axes"]
+        self.assertEqual({axis["name"] for axis in axes}, {"position", "position_2"})
 
     def test_twin_image_is_removed(self):
         discs = (radii(128, 50, 60) < 5) + (radii(128, 75, 72) < 3)

@@ -309,7 +309,7 @@ class Examples(SignalCase):
     def test_oct_makes_a_simulated_layer_sharp_and_drops_the_fixed_pattern(self):
         even = np.linspace(0, 1, 512)
         positions, dispersion = 511 * (even + 0.1 * even * (1 - even)), 30 * (even - 0.5) ** 2
-        with h5py.File("calibration.h5", "w") as file:
+        with h5py.File("oct-scan.h5", "w") as file:
             file.update(positions=positions, dispersion=dispersion)
         phase = np.interp(np.arange(512), positions, 2 * np.pi * 100 * np.arange(512) / 512 - dispersion)
         background = 3000 + 500 * np.cos(np.arange(512) / 2)
@@ -322,10 +322,8 @@ class Examples(SignalCase):
 
     @unittest.skipUnless(os.environ.get("REFOCAL_SAMPLES"), "REFOCAL_SAMPLES is not set")
     def test_oct_gives_numpys_b_scan_of_measured_spectra(self):
-        shutil.copy(JOBS / "oct/scan.h5", "calibration.h5")
-        x, positions, dispersion = (
-            refocal.read(f"calibration.h5:/{key}") for key in ("data", "positions", "dispersion")
-        )
+        shutil.copy(JOBS / "oct/scan.h5", "oct-scan.h5")
+        x, positions, dispersion = (refocal.read(f"oct-scan.h5:/{key}") for key in ("data", "positions", "dispersion"))
         fringes = interpolated(wide(x) - wide(x).mean(0), positions) * np.exp(1j * dispersion)
         expected = abs(np.fft.fft(fringes * scipy.signal.get_window("hann", 1024)))[:, :513]
         self.assert_close(10 ** (self.load("oct.toml").run(x) / 20), expected)
@@ -337,8 +335,8 @@ class Examples(SignalCase):
             peaks = [(line, [80 + line[80:].argmax()]) for line in magnitudes]
             return [scipy.signal.peak_widths(*peak)[0][0] / 8 for peak in peaks]
 
-        shutil.copy(JOBS / "oct/scan.h5", "calibration.h5")
-        mirrors = refocal.read("calibration.h5:/mirrors")
+        shutil.copy(JOBS / "oct/scan.h5", "oct-scan.h5")
+        mirrors = refocal.read("oct-scan.h5:/mirrors")
         plain = self.start.fft(window="hann", length=8192, onesided=True).run(mirrors)
         np.testing.assert_allclose(widths(abs(plain)), [7.4, 14.9], atol=0.05)
         changes = (
