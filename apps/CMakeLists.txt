@@ -4,6 +4,7 @@ add_executable(refocal
   refocal/console.cpp
   refocal/demo.cpp
   refocal/doctor.cpp
+  refocal/examples.cpp
   refocal/file_loader.cpp
   refocal/info.cpp
   refocal/inputs.cpp

@@ -13,8 +13,8 @@ constexpr Index kLongestSide = Index{1} << 40;
 Option box_option(std::string name, const std::string& what) {
   return {.name = std::move(name),
           .kind = Option::Kind::per_axis,
-          .help = what + ": a number for the last two axes, or a list for the last axes",
-          .matlab_help = what + ": a number for the first two dimensions, or a vector for the first dimensions",
+          .help = what + ": one number for the last two axes, or a list for the last axes",
+          .matlab_help = what + ": one number for the first two dimensions, or a vector for the first dimensions",
           .required = true};
 }
 

@@ -5,12 +5,15 @@
 namespace refocal {
 
 Option ensemble_option() {
-  return {
-      .name = "axis",
-      .kind = Option::Kind::axes,
-      .help = "of the ensemble's frames. Axes before it are a batch, and those after it hold the pixels",
-      .matlab_help = "of the ensemble's frames. Dimensions before it hold the pixels, and those after it are a batch",
-      .fallback = Value::of(0.0)};
+  return {.name = "axis",
+          .kind = Option::Kind::axes,
+          .help =
+              "the axis that counts the frames. The axes after it hold the pixels, and any axes before it count "
+              "separate ensembles",
+          .matlab_help =
+              "the dimension that counts the frames. The dimensions before it hold the pixels, and any after it count "
+              "separate ensembles",
+          .fallback = Value::of(0.0)};
 }
 
 std::size_t read_ensemble_axis(const Variable& input, const Options& options, const GraphBuilder& builder) {

@@ -17,7 +17,8 @@ void resolve(const Option& option, Value& value, ArrayLoader& loader, Scope& sco
       const bool is_whole =
           &reference == &value || (option.kind == Option::Kind::arrays && referent == Referent::array);
       if (option.takes_reading && is_whole) return;
-      reference.fail(text("{} cannot be a reading here, as it must be known before the run", reference.key));
+      reference.fail(
+          text("{} cannot be a stage's measurement here, as it must be known before the run", reference.key));
     }
     if (looks_like_reading(reference)) {
       reference.fail(text(R"({} is "{}", but no earlier stage is named "{}")", reference.key, reference.text,

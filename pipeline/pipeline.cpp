@@ -73,7 +73,7 @@ const OptionTable& top_level_keys() {
 }
 
 Pipeline::Pipeline(const Value& document) {
-  const Options tables(document, top_level_keys(), "the top level of a pipeline");
+  const Options tables(document, top_level_keys(), "a pipeline, outside any [[stage]] or [engine],");
   const Options engine(tables["engine"], engine_options(), "[engine]");
   settings_ = read_settings(engine);
   precision_ = read_precision(engine);

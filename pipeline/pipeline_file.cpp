@@ -163,6 +163,21 @@ std::size_t offset_of(std::string_view toml, toml::source_position position) {
   return offset;
 }
 
+/// What mends the slips that are common among people who are new to TOML, by the words of the parser's complaint.
+std::string advice_on_toml(std::string_view complaint) {
+  constexpr std::array<std::pair<std::string_view, std::string_view>, 5> kAdvice{{
+      {"utf-8", "save it as UTF-8"},
+      {"escape sequence", "put a path that has backslashes in single quotes"},
+      {"expected comma", "put commas between the items of a list"},
+      {"value type", "put text in quotes"},
+      {"decimal digit", "write a digit on both sides of a decimal point, as in 0.5"},
+  }};
+  for (const auto& [words, advice] : kAdvice) {
+    if (complaint.find(words) != std::string_view::npos) return text("; {}", advice);
+  }
+  return "";
+}
+
 }  // namespace
 
 /// toml++ drops remarks when it writes, so this edits the text where toml++ says that things are.
@@ -204,9 +219,8 @@ Value parse_document(std::string_view toml, const Origin& origin) {
     return from_toml(toml::parse(toml), "",
                      [&](const toml::source_region& region) { return on_line(origin, region.begin.line); });
   } catch (const toml::parse_error& error) {
-    const bool is_about_encoding = error.description().find("utf-8") != std::string_view::npos;
     Value{.origin = on_line(origin, error.source().begin.line)}.fail(
-        text("this is not valid TOML: {}{}", error.description(), is_about_encoding ? "; save it as UTF-8" : ""));
+        text("this is not valid TOML: {}{}", error.description(), advice_on_toml(error.description())));
   }
 }
 

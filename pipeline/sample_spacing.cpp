@@ -23,11 +23,14 @@ std::optional<SampleSpacing> spacing_of(const Axis& axis) {
 }
 
 Option sample_rate_option(Option::Kind kind, std::string_view of_what) {
-  return {.name = "sample_rate", .kind = kind, .help = text("in hertz, {}", of_what)};
+  return {
+      .name = "sample_rate", .kind = kind, .help = text("the sampling rate of a signal in time, in hertz{}", of_what)};
 }
 
 Option spacing_option(Option::Kind kind, std::string_view of_what) {
-  return {.name = "spacing", .kind = kind, .help = text("in metres, {}", of_what)};
+  return {.name = "spacing",
+          .kind = kind,
+          .help = text("the distance between the samples of a signal in space, in metres{}", of_what)};
 }
 
 std::vector<SampleSpacing> stated_spacings(const Options& options, std::size_t count) {

@@ -50,7 +50,7 @@ const ReadingArray* Scope::use_reading(const Value& reference) {
     }
     names.push_back(found.name);
   }
-  reference.fail(text(R"({} has no reading "{}", and there is no file {}; {})", stage, reading, reference.text,
+  reference.fail(text(R"({} has no measurement "{}", and there is no file {}; {})", stage, reading, reference.text,
                       names.empty() ? R"(a stage has one only where it finds a value, as with "auto")"
                                     : "it has " + list_choices(names)));
 }

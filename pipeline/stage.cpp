@@ -8,7 +8,7 @@ namespace refocal {
 
 std::string StageType::description(bool for_matlab) const {
   const std::string& more = for_matlab && !matlab_help.empty() ? matlab_help : help;
-  return text("It takes {}, and the result is {}.{}{}", input, result, more.empty() ? "" : " ", more);
+  return text("It takes {}. The result is {}.{}{}", input, result, more.empty() ? "" : " ", more);
 }
 
 std::string StageType::example_table() const {

@@ -10,7 +10,7 @@ namespace {
   if (const Value* const value = table.find(key)) value->refuse(list_choices(words));
   for (const Value& entry : table.items) {
     if (entry.key != "name" && nearest(entry.key, {key}))
-      entry.fail(text(R"(a stage has no key "{}"; the nearest is "{}")", entry.key, key));
+      entry.fail(text(R"(a stage has no option "{}"; did you mean "{}"?)", entry.key, key));
   }
   table.fail(text("this stage needs {} = {}", key, list_choices(words)));
 }
@@ -22,7 +22,7 @@ bool has_option(const OptionTable& options, std::string_view key) {
 [[noreturn]] void refuse_stage_key(const StageType& type, const Value& entry) {
   std::string advice = other_methods_with(type, [&](const Option& option) { return option.name == entry.key; });
   if (advice.empty()) advice = advice_on_key(entry.key, {&type.options, &graph_keys()});
-  entry.fail(text(R"({} has no key "{}"; {})", type.type, entry.key, advice));
+  entry.fail(text(R"({} has no option "{}"; {})", type.type, entry.key, advice));
 }
 
 StageCall read_stage(const Value& table) {
@@ -48,9 +48,12 @@ StageCall read_stage(const Value& table) {
 const OptionTable& graph_keys() {
   using enum Option::Kind;
   static const OptionTable table{
-      {.name = "name", .kind = word, .help = "by which later stages can use this one's result"},
-      {.name = "input", .kind = word, .help = "an input or an earlier stage; default: the stage before"},
-      {.name = "output", .kind = flag, .help = "also stores the result, under its name", .fallback = Value::of(false)},
+      {.name = "name", .kind = word, .help = "a name by which later stages can use this stage's result"},
+      {.name = "input", .kind = word, .help = "the input or earlier stage to work on; default: the stage before"},
+      {.name = "output",
+       .kind = flag,
+       .help = "also stores this stage's result, under its name",
+       .fallback = Value::of(false)},
   };
   return table;
 }

@@ -28,7 +28,7 @@ std::vector<std::size_t> as_axes_of(const Value& value, const Shape& shape) {
 Option axis_option() {
   return {.name = "axis",
           .kind = Option::Kind::axes,
-          .help = "the one that the traces lie along",
+          .help = "the axis that each signal runs along",
           .fallback = Value::of(-1.0)};
 }
 

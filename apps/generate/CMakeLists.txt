@@ -18,5 +18,5 @@ add_custom_target(refocal_generated ALL DEPENDS ${generated}/stamp)
 
 if(PROJECT_IS_TOP_LEVEL)
   add_custom_target(manual COMMAND refocal_generate manual ${PROJECT_SOURCE_DIR}/docs
-                    COMMENT "Refreshing the manual's tables" VERBATIM)
+                    COMMENT "Refreshing the stages' pages" VERBATIM)
 endif()

@@ -1,5 +1,5 @@
-// Writes what follows from the stages' contracts: their functions and methods in Python and MATLAB, and the manual's
-// tables. The build runs it.
+// Writes what follows from the stages' contracts: their functions and methods in Python and MATLAB, and their pages in
+// the manual. The build runs it.
 
 #include <iostream>
 #include <vector>

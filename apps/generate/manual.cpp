@@ -1,6 +1,5 @@
-// The manual's generated parts. Each lies between "<!-- generated: WHAT -->" and "<!-- end -->", where WHAT is a
-// stage's name for its tables, "list of stages", or "other stages" for whole sections on those that no page mentions
-// so.
+// The generated parts of the stages' pages. Each lies between "<!-- generated: WHAT -->" and "<!-- end -->", and the
+// rest of a page is written by hand.
 
 #include "apps/generate/generate.hpp"
 #include "apps/generate/spelling.hpp"
@@ -9,17 +8,13 @@
 namespace refocal::generate {
 namespace {
 
-constexpr std::string_view kOpening = "<!-- generated: ";
-constexpr std::string_view kOpeningEnd = " -->\n";
-constexpr std::string_view kClosing = "<!-- end -->";
-constexpr const char* kStagesPage = "stages.md";
+constexpr std::string_view kClosing = "<!-- end -->\n";
 
-/// The page that has a stage's tables, or nothing if it has no section of its own.
-std::optional<std::filesystem::path> page_of(const StageType& stage, const Files& pages) {
-  for (const auto& [name, page] : pages) {
-    if (page.find(text("{}{}{}", kOpening, stage.name(), kOpeningEnd)) != std::string::npos) return name;
-  }
-  return std::nullopt;
+std::string opening(std::string_view what) { return text("<!-- generated: {} -->\n", what); }
+
+std::string link_to(const StageType& stage) {
+  return stage.method.empty() ? text("[`{0}`]({0}.md)", stage.type)
+                              : text("[`{0}` by `{1}`]({1}.md)", stage.type, stage.method);
 }
 
 std::string table_row(const std::string& name, const std::string& help) {
@@ -28,73 +23,76 @@ std::string table_row(const std::string& name, const std::string& help) {
   return text("| `{}` | {} |\n", name, cell);
 }
 
+std::string list_of_stages() {
+  std::vector<std::string> groups;
+  std::map<std::string, std::string> rows;
+  for (const StageType& stage : stage_types()) {
+    if (!contains(groups, stage.group)) groups.push_back(stage.group);
+    rows[stage.group] += text("| {} | {} |\n", link_to(stage), stage.summary);
+  }
+  for (std::string& group : groups)
+    group = text("### {}\n\n| Stage | What it does |\n|---|---|\n{}", group, rows[group]);
+  return join(groups, "\n");
+}
+
+std::string examples_of(const Callable& callable, const StageType& stage) {
+  const char* const mark = stage.example.needs_gpu ? "<!-- not run: it needs a GPU -->\n" : "";
+  std::string examples = text("In a pipeline file:\n\n```toml\n{}```\n\n", stage.example_table());
+  examples += text("In MATLAB:\n\n{}```matlab\n{}```\n\n", mark, matlab_example(callable, stage));
+  return examples + text("In Python:\n\n{}```python\nimport numpy as np\nimport refocal\n\n{}```\n", mark,
+                         python_example(callable, stage));
+}
+
 std::string tables_of(const StageType& stage) {
   std::string tables = stage.options.empty() ? "It has no options.\n" : "| Option | Meaning |\n|---|---|\n";
   for (const Option& option : stage.options) tables += table_row(option.name, meaning_of(option));
-  if (!stage.readings.empty()) tables += "\n| Reading | Holds |\n|---|---|\n";
+  if (!stage.readings.empty()) {
+    tables +=
+        "\nThe stage can also give these [measurements](../results.md#coordinates-and-measurements).\n\n"
+        "| Measurement | What it holds |\n|---|---|\n";
+  }
   for (const ReadingType& reading : stage.readings) tables += table_row(reading.name, reading.help);
   return tables;
 }
 
-std::string list_of_stages(const Files& pages) {
-  std::vector<std::string> groups;
-  std::map<std::string, std::vector<std::string>> links;
-  for (const StageType& stage : stage_types()) {
-    if (!contains(groups, stage.group)) groups.push_back(stage.group);
-    const std::string page = page_of(stage, pages).value_or(kStagesPage).string();
-    links[stage.group].push_back(text("{}[`{}`]({})", stage.method.empty() ? "" : text("`{}` by ", stage.type),
-                                      stage.name(), page == kStagesPage ? '#' + stage.name() : page));
+std::string reference_of(const Callable& callable, const StageType& stage) {
+  std::vector<std::string> related;
+  for (const StageType& other : stage_types()) {
+    if (contains(stage.see_also, other.type)) related.push_back(link_to(other));
   }
-  std::string table = "| For | Stages |\n|---|---|\n";
-  for (const std::string& group : groups) table += text("| {} | {} |\n", group, join(links[group]));
-  return table;
+  return text("## Example\n\n{}\n## Input, result and options\n\n{}\n\n{}{}", examples_of(callable, stage),
+              stage.description(), tables_of(stage), related.empty() ? "" : text("\nSee also {}.\n", join(related)));
 }
 
-std::string other_stages(const Files& pages) {
-  std::vector<std::string> sections;
-  for (const StageType& stage : stage_types()) {
-    if (page_of(stage, pages)) continue;
-    sections.push_back(text("## {}\n\n```toml\n{}```\n\n{} {}\n\n{}", stage.name(), stage.example_table(),
-                            stage.summary, stage.description(), tables_of(stage)));
-  }
-  return join(sections, "\n");
-}
+/// Each generated part under its name, in the order of a new page.
+using Parts = std::vector<std::pair<std::string, std::string>>;
 
-std::string generated_part(const std::string& what, const Files& pages) {
-  if (what == "list of stages") return list_of_stages(pages);
-  if (what == "other stages") return other_stages(pages);
-  const auto stage = std::ranges::find(stage_types(), what, &StageType::name);
-  if (stage == stage_types().end())
-    throw std::runtime_error(text(R"(the manual asks for "{}", which is no stage)", what));
-  return tables_of(*stage);
-}
-
-std::string refreshed(std::string page, const Files& pages) {
-  for (std::size_t at = 0; (at = page.find(kOpening, at)) != std::string::npos;) {
-    const bool starts_line = at == 0 || page[at - 1] == '\n';
-    at += kOpening.size();
-    if (!starts_line) continue;
-    const std::string what = page.substr(at, page.find(kOpeningEnd, at) - at);
-    at += what.size() + kOpeningEnd.size();
-    const std::size_t end = page.find(kClosing, at);
-    if (end == std::string::npos || page.find(kOpening, at) < end)
-      throw std::runtime_error(text(R"(the manual lacks {} after "{}")", kClosing, what));
-    const std::string part = generated_part(what, pages);
-    page.replace(at, end - at, part.empty() ? "" : text("\n{}\n", part));
+/// Adds the page to `stale` if its parts are not these. A page that is missing gets only its title and the parts.
+void refresh(const std::filesystem::path& docs, const std::string& name, const Parts& parts, Files& stale) {
+  const std::string file = text("stages/{}.md", name);
+  const std::string old = exists(docs / file) ? read_file(docs / file) : "";
+  std::string page = old.empty() ? text("# {}\n", name) : old;
+  for (const auto& [what, part] : parts) {
+    if (old.empty()) page += text("\n{}{}", opening(what), kClosing);
+    const std::size_t start = page.find(opening(what));
+    const std::size_t end = page.find(kClosing, start);
+    if (end == std::string::npos) throw std::runtime_error(text("{} lacks the marks around its {}", file, what));
+    page.replace(start, end - start, text("{}\n{}\n", opening(what), part));
   }
-  return page;
+  if (page != old) stale[file] = std::move(page);
 }
 
 }  // namespace
 
 Files stale_pages(const std::filesystem::path& docs) {
-  Files pages;
-  for (const std::filesystem::path& file : std::filesystem::directory_iterator(docs)) {
-    if (file.extension() == ".md") pages[file.filename()] = read_file(file);
-  }
   Files stale;
-  for (const auto& [name, page] : pages) {
-    if (std::string fresh = refreshed(page, pages); fresh != page) stale[name] = std::move(fresh);
+  refresh(docs, "index", {{"list of stages", list_of_stages()}}, stale);
+  const std::vector<Callable> all = callables();
+  // These contracts have the defaults of a pipeline, where a callable's have those of a function.
+  for (const StageType& stage : stage_types()) {
+    const Callable& callable = *std::ranges::find(all, stage.type, &Callable::name);
+    refresh(docs, stage.name(), {{"summary", stage.summary + '\n'}, {"reference", reference_of(callable, stage)}},
+            stale);
   }
   return stale;
 }

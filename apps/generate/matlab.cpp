@@ -48,19 +48,9 @@ std::vector<std::string> matlab_arguments(const Value& table, std::size_t rank) 
   return arguments;
 }
 
-std::string matlab_example(const Callable& callable, const StageType& stage) {
-  const StageExample& example = stage.example;
-  std::string code = example.matlab;
-  if (code.empty()) {
-    std::vector<std::string> size;
-    for (const Index extent : std::views::reverse(example.input)) size.push_back(std::to_string(extent));
-    size.resize(std::max<std::size_t>(size.size(), 2), "1");
-    const std::vector<std::string> arguments =
-        with_input(matlab_arguments(example_of(stage), example.input.size()), "x", callable);
-    code = text("x = rand({}, 'single');\n{};\n", join(size),
-                wrapped_call(text("y = refocal.{}(", stage.type), arguments, " ...\n    "));
-  }
-  std::string help = example.needs_gpu ? "%   Example, for a machine with a GPU:\n" : "%   Example:\n";
+std::string example_help(const Callable& callable, const StageType& stage) {
+  const std::string code = matlab_example(callable, stage);
+  std::string help = stage.example.needs_gpu ? "%   Example, for a machine with a GPU:\n" : "%   Example:\n";
   for (std::size_t first = 0, end = 0; first < code.size(); first = end + 1) {
     end = std::min(code.find('\n', first), code.size());
     help += text("%     {}\n", code.substr(first, end - first));
@@ -77,7 +67,7 @@ std::string contract_help(const Callable& callable, const StageType& stage) {
   for (const ReadingType& reading : stage.readings)
     rows.emplace_back("REPORT." + reading.name, in_matlab(reading.help, stage));
   if (!rows.empty()) help += "%\n" + two_columns(rows, "%     ", kHelpWidth);
-  return text("%\n{}%\n{}", help, matlab_example(callable, stage));
+  return text("%\n{}%\n{}", help, example_help(callable, stage));
 }
 
 /// The names of the first `count` leading options and of the input, as a call lists them.
@@ -182,6 +172,18 @@ std::string contents_file(const std::filesystem::path& front) {
 }
 
 }  // namespace
+
+std::string matlab_example(const Callable& callable, const StageType& stage) {
+  const StageExample& example = stage.example;
+  if (!example.matlab.empty()) return example.matlab;
+  std::vector<std::string> size;
+  for (const Index extent : std::views::reverse(example.input)) size.push_back(std::to_string(extent));
+  size.resize(std::max<std::size_t>(size.size(), 2), "1");
+  const std::vector<std::string> arguments =
+      with_input(matlab_arguments(example_of(stage), example.input.size()), "x", callable);
+  return text("x = rand({}, 'single');\n{};\n", join(size),
+              wrapped_call(text("y = refocal.{}(", stage.type), arguments, " ...\n    "));
+}
 
 Files matlab_files(const std::filesystem::path& front) {
   Files files{{"+refocal/Contents.m", contents_file(front)}, {"+refocal/+internal/StageMethods.m", methods_file()}};

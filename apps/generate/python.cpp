@@ -1,5 +1,7 @@
 // The stages' functions and methods in Python, with their types and help. The code is laid out as ruff would format it.
 
+#include <sstream>
+
 #include "apps/generate/contracts.hpp"
 #include "apps/generate/generate.hpp"
 #include "apps/generate/spelling.hpp"
@@ -113,14 +115,12 @@ std::vector<std::string> python_arguments(const Value& table) {
 }
 
 /// As doctest reads it.
-std::string python_example(const Callable& callable, const StageType& stage) {
-  std::vector<std::string> arguments = python_arguments(example_of(stage));
-  arguments.insert(arguments.begin() + (callable.takes_formula() ? 1 : 0), "x");
-  std::vector<std::string> extents;
-  for (const Index extent : stage.example.input) extents.push_back(std::to_string(extent));
-  return text("    >>> x = np.random.default_rng().random([{}], np.float32)\n    {}{}\n", join(extents),
-              wrapped_call(text(">>> y = refocal.{}(", stage.type), arguments, "\n    ...     "),
-              stage.example.needs_gpu ? "  # doctest: +SKIP" : "");
+std::string doctest_example(const Callable& callable, const StageType& stage) {
+  std::istringstream code(python_example(callable, stage));
+  std::vector<std::string> lines;
+  for (std::string line; std::getline(code, line);)
+    lines.push_back(text("    {} {}", line.starts_with(' ') ? "..." : ">>>", line));
+  return join(lines, "\n") + (stage.example.needs_gpu ? "  # doctest: +SKIP\n" : "\n");
 }
 
 std::string contract_docstring(const Callable& callable, const StageType& stage) {
@@ -132,7 +132,7 @@ std::string contract_docstring(const Callable& callable, const StageType& stage)
   for (const ReadingType& reading : stage.readings)
     rows.emplace_back("report." + reading.name, in_python(reading.help, stage));
   if (!rows.empty()) help += '\n' + two_columns(rows, "        ", kDocstringWidth);
-  return text("{}\n{}\n", help, python_example(callable, stage));
+  return text("{}\n{}\n", help, doctest_example(callable, stage));
 }
 
 std::string function_docstring(const Callable& callable) {
@@ -276,6 +276,15 @@ if TYPE_CHECKING:
 }
 
 }  // namespace
+
+std::string python_example(const Callable& callable, const StageType& stage) {
+  std::vector<std::string> arguments = python_arguments(example_of(stage));
+  arguments.insert(arguments.begin() + (callable.takes_formula() ? 1 : 0), "x");
+  std::vector<std::string> extents;
+  for (const Index extent : stage.example.input) extents.push_back(std::to_string(extent));
+  return text("x = np.random.default_rng().random([{}], np.float32)\n{}\n", join(extents),
+              wrapped_call(text("y = refocal.{}(", stage.type), arguments, "\n    "));
+}
 
 Files python_modules() {
   return {

@@ -4,6 +4,7 @@
 
 #include "apps/refocal/commands.hpp"
 #include "apps/refocal/console.hpp"
+#include "apps/refocal/help_page.hpp"
 #include "apps/refocal/usage_commands.hpp"
 #include "apps/refocal/wire.hpp"
 #include "engine/core/error.hpp"
@@ -16,7 +17,10 @@ namespace {
 
 enum ExitStatus : std::uint8_t { kDone = 0, kFailed = 1, kWrongInput = 2, kInterrupted = 130 };
 
-constexpr const char* kDataset = "FILE[:/dataset], which may end in a selection such as [0:100, :, 64:192]";
+constexpr const char* kDataset =
+    "An input is a file, which may be followed by the name of an array in it and by a part of "
+    R"(that, as in "scan.h5:/traces[0:100]". A folder, or a pattern such as "frames/*.tif", is read )"
+    "as one array";
 constexpr const char* kResultEndings = ".mat, .tif, .zarr or .npy";
 /// The group that --help leaves out: what only librefocal calls.
 constexpr const char* kHidden = "";
@@ -39,9 +43,11 @@ void add_overrides(CLI::App& command, Overrides& overrides) {
     command.add_option(flag_for(option.name), overrides.engine[option.name], option.help)
         ->type_name(option.words.empty() ? "VALUE" : one_of(option.words))
         ->take_last()
-        ->group("Engine (these win over the pipeline's [engine])");
+        ->group("Engine settings, which win over those in the pipeline file");
   }
-  command.add_option("--set", overrides.assignments, "Change a key, as in stage.1.distance=0.02; stages count from 0")
+  command
+      .add_option("--set", overrides.assignments,
+                  "Change an option for this run, as in stage.1.distance=0.02. Stages count from 0")
       ->type_name("KEY=VALUE")
       ->expected(1)
       ->allow_extra_args(false)
@@ -49,18 +55,24 @@ void add_overrides(CLI::App& command, Overrides& overrides) {
 }
 
 void add_raw_flags(CLI::App& command, RawFlags& raw) {
-  auto* const layout =
-      command.add_option("--raw", raw.layout, "Read bare numbers, as in uint16:-1,512; the file's size gives the -1")
-          ->type_name("TYPE:SHAPE");
-  command.add_option("--offset", raw.offset, "What comes before them")->type_name("BYTES")->needs(layout);
+  auto* const layout = command
+                           .add_option("--raw", raw.layout,
+                                       "Read a raw binary file of this type and shape, as in uint16:-1,512. The -1 is "
+                                       "worked out from the file's size")
+                           ->type_name("TYPE:SHAPE");
+  command.add_option("--offset", raw.offset, "Skip this many bytes at the start of the raw file")
+      ->type_name("BYTES")
+      ->needs(layout);
 }
 
 void add_plan_arguments(CLI::App& command, PlanArguments& arguments) {
-  command.add_option("PIPELINE", arguments.pipeline, "A pipeline file, or a result whose pipeline is to be run again")
+  command
+      .add_option("PIPELINE", arguments.pipeline,
+                  "A pipeline file, or an earlier result whose pipeline you want to run again")
       ->required()
       ->type_name("");
   add_raw_flags(command, arguments.raw);
-  command.add_flag("--json", arguments.json, "Print one JSON object on stdout");
+  command.add_flag("--json", arguments.json, "Print a report in JSON, for a program to read");
   add_overrides(command, arguments.overrides);
 }
 
@@ -90,85 +102,95 @@ Share read_shard(const std::string& typed) {
 void add_run(CLI::App& app) {
   // CLI11 would give every word to a list, and none to what follows it.
   const auto take_output_and_run = [](RunArguments given) {
-    if (given.inputs.size() < 2) throw InputError("OUTPUT is required; see refocal run --help");
+    if (given.inputs.size() < 2)
+      throw InputError(
+          "run needs a pipeline, an input and an output, as in refocal run pipeline.toml scan.h5 result.h5");
     given.output = given.inputs.back();
     given.inputs.pop_back();
     run(given);
   };
-  auto [command, arguments] =
-      add_command<RunArguments>(app, "run", "Process a dataset, or several", take_output_and_run);
+  auto [command, arguments] = add_command<RunArguments>(
+      app, "run", "Process an input with a pipeline, and write the result", take_output_and_run);
   add_plan_arguments(command, arguments);
   command
-      .add_option(
-          "FILES", arguments.inputs,
-          text("INPUT OUTPUT, or several inputs and a folder. An input is {}. An output is HDF5, unless it ends in {}",
-               kDataset, kResultEndings))
+      .add_option("FILES", arguments.inputs,
+                  text("The input and then the output, or several inputs and then a folder. {}. The output is HDF5, "
+                       "unless its name ends in {}",
+                       kDataset, kResultEndings))
       ->required()
       ->type_name("");
   const auto choose_codec = [&form = arguments.form](const std::string& word) {
     form.codec = word == "gzip" ? Codec::gzip : Codec::zstd;
   };
   command
-      .add_option_function<std::string>("--compress", choose_codec,
-                                        "Store the result in compressed chunks, where its format has them")
+      .add_option_function<std::string>("--compress", choose_codec, "Compress the result, if its format allows that")
       ->check(CLI::IsMember({"gzip", "zstd"}));
   command
-      .add_option("--parts", arguments.form.parts, "Write HDF5 as this many files at once, behind one virtual dataset")
+      .add_option("--parts", arguments.form.parts,
+                  "Write an HDF5 result as this many files at once, up to 256, which can be faster")
       ->check(CLI::Range(Index{1}, kMaxParts));
   const auto choose_shard = [&shard = arguments.shard](const std::string& typed) { shard = read_shard(typed); };
   command
-      .add_option_function<std::string>("--shard", choose_shard,
-                                        "Do only this share, counted from 0, for merge to join")
+      .add_option_function<std::string>(
+          "--shard", choose_shard, "Do only share I of N, counted from 0. Afterwards, refocal merge joins the shares")
       ->type_name("I/N");
   command.add_flag("--no-mpi", arguments.no_mpi, "Run alone, although mpirun has started this process");
-  command.add_flag("--force", arguments.force, "Replace an output that Refocal wrote earlier");
-  command.add_flag("--resume", arguments.resume, "Go on with an unfinished run to this output, if there is one");
-  command.add_option("--checkpoint", arguments.checkpoint, "How often to save what --resume needs")
+  command.add_flag("--force", arguments.force, "Replace a result that Refocal wrote earlier");
+  command.add_flag("--resume", arguments.resume, "Continue an unfinished run to this output, if there is one");
+  command
+      .add_option("--checkpoint", arguments.checkpoint,
+                  "How often to record the progress from which --resume can continue")
       ->type_name("SECONDS")
       ->check(at_least(0))
       ->capture_default_str();
-  command.add_flag("--no-attributes", arguments.no_attributes, "Neither copy nor record the input's attributes");
-  command.add_flag("--no-sync", arguments.no_sync, "Do not wait until the output is on the disk");
-  command.add_option("--preview", arguments.preview, "Also picture the result's middle slice")->type_name("PNG");
-  command.add_option("--trace", arguments.trace, "Also write a timeline for Perfetto")->type_name("JSON");
+  command.add_flag("--no-attributes", arguments.no_attributes, "Leave the input's HDF5 attributes out of the result");
+  command.add_flag("--no-sync", arguments.no_sync, "Do not wait until the result is safely on the disk");
+  command.add_option("--preview", arguments.preview, "Also draw the middle slice of the result in this PNG file")
+      ->type_name("PNG");
+  command.add_option("--trace", arguments.trace, "Also write a timeline of the run, which Perfetto can show")
+      ->type_name("JSON");
   command.add_flag("--quiet", arguments.quiet, "Print only warnings and errors");
   command.add_flag("--progress-lines", arguments.progress_lines)->group(kHidden);
 }
 
 void add_merge(CLI::App& app) {
   auto [command, arguments] =
-      add_command<MergeArguments>(app, "merge", "Join the parts that run --shard has written", merge);
-  command.add_option("OUTPUT", arguments.output, "As the shards named it")->required()->type_name("");
-  command.add_flag("--force", arguments.force, "Replace an output that Refocal wrote earlier");
-  command.add_flag("--no-sync", arguments.no_sync, "Do not wait until the output is on the disk");
+      add_command<MergeArguments>(app, "merge", "Join the parts that runs with --shard have written", merge);
+  command.add_option("OUTPUT", arguments.output, "The output, as it was named in those runs")
+      ->required()
+      ->type_name("");
+  command.add_flag("--force", arguments.force, "Replace a result that Refocal wrote earlier");
+  command.add_flag("--no-sync", arguments.no_sync, "Do not wait until the result is safely on the disk");
   command.add_flag("--quiet", arguments.quiet, "Print only errors");
 }
 
 void add_plan(CLI::App& app) {
-  auto [command, arguments] = add_command<PlanArguments>(
-      app, "plan", "Check everything; show passes, chunks, memory and the result's shape", plan);
+  auto [command, arguments] =
+      add_command<PlanArguments>(app, "plan", "Check a job and show its size, without running it", plan);
   add_plan_arguments(command, arguments);
   add_one_input(command, arguments);
 }
 
 void add_tune(CLI::App& app) {
   auto [command, arguments] =
-      add_command<TuneArguments>(app, "tune", "Measure streams, chunk size and threads on a sample of the input", tune);
+      add_command<TuneArguments>(app, "tune", "Find the fastest streams, chunk size and threads for a job", tune);
   add_plan_arguments(command, arguments);
   add_one_input(command, arguments);
-  command.add_flag("--write", arguments.write, "Save the best in the pipeline's [engine]");
+  command.add_flag("--write", arguments.write, "Save the best settings in the pipeline file");
   command.add_option("--seconds", arguments.seconds, "About how long to measure")
       ->check(at_least(0.1))
       ->capture_default_str();
 }
 
 void add_info(CLI::App& app) {
-  auto [command, arguments] = add_command<InfoArguments>(app, "info", "List a file's datasets", info);
+  auto [command, arguments] = add_command<InfoArguments>(app, "info", "List the arrays in a file", info);
   command.add_option("INPUT", arguments.input, kDataset)->required()->type_name("");
-  auto* const stats =
-      command.add_flag("--stats", arguments.stats, "Add each one's extremes, mean and count of NaN and Inf");
-  command.add_flag("--pipeline", arguments.pipeline, "Print instead the pipeline that made a result")->excludes(stats);
-  command.add_option("--device", arguments.overrides.engine["device"], "For --stats")->type_name("VALUE");
+  auto* const stats = command.add_flag(
+      "--stats", arguments.stats, "Also show each array's smallest, largest and mean value, and count its NaN and Inf");
+  command.add_flag("--pipeline", arguments.pipeline, "Print the pipeline that made this result, instead of the list")
+      ->excludes(stats);
+  command.add_option("--device", arguments.overrides.engine["device"], "Where to compute --stats, such as cpu or cuda")
+      ->type_name("VALUE");
   add_raw_flags(command, arguments.raw);
 }
 
@@ -187,71 +209,87 @@ void add_shading(CLI::App& command, Shading& shading, CLI::Option* decibels) {
   const auto choose_scale = [&shading](const std::string& word) {
     shading.scale = word == "signed" ? Scale::diverging : word == "cyclic" ? Scale::cyclic : Scale::grey;
   };
-  command.add_option_function<std::string>("--scale", choose_scale, "The colours; default: those that suit the values")
+  command
+      .add_option_function<std::string>("--scale", choose_scale,
+                                        "The colour scale. By default it is chosen to suit the values")
       ->check(CLI::IsMember({"grey", "signed", "cyclic"}))
       ->excludes(decibels);
   const auto choose_limits = [&shading](const std::string& typed) { shading.limits = read_limits(typed); };
   auto* const limits =
-      command.add_option_function<std::string>("--limits", choose_limits, "The values at the ends of the scale")
+      command
+          .add_option_function<std::string>("--limits", choose_limits, "The values at the two ends of the colour scale")
           ->type_name("LOW,HIGH")
           ->excludes(decibels);
-  command.add_option("--percentile", shading.percentile, "Let this percentage of the pixels lie beyond each end")
+  command
+      .add_option("--percentile", shading.percentile,
+                  "Let this percentage of the pixels, up to 49, lie beyond each end of the scale")
       ->check(at_least(0))
       ->check(CLI::Range(0.0, 49.0))
       ->excludes(limits, decibels);
-  command.add_option("--unit", shading.unit, "The values' unit; default: the file's")->type_name("UNIT");
+  command.add_option("--unit", shading.unit, "The unit to write on the colour bar. The default is the one in the file")
+      ->type_name("UNIT");
 }
 
 void add_preview(CLI::App& app) {
-  auto [command, arguments] = add_command<PreviewArguments>(app, "preview", "Picture a slice or a projection", preview);
+  auto [command, arguments] = add_command<PreviewArguments>(
+      app, "preview", "Draw a slice or a projection of an array as a PNG picture", preview);
   View& view = arguments.view;
   command.add_option("INPUT", arguments.input, kDataset)->required()->type_name("");
   command.add_option("PNG", arguments.picture, "The picture to write")->required()->type_name("");
   command
-      .add_option("--axes", view.axes,
-                  "The axes that run down and across, as in 0,2; default: the last two, with z down")
+      .add_option(
+          "--axes", view.axes,
+          "The axes that run down and across the picture, as in 0,2. The default is the last two, with z running down")
       ->delimiter(',')
       ->allow_extra_args(false);
   auto* const index =
-      command.add_option("--index", view.index, "The slice's index along each other axis; default: the middle")
+      command
+          .add_option("--index", view.index,
+                      "Which slice to draw, as an index along each other axis. The default is the middle")
           ->delimiter(',')
           ->allow_extra_args(false);
   const auto project = [&view](const std::string& word) {
     view.projection = word == "max" ? Projection::max : Projection::mean;
   };
-  command.add_option_function<std::string>("--project", project, "Join the other axes instead of slicing them")
+  command
+      .add_option_function<std::string>("--project", project,
+                                        "Draw the maximum or the mean along the other axes, instead of a slice")
       ->check(CLI::IsMember({"max", "mean"}))
       ->excludes(index);
   auto* const decibels =
-      command.add_option("--db", view.decibels, "Show this many decibels below the peak")->check(at_least(0.1));
-  command.add_flag("--phase", view.phase, "Show the phase, from -pi to pi")->excludes(decibels);
+      command
+          .add_option("--db", view.decibels, "Use a logarithmic scale, which spans this many decibels below the peak")
+          ->check(at_least(0.1));
+  command.add_flag("--phase", view.phase, "Draw the phase, from -pi to pi")->excludes(decibels);
   add_shading(command, view.shading, decibels);
-  command.add_option("--size", view.longest_side, "The most pixels along either side, without the margin")
+  command
+      .add_option("--size", view.longest_side,
+                  "The most pixels along either side, up to 8192. A larger array is binned down")
       ->check(CLI::Range(1, 8192))
       ->capture_default_str();
-  auto* const plain =
-      command.add_flag("--plain", view.plain, "Draw bare pixels, without coordinates, labels and colour bar");
-  command.add_flag("--labels", view.labels, "Draw labels and a colour bar, also for an array without coordinates")
+  auto* const plain = command.add_flag("--plain", view.plain, "Draw only the pixels, without axes or a colour bar");
+  command.add_flag("--labels", view.labels, "Draw axes and a colour bar, even if the array has no coordinates")
       ->excludes(plain);
-  command.add_flag("--exact", view.exact, "Read every sample, also of a huge array");
+  command.add_flag("--exact", view.exact, "Read every sample, even of a huge array");
   command.add_flag("--force", arguments.force, "Replace an existing picture");
   add_raw_flags(command, arguments.raw);
 }
 
 void add_compare(CLI::App& app, ExitStatus& status) {
   auto [command, arguments] = add_command<CompareArguments>(
-      app, "compare", "Give A's relative L2 error and largest error against B",
+      app, "compare", "Say how much the array A differs from the array B",
       [&status](const CompareArguments& given) { status = compare(given) ? kDone : kFailed; });
   command.add_option("A", arguments.result, kDataset)->required()->type_name("");
   command.add_option("B", arguments.reference, kDataset)->required()->type_name("");
-  command.add_option("--tolerance", arguments.tolerance, "Exit with status 1 if the relative error is larger")
+  command
+      .add_option("--tolerance", arguments.tolerance, "Exit with status 1 if the relative error is larger than this")
       ->check(at_least(0));
 }
 
 void add_stages(CLI::App& app) {
   auto [command, type] =
-      add_command<std::string>(app, "stages", "Show each stage's options, with an example", describe_stages);
-  command.add_option("TYPE", type, "Show only this one")->type_name(one_of(stage_type_names()));
+      add_command<std::string>(app, "stages", "Show the options of each stage, with an example", describe_stages);
+  command.add_option("TYPE", type, "Show only this stage")->type_name(one_of(stage_type_names()));
 }
 
 void add_demo(CLI::App& app) {
@@ -265,8 +303,9 @@ void add_demo(CLI::App& app) {
 }
 
 void add_doctor(CLI::App& app, ExitStatus& status) {
-  app.add_subcommand("doctor", "Test this installation, print a report to send, and say what to do about each fault")
-      ->callback([&status] { status = doctor() ? kDone : kFailed; });
+  app.add_subcommand("doctor", "Test this installation, and say what to do about each fault")->callback([&status] {
+    status = doctor() ? kDone : kFailed;
+  });
 }
 
 void add_serve(CLI::App& app) {
@@ -276,9 +315,10 @@ void add_serve(CLI::App& app) {
 
 ExitStatus execute(int count, char** words) {
   ExitStatus status = kDone;
-  CLI::App app("Streams large batches of signals and images through convolution and focusing.", "refocal");
+  CLI::App app("Filters and focuses large stacks of signals and images, on a GPU or the CPU.", "refocal");
   app.set_version_flag("--version", "refocal " REFOCAL_VERSION);
   app.require_subcommand(0, 1);
+  app.formatter(std::make_shared<HelpPage>());
   add_run(app);
   add_merge(app);
   add_plan(app);
@@ -297,11 +337,10 @@ ExitStatus execute(int count, char** words) {
     app.exit(request);
     return kDone;
   } catch (const CLI::ParseError& error) {
-    const std::vector<CLI::App*> chosen = app.get_subcommands();
-    throw InputError(
-        text("{}; see refocal {}--help", error.what(), chosen.empty() ? "" : chosen.front()->get_name() + " "));
+    throw InputError(explain_wrong_call(app, error));
   }
-  if (app.get_subcommands().empty()) throw InputError("name a command, such as run or demo; see refocal --help");
+  if (app.get_subcommands().empty())
+    throw InputError("name a command. To see Refocal at work, try refocal demo; refocal --help lists the others");
   return status;
 }
 

@@ -1,3 +1,4 @@
+#include "apps/refocal/examples.hpp"
 #include "apps/refocal/usage.hpp"
 #include "engine/core/text.hpp"
 #include "pipeline/stage.hpp"
@@ -6,9 +7,9 @@ namespace refocal::app {
 namespace {
 
 constexpr const char* kDescription = R"(.SH DESCRIPTION
-A pipeline is a TOML file with a [[stage]] table for each stage, and an optional [engine] table.
-Refocal cuts a dataset into chunks and streams them through the stages, on a GPU if there is one and else on the CPU.
-An input is an HDF5, MAT, .npy, .npz, TIFF, PNG, BMP, JPEG, WAV or raw file, or a folder of them.
+You describe a job in a pipeline, which is a small text file that lists the stages of processing.
+Refocal cuts your data into chunks and sends them through those stages, on a GPU if there is one and else on the CPU.
+An input is an HDF5, MAT, .npy, .npz, TIFF, Zarr, PNG, BMP, JPEG, WAV or raw file, or a folder of them.
 It may be larger than memory.
 )";
 
@@ -25,11 +26,6 @@ A wrong call, pipeline or input. Nothing was written.
 .TP
 .B 130
 Interrupted.
-.SH EXAMPLES
-.EX
-refocal demo
-refocal run demo/hologram.toml demo/holograms.h5 focused.h5 \-\-preview focused.png
-.EE
 .SH SEE ALSO
 The full manual is in share/doc/refocal, beside the folder that holds the command.
 )";
@@ -58,6 +54,13 @@ std::string man_entries(const std::vector<Parameter>& parameters) {
   return entries;
 }
 
+std::string man_examples(const Usage& usage) {
+  std::string examples;
+  for (const Example& example : examples_for(usage.name))
+    examples += text(".PP\n{}:\n.RS\n.EX\n{}\n.EE\n.RE\n", roff(example.purpose), roff(example.call));
+  return examples;
+}
+
 std::string synopsis(const Usage& program, const Usage& command) {
   std::string line = text("\\fB{} {}\\fR", program.name, roff(command.name));
   if (command.flags.size() > 1) line += " [\\fIFLAGS\\fR]";
@@ -74,11 +77,11 @@ std::string man_page(const Usage& program) {
   std::string page = text(".TH REFOCAL 1 \"\" \"{0} {1}\"\n.ad l\n.nh\n.SH NAME\n{0} \\- {2}\n.SH SYNOPSIS\n",
                           program.name, REFOCAL_VERSION, program.help);
   for (const Usage& command : program.commands) page += synopsis(program, command);
-  page += kDescription;
+  page += kDescription + man_examples(program);
   page += ".SH COMMANDS\nEach takes \\fB\\-\\-help\\fR.\n";
   for (const Usage& command : program.commands) {
     page += text(".SS {}\n{}.\n", roff(command.name), roff(command.help));
-    page += man_entries(command.positionals) + man_entries(command.flags);
+    page += man_entries(command.positionals) + man_entries(command.flags) + man_examples(command);
   }
   page += text(".SH STAGES\n\\fB{} stages\\fR shows their options.\n", program.name);
   for (const StageType& stage : stage_types()) page += man_entry(stage.type, stage.method, stage.summary);

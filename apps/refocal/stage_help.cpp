@@ -41,7 +41,7 @@ void describe(const StageType& stage) {
   say("");
   if (!stage.readings.empty()) {
     HelpRows rows;
-    for (const ReadingType& reading : stage.readings) add_help_rows(rows, reading.name, "reading", reading.help);
+    for (const ReadingType& reading : stage.readings) add_help_rows(rows, reading.name, "measured", reading.help);
     say_table(rows);
     say("");
   }

@@ -26,6 +26,12 @@ std::string outline(const Reading& reading) {
   return text("{} values from {:.5g} to {:.5g}{}", reading.values.size(), low, high, unit);
 }
 
+/// Reports and timelines have CUDA's names for the copies, which a summary's reader need not know.
+std::string_view plain_name(Phase phase) {
+  if (phase == Phase::upload) return "upload";
+  return phase == Phase::download ? "download" : name_of(phase);
+}
+
 /// What to try when this phase dominates. Without a phase, it is the sync that does.
 const char* next_step(std::optional<Phase> phase, const Request& request, const Engine& engine, const Plan& plan,
                       const ResultForm& form, bool may_take_parts) {
@@ -77,12 +83,12 @@ void say_summary(const Request& request, const Engine& engine, const Plan& plan,
   }
   say(text("{}{} ({}), {}, {}, {}. Limited by {}.", of_ranks, engine.id(), engine.description(),
            counted(plan.streams(), "stream"), counted(plan.chunks(), "chunk"),
-           counted(std::ssize(plan.passes), "pass", "passes"), by_sync ? "the sync to disk" : name_of(busiest)));
+           counted(std::ssize(plan.passes), "pass", "passes"), by_sync ? "the sync to disk" : plain_name(busiest)));
   std::vector<std::string> shares;
   std::vector<double> busy{outcome.sync_seconds};
   for (const Phase phase : kPhases) {
     busy.push_back(report.busy(phase));
-    if (busy.back() > 0) shares.push_back(text("{} {:.0f}%", name_of(phase), 100 * busy.back() / seconds));
+    if (busy.back() > 0) shares.push_back(text("{} {:.0f}%", plain_name(phase), 100 * busy.back() / seconds));
   }
   shares.push_back(text("sync {:.0f}%", 100 * outcome.sync_seconds / seconds));
   say(text("Busy: {}.", join(shares)));

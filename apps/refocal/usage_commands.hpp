@@ -15,7 +15,7 @@ inline Parameter parameter_of(const CLI::Option& option) {
                       .help = option.get_description(),
                       .is_required = option.get_required(),
                       .is_list = option.get_items_expected_max() > 1};
-  if (!option.get_default_str().empty()) parameter.help += "; default: " + option.get_default_str();
+  if (!option.get_default_str().empty()) parameter.help += ". The default is " + option.get_default_str();
   // CLI11 tells of choices only here, as in "TEXT:{gzip,zstd}".
   const std::string type = option.get_type_name();
   if (const std::size_t brace = type.find('{'); brace != std::string::npos) {
@@ -49,11 +49,12 @@ inline void add_usage_commands(CLI::App& app) {
   };
   static const std::map<std::string, Writer> shells{
       {"bash", bash_completion}, {"fish", fish_completion}, {"zsh", zsh_completion}};
-  CLI::App* const completion = app.add_subcommand("completion", "Print a script that completes commands and flags");
+  CLI::App* const completion =
+      app.add_subcommand("completion", "Print a script with which a shell completes these commands");
   const CLI::Option* const shell =
       completion->add_option("SHELL", "The shell that will read it")->required()->check(CLI::IsMember(shells));
   completion->callback([=] { print(shells.at(shell->as<std::string>())); });
-  app.add_subcommand("manual", "Print the man page, as for man -l -")->callback([=] { print(man_page); });
+  app.add_subcommand("manual", "Print the man page")->callback([=] { print(man_page); });
 }
 
 }  // namespace refocal::app

@@ -79,7 +79,7 @@ std::string obvious_dataset(const std::filesystem::path& file, const Catalogue& 
              rival->remark == kMatlabCell || rival->remark == kMatlabStructs ? " and must be named"
                                                                              : " and cannot be read"));
   }
-  throw InputError(text("name one of the arrays in {0}, as in {0}:{1}; it holds {2}", file.string(),
+  throw InputError(text("{0} holds several arrays: {2}; name the one that you want, as in {0}:{1}", file.string(),
                         arrays.front().name, list_briefly(arrays)));
 }
 

@@ -64,8 +64,10 @@ void check_extension(const std::filesystem::path& file, FileKind kind) {
   const auto& [name, own] = kWrittenKinds.at(static_cast<std::size_t>(kind));
   const bool is_known = is_in(kOtherExtensions) || std::ranges::any_of(kWrittenKinds, is_in, &FormatNames::extensions);
   if (!is_known || is_in(own)) return;
-  throw InputError(text("cannot write {}: it would be {}, and {} is another format's extension; end the name in .{}",
-                        file.string(), name, lower_case(file.extension().string()), split(own, ' ').front()));
+  const bool wants_picture = kind == FileKind::hdf5 && has_extension_of(file, FileKind::png);
+  throw InputError(text("cannot write {}: it would be {}, and {} is another format's extension; end the name in .{}{}",
+                        file.string(), name, lower_case(file.extension().string()), split(own, ' ').front(),
+                        wants_picture ? ", and ask for a picture with --preview" : ""));
 }
 
 }  // namespace refocal

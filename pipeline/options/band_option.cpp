@@ -5,15 +5,18 @@
 namespace refocal {
 
 Option band_option(const char* more) {
-  return {.name = "band", .kind = Option::Kind::interval, .help = text("`[low, high]` in hertz{}", more)};
+  return {.name = "band",
+          .kind = Option::Kind::interval,
+          .help = text("the frequencies to keep, as `[low, high]` in hertz{}", more)};
 }
 
 Option taper_option() {
   return {.name = "taper",
           .kind = Option::Kind::number,
           .help =
-              "the gain W rises as a squared sine over this width, inside each edge of `band`. With 0, both edges are "
-              R"(kept. `"auto"` is an eighth of the band)",
+              "the width of the soft edge just inside each end of `band`, in hertz. Over it, the gain rises "
+              R"(from 0 to 1 as a squared sine. `"auto"` is an eighth of the band. With 0 the edges are hard, )"
+              "and both ends are kept",
           .fallback = Value::of("auto")};
 }
 

@@ -9,12 +9,11 @@ namespace refocal {
 
 /// Its words are in the order of Boundary.
 inline Option boundary_option() {
-  return {
-      .name = "boundary",
-      .kind = Option::Kind::choice,
-      .help =
-          R"(what lies [beyond the edges](stages.md#boundaries); `"symmetric"` repeats the edge, and `"reflect"` does not)",
-      .words = {"zero", "replicate", "symmetric", "reflect", "circular"}};
+  return {.name = "boundary",
+          .kind = Option::Kind::choice,
+          .help = R"(how the data [continues beyond its edges](index.md#boundaries). `"symmetric"` mirrors it )"
+                  R"(with the edge sample repeated, and `"reflect"` mirrors it without)",
+          .words = {"zero", "replicate", "symmetric", "reflect", "circular"}};
 }
 
 /// The row for `boundary` with another default, which goes first, and its own help. It is read with read_boundary.

@@ -53,7 +53,7 @@ std::string advice_on_key(std::string_view key, std::initializer_list<const Opti
   std::vector<std::string> names;
   for (const OptionTable* table : tables) std::ranges::transform(*table, std::back_inserter(names), &Option::name);
   const std::optional<std::string> near = nearest(key, names);
-  return near ? text(R"(the nearest is "{}")", *near) : "it takes " + join(names);
+  return near ? text(R"(did you mean "{}"?)", *near) : "it takes " + join(names);
 }
 
 Options::Options(Value written, const OptionTable& table, std::string_view owner)
@@ -61,7 +61,7 @@ Options::Options(Value written, const OptionTable& table, std::string_view owner
   if (values_.kind != Value::Kind::table) values_.refuse("a table");
   for (const Value& value : values_.items) {
     if (std::ranges::count(table, value.key, &Option::name) == 0) {
-      value.fail(text(R"({} has no key "{}"; {})", owner, value.key, advice_on_key(value.key, {&table})));
+      value.fail(text(R"({} has no option "{}"; {})", owner, value.key, advice_on_key(value.key, {&table})));
     }
   }
   for (const Option& option : table) {

@@ -114,8 +114,9 @@ std::vector<std::size_t> as_axes(const Value& value, std::size_t rank) {
 
 void require_axes(const Value& value, std::string_view what, std::size_t count, const ArraySpec& input) {
   if (input.rank() >= count) return;
-  throw TooFewAxes(value.located(text("{} needs at least {}, but its input is {}", what,
-                                      counted(static_cast<Index>(count), "axis", "axes"), input.describe())));
+  throw TooFewAxes(
+      value.located(text("{} needs at least {}, but its input has only {} ({})", what,
+                         counted(static_cast<Index>(count), "axis", "axes"), input.rank(), input.describe())));
 }
 
 std::string list_choices(const std::vector<std::string>& words) {

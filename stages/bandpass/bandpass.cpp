@@ -45,24 +45,31 @@ StageType bandpass_stage() {
   return {
       .type = "bandpass",
       .group = "Filtering",
-      .summary = "Keeps a band of frequencies along an axis, and can give the analytic signal.",
-      .help = "It adds no delay. `analytic` without a band is exactly MATLAB's hilbert, which is circular.",
-      .input = "traces `(..., t)`",
+      .summary = "Keeps a band of frequencies in each signal, and can give the analytic signal.",
+      .help =
+          "The filter has zero phase, so it does not delay the signal. With `analytic` and no `band`, the result is "
+          "exactly that of MATLAB's hilbert, which treats the signal as periodic.",
+      .input = "signals `(..., t)`",
       .result = "of the input's shape. Real input stays real, unless `analytic` is set",
       .options =
           {
-              {.name = "sample_rate", .kind = positive, .help = "in hertz. `band` needs it"},
-              band_option(", up to half of `sample_rate`. Default: all frequencies, which needs `analytic`"),
+              {.name = "sample_rate",
+               .kind = positive,
+               .help = "the sampling rate, in hertz. It is required if you give `band`"},
+              band_option(". They may be up to half of `sample_rate`. Without `band`, all frequencies are kept, and "
+                          "you must set `analytic`"),
               taper_option(),
               axis_option(),
               {.name = "analytic",
                .kind = flag,
-               .help = "doubles positive frequencies and drops negative ones, as MATLAB's `hilbert` does. Without it, "
-                       "real input stays real",
+               .help = "gives the analytic signal, whose magnitude is the envelope. Positive frequencies are doubled "
+                       "and negative ones removed, as in MATLAB's `hilbert`",
                .fallback = Value::of(false)},
               boundary_option(
                   Boundary::symmetric,
-                  R"(what lies [beyond the ends](stages.md#boundaries). With `"symmetric"` an offset makes no step. `"circular"` is for periodic signals, and multiplies the axis's own DFT)"),
+                  R"(how the signal [continues beyond its ends](index.md#boundaries). With `"symmetric"`, a )"
+                  R"(constant offset causes no ringing. `"circular"` suits periodic signals, and filters the )"
+                  "signal's own DFT without padding"),
           },
       .positional = {"band", "sample_rate"},
       .example = {"sample_rate = 25e6\nband = [2e6, 8e6]\nanalytic = true\n", {16, 512}},

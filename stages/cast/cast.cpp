@@ -24,12 +24,12 @@ StageResult lower_cast(const Variable& input, const Options& options, GraphBuild
 StageType cast_stage() {
   using enum Option::Kind;
   const std::string help =
-      "Halves are rounded away from zero. A warning counts the values that saturate or become Inf, and the NaNs that "
-      "become 0.";
+      "Values halfway between two integers are rounded away from zero. A warning tells you how many values were out of "
+      "the new type's range, and how many NaNs became 0.";
   return {
       .type = "cast",
-      .group = "Each element",
-      .summary = "Changes the type, rounding and saturating as MATLAB does.",
+      .group = "Arithmetic and conversion",
+      .summary = "Converts to another numeric type, rounding and saturating as MATLAB does.",
       .help = help,
       .matlab_help =
           help + R"( MATLAB has no float16, so its bits come as uint16, and `from = "float16"` reads those.)",
@@ -45,13 +45,13 @@ StageType cast_stage() {
           {
               {.name = "to",
                .kind = choice,
-               .help = "the result's type. Complex data stays complex",
+               .help = "the type to convert to. Complex data stays complex",
                .required = true,
                .words = type_words()},
               {.name = "from",
                .kind = choice,
-               .help =
-                   R"(`"float16"` takes uint16 input for the bits of half-precision numbers, for hosts that lack the type)",
+               .help = R"(with `"float16"`, uint16 input is read as the bits of half-precision numbers. This is for )"
+                       "programs that have no such type",
                .words = {"auto", "float16"}},
           },
       .positional = {"to"},

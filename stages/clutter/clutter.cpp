@@ -77,23 +77,27 @@ StageType clutter_stage() {
   return {
       .type = "clutter",
       .group = "Flow",
-      .summary = "Takes still or slow tissue off an ensemble of frames, and leaves the flow.",
-      .help = "A NaN or Inf spoils its own pixel in all frames of its ensemble, and no other.",
+      .summary = "Removes still or slowly moving tissue from a series of frames, and leaves the flow.",
+      .help =
+          "The frames that are filtered together are called an ensemble. A NaN or Inf affects its own pixel in all "
+          "frames of its ensemble, and no other pixel.",
       .input = "frames `(..., frame, pixels...)`",
       .options =
           {
               {.name = "method",
                .kind = choice,
-               .help = "subtracts the largest singular components of the matrix of frames by pixels, or each pixel's "
-                       "least-squares polynomial",
+               .help = R"(the kind of filter. `"svd"` subtracts the strongest singular components of the whole )"
+                       R"(ensemble, and `"polynomial"` subtracts a least-squares polynomial from each pixel's values )"
+                       "over time",
                .words = {"svd", "polynomial"}},
               {.name = "rank",
                .kind = count,
-               .help = R"(how many components `"svd"` subtracts, which it needs)",
+               .help = R"(how many singular components to subtract. It is required for `"svd"`)",
                .max = clutter::kMaxDecomposedFrames},
               {.name = "order",
                .kind = number,
-               .help = R"(of the polynomial, from 0 for the mean to 64, which `"polynomial"` needs)"},
+               .help = "the order of the polynomial, from 0 (which subtracts the mean) to 64. It is required for "
+                       R"(`"polynomial"`)"},
               ensemble_option(),
           },
       .positional = {"method"},

@@ -39,13 +39,19 @@ StageType complex_stage() {
   return {
       .type = "complex",
       .group = "Reshaping",
-      .summary = "Makes an axis of length 2, such as I and Q, the real and imaginary parts.",
-      .input = "a real array",
+      .summary = "Makes complex numbers from real and imaginary parts, such as I and Q.",
+      .input = "a real array that has the two parts along an axis of length 2",
       .result = "complex, and without that axis",
       .options =
           {
-              {.name = "axis", .kind = axes, .help = "the one that holds the parts", .fallback = Value::of(-1.0)},
-              {.name = "conjugate", .kind = flag, .help = "negates the imaginary part", .fallback = Value::of(false)},
+              {.name = "axis",
+               .kind = axes,
+               .help = "the axis that holds the real part and then the imaginary part",
+               .fallback = Value::of(-1.0)},
+              {.name = "conjugate",
+               .kind = flag,
+               .help = "changes the sign of the imaginary part",
+               .fallback = Value::of(false)},
           },
       .positional = {"axis"},
       .example = {"axis = 0\n", {2, 16, 512}},

@@ -224,54 +224,66 @@ StageResult lower_convolve(const Variable& input, const Options& options, GraphB
 StageType convolve_stage() {
   using enum Option::Kind;
   const std::string precision =
-      "The result is in double precision if the input is, or has integers of 32 or 64 bits, and otherwise in single.";
+      "The result is in double precision if the input is, or if it has 32-bit or 64-bit integers. Otherwise it is in "
+      "single precision.";
   return {
       .type = "convolve",
       .group = "Filtering",
-      .summary = "Convolves with a kernel of one to three axes.",
-      .help = "The axes that the kernel does not lie along are a batch. " + precision,
-      .matlab_help = "By default it is CONVN(X, KERNEL). Further dimensions of X are a batch. " + precision,
-      .result = "of the size that `shape` gives, with one more axis for a `bank`",
+      .summary = "Convolves signals, images or volumes with a kernel, to smooth, sharpen or match them.",
+      .help = "Each signal, image or volume of a stack is convolved on its own. " + precision,
+      .matlab_help =
+          "By default it equals CONVN(X, KERNEL). Each signal, image or volume of a stack is convolved on its own. " +
+          precision,
+      .result = "of the size that `shape` chooses, with one more axis if `bank` is set",
       .options =
           {
               {.name = "kernel",
                .kind = array,
-               .help =
-                   R"(an [array](pipeline.md#arrays-in-options) of 1 to 3 axes, `"file.h5:/dataset"`, `{ gaussian = sigma, size = n }`, `{ box = n }` or `{ chirp = [f0, f1], duration = T, sample_rate = fs }`. It may be larger than the input)",
+               .help = "the filter's coefficients, as an [array](../pipeline.md#arrays-in-options) with 1 to 3 axes "
+                       R"(or as `"file.h5:/dataset"`. Refocal can also [make the )"
+                       "kernel](convolve.md#ready-made-kernels) from `{ gaussian = sigma, size = n }`, `{ box = n }` "
+                       "or `{ chirp = [f0, f1], duration = T, sample_rate = fs }`. The kernel may be larger than the "
+                       "input",
                .required = true,
                .keys = kernel_keys()},
               {.name = "shape",
                .kind = choice,
-               .help =
-                   R"(of the result, as in MATLAB's `convn`. With K taps, `"same"` starts at floor(K/2) of `"full"`; `scipy.signal` differs for even K)",
-               .matlab_help = "of the result, as in CONVN",
+               .help = "how much of the convolution to keep, as in MATLAB's `convn`. For a kernel of K samples, "
+                       R"(`"same"` leaves out the first floor(K/2) samples of `"full"`. For even K that is one more )"
+                       "than `scipy.signal` leaves out",
+               .matlab_help = "how much of the convolution to keep, as in CONVN",
                .words = {"same", "full", "valid"}},
               boundary_option(),
               {.name = "correlate",
                .kind = flag,
-               .help = "flips and conjugates the kernel, which makes a matched filter",
+               .help = "correlates instead of convolving: the kernel is flipped and conjugated. Use it for a matched "
+                       "filter",
                .fallback = Value::of(false)},
               {.name = "axes",
                .kind = axes,
-               .help = "the input's axis for each of the kernel's, whose axes of length 1 may be left out. Default: "
-                       "the last axes. `[-3, -2]` filters each [colour](stages.md#colour) of an image `(y, x, 3)`",
-               .matlab_help = "the dimension of X for each dimension of the kernel. Default: the first ones"},
+               .help = "the axes of the input to convolve along, one for each axis of the kernel. You may leave out "
+                       "those where the kernel has length 1. For example, `[-3, -2]` filters each "
+                       "[colour](index.md#colour-images) of an image `(y, x, 3)`. Default: the last axes",
+               .matlab_help = "the dimensions of X to convolve along, one for each dimension of the kernel. Default: "
+                              "the first ones"},
               {.name = "method",
                .kind = choice,
-               .help = "[changes the speed](stages.md#methods), not the result",
+               .help =
+                   "[how the convolution is computed](convolve.md#methods). It changes the speed, but not the result",
                .words = {"auto", "direct", "separable", "fft"}},
               {.name = "bank",
                .kind = flag,
-               .help = "the kernel's first axis lists kernels, and becomes an axis of the result, before the convolved "
-                       "ones",
-               .matlab_help =
-                   "the kernel's last dimension lists kernels, and becomes a dimension of the result, after "
-                   "the convolved ones. The columns of a matrix work along the first dimension whose size is not 1",
+               .help =
+                   "applies [several kernels at once](convolve.md#several-kernels-at-once), which are stacked along "
+                   "the first axis of `kernel`. The result gets an axis for them, in front of the convolved axes",
+               .matlab_help = "applies several kernels at once, which are stacked along the last dimension of the "
+                              "kernel. The result gets a dimension for them, after the convolved ones. The columns of "
+                              "a matrix work along the first dimension whose size is not 1",
                .fallback = Value::of(false)},
           },
       .positional = {"kernel", "shape"},
       .function_defaults = {{"shape", "full"}},
-      .example = {"kernel = { gaussian = 1.5, size = 7 }\nboundary = \"replicate\"\n"},
+      .example = {"kernel = { gaussian = 1.5, size = 7 }\nshape = \"same\"\nboundary = \"replicate\"\n"},
       .see_also = {"bandpass"},
       .lower = lower_convolve,
       .cancels = Cancellation::possible,

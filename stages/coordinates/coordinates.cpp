@@ -50,27 +50,31 @@ StageType coordinates_stage() {
   return {
       .type = "coordinates",
       .group = "Signals",
-      .summary = "Names an axis, and scales its coordinates.",
+      .summary = "Gives an axis a name, a unit and coordinates, or rescales those that it has.",
       .help =
-          "Each coordinate c becomes c * scale + offset. Where there are none, they start as 0, 1, 2 and so on. The "
-          "samples stay as they are.",
+          "Each coordinate c becomes c * scale + offset. An axis that has no coordinates yet is first numbered 0, 1, 2 "
+          "and so on. The samples do not change.",
       .options =
           {
               {.name = "label",
                .kind = word,
-               .help = "the axis's name. Required for an axis without one, and otherwise it keeps its own"},
-              {.name = "unit", .kind = word, .help = R"(such as `"m"` or `"m/s"`. Default: the one that it has)"},
+               .help = "the name of the axis. It is required if the axis has no name yet"},
+              {.name = "unit",
+               .kind = word,
+               .help = R"(the unit of the coordinates, such as `"m"` or `"m/s"`. Default: the unit that they already )"
+                       "have"},
               {.name = "scale",
                .kind = number,
-               .help = "multiplies the coordinates. For an axis without any, it is the spacing",
+               .help = "the factor that multiplies the coordinates. For an axis that has none yet, it is the spacing "
+                       "of the samples",
                .fallback = Value::of(1.0),
                .takes_any_unit = true},
               {.name = "offset",
                .kind = number,
-               .help = "is then added",
+               .help = "the number that is added after scaling",
                .fallback = Value::of(0.0),
                .takes_any_unit = true},
-              {.name = "axis", .kind = axes, .help = "the one to describe", .fallback = Value::of(-1.0)},
+              {.name = "axis", .kind = axes, .help = "the axis to describe", .fallback = Value::of(-1.0)},
           },
       .example = {"label = \"depth\"\nunit = \"m\"\nscale = 2.5e-6\n"},
       .see_also = {"fft", "frame"},

@@ -75,33 +75,36 @@ StageResult lower_cuda(const Variable& input, const Options& options, GraphBuild
 
 StageType cuda_stage() {
   using enum Option::Kind;
-  const std::string help = "It compiles the kernel and runs it on the GPU. docs/stages.md says how to write one.";
+  const std::string help =
+      "Refocal compiles the kernel and runs it on the GPU, one chunk at a time. The manual explains [how to write "
+      "one](cuda.md#writing-a-kernel).";
   return {
       .type = "cuda",
-      .group = "Each element",
-      .summary = "Streams the data through a CUDA kernel of your own.",
+      .group = "Arithmetic and conversion",
+      .summary = "Runs a CUDA kernel that you have written.",
       .help = help,
       .matlab_help = help + " In the kernel, the last offset of `point.in(...)` runs along the first dimension.",
       .options =
           {
               {.name = "source",
                .kind = path,
-               .help = "one `.cu` file. It may include the toolkit's headers, but no files of yours. In a pipeline "
-                       "file, its path is relative to that",
+               .help = "the `.cu` file that holds the kernel. It may include the CUDA toolkit's headers, but no other "
+                       "files of yours. In a pipeline file, a relative path starts in that file's folder",
                .required = true},
               {.name = "entry",
                .kind = word,
-               .help = "a `__global__ void entry(refocal::Chunk)` in it",
+               .help = "the name of the kernel, which is declared as `__global__ void name(refocal::Chunk)`",
                .required = true},
               {.name = "halo",
                .kind = reach,
-               .help = "how far it reads: a list for the last axes, or a number for the last two axes. Default: 0",
+               .help = "how many neighbours the kernel reads on each side of a sample: one number for the last two "
+                       "axes, or a list for the last axes. Default: 0",
                .max = kMaxHalo},
               boundary_option(),
               {.name = "parameters",
                .kind = numbers,
-               .help = "`{ name = value }` for up to 256 numbers, alone or in lists. Each is a `double` in "
-                       "`chunk.parameters`",
+               .help = "numbers to pass to the kernel, as `{ name = value }`. There may be up to 256, alone or in "
+                       "lists. Each is a `double` in `chunk.parameters`",
                .fallback = Value{},
                .takes_any_unit = true},
           },

@@ -77,35 +77,41 @@ StageType deconvolve_stage() {
   return {
       .type = "deconvolve",
       .group = "Filtering",
-      .summary = "Undoes a known blur, by Richardson-Lucy's iteration or Wiener's filter.",
-      .help = "The axes that the PSF does not lie along are a batch. NaN and Inf count as missing samples.",
+      .summary = "Undoes a known blur, by Richardson-Lucy iteration or a Wiener filter.",
+      .help = "Each signal, image or volume of a stack is restored on its own. NaN and Inf count as missing samples.",
       .options =
           {
               {.name = "psf",
                .kind = array,
-               .help = "the point-spread function: a real [array](pipeline.md#arrays-in-options) for the last 1 to 3 "
-                       "axes. It is scaled to sum to 1, and the centre of K samples is at floor(K/2), from 0",
-               .matlab_help = "the point-spread function: a real array for the first 1 to 3 dimensions. It is scaled "
-                              "to sum to 1, and the centre of K samples is at floor(K/2) + 1",
+               .help = "the point-spread function, which is the image of a single point. It is a real "
+                       "[array](../pipeline.md#arrays-in-options) that lies along the last 1 to 3 axes, and is scaled "
+                       "to sum to 1. The centre of K samples is at index floor(K/2), counted from 0",
+               .matlab_help = "the point-spread function, which is the image of a single point. It is a real array "
+                              "that lies along the first 1 to 3 dimensions, and is scaled to sum to 1. The centre of K "
+                              "samples is at floor(K/2) + 1",
                .required = true,
                .keys = range_keys()},
               {.name = "method",
                .kind = choice,
-               .help = "Richardson-Lucy suits counts of photons, and keeps the result positive. Wiener's filter is "
-                       "linear, and takes one step",
+               .help = "the algorithm. Richardson-Lucy suits photon counts, and keeps the result positive. The Wiener "
+                       "filter is linear, and needs no iterations",
                .words = {"richardson-lucy", "wiener"}},
               {.name = "iterations",
                .kind = count,
-               .help =
-                   text("of Richardson-Lucy. More give finer detail, and more noise. Default: {}", kDefaultIterations),
+               .help = text("the number of Richardson-Lucy iterations. More of them give finer detail, but also more "
+                            "noise. Default: {}",
+                            kDefaultIterations),
                .max = kMaxIterations},
               {.name = "balance",
                .kind = positive,
-               .help = "the ratio of the noise's power to the signal's. Wiener's filter needs it"},
+               .help = "the ratio of noise power to signal power, which is required for the Wiener filter. A larger "
+                       "value gives a smoother result"},
               {.name = "boundary",
                .kind = choice,
                .help =
-                   R"(what lies beyond the edges. Richardson-Lucy takes `"zero"`, which is its `"auto"`, or `"circular"`. Wiener's filter takes `"circular"`, which is its `"auto"`, or `"symmetric"`)",
+                   R"(what is assumed [beyond the edges](deconvolve.md#edges). Richardson-Lucy allows `"zero"` and )"
+                   R"(`"circular"`, and the Wiener filter allows `"circular"` and `"symmetric"`. `"auto"` chooses )"
+                   "the first of the two",
                .words = {"auto", "zero", "circular", "symmetric"}},
           },
       .positional = {"psf", "method"},

@@ -26,8 +26,9 @@ StageType demean_stage() {
   return {
       .type = "demean",
       .group = "Filtering",
-      .summary = "Subtracts the mean: an offset along a trace, or a background across frames.",
-      .options = {{.name = "axes", .kind = axes, .help = "to take the mean over", .fallback = Value::list_of({-1})}},
+      .summary = "Subtracts the mean, to remove a signal's offset or the background that frames share.",
+      .options =
+          {{.name = "axes", .kind = axes, .help = "the axes to take the mean over", .fallback = Value::list_of({-1})}},
       .positional = {"axes"},
       .example = {"axes = [0]\n"},
       .see_also = {"reduce"},

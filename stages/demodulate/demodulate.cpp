@@ -109,20 +109,29 @@ StageResult lower_demodulate(const Variable& input, const Options& options, Grap
 StageType demodulate_stage() {
   using enum Option::Kind;
   const auto carrier_help = [](const char* which) {
-    return text(
-        R"(in cycles a sample, one for each of `axes`, or an earlier stage's reading, such as `"reference.carrier"`. `"auto"` takes the first frame's strongest bin beyond `radius`, on the positive side of the {} of `axes`)",
-        which);
+    return text(R"(the carrier's frequency along each of `axes`, in cycles per sample. `"auto"` [finds )"
+                "it](demodulate.md#finding-the-carrier) as the strongest peak in the first frame's spectrum "
+                "that is further than `radius` from 0. A real signal has two such peaks, and the one chosen "
+                R"(has a positive frequency along the {} of `axes`. `"reference.carrier"` takes what an earlier )"
+                "stage named reference has found",
+                which);
   };
   return {
       .type = "demodulate",
       .group = "Filtering",
-      .summary = "Shifts a carrier to frequency 0, and keeps what lies near it.",
-      .help = "That takes the sideband of an off-axis hologram, or along one axis turns RF traces into I/Q.",
+      .summary = "Shifts a carrier frequency to 0, and keeps the band around it.",
+      .help =
+          "Along two axes, it extracts the complex field from an off-axis hologram. Along one axis, it turns RF "
+          "signals into I/Q.",
       .result = "complex, and of the input's shape",
-      .readings = {{"carrier", "cycles/sample", R"(what `carrier = "auto"` found, one for each of `axes`)"}},
+      .readings = {{"carrier", "cycles/sample",
+                    R"(the frequency that `carrier = "auto"` found along each of `axes`, in cycles per sample)"}},
       .options =
           {
-              {.name = "axes", .kind = axes, .help = "one to three", .fallback = Value::list_of({-2, -1})},
+              {.name = "axes",
+               .kind = axes,
+               .help = "the axes along which the carrier oscillates. There may be one, two or three",
+               .fallback = Value::list_of({-2, -1})},
               {.name = "carrier",
                .kind = signed_per_axis,
                .help = carrier_help("first"),
@@ -131,14 +140,15 @@ StageType demodulate_stage() {
                .takes_reading = true},
               {.name = "radius",
                .kind = positive,
-               .help = "of the band that is kept, in cycles a sample",
+               .help = "the radius of the band to keep around the carrier, in cycles per sample",
                .required = true},
               {.name = "taper",
                .kind = number,
-               .help = R"(the width of the slope inside `radius`. `"auto"` is a quarter of it)",
+               .help = R"(the width of the band's soft edge, which lies inside `radius`. `"auto"` is a quarter of )"
+                       "`radius`",
                .fallback = Value::of("auto")},
               boundary_option(Boundary::symmetric,
-                              "how the carrier's envelope goes on [beyond the edges](stages.md#boundaries)"),
+                              "how the carrier's envelope [continues beyond the edges](demodulate.md#edges)"),
           },
       .positional = {"radius"},
       .example = {"carrier = \"auto\"\nradius = 0.1\n"},

@@ -89,30 +89,33 @@ StageType doppler_stage() {
   return {
       .type = "doppler",
       .group = "Flow",
-      .summary = "Turns an ensemble of frames into a map of velocity or power.",
-      .help = "A velocity is in metres a second, and positive towards the probe. It needs complex frames.",
+      .summary = "Turns a series of frames into a map of flow velocity or Doppler power.",
+      .help =
+          "The velocity is in metres per second, and is positive towards the probe. To estimate it, the frames must be "
+          "complex.",
       .input = "frames `(..., frame, pixels...)`",
-      .result = "real, and without the ensemble's axis",
+      .result = "real, and without the axis that counts the frames",
       .options =
           {
               {.name = "estimate",
                .kind = choice,
-               .help = "the velocity along the beam, which needs `prf`, `frequency` and `speed`, or the mean squared "
-                       "magnitude",
+               .help = R"(what to compute. `"velocity"` is the velocity along the beam, and requires `prf`, )"
+                       R"(`frequency` and `speed`. `"power"` is the mean of the squared magnitude)",
                .words = {"velocity", "power"}},
-              {.name = "prf", .kind = positive, .help = "the rate of the ensemble's frames, in hertz"},
-              {.name = "frequency", .kind = positive, .help = "the centre of the echoes' band, in hertz"},
-              {.name = "speed", .kind = positive, .help = "of the medium, in metres a second"},
+              {.name = "prf",
+               .kind = positive,
+               .help = "the pulse repetition frequency, which here is the number of frames per second"},
+              {.name = "frequency", .kind = positive, .help = "the centre frequency of the echoes, in hertz"},
+              {.name = "speed", .kind = positive, .help = "the speed of sound in the medium, in metres per second"},
               {.name = "lag",
                .kind = count,
-               .help = "how many frames apart the phases are compared. A longer one suits slower flow",
+               .help = "how many frames apart the phases are compared. A longer lag suits slower flow",
                .fallback = Value::of(1.0),
                .max = doppler::kMaxSpan},
               {.name = "smooth",
                .kind = reach,
-               .help = "the size in pixels of a box to average over: a list for the last axes, or a number for the "
-                       "last two "
-                       "axes. Default: none",
+               .help = "the size of a box of pixels to average over: one number for the last two axes, or a list for "
+                       "the last axes. Default: no smoothing",
                .max = doppler::kMaxSpan},
               ensemble_option(),
           },

@@ -161,39 +161,41 @@ StageResult lower_fft(const Variable& input, const Options& options, GraphBuilde
 StageType fft_stage() {
   using enum Option::Kind;
   constexpr std::string_view kSpaced =
-      "of the signal: one for all of `axes`, or one for each. Default: what the coordinates show";
+      ". It is used only to label the result with frequencies. Give one number for all of `axes`, or one for each. "
+      "Default: taken from the input's coordinates";
   return {
       .type = "fft",
       .group = "Filtering",
-      .summary = "The discrete Fourier transform along any axes, scaled as in MATLAB.",
-      .result = "complex, and of the input's shape but for `length` and `onesided`",
+      .summary = "Computes the discrete Fourier transform along any axes, scaled as in MATLAB.",
+      .result = "complex, and of the input's shape unless `length` or `onesided` changes it",
       .options =
           {
               {.name = "axes",
                .kind = axes,
-               .help = "to transform along. Any length will do, and those with no prime factor above 7 are fastest",
+               .help = "the axes to transform along. Any length works, and lengths with no prime factor above 7 are "
+                       "the fastest",
                .fallback = Value::list_of({-1})},
               {.name = "inverse",
                .kind = flag,
-               .help = "transforms back, and divides by the number of samples, as MATLAB's `ifft` does",
+               .help =
+                   "computes the inverse transform, which divides by the number of samples, as MATLAB's `ifft` does",
                .fallback = Value::of(false)},
               {.name = "shift",
                .kind = flag,
-               .help = "the spectrum has frequency 0 in its middle: `fftshift` after a forward transform, or "
-                       "`ifftshift` before an inverse one",
+               .help = "puts frequency 0 in the middle of the spectrum. That is `fftshift` after a forward transform, "
+                       "or `ifftshift` before an inverse one",
                .fallback = Value::of(false)},
               {.name = "length",
                .kind = per_axis,
-               .help = "of the transform: one for all of `axes`, or one for each. A shorter axis gets zeros at its "
-                       "end, and "
-                       "a longer one is cut there. Default: the axis's own"},
+               .help = "the length of the transform: one number for all of `axes`, or one for each. A shorter axis is "
+                       "padded with zeros at its end, and a longer one is cut off. Default: the length of the axis"},
               fft_window_option(),
               {.name = "onesided",
                .kind = flag,
-               .help = "keeps only the floor(length / 2) + 1 frequencies from 0 up along the last axis that is "
-                       "transformed, as NumPy's `rfft` does. Complex input is allowed",
-               .matlab_help = "keeps only the floor(length / 2) + 1 frequencies from 0 up along the first dimension "
-                              "that is transformed",
+               .help = "keeps only the floor(length / 2) + 1 frequencies from 0 upwards, as NumPy's `rfft` does. It "
+                       "applies to the last axis that is transformed. Complex input is allowed",
+               .matlab_help = "keeps only the floor(length / 2) + 1 frequencies from 0 upwards. It applies to the "
+                              "first dimension that is transformed",
                .fallback = Value::of(false)},
               sample_rate_option(per_axis, kSpaced),
               spacing_option(per_axis, kSpaced),

@@ -44,12 +44,12 @@ std::function<double(double)> window_shape(const Value& value) {
 }  // namespace
 
 Option fft_window_option() {
-  return {
-      .name = "window",
-      .help =
-          R"(multiplies the samples along each of `axes`, before any zeros are added: `"none"`, `"hann"`, `"hamming"`, `"blackman"`, `{ kaiser = beta }` or `{ tukey = alpha }`. These are periodic, as SciPy's `get_window` gives them)",
-      .fallback = Value::of("none"),
-      .keys = window_keys()};
+  return {.name = "window",
+          .help = R"(a window that multiplies the samples along each of `axes`, before any padding: `"none"`, )"
+                  R"(`"hann"`, `"hamming"`, `"blackman"`, `{ kaiser = beta }` or `{ tukey = alpha }`. The windows )"
+                  "are periodic, as those of SciPy's `get_window` are",
+          .fallback = Value::of("none"),
+          .keys = window_keys()};
 }
 
 std::vector<double> periodic_window(const Value& value, Index count) {

@@ -16,7 +16,9 @@ std::vector<double> read_positives(const Value& value, ArrayLoader& loader) {
 Option thickness_option() {
   return {.name = "thickness",
           .kind = Option::Kind::array,
-          .help = "of each flat layer but the last, which has no end. The first also goes on above depth 0",
+          .help =
+              "the thickness of each flat layer except the last, in metres. The last layer has no bottom, and the "
+              "first also extends above depth 0",
           .keys = range_keys()};
 }
 

@@ -25,23 +25,24 @@ OptionTable sampling_options(bool required) {
   return {
       {.name = "sample_rate",
        .kind = positive,
-       .help = "of [time samples](stolt.md#time-samples), in hertz",
+       .help = "the sampling rate of the [traces](stolt.md#time-samples), in hertz",
        .required = required},
       {.name = "start_time",
        .kind = number,
-       .help = "from the pulse to the first sample. It may be negative",
+       .help = "the time of the first sample, in seconds after the pulse was sent. It may be negative",
        .fallback = Value::of(0.0)},
-      band_option(": the frequencies to use, before any mixing. Default: all that the samples hold, with hard edges"),
+      band_option(". For I/Q input, give the frequencies as they were before mixing down. Default: all frequencies "
+                  "that the samples hold, with no taper"),
       taper_option(),
       {.name = "carrier",
        .kind = number,
-       .help = "for complex I/Q input: the frequency that was mixed down to 0",
+       .help = "for complex I/Q input, the frequency that was mixed down to 0, in hertz",
        .fallback = Value::of(0.0)},
       {.name = "demean",
        .kind = flag,
        .help =
-           "subtracts each trace's [baseline](stolt.md#baseline) first, so that a digitiser's offset makes no echo. "
-           "I/Q samples with a `carrier` keep theirs, which is signal",
+           "subtracts each trace's [baseline](stolt.md#baseline) first, so that the digitiser's offset does not look "
+           "like an echo. It has no effect on I/Q samples with a `carrier`, where a constant is part of the signal",
        .fallback = Value::of(true)},
   };
 }

@@ -56,23 +56,29 @@ StageResult lower_frame(const Variable& input, const Options& options, GraphBuil
 StageType frame_stage() {
   using enum Option::Kind;
   constexpr std::string_view kSpaced =
-      "of the signal, whose first sample then lies at 0. Default: what the coordinates show";
+      ". It is used only to give the frames coordinates, with the first sample at 0. Default: taken from the input's "
+      "coordinates";
   return {
       .type = "frame",
       .group = "Signals",
-      .summary = "Cuts an axis into frames, which may overlap.",
-      .help = "Samples after the last whole frame are left out. No value is rounded, and a NaN stays one sample.",
-      .result = "the input, with the two axes (frames, length) in place of `axis`",
+      .summary = "Cuts a long signal into short frames, which may overlap.",
+      .help =
+          "Samples that are left over after the last whole frame are dropped. Values are copied exactly, and a NaN "
+          "stays a single sample.",
+      .result =
+          "like the input, but `axis` is replaced by two axes: one counts the frames, and the other runs along each "
+          "frame",
       .options =
           {
               {.name = "length",
                .kind = count,
-               .help = "of a frame, in samples",
+               .help = "the length of a frame, in samples",
                .required = true,
                .max = kMaxFrameLength},
               {.name = "step",
                .kind = count,
-               .help = "from the start of one frame to the next, in samples. Default: `length`",
+               .help = "the number of samples from the start of one frame to the start of the next. Default: `length`, "
+                       "so that frames do not overlap",
                .max = kMaxFrameLength},
               axis_option(),
               sample_rate_option(positive, kSpaced),

@@ -229,27 +229,33 @@ StageType map_stage() {
       "the root of a negative number, write `sqrt(complex(x))`. ";
   return {
       .type = "map",
-      .group = "Each element",
-      .summary = "Evaluates an element-wise expression of x and of other arrays, in one pass.",
+      .group = "Arithmetic and conversion",
+      .summary = "Computes a formula for each element, from the input x and any other arrays.",
       .help = language +
               "`index(k)` is the element's position along axis k, from 0, `coordinate(k)` its coordinate there, and "
               "`size(k)` the axis's length.",
       .matlab_help = language +
                      "`index(d)` is the element's subscript along dimension d, `coordinate(d)` its coordinate there, "
                      "and `size(d)` the dimension's length.",
-      .input = "any array, which the expression calls x",
-      .result = "of the shape that the arrays have together",
+      .input = "any array, which the formula calls x",
+      .result = "of the shape that all arrays in the formula have together",
       .counters = {{kNotReal, "NaN",
                     "map made {} from roots, powers or logarithms of negative numbers; for a complex result, write "
                     "sqrt(complex(x)) and the like"}},
       .options =
           {
-              {.name = "expr", .kind = expression, .help = "in MATLAB's element-wise syntax", .required = true},
+              {.name = "expr",
+               .kind = expression,
+               .help = "the formula, written with MATLAB's element-wise operators",
+               .required = true},
               {.name = "inputs",
                .kind = arrays,
-               .help = "`{ name = value }` for further numbers, [arrays](pipeline.md#arrays-in-options) and readings. "
-                       "Each is broadcast against the last axes, as in NumPy",
-               .matlab_help = "`{ name = value }` for further numbers, arrays and readings. Sizes expand as in MATLAB",
+               .help = "other variables for the formula, as `{ name = value }`. A value is a number, an "
+                       "[array](../pipeline.md#arrays-in-options) or an earlier stage's "
+                       "[measurement](../pipeline.md#using-what-a-stage-has-measured). Arrays line up with the last "
+                       "axes of x, as in NumPy's broadcasting",
+               .matlab_help = "other variables for the formula, as `{ name = value }`. A value is a number, an array "
+                              "or an earlier stage's measurement. Sizes expand as in MATLAB",
                .fallback = Value{},
                .keys = range_keys(),
                .takes_reading = true},

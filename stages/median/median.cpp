@@ -42,19 +42,19 @@ StageType median_stage() {
   return {
       .type = "median",
       .group = "Filtering",
-      .summary = "Replaces each sample by the median of a window round it, which removes spikes and keeps edges.",
+      .summary = "Replaces each sample by the median of its neighbourhood, which removes spikes and keeps edges.",
       .help =
-          "A window of an even size gives the upper of its two middle values. NaN counts as the largest value, and "
-          "never spreads.",
+          "A window with an even number of samples gives the higher of its two middle values. NaN counts as the "
+          "largest value, and never spreads to its neighbours.",
       .input = "a real array",
       .options =
           {
-              box_option("size", "the samples along each side of the window"),
-              boundary_option(Boundary::symmetric, "what lies [beyond the edges](stages.md#boundaries)"),
+              box_option("size", "the size of the window, in samples"),
+              boundary_option(Boundary::symmetric, "how the data [continues beyond its edges](index.md#boundaries)"),
               {.name = "threshold",
                .kind = Option::Kind::number,
-               .help = "replaces only the samples that differ from their median by more than this, such as hot pixels. "
-                       "Default: all are replaced",
+               .help = "if given, only the samples that differ from their median by more than this are replaced, such "
+                       "as hot pixels. Default: all samples are replaced",
                .takes_any_unit = true},
           },
       .positional = {"size"},

@@ -69,16 +69,17 @@ StageType pad_stage() {
   return {
       .type = "pad",
       .group = "Reshaping",
-      .summary = "Adds samples beyond the edges.",
-      .help = "No value is rounded. Coordinates go on with the step that they have at each end.",
-      .result = "longer by `width`",
+      .summary = "Makes an array larger by adding samples at its edges.",
+      .help = "Values are copied exactly. Coordinates continue with the spacing that they have at each end.",
+      .result = "larger by `width`",
       .options =
           {
               {.name = "width",
                .kind = Option::Kind::margins,
-               .help = "`[[before, after], ...]` for the last axes, or a number for both ends of the last two",
-               .matlab_help = "a row [BEFORE AFTER] for each of the first dimensions, or a number for both ends of the "
-                              "first two",
+               .help = "how many samples to add: one number for both ends of the last two axes, or `[[before, after], "
+                       "...]` with a pair for each of the last axes",
+               .matlab_help = "how many samples to add: one number for both ends of the first two dimensions, or a row "
+                              "[BEFORE AFTER] for each of the first dimensions",
                .required = true},
               boundary_option(),
           },

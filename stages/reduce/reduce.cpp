@@ -63,30 +63,30 @@ StageType reduce_stage() {
   return {
       .type = "reduce",
       .group = "Reshaping",
-      .summary = "Sums, averages, projects or finds peaks along some axes.",
-      .result = "without those axes; the later ones move up",
+      .summary = "Takes the sum, mean, maximum, median or another statistic along some axes.",
+      .result = "an array without those axes, unless `keepdims` is set",
       .options =
           {
               {.name = "op",
                .kind = choice,
-               .help =
-                   R"(how the samples are joined. A NaN gives NaN, or its own index. Only `"sum"`, `"mean"` and `"std"` take complex input)",
+               .help = R"(the statistic to compute. `"argmax"` and `"argmin"` give the index of the largest or )"
+                       R"(smallest sample. Only `"sum"`, `"mean"` and `"std"` take complex input)",
                .required = true,
                .words = {"sum", "mean", "max", "min", "median", "std", "argmax", "argmin"}},
-              {.name = "axes", .kind = axes, .help = "to join along, and drop", .required = true},
+              {.name = "axes", .kind = axes, .help = "the axes to compute it over", .required = true},
               {.name = "keepdims",
                .kind = flag,
-               .help = "keeps those axes with length 1, so that a `map` can join the result to the input",
+               .help = "keeps those axes, with length 1, so that a later `map` can combine the result with the input",
                .fallback = Value::of(false)},
               {.name = "ddof",
                .kind = number,
-               .help = R"(`"std"` divides the sum of n squares by n minus this)",
+               .help = R"(for `"std"`, the sum of the n squared deviations is divided by n minus this number)",
                .fallback = Value::of(0.0),
                .matlab_fallback = Value::of(1.0)},
               {.name = "index_base",
                .kind = number,
-               .help =
-                   R"(the first sample's index for `"argmax"` and `"argmin"`. From 0 they give int64, and from 1 double precision)",
+               .help = R"(for `"argmax"` and `"argmin"`, the index of the first sample. Indices from 0 are int64, and )"
+                       "indices from 1 are in double precision",
                .fallback = Value::of(0.0),
                .matlab_fallback = Value::of(1.0)},
           },

@@ -53,22 +53,22 @@ StageType repeat_stage() {
   return {
       .type = "repeat",
       .group = "Iterating",
-      .summary = "Runs a body of stages several times, each time on the result of the time before.",
+      .summary = "Runs a group of stages several times, each time on the result of the time before.",
       .help =
-          "The body can use the names of inputs and earlier stages. Within it, the repeat's own name stands for the "
-          "round's input.",
+          "The repeated stages are called the body. They can use the pipeline's inputs and earlier stages by name. "
+          "Inside the body, the name of the repeat stage stands for the array that the current round began with.",
       .result = "that of the last round",
       .options =
           {
               {.name = "count",
                .kind = count,
-               .help = "how many rounds, up to 100,000",
+               .help = "the number of rounds, up to 100,000",
                .required = true,
                .max = kMaxRounds},
               {.name = "body",
                .kind = stages,
-               .help =
-                   "the stages of one round: `[[stage.body]]` tables in a file, and a `Pipeline` in Python and MATLAB",
+               .help = "the stages of one round. They are `[[stage.body]]` tables in a pipeline file, and a `Pipeline` "
+                       "in Python and MATLAB",
                .matlab_help = "the stages of one round, as a refocal.Pipeline",
                .required = true},
           },

@@ -118,28 +118,30 @@ StageType resample_stage() {
   return {
       .type = "resample",
       .group = "Signals",
-      .summary = "Interpolates an axis at any positions, or changes its rate.",
-      .help = "A NaN or Inf spoils only the outputs that give it a weight.",
-      .result = "the input, with the new samples along `axis`",
+      .summary = "Changes the sampling rate of signals, or interpolates them at any positions.",
+      .help =
+          "Give either `factor` or `positions`. A NaN or Inf affects only the new samples that are computed from it.",
+      .result = "like the input, but with the new samples along `axis`",
       .options =
           {
               {.name = "factor",
-               .help = "`[up, down]` multiplies the rate by up / down, with the filter of SciPy's `resample_poly`"},
+               .help = "two whole numbers `[up, down]`, which multiply the sampling rate by up / down. The filter is "
+                       "that of SciPy's `resample_poly`"},
               {.name = "positions",
                .kind = array,
-               .help = "a [vector](pipeline.md#arrays-in-options) of fractional indices to interpolate at, instead of "
-                       "`factor`. The error is below 2e-3 up to 0.8 of the Nyquist frequency",
+               .help = "the positions to interpolate at, as a [vector](../pipeline.md#arrays-in-options) of fractional "
+                       "indices. The error is below 0.2% for signals up to 0.8 of the Nyquist frequency",
                .keys = range_keys(),
                .takes_any_unit = true},
               axis_option(),
               {.name = "boundary",
                .kind = choice,
-               .help =
-                   R"(what lies [beyond the ends](stages.md#boundaries). `"auto"` is `"zero"` with `factor`, as in SciPy, and `"symmetric"` with `positions`)",
+               .help = R"(how the signal [continues beyond its ends](index.md#boundaries). `"auto"` means `"zero"` )"
+                       R"(with `factor`, as in SciPy, and `"symmetric"` with `positions`)",
                .words = {"auto", "zero", "replicate", "symmetric", "reflect", "circular"}},
               {.name = "index_base",
                .kind = number,
-               .help = "the position of the first sample: 0 or 1",
+               .help = "the position of the first sample, for `positions`: 0 or 1",
                .matlab_help = "the position of the first sample. A call from MATLAB sets it to 1, unless you give 0",
                .fallback = Value::of(0.0),
                .matlab_fallback = Value::of(1.0)},

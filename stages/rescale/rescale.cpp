@@ -150,29 +150,32 @@ StageType rescale_stage() {
   using enum Option::Kind;
   return {
       .type = "rescale",
-      .group = "Each element",
-      .summary = "Maps values or magnitudes to 0 to 1, or to the whole of an integer type.",
-      .help = "What lies beyond the range is clipped. Complex input gives its magnitude.",
+      .group = "Arithmetic and conversion",
+      .summary = "Scales values for display, to the range 0 to 1 or to the full range of an integer type.",
+      .help = "Values outside the range are clipped. For complex input, the magnitude is scaled.",
       .options =
           {
               {.name = "to",
                .kind = choice,
-               .help = R"(the result's type; `"auto"` is the pipeline's precision)",
+               .help = R"(the type of the result. `"auto"` is floating point, in the precision that the pipeline )"
+                       "computes in",
                .words = result_types()},
               {.name = "range",
                .kind = interval,
-               .help = R"(`[low, high]`, in the input's units. `"auto"` is the extremes of the finite values)",
+               .help = R"(the input values `[low, high]` that become the two ends of the result's range. `"auto"` )"
+                       "takes the smallest and the largest finite value",
                .fallback = Value::of("auto"),
                .takes_any_unit = true},
               {.name = "db",
                .kind = positive,
-               .help = "maps the magnitudes within this many decibels below `high`, on a logarithmic scale. `low` is "
-                       "then unused"},
+               .help = "uses a logarithmic scale, which spans this many decibels below the high end of `range`. The "
+                       "low end is then ignored"},
               {.name = "per",
                .kind = choice,
-               .help = "the extremes are those of each frame, or of the whole array, which may take a further pass",
+               .help = "whether the smallest and the largest value are found for each frame or for the whole array. "
+                       R"(`"all"` may have to read the input twice)",
                .words = {"frame", "all"}},
-              {.name = "axes", .kind = axes, .help = "of a frame. Default: the last two axes"},
+              {.name = "axes", .kind = axes, .help = "the axes that make up one frame. Default: the last two axes"},
           },
       .positional = {"to"},
       .example = {"db = 50\nto = \"uint8\"\n"},

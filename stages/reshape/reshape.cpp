@@ -64,12 +64,15 @@ StageType reshape_stage() {
   return {
       .type = "reshape",
       .group = "Reshaping",
-      .summary = "Splits or joins axes, and keeps the elements in their order.",
-      .help = "It cuts a recording into ensembles, or makes one stack of several. No value is rounded.",
-      .result = "of the same values",
+      .summary = "Gives an array a new shape, and keeps its elements in their order.",
+      .help =
+          "Use it to split a long recording into groups of frames, or to join several stacks into one. Values are "
+          "copied exactly.",
+      .result = "the same values in the new shape",
       .options = {{.name = "shape",
                    .kind = Option::Kind::signed_per_axis,
-                   .help = "of the whole result. One length may be -1, which stands for what the others leave",
+                   .help =
+                       "the shape of the whole result. One length may be -1, and is then worked out from the others",
                    .matlab_help = "the size of the result, as in RESHAPE. One length may be -1, in place of []",
                    .required = true}},
       .positional = {"shape"},

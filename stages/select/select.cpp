@@ -28,26 +28,28 @@ StageType select_stage() {
   return {
       .type = "select",
       .group = "Reshaping",
-      .summary = "Crops, decimates, reverses or picks a channel.",
+      .summary = "Picks a part of an array: a crop, every nth sample, one channel, or the reverse order.",
       .help =
-          "A range that is too long is cut short, with a warning. No value is rounded: the result is in single or "
-          "double precision where that holds every value of the input's type, and 64-bit integers keep theirs.",
-      .result = "what `index` picks of it",
+          "A range that reaches beyond the array is shortened, with a warning. Values are copied exactly. The result "
+          "is in single or double precision, whichever holds every value of the input's type, and 64-bit integers keep "
+          "their type.",
+      .result = "the part that `index` picks",
       .options =
           {
               {.name = "index",
                .kind = selection,
                .help =
-                   R"(NumPy's integers, slices and `...`, as text such as `"[..., ::2]"`. Python also takes what `numpy.s_` gives)",
-               .matlab_help =
-                   "subscripts as text, one a dimension. Each is a colon, a position, FIRST:LAST or FIRST:STEP:LAST. A "
-                   "position is a number, end or end-N. Further dimensions are kept whole",
+                   R"(the part to keep, as text in NumPy's notation of integers, slices and `...`, such as `"[..., )"
+                   R"(::2]"`. In Python you can also pass what `numpy.s_` gives)",
+               .matlab_help = "the part to keep, as text with one subscript for each dimension. Each is a colon, a "
+                              "position, FIRST:LAST or FIRST:STEP:LAST. A position is a number, end or end-N. Further "
+                              "dimensions are kept whole",
                .required = true},
               {.name = "linear",
                .kind = flag,
-               .help = "a lone subscript runs along a vector, whichever axis that lies on, as in MATLAB",
-               .matlab_help =
-                   "a lone subscript runs along a vector, be it a row or a column. Giving one subscript sets this",
+               .help = "lets a single subscript run along a vector, whether that is a row or a column, as in MATLAB",
+               .matlab_help = "lets a single subscript run along a vector, whether that is a row or a column. Giving "
+                              "one subscript sets this",
                .fallback = Value::of(false)},
           },
       .positional = {"index"},

@@ -32,15 +32,16 @@ StageType transpose_stage() {
   return {
       .type = "transpose",
       .group = "Reshaping",
-      .summary = "Reorders axes.",
-      .help = "By default it swaps the last two axes. It does not conjugate.",
-      .result = "of the same values",
+      .summary = "Changes the order of the axes.",
+      .help = "By default it swaps the last two axes. Complex values are not conjugated.",
+      .result = "the same values with the axes in the new order",
       .options =
           {
               {.name = "order",
                .kind = axes,
-               .help = "the axes that become the last ones, in that order. The others keep their order in front",
-               .matlab_help = "as in PERMUTE. Dimensions that it leaves out follow in their old order",
+               .help = "the axes that become the last ones of the result, in that order. Any other axes stay in front, "
+                       "in their old order",
+               .matlab_help = "the new order, as in PERMUTE. Dimensions that it leaves out follow in their old order",
                .fallback = Value::list_of({-1, -2})},
           },
       .positional = {"order"},

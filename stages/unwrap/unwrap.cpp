@@ -48,19 +48,20 @@ StageType unwrap_stage() {
   return {
       .type = "unwrap",
       .group = "Filtering",
-      .summary = "Adds whole turns to a phase, so that it has no jumps.",
+      .summary = "Unwraps a phase, by adding multiples of 2 pi so that it has no jumps.",
       .help =
-          "Along one axis, each step is brought within half a turn. Over two or three, the turns come from a fit by "
-          "least squares. The first sample keeps its value, and a NaN stays where it is.",
-      .input = "phases in radians, or complex numbers, of which it takes the angle",
-      .result = "real, of the input's shape",
+          "Along one axis, it makes each step between neighbours smaller than pi. Over two or three axes, it finds the "
+          "multiples by a least-squares fit. The first sample keeps its value, and a NaN stays where it is.",
+      .input = "phases in radians, or complex numbers, whose angle it then uses",
+      .result = "real, and of the input's shape",
       .options = {{.name = "axes",
                    .kind = axes,
-                   .help = "one to three, to unwrap over. Default: the last two",
-                   .matlab_help = "one to three dimensions, to unwrap over. Default: the first two"},
+                   .help = "the one, two or three axes to unwrap over. Default: the last two",
+                   .matlab_help = "the one, two or three dimensions to unwrap over. Default: the first two"},
                   {.name = "iterations",
                    .kind = count,
-                   .help = text("of the fit over two or three axes. Without NaN, 1 is enough. Default: {}",
+                   .help = text("the number of iterations of the fit over two or three axes. If the data has no NaN, 1 "
+                                "is enough. Default: {}",
                                 kDefaultIterations),
                    .max = kMaxIterations}},
       .positional = {"axes"},

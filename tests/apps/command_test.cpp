@@ -192,17 +192,20 @@ TEST_F(Command, RefusesBadInputInOneLine) {
   const std::vector<std::pair<Words, std::string>> flags{
       {{"--streams", "0"}, "--streams: streams must be"},
       {{"--set", "stage.1.wavelength=-1"}, "wavelength must be a positive"},
-      {{"--set", "stage.1.distanse=1"}, R"(nearest is "distance")"},
+      {{"--set", "stage.1.distanse=1"}, R"(did you mean "distance"?)"},
       {{"--set", "stage.1.distance='0.1'"}, "a number takes no quotes"},
       {{"--set", "distance"}, "KEY=VALUE"},
       {{"--memory", "1"}, "would work"},
       {{"--scratch", "2024"}, "scratch must be a folder, and 2024"},
       {{"--device", "cuda:99"}, "cannot use cuda:99"},
       {{"--preview", "out.h5"}, "names the output"},
-      {{"--fast"}, "--fast"}};
+      {{"--fast"}, "--fast"},
+      {{"--strems=2"}, "refocal run has no flag --strems; did you mean --streams?"}};
   for (const auto& [more, words] : flags) expect_refusal(words, [&] { return run(more); });
   expect_refusal("cannot read the pipeline no.toml", [&] { return refocal({"plan", "no.toml", "in.h5"}); });
   expect_refusal("streams must be", [&] { return refocal({"demo", "--streams", "0"}); });
+  expect_refusal("no command previw; did you mean preview?", [&] { return refocal({"previw"}); });
+  expect_refusal("is required, as in refocal plan pipeline.toml", [&] { return refocal({"plan"}); });
   expect_refusal("name a command", [&] { return refocal({}); });
 }
 

@@ -59,7 +59,7 @@ class Archives(Bench):
             write("in.npz", note="abc", **arrays)
             for name, array in arrays.items():
                 self.assert_reads(f"in.npz:{name}", array)
-            self.assert_refused("name one of the arrays", "in.npz")
+            self.assert_refused("holds several arrays", "in.npz")
             self.assert_refused("in.npz:/note: it holds NumPy's type <U3", "in.npz:note")
             write("in.npz", arrays["a"], note="abc" * 999, rate=5)
             self.assert_same(self.read("in.npz"), arrays["a"])

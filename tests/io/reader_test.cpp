@@ -175,7 +175,7 @@ TEST_F(Reader, NamesWhatIsWrongWithAFile) {
   EXPECT_TRUE(is_refused("/y", "has no dataset /y; it holds"));
   EXPECT_TRUE(is_refused("/note", "it holds text"));
   EXPECT_TRUE(is_refused("/link", "gone.h5"));
-  EXPECT_TRUE(is_refused("", "name one of the arrays"));
+  EXPECT_TRUE(is_refused("", "holds several arrays"));
   resize_file(file_, file_size(file_) - 100);
   EXPECT_TRUE(is_refused("/x", "truncated"));
 }

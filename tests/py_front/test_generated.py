@@ -13,7 +13,7 @@ def stages():
     """Each stage's type, method and options, as the command lists them."""
     for section in re.split(r"^(?=\w+(?: by [\w-]+)?: )", command("stages").stdout, flags=re.MULTILINE):
         if heading := re.match(r"(\w+)(?: by ([\w-]+))?: ", section):
-            yield *heading.groups(), re.findall(r"^  (\w+)  +(?!reading| )", section, re.MULTILINE)
+            yield *heading.groups(), re.findall(r"^  (\w+)  +(?!measured| )", section, re.MULTILINE)
 
 
 class Generated(Case):

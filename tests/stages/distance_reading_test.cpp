@@ -58,7 +58,7 @@ TEST(DistanceReading, IsRefusedWithTheCause) {
   const std::vector<std::pair<std::string, std::string>> cases{
       {focus_by_reference("[0:2]", "reference.distance"), "has the distances of 2 frames, but this stage has 3"},
       {focus_by_reference("[0]", "reference.scores"), "must be the distance that an earlier stage finds"},
-      {focus_by_reference("[0]", "reference.carrier"), R"(reference has no reading "carrier")"},
+      {focus_by_reference("[0]", "reference.carrier"), R"(reference has no measurement "carrier")"},
       {focus_by_reference("[0]", "refrence.distance"), R"(no earlier stage is named "refrence")"},
       {focus_with("name = 'a'\ndistance = 1e-4") + focus_with("distance = 'a.distance'"),
        "only where it finds a value"},

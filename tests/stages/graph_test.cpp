@@ -184,16 +184,16 @@ TEST(BadGraphs, AreRefusedWithTheLineAndTheCause) {
       {inputs + named, R"(p.toml:2: no stage uses the input "dark")"},
       {inputs + map_stage_table("dark"), "no stage uses the main input"},
       {inputs + map_stage_table("x - dark"), "p.toml:5: dark is 3, which does not broadcast against 4 x 8"},
-      {named + focus + "wavelength = 'a.carrier'", R"(p.toml:10: a has no reading "carrier")"},
+      {named + focus + "wavelength = 'a.carrier'", R"(p.toml:10: a has no measurement "carrier")"},
       {"[[stage]]\ntype = 'demodulate'\nradius = 0.1\nname = 'a'\n" + focus + "wavelength = 'a.carrier'",
-       "p.toml:10: wavelength cannot be a reading here"},
+       "p.toml:10: wavelength cannot be a stage's measurement here"},
       {repeat_table(2, map_stage_table("x", "name = 'a'\noutput = true")), "p.toml:9: a stage in a body"},
       {repeat_table(2, named) + map_stage_table("x", "input = 'a'"), R"(no input or earlier stage is named "a")"},
       {repeat_table(2, "", "body = []"), "p.toml:4: body needs at least one stage"},
       {focus + "speed = 1", R"(it belongs to the method "stolt" or "backproject", not "angular-spectrum")"},
-      {focus + "wavelenght = 1", R"(the nearest is "wavelength")"},
-      {focus + "one_way = true", R"(has no key "one_way"; it belongs to the method "backproject")"},
-      {focus + "far_field = true", R"(has no key "far_field"; it takes wavelength, )"}};
+      {focus + "wavelenght = 1", R"(did you mean "wavelength"?)"},
+      {focus + "one_way = true", R"(has no option "one_way"; it belongs to the method "backproject")"},
+      {focus + "far_field = true", R"(has no option "far_field"; it takes wavelength, )"}};
   for (const auto& [toml, words] : cases)
     EXPECT_TRUE(fails_with(words, [&, &given = toml] { lower(given, {{4, 8}, kFloat32}, arrays); })) << toml;
 }

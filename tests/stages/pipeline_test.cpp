@@ -51,7 +51,7 @@ TEST(PipelineFile, HoldsUpTo256StagesAndNoShapeThatOverflows) {
 
 TEST(PipelineFile, IsRefusedWithTheLineAndTheCause) {
   const std::vector<std::pair<std::string, std::string>> cases{
-      {"\nstrems = 4", R"(p.toml:3: [engine] has no key "strems"; the nearest is "streams")"},
+      {"\nstrems = 4", R"(p.toml:3: [engine] has no option "strems"; did you mean "streams"?)"},
       {"streams = 0", "p.toml:2: streams must be a whole number from 1 to 64, not 0"},
       {"streams = 2.5", "not 2.5"},
       {"chunk = '16 meters'", "chunk must be a size"},
@@ -60,9 +60,13 @@ TEST(PipelineFile, IsRefusedWithTheLineAndTheCause) {
       {"device = 'gpu'", R"(not "gpu")"},
       {"streams = 2020-01-01", "is a date"},
       {"streams = ", "p.toml:2: this is not valid TOML"},
+      {"device = cpu", "put text in quotes"},
+      {R"(scratch = "D:\data")", "in single quotes"},
+      {"streams = .5", "as in 0.5"},
+      {"streams = [1 2]", "put commas between"},
       {"# \xB5m", "utf-8"},
-      {"[[stage]]\ntpye = 'cast'", R"(p.toml:3: a stage has no key "tpye"; the nearest is "type")"},
-      {"[[stages]]", R"(the nearest is "stage")"},
+      {"[[stage]]\ntpye = 'cast'", R"(p.toml:3: a stage has no option "tpye"; did you mean "type"?)"},
+      {"[[stages]]", R"(did you mean "stage"?)"},
       {"[[stage]]\ntype = 'blur'", R"(p.toml:3: type must be "convolve")"},
       {"[[stage]]\nkernel = [1]", "needs type"},
       {"[[stage]]\ntype = 'focus'", R"(needs method = "angular-spectrum")"}};
@@ -140,7 +144,8 @@ std::vector<Value> example_pipelines() {
   for (const char* folder : {"docs", "data"})
     files.insert(files.end(), std::filesystem::recursive_directory_iterator(folder), {});
   for (const std::filesystem::path& file : files) {
-    if (is_directory(file)) continue;
+    // The gallery's pipelines are those in data/.
+    if (is_directory(file) || mentions(file.generic_string(), "docs/gallery/")) continue;
     std::ifstream stream(file);
     const std::string content(std::istreambuf_iterator<char>(stream), {});
     if (file.extension() == ".toml") examples.push_back(read_document(file));

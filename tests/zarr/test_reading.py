@@ -157,7 +157,7 @@ class Groups(Stores):
                 self.assert_same(self.read(address), a)
             root.create_array("0", data=b)
             self.assert_same(self.read("in.zarr:/0[1:]"), b[1:])
-            self.assert_refused("name one of the arrays", "in.zarr")
+            self.assert_refused("holds several arrays", "in.zarr")
             self.assert_refused("has no dataset /1; it holds /0 (3 x 2 int16)", "in.zarr:/1")
             self.assert_refused("it holds text", "in.zarr:/note")
             self.assertRegex(self.refocal("info", "in.zarr").stdout, "/deep/a.*4 x 5.*(zstd|blosc)")

@@ -224,25 +224,29 @@ OptionTable autofocus_options() {
   return {
       {.name = "search",
        .kind = interval,
-       .help = "`[from, to]`: the distances that autofocus tries. Autofocus needs it"},
+       .help = "the range of distances in which autofocus searches, as `[from, to]` in metres. It is required for "
+               "autofocus"},
       {.name = "max_steps",
        .kind = count,
-       .help = "limits autofocus's scan to so many even steps, up to 4,096. That is quicker, but may miss a narrow "
-               "focus. Default: no limit",
+       .help = "the largest number of evenly spaced distances that autofocus scans, up to 4,096. A limit is quicker, "
+               "but may miss a narrow focus. Default: no limit",
        .max = kMaxLimitedSteps},
       {.name = "metric",
        .kind = choice,
-       .help = R"(autofocus's score of the amplitude. `"auto"` is `"edges"`, or `"gradient"` with `goal = "min"`)",
+       .help = R"(how autofocus scores the sharpness of the amplitude. `"auto"` means `"edges"`, or )"
+               R"(`"gradient"` with `goal = "min"`)",
        .words = {"auto", "edges", "gradient", "tamura"}},
       {.name = "goal",
        .kind = choice,
-       .help = R"(of that score. `"min"` is for transparent objects, whose amplitude is flattest in focus)",
+       .help = R"(whether autofocus looks for the highest or the lowest score. Use `"min"` for transparent )"
+               "objects, whose amplitude is flattest in focus",
        .words = {"max", "min"}},
       {.name = "roi",
        .kind = index_ranges,
-       .help = "`[[first, last], [first, last]]` of y and x, from 0 and with both ends: the part that is "
-               "scored. Default: all",
-       .matlab_help = "`[firstX lastX; firstY lastY]`: the subscripts that are scored. Default: all"},
+       .help = "the region that autofocus scores, as `[[first, last], [first, last]]` for y and x. Indices count from "
+               "0, and both ends are included. Default: the whole frame",
+       .matlab_help = "the region that autofocus scores, as the subscripts `[firstX lastX; firstY lastY]`. Default: "
+                      "the whole frame"},
   };
 }
 
@@ -255,49 +259,56 @@ StageType angular_spectrum_stage() {
       .method = "angular-spectrum",
       .group = "Focusing",
       .purpose = kFocusPurpose,
-      .summary = "Propagates fields to a parallel plane, or to a stack of planes.",
-      .input = "fields `(..., y, x)`",
+      .summary = "Focuses holograms, by propagating each frame to a parallel plane or a stack of planes.",
+      .input = "holograms or complex fields `(..., y, x)`",
       .result =
-          "complex, `(..., y, x)`, or `(..., distance, y, x)` for a stack. The report has the coordinates of those "
-          "axes",
+          "the complex field `(..., y, x)`, or `(..., distance, y, x)` for a list of distances. These axes have "
+          "coordinates in metres",
       .readings =
           {
-              {"distance", "m", "what autofocus found: each frame's best distance, `(...)`"},
+              {"distance", "m", "the best distance that autofocus found for each frame, in metres"},
               {"scores", "",
-               "each frame's score at each step of autofocus's scan, from the start of `search` to its end, `(..., "
-               "step)`"},
-              {"score_distances", "m", "the distance that each score belongs to, `(..., step)`"},
+               "each frame's sharpness score at each step of the search, from the start of `search` to its end, as "
+               "`(..., step)`"},
+              {"score_distances", "m", "the distance that each score belongs to, as `(..., step)`"},
           },
       .counters = {{kFocusAtLimit, "frame",
                     "autofocus ended at a limit of search for {}; try a wider one, or the other goal"}},
       .options =
           {
-              {.name = "wavelength", .kind = positive, .help = "in vacuum, in metres", .required = true},
-              {.name = "index", .kind = positive, .help = "the medium's refractive index", .fallback = Value::of(1.0)},
+              {.name = "wavelength", .kind = positive, .help = "the wavelength in vacuum, in metres", .required = true},
+              {.name = "index",
+               .kind = positive,
+               .help = "the refractive index of the medium",
+               .fallback = Value::of(1.0)},
               {.name = "spacing",
                .kind = per_axis,
-               .help = "of the samples, in metres: a number, or `[dy, dx]`",
+               .help = "the size of a pixel, in metres: one number, or `[dy, dx]`",
                .required = true},
               {.name = "distance",
                .kind = array,
-               .help =
-                   R"(in metres; negative goes back towards the source. A vector gives `(..., distance, y, x)`. `"auto"` is [autofocus](angular-spectrum.md#autofocus), and `"reference.distance"` is what that found in [an earlier stage](angular-spectrum.md#the-distance-of-another-stage) named reference)",
+               .help = "how far to propagate, in metres. A negative distance goes back from the camera towards the "
+                       R"(object. A list gives a stack of planes. `"auto"` finds each frame's distance by )"
+                       R"([autofocus](angular-spectrum.md#autofocus), and `"reference.distance"` takes what [an )"
+                       "earlier stage](angular-spectrum.md#using-the-distance-that-another-stage-found) named "
+                       "reference has found",
                .required = true,
                .keys = range_keys(),
                .takes_reading = true},
               {.name = "source_distance",
                .kind = positive,
-               .help = "from a [point source](angular-spectrum.md#a-point-source) of the light to the frame, in "
-                       "metres. Default: the light is a plane wave"},
+               .help = "the distance from a [point source](angular-spectrum.md#light-from-a-point-source) of the light "
+                       "to the camera, in metres. Default: the light is a plane wave"},
               {.name = "pad",
                .kind = choice,
-               .help =
-                   R"([what lies round the frame](angular-spectrum.md#padding). `"auto"` is a uniform background at the level of its border, and `"none"` is the frame again)",
+               .help = R"(what is assumed to lie [around the frame](angular-spectrum.md#padding). `"auto"` is a )"
+                       R"(uniform background as bright as the frame's border, and with `"none"` the frame repeats )"
+                       "periodically",
                .words = {"auto", "none", "zero", "replicate"}},
               {.name = "band_limit",
                .kind = flag,
-               .help =
-                   R"(drops the waves that [would wrap round](angular-spectrum.md#band-limit), which none do with `pad = "auto"`)",
+               .help = "removes the steep waves that [would wrap around](angular-spectrum.md#band-limit) the frame. "
+                       R"(It is not needed with `pad = "auto"`)",
                .fallback = Value::of(false)},
           },
       .example = {"wavelength = 633e-9\nspacing = 6.9e-6\ndistance = { from = -0.03, to = -0.02, count = 11 }\n"},

@@ -207,24 +207,24 @@ StageResult lower_backproject(const Variable& input, const Options& options, Gra
 }  // namespace backproject
 
 StageType backproject_stage() {
-  const std::string roles = "The report's summed_axes and batch_axes say how the input's axes were read.";
+  const std::string roles =
+      "In the report, summed_axes and batch_axes tell you which axes of the input were summed and which were kept.";
   return {
       .type = "focus",
       .method = "backproject",
       .group = "Focusing",
       .purpose = kFocusPurpose,
-      .summary = "Sums traces of any geometry into images.",
+      .summary = "Forms images by delay and sum, for sources and receivers in any arrangement.",
       .help =
-          "The options that have something for each trace, such as `rx`, `tx_delay` and `weights`, are broadcast "
-          "against each other, as in NumPy, and their joint shape "
-          "says which axes hold traces. " +
+          "Options that hold a value for each trace, such as `rx`, `tx_delay` and `weights`, are broadcast against "
+          "each other as in NumPy. The shape that they have together decides which axes of the input are summed. " +
           roles,
       .matlab_help =
-          "The geometry expands over the traces' dimensions. For X(t, N, M), `tx_delay`, `reference_range` and "
-          "`weights` are each a number, N-by-1, 1-by-M or N-by-M. " +
+          "Options that hold a value for each trace expand over the dimensions of the traces. For X(t, N, M), "
+          "`tx_delay`, `reference_range` and `weights` may each be a number, N-by-1, 1-by-M or N-by-M. " +
           roles,
-      .input = "traces `(..., traces..., t)`",
-      .result = "complex, `(..., y, x, z)`. The report has the coordinates of those axes",
+      .input = "recorded traces `(..., traces..., t)`",
+      .result = "a complex image `(..., y, x, z)`, whose axes have coordinates in metres",
       .options = backproject::option_table(),
       .example =
           {

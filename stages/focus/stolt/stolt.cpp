@@ -177,30 +177,32 @@ StageType stolt_stage() {
   OptionTable options{
       {.name = "spacing",
        .kind = per_axis,
-       .help = "of the traces, in metres. `dx` takes `(..., x, t)` to `(..., x, z)`, and `[dy, dx]` takes `(..., y, x, "
-               "t)` to `(..., y, x, z)`",
+       .help = "the distance between neighbouring traces, in metres. Give one number for a scan along a line, or `[dy, "
+               "dx]` for a scan over a plane",
        .required = true},
       {.name = "speed",
        .kind = array,
-       .help = "in metres a second: one, or one for each flat layer from the top down",
+       .help = "the speed of the waves, in metres per second: one number, or one for each flat layer from the top down",
        .required = true,
        .keys = range_keys()},
       thickness_option(),
       {.name = "z",
        .kind = array,
-       .help =
-           R"(evenly spaced depths, in either direction. `"auto"` is one a sample, at the first speed times half of its time)",
+       .help = "the depths of the image, in metres. They must be evenly spaced, and may rise or fall. "
+               R"(`"auto"` gives one depth for each sample, which is half of its time multiplied by the first )"
+               "speed",
        .fallback = Value::of("auto"),
        .keys = range_keys()},
       {.name = "pad",
        .kind = positive,
-       .help =
-           R"(the scan is widened with zeros, so that waves do not wrap round. `"auto"` adds [as much as an echo can migrate](stolt.md#padding). A number from 1 to 64 widens it by at least that factor)",
+       .help = "how far the scan is [widened with zeros](stolt.md#padding), so that echoes do not wrap "
+               R"(around to its other side. `"auto"` adds as much as any echo can move. A number from 1 to 64 )"
+               "widens the scan by at least that factor",
        .fallback = Value::of("auto")},
       {.name = "frequency",
        .kind = interval,
-       .help = "`[first, last]` of [frequency samples](stolt.md#frequency-samples), instead of the options for "
-               "time samples that follow"},
+       .help = "for traces that are [sampled in frequency](stolt.md#frequency-samples), the `[first, last]` frequency "
+               "in hertz. Give it instead of `sample_rate` and the options after that"},
   };
   std::ranges::move(sampling_options(false), std::back_inserter(options));
   return {
@@ -208,9 +210,9 @@ StageType stolt_stage() {
       .method = "stolt",
       .group = "Focusing",
       .purpose = kFocusPurpose,
-      .summary = "Migrates pulse-echo traces on a regular line or plane. Depth replaces time.",
-      .input = "traces `(..., x, t)` or `(..., y, x, t)`",
-      .result = "complex, `(..., x, z)` or `(..., y, x, z)`. The report has the coordinates of those axes",
+      .summary = "Forms an image from pulse-echo traces that were taken along a regular line or plane.",
+      .input = "recorded traces `(..., x, t)` or `(..., y, x, t)`",
+      .result = "a complex image `(..., x, z)` or `(..., y, x, z)`, whose axes have coordinates in metres",
       .options = std::move(options),
       .example = {"sample_rate = 12.5e6\nband = [1e6, 4e6]\nspacing = 1e-3\nspeed = [1480, 2730]\nthickness = 0.02\n",
                   {32, 512}},

@@ -120,7 +120,7 @@ assert_refused('refocal:class', 'must be text', @() p.run(x, 3, 4));
 assert_refused('refocal:class', 'sparse', @() refocal.convolve([], speye(2)));
 assert_refused('refocal:class', 'expression first', @() refocal.map(x, 'x + 1'));
 assert_refused('refocal:class', 'complex integers', @() p.cast('int8').run(1i));
-assert_refused('refocal:input', 'the nearest is "boundary"', @() refocal.convolve(x, 1, 'Boundry', 'zero'));
+assert_refused('refocal:input', 'did you mean "boundary"?', @() refocal.convolve(x, 1, 'Boundry', 'zero'));
 assert_refused('refocal:input', 'no option "Force"', @() p.run(x, 'Force', true));
 assert_refused('refocal:input', 'no option "Boundary"', @() p.convolve(1).run(x, 'Boundary', 'zero'));
 assert_refused('refocal:input', 'not "middle"', @() refocal.convolve(x, 1, 'middle'));
