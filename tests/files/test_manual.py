@@ -1,125 +1,245 @@
-"""The manual's shell examples that need nothing installed, and the README's Python, as they are printed."""
+"""Every example in the manual and in --help, as it is printed."""
 
 import json
 import os
 import re
 import shlex
-import shutil
 import subprocess
 import sys
 import unittest
 from pathlib import Path
 
 import h5py
+import numpy as np
+import tifffile
 from bench import REFOCAL, Bench, save
+from manual import ROOT, blocks, equal_calls, pages
 from test_cluster import HAS_MPI, MPIRUN
 
-ROOT = Path(__file__).resolve().parents[2]
 BUILD = REFOCAL.parents[1]
-needs_plain_build = unittest.skipIf(
-    os.environ.get("REFOCAL_SANITIZE") or not (BUILD / "python/refocal").exists(), "needs the fronts, and no sanitizer"
+HAS_FRONTS = (BUILD / "python/refocal").exists() and not os.environ.get("REFOCAL_SANITIZE")
+needs_fronts = unittest.skipUnless(HAS_FRONTS, "needs the fronts, and no sanitizer")
+PRELUDE = (
+    f"""mpirun() {{ command {shlex.join(word for word in MPIRUN if word not in ("--bind-to", "none"))} "$@"; }}\n"""
 )
-# `tune` would measure for ten seconds.
-PRELUDE = f"""
-refocal() {{ if [ "$1" = tune ]; then command refocal "$@" --seconds 0.1; else command refocal "$@"; fi; }}
-mpirun() {{ command {shlex.join(word for word in MPIRUN if word not in ("--bind-to", "none"))} "$@"; }}
-"""
+# These would take many seconds on a CPU.
+SHORTENED = {
+    "refocal tune ": "refocal tune --seconds 0.1 ",
+    "p.tune(scans)": "p.tune(scans, 0.1)",
+    "count = 500;": "count = 3;",
+}
 
 
-def blocks(page, language):
-    return re.findall(f"```{language}\n(.*?)```", (ROOT / page).read_text(), re.DOTALL)
-
-
-def examples(page):
-    return [block for block in blocks(page, "sh") if re.search(r"^(mpirun .*|\S*)refocal ", block, re.MULTILINE)]
-
-
-class Manual(Bench):
-    def setUp(self):
-        super().setUp()
-        Path("pipeline.toml").write_text(*blocks("README.md", "toml"))
-        save("scan.h5", self.random((16, 24, 32)))
+class Examples(Bench):
+    def write_samples(self):
+        """The files that the pages take for granted."""
+        Path("pipeline.toml").write_text(blocks("README.md", "toml")[0].code)
+        frames = self.random((16, 24, 32))
+        save("reference.h5", frames[0])
+        for name in ("scans/a.h5", "scans/b.h5", "next-scan.h5", "scan.h5"):
+            Path(name).parent.mkdir(exist_ok=True)
+            save(name, frames)
+        angles = np.linspace(-0.1, 0.1, 7)[:, None]
+        senders, receivers = np.triu_indices(64)
+        datasets = {
+            "exchange/data": frames + 100,
+            "exchange/data_dark": frames[:2],
+            "exchange/data_white": frames[:2] + 300,
+            "plane_waves": self.random((1, 7, 128, 256)),
+            "elements": np.linspace([-0.02, 0, 0], [0.02, 0, 0], 128),
+            "directions": np.stack([np.sin(angles), 0 * angles, np.cos(angles)], -1),
+            "half_matrix": self.random((len(senders), 128)),
+            "tx": senders + 1,
+            "rx": receivers + 1,
+        }
+        for name, values in datasets.items():
+            save("scan.h5", values, name)
+        Path("scan.bin").write_bytes(bytes(1024 + 4 * 512 * 2))
+        Path("frames").mkdir()
+        for number, frame in enumerate(frames):
+            tifffile.imwrite(f"frames/{number}.tif", frame)
         self.refocal("run", "pipeline.toml", "scan.h5", "expected.h5", "--no-sync")
 
-    def shell(self, script, **variables):
-        environment = os.environ | variables | {"PATH": f"{REFOCAL.parent}:{os.environ['PATH']}"}
-        ending = subprocess.run(["bash", "-ec", PRELUDE + script], env=environment, capture_output=True, text=True)
-        self.assertEqual(ending.returncode, 0, script + ending.stderr)
+    def execute(self, language, code, **variables):
+        """Returns what it printed."""
+        for long, short in SHORTENED.items():
+            code = code.replace(long, short)
+        words = {
+            "sh": ["bash", "-eo", "pipefail", "-c", PRELUDE + code],
+            "python": [sys.executable, "-B", "-c", code],
+            "matlab": ["octave-cli", "--norc", "--no-history", "--path", BUILD / "octave", "--eval", code],
+        }[language]
+        variables |= {"PATH": f"{REFOCAL.parent}:{os.environ['PATH']}", "PYTHONPATH": str(BUILD / "python")}
+        ending = subprocess.run(
+            words, env=os.environ | variables | {"MPLBACKEND": "agg"}, capture_output=True, text=True
+        )
+        self.assertEqual(ending.returncode, 0, code + ending.stderr)
+        return ending.stdout
 
-    def copy_scan(self, *names):
-        for name in names:
-            Path(name).parent.mkdir(exist_ok=True)
-            shutil.copy("scan.h5", name)
+    def follow(self, *pages, **checks):
+        """Runs the pages' examples, and then the check for their language. Returns what they print."""
+        found = [block for page in pages for block in blocks(page)]
+        for block in found:
+            if block.file:
+                Path(block.file).write_text(block.code)
+        printed = ""
+        for language in ("sh", "python", "matlab"):
+            if code := "".join(block.code for block in found if block.language == language and block.runs):
+                if language != "sh" and not (HAS_FRONTS and (language == "python" or (BUILD / "octave").exists())):
+                    self.skipTest(f"needs the front for {language}, and no sanitizer")
+                printed += self.execute(language, code + checks.get(language, ""))
+        return printed
 
     def assert_focused(self, *names):
         for name in names:
             self.refocal("compare", name, "expected.h5", "--tolerance=1e-5")
 
-    def test_no_other_page_has_one(self):
-        pages = {page.stem for page in (ROOT / "docs").glob("*.md") if examples(page)}
-        self.assertEqual(pages, {"clusters", "command", "failures", "files", "tuning"})
+    def assert_pictures(self, *names):
+        for name in names:
+            self.assertEqual(Path(name).read_bytes()[1:4], b"PNG")
+
+
+class FromNothing(Examples):
+    """These pages may take no file for granted."""
 
     def test_readme(self):
-        self.copy_scan("demo/holograms.h5")
-        Path("build").symlink_to(BUILD)
-        self.shell(*examples("README.md"))
-        self.assert_focused("focused.h5")
-        self.assertEqual(Path("focused.png").read_bytes()[1:4], b"PNG")
+        self.follow(
+            "README.md",
+            python="assert abs(fields - refocal.read('focused.h5')).max() < 1e-5",
+            matlab="assert(max(abs(fields - refocal.read('focused.h5'))(:)) < 1e-5)",
+        )
+        self.assert_pictures("focused.png")
 
-    @needs_plain_build
-    def test_readme_in_python(self):
-        given = "import numpy, refocal; holograms = frames = refocal.read('scan.h5')\n"
-        script = given + "".join(blocks("README.md", "python")) + "numpy.save('fields.npy', fields)"
-        self.shell(shlex.join([sys.executable, "-B", "-c", script]), PYTHONPATH=str(BUILD / "python"))
-        self.assert_focused("fields.npy")
+    def test_command_line_tutorial(self):
+        printed = self.follow("docs/tutorials/command-line.md")
+        self.assertIn(blocks("docs/tutorials/command-line.md", "text")[0].code, printed)
+        self.assertAlmostEqual(float(re.search(r"Found distance: (\S+) m", printed)[1]), -0.012, delta=1e-4)
+        self.assertEqual(tifffile.imread("focused.tif").shape, (32, 512, 512))
+        self.assert_pictures("hologram.png", "focused.png")
+
+    def test_matlab_tutorial(self):
+        check = """
+            at_wires = after(sub2ind(size(after), round(wires(:, 2) / dx), round(wires(:, 1) / dx) + 1));
+            assert(all(at_wires > 200) && median(after(:)) < 50);
+            assert(double(first), double(after), 1);
+        """
+        self.follow("docs/tutorials/matlab.md", matlab=check)
+        self.assert_pictures("wires.png")
+
+    def test_python_tutorial(self):
+        check = """
+assert cleaned.max() < 4000 and sharp[beads > 0].mean() > 3 * cleaned[beads > 0].mean()
+np.testing.assert_allclose([first, again[0]], [sharp[0], sharp[0]], atol=0.1)
+"""
+        self.follow("docs/tutorials/python.md", python=check)
+        self.assert_pictures("beads.png")
+
+    def test_equivalents(self):
+        in_matlab, in_python = equal_calls("MATLAB"), equal_calls("NumPy and SciPy")
+        rows = re.findall(r"^\|.*refocal\.", (ROOT / "docs/equivalents.md").read_text(), re.MULTILINE)
+        self.assertEqual(len(in_matlab) + len(in_python), len(rows))
+        self.follow(
+            "docs/equivalents.md",
+            matlab="pkg load image signal\n"
+            + "".join(f"assert({ours}, {theirs}, 1e-9);\n" for theirs, ours in in_matlab),
+            python="".join(
+                f"assert np.shape({ours}) == np.shape({theirs}) and abs({ours} - ({theirs})).max() < 1e-9, {ours!r}\n"
+                for theirs, ours in in_python
+            ),
+        )
+
+
+class WithSamples(Examples):
+    def setUp(self):
+        super().setUp()
+        self.write_samples()
+
+    def test_stages(self):
+        # One session serves them all, as each makes its own input.
+        self.follow(*(page for page in pages() if page.startswith("docs/stages/")))
 
     def test_command(self):
-        self.copy_scan("scans/a.h5", "scans/b.h5")
-        self.shell(*examples("docs/command.md"))
-        self.assert_focused("images/a.h5", "images/b.h5")
-
-    def test_failures(self):
-        self.shell(*examples("docs/failures.md"))
-        self.assert_focused("image.h5")
+        self.follow("docs/command.md")
+        self.assert_focused("image.h5", "images/a.h5", "images/b.h5")
 
     def test_files(self):
-        self.copy_scan("next-scan.h5")
-        shutil.copy("expected.h5", "image.h5")
-        self.shell(*examples("docs/files.md"))
-        self.refocal("run", "pipeline.toml", "scan.h5", "again.h5", "--no-sync")
-        self.assert_focused("next-image.h5", "again.h5")
+        self.follow("docs/files.md")
+        self.assert_focused("focused.h5")
+
+    def test_results(self):
+        self.assertIn('method = "angular-spectrum"', self.follow("docs/results.md"))
+        self.assert_focused("next-image.h5")
+
+    def test_failures(self):
+        self.follow("docs/failures.md")
+        self.assert_focused("image.h5")
 
     def test_tuning(self):
         pipeline = Path("pipeline.toml")
-        pipeline.write_text(pipeline.read_text().replace("streams = 4", "streams = 63"))
-        self.shell(*examples("docs/tuning.md"))
+        pipeline.write_text("[engine]\nstreams = 63\n" + pipeline.read_text())
+        self.follow("docs/tuning.md")
         self.assertNotIn("streams = 63", pipeline.read_text())
 
-    @needs_plain_build
+    def test_python(self):
+        self.follow("docs/python.md", python="assert abs(refocal.read('focused.h5') - fields).max() < 1e-5")
+
+    def test_file_layouts(self):
+        self.refocal("run", "pipeline.toml", "scan.h5", "out.npy", "--no-sync")
+        self.follow("docs/contributing/file-layouts.md", python="assert np.allclose(x / 3.45e-6, np.arange(32))")
+
+    @needs_fronts
     def test_library(self):
         Path("api").symlink_to(ROOT / "api")
         Path("build").symlink_to(BUILD)
-        Path("smooth.cpp").write_text(*blocks("docs/library.md", "cpp"))
-        self.shell("".join(blocks("docs/library.md", "sh")) + "./a.out")
+        self.follow("docs/library.md")
+        self.execute("sh", blocks("docs/library.md", "sh")[0].code + "./a.out")
 
     def test_several_gpus(self):
         if json.loads(self.refocal("plan", "pipeline.toml", "scan.h5", "--json").stdout)["device"] == "cpu":
             self.skipTest("there is no GPU")
-        self.shell(examples("docs/clusters.md")[0])
+        self.execute("sh", blocks("docs/clusters.md", "sh")[0].code)
         self.assert_focused("image.h5")
 
     def test_ranks(self):
         if not HAS_MPI:
             self.skipTest("needs mpirun, and a build with Open MPI")
-        self.shell(examples("docs/clusters.md")[1])
+        self.execute("sh", blocks("docs/clusters.md", "sh")[1].code)
         self.assert_focused("image.h5")
         with h5py.File("image.h5") as file:
             self.assertTrue(file["data"].is_virtual)
 
     def test_shards(self):
-        shard, merge = examples("docs/clusters.md")[2:]
+        shard, merge = (block.code for block in blocks("docs/clusters.md", "sh")[2:])
         first, last = map(int, re.search(r"--array=(\d+)-(\d+)", shard).groups())
         for number in range(first, last + 1):
-            self.shell(shard, SLURM_ARRAY_TASK_ID=str(number))
-        self.shell(merge)
+            self.execute("sh", shard, SLURM_ARRAY_TASK_ID=str(number))
+        self.execute("sh", merge)
         self.assert_focused("image.h5")
+
+    def test_help(self):
+        overview = self.refocal("--help").stdout
+        commands = re.findall(r"^  ([a-z]+)  ", overview, re.MULTILINE)
+        helps = [overview, *(self.refocal(command, "--help").stdout for command in commands)]
+        calls = re.findall(
+            r"^    (refocal .*)", "".join(re.split("Examples:", each)[-1] for each in helps), re.MULTILINE
+        )
+        self.assertGreater(len(calls), len(commands))
+        self.execute("sh", "\nrm -f result.*\n".join(calls))
+        self.assert_focused("stack.h5", "results/a.h5")
+
+    def test_every_other_page(self):
+        followed_above = re.findall(r'follow\(\s*"(.+?)"', Path(__file__).read_text())
+        for page in pages():
+            is_new = page not in followed_above and not page.startswith("docs/stages/")
+            if is_new and any(block.runs for block in blocks(page)):
+                with self.subTest(page):
+                    self.setUp()
+                    self.follow(page)
+
+    def test_a_pipeline_that_names_a_file_is_run(self):
+        """stages_tests runs the others."""
+        for page in pages():
+            code = "".join(block.code for block in blocks(page) if block.language != "toml")
+            for block in blocks(page, "toml"):
+                if re.search(r"\.(h5|tif)", block.code) and not block.is_marked_not_run:
+                    self.assertTrue(block.file and block.file in code, f"{page} does not run\n{block.code}")

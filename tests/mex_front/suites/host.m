@@ -56,36 +56,10 @@ function output = evaluate(code)
 output = evalc(code);
 end
 
-function [code, count] = printed_in(page, language)
+function code = printed_in(page, language)
 blocks = regexp(fileread(page), ['```' language '\n(.*?)```'], 'tokens');
-count = numel(blocks);
-assert(count > 0);
+assert(~isempty(blocks));
 code = strjoin([blocks{:}], '');
-end
-
-function test_the_manual_runs(device)
-[code, count] = printed_in('docs/matlab.md', 'matlab');
-assert(count >= 3);
-code = strrep(code, '/path/to/refocal/build/matlab', package_folder());
-[folder, remover] = temporary_folder();
-previous = cd(folder);
-returner = onCleanup(@() cd(previous));
-evaluate(code);
-clear('returner');
-end
-
-function test_the_readme_runs(device)
-code = strrep(printed_in('README.md', 'matlab'), 'build/matlab', package_folder());
-[folder, remover] = temporary_folder();
-write_text(fullfile(folder, 'pipeline.toml'), printed_in('README.md', 'toml'));
-holograms = rand(24, 32, 3, 'single');
-frames = reshape(1:60, 4, 5, 3) .^ 2;
-previous = cd(folder);
-returner = onCleanup(@() cd(previous));
-eval(code);
-clear('returner');
-assert(iscomplex(fields) && isequal(size(fields), size(holograms)));
-assert(edges, convn(frames, [1 0 -1], 'same'), 1e-9);
 end
 
 function test_the_manuals_kernel_compiles(device)
