@@ -1,8 +1,6 @@
 #include "simulate/diffraction.hpp"
 
-// The engine has faster transforms, but the stages use those.
-#include <unsupported/Eigen/FFT>
-
+#include "engine/backends/cpu/fft.hpp"
 #include "engine/core/error.hpp"
 
 namespace refocal::simulate {
@@ -25,27 +23,17 @@ FreeSpace::FreeSpace(const Camera& camera, double wavelength, double length) : s
 Samples FreeSpace::propagate(const Samples& field) const {
   REFOCAL_CHECK(std::ssize(field) == side_ * side_);
   const Index padded = 2 * side_;
-  Eigen::FFT<float> fft;
-  std::vector<std::complex<float>> line(padded);
-  std::vector<std::complex<float>> spectrum(padded);
-  std::vector<std::complex<float>> rows(side_ * padded);
-  for (Index row = 0; row < side_; ++row) {
-    for (Index column = 0; column < side_; ++column)
-      line[column] = std::complex<float>(field[row * side_ + column] - 1.0);
-    fft.fwd(&rows[row * padded], line.data(), padded);
-  }
-  for (Index column = 0; column < padded; ++column) {
-    for (Index row = 0; row < padded; ++row) line[row] = row < side_ ? rows[row * padded + column] : 0;
-    fft.fwd(spectrum.data(), line.data(), padded);
-    for (Index bin = 0; bin < padded; ++bin) spectrum[bin] *= gains_[column * padded + bin];
-    fft.inv(line.data(), spectrum.data(), padded);
-    for (Index row = 0; row < side_; ++row) rows[row * padded + column] = line[row];
-  }
-  Samples arrived;
-  for (Index row = 0; row < side_; ++row) {
-    fft.inv(line.data(), &rows[row * padded], padded);
-    for (Index column = 0; column < side_; ++column) arrived.emplace_back(line[column] + 1.0F);
-  }
+  std::vector<std::complex<float>> waves(padded * padded);
+  const auto wave_at = [&](Index pixel) -> auto& { return waves[pixel / side_ * padded + pixel % side_]; };
+  const auto transform = [&](FftKind kind) {
+    cpu::transform_now({.kind = kind, .sizes = {padded, padded}}, waves.data(), waves.data());
+  };
+  for (Index pixel = 0; pixel < side_ * side_; ++pixel) wave_at(pixel) = std::complex<float>(field[pixel] - 1.0);
+  transform(FftKind::forward);
+  for (Index bin = 0; bin < padded * padded; ++bin) waves[bin] *= gains_[bin] / static_cast<float>(padded * padded);
+  transform(FftKind::inverse);
+  Samples arrived(field.size());
+  for (Index pixel = 0; pixel < side_ * side_; ++pixel) arrived[pixel] = wave_at(pixel) + 1.0F;
   return arrived;
 }
 
