@@ -27,7 +27,8 @@ extra_css:
   - docs/site.css
 
 plugins:
-  - search
+  - search:
+      separator: '[\s\-.,:=()\[\]"/]+'  # So that hilbert is found in signal.hilbert(s).
   - literate-nav  # For the patterns below.
 
 markdown_extensions:
@@ -56,6 +57,9 @@ nav:
       - docs/streams.md
   - Stages:
       - docs/stages/index.md
+      - docs/stages/angular-spectrum.md
+      - docs/stages/stolt.md
+      - docs/stages/backproject.md
       - docs/stages/*.md
   - Files:
       - docs/files.md
