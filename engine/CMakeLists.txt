@@ -26,6 +26,13 @@ add_library(refocal_engine STATIC
   graph/copy_step.cpp
   graph/graph.cpp
   graph/step.cpp
+  live/flow.cpp
+  live/frame_ring.cpp
+  live/live_job.cpp
+  live/live_passes.cpp
+  live/live_plan.cpp
+  live/live_scheduler.cpp
+  live/pace.cpp
   planner/coverage.cpp
   planner/cut.cpp
   planner/grouping.cpp
@@ -58,6 +65,7 @@ add_library(refocal_engine STATIC
   runtime/non_finite.cpp
   runtime/read_numbers.cpp
   runtime/scheduler.cpp
+  runtime/set_up.cpp
   runtime/slabs.cpp
   runtime/split_endpoint.cpp
   runtime/stores.cpp

@@ -7,6 +7,7 @@
 #include "engine/runtime/memory_endpoint.hpp"
 #include "ops/elementwise/convert.hpp"
 #include "ops/layout/rearrange.hpp"
+#include "pipeline/endless_axis.hpp"
 
 namespace refocal {
 namespace {
@@ -83,8 +84,14 @@ Variable GraphBuilder::with_axes(ArrayId array, std::vector<Axis> known) const {
   const Shape& shape = graph.arrays[array].shape;
   REFOCAL_CHECK(known.size() <= shape.size());
   known.insert(known.begin(), shape.size() - known.size(), Axis{});
+  const std::optional<std::size_t> along_stream = endless_axis(array, *this);
   for (std::size_t axis = 0; axis < shape.size(); ++axis) {
-    if (shape[axis] == 0 || std::ssize(known[axis].coordinates) != shape[axis]) known[axis] = {};
+    if (axis == along_stream && known[axis].coordinates.size() >= 2) {
+      known[axis].coordinates.resize(2);
+      known[axis].exact.clear();
+    } else if (shape[axis] == 0 || std::ssize(known[axis].coordinates) != shape[axis]) {
+      known[axis] = {};
+    }
   }
   return {array, std::move(known)};
 }

@@ -41,6 +41,8 @@ class GraphBuilder {
   std::vector<Scope::Entry> open_stages;
   /// The most that any stage which may run after the present one does.
   Cancellation later_cancellation = Cancellation::none;
+  /// Null unless the main input is a stream. Stages use it through pipeline/endless_axis.hpp.
+  std::shared_ptr<Endless> endless;
 
   /// The first array of the graph.
   ArrayId add_main_input(const ArraySpec& spec);

@@ -4,6 +4,8 @@
 
 #include "engine/core/error.hpp"
 #include "engine/core/text.hpp"
+#include "engine/live/flow.hpp"
+#include "pipeline/endless_axis.hpp"
 #include "pipeline/options/references.hpp"
 
 namespace refocal {
@@ -79,9 +81,15 @@ Scope::Entry lower_stage(const StageCall& call, std::size_t place, const Scope::
   builder.open_stages.push_back(entry);
   builder.choose_precision_for(input.variable.array);
   const std::size_t first_node = builder.graph.nodes.size();
-  StageResult result = call.type->lower(input.variable, options, builder);
+  StageResult result;
+  try {
+    result = call.type->lower(input.variable, options, builder);
+    // This also follows a stream's endless axis through the new steps.
+    entry.variable = builder.with_axes(result.array, std::move(result.axes));
+  } catch (const NeedsTheEnd& reason) {
+    throw StreamRefusal(call.wiring.all().located(text("this {} {}", call.type->type, reason.what())));
+  }
   builder.open_stages.pop_back();
-  entry.variable = builder.with_axes(result.array, std::move(result.axes));
   entry.readings = as_declared(std::move(result.readings), *call.type, builder.graph);
   builder.readings.insert(builder.readings.end(), entry.readings.begin(), entry.readings.end());
 

@@ -9,6 +9,8 @@
 
 namespace refocal {
 
+struct Endless;
+
 /// A stage or a further input, as `plan` shows it.
 struct StageSummary {
   /// Its name, or else its place, as in "stage.2".
@@ -58,6 +60,8 @@ struct Lowering {
   Scalar precision = Scalar::float32;
   /// The setting of `precision` that gives the same steps, unless only "auto" does.
   std::optional<Scalar> uniform_precision;
+  /// Null unless the main input is a stream.
+  std::shared_ptr<const Endless> endless;
 
   [[nodiscard]] const Output& result() const { return outputs.front(); }
   [[nodiscard]] const ArraySpec& input() const { return graph.arrays[graph.inputs.front()]; }

@@ -3,6 +3,7 @@
 #include <numeric>
 
 #include "engine/core/text.hpp"
+#include "engine/live/endless.hpp"
 #include "pipeline/document.hpp"
 #include "pipeline/engine_options.hpp"
 #include "pipeline/lower_stages.hpp"
@@ -85,12 +86,19 @@ Pipeline::Pipeline(const Value& document) {
 }
 
 Lowering Pipeline::lower(const ArraySpec& input, ArrayLoader& loader, std::vector<Axis> axes) const {
+  return lower_graph(input, loader, std::move(axes), nullptr);
+}
+
+Lowering Pipeline::lower_graph(const ArraySpec& input, ArrayLoader& loader, std::vector<Axis> axes,
+                               std::shared_ptr<Endless> endless) const {
   GraphBuilder builder(precision_, loader);
-  const Scope::Entry& main =
-      builder.scope.add({.name = std::string(kMainInput),
-                         .label = std::string(kMainInput),
-                         .variable = builder.with_axes(builder.add_main_input(input), std::move(axes)),
-                         .keeps_values = true});
+  const ArrayId frames = builder.add_main_input(input);
+  if (endless) endless->roots[frames] = 0;
+  builder.endless = std::move(endless);
+  const Scope::Entry& main = builder.scope.add({.name = std::string(kMainInput),
+                                                .label = std::string(kMainInput),
+                                                .variable = builder.with_axes(frames, std::move(axes)),
+                                                .keeps_values = true});
   std::vector<ArrayId> further;
   for (const Value& address : inputs_) further.push_back(add_further_input(address, builder));
   builder.graph.suggest_pass_boundary();
@@ -127,6 +135,7 @@ Lowering Pipeline::lower(const ArraySpec& input, ArrayLoader& loader, std::vecto
   }
   lowering.precision = builder.precision;
   lowering.uniform_precision = builder.uniform_precision();
+  lowering.endless = builder.endless;
   return lowering;
 }
 

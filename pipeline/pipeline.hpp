@@ -20,7 +20,16 @@ class Pipeline {
   /// The steps for such a main input. Throws InputError.
   [[nodiscard]] Lowering lower(const ArraySpec& input, ArrayLoader& loader, std::vector<Axis> axes = {}) const;
 
+  /// The steps for a stream of such frames, along a first axis of a nominal length, which is near `max_length` or
+  /// below. `axes` include that one, with its first two coordinates. Throws InputError, also if a stage needs the
+  /// stream's end before its last frames are done with.
+  [[nodiscard]] Lowering lower_stream(const ArraySpec& frame, ArrayLoader& loader, std::vector<Axis> axes = {},
+                                      Index max_length = Index{1} << 40) const;
+
  private:
+  [[nodiscard]] Lowering lower_graph(const ArraySpec& input, ArrayLoader& loader, std::vector<Axis> axes,
+                                     std::shared_ptr<Endless> endless) const;
+
   EngineSettings settings_;
   std::optional<Scalar> precision_;
   std::vector<Value> inputs_;

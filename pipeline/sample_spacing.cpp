@@ -9,7 +9,9 @@ namespace refocal {
 
 Axis SampleSpacing::axis(Index count, double first, double stride) const {
   const auto at = [&](Index i) { return (first + static_cast<double>(i) * stride) * step; };
-  if (count > kMaxOptionElements || !std::isfinite(at(0)) || !std::isfinite(at(count))) return {};
+  // Only a stream's endless axis can do with its first two. Any other that is so long loses its coordinates.
+  if (count > kMaxOptionElements) count = 2;
+  if (!std::isfinite(at(0)) || !std::isfinite(at(count))) return {};
   Axis result{name, unit};
   result.coordinates.reserve(count);
   for (Index i = 0; i < count; ++i) result.coordinates.push_back(at(i));

@@ -16,15 +16,6 @@ Json nested(std::span<const Index> shape, const double*& next) {
   return list;
 }
 
-/// The list is empty unless some axis has coordinates.
-Json describe_axes(const std::vector<Axis>& axes) {
-  Json list = Json::array();
-  if (std::ranges::none_of(axes, &Axis::is_known)) return list;
-  for (const Axis& axis : axes)
-    list.push_back({{"name", axis.name}, {"unit", axis.unit}, {"coordinates", axis.coordinates}});
-  return list;
-}
-
 Json describe_outputs(const Lowering& lowering) {
   Json list = Json::array();
   for (const Lowering::Output& output : lowering.outputs) {
@@ -84,7 +75,27 @@ bool may_count_twice(const Pass& pass) {
   return false;
 }
 
+std::vector<std::string> explain_counters(const Diagnostics& diagnostics, const std::function<bool()>& is_exact) {
+  std::vector<std::string> warnings;
+  for (const StageType& stage : stage_types()) {
+    for (const CounterType& counter : stage.counters) {
+      if (!diagnostics.has(counter.name)) continue;
+      const std::string count = counted(diagnostics.count(counter.name), counter.unit);
+      warnings.push_back(text(fmt::runtime(counter.warning), is_exact() ? count : "up to " + count));
+    }
+  }
+  return warnings;
+}
+
 }  // namespace
+
+Json describe_axes(const std::vector<Axis>& axes) {
+  Json list = Json::array();
+  if (std::ranges::none_of(axes, &Axis::is_known)) return list;
+  for (const Axis& axis : axes)
+    list.push_back({{"name", axis.name}, {"unit", axis.unit}, {"coordinates", axis.coordinates}});
+  return list;
+}
 
 Json describe_plan(const Lowering& lowering, const Engine& engine, const Plan& plan) {
   const ArraySpec result = lowering.result().spec;
@@ -132,18 +143,18 @@ std::vector<std::string> explain(const RunReport& report, const Plan& plan, cons
                                  const std::vector<Source*>& sources, const Origin& viewer,
                                  const std::function<void()>& poll) {
   const Diagnostics& diagnostics = report.diagnostics;
-  std::vector<std::string> warnings;
-  for (const StageType& stage : stage_types()) {
-    for (const CounterType& counter : stage.counters) {
-      if (!diagnostics.has(counter.name)) continue;
-      // A resumed run repeats the chunks that were under way.
-      const bool is_exact = report.chunks_skipped == 0 && std::ranges::none_of(plan.passes, may_count_twice);
-      const std::string count = counted(diagnostics.count(counter.name), counter.unit);
-      warnings.push_back(text(fmt::runtime(counter.warning), is_exact ? count : "up to " + count));
-    }
-  }
+  // A resumed run repeats the chunks that were under way.
+  std::vector<std::string> warnings = explain_counters(
+      diagnostics, [&] { return report.chunks_skipped == 0 && std::ranges::none_of(plan.passes, may_count_twice); });
   if (diagnostics.has(kSpreadNonFinite))
     std::ranges::move(explain_non_finite(lowering, sources, viewer, poll), std::back_inserter(warnings));
+  return warnings;
+}
+
+std::vector<std::string> explain_stream(const Diagnostics& diagnostics, bool is_exact) {
+  std::vector<std::string> warnings = explain_counters(diagnostics, [&] { return is_exact; });
+  if (diagnostics.has(kSpreadNonFinite))
+    warnings.emplace_back("some frames had a NaN or Inf; a transform blanks each frame or trace that has one");
   return warnings;
 }
 

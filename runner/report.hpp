@@ -12,6 +12,9 @@ namespace refocal {
 
 using Json = nlohmann::ordered_json;
 
+/// The list is empty unless some axis has coordinates.
+Json describe_axes(const std::vector<Axis>& axes);
+
 Json describe_plan(const Lowering& lowering, const Engine& engine, const Plan& plan);
 
 void add_times(Json& description, const RunReport& report);
@@ -27,5 +30,8 @@ std::string to_text(const Json& json);
 std::vector<std::string> explain(const RunReport& report, const Plan& plan, const Lowering& lowering,
                                  const std::vector<Source*>& sources, const Origin& viewer,
                                  const std::function<void()>& poll);
+
+/// The same for a stream, whose frames are gone. Its counts are not exact if chunks may have shared elements.
+std::vector<std::string> explain_stream(const Diagnostics& diagnostics, bool is_exact);
 
 }  // namespace refocal

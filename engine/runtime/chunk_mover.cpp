@@ -102,6 +102,12 @@ Byte* ChunkMover::in_place(const Chunk& chunk, const Port<Byte>& port) const {
   if (!port.direct) return computes_in_ring_ && !pass_.invariant_arrays[port.array] ? in_ring(chunk, port) : nullptr;
   const ArraySpec& spec = pass_.graph.arrays[port.array];
   const Region& region = chunk.coverage.arrays[port.array];
+  if (const auto places = chunk.places.find(port.array); places != chunk.places.end()) {
+    if (places->second.size() != 1 || !device_.computes_on(port.direct->kind)) return nullptr;
+    const Block& memory = places->second.front().memory;
+    const Runs runs(region, memory.region, region, spec.dtype.bytes());
+    return runs.count() == 1 ? memory.data + runs[0].from : nullptr;
+  }
   const bool aligned = reinterpret_cast<Index>(port.direct->data) % spec.dtype.bytes() == 0;
   if (!aligned || !device_.computes_on(port.direct->kind) || !is_contiguous(region, spec.shape)) return nullptr;
   return port.direct->data + offset_in(region, whole(spec.shape)) * spec.dtype.bytes();
@@ -136,7 +142,10 @@ bool ChunkMover::upload(const Chunk& chunk, Stream& stream) const {
     const auto& [shape, dtype] = pass_.graph.arrays[port.array];
     const Region& region = chunk.coverage.arrays[port.array];
     std::byte* const target = on_stream(chunk, pass_.arrays[port.array]);
-    if (port.direct) {
+    if (const auto places = chunk.places.find(port.array); places != chunk.places.end()) {
+      for (const auto& [part, frame, memory] : places->second)
+        stream.copy(Runs(part, memory.region, frame, dtype.bytes()), memory.data, target);
+    } else if (port.direct) {
       for (const auto& [part, frame] : unwrap(region, shape)) {
         stream.copy(Runs(part, whole(shape), frame, dtype.bytes()), port.direct->data, target);
       }
@@ -183,9 +192,13 @@ bool ChunkMover::download(const Chunk& chunk, Stream& stream) const {
     if (in_place(chunk, port) != nullptr) continue;
     const ArraySpec& spec = pass_.graph.arrays[port.array];
     const Region& region = chunk.coverage.transferred(port.array);
-    copy_part(region, {on_stream(chunk, pass_.arrays[port.array]), chunk.coverage.arrays[port.array]},
-              port.direct ? Block{port.direct->data, whole(spec.shape)} : Block{in_ring(chunk, port), region}, spec,
-              stream);
+    const ConstBlock result{on_stream(chunk, pass_.arrays[port.array]), chunk.coverage.arrays[port.array]};
+    if (const auto places = chunk.places.find(port.array); places != chunk.places.end()) {
+      for (const Place& place : places->second) copy_part(place.part, result, place.memory, spec, stream);
+    } else {
+      const Block to = port.direct ? Block{port.direct->data, whole(spec.shape)} : Block{in_ring(chunk, port), region};
+      copy_part(region, result, to, spec, stream);
+    }
     copied = true;
   }
   return copied;

@@ -15,6 +15,14 @@ struct PassBindings {
   std::vector<Sink*> sinks;
 };
 
+/// Where a part of a chunk's region lies, in memory that the device can reach.
+struct Place {
+  /// As in UnwrappedPiece.
+  Region part;
+  Region frame;
+  Block memory;
+};
+
 struct Chunk {
   Index index = 0;
   Coverage coverage;
@@ -22,6 +30,8 @@ struct Chunk {
   Index sequence = 0;
   /// Whether the previous chunk on its stream left the loop-invariant arrays that it needs.
   bool reuses_invariants = false;
+  /// The inputs and outputs that do not lie whole and dense in their endpoint's memory, as those in a ring do not.
+  std::map<ArrayId, std::vector<Place>> places;
 };
 
 /// Does each phase of a chunk on one device, and knows where its arrays lie meanwhile. The scheduler decides when.

@@ -1,6 +1,5 @@
 #include "engine/runtime/job.hpp"
 
-#include <map>
 #include <utility>
 
 #include "engine/core/clock.hpp"
@@ -9,38 +8,18 @@
 #include "engine/runtime/endpoints.hpp"
 #include "engine/runtime/run_monitor.hpp"
 #include "engine/runtime/scheduler.hpp"
+#include "engine/runtime/set_up.hpp"
 
 namespace refocal {
 namespace {
 
-using PreparedSteps = std::map<const Step*, std::shared_ptr<Operation>>;
-
-void compile_steps(const Plan& plan, Workspace& workspace) {
-  const std::optional<GpuTraits> gpu = workspace.device().gpu();
-  if (!gpu) return;
-  std::vector<const Step*> steps;
-  for (const Pass& pass : plan.passes) {
-    for (const Node& node : pass.graph.nodes) steps.push_back(node.step.get());
-  }
-  workspace.executor().parallel_for(std::ssize(steps), [&](Index step) { steps[step]->compile(gpu->capability); });
-}
-
-std::vector<std::shared_ptr<Operation>> prepare_pass(const Pass& pass, Device& device, PreparedSteps& prepared) {
-  std::vector<std::shared_ptr<Operation>> operations;
-  for (const Node& node : pass.graph.nodes) {
-    std::shared_ptr<Operation>& operation = prepared[node.step.get()];
-    if (!operation) operation = node.step->prepare(device);
-    operations.push_back(operation);
-  }
+Worker prepare_pass(const Pass& pass, Workspace& workspace, PreparedSteps& prepared) {
+  Worker worker = make_worker(pass, workspace, prepared);
   // These chunks cover the shapes that occur: with a clipped halo, with a full one, and short along either cut.
   for (const Index chunk :
-       {Index{0}, Index{1}, pass.invariant_reuse - 1, pass.chunks - pass.invariant_reuse, pass.chunks - 1}) {
-    const Coverage coverage = pass.cover(pass.chunk(std::min(chunk, pass.chunks - 1)));
-    for (std::size_t node = 0; node < operations.size(); ++node) {
-      if (!is_empty(coverage.nodes[node])) operations[node]->reserve(shape_of(coverage.nodes[node]));
-    }
-  }
-  return operations;
+       {Index{0}, Index{1}, pass.invariant_reuse - 1, pass.chunks - pass.invariant_reuse, pass.chunks - 1})
+    reserve_for(pass.cover(pass.chunk(std::min(chunk, pass.chunks - 1))), worker);
+  return worker;
 }
 
 void conclude_all(const std::vector<Worker>& workers, Diagnostics& diagnostics) {
@@ -103,15 +82,17 @@ Job::Job(Plan plan, Workspace& workspace, std::filesystem::path scratch_folder)
 
 Job::Job(Plan plan, const std::vector<Workspace*>& workspaces, std::filesystem::path scratch_folder)
     : plan_(std::move(plan)), scratch_folder_(std::move(scratch_folder)), workers_(plan_.passes.size()) {
+  std::vector<const Pass*> passes;
+  for (const Pass& pass : plan_.passes) passes.push_back(&pass);
   for (Workspace* const workspace : workspaces) {
     workspace->device().activate();
     workspace->device_memory(plan_.workspace.device);
-    compile_steps(plan_, *workspace);
+    compile_steps(passes, *workspace);
     PreparedSteps prepared;
     for (std::size_t index = 0; index < plan_.passes.size(); ++index) {
       const Pass& pass = plan_.passes[index];
       if (std::ssize(workers_[index]) < pass.chunks)
-        workers_[index].push_back({workspace, prepare_pass(pass, workspace->device(), prepared)});
+        workers_[index].push_back(prepare_pass(pass, *workspace, prepared));
     }
   }
 }

@@ -1,7 +1,9 @@
 #include "stages/bin/bin.hpp"
 
+#include "engine/core/slice.hpp"
 #include "engine/core/text.hpp"
 #include "pipeline/box_option.hpp"
+#include "pipeline/endless_axis.hpp"
 #include "stages/bin/block_mean.hpp"
 
 namespace refocal {
@@ -22,10 +24,19 @@ Axis binned_axis(Axis axis, Index factor) {
   return axis;
 }
 
+/// The same for a stream's endless axis, whose coordinates are even.
+Axis binned_endless_axis(const Axis& axis, Index factor) {
+  Axis binned = slice_axes({axis}, {{.step = factor, .count = 2}}).front();
+  for (double& centre : binned.coordinates)
+    centre += (axis.coordinates[1] - axis.coordinates[0]) * static_cast<double>(factor - 1) / 2;
+  return binned;
+}
+
 StageResult lower_bin(const Variable& input, const Options& options, GraphBuilder& builder) {
   const Shape shape = builder.spec(input.array).shape;
   const Value& factor = options["factor"];
   Shape factors = read_box_sides(factor, input, builder);
+  const std::optional<std::size_t> along_stream = endless_axis(input.array, builder);
   std::vector<Axis> axes;
   for (std::size_t axis = 0; axis < shape.size(); ++axis) {
     // A vector has two dimensions in MATLAB, and a number is meant for the long one.
@@ -34,7 +45,8 @@ StageResult lower_bin(const Variable& input, const Options& options, GraphBuilde
       factor.fail(
           text("a block of {} is larger than the input of {}", factor.origin.show(factors), factor.origin.show(shape)));
     }
-    axes.push_back(binned_axis(input.axes[axis], factors[axis]));
+    axes.push_back(axis == along_stream ? binned_endless_axis(input.axes[axis], factors[axis])
+                                        : binned_axis(input.axes[axis], factors[axis]));
   }
   const ArrayId samples = builder.to_working(input.array);
   return {builder.apply(make_block_mean(builder.spec(samples), factors), {samples}), std::move(axes)};

@@ -4,6 +4,7 @@
 
 #include "engine/core/text.hpp"
 #include "pipeline/colour_check.hpp"
+#include "pipeline/endless_axis.hpp"
 #include "pipeline/options/boundary_option.hpp"
 #include "pipeline/working_axis.hpp"
 #include "stages/convolve/bank.hpp"
@@ -176,6 +177,14 @@ std::shared_ptr<const Step> make_filter_step(Filter& filter, Method method, bool
   return by_fft ? make_overlap_save(filter) : make_direct(filter);
 }
 
+/// An axis whose length changes loses its coordinates. Those of a stream's endless axis do not show their length.
+std::vector<Axis> convolved_axes(const Variable& input, const Shape& result, const GraphBuilder& builder) {
+  std::vector<Axis> axes = input.axes;
+  const std::optional<std::size_t> axis = endless_axis(input.array, builder);
+  if (axis && result[*axis] != builder.spec(input.array).shape[*axis]) axes[*axis] = {};
+  return axes;
+}
+
 StageResult lower_bank(const Variable& input, const ArraySpec& spec, const Options& options, GraphBuilder& builder) {
   const auto method = options.choice<Method>("method");
   if (method == Method::separable) options["method"].fail(R"(a bank keeps its kernels whole; use method = "auto")");
@@ -198,7 +207,9 @@ StageResult lower_bank(const Variable& input, const ArraySpec& spec, const Optio
   }
   const std::size_t place = std::ranges::min(axes);
   const ArrayId samples = builder.converted(input.array, summed);
-  StageResult result{builder.to_working(builder.apply(make_bank(std::move(steps), place), {samples})), input.axes};
+  const Shape shape = steps.front()->signature().extents();
+  StageResult result{builder.to_working(builder.apply(make_bank(std::move(steps), place), {samples})),
+                     convolved_axes(input, shape, builder)};
   result.axes.emplace(result.axes.begin() + static_cast<Index>(place));
   return result;
 }
@@ -216,7 +227,7 @@ StageResult lower_convolve(const Variable& input, const Options& options, GraphB
     auto step = make_filter_step(filter, method, needs_double);
     array = builder.apply(std::move(step), {builder.converted(array, filter.windowing.input.dtype)});
   }
-  return {builder.to_working(array), input.axes};
+  return {builder.to_working(array), convolved_axes(input, builder.spec(array).shape, builder)};
 }
 
 }  // namespace

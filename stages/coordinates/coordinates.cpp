@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "engine/core/text.hpp"
+#include "pipeline/endless_axis.hpp"
 #include "pipeline/sample_spacing.hpp"
 #include "pipeline/working_axis.hpp"
 
@@ -11,7 +12,7 @@ namespace {
 
 StageResult lower_coordinates(const Variable& input, const Options& options, GraphBuilder& builder) {
   const std::size_t place = working_axis_of(input, options, builder);
-  const Index count = builder.spec(input.array).shape[place];
+  const Index count = endless_axis(input.array, builder) == place ? 2 : builder.spec(input.array).shape[place];
   std::vector<Axis> axes = input.axes;
   Axis axis = std::exchange(axes[place], {});
   if (const Value* const label = options.find("label")) {

@@ -3,6 +3,7 @@
 #include "engine/core/text.hpp"
 #include "ops/layout/reframe.hpp"
 #include "pipeline/colour_check.hpp"
+#include "pipeline/endless_axis.hpp"
 #include "pipeline/options/boundary_option.hpp"
 #include "stages/cuda/user_step.hpp"
 
@@ -68,7 +69,9 @@ StageResult lower_cuda(const Variable& input, const Options& options, GraphBuild
   const ArrayId samples = builder.to_working(input.array);
   kernel.array = builder.spec(samples);
   const ArrayId padded = pad_by_halo(samples, kernel.halo, options.choice<Boundary>("boundary"), builder);
-  return {builder.apply(make_user_step(std::move(kernel)), {padded}), input.axes};
+  const ArrayId result = builder.apply(make_user_step(std::move(kernel)), {padded});
+  if (endless_axis(padded, builder)) mark_positional(builder.graph.nodes.size() - 1, builder);
+  return {result, input.axes};
 }
 
 }  // namespace

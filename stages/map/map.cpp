@@ -3,6 +3,8 @@
 #include <map>
 
 #include "engine/core/text.hpp"
+#include "engine/live/flow.hpp"
+#include "pipeline/endless_axis.hpp"
 #include "pipeline/options/expression_tokens.hpp"
 #include "stages/map/counters.hpp"
 #include "stages/map/map_call.hpp"
@@ -44,6 +46,12 @@ class Binder final : public Symbols {
   ArrayId add_steps(std::span<const Axis> axes) {
     axes_ = axes;
     program_.expression = parse(expression_, *this);
+    if (is_positional_) {
+      // A part without x would have no frames to keep step with, so all of it stays together.
+      const ArrayId result = builder_.apply(make_step(program_, Scalar::float64), arguments_);
+      mark_positional(builder_.graph.nodes.size() - 1, builder_);
+      return builder_.to_working(result);
+    }
     const SplitProgram split = split_off_wide_parts(program_);
     if (builder_.precision == Scalar::float64 || split.rest.operands.size() > kMaxOperands)
       return builder_.to_working(builder_.apply(make_step(program_, Scalar::float64), arguments_));
@@ -79,12 +87,17 @@ class Binder final : public Symbols {
                              name != "x" && spec.elements() == 1);
   }
 
-  Fragment index(double axis) override {
-    return Fragment::operand(Op::index, slot_of({.axis = axis_for("index", axis)}), false, false);
+  Fragment index(double number) override {
+    const std::size_t axis = axis_for("index", number);
+    is_positional_ = is_positional_ || is_endless(axis);
+    return Fragment::operand(Op::index, slot_of({.axis = axis}), false, false);
   }
 
-  Fragment size(double axis) override {
-    return Fragment::constant(static_cast<double>(program_.shape[axis_for("size", axis)]));
+  Fragment size(double number) override {
+    const std::size_t axis = axis_for("size", number);
+    if (is_endless(axis))
+      throw NeedsTheEnd("asks for the stream's size, and a stream has no end; write a number instead");
+    return Fragment::constant(static_cast<double>(program_.shape[axis]));
   }
 
   /// The coordinates become a further array, under a name that no variable can have.
@@ -95,6 +108,10 @@ class Binder final : public Symbols {
       Shape shape(program_.shape.size() - axis, 1);
       shape.front() = program_.shape[axis];
       const Axis known = shape.size() <= axes_.size() ? axes_[axes_.size() - shape.size()] : Axis{};
+      if (is_endless(axis) && known.is_known()) {
+        const Fragment step = Fragment::constant(known.coordinates[1] - known.coordinates[0]);
+        return apply(Op::add, Fragment::constant(known.coordinates[0]), apply(Op::multiply, index(number), step));
+      }
       if (std::ssize(known.coordinates) != shape.front()) {
         expression_.fail(
             text("{} asks for the coordinates of an axis that has none; index gives positions without them",
@@ -103,6 +120,13 @@ class Binder final : public Symbols {
       add_array(name, builder_.add_constant({shape, {Scalar::float64}}, known.coordinates));
     }
     return Fragment::operand(Op::load, slot_of({.input = input_named(name)}), false, false);
+  }
+
+  [[nodiscard]] bool is_endless(std::size_t axis) const {
+    return std::ranges::any_of(arguments_, [&](ArrayId array) {
+      const std::optional<std::size_t> own = endless_axis(array, builder_);
+      return own && *own + program_.shape.size() - builder_.spec(array).rank() == axis;
+    });
   }
 
   [[nodiscard]] std::size_t input_named(std::string_view name) const {
@@ -158,6 +182,8 @@ class Binder final : public Symbols {
   std::vector<std::string> names_;
   std::vector<ArrayId> arguments_;
   std::map<std::string, double, std::less<>> numbers_;
+  /// Whether it asks where a frame lies in a stream.
+  bool is_positional_ = false;
 };
 
 /// The inputs and earlier stages that the expression names. The stage's own `inputs` hide those of the same name.

@@ -8,6 +8,23 @@
 namespace refocal::statistics {
 namespace {
 
+std::shared_ptr<const Step> make_deviation_root(const ArraySpec& means, Index members, Index ddof) {
+  Signature signature = Signature::elementwise("std", means.shape, {means.dtype.scalar});
+  signature.inputs.push_back(signature.inputs[0]);
+  signature.position_free = true;
+  const auto enqueue = [dtype = means.dtype, members, ddof](Stream& stream, const Launch& launch) {
+    visit_working(dtype, [&]<class T>(T) {
+      const StandardDeviationKernel<T> kernel{
+          launch.inputs[0].as<InDouble<T>>(), launch.inputs[1].as<double>(), static_cast<double>(members),
+          static_cast<double>(std::max<Index>(members - ddof, 0)), launch.outputs[0].as<RealOf<T>>()};
+      for_each_row(stream, 1, element_count(shape_of(launch.domain)), kernel);
+    });
+  };
+  return std::make_shared<GroupStep>(std::move(signature), enqueue);
+}
+
+}  // namespace
+
 std::shared_ptr<const Step> make_deviation_sums(const ArraySpec& input, const std::vector<std::size_t>& axes) {
   Signature signature = reduction_signature("deviations", input, axes, Accumulation::sum);
   const std::vector<std::size_t> kept = signature.outputs[0].axes;
@@ -25,23 +42,6 @@ std::shared_ptr<const Step> make_deviation_sums(const ArraySpec& input, const st
   return std::make_shared<GroupStep>(std::move(signature), enqueue,
                                      ReductionLayout::scratch_bytes<DeviationReduction<Complex<double>>::Total>);
 }
-
-std::shared_ptr<const Step> make_deviation_root(const ArraySpec& means, Index members, Index ddof) {
-  Signature signature = Signature::elementwise("std", means.shape, {means.dtype.scalar});
-  signature.inputs.push_back(signature.inputs[0]);
-  signature.position_free = true;
-  const auto enqueue = [dtype = means.dtype, members, ddof](Stream& stream, const Launch& launch) {
-    visit_working(dtype, [&]<class T>(T) {
-      const StandardDeviationKernel<T> kernel{
-          launch.inputs[0].as<InDouble<T>>(), launch.inputs[1].as<double>(), static_cast<double>(members),
-          static_cast<double>(std::max<Index>(members - ddof, 0)), launch.outputs[0].as<RealOf<T>>()};
-      for_each_row(stream, 1, element_count(shape_of(launch.domain)), kernel);
-    });
-  };
-  return std::make_shared<GroupStep>(std::move(signature), enqueue);
-}
-
-}  // namespace
 
 ArrayId add_standard_deviation(Graph& graph, ArrayId array, const std::vector<std::size_t>& axes, Index ddof) {
   const ArraySpec input = graph.arrays[array];

@@ -4,6 +4,8 @@
 #include "ops/layout/rearrange.hpp"
 #include "ops/reduce/reduce_step.hpp"
 #include "pipeline/colour_check.hpp"
+#include "pipeline/endless_axis.hpp"
+#include "stages/reduce/of_stream.hpp"
 #include "stages/reduce/statistics.hpp"
 
 namespace refocal {
@@ -30,9 +32,16 @@ ArrayId reduced(ArrayId array, const std::vector<std::size_t>& axes, const Optio
   if (op.is("argmax") || op.is("argmin")) return index_of_extreme(array, axes, options, builder);
   const ArrayId samples = op.is("max") || op.is("min") ? builder.without_rounding(array) : builder.to_working(array);
   if (op.is("median")) return statistics::add_median(builder.graph, samples, axes);
-  if (op.is("std"))
-    return statistics::add_standard_deviation(builder.graph, samples, axes, as_integer(options["ddof"], 0, kMaxDdof));
-  return builder.apply(make_reduction(op.text, options.choice<ReduceOp>("op"), builder.spec(samples), axes), {samples});
+  const std::optional<std::size_t> along_stream = endless_axis(samples, builder);
+  const bool is_endless = along_stream && contains(axes, *along_stream);
+  if (op.is("std")) {
+    const Index ddof = as_integer(options["ddof"], 0, kMaxDdof);
+    return is_endless ? statistics::add_stream_deviation(samples, axes, ddof, builder)
+                      : statistics::add_standard_deviation(builder.graph, samples, axes, ddof);
+  }
+  const auto reduction = options.choice<ReduceOp>("op");
+  if (is_endless) return statistics::add_stream_reduction(samples, reduction, axes, op.text, builder);
+  return builder.apply(make_reduction(op.text, reduction, builder.spec(samples), axes), {samples});
 }
 
 StageResult lower_reduce(const Variable& input, const Options& options, GraphBuilder& builder) {

@@ -6,6 +6,9 @@
 
 namespace refocal::statistics {
 
+/// A step that takes an array and a centre for each group, and gives Σ d and Σ |d|² of their differences, in double.
+std::shared_ptr<const Step> make_deviation_sums(const ArraySpec& input, const std::vector<std::size_t>& axes);
+
 /// sqrt(Σ |x − mean|² / (n − ddof)), for an array of a working type.
 ArrayId add_standard_deviation(Graph& graph, ArrayId array, const std::vector<std::size_t>& axes, Index ddof);
 

@@ -1,7 +1,9 @@
 #include "stages/repeat/repeat.hpp"
 
 #include "engine/core/text.hpp"
+#include "engine/live/endless.hpp"
 #include "ops/loop.hpp"
+#include "pipeline/endless_axis.hpp"
 #include "pipeline/lower_stages.hpp"
 
 namespace refocal {
@@ -32,7 +34,13 @@ StageResult lower_repeat(const Variable& input, const Options& options, GraphBui
     // The body may also name the array that the first round starts from, so its own input needs another id.
     const std::size_t first = graph.nodes.size();
     const ArrayId start = graph.add_placeholder(graph.arrays[state.array]);
+    if (const std::optional<std::size_t> axis = endless_axis(state.array, builder))
+      builder.endless->roots[start] = *axis;
     Variable end = lower_body(options["body"], {start, state.axes}, builder);
+    const bool is_positional =
+        builder.endless && std::ranges::any_of(std::span(graph.nodes).subspan(first), [&](const Node& node) {
+          return builder.endless->positional.contains(node.step);
+        });
     const bool has_same_axes = end.axes == state.axes;
     const bool is_steady = graph.arrays[end.array] == graph.arrays[start] && (has_same_axes || done >= kSettlingRounds);
     const Index rounds = is_steady ? count - done : 1;
@@ -41,6 +49,7 @@ StageResult lower_repeat(const Variable& input, const Options& options, GraphBui
       if (end.axes[axis] != state.axes[axis]) end.axes[axis] = {};
     }
     state = {close_loop(graph, {first, start, end.array}, state.array, rounds), std::move(end.axes)};
+    if (is_positional && rounds > 1) mark_positional(graph.nodes.size() - 1, builder);
     done += rounds;
   }
   return {state.array, std::move(state.axes)};

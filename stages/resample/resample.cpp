@@ -3,6 +3,7 @@
 #include <numeric>
 
 #include "engine/core/text.hpp"
+#include "pipeline/endless_axis.hpp"
 #include "pipeline/sample_spacing.hpp"
 #include "pipeline/working_axis.hpp"
 #include "stages/resample/steps.hpp"
@@ -95,7 +96,9 @@ StageResult resample_by_factor(const Variable& input, const Options& options, Gr
   const Boundary boundary = read_resampling_boundary(options, Boundary::zero);
   const ArrayId sums = builder.apply(make_polyphase(builder.spec(samples), filter, boundary), {samples, weights});
   StageResult result{builder.to_working(sums), input.axes};
-  result.axes.back() = interpolated_axis(input.axes.back(), builder.spec(sums).shape.back(), [&](Index j) {
+  const Shape shape = builder.spec(sums).shape;
+  const Index count = endless_axis(sums, builder) == shape.size() - 1 ? 2 : shape.back();
+  result.axes.back() = interpolated_axis(input.axes.back(), count, [&](Index j) {
     return static_cast<double>(j * filter.down) / static_cast<double>(filter.up);
   });
   return result;

@@ -1,8 +1,12 @@
 #include "stages/reshape/reshape.hpp"
 
+#include <numeric>
+
 #include "engine/core/slice.hpp"
 #include "engine/core/text.hpp"
+#include "engine/live/flow.hpp"
 #include "ops/layout/reshape.hpp"
+#include "pipeline/endless_axis.hpp"
 
 namespace refocal {
 namespace {
@@ -48,8 +52,24 @@ std::vector<Axis> reshaped_axes(const std::vector<Axis>& axes, const Shape& sour
   return result;
 }
 
+/// Shortens the nominal length of a stream to one that the shape divides. The -1 must stand for the endless axis.
+Index whole_groups(const Value& value, const Shape& input, std::size_t axis) {
+  const std::vector<Value> items = as_items(value);
+  const std::size_t open = std::ranges::find(items, -1, &Value::number) - items.begin();
+  Shape shape;
+  for (const Value& item : items) shape.push_back(std::max<Index>(as_integer(item, -1, kLongestAxis), 1));
+  if (open == items.size() || element_count(shape, 0, open) != element_count(input, 0, axis))
+    throw NeedsTheEnd("needs the stream's length, and a stream has no end; put the -1 where the frames are counted");
+  const Index group = element_count(shape, open, shape.size());
+  const Index frames = group / std::gcd(group, element_count(input, axis + 1, input.size()));
+  // With a single group, its axis would pass for one of length 1.
+  return input[axis] < 2 * frames ? input[axis] : input[axis] / frames * frames;
+}
+
 StageResult lower_reshape(const Variable& input, const Options& options, GraphBuilder& builder) {
-  const ArraySpec spec = builder.spec(input.array);
+  ArraySpec spec = builder.spec(input.array);
+  if (const std::optional<std::size_t> axis = endless_axis(input.array, builder))
+    spec.shape[*axis] = whole_groups(options["shape"], spec.shape, *axis);
   const Shape shape = read_new_shape(options["shape"], spec);
   // A chunk holds the later axes of each group whole, which the steps on either side may not be able to afford.
   builder.graph.suggest_pass_boundary();

@@ -35,6 +35,8 @@ int gpu_holding(const void* /*memory*/) {
   throw InputError("an array is on a GPU, but this Refocal was built without CUDA");
 }
 void wait_for_caller() { refuse(); }
+void wait_for_caller(int /*gpu*/) { refuse(); }
+void wait_for_callers_stream(void* /*stream*/) { refuse(); }
 void copy_to_host(const void* /*from*/, void* /*to*/, Index /*bytes*/) { refuse(); }
 
 std::shared_ptr<const KernelImage> compile(const KernelSource& /*source*/, int /*compute_capability*/) { refuse(); }

@@ -32,10 +32,16 @@ int gpu_holding(const void* memory) {
 
 void wait_for_caller() { check_driver(driver().cuCtxSynchronize(), "cuCtxSynchronize"); }
 
+void wait_for_caller(int gpu) {
+  make_current(gpu);
+  wait_for_caller();
+}
+
+void wait_for_callers_stream(void* stream) { REFOCAL_DRIVER(cuStreamSynchronize, static_cast<CUstream>(stream)); }
+
 void copy_to_host(const void* from, void* to, Index bytes) {
   if (bytes == 0) return;
-  make_current(gpu_holding(from));
-  wait_for_caller();
+  wait_for_caller(gpu_holding(from));
   REFOCAL_DRIVER(cuMemcpyDtoH, to, address_of(from), bytes);
 }
 

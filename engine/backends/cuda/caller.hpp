@@ -17,6 +17,11 @@ int gpu_holding(const void* memory);
 
 /// Waits for all that the caller has started on the current GPU, since our streams do not.
 void wait_for_caller();
+/// The same for this GPU, which becomes the current one.
+void wait_for_caller(int gpu);
+
+/// Waits for the work on one of the caller's streams, a CUstream of the current GPU, and for no other.
+void wait_for_callers_stream(void* stream);
 
 void copy_to_host(const void* from, void* to, Index bytes);
 
