@@ -29,6 +29,11 @@ set_target_properties(refocal_library PROPERTIES
   LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib
   LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 
+if(WIN32)
+  set_target_properties(refocal_library PROPERTIES PREFIX "" DEFINE_SYMBOL REFOCAL_BUILDING_DLL)
+  return()
+endif()
+
 # Hosts bring their own libstdc++, so ours is inside and hidden. TBB's threads outlive an unload, and would
 # crash if the code went.
 target_link_options(refocal_library PRIVATE

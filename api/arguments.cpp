@@ -5,6 +5,7 @@
 #include "api/datasets.hpp"
 #include "engine/core/error.hpp"
 #include "engine/core/text.hpp"
+#include "engine/platform/paths.hpp"
 #include "pipeline/engine_options.hpp"
 #include "pipeline/options/expression_tokens.hpp"
 #include "pipeline/options/references.hpp"
@@ -109,7 +110,8 @@ bool follows_axes(const Option& option) {
 class UncachedLoader final : public ArrayLoader {
  public:
   std::unique_ptr<Source> open(const std::string& address, const std::filesystem::path& folder) override {
-    const auto dataset = std::make_shared<Dataset>(absolute(folder / address).string(), kMiB, CallerMonitor(nullptr));
+    const auto dataset = std::make_shared<Dataset>(
+        platform::absolute_path(platform::named_in(folder, address)).string(), kMiB, CallerMonitor(nullptr));
     units_[address] = dataset->header().unit;
     return dataset->source();
   }

@@ -8,6 +8,7 @@
 #include "engine/core/digest.hpp"
 #include "engine/core/text.hpp"
 #include "engine/platform/file.hpp"
+#include "engine/platform/paths.hpp"
 #include "engine/runtime/slabs.hpp"
 #include "pipeline/document.hpp"
 #include "pipeline/options/text_file.hpp"
@@ -23,8 +24,7 @@ namespace fs = std::filesystem;
 class Temporaries final : public Interface {
  public:
   ~Temporaries() override {
-    std::error_code ignored;
-    for (const fs::path& path : paths) fs::remove_all(path, ignored);
+    for (const fs::path& path : paths) platform::remove_tree(path);
   }
 
   std::vector<fs::path> paths;
@@ -57,11 +57,13 @@ void write_arrays(Document& document, const fs::path& pipeline, Temporaries& mad
 /// Names files from the pipeline's folder, so that they move with it and the folders above both stay untold.
 void make_relative(Document& document, const fs::path& folder) {
   const std::string lead = (folder / "").string();
+  const fs::path below = platform::below_root(folder);
+  const std::string top = (platform::root_of(folder) / (below.empty() ? below : *below.begin()) / "").string();
   for_each_address(document.value, [&](Value& reference) {
     if (reference.text.starts_with(lead) && reference.text != lead) {
       reference.text.erase(0, lead.size());
-    } else if (reference.key != "scratch" && reference.text.starts_with(lead.substr(0, lead.find('/', 1) + 1))) {
-      reference.text = relative(fs::path(reference.text), folder).string();
+    } else if (reference.key != "scratch" && reference.text.starts_with(top)) {
+      reference.text = platform::relative_path(reference.text, folder).string();
     }
   });
 }
@@ -104,7 +106,9 @@ std::string read_pipeline_text(const fs::path& file) {
 
 void save(Document document, const fs::path& file, const CallerMonitor& monitor) {
   if (file.empty()) throw InputError("a file's name is empty");
-  const fs::path target = fs::weakly_canonical(fs::absolute(file));
+  const fs::path target = platform::real_path(file);
+  if (const std::string cause = platform::obstacle_to_writing(target); !cause.empty())
+    throw InputError(text("cannot write {}: {}", file.string(), cause));
   refuse_other_content(target);
   Temporaries made;
   write_arrays(document, target, made, monitor);
@@ -115,14 +119,14 @@ void save(Document document, const fs::path& file, const CallerMonitor& monitor)
   write_text(document, temporary, target);
   platform::sync(temporary);
   platform::copy_access(target, temporary);
-  fs::rename(temporary, target);
+  platform::rename_path(temporary, target);
   made.paths.clear();
 }
 
 std::string run_file(Document document, const FileRun& run, CallerMonitor& monitor) {
   Temporaries made;
   const fs::path pipeline = made.paths.emplace_back(platform::create_private_folder(
-                                fs::absolute(fs::temp_directory_path()), platform::kTemporaryPrefix)) /
+                                platform::absolute_path(fs::temp_directory_path()), platform::kTemporaryPrefix)) /
                             text("{}pipeline", platform::kTemporaryPrefix);
   write_arrays(document, pipeline, made, monitor);
   write_text(document, pipeline, pipeline);

@@ -3,6 +3,7 @@
 #include "api/arguments.hpp"
 #include "engine/core/error.hpp"
 #include "engine/core/text.hpp"
+#include "engine/platform/paths.hpp"
 #include "pipeline/document.hpp"
 #include "pipeline/pipeline.hpp"
 #include "pipeline/pipeline_file.hpp"
@@ -15,7 +16,7 @@ void PipelineBuilder::add_file(Value document) {
 }
 
 void PipelineBuilder::add_file(std::string_view toml, const std::filesystem::path& file) {
-  add_file(parse_document(toml, {file.string(), folder_ / file.parent_path()}));
+  add_file(parse_document(toml, {file.string(), platform::named_in(folder_, file.parent_path())}));
 }
 
 void PipelineBuilder::add_stage(const std::string& type) { parts_.push_back({.type = type}); }
@@ -60,7 +61,7 @@ Document PipelineBuilder::document() const {
     if (const auto array = document.arrays.find(reference.text); array != document.arrays.end()) {
       used.insert(*array);
     } else {
-      reference.text = absolute(as_path(reference)).string();
+      reference.text = platform::absolute_path(as_path(reference)).string();
     }
   });
   document.arrays = std::move(used);

@@ -1,5 +1,16 @@
 find_package(Threads REQUIRED)
 find_package(TBB REQUIRED)
+find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
+include(${CMAKE_CURRENT_LIST_DIR}/Ducc.cmake)
+
+# fmt and toml++ are used header-only, each compiled in one file, so that we ask nothing more of libstdc++.
+find_path(FMT_INCLUDE_DIR fmt/core.h REQUIRED)
+add_library(refocal_fmt INTERFACE)
+target_include_directories(refocal_fmt SYSTEM INTERFACE ${FMT_INCLUDE_DIR})
+if(REFOCAL_ENGINE_ONLY)
+  return()
+endif()
+
 find_package(HDF5 1.10.5 REQUIRED COMPONENTS C HL)
 find_package(JPEG REQUIRED)
 find_package(PNG REQUIRED)
@@ -17,7 +28,6 @@ find_path(BLOSC_INCLUDE_DIR blosc.h REQUIRED)
 find_library(BLOSC_LIBRARY blosc REQUIRED)
 find_path(SNDFILE_INCLUDE_DIR sndfile.h REQUIRED)
 find_library(SNDFILE_LIBRARY sndfile REQUIRED)
-find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
 find_path(EIGEN_INCLUDE_DIR Eigen/Eigenvalues PATH_SUFFIXES eigen3 REQUIRED)
 find_path(STB_INCLUDE_DIR stb_easy_font.h PATH_SUFFIXES stb REQUIRED)
 # Static where there is an archive, so that users have one package less to install.
@@ -30,11 +40,4 @@ if(REFOCAL_BUNDLE)
 endif()
 find_package(CLI11 REQUIRED)
 find_package(nlohmann_json REQUIRED)
-
-include(${CMAKE_CURRENT_LIST_DIR}/Ducc.cmake)
-
-# fmt and toml++ are used header-only, each compiled in one file, so that we ask nothing more of libstdc++.
-find_path(FMT_INCLUDE_DIR fmt/core.h REQUIRED)
-add_library(refocal_fmt INTERFACE)
-target_include_directories(refocal_fmt SYSTEM INTERFACE ${FMT_INCLUDE_DIR})
 find_path(TOML_INCLUDE_DIR toml++/toml.h REQUIRED)

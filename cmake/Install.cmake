@@ -38,7 +38,10 @@ refocal_installed_path(to_headers ${CMAKE_INSTALL_LIBDIR}/pkgconfig ${CMAKE_INST
 configure_file(cmake/refocal.pc.in ${generated}/refocal.pc @ONLY)
 install(FILES ${generated}/refocal.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
 
-# The command writes its own man page and completions.
+# The command writes its own man page and completions, for which Windows has no use.
+if(WIN32)
+  return()
+endif()
 add_custom_command(OUTPUT ${generated}/refocal.1 ${generated}/refocal ${generated}/_refocal ${generated}/refocal.fish
                    COMMAND refocal manual > refocal.1
                    COMMAND refocal completion bash > refocal

@@ -1,5 +1,5 @@
 # A .deb and an archive of the installed tree, in build/packages. A project that includes ours has its own CPack.
-if(NOT PROJECT_IS_TOP_LEVEL)
+if(NOT PROJECT_IS_TOP_LEVEL OR WIN32)
   return()
 endif()
 

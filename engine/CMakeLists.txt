@@ -42,15 +42,9 @@ add_library(refocal_engine STATIC
   planner/repacking.cpp
   planner/sharing.cpp
   planner/tiler.cpp
-  platform/folders.cpp
+  platform/file.cpp
   platform/host_copy.cpp
-  platform/linux_mappings.cpp
-  platform/linux_tables.cpp
-  platform/posix.cpp
-  platform/posix_file.cpp
-  platform/posix_limits.cpp
-  platform/posix_process.cpp
-  platform/system_name.cpp
+  platform/paths.cpp
   platform/tbb_executor.cpp
   platform/uncached_copy.cpp
   runtime/accumulate.cpp
@@ -70,6 +64,26 @@ add_library(refocal_engine STATIC
   runtime/split_endpoint.cpp
   runtime/stores.cpp
   runtime/workspace.cpp)
+
+if(WIN32)
+  file(GLOB system_sources CONFIGURE_DEPENDS platform/windows*.cpp)
+  # These include windows.h, whose macros take common words.
+  set_property(SOURCE ${system_sources} platform/tbb_executor.cpp backends/cuda/marker.cpp
+               PROPERTY SKIP_UNITY_BUILD_INCLUSION ON)
+  target_link_libraries(refocal_engine PRIVATE ntdll)
+  # windows_paths.cpp says why.
+  target_link_options(refocal_engine INTERFACE LINKER:--wrap=_wopendir LINKER:--undefined=__wrap__wopendir)
+  # A program gets the manifest, and as much stack as on Linux.
+  add_library(refocal_manifest OBJECT platform/program.rc)
+  target_include_directories(refocal_manifest PRIVATE platform)
+  set_property(SOURCE platform/program.rc PROPERTY OBJECT_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/platform/program.manifest)
+  set(is_program "$<STREQUAL:$<TARGET_PROPERTY:TYPE>,EXECUTABLE>")
+  target_sources(refocal_engine INTERFACE "$<${is_program}:$<TARGET_OBJECTS:refocal_manifest>>")
+  target_link_options(refocal_engine INTERFACE "$<${is_program}:LINKER:--stack,8388608>")
+else()
+  file(GLOB system_sources CONFIGURE_DEPENDS platform/linux*.cpp platform/posix*.cpp)
+endif()
+target_sources(refocal_engine PRIVATE ${system_sources})
 
 refocal_embed_headers(refocal_engine fusion_common.inc
   fusion/kernels/standard.cuh core/index.hpp core/complex.hpp core/stored_types.hpp fusion/kernels/operands.cuh)

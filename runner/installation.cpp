@@ -10,6 +10,7 @@
 #include "engine/core/text.hpp"
 #include "engine/engine.hpp"
 #include "engine/platform/file.hpp"
+#include "engine/platform/paths.hpp"
 #include "engine/platform/platform.hpp"
 #include "engine/platform/process.hpp"
 #include "engine/platform/system_name.hpp"
@@ -114,10 +115,7 @@ class TrialFolder final : public Interface {
  public:
   TrialFolder() : top_(platform::create_private_folder(fs::temp_directory_path(), platform::kTemporaryPrefix)) {}
 
-  ~TrialFolder() override {
-    std::error_code ignored;
-    fs::remove_all(top_, ignored);
-  }
+  ~TrialFolder() override { platform::remove_tree(top_); }
 
   [[nodiscard]] std::string file(std::u8string_view name) const { return (top_ / name).string(); }
 

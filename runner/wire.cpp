@@ -6,6 +6,7 @@
 
 #include "engine/core/error.hpp"
 #include "engine/core/text.hpp"
+#include "engine/platform/paths.hpp"
 
 namespace refocal::wire {
 namespace {
@@ -145,7 +146,7 @@ std::vector<Axis> axes_in(const std::string& payload) {
 
 std::string files_payload(const std::vector<std::filesystem::path>& files) {
   std::string payload;
-  for (const std::filesystem::path& file : files) payload += absolute(file).string() + '\0';
+  for (const std::filesystem::path& file : files) payload += platform::absolute_path(file).string() + '\0';
   return payload;
 }
 

@@ -3,7 +3,15 @@ find_package(GTest REQUIRED)
 # Tests spend their time in the libraries, and GoogleTest's macros are slow to optimise.
 add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-O0>)
 
+if(WIN32)
+  set(system windows)
+  set_source_files_properties(apps/windows_child.cpp support/windows_system.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+else()
+  set(system posix)
+endif()
+
 add_library(refocal_test_support STATIC
+  support/${system}_system.cpp
   support/arrays.cpp
   support/async_device.cpp
   support/backends.cpp
@@ -27,7 +35,17 @@ endfunction()
 refocal_add_tests(scheduler SOURCES engine/planner_test.cpp engine/resume_test.cpp engine/scheduler_test.cpp engine/sharing_test.cpp
   engine/stand_in.cpp engine/live_test.cpp)
 refocal_add_tests(engine SOURCES engine/core_test.cpp engine/device_test.cpp engine/kernel_cache_test.cpp
-  engine/resources_test.cpp support/reference.cpp)
+  engine/platform_test.cpp engine/resources_test.cpp support/reference.cpp)
+if(WIN32)
+  target_sources(engine_tests PRIVATE engine/windows_test.cpp)
+endif()
+add_executable(platform_helper engine/platform_helper.cpp)
+target_link_libraries(platform_helper PRIVATE refocal_engine)
+add_dependencies(engine_tests platform_helper)
+if(REFOCAL_ENGINE_ONLY)
+  return()
+endif()
+
 refocal_add_tests(stages LIBRARIES refocal_runner refocal_simulate SOURCES
   stages/backproject_stack_test.cpp
   stages/backproject_test.cpp
@@ -61,6 +79,7 @@ refocal_add_tests(stages LIBRARIES refocal_runner refocal_simulate SOURCES
 refocal_add_tests(stream LIBRARIES refocal_runner SOURCES stages/stage_fixture.cpp stages/stream_test.cpp)
 refocal_add_tests(io LIBRARIES refocal_preview SOURCES io/output_test.cpp io/preview_test.cpp io/reader_test.cpp io/sources_test.cpp support/hdf5_files.cpp)
 refocal_add_tests(command LIBRARIES refocal_preview nlohmann_json::nlohmann_json SOURCES
+  apps/${system}_child.cpp
   apps/command.cpp
   apps/command_test.cpp
   apps/measured_test.cpp
@@ -94,7 +113,7 @@ if(REFOCAL_FRONTS AND NOT REFOCAL_SANITIZE)
 endif()
 
 refocal_add_tests(api LIBRARIES refocal_library nlohmann_json::nlohmann_json SOURCES
-  api/borrowing_test.cpp api/library_test.cpp apps/command.cpp)
+  api/borrowing_test.cpp api/library_test.cpp apps/${system}_child.cpp apps/command.cpp)
 if(TARGET CUDA::cudart_static)
   target_sources(api_tests PRIVATE api/gpu_test.cpp)
   target_link_libraries(api_tests PRIVATE CUDA::cudart_static)

@@ -6,6 +6,7 @@
 
 #include "apps/generate/contracts.hpp"
 #include "apps/generate/generate.hpp"
+#include "engine/platform/platform.hpp"
 
 namespace refocal::generate {
 namespace {
@@ -37,6 +38,7 @@ int run(const std::vector<std::string>& words) {
 
 int main(int count, char** arguments) {
   try {
+    refocal::platform::set_up_program();
     return refocal::generate::run({arguments + 1, arguments + count});
   } catch (const std::exception& error) {
     std::cerr << "refocal_generate: " << error.what() << '\n';

@@ -6,6 +6,7 @@
 #include "apps/refocal/scenes.hpp"
 #include "engine/core/error.hpp"
 #include "engine/core/text.hpp"
+#include "engine/platform/paths.hpp"
 #include "engine/platform/platform.hpp"
 #include "io/checkpoint/run_folder.hpp"
 #include "io/formats/hdf5/output/result_file.hpp"
@@ -70,7 +71,7 @@ void say_how_to_repeat(const Scene& scene, const DemoArguments& arguments) {
 /// The demo replaces only what an earlier demo left, unchanged.
 void refuse_users_files(const std::vector<fs::path>& files) {
   for (const fs::path& file : files) {
-    if (!exists(symlink_status(file)) || is_sealed(file)) continue;
+    if (!platform::is_taken(file) || is_sealed(file)) continue;
     throw InputError(
         text("{} is not as the demo left it, and the demo replaces nothing of yours; move it, or name another folder",
              file.string()));

@@ -3,6 +3,7 @@
 #include "apps/refocal/commands.hpp"
 #include "apps/refocal/console.hpp"
 #include "engine/core/text.hpp"
+#include "engine/platform/paths.hpp"
 #include "engine/platform/process.hpp"
 #include "io/formats/hdf5/filters.hpp"
 #include "io/formats/hdf5/storage.hpp"
@@ -37,7 +38,7 @@ void check_matlab_hosts(std::vector<Check>& checks) {
                     builds ? "" : "Install the package octave-dev."});
   const std::optional<fs::path> compiler = platform::find_program("g++");
   checks.push_back(
-      compiler ? Check{"MEX compiler", fs::canonical(*compiler).string()}
+      compiler ? Check{"MEX compiler", platform::real_path(*compiler).string()}
                : Check{"MEX compiler", "g++ is not on the path", "Install the package g++, and run refocal_setup."});
 }
 

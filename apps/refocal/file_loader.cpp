@@ -3,6 +3,7 @@
 #include "engine/core/error.hpp"
 #include "engine/core/text.hpp"
 #include "engine/graph/graph.hpp"
+#include "engine/platform/paths.hpp"
 #include "engine/runtime/memory_endpoint.hpp"
 #include "engine/runtime/slabs.hpp"
 #include "io/checkpoint/format_1.hpp"
@@ -26,9 +27,12 @@ Value without_engine(Value document) {
 
 /// It starts with ./ or ../, by which a reader knows it for a path. A file that is a link keeps its own name.
 fs::path relative_name(const fs::path& file, const fs::path& folder) {
-  const fs::path way = relative(absolute(file).parent_path(), folder);
-  return (way.empty() || way == "." || *way.begin() == ".." ? way : "." / way) / file.filename();
+  const fs::path way = platform::relative_path(platform::absolute_path(file).parent_path(), folder);
+  if (!platform::root_of(way).empty()) return way / file.filename();
+  return ((way.empty() || way == "." || *way.begin() == ".." ? way : "." / way) / file.filename()).generic_string();
 }
+
+fs::path file_named_by(const Value& address) { return platform::named_in(address.origin.folder, address.text); }
 
 std::string recorded_name(const TypedInput& array, const fs::path& folder) {
   const fs::path& file = array.address.file;
@@ -163,7 +167,7 @@ const FileLoader::Named* FileLoader::find(const Value& address) const {
 std::string FileLoader::canonical_text(const Value& document, std::optional<Scalar> precision) const {
   Value bare = without_engine(document);
   for_each_address(bare, [&](Value& address) {
-    if (find(address) != nullptr || contains(texts_, address.origin.folder / address.text)) address.text.clear();
+    if (find(address) != nullptr || contains(texts_, file_named_by(address))) address.text.clear();
   });
   return format_document(bare) + (precision ? DType{*precision}.name() : "auto");
 }
@@ -172,11 +176,11 @@ void FileLoader::record(const Value& document, const OutputFormat& format, const
                         Provenance& provenance) const {
   Value recorded = with_defaults(without_engine(document));
   std::error_code ignored;  // It is reported when the result is opened.
-  const fs::path folder = weakly_canonical(fs::current_path() / result, ignored).parent_path();
+  const fs::path folder = platform::real_path(result, ignored).parent_path();
   for_each_address(recorded, [&](Value& address) {
     if (const Named* const named = find(address)) {
       address.text = named->copy ? format.recorded_array(*named->copy).describe() : recorded_name(named->typed, folder);
-    } else if (const fs::path file = address.origin.folder / address.text; contains(texts_, file)) {
+    } else if (const fs::path file = file_named_by(address); contains(texts_, file)) {
       address.text = relative_name(file, folder).string();
     }
   });

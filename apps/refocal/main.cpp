@@ -9,6 +9,7 @@
 #include "apps/refocal/wire.hpp"
 #include "engine/core/error.hpp"
 #include "engine/core/text.hpp"
+#include "engine/platform/platform.hpp"
 #include "pipeline/engine_options.hpp"
 #include "pipeline/stage.hpp"
 
@@ -351,6 +352,7 @@ int main(int count, char** words) {
   using namespace refocal;
   using namespace refocal::app;
   try {
+    platform::set_up_program();
     return execute(count, words);
   } catch (const CompilerError& error) {
     tell_lines(error.what());

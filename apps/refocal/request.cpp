@@ -3,6 +3,7 @@
 #include "apps/refocal/console.hpp"
 #include "engine/core/error.hpp"
 #include "engine/core/text.hpp"
+#include "engine/platform/paths.hpp"
 #include "io/output_formats.hpp"
 #include "pipeline/migration.hpp"
 #include "pipeline/pipeline_file.hpp"
@@ -35,7 +36,7 @@ void resolve_names(Value& value, const std::filesystem::path& result) {
   if (value.text.starts_with(":/")) {
     value.text.insert(0, result.string());
   } else if (value.text.starts_with("./") || value.text.starts_with("../")) {
-    value.text = (result.parent_path() / value.text).lexically_normal().string();
+    value.text = platform::normal_path(result.parent_path() / value.text).string();
   }
   for (Value& item : value.items) resolve_names(item, result);
 }
@@ -68,7 +69,7 @@ std::optional<Value> recorded_pipeline(const std::filesystem::path& result) {
   const std::optional<ResultRecord> record = read_record(result);
   if (!record || record->pipeline.empty()) return std::nullopt;
   Value document = parse_document(record->pipeline, {result.string()});
-  resolve_names(document, weakly_canonical(absolute(result)));
+  resolve_names(document, platform::real_path(result));
   return record->format == 1 ? migrate_format_1(std::move(document)) : document;
 }
 

@@ -124,7 +124,8 @@ void run_batch(const RunArguments& arguments, Communicator& communicator) {
 void run_in(Communicator& communicator, const RunArguments& arguments) {
   std::error_code ignored;
   const bool is_folder = fs::is_directory(arguments.output, ignored) ||
-                         (arguments.output.ends_with('/') && Address::parse(arguments.output).dataset.empty());
+                         (!arguments.output.empty() && !fs::path(arguments.output).has_filename() &&
+                          Address::parse(arguments.output).dataset.empty());
   if (arguments.inputs.size() > 1 || (is_folder && !names_a_folder_result(arguments.output)))
     return run_batch(arguments, communicator);
   Json report;

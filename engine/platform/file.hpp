@@ -13,6 +13,9 @@ namespace refocal::platform {
 
 using Stdio = std::unique_ptr<std::FILE, int (*)(std::FILE*)>;
 
+/// Owns an open file, or another object of the system's.
+using Handle = std::unique_ptr<void, int (*)(void*)>;
+
 /// The prefix of every file that does not outlast the call that made it.
 inline constexpr const char* kTemporaryPrefix = "refocal-partial-";
 
@@ -32,7 +35,7 @@ class File {
   static File sized(const std::filesystem::path& path, std::string description, Index bytes,
                     Access access = Access::usual);
 
-  /// Creates a file of this size without a name, which the system removes when it is closed or the process dies.
+  /// Creates a file of this size which the system removes when it is closed or the process dies.
   static File scratch(const std::filesystem::path& folder, Index bytes);
 
   /// These read and write pieces that lie one after the other in the file.
@@ -42,6 +45,10 @@ class File {
   void write(Index offset, const std::byte* data, Index bytes) const;
 
   [[nodiscard]] Index size() const;
+  void resize(Index bytes) const;
+
+  /// Keeps writers that lock out of the file until it is closed, where it has locks and none is in it.
+  void keep_writers_out() const;
 
   /// Asks for space ahead of writing, from a multiple of 2 MiB on. Returns whether it was given.
   [[nodiscard]] bool reserve(Index offset, Index bytes) const;
@@ -58,14 +65,18 @@ class File {
   void close();
 
  private:
-  File(Stdio file, std::string description) : description_(std::move(description)), file_(std::move(file)) {}
+  File(std::string description, Handle file) : description_(std::move(description)), file_(std::move(file)) {}
 
   [[nodiscard]] bool try_mapped_write(Index offset, const std::byte* data, Index bytes) const;
 
   std::string description_;
-  Stdio file_;
+  Handle file_;
   Buffer mapping_;
 };
+
+/// Has the gaps in a file that another library has just made take no space and no time, as those of File::sized do.
+/// NTFS would write zeros up to each write.
+void allow_gaps(const std::filesystem::path& file);
 
 /// Keeps other processes out until it is destroyed, or this one dies.
 class Lock {
@@ -75,9 +86,9 @@ class Lock {
   static std::optional<Lock> try_take(const std::filesystem::path& file);
 
  private:
-  explicit Lock(Stdio file) : file_(std::move(file)) {}
+  explicit Lock(Handle file) : file_(std::move(file)) {}
 
-  Stdio file_;
+  Handle file_;
 };
 
 /// Keeps writers that lock out of an open file, until it is closed. Returns false if one is in it. On a file system
@@ -100,6 +111,13 @@ struct FileFacts {
 /// Throws InputError if the file cannot be found.
 FileFacts facts_of(const std::filesystem::path& path);
 
+/// The bytes that this user may still write in a folder. Some network file systems do not know.
+std::optional<Index> free_space(const std::filesystem::path& folder);
+
+/// Says why the system would let no new file take this name, and is empty if it would. Only Windows has such causes:
+/// it reserves some names, and replaces no file that a program holds open.
+std::string obstacle_to_writing(const std::filesystem::path& path);
+
 /// Creates an empty file in `folder`, named `prefix` and a suffix that no other file has. Throws InputError.
 std::filesystem::path create_unique_file(const std::filesystem::path& folder, const std::string& prefix,
                                          Access access = Access::usual);
@@ -114,6 +132,12 @@ bool claim_private_folder(const std::filesystem::path& folder);
 /// Gives `path` the owner, group, mode and access list of the file `model`, as far as this user and the file system
 /// allow. Those who may read `model` may also enter a folder. It does nothing if there is no `model`.
 void copy_access(const std::filesystem::path& model, const std::filesystem::path& path);
+
+/// Whether a file exists, and is kept from other users.
+bool is_private(const std::filesystem::path& path);
+
+/// Keeps other users out of a file or a folder, where the file system can.
+void make_private(const std::filesystem::path& path);
 
 /// Waits until a file's content, or a folder's entries, are on the disk.
 void sync(const std::filesystem::path& path);

@@ -8,7 +8,8 @@
 namespace refocal::platform {
 
 /// Whether both map the same bytes of a file or of shared memory, so that writing the one changes the other. It takes a
-/// few microseconds where `written` is ordinary memory. False if the system does not tell.
+/// few microseconds where `written` is ordinary memory. False if the system does not tell. Windows tells
+/// only the file, so there any two mappings of one file count.
 bool writes_through_to(std::span<const std::byte> written, std::span<const std::byte> read);
 
 /// The FileFacts::number of each file that writing this memory changes.

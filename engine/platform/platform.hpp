@@ -1,6 +1,7 @@
 #pragma once
 
-// Every call to the operating system is behind this folder's headers. A port adds files beside the posix ones.
+// Every call to the operating system is behind this folder's headers. Files are named after the system that
+// they serve.
 
 #include <cstdio>
 #include <filesystem>
@@ -48,6 +49,10 @@ class Library {
 
 /// Sets a variable of this process's environment.
 void set_variable(const char* name, const char* value);
+
+/// A program calls this first. Its streams and files then pass bytes unchanged, its console shows UTF-8, and its paths
+/// may be long.
+void set_up_program();
 
 bool is_terminal(std::FILE* stream);
 

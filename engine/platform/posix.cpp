@@ -3,13 +3,14 @@
 #include <unistd.h>
 
 #include <atomic>
+#include <cerrno>
 #include <csignal>
 #include <cstdlib>
 
 #include "engine/core/error.hpp"
 #include "engine/core/text.hpp"
+#include "engine/platform/last_error.hpp"
 #include "engine/platform/platform.hpp"
-#include "engine/platform/posix_error.hpp"
 
 namespace refocal::platform {
 namespace {
@@ -19,6 +20,8 @@ namespace fs = std::filesystem;
 std::atomic<bool> interrupted = false;
 
 }  // namespace
+
+std::string last_error() { return std::generic_category().message(errno); }
 
 Buffer allocate_pages(Index bytes) {
   if (bytes == 0) return {};
@@ -61,6 +64,8 @@ fs::path cache_folder() {
 }
 
 void set_variable(const char* name, const char* value) { REFOCAL_CHECK(setenv(name, value, 1) == 0); }
+
+void set_up_program() {}
 
 bool is_terminal(std::FILE* stream) { return isatty(fileno(stream)) != 0; }
 

@@ -13,23 +13,25 @@
 #include <array>
 #include <climits>
 #include <cstring>
-#include <random>
 #include <vector>
 
 #include "engine/core/error.hpp"
 #include "engine/core/text.hpp"
 #include "engine/platform/file.hpp"
+#include "engine/platform/file_parts.hpp"
+#include "engine/platform/last_error.hpp"
 #include "engine/platform/platform.hpp"
-#include "engine/platform/posix_error.hpp"
 
 namespace refocal::platform {
 namespace {
 
 namespace fs = std::filesystem;
 
-constexpr int kLockAttempts = 100;
+Handle open_file(const fs::path& path, const char* mode) {
+  return {std::fopen(path.c_str(), mode), [](void* file) { return std::fclose(static_cast<std::FILE*>(file)); }};
+}
 
-Stdio open_file(const fs::path& path, const char* mode) { return {std::fopen(path.c_str(), mode), &std::fclose}; }
+int descriptor_of(const Handle& file) { return fileno(static_cast<std::FILE*>(file.get())); }
 
 /// Returns false, with the cause in errno, if the file can be neither made nor opened with these further flags.
 bool try_create(const fs::path& path, int flags, Access access) {
@@ -41,10 +43,6 @@ bool try_create(const fs::path& path, int flags, Access access) {
 /// Any failure but another's lock means a file system without locks, as on some clusters.
 bool try_flock(int descriptor, int kind) { return flock(descriptor, kind | LOCK_NB) == 0 || errno != EWOULDBLOCK; }
 
-[[noreturn]] void refuse_folder(const fs::path& folder) {
-  throw InputError(text("cannot write in the folder {}: {}", folder.string(), last_error()));
-}
-
 /// Returns false if `path` is left without the list that `model` has, or with one that it has inherited.
 bool try_copy_access_list(const fs::path& model, const fs::path& path) {
   constexpr const char* kName = "system.posix_acl_access";
@@ -55,18 +53,18 @@ bool try_copy_access_list(const fs::path& model, const fs::path& path) {
 }
 
 /// EINVAL means that this file system has nothing to sync, as with folders on some network shares.
-bool try_sync(const Stdio& file) { return file && (fsync(fileno(file.get())) == 0 || errno == EINVAL); }
+bool try_sync(const Handle& file) { return file && (fsync(descriptor_of(file)) == 0 || errno == EINVAL); }
 
 /// Repeats preadv or pwritev until all bytes have moved.
 template <class Call, class Byte>
-void transfer(Call call, std::FILE* file, Index offset, std::span<const std::span<Byte>> pieces, const char* verb,
+void transfer(Call call, const Handle& file, Index offset, std::span<const std::span<Byte>> pieces, const char* verb,
               const std::string& description) {
   std::vector<iovec> vectors;
   for (const std::span<Byte> piece : pieces) {
     if (!piece.empty()) vectors.push_back({const_cast<std::byte*>(piece.data()), piece.size()});
   }
   for (std::span<iovec> left = vectors; !left.empty();) {
-    const ssize_t moved = call(fileno(file), left.data(), std::min<std::size_t>(left.size(), IOV_MAX), offset);
+    const ssize_t moved = call(descriptor_of(file), left.data(), std::min<std::size_t>(left.size(), IOV_MAX), offset);
     if (moved < 0 && errno == EINTR) continue;
     if (moved <= 0)
       throw RunError(text("cannot {} {}: {}", verb, description, moved < 0 ? last_error() : "it ends too early"));
@@ -90,28 +88,12 @@ void ask_for_huge_pages(std::byte* start, Index bytes) {
 
 }  // namespace
 
-File::File(const fs::path& path, std::string description) : File(open_file(path, "r+e"), std::move(description)) {
-  if (!file_) throw RunError(text("cannot open {}: {}", description_, last_error()));
-}
-
-File File::to_read(const fs::path& path) {
-  const auto refuse = [&](const std::string& cause) {
-    throw InputError(text("cannot read {}: {}", path.string(), cause));
-  };
-  std::error_code failure;
-  const fs::file_status status = fs::status(path, failure);
-  if (failure) refuse(failure.message());
-  if (!is_regular_file(status)) refuse(is_directory(status) ? "it is a folder" : "it is not a regular file");
-  Stdio file = open_file(path, "re");
-  if (!file) refuse(last_error());
-  return {std::move(file), path.string()};
-}
+Handle open_existing(const fs::path& path, Use use) { return open_file(path, use == Use::write ? "r+e" : "re"); }
 
 File File::sized(const fs::path& path, std::string description, Index bytes, Access access) {
   if (!try_create(path, 0, access)) throw RunError(text("cannot write {}: {}", description, last_error()));
   File file(path, std::move(description));
-  if (ftruncate(fileno(file.file_.get()), bytes) != 0)
-    throw RunError(text("cannot write {}: {}", file.description_, last_error()));
+  file.resize(bytes);
   return file;
 }
 
@@ -124,38 +106,40 @@ File File::scratch(const fs::path& folder, Index bytes) {
 
 void File::close() {
   mapping_ = {};
-  if (std::fclose(file_.release()) != 0) throw RunError(text("cannot write {}: {}", description_, last_error()));
+  if (std::fclose(static_cast<std::FILE*>(file_.release())) != 0)
+    throw RunError(text("cannot write {}: {}", description_, last_error()));
 }
 
 void File::read(Index offset, std::span<const std::span<std::byte>> pieces) const {
-  transfer(preadv, file_.get(), offset, pieces, "read", description_);
+  transfer(preadv, file_, offset, pieces, "read", description_);
 }
 
 void File::write(Index offset, std::span<const std::span<const std::byte>> pieces) const {
-  transfer(pwritev, file_.get(), offset, pieces, "write", description_);
-}
-
-void File::read(Index offset, std::byte* data, Index bytes) const { read(offset, std::array{std::span(data, bytes)}); }
-
-void File::write(Index offset, const std::byte* data, Index bytes) const {
-  if (!try_mapped_write(offset, data, bytes)) write(offset, std::array{std::span(data, bytes)});
+  transfer(pwritev, file_, offset, pieces, "write", description_);
 }
 
 Index File::size() const {
   struct stat status{};
-  if (fstat(fileno(file_.get()), &status) != 0) throw RunError(text("cannot read {}: {}", description_, last_error()));
+  if (fstat(descriptor_of(file_), &status) != 0) throw RunError(text("cannot read {}: {}", description_, last_error()));
   return status.st_size;
 }
 
+void File::resize(Index bytes) const {
+  if (ftruncate(descriptor_of(file_), bytes) != 0)
+    throw RunError(text("cannot write {}: {}", description_, last_error()));
+}
+
+void File::keep_writers_out() const { try_lock_for_reading(descriptor_of(file_)); }
+
 bool File::reserve(Index offset, Index bytes) const {
   if (offset + bytes <= mapping_.bytes()) ask_for_huge_pages(mapping_.data() + offset, bytes);
-  return fallocate(fileno(file_.get()), FALLOC_FL_KEEP_SIZE, offset, bytes) == 0;
+  return fallocate(descriptor_of(file_), FALLOC_FL_KEEP_SIZE, offset, bytes) == 0;
 }
 
 /// Only a file on tmpfs is mapped, because a disk's file system is slower through a mapping.
 bool File::admit_many_writers() {
   struct statfs system{};
-  if (fstatfs(fileno(file_.get()), &system) != 0 || system.f_type != TMPFS_MAGIC) return false;
+  if (fstatfs(descriptor_of(file_), &system) != 0 || system.f_type != TMPFS_MAGIC) return false;
   const Index bytes = size();
   // Huge pages need an aligned address, so the file is mapped into a wider range.
   const Index range_bytes = bytes + kHugePageBytes;
@@ -163,7 +147,7 @@ bool File::admit_many_writers() {
   if (range == MAP_FAILED) return false;
   std::byte* const start = static_cast<std::byte*>(range) + floor_mod(-reinterpret_cast<Index>(range), kHugePageBytes);
   Buffer mapping(start, bytes, [range, range_bytes](std::byte* /*start*/) { munmap(range, range_bytes); });
-  if (mmap(start, bytes, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED, fileno(file_.get()), 0) == MAP_FAILED)
+  if (mmap(start, bytes, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED, descriptor_of(file_), 0) == MAP_FAILED)
     return false;
   mapping_ = std::move(mapping);
   return true;
@@ -185,18 +169,20 @@ void File::sync() const {
   if (!try_sync(file_)) throw RunError(text("cannot write {}: {}", description_, last_error()));
 }
 
+void allow_gaps(const fs::path& /*file*/) {}
+
 std::optional<Lock> Lock::try_take(const fs::path& file) {
   const auto refuse = [&] { refuse_folder(file.parent_path().parent_path()); };
   // The last holder may remove the file between any two of these calls.
   for (int attempt = 0; attempt < kLockAttempts; ++attempt) {
     if (mkdir(file.parent_path().c_str(), ACCESSPERMS) != 0 && errno != EEXIST) refuse();
-    Stdio opened = open_file(file, "ae");
+    Handle opened = open_file(file, "ae");
     if (!opened && errno == ENOENT) continue;
     if (!opened) refuse();
-    if (!try_flock(fileno(opened.get()), LOCK_EX)) return std::nullopt;
+    if (!try_flock(descriptor_of(opened), LOCK_EX)) return std::nullopt;
     struct stat locked{};
     struct stat named{};
-    if (fstat(fileno(opened.get()), &locked) != 0) refuse();
+    if (fstat(descriptor_of(opened), &locked) != 0) refuse();
     if (stat(file.c_str(), &named) == 0 && named.st_ino == locked.st_ino) return Lock(std::move(opened));
   }
   return std::nullopt;
@@ -213,11 +199,18 @@ FileFacts facts_of(const fs::path& path) {
           text("{}.{:09}", status.st_ctim.tv_sec, status.st_ctim.tv_nsec)};
 }
 
+std::optional<Index> free_space(const fs::path& folder) {
+  std::error_code failure;
+  const fs::space_info disk = space(folder, failure);
+  return failure || disk.capacity == 0 ? std::nullopt : std::optional<Index>(disk.available);
+}
+
+std::string obstacle_to_writing(const fs::path& /*path*/) { return {}; }
+
 fs::path create_unique_file(const fs::path& folder, const std::string& prefix, Access access) {
   // mkstemp would not do, because only their owner may read its files.
-  std::random_device random;
   while (true) {
-    fs::path path = folder / text("{}{:08x}", prefix, random());
+    fs::path path = folder / random_name(prefix);
     if (try_create(path, O_EXCL, access)) return path;
     if (errno != EEXIST) refuse_folder(folder);
   }
@@ -249,6 +242,16 @@ void copy_access(const fs::path& model, const fs::path& path) {
                          chown(path.c_str(), static_cast<uid_t>(-1), wanted.st_gid) == 0;
   if (!has_group || !try_copy_access_list(model, path)) mode &= ~S_IRWXG | (mode & S_IRWXO) << 3;
   chmod(path.c_str(), mode);  // Where this fails, as on FAT, all files have one mode.
+}
+
+bool is_private(const fs::path& path) {
+  struct stat status{};
+  return stat(path.c_str(), &status) == 0 && (status.st_mode & S_IROTH) == 0;
+}
+
+void make_private(const fs::path& path) {
+  std::error_code ignored;  // Some file systems have one mode for all files.
+  permissions(path, fs::perms::group_all | fs::perms::others_all, fs::perm_options::remove, ignored);
 }
 
 void sync(const fs::path& path) {

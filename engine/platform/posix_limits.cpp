@@ -15,7 +15,7 @@
 
 #include "engine/core/error.hpp"
 #include "engine/core/text.hpp"
-#include "engine/platform/posix_error.hpp"
+#include "engine/platform/last_error.hpp"
 #include "engine/platform/process_limits.hpp"
 
 namespace refocal::platform {

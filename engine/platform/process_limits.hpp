@@ -1,6 +1,6 @@
 #pragma once
 
-// These functions tell what ulimit, a batch system or mpirun allows this process.
+// These functions tell what ulimit, a batch system, mpirun or a job object of Windows allows this process.
 
 #include <bitset>
 #include <optional>

@@ -26,18 +26,16 @@ void require_disk_space(const std::vector<DiskNeed>& needs) {
     if (need.bytes > 0) by_volume[platform::facts_of(need.folder).volume].push_back(need);
   }
   for (const auto& [volume, sharing] : by_volume) {
-    std::uintmax_t total = 0;
+    Index total = 0;
     std::vector<std::string> parts;
     for (const auto& [purpose, folder, bytes] : sharing) {
       total += bytes;
       parts.push_back(text("{} for {}", format_bytes(bytes), purpose));
     }
-    std::error_code failure;
-    const std::filesystem::space_info disk = std::filesystem::space(sharing[0].folder, failure);
-    // Some network file systems do not know their size.
-    if (failure || disk.capacity == 0 || disk.available >= total) continue;
+    const std::optional<Index> available = platform::free_space(sharing[0].folder);
+    if (!available || *available >= total) continue;
     throw InputError(text("the disk of {} has {} free, but the run needs {}", sharing[0].folder.string(),
-                          format_bytes(static_cast<Index>(disk.available)), join(parts, " and ")));
+                          format_bytes(*available), join(parts, " and ")));
   }
 }
 

@@ -38,14 +38,13 @@ void HostTasks::run(HostTask& task, const std::function<void()>& work) {
   const std::lock_guard lock(mutex_);
   if (!failure_) failure_ = std::move(failure);
   --running_;
-  news_ = true;
+  news_->signal();
   changed_.notify_all();
 }
 
 void HostTasks::wait(std::chrono::microseconds timeout) {
-  std::unique_lock lock(mutex_);
-  changed_.wait_for(lock, timeout, [&] { return news_; });
-  news_ = false;
+  news_->wait(timeout);
+  const std::lock_guard lock(mutex_);
   if (failure_) std::rethrow_exception(failure_);
 }
 

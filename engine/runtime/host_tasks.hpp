@@ -8,6 +8,7 @@
 #include <optional>
 
 #include "engine/core/executor.hpp"
+#include "engine/platform/wakeup.hpp"
 #include "engine/runtime/monitor.hpp"
 
 namespace refocal {
@@ -40,7 +41,7 @@ class HostTasks final : public Interface {
   std::mutex mutex_;
   std::condition_variable changed_;
   Index running_ = 0;
-  bool news_ = false;
+  std::unique_ptr<platform::Wakeup> news_ = platform::make_wakeup();
   std::exception_ptr failure_;
 };
 

@@ -5,6 +5,7 @@
 #include "engine/core/digest.hpp"
 #include "engine/core/error.hpp"
 #include "engine/core/text.hpp"
+#include "engine/platform/paths.hpp"
 #include "engine/platform/platform.hpp"
 #include "io/checkpoint/format_1.hpp"
 
@@ -23,7 +24,7 @@ std::string other_defaults(const FormerIdentity& former) {
 ResumePolicy::ResumePolicy(ResumeRules rules, RunIdentity identity, std::string storage, bool force)
     : rules_(std::move(rules)), identity_(std::move(identity)), storage_(std::move(storage)), force_(force) {
   identity_.pipeline = Digest().add(identity_.pipeline).add(storage_).hex();
-  if (rules_.scratch) rules_.scratch = std::filesystem::canonical(*rules_.scratch);
+  if (rules_.scratch) rules_.scratch = platform::real_path(*rules_.scratch);
 }
 
 Journal ResumePolicy::new_journal() const {

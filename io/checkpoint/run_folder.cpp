@@ -4,6 +4,7 @@
 
 #include "engine/core/error.hpp"
 #include "engine/core/text.hpp"
+#include "engine/platform/paths.hpp"
 #include "io/checkpoint/format_1.hpp"
 
 namespace refocal {
@@ -60,7 +61,7 @@ RunFolder::~RunFolder() {
   std::error_code ignored;
   fs::remove(path_ / kLockName, ignored);
   lock_.reset();  // NFS keeps an open file's name.
-  if (!is_symlink(path_, ignored)) fs::remove(path_, ignored);
+  if (!platform::is_link(path_)) fs::remove(path_, ignored);
 }
 
 fs::path RunFolder::result_file(const Journal& journal) const {
@@ -111,7 +112,7 @@ void RunFolder::write(Journal& journal, bool sync) const {
 
 void RunFolder::recall_parts(const Journal& journal) const noexcept {
   std::error_code ignored;
-  if (exists(result_file(journal), ignored)) fs::rename(published_parts(journal), values_path(journal), ignored);
+  if (exists(result_file(journal), ignored)) platform::try_rename(published_parts(journal), values_path(journal));
 }
 
 void RunFolder::clear(const std::optional<Journal>& journal) const noexcept {
@@ -124,7 +125,7 @@ void RunFolder::clear(const std::optional<Journal>& journal) const noexcept {
   for (fs::directory_iterator entry(path_, ignored); entry != fs::directory_iterator(); entry.increment(ignored)) {
     if (entry->path().filename().string().starts_with(kOwnPrefix)) files.push_back(*entry);
   }
-  for (const fs::path& file : files) fs::remove_all(file, ignored);
+  for (const fs::path& file : files) platform::remove_tree(file);
 }
 
 }  // namespace refocal

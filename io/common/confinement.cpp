@@ -5,6 +5,7 @@
 
 #include "engine/core/error.hpp"
 #include "engine/core/text.hpp"
+#include "engine/platform/paths.hpp"
 
 namespace refocal {
 namespace {
@@ -15,14 +16,15 @@ constexpr const char* kTrustedFolders = "REFOCAL_TRUSTED_FOLDERS";
 
 fs::path resolved_path(const fs::path& path) {
   std::error_code failure;
-  const fs::path resolved = weakly_canonical(absolute(path), failure);
-  return failure ? absolute(path).lexically_normal() : resolved;
+  const fs::path resolved = platform::real_path(path, failure);
+  return failure ? platform::normal_path(platform::absolute_path(path)) : resolved;
 }
 
 /// Whether the path starts with the folder, and never goes up from there.
 bool descends_from(const fs::path& folder, const fs::path& path) {
   const fs::path below = path.lexically_relative(folder);
-  return !below.empty() && std::ranges::count(below, fs::path("..")) == 0;
+  return platform::root_of(path) == platform::root_of(folder) && !below.empty() &&
+         std::ranges::count(below, fs::path("..")) == 0;
 }
 
 }  // namespace
@@ -37,12 +39,13 @@ std::vector<fs::path> folders_in_variable(const char* name) {
 }
 
 void check_confined(const fs::path& named, const fs::path& holder, std::string_view role, std::vector<fs::path> asked) {
-  asked.insert(asked.end(), {absolute(holder).parent_path(), resolved_path(holder).parent_path()});
+  asked.insert(asked.end(), {platform::absolute_path(holder).parent_path(), resolved_path(holder).parent_path()});
   std::ranges::copy(folders_in_variable(kTrustedFolders), std::back_inserter(asked));
   const fs::path target = resolved_path(named);
   // A symbolic link within a folder is the doing of its owner, and not of the metadata.
   const auto holds = [&](const fs::path& folder) {
-    return descends_from(absolute(folder), absolute(named)) || descends_from(resolved_path(folder), target);
+    return descends_from(platform::absolute_path(folder), platform::absolute_path(named)) ||
+           descends_from(resolved_path(folder), target);
   };
   if (std::ranges::any_of(asked, holds)) return;
   throw InputError(text("{} {} lies outside the folder of {}; if it is meant to be read, set {}={}", role,

@@ -3,6 +3,7 @@
 #include "engine/core/error.hpp"
 #include "engine/core/text.hpp"
 #include "engine/platform/folders.hpp"
+#include "engine/platform/paths.hpp"
 
 namespace refocal {
 namespace {
@@ -63,10 +64,7 @@ void SharesFolder::create(Manifest manifest, const std::function<void(const fs::
     throw InputError(text("cannot make the folder {}: {}", path_.string(), failure.message()));
   };
   if (!create_directory(unfinished, failure)) refuse();
-  const auto clear = [](const fs::path* left) {
-    std::error_code ignored;
-    remove_all(*left, ignored);
-  };
+  const auto clear = [](const fs::path* left) { platform::remove_tree(*left); };
   const std::unique_ptr<const fs::path, decltype(clear)> unless_renamed(&unfinished, clear);
   create_directory(unfinished / kPartsName);
   lay_out(unfinished / kJoiningName, manifest);
@@ -77,7 +75,7 @@ void SharesFolder::create(Manifest manifest, const std::function<void(const fs::
     platform::sync(unfinished);
   }
   // A folder with files in it is never replaced, so of several that try, one wins. That needs no locks.
-  rename(unfinished, path_, failure);
+  failure = platform::try_rename(unfinished, path_);
   if (failure && !exists(path_)) refuse();
   if (sync) platform::sync(path_.parent_path());
 }
@@ -90,18 +88,18 @@ std::deque<RunFolder> SharesFolder::lock_shares(const Manifest& manifest) const 
 
 void SharesFolder::recall_parts(const ShareFormat& format, const Manifest& manifest) const noexcept {
   std::error_code ignored;
-  if (exists(result_file(), ignored)) rename(published_parts(format, manifest), parts(), ignored);
+  if (exists(result_file(), ignored)) platform::try_rename(published_parts(format, manifest), parts());
 }
 
 void SharesFolder::remove(const Manifest& manifest) const {
   // It is renamed first, so that a kill leaves no half of a run under the folder's name.
-  rename(path_, passing_name(manifest));
+  platform::rename_path(path_, passing_name(manifest));
   std::error_code ignored;
   for (Index share = 0; share < manifest.shares; ++share) {
     for (const ArrayId array : manifest.journal.outline.on_disk)
       fs::remove(scratch_file(manifest, share, array), ignored);
   }
-  remove_all(passing_name(manifest), ignored);
+  platform::remove_tree(passing_name(manifest));
 }
 
 Journal journal_of_share(const Manifest& manifest, Index share) {

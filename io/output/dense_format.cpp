@@ -1,6 +1,7 @@
 #include "io/output/dense_format.hpp"
 
 #include "engine/core/text.hpp"
+#include "engine/platform/paths.hpp"
 #include "engine/runtime/disk_space.hpp"
 #include "io/output/dense_sink.hpp"
 #include "io/output/record_trailer.hpp"
@@ -56,7 +57,7 @@ class DenseResultFiles final : public ResultFiles {
     for (std::size_t i = 0; i < addresses_.size(); ++i) {
       // A kill may have come after a further output took its name, and before the main one did.
       if (i > 0 && !exists(path(i)) && is_from_run(addresses_[i].file, order_))
-        fs::rename(fs::canonical(addresses_[i].file), path(i));
+        platform::rename_path(platform::real_path(addresses_[i].file), path(i));
       add_file(path(i), shown(i), record_offset(i));
       sinks_.push_back(format_.make_sink(order_.content.outputs[i], files_.back(), offsets_[2 * i]));
     }
@@ -137,7 +138,7 @@ class DenseResultFiles final : public ResultFiles {
 fs::path further_file(const fs::path& main, const std::string& output) {
   // A link's file is what gets replaced, and the others lie beside that.
   std::error_code ignored;
-  fs::path file = is_symlink(main, ignored) ? weakly_canonical(main, ignored) : main;
+  fs::path file = platform::is_link(main) ? platform::real_path(main, ignored) : main;
   return file.replace_extension(text(".{}{}", output, main.extension().string()));
 }
 

@@ -5,6 +5,7 @@
 #include "engine/core/text.hpp"
 #include "engine/platform/file.hpp"
 #include "engine/platform/folders.hpp"
+#include "engine/platform/paths.hpp"
 
 namespace refocal {
 
@@ -22,7 +23,7 @@ std::optional<std::pair<Index, std::uint64_t>> identity_of_file(const fs::path& 
 
 FileSet::FileSet(const std::vector<fs::path>& files) {
   for (const fs::path& file : files) {
-    for (const fs::path& path : {file, (fs::current_path() / file).parent_path()}) {
+    for (const fs::path& path : {file, platform::absolute_path(file).parent_path()}) {
       if (const auto identity = identity_of_file(path)) identities_.insert(*identity);
     }
   }
@@ -41,7 +42,7 @@ bool OutputRules::spares(const fs::path& path) const {
 OutputTarget::OutputTarget(const fs::path& target, OutputRules rules, Guard guard, TargetKind kind)
     : shown_(target.string()), rules_(std::move(rules)), guard_(std::move(guard)), kind_(kind) {
   std::error_code failure;
-  path_ = fs::weakly_canonical(fs::current_path() / target, failure);
+  path_ = platform::real_path(target, failure);
   if (failure) throw InputError(text("cannot write {}: {}", shown_, failure.message()));
 }
 
@@ -52,7 +53,7 @@ bool OutputTarget::exists_in_kind() const {
 bool OutputTarget::holds_an_input() const {
   return kind_ == TargetKind::folder && std::ranges::any_of(rules_.inputs, [&](const fs::path& input) {
            std::error_code ignored;
-           const fs::path whole = canonical(input, ignored);
+           const fs::path whole = platform::real_path(input, ignored);
            return std::mismatch(path_.begin(), path_.end(), whole.begin(), whole.end()).first == path_.end();
          });
 }
@@ -61,7 +62,8 @@ void OutputTarget::check() const {
   const auto refuse = [&](std::string_view cause) { throw InputError(text("cannot write {}: {}", shown_, cause)); };
   const bool is_folder = kind_ == TargetKind::folder;
   if (!path_.has_filename() || (!is_folder && is_directory(path_))) refuse("it is a folder");
-  if (!exists(symlink_status(path_))) return;
+  if (const std::string cause = platform::obstacle_to_writing(path_); !cause.empty()) refuse(cause);
+  if (!platform::is_taken(path_)) return;
   if (!exists_in_kind())
     refuse(is_folder ? "the result is a folder, and a file has its name" : "it is not a regular file");
   if (rules_.spares(path_) || holds_an_input()) refuse("it is also an input");
@@ -73,19 +75,14 @@ void OutputTarget::check() const {
   if (!rules_.force) refuse("it exists; --force replaces it");
 }
 
-bool OutputTarget::is_private() const {
-  std::error_code ignored;
-  const fs::file_status found = status(path_, ignored);
-  return exists(found) && (found.permissions() & fs::perms::others_read) == fs::perms::none;
-}
+bool OutputTarget::is_private() const { return platform::is_private(path_); }
 
 void OutputTarget::keep_private(const fs::path& folder) const {
-  std::error_code ignored;  // Some file systems have one mode for all files, the target among them.
-  if (!is_private() || is_symlink(folder, ignored)) return;
-  const auto close = [&](const fs::path& path) {
-    if (!is_symlink(path, ignored))
-      permissions(path, fs::perms::group_all | fs::perms::others_all, fs::perm_options::remove, ignored);
+  if (!is_private() || platform::is_link(folder)) return;
+  const auto close = [](const fs::path& path) {
+    if (!platform::is_link(path)) platform::make_private(path);
   };
+  std::error_code ignored;
   close(folder);
   for (fs::recursive_directory_iterator entry(folder, ignored); entry != end(entry); entry.increment(ignored))
     close(*entry);
@@ -100,13 +97,13 @@ void OutputTarget::replace_folder(const fs::path& finished) const {
   // No rename replaces a folder that has files, so the earlier one moves beside `finished`, and goes with the run's
   // files.
   const fs::path earlier = fs::path(finished) += "-replaced";
-  remove_all(earlier);
-  if (platform::try_exchange(finished, path_)) return fs::rename(finished, earlier);
-  fs::rename(path_, earlier);
+  platform::remove_tree(earlier);
+  if (platform::try_exchange(finished, path_)) return platform::rename_path(finished, earlier);
+  platform::rename_path(path_, earlier);
   try {
-    fs::rename(finished, path_);
+    platform::rename_path(finished, path_);
   } catch (const fs::filesystem_error&) {
-    fs::rename(earlier, path_);
+    platform::rename_path(earlier, path_);
     throw;
   }
 }
@@ -120,7 +117,7 @@ void OutputTarget::publish(const fs::path& finished) const {
       throw LeftUnnamed(text("{}. The finished result is kept as {}", error.what(), finished.string()));
     }
     platform::copy_access(path_, finished);
-    kind_ == TargetKind::folder ? replace_folder(finished) : fs::rename(finished, path_);
+    kind_ == TargetKind::folder ? replace_folder(finished) : platform::rename_path(finished, path_);
   }
   if (rules_.sync) platform::sync(path_.parent_path());
 }

@@ -1,5 +1,7 @@
 #include "io/output/parts_folder.hpp"
 
+#include "engine/platform/paths.hpp"
+
 namespace refocal {
 
 namespace fs = std::filesystem;
@@ -16,13 +18,13 @@ void move_parts(const fs::path& from, const fs::path& to, const OutputTarget& ta
   platform::copy_access(target.path(), from);
   const bool sync = target.rules().sync;
   if (sync) platform::sync(from);
-  fs::rename(from, to);
+  platform::rename_path(from, to);
   if (sync) platform::sync(to.parent_path());
 }
 
 void remove_parts(const ShareFormat& format, const fs::path& folder) {
   std::error_code ignored;
-  if (is_symlink(folder, ignored)) return;
+  if (platform::is_link(folder)) return;
   for (Index part = 0; part < kMaxParts; ++part) fs::remove(folder / format.part_name(part), ignored);
   fs::remove(folder, ignored);
 }

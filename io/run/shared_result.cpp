@@ -2,6 +2,7 @@
 
 #include "engine/core/digest.hpp"
 #include "engine/core/text.hpp"
+#include "engine/platform/paths.hpp"
 #include "engine/runtime/disk_space.hpp"
 #include "io/distributed/merge.hpp"
 #include "io/output/parts_folder.hpp"
@@ -193,7 +194,7 @@ std::vector<Reading> SharedResult::commit(const std::function<void()>& /*poll*/)
   checkpointer_->settle();
   if (target_.rules().sync) part_->sync();
   for (const auto& file : part_->open_files()) file->close();
-  fs::rename(part_path_, folder_.part(shares_, share_.number));
+  platform::rename_path(part_path_, folder_.part(shares_, share_.number));
   if (target_.rules().sync) platform::sync(folder_.parts());
   close_files();
   communicator_.meet();

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "engine/core/text.hpp"
+#include "engine/platform/paths.hpp"
 
 namespace refocal {
 namespace {
@@ -68,7 +69,7 @@ bool refers_to_numbers(const Option& option, const Value& value) {
 
 bool names_file(const Value& reference) {
   std::error_code ignored;
-  return exists(reference.origin.folder / reference.text, ignored);
+  return exists(platform::named_in(reference.origin.folder, reference.text), ignored);
 }
 
 std::pair<std::string, std::string> split_reading(const Value& reference) {

@@ -7,6 +7,7 @@
 
 #include "engine/core/error.hpp"
 #include "engine/core/text.hpp"
+#include "engine/platform/paths.hpp"
 
 namespace refocal {
 
@@ -70,7 +71,7 @@ const std::vector<Value>& as_named(const Value& value) {
 
 std::filesystem::path as_path(const Value& value) {
   if (value.kind != Value::Kind::text || value.text.empty()) value.refuse("a path in quotes");
-  return value.origin.folder / value.text;
+  return platform::named_in(value.origin.folder, value.text);
 }
 
 std::size_t as_choice(const Value& value, const std::vector<std::string>& words) {

@@ -1,6 +1,7 @@
 """What lasts between calls: the library's context, and each pipeline's jobs."""
 
 import os
+import sys
 import threading
 import weakref
 
@@ -75,7 +76,8 @@ def _note_fork() -> None:
     _is_forked_after_start = _has_started
 
 
-os.register_at_fork(after_in_child=_note_fork)
+if sys.platform != "win32":
+    os.register_at_fork(after_in_child=_note_fork)
 
 
 def current() -> Context:

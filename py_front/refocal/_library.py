@@ -2,13 +2,15 @@
 
 import ctypes
 import os
+import sys
 from ctypes import POINTER, c_char_p, c_double, c_int, c_int64, c_void_p
 from pathlib import Path
 
 from ._errors import InputError, RunError
 
 NATIVE = Path(__file__).parent / "native"
-COMMAND = NATIVE / "refocal"
+COMMAND = NATIVE / ("refocal.exe" if sys.platform == "win32" else "refocal")
+_LIBRARY = NATIVE / ("refocal.dll" if sys.platform == "win32" else "librefocal.so.1")
 
 MOST_AXES = 32
 ROW_MAJOR = 0
@@ -54,7 +56,7 @@ class CPace(ctypes.Structure):
 
 def _load() -> ctypes.CDLL:
     try:
-        loaded = ctypes.CDLL(str(NATIVE / "librefocal.so.1"))
+        loaded = ctypes.CDLL(str(_LIBRARY))
     except OSError as error:
         raise ImportError(f"refocal cannot load its library: {error}") from None
     handle, text, array, monitor = c_void_p, c_char_p, POINTER(CArray), POINTER(CMonitor)

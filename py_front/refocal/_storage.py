@@ -3,7 +3,6 @@
 import math
 import os
 import re
-import resource
 import sys
 from collections.abc import Iterator
 from pathlib import Path
@@ -11,8 +10,12 @@ from typing import Any, NamedTuple
 
 from ._errors import InputError
 
+if sys.platform != "win32":
+    import resource
+
 # Virtual datasets that refer to each other would otherwise be followed for ever.
 _MAX_DEPTH = 8
+_WINDOWS_DESCRIPTORS = 8192
 _TRUSTED_FOLDERS = "REFOCAL_TRUSTED_FOLDERS"
 
 
@@ -147,6 +150,8 @@ def check_storage(dataset: Any, written: bool) -> None:
 
 def _can_open(files: set[Path]) -> bool:
     """All at once, as HDF5 keeps every source open. The margin is for the files that a run opens."""
+    if sys.platform == "win32":
+        return len(files) <= _WINDOWS_DESCRIPTORS - 16
     limit = resource.getrlimit(resource.RLIMIT_NOFILE)[0]
     links = list(Path("/proc/self/fd").glob("*"))
     room = math.inf if limit == resource.RLIM_INFINITY else limit - len(links) - 16

@@ -1,14 +1,13 @@
 // What a pipeline copies and what it borrows, and outputs that would overwrite it.
 
 #include <gtest/gtest.h>
-#include <sys/mman.h>
-#include <unistd.h>
 
 #include <algorithm>
-#include <cstdio>
 #include <vector>
 
 #include "refocal/refocal.hpp"
+#include "tests/support/system.hpp"
+#include "tests/support/temporary_folder.hpp"
 
 namespace refocal::test {
 namespace {
@@ -42,20 +41,16 @@ TEST(Borrowing, SetCopiesAndLendDoesNotAtAnySize) {
 
 TEST(Borrowing, ASecondMappingOfTheInputIsRefused) {
   constexpr int64_t kLength = 4096;
-  static constexpr std::size_t kBytes = 2 * kLength * sizeof(float);
-  const std::unique_ptr<std::FILE, int (*)(std::FILE*)> file(std::tmpfile(), std::fclose);
-  ASSERT_EQ(ftruncate(fileno(file.get()), kBytes), 0);
-  const auto map_file = [&] {
-    void* const start = mmap(nullptr, kBytes, PROT_READ | PROT_WRITE, MAP_SHARED, fileno(file.get()), 0);
-    return std::shared_ptr<float>(static_cast<float*>(start), [](float* mapped) { munmap(mapped, kBytes); });
-  };
-  const std::shared_ptr<float> first = map_file();
-  const std::shared_ptr<float> second = map_file();
-  const refocal_array input = view(first.get(), {kLength});
+  const TemporaryFolder folder;
+  folder.write("file", std::string(2 * kLength * sizeof(float), '\0'));
+  const Buffer first = map_file(folder / "file");
+  const Buffer second = map_file(folder / "file");
+  const refocal_array input = view(first.as<float>(), {kLength});
   Job job = Context().prepare(adding_on_cpu().set("b", 1), input);
-  EXPECT_THROW(job.run(input, view(second.get() + kLength - 1, {kLength})), Error);
-  job.run(input, view(second.get() + kLength, {kLength}));
-  EXPECT_EQ(first.get()[kLength], 1);
+  EXPECT_THROW(job.run(input, view(second.as<float>() + kLength - 1, {kLength})), Error);
+  // Windows does not tell which part of a file a mapping shows, so there the other half must be in the same one.
+  job.run(input, view((kOnWindows ? first : second).as<float>() + kLength, {kLength}));
+  EXPECT_EQ(first.as<float>()[kLength], 1);
 }
 
 }  // namespace

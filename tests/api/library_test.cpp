@@ -7,6 +7,7 @@
 #include "refocal/refocal.hpp"
 #include "tests/apps/command.hpp"
 #include "tests/support/expect.hpp"
+#include "tests/support/system.hpp"
 
 namespace refocal::test {
 namespace {
@@ -213,7 +214,8 @@ TEST(LibraryPipeline, TurnsMatlabsOrderIntoTheFiles) {
 }
 
 TEST(LibraryFile, ExportsOnlyItsInterfaceAndNeedsNothingThatAHostBrings) {
-  const std::string library = refocal_path().parent_path() / "../lib/librefocal.so";
+  if (kOnWindows) GTEST_SKIP() << "tests/under_wine reads the DLL's tables";
+  const std::string library = (std::filesystem::path(refocal_path()).parent_path() / "../lib/librefocal.so").string();
   std::istringstream symbols(Child({"nm", "--dynamic", "--defined-only", "-j", library}, ".").wait().out);
   int count = 0;
   for (std::string symbol; symbols >> symbol; ++count) EXPECT_TRUE(symbol.starts_with("refocal_")) << symbol;

@@ -10,6 +10,7 @@
 #include "tests/support/expect.hpp"
 #include "tests/support/hdf5_files.hpp"
 #include "tests/support/reference.hpp"
+#include "tests/support/system.hpp"
 
 namespace refocal::test {
 namespace {
@@ -218,6 +219,7 @@ TEST_F(Command, ReplacesOnlyItsOwnResultAndOnlyByForce) {
 }
 
 TEST_F(Command, FailsWithStatusOneWhenTheDiskRefuses) {
+  if (kOnWindows) GTEST_SKIP() << "Windows has no such limit to set";
   const std::set<std::string> before = folder_.names();
   const Ending ending =
       Child({"prlimit", "--fsize=8192", refocal_path(), "run", "jobs/p.toml", "in.h5", "out.h5"}, folder_.path())
@@ -228,6 +230,7 @@ TEST_F(Command, FailsWithStatusOneWhenTheDiskRefuses) {
 }
 
 TEST_F(Command, ReadsMoreVirtualSourcesThanItMayHaveOpen) {
+  if (kOnWindows) GTEST_SKIP() << "Windows has no such limit to set";
   const Array frames = Array::random({{150, 4}, kFloat32}, random_);
   const hdf5::Handle creation = own(H5Pcreate(H5P_DATASET_CREATE));
   const hdf5::Handle space = hdf5::make_space(frames.spec.shape);
@@ -260,7 +263,7 @@ TEST_F(Command, StoresTheTypeThatACastGives) {
 }
 
 TEST_F(Command, TheDoctorTestsTheMachineAndGivesRemedies) {
-  const Ending ending = Child({"env", "PATH=", refocal_path(), "doctor"}, folder_.path()).wait();
+  const Ending ending = Child({refocal_path(), "doctor"}, folder_.path(), {"PATH="}).wait();
   EXPECT_EQ(ending.status, 0);
   for (const char* words :
        {"Self-test, cpu", "passed on", "jobs in small chunks", "Chinese", "gzip", "-> To call Refocal from one"}) {
@@ -270,7 +273,7 @@ TEST_F(Command, TheDoctorTestsTheMachineAndGivesRemedies) {
 
 TEST_F(Command, SaysOnceWhyItUsesTheCpu) {
   const Ending ending =
-      Child({"env", "CUDA_VISIBLE_DEVICES=", refocal_path(), "run", "jobs/p.toml", "in.h5", "out.h5"}, folder_.path())
+      Child({refocal_path(), "run", "jobs/p.toml", "in.h5", "out.h5"}, folder_.path(), {"CUDA_VISIBLE_DEVICES=-1"})
           .wait();
   EXPECT_EQ(ending.status, 0);
   EXPECT_TRUE(ending.err.starts_with("refocal: using the CPU: ") && std::ranges::count(ending.err, '\n') == 1)
@@ -309,6 +312,7 @@ TEST_F(Command, ComparesAgainstATolerance) {
 }
 
 TEST_F(Command, NeedsNoCudaLibraryToStart) {
+  if (kOnWindows) GTEST_SKIP() << "tests/under_wine reads the program's tables";
   const std::string needed = Child({"readelf", "--dynamic", refocal_path()}, folder_.path()).wait().out;
   EXPECT_TRUE(mentions(needed, "libc.so"));
   for (const char* library : {"libcuda", "libcufft", "libnv"}) EXPECT_FALSE(mentions(needed, library));

@@ -220,7 +220,7 @@ TEST_P(Measured, DiskTurnsAsARigidBody) {
   std::ifstream focusing(scans_ / "disk" / "pipeline.toml");
   std::ofstream(folder_ / "velocity.toml")
       << focusing.rdbuf() << "\n[[stage]]\ntype = 'doppler'\nprf = 10e3\nfrequency = 5e6\nspeed = 1480\nsmooth = 5\n";
-  std::filesystem::create_symlink(scans_ / "disk" / "scan.h5", folder_ / "scan.h5");
+  std::filesystem::copy_file(scans_ / "disk" / "scan.h5", folder_ / "scan.h5");
   Array velocity = run("disk", {}, folder_ / "velocity.toml");
   const Image map(velocity, open_input({folder_ / "out.h5"}).axes, 1e-3);
   // A turning body moves along z in proportion to x, whatever the depth.

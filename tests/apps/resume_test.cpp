@@ -12,6 +12,7 @@
 #include "tests/support/backends.hpp"
 #include "tests/support/expect.hpp"
 #include "tests/support/hdf5_files.hpp"
+#include "tests/support/system.hpp"
 
 namespace refocal::test {
 namespace {
@@ -69,7 +70,7 @@ class Desk {
   void expect_result() {
     if (unbroken_.empty()) {
       const TemporaryFolder other;
-      ASSERT_EQ(Child(words({}, other / "out.h5"), folder_.path()).wait().status, 0);
+      ASSERT_EQ(Child(words({}, (other / "out.h5").string()), folder_.path()).wait().status, 0);
       unbroken_ = read_array(other / "out.h5").values;
     }
     EXPECT_TRUE(read_array(folder_ / "out.h5").values == unbroken_);
@@ -151,6 +152,7 @@ TEST_P(Stopped, NoKillLeavesAWrongFileUnderTheOutputsName) {
 REFOCAL_ON_EACH_BACKEND(Stopped);
 
 TEST_F(Resume, GoesOnAfterAWriteHasFailed) {
+  if (kOnWindows) GTEST_SKIP() << "Windows has no such limit to set";
   stop(0.5, SIGINT);
   Words limited = words({"--resume"});
   limited.insert(limited.begin(), {"prlimit", "--fsize=500000"});
@@ -214,7 +216,7 @@ TEST_F(Resume, IsNeededOnlyToKeepLongWork) {
 
 TEST_F(Resume, RemakesScratchFilesThatAreGoneAndLeavesNone) {
   const TemporaryFolder scratch;
-  stop(0.6, SIGINT, {"--scratch", scratch.path()});
+  stop(0.6, SIGINT, {"--scratch", scratch.path().string()});
   ASSERT_FALSE(scratch.names().empty());
   for (const std::string& name : scratch.names()) fs::remove(scratch / name);
   finish({}, "is not in the scratch folder");

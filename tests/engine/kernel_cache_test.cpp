@@ -2,6 +2,7 @@
 
 #include <gtest/gtest.h>
 
+#include "tests/support/system.hpp"
 #include "tests/support/temporary_folder.hpp"
 
 namespace refocal::test {
@@ -17,6 +18,7 @@ TEST(KernelCaches, GiveALaterProcessWhatWasStoredUnderTheSameKey) {
   KernelCache(home / "cache/refocal").store("source", kCode);
   EXPECT_EQ(KernelCache(home / "cache/refocal").find("source"), kCode);
   EXPECT_EQ(KernelCache(home / "cache/refocal").find("another"), std::nullopt);
+  if (kOnWindows) return;  // It has access lists in the place of modes.
   EXPECT_EQ(fs::status(home / "cache/refocal").permissions(), fs::perms::owner_all);
 }
 
@@ -37,6 +39,7 @@ TEST(KernelCaches, IgnoreAndReplaceADamagedEntryOrThatOfAnotherKey) {
 }
 
 TEST(KernelCaches, DoWithoutAFolderThatOthersMayWriteToOrThatCannotBeMade) {
+  if (kOnWindows) GTEST_SKIP() << "Windows has no modes";
   const TemporaryFolder folder;
   KernelCache(folder.path()).store("source", kCode);
   fs::permissions(folder.path(), fs::perms::others_write, fs::perm_options::add);

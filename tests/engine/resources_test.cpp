@@ -7,6 +7,7 @@
 #include "engine/runtime/memory_endpoint.hpp"
 #include "tests/support/arrays.hpp"
 #include "tests/support/expect.hpp"
+#include "tests/support/system.hpp"
 #include "tests/support/temporary_folder.hpp"
 
 namespace refocal::test {
@@ -62,9 +63,13 @@ class AvailableMemory : public testing::Test {
  protected:
   AvailableMemory() { write("proc/meminfo", "MemTotal: 9000 kB\nMemAvailable: 8000 kB\n"); }
 
+  void SetUp() override {
+    if (kOnWindows) GTEST_SKIP() << "Windows has no control groups";
+  }
+
   void write(const fs::path& file, const std::string& content) {
     create_directories(root_.path() / file.parent_path());
-    root_.write(file, content);
+    root_.write(file.string(), content);
   }
   Index available() { return platform::available_memory(root_.path()); }
 

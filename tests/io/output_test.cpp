@@ -8,6 +8,7 @@
 #include "preview/picture.hpp"
 #include "tests/support/expect.hpp"
 #include "tests/support/hdf5_files.hpp"
+#include "tests/support/system.hpp"
 #include "tests/support/temporary_folder.hpp"
 
 namespace refocal::test {
@@ -136,7 +137,8 @@ TEST_F(Output, NeverReplacesWhatRefocalDidNotWrite) {
 
 TEST_F(Output, NeverReplacesAnInputUnderAnyName) {
   write(first_);
-  create_symlink(file_, folder_ / "link.h5");
+  // On Windows a symbolic link needs a privilege.
+  kOnWindows ? create_hard_link(file_, folder_ / "link.h5") : create_symlink(file_, folder_ / "link.h5");
   EXPECT_TRUE(fails_with("also an input", [&] { write(second_, {.force = true, .inputs = {folder_ / "link.h5"}}); }));
 }
 

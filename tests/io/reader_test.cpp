@@ -201,7 +201,7 @@ TEST_F(Reader, NeverReadsAMissingVirtualSourceAsZeros) {
 
 TEST_F(Reader, NeverReadsAShortExternalFileAsZeros) {
   const Handle creation = own(H5Pcreate(H5P_DATASET_CREATE));
-  ASSERT_GE(H5Pset_external(creation, (folder_ / "raw").c_str(), 0, H5F_UNLIMITED), 0);
+  ASSERT_GE(H5Pset_external(creation, (folder_ / "raw").string().c_str(), 0, H5F_UNLIMITED), 0);
   add_array(file_, "x", array_, creation);
   EXPECT_EQ(read_array(file_).values, array_.values);
   resize_file(folder_ / "raw", 100);

@@ -9,8 +9,8 @@ hdf5::Handle own(hid_t id) { return {id, "set up a test"}; }
 
 hdf5::Handle open_to_write(const std::filesystem::path& file) {
   const auto held = hdf5::lock();
-  return own(exists(file) ? H5Fopen(file.c_str(), H5F_ACC_RDWR, H5P_DEFAULT)
-                          : H5Fcreate(file.c_str(), H5F_ACC_EXCL, H5P_DEFAULT, H5P_DEFAULT));
+  return own(exists(file) ? H5Fopen(file.string().c_str(), H5F_ACC_RDWR, H5P_DEFAULT)
+                          : H5Fcreate(file.string().c_str(), H5F_ACC_EXCL, H5P_DEFAULT, H5P_DEFAULT));
 }
 
 void add_dataset(const std::filesystem::path& file, const std::string& name, hid_t type, const Shape& shape,

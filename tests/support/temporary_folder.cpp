@@ -4,6 +4,7 @@
 
 #include "engine/core/error.hpp"
 #include "engine/platform/file.hpp"
+#include "engine/platform/paths.hpp"
 
 namespace refocal::test {
 
@@ -14,10 +15,7 @@ TemporaryFolder::TemporaryFolder() : path_(platform::create_unique_file(fs::temp
   REFOCAL_CHECK(fs::create_directory(path_));
 }
 
-TemporaryFolder::~TemporaryFolder() {
-  std::error_code ignored;
-  fs::remove_all(path_, ignored);
-}
+TemporaryFolder::~TemporaryFolder() { platform::remove_tree(path_); }
 
 void TemporaryFolder::write(const std::string& name, const std::string& content) const {
   REFOCAL_CHECK(std::ofstream(path_ / name, std::ios::binary) << content << std::flush);

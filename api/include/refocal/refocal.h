@@ -10,7 +10,9 @@
 #define REFOCAL_API_VERSION 5
 #define REFOCAL_MOST_AXES 32
 
-#if defined(__GNUC__)
+#if defined(REFOCAL_BUILDING_DLL)
+#define REFOCAL_API __declspec(dllexport)
+#elif defined(__GNUC__) && !defined(_WIN32)
 #define REFOCAL_API __attribute__((visibility("default")))
 #else
 #define REFOCAL_API

@@ -6,6 +6,7 @@
 
 #include "engine/core/digest.hpp"
 #include "engine/platform/file.hpp"
+#include "engine/platform/paths.hpp"
 
 namespace refocal::cuda {
 namespace {
@@ -23,7 +24,7 @@ std::string head_of(std::string_view key, std::string_view code) {
 }  // namespace
 
 KernelCache::KernelCache(fs::path folder) : folder_(std::move(folder)) {
-  if (!folder_.is_absolute() || !platform::claim_private_folder(folder_)) folder_.clear();
+  if (platform::root_of(folder_).empty() || !platform::claim_private_folder(folder_)) folder_.clear();
 }
 
 fs::path KernelCache::file_of(std::string_view key) const { return folder_ / (Digest().add(key).hex() + kExtension); }

@@ -8,6 +8,7 @@
 #include "engine/core/error.hpp"
 #include "engine/core/text.hpp"
 #include "engine/platform/file.hpp"
+#include "engine/platform/paths.hpp"
 #include "io/formats/frames/names.hpp"
 #include "io/formats/zarr/store.hpp"
 
@@ -44,7 +45,8 @@ void add_matches(FileListing& listing, const fs::path& folder, std::span<const s
 FileListing list_matches(const fs::path& path) {
   FileListing listing;
   std::vector<std::string> patterns;
-  for (const fs::path& level : path) {
+  listing.base = platform::root_of(path);
+  for (const fs::path& level : listing.base.empty() ? path : platform::below_root(path)) {
     std::error_code ignored;
     if (level.empty()) continue;
     if (patterns.empty() && (!is_pattern(level.string()) || exists(listing.base / level, ignored))) {

@@ -5,6 +5,7 @@
 
 #include "engine/core/text.hpp"
 #include "engine/platform/file.hpp"
+#include "engine/platform/paths.hpp"
 #include "io/common/confinement.hpp"
 #include "io/formats/hdf5/filters.hpp"
 #include "io/formats/hdf5/other_files.hpp"
@@ -35,7 +36,7 @@ void add_external_files(hid_t dataset, hid_t creation, std::vector<fs::path>& fi
     check(H5Pget_external(creation, index, name.size() - 1, name.data(), &offset, &bytes), kFindBacking);
     bytes = std::min(bytes, left);
     left -= bytes;
-    const fs::path& file = files.emplace_back(prefix / name.data());
+    const fs::path& file = files.emplace_back(platform::named_in(prefix, name.data()));
     std::error_code ignored;
     if (exists(file, ignored))
       check_confined(file, file_of(dataset), "its external file", std::vector(prefix.empty() ? 0 : 1, prefix));

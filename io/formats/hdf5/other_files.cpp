@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "engine/core/text.hpp"
+#include "engine/platform/paths.hpp"
 #include "io/common/confinement.hpp"
 
 namespace refocal::hdf5 {
@@ -18,14 +19,15 @@ fs::path search_for_file(const fs::path& name, const fs::path& holder, const cha
   std::vector<fs::path> asked = folders_in_variable(variable);
   for (fs::path& folder : asked) {
     if (const std::string written = folder.string(); written.starts_with(kOrigin))
-      folder = absolute(holder).parent_path().concat(written.substr(kOrigin.size()));
+      folder = platform::absolute_path(holder).parent_path().concat(written.substr(kOrigin.size()));
   }
-  const fs::path relative = name.is_absolute() ? name.filename() : name;
+  const fs::path relative = name.has_root_path() ? name.filename() : name;
   std::error_code ignored;
   std::vector<fs::path> places;
-  if (name.is_absolute()) places.push_back(name);
+  if (name.has_root_path()) places.push_back(name);
   for (const fs::path& folder : asked) places.push_back(folder / relative);
-  places.insert(places.end(), {beside / relative, relative, canonical(holder, ignored).parent_path() / relative});
+  places.insert(places.end(),
+                {beside / relative, relative, platform::real_path(holder, ignored).parent_path() / relative});
   const auto found = std::ranges::find_if(places, [&](const fs::path& place) { return exists(place, ignored); });
   if (found == places.end()) return {};
   check_confined(*found, holder, role, asked);

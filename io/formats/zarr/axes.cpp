@@ -5,6 +5,7 @@
 
 #include "engine/core/error.hpp"
 #include "engine/core/units.hpp"
+#include "engine/platform/paths.hpp"
 #include "engine/runtime/read_numbers.hpp"
 #include "io/formats/zarr/conventions.hpp"
 #include "io/formats/zarr/store.hpp"
@@ -132,7 +133,7 @@ Axis read_coordinates(const fs::path& folder, const std::string& name, Index len
 }  // namespace
 
 std::vector<Axis> read_axes(const Node& array, const fs::path& image, const Shape& shape, std::vector<fs::path>& used) {
-  const fs::path folder = (absolute(array.folder) / "").lexically_normal().parent_path();
+  const fs::path folder = platform::normal_path(platform::absolute_path(array.folder) / "").parent_path();
   // A result has an array for each axis that is known. OME-Zarr makes it name the others too.
   const bool is_result = array.attributes.contains(kOwnAttribute);
   std::vector<Axis> axes = is_result ? std::vector<Axis>() : find_ome_axes(folder, image, shape, used);

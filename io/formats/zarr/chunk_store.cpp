@@ -4,6 +4,7 @@
 #include "engine/core/text.hpp"
 #include "engine/platform/file.hpp"
 #include "engine/platform/host_copy.hpp"
+#include "engine/platform/paths.hpp"
 #include "io/formats/zarr/store.hpp"
 #include "io/sources/dense.hpp"
 #include "io/sources/storage_chunks.hpp"
@@ -16,7 +17,7 @@ namespace fs = std::filesystem;
 /// Calls `use` with a chunk's file, or returns false if it was never written. A link that leads nowhere is an error.
 bool try_with_chunk(const fs::path& array, const std::string& key, const std::function<void(platform::File)>& use) try {
   const fs::path path = array / key;
-  if (std::error_code ignored; symlink_status(path, ignored).type() == fs::file_type::not_found) {
+  if (std::error_code ignored; status(path, ignored).type() == fs::file_type::not_found && !platform::is_link(path)) {
     if (!has_metadata(array)) throw RunError(text("{} was moved or removed while it was read", array.string()));
     return false;
   }

@@ -3,6 +3,7 @@
 #include "engine/core/error.hpp"
 #include "engine/core/text.hpp"
 #include "engine/platform/file.hpp"
+#include "engine/platform/paths.hpp"
 
 namespace refocal::zarr {
 namespace {
@@ -54,7 +55,7 @@ Json parse_object(const platform::File& file) {
 }  // namespace
 
 Json read_json(const std::filesystem::path& file) {
-  if (std::error_code ignored; !exists(symlink_status(file, ignored))) return nullptr;
+  if (!platform::is_taken(file)) return nullptr;
   const auto opened = platform::File::to_read(file);
   try {
     return parse_object(opened);

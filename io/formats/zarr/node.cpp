@@ -4,6 +4,7 @@
 
 #include "engine/core/error.hpp"
 #include "engine/core/text.hpp"
+#include "engine/platform/paths.hpp"
 #include "io/common/confinement.hpp"
 #include "io/formats/zarr/store.hpp"
 
@@ -55,7 +56,7 @@ std::vector<std::string> Node::levels() const {
     path = (fs::path(path) / "").lexically_normal().parent_path().generic_string();
     if (stays_inside(path)) continue;
     check_confined(folder / path, folder / (is_format_2 ? ".zattrs" : kMetadataName), "its array");
-    path = relative(folder / path, folder).generic_string();
+    path = platform::relative_path(folder / path, folder).string();
   }
   return paths;
 }

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "engine/core/text.hpp"
+#include "engine/platform/paths.hpp"
 #include "io/formats/zarr/array_metadata.hpp"
 #include "io/formats/zarr/axes.hpp"
 #include "io/formats/zarr/conventions.hpp"
@@ -66,7 +67,7 @@ class Lister {
     if (node.is_array) return found_.push_back(inspect_array(node, path));
     // Links may lead in a circle.
     std::error_code ignored;
-    if (!groups_.insert(canonical(node.folder, ignored)).second) return;
+    if (!groups_.insert(platform::real_path(node.folder, ignored)).second) return;
     if (std::ranges::count(path, '/') > kMaxDepth)
       throw InputError(text("it lies more than {} groups deep", kMaxDepth));
     const std::vector<std::string> levels = node.levels();
@@ -123,7 +124,7 @@ FileListing list_array_files(const Node& array) {
     if (entry->path().filename().string().starts_with('.')) continue;
     if (entry->is_directory(ignored)) listing.folders.push_back(*entry);
     if (entry->is_regular_file(ignored))
-      listing.names.push_back(entry->path().lexically_relative(array.folder).string());
+      listing.names.push_back(entry->path().lexically_relative(array.folder).generic_string());
   }
   std::ranges::sort(listing.names);
   return listing;

@@ -1,6 +1,7 @@
 #include "io/formats/hdf5/output/replacing.hpp"
 
 #include <algorithm>
+#include <sstream>
 
 #include "engine/core/text.hpp"
 #include "io/formats/hdf5/attributes.hpp"
@@ -17,8 +18,9 @@ bool leads_to(const std::string& name, const std::string& object) { return (obje
 /// HDF5 passes over a dot, and over slashes that are doubled or at the end.
 std::string normal_name(const std::string& dataset) {
   std::string name;
-  for (const std::filesystem::path& part : std::filesystem::path(dataset).relative_path()) {
-    if (!part.empty() && part != ".") name += '/' + part.string();
+  std::istringstream parts(dataset);
+  for (std::string part; std::getline(parts, part, '/');) {
+    if (!part.empty() && part != ".") name += '/' + part;
   }
   return name;
 }

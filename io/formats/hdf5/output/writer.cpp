@@ -47,6 +47,7 @@ Writer Writer::create(const std::filesystem::path& path, const Address& address)
                           : H5Pset_alignment(access, kAlignment, kAlignment),
         action);
   writer.file_ = {check<RunError>(H5Fcreate(path.string().c_str(), H5F_ACC_TRUNC, creation, access), action), action};
+  platform::allow_gaps(path);
   if (writer.is_matlab_) write_matlab_header(path, address.file.string());
   writer.mark(writer.file_);
   write_attribute(writer.file_, kFormatAttribute, H5T_NATIVE_INT, &kResultFormat, action);

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "engine/core/text.hpp"
+#include "engine/platform/paths.hpp"
 #include "io/formats/zarr/output/layout.hpp"
 #include "io/formats/zarr/store.hpp"
 
@@ -37,7 +38,7 @@ bool is_litter(const fs::path& name) { return name == ".DS_Store" || name == "Th
 void check_chunk_files(const fs::path& store, const fs::path& folder) {
   for (const fs::directory_entry& entry : fs::recursive_directory_iterator(folder)) {
     const fs::path name = entry.path().filename();
-    if (entry.is_symlink() || !(parse_integer(name.string()) || is_litter(name))) refuse_foreign(store, entry);
+    if (platform::is_link(entry) || !(parse_integer(name.string()) || is_litter(name))) refuse_foreign(store, entry);
   }
 }
 
@@ -53,7 +54,7 @@ void check_node(const fs::path& store, const fs::path& folder) {
   for (const fs::directory_entry& entry : fs::directory_iterator(folder)) {
     const fs::path name = entry.path().filename();
     if (name == kMetadataName || is_litter(name)) continue;
-    if (entry.is_symlink() || !(node.is_array ? name == "c" : has_metadata(entry))) refuse_foreign(store, entry);
+    if (platform::is_link(entry) || !(node.is_array ? name == "c" : has_metadata(entry))) refuse_foreign(store, entry);
     if (entry.is_directory()) node.is_array ? check_chunk_files(store, entry) : check_node(store, entry);
   }
 }

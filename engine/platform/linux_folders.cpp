@@ -1,20 +1,13 @@
-#include "engine/platform/folders.hpp"
-
-#ifdef __linux__
 #include <dirent.h>
 #include <fcntl.h>
 #include <unistd.h>
 
-#include "engine/platform/posix_error.hpp"
-#endif
-
 #include "engine/core/error.hpp"
 #include "engine/core/text.hpp"
-#include "engine/platform/file.hpp"
+#include "engine/platform/folders.hpp"
+#include "engine/platform/last_error.hpp"
 
 namespace refocal::platform {
-
-#ifdef __linux__
 
 // Syncing file by file would wait for the disk once for each, so this syncs their whole file system.
 void sync_tree(const std::filesystem::path& folder) {
@@ -26,16 +19,5 @@ void sync_tree(const std::filesystem::path& folder) {
 bool try_exchange(const std::filesystem::path& first, const std::filesystem::path& second) {
   return renameat2(AT_FDCWD, first.c_str(), AT_FDCWD, second.c_str(), RENAME_EXCHANGE) == 0;
 }
-
-#else
-
-void sync_tree(const std::filesystem::path& folder) {
-  for (const std::filesystem::path& entry : std::filesystem::recursive_directory_iterator(folder)) sync(entry);
-  sync(folder);
-}
-
-bool try_exchange(const std::filesystem::path& /*first*/, const std::filesystem::path& /*second*/) { return false; }
-
-#endif
 
 }  // namespace refocal::platform
