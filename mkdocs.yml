@@ -55,6 +55,7 @@ nav:
       - Python: docs/python.md
       - C and C++: docs/library.md
       - docs/streams.md
+      - docs/windows.md
   - Stages:
       - docs/stages/index.md
       - docs/stages/angular-spectrum.md
