@@ -71,8 +71,10 @@ if(WIN32)
   set_property(SOURCE ${system_sources} platform/tbb_executor.cpp backends/cuda/marker.cpp
                PROPERTY SKIP_UNITY_BUILD_INCLUSION ON)
   target_link_libraries(refocal_engine PRIVATE ntdll)
-  # windows_paths.cpp says why.
-  target_link_options(refocal_engine INTERFACE LINKER:--wrap=_wopendir LINKER:--undefined=__wrap__wopendir)
+  # windows_mingw.cpp says why.
+  foreach(function __gthr_win32_create __gthr_win32_once _wopendir)
+    target_link_options(refocal_engine INTERFACE LINKER:--wrap=${function} LINKER:--undefined=__wrap_${function})
+  endforeach()
   # A program gets the manifest, and as much stack as on Linux.
   add_library(refocal_manifest OBJECT platform/program.rc)
   target_include_directories(refocal_manifest PRIVATE platform)

@@ -1,4 +1,7 @@
-"""Checks that C++ and CUDA files include each other only in the directions that docs/design.md lays down."""
+"""Checks that C++ and CUDA files include each other only in the directions that docs/design.md lays down.
+
+It also looks for calls of std::filesystem that go wrong on Windows.
+"""
 
 import posixpath
 import re
@@ -14,6 +17,10 @@ SOURCES = ("*.c", "*.cpp", "*.cu", "*.cuh", "*.h", "*.hpp")
 INCLUDE = re.compile(r'^[ \t]*#[ \t]*include[ \t]*["<]([^">]+)[">]', re.MULTILINE)
 PUBLIC_HEADERS = "api/include"
 STAGE_LIST = "stages/list.cpp"
+
+UNPORTABLE = re.compile(
+    r"(?:filesystem::|fs::|[ (!{])(absolute|canonical|weakly_canonical|is_symlink|remove_all|rename)\(|fs::(relative)\("
+)
 
 # A top-level folder may include those of its own layer and of the layers before it.
 LAYERS = (("engine",), ("ops",), ("pipeline",), ("stages", "runner", "io", "simulate"), ("preview", "api", "apps"))
@@ -101,11 +108,20 @@ def find_faults(files: Mapping[str, str]) -> list[str]:
     return faults + [f"folders include each other: {'; '.join(map(str, cycle))}" for cycle in sorted(cycles)]
 
 
+def find_unportable_calls(files: Mapping[str, str]) -> list[str]:
+    return [
+        f"{path} calls {call[1] or call[2]}, for which engine/platform/paths.hpp has a function that works on Windows"
+        for path, text in sorted(files.items())
+        if not path.startswith(("engine/platform/", "tests/"))
+        for call in UNPORTABLE.finditer(text)
+    ]
+
+
 def main() -> int:
     command = ["git", "ls-files", "-z", "--cached", "--others", "--exclude-standard", *SOURCES]
     names = subprocess.run(command, cwd=ROOT, check=True, capture_output=True, text=True).stdout.split("\0")
     files = {name: (ROOT / name).read_text(encoding="utf-8") for name in names if (ROOT / name).is_file()}
-    faults = find_faults(files)
+    faults = find_faults(files) + find_unportable_calls(files)
     print("\n".join(faults) or f"includes: all {len(files)} files keep to the layers")
     return 1 if faults else 0
 

@@ -91,8 +91,15 @@ add_test(NAME manual_tables COMMAND refocal_generate check-manual ${PROJECT_SOUR
 
 # Other programs make and judge these files. The system's Python is the one that has the packages.
 find_program(REFOCAL_PYTHON python3 HINTS /usr/bin)
+set(command $<TARGET_FILE:refocal>)
+if(CMAKE_CROSSCOMPILING_EMULATOR)
+  set(command ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/refocal)
+  file(GENERATE OUTPUT ${command}
+       CONTENT "#!/bin/sh\nexec '${CMAKE_CROSSCOMPILING_EMULATOR}' '$<TARGET_FILE:refocal>' \"$@\"\n"
+       FILE_PERMISSIONS OWNER_READ OWNER_WRITE OWNER_EXECUTE)
+endif()
 add_test(NAME files COMMAND ${REFOCAL_PYTHON} -B -m unittest discover WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/files)
-set_property(TEST files PROPERTY ENVIRONMENT REFOCAL=$<TARGET_FILE:refocal> REFOCAL_WITH_MPI=${REFOCAL_WITH_MPI}
+set_property(TEST files PROPERTY ENVIRONMENT REFOCAL=${command} REFOCAL_WITH_MPI=${REFOCAL_WITH_MPI}
   REFOCAL_SANITIZE=${REFOCAL_SANITIZE})
 
 # zarr-python 3 needs a newer NumPy than the system's packages are built for, so it has a Python of its own.
@@ -101,10 +108,10 @@ add_test(NAME install_zarr COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/zarr/install ${RE
 set_property(TEST install_zarr PROPERTY FIXTURES_SETUP zarr_python)
 add_test(NAME zarr COMMAND ${zarr_python}/bin/python -B -m unittest discover WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/zarr)
 set_property(TEST zarr PROPERTY FIXTURES_REQUIRED zarr_python)
-set_property(TEST zarr PROPERTY ENVIRONMENT REFOCAL=$<TARGET_FILE:refocal> REFOCAL_WITH_MPI=${REFOCAL_WITH_MPI}
+set_property(TEST zarr PROPERTY ENVIRONMENT REFOCAL=${command} REFOCAL_WITH_MPI=${REFOCAL_WITH_MPI}
   PYTHONPATH=${CMAKE_CURRENT_SOURCE_DIR}/files)
 
-if(REFOCAL_FRONTS AND NOT REFOCAL_SANITIZE)
+if(REFOCAL_FRONTS AND NOT REFOCAL_SANITIZE AND NOT CMAKE_CROSSCOMPILING)
   add_test(NAME python COMMAND ${REFOCAL_PYTHON} -B -m unittest discover WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/py_front)
   set_property(TEST python PROPERTY ENVIRONMENT PYTHONPATH=${PROJECT_BINARY_DIR}/python)
   if(REFOCAL_INSTALL)

@@ -1,7 +1,3 @@
-#include <dirent.h>
-
-#include <cerrno>
-#include <cstdlib>
 #include <cstring>
 #include <vector>
 
@@ -131,21 +127,3 @@ void remove_tree(const fs::path& path) {
 }
 
 }  // namespace refocal::platform
-
-/// The linker puts this in the place of MinGW's _wopendir, on which directory_iterator rests. Given a path of more than
-/// 259 characters, that one lists some other folder.
-extern "C" _WDIR* __wrap__wopendir(const wchar_t* path) {
-  const std::wstring folder = refocal::platform::long_name(path);
-  const DWORD attributes = GetFileAttributesW(folder.c_str());
-  if (attributes == INVALID_FILE_ATTRIBUTES || (attributes & FILE_ATTRIBUTE_DIRECTORY) == 0) {
-    errno = attributes == INVALID_FILE_ATTRIBUTES ? ENOENT : ENOTDIR;
-    return nullptr;
-  }
-  const std::wstring pattern = folder + (folder.ends_with(L'\\') ? L"*" : L"\\*");
-  const std::size_t pattern_bytes = pattern.size() * sizeof(wchar_t);
-  auto* const listing = static_cast<_WDIR*>(std::calloc(1, sizeof(_WDIR) + pattern_bytes));  // _wclosedir frees it.
-  if (listing == nullptr) return nullptr;
-  listing->dd_handle = -1;
-  std::memcpy(reinterpret_cast<std::byte*>(listing) + offsetof(_WDIR, dd_name), pattern.data(), pattern_bytes);
-  return listing;
-}

@@ -3,6 +3,8 @@
 #include "engine/platform/platform.hpp"
 
 #include <algorithm>
+#include <future>
+#include <mutex>
 #include <thread>
 
 #include "engine/core/clock.hpp"
@@ -217,6 +219,19 @@ TEST_F(Platform, AWakeupEndsAWaitOnce) {
   EXPECT_LT(seconds_in_wait(60s), 30);
   EXPECT_GT(seconds_in_wait(30ms), 0.02);
   EXPECT_GT(seconds_in_wait(100us), 50e-6);
+}
+
+TEST_F(Platform, ThreadsThatEndAtOnceCanBeJoined) {
+  for (int round = 0; round < 2000; ++round)
+    ASSERT_EQ(std::async(std::launch::async, [&] { return round; }).get(), round);
+}
+
+TEST_F(Platform, ACallOnceThatThrowsIsTriedAgain) {
+  std::once_flag flag;
+  int calls = 0;
+  EXPECT_THROW(std::call_once(flag, [] { throw Interrupted(); }), Interrupted);
+  for (int round = 0; round < 2; ++round) std::call_once(flag, [&] { ++calls; });
+  EXPECT_EQ(calls, 1);
 }
 
 TEST_F(Platform, TheMachineIsDescribed) {

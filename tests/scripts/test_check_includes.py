@@ -4,7 +4,7 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[2] / "scripts"))
 
-from check_includes import find_faults
+from check_includes import find_faults, find_unportable_calls
 
 
 def faults_of(*includes):
@@ -19,6 +19,13 @@ class CheckIncludes(unittest.TestCase):
     def assert_one_fault(self, faults, words):
         self.assertEqual(len(faults), 1, faults)
         self.assertIn(words, faults[0])
+
+    def test_finds_calls_that_go_wrong_on_windows(self):
+        files = {
+            "io/a.cpp": "fs::rename(a, b); platform::try_rename(a, b); platform::absolute_path(a);",
+            "engine/platform/a.cpp": "fs::rename(a, b);",
+        }
+        self.assert_one_fault(find_unportable_calls(files), "io/a.cpp calls rename")
 
     def test_accepts_the_layers(self):
         faults = faults_of(

@@ -1,0 +1,84 @@
+// Mends faults in the runtime of MinGW's GCC 14. The linker puts each __wrap_NAME in the place of NAME.
+
+#include <dirent.h>
+
+#include <atomic>
+#include <cerrno>
+#include <cstdlib>
+#include <cstring>
+#include <mutex>
+#include <thread>
+
+#include "engine/platform/windows_api.hpp"
+
+namespace {
+
+using ThreadBody = void* (*)(void*);
+
+struct ThreadStart {
+  ThreadBody body;
+  void* argument;
+};
+
+/// It is held while a thread is being made. Unlike std::mutex, it needs no constructor to have run.
+SRWLOCK making_thread = SRWLOCK_INIT;
+
+void* start_once_made(void* given) {
+  const ThreadStart start = *std::unique_ptr<ThreadStart>(static_cast<ThreadStart*>(given));
+  AcquireSRWLockShared(&making_thread);
+  ReleaseSRWLockShared(&making_thread);
+  return start.body(start.argument);
+}
+
+}  // namespace
+
+extern "C" int __real___gthr_win32_create(__gthread_t* thread, ThreadBody body, void* argument);
+
+/// std::thread rests on this. The original reads the new thread's handle from memory that the thread frees as it ends,
+/// so a short one could not be joined.
+extern "C" int __wrap___gthr_win32_create(__gthread_t* thread, ThreadBody body, void* argument) {
+  auto* const start = new ThreadStart{body, argument};
+  AcquireSRWLockExclusive(&making_thread);
+  const int error = __real___gthr_win32_create(thread, start_once_made, start);
+  ReleaseSRWLockExclusive(&making_thread);
+  if (error != 0) delete start;
+  return error;
+}
+
+/// std::call_once rests on this. After a call that has thrown, the original has every later caller wait for ever.
+extern "C" int __wrap___gthr_win32_once(__gthread_once_t* once, void (*body)()) {
+  constexpr long kFree = -1;
+  const std::atomic_ref done(once->done);
+  const std::atomic_ref state(once->started);
+  while (done == 0) {
+    if (state.exchange(0) != kFree) {
+      SwitchToThread();
+      continue;
+    }
+    try {
+      body();
+    } catch (...) {
+      state = kFree;
+      throw;
+    }
+    done = 1;
+  }
+  return 0;
+}
+
+/// directory_iterator rests on this. Given a path of more than 259 characters, the original lists some other folder.
+extern "C" _WDIR* __wrap__wopendir(const wchar_t* path) {
+  const std::wstring folder = refocal::platform::long_name(path);
+  const DWORD attributes = GetFileAttributesW(folder.c_str());
+  if (attributes == INVALID_FILE_ATTRIBUTES || (attributes & FILE_ATTRIBUTE_DIRECTORY) == 0) {
+    errno = attributes == INVALID_FILE_ATTRIBUTES ? ENOENT : ENOTDIR;
+    return nullptr;
+  }
+  const std::wstring pattern = folder + (folder.ends_with(L'\\') ? L"*" : L"\\*");
+  const std::size_t pattern_bytes = pattern.size() * sizeof(wchar_t);
+  auto* const listing = static_cast<_WDIR*>(std::calloc(1, sizeof(_WDIR) + pattern_bytes));  // _wclosedir frees it.
+  if (listing == nullptr) return nullptr;
+  listing->dd_handle = -1;
+  std::memcpy(reinterpret_cast<std::byte*>(listing) + offsetof(_WDIR, dd_name), pattern.data(), pattern_bytes);
+  return listing;
+}
