@@ -75,10 +75,10 @@ extern "C" _WDIR* __wrap__wopendir(const wchar_t* path) {
     return nullptr;
   }
   const std::wstring pattern = folder + (folder.ends_with(L'\\') ? L"*" : L"\\*");
-  const std::size_t pattern_bytes = pattern.size() * sizeof(wchar_t);
+  const std::size_t pattern_bytes = (pattern.size() + 1) * sizeof(wchar_t);
   auto* const listing = static_cast<_WDIR*>(std::calloc(1, sizeof(_WDIR) + pattern_bytes));  // _wclosedir frees it.
   if (listing == nullptr) return nullptr;
   listing->dd_handle = -1;
-  std::memcpy(reinterpret_cast<std::byte*>(listing) + offsetof(_WDIR, dd_name), pattern.data(), pattern_bytes);
+  std::memcpy(reinterpret_cast<std::byte*>(listing) + offsetof(_WDIR, dd_name), pattern.c_str(), pattern_bytes);
   return listing;
 }

@@ -69,7 +69,7 @@ PROCESS_INFORMATION spawn(const fs::path& program, const std::vector<std::string
   auto* const list = reinterpret_cast<LPPROC_THREAD_ATTRIBUTE_LIST>(list_memory.data());
   require(InitializeProcThreadAttributeList(list, 1, 0, &list_bytes) != 0, action);
   const std::shared_ptr<void> list_owner(list, DeleteProcThreadAttributeList);
-  require(UpdateProcThreadAttribute(list, 0, PROC_THREAD_ATTRIBUTE_HANDLE_LIST, streams.data(), sizeof streams, nullptr,
+  require(UpdateProcThreadAttribute(list, 0, PROC_THREAD_ATTRIBUTE_HANDLE_LIST, &streams, sizeof streams, nullptr,
                                     nullptr) != 0,
           action);
 
