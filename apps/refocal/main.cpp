@@ -319,6 +319,7 @@ ExitStatus execute(int count, char** words) {
   CLI::App app("Filters and focuses large stacks of signals and images, on a GPU or the CPU.", "refocal");
   app.set_version_flag("--version", "refocal " REFOCAL_VERSION);
   app.require_subcommand(0, 1);
+  app.allow_windows_style_options(false);  // A path may begin with a slash there too.
   app.formatter(std::make_shared<HelpPage>());
   add_run(app);
   add_merge(app);

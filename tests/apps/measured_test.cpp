@@ -74,8 +74,8 @@ class Measured : public OnEachBackend {
 
   Array run(const std::string& scan, const Words& more = {}, const std::filesystem::path& pipeline = {}) {
     Words arguments{"run",
-                    pipeline.empty() ? scans_ / scan / "pipeline.toml" : pipeline,
-                    scans_ / scan / "scan.h5",
+                    (pipeline.empty() ? scans_ / scan / "pipeline.toml" : pipeline).string(),
+                    (scans_ / scan / "scan.h5").string(),
                     "out.h5",
                     "--force",
                     "--device",
@@ -143,9 +143,9 @@ TEST_P(Measured, AnInlineHologramIsFoundWithTheDefaults) {
     spacing = 2e-6
     distance = "auto"
     search = [-0.02, -0.005])";
-  const Ending ending = run_refocal(
-      {"run", "inline.toml", scans_ / "../jobs/inline/hologram.tif", "out.h5", "--device", name_of(GetParam())},
-      folder_.path());
+  const Ending ending = run_refocal({"run", "inline.toml", (scans_ / "../jobs/inline/hologram.tif").string(), "out.h5",
+                                     "--device", name_of(GetParam())},
+                                    folder_.path());
   ASSERT_EQ(ending.status, 0) << ending.err;
   EXPECT_EQ(read_array(folder_ / "out.h5", "/scores").spec, read_array(folder_ / "out.h5", "/score_distances").spec);
   EXPECT_NEAR(read_array(folder_ / "out.h5", "/distance").values.at(0).real(), -0.013, 0.0002);

@@ -8,6 +8,7 @@
 #include <thread>
 
 #include "engine/core/clock.hpp"
+#include "engine/platform/file.hpp"
 #include "engine/platform/folders.hpp"
 #include "engine/platform/mappings.hpp"
 #include "engine/platform/paths.hpp"

@@ -12,6 +12,14 @@ import numpy as np
 
 REFOCAL = Path(os.environ.get("REFOCAL", Path(__file__).parents[2] / "build/bin/refocal")).resolve()
 SAMPLES = os.environ.get("REFOCAL_SAMPLES")
+# The command may be that for Windows, under wine. The tests themselves still run on Linux.
+UNDER_WINE = os.environ.get("REFOCAL_SYSTEM") == "Windows"
+# With which the command joins a folder and a name.
+SLASH = "\\" if UNDER_WINE else "/"
+
+
+def not_under_wine(reason):
+    return unittest.skipIf(UNDER_WINE, reason)
 
 
 class Bench(unittest.TestCase):

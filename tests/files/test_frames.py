@@ -8,7 +8,7 @@ import h5py
 import numpy as np
 import scipy.io
 import tifffile
-from bench import Bench, save
+from bench import SLASH, Bench, save
 
 
 class Frames(Bench):
@@ -36,14 +36,16 @@ class Frames(Bench):
 
     def test_frames_of_each_format(self):
         stack = self.random((3, 2, 20, 30))
-        self.write(stack, "h/{}.h5", lambda name, frame: save(name, frame, "a/b", compression="gzip", chunks=(1, 7, 9)))
+        self.write(
+            stack, "h5/{}.h5", lambda name, frame: save(name, frame, "a/b", compression="gzip", chunks=(1, 7, 9))
+        )
         self.write(stack, "m/{}.mat", lambda name, frame: scipy.io.savemat(name, {"s": {"x": frame.T}, "y": [1, 2]}))
         self.write(stack, "run{}/scan.npy", np.save)
-        self.write(stack, "r/scan.00{}", lambda name, frame: frame.tofile(name))
-        Path("r/notes.txt").write_text("dry")
-        for address in ("h", "h:/a/b", "h/*.h5:/a/b", "m/*.mat:s.x", "run*/scan.npy", "r:raw:float32:2,20,30"):
+        self.write(stack, "raws/scan.00{}", lambda name, frame: frame.tofile(name))
+        Path("raws/notes.txt").write_text("dry")
+        for address in ("h5", "h5:/a/b", "h5/*.h5:/a/b", "m/*.mat:s.x", "run*/scan.npy", "raws:raw:float32:2,20,30"):
             self.assert_reads(address, stack)
-        self.assert_reads("r", stack, "--raw=float32:2,-1,30")
+        self.assert_reads("raws", stack, "--raw=float32:2,-1,30")
 
     def test_frames_of_several_storage_chunks(self):
         stack = self.random((3, 1100, 1000))
@@ -56,7 +58,7 @@ class Frames(Bench):
         self.write(self.random((70, 6, 8), "u2"))
         for number in (69, 31):
             tifffile.imwrite(f"frames/f{number}.tif", np.ones((8, 6), "u2"))
-        self.assert_refused("f0.tif is 6 x 8 uint16, but frames/f31.tif is 8 x 6 uint16", "frames")
+        self.assert_refused(f"f0.tif is 6 x 8 uint16, but frames{SLASH}f31.tif is 8 x 6 uint16", "frames")
         Path("frames/f0.tif").write_bytes(b"")
         self.assert_refused("frames/f0.tif: it is empty", "frames")
         self.assert_refused("no file matches", "frames/*.png")
@@ -75,7 +77,7 @@ class Frames(Bench):
         np.save("times/flat.npy", stack[0])
         self.assertIn("times is read without flat.npy", self.warnings("times"))
         self.write(stack, "times/{}.npy", np.save)
-        self.assert_refused('choose with a pattern, as in "times/*.npy"', "times")
+        self.assert_refused(f'choose with a pattern, as in "times{SLASH}*.npy"', "times")
 
     def test_a_counter_that_lost_most_frames_has_gaps(self):
         self.write(self.random((4, 6, 8), "u2"), numbers=(0, 1, 3, 6))
@@ -128,7 +130,7 @@ class Frames(Bench):
     def test_a_folder_as_the_output_makes_a_batch_and_no_frame_is_replaced(self):
         stack = self.write(self.random((3, 6, 8)))
         report = json.loads(self.run_on_cpu("copy.toml", "frames/*.tif[1:]", "out/", "--json").stdout)
-        self.assertEqual([run["input"] for run in report["runs"]], [f"frames/f{i}.tif[1:]" for i in range(3)])
+        self.assertEqual([run["input"] for run in report["runs"]], [f"frames{SLASH}f{i}.tif[1:]" for i in range(3)])
         self.assert_reads("out", stack[:, 1:])
         self.assertIn("also an input", self.run_on_cpu("copy.toml", "out", "out/f1.h5", "--force", status=2).stderr)
 

@@ -9,7 +9,7 @@ import tempfile
 import unittest
 from pathlib import Path
 
-from bench import REFOCAL
+from bench import REFOCAL, UNDER_WINE
 
 HERE = Path(__file__).resolve().parent
 ROOT = HERE.parents[1]
@@ -23,7 +23,7 @@ def build_library(path, *arguments, source=""):
     return path
 
 
-@unittest.skipUnless(sys.platform == "linux", "the stand-in is a library for Linux")
+@unittest.skipUnless(sys.platform == "linux" and not UNDER_WINE, "the stand-in is a library for Linux")
 class GpuSetUp(unittest.TestCase):
     @classmethod
     def setUpClass(cls):

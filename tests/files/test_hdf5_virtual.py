@@ -8,7 +8,7 @@ from pathlib import Path
 
 import h5py
 import numpy as np
-from bench import Bench, cut_short, save
+from bench import UNDER_WINE, Bench, cut_short, save
 from h5py import h5s
 
 # It adds a frame for each line that it is given.
@@ -167,6 +167,8 @@ class Unfinished(Bench):
             (512, {"dtype": "f2"}, 100, "cut.h5 is cut short"),
             (512, {"chunks": (2, 1024)}, 100, "select [0:5]"),
         ):
+            if UNDER_WINE and "chunks" not in storage:
+                continue  # The packages' HDF5 refuses this one even when it is whole, as its writer had not closed it.
             with h5py.File("live.h5", "w", libver="latest", userblock_size=user_block) as file:
                 data = file.create_dataset("data", frames.shape, **{"dtype": "f4"} | storage)
                 file.swmr_mode = True
@@ -263,7 +265,7 @@ class Confinement(Bench):
                 self.assert_same(self.read(address), self.array)
 
     def test_those_outside_it_must_be_asked_for(self):
-        trusting = os.environ | {"REFOCAL_TRUSTED_FOLDERS": f"elsewhere{os.pathsep}{Path.cwd()}"}
+        trusting = os.environ | {"REFOCAL_TRUSTED_FOLDERS": f"elsewhere{';' if UNDER_WINE else ':'}{Path.cwd()}"}
         for stem in ("../values", Path("values").resolve(), "below/../../values"):
             for address in self.refer_to(stem):
                 self.assert_refused("lies outside the folder of in.h5", address)

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import h5py
 import numpy as np
-from bench import REFOCAL, Bench, save
+from bench import REFOCAL, Bench, not_under_wine, save
 from test_cluster import HAS_MPI, MPIRUN
 
 MIB = 2**20
@@ -20,6 +20,7 @@ def limited(kind, value):
 
 
 @unittest.skipIf(os.environ.get("REFOCAL_SANITIZE"), "a sanitizer maps terabytes")
+@not_under_wine("Windows has no ulimit")
 class AddressSpace(Bench):
     def test_default_caps_and_threads_fit(self):
         with h5py.File("in.h5", "w") as file:
@@ -34,6 +35,7 @@ class AddressSpace(Bench):
                     np.testing.assert_allclose(file["data"][()], 128, rtol=1e-5)
 
 
+@not_under_wine("Windows has no ulimit")
 class Pipelines(Bench):
     def setUp(self):
         super().setUp()
@@ -95,6 +97,7 @@ class Ranks(Bench):
         self.assertIn("saturated 4096 values", ending.stderr)
 
 
+@not_under_wine("Windows has no ulimit")
 class HugeChunks(Bench):
     def peak_kib(self, side):
         array = {"zarr_format": 2, "shape": [3, 4], "chunks": [side, side], "dtype": "|u1", "order": "C"}

@@ -7,7 +7,7 @@ import unittest
 from pathlib import Path
 
 import h5py
-from bench import Bench, save
+from bench import Bench, not_under_wine, save
 
 NO_LOCKS = """
 #include <errno.h>
@@ -15,6 +15,7 @@ int flock(int descriptor, int operation) { errno = FAILURE; return -1; }
 """
 
 
+@not_under_wine("Windows has no flock")
 class Locks(Bench):
     def setUp(self):
         super().setUp()

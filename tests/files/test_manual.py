@@ -12,7 +12,7 @@ from pathlib import Path
 import h5py
 import numpy as np
 import tifffile
-from bench import REFOCAL, Bench, save
+from bench import REFOCAL, Bench, not_under_wine, save
 from manual import ROOT, blocks, equal_calls, pages
 from test_cluster import HAS_MPI, MPIRUN
 
@@ -30,6 +30,7 @@ SHORTENED = {
 }
 
 
+@not_under_wine("the examples are for the programs of a build for Linux")
 class Examples(Bench):
     def write_samples(self):
         """The files that the pages take for granted."""

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import h5py
 import numpy as np
-from bench import REFOCAL, Bench, save
+from bench import REFOCAL, UNDER_WINE, Bench, save
 from test_outputs import GRAPH, save_with_axis
 from test_replacing import contents
 
@@ -140,7 +140,8 @@ class SeveralOutputs(Bench):
         self.assert_spares_all("--force replaces it", *self.RUN)
         os.chmod("out.half.npy", 0o600)
         self.run_on_cpu(*self.RUN, "--force")
-        self.assertEqual(os.stat("out.half.npy").st_mode & 0o777, 0o600)
+        if not UNDER_WINE:  # Windows has no modes.
+            self.assertEqual(os.stat("out.half.npy").st_mode & 0o777, 0o600)
         self.assert_spares_all("also an input", "p.toml", "out.clean.npy", "out.npy", "--force")
         for name in ("out.npy", "out.half.npy"):
             ours = Path(name).read_bytes()

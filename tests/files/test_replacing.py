@@ -7,7 +7,7 @@ from pathlib import Path
 
 import h5py
 import numpy as np
-from bench import REFOCAL, Bench, save
+from bench import REFOCAL, Bench, not_under_wine, save
 from test_records import cpu_seconds
 
 
@@ -88,6 +88,7 @@ class Force(Replacing):
             self.assert_spares_all("the attribute note", "run", *words)
             os.remove("a.h5")
 
+    @not_under_wine("Windows has no modes")
     def test_it_keeps_the_mode_and_the_group(self):
         group = 1 if os.getuid() == 0 else max([os.getgid(), *os.getgroups()])
         extras = ["--preview=a.png", "--trace=a.json"]
@@ -104,6 +105,7 @@ class Force(Replacing):
                     wanted = (folder_mode if path.is_dir() else mode, group)
                     self.assertEqual((mode_of(path), path.stat().st_gid), wanted, (path, form))
 
+    @not_under_wine("Windows has no modes")
     def test_unfinished_work_on_a_private_result_is_private(self):
         save("large.h5", self.random((1024, 1024)))
         os.mkdir("scratch")

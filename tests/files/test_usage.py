@@ -4,7 +4,7 @@ import re
 import subprocess
 from pathlib import Path
 
-from bench import Bench
+from bench import Bench, not_under_wine
 
 # Calls the completer as bash does, for the words in the arguments.
 COMPLETE = """
@@ -15,6 +15,7 @@ echo "${COMPREPLY[@]}"
 """
 
 
+@not_under_wine("Windows gets no man page or completions")
 class Usage(Bench):
     def flags_of(self, command):
         return set(re.findall(r"^  (?:-h,)?(--[a-z-]+)", self.refocal(command, "--help").stdout, re.MULTILINE))

@@ -151,8 +151,8 @@ TEST_F(Output, KeepsBothFilesIfAnotherAppearsMeanwhile) {
 }
 
 TEST_F(Output, NeedsAFolderThatExistsAndANameThatIsNoFolder) {
-  EXPECT_TRUE(
-      fails_with("No such file", [&] { const hdf5::ResultFile file({folder_ / "no/out.h5"}, {first_.spec}, {}); }));
+  EXPECT_TRUE(fails_with(kOnWindows ? "cannot write in the folder" : "No such file",
+                         [&] { const hdf5::ResultFile file({folder_ / "no/out.h5"}, {first_.spec}, {}); }));
   EXPECT_TRUE(fails_with("is a folder",
                          [&] { const hdf5::ResultFile file({folder_.path()}, {first_.spec}, {.force = true}); }));
 }

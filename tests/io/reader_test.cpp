@@ -6,6 +6,7 @@
 #include "io/input.hpp"
 #include "tests/support/expect.hpp"
 #include "tests/support/hdf5_files.hpp"
+#include "tests/support/system.hpp"
 #include "tests/support/temporary_folder.hpp"
 
 namespace refocal::test {
@@ -209,8 +210,6 @@ TEST_F(Reader, NeverReadsAShortExternalFileAsZeros) {
 }
 
 TEST_F(Reader, TellsADatasetsNameFromColonsInAPath) {
-  create_directory(folder_ / "at 12:");
-  folder_.write("odd:name", "");
   const auto parts = [&](const std::string& written) {
     const Address address = Address::parse(written, folder_.path());
     return address.file.lexically_relative(folder_.path()).string() + " | " + address.dataset;
@@ -218,6 +217,15 @@ TEST_F(Reader, TellsADatasetsNameFromColonsInAPath) {
   EXPECT_EQ(parts("a.h5"), "a.h5 | ");
   EXPECT_EQ(parts("a.h5:/group/x:y"), "a.h5 | /group/x:y");
   EXPECT_EQ(parts("a.h5:x"), "a.h5 | /x");
+  EXPECT_EQ(parts("a.mat:x"), "a.mat | /x");
+  EXPECT_EQ(parts((folder_ / "a.h5").generic_string() + ":/x"), "a.h5 | /x");
+  if (kOnWindows) {
+    EXPECT_EQ(parts((folder_ / "a.h5").string() + R"(:\group\x)"), "a.h5 | /group/x");
+    EXPECT_EQ(Address::parse("Y:/absent/a.h5:/x").describe(), "Y:/absent/a.h5:/x");
+    return;  // No name has a colon there.
+  }
+  create_directory(folder_ / "at 12:");
+  folder_.write("odd:name", "");
   EXPECT_EQ(parts("12:30.h5"), "12:30.h5 | ");
   EXPECT_EQ(parts("odd:name"), "odd:name | ");
   EXPECT_EQ(parts("at 12:/a.h5:/x"), "at 12:/a.h5 | /x");

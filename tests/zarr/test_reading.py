@@ -11,7 +11,7 @@ import h5py
 import numcodecs
 import numpy as np
 import zarr
-from bench import Bench, flip_byte
+from bench import UNDER_WINE, Bench, flip_byte
 from zarr import codecs
 
 TYPES = ["?", "i1", "u1", "i2", "u2", "i4", "u4", "i8", "u8", "f2", "f4", "f8", "c8", "c16"]
@@ -255,6 +255,8 @@ class Damage(Stores):
             flip_byte("in.zarr/c/1/0", offset)
             self.assert_refused(f"in.zarr/c/1/0: this chunk is damaged ({cause})", "in.zarr", status=1)
             self.assert_same(self.read("in.zarr[:4]"), values[:4])
+        if UNDER_WINE:
+            return  # wine hides a link that leads nowhere.
         shutil.rmtree("in.zarr/c/1")
         os.symlink("nowhere", "in.zarr/c/0/gone")
         os.replace("in.zarr/c/0/gone", "in.zarr/c/0/0")

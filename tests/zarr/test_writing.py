@@ -12,7 +12,7 @@ from pathlib import Path
 import h5py
 import numpy as np
 import zarr
-from bench import REFOCAL, Bench, save
+from bench import REFOCAL, UNDER_WINE, Bench, save
 from test_cluster import AUTOFOCUS, HAS_MPI, MPIRUN, STOLT
 
 GRAPH = """inputs = { dark = 'dark.h5' }
@@ -176,7 +176,8 @@ class SeveralOutputs(Results):
         self.run_on_cpu(*RUN, "--force")
         self.assert_outputs()
         modes = {(path.is_dir(), path.stat().st_mode & 0o777) for path in Path().glob("out.zarr/**/*")}
-        self.assertEqual(modes, {(True, 0o750), (False, 0o640)})
+        if not UNDER_WINE:  # Windows has no modes.
+            self.assertEqual(modes, {(True, 0o750), (False, 0o640)})
         Path("file.zarr").write_text("mine")
         self.assert_spares_all("a file has its name", "p.toml", "in.h5", "file.zarr", "--force")
 
