@@ -19,6 +19,13 @@ std::optional<std::pair<Index, std::uint64_t>> identity_of_file(const fs::path& 
   return std::pair(facts.volume, facts.number);
 }
 
+fs::path any_file_in(const fs::path& folder) {
+  for (const fs::directory_entry& entry : fs::directory_iterator(folder)) {
+    if (entry.is_regular_file()) return entry;
+  }
+  return {};
+}
+
 }  // namespace
 
 FileSet::FileSet(const std::vector<fs::path>& files) {
@@ -89,10 +96,9 @@ void OutputTarget::keep_private(const fs::path& folder) const {
 }
 
 void OutputTarget::replace_folder(const fs::path& finished) const {
-  const fs::directory_iterator model = std::ranges::find_if(fs::directory_iterator(path_), fs::directory_iterator(),
-                                                            [](const auto& entry) { return entry.is_regular_file(); });
-  for (const fs::directory_entry& entry : fs::recursive_directory_iterator(finished)) {
-    if (model != fs::directory_iterator()) platform::copy_access(entry.is_directory() ? path_ : model->path(), entry);
+  if (const fs::path model = any_file_in(path_); !model.empty()) {
+    for (const fs::directory_entry& entry : fs::recursive_directory_iterator(finished))
+      platform::copy_access(entry.is_directory() ? path_ : model, entry);
   }
   // No rename replaces a folder that has files, so the earlier one moves beside `finished`, and goes with the run's
   // files.
@@ -117,7 +123,14 @@ void OutputTarget::publish(const fs::path& finished) const {
       throw LeftUnnamed(text("{}. The finished result is kept as {}", error.what(), finished.string()));
     }
     platform::copy_access(path_, finished);
-    kind_ == TargetKind::folder ? replace_folder(finished) : platform::rename_path(finished, path_);
+    try {
+      kind_ == TargetKind::folder ? replace_folder(finished) : platform::rename_path(finished, path_);
+    } catch (const fs::filesystem_error& error) {
+      if (!platform::is_taken(finished)) throw;
+      // On Windows, a program that has one of its files open is enough.
+      throw LeftUnnamed(text("cannot replace {}: {}. The finished result is kept as {}", shown_, error.code().message(),
+                             finished.string()));
+    }
   }
   if (rules_.sync) platform::sync(path_.parent_path());
 }

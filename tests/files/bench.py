@@ -75,6 +75,8 @@ class Bench(unittest.TestCase):
 
     def fail_after_opening(self, address, meddle):
         """Returns the error of a run in which `meddle` is called between the opening of the input and its reading."""
+        if UNDER_WINE:
+            self.skipTest("Windows takes no command line that is long enough to hold a run up")
         # The warning of a selection that reaches too far quotes it. One that overfills the pipe holds the run up.
         words = ["run", "copy.toml", f"{address}[0:999{' ' * 100_000}]", "failed.h5", "--device=cpu", "--force"]
         with subprocess.Popen([REFOCAL, *words], stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, bufsize=0) as run:

@@ -11,7 +11,7 @@ from pathlib import Path
 import h5py
 import numpy as np
 import tomllib
-from bench import SAMPLES, Bench, save
+from bench import SAMPLES, Bench, not_under_wine, save
 
 FOCUS = 'type = "focus"\nmethod = "angular-spectrum"\ndistance = 1e-05\nspacing = 1e-06\nwavelength = 5e-07\n'
 # What release 0.1.0 made of that stage, in single precision and for the dataset /data. Never change it.
@@ -118,12 +118,14 @@ class Formats(Bench):
         expected = np.fft.ifft2(np.fft.fft2(self.frames.astype(float)) * transfer)
         np.testing.assert_allclose(self.read("in.h5", pipeline="out.h5"), expected, atol=1e-8)
 
+    @not_under_wine("0.1.0 left no runs on Windows")
     def test_resume_knows_a_finished_run_of_format_1(self):
         self.make_format_1()
         report = json.loads(self.run_on_cpu("p.toml", "in.h5", "out.h5", "--resume", "--json", *OLD_DEFAULTS).stdout)
         self.assertEqual(report["resumed_chunks"], report["chunks"])
         self.run_on_cpu("p.toml", "in.h5", "out.h5", "--resume", "--set=stage.0.pad=zero", status=2)
 
+    @not_under_wine("0.1.0 left no runs on Windows")
     def test_resume_never_mixes_old_defaults_with_new_ones(self):
         Path("p.toml").write_text("stage = [{ type = 'bandpass', band = [0.1, 0.4], sample_rate = 1 }]")
         self.run_on_cpu("p.toml", "in.h5", "out.h5")

@@ -164,7 +164,11 @@ class SeveralOutputs(Results):
             ("/0 has the attribute note", lambda root: root["0"].attrs.update(note=1)),
             ("it holds /0/c/notes.txt", lambda root: Path("out.zarr/0/c/notes.txt").touch()),
             ("it holds another result, /more", lambda root: shutil.copytree("ours", "out.zarr/more")),
-            ("it holds /link", lambda root: os.symlink("../ours", "out.zarr/link")),
+            # wine shows a link as the folder that it leads to.
+            (
+                "it holds another result, /link" if UNDER_WINE else "it holds /link",
+                lambda root: os.symlink("../ours", "out.zarr/link"),
+            ),
             ("Refocal did not write it", lambda root: zarr.create_group("out.zarr", overwrite=True)),
         ):
             change(zarr.open_group("out.zarr"))
