@@ -2,6 +2,7 @@ add_library(refocal_library SHARED
   arguments.cpp
   callback_endpoint.cpp
   caller_array.cpp
+  caller_stream.cpp
   command.cpp
   context.cpp
   datasets.cpp

@@ -1,5 +1,6 @@
 #include "api/context.hpp"
 
+#include "api/caller_stream.hpp"
 #include "api/pipeline_job.hpp"
 #include "engine/core/text.hpp"
 #include "engine/platform/platform.hpp"
@@ -34,6 +35,16 @@ std::unique_ptr<CallerJob> CallerContext::prepare(const PipelineBuilder& builder
   const std::shared_ptr<Job> job = shared->jobs.find_or_make(
       key, [&] { return std::make_shared<Job>(shared->engine.prepare(lowered.lowering.graph, lowered.settings)); });
   return make_pipeline_job(shared, job, std::move(lowered));
+}
+
+std::unique_ptr<CallerStream> CallerContext::open_stream(const PipelineBuilder& builder, const refocal_array& frame,
+                                                         CallerMonitor& monitor) {
+  LoweredPipeline lowered(builder, frame_of_stream(frame, builder.order()), datasets_, monitor, InputKind::frame);
+  for (const std::string& warning : lowered.lowering.warnings) monitor.warn("pipeline", warning);
+  auto stream = std::make_unique<CallerStream>(std::move(lowered), monitor);
+  const std::string& reason = stream->why_no_gpu();
+  if (!reason.empty() && !told_of_cpu_.exchange(true)) monitor.warn("cpu", "using the CPU: " + reason);
+  return stream;
 }
 
 Buffer CallerContext::allocate_pinned(Index bytes) {

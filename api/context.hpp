@@ -7,11 +7,17 @@
 
 namespace refocal::api {
 
+class CallerStream;
+
 /// What a refocal_context is: the engines, plans and datasets that last between calls.
 class CallerContext {
  public:
   std::unique_ptr<CallerJob> prepare(const PipelineBuilder& builder, const refocal_array& input,
                                      const CallerMonitor& monitor);
+
+  /// The stream has an engine of its own, so it takes no turns with the context's jobs.
+  std::unique_ptr<CallerStream> open_stream(const PipelineBuilder& builder, const refocal_array& frame,
+                                            CallerMonitor& monitor);
 
   /// The memory is no part of any pool. Without a GPU it is ordinary.
   Buffer allocate_pinned(Index bytes);

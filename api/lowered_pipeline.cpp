@@ -10,15 +10,14 @@ namespace refocal::api {
 namespace {
 
 /// Column-major arrays have any number of further axes of length 1, so each input gains as few as its stages need.
-/// `inputs` are those that the loader serves, with the main one first.
-Lowering lower_with_enough_axes(const Pipeline& pipeline, const std::vector<CallerArray*>& inputs,
-                                ArrayLoader& loader) {
+/// `lower` must see the changes to `inputs`.
+Lowering lower_with_enough_axes(const std::function<Lowering()>& lower, const std::vector<CallerArray*>& inputs) {
   std::vector<CallerArray> given;
   given.reserve(inputs.size());
   for (const CallerArray* input : inputs) given.push_back(*input);
   const auto attempt = [&]() -> std::optional<Lowering> {
     try {
-      return pipeline.lower(inputs.front()->spec(), loader);
+      return lower();
     } catch (const TooFewAxes&) {
       if (std::ranges::all_of(inputs, [](const CallerArray* input) { return input->spec().rank() == kMaxAxes; })) throw;
       return std::nullopt;
@@ -61,21 +60,25 @@ void follow_arrays_to_their_gpu(EngineSettings& settings, const CallerArray& inp
 }  // namespace
 
 LoweredPipeline::LoweredPipeline(const PipelineBuilder& builder, const CallerArray& input, DatasetCache& datasets,
-                                 const CallerMonitor& monitor)
+                                 const CallerMonitor& monitor, InputKind kind)
     : order(builder.order()), document(builder.document()) {
   const Pipeline pipeline(document.value);
   settings = pipeline.settings();
   RecordingLoader loader(document, datasets, settings.host_memory, monitor);
+  CallerArray main = input;
+  const auto lower = [&] {
+    return kind == InputKind::frame ? pipeline.lower_stream(main.spec(), loader) : pipeline.lower(main.spec(), loader);
+  };
   if (order == REFOCAL_COLUMN_MAJOR) {
-    CallerArray main = input;
-    std::vector<CallerArray*> inputs{&main};
+    // A stream's frames are counted along the slowest axis, so that can have no further ones.
+    std::vector<CallerArray*> inputs(kind == InputKind::whole ? 1 : 0, &main);
     for (const Value& further : document.further_inputs()) {
       if (const auto found = document.arrays.find(further.text); found != document.arrays.end())
         inputs.push_back(&found->second);
     }
-    lowering = lower_with_enough_axes(pipeline, inputs, loader);
+    lowering = lower_with_enough_axes(lower, inputs);
   } else {
-    lowering = pipeline.lower(input.spec(), loader);
+    lowering = lower();
   }
   record = loader.record();
   files = loader.files();

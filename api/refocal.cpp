@@ -2,6 +2,7 @@
 
 #include "refocal/refocal.h"
 
+#include "api/caller_stream.hpp"
 #include "api/context.hpp"
 #include "api/decoder.hpp"
 #include "api/files.hpp"
@@ -25,6 +26,10 @@ struct refocal_pipeline {
 
 struct refocal_job {
   std::unique_ptr<CallerJob> job;
+};
+
+struct refocal_stream {
+  std::unique_ptr<CallerStream> stream;
 };
 
 struct refocal_pinned {
@@ -288,6 +293,57 @@ refocal_status refocal_job_run_graph(refocal_job* job, const refocal_binding* in
     CallerMonitor watcher(monitor);
     give(REQUIRED(job)->job->run(listed(inputs, input_count), listed(outputs, output_count), watcher), report);
   });
+}
+
+refocal_status refocal_stream_open(refocal_context* context, const refocal_pipeline* pipeline,
+                                   const refocal_array* frame, const refocal_monitor* monitor,
+                                   refocal_stream** stream) {
+  return create(stream, [&] {
+    CallerMonitor watcher(monitor);
+    return REQUIRED(context)->context.open_stream(REQUIRED(pipeline)->builder, *REQUIRED(frame), watcher);
+  });
+}
+
+void refocal_stream_destroy(refocal_stream* stream) { delete stream; }
+
+refocal_status refocal_stream_push(refocal_stream* stream, const refocal_array* block, void* cuda_stream,
+                                   double seconds, int64_t* taken) {
+  return guard(
+      [&] { *taken = REQUIRED(stream)->stream->push(*REQUIRED(block), *REQUIRED(taken), cuda_stream, seconds); });
+}
+
+refocal_status refocal_stream_close(refocal_stream* stream) {
+  return guard([&] { REQUIRED(stream)->stream->close(); });
+}
+
+refocal_status refocal_stream_wait(refocal_stream* stream, double seconds, refocal_stream_state* state) {
+  return guard([&] { *REQUIRED(state) = REQUIRED(stream)->stream->wait(seconds); });
+}
+
+refocal_status refocal_stream_outputs(const refocal_stream* stream, int* output_count, int* reading_count) {
+  return guard([&] {
+    *REQUIRED(output_count) = static_cast<int>(REQUIRED(stream)->stream->output_count());
+    *REQUIRED(reading_count) = static_cast<int>(stream->stream->reading_count());
+  });
+}
+
+refocal_status refocal_stream_output(const refocal_stream* stream, int index, const char** name, refocal_array* ready,
+                                     int* axis, int64_t* frames) {
+  return guard([&] {
+    const CallerStream::Ready found = REQUIRED(stream)->stream->output(index);
+    *REQUIRED(name) = found.name;
+    *REQUIRED(ready) = found.array;
+    *REQUIRED(axis) = found.axis;
+    *REQUIRED(frames) = found.frames;
+  });
+}
+
+refocal_status refocal_stream_pull(refocal_stream* stream, int index, const refocal_array* into, void* cuda_stream) {
+  return guard([&] { REQUIRED(stream)->stream->pull(index, into, cuda_stream); });
+}
+
+refocal_status refocal_stream_report(const refocal_stream* stream, const char** report) {
+  return guard([&] { give(REQUIRED(stream)->stream->report(), REQUIRED(report)); });
 }
 
 refocal_status refocal_pinned_create(refocal_context* context, int64_t bytes, refocal_pinned** pinned) {

@@ -16,7 +16,7 @@ add_custom_target(matlab ALL)
 add_dependencies(matlab_folder refocal_generated refocal_library refocal)
 add_dependencies(matlab matlab_folder)
 
-set(gateway_sources src/arrays.cpp src/gateway.cpp src/gpu_arrays.cpp src/watcher.cpp)
+set(gateway_sources src/arrays.cpp src/gateway.cpp src/gpu_arrays.cpp src/streams.cpp src/watcher.cpp)
 list(TRANSFORM gateway_sources PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/)
 set(REFOCAL_GATEWAY_SOURCES ${gateway_sources} PARENT_SCOPE)
 

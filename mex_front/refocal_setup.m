@@ -25,7 +25,7 @@ end
 % mkoctfile hands its arguments to a shell, so these hold no path of the user's.
 previous = cd(folder);
 restore = onCleanup(@() cd(previous));
-sources = strcat('src/', {'arrays', 'gateway', 'gpu_arrays', 'watcher'}, '.cpp');
+sources = strcat('src/', {'arrays', 'gateway', 'gpu_arrays', 'streams', 'watcher'}, '.cpp');
 options = [sources, {'-Iinclude', '-Llib', '-lrefocal', '-Wl,@src/linker_options', '-o', '+refocal/+internal/gateway'}];
 clear('-functions', 'gateway', 'call');
 % Before 8.4, Octave gives an interleaved result half of its memory.

@@ -122,7 +122,7 @@ if(REFOCAL_FRONTS AND NOT REFOCAL_SANITIZE AND NOT CMAKE_CROSSCOMPILING)
 endif()
 
 refocal_add_tests(api LIBRARIES refocal_library nlohmann_json::nlohmann_json SOURCES
-  api/borrowing_test.cpp api/library_test.cpp apps/${system}_child.cpp apps/command.cpp)
+  api/borrowing_test.cpp api/library_test.cpp api/stream_test.cpp apps/${system}_child.cpp apps/command.cpp)
 if(TARGET CUDA::cudart_static)
   target_sources(api_tests PRIVATE api/gpu_test.cpp)
   target_link_libraries(api_tests PRIVATE CUDA::cudart_static)

@@ -17,6 +17,7 @@ SCRIPTS = [
     "streaming.py",
     "convolution.py",
     "jobs.py",
+    "live.py",
     "signals.py",
     "deconvolution.py",
     "medians.py",

@@ -25,6 +25,7 @@ classdef Pipeline < refocal.internal.StageMethods
 %
 %   [Y, REPORT] = P.RUN(X, NAME, VALUE) runs it. A second call reuses buffers and plans. If any
 %   stage has 'Output', Y is a struct, with the last stage under its name or else as Y.data.
+%   S = P.OPEN(FRAME, NAME, VALUE) gives a REFOCAL.STREAM, which takes such frames as they come.
 %   REPORT = P.RUNFILE(INPUT, OUTPUT, NAME, VALUE) runs it from one 'file[:/dataset]' to
 %   another, of any size. OUTPUT's extension chooses the format, which is otherwise HDF5. 'Force',
 %   true replaces an earlier result, and 'Resume', true goes on with a run that was stopped.
@@ -68,6 +69,13 @@ classdef Pipeline < refocal.internal.StageMethods
                 refocal.internal.usage('p.run(x)');
             end
             [y, varargout{1:nargout - 1}] = refocal.internal.apply(x, [p.steps, refocal.internal.settings(varargin)]);
+        end
+
+        function s = open(p, frame, varargin)
+            if nargin < 2
+                refocal.internal.usage('p.open(frame)');
+            end
+            s = refocal.Stream(frame, [p.steps, refocal.internal.settings(varargin)]);
         end
 
         function report = runFile(p, input, output, varargin)

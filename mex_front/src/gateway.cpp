@@ -6,6 +6,7 @@
 #include <chrono>
 
 #include "arrays.hpp"
+#include "streams.hpp"
 #include "watcher.hpp"
 
 namespace refocal::mex {
@@ -30,6 +31,7 @@ std::unique_ptr<Context> context;
 
 void release() {
   call.reset();
+  free_all_streams();
   context.reset();
 }
 
@@ -151,6 +153,41 @@ void save(Arguments& arguments) {
   read_pipeline(arguments).save(file, call->watcher.monitor());
 }
 
+void open_stream(Arguments& arguments) {
+  const refocal_array frame = view_array(arguments.take(), "the frame", call->gpu_arrays);
+  if (!context) context = std::make_unique<Context>();
+  Stream stream = context->open(read_pipeline(arguments), frame, call->watcher.monitor());
+  for (int index = 0; index < stream.output_count(); ++index) {
+    if (!host_can_hold(stream.output(index).array))
+      throw ClassError("Octave has no complex integers; cast real and imag apart");
+  }
+  call->text = stream.report();
+  call->result = mxCreateDoubleScalar(keep_stream(std::move(stream), call->gpu_arrays.any()));
+}
+
+/// Gives the number of frames that the stream has taken, and the text "full" if that is not all.
+void push_block(Stream& stream, Arguments& arguments) {
+  const refocal_array block = view_array(arguments.take(), "the block", call->gpu_arrays);
+  const int64_t taken = stream.push(block, 0, static_cast<int64_t>(mxGetScalar(arguments.take())));
+  int64_t elements = 1;
+  for (int axis = 0; axis < block.rank; ++axis) elements *= block.shape[axis];
+  call->text = taken * static_cast<int64_t>(mxGetScalar(arguments.take())) < elements ? "full" : "";
+  call->result = mxCreateDoubleScalar(static_cast<double>(taken));
+}
+
+void use_stream(const std::string& command, Arguments& arguments) {
+  const double number = mxGetScalar(arguments.take());
+  if (command == "streamFree") return free_stream(number);
+  OpenStream& open = find_stream(number);
+  if (command == "streamPush") return push_block(open.stream, arguments);
+  if (command == "streamClose") return open.stream.close();
+  if (command == "streamPull") {
+    call->result = pull_ready(open, mxGetScalar(arguments.take()), call->gpu_arrays, call->text);
+  } else {
+    call->text = open.stream.report();
+  }
+}
+
 void dispatch(Arguments arguments) {
   const std::string command = arguments.take_text("the command");
   if (command == "run") return run(arguments);
@@ -158,6 +195,8 @@ void dispatch(Arguments arguments) {
   if (command == "read") return read_dataset(arguments);
   if (command == "runFile") return run_file(arguments);
   if (command == "save") return save(arguments);
+  if (command == "streamOpen") return open_stream(arguments);
+  if (command.compare(0, 6, "stream") == 0) return use_stream(command, arguments);
   if (command == "reset") return context.reset();
   if (command == "text") {
     call->text = read_pipeline(arguments).text();

@@ -12,6 +12,7 @@ from ._machine import Check, Gpu, devices, doctor
 from ._pipeline import Pipeline
 from ._report import Axis, Report
 from ._stages import *  # noqa: F403
+from ._stream import Stream
 
 __version__: str = _library.refocal_version().decode()
 
@@ -26,6 +27,7 @@ __all__ = [
     "RefocalWarning",
     "Report",
     "RunError",
+    "Stream",
     "devices",
     "doctor",
     "empty_pinned",

@@ -1,5 +1,6 @@
 """Shows the arrays of NumPy, h5py, CuPy and PyTorch to the library. It imports none but NumPy."""
 
+import contextlib
 import ctypes
 import math
 import sys
@@ -54,6 +55,14 @@ class View:
 
     def finish(self) -> None:
         """Called on the output of a run that succeeded."""
+
+    def cuda_stream(self) -> int | None:
+        """The CUDA stream on which this thread works on the array."""
+        return None
+
+    def gpu_context(self) -> contextlib.AbstractContextManager[object]:
+        """Lets another thread work on the GPU and the CUDA stream that this one does now."""
+        return contextlib.nullcontext()
 
 
 def owners(array: Array) -> Iterator[Any]:
@@ -199,10 +208,7 @@ class Dataset(Streamed):
 
 
 class OnGpu(View):
-    """The library waits for every stream before a run, and for its own after it, so no stream needs naming.
-
-    It takes dense arrays only. `dense` stands in for one that is not.
-    """
+    """The library takes dense arrays only. `dense` stands in for one that is not."""
 
     def __init__(self, array: Array, dense: Array, dtype: DType, role: str, address: int) -> None:
         super().__init__(array, dtype, role, DEVICE, address)
@@ -233,6 +239,18 @@ class CupyArray(OnGpu):
             with self.array.device:
                 self.array[...] = self.dense
 
+    def cuda_stream(self) -> int | None:
+        return int(sys.modules["cupy"].cuda.get_current_stream(self.gpu).ptr)
+
+    def gpu_context(self) -> contextlib.AbstractContextManager[object]:
+        return _both(self.array.device, sys.modules["cupy"].cuda.get_current_stream(self.gpu))
+
+
+@contextlib.contextmanager
+def _both(device: Any, stream: Any) -> Iterator[None]:
+    with device, stream:
+        yield
+
 
 def _copy_on_its_gpu(array: Array) -> Array:
     with array.device:
@@ -259,6 +277,13 @@ class GpuTensor(OnGpu):
     def finish(self) -> None:
         if self.dense.data_ptr() != self.array.data_ptr():
             self.array.copy_(self.dense)
+
+    def cuda_stream(self) -> int | None:
+        return int(sys.modules["torch"].cuda.current_stream(self.gpu).cuda_stream)
+
+    def gpu_context(self) -> contextlib.AbstractContextManager[object]:
+        cuda = sys.modules["torch"].cuda
+        return _both(cuda.device(self.gpu), cuda.stream(cuda.current_stream(self.gpu)))
 
 
 _TENSOR_TYPES = {"bool", "float16", "float32", "float64", "complex64", "complex128"} | {

@@ -19,8 +19,8 @@ _MAX_JOBS_PER_PIPELINE = 4
 
 class Context:
     def __init__(self) -> None:
-        self._handle = ContextHandle()
-        check(library.refocal_context_create(self._handle))
+        self.handle = ContextHandle()
+        check(library.refocal_context_create(self.handle))
         self._jobs: weakref.WeakKeyDictionary[Builder, dict[object, Job]] = weakref.WeakKeyDictionary()
         # The builders of recent calls of the stages' functions, from the oldest.
         self.recent_functions: dict[object, Builder] = {}
@@ -36,7 +36,7 @@ class Context:
         if job is None or not job.is_current():
             whole = builder.with_inputs(inputs)
             watcher, handle = Watcher(), JobHandle()
-            status = library.refocal_prepare(self._handle, whole.handle, source.c, watcher.monitor, handle)
+            status = library.refocal_prepare(self.handle, whole.handle, source.c, watcher.monitor, handle)
             watcher.check(status, whole.views)
             job = Job(handle, whole.views)
             with self._lock:
@@ -48,7 +48,7 @@ class Context:
 
     def allocate_pinned(self, size: int) -> PinnedMemory:
         handle = PinnedHandle()
-        check(library.refocal_pinned_create(self._handle, size, handle))
+        check(library.refocal_pinned_create(self.handle, size, handle))
         return PinnedMemory(handle, size)
 
     def forget(self, builder: Builder) -> None:

@@ -88,6 +88,13 @@ def _load() -> ctypes.CDLL:
         "job_is_current": (handle, POINTER(c_int)),
         "job_run": (handle, array, array, monitor, new_text),
         "job_run_graph": (handle, POINTER(CBinding), c_int, POINTER(CBinding), c_int, monitor, new_text),
+        "stream_open": (handle, handle, array, monitor, new_handle),
+        "stream_push": (handle, array, c_void_p, c_double, POINTER(c_int64)),
+        "stream_close": (handle,),
+        "stream_wait": (handle, c_double, POINTER(c_int)),
+        "stream_output": (handle, c_int, new_text, array, POINTER(c_int), POINTER(c_int64)),
+        "stream_pull": (handle, c_int, array, c_void_p),
+        "stream_report": (handle, new_text),
         "job_take_pinned": (handle, c_int64, new_handle),
         "pinned_create": (handle, c_int64, new_handle),
         "arrays_overlap": (array, array, POINTER(c_int)),
@@ -96,7 +103,7 @@ def _load() -> ctypes.CDLL:
     }
     for name, arguments in with_status.items():
         getattr(loaded, f"refocal_{name}").argtypes = arguments
-    for kind in ("context", "pipeline", "job", "decoder", "pinned"):
+    for kind in ("context", "pipeline", "job", "stream", "decoder", "pinned"):
         destroy = getattr(loaded, f"refocal_{kind}_destroy")
         destroy.argtypes, destroy.restype = (handle,), None
     loaded.refocal_pinned_data.argtypes, loaded.refocal_pinned_data.restype = (handle,), c_void_p
@@ -127,6 +134,10 @@ class PipelineHandle(Handle):
 
 class JobHandle(Handle):
     destroy = library.refocal_job_destroy
+
+
+class StreamHandle(Handle):
+    destroy = library.refocal_stream_destroy
 
 
 class DecoderHandle(Handle):

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import os
-from collections.abc import Mapping
+from collections.abc import Generator, Iterable, Mapping
 from pathlib import Path
 from typing import Any, Literal, overload
 
@@ -17,6 +17,7 @@ from ._errors import InputError, RunError
 from ._options import Body, Option, contents_of, flatten, further_inputs, with_copies
 from ._report import Report
 from ._stage_methods import StageMethods
+from ._stream import Stream, results_of
 from ._watcher import ProgressFunction
 
 _MAX_RECENT_FUNCTIONS = 8
@@ -181,6 +182,24 @@ class Pipeline(StageMethods):
             raise
         context.raise_warnings(text)
         return (result, Report(text)) if report else result
+
+    def stream(
+        self, blocks: Iterable[Array], *, report: bool = False, **settings: Option
+    ) -> Generator[Any, None, None]:
+        """Yields results while the blocks still come. Each block has any number of frames along its first axis.
+
+        The results are as `run` gives them, and joined they equal its result for all the frames. `report=True` pairs
+        each with a Report of its coordinates and readings. The blocks after the first are asked for on another thread.
+        """
+        if hasattr(blocks, "shape"):
+            raise TypeError("stream takes an iterable of blocks, not one array; for a single block, pass [array]")
+        builder, inputs = self._for_call(settings)
+        return results_of(builder.with_inputs(inputs), iter(blocks), report)
+
+    def open(self, frame: Array, *, report: bool = False, **settings: Option) -> Stream:
+        """Sets up for frames of this one's shape, type and kind. The Stream then takes blocks of them with `push`."""
+        builder, inputs = self._for_call(settings)
+        return Stream(builder.with_inputs(inputs), frame, is_block=False, report=report)
 
     def plan(self, x: Array, **settings: Option) -> Report:
         """Checks everything, and gives the result's shape and type, the passes, the chunks and the memory."""

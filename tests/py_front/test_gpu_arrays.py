@@ -1,6 +1,7 @@
 """Arrays of CuPy and PyTorch."""
 
 import ctypes
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -90,6 +91,36 @@ class OnGpu:
                 self.job.run(x, out=out)
                 kept[...] = out
                 self.assert_close(self.down(kept), self.focused(self.frames))
+
+    def test_a_stream_waits_for_the_callers_stream_and_no_other(self):
+        later = self.up(self.frames)
+        x = self.up(np.zeros_like(self.frames))
+        x[...] = later  # The first use of a kernel may wait for the whole GPU.
+        x[...] = 0
+        with self.job.open(x[0]) as stream:
+            with self.busy_stream():
+                x[...] = later
+                stream.push(x)
+                x[...] = 0
+            found = list(stream)
+            self.assertIs(type(found[0]), type(x))
+            self.assert_close(np.concatenate([self.down(block) for block in found]), self.focused(self.frames))
+            del found
+            self.busy_stream()
+            start = time.monotonic()
+            stream.push(self.frames)
+            stream.push(later)
+            self.assertEqual(sum(map(len, stream)), 2 * len(later))
+            self.assertLess(time.monotonic() - start, 0.05)
+
+    def test_a_camera_works_on_the_callers_stream(self):
+        def camera():
+            for frame in self.up(self.frames):
+                yield 2 * frame[None]
+
+        with self.busy_stream():
+            found = [self.down(block) for block in self.job.stream(camera())]
+        self.assert_close(np.concatenate(found), self.focused(2 * self.frames))
 
     def test_wrong_calls_are_refused(self):
         x = self.up(self.frames)

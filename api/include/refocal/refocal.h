@@ -7,7 +7,7 @@
 
 #include <stdint.h>
 
-#define REFOCAL_API_VERSION 5
+#define REFOCAL_API_VERSION 6
 #define REFOCAL_MOST_AXES 32
 
 #if defined(REFOCAL_BUILDING_DLL)
@@ -71,6 +71,13 @@ typedef enum refocal_place {
   REFOCAL_FILL_VALUE, /* Of elements that were never written. It has no name. */
   REFOCAL_DIMENSIONS  /* Their lengths, if it is shorter than an unlimited one that it shares. It has no name. */
 } refocal_place;
+
+typedef enum refocal_stream_state {
+  REFOCAL_STREAM_READY,   /* There are results to pull. */
+  REFOCAL_STREAM_WORKING, /* The time is up, and work goes on. */
+  REFOCAL_STREAM_IDLE,    /* Nothing comes until more frames do, or the stream is closed. */
+  REFOCAL_STREAM_FINISHED /* It has been closed, and all results have been pulled. */
+} refocal_stream_state;
 
 /* NOLINTEND(performance-enum-size) */
 
@@ -137,6 +144,9 @@ typedef struct refocal_context refocal_context;
 typedef struct refocal_pipeline refocal_pipeline;
 /* A pipeline that is ready for inputs of one shape and type. It may outlive its pipeline and its context. */
 typedef struct refocal_job refocal_job;
+/* A pipeline that takes frames as they come. It may outlive its pipeline and its context. One thread may push and close
+ * while another waits and pulls. */
+typedef struct refocal_stream refocal_stream;
 /* Owns memory for an array of the kind REFOCAL_PINNED. It may outlive its context and its job. */
 typedef struct refocal_pinned refocal_pinned;
 
@@ -251,6 +261,41 @@ REFOCAL_API refocal_status refocal_job_run(refocal_job* job, const refocal_array
 REFOCAL_API refocal_status refocal_job_run_graph(refocal_job* job, const refocal_binding* inputs, int input_count,
                                                  const refocal_binding* outputs, int output_count,
                                                  const refocal_monitor* monitor, const char** report);
+
+/* The functions of streams are from version 6. docs/streams.md has an example. `cuda_stream` is the cudaStream_t on
+ * which the caller works on an array that is on a GPU, or null for the default one. The call waits for that stream
+ * alone. */
+
+/* Sets up for frames of this type and shape, and reads the pipeline's further inputs and arrays for the last time. The
+ * frame's values are not read. If it is on a GPU, the stream keeps its frames and results there. */
+REFOCAL_API refocal_status refocal_stream_open(refocal_context* context, const refocal_pipeline* pipeline,
+                                               const refocal_array* frame, const refocal_monitor* monitor,
+                                               refocal_stream** stream);
+/* Drops all that has not been pulled. No other call may be using the stream. */
+REFOCAL_API void refocal_stream_destroy(refocal_stream* stream);
+/* Copies in a block, whose slowest axis counts any number of frames. `taken` says how many of those the stream has
+ * already, so start from 0. It stays short of all if the stream has been full for `seconds`, or is full of results that
+ * this thread must pull. Then call again, or leave the rest out. A block that is refused changes nothing. */
+REFOCAL_API refocal_status refocal_stream_push(refocal_stream* stream, const refocal_array* block, void* cuda_stream,
+                                               double seconds, int64_t* taken);
+/* Says that no more frames come, which brings the last results. */
+REFOCAL_API refocal_status refocal_stream_close(refocal_stream* stream);
+/* Waits for results, for `seconds` at most, but never for frames that this thread must push. After a failure it still
+ * gives the results from before that, and then fails. */
+REFOCAL_API refocal_status refocal_stream_wait(refocal_stream* stream, double seconds, refocal_stream_state* state);
+/* The outputs come first, as for a job, and then the readings. All must be pulled, or the stream stops when it is full.
+ */
+REFOCAL_API refocal_status refocal_stream_outputs(const refocal_stream* stream, int* output_count, int* reading_count);
+/* Gives an output's name, the type and shape of what the last wait found ready, the axis along which it grows, and its
+ * frames along that. An output that comes once and whole has the axis -1, and 1 frame when it is there. */
+REFOCAL_API refocal_status refocal_stream_output(const refocal_stream* stream, int index, const char** name,
+                                                 refocal_array* ready, int* axis, int64_t* frames);
+/* Moves an output's next frames into an array, which may have fewer than are ready. A null array drops all of those. */
+REFOCAL_API refocal_status refocal_stream_pull(refocal_stream* stream, int index, const refocal_array* into,
+                                               void* cuda_stream);
+/* Gives a JSON object as a run does. An axis that grows has its first two coordinates, and the others follow evenly.
+ * The warnings about the data are there once the stream is finished. */
+REFOCAL_API refocal_status refocal_stream_report(const refocal_stream* stream, const char** report);
 
 /* Allocates memory that a GPU reads and writes without staging. It is ordinary if there is no GPU. From version 5. */
 REFOCAL_API refocal_status refocal_pinned_create(refocal_context* context, int64_t bytes, refocal_pinned** pinned);

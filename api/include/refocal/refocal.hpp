@@ -212,6 +212,61 @@ class Job {
   detail::Owner<refocal_job> handle_;
 };
 
+/// What a stream's output had ready at the last wait. The caller adds memory to the array.
+struct StreamOutput {
+  const char* name;
+  refocal_array array;
+  int axis;
+  int64_t frames;
+};
+
+/// Each method is the C function of the same name.
+class Stream {
+ public:
+  explicit Stream(refocal_stream* owned = nullptr) : handle_(owned, refocal_stream_destroy) {}
+
+  /// Returns how many of the block's frames the stream now has.
+  int64_t push(const refocal_array& block, double seconds, int64_t taken = 0, void* cuda_stream = nullptr) {
+    detail::check(refocal_stream_push(handle_.get(), &block, cuda_stream, seconds, &taken));
+    return taken;
+  }
+
+  void close() { detail::check(refocal_stream_close(handle_.get())); }
+
+  refocal_stream_state wait(double seconds) {
+    return detail::fetch<refocal_stream_state>(refocal_stream_wait, handle_.get(), seconds);
+  }
+
+  int output_count() const {
+    int count = 0;
+    detail::fetch<int>(refocal_stream_outputs, handle_.get(), &count);
+    return count;
+  }
+
+  int reading_count() const {
+    int count = 0;
+    return detail::fetch<int>(refocal_stream_outputs, handle_.get(), &count);
+  }
+
+  StreamOutput output(int index = 0) const {
+    StreamOutput found{};
+    detail::check(refocal_stream_output(handle_.get(), index, &found.name, &found.array, &found.axis, &found.frames));
+    return found;
+  }
+
+  void pull(int index, const refocal_array& into, void* cuda_stream = nullptr) {
+    detail::check(refocal_stream_pull(handle_.get(), index, &into, cuda_stream));
+  }
+
+  /// Pulls into no array.
+  void drop(int index) { detail::check(refocal_stream_pull(handle_.get(), index, nullptr, nullptr)); }
+
+  std::string report() const { return detail::fetch<const char*>(refocal_stream_report, handle_.get()); }
+
+ private:
+  detail::Owner<refocal_stream> handle_;
+};
+
 /// Memory for an array of the kind REFOCAL_PINNED. It may outlive its context.
 class PinnedMemory {
  public:
@@ -231,6 +286,10 @@ class Context {
 
   Job prepare(const Pipeline& pipeline, const refocal_array& input, const refocal_monitor* monitor = nullptr) {
     return Job(detail::fetch<refocal_job*>(refocal_prepare, handle_.get(), pipeline.get(), &input, monitor));
+  }
+
+  Stream open(const Pipeline& pipeline, const refocal_array& frame, const refocal_monitor* monitor = nullptr) {
+    return Stream(detail::fetch<refocal_stream*>(refocal_stream_open, handle_.get(), pipeline.get(), &frame, monitor));
   }
 
   PinnedMemory allocate_pinned(int64_t bytes) {

@@ -1,0 +1,162 @@
+"""Streams without an end."""
+
+import os
+import signal
+import threading
+import time
+
+import numpy as np
+import refocal
+from reference import OPTICS
+from support import Case
+
+PATIENCE = 30
+
+
+def one_by_one(frames):
+    return (frame[np.newaxis] for frame in frames)
+
+
+def thread_count():
+    return len(os.listdir("/proc/self/task"))
+
+
+class Streams(Case):
+    def setUp(self):
+        super().setUp()
+        self.frames = self.random((40, 6, 8))
+        self.smooth = self.start.convolve([1, 2, 4, 2, 1], axes=[0], boundary="symmetric")
+
+    def test_the_results_join_to_those_of_a_run(self):
+        def camera():
+            """It fills one buffer again and again."""
+            buffer = np.empty_like(self.frames)
+            for block in np.split(self.frames, [0, 1, 1, 2, 9, 30]):
+                buffer[: len(block)] = block
+                yield buffer[: len(block)]
+                buffer[...] = np.nan
+
+        for pipeline in (self.smooth, self.job, self.start.bin([3, 1, 2])):
+            self.assert_close(np.concatenate(list(pipeline.stream(camera()))), pipeline.run(self.frames))
+        self.assertEqual(list(self.smooth.stream([])), [])
+
+    def test_blocks_may_be_strided_or_masked(self):
+        wide = self.random((40, 6, 16))
+        for frames in (wide[..., ::2], np.ma.masked_less(self.frames, 5)):
+            found = np.concatenate(list(self.start.stream([frames[:7], frames[7:]])))
+            self.assert_same(found, self.start.run(frames))
+
+    def test_outputs_have_names_and_a_mean_comes_last(self):
+        dark = self.random((3, 6, 8))
+        pipeline = (
+            self.start.reduce("mean", [0], input="dark", name="d")
+            .map("x - d", input="input", name="light", output=True)
+            .reduce("std", [0])
+        )
+        blocks = list(pipeline.stream(one_by_one(self.frames), inputs={"dark": dark}))
+        self.assert_close(np.concatenate([block["light"] for block in blocks]), self.frames - dark.mean(0))
+        self.assertEqual(["data" in block for block in blocks], [False] * (len(blocks) - 1) + [True])
+        self.assert_close(blocks[-1]["data"], self.frames.std(0))
+
+    def test_reports_have_each_blocks_coordinates_and_readings(self):
+        pipeline = (
+            self.start.coordinates(axis=0, label="t", unit="s", scale=0.5, offset=3)
+            .select("[1::4]")
+            .focus("angular-spectrum", distance="auto", search=[1e-5, 1e-4], pad="none", **OPTICS)
+        )
+        with self.assertWarns(refocal.RefocalWarning):  # Noise has no focus.
+            _, whole = pipeline.run(self.frames, report=True)
+        with self.assertWarns(refocal.RefocalWarning):
+            reports = [report for _, report in pipeline.stream(one_by_one(self.frames), report=True)]
+        self.assert_same(np.concatenate([report.axes[0].coordinates for report in reports]), whole.axes[0].coordinates)
+        self.assert_close(np.concatenate([report.distance for report in reports]), whole.distance)
+        self.assert_same(reports[0].x, whole.x)
+
+    def test_one_thread_may_push_far_more_than_the_queues_hold(self):
+        many = self.random((3000, 6, 8))
+        with self.smooth.open(many[0], chunk=1000) as stream:
+            self.assertIsNone(stream.pull())
+            stream.push(many)
+            found = list(stream)
+            self.assertEqual(sum(map(len, found)), 2998)
+            stream.close()
+            self.assert_close(np.concatenate([*found, *stream]), self.smooth.run(many))
+            self.assertTrue(stream.is_finished)
+            self.assertRaisesRegex(refocal.InputError, "closed", stream.push, many)
+        self.assertRaisesRegex(refocal.InputError, "freed", stream.pull)
+
+    def test_a_wrong_block_loses_nothing(self):
+        with self.smooth.open(self.frames[0]) as stream:
+            stream.push(self.frames[:10])
+            for block, words in ((self.frames[0], "not 6 x 8 float32"), (self.frames.astype("f8"), "not 40 x 6 x 8 f")):
+                self.assertRaisesRegex(refocal.InputError, f"must be N x 6 x 8 float32.*{words}", stream.push, block)
+            stream.push(self.frames[10:])
+            stream.close()
+            self.assert_close(np.concatenate(list(stream)), self.smooth.run(self.frames))
+
+    def test_a_cameras_failure_comes_after_all_results(self):
+        def camera():
+            yield self.frames
+            raise OSError("unplugged")
+
+        found = []
+        with self.assertRaisesRegex(OSError, "unplugged"):
+            found.extend(self.smooth.stream(camera()))
+        self.assert_close(np.concatenate(found), self.smooth.run(self.frames))
+
+    def test_a_waiting_camera_delays_no_result(self):
+        shown = threading.Semaphore(0)
+
+        def camera():
+            for block in one_by_one(self.frames):
+                yield block
+                self.assertTrue(shown.acquire(timeout=PATIENCE))
+
+        for block in self.job.stream(camera()):
+            self.assertEqual(len(block), 1)
+            shown.release()
+
+    def test_a_slow_consumer_holds_the_camera_back_and_leaving_frees_all(self):
+        asked, ended = [0], threading.Event()
+
+        def camera():
+            try:
+                while True:
+                    asked[0] += 1
+                    yield self.frames[:1]
+            finally:
+                ended.set()
+
+        list(self.smooth.stream([self.frames]))
+        threads = thread_count()
+        results = self.smooth.stream(camera(), chunk=1000)
+        next(results)
+        time.sleep(0.3)
+        self.assertLess(asked[0], 300)
+        del results
+        self.assertTrue(ended.wait(PATIENCE))
+        deadline = time.monotonic() + PATIENCE
+        while thread_count() > threads and time.monotonic() < deadline:
+            time.sleep(0.01)
+        self.assertLessEqual(thread_count(), threads)
+
+    def test_ctrl_c_ends_the_wait_for_a_camera(self):
+        released = threading.Event()
+        self.addCleanup(released.set)
+
+        def camera():
+            yield self.frames
+            threading.Timer(0.2, signal.raise_signal, [signal.SIGINT]).start()
+            released.wait(PATIENCE)
+
+        start = time.monotonic()
+        self.assertRaises(KeyboardInterrupt, list, self.smooth.stream(camera()))
+        self.assertLess(time.monotonic() - start, PATIENCE / 2)
+
+    def test_what_needs_the_end_is_refused_at_the_start(self):
+        self.assertRaisesRegex(refocal.InputError, "this fft needs all", self.start.fft([0]).open, self.frames[0])
+        self.assertRaisesRegex(TypeError, "iterable of blocks", self.smooth.stream, self.frames)
+
+
+class StreamsOnGpu(Streams):
+    device = "cuda"
