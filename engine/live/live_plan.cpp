@@ -72,8 +72,10 @@ Index history_of(ArrayId array, const Flow& flow) {
     const Node& reader = flow.graph.nodes[index];
     if (!contains(reader.inputs, array)) continue;
     const Pace& pace = flow.nodes[index].pace;
-    const double lag = flow.arrays[reader.outputs.front()].lag / pace.rate();
-    const double waiting = own.lead + lag - static_cast<double>(pace.window().offset);
+    const bool waits_for_others = std::ranges::any_of(
+        reader.inputs, [&](ArrayId other) { return !std::ranges::includes(own.delays, flow.arrays[other].delays); });
+    const double lag = waits_for_others ? own.lead + flow.arrays[reader.outputs.front()].lag / pace.rate() : pace.lag();
+    const double waiting = lag - static_cast<double>(pace.window().offset);
     frames = std::max(frames, std::max(waiting, static_cast<double>(pace.kept_for_end())) + own.rate);
   }
   return static_cast<Index>(std::ceil(frames));

@@ -130,7 +130,9 @@ LiveScheduler::LiveScheduler(LivePlan plan, Device& device, Executor& executor, 
   invariants_.resize(concurrency.streams);
 }
 
-LiveScheduler::~LiveScheduler() { workspace_.drain(); }
+LiveScheduler::~LiveScheduler() {
+  if (!device_.was_reset()) workspace_.drain();
+}
 
 void LiveScheduler::make_ring(ArrayId array) {
   rings_.try_emplace(array, plan_.flow.graph.arrays[array], plan_.flow.arrays[array].axis, plan_.rings.at(array),

@@ -7,7 +7,7 @@ classdef Stream < handle
 %   Y = S.PULL() waits for all the results that the frames so far allow, and returns those that it
 %   has not returned before. Y is empty if there are none. Joined, they equal P.RUN of all frames.
 %   Y = S.PULL(SECONDS) waits only that long. With 0 it returns what is ready.
-%   [Y, READINGS] = S.PULL() also gives a struct of readings, such as the distances of autofocus.
+%   [Y, MEASURED] = S.PULL() also gives a struct of measurements, such as the distances of autofocus.
 %   Y = S.CLOSE() ends the stream, and returns the rest: the last frames of a filter, or a mean of all.
 %
 %   If any stage has 'Output', Y is a struct, as from P.RUN. Clearing S frees its memory.

@@ -189,7 +189,7 @@ class Pipeline(StageMethods):
         """Yields results while the blocks still come. Each block has any number of frames along its first axis.
 
         The results are as `run` gives them, and joined they equal its result for all the frames. `report=True` pairs
-        each with a Report of its coordinates and readings. The blocks after the first are asked for on another thread.
+        each with a Report of its coordinates and measurements. Another thread asks for the blocks after the first.
         """
         if hasattr(blocks, "shape"):
             raise TypeError("stream takes an iterable of blocks, not one array; for a single block, pass [array]")

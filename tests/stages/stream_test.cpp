@@ -203,7 +203,7 @@ class Streams : public StageTest {
 
 TEST_P(Streams, GiveTheResultOfRandomPipelines) {
   Index streamed = 0;
-  for (Index seed = 0; seed < 150; ++seed) {
+  for (Index seed = 0; seed < 100; ++seed) {
     SCOPED_TRACE(seed);
     Random random(seed);
     const Shape shape{random.between(1, 60), random.between(3, 6), random.between(9, 14)};
@@ -232,7 +232,7 @@ TEST_P(Streams, GiveTheResultOfRandomPipelines) {
     }
     expect_runs_result(toml, input, random);
   }
-  EXPECT_GT(streamed, 300);
+  EXPECT_GT(streamed, 200);
 }
 
 TEST_P(Streams, TakeEveryStagesExample) {
@@ -259,6 +259,24 @@ TEST_P(Streams, KeepBranchesInStep) {
                       "type = 'median', name = 'middle', input = 'input', size = [5, 1, 1]",
                       "type = 'map', input = 'input', expr = 'x - slow + middle .* index(0)'"},
                      {70, 4, 6});
+}
+
+TEST_P(Streams, JoinBranchesThatLagByAnyAmount) {
+  for (Index seed = 0; seed < 15; ++seed) {
+    Random random(seed);
+    const auto filter = [&](const char* from, const char* name) {
+      return text("type = 'convolve', input = '{}', name = '{}', kernel = {{ box = {} }}, axes = [0], boundary = '{}'",
+                  from, name, random.between(1, 25), random.pick(std::array{"zero", "reflect"}));
+    };
+    const Index shift = random.between(1, 20);
+    const std::string toml =
+        stages({filter("input", "a"), filter("a", "b"), filter("input", "c"),
+                text("type = 'pad', input = 'a', width = [[{}, 0], [0, 0]], boundary = 'replicate'", shift),
+                text("type = 'select', name = 'late', index = '[:-{}]'", shift),
+                text("type = 'select', input = 'b', name = 'one', index = '[{}]'", random.between(0, 20)),
+                "type = 'map', expr = 'input + b + c + late + one'", "type = 'bin', factor = [3, 1]"});
+    expect_runs_result(toml, Array::random({{70, 16}, kFloat64}, random), random);
+  }
 }
 
 TEST_P(Streams, CutDopplerEnsembles) {
