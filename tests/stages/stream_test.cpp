@@ -3,7 +3,6 @@
 #include <fstream>
 
 #include "engine/runtime/memory_endpoint.hpp"
-#include "pipeline/endless_axis.hpp"
 #include "pipeline/pipeline_file.hpp"
 #include "pipeline/stage.hpp"
 #include "runner/stream_run.hpp"
@@ -244,7 +243,7 @@ TEST_P(Streams, TakeEveryStagesExample) {
     const Array input = Array::random({shape, kFloat32}, random_);
     try {
       lower_stream(type.example_table(), input.spec);
-    } catch (const StreamRefusal&) {
+    } catch (const InputError&) {
       EXPECT_TRUE(contains(std::array{"clutter", "demean", "doppler", "reshape"}, type.type)) << type.type;
       continue;
     }
