@@ -2,6 +2,7 @@
 
 import os
 import signal
+import sys
 import threading
 import time
 
@@ -18,7 +19,8 @@ def one_by_one(frames):
 
 
 def thread_count():
-    return len(os.listdir("/proc/self/task"))
+    """Only Linux shows the library's own threads too."""
+    return len(os.listdir("/proc/self/task")) if sys.platform == "linux" else threading.active_count()
 
 
 class Streams(Case):

@@ -14,6 +14,8 @@ namespace refocal::test {
 namespace {
 
 constexpr double kPatience = 60;
+/// A GPU backprojects fewer frames by another interpolation, and a stream is as a run of many.
+constexpr Index kManyFrames = 10;
 
 ArraySpec frame_of(const ArraySpec& input) { return {{input.shape.begin() + 1, input.shape.end()}, input.dtype}; }
 
@@ -214,6 +216,7 @@ TEST_P(Streams, GiveTheResultOfRandomPipelines) {
       const StageType& type = stage_types()[random.between(0, std::ssize(stage_types()) - 1)];
       // These magnify rounding, or leave nothing but that to a later sum, or need inputs of their own.
       if (contains(std::array{"cast", "clutter", "complex", "cuda", "demean", "unwrap"}, type.type)) continue;
+      if (type.method == "backproject" && spec.shape[0] < kManyFrames) continue;
       StageMaker maker(spec, random, arrays_);
       const std::string table =
           random.coin() ? along_stream(spec, random)
@@ -239,7 +242,7 @@ TEST_P(Streams, TakeEveryStagesExample) {
     if (type.type == "cuda" || type.type == "complex") continue;
     // One more axis makes a batch of whatever the example works on, unless it names the first axis.
     Shape shape = type.example.input;
-    shape.insert(shape.begin(), 3);
+    shape.insert(shape.begin(), type.method == "backproject" ? kManyFrames : 3);
     const Array input = Array::random({shape, kFloat32}, random_);
     try {
       lower_stream(type.example_table(), input.spec);
