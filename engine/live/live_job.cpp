@@ -9,8 +9,8 @@ namespace {
 
 /// Work on a long block starts when this much of it has been copied.
 constexpr Index kPushedPieceBytes = 16 * kMiB;
-/// The pushing thread launches a piece of this size itself, which spares it the wait for the worker. Smaller ones
-/// gather into larger chunks meanwhile.
+/// The pushing thread launches a piece of this size itself if the worker sleeps, which spares the frame the time that
+/// it takes to wake. Smaller ones gather into larger chunks meanwhile.
 constexpr Index kMinLaunchedBytes = 256 * kKiB;
 /// For this long a caller waits for another side that no thread has used yet, and that it may have to serve itself.
 constexpr double kSecondsForUnknownSide = 0.05;
@@ -64,13 +64,11 @@ void LiveJob::work() noexcept {
 bool LiveJob::advance(Lock& lock) {
   scheduler_.launch_ready();
   if (const std::optional<std::size_t> job = scheduler_.ready_job()) {
-    is_in_later_job_ = true;
     lock.unlock();
     StopWhen monitor(is_abandoned_);
     scheduler_.run_job(*job, monitor);
     lock.lock();
     scheduler_.retire_job(*job);
-    is_in_later_job_ = false;
   } else if (const LiveScheduler::Flight* const oldest = scheduler_.oldest_flight()) {
     const LiveScheduler::Flight flight = *oldest;
     lock.unlock();
@@ -99,7 +97,7 @@ void LiveJob::conclude() {
 }
 
 void LiveJob::announce(Index bytes) {
-  if (bytes >= kMinLaunchedBytes && !is_in_later_job_ && !is_over_) {
+  if (bytes >= kMinLaunchedBytes && is_idle_ && !is_over_) {
     try {
       device_.activate();
       scheduler_.launch_ready();

@@ -82,7 +82,6 @@ class LiveJob final : public Interface {
   std::condition_variable caller_wakes_;
   /// Whether the worker has found nothing to do since the caller last pushed, closed or took.
   bool is_idle_ = false;
-  bool is_in_later_job_ = false;
   bool is_over_ = false;
   std::atomic<bool> is_abandoned_ = false;
   Index pushed_ = 0;

@@ -1,10 +1,10 @@
 """Streams without an end."""
 
-import os
+import gc
 import signal
-import sys
 import threading
 import time
+import weakref
 
 import numpy as np
 import refocal
@@ -16,11 +16,6 @@ PATIENCE = 30
 
 def one_by_one(frames):
     return (frame[np.newaxis] for frame in frames)
-
-
-def thread_count():
-    """Only Linux shows the library's own threads too."""
-    return len(os.listdir("/proc/self/task")) if sys.platform == "linux" else threading.active_count()
 
 
 class Streams(Case):
@@ -129,18 +124,17 @@ class Streams(Case):
             finally:
                 ended.set()
 
-        list(self.smooth.stream([self.frames]))
-        threads = thread_count()
+        self.addCleanup(gc.enable)
+        gc.disable()
         results = self.smooth.stream(camera(), chunk=1000)
         next(results)
         time.sleep(0.3)
         self.assertLess(asked[0], 300)
+        freed = threading.Event()
+        weakref.finalize(results.gi_frame.f_locals["stream"]._handle, freed.set)
         del results
         self.assertTrue(ended.wait(PATIENCE))
-        deadline = time.monotonic() + PATIENCE
-        while thread_count() > threads and time.monotonic() < deadline:
-            time.sleep(0.01)
-        self.assertLessEqual(thread_count(), threads)
+        self.assertTrue(freed.wait(PATIENCE))
 
     def test_ctrl_c_ends_the_wait_for_a_camera(self):
         released = threading.Event()
