@@ -8,17 +8,22 @@ add_executable(refocal
   refocal/file_loader.cpp
   refocal/info.cpp
   refocal/inputs.cpp
+  refocal/live_preview.cpp
+  refocal/live_scene.cpp
   refocal/main.cpp
   refocal/man_page.cpp
   refocal/merge.cpp
   refocal/plan.cpp
   refocal/preview.cpp
   refocal/progress_bar.cpp
+  refocal/pusher.cpp
   refocal/request.cpp
   refocal/run.cpp
   refocal/runner.cpp
   refocal/scenes.cpp
   refocal/stage_help.cpp
+  refocal/stream.cpp
+  refocal/stream_request.cpp
   refocal/summary.cpp
   refocal/tune.cpp
   refocal/wire.cpp)

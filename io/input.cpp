@@ -157,11 +157,12 @@ FileListing list_files(const Address& address, std::vector<std::string>& warning
   return listing;
 }
 
+Input open_frame_file(const Address& address) { return open_one_file(address, true); }
+
 Input open_input(const Address& address) {
   if (!names_many_files(address.file)) return open_one_file(address);
   std::vector<std::string> warnings;
-  Input input = open_frames(address, list_files(address, warnings),
-                            [](const Address& frame) { return open_one_file(frame, true); });
+  Input input = open_frames(address, list_files(address, warnings), open_frame_file);
   input.warnings.insert(input.warnings.begin(), warnings.begin(), warnings.end());
   return input;
 }

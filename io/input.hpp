@@ -10,7 +10,10 @@ namespace refocal {
 /// a new first axis. Throws InputError.
 Input open_input(const Address& address);
 
-/// The same, but parts of it may be missing. Call `refuse_missing` before anything is read.
+/// Opens one file of a folder or a pattern. Throws InputError.
+Input open_frame_file(const Address& address);
+
+/// As open_input, but parts of it may be missing. Call `refuse_missing` before anything is read.
 Input open_incomplete_input(const Address& address);
 
 /// Throws InputError if a missing part lies in what the slices select, or anywhere if there are none.

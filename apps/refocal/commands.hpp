@@ -32,6 +32,15 @@ struct PlanArguments {
   bool json = false;
 };
 
+/// What only a stream takes.
+struct StreamFlags {
+  bool follow = false;
+  std::optional<double> idle;
+  bool drop = false;
+  /// Its checkpoints are what readers see, so they come more often than those of other runs.
+  double checkpoint = 0.2;
+};
+
 struct RunArguments : PlanArguments {
   std::string output;
   ResultForm form;
@@ -46,6 +55,7 @@ struct RunArguments : PlanArguments {
   bool no_attributes = false;
   bool quiet = false;
   bool progress_lines = false;
+  StreamFlags stream;
 };
 
 struct MergeArguments {

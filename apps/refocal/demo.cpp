@@ -2,6 +2,7 @@
 
 #include "apps/refocal/commands.hpp"
 #include "apps/refocal/console.hpp"
+#include "apps/refocal/live_scene.hpp"
 #include "apps/refocal/request.hpp"
 #include "apps/refocal/scenes.hpp"
 #include "engine/core/error.hpp"
@@ -22,6 +23,7 @@ namespace fs = std::filesystem;
 void list_scenes() {
   std::vector<std::vector<std::string>> rows;
   for (const Scene& scene : scenes()) rows.push_back({scene.name, scene.summary});
+  rows.push_back({LiveScene::kName, LiveScene::kSummary});
   say_table(rows);
 }
 
@@ -96,18 +98,34 @@ void run_to_sealed_result(const RunArguments& job, const fs::path& result) {
   seal(result);
 }
 
-}  // namespace
-
-void demo(const DemoArguments& arguments) {
-  if (arguments.list) return list_scenes();
-  const Scene scene = find_scene(arguments.scene);
+void prepare_folder(const DemoArguments& arguments, const fs::path& pipeline, const Scene& scene) {
   const fs::path folder = arguments.folder;
-  const fs::path pipeline = folder / (scene.name + ".toml");
   // A wrong flag is refused before anything is written.
   make_pipeline(exists(pipeline) ? read_document(pipeline) : parse_document(scene.pipeline(), {}), arguments.overrides);
   if (std::error_code failure; !create_directories(folder, failure) && failure) {
     throw InputError(text("cannot make the folder {}: {}", folder.string(), failure.message()));
   }
+}
+
+void play_live_scene(const DemoArguments& arguments) {
+  const LiveScene live(arguments.folder);
+  const Scene scene{.name = LiveScene::kName};
+  prepare_folder(arguments, live.pipeline, scene);
+  refuse_users_files({live.recording, live.result, live.picture});
+  platform::catch_interrupts();
+  if (!exists(live.pipeline)) write_pipeline(live.pipeline, scene.pipeline());
+  live.play(arguments.overrides);
+}
+
+}  // namespace
+
+void demo(const DemoArguments& arguments) {
+  if (arguments.list) return list_scenes();
+  if (arguments.scene == LiveScene::kName) return play_live_scene(arguments);
+  const Scene scene = find_scene(arguments.scene);
+  const fs::path folder = arguments.folder;
+  const fs::path pipeline = folder / (scene.name + ".toml");
+  prepare_folder(arguments, pipeline, scene);
   const Address scan{folder / scene.scan_file, "/data"};
   const Address focused{folder / scene.result_file, "/data"};
   const fs::path picture = folder / scene.picture_file;

@@ -100,6 +100,18 @@ Share read_shard(const std::string& typed) {
   return shard;
 }
 
+void add_stream_flags(CLI::App& command, StreamFlags& stream) {
+  constexpr const char* kGroup = "Streams (with --follow, or - as INPUT for raw frames on standard input)";
+  command.add_flag("--follow", stream.follow, "Take frames as they are added to an HDF5 file, a raw file or a folder")
+      ->group(kGroup);
+  command.add_option("--idle", stream.idle, "End when the input has not changed for this long; default: on Ctrl-C")
+      ->type_name("SECONDS")
+      ->check(at_least(0))
+      ->group(kGroup);
+  command.add_flag("--drop", stream.drop, "Drop and count the frames that come too fast, instead of waiting")
+      ->group(kGroup);
+}
+
 void add_run(CLI::App& app) {
   // CLI11 would give every word to a list, and none to what follows it.
   const auto take_output_and_run = [](RunArguments given) {
@@ -140,18 +152,24 @@ void add_run(CLI::App& app) {
   command.add_flag("--resume", arguments.resume, "Continue an unfinished run to this output, if there is one");
   command
       .add_option("--checkpoint", arguments.checkpoint,
-                  "How often to record the progress from which --resume can continue")
+                  "How often to record the progress from which --resume can continue. A stream saves its frames this "
+                  "often, by default every 0.2 s")
+      ->each(
+          [&given = arguments](const std::string& typed) { CLI::detail::lexical_cast(typed, given.stream.checkpoint); })
       ->type_name("SECONDS")
       ->check(at_least(0))
       ->capture_default_str();
   command.add_flag("--no-attributes", arguments.no_attributes, "Leave the input's HDF5 attributes out of the result");
   command.add_flag("--no-sync", arguments.no_sync, "Do not wait until the result is safely on the disk");
-  command.add_option("--preview", arguments.preview, "Also draw the middle slice of the result in this PNG file")
+  command
+      .add_option("--preview", arguments.preview,
+                  "Also draw the middle slice of the result in this PNG file, or the latest frame of a stream")
       ->type_name("PNG");
   command.add_option("--trace", arguments.trace, "Also write a timeline of the run, which Perfetto can show")
       ->type_name("JSON");
   command.add_flag("--quiet", arguments.quiet, "Print only warnings and errors");
   command.add_flag("--progress-lines", arguments.progress_lines)->group(kHidden);
+  add_stream_flags(command, arguments.stream);
 }
 
 void add_merge(CLI::App& app) {

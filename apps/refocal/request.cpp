@@ -49,12 +49,12 @@ Value read_pipeline(const std::filesystem::path& file) {
   return read_document(file);
 }
 
+}  // namespace
+
 Likeness likeness_of(const Lowering& lowering, const Lowering::Output& output, const TypedInput& input) {
   if (lowering.stages.empty() && input.selection.empty()) return Likeness::same_array;
   return output.keeps_values ? Likeness::same_quantity : Likeness::none;
 }
-
-}  // namespace
 
 Pipeline make_pipeline(Value document, const Overrides& overrides) {
   return Pipeline(overridden(std::move(document), overrides));

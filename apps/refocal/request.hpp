@@ -38,6 +38,8 @@ struct Request {
   ResultContent content;
 };
 
+Likeness likeness_of(const Lowering& lowering, const Lowering::Output& output, const TypedInput& input);
+
 /// Says why, if no GPU is used although none was ruled out.
 void tell_why_no_gpu(const Engine& engine);
 

@@ -5,6 +5,7 @@
 #include "apps/refocal/console.hpp"
 #include "apps/refocal/mpi.hpp"
 #include "apps/refocal/runner.hpp"
+#include "apps/refocal/stream.hpp"
 #include "engine/core/error.hpp"
 #include "engine/core/text.hpp"
 #include "io/formats/frames/search.hpp"
@@ -141,16 +142,26 @@ Index from_mpirun(const char* variable, Index otherwise) {
   return value == nullptr ? otherwise : parse_integer(value).value_or(otherwise);
 }
 
-std::unique_ptr<Communicator> communicator_for(const RunArguments& arguments) {
+bool has_ranks(const RunArguments& arguments) {
   // librefocal's caller may be a rank of some other program.
-  if (arguments.no_mpi || arguments.shard || arguments.progress_lines || from_mpirun("OMPI_COMM_WORLD_SIZE", 1) <= 1)
-    return std::make_unique<Communicator>();
+  return !arguments.no_mpi && !arguments.shard && !arguments.progress_lines &&
+         from_mpirun("OMPI_COMM_WORLD_SIZE", 1) > 1;
+}
+
+std::unique_ptr<Communicator> communicator_for(const RunArguments& arguments) {
+  if (!has_ranks(arguments)) return std::make_unique<Communicator>();
   return join_ranks({from_mpirun("OMPI_COMM_WORLD_LOCAL_RANK", 0), from_mpirun("OMPI_COMM_WORLD_LOCAL_SIZE", 1)});
 }
 
 }  // namespace
 
 void run(const RunArguments& arguments) {
+  if (is_stream(arguments)) {
+    if (has_ranks(arguments)) throw InputError("ranks cannot share a stream; start it without mpirun, or add --no-mpi");
+    return run_stream(arguments);
+  }
+  if (arguments.stream.idle || arguments.stream.drop)
+    throw InputError("--idle and --drop are for streams; add --follow, or give - as the input");
   if (arguments.shard && arguments.preview)
     throw InputError("a shard has only a part; use refocal preview after merge");
   const std::unique_ptr<Communicator> communicator = communicator_for(arguments);

@@ -18,6 +18,9 @@ using ConstBytes = std::span<const std::byte>;
 
 inline Bytes bytes_of(const Buffer& buffer) { return {buffer.data(), static_cast<std::size_t>(buffer.bytes())}; }
 
+/// No codec adds more than this to noise.
+inline Index max_compressed_bytes(Index bytes) { return bytes + bytes / 16 + kKiB; }
+
 /// Returns how much of `to` it filled, or 0 if that is too small.
 std::size_t compress(Codec codec, ConstBytes from, Bytes to);
 

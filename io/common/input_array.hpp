@@ -29,4 +29,9 @@ struct Input {
   std::shared_ptr<const FrameFiles> frames;
 };
 
+/// The warning for one of Input::growing_files.
+inline std::string still_being_written(const std::filesystem::path& file) {
+  return file.string() + " is still being written, or its writer has died; this reads what it holds so far";
+}
+
 }  // namespace refocal

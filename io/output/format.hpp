@@ -3,6 +3,7 @@
 // What a file format does for results. Resuming, ranks and shards know a format only by these interfaces.
 
 #include "io/output/files.hpp"
+#include "io/output/growing_files.hpp"
 
 namespace refocal {
 
@@ -98,6 +99,9 @@ class OutputFormat : public Interface {
 
   /// Null if ranks and shards cannot write this format.
   [[nodiscard]] virtual const ShareFormat* shares() const { return nullptr; }
+
+  /// Null if a stream cannot write this format.
+  [[nodiscard]] virtual const GrowingFormat* growth() const { return nullptr; }
 };
 
 }  // namespace refocal

@@ -23,37 +23,10 @@ std::string_view take_digits(std::string_view& name) {
   return digits;
 }
 
-/// The name with # for each number.
-std::string name_form(std::string_view name) {
-  std::string form;
-  while (!name.empty()) {
-    if (take_digits(name).empty()) {
-      form += static_cast<char>(without_case(name.front()));
-      name.remove_prefix(1);
-    } else {
-      form += '#';
-    }
-  }
-  return form;
-}
-
 std::map<std::string, std::vector<std::string_view>> sort_into_forms(const std::vector<std::string>& names) {
   std::map<std::string, std::vector<std::string_view>> forms;
   for (const std::string& name : names) forms[name_form(name)].emplace_back(name);
   return forms;
-}
-
-/// How far the first number that differs rises between two names of one form. It is 0 if none does.
-Index rise_between(std::string_view first, std::string_view second) {
-  while (!first.empty() && !second.empty()) {
-    const std::string_view from = take_digits(first);
-    const std::string_view to = take_digits(second);
-    if (from != to) return parse_integer(to).value_or(0) - parse_integer(from).value_or(0);
-    if (!from.empty()) continue;
-    first.remove_prefix(1);
-    second.remove_prefix(1);
-  }
-  return 0;
 }
 
 /// Numbers that seldom rise by their least step, as times of day do, have no gaps.
@@ -90,6 +63,31 @@ bool is_in_set(std::string_view set, char letter) {
 }
 
 }  // namespace
+
+std::string name_form(std::string_view name) {
+  std::string form;
+  while (!name.empty()) {
+    if (take_digits(name).empty()) {
+      form += static_cast<char>(without_case(name.front()));
+      name.remove_prefix(1);
+    } else {
+      form += '#';
+    }
+  }
+  return form;
+}
+
+Index rise_between(std::string_view first, std::string_view second) {
+  while (!first.empty() && !second.empty()) {
+    const std::string_view from = take_digits(first);
+    const std::string_view to = take_digits(second);
+    if (from != to) return parse_integer(to).value_or(0) - parse_integer(from).value_or(0);
+    if (!from.empty()) continue;
+    first.remove_prefix(1);
+    second.remove_prefix(1);
+  }
+  return 0;
+}
 
 bool is_pattern(std::string_view name) {
   return has_wildcard(name) || !leading_set(name.substr(std::min(name.find('['), name.size()))).empty();

@@ -6,7 +6,15 @@
 #include <string_view>
 #include <vector>
 
+#include "engine/core/index.hpp"
+
 namespace refocal {
+
+/// The name with # for each number.
+std::string name_form(std::string_view name);
+
+/// How far the first number that differs rises between two names of one form. It is 0 if none does.
+Index rise_between(std::string_view first, std::string_view second);
 
 /// Whether it has *, ? or a set in brackets.
 bool is_pattern(std::string_view name);

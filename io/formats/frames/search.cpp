@@ -42,8 +42,8 @@ void add_matches(FileListing& listing, const fs::path& folder, std::span<const s
     throw InputError(text("cannot read the folder {}: {}", searched.parent_path().string(), failure.message()));
 }
 
-FileListing list_matches(const fs::path& path) {
-  FileListing listing;
+/// Gives the listing its base, and returns the pattern of each level below that.
+std::vector<std::string> split_pattern(const fs::path& path, FileListing& listing) {
   std::vector<std::string> patterns;
   listing.base = platform::root_of(path);
   for (const fs::path& level : listing.base.empty() ? path : platform::below_root(path)) {
@@ -56,8 +56,7 @@ FileListing list_matches(const fs::path& path) {
     }
   }
   if (patterns.empty()) patterns.emplace_back("*");
-  add_matches(listing, {}, patterns);
-  return listing;
+  return patterns;
 }
 
 /// The extension, in one spelling. Numbers, as in scan.001, are all one kind.
@@ -103,6 +102,21 @@ std::vector<FileNames> sort_into_kinds(const fs::path& base, FileNames names, co
 }
 
 }  // namespace
+
+FileListing list_matches(const fs::path& path) {
+  FileListing listing;
+  const std::vector<std::string> patterns = split_pattern(path, listing);
+  add_matches(listing, {}, patterns);
+  return listing;
+}
+
+fs::path folder_above_pattern(const fs::path& path) {
+  FileListing listing;
+  split_pattern(path, listing);
+  return listing.base;
+}
+
+bool is_side_file(const std::string& name) { return is_side_kind(kind_of_file(name)); }
 
 bool names_many_files(const fs::path& path) {
   std::error_code ignored;

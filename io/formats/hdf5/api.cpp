@@ -2,12 +2,15 @@
 
 #include <array>
 #include <cstdlib>
+#include <thread>
 
+#include "engine/core/clock.hpp"
 #include "engine/core/text.hpp"
 #include "engine/platform/file.hpp"
 #include "engine/platform/platform.hpp"
 #include "io/formats/hdf5/attributes.hpp"
 #include "io/formats/hdf5/filters.hpp"
+#include "io/formats/hdf5/following.hpp"
 #include "io/formats/hdf5/other_files.hpp"
 
 namespace refocal::hdf5 {
@@ -34,25 +37,18 @@ void lock_for_reading(hid_t file, const std::string& action) {
     throw InputError(text("cannot {}: another program has locked it to write it", action));
 }
 
-/// HDF5 has no call for this. Opening any file as if it were so would hide that it is truncated.
-bool is_marked_for_swmr(const platform::File& file) {
-  constexpr std::string_view kSignature = "\x89HDF\r\n\x1a\n";
-  constexpr char kFirstVersionWithSwmr = 3;
-  constexpr Index kSmallestUserBlock = 512;
-  constexpr unsigned kSwmrWriter = 4;
-  std::array<char, 12> start{};  // The superblock's version follows the signature, and its flags come last.
-  for (Index at = 0; at + std::ssize(start) <= file.size(); at = std::max(2 * at, kSmallestUserBlock)) {
-    file.read(at, reinterpret_cast<std::byte*>(start.data()), std::ssize(start));
-    if (std::string_view(start.data(), start.size()).starts_with(kSignature))
-      return start[kSignature.size()] >= kFirstVersionWithSwmr &&
-             (static_cast<unsigned char>(start.back()) & kSwmrWriter) != 0;
-  }
-  return false;
-}
-
 hid_t open_in_mode(const std::filesystem::path& path, hid_t access, bool is_swmr) {
   return H5Fopen(path.string().c_str(), H5F_ACC_RDONLY | (is_swmr ? H5F_ACC_SWMR_READ : 0U), access);
 }
+
+/// All handles of a file must have one mode, and its writer may have come or gone since we first opened it.
+hid_t open_in_any_mode(const std::filesystem::path& path, hid_t access, bool is_swmr) {
+  const hid_t opened = open_in_mode(path, access, is_swmr);
+  return opened < 0 && last_error().starts_with("SWMR read access flag") ? open_in_mode(path, access, !is_swmr)
+                                                                         : opened;
+}
+
+constexpr const char* kOpenForWriting = "file is already open for write";
 
 }  // namespace
 
@@ -96,25 +92,57 @@ Handle::~Handle() {
   H5Idec_ref(id_);  // A file that was written is closed by its writer, which can report a failure.
 }
 
+// HDF5 has no call for this. Opening any file as if it had a SWMR writer would hide that it is truncated.
+FileWriter writer_of(const std::filesystem::path& path) {
+  constexpr std::string_view kSignature = "\x89HDF\r\n\x1a\n";
+  constexpr char kFirstVersionWithSwmr = 3;
+  constexpr Index kSmallestUserBlock = 512;
+  constexpr unsigned kWriter = 1;
+  constexpr unsigned kSwmrWriter = 4;
+  const auto file = platform::File::to_read(path);
+  std::array<char, 21> start{};
+  for (Index at = 0; at + std::ssize(start) <= file.size(); at = std::max(2 * at, kSmallestUserBlock)) {
+    file.read(at, reinterpret_cast<std::byte*>(start.data()), std::ssize(start));
+    if (!std::string_view(start.data(), start.size()).starts_with(kSignature)) continue;
+    // The superblock's version follows the signature, and says where the flags are.
+    const char version = start[kSignature.size()];
+    const auto flags = static_cast<unsigned char>(start[version < 2 ? 20 : 11]);
+    if (version >= kFirstVersionWithSwmr && (flags & kSwmrWriter) != 0) return FileWriter::swmr;
+    return (flags & kWriter) != 0 ? FileWriter::ordinary : FileWriter::none;
+  }
+  return FileWriter::none;
+}
+
 Handle open_file(const std::filesystem::path& path) {
   const std::string action = "read " + path.string();
-  const bool is_swmr = is_marked_for_swmr(platform::File::to_read(path));  // Its refusals are clearer than HDF5's.
+  const bool is_followed = Following::covers(path);
+  const bool is_swmr = writer_of(path) == FileWriter::swmr || is_followed;  // Its refusals are clearer than HDF5's.
   const Handle access(H5Pcreate(H5P_FILE_ACCESS), action);
   check(H5Pset_fapl_sec2(access), action);  // Its handle is a descriptor, which we can lock.
   // Beside a writer HDF5 reads again what fails its checksum, and doubles its wait each time. These take half a second.
   constexpr unsigned kReadAttempts = 29;
   check(H5Pset_metadata_read_attempts(access, kReadAttempts), action);
-  hid_t opened = open_in_mode(path, access, is_swmr);
-  // All handles of a file must have one mode, and its writer may have come or gone since we first opened it.
-  if (opened < 0 && last_error().starts_with("SWMR read access flag")) opened = open_in_mode(path, access, !is_swmr);
-  if (opened < 0 && last_error().starts_with("file is already open for write")) {
+  hid_t opened = open_in_any_mode(path, access, is_swmr);
+  // A writer that opens the file for each frame soon lets go of it.
+  constexpr double kPatience = 0.5;
+  for (const double start = now(); opened < 0 && is_followed && now() - start < kPatience;) {
+    if (!last_error().starts_with(kOpenForWriting)) break;
+    std::this_thread::sleep_for(std::chrono::milliseconds(1));
+    opened = open_in_any_mode(path, access, is_swmr);
+  }
+  if (opened < 0 && last_error().starts_with(kOpenForWriting)) {
     throw InputError(
         text("cannot {}: a writer without SWMR has it open, or died; if it died, h5clear -s may mend it", action));
   }
   if (opened < 0 && last_error() == "file signature not found")
     throw InputError(text("cannot {}: it is not an HDF5 file", action));
   Handle file(opened, action);
-  lock_for_reading(file, action);
+  if (!is_swmr && read_number(file, kClosedAttribute) == 0) {
+    // A stream may add chunks beyond the size that the file stated just now, and only this mode reads those.
+    file = {};
+    file = {open_in_any_mode(path, access, true), action};
+  }
+  if (!is_followed) lock_for_reading(file, action);
   if (const double format = read_number(file, kFormatAttribute).value_or(0); format > kResultFormat) {
     throw InputError(text("cannot {}: a later release of Refocal wrote it, in format {}, and this one reads up to {}",
                           action, format, kResultFormat));
@@ -125,7 +153,7 @@ Handle open_file(const std::filesystem::path& path) {
 bool is_being_written(hid_t object) {
   unsigned intent = 0;
   check(H5Fget_intent(Handle(H5Iget_file_id(object), "find a file"), &intent), "find a file");
-  return (intent & H5F_ACC_SWMR_READ) != 0;
+  return (intent & H5F_ACC_SWMR_READ) != 0 && !Following::covers(file_of(object));
 }
 
 std::filesystem::path file_of(hid_t object) {

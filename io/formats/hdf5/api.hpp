@@ -18,6 +18,11 @@ namespace refocal::hdf5 {
 inline constexpr int kResultFormat = 2;
 inline constexpr const char* kFormatAttribute = "refocal_format";
 
+/// A stream's result has these at its root. They are as in StreamState.
+inline constexpr const char* kTakenAttribute = "refocal_frames_taken";
+inline constexpr const char* kDroppedAttribute = "refocal_frames_dropped";
+inline constexpr const char* kClosedAttribute = "refocal_closed";
+
 /// Held round all use of HDF5, which need not be built thread-safe. It also stops HDF5 printing its errors.
 [[nodiscard]] std::unique_lock<std::recursive_mutex> lock();
 
@@ -57,8 +62,14 @@ class Handle {
 /// others read (SWMR) may stay.
 Handle open_file(const std::filesystem::path& path);
 
-/// Whether such a writer has the object's file open, or died with it open.
+/// Whether such a writer or a stream has the object's file open, or died with it open. That of a followed file is
+/// taken for granted, and does not count.
 bool is_being_written(hid_t object);
+
+enum class FileWriter : std::uint8_t { none, ordinary, swmr };
+
+/// What kind of writer has marked the file as open. This takes no lock.
+FileWriter writer_of(const std::filesystem::path& path);
 
 /// The file that holds an object, which a link may have led to.
 std::filesystem::path file_of(hid_t object);

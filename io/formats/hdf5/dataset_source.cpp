@@ -216,6 +216,8 @@ std::unique_ptr<Source> open_virtual_source(const Backing::Member& member, DType
   return make_dataset_source(file, dataset, *element, backing, member.address);
 }
 
+}  // namespace
+
 std::vector<std::byte> fill_value_of(hid_t dataset, const Element& element) {
   constexpr const char* kReadFill = "read its fill value";
   const Handle creation(H5Dget_create_plist(dataset), kReadFill);
@@ -226,8 +228,6 @@ std::vector<std::byte> fill_value_of(hid_t dataset, const Element& element) {
     check(H5Pget_fill_value(creation, element.in_memory, fill.data()), kReadFill);
   return fill;
 }
-
-}  // namespace
 
 std::unique_ptr<Source> make_dataset_source(hid_t file, hid_t dataset, const Element& element, const Backing& backing,
                                             const Address& address) {

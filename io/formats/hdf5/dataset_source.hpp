@@ -7,6 +7,9 @@
 
 namespace refocal::hdf5 {
 
+/// The number that stands for what was never written. The element must not be an array.
+std::vector<std::byte> fill_value_of(hid_t dataset, const Element& element);
+
 /// Of the stored numbers. Threads may read it at once.
 std::unique_ptr<Source> make_dataset_source(hid_t file, hid_t dataset, const Element& element, const Backing& backing,
                                             const Address& address);

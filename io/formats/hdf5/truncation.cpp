@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "engine/core/text.hpp"
+#include "io/formats/hdf5/attributes.hpp"
 #include "io/formats/hdf5/filters.hpp"
 #include "io/formats/hdf5/storage.hpp"
 
@@ -98,6 +99,8 @@ std::optional<MissingPart> check_last_chunks(hid_t dataset, hid_t creation) {
 }  // namespace
 
 std::optional<MissingPart> check_for_truncation(hid_t dataset, hid_t creation) {
+  // A stream's result states its size, and HDF5 has checked that.
+  if (has_attribute(Handle(H5Iget_file_id(dataset), kFindChunks), kClosedAttribute)) return std::nullopt;
   const H5D_layout_t layout = check(H5Pget_layout(creation), kFindChunks);
   if (layout == H5D_CHUNKED) return check_last_chunks(dataset, creation);
   if (layout != H5D_CONTIGUOUS || check(H5Pget_external_count(creation), kFindChunks) > 0) return std::nullopt;

@@ -23,10 +23,7 @@ Input open_values(hid_t file, hid_t dataset, const Metadata& metadata, const Add
   const Backing backing = find_backing(dataset);
   Input input{
       .address = address, .files = backing.files, .growing_files = backing.growing_files, .missing = backing.missing};
-  if (!backing.growing_files.empty()) {
-    input.warnings.push_back(text("{} is still being written, or its writer has died; this reads what it holds so far",
-                                  backing.growing_files.front().string()));
-  }
+  if (!backing.growing_files.empty()) input.warnings.push_back(still_being_written(backing.growing_files.front()));
   const Shape shape = shape_with_elements(dataset, *element);
   input.source = element_count(shape) == 0 ? std::make_unique<MemorySource>(ArraySpec{shape, element->dtype}, nullptr)
                                            : make_dataset_source(file, dataset, *element, backing, address);

@@ -29,15 +29,29 @@ Index raw_number(std::string_view digits, Index least, const char* rule) {
 
 }  // namespace
 
-std::unique_ptr<Source> open_raw(const Address& address, std::vector<std::string>& warnings) {
-  const std::vector<std::string_view> fields = split(std::string_view(address.dataset).substr(kRawPrefix.size()), ':');
+RawLayout parse_raw_layout(const std::string& dataset) {
+  const std::vector<std::string_view> fields = split(std::string_view(dataset).substr(kRawPrefix.size()), ':');
   if (fields.size() < 2 || fields.size() > 3) throw InputError("raw binary needs TYPE:SHAPE, as in uint16:-1,512");
   const bool is_big = fields[0].ends_with(kBigEndianSuffix);
   ArraySpec spec{.dtype = raw_type(fields[0].substr(0, fields[0].size() - (is_big ? kBigEndianSuffix.size() : 0)))};
   for (const std::string_view extent : split(fields[1], ','))
     spec.shape.push_back(raw_number(extent, -1, "a shape has whole numbers between commas, of which one may be -1"));
   const Index offset = fields.size() == 3 ? raw_number(fields[2], 0, "the offset must be a count of bytes") : 0;
+  return {spec, offset, is_big ? std::endian::big : std::endian::little};
+}
 
+RawLayout parse_raw_frames(const std::string& dataset) {
+  RawLayout layout = parse_raw_layout(dataset);
+  Shape& shape = layout.spec.shape;
+  const bool is_endless = shape.front() == -1;
+  shape.erase(shape.begin());
+  if (!is_endless || std::ranges::any_of(shape, [](Index length) { return length < 1; }))
+    throw InputError("a stream's shape is -1 and then the lengths of a frame, as in uint16:-1,2048,2048");
+  return layout;
+}
+
+std::unique_ptr<Source> open_raw(const Address& address, std::vector<std::string>& warnings) {
+  auto [spec, offset, order] = parse_raw_layout(address.dataset);
   auto file = std::make_shared<const platform::File>(platform::File::to_read(address.file));
   const Index held = file->size() - offset;
   if (held < 0) throw InputError(text("the offset is {}, but the file has {} bytes", offset, file->size()));
@@ -52,7 +66,7 @@ std::unique_ptr<Source> open_raw(const Address& address, std::vector<std::string
   }
   if (held > spec.bytes())
     warnings.push_back(text("the last {} bytes of {} are not read", held - spec.bytes(), address.file.string()));
-  return make_dense_source(spec, std::move(file), offset, is_big ? std::endian::big : std::endian::little);
+  return make_dense_source(spec, std::move(file), offset, order);
 }
 
 }  // namespace refocal

@@ -141,6 +141,15 @@ void warn_of_lost_chunks(const Node& array, Input& input) {
   }
 }
 
+std::optional<StreamState> stream_state_of(const Node& array) {
+  const Json& state = member(member(array.attributes, kOwnAttribute), "stream");
+  const auto count = [&](std::string_view key) {
+    return member(state, key).is_number_integer() ? member(state, key).get<Index>() : 0;
+  };
+  if (!state.is_object()) return std::nullopt;
+  return StreamState{count("frames_taken"), count("frames_dropped"), member(state, "closed") == true};
+}
+
 Input open_array(const Address& address, const Node& array, const fs::path& image = {}) {
   Input input{.source = open_values(array), .address = address};
   std::vector<fs::path> described_by{array.folder};
@@ -149,6 +158,11 @@ Input open_array(const Address& address, const Node& array, const fs::path& imag
     for (const char* name : {kMetadataName, ".zarray", ".zattrs"}) {
       if (std::error_code ignored; exists(folder / name, ignored)) input.files.push_back(folder / name);
     }
+  }
+  if (const std::optional<StreamState> state = stream_state_of(array); state && !state->is_closed) {
+    input.growing_files = input.files;
+    input.warnings.push_back(still_being_written(address.file));
+    return input;
   }
   input.frames = std::make_shared<const FrameFiles>(list_array_files(array));
   warn_of_lost_chunks(array, input);
@@ -176,6 +190,10 @@ Input open_input(const Address& address) {
     if (!node.is_array) refuse_dataset({store, path}, list_below(store, node, path));
   }
   return about({store, path}, [&] { return open_array({store, path}, node); });
+}
+
+std::optional<StreamState> read_stream_state(const Address& address) {
+  return stream_state_of(open_node(address.file, path_in_store(address)));
 }
 
 Catalogue list_arrays(const Address& address) {

@@ -3,6 +3,7 @@
 // Arrays in folders of Zarr 2 and 3.
 
 #include "io/common/input_array.hpp"
+#include "io/common/stream_state.hpp"
 
 namespace refocal::zarr {
 
@@ -12,5 +13,8 @@ Input open_input(const Address& address);
 
 /// The arrays at or below the address. Throws InputError.
 Catalogue list_arrays(const Address& address);
+
+/// That of the array which an open input's address names, if a stream wrote it. Throws InputError.
+std::optional<StreamState> read_stream_state(const Address& address);
 
 }  // namespace refocal::zarr

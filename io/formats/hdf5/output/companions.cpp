@@ -52,8 +52,10 @@ void Companions::add_axes(hid_t dataset, const std::vector<Axis>& axes, const st
 }
 
 hid_t Companions::scale_for(const Axis& axis, const std::string& owner, const std::vector<hid_t>& in_use) {
+  // Outputs grow at rates of their own, so they share no axis along which they do.
+  const bool grows = writer_.grows() && axis.coordinates.empty();
   for (const Scale& scale : scales_) {
-    if (scale.axis == axis && std::ranges::count(in_use, hid_t{scale.dataset}) == 0) return scale.dataset;
+    if (!grows && scale.axis == axis && std::ranges::count(in_use, hid_t{scale.dataset}) == 0) return scale.dataset;
   }
   std::string name = free_name(axis.name);
   if (!owner.empty() && name != safe_name(axis.name, writer_.is_matlab()))
@@ -72,7 +74,7 @@ hid_t Companions::scale_for(const Axis& axis, const std::string& owner, const st
 // the same length that it finds in the group. A placeholder has a length, and takes no space.
 hid_t Companions::placeholder_for(unsigned dimension, Index length) {
   Handle& scale = placeholders_[{dimension, length}];
-  if (scale >= 0) return scale;
+  if (scale >= 0 && !(writer_.grows() && length == 0)) return scale;
   scale =
       writer_.add_dataset(group_ + free_name(text("dim_{}", dimension)), {{length}, {Scalar::float32}}, H5P_DEFAULT);
   write_string(scale, kRoleAttribute, "dimension", writer_.action());

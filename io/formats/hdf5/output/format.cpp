@@ -2,6 +2,7 @@
 
 #include "engine/core/text.hpp"
 #include "io/formats/hdf5/attributes.hpp"
+#include "io/formats/hdf5/output/growing.hpp"
 #include "io/formats/hdf5/output/names.hpp"
 #include "io/formats/hdf5/output/provenance.hpp"
 #include "io/formats/hdf5/output/replacing.hpp"
@@ -73,6 +74,7 @@ class Hdf5Format final : public OutputFormat {
   }
 
   [[nodiscard]] const ShareFormat* shares() const override { return &share_format(); }
+  [[nodiscard]] const GrowingFormat* growth() const override { return &growing_format(); }
 };
 
 }  // namespace

@@ -15,6 +15,10 @@ std::vector<hsize_t> as_sizes(const Shape& shape) { return {shape.begin(), shape
 
 Handle creation_for(const Writer& writer, const Dense& /*storage*/) { return writer.dense_creation(); }
 
+Handle creation_for(const Writer& writer, const Chunked& /*storage*/) {
+  return {H5Pcreate(H5P_DATASET_CREATE), writer.action()};
+}
+
 Handle creation_for(const Writer& writer, const Compressed& storage) {
   const std::string& action = writer.action();
   Handle creation(H5Pcreate(H5P_DATASET_CREATE), action);
@@ -121,10 +125,10 @@ std::string InShares::box_name(std::size_t output, std::size_t box) {
 }
 
 LaidOut lay_out(const std::filesystem::path& path, const Address& address, const ResultContent& content,
-                const std::vector<Storage>& storage) {
+                const std::vector<Storage>& storage, Growth growth) {
   const auto held = lock();
   const auto [names, alias] = name_outputs(address, content.outputs);
-  Writer writer = Writer::create(path, as_result(address));
+  Writer writer = Writer::create(path, as_result(address), growth);
   LaidOut laid_out;
   Shape& offsets = laid_out.layout.offsets;
   {
@@ -132,7 +136,7 @@ LaidOut lay_out(const std::filesystem::path& path, const Address& address, const
     for (std::size_t i = 0; i < names.size(); ++i) {
       const Handle creation = std::visit([&](const auto& kind) { return creation_for(writer, kind); }, storage.at(i));
       const Handle& dataset = datasets.emplace_back(writer.add_dataset(names[i], content.outputs[i].spec, creation));
-      offsets.push_back(std::holds_alternative<Dense>(storage[i]) ? writer.offset_of(dataset) : 0);
+      offsets.push_back(std::holds_alternative<Dense>(storage[i]) || writer.grows() ? writer.offset_of(dataset) : 0);
       if (i > 0) write_string(dataset, kRoleAttribute, "output", writer.action());
     }
     const std::string group = group_of(names.front());

@@ -5,12 +5,16 @@
 #include <functional>
 #include <variant>
 
+#include "io/formats/hdf5/output/writer.hpp"
 #include "io/output/block_cyclic.hpp"
 #include "io/output/files.hpp"
 
 namespace refocal::hdf5 {
 
 struct Dense {};
+
+/// In chunks that a stream appends.
+struct Chunked {};
 
 struct Compressed {
   Codec codec = Codec::gzip;
@@ -38,12 +42,13 @@ struct InShares {
   static std::string box_name(std::size_t output, std::size_t box);
 };
 
-using Storage = std::variant<Dense, Compressed, InParts, InShares>;
+using Storage = std::variant<Dense, Chunked, Compressed, InParts, InShares>;
 
 /// Makes the file `path`, which is to become `address`, with a kind of storage for each output. The offsets are those
-/// of the outputs, with 0 for any that is not dense, and then those of the readings.
+/// of the outputs, with 0 for any that is not dense, and then those of the readings. A dataset that grows has the
+/// address of its header there.
 LaidOut lay_out(const std::filesystem::path& path, const Address& address, const ResultContent& content,
-                const std::vector<Storage>& storage);
+                const std::vector<Storage>& storage, Growth growth = Growth::none);
 
 using NamedSpecs = std::vector<std::pair<std::string, ArraySpec>>;
 

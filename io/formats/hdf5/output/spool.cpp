@@ -69,8 +69,7 @@ class Spool final : public Values, Sink {
     const Region part = intersect(box, block.region);
     REFOCAL_CHECK(part == intersect(box, whole(spec().shape)));
     const Index bytes = element_count(storage_.chunk) * element_bytes;
-    // No codec adds this much to noise.
-    const Buffer work = allocate_bytes(bytes + bytes / 16 + kKiB);
+    const Buffer work = allocate_bytes(max_compressed_bytes(bytes));
     if (part != box) std::memset(work.data(), 0, bytes);
     CallingThread thread;
     host_copy(Runs(part, block.region, box, element_bytes), block.data, work.data(), thread);

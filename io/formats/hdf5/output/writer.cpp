@@ -9,6 +9,7 @@
 #include "io/formats/hdf5/listing.hpp"
 #include "io/formats/hdf5/output/names.hpp"
 #include "io/formats/hdf5/types.hpp"
+#include "io/output/growing_files.hpp"
 
 namespace refocal::hdf5 {
 namespace {
@@ -30,16 +31,24 @@ void write_matlab_header(const std::filesystem::path& path, const std::string& n
 
 bool is_for_matlab(const Address& address) { return lower_case(address.file.extension().string()) == ".mat"; }
 
+Index address_of(hid_t object) {
+  hobj_ref_t reference = 0;
+  check(H5Rcreate(&reference, object, ".", H5R_OBJECT, -1), "find an object");
+  return static_cast<Index>(reference);
+}
+
 Writer::Writer(const Address& address) : action_("write " + address.describe()), is_matlab_(is_for_matlab(address)) {}
 
-Writer Writer::create(const std::filesystem::path& path, const Address& address) {
+Writer Writer::create(const std::filesystem::path& path, const Address& address, Growth growth) {
   Writer writer(address);
+  writer.grows_ = growth == Growth::endless;
   const std::string& action = writer.action_;
   const Handle creation(H5Pcreate(H5P_FILE_CREATE), action);
   const Handle access(H5Pcreate(H5P_FILE_ACCESS), action);
   // MATLAB refuses the newer superblocks, which HDF5 2 would choose. The format of 1.8 has an index of attributes.
-  check(H5Pset_libver_bounds(access, writer.is_matlab_ ? H5F_LIBVER_EARLIEST : H5F_LIBVER_V18, H5F_LIBVER_LATEST),
-        action);
+  // A stream changes its file in place, for which that must have no checksums.
+  const bool is_earliest = writer.is_matlab_ || writer.grows_;
+  check(H5Pset_libver_bounds(access, is_earliest ? H5F_LIBVER_EARLIEST : H5F_LIBVER_V18, H5F_LIBVER_LATEST), action);
   // netCDF reads a group in this order if it has one, and must meet a type before the datasets that have it.
   if (!writer.is_matlab_)
     check(H5Pset_link_creation_order(creation, H5P_CRT_ORDER_TRACKED | H5P_CRT_ORDER_INDEXED), action);
@@ -51,6 +60,10 @@ Writer Writer::create(const std::filesystem::path& path, const Address& address)
   if (writer.is_matlab_) write_matlab_header(path, address.file.string());
   writer.mark(writer.file_);
   write_attribute(writer.file_, kFormatAttribute, H5T_NATIVE_INT, &kResultFormat, action);
+  if (!writer.grows_) return writer;
+  const std::int64_t zero = 0;
+  for (const char* const name : {kTakenAttribute, kDroppedAttribute, kClosedAttribute})
+    write_attribute(writer.file_, name, H5T_NATIVE_INT64, &zero, action);
   return writer;
 }
 
@@ -75,8 +88,29 @@ void Writer::declare_type(DType dtype) const {
   mark(type);
 }
 
+Handle Writer::add_growing_dataset(const std::string& name, const ArraySpec& spec, std::size_t axis,
+                                   hid_t creation) const {
+  const Handle chunked(creation == H5P_DEFAULT ? H5Pcreate(H5P_DATASET_CREATE) : H5Pcopy(creation), action_);
+  const int rank = static_cast<int>(spec.rank());
+  if (check(H5Pget_layout(chunked), action_) != H5D_CHUNKED) {
+    const Shape chunk = growing_chunk(spec);
+    check(H5Pset_chunk(chunked, rank, std::vector<hsize_t>(chunk.begin(), chunk.end()).data()), action_);
+  }
+  const std::vector<hsize_t> extents(spec.shape.begin(), spec.shape.end());
+  std::vector<hsize_t> limits = extents;
+  limits[axis] = H5S_UNLIMITED;
+  const Handle space(H5Screate_simple(rank, extents.data(), limits.data()), action_);
+  Handle dataset(
+      H5Dcreate2(file_, name.c_str(), stored_type(spec.dtype), space, link_properties(), chunked, H5P_DEFAULT),
+      action_);
+  mark(dataset);
+  return dataset;
+}
+
 Handle Writer::add_dataset(const std::string& name, const ArraySpec& spec, hid_t creation) const {
   declare_type(spec.dtype);
+  if (const std::optional<std::size_t> axis = growing_axis(spec.shape); axis && grows_)
+    return add_growing_dataset(name, spec, *axis, creation);
   const bool is_variable = is_matlab_ && name.rfind('/') == 0;
   const Shape shape = is_variable ? stored_shape(spec.shape) : spec.shape;
   // MATLAB stores an empty array as its size.
@@ -120,6 +154,7 @@ Handle Writer::dense_creation() const {
 }
 
 Index Writer::offset_of(hid_t dataset) const {
+  if (grows_ && H5Dget_storage_size(dataset) == 0) return address_of(dataset);
   return H5Dget_storage_size(dataset) == 0 ? 0 : check<RunError>(static_cast<Index>(H5Dget_offset(dataset)), action_);
 }
 

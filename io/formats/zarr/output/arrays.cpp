@@ -27,9 +27,7 @@ void write_file(const fs::path& path, ConstBytes content) {
 
 void write_metadata(const fs::path& folder, Json metadata) {
   metadata["zarr_format"] = 3;
-  // A file's name need not be UTF-8.
-  const std::string content = metadata.dump(2, ' ', true, Json::error_handler_t::replace) + '\n';
-  write_file(folder / kMetadataName, as_bytes(std::span(content)));
+  write_json(folder / kMetadataName, metadata);
 }
 
 Json choice(const char* name, Json configuration) {
@@ -50,6 +48,21 @@ std::size_t compress_as_gzip_file(ConstBytes from, Bytes to) {
 }
 
 }  // namespace
+
+void write_json(const fs::path& file, const Json& json) {
+  // A file's name need not be UTF-8.
+  const std::string content = json.dump(2, ' ', true, Json::error_handler_t::replace) + '\n';
+  write_file(file, as_bytes(std::span(content)));
+}
+
+void write_chunk_file(const fs::path& file, ConstBytes plain, std::optional<Codec> codec) {
+  if (!codec) return write_file(file, plain);
+  const Buffer packed = allocate_bytes(max_compressed_bytes(std::ssize(plain)));
+  const std::size_t size = codec == Codec::gzip ? compress_as_gzip_file(plain, bytes_of(packed))
+                                                : compress(Codec::zstd, plain, bytes_of(packed));
+  REFOCAL_CHECK(size > 0);
+  write_file(file, bytes_of(packed).first(size));
+}
 
 void create_array(const fs::path& folder, const NewArray& array) {
   const DType dtype = array.spec.dtype;
@@ -106,12 +119,8 @@ void ChunkSink::write_chunk(const Shape& position, const ConstBlock& block) cons
   }
   const ConstBytes plain(is_in_place ? block.data + runs[0].from : gathered.data(), bytes);
   const fs::path file = folder_ / store_.keys(position);
-  if (store_.codecs.empty()) return write_file(file, plain);
-  const Buffer packed = allocate_bytes(store_.decoders.max_stored_bytes());
-  const std::size_t size = store_.codecs.front() == "gzip" ? compress_as_gzip_file(plain, bytes_of(packed))
-                                                           : compress(Codec::zstd, plain, bytes_of(packed));
-  REFOCAL_CHECK(size > 0);
-  write_file(file, bytes_of(packed).first(size));
+  if (store_.codecs.empty()) return write_chunk_file(file, plain, {});
+  write_chunk_file(file, plain, store_.codecs.front() == "gzip" ? Codec::gzip : Codec::zstd);
 }
 
 fs::path ChunkSink::find_lost_chunk() const {

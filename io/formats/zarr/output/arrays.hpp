@@ -19,6 +19,10 @@ struct NewArray {
 void create_array(const std::filesystem::path& folder, const NewArray& array);
 void create_group(const std::filesystem::path& folder, const Json& attributes);
 
+/// These make the file's folder too, and overwrite it. They throw RunError.
+void write_json(const std::filesystem::path& file, const Json& json);
+void write_chunk_file(const std::filesystem::path& file, ConstBytes plain, std::optional<Codec> codec);
+
 /// Writes a file for each chunk, on all threads. A block must consist of whole chunks, as far as the array goes.
 class ChunkSink final : public Sink {
  public:

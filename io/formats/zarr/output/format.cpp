@@ -2,6 +2,7 @@
 
 #include "engine/core/text.hpp"
 #include "io/formats/zarr/output/arrays.hpp"
+#include "io/formats/zarr/output/growing.hpp"
 #include "io/formats/zarr/output/layout.hpp"
 #include "io/formats/zarr/output/ome.hpp"
 #include "io/formats/zarr/output/replacing.hpp"
@@ -100,6 +101,7 @@ class ZarrFormat final : public OutputFormat {
   }
 
   [[nodiscard]] const ShareFormat* shares() const override { return &shares_; }
+  [[nodiscard]] const GrowingFormat* growth() const override { return &growing_format(); }
 
  private:
   ZarrShares shares_;

@@ -4,6 +4,7 @@
 
 #include "engine/core/text.hpp"
 #include "engine/platform/paths.hpp"
+#include "io/formats/zarr/output/growing.hpp"
 #include "io/formats/zarr/output/layout.hpp"
 #include "io/formats/zarr/store.hpp"
 
@@ -32,8 +33,10 @@ std::string find_foreign_attribute(const Node& node) {
   return {};
 }
 
-/// File managers leave these in any folder that they have shown.
-bool is_litter(const fs::path& name) { return name == ".DS_Store" || name == "Thumbs.db"; }
+/// File managers leave these in any folder that they have shown, and so does a stream that is killed.
+bool is_litter(const fs::path& name) {
+  return name == ".DS_Store" || name == "Thumbs.db" || name.string().starts_with(kPendingPrefix);
+}
 
 void check_chunk_files(const fs::path& store, const fs::path& folder) {
   for (const fs::directory_entry& entry : fs::recursive_directory_iterator(folder)) {

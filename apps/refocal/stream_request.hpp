@@ -1,0 +1,35 @@
+#pragma once
+
+#include "apps/refocal/request.hpp"
+#include "io/live/feed.hpp"
+#include "runner/stream_run.hpp"
+
+namespace refocal::app {
+
+/// A pipeline that is set up for a feed's frames, and what its result will hold. Making it takes no frame.
+class StreamRequest {
+ public:
+  /// Throws InputError.
+  StreamRequest(const Recipe& recipe, FeedFormat format);
+
+  [[nodiscard]] StreamRun& run() { return run_; }
+  [[nodiscard]] const FeedFormat& format() const { return format_; }
+  [[nodiscard]] const FileLoader& loader() const { return loader_; }
+
+  /// As GrowingResult takes it. Throws InputError.
+  [[nodiscard]] ResultOrder order(const Address& output, const RunArguments& arguments) const;
+
+  /// The outputs of a run on the first `frames` of the input as it is now. There are none if its first axis has no
+  /// coordinates.
+  [[nodiscard]] std::vector<Lowering::Output> final_outputs(Index frames) const;
+
+ private:
+  [[nodiscard]] std::vector<Lowering::Output> outputs_with_named_axes() const;
+
+  const Recipe& recipe_;
+  FeedFormat format_;
+  FileLoader loader_;
+  StreamRun run_;
+};
+
+}  // namespace refocal::app

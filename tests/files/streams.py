@@ -1,0 +1,197 @@
+"""What the tests of streams share, also those that need zarr-python."""
+
+import contextlib
+import json
+import os
+import signal
+import subprocess
+import time
+from pathlib import Path
+
+import numpy as np
+from bench import REFOCAL, Bench
+
+PATIENCE = 60
+
+
+def numbered(first, count, shape):
+    """Frames that have no zero, and that each say which they are."""
+    ramp = np.arange(np.prod(shape, dtype=int), dtype="u4").reshape(shape) % 251
+    return np.add.outer(np.arange(first, first + count, dtype="u4") * 256 + 1, ramp)
+
+
+def raw(shape, dtype="uint32"):
+    return f"--raw={dtype}:{','.join(map(str, (-1, *shape)))}"
+
+
+class StreamBench(Bench):
+    def start(self, *words, pipeline="copy.toml", before=(), **options):
+        """Starts a stream. Nothing waits for a fixed time, so a loaded machine only makes a test slower."""
+        flags = ["--device=cpu", "--threads=2", "--no-sync", "--checkpoint=0.01", "--json"]
+        run = subprocess.Popen(
+            [*before, REFOCAL, "run", pipeline, *map(str, words), *flags],
+            **{"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "bufsize": 0, **options},
+        )
+        self.addCleanup(run.__exit__, None, None, None)
+        self.addCleanup(run.kill)
+        return run
+
+    def send(self, run, values):
+        left = memoryview(values if isinstance(values, bytes) else values.tobytes())
+        while left:
+            left = left[run.stdin.write(left) :]
+
+    def finish(self, run, status=0):
+        """Closes the input, and returns the report and the messages."""
+        report, messages = run.communicate(timeout=PATIENCE)
+        self.assertEqual(run.returncode, status, messages)
+        return json.loads(report or "null"), messages.decode()
+
+    def interrupt(self, run):
+        run.send_signal(signal.SIGINT)
+        return self.finish(run, 130)
+
+    def wait_until(self, holds, run):
+        deadline = time.monotonic() + PATIENCE
+        while not holds():
+            if run.poll() is not None and not holds():
+                self.fail(f"the run has ended: {run.stderr.read()}")
+            self.assertLess(time.monotonic(), deadline)
+            time.sleep(0.005)
+
+    def stream(self, frames, output, *flags, **options):
+        run = self.start("-", output, raw(frames.shape[1:], frames.dtype.name), *flags, **options)
+        self.send(run, frames)
+        return self.finish(run)
+
+
+class ResultCases:
+    """What holds for a stream's result in any format. A subclass has RESULT, and reads it with another program."""
+
+    RESULT = ""
+
+    def values(self, name, output="data"):
+        raise NotImplementedError
+
+    def state(self, name):
+        """The frames taken and dropped, and whether the stream is closed."""
+        raise NotImplementedError
+
+    def wait_for(self, count, run):
+        self.wait_until(lambda: os.path.exists(self.RESULT) and len(self.values(self.RESULT)) >= count, run)
+
+    def assert_is_a_start(self, shape, least):
+        found = self.values(self.RESULT)
+        self.assertGreaterEqual(len(found), least)
+        self.assert_same(found, numbered(0, len(found), shape))
+        return len(found)
+
+    def test_equals_a_batch_run(self):
+        Path("graph.toml").write_text(
+            '[[stage]]\ntype = "convolve"\nkernel = [[[1]], [[2]], [[1]]]\nname = "smooth"\noutput = true\n'
+            '[[stage]]\ntype = "select"\nindex = "[::3]"\nname = "thin"\noutput = true\n'
+            '[[stage]]\ntype = "transpose"\norder = [1, 0, 2]\nname = "turned"\noutput = true\n'
+            '[[stage]]\ntype = "reduce"\nop = "max"\naxes = [1]\n'
+        )
+        frames = self.random((70, 60, 90), "u2")
+        np.save("frames.npy", frames)
+        batch = "batch" + Path(self.RESULT).suffix
+        self.run_on_cpu("graph.toml", "frames.npy", batch)
+        report, _ = self.stream(frames, self.RESULT, pipeline="graph.toml")
+        for output in ("data", "smooth", "thin", "turned"):
+            self.assert_same(self.values(self.RESULT, output), self.values(batch, output))
+        self.assertEqual((report["frames"], report["frames_dropped"]), (70, 0))
+        self.assertEqual(self.state(self.RESULT), (70, 0, True))
+        recorded = [self.refocal("info", name, "--pipeline").stdout.split("\n")[1:] for name in (self.RESULT, batch)]
+        self.assertEqual(*recorded)
+
+    def test_stores_frames_of_any_size_and_compresses_them(self):
+        for shape, count, flags in (
+            ((), 300_000, []),
+            ((3,), 5000, []),
+            ((400, 400), 5, []),
+            ((32, 32), 200, ["--compress=gzip"]),
+            ((32, 32), 3, ["--compress=zstd"]),
+        ):
+            with self.subTest(shape=shape, flags=flags):
+                self.stream(numbered(0, count, shape), self.RESULT, "--force", *flags)
+                self.assert_same(self.read(self.RESULT), numbered(0, count, shape))
+                if "--compress=zstd" not in flags:
+                    self.assert_is_a_start(shape, count)
+
+    def test_a_lone_number_is_unknown_until_the_end(self):
+        Path("sum.toml").write_text('[[stage]]\ntype = "reduce"\nop = "sum"\naxes = [0, 1]\n')
+        run = self.start("-", self.RESULT, raw((4,), "float32"), pipeline="sum.toml")
+        self.send(run, np.ones((5, 4), "f4"))
+        self.wait_until(lambda: os.path.exists(self.RESULT), run)
+        self.assertTrue(np.isnan(self.values(self.RESULT)))
+        self.finish(run)
+        self.assertEqual(self.values(self.RESULT), 20)
+
+    def test_others_read_it_meanwhile(self):
+        shape = (100, 120)
+        run = self.start("-", self.RESULT, raw(shape), "--preview=live.png")
+        follower = self.start(self.RESULT, "second" + Path(self.RESULT).suffix, "--follow")
+        for first in range(0, 90, 3):
+            self.send(run, numbered(first, 3, shape))
+            if first % 30 == 0:
+                self.wait_for(first + 3, run)
+            self.assert_is_a_start(shape, 0)
+        self.wait_for(90, run)
+        self.assertEqual(self.state(self.RESULT)[1:], (0, False))
+        self.assertIn("90 x 100 x 120", self.refocal("info", self.RESULT).stdout)
+        self.refocal("preview", f"{self.RESULT}[-1]", "last.png")
+        self.wait_until(lambda: os.path.exists("live.png") and same_bytes("live.png", "last.png"), run)
+        self.assertIn("still being written", self.run_on_cpu("copy.toml", self.RESULT, "so_far.h5").stderr)
+        self.finish(run)
+        self.finish(follower)
+        self.assert_same(self.values("second" + Path(self.RESULT).suffix), numbered(0, 90, shape))
+
+    def test_ctrl_c_finishes_the_frames_that_were_sent(self):
+        run = self.start("-", self.RESULT, raw((8, 8)))
+        self.send(run, numbered(0, 2, (8, 8)))
+        self.wait_for(2, run)
+        self.send(run, numbered(2, 30, (8, 8)).tobytes()[:-5])
+        _, messages = self.interrupt(run)
+        self.assertIn("the last frame is partial, with 251 of its 256 bytes", messages)
+        self.assertEqual(self.assert_is_a_start((8, 8), 31), 31)
+        self.assertEqual(self.state(self.RESULT), (31, 0, True))
+
+    def test_a_kill_at_any_moment_leaves_a_result(self):
+        for kill in range(int(os.environ.get("REFOCAL_KILLS", "6"))):
+            shape, flags = [((7,), []), ((32, 32), ["--compress=gzip"]), ((370, 370), [])][kill % 3]
+            run = self.start("-", self.RESULT, raw(shape), "--force", *flags)
+            self.send(run, numbered(0, 1, shape))
+            self.wait_until(lambda: os.path.exists(self.RESULT) and self.values(self.RESULT).shape == (1, *shape), run)  # noqa: B023
+            sent, end = 1, time.monotonic() + self.rng.uniform(0.01, 0.1)
+            while time.monotonic() < end:
+                self.send(run, numbered(sent, 3, shape))
+                sent += 3
+            run.kill()
+            run.wait()
+            count = self.assert_is_a_start(shape, 1)
+            self.assert_same(self.read(self.RESULT), numbered(0, count, shape))
+        self.assertIn("it exists", self.run_on_cpu("copy.toml", "-", self.RESULT, raw((7,)), status=2, input="").stderr)
+
+    def test_a_full_disk_keeps_the_frames_so_far(self):
+        os.mkdir("small")
+        on_a_small_disk = ["unshare", "--map-root-user", "--mount", "sh", "-c"]
+        mount = "mount -t tmpfs -o size=6m small small"
+        if subprocess.run([*on_a_small_disk, mount], capture_output=True, check=False).returncode != 0:
+            self.skipTest("this user may not make a small file system")
+        script = f'{mount}; "$@"; status=$?; cp -r small/* .; exit $status'
+        run = self.start("-", f"small/{self.RESULT}", raw((370, 370)), before=[*on_a_small_disk, script, "sh"])
+        self.assert_saves_until("No space left on device", f"/proc/{run.pid}/cwd/small/{self.RESULT}", run)
+
+    def assert_saves_until(self, failure, seen_as, run):
+        self.send(run, numbered(0, 3, (370, 370)))
+        self.wait_until(lambda: os.path.exists(seen_as) and len(self.values(seen_as)) == 3, run)
+        with contextlib.suppress(BrokenPipeError):
+            self.send(run, numbered(3, 20, (370, 370)))
+        _, messages = self.finish(run, 1)
+        self.assertIn(failure, messages)
+        self.assertIn(f"holds {self.assert_is_a_start((370, 370), 3)} x 370 x 370", messages)
+
+
+def same_bytes(first, second):
+    return Path(first).read_bytes() == Path(second).read_bytes()
