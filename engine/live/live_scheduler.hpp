@@ -31,7 +31,7 @@ class LiveScheduler final : public Interface {
   /// How many more frames the input's ring has room for.
   [[nodiscard]] Index room_for_input() const;
   /// The frames of an output that the caller has not taken.
-  [[nodiscard]] Interval untaken(std::size_t output) const;
+  [[nodiscard]] Interval untaken(std::size_t index) const;
   void take(std::size_t output, Index frames) { taken_[output] += frames; }
 
   /// Enqueues all that has its frames, room for its results and a turn on a stream.
