@@ -9,7 +9,7 @@ import h5py
 import numpy as np
 from bench import Bench, save
 
-BITSHUFFLE, LZ4 = 32008, 32004
+BITSHUFFLE, BLOSC, LZ4 = 32008, 32001, 32004
 WITHOUT_PLUGINS = os.environ | {"HDF5_PLUGIN_PATH": "."}
 
 
@@ -94,6 +94,21 @@ class DetectorFilters(Bench):
             data = file.create_dataset("data", (23,), "u1", chunks=(23,), compression=LZ4, allow_unknown_filter=True)
             data.id.write_direct_chunk((0,), chunk)
         self.assert_reads_without_plugins("in.h5", list(b"\7" * 15 + b"abcdexyz"))
+
+    def test_lzf_and_blosc_as_h5py_and_pytables_write_them(self):
+        array = np.arange(3 * 5000, dtype="u2").reshape(3, 5000) // 7
+        codecs = [{"compression": BLOSC, "compression_opts": (0, 0, 0, 0, 5, 1, codec)} for codec in range(6)]
+        for number, storage in enumerate([{"compression": "lzf", "shuffle": True}, *codecs]):
+            with self.subTest(storage=storage):
+                save("in.h5", array, f"x{number}", chunks=(2, 4000), **storage)
+                self.assert_reads_without_plugins(f"in.h5:/x{number}", array)
+                with h5py.File("in.h5", "a") as file:
+                    skipped, good = file[f"x{number}"].id.read_direct_chunk((0, 0))
+                    self.assertEqual(skipped, 0)
+                    file[f"x{number}"].id.write_direct_chunk((0, 0), b"\xff" * 20 + good[20:])
+                self.assert_refused(f"x{number}", f"in.h5:/x{number}", status=1)
+                for leftover in Path().glob("refused.h5.unfinished/*"):
+                    leftover.unlink()
 
     def test_a_damaged_chunk_is_named(self):
         save("in.h5", self.random((2, 9000), "u2"), chunks=(1, 9000), compression=BITSHUFFLE, compression_opts=(0, 2))

@@ -1,7 +1,6 @@
 """Files from other people's programs, which are not part of the repository. REFOCAL_SAMPLES names their folder."""
 
 import json
-import os
 import re
 import shutil
 import unittest
@@ -85,10 +84,6 @@ class Samples(Bench):
         self.assertEqual(self.plan("copy.toml", master)["axes"][0]["name"], "two_theta")
         shutil.copy(master, "alone.h5")
         self.assert_refused("external_counts.hdf5", "alone.h5")
-
-    def test_a_missing_plugin_is_named(self):
-        blosc = Path(SAMPLES, "formats/filter_blosc.h5")
-        self.assert_refused("filter 32001 (blosc)", blosc, env=os.environ | {"HDF5_PLUGIN_PATH": "."})
 
     def test_scans_are_read_as_matlab_saved_them(self):
         radar = Path(SAMPLES, "measured/gotcha/original.mat")

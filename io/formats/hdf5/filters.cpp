@@ -1,8 +1,11 @@
 #include "io/formats/hdf5/filters.hpp"
 
+#include <blosc.h>
+#include <liblzf/lzf.h>
 #include <zstd.h>
 
 #include <algorithm>
+#include <cerrno>
 
 #include "engine/core/text.hpp"
 #include "io/common/bitshuffle.hpp"
@@ -11,6 +14,8 @@ namespace refocal::hdf5 {
 namespace {
 
 constexpr const char* kReadFilters = "read a dataset's filters";
+constexpr H5Z_filter_t kLzfFilter = 32000;
+constexpr H5Z_filter_t kBloscFilter = 32001;
 
 /// Its parameters are two of its version, the element's size, the block's length and the compression.
 std::optional<Bitshuffle> bitshuffle_settings(const Filter& filter) {
@@ -26,26 +31,67 @@ std::optional<Bitshuffle> bitshuffle_settings(const Filter& filter) {
   }
 }
 
+/// A chunk in HDF5's own memory. It has no bytes if it could not be decoded.
+struct Chunk {
+  std::unique_ptr<void, herr_t (*)(void*)> data{nullptr, H5free_memory};
+  std::size_t bytes = 0;
+};
+
+Chunk allocate_chunk(std::size_t bytes) {
+  constexpr std::size_t kLargestChunk = 4 * kGiB - 1;
+  Chunk chunk;
+  if (bytes > 0 && bytes <= kLargestChunk) chunk.data.reset(H5allocate_memory(bytes, false));
+  if (chunk.data) chunk.bytes = bytes;
+  return chunk;
+}
+
+/// LZF does not state its size. The third parameter is a guess, which is short if a checksum came first.
+Chunk decode_lzf(const Filter& filter, ConstBytes stored) {
+  for (std::size_t room = std::max<std::size_t>(filter.parameters[2], stored.size());; room *= 2) {
+    Chunk chunk = allocate_chunk(room);
+    if (!chunk.data) return chunk;
+    errno = 0;
+    chunk.bytes = lzf_decompress(stored.data(), static_cast<unsigned>(stored.size()), chunk.data.get(),
+                                 static_cast<unsigned>(room));
+    if (chunk.bytes > 0 || errno != E2BIG) return chunk;
+  }
+}
+
+Chunk decode_blosc(ConstBytes stored) {
+  std::size_t size = 0;
+  if (blosc_cbuffer_validate(stored.data(), stored.size(), &size) != 0) return {};
+  Chunk chunk = allocate_chunk(size);
+  if (!chunk.data || blosc_decompress_ctx(stored.data(), chunk.data.get(), size, 1) != static_cast<int>(size))
+    return {};
+  return chunk;
+}
+
 std::size_t decoded_size(const Filter& filter, ConstBytes stored) {
   if (filter.id == kZstdFilter) return ZSTD_getFrameContentSize(stored.data(), stored.size());
   const bool is_only_shuffled = filter.id == kBitshuffleFilter && filter.parameters[4] == 0;
   return is_only_shuffled ? stored.size() : stated_size(stored).value_or(0);
 }
 
+Chunk decode(const Filter& filter, ConstBytes stored) {
+  if (filter.id == kLzfFilter) return decode_lzf(filter, stored);
+  if (filter.id == kBloscFilter) return decode_blosc(stored);
+  Chunk chunk = allocate_chunk(decoded_size(filter, stored));
+  const Bytes room(static_cast<std::byte*>(chunk.data.get()), chunk.bytes);
+  if (!chunk.data || !undo_compression(filter, stored, room)) return {};
+  return chunk;
+}
+
 /// Returns the new size, or 0 for a failure.
 template <H5Z_filter_t kId>
 std::size_t decode_for_hdf5(unsigned flags, std::size_t count, const unsigned* parameters, std::size_t bytes,
                             std::size_t* capacity, void** data) try {
-  constexpr std::size_t kLargestChunk = 4 * kGiB;
+  if ((flags & H5Z_FLAG_REVERSE) == 0) return 0;
   Filter filter{kId};
   std::copy_n(parameters, std::min(count, filter.parameters.size()), filter.parameters.begin());
-  const ConstBytes stored(static_cast<std::byte*>(*data), bytes);
-  const std::size_t size = decoded_size(filter, stored);
-  if ((flags & H5Z_FLAG_REVERSE) == 0 || size == 0 || size > kLargestChunk) return 0;
-  std::unique_ptr<void, herr_t (*)(void*)> decoded(H5allocate_memory(size, false), H5free_memory);
-  if (!decoded || !undo_compression(filter, stored, {static_cast<std::byte*>(decoded.get()), size})) return 0;
-  decoded.reset(std::exchange(*data, decoded.release()));
-  return *capacity = size;
+  Chunk chunk = decode(filter, {static_cast<std::byte*>(*data), bytes});
+  if (chunk.bytes == 0) return 0;
+  chunk.data.reset(std::exchange(*data, chunk.data.release()));
+  return *capacity = chunk.bytes;
 } catch (const std::bad_alloc&) {
   return 0;
 }
@@ -99,11 +145,13 @@ void register_filters() {
   register_filter<kZstdFilter>("zstd");
   register_filter<kLz4Filter>("lz4");
   register_filter<kBitshuffleFilter>("bitshuffle");
+  register_filter<kLzfFilter>("lzf");
+  register_filter<kBloscFilter>("blosc");
 }
 
 std::vector<std::pair<std::string, bool>> survey_filters() {
   const std::vector<Filter> common{
-      {H5Z_FILTER_DEFLATE, "gzip"}, {H5Z_FILTER_SZIP, "szip"},         {32000, "lzf"},       {32001, "blosc"},
+      {H5Z_FILTER_DEFLATE, "gzip"}, {H5Z_FILTER_SZIP, "szip"},         {kLzfFilter, "lzf"},  {kBloscFilter, "blosc"},
       {kLz4Filter, "lz4"},          {kBitshuffleFilter, "bitshuffle"}, {kZstdFilter, "zstd"}};
   const auto held = lock();
   std::vector<std::pair<std::string, bool>> found;

@@ -30,12 +30,12 @@ bool is_own_compression(const Filter& filter);
 /// Whether `from` was intact, and filled `to` exactly. Any thread may call it without the lock.
 [[nodiscard]] bool undo_compression(const Filter& filter, ConstBytes from, Bytes to);
 
-/// Lets HDF5 itself undo those without a plugin, where it reads the values. `lock` calls it.
+/// Lets HDF5 itself undo those, LZF and Blosc without a plugin, where it reads the values. `lock` calls it.
 void register_filters();
 
 inline constexpr std::string_view kFilterAdvice =
-    "install the filter's plugin, which Debian's hdf5-filter-plugin, hdf5-filter-plugin-blosc-serial and "
-    "hdf5-plugin-lzf or PyPI's hdf5plugin may hold, and name its folder in HDF5_PLUGIN_PATH";
+    "install the filter's plugin, which Debian's hdf5-filter-plugin or PyPI's hdf5plugin may hold, and name its folder "
+    "in HDF5_PLUGIN_PATH, or save the data again with gzip";
 
 /// The common filters, and whether each is available.
 std::vector<std::pair<std::string, bool>> survey_filters();
