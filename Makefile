@@ -33,6 +33,7 @@ package: all
 	cpack --config build/CPackConfig.cmake
 
 dist: tools
+	@scripts/install-packages wine
 	"$(TOOLS_PYTHON)/bin/python" -B packaging/dist.py
 
 test-dist:

@@ -2,7 +2,8 @@
 
 Usage: from_clone.py [-DOPTION=VALUE...] [unittest's arguments]
 
-It builds Refocal four times, with those options for CMake, and pip fetches NumPy and the wheel's build tools.
+It builds Refocal for the .deb, for pip and for FetchContent, with those options for CMake. With ccache as the launcher,
+the first build serves the second. pip fetches NumPy and the wheel's build tools.
 """
 
 import os
@@ -15,16 +16,12 @@ from pathlib import Path
 from user import FROM_PYTHON, ROOT, User, call
 
 OPTIONS = [word for word in sys.argv[1:] if word.startswith("-D")]
-# With the build inside the source's folder, ccache can serve pip's second build.
+os.environ["CCACHE_BASEDIR"] = tempfile.gettempdir()
+# With the build inside the source's folder, ccache finds the same relative paths in pip's clone as in ours.
 PIP_OPTIONS = [
     "--config-settings=build-dir=build",
     *(f"--config-settings=cmake.define.{option[2:]}" for option in OPTIONS),
 ]
-
-
-def new_python(folder):
-    call(sys.executable, "-m", "venv", folder)
-    return Path(folder, "bin/python").absolute()
 
 
 class FromClone(User):
@@ -39,14 +36,11 @@ class FromClone(User):
         call("git", "push", repository, "HEAD:refs/heads/main", cwd=ROOT)
         call("git", "clone", cls.url, clone)
 
-        call("cmake", "--preset", "release", *OPTIONS, cwd=clone)
+        call("cmake", "--preset", "release", "-DREFOCAL_TESTS=OFF", *OPTIONS, cwd=clone)
         call("make", "package", cwd=clone)
         call("make", "install", f"PREFIX={cls.shelf / 'installed'}", cwd=clone)
         for package in (clone / "build/packages").glob("refocal*"):
             shutil.move(package, cls.shelf)
-        call("make", "clean", cwd=clone)
-        pip = [new_python(cls.shelf / "builder"), "-m", "pip"]
-        call(*pip, "wheel", ".", "--no-deps", "--wheel-dir", cls.shelf, *PIP_OPTIONS, cwd=clone)
         shutil.rmtree(clone)
 
     def test_deb(self):
@@ -80,19 +74,16 @@ class FromClone(User):
     def test_fetch_content(self):
         self.assert_project_focuses(f"-DREFOCAL_URL={self.url}", "-DCMAKE_BUILD_TYPE=Release", *OPTIONS)
 
-    def assert_pip_serves(self, *requirement):
-        python = new_python("venv")
-        call(python, "-m", "pip", "install", *requirement)
+    def test_pip_from_git(self):
+        call(sys.executable, "-m", "venv", "venv")
+        python = Path("venv/bin/python").absolute()
+        call(python, "-m", "pip", "install", f"git+{self.url}", *PIP_OPTIONS)
         self.assert_program_focuses(python, "-c", FROM_PYTHON)
         self.assert_command_focuses("venv/bin/refocal")
         self.assert_command_focuses(python, "-m", "refocal")
-        self.assertEqual(len(list(Path("venv").glob("lib/*/site-packages/refocal/py.typed"))), 1)
-
-    def test_wheel(self):
-        self.assert_pip_serves(*self.shelf.glob("*.whl"))
-
-    def test_pip_from_git(self):
-        self.assert_pip_serves(f"git+{self.url}", *PIP_OPTIONS)
+        (package,) = Path("venv").glob("lib/*/site-packages/refocal")
+        self.assertTrue((package / "py.typed").exists())
+        self.assertIn("Redistributions in binary form", (package / "licences/ducc0/LICENSE").read_text())
 
 
 unittest.main(argv=[word for word in sys.argv if word not in OPTIONS], verbosity=2)

@@ -46,7 +46,7 @@ def call(*words, cwd=None, **variables):
     """With no search path that could lead back to a build."""
     environment = {name: value for name, value in os.environ.items() if name not in ("PYTHONPATH", "LD_LIBRARY_PATH")}
     environment |= {name: str(value) for name, value in variables.items()}
-    ending = subprocess.run(list(map(str, words)), cwd=cwd, env=environment, capture_output=True, text=True)
+    ending = subprocess.run(list(map(str, words)), cwd=cwd, env=environment, input="", capture_output=True, text=True)
     if ending.returncode != 0:
         raise AssertionError(f"{ending.args} ended with {ending.returncode}:\n{ending.stdout}{ending.stderr}")
     return ending.stdout
@@ -74,8 +74,8 @@ class User(unittest.TestCase):
         self.assert_focused(np.fromfile("focused.raw", np.complex64))
         os.remove("focused.raw")
 
-    def assert_command_focuses(self, *command):
-        call(*command, "run", "job.toml", "frames.npy", "focused.h5", "--no-sync")
+    def assert_command_focuses(self, *command, **variables):
+        call(*command, "run", "job.toml", "frames.npy", "focused.h5", "--no-sync", **variables)
         with h5py.File("focused.h5") as file:
             self.assert_focused(file["data"][()])
         os.remove("focused.h5")
