@@ -25,6 +25,9 @@
 namespace refocal::platform {
 namespace {
 
+/// MADV_POPULATE_WRITE, which the headers of an old glibc lack. A kernel before 5.14 refuses it.
+constexpr int kPopulateForWriting = 23;
+
 namespace fs = std::filesystem;
 
 Handle open_file(const fs::path& path, const char* mode) {
@@ -81,7 +84,7 @@ void ask_for_huge_pages(std::byte* start, Index bytes) {
   constexpr int kCollapse = 25;  // This is MADV_COLLAPSE, which older headers lack.
   bytes -= bytes % kHugePageBytes;
   // A stretch without any page would be passed over.
-  for (Index offset = 0; offset < bytes; offset += kHugePageBytes) madvise(start + offset, 1, MADV_POPULATE_WRITE);
+  for (Index offset = 0; offset < bytes; offset += kHugePageBytes) madvise(start + offset, 1, kPopulateForWriting);
   madvise(start, bytes, kCollapse);
   madvise(start, bytes, MADV_DONTNEED);
 }
@@ -159,7 +162,7 @@ bool File::try_mapped_write(Index offset, const std::byte* data, Index bytes) co
   const Index lead = offset % sysconf(_SC_PAGESIZE);
   std::byte* const pages = mapping_.data() + offset - lead;
   // Where there is no room this fails, whereas touching the page would end the process.
-  if (madvise(pages, lead + bytes, MADV_POPULATE_WRITE) != 0) return false;
+  if (madvise(pages, lead + bytes, kPopulateForWriting) != 0) return false;
   std::memcpy(pages + lead, data, bytes);
   // The file keeps the pages, and they no longer count as this process's memory.
   return madvise(pages, lead + bytes, MADV_DONTNEED) == 0;
