@@ -5,6 +5,5 @@ include(${CMAKE_CURRENT_LIST_DIR}/bundle.cmake)
 set(CMAKE_C_COMPILER ${REFOCAL_TOOLS}/gcc/bin/x86_64-conda-linux-gnu-gcc)
 set(CMAKE_CXX_COMPILER ${REFOCAL_TOOLS}/gcc/bin/x86_64-conda-linux-gnu-g++)
 list(APPEND CMAKE_FIND_ROOT_PATH ${REFOCAL_TOOLS}/gcc/x86_64-conda-linux-gnu/sysroot)
-set(CMAKE_EXE_LINKER_FLAGS_INIT "-static-libstdc++ -static-libgcc")
 # GCC 12.4 warns falsely wherever a vector is given a list of one element. The preset `ci` checks for warnings.
 set(CMAKE_CXX_FLAGS_INIT -w)

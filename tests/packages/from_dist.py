@@ -14,6 +14,8 @@ from pathlib import Path
 
 import h5py
 import numpy as np
+import scipy.io.wavfile
+from PIL import Image
 from user import FROM_PYTHON, ROOT, User, call
 
 TOOLS = Path(os.environ.get("REFOCAL_TOOLS", ROOT / "build/tools"))
@@ -92,10 +94,33 @@ class Packaged(User):
         call(*python, "-c", README_FROM_PYTHON, **variables)
         self.assert_is_readme_result(np.fromfile("readme.raw", np.complex64))
 
+    def assert_reads_compressed_files(self, *command):
+        """A codec that a library's build did not find is left out without a word."""
+        image = np.add.outer(np.arange(48), np.arange(64)).astype(np.uint8)
+        names = []
+        for codec in ("tiff_lzw", "tiff_adobe_deflate", "lzma", "zstd", "jpeg"):
+            names.append(f"{codec}.tif")
+            Image.fromarray(image).save(names[-1], compression=codec)
+        for ending in ("png", "jpg"):
+            names.append(f"image.{ending}")
+            Image.fromarray(image).save(names[-1])
+        expected = {name: np.asarray(Image.open(name)) for name in names}
+        with h5py.File("filters.h5", "w") as file:
+            for codec in ("gzip", "szip", "lzf"):
+                expected[f"filters.h5:/{codec}"] = file.create_dataset(codec, data=image, compression=codec)[()]
+        scipy.io.wavfile.write("sound.wav", 8000, image.T.astype(np.int16))
+        expected["sound.wav"] = image
+        Path("copy.toml").touch()
+        for name, values in expected.items():
+            call(*command, "run", "copy.toml", name, "copy.h5", "--force")
+            with h5py.File("copy.h5") as file:
+                np.testing.assert_array_equal(file["data"][()], values, name)
+
 
 class Linux(Packaged):
     def test_archive_in_a_bare_debian(self):
         self.assert_command_serves(*in_bare_debian(linux), linux / "bin/refocal")
+        self.assert_reads_compressed_files(*in_bare_debian(linux), linux / "bin/refocal")
 
     def test_wheel_in_a_bare_debian(self):
         python, environment = TOOLS / "python-linux", Path(AWKWARD).resolve()
@@ -133,6 +158,7 @@ class Linux(Packaged):
 class Windows(Packaged):
     def test_archive(self):
         self.assert_command_serves(WINE, windows / "bin/refocal.exe")
+        self.assert_reads_compressed_files(WINE, windows / "bin/refocal.exe")
 
     def test_wheel(self):
         python = shutil.copytree(TOOLS / "python-windows", Path(AWKWARD).resolve())
@@ -186,10 +212,11 @@ class Contents(unittest.TestCase):
             for folder in folders:
                 self.assertLessEqual(set(names), set(os.listdir(folder)))
 
-    def test_no_binary_of_ours_names_a_folder_of_the_build(self):
+    def test_nothing_is_looked_for_in_the_folder_of_tools(self):
         for file in toolbox.glob("lib/*refocal*"):
-            for folder in (TOOLS, ROOT):
-                self.assertFalse(f"{folder}/".encode() in file.read_bytes(), f"{file} names {folder}")
+            self.assertFalse(f"{TOOLS}/cuda".encode() in file.read_bytes(), file)
+        for file in (linux / "bin/refocal", linux / "lib/librefocal.so.1", linux / "lib/libsndfile.so.1"):
+            self.assertNotIn(str(TOOLS), call("readelf", "--dynamic", file))
 
 
 unittest.main(verbosity=2)

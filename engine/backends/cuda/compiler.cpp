@@ -103,7 +103,7 @@ KernelImage compile_now(const KernelSource& source, int capability, std::vector<
 /// NVRTC's options for the headers of the toolkit that built us, if we keep its folder, and of the user's own.
 std::vector<std::string> include_paths() {
   // NVIDIA's installer sets it on Windows.
-  const char* const toolkit = std::getenv("CUDA_PATH");  // NOLINT(concurrency-mt-unsafe)
+  const char* const toolkit = std::getenv("CUDA_PATH");
   const std::string users = text("{}/include", toolkit != nullptr ? toolkit : "/usr/local/cuda");
   std::vector<std::string> options;
   for (const std::string& folder : {std::string(REFOCAL_CUDA_INCLUDE_FOLDER), users}) {
