@@ -1,5 +1,6 @@
 #pragma once
 
+#include "io/common/address.hpp"
 #include "io/live/periodic_task.hpp"
 #include "preview/preview.hpp"
 
