@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <utility>
 
 #include "engine/core/clock.hpp"
 #include "engine/core/error.hpp"
