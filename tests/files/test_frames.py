@@ -60,7 +60,7 @@ class Frames(Bench):
             tifffile.imwrite(f"frames/f{number}.tif", np.ones((8, 6), "u2"))
         self.assert_refused(f"f0.tif is 6 x 8 uint16, but frames{SLASH}f31.tif is 8 x 6 uint16", "frames")
         Path("frames/f0.tif").write_bytes(b"")
-        self.assert_refused("frames/f0.tif: it is empty", "frames")
+        self.assert_refused(f"frames{SLASH}f0.tif: it is empty", "frames")
         self.assert_refused("no file matches", "frames/*.png")
         os.mkdir("none")
         self.assert_refused("a folder without files", "none")
