@@ -72,7 +72,7 @@ if(WIN32)
                PROPERTY SKIP_UNITY_BUILD_INCLUSION ON)
   target_link_libraries(refocal_engine PRIVATE ntdll)
   # windows_mingw.cpp says why.
-  foreach(function __gthr_win32_create __gthr_win32_once _wopendir)
+  foreach(function __cxa_thread_atexit __gthr_win32_create __gthr_win32_once _wopendir)
     target_link_options(refocal_engine INTERFACE LINKER:--wrap=${function} LINKER:--undefined=__wrap_${function})
   endforeach()
   # A program gets the manifest, and as much stack as on Linux.

@@ -8,6 +8,7 @@
 #include "apps/refocal/stream.hpp"
 #include "engine/core/error.hpp"
 #include "engine/core/text.hpp"
+#include "engine/platform/names.hpp"
 #include "io/formats/frames/search.hpp"
 #include "io/formats/hdf5/reader.hpp"
 #include "io/output_formats.hpp"
@@ -44,10 +45,10 @@ std::vector<BatchItem> plan_batch(const RunArguments& arguments) {
   if (arguments.preview || arguments.trace)
     throw InputError("--preview and --trace need one input, and a file as the output");
   std::vector<BatchItem> items;
-  std::map<fs::path, std::string> claims;
+  std::map<std::string, std::string> claims;
   const auto add = [&](const std::string& written, const TypedInput& input) {
     const fs::path output = folder / output_name(input.address.file);
-    if (const auto [claim, is_new] = claims.emplace(output, written); !is_new)
+    if (const auto [claim, is_new] = claims.emplace(platform::comparable_name(output), written); !is_new)
       throw InputError(text("{} and {} would both be written to {}", claim->second, written, output.string()));
     items.push_back({written, input, output});
   };

@@ -1,3 +1,4 @@
+#include "engine/platform/names.hpp"
 #include "engine/platform/paths.hpp"
 
 namespace refocal::platform {
@@ -13,6 +14,10 @@ fs::path absolute_path(const fs::path& path) { return path.is_absolute() ? path 
 fs::path real_path(const fs::path& path, std::error_code& failure) {
   return weakly_canonical(absolute_path(path), failure);
 }
+
+std::string comparable_name(const fs::path& name) { return name.string(); }
+
+bool is_mistaken_for(int /*descriptor*/, const fs::path& /*path*/) { return false; }
 
 bool is_link(const fs::path& path) {
   std::error_code ignored;

@@ -10,6 +10,7 @@
 #include "engine/core/text.hpp"
 #include "engine/platform/file.hpp"
 #include "engine/platform/file_parts.hpp"
+#include "engine/platform/paths.hpp"
 #include "engine/platform/windows_api.hpp"
 
 namespace refocal::platform {
@@ -59,6 +60,11 @@ Bytes security_of(const fs::path& path, SECURITY_INFORMATION part) {
   return has_it ? descriptor : Bytes();
 }
 
+bool is_remote(const fs::path& path) {
+  const fs::path root = root_of(real_path(path));
+  return !root.has_root_name() || GetDriveTypeW(root.c_str()) == DRIVE_REMOTE;
+}
+
 /// Where this fails, the file keeps the list that it has.
 void set_access_list(const fs::path& path, PSECURITY_DESCRIPTOR descriptor) {
   SetFileSecurityW(long_name(path).c_str(), DACL_SECURITY_INFORMATION, descriptor);
@@ -72,18 +78,20 @@ SECURITY_ATTRIBUTES* owner_only() {
   return &attributes;
 }
 
+SECURITY_ATTRIBUTES* owner_only_at(const fs::path& path) { return is_remote(path) ? nullptr : owner_only(); }
+
 fs::path create_private_folder(const fs::path& folder, const std::string& prefix) {
   for (;;) {
     fs::path path = folder / random_name(prefix);
-    if (CreateDirectoryW(long_name(path).c_str(), owner_only()) != 0) return path;
+    if (CreateDirectoryW(long_name(path).c_str(), owner_only_at(path)) != 0) return path;
     if (GetLastError() != ERROR_ALREADY_EXISTS) refuse_folder(folder);
   }
 }
 
 bool claim_private_folder(const fs::path& folder) {
   // What either call fails to make has no owner.
-  CreateDirectoryW(long_name(folder.parent_path()).c_str(), owner_only());
-  CreateDirectoryW(long_name(folder).c_str(), owner_only());
+  CreateDirectoryW(long_name(folder.parent_path()).c_str(), owner_only_at(folder));
+  CreateDirectoryW(long_name(folder).c_str(), owner_only_at(folder));
   Bytes descriptor = security_of(folder, OWNER_SECURITY_INFORMATION);
   PSID owner = nullptr;
   BOOL is_default = FALSE;
@@ -98,8 +106,9 @@ void copy_access(const fs::path& model, const fs::path& path) {
     set_access_list(path, descriptor.data());
 }
 
-// Someone has chosen who may use a file that does not inherit from its folder.
+// Someone has chosen who may use a file that does not inherit from its folder. Samba says that of every file.
 bool is_private(const fs::path& path) {
+  if (is_remote(path)) return false;
   Bytes descriptor = security_of(path, DACL_SECURITY_INFORMATION);
   SECURITY_DESCRIPTOR_CONTROL control = 0;
   DWORD revision = 0;
@@ -107,6 +116,8 @@ bool is_private(const fs::path& path) {
          (control & SE_DACL_PROTECTED) != 0;
 }
 
-void make_private(const fs::path& path) { set_access_list(path, owner_only()->lpSecurityDescriptor); }
+void make_private(const fs::path& path) {
+  if (!is_remote(path)) set_access_list(path, owner_only()->lpSecurityDescriptor);
+}
 
 }  // namespace refocal::platform

@@ -44,8 +44,16 @@ std::wstring long_name(const fs::path& path) {
 }
 
 Handle open_shared(const fs::path& path, DWORD rights, DWORD disposition, DWORD flags, Access access) {
-  return own(CreateFileW(long_name(path).c_str(), rights, FILE_SHARE_READ | FILE_SHARE_WRITE | FILE_SHARE_DELETE,
-                         access == Access::owner_only ? owner_only() : nullptr, disposition, flags, nullptr));
+  SECURITY_ATTRIBUTES* const security = access == Access::owner_only ? owner_only_at(path) : nullptr;
+  // Virus scanners and backups keep writers out of a file just after it was closed. This waits about eight seconds.
+  const DWORD longest_pause = (rights & GENERIC_WRITE) != 0 ? 4096 : 0;
+  for (DWORD pause = 1;; pause *= 2) {
+    Handle file =
+        own(CreateFileW(long_name(path).c_str(), rights, FILE_SHARE_READ | FILE_SHARE_WRITE | FILE_SHARE_DELETE,
+                        security, disposition, flags, nullptr));
+    if (file || GetLastError() != ERROR_SHARING_VIOLATION || pause > longest_pause) return file;
+    Sleep(pause);
+  }
 }
 
 bool try_flush(const Handle& file) {

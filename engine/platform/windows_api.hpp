@@ -41,6 +41,9 @@ std::filesystem::path final_name(const Handle& file);
 /// Lets only this user and the system use what is made with it, and what is later made in that. Throws RunError.
 SECURITY_ATTRIBUTES* owner_only();
 
+/// The same for a file, but null on a server, which may know this user by another identity and lock them out.
+SECURITY_ATTRIBUTES* owner_only_at(const std::filesystem::path& path);
+
 /// Returns whether all that was written is on the disk. Some network file systems have nothing to flush.
 bool try_flush(const Handle& file);
 

@@ -12,6 +12,7 @@
 #include "engine/core/text.hpp"
 #include "engine/platform/file.hpp"
 #include "engine/platform/file_parts.hpp"
+#include "engine/platform/names.hpp"
 #include "engine/platform/paths.hpp"
 #include "engine/platform/windows_api.hpp"
 
@@ -143,6 +144,9 @@ bool try_lock(HANDLE file, DWORD kind) {
 
 std::uint64_t joined(DWORD high, DWORD low) { return std::uint64_t{high} << 32U | low; }
 
+/// Some network and cloud drives do not number their files.
+bool is_file_number(std::uint64_t number) { return number != 0 && number != ~std::uint64_t{0}; }
+
 /// It returns nothing if the file has lost its name, or that is about to go.
 std::optional<FileFacts> facts_of_open(const Handle& file, const fs::path& path) {
   BY_HANDLE_FILE_INFORMATION identity{};
@@ -153,11 +157,15 @@ std::optional<FileFacts> facts_of_open(const Handle& file, const fs::path& path)
       GetFileInformationByHandleEx(file.get(), FileStandardInfo, &sizes, sizeof sizes) == 0 || sizes.DeletePending != 0)
     return std::nullopt;
   std::uint64_t number = joined(identity.nFileIndexHigh, identity.nFileIndexLow);
-  // Some network and cloud drives do not number their files.
-  if (number == 0 || number == ~std::uint64_t{0}) number = Digest().add(real_path(path).string()).value();
+  if (!is_file_number(number)) number = Digest().add(real_path(path).string()).value();
   return FileFacts{identity.dwVolumeSerialNumber, sizes.AllocationSize.QuadPart, number,
                    text("{} {}", sizes.EndOfFile.QuadPart, times.LastWriteTime.QuadPart),
                    text("{}", times.ChangeTime.QuadPart)};
+}
+
+Handle borrow(int descriptor) {
+  // NOLINTNEXTLINE(performance-no-int-to-ptr)
+  return {reinterpret_cast<HANDLE>(_get_osfhandle(descriptor)), [](void* /*handle*/) { return 0; }};
 }
 
 std::optional<FileFacts> facts_by_name(const fs::path& path) {
@@ -256,8 +264,15 @@ std::optional<Lock> Lock::try_take(const fs::path& file) {
   return std::nullopt;
 }
 
-bool try_lock_for_reading(int descriptor) {
-  return try_lock(reinterpret_cast<HANDLE>(_get_osfhandle(descriptor)), 0);  // NOLINT(performance-no-int-to-ptr)
+bool try_lock_for_reading(int descriptor) { return try_lock(borrow(descriptor).get(), 0); }
+
+bool is_mistaken_for(int descriptor, const fs::path& path) {
+  const Handle file = borrow(descriptor);
+  BY_HANDLE_FILE_INFORMATION identity{};
+  if (GetFileInformationByHandle(file.get(), &identity) != 0 &&
+      is_file_number(joined(identity.nFileIndexHigh, identity.nFileIndexLow)))
+    return false;
+  return comparable_name(final_name(file)) != comparable_name(final_name(open_shared(path, 0)));
 }
 
 FileFacts facts_of(const fs::path& path) {

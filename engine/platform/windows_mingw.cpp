@@ -11,6 +11,8 @@
 
 #include "engine/platform/windows_api.hpp"
 
+extern "C" BOOLEAN NTAPI RtlDllShutdownInProgress();
+
 namespace {
 
 using ThreadBody = void* (*)(void*);
@@ -30,7 +32,33 @@ void* start_once_made(void* given) {
   return start.body(start.argument);
 }
 
+/// Destroys a thread_local object. A thread's make a list, with the newest first.
+struct Finaliser {
+  void (*destroy)(void*);
+  void* object;
+  Finaliser* older;
+};
+
+void WINAPI finalise_thread(void* newest) {
+  // At the end of the process the other threads have been killed, perhaps with locks in their hands.
+  if (RtlDllShutdownInProgress() != 0) return;
+  for (auto* next = static_cast<Finaliser*>(newest); next != nullptr;) {
+    const std::unique_ptr<Finaliser> finaliser(next);
+    finaliser->destroy(finaliser->object);
+    next = finaliser->older;
+  }
+}
+
 }  // namespace
+
+/// In a DLL, the original destroys the last thread's thread_local objects twice when the process ends.
+extern "C" int __wrap___cxa_thread_atexit(void (*destroy)(void*), void* object, void* /*module*/) {
+  static const DWORD slot = FlsAlloc(finalise_thread);
+  auto* const newest = new Finaliser{destroy, object, static_cast<Finaliser*>(FlsGetValue(slot))};
+  if (FlsSetValue(slot, newest) != 0) return 0;
+  delete newest;
+  return -1;
+}
 
 extern "C" int __real___gthr_win32_create(__gthread_t* thread, ThreadBody body, void* argument);
 

@@ -2,6 +2,7 @@
 #include <vector>
 
 #include "engine/platform/file.hpp"
+#include "engine/platform/names.hpp"
 #include "engine/platform/paths.hpp"
 #include "engine/platform/windows_api.hpp"
 
@@ -36,16 +37,17 @@ bool try_posix_rename(const fs::path& from, const fs::path& to) {
   return SetFileInformationByHandle(file.get(), FileRenameInfoEx, request, bytes.size()) != 0;
 }
 
-/// Virus scanners and indexers hold a new file open for a moment, so it tries for about two seconds.
+/// Virus scanners and indexers hold a new file open for a moment, so it tries for about two seconds. A folder
+/// is held by any file in it, and gets half a minute.
 std::error_code move_patiently(const fs::path& from, const fs::path& to, bool replaces) {
-  constexpr DWORD kLongestPause = 1024;
+  const DWORD longest_pause = is_folder_itself(from) && !is_taken(to) ? 16384 : 1024;
   for (DWORD pause = 1;; pause *= 2) {
     if (MoveFileExW(long_name(from).c_str(), long_name(to).c_str(), replaces ? MOVEFILE_REPLACE_EXISTING : 0) != 0)
       return {};
     const DWORD error = GetLastError();
     const bool may_be_open = error == ERROR_ACCESS_DENIED || error == ERROR_SHARING_VIOLATION;
     if (may_be_open && replaces && try_posix_rename(from, to)) return {};
-    if (!may_be_open || pause > kLongestPause) return {static_cast<int>(error), std::system_category()};
+    if (!may_be_open || pause > longest_pause) return {static_cast<int>(error), std::system_category()};
     Sleep(pause);
   }
 }
@@ -96,6 +98,13 @@ fs::path real_path(const fs::path& path, std::error_code& failure) {
   }
 }
 
+std::string comparable_name(const fs::path& name) {
+  std::wstring letters = name.native();
+  const auto length = static_cast<int>(letters.size());
+  LCMapStringW(LOCALE_INVARIANT, LCMAP_UPPERCASE, name.c_str(), length, letters.data(), length);
+  return fs::path(letters).string();
+}
+
 // Files in OneDrive are reparse points too, but stand for no other name.
 bool is_link(const fs::path& path) {
   const Handle file = open_shared(path, FILE_READ_ATTRIBUTES, OPEN_EXISTING, kItself);
@@ -115,6 +124,8 @@ bool rename_if_absent(const fs::path& from, const fs::path& to) {
 }
 
 void remove_tree(const fs::path& path) {
+  // What is read-only cannot be removed, and Explorer and OneDrive mark folders so.
+  if (!is_link(path)) SetFileAttributesW(long_name(path).c_str(), FILE_ATTRIBUTE_NORMAL);
   if (!is_folder_itself(path)) return static_cast<void>(DeleteFileW(long_name(path).c_str()));
   std::vector<fs::path> content;
   if (!is_link(path)) {

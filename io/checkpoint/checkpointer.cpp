@@ -4,6 +4,7 @@
 
 #include "engine/core/clock.hpp"
 #include "engine/core/text.hpp"
+#include "engine/platform/paths.hpp"
 #include "engine/platform/platform.hpp"
 
 namespace refocal {
@@ -32,7 +33,7 @@ void Checkpointer::release(ArrayId array) {
   scratch_.erase(array);
   // A short run is quicker to repeat than to sync.
   if (first_journal_.chunks_saved > 0 || now() - began_ >= rules_.seconds_apart) settle();
-  std::filesystem::remove(folder_.scratch_file(first_journal_, array));
+  platform::remove_tree(folder_.scratch_file(first_journal_, array));
 }
 
 bool Checkpointer::wants_checkpoint() const {

@@ -1,6 +1,9 @@
 #include "io/output/dense_format.hpp"
 
+#include <set>
+
 #include "engine/core/text.hpp"
+#include "engine/platform/names.hpp"
 #include "engine/platform/paths.hpp"
 #include "engine/runtime/disk_space.hpp"
 #include "io/output/dense_sink.hpp"
@@ -159,8 +162,11 @@ std::vector<Address> DenseFormat::place(const ResultOrder& order) const {
   if (form.parts > 1) refuse(typed, text("{} cannot be in parts; leave out --parts, or write HDF5", noun()));
   if (form.codec) refuse(typed, text("{} is written uncompressed; leave out --compress, or write HDF5", noun()));
   std::vector<Address> addresses;
+  std::set<std::string> names;
   for (const OutputArray& output : content.outputs) {
     addresses.push_back({addresses.empty() ? typed.file : further_file(typed.file, output.name)});
+    if (!names.insert(platform::comparable_name(addresses.back().file)).second)
+      refuse(addresses.back(), "another output's name differs from it only in case");
     if (const std::string cause = obstacle(output); !cause.empty()) refuse(addresses.back(), cause);
   }
   return addresses;

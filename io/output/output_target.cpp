@@ -116,21 +116,21 @@ void OutputTarget::replace_folder(const fs::path& finished) const {
 
 void OutputTarget::publish(const fs::path& finished) const {
   if (rules_.sync) kind_ == TargetKind::folder ? platform::sync_tree(finished) : platform::sync(finished);
-  if (!platform::rename_if_absent(finished, path_)) {
-    try {
+  const auto left_unnamed = [&](const std::string& cause) {
+    return LeftUnnamed(text("{}. The finished result is kept as {}", cause, finished.string()));
+  };
+  try {
+    if (!platform::rename_if_absent(finished, path_)) {
       check();  // Again, as it may have appeared or changed during a long run.
-    } catch (const InputError& error) {
-      throw LeftUnnamed(text("{}. The finished result is kept as {}", error.what(), finished.string()));
-    }
-    platform::copy_access(path_, finished);
-    try {
+      platform::copy_access(path_, finished);
       kind_ == TargetKind::folder ? replace_folder(finished) : platform::rename_path(finished, path_);
-    } catch (const fs::filesystem_error& error) {
-      if (!platform::is_taken(finished)) throw;
-      // On Windows, a program that has one of its files open is enough.
-      throw LeftUnnamed(text("cannot replace {}: {}. The finished result is kept as {}", shown_, error.code().message(),
-                             finished.string()));
     }
+  } catch (const InputError& error) {
+    throw left_unnamed(error.what());
+  } catch (const fs::filesystem_error& error) {
+    if (!platform::is_taken(finished)) throw;
+    // On Windows, a program that has one of its files open is enough.
+    throw left_unnamed(text("cannot write {}: {}", shown_, error.code().message()));
   }
   if (rules_.sync) platform::sync(path_.parent_path());
 }

@@ -1,6 +1,7 @@
 #include "io/run/run_result.hpp"
 
 #include "engine/core/text.hpp"
+#include "engine/platform/paths.hpp"
 #include "engine/runtime/disk_space.hpp"
 #include "io/run/scratch_stock.hpp"
 
@@ -62,7 +63,7 @@ void RunResult::start_checkpoints(const Plan& plan, const RunFolder& folder, Out
   if (stock.back_to)
     policy_.note(text("going back to pass {}, whose result is not in the scratch folder", *stock.back_to + 1));
   require_space(files, journal, stock.bytes_to_come);
-  for (const fs::path& file : stock.stale) fs::remove(file);
+  for (const fs::path& file : stock.stale) platform::remove_tree(file);
   // Both copies are written, so that neither vouches for a scratch file that is about to be made anew.
   for (int copy = 0; copy < 2; ++copy) folder.write(journal, resumes && sync);
   target_.keep_private(folder.path());

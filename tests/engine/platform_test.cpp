@@ -227,6 +227,16 @@ TEST_F(Platform, ThreadsThatEndAtOnceCanBeJoined) {
     ASSERT_EQ(std::async(std::launch::async, [&] { return round; }).get(), round);
 }
 
+TEST_F(Platform, AThreadsOwnObjectsEndWithIt) {
+  const auto shared = std::make_shared<int>();
+  std::thread([&] {
+    thread_local const std::shared_ptr<int> first = shared;
+    thread_local const std::shared_ptr<int> second = shared;
+    EXPECT_EQ(shared.use_count(), 3);
+  }).join();
+  EXPECT_EQ(shared.use_count(), 1);
+}
+
 TEST_F(Platform, ACallOnceThatThrowsIsTriedAgain) {
   std::once_flag flag;
   int calls = 0;

@@ -4,6 +4,7 @@
 #include <thread>
 
 #include "engine/platform/file.hpp"
+#include "engine/platform/names.hpp"
 #include "engine/platform/paths.hpp"
 #include "tests/support/expect.hpp"
 #include "tests/support/temporary_folder.hpp"
@@ -39,6 +40,7 @@ TEST(WindowsPaths, AreFoundWhateverTheirCase) {
   const TemporaryFolder folder;
   folder.write("Scan.h5", "");
   EXPECT_EQ(facts_of(folder / "SCAN.H5").number, facts_of(folder / "Scan.h5").number);
+  EXPECT_EQ(comparable_name("Scan é.h5"), comparable_name("sCAN É.H5"));
   EXPECT_EQ(real_path(folder / "SCAN.H5").filename(), "Scan.h5");
 }
 

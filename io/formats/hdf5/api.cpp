@@ -7,6 +7,7 @@
 #include "engine/core/clock.hpp"
 #include "engine/core/text.hpp"
 #include "engine/platform/file.hpp"
+#include "engine/platform/names.hpp"
 #include "engine/platform/platform.hpp"
 #include "io/formats/hdf5/attributes.hpp"
 #include "io/formats/hdf5/filters.hpp"
@@ -29,11 +30,15 @@ bool take_over_file_locks() {
   return is_wanted;
 }
 
-void lock_for_reading(hid_t file, const std::string& action) {
-  if (!take_over_file_locks()) return;
+int descriptor_of(hid_t file, const std::string& action) {
   void* descriptor = nullptr;
   check(H5Fget_vfd_handle(file, H5P_DEFAULT, &descriptor), action);
-  if (!platform::try_lock_for_reading(*static_cast<int*>(descriptor)))
+  return *static_cast<int*>(descriptor);
+}
+
+void lock_for_reading(hid_t file, const std::string& action) {
+  if (!take_over_file_locks()) return;
+  if (!platform::try_lock_for_reading(descriptor_of(file, action)))
     throw InputError(text("cannot {}: another program has locked it to write it", action));
 }
 
@@ -137,6 +142,9 @@ Handle open_file(const std::filesystem::path& path) {
   if (opened < 0 && last_error() == "file signature not found")
     throw InputError(text("cannot {}: it is not an HDF5 file", action));
   Handle file(opened, action);
+  if (platform::is_mistaken_for(descriptor_of(file, action), path))
+    throw InputError(
+        text("cannot {}: HDF5 cannot tell the files of that drive apart; copy them to a local disk", action));
   if (!is_swmr && read_number(file, kClosedAttribute) == 0) {
     // A stream may add chunks beyond the size that the file stated just now, and only this mode reads those.
     file = {};
