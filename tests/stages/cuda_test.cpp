@@ -1,5 +1,6 @@
 #include "tests/stages/stage_fixture.hpp"
 #include "tests/support/expect.hpp"
+#include "tests/support/system.hpp"
 #include "tests/support/temporary_folder.hpp"
 
 namespace refocal::test {
@@ -24,6 +25,7 @@ class OnTheGpu : public UserKernel {};
 
 TEST_P(UserKernel, ShowsTheCompilersMessages) {
   if (!kBuiltWithCuda) GTEST_SKIP() << "built without CUDA";
+  if (kOnWindows && GetParam() == Backend::cpu) GTEST_SKIP() << "the tests under wine have no NVRTC";
   EXPECT_TRUE(fails_with<CompilerError>(R"(my kernel.cu(3): error: identifier "oops" is undefined)",
                                         [&] { run(table("point.out() = oops;"), input_); }));
   std::string toml = table("point.out() = 0;");
