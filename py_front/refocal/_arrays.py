@@ -2,6 +2,7 @@
 
 import contextlib
 import ctypes
+import functools
 import math
 import sys
 from collections.abc import Callable, Iterable, Iterator
@@ -27,6 +28,14 @@ def _is(value: object, module: str, name: str) -> bool:
     return isinstance(value, getattr(sys.modules.get(module), name, ()))
 
 
+@functools.lru_cache(maxsize=256)
+def _layout(dtype: DType, shape: Shape, role: str, memory: int) -> bytes:
+    """A CArray without an address. Arrays that are alike come again and again, and a copy is made sooner."""
+    if len(shape) > MOST_AXES:
+        raise InputError(f"{role} has more than {MOST_AXES} axes")
+    return bytes(CArray(*from_dtype(dtype, role), len(shape), shape, memory))
+
+
 class View:
     """One array, which it keeps alive."""
 
@@ -39,9 +48,8 @@ class View:
         self.array = array
         self.dtype = dtype
         self.shape: Shape = (*array.shape, *element)
-        if len(self.shape) > MOST_AXES:
-            raise InputError(f"{role} has more than {MOST_AXES} axes")
-        self.c = CArray(*from_dtype(dtype, role), len(self.shape), self.shape, memory, address)
+        self.c = CArray.from_buffer_copy(_layout(dtype, self.shape, role, memory))
+        self.c.data = address
         # What its transfers raised.
         self.failures: list[BaseException] = []
 
@@ -91,7 +99,8 @@ class Dense(View):
     """NumPy's memory, which the engine reads or writes where it lies."""
 
     def __init__(self, array: Array, role: str) -> None:
-        memory = HEAP if array.flags.owndata else PINNED if _is_pinned(array) else HOST
+        owner = array.base if type(array.base) is np.ndarray else array
+        memory = HEAP if owner.flags.owndata else PINNED if _is_pinned(array) else HOST
         super().__init__(array, array.dtype, role, memory, array.ctypes.data)
 
 
@@ -358,8 +367,9 @@ def like_input(result: Array, given: Array) -> Array:
 
 def refuse_locked_datasets(views: Iterable[View]) -> None:
     """The engine's threads would wait for ever for h5py's lock, which its own loops hold while their bodies run."""
-    if any(isinstance(view, Dataset) for view in views) and sys.modules["h5py"]._objects.phil._is_owned():
-        raise InputError(
-            "a dataset cannot be streamed inside h5py's items(), values() or visititems(), which lock it; "
-            "loop over names, or over list(group.items())"
-        )
+    for view in views:
+        if isinstance(view, Dataset) and sys.modules["h5py"]._objects.phil._is_owned():
+            raise InputError(
+                "a dataset cannot be streamed inside h5py's items(), values() or visititems(), which lock it; "
+                "loop over names, or over list(group.items())"
+            )

@@ -1,4 +1,4 @@
-"""librefocal's C interface, as refocal.h declares it. ctypes releases the GIL for each call."""
+"""librefocal's C interface, as refocal.h declares it. ctypes releases the GIL for each call but one."""
 
 import ctypes
 import os
@@ -92,7 +92,6 @@ def _load() -> ctypes.CDLL:
         "stream_push": (handle, array, c_void_p, c_double, POINTER(c_int64)),
         "stream_close": (handle,),
         "stream_wait": (handle, c_double, POINTER(c_int)),
-        "stream_output": (handle, c_int, new_text, array, POINTER(c_int), POINTER(c_int64)),
         "stream_pull": (handle, c_int, array, c_void_p),
         "stream_report": (handle, new_text),
         "job_take_pinned": (handle, c_int64, new_handle),
@@ -112,6 +111,10 @@ def _load() -> ctypes.CDLL:
 
 
 library = _load()
+# It never waits, and winning the GIL back from a thread that pushes would take far longer than the call.
+stream_output = ctypes.PYFUNCTYPE(
+    c_int, c_void_p, c_int, POINTER(c_char_p), POINTER(CArray), POINTER(c_int), POINTER(c_int64)
+)(("refocal_stream_output", library))
 
 
 class Handle(c_void_p):

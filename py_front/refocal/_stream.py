@@ -5,11 +5,12 @@ from __future__ import annotations
 import contextlib
 import json
 import math
+import sys
 import threading
 import time
 from collections import deque
 from collections.abc import Generator, Iterator
-from ctypes import c_char_p, c_int, c_int64
+from ctypes import byref, c_char_p, c_int, c_int64
 from types import TracebackType
 from typing import Any
 
@@ -19,7 +20,8 @@ from . import _context
 from ._arrays import Array, View, like_input, refuse_locked_datasets, view_of
 from ._builder import Builder
 from ._errors import InputError, warn
-from ._library import CArray, StreamHandle, check, library
+from ._interrupts import Interrupts
+from ._library import CArray, StreamHandle, check, library, stream_output
 from ._report import Report
 from ._types import to_dtype
 from ._watcher import Watcher
@@ -27,10 +29,39 @@ from ._watcher import Watcher
 _READY, _WORKING, _IDLE, _FINISHED = range(4)
 # No call into the library waits longer, so signal handlers run between them.
 _SECONDS_PER_CALL = 0.05
+_SECONDS_PER_POLL = 0.0001
+# A thread that has not called `pull` for this long may never do so again.
+_SECONDS_FOR_NEXT_PULL = 2
+# Leaving a loop waits this long for the block that its camera was asked for, so that the camera can be used again.
+_SECONDS_FOR_LAST_BLOCK = 1
 
 
-def _is_another(thread: threading.Thread | None) -> bool:
-    return thread is not None and thread is not threading.current_thread() and thread.is_alive()
+class _Output:
+    """One output or reading of a stream."""
+
+    def __init__(self, handle: StreamHandle, index: int) -> None:
+        self.index = index
+        name, self._layout, axis, self._frames = c_char_p(), CArray(), c_int(), c_int64()
+        self._answers = tuple(map(byref, (name, self._layout, axis, self._frames)))
+        check(stream_output(handle, index, *self._answers))
+        self.name = (name.value or b"").decode()
+        # The one along which it grows, or -1.
+        self.axis = axis.value
+        self._dtype = to_dtype(self._layout.type, self._layout.is_complex)
+        # How many the latest `take` gave.
+        self.frames = 0
+
+    def take(self, handle: StreamHandle, like: View) -> Array | None:
+        """What is ready of it. Only one that does not grow can be None."""
+        check(stream_output(handle, self.index, *self._answers))
+        self.frames = self._frames.value
+        if self.frames == 0 and self.axis < 0:
+            return None
+        array = like.allocate(tuple(self._layout.shape[: self._layout.rank]), self._dtype)
+        if self.frames > 0:
+            target = view_of(array, "the result", written=True)
+            check(library.refocal_stream_pull(handle, self.index, target.c, target.cuda_stream()))
+        return array
 
 
 class Stream:
@@ -55,38 +86,43 @@ class Stream:
         # A call that is under way on another thread keeps the handle alive.
         self._handle: StreamHandle | None = handle
         self._like = like_input(first.allocate((1,), np.dtype(np.uint8)), given)
+        self._place = view_of(self._like, "the result")
         self._with_report = report
         self._description = self._describe()
         self._context.raise_warnings(self._description)
         fields = json.loads(self._description)
         self._warnings_raised = len(fields["warnings"])
         self._has_named_outputs = fields["has_named_outputs"]
-        self._output_count, self._reading_count = len(fields["outputs"]), len(fields["readings"])
-        self._frames_given = [0] * self._output_count
+        count = len(fields["outputs"])
+        self._outputs = [_Output(handle, index) for index in range(count)]
+        self._reading_outputs = [_Output(handle, count + index) for index in range(len(fields["readings"]))]
+        self._frames_given = [0] * count
         self._readings: dict[str, Array] = {}
         self._results: deque[Any] = deque()
         self._taking = threading.RLock()
-        self._producer: threading.Thread | None = None
-        self._consumer: threading.Thread | None = None
+        self._state = c_int()
+        # The thread that takes the results, and until when it can be counted on to come for more.
+        self._consumer = (0, -math.inf)
         self._is_over = False
 
     def push(self, block: Array) -> None:
         """Takes any number of frames, along the block's first axis. The block may be changed as soon as this returns.
 
-        If another thread pulls, this waits while that one is behind. Otherwise it keeps the results for `pull`.
+        While another thread takes the results, this waits if that one is behind. Otherwise it keeps them for `pull`.
         """
         view, taken = view_of(block, "the block"), c_int64()
         refuse_locked_datasets([view])
-        self._producer = threading.current_thread()
         while True:
-            seconds = _SECONDS_PER_CALL if _is_another(self._consumer) else 0
+            consumer, until = self._consumer
+            waits = consumer != threading.get_ident() and time.monotonic() < until
+            seconds = _SECONDS_PER_CALL if waits else 0
             status = library.refocal_stream_push(self._alive(), view.c, view.cuda_stream(), seconds, taken)
             if view.failures:
                 raise view.failures.pop()
             check(status)
             if taken.value == view.shape[0]:
                 return
-            if not _is_another(self._consumer):
+            if not waits:
                 self._collect(_SECONDS_PER_CALL)
 
     def close(self) -> None:
@@ -94,28 +130,36 @@ class Stream:
         check(library.refocal_stream_close(self._alive()))
 
     def pull(self, timeout: float | None = None) -> Any:
-        """Returns the next block of results, and waits for it for `timeout` seconds at most.
+        """Returns the next block of results, or None if the frames that have been pushed give no more.
 
-        Returns None if the time is up, if the stream has been closed and has no more, or if it needs more frames and
-        no other thread pushes any.
+        With a `timeout` it waits for that many seconds at most, also for frames that another thread has yet to push.
         """
-        self._consumer = threading.current_thread()
         deadline = math.inf if timeout is None else time.monotonic() + timeout
-        while not self._results:
-            state = self._collect(min(max(deadline - time.monotonic(), 0), _SECONDS_PER_CALL))
-            if state == _FINISHED or (state == _IDLE and not _is_another(self._producer)):
-                break
-            if state != _READY and time.monotonic() >= deadline:
-                break
-        return self._results.popleft() if self._results else None
+        while True:
+            now = time.monotonic()
+            self._consumer = (threading.get_ident(), now + _SECONDS_FOR_NEXT_PULL)
+            if self._results:
+                return self._results.popleft()
+            seconds = min(max(deadline - now, 0), _SECONDS_PER_CALL)
+            state = self._collect(seconds) if timeout is None else self._await(seconds)
+            is_over = state == _FINISHED or (state == _IDLE and timeout is None) or (state != _READY and seconds == 0)
+            if is_over and not self._results:
+                return None
 
     def __iter__(self) -> Iterator[Any]:
-        """Gives the results until the stream has been closed, or until it needs frames from this same thread."""
-        while not self.is_finished:
-            if (result := self.pull()) is not None:
-                yield result
-            elif self._producer is threading.current_thread():
-                return
+        """Gives the results of the frames that have been pushed, and does not wait for more."""
+        while (result := self.pull()) is not None:
+            yield result
+
+    def until_closed(self) -> Iterator[Any]:
+        """Gives all results, while another thread pushes the frames and at last closes the stream."""
+        self._consumer = (threading.get_ident(), math.inf)
+        try:
+            while not self.is_finished:
+                if (result := self._next()) is not None:
+                    yield result
+        finally:
+            self._consumer = (0, -math.inf)
 
     @property
     def is_finished(self) -> bool:
@@ -139,51 +183,56 @@ class Stream:
         check(library.refocal_stream_report(self._alive(), text))
         return text.value or b""
 
+    def _next(self) -> Any:
+        """The next result, or None after a short wait."""
+        if not self._results:
+            self._await(_SECONDS_PER_CALL)
+        return self._results.popleft() if self._results else None
+
+    def _await(self, seconds: float) -> int:
+        """Collects. The library does not wait for frames if this thread pushed the last, though another may yet."""
+        state = self._collect(seconds)
+        if state == _IDLE and seconds > 0:
+            time.sleep(_SECONDS_PER_POLL)
+        return state
+
     def _collect(self, seconds: float) -> int:
         """Moves what is ready out of the library, and returns the state that it was in."""
         with self._taking:
-            state = c_int()
-            check(library.refocal_stream_wait(self._alive(), seconds, state))
-            if state.value == _READY:
-                self._take_ready()
-            elif state.value == _FINISHED and not self._is_over:
+            handle = self._alive()
+            check(library.refocal_stream_wait(handle, seconds, self._state))
+            state = self._state.value
+            if state == _READY:
+                self._take_ready(handle)
+            elif state == _FINISHED and not self._is_over:
                 self._is_over = True
                 for message in Report(self._describe()).warnings[self._warnings_raised :]:
                     warn(message)
-            return state.value
+            return state
 
-    def _take(self, index: int, like: View) -> tuple[str, Array, int, int]:
-        """An output's name, what is ready of it, the axis along which it grows or -1, and its number of frames."""
-        name, layout, axis, frames = c_char_p(), CArray(), c_int(), c_int64()
-        check(library.refocal_stream_output(self._alive(), index, name, layout, axis, frames))
-        array = None
-        if frames.value > 0 or axis.value >= 0:
-            array = like.allocate(tuple(layout.shape[: layout.rank]), to_dtype(layout.type, layout.is_complex))
-        if frames.value > 0:
-            target = view_of(array, "the result", written=True)
-            check(library.refocal_stream_pull(self._alive(), index, target.c, target.cuda_stream()))
-        return (name.value or b"").decode(), array, axis.value, frames.value
-
-    def _take_ready(self) -> None:
-        like = view_of(self._like, "the result")
-        taken = [self._take(index, like) for index in range(self._output_count)]
-        growing = self._take_readings()
-        if not any(frames for *_, frames in taken):
+    def _take_ready(self, handle: StreamHandle) -> None:
+        results, frames = {}, []
+        for output in self._outputs:
+            if (array := output.take(handle, self._place)) is not None:
+                results[output.name] = like_input(array, self._like)
+            frames.append(output.frames)
+        growing = self._take_readings(handle)
+        if not any(frames):
             return
-        results = {name: like_input(array, self._like) for name, array, *_ in taken if array is not None}
         result = results if self._has_named_outputs else results.popitem()[1]
-        self._results.append((result, self._report([frames for *_, frames in taken])) if self._with_report else result)
+        self._results.append((result, self._report(frames)) if self._with_report else result)
         for name in growing:
             del self._readings[name]
 
-    def _take_readings(self) -> list[str]:
+    def _take_readings(self, handle: StreamHandle) -> list[str]:
         """Keeps them for the next report, and returns the names of those that grow with the stream."""
         growing = []
-        for index in range(self._output_count, self._output_count + self._reading_count):
+        for reading in self._reading_outputs:
             if not self._with_report:
-                check(library.refocal_stream_pull(self._alive(), index, None, None))
+                check(library.refocal_stream_pull(handle, reading.index, None, None))
                 continue
-            name, values, axis, _ = self._take(index, view_of(np.empty(0), "a reading"))
+            name, axis = reading.name, reading.axis
+            values = reading.take(handle, view_of(np.empty(0), "a reading"))
             if axis >= 0:
                 growing.append(name)
                 values = np.concatenate([self._readings[name], values], axis) if name in self._readings else values
@@ -220,6 +269,28 @@ def _first_with_frames(blocks: Iterator[Array]) -> Array | None:
     return None
 
 
+def _open_for(builder: Builder, block: Array, report: bool) -> Stream:
+    """A pipeline that a run would take, and a stream does not, has often been given a frame in place of a block."""
+    try:
+        return Stream(builder, block, is_block=True, report=report)
+    except InputError as refusal:
+        view = view_of(block, "a block")
+        if view.shape[0] == 1 or len(view.shape) == 1 or not _can_run(builder, view):
+            raise
+        frames = f"{view.shape[0]} frames of {' x '.join(map(str, view.shape[1:]))}"
+        raise InputError(
+            f"{refusal}. The first block counts as {frames}; if it is one frame, pass frame[np.newaxis]"
+        ) from None
+
+
+def _can_run(builder: Builder, view: View) -> bool:
+    try:
+        builder.plan(view)
+    except InputError:
+        return False
+    return True
+
+
 def _feed(
     stream: Stream,
     gpu: contextlib.AbstractContextManager[object],
@@ -240,17 +311,36 @@ def _feed(
         stream.close()
 
 
+def _until_closed_or_interrupted(stream: Stream) -> Iterator[Any]:
+    """After Ctrl-C it still gives the results of the frames that were taken, so that must not come while it has one."""
+    try:
+        with Interrupts() as interrupts:
+            while not stream.is_finished:
+                if (result := interrupts.hold_during(stream._next)) is not None:
+                    yield result
+                interrupts.deliver()
+    except KeyboardInterrupt:
+        stream.close()
+        yield from stream.until_closed()
+        raise
+
+
 def results_of(builder: Builder, blocks: Iterator[Array], report: bool) -> Generator[Any, None, None]:
     """The blocks after the first are asked for on another thread, so waiting for one holds no result back."""
     if (first := _first_with_frames(blocks)) is None:
         return
     failures: list[BaseException] = []
-    with Stream(builder, first, is_block=True, report=report) as stream:
-        arguments = (stream, view_of(first, "a block").gpu_context(), [first], blocks, failures)
-        feeder = threading.Thread(target=_feed, args=arguments, name="refocal stream", daemon=True)
-        del first, blocks, arguments
-        stream._consumer, stream._producer = threading.current_thread(), feeder
-        feeder.start()
-        yield from stream
+    stream = _open_for(builder, first, report)
+    arguments = (stream, view_of(first, "a block").gpu_context(), [first], blocks, failures)
+    feeder = threading.Thread(target=_feed, args=arguments, name="refocal stream", daemon=True)
+    del first, blocks, arguments
+    stream._consumer = (threading.get_ident(), math.inf)
+    feeder.start()
+    try:
+        with stream:
+            yield from _until_closed_or_interrupted(stream)
+    finally:
+        if feeder is not threading.current_thread() and not sys.is_finalizing():
+            feeder.join(_SECONDS_FOR_LAST_BLOCK)
     if failures:
         raise failures.pop()

@@ -1,10 +1,12 @@
 """Streams without an end."""
 
 import gc
+import itertools
 import signal
 import threading
 import time
 import weakref
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import refocal
@@ -148,6 +150,66 @@ class Streams(Case):
         start = time.monotonic()
         self.assertRaises(KeyboardInterrupt, list, self.smooth.stream(camera()))
         self.assertLess(time.monotonic() - start, PATIENCE / 2)
+
+    def test_ctrl_c_finishes_the_frames_that_were_taken(self):
+        def camera():
+            for index in itertools.count():
+                if index == 100:
+                    signal.raise_signal(signal.SIGINT)
+                yield np.full((1, 6, 8), index, "f4")
+
+        handler = signal.getsignal(signal.SIGINT)
+        pipeline = self.start.map("x", name="each", output=True).reduce("max", [0])
+        for _ in range(5):
+            found = []
+            self.assertRaises(KeyboardInterrupt, found.extend, pipeline.stream(camera()))
+            each = np.concatenate([block["each"][:, 0, 0] for block in found])
+            self.assertGreaterEqual(len(each), 100)
+            self.assert_same(each, np.arange(len(each), dtype="f4"))
+            self.assert_same(found[-1]["data"], np.full((6, 8), each[-1]))
+            self.assertIs(signal.getsignal(signal.SIGINT), handler)
+
+    def test_a_camera_can_go_on_after_a_loop_is_left(self):
+        def camera():
+            for block in one_by_one(self.frames):
+                yield block
+                time.sleep(0.05)
+
+        blocks = camera()
+        for _ in range(2):
+            for block in self.start.stream(blocks):
+                self.assertEqual(block.shape[1:], (6, 8))
+                break
+
+    def test_only_until_closed_and_a_timeout_wait_for_frames(self):
+        with self.smooth.open(self.frames[0]) as stream, ThreadPoolExecutor(1) as pool:
+            self.assertEqual(list(stream), [])
+            pool.submit(stream.push, self.frames[:10]).result()
+            found = list(stream)
+            self.assertEqual(sum(map(len, found)), 8)
+            self.assertIsNone(stream.pull(0.01))
+            stream.push(self.frames[:0])
+            for call in (lambda: time.sleep(0.2), lambda: stream.push(self.frames[10:20])):
+                pool.submit(call)
+            found.append(stream.pull(PATIENCE))
+            for call in (lambda: time.sleep(0.2), lambda: stream.push(self.frames[20:]), stream.close):
+                pool.submit(call)
+            self.assert_close(np.concatenate([*found, *stream.until_closed()]), self.smooth.run(self.frames))
+
+    def test_push_does_not_wait_for_ever_for_a_thread_that_once_pulled(self):
+        many = self.random((3000, 6, 8))
+        with self.smooth.open(many[0], chunk=1000) as stream, ThreadPoolExecutor(1) as pool:
+            self.assertIsNone(pool.submit(stream.pull).result())
+            stream.push(many)
+            stream.close()
+            self.assert_close(np.concatenate(list(stream)), self.smooth.run(many))
+
+    def test_a_refusal_points_out_a_forgotten_frame_axis(self):
+        with self.assertRaisesRegex(refocal.InputError, r"6 frames of 8; if it is one frame, pass frame\[np.newaxis"):
+            list(self.start.rescale(np.uint8).stream(iter(self.frames)))
+        with self.assertRaises(refocal.InputError) as refusal:
+            list(self.start.map("x + unknown").stream(iter(self.frames)))
+        self.assertNotIn("newaxis", str(refusal.exception))
 
     def test_what_needs_the_end_is_refused_at_the_start(self):
         self.assertRaisesRegex(refocal.InputError, "this fft needs all", self.start.fft([0]).open, self.frames[0])
