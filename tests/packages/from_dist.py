@@ -87,7 +87,7 @@ class Packaged(User):
             self.assert_is_readme_result(file["data"][()])
         self.assertEqual(Path("picture.png").read_bytes()[1:4], b"PNG")
         report = call(*command, "doctor", **variables)
-        self.assertRegex(report, "HDF5 filters.*gzip.*szip.*lzf.*blosc")
+        self.assertRegex(report, "the filters gzip.*szip.*lzf.*blosc")
 
     def assert_python_serves(self, *python, **variables):
         self.assert_program_focuses(*python, "-c", FROM_PYTHON, **variables)
@@ -190,7 +190,8 @@ class Windows(Packaged):
 
     def test_gateways(self):
         for folder in (toolbox, windows / "share/refocal/matlab"):
-            call(WINE, ROOT / "build/windows/mock-matlab/mock_matlab.exe", folder / f"{GATEWAY}.mexw64")
+            # Like an older MATLAB, the mock lacks UTF-8 as its code page, so no argument can name this folder.
+            call(WINE, ROOT / "build/windows/mock-matlab/mock_matlab.exe", f"{GATEWAY}.mexw64", cwd=folder)
 
 
 class Contents(unittest.TestCase):
