@@ -311,10 +311,11 @@ def _feed(
         stream.close()
 
 
-def _until_closed_or_interrupted(stream: Stream) -> Iterator[Any]:
+def _until_closed_or_interrupted(stream: Stream, feeder: threading.Thread) -> Iterator[Any]:
     """After Ctrl-C it still gives the results of the frames that were taken, so that must not come while it has one."""
     try:
         with Interrupts() as interrupts:
+            interrupts.hold_during(feeder.start)
             while not stream.is_finished:
                 if (result := interrupts.hold_during(stream._next)) is not None:
                     yield result
@@ -335,12 +336,11 @@ def results_of(builder: Builder, blocks: Iterator[Array], report: bool) -> Gener
     feeder = threading.Thread(target=_feed, args=arguments, name="refocal stream", daemon=True)
     del first, blocks, arguments
     stream._consumer = (threading.get_ident(), math.inf)
-    feeder.start()
     try:
         with stream:
-            yield from _until_closed_or_interrupted(stream)
+            yield from _until_closed_or_interrupted(stream, feeder)
     finally:
-        if feeder is not threading.current_thread() and not sys.is_finalizing():
+        if feeder.is_alive() and feeder is not threading.current_thread() and not sys.is_finalizing():
             feeder.join(_SECONDS_FOR_LAST_BLOCK)
     if failures:
         raise failures.pop()
