@@ -9,8 +9,11 @@ namespace refocal {
 namespace {
 
 /// A stage that cannot take a stream may build tables as long as its axis, so the first trials are short. A later one
-/// suits a stage that needs many frames. They are primes, which no other axis is likely to have as its length.
-constexpr std::array<Index, 4> kTrialLengths{4099, 131'101, 4'194'319, 134'217'757};
+/// suits a stage that needs many frames. Primes come first, which no other axis is likely to have as its length. Then
+/// come whole cycles, for which frames that take turns, as [::2] and [1::2] do, are equally many.
+constexpr Index kCycle = 5040;
+constexpr std::array<Index, 8> kTrialLengths{4099,   131'101,     4'194'319,    134'217'757,
+                                             kCycle, 26 * kCycle, 832 * kCycle, 26'630 * kCycle};
 constexpr Index kNominalPerTrial = 16;
 /// A quarter of the limit on an array's elements.
 constexpr double kMaxNominalElements = 0x1p46;
@@ -25,6 +28,26 @@ std::string without_length(std::string_view message, Index length) {
   }
   parts.emplace_back(message);
   return join(parts, "N");
+}
+
+/// Takes a word off the text's start: a number, or all up to one.
+std::string_view take_word(std::string_view& rest) {
+  constexpr std::string_view kDigits = "0123456789";
+  const std::string_view word = rest.substr(0, std::max(rest.find_first_of(kDigits), rest.find_first_not_of(kDigits)));
+  rest.remove_prefix(word.size());
+  return word;
+}
+
+/// The first of two trials' messages, with N for the lengths that follow from the nominal one, such as its half.
+std::string without_changing_numbers(const std::string& first, std::string_view second) {
+  std::string common;
+  for (std::string_view rest = first; !rest.empty();) {
+    const std::string_view word = take_word(rest);
+    const bool is_same = word == take_word(second);
+    if (!is_same && (word.front() < '0' || word.front() > '9')) return first;
+    common += is_same ? word : "N";
+  }
+  return common;
 }
 
 /// The most elements that any array has, or that any step loops over or keeps in its scratch.
@@ -57,7 +80,8 @@ Lowering Pipeline::lower_stream(const ArraySpec& frame, ArrayLoader& loader, std
     try {
       const double per_frame = largest_step(lower_for(trial).graph) / static_cast<double>(trial);
       const double affordable = std::min(kMaxNominalElements / per_frame, static_cast<double>(max_length));
-      length = std::max(kNominalPerTrial * trial, static_cast<Index>(affordable)) | 1;
+      length = std::max(kNominalPerTrial * trial, static_cast<Index>(affordable));
+      length = trial % kCycle == 0 ? length - length % kCycle : length | 1;
       Lowering lowering = lower_for(length);
       for (std::string& warning : lowering.warnings) warning = without_length(warning, length);
       return lowering;
@@ -71,7 +95,7 @@ Lowering Pipeline::lower_stream(const ArraySpec& frame, ArrayLoader& loader, std
   }
   // The fault that does not change with the length is the real one.
   const auto repeated = std::adjacent_find(errors.rbegin(), errors.rend());
-  throw InputError(repeated != errors.rend() ? *repeated : errors.front());
+  throw InputError(repeated != errors.rend() ? *repeated : without_changing_numbers(errors[0], errors[1]));
 }
 
 }  // namespace refocal

@@ -2,6 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "engine/core/text.hpp"
 #include "runner/report.hpp"
 
 namespace refocal {
@@ -76,7 +77,12 @@ std::vector<std::string> StreamRun::warnings() const {
     counts[live.flow.axis] = 1;
     return element_count(counts) > 1;
   };
-  return explain_stream(job_.diagnostics(), std::ranges::none_of(job_.plan().passes, cuts_frames));
+  std::vector<std::string> found =
+      explain_stream(job_.diagnostics(), std::ranges::none_of(job_.plan().passes, cuts_frames));
+  const Index frames = job_.frames_pushed();
+  if (job_.is_finished() && frames > 0 && contains(job_.ready(), Interval{}))
+    found.push_back(text("a result is empty, since the stream ended after only {}", counted(frames, "frame")));
+  return found;
 }
 
 Json StreamRun::describe() const {

@@ -1,5 +1,7 @@
 #include "engine/live/live_job.hpp"
 
+#include <ranges>
+
 #include "engine/core/clock.hpp"
 #include "engine/core/text.hpp"
 #include "engine/platform/host_copy.hpp"
@@ -26,6 +28,31 @@ class StopWhen final : public Monitor {
  private:
   const std::atomic<bool>& flag_;
 };
+
+/// Whether each head gets all its frames, and each total some, from a stream that ends after this many.
+bool is_long_enough(const Flow& flow, Index frames) {
+  Shape lengths(flow.arrays.size(), frames);
+  for (std::size_t index = 0; index < flow.nodes.size(); ++index) {
+    const NodeFlow& role = flow.nodes[index];
+    const Node& node = flow.graph.nodes[index];
+    if (role.kind == NodeFlow::Kind::once) continue;
+    Index length = kUnlimited;
+    for (const ArrayId array : node.inputs) {
+      if (flow.arrays[array].axis) length = std::min(length, role.pace.length(lengths[array]));
+    }
+    if (role.kind == NodeFlow::Kind::head && length < node.step->signature().domain[role.axis].extent) return false;
+    if (role.kind == NodeFlow::Kind::total && length == 0) return false;
+    for (const ArrayId array : node.outputs) lengths[array] = length;
+  }
+  return true;
+}
+
+/// The shortest stream that starves no step. The nominal length starves none.
+Index frames_needed(const Flow& flow) {
+  const Index nominal = flow.graph.arrays[flow.graph.inputs.front()].shape.front();
+  return *std::ranges::partition_point(std::views::iota(Index{0}, nominal),
+                                       [&](Index frames) { return !is_long_enough(flow, frames); });
+}
 
 }  // namespace
 
@@ -93,7 +120,8 @@ void LiveJob::conclude() {
   if (scheduler_.is_complete() || pushed_ == 0) return;
   const std::string step = scheduler_.starved_step();
   REFOCAL_CHECK(!step.empty());
-  throw InputError(text("the stream ended after {}, which is too few for its {}", counted(pushed_, "frame"), step));
+  throw InputError(text("the stream ended after {}, which is too few for its {}; it needs {}",
+                        counted(pushed_, "frame"), step, frames_needed(plan().flow)));
 }
 
 void LiveJob::announce(Index bytes) {

@@ -26,7 +26,7 @@ class Binder final : public Symbols {
   }
 
   void add_variable(const std::string& name, ArrayId array) {
-    broadcast({.key = name, .origin = expression_.origin}, builder_.graph.arrays[array].shape);
+    broadcast({.key = name, .origin = expression_.origin}, array);
     add_array(name, array);
   }
 
@@ -38,7 +38,7 @@ class Binder final : public Symbols {
     const ReadingArray* const reading = builder_.scope.use_reading(input);
     const ArrayId array =
         reading != nullptr ? reading->array : builder_.add_side_input(as_source(input, builder_.loader));
-    broadcast(input, builder_.graph.arrays[array].shape);
+    broadcast(input, array);
     add_array(input.key, array);
   }
 
@@ -155,15 +155,20 @@ class Binder final : public Symbols {
     program_.inputs.push_back(builder_.graph.arrays[array]);
   }
 
-  void broadcast(const Value& input, const Shape& shape) {
+  void broadcast(const Value& input, ArrayId array) {
+    const Shape& shape = builder_.graph.arrays[array].shape;
     Shape joint = program_.shape;
     if (joint.size() < shape.size()) joint.insert(joint.begin(), shape.size() - joint.size(), 1);
     for (std::size_t axis = joint.size() - shape.size(); const Index extent : shape) {
       if (joint[axis] == 1) joint[axis] = extent;
-      if (joint[axis++] != extent && extent != 1) {
-        input.fail(text("{} is {}, which does not broadcast against {}{}", input.key, input.origin.show(shape),
-                        input.origin.show(program_.shape), advice_on(shape)));
+      const std::size_t from_end = joint.size() - axis;
+      if (joint[axis++] == extent || extent == 1) continue;
+      if (endless_axis(array, builder_) == shape.size() - from_end && is_endless(program_.shape.size() - from_end)) {
+        input.fail(text("{} has more or fewer of the stream's frames than {}; select equally many for both", input.key,
+                        names_.front()));
       }
+      input.fail(text("{} is {}, which does not broadcast against {}{}", input.key, input.origin.show(shape),
+                      input.origin.show(program_.shape), advice_on(shape)));
     }
     program_.shape = std::move(joint);
   }

@@ -211,6 +211,35 @@ class Streams(Case):
             list(self.start.map("x + unknown").stream(iter(self.frames)))
         self.assertNotIn("newaxis", str(refusal.exception))
 
+    def difference(self, first, second):
+        return self.start.select(second, name="second").select(first, input="input").map("x - second")
+
+    def test_frames_that_take_turns_can_be_subtracted(self):
+        for period, first, second in ((2, 0, 1), (2, 1, 0), (3, 0, 2)):
+            pipeline = self.difference(f"[{first}::{period}]", f"[{second}::{period}]")
+            for count in (36, 37, 30_001):
+                frames = self.random((count, 2, 3))
+                found = np.concatenate(list(pipeline.stream(np.array_split(frames, 23), chunk=1000)))
+                whole = frames[: count - 1 if count % period else count]
+                self.assert_same(found, whole[first::period] - whole[second::period])
+
+    def test_refusals_show_no_length_for_the_stream(self):
+        for pipeline, words in (
+            (self.difference("[1:]", "[:]"), "second has more or fewer of the stream's frames than x"),
+            (self.difference("[::2]", "[::3]"), "second has more or fewer of the stream's frames than x"),
+            (self.start.select("[::2]").map("x + b", b=[1, 2, 3]), "against N x 6 x 8"),
+        ):
+            self.assertRaisesRegex(refocal.InputError, words, pipeline.open, self.frames[0])
+
+    def test_a_stream_that_is_too_short_says_so(self):
+        pipeline = self.start.bin([2, 1, 1]).select("[1:10:3]").reduce("mean", [0], name="start")
+        pipeline = pipeline.map("x - start", input="input")
+        with self.assertRaisesRegex(refocal.InputError, "after 15 frames, .* its select; it needs 16$"):
+            list(pipeline.stream([self.frames[:15]]))
+        self.assertEqual(sum(map(len, pipeline.stream([self.frames[:16]]))), 16)
+        with self.assertWarnsRegex(refocal.RefocalWarning, "empty, since the stream ended after only 40 frames"):
+            self.assertEqual(list(self.start.frame(64, axis=0).stream([self.frames])), [])
+
     def test_what_needs_the_end_is_refused_at_the_start(self):
         self.assertRaisesRegex(refocal.InputError, "this fft needs all", self.start.fft([0]).open, self.frames[0])
         self.assertRaisesRegex(TypeError, "iterable of blocks", self.smooth.stream, self.frames)
