@@ -17,7 +17,9 @@ class LivePreview final : public Interface {
   void start(const Address& result, std::optional<std::size_t> axis);
 
   /// Says that the result has grown.
-  void update() { task_->request(); }
+  void update() {
+    if (task_) task_->request();
+  }
 
   /// Draws the last picture.
   void finish();

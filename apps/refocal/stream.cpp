@@ -10,6 +10,7 @@
 #include "apps/refocal/stream_request.hpp"
 #include "engine/core/text.hpp"
 #include "engine/platform/platform.hpp"
+#include "io/checkpoint/run_folder.hpp"
 #include "io/formats/raw/raw.hpp"
 #include "io/output_formats.hpp"
 #include "runner/report.hpp"
@@ -80,6 +81,7 @@ class Acquisition {
         output_(parse_output(arguments.output)),
         rules_{arguments.force, !arguments.no_sync, {input_.file, recipe_.file}} {
     GrowingResult::check_early(output_, arguments.form, rules_);
+    claim_.emplace(OutputTarget(output_.file, {}, {}).path());
     Intake::Rules rules{arguments.stream.idle, {output_.file}, tell};
     if (const std::optional<std::string>& picture = arguments.preview) {
       if (OutputTarget(*picture, {}, {}).path() == OutputTarget(output_.file, {}, {}).path())
@@ -120,7 +122,8 @@ class Acquisition {
       failure = transfer(request, first, result);
     } catch (const std::exception& error) {
       result.salvage();
-      throw RunError(text("{}. {}", error.what(), saved()));
+      throw RunError(text("{}. {}, and has lost any further results of the {} taken", error.what(), saved(),
+                          counted(result.frames_taken(), "frame")));
     }
     report(result, request.run(), now() - start);
     if (!failure.empty()) throw RunError(text("{}. {}", failure, saved()));
@@ -178,7 +181,16 @@ class Acquisition {
     warn(left.warnings);
     warn(run.warnings());
     if (dropped_ > 0) warn({text("{} of {} were dropped", dropped_, counted(taken_ + dropped_, "frame"))});
-    return failure.empty() ? left.failure : failure;
+    if (failure.empty()) failure = left.failure;
+    if (request.has_become_uneven(taken_ + dropped_)) {
+      const std::string change =
+          text("the coordinates along {} did not stay evenly spaced, and the stages went on with their first step",
+               request.format().axes.front().name);
+      if (failure.empty() && request.needs_coordinates())
+        return change + ", so the result is wrong; run without --follow";
+      warn({change});
+    }
+    return failure;
   }
 
   void report(const GrowingResult& result, const StreamRun& run, double seconds) const {
@@ -205,6 +217,8 @@ class Acquisition {
   Address input_;
   Address output_;
   OutputRules rules_;
+  /// It keeps other runs from replacing the result, even with --force.
+  std::optional<RunFolder> claim_;
   std::unique_ptr<Intake> intake_;
   std::unique_ptr<LivePreview> preview_;
   std::vector<std::string> warnings_;

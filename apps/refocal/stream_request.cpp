@@ -1,5 +1,7 @@
 #include "apps/refocal/stream_request.hpp"
 
+#include <tuple>
+
 #include "apps/refocal/progress_bar.hpp"
 #include "engine/core/error.hpp"
 #include "engine/core/even_step.hpp"
@@ -88,6 +90,25 @@ std::vector<Lowering::Output> StreamRequest::final_outputs(Index frames) const t
   return recipe_.pipeline.lower(spec, loader, std::move(axes)).outputs;
 } catch (const InputError&) {
   return {};
+}
+
+bool StreamRequest::has_become_uneven(Index frames) const try {
+  if (!even_step(format_.axes.front())) return false;
+  const std::vector<Axis> axes = open_incomplete_input(format_.address).axes;
+  const Index count = axes.empty() ? 0 : std::min<Index>(frames, std::ssize(axes.front().coordinates));
+  return count > 2 && !even_step(first_coordinates(axes.front(), count));
+} catch (const InputError&) {
+  return false;
+}
+
+bool StreamRequest::needs_coordinates() const try {
+  std::vector<Axis> axes = format_.axes;
+  axes.front() = {};
+  FileLoader loader;
+  std::ignore = recipe_.pipeline.lower_stream(format_.frame, loader, std::move(axes));
+  return false;
+} catch (const InputError&) {
+  return true;
 }
 
 }  // namespace refocal::app

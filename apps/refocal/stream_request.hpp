@@ -23,6 +23,12 @@ class StreamRequest {
   /// coordinates.
   [[nodiscard]] std::vector<Lowering::Output> final_outputs(Index frames) const;
 
+  /// Whether the first axis was evenly spaced on opening, as the stages take it to be, and is not over these frames.
+  [[nodiscard]] bool has_become_uneven(Index frames) const;
+
+  /// Whether the pipeline cannot do without coordinates along the first axis.
+  [[nodiscard]] bool needs_coordinates() const;
+
  private:
   [[nodiscard]] std::vector<Lowering::Output> outputs_with_named_axes() const;
 

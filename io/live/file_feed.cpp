@@ -22,9 +22,8 @@ Survey survey_raw_file(const Address& address) {
   const Index held = size - layout.offset;
   if (held < 0) throw InputError("it ends before the offset");
   Survey found{.stored = held / layout.spec.bytes(), .stray_bytes = held % layout.spec.bytes()};
-  // A file that is made longer ahead of its values has holes. One that ends within a frame is being appended to.
-  if (platform::facts_of(address.file).bytes_on_disk >= size)
-    found.proof = found.stray_bytes > 0 ? Survey::Proof::likely : Survey::Proof::if_growing;
+  // A file that is made longer ahead of its values has holes.
+  if (platform::facts_of(address.file).bytes_on_disk >= size) found.proof = Survey::Proof::if_growing;
   layout.spec.shape.insert(layout.spec.shape.begin(), found.stored);
   found.values = make_dense_source(layout.spec, std::move(file), layout.offset, layout.order);
   return found;
@@ -92,6 +91,10 @@ class FileFeed final : public Feed {
           text("from frame {} on, {} {}, so {} left out", taken_, address_.file.string(),
                is_finishing() ? "is partial or was never written" : "was unfinished or not yet taken",
                counted(claimed_ - taken_, "frame is", "frames are")));
+    }
+    if (const Index blank = front_.blank_frames(); blank > 0) {
+      left.warnings.push_back(text("{} ends in {}, which may never have been written", address_.file.string(),
+                                   counted(blank, "blank frame")));
     }
     if (stray_bytes_ > 0) {
       left.warnings.push_back(

@@ -33,6 +33,7 @@ void FillFront::note_filled(Index elements, Index frame_elements) {
   if (elements <= filled_) return;
   fills_in_place_ |= elements <= seen_blank_;
   filled_ = elements;
+  blank_growths_ = 0;
   whole_ = std::max(whole_, filled_ / frame_elements);
 }
 
@@ -49,7 +50,10 @@ bool FillFront::search(const Survey& survey, Interval frames) {
 }
 
 void FillFront::advance(const Survey& survey) {
-  if (!first_stored_ && !survey.is_partial) first_stored_ = survey.stored;
+  if (!survey.is_partial) {
+    if (survey.stored > last_stored_.value_or(survey.stored)) ++blank_growths_;
+    last_stored_ = survey.stored;
+  }
   if (survey.proof == Survey::Proof::certain) whole_ = survey.stored;
   if (survey.stored <= whole_) return;
   Region last = region_of_frames(survey, {0, survey.stored});
@@ -74,22 +78,23 @@ void FillFront::conclude(const Survey& survey) {
   const Index window = frames_per_window(survey);
   for (Index end = survey.stored; end > whole_ && !search(survey, {end - window, window});) end -= window;
   if (survey.stored <= whole_) return;
-  const bool has_grown = survey.stored > first_stored_.value_or(survey.stored);
-  if (!fills_in_place_ &&
-      (survey.proof == Survey::Proof::likely || (survey.proof == Survey::Proof::if_growing && has_grown))) {
-    whole_ = survey.stored;
-    return;
-  }
   const Index frame_elements = elements_per_frame(survey);
   Index longest = 0;
   for (Index frame = std::max<Index>(whole_ - kFramesCompared, 0); frame < whole_; ++frame) {
     if (const Index tail = blank_tail_of(survey, region_of_frames(survey, {frame, 1})); tail < frame_elements)
       longest = std::max(longest, tail);
   }
-  if (!is_unusual_tail(survey.stored * frame_elements - filled_, 0)) {
+  // A writer that sets space aside fills some of it before it asks for more.
+  const bool are_blanks_written =
+      !fills_in_place_ &&
+      (survey.proof == Survey::Proof::likely || (survey.proof == Survey::Proof::if_growing && blank_growths_ > 1));
+  // Storage shows at most that a frame was begun, so the last with content is judged by its end unless others follow.
+  const Index begun = ceil_div(filled_, frame_elements);
+  if ((begun < survey.stored && are_blanks_written) || !is_unusual_tail(survey.stored * frame_elements - filled_, 0)) {
     whole_ = survey.stored;
-  } else if (filled_ > whole_ * frame_elements && !is_unusual_tail((whole_ + 1) * frame_elements - filled_, longest)) {
-    ++whole_;
+    blank_frames_ = whole_ - begun;
+  } else if (begun > whole_ && !is_unusual_tail(begun * frame_elements - filled_, longest)) {
+    whole_ = begun;
   }
 }
 

@@ -19,6 +19,9 @@ class FillFront {
   /// does a frame that ends no more blankly than those before it.
   void conclude(const Survey& survey);
 
+  /// How many blank frames at the end `conclude` has counted.
+  [[nodiscard]] Index blank_frames() const { return blank_frames_; }
+
  private:
   /// Looks for the last element of these frames that is not blank, and returns whether there is one.
   bool search(const Survey& survey, Interval frames);
@@ -32,7 +35,10 @@ class FillFront {
   Index seen_blank_ = 0;
   /// Where the search beyond a run of blank frames goes on.
   Index cursor_ = 0;
-  std::optional<Index> first_stored_;
+  std::optional<Index> last_stored_;
+  /// How often the storage has grown since new content was last found.
+  Index blank_growths_ = 0;
+  Index blank_frames_ = 0;
   bool fills_in_place_ = false;
 };
 

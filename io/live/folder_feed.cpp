@@ -41,6 +41,7 @@ class FolderFeed final : public Feed {
 
   ConstBytes take() override try {
     if (!find_next() || !read_next()) return {};
+    if (last_file_.empty()) first_ = next_;
     last_file_ = next_.file;
     last_file_bytes_ = static_cast<Index>(file_size(last_file_));
     queue_.pop();
@@ -56,6 +57,10 @@ class FolderFeed final : public Feed {
   [[nodiscard]] Leftovers leftovers() const override {
     Leftovers left{queue_.warnings()};
     if (!grown_file_.empty()) left.failure = text("{} grew after it was taken for a whole frame", grown_file_.string());
+    if (has_begun_again()) {
+      left.warnings.push_back(text("{} has changed since it was taken, and files that are written again are left out",
+                                   first_.file.string()));
+    }
     const Index waiting = std::ssize(queue_.waiting());
     if (waiting > 0 && !is_finishing()) {
       left.warnings.push_back(text("from {} on, {} unfinished or not yet taken", queue_.waiting().front().name,
@@ -76,6 +81,13 @@ class FolderFeed final : public Feed {
     double since = 0;
     std::optional<Index> tail;
   };
+
+  /// A camera that is restarted writes its first file again.
+  [[nodiscard]] bool has_begun_again() const try {
+    return !first_.file.empty() && platform::facts_of(first_.file).written != first_.stamp;
+  } catch (const InputError&) {
+    return false;  // Files that have been taken may be removed.
+  }
 
   /// Returns whether it is the turn of the first file that waits.
   bool find_next() {
@@ -181,6 +193,8 @@ class FolderFeed final : public Feed {
   ArraySpec frame_;
   Buffer buffer_;
   Watched next_;
+  /// The first file, as it was taken.
+  Watched first_;
   /// Whether the next file was not ready, so that the folder is worth listing again.
   bool is_stuck_ = false;
   /// The name of a file that has content, so that the writer is done with those before it.

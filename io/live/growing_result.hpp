@@ -43,6 +43,7 @@ class GrowingResult final : public Interface {
 
   /// Any thread may call it. The counts go into the next checkpoint.
   void count_input(Index taken, Index dropped);
+  [[nodiscard]] Index frames_taken() const { return taken_; }
 
   /// Throws the error of a checkpoint that has failed.
   void check() const;

@@ -10,6 +10,13 @@
 #include "io/formats/raw/raw.hpp"
 
 namespace refocal {
+namespace {
+
+/// Ctrl-C also reaches the program that fills a pipe. It may have a camera to stop, and its last frames are nowhere
+/// else.
+constexpr double kTimeToDrainPipe = 10;
+
+}  // namespace
 
 Intake::Intake(Address address, Rules rules) : address_(std::move(address)), rules_(std::move(rules)) {
   if (is_standard_input()) {
@@ -43,7 +50,9 @@ ConstBytes Intake::next() {
       return frames;
     }
     if (feed_->is_finishing()) break;
-    is_idle() ? feed_->finish() : wait(since);
+    const bool is_at_rest = is_at_rest_after_interrupt();
+    if (is_at_rest && !obstacle().empty()) break;  // Its writer is not done.
+    is_at_rest || is_idle() ? feed_->finish() : wait(since);
   }
   return {};
 }
@@ -57,6 +66,18 @@ void Intake::refuse_as_empty() const {
                         join(causes, "; ")));
 }
 
+Leftovers Intake::leftovers() const {
+  Leftovers left = feed_->leftovers();
+  if (is_standard_input() && interrupt_time_ && !feed_->has_ended())
+    left.warnings.emplace_back("the pipe did not close after Ctrl-C, so any further frames in it are lost");
+  return left;
+}
+
+bool Intake::is_at_rest_after_interrupt() const {
+  constexpr double kRest = 0.5;
+  return interrupt_time_ && !is_standard_input() && now() - feed_->last_change() > kRest;
+}
+
 bool Intake::is_idle() const {
   return rules_.idle_seconds && now() - (feed_ ? feed_->last_change() : start_) > *rules_.idle_seconds;
 }
@@ -64,12 +85,18 @@ bool Intake::is_idle() const {
 std::string Intake::obstacle() const { return feed_ ? feed_->obstacle() : "it does not exist"; }
 
 bool Intake::should_stop() {
-  // Ctrl-C also reaches the program that fills the pipe, and its last frames are nowhere else.
-  constexpr double kTimeToDrainPipe = 0.5;
+  constexpr double kBriefWait = 1;
   if (is_stopped_) return true;
   if (!platform::interrupt_requested()) return false;
-  if (!stop_time_) stop_time_ = now() + (is_standard_input() ? kTimeToDrainPipe : 0);
-  return now() >= *stop_time_;
+  if (!interrupt_time_) interrupt_time_ = now();
+  // A followed input that comes to rest may have a last frame held back. One that goes on is left where it is.
+  if (!is_standard_input()) return !feed_->is_finishing() && feed_->last_change() > *interrupt_time_ + kBriefWait;
+  const double waited = now() - *interrupt_time_;
+  if (waited > kBriefWait && told_.empty()) {
+    told_ = text("waiting up to {} seconds for the pipe to close; a second Ctrl-C stops at once", kTimeToDrainPipe);
+    rules_.tell(told_);
+  }
+  return waited > kTimeToDrainPipe;
 }
 
 void Intake::wait(double since) {

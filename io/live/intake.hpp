@@ -31,16 +31,17 @@ class Intake {
   /// Waits for the next frames, which hold until the next call. There are none once the input has ended.
   ConstBytes next();
 
-  /// Ends the input as Ctrl-C would. Any thread may call it.
+  /// Ends the input at once. Any thread may call it.
   void stop() { is_stopped_ = true; }
 
   /// Throws the reason why no frame came.
   [[noreturn]] void refuse_as_empty() const;
 
-  [[nodiscard]] Leftovers leftovers() const { return feed_->leftovers(); }
+  [[nodiscard]] Leftovers leftovers() const;
 
  private:
   [[nodiscard]] bool is_standard_input() const { return address_.file == kStandardInput; }
+  [[nodiscard]] bool is_at_rest_after_interrupt() const;
   [[nodiscard]] bool is_idle() const;
   [[nodiscard]] std::string obstacle() const;
   [[nodiscard]] bool should_stop();
@@ -52,7 +53,7 @@ class Intake {
   std::unique_ptr<Feed> feed_;
   double start_ = now();
   double last_frame_ = start_;
-  std::optional<double> stop_time_;
+  std::optional<double> interrupt_time_;
   std::string told_;
   std::atomic<bool> is_stopped_ = false;
 };

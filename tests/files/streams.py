@@ -9,9 +9,10 @@ import time
 from pathlib import Path
 
 import numpy as np
-from bench import REFOCAL, Bench
+from bench import REFOCAL, Bench, not_under_wine
 
 PATIENCE = 60
+presses_ctrl_c = not_under_wine("Windows has no signal for Ctrl-C, which needs a console there")
 
 
 def numbered(first, count, shape):
@@ -47,9 +48,9 @@ class StreamBench(Bench):
         self.assertEqual(run.returncode, status, messages)
         return json.loads(report or "null"), messages.decode()
 
-    def interrupt(self, run):
+    def interrupt(self, run, status=130):
         run.send_signal(signal.SIGINT)
-        return self.finish(run, 130)
+        return self.finish(run, status)
 
     def wait_until(self, holds, run):
         deadline = time.monotonic() + PATIENCE
@@ -147,6 +148,7 @@ class ResultCases:
         self.finish(follower)
         self.assert_same(self.values("second" + Path(self.RESULT).suffix), numbered(0, 90, shape))
 
+    @presses_ctrl_c
     def test_ctrl_c_finishes_the_frames_that_were_sent(self):
         run = self.start("-", self.RESULT, raw((8, 8)))
         self.send(run, numbered(0, 2, (8, 8)))
@@ -173,6 +175,7 @@ class ResultCases:
             self.assert_same(self.read(self.RESULT), numbered(0, count, shape))
         self.assertIn("it exists", self.run_on_cpu("copy.toml", "-", self.RESULT, raw((7,)), status=2, input="").stderr)
 
+    @not_under_wine("wine's server does not see a file system that one process mounts")
     def test_a_full_disk_keeps_the_frames_so_far(self):
         os.mkdir("small")
         on_a_small_disk = ["unshare", "--map-root-user", "--mount", "sh", "-c"]
@@ -191,6 +194,7 @@ class ResultCases:
         _, messages = self.finish(run, 1)
         self.assertIn(failure, messages)
         self.assertIn(f"holds {self.assert_is_a_start((370, 370), 3)} x 370 x 370", messages)
+        return messages
 
 
 def same_bytes(first, second):

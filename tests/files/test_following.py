@@ -9,7 +9,7 @@ import h5py
 import numpy as np
 import tifffile
 from PIL import Image
-from streams import StreamBench, numbered, raw
+from streams import StreamBench, numbered, presses_ctrl_c, raw
 
 SHAPE = (40, 50)
 # A writer rests this long in the middle of a frame, so that the run gets to see it unfinished.
@@ -18,6 +18,13 @@ REST = 0.04
 
 def frame(number):
     return numbered(number, 1, SHAPE)[0]
+
+
+def masked(count):
+    """Frames whose last row is zero."""
+    frames = numbered(0, count, SHAPE)
+    frames[:, -1] = 0
+    return frames
 
 
 class Following(StreamBench):
@@ -33,9 +40,9 @@ class Following(StreamBench):
     def wait_for(self, count, run):
         self.wait_until(lambda: len(self.result()) >= count, run)
 
-    def assert_takes(self, expected, run):
-        """Returns the messages."""
-        self.wait_for(len(expected), run)
+    def assert_takes(self, expected, run, held_back=0):
+        """Returns the messages. The frames that are held back come on Ctrl-C."""
+        self.wait_for(len(expected) - held_back, run)
         _, messages = self.interrupt(run)
         self.assert_same(self.result(), expected)
         return messages
@@ -62,6 +69,7 @@ class Hdf5Files(Following):
             if number == 0:
                 self.wait_for(1, run)
 
+    @presses_ctrl_c
     def test_writers_that_keep_the_file_open(self):
         for swmr, step, storage in (
             (True, 1, {"chunks": (1, *SHAPE)}),
@@ -80,6 +88,7 @@ class Hdf5Files(Following):
                 os.remove("in.h5")
                 os.remove("out.h5")
 
+    @presses_ctrl_c
     def test_a_writer_that_opens_appends_and_closes_is_never_locked_out(self):
         for libver, storage in ((None, {"chunks": (1, *SHAPE)}), ("latest", {"compression": "gzip", "chunks": True})):
             with self.subTest(libver=libver):
@@ -95,6 +104,7 @@ class Hdf5Files(Following):
                 self.assert_takes(numbered(0, 150, SHAPE), run)
                 os.remove("out.h5")
 
+    @presses_ctrl_c
     def test_a_dataset_that_has_its_full_size_from_the_start(self):
         run = self.follow("in.h5")
         with h5py.File("in.h5", "w") as file:
@@ -104,6 +114,7 @@ class Hdf5Files(Following):
             file["data"][5, :10] = 1
         self.assert_leaves("from frame 5 on, in.h5 is partial or was never written", numbered(0, 5, SHAPE), "in.h5")
 
+    @presses_ctrl_c
     def test_a_chunk_that_comes_late_is_waited_for(self):
         with h5py.File("in.h5", "w", libver="latest") as file:
             data = file.create_dataset("data", (4, *SHAPE), "u4", maxshape=(None, *SHAPE), chunks=(1, *SHAPE))
@@ -117,14 +128,55 @@ class Hdf5Files(Following):
             data[1] = frame(1)
         self.assert_takes(numbered(0, 4, SHAPE), run)
 
+    @presses_ctrl_c
     def test_dark_frames_are_frames(self):
         frames = np.zeros((700, *SHAPE), "u4")
         frames[0, 0, 0] = frames[400, 5, 5] = 9
         with h5py.File("in.h5", "w") as file:
             file.create_dataset("data", data=frames, maxshape=(None, *SHAPE), chunks=(1, *SHAPE))
-        self.assert_takes(frames[:400], self.follow("in.h5"))
-        self.assert_leaves("", frames, "in.h5")
+        self.assert_takes(frames, self.follow("in.h5"), held_back=300)
+        self.assert_leaves("in.h5 ends in 299 blank frames", frames, "in.h5")
 
+    def test_a_last_frame_that_is_half_written_is_left_out(self):
+        with h5py.File("in.h5", "w", libver="latest") as file:
+            data = file.create_dataset("data", data=masked(4), maxshape=(None, *SHAPE), chunks=(1, *SHAPE))
+            file.swmr_mode = True
+            data.resize(5, axis=0)
+            data[4, :10] = frame(4)[:10]
+            file.flush()
+        self.assert_leaves("from frame 4 on, in.h5 is partial", masked(4), "in.h5")
+
+    @presses_ctrl_c
+    def test_ctrl_c_takes_a_last_frame_that_ends_in_zeros(self):
+        with h5py.File("in.h5", "w") as file:
+            file.create_dataset("data", data=masked(5), maxshape=(None, *SHAPE), chunks=(1, *SHAPE))
+        self.assertNotIn("warning", self.assert_takes(masked(5), self.follow("in.h5"), held_back=1))
+
+    @presses_ctrl_c
+    def test_coordinates_that_stop_being_even_fail_the_stages_that_need_them(self):
+        Path("at.toml").write_text("stage = [{ type = 'map', expr = 'x + coordinate(0)' }]")
+        for pipeline, last, status, is_told in (("at", 20, 1, True), ("copy", 20, 130, True), ("at", 3, 130, False)):
+            with self.subTest(pipeline=pipeline, last=last):
+                Path("out.h5").unlink(missing_ok=True)
+                with h5py.File("in.h5", "w", libver="latest") as file:
+                    data = file.create_dataset(
+                        "data", data=numbered(0, 3, SHAPE), maxshape=(None, *SHAPE), chunks=(1, *SHAPE)
+                    )
+                    times = file.create_dataset("t", data=[0.0, 1, 2], maxshape=(None,))
+                    times.make_scale("t")
+                    data.dims[0].attach_scale(times)
+                    file.swmr_mode = True
+                    run = self.follow("in.h5:/data", pipeline=f"{pipeline}.toml")
+                    self.wait_for(3, run)
+                    for array, value in ((times, last), (data, frame(3))):
+                        array.resize(4, axis=0)
+                        array[3] = value
+                        array.flush()
+                self.wait_for(4, run)
+                _, messages = self.interrupt(run, status)
+                self.assertEqual("along t did not stay evenly spaced" in messages, is_told, messages)
+
+    @presses_ctrl_c
     def test_a_large_further_input_may_lie_in_the_same_file(self):
         Path("p.toml").write_text(
             "inputs = { dark = 'in.h5:/dark' }\nstage = [{ type = 'reduce', input = 'dark', name = 'd', op = 'max', "
@@ -142,6 +194,7 @@ class Hdf5Files(Following):
 
 
 class RawFiles(Following):
+    @presses_ctrl_c
     def test_a_writer_that_appends_in_pieces(self):
         run = self.follow("in.raw", raw(SHAPE), "--offset=4")
         content = b"head" + numbered(0, 6, SHAPE).tobytes()[:-100]
@@ -153,6 +206,7 @@ class RawFiles(Following):
         words = "the last frame is partial, with 7900 of its 8000 bytes"
         self.assert_leaves(words, numbered(0, 5, SHAPE), "in.raw", raw(SHAPE), "--offset=4")
 
+    @presses_ctrl_c
     def test_a_writer_that_fills_a_mapped_file(self):
         mapped = np.memmap("in.raw", "u4", "w+", shape=(1000, *SHAPE))
         mapped[0] = frame(0)
@@ -165,6 +219,18 @@ class RawFiles(Following):
         mapped[3, :20] = 1
         self.assert_takes(numbered(0, 3, SHAPE), run)
         self.assert_leaves("997 frames are left out", numbered(0, 3, SHAPE), "in.raw", raw(SHAPE))
+
+    @presses_ctrl_c
+    def test_space_that_a_writer_sets_aside_after_its_frames_is_no_frame(self):
+        for stray in (0, 100):
+            with self.subTest(stray=stray), open("in.raw", "wb", buffering=0) as file:
+                Path("out.h5").unlink(missing_ok=True)
+                run = self.follow("in.raw", raw(SHAPE))
+                for number in range(3):
+                    file.write(frame(number).tobytes())
+                    self.wait_for(number + 1, run)
+                os.posix_fallocate(file.fileno(), 0, 10 * frame(0).nbytes + stray)
+                self.assertIn("7 frames are left out", self.assert_takes(numbered(0, 3, SHAPE), run))
 
     def test_a_file_that_is_cut_ends_the_stream_and_keeps_the_result(self):
         numbered(0, 3, SHAPE).tofile("in.raw")
@@ -194,6 +260,7 @@ class Folders(Following):
         self.wait_for(2, run)
         return run
 
+    @presses_ctrl_c
     def test_files_in_pieces_under_temporary_names_and_out_of_order(self):
         run = self.start_folder()
         for number in (2, 3):
@@ -213,6 +280,7 @@ class Folders(Following):
             time.sleep(REST)
         self.assertNotIn("warning", self.assert_takes(numbered(0, 12, SHAPE), run))
 
+    @presses_ctrl_c
     def test_files_that_are_laid_out_and_then_filled(self):
         run = self.start_folder("frames/*.tif")
         pages = [tifffile.memmap(f"frames/f{number}.tif", shape=SHAPE, dtype="u4") for number in (2, 3, 4)]
@@ -222,11 +290,26 @@ class Folders(Following):
                 page[rows] = frame(number)[rows]
         self.assert_takes(numbered(0, 4, SHAPE), run)
 
+    @presses_ctrl_c
+    def test_ctrl_c_takes_a_last_file_that_ends_in_zeros(self):
+        os.mkdir("frames")
+        for number, values in enumerate(masked(5)):
+            Path(f"frames/f{number}.tif").write_bytes(encoded(values, "tif"))
+        self.assertNotIn("warning", self.assert_takes(masked(5), self.follow("frames"), held_back=1))
+
+    @presses_ctrl_c
+    def test_a_camera_that_begins_again_is_reported(self):
+        run = self.start_folder()
+        tifffile.imwrite("frames/f0.tif", frame(7))
+        self.assertIn("f0.tif has changed since it was taken", self.assert_takes(numbered(0, 2, SHAPE), run))
+
+    @presses_ctrl_c
     def test_pictures_with_a_black_end_are_taken_at_once(self):
         run = self.start_folder(kind="png", dtype="u2")
         Path("frames/f2.png").write_bytes(encoded(np.zeros(SHAPE, "u2"), "png"))
         self.assert_takes([frame(0), frame(1), np.zeros(SHAPE)], run)
 
+    @presses_ctrl_c
     def test_an_hdf5_frame_is_taken_when_its_writer_has_closed_it(self):
         os.mkdir("frames")
         run = self.follow("frames")

@@ -11,8 +11,8 @@ from pathlib import Path
 import h5py
 import netCDF4
 import numpy as np
-from bench import REFOCAL, save
-from streams import ResultCases, StreamBench, numbered, raw
+from bench import REFOCAL, not_under_wine, save
+from streams import ResultCases, StreamBench, numbered, presses_ctrl_c, raw
 
 SLOW = '[[stage]]\ntype = "median"\nsize = 15\n'
 
@@ -50,6 +50,7 @@ class Hdf5Result(ResultCases, StreamBench):
         with netCDF4.Dataset("out.h5") as found:
             self.assertEqual((found["data"].dimensions[:2], found["data"].shape), (("t", "y"), (3, 5, 4)))
 
+    @not_under_wine("Windows has no flock")
     def test_a_reader_can_stay_and_refresh(self):
         run = self.start("-", "out.h5", raw((32, 32)), "--compress=gzip")
         self.send(run, numbered(0, 1, (32, 32)))
@@ -71,10 +72,25 @@ class Hdf5Result(ResultCases, StreamBench):
         with h5py.File("out.h5") as file:
             self.assertEqual(file["data"].id.get_num_chunks(), 4200)
 
+    def test_no_other_run_replaces_it_while_it_grows(self):
+        run = self.start("-", self.RESULT, raw((4,)))
+        self.send(run, numbered(0, 2, (4,)))
+        self.wait_for(2, run)
+        np.save("other.npy", numbered(9, 1, (4,)))
+        for words in (["-", self.RESULT, raw((4,))], ["other.npy", self.RESULT]):
+            ending = self.run_on_cpu("copy.toml", *words, "--force", input="x" * 16, status=2)
+            self.assertIn("another run is writing it", ending.stderr)
+        self.send(run, numbered(2, 3, (4,)))
+        self.finish(run)
+        self.assert_is_a_start((4,), 5)
+        self.assertEqual(sorted(os.listdir()), ["copy.toml", "other.npy", self.RESULT])
+
+    @not_under_wine("Windows has no ulimit")
     def test_a_limit_on_the_files_size_keeps_the_frames_so_far(self):
         run = self.start("-", "out.h5", raw((370, 370)))
         resource.prlimit(run.pid, resource.RLIMIT_FSIZE, (6 << 20, 6 << 20))
-        self.assert_saves_until("File too large", "out.h5", run)
+        messages = self.assert_saves_until("File too large", "out.h5", run)
+        self.assertRegex(messages, r"has lost any further results of the \d+ frames taken")
         self.assertFalse(self.state("out.h5")[2])
 
 
@@ -87,6 +103,28 @@ class StandardInput(StreamBench):
             self.send(run, content[first : first + 7])
         self.assertEqual(self.finish(run)[0]["warnings"], [])
         self.assert_same(self.read("out.h5"), frames)
+
+    def interrupted_with_its_pipe_open(self):
+        run = self.start("-", "out.h5", raw((4,)))
+        self.send(run, numbered(0, 5, (4,)))
+        self.wait_until(Path("out.h5").exists, run)
+        run.send_signal(signal.SIGINT)
+        self.assertIn(b"for the pipe to close", run.stderr.readline())
+        return run
+
+    @presses_ctrl_c
+    def test_ctrl_c_waits_for_a_grabber_that_is_slow_to_stop(self):
+        run = self.interrupted_with_its_pipe_open()
+        self.send(run, numbered(5, 5, (4,)))
+        self.assertNotIn("warning", self.finish(run, 130)[1])
+        self.assert_same(self.read("out.h5"), numbered(0, 10, (4,)))
+
+    @presses_ctrl_c
+    def test_ctrl_c_warns_of_a_pipe_that_never_closes(self):
+        run = self.interrupted_with_its_pipe_open()
+        self.wait_until(lambda: run.poll() is not None, run)
+        self.assertIn("the pipe did not close", self.finish(run, 130)[1])
+        self.assert_same(self.read("out.h5"), numbered(0, 5, (4,)))
 
     def test_computes_further_inputs_once_and_a_mean_at_the_end(self):
         frames, dark = self.random((40, 6, 5)), self.random((4, 6, 5))
@@ -112,6 +150,7 @@ class StandardInput(StreamBench):
         self.assertIn(f"{300 - len(kept)} of 300 frames were dropped", messages)
 
     @unittest.skipIf(os.environ.get("REFOCAL_SANITIZE"), "sanitizers hold freed memory back")
+    @not_under_wine("Windows has no /proc")
     def test_a_million_frames_leave_memory_flat(self):
         run = self.start("-", "out.h5", raw((8, 8), "uint16"))
         block = self.random((100_000, 8, 8), "u2")
@@ -164,6 +203,7 @@ class StandardInput(StreamBench):
 
 
 class Demo(StreamBench):
+    @presses_ctrl_c
     def test_the_live_scene_focuses_what_its_camera_sees(self):
         for _ in range(2):
             Path("demo/live.png").unlink(missing_ok=True)
