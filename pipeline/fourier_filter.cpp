@@ -68,12 +68,17 @@ ArrayId FourierFilter::transfer_function(ArrayId kernel, const Shape& origin) co
   return array;
 }
 
-ArrayId FourierFilter::apply(ArrayId packed, ArrayId gains) const {
+ArrayId FourierFilter::apply(ArrayId packed, ArrayId gains, Boundary boundary) const {
   const Shape extents = builder_.spec(packed).shape;
   const auto is_paired = [&](std::size_t axis) { return pairs_ > 0 && axis + 1 == extents.size(); };
   ArrayId array = packed;
   for (const std::size_t axis : std::views::reverse(axes_)) {
     const Index length = is_paired(axis) ? pairs_ : padded_[axis];
+    if (boundary != Boundary::zero) {
+      Shape shape = builder_.spec(array).shape;
+      shape[axis] = length;
+      array = add_resize(builder_.graph, array, shape, boundary);
+    }
     array = transform(array, axis, false, length, length);
     if (is_paired(axis)) array = builder_.apply(make_half_spectra(builder_.spec(array)), {array, forward_weights_});
   }

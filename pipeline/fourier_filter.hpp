@@ -1,5 +1,6 @@
 #pragma once
 
+#include "engine/core/boundary.hpp"
 #include "pipeline/graph_builder.hpp"
 
 namespace refocal {
@@ -26,8 +27,9 @@ class FourierFilter {
   /// The transform of a kernel that is no larger than the sizes, and whose tap at `origin` lies at 0.
   [[nodiscard]] ArrayId transfer_function(ArrayId kernel, const Shape& origin) const;
 
-  /// Returns packed samples, whose padding is no longer 0.
-  [[nodiscard]] ArrayId apply(ArrayId packed, ArrayId gains) const;
+  /// Returns packed samples, whose padding along the last axis is no longer 0. Each other axis is padded by `boundary`
+  /// just before its own transform, so that the earlier ones have fewer lines.
+  [[nodiscard]] ArrayId apply(ArrayId packed, ArrayId gains, Boundary boundary = Boundary::zero) const;
 
  private:
   [[nodiscard]] ArrayId transform(ArrayId array, std::size_t axis, bool inverse, Index size, Index outputs) const;

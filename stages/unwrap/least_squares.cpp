@@ -79,10 +79,12 @@ ArrayId add_integrating_gains(GraphBuilder& builder, const FourierFilter& filter
 
 /// Solves Poisson's equation with no slope across the edges, which is the periodic problem for the mirrored array.
 ArrayId add_integral(GraphBuilder& builder, ArrayId laplacian, const std::vector<std::size_t>& axes) {
-  const ArrayId mirrored = add_mirror_images(builder.graph, laplacian, axes);
-  const FourierFilter filter(builder, builder.spec(mirrored), axes, builder.spec(mirrored).shape);
+  Shape doubled = builder.spec(laplacian).shape;
+  for (const std::size_t axis : axes) doubled[axis] *= 2;
+  const ArrayId mirrored = add_mirror_images(builder.graph, laplacian, {axes.back()});
+  const FourierFilter filter(builder, builder.spec(mirrored), axes, doubled);
   const ArrayId gains = add_integrating_gains(builder, filter);
-  const ArrayId surface = filter.unpack(filter.apply(filter.pack(mirrored), gains));
+  const ArrayId surface = filter.unpack(filter.apply(filter.pack(mirrored), gains, Boundary::symmetric));
   return add_resize(builder.graph, surface, builder.spec(laplacian).shape);
 }
 
