@@ -314,6 +314,10 @@ Value ArgumentReader::read_value(const Option& option, const Argument& argument)
     return read_value(option, {argument.key, as_real_array(value, loader)});
   }
   if (option.kind == Option::Kind::array) return read_array(std::move(value), argument);
+  if (option.kind == Option::Kind::selection) {
+    value.fail(text("{} must be text, such as {}", option.name,
+                    origin_.column_major ? "'(301:600, :)'" : R"("[..., 300:600]")"));
+  }
   const auto* const numbers = std::get_if<HostArray>(&argument.given);
   if (numbers == nullptr) value.fail(text("{} cannot be empty, complex, NaN, Inf or a large array", option.name));
   if (option.kind == Option::Kind::index_ranges) return read_index_ranges(value, *numbers);

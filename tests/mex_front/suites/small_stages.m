@@ -193,6 +193,7 @@ assert_refused('refocal:input', 'not "mode"', @() p.reduce('mode', 1));
 assert_refused('refocal:input', 'real input', @() p.reduce('max', 1).run(1i * x));
 assert_refused('refocal:input', 'counts from 1', @() p.select('(0:2, :)'));
 assert_refused('refocal:input', '(:, 1:2:end, 3)', @() p.select('([1 3], :)'));
+assert_refused('refocal:input', 'must be text', @() p.select(301:600));
 assert_refused('refocal:input', 'selects nothing', @() p.select('(7, :)').run(x));
 assert_refused('refocal:input', 'has 5 in 6 x 5', @() p.complex(2).run(x));
 assert_refused('refocal:input', 'needs sample_rate', @() p.bandpass([1 2]).run(x));
