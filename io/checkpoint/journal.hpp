@@ -1,6 +1,6 @@
 #pragma once
 
-// What a run leaves for the process that resumes it. docs/failures.md has the format.
+// What a run leaves for the process that resumes it. docs/contributing/file-layouts.md has the format.
 
 #include <filesystem>
 #include <optional>

@@ -8,7 +8,7 @@
 
 namespace refocal {
 
-/// The folder beside an output that holds the unfinished run of its ranks or shards. docs/clusters.md lists its files.
+/// The folder in which the ranks or shards of an output work. docs/contributing/file-layouts.md lists its files.
 class SharesFolder {
  public:
   explicit SharesFolder(std::filesystem::path output);

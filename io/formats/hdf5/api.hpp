@@ -14,7 +14,7 @@
 
 namespace refocal::hdf5 {
 
-/// The format of the results that this release writes, which docs/files.md describes. Later ones are not opened.
+/// The format of results that this release writes, as in docs/contributing/file-layouts.md. Later ones are not opened.
 inline constexpr int kResultFormat = 2;
 inline constexpr const char* kFormatAttribute = "refocal_format";
 
