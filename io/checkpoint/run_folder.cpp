@@ -112,7 +112,8 @@ void RunFolder::write(Journal& journal, bool sync) const {
 
 void RunFolder::recall_parts(const Journal& journal) const noexcept {
   std::error_code ignored;
-  if (exists(result_file(journal), ignored)) platform::try_rename(published_parts(journal), values_path(journal));
+  if (exists(result_file(journal), ignored))
+    ignored = platform::try_rename(published_parts(journal), values_path(journal));
 }
 
 void RunFolder::clear(const std::optional<Journal>& journal) const noexcept {

@@ -25,7 +25,7 @@ Address Address::parse(const std::string& written, const fs::path& folder) {
     constexpr char kSeparator = fs::path::preferred_separator;
     if (rest.starts_with(kSeparator)) std::ranges::replace(rest, kSeparator, '/');
     if (rest.starts_with('/')) {
-      if (!fs::is_directory(fs::path(file) += ':', ignored)) return {file, rest};
+      if (!fs::is_directory(fs::path(file).concat(":"), ignored)) return {file, rest};
     } else if (const std::string ending = lower_case(file.extension().string());
                ending == ".h5" || ending == ".hdf5" || ending == ".mat" || fs::is_regular_file(file, ignored) ||
                (!ending.empty() && written.find_first_of("*?]") < colon) ||

@@ -88,7 +88,7 @@ std::deque<RunFolder> SharesFolder::lock_shares(const Manifest& manifest) const 
 
 void SharesFolder::recall_parts(const ShareFormat& format, const Manifest& manifest) const noexcept {
   std::error_code ignored;
-  if (exists(result_file(), ignored)) platform::try_rename(published_parts(format, manifest), parts());
+  if (exists(result_file(), ignored)) ignored = platform::try_rename(published_parts(format, manifest), parts());
 }
 
 void SharesFolder::remove(const Manifest& manifest) const {

@@ -168,7 +168,8 @@ void open_stream(Arguments& arguments) {
 /// Gives the number of frames that the stream has taken, and the text "full" if that is not all.
 void push_block(Stream& stream, Arguments& arguments) {
   const refocal_array block = view_array(arguments.take(), "the block", call->gpu_arrays);
-  const int64_t taken = stream.push(block, 0, static_cast<int64_t>(mxGetScalar(arguments.take())));
+  const auto taken_before = static_cast<int64_t>(mxGetScalar(arguments.take()));
+  const int64_t taken = stream.push(block, 0.0, taken_before);
   int64_t elements = 1;
   for (int axis = 0; axis < block.rank; ++axis) elements *= block.shape[axis];
   call->text = taken * static_cast<int64_t>(mxGetScalar(arguments.take())) < elements ? "full" : "";
