@@ -36,4 +36,6 @@ end
 if status ~= 0
     error('refocal:setup', 'The gateway did not compile. Is the package octave-dev installed?\n%s', messages);
 end
+% After a cd, Octave 10 reloads on every call a MEX file that it first loaded in the second of its making.
+pause(1.1);
 end
