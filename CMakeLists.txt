@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(refocal VERSION 0.1.0 LANGUAGES C CXX # FindHDF5 needs C.
+project(refocal VERSION 0.2.0 LANGUAGES C CXX # FindHDF5 needs C.
         DESCRIPTION "Convolves and focuses signals and images that are larger than a GPU's memory")
 
 option(REFOCAL_CUDA "Build the CUDA back end if nvcc 12 or later is found" ON)
