@@ -147,7 +147,7 @@ class Sheet {
     const Index left = width_ + kBarGapDots * dot_;
     const Index edge = left + kBarWidthDots * dot_;
     add_framed(draw_scale(bar.scale, edge - left, height), left);
-    const Labels labels = choose_labels(bar, height, dot_);
+    const Labels labels = choose_labels(ValueAxis{bar.scale.limits(), bar.name, bar.unit}, height, dot_);
     const Index numbers = edge + (kTickDots + kGapDots) * dot_;
     Index right = numbers;
     for (const Tick& tick : labels.ticks) {
@@ -205,25 +205,34 @@ Labels choose_labels(const Ruler& ruler, Direction direction, Index dot, double 
   return {title_of(ruler.name, prefix, ruler.unit), choose_ticks(ruler, prefix.factor, direction, dot)};
 }
 
-Labels choose_labels(const ColourBar& bar, Index pixels, Index dot) {
-  const auto [low, high] = bar.scale.limits();
+Labels choose_labels(const ValueAxis& values, Index pixels, Index dot) {
+  const auto [low, high] = values.limits;
   if (low != high && !can_rule(low, high))
-    return {title_of(bar.name, {}, bar.unit), {{pixels - 1, text("{}", low)}, {0, text("{}", high)}}};
-  const Ruler ruler{.name = bar.name, .unit = bar.unit, .low = low, .high = high, .pixels = pixels};
+    return {title_of(values.name, {}, values.unit), {{pixels - 1, text("{}", low)}, {0, text("{}", high)}}};
+  const Ruler ruler{.name = values.name, .unit = values.unit, .low = low, .high = high, .pixels = pixels};
   Labels labels = choose_labels(ruler, Direction::down, dot);
   for (Tick& tick : labels.ticks) tick.pixel = pixels - 1 - tick.pixel;
   return labels;
 }
 
+Index dot_for(const Picture& image) { return std::max<Index>(2, ceil_div(std::max(image.width, image.height), 400)); }
+
 Picture add_margin(Picture image, const Ruler* down, const Ruler& across, const ColourBar& bar) {
-  // The text stays readable when a large picture is shrunk to fit a screen.
-  const Index dot = std::max<Index>(2, ceil_div(std::max(image.width, image.height), 400));
+  const Index dot = dot_for(image);
   // Sides that are to scale are easier to compare under one prefix.
   const double reach = down != nullptr && is_to_scale(*down, across) ? std::max(down->span(), across.span()) : 0;
   Sheet sheet(std::move(image), dot);
   if (down != nullptr) sheet.label_left(choose_labels(*down, Direction::down, dot, reach));
   sheet.label_below(choose_labels(across, Direction::across, dot, reach));
   sheet.add_bar(bar);
+  return sheet.draw();
+}
+
+Picture add_margin(Picture plot, const Labels& values, const Ruler& across) {
+  const Index dot = dot_for(plot);
+  Sheet sheet(std::move(plot), dot);
+  sheet.label_left(values);
+  sheet.label_below(choose_labels(across, Direction::across, dot));
   return sheet.draw();
 }
 

@@ -33,10 +33,23 @@ struct ColourBar {
   std::string unit;
 };
 
-/// For a bar that is `pixels` high, with its highest value at the top.
-Labels choose_labels(const ColourBar& bar, Index pixels, Index dot);
+/// The values that a colour bar or the side of a plot spans.
+struct ValueAxis {
+  ScaleLimits limits;
+  std::string name;
+  std::string unit;
+};
+
+/// For one that is `pixels` high, with its highest value at the top.
+Labels choose_labels(const ValueAxis& values, Index pixels, Index dot);
+
+/// The size of lettering that stays readable when a large image is shrunk to fit a screen.
+Index dot_for(const Picture& image);
 
 /// `down` is null for an image of one axis.
 Picture add_margin(Picture image, const Ruler* down, const Ruler& across, const ColourBar& bar);
+
+/// For a line plot, which has its values on the left.
+Picture add_margin(Picture plot, const Labels& values, const Ruler& across);
 
 }  // namespace refocal

@@ -11,7 +11,7 @@
 #include "engine/runtime/read_numbers.hpp"
 #include "engine/runtime/slabs.hpp"
 #include "io/sources/sliced.hpp"
-#include "preview/margin.hpp"
+#include "preview/curve.hpp"
 
 namespace refocal {
 namespace {
@@ -114,6 +114,36 @@ std::vector<Slice> thin_out(const Mapping& mapping, const View& view) {
   return slices;
 }
 
+/// Calls `take(bin, value)` for each finite sample that is read. Where the view shows magnitudes, so does `value`.
+template <class Take>
+void for_each_sample(Source& source, const View& view, const Mapping& mapping, const std::function<void()>& poll,
+                     Take take) {
+  const bool by_magnitude = !view.phase && (source.spec().dtype.complex || view.decibels);
+  const std::vector<Slice> slices = thin_out(mapping, view);
+  const auto samples = make_sliced_source({std::shared_ptr<void>(), &source}, slices);
+  if (samples->spec().shape != shape_of(mapping.region) && view.on_thinning) view.on_thinning();
+  const std::unique_ptr<Executor> executor = make_tbb_executor(available_threads());
+  for_each_slab(whole(samples->spec().shape), [&](const Region& slab) {
+    poll();
+    const Shape shape = shape_of(slab);
+    Shape position(shape.size());
+    for (const Number value : read_numbers(*samples, slab, *executor)) {
+      Index bin = 0;
+      for (std::size_t axis = 0; axis < shape.size(); ++axis) {
+        bin +=
+            mapping.axes[axis].offset_of(slices[axis].first + (slab[axis].begin + position[axis]) * slices[axis].step);
+      }
+      advance(position, shape);
+      if (is_finite(value)) take(bin, by_magnitude ? Number(std::abs(value)) : value);
+    }
+  });
+}
+
+/// Limits that are blank take the value as it is.
+void widen(ScaleLimits& limits, double value) {
+  limits = {std::fmin(limits.low, value), std::fmax(limits.high, value)};
+}
+
 struct Binned {
   Levels levels;
   /// Of the samples' real parts, before they were joined.
@@ -124,37 +154,19 @@ struct Binned {
 /// With a `turn`, the samples are angles, whose mean is that of their directions.
 Binned bin_levels(Source& source, const View& view, const Mapping& mapping, const std::function<void()>& poll,
                   const std::optional<ScaleLimits>& turn = {}) {
-  const bool by_magnitude = !view.phase && (source.spec().dtype.complex || view.decibels);
   const double radians = turn ? 2 * std::numbers::pi / turn->span() : 1;
   Binned binned{{mapping.width, mapping.height}};
   const bool by_max = view.projection == Projection::max;
   std::vector<Number> totals(mapping.width * mapping.height);
   std::vector<Index> counts(totals.size());
-  const std::vector<Slice> slices = thin_out(mapping, view);
-  const auto samples = make_sliced_source({std::shared_ptr<void>(), &source}, slices);
-  if (samples->spec().shape != shape_of(mapping.region) && view.on_thinning && !turn) view.on_thinning();
-  const std::unique_ptr<Executor> executor = make_tbb_executor(available_threads());
-  for_each_slab(whole(samples->spec().shape), [&](const Region& slab) {
-    poll();
-    const Shape shape = shape_of(slab);
-    Shape position(shape.size());
-    for (Number value : read_numbers(*samples, slab, *executor)) {
-      Index pixel = 0;
-      for (std::size_t axis = 0; axis < shape.size(); ++axis) {
-        pixel +=
-            mapping.axes[axis].offset_of(slices[axis].first + (slab[axis].begin + position[axis]) * slices[axis].step);
-      }
-      advance(position, shape);
-      if (!is_finite(value)) continue;
-      if (by_magnitude) value = std::abs(value);
-      binned.extremes = {std::fmin(binned.extremes.low, value.real()), std::fmax(binned.extremes.high, value.real())};
-      if (turn) value = std::polar(1.0, radians * value.real());
-      Number& total = totals[pixel];
-      if (counts[pixel]++ == 0 || !by_max) {
-        total += value;
-      } else if (view.phase ? std::norm(value) > std::norm(total) : value.real() > total.real()) {
-        total = value;
-      }
+  for_each_sample(source, view, mapping, poll, [&](Index pixel, Number value) {
+    widen(binned.extremes, value.real());
+    if (turn) value = std::polar(1.0, radians * value.real());
+    Number& total = totals[pixel];
+    if (counts[pixel]++ == 0 || !by_max) {
+      total += value;
+    } else if (view.phase ? std::norm(value) > std::norm(total) : value.real() > total.real()) {
+      total = value;
     }
   });
   for (std::size_t pixel = 0; pixel < totals.size(); ++pixel) {
@@ -201,7 +213,9 @@ Shaded shade(Source& source, const View& view, const Mapping& mapping, const std
   const std::string& unit = view.shading.unit;
   if (const std::optional<ScaleLimits> turn = choose_turn(view.shading, binned.extremes)) {
     // Only now are the values known to be angles, and a plain mean is wrong where they wrap.
-    if (binned.has_means) binned = bin_levels(source, view, mapping, poll, turn);
+    View again = view;
+    again.on_thinning = nullptr;
+    if (binned.has_means) binned = bin_levels(source, again, mapping, poll, turn);
     return paint(binned.levels, {{Scale::cyclic, *turn}, "angle", unit});
   }
   Shading shading = view.shading;
@@ -219,6 +233,52 @@ Picture spread(const Picture& binned, const std::vector<Index>& rows, const std:
   return image;
 }
 
+/// The one axis among those shown that has several samples, unless the view asks for colours or for bare pixels.
+std::optional<std::size_t> axis_of_curve(const Shape& shape, const View& view, std::vector<std::size_t> shown) {
+  std::erase_if(shown, [&](std::size_t axis) { return shape[axis] == 1; });
+  if (view.plain || view.shading.scale || shown.size() != 1) return std::nullopt;
+  return shown.front();
+}
+
+/// The lowest and the highest value in each bin. A projection of several signals has one value a bin.
+std::vector<ScaleLimits> bin_spans(Source& source, const View& view, const Mapping& mapping, Index length,
+                                   const std::function<void()>& poll) {
+  std::vector<ScaleLimits> spans(mapping.width, {kBlank, kBlank});
+  if (element_count(shape_of(mapping.region)) == length) {
+    for_each_sample(source, view, mapping, poll,
+                    [&](Index bin, Number value) { widen(spans[bin], view.phase ? std::arg(value) : value.real()); });
+  } else {
+    const Levels levels = bin_levels(source, view, mapping, poll).levels;
+    for (std::size_t bin = 0; bin < spans.size(); ++bin) widen(spans[bin], levels.values[bin]);
+  }
+  return spans;
+}
+
+/// Unlike an image's limits, a curve's leave out no peak unless the view says so.
+Picture plot(Source& source, const View& view, Mapping mapping, std::size_t axis, Ruler across,
+             const std::function<void()>& poll) {
+  across.pixels = curve_width(view.longest_side);
+  const Bins bins = assign_bins(across);
+  mapping.width = bins.count;
+  mapping.height = 1;
+  mapping.axes[axis] = {across.group, bins.of_group, 1};
+  std::vector<ScaleLimits> spans = bin_spans(source, view, mapping, source.spec().shape[axis], poll);
+  Levels ends;
+  for (const ScaleLimits& span : spans) ends.values.insert(ends.values.end(), {span.low, span.high});
+
+  const Shading& shading = view.shading;
+  ValueAxis values{shading.limits.value_or(percentile_limits(ends, shading.percentile.value_or(0))),
+                   source.spec().dtype.complex ? "magnitude" : "value", shading.unit};
+  if (view.decibels) {
+    const double peak = values.limits.high;
+    for (ScaleLimits& span : spans) span = {20 * std::log10(span.low / peak), 20 * std::log10(span.high / peak)};
+    values = {{-*view.decibels, 0}, "level", "dB"};
+  } else if (view.phase) {
+    values = {shading.limits || shading.percentile ? values.limits : full_turn("rad"), "phase", "rad"};
+  }
+  return draw_curve(spans, across, bins, values);
+}
+
 }  // namespace
 
 Picture render(Source& source, const View& view, const std::function<void()>& poll, const std::vector<Axis>& axes) {
@@ -229,13 +289,16 @@ Picture render(Source& source, const View& view, const std::function<void()>& po
     throw InputError("a cyclic scale spans one turn, so it takes limits but no percentile");
   const std::vector<std::size_t> shown = shown_axes(shape, view, axes);
   Mapping mapping = map_pixels(shape, view, shown);
+  const auto ruler_of = [&](std::size_t axis) {
+    return make_ruler(axes.empty() ? Axis{} : axes[axis], shape[axis], view.longest_side);
+  };
+  if (const std::optional<std::size_t> axis = axis_of_curve(shape, view, shown))
+    return plot(source, view, std::move(mapping), *axis, ruler_of(*axis), poll);
+
   const auto is_known = [&](std::size_t axis) { return !axes.empty() && axes[axis].is_known(); };
   const bool has_margin = !view.plain && !shown.empty() && (view.labels || std::ranges::any_of(shown, is_known));
   if (!has_margin) return shade(source, view, mapping, poll).picture;
 
-  const auto ruler_of = [&](std::size_t axis) {
-    return make_ruler(axes.empty() ? Axis{} : axes[axis], shape[axis], view.longest_side);
-  };
   Ruler across = ruler_of(shown.back());
   std::optional<Ruler> down;
   Bins rows;

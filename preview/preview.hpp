@@ -36,6 +36,7 @@ struct View {
 /// Shows complex values by magnitude, and NaN and Inf as black. `poll` is called often, and may throw to stop.
 /// `axes` is empty, or has one for each of the source's. If one that is shown is known, samples are drawn where they
 /// lie, within a margin with labels and a colour bar. Otherwise the picture is their bare pixels.
+/// A lone signal is drawn as a line plot, unless the view is plain or names a colour scale.
 Picture render(Source& source, const View& view, const std::function<void()>& poll, const std::vector<Axis>& axes = {});
 
 }  // namespace refocal

@@ -234,11 +234,11 @@ void add_shading(CLI::App& command, Shading& shading, CLI::Option* decibels) {
       ->check(CLI::IsMember({"grey", "signed", "cyclic"}))
       ->excludes(decibels);
   const auto choose_limits = [&shading](const std::string& typed) { shading.limits = read_limits(typed); };
-  auto* const limits =
-      command
-          .add_option_function<std::string>("--limits", choose_limits, "The values at the two ends of the colour scale")
-          ->type_name("LOW,HIGH")
-          ->excludes(decibels);
+  auto* const limits = command
+                           .add_option_function<std::string>(
+                               "--limits", choose_limits, "The values at the two ends of the colour scale or the plot")
+                           ->type_name("LOW,HIGH")
+                           ->excludes(decibels);
   command
       .add_option("--percentile", shading.percentile,
                   "Let this percentage of the pixels, up to 49, lie beyond each end of the scale")
@@ -251,7 +251,7 @@ void add_shading(CLI::App& command, Shading& shading, CLI::Option* decibels) {
 
 void add_preview(CLI::App& app) {
   auto [command, arguments] = add_command<PreviewArguments>(
-      app, "preview", "Draw a slice or a projection of an array as a PNG picture", preview);
+      app, "preview", "Draw a slice or a projection of an array, or plot a signal, as a PNG picture", preview);
   View& view = arguments.view;
   command.add_option("INPUT", arguments.input, kDataset)->required()->type_name("");
   command.add_option("PNG", arguments.picture, "The picture to write")->required()->type_name("");

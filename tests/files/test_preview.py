@@ -94,7 +94,9 @@ class Preview(Bench):
         ramp = np.arange(101.0)[None] ** 2
         for percent in (0, 10):
             self.assert_spans(
-                self.picture(ramp, "--percentile", percent), ramp, *np.percentile(ramp, [percent, 100 - percent])
+                self.picture(ramp, "--plain", "--percentile", percent),
+                ramp,
+                *np.percentile(ramp, [percent, 100 - percent]),
             )
 
     def test_the_scale_suits_the_values(self):
@@ -130,7 +132,7 @@ class Preview(Bench):
         picture = self.picture([[0, 8, 3, -5, 11]], "--scale=cyclic", "--limits=0,8")[0]
         self.assert_same(picture, picture[[0, 0, 2, 2, 2]])
         self.assertEqual(
-            self.draw([[179, -179, 80, 100]], "--size=2", units="deg"),
+            self.draw([[179, -179, 80, 100]], "--size=2", "--plain", units="deg"),
             self.draw([[180, 90]], "--scale=cyclic", units="deg"),
         )
 
@@ -154,6 +156,36 @@ class Preview(Bench):
         self.assertEqual(self.draw(*flags, units="V"), self.draw(*flags, "--unit=V", units="K"))
         self.assertNotEqual(self.draw(*flags, units="V"), self.draw(*flags, units="K"))
 
+    def line(self, array, *flags):
+        """Where a plot's line is, from its highest row to its lowest, and between its first column and its last."""
+        picture = self.picture(array, "--size=200", *flags)
+        rows, columns = np.nonzero(picture[..., 2] > picture[..., 0])
+        line = np.zeros((np.ptp(rows) + 1, np.ptp(columns) + 1), bool)
+        line[rows - rows.min(), columns - columns.min()] = True
+        return line
+
+    def assert_peaks(self, line, peaks):
+        """`peaks` maps each one's place to its height, both as shares of the plot."""
+        heights = 1 - line.argmax(0) / (len(line) - 2)
+        for place, height in peaks.items():
+            column = round(place * line.shape[1])
+            self.assertAlmostEqual(heights[column - 2 : column + 3].max(), height, delta=0.02)
+
+    def test_a_spectrum_is_plotted_with_each_of_its_lines(self):
+        spectrum = self.rng.uniform(0, 1, 100_000)
+        spectrum[[25_000, 50_000, 75_000]] = 1000, 500, 100
+        self.assert_peaks(self.line(spectrum), {0.25: 1, 0.4: 0, 0.5: 0.5, 0.75: 0.1})
+        self.assert_peaks(self.line(1j * spectrum, "--db=40"), {0.25: 1, 0.4: 0, 0.5: 0.85, 0.75: 0.5})
+        self.assert_peaks(self.line(spectrum, "--limits=0,200"), {0.25: 1, 0.5: 1, 0.75: 0.5})
+        self.assert_peaks(self.line([[spectrum], [0 * spectrum]], "--project=max"), {0.25: 1, 0.5: 0.5})
+        for stored in (spectrum[None], spectrum[:, None]):
+            self.assertEqual(self.draw(stored), self.draw(spectrum))
+
+    def test_a_plot_joins_its_samples_except_across_nan(self):
+        self.assert_peaks(self.line([0, 4, 2.0]), {0.25: 0.53, 0.5: 1, 0.75: 0.77})
+        drawn = self.line([0, 1, np.nan, 1, 0]).any(0)
+        self.assert_same(drawn[len(drawn) * np.array([1, 3, 4, 5, 7]) // 8], [True, False, False, False, True])
+
     def test_a_run_pictures_its_result_as_preview_does(self):
         expected = self.draw(SCENE, units="m/s")
         self.run_on_cpu("copy.toml", "in.h5", "out.h5", "--preview=out.png")
@@ -165,6 +197,9 @@ class Preview(Bench):
                 with self.subTest(values=values, flags=flags):
                     drawn = self.draw(np.resize(values, (9, 9)), "--labels", "--size=9", *flags, units=3)
                     self.assertLess(max(struct.unpack(">II", drawn[16:24])), 600)
+            for flags in ([], ["--db=30"]):
+                with self.subTest(signal=values, flags=flags):
+                    self.draw(np.resize(values, 9), "--size=1", *flags)
 
     def test_wrong_flags_are_refused(self):
         save("in.h5", SCENE)

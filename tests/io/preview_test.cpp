@@ -25,12 +25,18 @@ Picture picture_of(const Array& array, const View& view = {}, const std::vector<
   return render(source, view, [] {}, axes);
 }
 
+/// As an image, even if it is a lone signal.
+Pixels pixels_of(const Array& array, View view = {}) {
+  view.plain = true;
+  return picture_of(array, view).pixels;
+}
+
 const Array kVolume{{{3, 1, 3}, kFloat32}, {9, 0, 0, -2, 0, 3, 0, 4, 0}};
 
 TEST(Preview, ShowsASliceFromItsLowestToItsHighestValue) {
-  EXPECT_EQ(picture_of(kVolume, {.shading = {Scale::grey}}).pixels, greys({0, 102, 255}));
-  EXPECT_EQ(picture_of(kVolume, {.index = {-1}}).pixels, greys({0, 255, 0}));
-  EXPECT_EQ(picture_of({{{3}, kFloat32}, {std::nan(""), 1, 2}}).pixels, greys({0, 0, 255}));
+  EXPECT_EQ(pixels_of(kVolume, {.shading = {Scale::grey}}), greys({0, 102, 255}));
+  EXPECT_EQ(pixels_of(kVolume, {.index = {-1}}), greys({0, 255, 0}));
+  EXPECT_EQ(pixels_of({{{3}, kFloat32}, {std::nan(""), 1, 2}}), greys({0, 0, 255}));
 }
 
 TEST(Preview, ShowsAnyTwoAxes) {
@@ -40,18 +46,18 @@ TEST(Preview, ShowsAnyTwoAxes) {
 }
 
 TEST(Preview, Projects) {
-  EXPECT_EQ(picture_of(kVolume, {.projection = Projection::max}).pixels, greys({255, 43, 0}));
-  EXPECT_EQ(picture_of(kVolume, {.projection = Projection::mean}).pixels, greys({255, 64, 0}));
+  EXPECT_EQ(pixels_of(kVolume, {.projection = Projection::max}), greys({255, 43, 0}));
+  EXPECT_EQ(pixels_of(kVolume, {.projection = Projection::mean}), greys({255, 64, 0}));
 }
 
 TEST(Preview, ShowsMagnitudeInDecibelsOrPhase) {
   const Array field{{{4}, kComplex128}, {{0, 100}, {-10, 0}, {0, -1}, 0}};
-  EXPECT_EQ(picture_of(field, {.decibels = 50}).pixels, greys({255, 153, 51, 0}));
-  EXPECT_EQ(picture_of(field, {.phase = true, .shading = {Scale::grey}}).pixels, greys({191, 255, 64, 128}));
+  EXPECT_EQ(pixels_of(field, {.decibels = 50}), greys({255, 153, 51, 0}));
+  EXPECT_EQ(pixels_of(field, {.phase = true, .shading = {Scale::grey}}), greys({191, 255, 64, 128}));
 }
 
 TEST(Preview, BinsALargeArray) {
-  EXPECT_EQ(picture_of({{{5}, kFloat32}, {0, 0, 1, 3, 10}}, {.longest_side = 3}).pixels, greys({0, 51, 255}));
+  EXPECT_EQ(pixels_of({{{5}, kFloat32}, {0, 0, 1, 3, 10}}, {.longest_side = 3}), greys({0, 51, 255}));
 }
 
 TEST(Preview, RefusesWhatItCannotShow) {
@@ -86,7 +92,8 @@ Pixels corners(const Picture& image) {
 const Array kSquare{{{2, 2}, kFloat32}, {0, 10, 20, 255}};
 
 TEST(Preview, IsBareUnlessAShownAxisIsKnown) {
-  EXPECT_EQ(picture_of(kVolume, {}, {even("z", "m", 3, 0, 1), {}, {}}).pixels, picture_of(kVolume).pixels);
+  const View view{.shading = {Scale::grey}};
+  EXPECT_EQ(picture_of(kVolume, view, {even("z", "m", 3, 0, 1), {}, {}}).pixels, pixels_of(kVolume, view));
   EXPECT_EQ(picture_of(kSquare, {.plain = true}, {{"x", "m", {1, 0}}, {"z", "m", {0, 1}}}).pixels,
             greys({0, 10, 20, 255}));
 }
@@ -112,7 +119,8 @@ TEST(Preview, StretchesWhatCannotBeToScale) {
 
 TEST(Preview, PlacesSamplesWhereTheyLie) {
   // The edges are at -0.5 and 9.5, and the samples meet at 0.5, 1.5 and 4.5.
-  const Picture image = image_in(picture_of({{{4}, kFloat32}, {255, 20, 0, 10}}, {}, {{"x", "m", {7, 2, 0, 1}}}));
+  const Picture image =
+      image_in(picture_of({{{4}, kFloat32}, {255, 20, 0, 10}}, {.shading = {Scale::grey}}, {{"x", "m", {7, 2, 0, 1}}}));
   Pixels row(40, kBlack);
   row.resize(80, grey(10));
   row.resize(200, grey(20));
@@ -146,11 +154,11 @@ TEST(Labels, AreRoundNumbersUnderAFittingPrefix) {
 }
 
 TEST(Labels, RiseAlongAColourBar) {
-  const Labels labels = choose_labels(ColourBar{{Scale::diverging, {-2.5e-3, 2.5e-3}}, "value", "m"}, 405, 2);
+  const Labels labels = choose_labels(ValueAxis{{-2.5e-3, 2.5e-3}, "value", "m"}, 405, 2);
   EXPECT_EQ(labels.title, "value (mm)");
   EXPECT_EQ(labels.ticks, (std::vector<Tick>{{364, "-2"}, {283, "-1"}, {202, "0"}, {121, "1"}, {40, "2"}}));
-  EXPECT_EQ(choose_labels(ColourBar{{Scale::grey, {7, 7}}}, 101, 2).ticks, (std::vector<Tick>{{50, "7"}}));
-  EXPECT_EQ(choose_labels(ColourBar{{Scale::grey, {-1e308, 1e308}}}, 100, 2).ticks,
+  EXPECT_EQ(choose_labels(ValueAxis{{7, 7}}, 101, 2).ticks, (std::vector<Tick>{{50, "7"}}));
+  EXPECT_EQ(choose_labels(ValueAxis{{-1e308, 1e308}}, 100, 2).ticks,
             (std::vector<Tick>{{99, "-1e+308"}, {0, "1e+308"}}));
 }
 
