@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "apps/refocal/console.hpp"
 #include "apps/refocal/progress_bar.hpp"
 #include "apps/refocal/request.hpp"
@@ -5,6 +7,7 @@
 #include "engine/core/text.hpp"
 #include "engine/platform/platform.hpp"
 #include "io/formats/frames/search.hpp"
+#include "io/formats/hdf5/listing.hpp"
 #include "io/formats/raw/raw.hpp"
 #include "io/output_formats.hpp"
 #include "pipeline/pipeline_file.hpp"
@@ -15,8 +18,18 @@ namespace {
 
 using Row = std::vector<std::string>;
 
-Row describe(const std::string& name, const ArraySpec& spec, const std::string& remark) {
-  return {name, format_shape(spec.shape), spec.dtype.name(), format_bytes(spec.bytes()), remark};
+Row describe(const DatasetInfo& found) {
+  if (!found.spec) return {found.name, found.remark};
+  return {found.name, format_shape(found.spec->shape), found.spec->dtype.name(), format_bytes(found.spec->bytes()),
+          found.is_scale ? "the coordinates of an axis" : found.remark};
+}
+
+/// The data come before their coordinates. What only serves the format is left out, unless it was named.
+Catalogue list_for_reader(const Address& address) {
+  Catalogue all = list_arrays(address);
+  if (all.size() > 1) std::erase_if(all, hdf5::is_bookkeeping);
+  std::ranges::stable_partition(all, [](const DatasetInfo& found) { return !found.is_scale; });
+  return all;
 }
 
 void say_pipeline(const std::filesystem::path& file) {
@@ -55,7 +68,7 @@ void info(const InfoArguments& arguments) {
   if (arguments.pipeline) return say_pipeline(typed.address.file);
   Catalogue all;
   if (typed.selection.empty()) {
-    all = list_arrays(typed.address);
+    all = list_for_reader(typed.address);
   } else {
     const Input input = typed.open();
     all = {{.name = dataset_of(input), .spec = input.source->spec(), .remark = typed.selection}};
@@ -69,7 +82,7 @@ void info(const InfoArguments& arguments) {
   std::vector<Row> rows;
   Index failed = 0;
   for (const DatasetInfo& found : all) {
-    rows.push_back(found.spec ? describe(found.name, *found.spec, found.remark) : Row{found.name, found.remark});
+    rows.push_back(describe(found));
     if (!arguments.stats || !found.spec) continue;
     TypedInput one = typed;
     if (!is_raw_layout(typed.address.dataset) && !names_many_files(typed.address.file))

@@ -154,6 +154,17 @@ class Hdf5Input(Bench):
         self.assertIn("min nan, max nan, mean nan", out)
         self.assertIn("min 8, max 8", self.refocal("info", "in.h5:/real[1]", "--stats").stdout)
 
+    def test_info_lists_data_then_coordinates_and_no_bookkeeping(self):
+        save("in.h5", self.random((3, 8)), attributes={"sample_rate": 5})
+        Path("p.toml").write_text("stage = [{ type = 'coordinates', axis = -1, label = 'a', scale = 2 }]")
+        self.run_on_cpu("p.toml", "in.h5", "out.h5")
+        with h5py.File("out.h5") as file:
+            self.assertEqual(set(file), {"#refs#", "a", "data", "dim_0"})
+        self.assertRegex(
+            self.refocal("info", "out.h5").stdout, r"\A/data +3 x 8 .*\n/a +8 .*coordinates of an axis\n\Z"
+        )
+        self.assertIn("only the length", self.refocal("info", "out.h5:/dim_0").stdout)
+
     def test_a_huge_volume_is_pictured_from_samples(self):
         with h5py.File("in.h5", "w") as file:
             file.create_dataset("data", (4096, 4096, 4096), "u2")

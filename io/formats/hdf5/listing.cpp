@@ -19,6 +19,9 @@ namespace {
 
 constexpr const char* kInspect = "read what a dataset holds";
 
+/// Where MATLAB keeps what its cells and objects hold.
+bool is_group_of_targets(const std::string& name) { return name == "/#refs#" || name == "/#subsystem#"; }
+
 bool is_marked(hid_t object) { return has_attribute(object, kVersionAttribute); }
 
 /// MATLAB stores some variables as groups, whose datasets mean nothing alone.
@@ -82,7 +85,8 @@ DatasetInfo inspect(hid_t file, hid_t dataset, const std::string& name, Metadata
     return {.name = name,
             .remark = *other,
             .unreadable = is_object ? std::optional(Footprint{}) : std::nullopt,
-            .written_by_refocal = is_own};
+            .written_by_refocal = is_own,
+            .is_scale = is_scale(dataset)};
   }
   const auto read_size = [&] { return metadata.get(MetadataPlace::sibling, metadata.name).numbers; };
   ArraySpec spec =
@@ -139,6 +143,10 @@ bool accompanies_result(hid_t dataset, const std::string& name) {
   return !read_string(dataset, kRoleAttribute).empty() || (!alias.empty() && name.ends_with('/' + alias));
 }
 
+bool is_bookkeeping(const DatasetInfo& listed) {
+  return !listed.spec && (listed.is_scale || is_group_of_targets(listed.name));
+}
+
 std::vector<DatasetInfo> list_datasets(const std::filesystem::path& file, const std::string& root) {
   const auto held = lock();
   const Handle opened = open_file(file);
@@ -164,8 +172,7 @@ std::vector<DatasetInfo> list_datasets(const std::filesystem::path& file, const 
       continue;
     try {
       const Handle object(H5Oopen(top, variable_path(top, link).c_str(), H5P_DEFAULT), "be opened");
-      if (name == "/#refs#" || name == "/#subsystem#") {
-        // Where MATLAB keeps what its cells and objects hold.
+      if (is_group_of_targets(name)) {
         found.push_back(
             {.name = name, .remark = "what other variables refer to", .written_by_refocal = is_marked(object)});
       } else if (is_one_thing(object)) {

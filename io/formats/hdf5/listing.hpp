@@ -19,6 +19,9 @@ inline constexpr const char* kAliasAttribute = "refocal_alias";
 /// Whether the dataset, under this name, is something that Refocal wrote beside a main output. Hold the lock.
 bool accompanies_result(hid_t dataset, const std::string& name);
 
+/// Whether it only serves the file's format: a netCDF dimension without coordinates, or a hidden group of MATLAB's.
+bool is_bookkeeping(const DatasetInfo& listed);
+
 /// Every dataset and every broken link under `root`, which may be a dataset itself. Throws InputError.
 std::vector<DatasetInfo> list_datasets(const std::filesystem::path& file, const std::string& root = "/");
 
