@@ -27,7 +27,7 @@ class ReadJob final : public CallerJob {
     const refocal_array* const output = in_order_of(names_, outputs, "output").front();
     if (output == nullptr) throw InputError("the output has no array to go into");
     const CallerArray target = expect_array(*output, order_, "the output", spec_);
-    if (output->memory == REFOCAL_DEVICE) throw InputError("a dataset is read into the host's memory, not a GPU's");
+    if (output->memory == REFOCAL_DEVICE) throw InputError("a dataset is read into main memory, not a GPU's");
     const std::unique_ptr<OpenDataset> dataset = std::move(dataset_);
     if (!dataset) throw InputError("a job that reads a dataset runs only once");
     dataset->read_all(*target.sink(), monitor, [&](Index bytes) { monitor.progress(bytes, spec_.bytes()); });

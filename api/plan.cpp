@@ -21,7 +21,8 @@ std::string tune_for_caller(const PipelineBuilder& builder, const refocal_array&
                             CallerMonitor& monitor) {
   if (!(seconds > 0 && std::isfinite(seconds))) throw InputError(text("the seconds must be positive, not {}", seconds));
   const CallerArray given(input, builder.order(), "the input");
-  if (given.gpu()) throw InputError("tuning needs an array on the host, as it is the copies that it tunes");
+  if (given.gpu())
+    throw InputError("tuning speeds up the copies to and from the GPU, so it needs an array in main memory");
   DatasetCache datasets;
   const LoweredPipeline lowered(builder, given, datasets, monitor);
   const std::unique_ptr<Source> source = given.seen_as(lowered.lowering.input()).source();

@@ -1,7 +1,7 @@
 function refocal_setup()
-%REFOCAL_SETUP Add Refocal to the path, and in Octave build its gateway.
+%REFOCAL_SETUP Add Refocal to the path, and in Octave compile its MEX file.
 %   In Octave, run it again after moving to another release. It needs the package
-%   octave-dev. MATLAB's gateway comes ready built, and needs no compiler.
+%   octave-dev. MATLAB's MEX file comes ready built, and needs no compiler.
 %
 %   See also REFOCAL.DOCTOR.
 
@@ -15,7 +15,7 @@ end
 addpath(folder);
 rehash();
 [~, build] = refocal.internal.call('build');
-fprintf('Refocal''s gateway is built (%s). Try refocal.doctor.\n', build);
+fprintf('Refocal''s MEX file is ready (%s). Try refocal.doctor.\n', build);
 end
 
 function buildForOctave(folder)
@@ -34,7 +34,7 @@ if compare_versions(OCTAVE_VERSION, '8.4.0', '>=')
 end
 [messages, status] = mkoctfile('--mex', options{:});
 if status ~= 0
-    error('refocal:setup', 'The gateway did not compile. Is the package octave-dev installed?\n%s', messages);
+    error('refocal:setup', 'The MEX file did not compile. Is the package octave-dev installed?\n%s', messages);
 end
 % After a cd, Octave 10 reloads on every call a MEX file that it first loaded in the second of its making.
 pause(1.1);

@@ -88,11 +88,14 @@ std::string function_help(const Callable& callable) {
   if (required < callable.leading.size())
     help += text("%   Y = REFOCAL.{}({})\n", name, shouted(call_form(callable, required)));
   help += text("%   Y = REFOCAL.{}({})\n", name, shouted(call_form(callable, callable.leading.size())));
-  help += text("%   [Y, REPORT] = REFOCAL.{}(..., NAME, VALUE) takes these options and the engine's settings.\n", name);
+  help += text(
+      "%   [Y, REPORT] = REFOCAL.{}(..., NAME, VALUE) takes these options, and the settings\n%   that HELP "
+      "REFOCAL.PIPELINE lists.\n",
+      name);
   if (callable.takes_formula()) {
     help +=
-        "%   A NAME that the expression uses stands for its VALUE there. Give one named quiet or method\n%   in "
-        "'Inputs'.\n";
+        "%   To use another array in the expression, pass it as a NAME and a VALUE too. If its name\n%   is quiet or "
+        "method, pass it in 'Inputs' instead.\n";
   }
   std::vector<std::string> related;
   for (const StageType& stage : callable.contracts) {

@@ -140,12 +140,11 @@ std::string function_docstring(const Callable& callable) {
   for (const StageType& stage : callable.contracts) help += contract_docstring(callable, stage);
   const char* const variables =
       callable.takes_formula()
-          ? R"(Each further variable may be a keyword, or where its name is taken, in `inputs={"out": array}`. )"
+          ? R"(Pass other arrays as keywords, or as in `inputs={"out": array}` if the name is an option's. )"
           : "";
-  help +=
-      paragraph(text("{}It also takes the engine's settings, and `out`, `report` and `progress` as Pipeline.run does.",
-                     variables),
-                "    ", kDocstringWidth);
+  help += paragraph(
+      text("{}Like Pipeline.run, it also takes `out`, `report`, `progress` and settings such as `device`.", variables),
+      "    ", kDocstringWidth);
   return text("    r\"\"\"{}    \"\"\"\n", help);
 }
 

@@ -1,38 +1,54 @@
 classdef Pipeline < refocal.internal.StageMethods
-%PIPELINE Stages that run as one streamed pass.
-%   P = REFOCAL.PIPELINE(NAME, VALUE) starts an empty one, with the engine's settings:
+%PIPELINE A list of stages that your data goes through in one trip to the GPU.
+%   P = REFOCAL.PIPELINE(NAME, VALUE) makes an empty pipeline. The settings are optional:
 %
-%     Device      'auto' (the default), 'cpu', 'cuda', 'cuda:N', 'cuda:0,1' or 'cuda:all'
-%     Streams     chunks on the device at once
-%     Chunk       input bytes a chunk, such as '16MiB'
-%     Memory, HostMemory, Scratch, Threads
+%     Device      Where to compute: 'auto' (the default), 'cpu' or 'cuda'. 'cuda:1' is the
+%                 second GPU, and 'cuda:0,1' or 'cuda:all' uses several
+%     Streams     How many chunks of the data are under way at once
+%     Chunk       How much of the input goes into one chunk, such as '16MiB'
+%     Memory      The most GPU memory to use, such as '2GiB'
+%     HostMemory  The most main memory (RAM) to use
+%     Scratch     The folder for intermediate results that do not fit in memory
+%     Threads     How many CPU threads to use
 %     Precision   'single' or 'double'
-%     Quiet       true shows no progress
+%     Quiet       true hides the progress of long calls
 %
-%   Each stage that HELP REFOCAL lists is a method, which returns a longer pipeline. It takes the
-%   arguments of the function of that name, without X. CONVOLVE defaults to 'same' here. P.' is
-%   P.TRANSPOSE(): the pipeline whose result is the transpose of P's.
+%   Add stages by calling the functions that HELP REFOCAL lists as methods, without X. Each
+%   returns a new, longer pipeline, so write P = P.FFT(). In a pipeline, CONVOLVE defaults
+%   to 'same'. P.' is short for P.TRANSPOSE(). P.REPEAT(COUNT, BODY) adds a stage that runs
+%   the pipeline BODY several times, each time on its own result.
 %
-%   Every stage also takes these, which make the pipeline a graph:
+%   [Y, REPORT] = P.RUN(X, NAME, VALUE) runs the pipeline on the array X, with any settings
+%   for this call. A second call on an array of the same size starts sooner.
 %
-%     Name        by which later stages use its result, also as a variable of MAP
-%     Input       a further input or an earlier stage; 'input' is X. The default is the stage before
-%     Output      true also returns its result, under its name
+%   REPORT = P.RUNFILE(INPUT, OUTPUT, NAME, VALUE) processes one file into another, and they
+%   may be larger than memory. INPUT is a name such as 'scan.tif' or 'scan.h5:/traces'.
+%   OUTPUT is HDF5 unless its name ends in .mat, .tif, .zarr or .npy. Add 'Force', true to
+%   replace an earlier result, or 'Resume', true to continue a run that was stopped.
 %
-%   P.REPEAT(COUNT, BODY) runs the pipeline BODY several times, each time on its own result.
-%   P.WITHINPUTS(NAME, VALUE) adds or replaces further inputs: arrays, or 'file.h5:/dataset'.
-%   The constructor, RUN and RUNFILE take them too, as 'Inputs', struct(NAME, VALUE).
+%   S = P.OPEN(FRAME, NAME, VALUE) gives a REFOCAL.STREAM, which processes frames as they
+%   arrive. They must have the size and class of FRAME.
 %
-%   [Y, REPORT] = P.RUN(X, NAME, VALUE) runs it. A second call reuses buffers and plans. If any
-%   stage has 'Output', Y is a struct, with the last stage under its name or else as Y.data.
-%   S = P.OPEN(FRAME, NAME, VALUE) gives a REFOCAL.STREAM, which takes such frames as they come.
-%   REPORT = P.RUNFILE(INPUT, OUTPUT, NAME, VALUE) runs it from one 'file[:/dataset]' to
-%   another, of any size. OUTPUT's extension chooses the format, which is otherwise HDF5. 'Force',
-%   true replaces an earlier result, and 'Resume', true goes on with a run that was stopped.
-%   [Q, TRIALS] = P.TUNE(X, SECONDS) times parts of P.RUN(X) for about ten seconds, or as many
-%   as given. Q is P with the best Streams, Chunk and Threads. Without TRIALS, it prints them.
+%   [Q, TRIALS] = P.TUNE(X, SECONDS) tries several settings on parts of X, by default for
+%   about ten seconds. Q is P with the fastest Streams, Chunk and Threads. If you do not ask
+%   for TRIALS, it prints them.
+%
 %   P.SAVE(FILE) writes a pipeline file, and any large arrays beside it.
-%   P = REFOCAL.PIPELINE.LOAD(FILE) reads one, or the pipeline that made a result.
+%   P = REFOCAL.PIPELINE.LOAD(FILE) reads a pipeline file, or the pipeline that made a result.
+%
+%   A pipeline can branch, since every stage also takes these options:
+%
+%     Name        A name for its result, which later stages can use as their Input, or as a
+%                 variable in MAP
+%     Input       What it works on: a named stage, a further input, or 'input' for X. The
+%                 default is the stage before it
+%     Output      true returns its result too. Y is then a struct with a field for each such
+%                 stage. The last stage's result is under its name, or else in Y.data
+%
+%   A further input is an array that the stages use besides X, such as dark frames.
+%   P = P.WITHINPUTS(NAME, VALUE) adds or replaces one. VALUE is an array, or the name of one
+%   in a file, such as 'scan.h5:/dark'. REFOCAL.PIPELINE, RUN and RUNFILE also take them, as
+%   'Inputs', struct(NAME, VALUE).
 %
 %   Example:
 %     p = refocal.Pipeline('Streams', 4);

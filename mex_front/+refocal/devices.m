@@ -1,8 +1,8 @@
 function gpus = devices()
 %DEVICES List the GPUs that Refocal can see.
-%   GPUS = REFOCAL.DEVICES() has one struct for each, with its name, compute capability,
-%   memory, launch limits, and the driver's and the runtime's CUDA version. Its field
-%   device is what the setting 'Device' takes. If there is none, REFOCAL.DOCTOR says why.
+%   GPUS = REFOCAL.DEVICES() gives a struct for each GPU, with its name, its memory and other
+%   properties, and the CUDA versions in use. To choose a GPU for a call, pass the field
+%   device as the setting 'Device'. If the list is empty, REFOCAL.DOCTOR says why.
 %
 %   Example:
 %     gpus = refocal.devices();

@@ -1,9 +1,10 @@
 function checks = doctor()
 %DOCTOR Test this installation, print a report, and say what to do about each fault.
-%   REFOCAL.DOCTOR() checks the gateway, the driver and each GPU, runs short jobs on each
-%   device, and passes each kind of array and text to Refocal and back. When you tell us
-%   of a fault, send all that it prints.
-%   CHECKS = REFOCAL.DOCTOR() returns the report, as structs with subject, finding and remedy.
+%   REFOCAL.DOCTOR() checks Refocal's MEX file, the driver and each GPU. It runs short jobs on
+%   each GPU and on the CPU, and passes each kind of array and text to Refocal and back. When
+%   you report a fault, send all that it prints.
+%   CHECKS = REFOCAL.DOCTOR() returns the report instead, as structs with the fields subject,
+%   finding and remedy.
 %
 %   Example:
 %     refocal.doctor();
@@ -14,10 +15,10 @@ found = checkHost();
 try
     [~, build] = refocal.internal.call('build');
     [~, json] = refocal.internal.call('doctor');
-    found = [found; check('Gateway', build, ''); jsondecode(json); attempt('Arrays', @tryArrays); ...
+    found = [found; check('MEX file', build, ''); jsondecode(json); attempt('Arrays', @tryArrays); ...
         attempt('Text', @tryText); attempt('gpuArray', @tryGpuArray)];
 catch failure
-    found = [found; check('Gateway', 'does not load', failure.message)];
+    found = [found; check('MEX file', 'does not load', failure.message)];
 end
 if nargout > 0
     checks = found;
@@ -40,7 +41,7 @@ found = check('Octave', [version() ', ' computer()], '');
 try
     found = [found; check('MEX compiler', strtrim(mkoctfile('-p', 'CXX')), '')];
 catch
-    found = [found; check('MEX compiler', 'none', 'To build the gateway, install the package octave-dev.')];
+    found = [found; check('MEX compiler', 'none', 'To build the MEX file, install the package octave-dev.')];
 end
 end
 

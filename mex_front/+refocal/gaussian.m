@@ -1,14 +1,15 @@
 function [y, varargout] = gaussian(x, varargin)
 %GAUSSIAN Smooth images or a volume, as IMGAUSSFILT and IMGAUSSFILT3 do.
-%   Y = REFOCAL.GAUSSIAN(X, SIGMA) smooths each X(:, :, i). SIGMA is in samples: one number
-%   (default 0.5), or two for the first two dimensions. Three smooth a volume. A zero
-%   leaves its dimension as it is.
-%   [Y, REPORT] = REFOCAL.GAUSSIAN(..., NAME, VALUE) takes these, and REFOCAL.CONVOLVE's options:
+%   Y = REFOCAL.GAUSSIAN(X, SIGMA) smooths each image X(:, :, i). SIGMA is the Gaussian's
+%   standard deviation in samples, and defaults to 0.5. Give two values to smooth the first two
+%   dimensions differently, or three to smooth a volume. A zero leaves its dimension as it is.
+%   [Y, REPORT] = REFOCAL.GAUSSIAN(..., NAME, VALUE) takes REFOCAL.CONVOLVE's options, and these:
 %
-%     FilterSize  default 2 * ceil(2 * SIGMA) + 1
-%     Padding     'replicate' (the default), 'circular', 'symmetric' or 0
+%     FilterSize  The kernel's size in samples. The default is 2 * ceil(2 * SIGMA) + 1
+%     Padding     What lies beyond the edges: 'replicate' (the default), 'circular',
+%                 'symmetric' or 0
 %
-%   Integers keep their class. Those wider than 16 bits are smoothed in double.
+%   Integers keep their class. Those of more than 16 bits are smoothed in double precision.
 %
 %   Example:
 %     smooth = refocal.gaussian(rand(32, 32, 32, 'single'), [1 1 2]);

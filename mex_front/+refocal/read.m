@@ -1,11 +1,11 @@
 function x = read(dataset)
 %READ Read an array from a file of any format that Refocal knows.
-%   X = REFOCAL.READ('file.h5:/dataset') reads it with its axes reversed, as H5READ does.
-%   X = REFOCAL.READ('file.h5') reads /data, or else the file's only array.
-%   The file may also be a MAT, .npy or TIFF file, or any other that the manual lists.
+%   X = REFOCAL.READ(FILE) reads the data in an HDF5, MAT, TIFF or .npy file, or in any other
+%   that the manual lists. If the file holds several arrays, name the one that you want, as in
+%   REFOCAL.READ('scan.h5:/traces'). As with H5READ, the file's last axis becomes dimension 1.
 %
-%   X has the stored class, but float16 becomes single. In Octave, complex integers become
-%   single, or double if they are wider than 16 bits.
+%   X has the class that is stored, except that float16 becomes single. Octave has no complex
+%   integers, so there they become single, or double if they have more than 16 bits.
 %
 %   See also REFOCAL.PIPELINE.
 

@@ -1,6 +1,7 @@
 function reset()
-%RESET Free the streams, buffers and plans that Refocal keeps between calls.
-%   REFOCAL.RESET() leaves pipelines and gpuArrays as they are. The next call sets up again.
+%RESET Free the memory that Refocal keeps between calls, on the GPU too.
+%   REFOCAL.RESET() does not affect your pipelines or gpuArrays. The next call takes a little
+%   longer, because it sets up again.
 %
 %   Example:
 %     refocal.reset();

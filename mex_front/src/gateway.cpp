@@ -210,7 +210,7 @@ void dispatch(Arguments arguments) {
   } else if (command == "build") {
     call->text = describe_build();
   } else {
-    throw Error(REFOCAL_BAD_INPUT, "the gateway is of another version than its package; build or install again");
+    throw Error(REFOCAL_BAD_INPUT, "the MEX file and the .m files are of different versions; install Refocal again");
   }
 }
 
@@ -239,7 +239,8 @@ void attempt(Arguments arguments) {
 void mexFunction(int wanted, mxArray* outputs[], int given, const mxArray* inputs[]) {
   using namespace refocal::mex;
   constexpr int kOutputs = 5;
-  if (wanted != kOutputs) mexErrMsgIdAndTxt("refocal:input", "Call the gateway through the refocal package.");
+  if (wanted != kOutputs)
+    mexErrMsgIdAndTxt("refocal:input", "This MEX file is internal. HELP REFOCAL lists the functions to call.");
   if (Watcher::is_showing()) mexErrMsgIdAndTxt("refocal:busy", "Refocal cannot be called while it is running.");
   const auto start = std::chrono::steady_clock::now();
   mexAtExit(release);

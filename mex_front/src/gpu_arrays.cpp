@@ -47,10 +47,12 @@ bool GpuArrays::are_built() { return false; }
 bool GpuArrays::is_one(const mxArray* value) { return mxIsClass(value, "gpuArray"); }
 
 refocal_array GpuArrays::view(const mxArray* /*value*/, const std::string& role) {
-  throw ClassError(role + " is a gpuArray, but the gateway was built without them; gather it first");
+  throw ClassError(role + " is a gpuArray, which this build of Refocal does not take; gather it first");
 }
 
-mxArray* GpuArrays::create(refocal_array& /*array*/) { throw ClassError("the gateway was built without gpuArrays"); }
+mxArray* GpuArrays::create(refocal_array& /*array*/) {
+  throw ClassError("this build of Refocal cannot make a gpuArray");
+}
 
 #endif
 

@@ -1,6 +1,8 @@
-"""Convolves and focuses batches of signals and images that are larger than a GPU's memory.
+"""Filters and focuses large stacks of signals and images, on an NVIDIA GPU or the CPU.
 
-Each stage is a function, and a method of Pipeline. They take arrays of NumPy, CuPy and PyTorch, and datasets of h5py.
+Each stage, such as `convolve` or `focus`, is a function that takes your array first and returns the result. To run
+several in one trip to the GPU, chain them as methods of a `Pipeline`. The input may be an array of NumPy, CuPy or
+PyTorch, or a dataset of h5py, and it may be larger than the GPU's memory.
 """
 
 from . import _stages

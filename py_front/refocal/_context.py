@@ -91,9 +91,9 @@ def current() -> Context:
 
 
 def reset() -> None:
-    """Frees the streams, buffers, plans, idle pinned memory and arrays from files that last between calls.
+    """Frees the memory that Refocal keeps between calls, on the GPU too.
 
-    Pipelines and results stay as they are.
+    It does not affect your pipelines or results. The next call takes a little longer, because it sets up again.
     """
     global _current
     _current = None

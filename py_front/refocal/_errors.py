@@ -9,19 +9,19 @@ class Error(Exception):
 
 
 class InputError(Error, ValueError):
-    """A wrong option, shape, pipeline or file. Nothing was written."""
+    """An option, shape, pipeline or file is wrong. Nothing was written."""
 
 
 class RunError(Error, RuntimeError):
-    """The GPU, a disk or an allocation failed."""
+    """The GPU or a disk failed, or memory ran out."""
 
 
 class RefocalWarning(UserWarning):
-    """A likely slip in the options, or NaNs that a stage made or spread."""
+    """The options look like a mistake, a stage made or spread NaNs, or a cast could not hold some values."""
 
 
 class NoGpuWarning(RefocalWarning):
-    """No GPU can be used, so the CPU is."""
+    """No GPU can be used, so Refocal computes on the CPU."""
 
 
 def warn(message: str, category: type[RefocalWarning] = RefocalWarning) -> None:

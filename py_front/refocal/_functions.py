@@ -49,8 +49,10 @@ def gaussian(
 ) -> Array:
     """Smooths each image, or with three sigmas each volume, as MATLAB's imgaussfilt does.
 
-    A sigma of 0 leaves its axis as it is. `padding` is a boundary of convolve, whose options it also takes, or 0.
-    Integers keep their type, and those wider than 16 bits are smoothed in double.
+    `sigma` is the Gaussian's standard deviation in samples, and 0 leaves its axis as it is. `padding` says what lies
+    beyond the edges: "replicate", "circular", "symmetric" or 0. It also takes the options of `convolve`.
+
+    Integers keep their type. Those of more than 16 bits are smoothed in double precision.
     """
     dtype = view_of(x, "the input").dtype
     options.setdefault("boundary", "zero" if padding == 0 else padding)
@@ -62,12 +64,15 @@ def gaussian(
 
 
 def run(file: str | Path, x: Array, **options: Option) -> Array:
-    """Runs a pipeline file on an array. The engine's settings win over the file's."""
+    """Runs a pipeline file on an array. It takes the keywords of Pipeline.run, whose settings replace the file's."""
     return Pipeline.load(file).run(x, **options)
 
 
 def read(address: str | Path, *, progress: ProgressFunction | None = None) -> NDArray[Any]:
-    """Reads "file[:/dataset]" in its own type, from any file that the command takes."""
+    """Reads an array from an HDF5, MAT, TIFF or .npy file, or from any other that the manual lists.
+
+    If the file holds several arrays, name the one that you want, as in "scan.h5:/traces". It keeps its stored type.
+    """
     watcher, handle = Watcher(), JobHandle()
     watcher.check(library.refocal_prepare_read(encode(address), ROW_MAJOR, watcher.monitor, handle))
     job = Job(handle, [])
@@ -78,9 +83,9 @@ def read(address: str | Path, *, progress: ProgressFunction | None = None) -> ND
 
 
 def empty_pinned(shape: int | Sequence[int], dtype: DTypeLike = np.float32) -> NDArray[Any]:
-    """A new NumPy array that a GPU reads and writes directly, for an input or an `out` that is used many times.
+    """Returns a new NumPy array in pinned memory, which a GPU can copy faster than ordinary memory.
 
-    Its values are not set. Without a GPU it is ordinary memory.
+    Use it for an input or an `out` that you use many times. Its values are not set. Without a GPU it is ordinary.
     """
     extents = tuple(map(operator.index, np.atleast_1d(shape)))
     element = np.dtype(dtype)

@@ -1,4 +1,4 @@
-"""The types of the stages' keyword arguments. Text in the place of a number names a file's scalar or a reading."""
+"""The types of the stages' keyword arguments. Text for a number names one in a file, or a measurement."""
 
 import os
 from collections.abc import Mapping, Sequence

@@ -53,7 +53,7 @@ def _ask(function: Callable[[c_char_p], int]) -> list[Any]:
 
 
 def devices() -> list[Gpu]:
-    """The GPUs that Refocal can see. If there is none, `doctor` says why."""
+    """Lists the GPUs that Refocal can see. If the list is empty, `doctor` says why."""
     return _ask(library.refocal_devices)
 
 
@@ -76,6 +76,6 @@ def _check_arrays() -> Check:
 
 
 def doctor() -> list[Check]:
-    """Tests this installation, and gives a remedy for each fault. `print(refocal.doctor())` is a report to send."""
+    """Tests this installation, and says what to do about each fault. Print the result to get a report to send."""
     python = f"{platform.python_implementation()} {platform.python_version()}, with NumPy {np.__version__}"
     return Checks([Check(subject="Python", finding=python, remedy=""), *_ask(library.refocal_doctor), _check_arrays()])

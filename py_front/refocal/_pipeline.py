@@ -1,4 +1,4 @@
-"""Stages that run as one streamed job."""
+"""A list of stages, and the ways to run it."""
 
 from __future__ import annotations
 
@@ -53,15 +53,29 @@ def for_function(stage: str, options: Mapping[str, Option]) -> Pipeline:
 
 
 class Pipeline(StageMethods):
-    """Stages that run as one streamed job. It never changes: each stage's method returns a longer one.
+    """A list of stages that your data goes through in one trip to the GPU.
 
-    It copies the arrays that it is given. Each run takes the files that it names as they are then.
+    Add stages by calling Refocal's functions as methods, without `x`. Each returns a new, longer pipeline:
 
-    Those methods take the arguments of the function of the same name, without `x`. The engine's settings are `device`,
-    `streams`, `chunk`, `memory`, `host_memory`, `scratch`, `threads` and `precision`.
+        amplitude = Pipeline(streams=4).fft().map("abs(x)")
+        result = amplitude.run(signals)
 
-    Every stage also takes `name`, `input` and `output`, which make the pipeline a graph. `inputs` maps the names of
-    further inputs to arrays or to addresses such as "scan.h5:/dark". It goes wherever the engine's settings do.
+    A pipeline copies the arrays that you give it. If it names a file instead, each run uses the file as it is then.
+
+    These settings are optional. You can give them here, to `with_settings`, or to a single run:
+
+        device       Where to compute: "auto" (the default), "cpu", "cuda", or GPUs by number, as in "cuda:0,1"
+        streams      How many chunks of the data are under way at once
+        chunk        How much of the input goes into one chunk, such as "16MiB"
+        memory       The most GPU memory to use, such as "2GiB"
+        host_memory  The most main memory (RAM) to use
+        scratch      The folder for intermediate results that do not fit in memory
+        threads      How many CPU threads to use
+        precision    "single" or "double"
+        inputs       Arrays that the stages use besides `x`, by name, as in {"dark": array, "flat": "scan.h5:/flat"}
+
+    A pipeline can branch, since every stage also takes `name`, `input` and `output`. `name` names its result for later
+    stages, `input` chooses what it works on instead of the stage before it, and `output=True` returns its result too.
     """
 
     def __init__(self, **settings: Option) -> None:
@@ -93,7 +107,7 @@ class Pipeline(StageMethods):
         self._builder.save(file)
 
     def __str__(self) -> str:
-        """As a file would have it, with large arrays only named."""
+        """The text of its pipeline file, without the values of large arrays."""
         return self._built.text
 
     def __repr__(self) -> str:
@@ -103,11 +117,11 @@ class Pipeline(StageMethods):
         return self._of, self._built.parts
 
     def with_settings(self, **settings: Option) -> Pipeline:
-        """The same stages, with these of the engine's settings changed."""
+        """Returns a pipeline with the same stages, and with these settings changed."""
         return self._of(*self._built.parts, _part(None, settings)) if settings else self
 
     def with_inputs(self, /, **inputs: Option) -> Pipeline:
-        """The same stages, with these further inputs added or replaced."""
+        """Returns a pipeline with the same stages, and with these further inputs added or replaced."""
         return self.with_settings(inputs=inputs)
 
     def _for_call(self, settings: dict[str, Option]) -> tuple[Builder, dict[str, View]]:
@@ -153,12 +167,13 @@ class Pipeline(StageMethods):
         progress: ProgressFunction | None = None,
         **settings: Option,
     ) -> Array:
-        """Returns `out` or else a new array of x's kind, and with `report=True` also the Report.
+        """Runs the pipeline on `x`, and returns a new array of the same kind, or `out` if you give one.
 
-        If any stage has `output=True`, the result is a dict of the outputs, and `out` is a mapping too. The last stage
-        is under its name, or else "data". The arrays in `inputs={...}` are streamed as `x` is.
+        With `report=True`, it returns a pair of the result and a Report. `progress(done, total)` is called now and
+        then, and at the end. A second call on an array of the same shape starts sooner.
 
-        `progress(done, total)` is called now and then, and at the end. A second call reuses buffers and plans.
+        If any stage has `output=True`, the result is a dict of the outputs, and so is `out`. The last stage's result is
+        under its name, or else "data". Like `x`, the arrays in `inputs={...}` may be larger than the GPU's memory.
         """
         (builder, inputs), context = self._for_call(settings), _context.current()
         source = view_of(x, "the input")
@@ -186,10 +201,11 @@ class Pipeline(StageMethods):
     def stream(
         self, blocks: Iterable[Array], *, report: bool = False, **settings: Option
     ) -> Generator[Any, None, None]:
-        """Yields results while the blocks still come. Each block has any number of frames along its first axis.
+        """Processes frames as they arrive, and yields the results as soon as they are ready.
 
-        The results are as `run` gives them, and joined they equal its result for all the frames. `report=True` pairs
-        each with a Report of its coordinates and measurements. Another thread asks for the blocks after the first.
+        Each block has any number of frames along its first axis. Joined together, the results equal what `run` gives
+        for all the frames. With `report=True`, each comes with a Report of its coordinates and measurements. After the
+        first block, `blocks` is read from another thread.
         """
         if hasattr(blocks, "shape"):
             raise TypeError("stream takes an iterable of blocks, not one array; for a single block, pass [array]")
@@ -197,12 +213,12 @@ class Pipeline(StageMethods):
         return results_of(builder.with_inputs(inputs), iter(blocks), report)
 
     def open(self, frame: Array, *, report: bool = False, **settings: Option) -> Stream:
-        """Sets up for frames of this one's shape, type and kind. The Stream then takes blocks of them with `push`."""
+        """Returns a Stream, to which you `push` frames as they arrive. They must be arrays like `frame`."""
         builder, inputs = self._for_call(settings)
         return Stream(builder.with_inputs(inputs), frame, is_block=False, report=report)
 
     def plan(self, x: Array, **settings: Option) -> Report:
-        """Checks everything, and gives the result's shape and type, the passes, the chunks and the memory."""
+        """Checks the job without running it. The Report has the result's shape and type, and the memory needed."""
         context = _context.current()
         builder, inputs = self._for_call(settings)
         text = builder.with_inputs(inputs).plan(view_of(x, "the input"))
@@ -212,7 +228,10 @@ class Pipeline(StageMethods):
     def tune(
         self, x: Array, seconds: float = 10, *, inputs: Mapping[str, Option] | None = None
     ) -> tuple[Pipeline, list[dict[str, Any]]]:
-        """Times parts of `run(x)`. Returns this with the best `streams`, `chunk` and `threads`, and the trials."""
+        """Tries several settings on parts of `x`, for about `seconds`.
+
+        It returns the pipeline with the fastest `streams`, `chunk` and `threads`, and a list of all the trials.
+        """
         _context.current()  # Refuses a forked process.
         builder, arrays = self._for_call({"inputs": inputs})
         found = json.loads(builder.with_inputs(arrays).tune(view_of(x, "the input"), seconds))
@@ -229,10 +248,10 @@ class Pipeline(StageMethods):
         progress: ProgressFunction | None = None,
         **settings: Option,
     ) -> Report:
-        """Has the command run it from one "file[:/dataset]" to another.
+        """Processes one file into another. Both may be larger than memory.
 
-        The target's extension chooses the format, which is otherwise HDF5. `force` replaces an earlier result, and
-        `resume` goes on with a run that was stopped.
+        `source` is a name such as "scan.tif" or "scan.h5:/traces". `target` is HDF5 unless its name ends in .mat, .tif,
+        .zarr or .npy. `force=True` replaces an earlier result, and `resume=True` continues a run that was stopped.
         """
         context = _context.current()
         try:

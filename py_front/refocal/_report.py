@@ -12,7 +12,7 @@ from ._types import DType, from_name
 
 
 class Axis(NamedTuple):
-    """All three are empty for an axis of which nothing is known."""
+    """One axis of a result. Its name, unit and coordinates are empty if nothing is known about it."""
 
     name: str
     unit: str
@@ -35,10 +35,11 @@ def _read_output(fields: Mapping[str, Any]) -> Output:
 
 
 class Report(Mapping[str, Any]):
-    """The fields of the command's JSON, as keys and as attributes.
+    """What a run did, or what a planned one would do. Read its fields as attributes or as keys.
 
-    Readings, such as the `distance` that autofocus found, are arrays. `x`, `y`, `z` and otherwise `distance` are the
-    coordinates of the result's axis of that name. `outputs` has each output's shape, type and axes, by its name.
+    It has the fields that `refocal run --json` prints. `x`, `y` and `z` are the coordinates along the result's axes of
+    those names. What a stage has measured, such as the `distance` that autofocus found, is an array. For a stack of
+    planes, `distance` has their distances instead. `outputs` has each output's shape, type and axes, by its name.
     """
 
     device: str

@@ -1,7 +1,12 @@
 /* librefocal's C interface. docs/library.md has an example.
  *
  * Later versions only add functions and enumerators: the structures and the meaning of what is here stay as they are.
- * Text is UTF-8. Text that the library returns is good until the same thread's next call. */
+ * Text is UTF-8. Text that the library returns is valid until the same thread's next call.
+ *
+ * A usual program builds a pipeline, prepares a job from it for one shape of input, and runs that job on its arrays.
+ * "Host" memory is ordinary RAM, and a "device" is a GPU. An "address" names an array in a file, as in
+ * "scan.h5:/traces". A "further input" is an array that the stages use besides the main one, such as dark frames. To
+ * "lend" an array is to pass it without a copy, so that the caller must keep it alive. */
 #ifndef REFOCAL_REFOCAL_H
 #define REFOCAL_REFOCAL_H
 
@@ -48,10 +53,10 @@ typedef enum refocal_type {
 
 typedef enum refocal_memory {
   REFOCAL_HOST,
-  REFOCAL_PINNED,   /* Known to CUDA, so that it needs no staging. */
+  REFOCAL_PINNED,   /* Page-locked by CUDA, so that the GPU copies it directly. */
   REFOCAL_DEVICE,   /* In a GPU's primary context. A run first waits for all work on that GPU. */
-  REFOCAL_CALLBACK, /* Nowhere: `transfer` supplies or takes each part. */
-  REFOCAL_HEAP      /* On the host, and no mapping of a file, which spares a run the search for a second mapping. */
+  REFOCAL_CALLBACK, /* Not in memory: `transfer` supplies or takes each part. */
+  REFOCAL_HEAP      /* On the host, and not a mapped file, so that the check for overlapping arrays is quicker. */
 } refocal_memory;
 
 /* How a pipeline's caller sees arrays. The bytes are the same either way, and pipeline files are always row-major. */
@@ -108,14 +113,14 @@ typedef struct refocal_binding {
 typedef struct refocal_monitor {
   void* user;
   void (*progress)(void* user, int64_t done, int64_t total);
-  /* Asked often. Any result but 0 ends the call with REFOCAL_CANCELLED. */
+  /* It is called often. Any result but 0 ends the call with REFOCAL_CANCELLED. */
   int (*cancel)(void* user);
-  /* `topic` is "cpu" (no GPU is usable; once a context), "pipeline" or "data". */
+  /* `topic` is "cpu" (no GPU is usable; once for each context), "pipeline" or "data". */
   void (*warn)(void* user, const char* topic, const char* message);
 } refocal_monitor;
 
-/* Spaces out the calls of a `cancel` that is costly, as one that takes an interpreter's lock is. Give the monitor
- * refocal_paced_cancel, with this as its `user`. From version 3. */
+/* Limits how often a costly `cancel` is called, such as one that takes an interpreter's lock. Set the monitor's
+ * `cancel` to refocal_paced_cancel, and its `user` to this. From version 3. */
 typedef struct refocal_pace {
   void* user;
   int (*cancel)(void* user);
@@ -170,7 +175,7 @@ REFOCAL_API void refocal_context_destroy(refocal_context* context);
 REFOCAL_API refocal_status refocal_pipeline_create(refocal_order order, refocal_pipeline** pipeline);
 REFOCAL_API void refocal_pipeline_destroy(refocal_pipeline* pipeline);
 
-/* Both append the stages of a pipeline file, and take over its [engine] keys. */
+/* Both append the stages of a pipeline file, and adopt its [engine] settings. */
 REFOCAL_API refocal_status refocal_pipeline_load(refocal_pipeline* pipeline, const char* file);
 REFOCAL_API refocal_status refocal_pipeline_parse(refocal_pipeline* pipeline, const char* toml);
 
@@ -186,15 +191,14 @@ REFOCAL_API refocal_status refocal_pipeline_set_folder(refocal_pipeline* pipelin
 
 REFOCAL_API refocal_status refocal_pipeline_add_stage(refocal_pipeline* pipeline, const char* type);
 
-/* Both set an option of the stage just added, or else of the engine. Case and underscores in `key` do not matter. A dot
- * goes into a table, as in "kernel.gaussian", "inputs.b" or "engine.streams", or into a list that holds an address, as
- * in "band.0". Numbers and flags are arrays too.
- * Every stage also takes "name", "input" and "output". The pipeline copies the array, of any size, into the host's
- * memory. */
+/* Both set an option of the stage just added, or else an engine setting. Case and underscores in `key` do not matter. A
+ * dot goes into a table, as in "kernel.gaussian", "inputs.b" or "engine.streams", or into a list that holds an address,
+ * as in "band.0". Numbers and flags are arrays too. Every stage also takes "name", "input" and "output". The pipeline
+ * copies the array, of any size, into the host's memory. */
 REFOCAL_API refocal_status refocal_pipeline_set_text(refocal_pipeline* pipeline, const char* key, const char* text);
 REFOCAL_API refocal_status refocal_pipeline_set_array(refocal_pipeline* pipeline, const char* key,
                                                       const refocal_array* array);
-/* The same without a copy, for an array that is to be streamed or to stay on its GPU. It must last as long as the
+/* The same without a copy, for an array that is large or that is to stay on its GPU. It must last as long as the
  * pipeline and its jobs. After a change to it, prepare again. From version 4. */
 REFOCAL_API refocal_status refocal_pipeline_lend_array(refocal_pipeline* pipeline, const char* key,
                                                        const refocal_array* array);
@@ -211,21 +215,23 @@ REFOCAL_API refocal_status refocal_pipeline_set_input(refocal_pipeline* pipeline
 REFOCAL_API refocal_status refocal_pipeline_lend_input(refocal_pipeline* pipeline, const char* name,
                                                        const refocal_array* array);
 
-/* Checks what can be checked without an input, and gives the pipeline as TOML, with large arrays only named. */
+/* Checks what can be checked without an input, and gives the pipeline as TOML, without the values of large arrays. */
 REFOCAL_API refocal_status refocal_pipeline_text(const refocal_pipeline* pipeline, const char** toml);
 /* Writes or replaces a pipeline file. Each large or complex array goes into an HDF5 file beside it. */
 REFOCAL_API refocal_status refocal_pipeline_save(const refocal_pipeline* pipeline, const char* file,
                                                  const refocal_monitor* monitor);
-/* Has the command run it from one "file[:/dataset]" to another. `report` may be null; it gets the command's JSON. */
+/* Processes one "file[:/dataset]" into another, by starting the refocal command. `report` may be null; it gets the
+ * command's JSON. */
 REFOCAL_API refocal_status refocal_pipeline_run_file(const refocal_pipeline* pipeline, const char* input,
                                                      const char* output, int force, const refocal_monitor* monitor,
                                                      const char** report);
-/* The same, but it goes on with an unfinished run to that output, if there is one. From version 2. */
+/* The same, but it continues an unfinished run to that output, if there is one. From version 2. */
 REFOCAL_API refocal_status refocal_pipeline_resume_file(const refocal_pipeline* pipeline, const char* input,
                                                         const char* output, int force, const refocal_monitor* monitor,
                                                         const char** report);
 
-/* Plans for inputs like this one, or finds the plan in the context. It does not read the input. */
+/* Makes a job for inputs of this type and shape, or reuses one that the context has kept. It does not read the input's
+ * values. */
 REFOCAL_API refocal_status refocal_prepare(refocal_context* context, const refocal_pipeline* pipeline,
                                            const refocal_array* input, const refocal_monitor* monitor,
                                            refocal_job** job);
@@ -237,7 +243,7 @@ REFOCAL_API refocal_status refocal_plan(const refocal_pipeline* pipeline, const 
  * object, as from "refocal tune --json". From version 2. */
 REFOCAL_API refocal_status refocal_tune(const refocal_pipeline* pipeline, const refocal_array* input, double seconds,
                                         const refocal_monitor* monitor, const char** report);
-/* A job that takes no input, and runs once. Its result is a "file[:/dataset]" as it is stored. */
+/* Makes a job that reads a "file[:/dataset]" in its stored type. It takes no input, and runs once. */
 REFOCAL_API refocal_status refocal_prepare_read(const char* dataset, refocal_order order,
                                                 const refocal_monitor* monitor, refocal_job** job);
 REFOCAL_API void refocal_job_destroy(refocal_job* job);
@@ -246,7 +252,7 @@ REFOCAL_API void refocal_job_destroy(refocal_job* job);
 REFOCAL_API refocal_status refocal_job_result(const refocal_job* job, refocal_array* result);
 /* Gives the number of outputs, and whether any stage has `output = true`. From version 5. */
 REFOCAL_API refocal_status refocal_job_outputs(const refocal_job* job, int* count, int* are_named);
-/* Gives an output's name, which is good as long as the job, and its type and shape. Output 0 is the main result, whose
+/* Gives an output's name, which is valid as long as the job, and its type and shape. Output 0 is the main result, whose
  * name is "data" if its stage has none. From version 5. */
 REFOCAL_API refocal_status refocal_job_output(const refocal_job* job, int index, const char** name,
                                               refocal_array* output);
@@ -283,8 +289,8 @@ REFOCAL_API refocal_status refocal_stream_close(refocal_stream* stream);
 /* Waits for results, for `seconds` at most, but never for frames that this thread must push. After a failure it still
  * gives the results from before that, and then fails. */
 REFOCAL_API refocal_status refocal_stream_wait(refocal_stream* stream, double seconds, refocal_stream_state* state);
-/* The outputs come first, as for a job, and then the readings. All must be pulled, or the stream stops when it is full.
- */
+/* Counts the outputs, which come first as for a job, and the measurements, such as a distance that autofocus found.
+ * All of both must be pulled, or the stream stops when it is full. */
 REFOCAL_API refocal_status refocal_stream_outputs(const refocal_stream* stream, int* output_count, int* reading_count);
 /* Gives an output's name, the type and shape of what the last wait found ready, the axis along which it grows, and its
  * frames along that. An output that comes once and whole has the axis -1, and 1 frame when it is there. */
@@ -297,7 +303,7 @@ REFOCAL_API refocal_status refocal_stream_pull(refocal_stream* stream, int index
  * The warnings about the data are there once the stream is finished. */
 REFOCAL_API refocal_status refocal_stream_report(const refocal_stream* stream, const char** report);
 
-/* Allocates memory that a GPU reads and writes without staging. It is ordinary if there is no GPU. From version 5. */
+/* Allocates pinned memory, which a GPU copies directly. It is ordinary if there is no GPU. From version 5. */
 REFOCAL_API refocal_status refocal_pinned_create(refocal_context* context, int64_t bytes, refocal_pinned** pinned);
 /* The same for a result of this job, from a pool that keeps what is destroyed until the context and its jobs are. The
  * pool has at most a quarter of the host's free memory, and stays under the job's `host_memory`. `pinned` gets null if
@@ -310,7 +316,8 @@ REFOCAL_API void refocal_pinned_destroy(refocal_pinned* pinned);
  * but cannot see behind a callback. From version 4. */
 REFOCAL_API refocal_status refocal_arrays_overlap(const refocal_array* output, const refocal_array* input,
                                                   int* overlap);
-/* Fails if the output maps a file that the job streams. It too is for memory behind a callback. From version 5. */
+/* Fails if the output is a mapping of a file that the job reads. Call it too for memory behind a callback.
+ * From version 5. */
 REFOCAL_API refocal_status refocal_job_check_output(const refocal_job* job, const refocal_array* output);
 
 /* For a caller that reads a dataset with its own HDF5. `stored` is row-major, and must last as long as the decoder.
@@ -318,7 +325,7 @@ REFOCAL_API refocal_status refocal_job_check_output(const refocal_job* job, cons
  * group, the dataset's other hard links follow too. `lookup` is used only during this call. From version 5. */
 REFOCAL_API refocal_status refocal_decoder_create(const refocal_array* stored, const refocal_link* links,
                                                   int link_count, refocal_lookup lookup, refocal_decoder** decoder);
-/* Gives an input that has the values, and is good as long as the decoder, and whether it scales the stored numbers. */
+/* Gives an input that has the values, and is valid as long as the decoder, and whether it scales the stored numbers. */
 REFOCAL_API refocal_status refocal_decoder_values(refocal_decoder* decoder, refocal_array* values, int* is_scaled);
 REFOCAL_API void refocal_decoder_destroy(refocal_decoder* decoder);
 
