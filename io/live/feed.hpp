@@ -33,6 +33,10 @@ class Feed : public Interface {
   /// The next frames, if there are any, which hold until the next call. Call it once `describe` has succeeded.
   virtual ConstBytes take() = 0;
 
+  /// From now on a frame waits for its coordinate along the first axis, and `take` throws RunError instead of
+  /// delivering one that breaks their even spacing.
+  void require_even_coordinates() { needs_even_coordinates_ = true; }
+
   /// Says that the writer has stopped, so that frames which were held back for it are now judged as they are.
   void finish() { is_finishing_ = true; }
   [[nodiscard]] bool is_finishing() const { return is_finishing_; }
@@ -54,6 +58,7 @@ class Feed : public Interface {
 
   double last_change_ = now();
   std::string obstacle_;
+  bool needs_even_coordinates_ = false;
 
  private:
   bool is_finishing_ = false;

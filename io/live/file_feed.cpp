@@ -1,5 +1,8 @@
+#include <ranges>
 #include <thread>
 
+#include "engine/core/even_step.hpp"
+#include "engine/core/slice.hpp"
 #include "engine/core/text.hpp"
 #include "engine/platform/file.hpp"
 #include "engine/platform/tbb_executor.hpp"
@@ -33,6 +36,17 @@ ArraySpec frame_of(ArraySpec array) {
   if (array.rank() == 0) throw InputError("it is one number, and has no frames");
   array.shape.erase(array.shape.begin());
   return array;
+}
+
+/// The leading frames of these whose coordinates go on evenly from the earlier ones.
+Interval evenly_spaced(const Axis& axis, Interval frames) {
+  const auto is_even_up_to = [&](Index frame) {
+    return frame < std::ssize(axis.coordinates) &&
+           (frame == 0 || even_step(slice_axes({axis}, {{.count = frame + 1}}).front()));
+  };
+  if (is_even_up_to(frames.end() - 1)) return frames;
+  const auto all = std::views::iota(frames.begin, frames.end());
+  return {frames.begin, *std::ranges::partition_point(all, is_even_up_to) - frames.begin};
 }
 
 /// It opens the file anew each time, so that it knows nothing stale and never stands in the writer's way.
@@ -73,8 +87,10 @@ class FileFeed final : public Feed {
                             counted(taken_, "frame"), claimed_));
       }
     }
-    const Interval frames{taken_, std::min(front_.whole() - taken_, frames_per_block(frame_))};
+    Interval frames{taken_, std::min(front_.whole() - taken_, frames_per_block(frame_))};
     if (frames.size == 0 || !attempt([&] { read(frames); })) return {};
+    if (needs_even_coordinates_) frames = with_even_coordinates(frames);
+    if (frames.size == 0) return {};
     taken_ = frames.end();
     last_change_ = now();
     is_behind_ = true;
@@ -171,9 +187,24 @@ class FileFeed final : public Feed {
       Region region = whole(spec.shape);
       region.front() = frames;
       input.source->read(region, {buffer_.data(), region}, *executor_);
+      if (needs_even_coordinates_) first_axis_ = input.axes.empty() ? Axis{} : input.axes.front();
     };
     format_ == InputFormat::hdf5 ? hdf5::read_beside_writer(address_, frames, is_finishing(), read_values)
                                  : read_values();
+  }
+
+  Interval with_even_coordinates(Interval frames) {
+    frames = evenly_spaced(first_axis_, frames);
+    if (frames.size > 0) return frames;
+    // The writer may store a coordinate after its frame, in space that it has set aside.
+    if (taken_ >= std::ssize(first_axis_.coordinates) || first_axis_.coordinates[taken_] == 0) {
+      obstacle_ = text("frame {} has no coordinate that goes on evenly from those before, which a stage needs", taken_);
+      return frames;
+    }
+    throw RunError(
+        text("the coordinates along {} are no longer evenly spaced at frame {}, and a stage of the stream needs them "
+             "so; run without --follow to process all frames",
+             first_axis_.name, taken_));
   }
 
   Address address_;
@@ -182,6 +213,8 @@ class FileFeed final : public Feed {
   InputFormat format_ = InputFormat::raw;
   ArraySpec frame_;
   Buffer buffer_;
+  /// As it was when frames were last read, if its coordinates are needed.
+  Axis first_axis_;
   FillFront front_{*executor_};
   /// In frames: what has been delivered, what has storage, and what the file says it has.
   Index taken_ = 0;

@@ -41,7 +41,7 @@ class FolderFeed final : public Feed {
 
   ConstBytes take() override try {
     if (!find_next() || !read_next()) return {};
-    if (last_file_.empty()) first_ = next_;
+    remember_next();
     last_file_ = next_.file;
     last_file_bytes_ = static_cast<Index>(file_size(last_file_));
     queue_.pop();
@@ -57,9 +57,9 @@ class FolderFeed final : public Feed {
   [[nodiscard]] Leftovers leftovers() const override {
     Leftovers left{queue_.warnings()};
     if (!grown_file_.empty()) left.failure = text("{} grew after it was taken for a whole frame", grown_file_.string());
-    if (has_begun_again()) {
+    if (const auto changed = std::ranges::find_if(taken_, has_changed); changed != taken_.end()) {
       left.warnings.push_back(text("{} has changed since it was taken, and files that are written again are left out",
-                                   first_.file.string()));
+                                   changed->file.string()));
     }
     const Index waiting = std::ssize(queue_.waiting());
     if (waiting > 0 && !is_finishing()) {
@@ -82,9 +82,15 @@ class FolderFeed final : public Feed {
     std::optional<Index> tail;
   };
 
-  /// A camera that is restarted writes its first file again.
-  [[nodiscard]] bool has_begun_again() const try {
-    return !first_.file.empty() && platform::facts_of(first_.file).written != first_.stamp;
+  /// Memory must stay flat, so old files are forgotten. A camera that is restarted writes the first one again.
+  void remember_next() {
+    constexpr Index kMaxFilesWatched = 10'000;
+    taken_.push_back(next_);
+    if (std::ssize(taken_) > kMaxFilesWatched) taken_.erase(taken_.begin() + 1);
+  }
+
+  static bool has_changed(const Watched& taken) try {
+    return platform::facts_of(taken.file).written != taken.stamp;
   } catch (const InputError&) {
     return false;  // Files that have been taken may be removed.
   }
@@ -193,8 +199,8 @@ class FolderFeed final : public Feed {
   ArraySpec frame_;
   Buffer buffer_;
   Watched next_;
-  /// The first file, as it was taken.
-  Watched first_;
+  /// The first file and the latest, as they were taken.
+  std::deque<Watched> taken_;
   /// Whether the next file was not ready, so that the folder is worth listing again.
   bool is_stuck_ = false;
   /// The name of a file that has content, so that the writer is done with those before it.

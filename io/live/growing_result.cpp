@@ -122,7 +122,12 @@ void GrowingResult::add_frames(std::size_t array, const std::byte* values, Index
       std::vector<ConstBytes> chunks;
       for (Index i = 0; i < count; ++i)
         chunks.emplace_back(values + done * track.run_bytes + i * chunk_bytes, chunk_bytes);
-      files_->write(array, track.appended / per_chunk, chunks, *executor_);
+      try {
+        files_->write(array, track.appended / per_chunk, chunks, *executor_);
+      } catch (const std::runtime_error&) {
+        track.stored = std::max(track.stored, files_->chunks_written(array) * per_chunk);
+        throw;
+      }
       track.stored = track.appended += count * per_chunk;
       done += count * per_chunk;
       continue;

@@ -28,6 +28,9 @@ class Intake {
   /// Waits until the frames' format is known, which takes no frame. Throws InputError or Interrupted.
   FeedFormat await_format();
 
+  /// Does as Feed's. Call it once the format is known.
+  void require_even_coordinates() { feed_->require_even_coordinates(); }
+
   /// Waits for the next frames, which hold until the next call. There are none once the input has ended.
   ConstBytes next();
 

@@ -40,6 +40,8 @@ class GrowingFiles : public Interface {
 
   /// Writes whole chunks, from number `first` on. That is the next one, or the last one again with more frames in it.
   virtual void write(std::size_t array, Index first, std::span<const ConstBytes> chunks, Executor& executor) = 0;
+  /// How many chunks from the start have been written. Those before the one that a write failed at count.
+  [[nodiscard]] virtual Index chunks_written(std::size_t array) const = 0;
 
   /// Notes the final axes of an output, where the format describes them apart from their coordinates.
   virtual void describe_axes(std::size_t /*output*/, const std::vector<Axis>& /*axes*/) {}

@@ -106,6 +106,11 @@ class GrowingFile final : public GrowingFiles {
     for (Index number = first; const ConstBytes bytes : stored) append(dataset, number++, bytes);
   }
 
+  [[nodiscard]] Index chunks_written(std::size_t array) const override {
+    const std::optional<ChunkIndex>& index = datasets_.at(array).index;
+    return index ? index->count() : 0;
+  }
+
   void publish(const Shape& lengths, const StreamState& state) override {
     if (sync_) file_->sync();
     {

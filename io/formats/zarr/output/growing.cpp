@@ -45,15 +45,36 @@ class GrowingStore final : public GrowingFiles {
 
   void write(std::size_t array, Index first, std::span<const ConstBytes> chunks, Executor& executor) override {
     Member& member = members_.at(array);
-    executor.parallel_for(std::ssize(chunks), [&](Index i) {
+    const auto file_of = [&](Index chunk) {
       Shape position(member.array.spec.rank());
-      if (member.axis) position[*member.axis] = first + i;
-      const fs::path file = store_ / member.path / ChunkKeys{}(position);
+      if (member.axis) position[*member.axis] = chunk;
+      return store_ / member.path / ChunkKeys{}(position);
+    };
+    const auto write_chunk = [&](Index i) {
       const auto write_to = [&](const fs::path& path) { write_chunk_file(path, chunks[i], member.codec); };
-      first + i < member.chunks ? replace(file, write_to) : write_to(file);
-    });
-    member.chunks = first + std::ssize(chunks);
+      first + i < member.chunks ? replace(file_of(first + i), write_to) : write_to(file_of(first + i));
+    };
+    const Index end = first + std::ssize(chunks);
+    const auto remove_unfinished = [&] {
+      std::error_code ignored;
+      for (Index chunk = member.chunks; chunk < end; ++chunk) fs::remove(file_of(chunk), ignored);
+    };
+    try {
+      executor.parallel_for(std::ssize(chunks), write_chunk);
+      member.chunks = end;
+    } catch (const std::runtime_error&) {
+      // On a full disk the later chunks have taken the room of the earlier, so they are tried again in order.
+      remove_unfinished();
+      try {
+        for (Index i = 0; i < std::ssize(chunks); member.chunks = first + ++i) write_chunk(i);
+      } catch (const std::runtime_error&) {
+        remove_unfinished();  // The metadata needs room too.
+        throw;
+      }
+    }
   }
+
+  [[nodiscard]] Index chunks_written(std::size_t array) const override { return members_.at(array).chunks; }
 
   void describe_axes(std::size_t output, const std::vector<Axis>& axes) override {
     const fs::path array = store_ / members_.at(output).path;
