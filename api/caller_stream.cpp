@@ -29,7 +29,7 @@ std::vector<std::string> names_of(const LoweredPipeline& lowered) {
 
 /// The arrays that were lent to the pipeline are read while the stream opens, so the caller's work on them must be
 /// done.
-Lowering when_arrays_are_ready(LoweredPipeline& lowered) {
+StreamLowering when_arrays_are_ready(LoweredPipeline& lowered) {
   for (const auto& named : lowered.document.arrays) {
     const std::optional<int> gpu = named.second.gpu();
     if (!gpu) continue;
@@ -38,7 +38,7 @@ Lowering when_arrays_are_ready(LoweredPipeline& lowered) {
       throw InputError(text("an array on cuda:{} cannot be part of a stream on another device", *gpu));
     cuda::wait_for_caller(*gpu);
   }
-  return std::move(lowered.lowering);
+  return {std::move(lowered.lowering), std::move(lowered.ending)};
 }
 
 }  // namespace
@@ -63,9 +63,9 @@ CallerStream::CallerStream(LoweredPipeline lowered, CallerMonitor& monitor)
   lowered.files.close();
 }
 
-LiveJob& CallerStream::job() {
+StreamRun& CallerStream::run() {
   if (run_.engine().was_reset()) throw RunError("the GPU has been reset since this stream was opened");
-  return run_.job();
+  return run_;
 }
 
 Index CallerStream::count_frames(const CallerArray& array, ArraySpec frames, std::size_t axis,
@@ -103,7 +103,7 @@ Index CallerStream::push(const refocal_array& block, Index first, void* cuda_str
   if (is_dense(block)) {
     const MemoryKind kind = make_reachable(array, cuda_stream);
     return first +
-           job().push(static_cast<const std::byte*>(block.data) + first * frame_bytes, count - first, seconds, kind);
+           run().push(static_cast<const std::byte*>(block.data) + first * frame_bytes, count - first, seconds, kind);
   }
   const std::unique_ptr<Source> source = array.seen_as(spec).source();
   const Index at_once = std::min(ceil_div(kGatheredBytes, frame_bytes), count - first);
@@ -111,15 +111,15 @@ Index CallerStream::push(const refocal_array& block, Index first, void* cuda_str
   for (Region part = whole(spec.shape); first < count; seconds = 0) {
     part.front() = {first, std::min(at_once, count - first)};
     source->read(part, {gathered.data(), part}, run_.engine().executor());
-    first += job().push(gathered.data(), part.front().size, seconds);
+    first += run().push(gathered.data(), part.front().size, seconds);
     if (first < part.front().end()) break;
   }
   return first;
 }
 
 refocal_stream_state CallerStream::wait(double seconds) {
-  const LiveJob::State state = job().wait(seconds);
-  std::ranges::transform(run_.job().ready(), ready_.begin(), &Interval::size);
+  const LiveJob::State state = run().wait(seconds);
+  std::ranges::transform(run_.ready(), ready_.begin(), &Interval::size);
   return static_cast<refocal_stream_state>(state);
 }
 
@@ -140,7 +140,7 @@ CallerStream::Ready CallerStream::output(int index) const {
 
 void CallerStream::pull(int index, const refocal_array* into, void* cuda_stream) {
   const StreamOutput& output = output_at(index);
-  if (into == nullptr) return job().take(index, std::exchange(ready_[index], 0), nullptr);
+  if (into == nullptr) return run().take(index, std::exchange(ready_[index], 0), nullptr);
   const std::string role = "the array for " + names_[index];
   const CallerArray array(*into, order_, role);
   const Index frames = output.axis ? count_frames(array, output.spec, *output.axis, role) : 1;
@@ -149,11 +149,11 @@ void CallerStream::pull(int index, const refocal_array* into, void* cuda_stream)
   if (frames > ready_[index])
     throw InputError(text("{} has room for {}, but {} are ready", role, counted(frames, "frame"), ready_[index]));
   if (is_dense(*into)) {
-    job().take(index, frames, into->data, make_reachable(target, cuda_stream));
+    run().take(index, frames, into->data, make_reachable(target, cuda_stream));
     ready_[index] -= frames;
   } else if (frames > 0) {
     const Buffer dense = allocate_bytes(spec.bytes());
-    job().take(index, frames, dense.data());
+    run().take(index, frames, dense.data());
     ready_[index] -= frames;
     target.sink()->write({dense.data(), whole(spec.shape)}, run_.engine().executor());
   }

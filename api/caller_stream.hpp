@@ -19,7 +19,7 @@ class CallerStream {
   CallerStream(LoweredPipeline lowered, CallerMonitor& monitor);
 
   Index push(const refocal_array& block, Index first, void* cuda_stream, double seconds);
-  void close() { job().close(); }
+  void close() { run().close(); }
   refocal_stream_state wait(double seconds);
 
   [[nodiscard]] Index output_count() const { return std::ssize(run_.lowering().outputs); }
@@ -32,7 +32,7 @@ class CallerStream {
 
  private:
   /// Throws RunError if the caller has reset the GPU.
-  LiveJob& job();
+  StreamRun& run();
   [[nodiscard]] const StreamOutput& output_at(int index) const;
   /// The number of such frames in the array, whose own `axis` counts them. Throws InputError if it holds anything else.
   [[nodiscard]] Index count_frames(const CallerArray& array, ArraySpec frames, std::size_t axis,

@@ -67,7 +67,10 @@ LoweredPipeline::LoweredPipeline(const PipelineBuilder& builder, const CallerArr
   RecordingLoader loader(document, datasets, settings.host_memory, monitor);
   CallerArray main = input;
   const auto lower = [&] {
-    return kind == InputKind::frame ? pipeline.lower_stream(main.spec(), loader) : pipeline.lower(main.spec(), loader);
+    if (kind == InputKind::whole) return pipeline.lower(main.spec(), loader);
+    StreamLowering stream = pipeline.lower_stream(main.spec(), loader);
+    ending = std::move(stream.ending);
+    return std::move(stream.lowering);
   };
   if (order == REFOCAL_COLUMN_MAJOR) {
     // A stream's frames are counted along the slowest axis, so that can have no further ones.

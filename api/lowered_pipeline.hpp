@@ -2,7 +2,7 @@
 
 #include "api/loader.hpp"
 #include "engine/settings.hpp"
-#include "pipeline/lowering.hpp"
+#include "pipeline/ending.hpp"
 
 namespace refocal::api {
 
@@ -21,6 +21,8 @@ struct LoweredPipeline {
   refocal_order order;
   Document document;
   Lowering lowering;
+  /// Only a stream may have one.
+  std::shared_ptr<Ending> ending;
   /// The pipeline's, except that arrays on a GPU choose that GPU where the pipeline names none or several.
   EngineSettings settings;
   /// See RecordingLoader::record.

@@ -62,6 +62,7 @@ add_library(refocal_engine STATIC
   runtime/set_up.cpp
   runtime/slabs.cpp
   runtime/split_endpoint.cpp
+  runtime/spool.cpp
   runtime/stores.cpp
   runtime/workspace.cpp)
 

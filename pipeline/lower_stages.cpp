@@ -5,7 +5,6 @@
 #include "engine/core/error.hpp"
 #include "engine/core/text.hpp"
 #include "engine/live/flow.hpp"
-#include "pipeline/endless_axis.hpp"
 #include "pipeline/options/references.hpp"
 
 namespace refocal {
@@ -136,21 +135,26 @@ void refuse_unused(const std::vector<LoweredStage>& stages, const Graph& graph) 
 }  // namespace
 
 std::vector<LoweredStage> lower_stages(const std::vector<StageCall>& calls, const Scope::Entry& start,
-                                       GraphBuilder& builder) {
+                                       GraphBuilder& builder, std::optional<std::size_t> count) {
   std::vector<LoweredStage> stages;
   const Cancellation outside = builder.later_cancellation;
   // A stage's own body counts too, since all of it runs again in the next round.
   std::vector<Cancellation> from_here_on(calls.size() + 1, outside);
   for (std::size_t i = calls.size(); i-- > 0;)
     from_here_on[i] = std::max(from_here_on[i + 1], most_cancellation({&calls[i], 1}));
-  for (const StageCall& call : calls) {
+  for (const StageCall& call : std::span(calls).first(count.value_or(calls.size()))) {
     builder.later_cancellation = from_here_on[stages.size()];
-    Scope::Entry entry = lower_stage(call, stages.size(), stages.empty() ? start : stages.back().entry, builder);
+    Scope::Entry entry;
+    try {
+      entry = lower_stage(call, stages.size(), stages.empty() ? start : stages.back().entry, builder);
+    } catch (const StreamRefusal& refusal) {
+      throw RefusedStage(refusal, stages.size());
+    }
     if (!entry.name.empty()) builder.scope.add(entry);
     stages.push_back({&call, std::move(entry), builder.graph.nodes.size()});
   }
   builder.later_cancellation = outside;
-  if (!stages.empty()) refuse_unused(stages, builder.graph);
+  if (!stages.empty() && !count) refuse_unused(stages, builder.graph);
   return stages;
 }
 

@@ -1,8 +1,8 @@
-// Finds the nominal length that stands for a stream's endless axis.
+// Finds the nominal length that stands for a stream's endless axis, and the stages that must wait for its end.
 
 #include "engine/core/text.hpp"
 #include "engine/live/endless.hpp"
-#include "pipeline/endless_axis.hpp"
+#include "pipeline/lower_stages.hpp"
 #include "pipeline/pipeline.hpp"
 
 namespace refocal {
@@ -63,28 +63,23 @@ double largest_step(const Graph& graph) {
   return largest;
 }
 
-}  // namespace
+ArraySpec stack_of(Index frames, ArraySpec frame) {
+  frame.shape.insert(frame.shape.begin(), frames);
+  return frame;
+}
 
-Lowering Pipeline::lower_stream(const ArraySpec& frame, ArrayLoader& loader, std::vector<Axis> axes,
-                                Index max_length) const {
-  if (frame.elements() == 0) throw InputError(text("a stream's frames cannot be empty, as {} is", frame.describe()));
-  if (std::ssize(frame.shape) >= kMaxAxes) throw InputError(text("a frame has fewer than {} axes", kMaxAxes));
-  const auto lower_for = [&](Index length) {
-    ArraySpec input = frame;
-    input.shape.insert(input.shape.begin(), length);
-    return lower_graph(input, loader, axes, std::make_shared<Endless>());
-  };
+CutLowering lower_for_nominal_length(const std::function<CutLowering(Index)>& lower_for, Index max_length) {
   std::vector<std::string> errors;
   for (const Index trial : kTrialLengths) {
     Index length = trial;
     try {
-      const double per_frame = largest_step(lower_for(trial).graph) / static_cast<double>(trial);
+      const double per_frame = largest_step(lower_for(trial).lowering.graph) / static_cast<double>(trial);
       const double affordable = std::min(kMaxNominalElements / per_frame, static_cast<double>(max_length));
       length = std::max(kNominalPerTrial * trial, static_cast<Index>(affordable));
       length = trial % kCycle == 0 ? length - length % kCycle : length | 1;
-      Lowering lowering = lower_for(length);
-      for (std::string& warning : lowering.warnings) warning = without_length(warning, length);
-      return lowering;
+      CutLowering live = lower_for(length);
+      for (std::string& warning : live.lowering.warnings) warning = without_length(warning, length);
+      return live;
     } catch (const TooFewAxes& error) {
       throw TooFewAxes(without_length(error.what(), length));
     } catch (const StreamRefusal&) {
@@ -96,6 +91,77 @@ Lowering Pipeline::lower_stream(const ArraySpec& frame, ArrayLoader& loader, std
   // The fault that does not change with the length is the real one.
   const auto repeated = std::adjacent_find(errors.rbegin(), errors.rend());
   throw InputError(repeated != errors.rend() ? *repeated : without_changing_numbers(errors[0], errors[1]));
+}
+
+/// Throws the refusal unless its stage, and those after it, can run when the stream has been closed.
+TrialRuns try_as_tail(const RefusedStage& refusal, const std::function<CutLowering(Index)>& lower_run) {
+  TrialRuns runs;
+  try {
+    runs = {lower_run(kCycle), lower_run(2 * kCycle)};
+  } catch (const InputError&) {
+    throw StreamRefusal(refusal.what());
+  }
+  // Blocks are joined along one axis.
+  const Graph& shorter = runs.shorter.lowering.graph;
+  const Graph& longer = runs.longer.lowering.graph;
+  for (std::size_t i = 0; i < shorter.outputs.size(); ++i) {
+    if (axes_that_differ(shorter.arrays[shorter.outputs[i]], longer.arrays[longer.outputs[i]]).size() > 1)
+      throw StreamRefusal(refusal.what());
+  }
+  return runs;
+}
+
+bool grows(std::size_t stage, const TrialRuns& runs) {
+  const auto result_in = [&](const CutLowering& run) { return run.lowering.graph.arrays[run.cuts[stage + 1]]; };
+  return result_in(runs.shorter) != result_in(runs.longer);
+}
+
+}  // namespace
+
+CutLowering Pipeline::lower_frames(Index frames, const ArraySpec& frame, ArrayLoader& loader,
+                                   std::vector<Axis> axes) const {
+  if (axes.size() > frame.rank() && axes.front().is_known()) axes.front() = even_axis(axes.front(), {0, frames});
+  return lower_graph(stack_of(frames, frame), loader, std::move(axes), nullptr);
+}
+
+StreamLowering Pipeline::lower_stream(const ArraySpec& frame, ArrayLoader& loader, std::vector<Axis> axes,
+                                      Index max_length) const {
+  if (frame.elements() == 0) throw InputError(text("a stream's frames cannot be empty, as {} is", frame.describe()));
+  if (std::ssize(frame.shape) >= kMaxAxes) throw InputError(text("a frame has fewer than {} axes", kMaxAxes));
+  const auto arrays = std::make_shared<HeldArrays>(loader);
+  const auto lower_run = [pipeline = *this, frame, arrays, axes](Index frames) {
+    return pipeline.lower_frames(frames, frame, *arrays, axes);
+  };
+  std::shared_ptr<Endless> endless;
+  std::optional<std::size_t> tail;
+  const auto lower_live = [&](Index length) {
+    endless = std::make_shared<Endless>();
+    return lower_graph(stack_of(length, frame), *arrays, axes, endless, tail);
+  };
+  CutLowering live;
+  std::optional<TrialRuns> runs;
+  try {
+    live = lower_for_nominal_length(lower_live, max_length);
+  } catch (const RefusedStage& refusal) {
+    runs = try_as_tail(refusal, lower_run);
+    const bool is_growing = grows(refusal.place, *runs);
+    if (is_growing && refusal.place + 1 < stages_.size()) throw;
+    tail = refusal.place;
+    live = lower_for_nominal_length(lower_live, max_length);
+    // Whoever asks for frames from a stream most often expects them as they come.
+    if (const StageCall& call = stages_[refusal.place]; is_growing) {
+      live.lowering.warnings.push_back(call.wiring.all().located(
+          text("this {} needs all of the stream's frames, so they are kept, and its result comes only on closing",
+               call.type->type)));
+    }
+  }
+  StreamLowering stream = add_ending(std::move(live), *endless, runs);
+  if (stream.ending) {
+    arrays->detach();
+    stream.ending->arrays = arrays;
+    stream.ending->lower = lower_run;
+  }
+  return stream;
 }
 
 }  // namespace refocal

@@ -86,11 +86,11 @@ Pipeline::Pipeline(const Value& document) {
 }
 
 Lowering Pipeline::lower(const ArraySpec& input, ArrayLoader& loader, std::vector<Axis> axes) const {
-  return lower_graph(input, loader, std::move(axes), nullptr);
+  return lower_graph(input, loader, std::move(axes), nullptr).lowering;
 }
 
-Lowering Pipeline::lower_graph(const ArraySpec& input, ArrayLoader& loader, std::vector<Axis> axes,
-                               std::shared_ptr<Endless> endless) const {
+CutLowering Pipeline::lower_graph(const ArraySpec& input, ArrayLoader& loader, std::vector<Axis> axes,
+                                  std::shared_ptr<Endless> endless, std::optional<std::size_t> tail) const {
   GraphBuilder builder(precision_, loader);
   const ArrayId frames = builder.add_main_input(input);
   if (endless) endless->roots[frames] = 0;
@@ -102,27 +102,33 @@ Lowering Pipeline::lower_graph(const ArraySpec& input, ArrayLoader& loader, std:
   std::vector<ArrayId> further;
   for (const Value& address : inputs_) further.push_back(add_further_input(address, builder));
   builder.graph.suggest_pass_boundary();
-  const std::vector<LoweredStage> stages = lower_stages(stages_, main, builder);
+  const std::vector<LoweredStage> stages = lower_stages(stages_, main, builder, tail);
 
   Lowering lowering;
   const auto is_output = [](const LoweredStage& stage) { return stage.call->wiring["output"].flag; };
-  lowering.outputs = {stages.empty() ? add_output({.variable = main.variable, .keeps_values = true}, false, builder)
-                                     : add_output(stages.back().entry, is_output(stages.back()), builder)};
+  if (!tail) {
+    lowering.outputs = {stages.empty() ? add_output({.variable = main.variable, .keeps_values = true}, false, builder)
+                                       : add_output(stages.back().entry, is_output(stages.back()), builder)};
+  }
+  std::vector<ArrayId> cuts{frames};
   for (const LoweredStage& stage : stages) {
-    if (is_output(stage) && &stage != &stages.back())
+    cuts.push_back(stage.entry.variable.array);
+    if (is_output(stage) && (tail || &stage != &stages.back()))
       lowering.outputs.push_back(add_output(stage.entry, true, builder));
   }
   Graph& graph = builder.graph;
   for (const ReadingArray& reading : builder.readings) graph.outputs.push_back(reading.array);
 
-  const std::vector<bool> is_needed = graph.needed_for(graph.outputs);
-  for (std::size_t i = 0; i < further.size(); ++i) {
-    if (!is_needed[further[i]]) inputs_[i].fail(text(R"(no stage uses the input "{}")", inputs_[i].key));
-  }
-  if (!is_needed[graph.inputs.front()])
-    stages_.front().wiring.all().fail(R"(no stage uses the main input; one needs input = "input")");
   put_side_branches_first(graph, stages);
-  graph.prune();
+  if (!tail) {
+    const std::vector<bool> is_needed = graph.needed_for(graph.outputs);
+    for (std::size_t i = 0; i < further.size(); ++i) {
+      if (!is_needed[further[i]]) inputs_[i].fail(text(R"(no stage uses the input "{}")", inputs_[i].key));
+    }
+    if (!is_needed[graph.inputs.front()])
+      stages_.front().wiring.all().fail(R"(no stage uses the main input; one needs input = "input")");
+    graph.prune();
+  }
 
   lowering.graph = std::move(graph);
   lowering.side_inputs = std::move(builder.side_inputs);
@@ -136,7 +142,7 @@ Lowering Pipeline::lower_graph(const ArraySpec& input, ArrayLoader& loader, std:
   lowering.precision = builder.precision;
   lowering.uniform_precision = builder.uniform_precision();
   lowering.endless = builder.endless;
-  return lowering;
+  return {std::move(lowering), std::move(cuts)};
 }
 
 }  // namespace refocal

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "engine/settings.hpp"
-#include "pipeline/lowering.hpp"
+#include "pipeline/ending.hpp"
 #include "pipeline/stage_call.hpp"
 
 namespace refocal {
@@ -22,13 +22,17 @@ class Pipeline {
 
   /// The steps for a stream of such frames, along a first axis of a nominal length, which is near `max_length` or
   /// below. `axes` include that one, with its first two coordinates. Throws InputError, also if a stage needs the
-  /// stream's end before its last frames are done with.
-  [[nodiscard]] Lowering lower_stream(const ArraySpec& frame, ArrayLoader& loader, std::vector<Axis> axes = {},
-                                      Index max_length = Index{1} << 40) const;
+  /// stream's end, and is neither the last nor one whose result has a fixed size.
+  [[nodiscard]] StreamLowering lower_stream(const ArraySpec& frame, ArrayLoader& loader, std::vector<Axis> axes = {},
+                                            Index max_length = Index{1} << 40) const;
 
  private:
-  [[nodiscard]] Lowering lower_graph(const ArraySpec& input, ArrayLoader& loader, std::vector<Axis> axes,
-                                     std::shared_ptr<Endless> endless) const;
+  /// With a `tail`, it has only the stages before that one. It then has no main output, and is not pruned.
+  [[nodiscard]] CutLowering lower_graph(const ArraySpec& input, ArrayLoader& loader, std::vector<Axis> axes,
+                                        std::shared_ptr<Endless> endless, std::optional<std::size_t> tail = {}) const;
+  /// For a run on this many of a stream's frames.
+  [[nodiscard]] CutLowering lower_frames(Index frames, const ArraySpec& frame, ArrayLoader& loader,
+                                         std::vector<Axis> axes) const;
 
   EngineSettings settings_;
   std::optional<Scalar> precision_;

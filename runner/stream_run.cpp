@@ -2,6 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "engine/core/slice.hpp"
 #include "engine/core/text.hpp"
 #include "runner/report.hpp"
 
@@ -33,15 +34,14 @@ ArraySpec StreamOutput::block(Index frames) const {
 std::vector<Axis> StreamOutput::axes_of(Interval frames) const {
   std::vector<Axis> result = axes;
   if (!axis || !axes[*axis].is_known()) return result;
-  const std::vector<double>& start = axes[*axis].coordinates;
-  result[*axis].coordinates.clear();
-  for (Index frame = frames.begin; frame < frames.end(); ++frame)
-    result[*axis].coordinates.push_back(start[0] + static_cast<double>(frame) * (start[1] - start[0]));
+  const bool is_listed = frames.end() <= std::ssize(axes[*axis].coordinates);
+  result[*axis] =
+      is_listed ? slice_axes(axes, {{*axis, frames.begin, 1, frames.size}}).front() : even_axis(axes[*axis], frames);
   return result;
 }
 
-StreamRun::StreamRun(Lowering lowering, const EngineSettings& settings, Monitor& monitor)
-    : lowering_(std::move(lowering)),
+StreamRun::StreamRun(StreamLowering lowered, const EngineSettings& settings, Monitor& monitor)
+    : lowering_(std::move(lowered.lowering)),
       engine_(settings),
       job_(plan_stream(lowering_, engine_, settings), engine_.device(), engine_.executor(), further_sources(lowering_),
            settings.scratch.value_or(""), monitor) {
@@ -50,22 +50,39 @@ StreamRun::StreamRun(Lowering lowering, const EngineSettings& settings, Monitor&
   for (const ReadingArray& reading : lowering_.readings)
     outputs_.push_back({.name = reading.name, .is_reading = true, .unit = reading.unit});
   const Flow& flow = job_.plan().flow;
-  for (std::size_t index = 0; StreamOutput & output : outputs_) {
-    const ArrayId array = flow.graph.outputs[index++];
-    output.axis = flow.arrays[array].axis;
-    output.spec = flow.graph.arrays[array];
+  for (std::size_t index = 0; index < outputs_.size(); ++index) {
+    StreamOutput& output = outputs_[index];
+    const Ending::Result result = lowered.ending ? lowered.ending->results[index] : Ending::Result{.output = index};
+    output.axis = result.output ? flow.arrays[flow.graph.outputs[*result.output]].axis : result.axis;
+    output.spec = result.output ? flow.graph.arrays[flow.graph.outputs[*result.output]] : result.spec;
     output.spec = output.block(0);
     output.axes.resize(output.spec.rank());
+    output.is_provisional = !result.output || result.waits_for_head;
   }
+  if (lowered.ending) closing_ = std::make_unique<ClosingRun>(lowered.ending, job_, engine_, settings, monitor);
+}
+
+LiveJob::State StreamRun::wait(double seconds) {
+  if (!closing_) return job_.wait(seconds);
+  const LiveJob::State state = closing_->wait(seconds);
+  const std::lock_guard lock(mutex_);
+  for (std::size_t index = 0; StreamOutput & output : outputs_) {
+    const ClosingRun::Result* const made = closing_->result(index++);
+    if (made == nullptr) continue;
+    output.spec = made->store.source->spec();
+    output.spec = output.block(0);
+    if (!output.is_reading) output.axes = made->axes;
+  }
+  return state;
 }
 
 std::vector<ResultBlock> StreamRun::pull(double seconds) {
   std::vector<ResultBlock> blocks;
-  if (job_.wait(seconds) != LiveJob::State::ready) return blocks;
-  for (const Interval frames : job_.ready()) {
+  if (wait(seconds) != LiveJob::State::ready) return blocks;
+  for (const Interval frames : ready()) {
     const ArraySpec spec = outputs_[blocks.size()].block(frames.size);
     Buffer data = allocate_bytes(frames.size > 0 ? spec.bytes() : 0);
-    job_.take(blocks.size(), frames.size, data.data());
+    take(blocks.size(), frames.size, data.data());
     blocks.push_back({frames, spec, std::move(data)});
   }
   return blocks;
@@ -79,8 +96,11 @@ std::vector<std::string> StreamRun::warnings() const {
   };
   std::vector<std::string> found =
       explain_stream(job_.diagnostics(), std::ranges::none_of(job_.plan().passes, cuts_frames));
+  for (const std::string& warning : closing_ ? closing_->warnings() : std::vector<std::string>()) {
+    if (!contains(found, warning) && !contains(lowering_.warnings, warning)) found.push_back(warning);
+  }
   const Index frames = job_.frames_pushed();
-  if (job_.is_finished() && frames > 0 && contains(job_.ready(), Interval{}))
+  if (is_finished() && frames > 0 && contains(ready(), Interval{}))
     found.push_back(text("a result is empty, since the stream ended after only {}", counted(frames, "frame")));
   return found;
 }
@@ -95,16 +115,18 @@ Json StreamRun::describe() const {
             {"frames", job_.frames_pushed()},
             {"device_bytes", plan.peak.device},
             {"host_bytes", plan.peak.host},
+            {"keeps_all_frames", closing_ && closing_->has_tail()},
             {"warnings", lowering_.warnings}};
   if (!engine_.why_no_gpu().empty()) json["why_no_gpu"] = engine_.why_no_gpu();
   for (const std::string& warning : warnings()) json["warnings"].push_back(warning);
   json["readings"] = Json::array();
-  const std::vector<Interval> ready = job_.ready();
+  const std::vector<Interval> frames = ready();
+  const std::lock_guard lock(mutex_);
   for (std::size_t index = 0; index < outputs_.size(); ++index) {
     const StreamOutput& output = outputs_[index];
     json[output.is_reading ? "readings" : "outputs"].push_back(
         {{"name", output.name},
-         {"shape", output.block(ready[index].end()).shape},
+         {"shape", output.block(frames[index].end()).shape},
          {"dtype", output.spec.dtype.name()},
          {"axes", describe_axes(output.axes)},
          {"stream_axis", output.axis ? Json(*output.axis) : Json()}});

@@ -2,9 +2,7 @@
 
 #include <nlohmann/json_fwd.hpp>
 
-#include "engine/engine.hpp"
-#include "engine/live/live_job.hpp"
-#include "pipeline/lowering.hpp"
+#include "runner/closing_run.hpp"
 
 namespace refocal {
 
@@ -16,11 +14,14 @@ struct StreamOutput {
   ArraySpec spec;
   /// The axis along which its blocks join. An output without one comes once and whole, as a mean of all frames does.
   std::optional<std::size_t> axis;
-  /// That along `axis` has only its first two coordinates, if it has any. The others follow evenly.
+  /// That along `axis` has only its first two coordinates, if it has any. The others follow evenly. A result
+  /// that is made on closing has none there before, and then all.
   std::vector<Axis> axes;
   bool is_reading = false;
   /// Only a reading has one.
   std::string unit;
+  /// Whether it may be made on closing. Its shape and axes are settled only when it comes.
+  bool is_provisional = false;
 
   /// The type and shape of a block of this many frames.
   [[nodiscard]] ArraySpec block(Index frames) const;
@@ -42,22 +43,26 @@ class StreamRun final : public Interface {
  public:
   /// Takes what Pipeline::lower_stream gives, and computes all that depends on no frame. Throws InputError if the
   /// caps are too small. The monitor is told nothing, but can stop the set-up by throwing.
-  StreamRun(Lowering lowering, const EngineSettings& settings, Monitor& monitor);
+  StreamRun(StreamLowering lowered, const EngineSettings& settings, Monitor& monitor);
 
   /// Its shapes have a nominal length along the endless axis.
   [[nodiscard]] const Lowering& lowering() const { return lowering_; }
   [[nodiscard]] const Engine& engine() const { return engine_; }
   /// The lowering's outputs, and then its readings.
   [[nodiscard]] const std::vector<StreamOutput>& outputs() const { return outputs_; }
-  /// For a caller that has memory of its own for the results.
-  [[nodiscard]] LiveJob& job() { return job_; }
+  [[nodiscard]] const LivePlan& plan() const { return job_.plan(); }
 
-  /// These do as LiveJob's.
+  /// These do as LiveJob's, for `outputs`.
   Index push(const void* frames, Index count, double seconds, MemoryKind kind = MemoryKind::pageable) {
-    return job_.push(frames, count, seconds, kind);
+    return closing_ ? closing_->push(frames, count, seconds, kind) : job_.push(frames, count, seconds, kind);
   }
   void close() { job_.close(); }
-  [[nodiscard]] bool is_finished() const { return job_.is_finished(); }
+  LiveJob::State wait(double seconds);
+  [[nodiscard]] std::vector<Interval> ready() const { return closing_ ? closing_->ready() : job_.ready(); }
+  void take(std::size_t output, Index count, void* to, MemoryKind kind = MemoryKind::pageable) {
+    closing_ ? closing_->take(output, count, to, kind) : job_.take(output, count, to, kind);
+  }
+  [[nodiscard]] bool is_finished() const { return closing_ ? closing_->is_finished() : job_.is_finished(); }
 
   /// Waits this long at most for results, and returns all that are ready: a block for each output, of which some may
   /// have no frames. Returns no blocks if the time is up or the stream is finished. Throws what stopped the stream.
@@ -72,6 +77,9 @@ class StreamRun final : public Interface {
   Lowering lowering_;
   Engine engine_;
   LiveJob job_;
+  std::unique_ptr<ClosingRun> closing_;
+  /// The pulling thread holds it to change the outputs, which `describe` may read on another.
+  mutable std::mutex mutex_;
   std::vector<StreamOutput> outputs_;
 };
 

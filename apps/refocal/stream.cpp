@@ -8,6 +8,7 @@
 #include "apps/refocal/live_preview.hpp"
 #include "apps/refocal/pusher.hpp"
 #include "apps/refocal/stream_request.hpp"
+#include "engine/core/even_step.hpp"
 #include "engine/core/text.hpp"
 #include "engine/platform/platform.hpp"
 #include "io/checkpoint/run_folder.hpp"
@@ -94,7 +95,8 @@ class Acquisition {
 
   void run() {
     platform::catch_interrupts();
-    StreamRequest request(recipe_, intake_->await_format());
+    StreamRequest request(recipe_, intake_->await_format(), output_);
+    if (even_step(request.format().axes.front()) && request.needs_coordinates()) intake_->require_even_coordinates();
     for (const auto* files : {&request.format().files, &request.loader().files()})
       rules_.inputs.insert(rules_.inputs.end(), files->begin(), files->end());
     rules_.frames = request.loader().frames();
@@ -147,12 +149,21 @@ class Acquisition {
   /// Returns why the pipeline could not finish, as when a stage has had too few frames.
   std::string store_results(StreamRun& run, const Pusher& pusher, GrowingResult& result) const try {
     constexpr double kPatience = 0.05;
+    const std::vector<StreamOutput> declared = run.outputs();
     for (StatusLine status(!arguments_.quiet); !run.is_finished(); status.update(pusher.taken(), pusher.dropped())) {
       const std::vector<ResultBlock> blocks = run.pull(kPatience);
       for (std::size_t i = 0; i < blocks.size(); ++i) {
         const auto& [frames, spec, data] = blocks[i];
         if (frames.size == 0) continue;
-        result.append(i, data.data(), spec.rank() == 0 ? 1 : spec.shape[run.outputs()[i].axis.value_or(0)]);
+        const std::size_t axis = declared[i].axis.value_or(0);
+        for (const std::size_t other : axes_that_differ(spec, declared[i].spec)) {
+          if (other != axis) {
+            throw InputError(
+                text("the stream was so short that a result is {}, and its file can be shortened only along axis {}",
+                     spec.describe(), axis));
+          }
+        }
+        result.append(i, data.data(), spec.rank() == 0 ? 1 : spec.shape[axis]);
       }
       result.check();
     }
@@ -171,10 +182,7 @@ class Acquisition {
     if (failure.empty()) failure = refusal;
     taken_ = pusher.taken();
     dropped_ = pusher.dropped();
-    if (dropped_ == 0) {
-      const std::vector<Lowering::Output> outputs = request.final_outputs(taken_);
-      for (std::size_t i = 0; i < outputs.size(); ++i) result.complete_axes(i, outputs[i].axes);
-    }
+    complete_axes(request, result);
     result.close();
     if (preview_) preview_->finish();
     const Leftovers left = intake_->leftovers();
@@ -183,14 +191,23 @@ class Acquisition {
     if (dropped_ > 0) warn({text("{} of {} were dropped", dropped_, counted(taken_ + dropped_, "frame"))});
     if (failure.empty()) failure = left.failure;
     if (request.has_become_uneven(taken_ + dropped_)) {
-      const std::string change =
-          text("the coordinates along {} did not stay evenly spaced, and the stages went on with their first step",
-               request.format().axes.front().name);
-      if (failure.empty() && request.needs_coordinates())
-        return change + ", so the result is wrong; run without --follow";
-      warn({change});
+      warn({text("the coordinates along {} did not stay evenly spaced, and the stages went on with their first step",
+                 request.format().axes.front().name)});
     }
     return failure;
+  }
+
+  void complete_axes(StreamRequest& request, GrowingResult& result) const {
+    const std::vector<Lowering::Output> outputs =
+        dropped_ == 0 ? request.final_outputs(taken_) : std::vector<Lowering::Output>();
+    for (std::size_t i = 0; i < request.run().lowering().outputs.size(); ++i) {
+      const StreamOutput& made = request.run().outputs()[i];
+      if (i < outputs.size()) {
+        result.complete_axes(i, outputs[i].axes);
+      } else if (made.is_provisional && (dropped_ == 0 || !made.axis)) {
+        result.complete_axes(i, made.axes);
+      }
+    }
   }
 
   void report(const GrowingResult& result, const StreamRun& run, double seconds) const {

@@ -23,9 +23,11 @@ std::vector<Axis> axes_for_stream(std::vector<Axis> axes) {
   return axes;
 }
 
-StreamRun start(const Recipe& recipe, const FeedFormat& format, FileLoader& loader) {
+StreamRun start(const Recipe& recipe, const FeedFormat& format, FileLoader& loader, const Address& output) {
   ProgressBar stops_on_interrupt(0, 0, false);
-  return {recipe.pipeline.lower_stream(format.frame, loader, axes_for_stream(format.axes)), recipe.pipeline.settings(),
+  EngineSettings settings = recipe.pipeline.settings();
+  if (!settings.scratch) settings.scratch = OutputTarget(output.file, {}, {}).path().parent_path();
+  return {recipe.pipeline.lower_stream(format.frame, loader, axes_for_stream(format.axes)), settings,
           stops_on_interrupt};
 }
 
@@ -39,8 +41,8 @@ ArraySpec without_frames(const StreamOutput& output) {
 
 }  // namespace
 
-StreamRequest::StreamRequest(const Recipe& recipe, FeedFormat format)
-    : recipe_(recipe), format_(std::move(format)), run_(start(recipe_, format_, loader_)) {}
+StreamRequest::StreamRequest(const Recipe& recipe, FeedFormat format, const Address& output)
+    : recipe_(recipe), format_(std::move(format)), run_(start(recipe_, format_, loader_, output)) {}
 
 ResultOrder StreamRequest::order(const Address& output, const RunArguments& arguments) const {
   const Lowering& lowering = run_.lowering();
@@ -56,8 +58,9 @@ ResultOrder StreamRequest::order(const Address& output, const RunArguments& argu
     const std::size_t number = outputs.size();
     const Lowering::Output& lowered = lowering.outputs.at(number);
     std::vector<Axis> axes = each.axes;
-    if (each.axis && !named[number].axes.empty())
-      axes[*each.axis] = first_coordinates(named[number].axes[*each.axis], 0);
+    if (const std::size_t axis = each.axis.value_or(0);
+        (each.axis || each.is_provisional) && !named[number].axes.empty())
+      axes[axis] = first_coordinates(named[number].axes[axis], 0);
     outputs.push_back({spec, axes, lowered.is_stored_by_name ? lowered.name : "", likeness_of(lowering, lowered, {})});
   }
   provenance.input = Address{format_.address.file.filename(), format_.address.dataset}.describe();
@@ -74,7 +77,7 @@ std::vector<Lowering::Output> StreamRequest::outputs_with_named_axes() const try
   axes.front().coordinates = {0, 1};
   axes.front().exact.clear();
   FileLoader loader;
-  return recipe_.pipeline.lower_stream(format_.frame, loader, std::move(axes)).outputs;
+  return recipe_.pipeline.lower_stream(format_.frame, loader, std::move(axes)).lowering.outputs;
 } catch (const InputError&) {
   return run_.lowering().outputs;
 }

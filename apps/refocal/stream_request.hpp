@@ -9,8 +9,8 @@ namespace refocal::app {
 /// A pipeline that is set up for a feed's frames, and what its result will hold. Making it takes no frame.
 class StreamRequest {
  public:
-  /// Throws InputError.
-  StreamRequest(const Recipe& recipe, FeedFormat format);
+  /// Scratch files go beside the output, unless the recipe says where. Throws InputError.
+  StreamRequest(const Recipe& recipe, FeedFormat format, const Address& output);
 
   [[nodiscard]] StreamRun& run() { return run_; }
   [[nodiscard]] const FeedFormat& format() const { return format_; }

@@ -23,6 +23,8 @@ struct Endless {
   Steps positional;
   /// Inputs of one float64, each of which becomes the number of frames that one of the `totals` has seen.
   std::map<ArrayId, std::shared_ptr<const Step>> counts;
+  /// How many of the graph's last outputs are only kept for the end, so that they may stay on the device.
+  std::size_t kept_outputs = 0;
 };
 
 }  // namespace refocal

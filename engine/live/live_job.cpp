@@ -14,20 +14,10 @@ constexpr Index kPushedPieceBytes = 16 * kMiB;
 /// The pushing thread launches a piece of this size itself if the worker sleeps, which spares the frame the time that
 /// it takes to wake. Smaller ones gather into larger chunks meanwhile.
 constexpr Index kMinLaunchedBytes = 256 * kKiB;
+/// A thread that pushes again sooner than this is behind its source, and has no time to launch.
+constexpr double kSecondsOfLeisure = 2e-4;
 /// For this long a caller waits for another side that no thread has used yet, and that it may have to serve itself.
 constexpr double kSecondsForUnknownSide = 0.05;
-
-class StopWhen final : public Monitor {
- public:
-  explicit StopWhen(const std::atomic<bool>& flag) : flag_(flag) {}
-
-  void progress(Index /*chunks_done*/, Index /*chunks*/) override {
-    if (flag_) throw Interrupted();
-  }
-
- private:
-  const std::atomic<bool>& flag_;
-};
 
 /// Whether each head gets all its frames, and each total some, from a stream that ends after this many.
 bool is_long_enough(const Flow& flow, Index frames) {
@@ -120,12 +110,12 @@ void LiveJob::conclude() {
   if (scheduler_.is_complete() || pushed_ == 0) return;
   const std::string step = scheduler_.starved_step();
   REFOCAL_CHECK(!step.empty());
-  throw InputError(text("the stream ended after {}, which is too few for its {}; it needs {}",
-                        counted(pushed_, "frame"), step, frames_needed(plan().flow)));
+  throw EndedTooSoon(text("the stream ended after {}, which is too few for its {}; it needs {}",
+                          counted(pushed_, "frame"), step, frames_needed(plan().flow)));
 }
 
-void LiveJob::announce(Index bytes) {
-  if (bytes >= kMinLaunchedBytes && is_idle_ && !is_over_) {
+void LiveJob::announce(bool may_launch) {
+  if (may_launch && is_idle_ && !is_over_) {
     try {
       device_.activate();
       scheduler_.launch_ready();
@@ -162,6 +152,7 @@ void LiveJob::copy(Side& side, const Runs& runs, const std::byte* from, std::byt
 Index LiveJob::push(const void* frames, Index count, double seconds, MemoryKind kind) {
   const double deadline = now() + seconds;
   const Lock only_pusher(pushing_.mutex);
+  const bool has_leisure = now() - last_push_ > kSecondsOfLeisure;
   FrameRing& ring = scheduler_.input();
   const Index element_bytes = ring.spec().dtype.bytes();
   const Index frame_bytes = ring.spec().bytes() / ring.spec().shape.front();
@@ -184,8 +175,9 @@ Index LiveJob::push(const void* frames, Index count, double seconds, MemoryKind 
     }
     lock.lock();
     pushed_ = ring.written = piece.end();
-    announce(piece.size * frame_bytes);
+    announce(has_leisure && piece.size * frame_bytes >= kMinLaunchedBytes);
   }
+  last_push_ = now();
   return ring.written - all.begin;
 }
 
@@ -193,7 +185,7 @@ void LiveJob::close() {
   const Lock only_pusher(pushing_.mutex);
   const Lock lock(mutex_);
   scheduler_.input().is_complete = true;
-  announce(0);
+  announce();
 }
 
 bool LiveJob::has_results() const {
@@ -238,7 +230,18 @@ void LiveJob::take(std::size_t output, Index count, void* to, MemoryKind kind) {
   }
   lock.lock();
   scheduler_.take(output, count);
-  announce(0);
+  announce();
+}
+
+void LiveJob::release(std::size_t output) {
+  const Lock lock(mutex_);
+  scheduler_.release(output);
+  announce();
+}
+
+bool LiveJob::has_all_heads() const {
+  const Lock lock(mutex_);
+  return scheduler_.has_all_heads();
 }
 
 bool LiveJob::is_finished() const {

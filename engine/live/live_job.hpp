@@ -8,8 +8,27 @@
 
 namespace refocal {
 
+/// The stream has been closed before a head had all its frames, or a total any.
+class EndedTooSoon : public InputError {
+ public:
+  using InputError::InputError;
+};
+
+/// Stops a run once another thread has set the flag.
+class StopWhen final : public Monitor {
+ public:
+  explicit StopWhen(const std::atomic<bool>& flag) : flag_(flag) {}
+
+  void progress(Index /*chunks_done*/, Index /*chunks*/) override {
+    if (flag_) throw Interrupted();
+  }
+
+ private:
+  const std::atomic<bool>& flag_;
+};
+
 /// A plan that runs on frames as they come, on a thread of its own. One thread may push and close while another waits
-/// and takes. Nothing else may use the device while it lasts.
+/// and takes. Nothing else may use the device while it has work.
 class LiveJob final : public Interface {
  public:
   enum class State : std::uint8_t {
@@ -40,7 +59,10 @@ class LiveJob final : public Interface {
   [[nodiscard]] std::vector<Interval> ready() const;
   /// Copies the first of those out, densely, or drops them if `to` is null.
   void take(std::size_t output, Index count, void* to, MemoryKind kind = MemoryKind::pageable);
+  /// Says that no more of an output will be taken, so that its frames wait for nothing.
+  void release(std::size_t output);
 
+  [[nodiscard]] bool has_all_heads() const;
   [[nodiscard]] bool is_finished() const;
   [[nodiscard]] Index frames_pushed() const;
   [[nodiscard]] Index chunks() const;
@@ -63,7 +85,7 @@ class LiveJob final : public Interface {
   /// Does the next thing that there is to do, and returns false once the stream is over.
   bool advance(Lock& lock);
   void conclude();
-  void announce(Index bytes);
+  void announce(bool may_launch = false);
   /// Waits for `is_over`, but not for what only this thread could do at the other side once the job is idle.
   template <class Predicate>
   void wait_on(const Side& other, Lock& lock, double deadline, const Predicate& is_over);
@@ -74,6 +96,8 @@ class LiveJob final : public Interface {
   Executor& executor_;
   LiveScheduler scheduler_;
   Side pushing_;
+  /// When the last push returned. The pushing side's mutex guards it.
+  double last_push_ = 0;
   Side pulling_;
 
   /// It guards the scheduler and all below.

@@ -97,7 +97,9 @@ void check_frames(const Flow& flow) {
 
 class LivePlanner {
  public:
-  LivePlanner(Flow flow, const Limits& limits, bool resident) : limits_(limits), resident_(resident) {
+  LivePlanner(Flow flow, const Endless& endless, const Limits& limits, bool resident)
+      : limits_(limits), resident_(resident), results_(flow.graph.outputs) {
+    results_.resize(results_.size() - endless.kept_outputs);
     plan_.flow = std::move(flow);
     limits_.devices = 1;
     limits_.input_layouts.clear();
@@ -167,8 +169,7 @@ class LivePlanner {
     const Graph& graph = plan_.flow.graph;
     std::map<ArrayId, bool> wants_device{{graph.inputs.front(), resident_}};
     const auto add_outputs = [&](const std::vector<ArrayId>& outputs, bool on_device) {
-      for (const ArrayId array : outputs)
-        wants_device[array] = on_device && (resident_ || !contains(graph.outputs, array));
+      for (const ArrayId array : outputs) wants_device[array] = on_device && (resident_ || !contains(results_, array));
     };
     if (opening_) add_outputs(opening_->outputs, true);
     for (const OnceJob& later : plan_.later) add_outputs(later.outputs, true);
@@ -217,6 +218,8 @@ class LivePlanner {
 
   Limits limits_;
   bool resident_;
+  /// The outputs that the caller takes.
+  std::vector<ArrayId> results_;
   LivePlan plan_;
   std::optional<Graph> opening_;
   /// What the steps' constants and the later jobs take.
@@ -229,7 +232,7 @@ LivePlan make_live_plan(const Graph& graph, const Endless& endless, const Limits
   const Graph prepared = with_kept_inputs(trace_flow(graph, endless), endless, limits.is_gpu && !resident);
   Flow flow = trace_flow(prepared, endless);
   check_frames(flow);
-  LivePlan plan = LivePlanner(std::move(flow), limits, resident).plan(limits.input_layouts);
+  LivePlan plan = LivePlanner(std::move(flow), endless, limits, resident).plan(limits.input_layouts);
   for (const auto& [count, step] : endless.counts) {
     const auto total = std::ranges::find(prepared.nodes, step, &Node::step);
     if (total == prepared.nodes.end()) continue;

@@ -145,7 +145,7 @@ Index LiveScheduler::room_for_input() const {
 }
 
 Interval LiveScheduler::untaken(std::size_t index) const {
-  return {taken_[index], output(index).written - taken_[index]};
+  return {taken_[index], std::max<Index>(output(index).written - taken_[index], 0)};
 }
 
 Index LiveScheduler::room_in(ArrayId array, Index produced) const {
@@ -324,6 +324,12 @@ void LiveScheduler::retire_job(std::size_t index) {
 
 bool LiveScheduler::is_complete() const {
   return std::ranges::all_of(plan_.flow.graph.outputs, [&](ArrayId array) { return rings_.at(array).is_complete; });
+}
+
+bool LiveScheduler::has_all_heads() const {
+  return std::ranges::all_of(lanes_, [](const auto& lane) {
+    return lane->flow.kind != NodeFlow::Kind::head || lane->done == lane->plan.nominal_frames();
+  });
 }
 
 std::string LiveScheduler::starved_step() const {

@@ -33,6 +33,7 @@ class LiveScheduler final : public Interface {
   /// The frames of an output that the caller has not taken.
   [[nodiscard]] Interval untaken(std::size_t index) const;
   void take(std::size_t output, Index frames) { taken_[output] += frames; }
+  void release(std::size_t output) { taken_[output] = kUnlimited; }
 
   /// Enqueues all that has its frames, room for its results and a turn on a stream.
   void launch_ready();
@@ -51,6 +52,8 @@ class LiveScheduler final : public Interface {
 
   /// Whether every output has been written to its end.
   [[nodiscard]] bool is_complete() const;
+  /// Whether every head has picked all its frames.
+  [[nodiscard]] bool has_all_heads() const;
   /// Names a head or a total that the stream ended too soon for. It is empty if there is none.
   [[nodiscard]] std::string starved_step() const;
   /// What the steps have noticed. Nothing may be under way.

@@ -358,6 +358,15 @@ def view_of(array: Array, role: str, written: bool = False) -> View:
     return Strided(array, role, written)
 
 
+def plain_array(array: Array, role: str) -> CArray | None:
+    """Describes a dense NumPy array sooner than `view_of` does, but does not keep it alive. Others give None."""
+    if type(array) is not np.ndarray or not (array.flags.c_contiguous and array.flags.aligned and array.dtype.isnative):
+        return None
+    described = CArray.from_buffer_copy(_layout(array.dtype, array.shape, role, HOST))
+    described.data = array.ctypes.data
+    return described
+
+
 def like_input(result: Array, given: Array) -> Array:
     """A tensor on the host went as NumPy's array, and comes back as a tensor."""
     if isinstance(result, np.ndarray) and _is(given, "torch", "Tensor") and not result.dtype.names:

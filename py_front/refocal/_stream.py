@@ -17,7 +17,7 @@ from typing import Any
 import numpy as np
 
 from . import _context
-from ._arrays import Array, View, like_input, refuse_locked_datasets, view_of
+from ._arrays import Array, View, like_input, plain_array, refuse_locked_datasets, view_of
 from ._builder import Builder
 from ._errors import InputError, warn
 from ._interrupts import Interrupts
@@ -58,7 +58,9 @@ class _Output:
         if self.frames == 0 and self.axis < 0:
             return None
         array = like.allocate(tuple(self._layout.shape[: self._layout.rank]), self._dtype)
-        if self.frames > 0:
+        if self.frames > 0 and (plain := plain_array(array, "the result")) is not None:
+            check(library.refocal_stream_pull(handle, self.index, plain, None))
+        elif self.frames > 0:
             target = view_of(array, "the result", written=True)
             check(library.refocal_stream_pull(handle, self.index, target.c, target.cuda_stream()))
         return array
@@ -88,9 +90,10 @@ class Stream:
         self._like = like_input(first.allocate((1,), np.dtype(np.uint8)), given)
         self._place = view_of(self._like, "the result")
         self._with_report = report
-        self._description = self._describe()
-        self._context.raise_warnings(self._description)
-        fields = json.loads(self._description)
+        description = self._describe()
+        self._context.raise_warnings(description)
+        fields = json.loads(description)
+        self._keeps_all_frames = fields["keeps_all_frames"]
         self._warnings_raised = len(fields["warnings"])
         self._has_named_outputs = fields["has_named_outputs"]
         count = len(fields["outputs"])
@@ -110,7 +113,13 @@ class Stream:
 
         While another thread takes the results, this waits if that one is behind. Otherwise it keeps them for `pull`.
         """
-        view, taken = view_of(block, "the block"), c_int64()
+        taken = c_int64()
+        # Most blocks are plain and find room. Whatever Python does here comes off a camera's rate.
+        if (plain := plain_array(block, "the block")) is not None:
+            check(library.refocal_stream_push(self._alive(), plain, None, 0, taken))
+            if taken.value == len(block):
+                return
+        view = view_of(block, "the block")
         refuse_locked_datasets([view])
         while True:
             consumer, until = self._consumer
@@ -242,7 +251,7 @@ class Stream:
 
     def _report(self, frames: list[int]) -> Report:
         """Describes the block that has this many frames of each output."""
-        fields = json.loads(self._description)
+        fields = json.loads(self._describe())
         for index, output in enumerate(fields["outputs"]):
             first, self._frames_given[index] = self._frames_given[index], self._frames_given[index] + frames[index]
             if (axis := output["stream_axis"]) is None:
@@ -250,11 +259,14 @@ class Stream:
             output["shape"][axis] = frames[index]
             if output["axes"] and (start := output["axes"][axis]["coordinates"]):
                 positions = np.arange(first, first + frames[index])
-                output["axes"][axis]["coordinates"] = (start[0] + positions * (start[1] - start[0])).tolist()
+                # Only a result that is made on closing lists more than its first two.
+                is_listed = first + frames[index] <= len(start)
+                at = np.take(start, positions) if is_listed else start[0] + positions * (start[1] - start[0])
+                output["axes"][axis]["coordinates"] = at.tolist()
         fields |= {key: fields["outputs"][0][key] for key in ("shape", "axes")}
         fields |= {name: values.tolist() for name, values in self._readings.items()}
         fields["reading_shapes"] = {name: values.shape for name, values in self._readings.items()}
-        for key in ("chunks", "frames", "readings", "has_named_outputs"):
+        for key in ("chunks", "frames", "readings", "has_named_outputs", "keeps_all_frames"):
             del fields[key]
         return Report(json.dumps(fields).encode())
 
@@ -270,17 +282,20 @@ def _first_with_frames(blocks: Iterator[Array]) -> Array | None:
 
 
 def _open_for(builder: Builder, block: Array, report: bool) -> Stream:
-    """A pipeline that a run would take, and a stream does not, has often been given a frame in place of a block."""
+    """A pipeline that needs all of a stream's frames has often been given a frame in place of a block."""
+    view = view_of(block, "a block")
+    is_doubtful = len(view.shape) > 1 and view.shape[0] > 1
+    frames = f"{view.shape[0]} frames of {' x '.join(map(str, view.shape[1:]))}"
+    hint = f"first block counts as {frames}; if it is one frame, pass frame[np.newaxis]"
     try:
-        return Stream(builder, block, is_block=True, report=report)
+        stream = Stream(builder, block, is_block=True, report=report)
     except InputError as refusal:
-        view = view_of(block, "a block")
-        if view.shape[0] == 1 or len(view.shape) == 1 or not _can_run(builder, view):
+        if not is_doubtful or not _can_run(builder, view):
             raise
-        frames = f"{view.shape[0]} frames of {' x '.join(map(str, view.shape[1:]))}"
-        raise InputError(
-            f"{refusal}. The first block counts as {frames}; if it is one frame, pass frame[np.newaxis]"
-        ) from None
+        raise InputError(f"{refusal}. The {hint}") from None
+    if is_doubtful and stream._keeps_all_frames and len(view.shape) == 2:
+        warn(f"the {hint}")
+    return stream
 
 
 def _can_run(builder: Builder, view: View) -> bool:

@@ -106,6 +106,24 @@ class ResultCases:
         recorded = [self.refocal("info", name, "--pipeline").stdout.split("\n")[1:] for name in (self.RESULT, batch)]
         self.assertEqual(*recorded)
 
+    def test_what_is_made_on_closing_equals_a_batch_run(self):
+        frames = self.random((20, 6, 9), "f4")
+        np.save("frames.npy", frames)
+        batch = "batch" + Path(self.RESULT).suffix
+        times = "{ type = 'coordinates', axis = 0, label = 't', scale = 0.5 }"
+        for last in ("type = 'select', index = '[:50]'", "type = 'fft', axes = [0]"):
+            with self.subTest(last):
+                Path("p.toml").write_text(f"stage = [{times}, {{ {last} }}]")
+                self.run_on_cpu("p.toml", "frames.npy", batch, "--force")
+                self.stream(frames, self.RESULT, "--force", pipeline="p.toml")
+                self.assert_same(self.values(self.RESULT), self.values(batch))
+                self.assertEqual(self.axes_of(self.RESULT), self.axes_of(batch))
+
+    def axes_of(self, name):
+        """As a later run reads them."""
+        report = self.run_on_cpu("copy.toml", name, "copied.h5", "--force", "--json").stdout
+        return json.loads(report)["axes"]
+
     def test_stores_frames_of_any_size_and_compresses_them(self):
         for shape, count, flags in (
             ((), 300_000, []),
@@ -175,16 +193,29 @@ class ResultCases:
             self.assert_same(self.read(self.RESULT), numbered(0, count, shape))
         self.assertIn("it exists", self.run_on_cpu("copy.toml", "-", self.RESULT, raw((7,)), status=2, input="").stderr)
 
-    @not_under_wine("wine's server does not see a file system that one process mounts")
-    def test_a_full_disk_keeps_the_frames_so_far(self):
+    def start_on_a_small_disk(self, **options):
         os.mkdir("small")
         on_a_small_disk = ["unshare", "--map-root-user", "--mount", "sh", "-c"]
         mount = "mount -t tmpfs -o size=6m small small"
         if subprocess.run([*on_a_small_disk, mount], capture_output=True, check=False).returncode != 0:
             self.skipTest("this user may not make a small file system")
         script = f'{mount}; "$@"; status=$?; cp -r small/* .; exit $status'
-        run = self.start("-", f"small/{self.RESULT}", raw((370, 370)), before=[*on_a_small_disk, script, "sh"])
+        before = [*on_a_small_disk, script, "sh"]
+        return self.start("-", f"small/{self.RESULT}", raw((370, 370)), before=before, **options)
+
+    @not_under_wine("wine's server does not see a file system that one process mounts")
+    def test_a_full_disk_keeps_the_frames_so_far(self):
+        run = self.start_on_a_small_disk()
         self.assert_saves_until("No space left on device", f"/proc/{run.pid}/cwd/small/{self.RESULT}", run)
+
+    @not_under_wine("wine's server does not see a file system that one process mounts")
+    def test_a_full_disk_keeps_the_frames_of_a_block_that_fit(self):
+        # A selection with an end comes as one block.
+        Path("all.toml").write_text("stage = [{ type = 'select', index = '[:20]' }]")
+        run = self.start_on_a_small_disk(pipeline="all.toml")
+        self.send(run, numbered(0, 20, (370, 370)))
+        self.assertIn("No space left on device", self.finish(run, 1)[1])
+        self.assert_is_a_start((370, 370), 5)
 
     def assert_saves_until(self, failure, seen_as, run):
         self.send(run, numbered(0, 3, (370, 370)))

@@ -153,9 +153,13 @@ class Hdf5Files(Following):
         self.assertNotIn("warning", self.assert_takes(masked(5), self.follow("in.h5"), held_back=1))
 
     @presses_ctrl_c
-    def test_coordinates_that_stop_being_even_fail_the_stages_that_need_them(self):
+    def test_coordinates_that_stop_being_even_stop_the_stages_that_need_them(self):
         Path("at.toml").write_text("stage = [{ type = 'map', expr = 'x + coordinate(0)' }]")
-        for pipeline, last, status, is_told in (("at", 20, 1, True), ("copy", 20, 130, True), ("at", 3, 130, False)):
+        for pipeline, last, words in (
+            ("at", 20, "along t are no longer evenly spaced at frame 3"),
+            ("copy", 20, "along t did not stay evenly spaced"),
+            ("at", 3, None),
+        ):
             with self.subTest(pipeline=pipeline, last=last):
                 Path("out.h5").unlink(missing_ok=True)
                 with h5py.File("in.h5", "w", libver="latest") as file:
@@ -168,13 +172,19 @@ class Hdf5Files(Following):
                     file.swmr_mode = True
                     run = self.follow("in.h5:/data", pipeline=f"{pipeline}.toml")
                     self.wait_for(3, run)
-                    for array, value in ((times, last), (data, frame(3))):
+                    for array, value in ((data, frame(3)), (times, last)):
                         array.resize(4, axis=0)
+                        array.flush()
+                        time.sleep(REST)
                         array[3] = value
                         array.flush()
-                self.wait_for(4, run)
-                _, messages = self.interrupt(run, status)
-                self.assertEqual("along t did not stay evenly spaced" in messages, is_told, messages)
+                expected = numbered(0, 4, SHAPE) + np.arange(4).reshape(4, 1, 1) * (pipeline == "at")
+                if (pipeline, last) == ("at", 20):
+                    messages = self.finish(run, 1)[1]
+                    self.assert_same(self.result(), expected[:3])
+                else:
+                    messages = self.assert_takes(expected, run)
+                self.assertIn(words, messages) if words else self.assertNotIn("evenly", messages)
 
     @presses_ctrl_c
     def test_a_large_further_input_may_lie_in_the_same_file(self):
@@ -298,10 +308,10 @@ class Folders(Following):
         self.assertNotIn("warning", self.assert_takes(masked(5), self.follow("frames"), held_back=1))
 
     @presses_ctrl_c
-    def test_a_camera_that_begins_again_is_reported(self):
+    def test_a_file_that_is_written_again_is_reported(self):
         run = self.start_folder()
-        tifffile.imwrite("frames/f0.tif", frame(7))
-        self.assertIn("f0.tif has changed since it was taken", self.assert_takes(numbered(0, 2, SHAPE), run))
+        tifffile.imwrite("frames/f1.tif", frame(7))
+        self.assertIn("f1.tif has changed since it was taken", self.assert_takes(numbered(0, 2, SHAPE), run))
 
     @presses_ctrl_c
     def test_pictures_with_a_black_end_are_taken_at_once(self):

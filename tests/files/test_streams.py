@@ -93,6 +93,14 @@ class Hdf5Result(ResultCases, StreamBench):
         self.assertRegex(messages, r"has lost any further results of the \d+ frames taken")
         self.assertFalse(self.state("out.h5")[2])
 
+    @not_under_wine("Windows has no ulimit")
+    def test_a_scratch_file_that_cannot_grow_is_an_error(self):
+        Path("median.toml").write_text('stage = [{ type = "reduce", op = "median", axes = [0] }]')
+        np.ones((1000, 100, 100), "u1").tofile("frames.raw")
+        flags = [raw((100, 100), "uint8"), "--follow", "--idle=0", "--host-memory=4MiB"]
+        run = self.start("frames.raw", "out.h5", *flags, pipeline="median.toml", before=["prlimit", "--fsize=3000000"])
+        self.assertRegex(self.finish(run, 1)[1], "cannot write a scratch file in .*: File too large")
+
 
 class StandardInput(StreamBench):
     def test_reads_any_layout_in_any_pieces(self):
@@ -162,7 +170,7 @@ class StandardInput(StreamBench):
         self.assertLess(peaks[-1] - peaks[3], 16_000, peaks)
 
     def test_refuses_what_cannot_work_before_it_takes_a_frame(self):
-        Path("fft.toml").write_text('stage = [{ type = "demean", axes = [0] }]')
+        Path("fft.toml").write_text('stage = [{ type = "demean", axes = [0] }, { type = "fft" }]')
         Path("old.h5").write_text("an earlier acquisition")
         numbered(0, 2, (4,)).tofile("frames.raw")
         os.mkdir("folder")

@@ -204,9 +204,12 @@ class Streams(Case):
             stream.close()
             self.assert_close(np.concatenate(list(stream)), self.smooth.run(many))
 
-    def test_a_refusal_points_out_a_forgotten_frame_axis(self):
+    def test_a_forgotten_frame_axis_is_pointed_out(self):
         with self.assertRaisesRegex(refocal.InputError, r"6 frames of 8; if it is one frame, pass frame\[np.newaxis"):
+            list(self.start.rescale(np.uint8).map("2 * x").stream(iter(self.frames)))
+        with self.assertWarns(refocal.RefocalWarning) as caught:
             list(self.start.rescale(np.uint8).stream(iter(self.frames)))
+        self.assertRegex(" ".join(str(each.message) for each in caught.warnings), r"only on closing.*np.newaxis")
         with self.assertRaises(refocal.InputError) as refusal:
             list(self.start.map("x + unknown").stream(iter(self.frames)))
         self.assertNotIn("newaxis", str(refusal.exception))
@@ -234,14 +237,38 @@ class Streams(Case):
     def test_a_stream_that_is_too_short_says_so(self):
         pipeline = self.start.bin([2, 1, 1]).select("[1:10:3]").reduce("mean", [0], name="start")
         pipeline = pipeline.map("x - start", input="input")
-        with self.assertRaisesRegex(refocal.InputError, "after 15 frames, .* its select; it needs 16$"):
-            list(pipeline.stream([self.frames[:15]]))
+        with self.assertRaisesRegex(refocal.InputError, "after 3 frames, .* its select; it needs 16$"):
+            list(pipeline.stream([self.frames[:3]]))
         self.assertEqual(sum(map(len, pipeline.stream([self.frames[:16]]))), 16)
         with self.assertWarnsRegex(refocal.RefocalWarning, "empty, since the stream ended after only 40 frames"):
             self.assertEqual(list(self.start.frame(64, axis=0).stream([self.frames])), [])
 
+    def test_a_background_of_too_few_frames_is_cut_short_and_loses_none(self):
+        pipeline = self.start.select("[:50]").reduce("mean", [0], name="start").map("x - start", input="input")
+        with self.assertWarnsRegex(refocal.RefocalWarning, "is cut short"):
+            found = np.concatenate(list(pipeline.stream(one_by_one(self.frames))))
+        self.assert_close(found, self.frames - self.frames.mean(0))
+
+    def test_a_last_median_uses_its_arrays_as_they_were_on_opening(self):
+        dark = self.frames[0].copy()
+        with self.start.reduce("median", [0]).map("x - dark", dark=dark).open(dark) as stream:
+            dark[...] = 0
+            stream.push(self.frames)
+            self.assertIsNone(stream.pull())
+            stream.close()
+            self.assert_close(stream.pull(), np.median(self.frames, 0) - self.frames[0])
+
+    def test_a_last_transform_reports_its_frequencies(self):
+        pipeline = self.start.coordinates(axis=0, label="t", scale=0.5).fft([0])
+        with self.assertWarnsRegex(refocal.RefocalWarning, "only on closing"):
+            [(found, report)] = pipeline.stream(one_by_one(self.frames), report=True)
+        expected, whole = pipeline.run(self.frames, report=True)
+        self.assert_close(found, expected)
+        self.assert_same(report.axes[0].coordinates, whole.axes[0].coordinates)
+
     def test_what_needs_the_end_is_refused_at_the_start(self):
-        self.assertRaisesRegex(refocal.InputError, "this fft needs all", self.start.fft([0]).open, self.frames[0])
+        pipeline = self.start.fft([0]).map("abs(x)")
+        self.assertRaisesRegex(refocal.InputError, "this fft needs all", pipeline.open, self.frames[0])
         self.assertRaisesRegex(TypeError, "iterable of blocks", self.smooth.stream, self.frames)
 
 

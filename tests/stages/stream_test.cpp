@@ -9,6 +9,7 @@
 #include "tests/stages/stage_maker.hpp"
 #include "tests/support/async_device.hpp"
 #include "tests/support/expect.hpp"
+#include "tests/support/temporary_folder.hpp"
 
 namespace refocal::test {
 namespace {
@@ -21,16 +22,22 @@ ArraySpec frame_of(const ArraySpec& input) { return {{input.shape.begin() + 1, i
 
 std::string stages(const std::vector<std::string>& tables) { return "stage = [{ " + join(tables, " }, { ") + " }]"; }
 
+std::vector<StreamOutput> outputs_of(const StreamRun& run) { return run.outputs(); }
+
+std::vector<StreamOutput> outputs_of(const LiveJob& job) {
+  const Flow& flow = job.plan().flow;
+  std::vector<StreamOutput> outputs;
+  for (const ArrayId array : flow.graph.outputs)
+    outputs.push_back({.spec = flow.graph.arrays[array], .axis = flow.arrays[array].axis});
+  return outputs;
+}
+
 /// Pushes, takes and joins on one thread.
+template <class Run>
 class Caller {
  public:
-  Caller(LiveJob& job, const Array& input) : job_(job), bytes_(input.bytes()), frame_(frame_of(input.spec)) {
-    const Flow& flow = job.plan().flow;
-    for (const ArrayId array : flow.graph.outputs) {
-      ArraySpec spec = flow.graph.arrays[array];
-      if (const std::optional<std::size_t> axis = axes_.emplace_back(flow.arrays[array].axis)) spec.shape[*axis] = 0;
-      results.push_back({spec});
-    }
+  Caller(Run& job, const Array& input) : job_(job), bytes_(input.bytes()), frame_(frame_of(input.spec)) {
+    for (const StreamOutput& output : outputs_of(job)) results.push_back({output.block(0)});
   }
 
   void push(Index count) {
@@ -65,9 +72,10 @@ class Caller {
   void append(std::size_t output, Index frames) {
     if (frames == 0) return;
     Array& all = results[output];
-    const std::optional<std::size_t> axis = axes_[output];
-    ArraySpec spec = all.spec;
-    if (axis) spec.shape[*axis] = frames;
+    const StreamOutput described = outputs_of(job_)[output];
+    const std::optional<std::size_t> axis = described.axis;
+    const ArraySpec spec = described.block(frames);
+    if (!axis) all.spec = spec;
     std::vector<std::byte> bytes(spec.bytes());
     job_.take(output, frames, bytes.data());
     const Array block = Array::from_bytes(spec, bytes.data());
@@ -81,20 +89,19 @@ class Caller {
     if (axis) all.spec.shape[*axis] += frames;
   }
 
-  LiveJob& job_;
+  Run& job_;
   std::vector<std::byte> bytes_;
   ArraySpec frame_;
-  std::vector<std::optional<std::size_t>> axes_;
   Index pushed_ = 0;
 };
 
 class Streams : public StageTest {
  protected:
-  Lowering lower_stream(const std::string& toml, const ArraySpec& input, Index max_length = Index{1} << 40) {
+  StreamLowering lower_stream(const std::string& toml, const ArraySpec& input, Index max_length = Index{1} << 40) {
     return Pipeline(parse_document(toml, {})).lower_stream(frame_of(input), arrays_, {}, max_length);
   }
 
-  std::unique_ptr<StreamRun> open(Lowering lowering, EngineSettings settings = {}) {
+  std::unique_ptr<StreamRun> open(StreamLowering lowering, EngineSettings settings = {}) {
     settings.device = {GetParam()};
     return std::make_unique<StreamRun>(std::move(lowering), settings, silent_);
   }
@@ -143,25 +150,31 @@ class Streams : public StageTest {
     SCOPED_TRACE(text("{}\n{}", input.spec.describe(), toml));
     const Lowering whole = lower(toml, input.spec, arrays_);
     const std::vector<Array> expected = run_whole(whole, input);
-    const Lowering lowering = lower_stream(toml, input.spec);
-    const auto check = [&](LiveJob& job) {
+    const auto check = [&](auto& job) {
       Caller caller(job, input);
       caller.push_all(random);
       expect_equal(caller.results, expected, whole.precision);
     };
-    const auto stream = open(lowering, {.chunk_bytes = random.pick(Shape{64, 1024, 8192}),
-                                        .is_resident = GetParam() == Backend::cuda && random.coin(),
-                                        .min_fused_elements = fuses_ ? 1 : kUnlimited});
-    check(stream->job());
+    const auto [lowering, ending] = lower_stream(toml, input.spec);
+    const auto stream = open({lowering, ending}, {.chunk_bytes = random.pick(Shape{64, 1024, 8192}),
+                                                  .is_resident = GetParam() == Backend::cuda && random.coin(),
+                                                  .min_fused_elements = fuses_ ? 1 : kUnlimited});
+    check(*stream);
     for (std::size_t i = 0; i < whole.outputs.size(); ++i) expect_equal_axes(stream->outputs()[i], whole.outputs[i]);
     if (GetParam() != Backend::cpu) return;
+    // A job by itself has no ending, so it goes without the outputs that are kept for one.
+    Graph graph = lowering.graph;
+    Endless endless = *lowering.endless;
+    graph.outputs.resize(graph.outputs.size() - std::exchange(endless.kept_outputs, 0));
+    const auto is_on_closing = [](const Ending::Result& result) { return !result.output; };
+    if (ending && (!whole.warnings.empty() || std::ranges::any_of(ending->results, is_on_closing))) return;
     AsyncDevice device(engine().executor());
     const Limits limits{
         .streams = random.between(1, 4), .chunk_input_bytes = random.pick(Shape{512, 4096}), .is_gpu = true};
     std::vector<Source*> further;
     for (const auto& source : lowering.side_inputs) further.push_back(source.get());
-    LiveJob job(make_live_plan(lowering.graph, *lowering.endless, limits, random.coin()), device, engine().executor(),
-                further, {}, silent_);
+    LiveJob job(make_live_plan(graph, endless, limits, random.coin()), device, engine().executor(), further, {},
+                silent_);
     const Index allocations = device.allocations();
     check(job);
     if (job.plan().later.empty()) {
@@ -244,12 +257,8 @@ TEST_P(Streams, TakeEveryStagesExample) {
     Shape shape = type.example.input;
     shape.insert(shape.begin(), type.method == "backproject" ? kManyFrames : 3);
     const Array input = Array::random({shape, kFloat32}, random_);
-    try {
-      lower_stream(type.example_table(), input.spec);
-    } catch (const InputError&) {
-      EXPECT_TRUE(contains(std::array{"clutter", "demean", "doppler", "reshape"}, type.type)) << type.type;
-      continue;
-    }
+    // These examples are for a limited number of frames.
+    if (type.type == "clutter" || type.type == "reshape") continue;
     expect_runs_result(type.example_table(), input, random_);
   }
 }
@@ -304,10 +313,78 @@ TEST_P(Streams, UseFurtherInputsAndEarlyFrames) {
               "type = 'demodulate', carrier = 'auto', radius = 0.2"});
   expect_runs_result(toml, Array::random({{40, 8, 12}, kFloat32}, random_), random_);
 
-  const Array few = Array::random({{10, 8, 12}, kFloat32}, random_);
-  const auto stream = open(lower_stream(toml, few.spec));
-  Caller caller(stream->job(), few);
-  EXPECT_TRUE(fails_with("ended after 10 frames, which is too few for its select", [&] { caller.push_all(random_); }));
+  fuses_ = false;
+  expect_runs_result(toml, Array::random({{10, 8, 12}, kFloat32}, random_), random_);
+}
+
+TEST_P(Streams, CutAHeadShortAsARunDoes) {
+  const std::string head = "type = 'select', index = '[:50]'";
+  const std::string mean = "type = 'reduce', name = 'm', op = 'mean', axes = [0]";
+  const std::string subtract = "type = 'map', expr = 'input - m'";
+  for (const Index frames : {20, 60}) {
+    for (const std::vector<std::string>& tables : std::vector<std::vector<std::string>>{
+             {head},
+             {"type = 'select', index = '[7:50:4, 1:]'", "type = 'fft', axes = [0]"},
+             {head, mean, subtract},
+             {head, mean, subtract, "type = 'reduce', op = 'median', axes = [0]"},
+             {"type = 'transpose', order = [1, 0], name = 't', output = true", "type = 'select', index = '[:, 3:40]'"},
+             {"type = 'select', index = '[:5]'", mean, subtract + ", name = 'y', output = true", head,
+              "type = 'reduce', name = 'top', op = 'max', axes = [0]", "type = 'map', expr = 'y ./ top'"}})
+      expect_runs_result(tables, {frames, 6});
+  }
+  const Array few = Array::random({{20, 6}, kFloat32}, random_);
+  const auto close_early = [&](const std::vector<std::string>& tables) {
+    const auto stream = open(lower_stream(stages(tables), few.spec));
+    Caller(*stream, few).push_all(random_);
+    return join(stream->warnings());
+  };
+  EXPECT_NE(close_early({head, mean, subtract}).find("is cut short"), std::string::npos);
+  EXPECT_TRUE(fails_with("ended after 20 frames, which is too few for its select",
+                         [&] { close_early({"type = 'select', index = '[30:50]'", mean, subtract}); }));
+}
+
+TEST_P(Streams, RunALastStageThatNeedsTheEndOnClosing) {
+  for (const char* const last :
+       {"type = 'reduce', op = 'median', axes = [0] }, { type = 'map', expr = 'x - sum'",
+        "type = 'reduce', op = 'argmax', axes = [0]", "type = 'reduce', op = 'argmin', axes = [0, 2]",
+        "type = 'fft', axes = [0]", "type = 'demean', axes = [0]", "type = 'rescale', per = 'all', to = 'float32'",
+        "type = 'select', index = '[::-1]'", "type = 'select', index = '[-5:]'", "type = 'map', expr = 'x / size(0)'",
+        "type = 'map', expr = 'input - sum'"}) {
+    expect_runs_result({"type = 'coordinates', axis = 0, label = 't', scale = 0.5",
+                        "type = 'reduce', name = 'sum', output = true, op = 'sum', axes = [0]",
+                        "type = 'bin', input = 'input', name = 'few', output = true, factor = [2, 1, 1]", last},
+                       {23, 4, 6});
+  }
+  expect_runs_result({"type = 'coordinates', axis = 0, label = 't', scale = 0.5", "type = 'fft', axes = [0]"}, {23});
+  expect_runs_result({"type = 'transpose', order = [1, 2, 0]", "type = 'demean'"}, {23, 4, 6});
+}
+
+TEST_P(Streams, KeepWhatTheMemoryCannotHoldInScratchFiles) {
+  const std::string toml = stages({"type = 'demean', axes = [0]"});
+  const Array input = Array::random({{300, 32, 32}, kFloat32}, random_);
+  const EngineSettings caps{.chunk_bytes = 16 * kKiB, .device_memory = 256 * kKiB, .host_memory = 512 * kKiB};
+  const auto stream = open(lower_stream(toml, input.spec), caps);
+  const std::vector<std::byte> bytes = input.bytes();
+  // Nothing is pulled before the end.
+  for (Index pushed = 0; pushed < 300;) pushed += stream->push(bytes.data() + pushed * 4 * kKiB, 300 - pushed, 0.001);
+  stream->close();
+  Caller caller(*stream, input);
+  caller.take();
+  EXPECT_TRUE(matches(caller.results[0], run(toml, input)));
+  EXPECT_NE(join(stream->lowering().warnings).find("its result comes only on closing"), std::string::npos);
+}
+
+TEST_P(Streams, TellACudaStageEachFramesIndex) {
+  if (GetParam() != Backend::cuda) GTEST_SKIP() << "the stage needs a GPU";
+  const TemporaryFolder folder;
+  std::ofstream(folder / "change.cu")
+      << "__global__ void change(refocal::Chunk chunk) {\n"
+         "  for (const refocal::Point p : chunk) p.out() = p.in(1, 0, 0) - p.in(-1, 0, 1) + p.index(0);\n}\n";
+  for (const char* const boundary : {"zero", "reflect"}) {
+    expect_runs_result({text("type = 'cuda', source = '{}', entry = 'change', halo = [1, 0, 1], boundary = '{}'",
+                             (folder / "change.cu").string(), boundary)},
+                       {30, 5, 7});
+  }
 }
 
 TEST_P(Streams, ReduceAllFramesOnClosing) {
@@ -334,7 +411,7 @@ TEST_P(Streams, GiveEachResultAsSoonAsItsFramesHaveCome) {
       {"type = 'frame', axis = 0, length = 3, step = 2", {0, 0, 1, 1, 2, 2}}};
   for (const auto& [table, counts] : cases) {
     const auto stream = open(lower_stream(stages({table}), input.spec), {.min_fused_elements = kUnlimited});
-    Caller caller(stream->job(), input);
+    Caller caller(*stream, input);
     for (const Index count : counts) {
       caller.push(1);
       caller.take();
@@ -350,7 +427,7 @@ TEST_P(Streams, GoOnBeyondTheirNominalLength) {
   const Array input = Array::random({{200'000}, kFloat64}, random_);
   const auto stream = open(lower_stream(toml, input.spec, 1));
   ASSERT_LT(stream->lowering().input().shape[0], 70'000);
-  Caller caller(stream->job(), input);
+  Caller caller(*stream, input);
   caller.push(200'000);
   stream->close();
   caller.take();
@@ -360,11 +437,11 @@ TEST_P(Streams, GoOnBeyondTheirNominalLength) {
 TEST_P(Streams, StayUnderTheirCaps) {
   const std::string toml = stages({"type = 'median', size = [9, 1, 1]", "type = 'convolve', kernel = { box = 3 }"});
   const Array input = Array::random({{20, 64, 64}, kFloat32}, random_);
-  const Lowering lowering = lower_stream(toml, input.spec);
+  const StreamLowering lowering = lower_stream(toml, input.spec);
   const auto stream = open(lowering, {.device_memory = 64 * kKiB, .host_memory = 400 * kKiB});
-  EXPECT_LE(stream->job().plan().peak.device, 64 * kKiB);
-  EXPECT_LE(stream->job().plan().peak.host, 400 * kKiB);
-  Caller caller(stream->job(), input);
+  EXPECT_LE(stream->plan().peak.device, 64 * kKiB);
+  EXPECT_LE(stream->plan().peak.host, 400 * kKiB);
+  Caller caller(*stream, input);
   caller.push_all(random_);
   EXPECT_TRUE(matches(caller.results[0], run(toml, input)));
   EXPECT_TRUE(
@@ -378,6 +455,7 @@ TEST_P(Streams, LeaveMemoryFlatOverAMillionFrames) {
     std::ifstream("/proc/self/statm") >> size >> resident;
     return resident;
   };
+  if (resident_pages() == 0) GTEST_SKIP() << "this system has no /proc to tell the memory in use";
   const ArraySpec input{{1, 4, 8}, kFloat32};
   const auto stream = open(lower_stream(stages({"type = 'convolve', kernel = [1, 1, 1], axes = [0]"}), input),
                            {.chunk_bytes = 64 * kKiB});
@@ -402,23 +480,22 @@ TEST_P(Streams, LeaveMemoryFlatOverAMillionFrames) {
   EXPECT_EQ(results, 1'000'000);
 }
 
-TEST_P(Streams, RefuseWhatNeedsTheEnd) {
+TEST_P(Streams, RefuseWhatNeedsTheEndAndIsNotLast) {
   const std::vector<std::pair<std::string, std::string>> cases{
       {"type = 'fft', axes = [0]", "this fft needs all of the stream's frames at once"},
-      {"type = 'reduce', op = 'median', axes = [0]", "put a frame stage before it"},
-      {"type = 'doppler', estimate = 'power'", "this doppler needs all"},
+      {"type = 'demean', axes = [0]", "put a frame stage before it"},
       {"type = 'rescale', per = 'all'", "this rescale needs all"},
       {"type = 'convolve', kernel = [1, 2], axes = [0], boundary = 'circular'", "choose another boundary"},
       {"type = 'select', index = '[::-1]'", "counts from the stream's last frame"},
-      {"type = 'select', index = '[-5000:]'", "counts from the stream's last frame"},
       {"type = 'map', expr = 'x / size(0)'", "asks for the stream's size"},
       {"type = 'reshape', shape = [2, -1]", "put the -1 where the frames are counted"},
-      {"type = 'resample', axis = 0, positions = [0, 1]", "a fixed number of frames"},
       {"type = 'reduce', name = 'm', op = 'mean', axes = [0] }, { type = 'map', expr = 'input - m'",
        "this map needs a result of all of the stream's frames"},
       {"type = 'map', expr = 'x + b', inputs = { b = [1, 2, 3] }", "against N x 4 x 6"}};
   for (const auto& [table, words] : cases)
-    EXPECT_TRUE(fails_with(words, [&] { lower_stream(stages({table}), {{1, 4, 6}, kFloat32}); })) << table;
+    EXPECT_TRUE(fails_with(words, [&] {
+      lower_stream(stages({table, "type = 'map', expr = '2 * x'"}), {{1, 4, 6}, kFloat32});
+    })) << table;
 }
 
 REFOCAL_ON_EACH_BACKEND(Streams);

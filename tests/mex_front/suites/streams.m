@@ -60,7 +60,16 @@ s.push(x);
 assert_refused('refocal:input', 'must be 7 x 6 x N float32', @() s.push(rand(6, 7, 'single')));
 assert_refused('refocal:input', 'not 7 x 6 x 2 float64', @() s.push(double(x)));
 assert(s.close(), x);
-assert_refused('refocal:input', 'needs all of the stream', @() p.fft(3).open(x(:, :, 1)));
+assert_refused('refocal:input', 'needs all of the stream', @() p.fft(3).map('abs(x)').open(x(:, :, 1)));
+end
+
+function test_a_last_median_comes_on_closing(device)
+p = refocal.Pipeline('Device', device).reduce('median', 3);
+x = rand(7, 6, 5, 'single');
+s = p.open(x(:, :, 1));
+s.push(x);
+assert(isempty(s.pull()));
+assert(s.close(), median(x, 3));
 end
 
 function test_clearing_a_stream_frees_it(device)

@@ -1,0 +1,263 @@
+#include "runner/closing_run.hpp"
+
+#include "engine/core/clock.hpp"
+#include "engine/core/text.hpp"
+#include "engine/graph/copy_step.hpp"
+#include "runner/report.hpp"
+
+namespace refocal {
+namespace {
+
+/// More goes to scratch files, which the system caches while it has memory to spare.
+constexpr Index kMaxHeldBytes = 256 * kMiB;
+/// Frames are kept, and results are given, in blocks of about this size.
+constexpr Index kClosingBlockBytes = 16 * kMiB;
+
+std::optional<Index> less(std::optional<Index> cap, Index used) {
+  return cap ? std::optional(std::max<Index>(*cap - used, 0)) : std::nullopt;
+}
+
+}  // namespace
+
+ClosingRun::ClosingRun(std::shared_ptr<Ending> ending, LiveJob& job, Engine& engine, EngineSettings settings,
+                       Monitor& monitor)
+    : ending_(std::move(ending)),
+      job_(job),
+      engine_(engine),
+      settings_(std::move(settings)),
+      scratch_folder_(settings_.scratch ? *settings_.scratch : std::filesystem::temp_directory_path()),
+      memory_left_(std::min(kMaxHeldBytes, less(settings_.host_memory, job.plan().peak.host).value_or(kUnlimited) / 2)),
+      taken_(ending_->results.size()) {
+  settings_.device_memory = less(settings_.device_memory, job.plan().peak.device);
+  settings_.host_memory = less(settings_.host_memory, job.plan().peak.host + memory_left_);
+  settings_.is_resident = settings_.between_files = false;
+  settings_.input_layouts.clear();
+  const Graph& graph = job.plan().flow.graph;
+  const Index share = memory_left_ / (std::ssize(ending_->kept) + 1);
+  for (const Ending::Kept& kept : ending_->kept) {
+    const ArraySpec& frames = graph.arrays[graph.outputs[kept.output]];
+    spools_.emplace_back(std::in_place, ArraySpec{{frames.shape.begin() + 1, frames.shape.end()}, frames.dtype}, share,
+                         scratch_folder_);
+    memory_left_ -= share;
+  }
+  ending_->arrays->copy_sources([&](Source& source) {
+    Graph copy;
+    copy.outputs = {copy.apply(make_copy("keep", source.spec()), copy.add_input(source.spec()))};
+    const Store& store = copies_.emplace_back(make_store(source.spec()));
+    prepare(copy).run({&source}, {store.sink.get()}, monitor);
+    return store.source;
+  });
+}
+
+ClosingRun::~ClosingRun() {
+  is_abandoned_ = true;
+  if (running_.valid()) running_.wait();
+}
+
+Store ClosingRun::make_store(const ArraySpec& spec) {
+  if (spec.bytes() <= memory_left_) {
+    memory_left_ -= spec.bytes();
+    return make_memory_store(spec);
+  }
+  auto file = std::make_shared<const platform::File>(platform::File::scratch(scratch_folder_, spec.bytes()));
+  return make_file_store({spec, std::move(file), spec.shape, spec.shape});
+}
+
+// The frames cannot be had again, so a cap that the job leaves too little of does not stop the run.
+Job ClosingRun::prepare(const Graph& graph) {
+  EngineSettings settings = settings_;
+  if (settings.device_memory || settings.host_memory) {
+    const MemoryUse minimum = min_memory(graph);
+    if (settings.device_memory) settings.device_memory = std::max(*settings.device_memory, minimum.device);
+    if (settings.host_memory) settings.host_memory = std::max(*settings.host_memory, minimum.host);
+  }
+  return engine_.prepare(graph, settings);
+}
+
+void ClosingRun::guarded(const std::function<void()>& work) {
+  const std::lock_guard lock(keeping_);
+  if (failure_) std::rethrow_exception(failure_);
+  try {
+    work();
+  } catch (...) {
+    failure_ = std::current_exception();
+    throw;
+  }
+}
+
+// A caller that expects no results before the end need not wait for any.
+Index ClosingRun::push(const void* frames, Index count, double seconds, MemoryKind kind) {
+  const Index pushed = job_.push(frames, count, seconds, kind);
+  if (pushed < count) guarded([this] { keep_frames(); });
+  return pushed;
+}
+
+LiveJob::State ClosingRun::wait(double seconds) {
+  // The clock's own type could overflow for a very long time.
+  constexpr double kLongestWait = 3600;
+  const double deadline = now() + seconds;
+  if (!running_.valid() && !outcome_) {
+    if (const std::optional<LiveJob::State> state = wait_for_job(seconds)) return *state;
+  }
+  if (running_.valid()) {
+    const std::chrono::duration<double> left(std::clamp(deadline - now(), 0.0, kLongestWait));
+    if (running_.wait_for(left) != std::future_status::ready) return LiveJob::State::working;
+    guarded([this] {
+      Outcome outcome = running_.get();
+      for (std::optional<Spool>& spool : spools_) spool.reset();
+      const std::lock_guard lock(mutex_);
+      outcome_ = std::move(outcome);
+    });
+  }
+  return has_results() ? LiveJob::State::ready : LiveJob::State::finished;
+}
+
+std::optional<LiveJob::State> ClosingRun::wait_for_job(double seconds) {
+  const double deadline = now() + seconds;
+  std::exception_ptr shortfall;
+  try {
+    for (LiveJob::State state{}; (state = job_.wait(seconds)) != LiveJob::State::finished;) {
+      if (state != LiveJob::State::ready) return state;
+      guarded([this] { keep_frames(); });
+      if (has_results()) return state;
+      seconds = deadline - now();
+      if (!(seconds > 0)) return LiveJob::State::working;
+    }
+  } catch (const EndedTooSoon&) {
+    shortfall = std::current_exception();
+  }
+  guarded([&] { begin(shortfall); });
+  return std::nullopt;
+}
+
+void ClosingRun::keep_frames() {
+  const bool has_heads = job_.has_all_heads();
+  const std::vector<Interval> ready = job_.ready();
+  for (std::size_t i = 0; const Ending::Kept& kept : ending_->kept) {
+    std::optional<Spool>& spool = spools_[i++];
+    if (spool && has_heads && !kept.is_for_tail) {
+      job_.release(kept.output);
+      spool.reset();
+    }
+    if (!spool) continue;
+    const Index at_once = kept.step == 1 ? ceil_div(kClosingBlockBytes, spool->frame_bytes()) : 1;
+    for (Index next = ready[kept.output].begin, end = ready[kept.output].end(); next < end;) {
+      const Index first = std::min(kept.first + round_up(std::max<Index>(next - kept.first, 0), kept.step), end);
+      job_.take(kept.output, first - next, nullptr);
+      const Interval frames{first, std::min(at_once, end - first)};
+      if (frames.size > 0) spool->add(frames, [&](std::byte* to) { job_.take(kept.output, frames.size, to); });
+      next = frames.end();
+    }
+  }
+}
+
+void ClosingRun::begin(const std::exception_ptr& shortfall) {
+  const std::vector<Interval> given = job_.ready();
+  std::vector<std::size_t> wanted;
+  for (std::size_t index = 0; index < ending_->results.size() && job_.frames_pushed() > 0; ++index) {
+    const Ending::Result& result = ending_->results[index];
+    if (!result.output || (shortfall && result.waits_for_head && given[*result.output].end() == 0))
+      wanted.push_back(index);
+  }
+  if (shortfall && (wanted.empty() || job_.has_all_heads())) std::rethrow_exception(shortfall);
+  std::vector<std::shared_ptr<Source>> frames_kept;
+  for (const Ending::Kept& kept : ending_->kept) {
+    std::optional<Spool>& spool = spools_[frames_kept.size()];
+    const bool is_read = spool && (shortfall ? !kept.waits_for_head : kept.is_for_tail);
+    frames_kept.push_back(is_read ? spool->source(given[kept.output].end()) : nullptr);
+  }
+  running_ = std::async(std::launch::async, [this, shortfall, wanted, frames_kept] {
+    try {
+      return wanted.empty() ? Outcome{} : run(wanted, frames_kept);
+    } catch (const InputError& error) {
+      if (shortfall) std::rethrow_exception(shortfall);
+      throw InputError(text("the stream ended after {}: {}", counted(job_.frames_pushed(), "frame"), error.what()));
+    }
+  });
+}
+
+ClosingRun::Outcome ClosingRun::run(const std::vector<std::size_t>& wanted,
+                                    const std::vector<std::shared_ptr<Source>>& frames_kept) {
+  const auto [lowering, graph, sources] = ending_->remainder(job_.frames_pushed(), wanted, frames_kept);
+  Outcome outcome{.warnings = lowering.warnings};
+  std::vector<Sink*> sinks;
+  for (const std::size_t index : wanted) {
+    Result& result = outcome.results[index] = {make_store(graph.arrays[graph.outputs[sinks.size()]])};
+    if (index < lowering.outputs.size()) result.axes = lowering.outputs[index].axes;
+    sinks.push_back(result.store.sink.get());
+  }
+  StopWhen monitor(is_abandoned_);
+  const RunReport report = prepare(graph).run(sources, sinks, monitor);
+  std::ranges::move(explain_stream(report.diagnostics, false), std::back_inserter(outcome.warnings));
+  return outcome;
+}
+
+std::optional<std::size_t> ClosingRun::axis_of(std::size_t result) const {
+  const Ending::Result& planned = ending_->results[result];
+  const Flow& flow = job_.plan().flow;
+  return planned.output ? flow.arrays[flow.graph.outputs[*planned.output]].axis : planned.axis;
+}
+
+const ClosingRun::Result* ClosingRun::result(std::size_t index) const {
+  const std::lock_guard lock(mutex_);
+  return outcome_ && outcome_->results.contains(index) ? &outcome_->results.at(index) : nullptr;
+}
+
+std::vector<Interval> ClosingRun::ready() const {
+  const std::vector<Interval> live = job_.ready();
+  std::vector<Interval> frames;
+  for (const Ending::Result& planned : ending_->results) {
+    const std::size_t index = frames.size();
+    const Result* const made = result(index);
+    if (made == nullptr) {
+      frames.push_back(planned.output ? live[*planned.output] : Interval{});
+      continue;
+    }
+    const ArraySpec& spec = made->store.source->spec();
+    const std::optional<std::size_t> axis = axis_of(index);
+    const Index length = axis ? spec.shape[*axis] : 1;
+    const Index at_once = spec.bytes() > 0 ? ceil_div(kClosingBlockBytes, spec.bytes() / length) : length;
+    const std::lock_guard lock(mutex_);
+    frames.push_back({taken_[index], std::min(length - taken_[index], at_once)});
+  }
+  return frames;
+}
+
+void ClosingRun::take(std::size_t result, Index count, void* to, MemoryKind kind) {
+  if (count == 0) return;
+  const Result* const made = this->result(result);
+  if (const std::optional<std::size_t> output = ending_->results[result].output; output && made == nullptr)
+    return job_.take(*output, count, to, kind);
+  const Interval untaken = ready()[result];
+  REFOCAL_CHECK(made != nullptr && count > 0 && count <= untaken.size);
+  Source& source = *made->store.source;
+  Region region = whole(source.spec().shape);
+  if (const std::optional<std::size_t> axis = axis_of(result)) region[*axis] = {untaken.begin, count};
+  if (to != nullptr && !is_empty(region)) {
+    const Index bytes = ArraySpec{shape_of(region), source.spec().dtype}.bytes();
+    const Buffer staged = kind == MemoryKind::device ? allocate_bytes(bytes) : Buffer{};
+    source.read(region, {kind == MemoryKind::device ? staged.data() : static_cast<std::byte*>(to), region},
+                engine_.executor());
+    if (kind == MemoryKind::device) engine_.device().copy_now(staged.data(), static_cast<std::byte*>(to), bytes);
+  }
+  const std::lock_guard lock(mutex_);
+  taken_[result] += count;
+}
+
+bool ClosingRun::has_results() const {
+  return std::ranges::any_of(ready(), [](Interval frames) { return frames.size > 0; });
+}
+
+bool ClosingRun::is_finished() const {
+  std::unique_lock lock(mutex_);
+  if (!outcome_) return false;
+  lock.unlock();
+  return !has_results();
+}
+
+std::vector<std::string> ClosingRun::warnings() const {
+  const std::lock_guard lock(mutex_);
+  return outcome_ ? outcome_->warnings : std::vector<std::string>();
+}
+
+}  // namespace refocal
