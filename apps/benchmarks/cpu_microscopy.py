@@ -1,4 +1,4 @@
-"""Times deconvolve and unwrap on the CPU, beside scikit-image and NumPy."""
+"""Times deconvolve and unwrap on the CPU, beside scikit-image and NumPy, in CPU time, as those use one core."""
 
 import time
 
@@ -21,34 +21,33 @@ def main() -> None:
     frames, lines = start.unwrap(), start.unwrap(-1)
     # scikit-image regularises by a Laplacian unless it is given this.
     identity = np.ones((1, 1, 1), np.float32)
-    for label, clock in ("CPU", time.perf_counter), ("CPU time", time.process_time):
-        contest = Contest(lambda: None, clock)
-        # scikit-image does not divide by the adjoint of ones, so the edges differ.
-        contest.ratio(
-            f"Richardson-Lucy, {label}",
-            lambda: lucy.run(volume),
-            "scikit-image",
-            lambda: skimage.restoration.richardson_lucy(volume, psf, 5, clip=False),
-        )
-        contest.compare(
-            f"Wiener, {label}",
-            lambda: wiener.run(volume),
-            "scikit-image",
-            lambda: skimage.restoration.wiener(volume, psf, 0.1, identity, clip=False),
-        )
-        contest.ratio(
-            f"Unwrap a frame, {label}",
-            lambda: frames.run(phases),
-            "scikit-image",
-            lambda: skimage.restoration.unwrap_phase(phases),
-        )
-        contest.ratio(
-            f"Unwrap an aperture, {label}",
-            lambda: frames.run(aperture),
-            "scikit-image",
-            lambda: skimage.restoration.unwrap_phase(masked),
-        )
-        contest.compare(f"Unwrap traces, {label}", lambda: lines.run(traces), "NumPy", lambda: np.unwrap(traces))
+    contest = Contest(lambda: None, time.process_time)
+    # scikit-image does not divide by the adjoint of ones, so the edges differ.
+    contest.ratio(
+        "Richardson-Lucy, CPU",
+        lambda: lucy.run(volume),
+        "scikit-image",
+        lambda: skimage.restoration.richardson_lucy(volume, psf, 5, clip=False),
+    )
+    contest.compare(
+        "Wiener, CPU",
+        lambda: wiener.run(volume),
+        "scikit-image",
+        lambda: skimage.restoration.wiener(volume, psf, 0.1, identity, clip=False),
+    )
+    contest.ratio(
+        "Unwrap a frame, CPU",
+        lambda: frames.run(phases),
+        "scikit-image",
+        lambda: skimage.restoration.unwrap_phase(phases),
+    )
+    contest.ratio(
+        "Unwrap an aperture, CPU",
+        lambda: frames.run(aperture),
+        "scikit-image",
+        lambda: skimage.restoration.unwrap_phase(masked),
+    )
+    contest.compare("Unwrap traces, CPU", lambda: lines.run(traces), "NumPy", lambda: np.unwrap(traces))
 
 
 if __name__ == "__main__":

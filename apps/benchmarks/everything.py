@@ -7,39 +7,27 @@ import subprocess
 import sys
 import time
 from pathlib import Path
+from typing import Any
 
 import figures
 from job import PROGRAMS
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 HERE = Path(__file__).resolve().parent
-SCRIPTS = [
-    "streaming.py",
-    "convolution.py",
-    "jobs.py",
-    "live.py",
-    "signals.py",
-    "deconvolution.py",
-    "medians.py",
-    "pipelines.py",
-    "first_call.py",
-    "stolt.py",
-    "sar.py",
-    "plane_waves.py",
-    "beamformers.py",
-    "files.py",
-    "folders.py",
-    "parts.py",
-    "memory.py",
-    "large.py",
-    "front.m",
-    "ring.m",
-    "cpu.py",
-    "cpu_microscopy.py",
-    "cpu_jobs.py",
-    "cpu_signals.py",
-    "cpu_medians.py",
-]
+# The scripts under each of the chart's headings.
+SECTIONS = {
+    "From main memory and back": ["streaming.py", "live.py", "first_call.py"],
+    "Convolution": ["convolution.py"],
+    "Focusing": ["stolt.py", "sar.py", "plane_waves.py", "beamformers.py"],
+    "Everyday jobs": ["jobs.py", "pipelines.py"],
+    "Deconvolution, medians and signals": ["deconvolution.py", "medians.py", "signals.py"],
+    "Files": ["files.py", "folders.py", "parts.py", "memory.py", "large.py"],
+    "From Octave": ["front.m", "ring.m"],
+    "Without a GPU, by the clock": ["cpu.py"],
+    "Without a GPU, in CPU time": ["cpu_jobs.py", "cpu_signals.py", "cpu_medians.py", "cpu_microscopy.py"],
+}
+SCRIPTS = [script for scripts in SECTIONS.values() for script in scripts]
 
 
 def run(script: str, folder: Path) -> bool:
@@ -61,22 +49,35 @@ def run(script: str, folder: Path) -> bool:
     return status == 0
 
 
-def draw_chart(folder: Path) -> None:
-    files = [folder / f"{script}.jsonl" for script in SCRIPTS]
-    rows = [json.loads(line) for file in files if file.exists() for line in file.read_text().splitlines()]
-    figure = Figure((9, 0.9 + 0.27 * len(rows)), layout="constrained")
-    axes = figure.subplots()
-    bars = axes.barh([f"{row['job']} / {row['peer']}" for row in rows], [row["ratio"] - 1 for row in rows], left=1)
-    axes.bar_label(
-        bars, [f"{row['ratio']:.2f}" if row["ratio"] < 10 else f"{row['ratio']:.0f}" for row in rows], padding=3
-    )
-    axes.set(xscale="log", xlabel="Times as fast as the peer")
-    axes.set_xticks(ticks := [0.25, 0.5, 1, 2, 4, 8, 16, 32], map(str, ticks))
+def read_rows(folder: Path, scripts: list[str]) -> list[dict[str, Any]]:
+    files = [folder / f"{script}.jsonl" for script in scripts]
+    return [json.loads(line) for file in files if file.exists() for line in file.read_text().splitlines()]
+
+
+def draw_section(axes: Axes, title: str, rows: list[dict[str, Any]]) -> None:
+    ratios = [row["ratio"] for row in rows]
+    colours = ["tab:blue" if ratio >= 1 else "tab:orange" for ratio in ratios]
+    bars = axes.barh(range(len(rows)), [ratio - 1 for ratio in ratios], left=1, color=colours)
+    axes.bar_label(bars, [f"{ratio:.2f}" if ratio < 10 else f"{ratio:.0f}" for ratio in ratios], padding=3)
+    axes.set(xscale="log", ylim=(len(rows) - 0.4, -0.6))
+    axes.set_yticks(range(len(rows)), [f"{row['job']} / {row['peer']}" for row in rows])
+    axes.set_xticks(ticks := [0.25, 1, 4, 16, 64, 256], map(str, ticks))
+    axes.set_title(title, loc="left", fontweight="bold")
     axes.minorticks_off()
     axes.axvline(1, color="black", linewidth=0.8)
-    axes.margins(y=0.01)
-    axes.invert_yaxis()
     axes.spines[["top", "right"]].set_visible(False)
+
+
+def draw_chart(folder: Path) -> None:
+    sections = {title: rows for title, scripts in SECTIONS.items() if (rows := read_rows(folder, scripts))}
+    if not sections:
+        return
+    counts = [len(rows) for rows in sections.values()]
+    figure = Figure((10, 0.5 + 0.45 * len(counts) + 0.21 * sum(counts)), layout="constrained")
+    panels = figure.subplots(len(counts), sharex=True, squeeze=False, height_ratios=counts)[:, 0]
+    for axes, (title, rows) in zip(panels, sections.items(), strict=True):
+        draw_section(axes, title, rows)
+    panels[-1].set(xlabel="Times as fast as the peer", xlim=(0.125, 512))
     figure.savefig(folder / "performance.png", dpi=100)
 
 
