@@ -4,6 +4,7 @@
 
 #include "engine/live/flow.hpp"
 #include "ops/layout/rearrange.hpp"
+#include "pipeline/main_branch.hpp"
 
 namespace refocal {
 namespace {
@@ -170,10 +171,10 @@ Ending::Remainder Ending::remainder(Index frames, const std::vector<std::size_t>
   for (std::size_t i = 1; i < all.inputs.size(); ++i) sources[all.inputs[i]] = run.lowering.side_inputs[i - 1].get();
   std::map<ArrayId, ArrayId> stand_ins;
   for (std::size_t i = 0; i < kept.size(); ++i) {
-    if (!frames_kept[i]) continue;
+    const ArrayId replaced = run.cuts[kept[i].cut];
+    if (!frames_kept[i] || replaced == kLeftOut) continue;
     const ArrayId input = graph.add_input(frames_kept[i]->spec());
     sources[input] = frames_kept[i].get();
-    const ArrayId replaced = run.cuts[kept[i].cut];
     const ArrayId stand_in = stand_ins[replaced] = with_axis_moved(graph, input, 0, kept[i].axis);
     REFOCAL_CHECK(graph.arrays[stand_in] == graph.arrays[replaced]);
   }

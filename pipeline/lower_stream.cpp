@@ -1,8 +1,12 @@
 // Finds the nominal length that stands for a stream's endless axis, and the stages that must wait for its end.
 
+#include <ranges>
+
 #include "engine/core/text.hpp"
 #include "engine/live/endless.hpp"
+#include "engine/live/periods.hpp"
 #include "pipeline/lower_stages.hpp"
+#include "pipeline/main_branch.hpp"
 #include "pipeline/pipeline.hpp"
 
 namespace refocal {
@@ -14,6 +18,7 @@ namespace {
 constexpr Index kCycle = 5040;
 constexpr std::array<Index, 8> kTrialLengths{4099,   131'101,     4'194'319,    134'217'757,
                                              kCycle, 26 * kCycle, 832 * kCycle, 26'630 * kCycle};
+constexpr std::array<Index, 3> kTailLengths{kCycle, 26 * kCycle, 832 * kCycle};
 constexpr Index kNominalPerTrial = 16;
 /// A quarter of the limit on an array's elements.
 constexpr double kMaxNominalElements = 0x1p46;
@@ -93,27 +98,59 @@ CutLowering lower_for_nominal_length(const std::function<CutLowering(Index)>& lo
   throw InputError(repeated != errors.rend() ? *repeated : without_changing_numbers(errors[0], errors[1]));
 }
 
-/// Throws the refusal unless its stage, and those after it, can run when the stream has been closed.
-TrialRuns try_as_tail(const RefusedStage& refusal, const std::function<CutLowering(Index)>& lower_run) {
-  TrialRuns runs;
-  try {
-    runs = {lower_run(kCycle), lower_run(2 * kCycle)};
-  } catch (const InputError&) {
-    throw StreamRefusal(refusal.what());
+bool grows(std::size_t stage, const TrialRuns& runs) {
+  const auto result_in = [&](const CutLowering& run) { return run.lowering.graph.arrays[run.cuts[stage + 1]]; };
+  return result_in(runs.shorter) != result_in(runs.longer);
+}
+
+/// Throws the refusal unless its stage, and those after it, can run when the stream has been closed. The trials are
+/// whole periods, and longer ones follow if a stage fails or warns, since it may only want more frames.
+TrialRuns try_as_tail(const RefusedStage& refusal, const std::function<CutLowering(Index)>& lower_run, Index period) {
+  std::optional<TrialRuns> runs;
+  for (const Index trial : kTailLengths) {
+    const Index length = round_up(trial, 2 * period);
+    try {
+      runs = TrialRuns{lower_run(length), lower_run(2 * length)};
+    } catch (const InputError&) {
+      continue;
+    }
+    if (runs->shorter.lowering.warnings.empty()) break;
   }
+  if (!runs) throw StreamRefusal(refusal.what());
   // Blocks are joined along one axis.
-  const Graph& shorter = runs.shorter.lowering.graph;
-  const Graph& longer = runs.longer.lowering.graph;
+  const Graph& shorter = runs->shorter.lowering.graph;
+  const Graph& longer = runs->longer.lowering.graph;
   for (std::size_t i = 0; i < shorter.outputs.size(); ++i) {
     if (axes_that_differ(shorter.arrays[shorter.outputs[i]], longer.arrays[longer.outputs[i]]).size() > 1)
       throw StreamRefusal(refusal.what());
   }
-  return runs;
+  return std::move(*runs);
 }
 
-bool grows(std::size_t stage, const TrialRuns& runs) {
-  const auto result_in = [&](const CutLowering& run) { return run.lowering.graph.arrays[run.cuts[stage + 1]]; };
-  return result_in(runs.shorter) != result_in(runs.longer);
+/// The stages that the last one comes from, and the labels of all that they read.
+struct MainBranch {
+  std::vector<bool> has_stage;
+  std::set<std::string> reads;
+};
+
+MainBranch main_branch(const std::vector<StageCall>& calls, const std::vector<StageSummary>& summaries) {
+  MainBranch branch{std::vector<bool>(calls.size())};
+  std::size_t place = calls.size();
+  bool feeds_next = true;
+  std::set<std::string> reads;
+  // In reverse, a body's stages come before the stage round them, and the inputs come last.
+  for (const StageSummary& stage : std::views::reverse(summaries)) {
+    reads.insert(stage.reads.begin(), stage.reads.end());
+    if (stage.depth > 0 || place == 0) continue;
+    const Value* const input = calls[--place].wiring.find("input");
+    if (input != nullptr) reads.insert(input->text);
+    const bool is_needed = feeds_next || branch.reads.contains(stage.label);
+    branch.has_stage[place] = is_needed;
+    feeds_next = is_needed && input == nullptr;
+    if (is_needed) branch.reads.merge(reads);
+    reads.clear();
+  }
+  return branch;
 }
 
 }  // namespace
@@ -143,11 +180,11 @@ StreamLowering Pipeline::lower_stream(const ArraySpec& frame, ArrayLoader& loade
   try {
     live = lower_for_nominal_length(lower_live, max_length);
   } catch (const RefusedStage& refusal) {
-    runs = try_as_tail(refusal, lower_run);
-    const bool is_growing = grows(refusal.place, *runs);
-    if (is_growing && refusal.place + 1 < stages_.size()) throw;
     tail = refusal.place;
     live = lower_for_nominal_length(lower_live, max_length);
+    runs = try_as_tail(refusal, lower_run, common_period(trace_flow(live.lowering.graph, *endless)));
+    const bool is_growing = grows(refusal.place, *runs);
+    if (is_growing && refusal.place + 1 < stages_.size()) throw;
     // Whoever asks for frames from a stream most often expects them as they come.
     if (const StageCall& call = stages_[refusal.place]; is_growing) {
       live.lowering.warnings.push_back(call.wiring.all().located(
@@ -159,7 +196,25 @@ StreamLowering Pipeline::lower_stream(const ArraySpec& frame, ArrayLoader& loade
   if (stream.ending) {
     arrays->detach();
     stream.ending->arrays = arrays;
-    stream.ending->lower = lower_run;
+    const MainBranch branch = main_branch(stages_, (runs ? runs->shorter.lowering : stream.lowering).stages);
+    stream.ending->lower = [whole = *this, branch, frame, arrays, axes](Index frames) {
+      try {
+        return whole.lower_frames(frames, frame, *arrays, axes);
+      } catch (const InputError&) {
+        if (std::ranges::all_of(branch.has_stage, std::identity())) throw;
+      }
+      Pipeline part = whole;
+      part.stages_.clear();
+      for (std::size_t place = 0; place < whole.stages_.size(); ++place) {
+        if (branch.has_stage[place]) part.stages_.push_back(whole.stages_[place]);
+      }
+      std::erase_if(part.inputs_, [&](const Value& input) { return !branch.reads.contains(input.key); });
+      CutLowering run = part.lower_frames(frames, frame, *arrays, axes);
+      for (Index place = 0; place < std::ssize(whole.stages_); ++place) {
+        if (!branch.has_stage[place]) run.cuts.insert(run.cuts.begin() + place + 1, kLeftOut);
+      }
+      return run;
+    };
   }
   return stream;
 }

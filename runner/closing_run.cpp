@@ -1,8 +1,12 @@
 #include "runner/closing_run.hpp"
 
+#include <ranges>
+
 #include "engine/core/clock.hpp"
 #include "engine/core/text.hpp"
 #include "engine/graph/copy_step.hpp"
+#include "engine/live/periods.hpp"
+#include "pipeline/main_branch.hpp"
 #include "runner/report.hpp"
 
 namespace refocal {
@@ -15,6 +19,50 @@ constexpr Index kClosingBlockBytes = 16 * kMiB;
 
 std::optional<Index> less(std::optional<Index> cap, Index used) {
   return cap ? std::optional(std::max<Index>(*cap - used, 0)) : std::nullopt;
+}
+
+/// A length at which a run's cuts are the arrays that were kept.
+struct Match {
+  Index frames = 0;
+  /// Otherwise the run has only the main output.
+  bool is_whole = false;
+};
+
+/// Throws InputError if there is none at this length.
+Match match_at(Index frames, const Ending& ending, const std::vector<std::shared_ptr<Source>>& frames_kept) {
+  const CutLowering run = ending.lower(frames);
+  for (std::size_t i = 0; const Ending::Kept& kept : ending.kept) {
+    const Source* const source = frames_kept[i++].get();
+    const ArrayId cut = run.cuts[kept.cut];
+    if (source != nullptr && cut != kLeftOut &&
+        run.lowering.graph.arrays[cut].shape[kept.axis] != source->spec().shape.front())
+      throw InputError("that is too few for one of its stages");
+  }
+  return {frames, !contains(run.cuts, kLeftOut)};
+}
+
+/// A run would refuse the frames that a stream leaves over, such as one without its partner. They are less than a
+/// period, and whole periods are the likeliest lengths without them.
+Match find_match(Index frames, const std::set<Index>& periods, const std::function<Match(Index)>& match) {
+  std::exception_ptr first_error;
+  Match found;
+  const auto is_whole_at = [&](Index length) {
+    try {
+      if (const Match next = match(length); next.is_whole || found.frames == 0) found = next;
+    } catch (const InputError&) {
+      if (!first_error) first_error = std::current_exception();
+    }
+    return found.is_whole;
+  };
+  if (is_whole_at(frames)) return found;
+  const Index too_few = std::max<Index>(frames - *periods.rbegin(), 0);
+  for (const Index period : std::views::reverse(periods)) {
+    for (Index length = (frames - 1) / period * period; length > too_few; length -= period) {
+      if (is_whole_at(length)) return found;
+    }
+  }
+  if (found.frames == 0) std::rethrow_exception(first_error);
+  return found;
 }
 
 }  // namespace
@@ -109,7 +157,9 @@ LiveJob::State ClosingRun::wait(double seconds) {
       outcome_ = std::move(outcome);
     });
   }
-  return has_results() ? LiveJob::State::ready : LiveJob::State::finished;
+  if (has_results()) return LiveJob::State::ready;
+  if (outcome_ && outcome_->failure) std::rethrow_exception(outcome_->failure);
+  return LiveJob::State::finished;
 }
 
 std::optional<LiveJob::State> ClosingRun::wait_for_job(double seconds) {
@@ -153,32 +203,54 @@ void ClosingRun::keep_frames() {
 
 void ClosingRun::begin(const std::exception_ptr& shortfall) {
   const std::vector<Interval> given = job_.ready();
+  const bool is_cut_short = shortfall && !job_.has_all_heads();
   std::vector<std::size_t> wanted;
+  bool is_any_lost = false;
   for (std::size_t index = 0; index < ending_->results.size() && job_.frames_pushed() > 0; ++index) {
     const Ending::Result& result = ending_->results[index];
-    if (!result.output || (shortfall && result.waits_for_head && given[*result.output].end() == 0))
+    if (result.output && (!shortfall || given[*result.output].end() > 0)) continue;
+    if (!result.output || (is_cut_short && result.waits_for_head)) {
       wanted.push_back(index);
+    } else {
+      is_any_lost = true;
+    }
   }
-  if (shortfall && (wanted.empty() || job_.has_all_heads())) std::rethrow_exception(shortfall);
   std::vector<std::shared_ptr<Source>> frames_kept;
   for (const Ending::Kept& kept : ending_->kept) {
     std::optional<Spool>& spool = spools_[frames_kept.size()];
-    const bool is_read = spool && (shortfall ? !kept.waits_for_head : kept.is_for_tail);
+    const bool is_read = spool && (is_cut_short ? !kept.waits_for_head : kept.is_for_tail);
     frames_kept.push_back(is_read ? spool->source(given[kept.output].end()) : nullptr);
   }
-  running_ = std::async(std::launch::async, [this, shortfall, wanted, frames_kept] {
-    try {
-      return wanted.empty() ? Outcome{} : run(wanted, frames_kept);
-    } catch (const InputError& error) {
-      if (shortfall) std::rethrow_exception(shortfall);
-      throw InputError(text("the stream ended after {}: {}", counted(job_.frames_pushed(), "frame"), error.what()));
-    }
+  running_ = std::async(std::launch::async, [this, shortfall, wanted, frames_kept, is_any_lost] {
+    Outcome outcome = wanted.empty() ? Outcome{} : salvage(wanted, frames_kept, shortfall);
+    if (is_any_lost) outcome.failure = shortfall;
+    return outcome;
   });
 }
 
-ClosingRun::Outcome ClosingRun::run(const std::vector<std::size_t>& wanted,
+ClosingRun::Outcome ClosingRun::salvage(const std::vector<std::size_t>& wanted,
+                                        const std::vector<std::shared_ptr<Source>>& frames_kept,
+                                        const std::exception_ptr& shortfall) {
+  const Index frames = job_.frames_pushed();
+  const auto failure = [&](std::string_view cause) {
+    if (shortfall) return shortfall;
+    return std::make_exception_ptr(InputError(text("the stream ended after {}: {}", counted(frames, "frame"), cause)));
+  };
+  try {
+    const Match match = find_match(frames, periods_of(job_.plan().flow),
+                                   [&](Index length) { return match_at(length, *ending_, frames_kept); });
+    if (match.is_whole) return run(match.frames, wanted, frames_kept);
+    Outcome outcome = wanted.front() == 0 ? run(match.frames, {0}, frames_kept) : Outcome{};
+    if (wanted.back() != 0) outcome.failure = failure("that number does not suit one of its further outputs");
+    return outcome;
+  } catch (const InputError& error) {
+    return {.failure = failure(error.what())};
+  }
+}
+
+ClosingRun::Outcome ClosingRun::run(Index frames, const std::vector<std::size_t>& wanted,
                                     const std::vector<std::shared_ptr<Source>>& frames_kept) {
-  const auto [lowering, graph, sources] = ending_->remainder(job_.frames_pushed(), wanted, frames_kept);
+  const auto [lowering, graph, sources] = ending_->remainder(frames, wanted, frames_kept);
   Outcome outcome{.warnings = lowering.warnings};
   std::vector<Sink*> sinks;
   for (const std::size_t index : wanted) {
@@ -250,7 +322,7 @@ bool ClosingRun::has_results() const {
 
 bool ClosingRun::is_finished() const {
   std::unique_lock lock(mutex_);
-  if (!outcome_) return false;
+  if (!outcome_ || outcome_->failure) return false;
   lock.unlock();
   return !has_results();
 }

@@ -39,6 +39,8 @@ class ClosingRun final : public Interface {
   struct Outcome {
     std::map<std::size_t, Result> results;
     std::vector<std::string> warnings;
+    /// Why a result is missing. It is thrown once the others have been taken.
+    std::exception_ptr failure;
   };
 
   /// Waits for the job, and returns nothing once the run has taken over.
@@ -48,7 +50,11 @@ class ClosingRun final : public Interface {
   void guarded(const std::function<void()>& work);
   /// `shortfall` is the job's error if it has ended too soon.
   void begin(const std::exception_ptr& shortfall);
-  Outcome run(const std::vector<std::size_t>& wanted, const std::vector<std::shared_ptr<Source>>& frames_kept);
+  /// Makes as many of the wanted results as the frames allow.
+  Outcome salvage(const std::vector<std::size_t>& wanted, const std::vector<std::shared_ptr<Source>>& frames_kept,
+                  const std::exception_ptr& shortfall);
+  Outcome run(Index frames, const std::vector<std::size_t>& wanted,
+              const std::vector<std::shared_ptr<Source>>& frames_kept);
   Store make_store(const ArraySpec& spec);
   Job prepare(const Graph& graph);
   [[nodiscard]] std::optional<std::size_t> axis_of(std::size_t result) const;

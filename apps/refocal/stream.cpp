@@ -95,8 +95,12 @@ class Acquisition {
 
   void run() {
     platform::catch_interrupts();
-    StreamRequest request(recipe_, intake_->await_format(), output_);
-    if (even_step(request.format().axes.front()) && request.needs_coordinates()) intake_->require_even_coordinates();
+    FeedFormat format = intake_->await_format();
+    if ((format.awaits_coordinates || even_step(format.axes.front())) && needs_coordinates(recipe_, format)) {
+      intake_->require_even_coordinates();
+      if (format.awaits_coordinates) format = intake_->await_format();
+    }
+    StreamRequest request(recipe_, std::move(format), output_);
     for (const auto* files : {&request.format().files, &request.loader().files()})
       rules_.inputs.insert(rules_.inputs.end(), files->begin(), files->end());
     rules_.frames = request.loader().frames();
@@ -117,7 +121,7 @@ class Acquisition {
     if (const std::vector<std::string> lost = result.create(); !lost.empty())
       warn({"these attributes of the input could not be copied: " + join(lost)});
     const auto saved = [&] {
-      return text("{} holds {}", output_.file.string(), spec_in(result, request.run(), 0).describe());
+      return text("{} holds {}", output_.file.string(), spec_in(result, request, 0).describe());
     };
     std::string failure;
     try {
@@ -127,16 +131,15 @@ class Acquisition {
       throw RunError(text("{}. {}, and has lost any further results of the {} taken", error.what(), saved(),
                           counted(result.frames_taken(), "frame")));
     }
-    report(result, request.run(), now() - start);
+    report(result, request, now() - start);
     if (!failure.empty()) throw RunError(text("{}. {}", failure, saved()));
     if (platform::interrupt_requested()) throw Interrupted(text("interrupted. {}", saved()));
   }
 
  private:
-  static ArraySpec spec_in(const GrowingResult& result, const StreamRun& run, std::size_t output) {
-    const StreamOutput& each = run.outputs()[output];
-    ArraySpec spec = each.spec;
-    if (spec.rank() > 0) spec.shape[each.axis.value_or(0)] = result.published(output);
+  static ArraySpec spec_in(const GrowingResult& result, const StreamRequest& request, std::size_t output) {
+    ArraySpec spec = request.run().outputs()[output].spec;
+    if (spec.rank() > 0) spec.shape[request.stored_axis(output)] = result.published(output);
     return spec;
   }
 
@@ -147,15 +150,16 @@ class Acquisition {
   }
 
   /// Returns why the pipeline could not finish, as when a stage has had too few frames.
-  std::string store_results(StreamRun& run, const Pusher& pusher, GrowingResult& result) const try {
+  std::string store_results(StreamRequest& request, const Pusher& pusher, GrowingResult& result) const try {
     constexpr double kPatience = 0.05;
+    StreamRun& run = request.run();
     const std::vector<StreamOutput> declared = run.outputs();
     for (StatusLine status(!arguments_.quiet); !run.is_finished(); status.update(pusher.taken(), pusher.dropped())) {
       const std::vector<ResultBlock> blocks = run.pull(kPatience);
       for (std::size_t i = 0; i < blocks.size(); ++i) {
         const auto& [frames, spec, data] = blocks[i];
         if (frames.size == 0) continue;
-        const std::size_t axis = declared[i].axis.value_or(0);
+        const std::size_t axis = request.stored_axis(i);
         for (const std::size_t other : axes_that_differ(spec, declared[i].spec)) {
           if (other != axis) {
             throw InputError(
@@ -176,7 +180,7 @@ class Acquisition {
   std::string transfer(StreamRequest& request, ConstBytes first, GrowingResult& result) {
     StreamRun& run = request.run();
     Pusher pusher(*intake_, first, request.format().frame.bytes(), arguments_.stream.drop, run, result);
-    const std::string refusal = store_results(run, pusher, result);
+    const std::string refusal = store_results(request, pusher, result);
     intake_->stop();
     std::string failure = pusher.join();
     if (failure.empty()) failure = refusal;
@@ -210,7 +214,8 @@ class Acquisition {
     }
   }
 
-  void report(const GrowingResult& result, const StreamRun& run, double seconds) const {
+  void report(const GrowingResult& result, const StreamRequest& request, double seconds) const {
+    const StreamRun& run = request.run();
     const std::vector<Address>& addresses = result.addresses();
     if (arguments_.json) {
       Json json = run.describe();
@@ -220,11 +225,12 @@ class Acquisition {
       return say(to_text(json));
     }
     if (arguments_.quiet) return;
-    say(text("Wrote {}, {}, from {} in {:.2f} s{}.", addresses.front().describe(), spec_in(result, run, 0).describe(),
-             counted(taken_, "frame"), seconds, arguments_.stream.drop ? text(", and dropped {}", dropped_) : ""));
+    say(text("Wrote {}, {}, from {} in {:.2f} s{}.", addresses.front().describe(),
+             spec_in(result, request, 0).describe(), counted(taken_, "frame"), seconds,
+             arguments_.stream.drop ? text(", and dropped {}", dropped_) : ""));
     for (std::size_t i = 1; i < addresses.size(); ++i) {
       say(text("Also wrote {} as {}, {}.", run.outputs()[i].name, addresses[i].describe(),
-               spec_in(result, run, i).describe()));
+               spec_in(result, request, i).describe()));
     }
     say(text("Ran on {} ({}).", run.engine().id(), run.engine().description()));
   }

@@ -13,6 +13,7 @@ class StreamRequest {
   StreamRequest(const Recipe& recipe, FeedFormat format, const Address& output);
 
   [[nodiscard]] StreamRun& run() { return run_; }
+  [[nodiscard]] const StreamRun& run() const { return run_; }
   [[nodiscard]] const FeedFormat& format() const { return format_; }
   [[nodiscard]] const FileLoader& loader() const { return loader_; }
 
@@ -26,8 +27,8 @@ class StreamRequest {
   /// Whether the first axis was evenly spaced on opening, as the stages take it to be, and is not over these frames.
   [[nodiscard]] bool has_become_uneven(Index frames) const;
 
-  /// Whether the pipeline cannot do without coordinates along the first axis.
-  [[nodiscard]] bool needs_coordinates() const;
+  /// The axis along which an output grows in the file.
+  [[nodiscard]] std::size_t stored_axis(std::size_t output) const { return stored_axes_[output]; }
 
  private:
   [[nodiscard]] std::vector<Lowering::Output> outputs_with_named_axes() const;
@@ -36,6 +37,10 @@ class StreamRequest {
   FeedFormat format_;
   FileLoader loader_;
   StreamRun run_;
+  std::vector<std::size_t> stored_axes_;
 };
+
+/// Whether the pipeline works with even coordinates along the first axis, and not without.
+bool needs_coordinates(const Recipe& recipe, const FeedFormat& format);
 
 }  // namespace refocal::app

@@ -45,7 +45,10 @@ std::map<std::set<std::size_t>, Graph> graphs_that_run_once(const Flow& flow) {
   const auto group_of = [&](std::size_t node) -> Graph* {
     if (flow.nodes[node].kind != NodeFlow::Kind::once) return nullptr;
     const ArrayFlow& made = flow.arrays[flow.graph.nodes[node].outputs.front()];
-    return &graphs[std::isinf(made.known_after) ? std::set{flow.nodes.size()} : made.delays];
+    // Even at the end, what waits for a head or a total that never comes must not hold the others back.
+    std::set<std::size_t> awaited = made.delays;
+    if (std::isinf(made.known_after)) awaited.insert(flow.nodes.size());
+    return &graphs[awaited];
   };
   for (std::size_t node = 0; node < flow.nodes.size(); ++node) {
     if (Graph* const graph = group_of(node)) graph->nodes.push_back(flow.graph.nodes[node]);

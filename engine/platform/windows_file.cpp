@@ -195,6 +195,7 @@ File File::scratch(const fs::path& folder, Index bytes) {
                               kFlags, Access::owner_only);
     if (!file && GetLastError() == ERROR_FILE_EXISTS) continue;
     if (!file) refuse_folder(folder);
+    make_sparse(file);  // Gaps also come of writes past the end.
     File opened(text("a scratch file in {}", folder.string()), std::move(file));
     opened.resize(bytes);
     return opened;

@@ -15,6 +15,8 @@ struct FeedFormat {
   /// It names the dataset, where the format has names.
   Address address;
   std::vector<std::filesystem::path> files;
+  /// Whether it is too early for two coordinates along the first axis, and they may yet come.
+  bool awaits_coordinates = false;
 };
 
 /// What a feed has not delivered.
@@ -34,7 +36,7 @@ class Feed : public Interface {
   virtual ConstBytes take() = 0;
 
   /// From now on a frame waits for its coordinate along the first axis, and `take` throws RunError instead of
-  /// delivering one that breaks their even spacing.
+  /// delivering one that breaks their even spacing. `describe` waits for the first two.
   void require_even_coordinates() { needs_even_coordinates_ = true; }
 
   /// Says that the writer has stopped, so that frames which were held back for it are now judged as they are.
@@ -69,6 +71,9 @@ std::unique_ptr<Feed> make_standard_input_feed(const Address& address);
 
 /// Follows a raw file, an HDF5 file, or the Zarr that a stream writes.
 std::unique_ptr<Feed> make_file_feed(const Address& address);
+
+/// The axes of an input that grows. The first may have more or fewer coordinates than there are frames.
+std::vector<Axis> axes_so_far(const Input& input);
 
 /// Follows a folder or a pattern. The files in `spared` are no frames.
 std::unique_ptr<Feed> make_folder_feed(const Address& address, std::vector<std::filesystem::path> spared);

@@ -69,8 +69,14 @@ class FileFeed final : public Feed {
     address_ = input.address;
     if (format_ == InputFormat::zarr && !zarr::read_stream_state(address_)) refuse("it is a Zarr that no stream wrote");
     buffer_ = allocate_bytes(frames_per_block(frame_) * frame_.bytes());
-    input.axes.resize(frame_.rank() + 1);
-    return FeedFormat{frame_, input.axes, address_, input.files};
+    FeedFormat format{frame_, {}, address_, input.files};
+    if (!attempt([&] { format.axes = axes_so_far(input); })) return std::nullopt;
+    const Axis& first = format.axes.front();
+    format.awaits_coordinates = format_ == InputFormat::hdf5 && first.coordinates.size() < 2 &&
+                                (first.is_known() || input.source->spec().shape.front() < 2);
+    if (!format.awaits_coordinates || !needs_even_coordinates_ || is_finishing()) return format;
+    obstacle_ = "a stage needs the first two coordinates of its frames";
+    return std::nullopt;
   }
 
   ConstBytes take() override {
@@ -187,7 +193,7 @@ class FileFeed final : public Feed {
       Region region = whole(spec.shape);
       region.front() = frames;
       input.source->read(region, {buffer_.data(), region}, *executor_);
-      if (needs_even_coordinates_) first_axis_ = input.axes.empty() ? Axis{} : input.axes.front();
+      if (needs_even_coordinates_) first_axis_ = axes_so_far(input).front();
     };
     format_ == InputFormat::hdf5 ? hdf5::read_beside_writer(address_, frames, is_finishing(), read_values)
                                  : read_values();
@@ -229,6 +235,14 @@ class FileFeed final : public Feed {
 };
 
 }  // namespace
+
+std::vector<Axis> axes_so_far(const Input& input) {
+  std::vector<Axis> axes = input.axes;
+  axes.resize(input.source->spec().rank());
+  if (!axes.at(0).is_known() && format_of(input.address) == InputFormat::hdf5)
+    axes.front() = hdf5::first_axis_so_far(input.address);
+  return axes;
+}
 
 std::unique_ptr<Feed> make_file_feed(const Address& address) { return std::make_unique<FileFeed>(address); }
 

@@ -119,6 +119,18 @@ class ResultCases:
                 self.assert_same(self.values(self.RESULT), self.values(batch))
                 self.assertEqual(self.axes_of(self.RESULT), self.axes_of(batch))
 
+    def test_a_selection_may_be_cut_short_along_any_axis(self):
+        frames = self.random((7, 4, 6), "f4")
+        turn = "{ type = 'transpose', order = [1, 2, 0] }"
+        for stages in (
+            f"{{ type = 'select', index = '[:10]' }}, {turn}",
+            f"{turn}, {{ type = 'select', index = '[:, :, :10]' }}",
+        ):
+            with self.subTest(stages):
+                Path("p.toml").write_text(f"stage = [{stages}]")
+                self.stream(frames, self.RESULT, "--force", pipeline="p.toml")
+                self.assert_same(self.values(self.RESULT), frames.transpose(1, 2, 0))
+
     def axes_of(self, name):
         """As a later run reads them."""
         report = self.run_on_cpu("copy.toml", name, "copied.h5", "--force", "--json").stdout

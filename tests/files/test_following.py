@@ -186,6 +186,23 @@ class Hdf5Files(Following):
                     messages = self.assert_takes(expected, run)
                 self.assertIn(words, messages) if words else self.assertNotIn("evenly", messages)
 
+    def test_each_frame_waits_for_only_its_own_coordinate(self):
+        Path("at.toml").write_text("stage = [{ type = 'map', expr = 'x + coordinate(0)' }]")
+        with h5py.File("in.h5", "w", libver="latest") as file:
+            data = file.create_dataset("data", data=numbered(0, 1, SHAPE), maxshape=(None, *SHAPE), chunks=(1, *SHAPE))
+            times = file.create_dataset("t", data=[0.0], maxshape=(None,))
+            times.make_scale("t")
+            data.dims[0].attach_scale(times)
+            file.swmr_mode = True
+            run = self.follow("in.h5:/data", "--idle=2", pipeline="at.toml")
+            time.sleep(10 * REST)
+            for array, values in ((data, numbered(0, 7, SHAPE)), (times, np.arange(6))):
+                array.resize(len(values), axis=0)
+                array[:] = values
+                array.flush()
+        self.assertIn("frame 6 has no coordinate", self.finish(run, 1)[1])
+        self.assert_same(self.result(), numbered(0, 6, SHAPE) + np.arange(6).reshape(6, 1, 1))
+
     @presses_ctrl_c
     def test_a_large_further_input_may_lie_in_the_same_file(self):
         Path("p.toml").write_text(

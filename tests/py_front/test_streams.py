@@ -249,6 +249,50 @@ class Streams(Case):
             found = np.concatenate(list(pipeline.stream(one_by_one(self.frames))))
         self.assert_close(found, self.frames - self.frames.mean(0))
 
+    def results_until_refusal(self, pipeline, words):
+        results = {}
+        with self.assertRaisesRegex(refocal.InputError, words):
+            for result in pipeline.stream([self.frames]):
+                results.update({name: values for name, values in result.items() if values is not None})
+        return results
+
+    def test_a_background_that_is_cut_short_holds_no_total_back(self):
+        for op in ("mean", "std"):
+            pipeline = self.start.reduce(op, [0], name="all", output=True).select("[:50]", input="input")
+            with self.assertWarnsRegex(refocal.RefocalWarning, "is cut short"):
+                results = list(pipeline.reduce("mean", [0]).map("all - x").stream([self.frames]))
+            [found] = [result["all"] for result in results if result.get("all") is not None]
+            self.assert_close(found, getattr(self.frames, op)(0))
+
+    def test_a_selection_that_is_never_reached_fails_after_the_main_result(self):
+        pipeline = self.start.select("[99]", name="late", output=True).reduce("median", [0], input="input", name="m")
+        [found] = self.results_until_refusal(pipeline, "after 40 frames, .* it needs 100").values()
+        self.assert_close(found, np.median(self.frames, 0))
+
+    def test_frames_that_are_left_over_do_not_count_on_closing(self):
+        pairs = self.start.select("[::2]", name="even").select("[1::2]", input="input").map("x - even")
+        tens = self.start.reshape([-1, 10, 6, 8])
+        for pipeline, count, whole in ((pairs, 39, 38), (pairs, 3, 2), (tens, 35, 30)):
+            [found] = pipeline.reduce("median", [0]).stream([self.frames[:count]])
+            self.assert_close(found, np.median(pipeline.run(self.frames[:whole]), 0))
+        with self.assertWarnsRegex(refocal.RefocalWarning, "is cut short"):
+            [found] = pairs.select("[:100]").stream([self.frames[:21]])
+        self.assert_close(found, pairs.run(self.frames[:20]))
+
+    def test_a_last_median_may_follow_stages_that_need_many_frames(self):
+        signal = np.sin(np.arange(19_200, dtype="f4"))
+        start = self.start
+        for first in (
+            start.reshape([-1, 64]),
+            start.frame(8192, axis=0),
+            start.bin([8000]),
+            start.select("[6000:]"),
+            start.select("[-6000:]"),
+        ):
+            pipeline = first.reduce("median", [0])
+            [found] = pipeline.stream([signal])
+            self.assert_close(found, pipeline.run(signal))
+
     def test_a_last_median_uses_its_arrays_as_they_were_on_opening(self):
         dark = self.frames[0].copy()
         with self.start.reduce("median", [0]).map("x - dark", dark=dark).open(dark) as stream:

@@ -9,6 +9,8 @@
 #include "io/formats/hdf5/attributes.hpp"
 #include "io/formats/hdf5/dataset_source.hpp"
 #include "io/formats/hdf5/filters.hpp"
+#include "io/formats/hdf5/nexus.hpp"
+#include "io/formats/hdf5/scales.hpp"
 #include "io/formats/hdf5/storage.hpp"
 
 namespace refocal::hdf5 {
@@ -112,6 +114,15 @@ Survey survey(const Address& address, Index known) {
   if (layout == H5D_CHUNKED) survey_chunks(dataset, creation, known, found);
   if (layout == H5D_CONTIGUOUS && H5Dget_storage_size(dataset) == 0) found.stored = 0;
   return found;
+}
+
+Axis first_axis_so_far(const Address& address) {
+  const auto held = lock();
+  const Handle file = open_file(address.file);
+  const Handle dataset(H5Dopen2(file, address.dataset.c_str(), H5P_DEFAULT), "read " + address.describe());
+  const Shape shape = shape_of_space(Handle(H5Dget_space(dataset), kSurveying));
+  if (shape.empty()) return {};
+  return read_scales(file, dataset, shape, nexus_axes(file, address.dataset), true).front();
 }
 
 void read_beside_writer(const Address& address, Interval frames, bool is_abandoned, const std::function<void()>& read) {

@@ -2,6 +2,7 @@
 
 // Reading a file while another program writes it.
 
+#include "engine/core/axis.hpp"
 #include "io/common/address.hpp"
 #include "io/common/survey.hpp"
 
@@ -23,6 +24,9 @@ bool has_writer(const std::filesystem::path& file);
 
 /// The address names the dataset, of which `known` frames have their storage. Throws InputError.
 Survey survey(const Address& address, Index known);
+
+/// The dataset's first axis, with as many coordinates as its scale has by now. Throws InputError.
+Axis first_axis_so_far(const Address& address);
 
 /// Reads frames from a source of that dataset, and makes sure that the writer has not moved them meanwhile. With
 /// `is_abandoned`, a writer's mark on the file is taken for that of a dead one. Throws if it is worth another try.

@@ -14,9 +14,10 @@ namespace {
 
 constexpr const char* kReadScale = "read a dimension scale";
 constexpr Index kMaxCoordinates = Index{1} << 24;
+constexpr Index kAnyLength = -1;
 
 bool holds_coordinates(hid_t scale, Index length) {
-  if (H5Iget_type(scale) != H5I_DATASET || read_string(scale, "NAME").starts_with(kPlaceholder)) return false;
+  if (read_string(scale, "NAME").starts_with(kPlaceholder)) return false;
   const H5T_class_t kind = check(H5Tget_class(Handle(H5Dget_type(scale), kReadScale)), kReadScale);
   return (kind == H5T_FLOAT || kind == H5T_INTEGER) && length <= kMaxCoordinates &&
          shape_of_space(Handle(H5Dget_space(scale), kReadScale)) == Shape{length};
@@ -53,19 +54,25 @@ std::vector<std::int64_t> read_exact(hid_t scale, const std::vector<double>& coo
   return std::ranges::equal(exact, coordinates, {}, rounded) ? exact : std::vector<std::int64_t>{};
 }
 
-/// `path` is that by which `open` finds the scale in `file`, or empty if it follows a reference.
+/// `path` is that by which `open` finds the scale in `file`, or empty if it follows a reference. With kAnyLength,
+/// the scale is read as far as it has been written.
 template <class Open>
-Axis read_scale(const Open& open, hid_t file, const std::string& path, Index length, std::string name) {
+Axis read_scale(const Open& open, hid_t file, const std::string& path, Index wanted, std::string name) {
   try {
     const Handle scale = open();
-    if (scale < 0 || !holds_coordinates(scale, length)) return {};
+    if (scale < 0 || H5Iget_type(scale) != H5I_DATASET) return {};
+    const Index length =
+        wanted != kAnyLength ? wanted : element_count(shape_of_space(Handle(H5Dget_space(scale), kReadScale)));
+    if (!holds_coordinates(scale, length)) return {};
     const Metadata metadata = path.empty() ? MetadataReader().of(scale) : MetadataReader().of(scale, file, path);
     if (name.empty() && path.empty()) name = read_string(scale, "NAME");
     Axis axis{name.empty() ? metadata.name : name, read_string(scale, "units"),
               read_coordinates(scale, metadata, length)};
-    const bool is_finite = std::ranges::all_of(axis.coordinates, [](double at) { return std::isfinite(at); });
-    if (!axis.is_known() || !is_finite) return {};
+    const auto is_finite = [](double at) { return std::isfinite(at); };
+    const Index written = std::ranges::find_if_not(axis.coordinates, is_finite) - axis.coordinates.begin();
+    if (!axis.is_known() || (wanted != kAnyLength && written < length)) return {};
     axis.exact = read_exact(scale, axis.coordinates);
+    axis.coordinates.resize(written);
     for (const char* key : kAboutCoordinates) {
       if (std::string value = read_string(scale, key); !value.empty()) axis.attributes.emplace(key, std::move(value));
     }
@@ -77,17 +84,19 @@ Axis read_scale(const Open& open, hid_t file, const std::string& path, Index len
 
 }  // namespace
 
-std::vector<Axis> read_scales(hid_t file, hid_t dataset, const Shape& shape, const std::vector<std::string>& others) {
+std::vector<Axis> read_scales(hid_t file, hid_t dataset, const Shape& shape, const std::vector<std::string>& others,
+                              bool is_growing) {
   std::vector<std::string> labels = read_strings(dataset, "DIMENSION_LABELS");
   labels.resize(shape.size());
   std::vector<Axis> axes;
   for (std::size_t dimension = 0; dimension < shape.size(); ++dimension) {
+    const Index length = is_growing && dimension == 0 ? kAnyLength : shape[dimension];
     const auto attached = [&] { return open_first_scale(dataset, shape.size(), dimension); };
-    axes.push_back(read_scale(attached, file, {}, shape[dimension], labels[dimension]));
+    axes.push_back(read_scale(attached, file, {}, length, labels[dimension]));
     if (axes.back().is_known() || others.size() != shape.size()) continue;
     const std::string& other = others[dimension];
     const auto named = [&] { return Handle(H5Oopen(file, other.c_str(), H5P_DEFAULT), kReadScale); };
-    axes.back() = read_scale(named, file, other, shape[dimension], {});
+    axes.back() = read_scale(named, file, other, length, {});
   }
   return axes;
 }

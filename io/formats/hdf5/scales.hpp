@@ -16,7 +16,8 @@ inline constexpr std::string_view kPlaceholder = "This is a netCDF dimension but
 inline constexpr std::array kAboutCoordinates{"calendar", "standard_name", "long_name", "axis", "positive"};
 
 /// One for each axis of `shape`, which is unknown if anything is amiss with its first scale. `others` may name a
-/// dataset in `file` for each, to try then.
-std::vector<Axis> read_scales(hid_t file, hid_t dataset, const Shape& shape, const std::vector<std::string>& others);
+/// dataset in `file` for each, to try then. If it `is_growing`, the first has as many coordinates as have been written.
+std::vector<Axis> read_scales(hid_t file, hid_t dataset, const Shape& shape, const std::vector<std::string>& others,
+                              bool is_growing = false);
 
 }  // namespace refocal::hdf5
