@@ -141,6 +141,12 @@ class SeveralOutputs(Results):
         self.assert_same(opened(name)["half/0"][...], self.frames[..., ::2])
         self.assert_nothing_beside()
 
+    def test_no_member_has_a_name_that_windows_keeps_for_a_device(self):
+        for name in ("aux", "COM1"):
+            Path("p.toml").write_text(GRAPH.replace("'half'", repr(name)))
+            self.run_on_cpu(*RUN, "--force")
+            self.assert_same(opened()[f"{name}_2/0"][...], self.frames[..., ::2])
+
     def test_each_is_an_image_and_they_run_again_without_the_further_input(self):
         report = json.loads(self.run_on_cpu(*RUN, "--json", "--chunk=700").stdout)
         self.assertEqual([each["address"] for each in report["outputs"]], ["out.zarr:/0", "out.zarr:/half/0"])

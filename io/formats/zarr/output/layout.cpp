@@ -24,6 +24,11 @@ constexpr const char* kRecordedName = "recorded";
 /// Gives the members of a group names that any file system takes, and that differ in more than their case.
 class MemberNames {
  public:
+  /// Windows keeps some names for devices, and a Zarr from any system may be copied there.
+  MemberNames() {
+    for (int number = 0; number <= 9; ++number) taken_.insert({text("com{}", number), text("lpt{}", number)});
+  }
+
   std::string claim(std::string wanted) {
     constexpr std::size_t kMaxLetters = 100;
     wanted.resize(std::min(wanted.size(), kMaxLetters));
@@ -36,7 +41,7 @@ class MemberNames {
   }
 
  private:
-  std::set<std::string> taken_{kValuesName, kRecordedName, "data"};
+  std::set<std::string> taken_{kValuesName, kRecordedName, "data", "aux", "con", "nul", "prn"};
 };
 
 /// The further outputs get their names first.
