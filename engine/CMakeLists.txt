@@ -140,7 +140,7 @@ if(REFOCAL_WITH_CUDA)
   target_include_directories(refocal_engine SYSTEM PRIVATE ${REFOCAL_CUDA_INCLUDE_FOLDER})
   # A package that names no folder of this machine's libraries names none of its headers.
   set(kept_headers "$<$<BOOL:${REFOCAL_CUDA_LIBRARY_FOLDER}>:${REFOCAL_CUDA_INCLUDE_FOLDER}>")
-  set_property(SOURCE backends/cuda/compiler.cpp backends/cuda/libraries.cpp PROPERTY COMPILE_DEFINITIONS
+  set_property(SOURCE backends/cuda/libraries.cpp PROPERTY COMPILE_DEFINITIONS
     REFOCAL_CUDA_LIBRARY_FOLDER="${REFOCAL_CUDA_LIBRARY_FOLDER}" REFOCAL_CUDA_INCLUDE_FOLDER="${kept_headers}")
 else()
   target_sources(refocal_engine PRIVATE backends/cuda/absent.cpp)

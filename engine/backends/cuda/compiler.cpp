@@ -2,7 +2,6 @@
 
 #include <nvrtc.h>
 
-#include <cstdlib>
 #include <mutex>
 
 #include "engine/backends/cuda/kernel_cache.hpp"
@@ -100,20 +99,6 @@ KernelImage compile_now(const KernelSource& source, int capability, std::vector<
   return {program.fetch(nvrtc().nvrtcGetCUBINSize, nvrtc().nvrtcGetCUBIN), symbol};
 }
 
-/// NVRTC's options for the headers of the toolkit that built us, if we keep its folder, and of the user's own.
-std::vector<std::string> include_paths() {
-  // NVIDIA's installer sets it on Windows.
-  const char* const toolkit = std::getenv("CUDA_PATH");
-  const std::string users = text("{}/include", toolkit != nullptr ? toolkit : "/usr/local/cuda");
-  std::vector<std::string> options;
-  for (const std::string& folder : {std::string(REFOCAL_CUDA_INCLUDE_FOLDER), users}) {
-    if (folder.empty()) continue;
-    options.push_back(text("--include-path={}", folder));
-    options.push_back(text("--include-path={}/cccl", folder));
-  }
-  return options;
-}
-
 constexpr const char* kGeneratedEntry = "fused";
 
 KernelImage compile_generated_now(const std::string& source, int capability) {
@@ -142,7 +127,8 @@ std::shared_ptr<const KernelImage> compile(const KernelSource& source, int compu
   static RecentCache<std::pair<KernelSource, int>, std::shared_ptr<const KernelImage>> recent(8);
   const std::lock_guard lock(mutex);
   return recent.find_or_make({source, compute_capability}, [&] {
-    const std::vector<std::string> paths = include_paths();
+    std::vector<std::string> paths;
+    for (const auto& folder : header_folders()) paths.push_back(text("--include-path={}", folder.string()));
     std::vector<const char*> options{"--pre-include=refocal.cuh"};
     for (const std::string& path : paths) options.push_back(path.c_str());
     return std::make_shared<const KernelImage>(compile_now(source, compute_capability, std::move(options)));

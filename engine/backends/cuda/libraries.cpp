@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cstdlib>
 #include <vector>
 
 #include "engine/backends/cuda/set_up_error.hpp"
@@ -151,6 +152,17 @@ void check_cufft_is_installed() {
 const FoundLibrary& nvrtc_library() {
   static const FoundLibrary found = find_library("NVRTC", kNvrtcReleases);
   return found;
+}
+
+std::vector<fs::path> header_folders() {
+  // NVIDIA's installer sets it on Windows.
+  const char* const toolkit = std::getenv("CUDA_PATH");
+  const fs::path users = fs::path(toolkit != nullptr ? toolkit : "/usr/local/cuda") / "include";
+  std::vector<fs::path> folders;
+  for (const fs::path& folder : {fs::path(REFOCAL_CUDA_INCLUDE_FOLDER), users}) {
+    if (!folder.empty()) folders.insert(folders.end(), {folder, folder / "cccl"});
+  }
+  return folders;
 }
 
 }  // namespace refocal::cuda

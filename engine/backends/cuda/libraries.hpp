@@ -4,6 +4,7 @@
 // part of the back end that differs between Linux and Windows.
 
 #include <filesystem>
+#include <vector>
 
 #include "engine/platform/platform.hpp"
 
@@ -25,5 +26,8 @@ const FoundLibrary& nvrtc_library();
 
 /// Throws SetUpError if cuFFT is not installed. It is loaded only if nothing but the system's path could have it.
 void check_cufft_is_installed();
+
+/// Where a user's kernel may find CUDA's headers: in the toolkit that built Refocal, and in the user's own.
+std::vector<std::filesystem::path> header_folders();
 
 }  // namespace refocal::cuda
