@@ -44,6 +44,16 @@ def kernel_flags(source: Path) -> Flags:
     return tuple(flags)
 
 
+def compile_commands() -> dict[Path, str]:
+    """Each file in a batch of a unity build has the command of that batch."""
+    commands = {}
+    for entry in json.loads((BUILD / "compile_commands.json").read_text()):
+        file = Path(entry["file"])
+        members = re.findall(r'#include "(.*)"', file.read_text()) if file.parent.name == "Unity" else [file]
+        commands |= dict.fromkeys(map(Path, members), entry["command"])
+    return commands
+
+
 def run_tidy(source: Path, flags: Flags) -> subprocess.CompletedProcess[str]:
     arguments = ["clang-tidy-19", "--quiet", f"--config-file={ROOT / '.clang-tidy'}", str(source), "--", *flags]
     return subprocess.run(arguments, capture_output=True, text=True)
@@ -68,8 +78,7 @@ def main() -> int:
     # Clang's CUDA wrapper includes this header, which CUDA 13 no longer has.
     SHIMS.mkdir(exist_ok=True)
     (SHIMS / "texture_fetch_functions.h").touch()
-    entries = json.loads((BUILD / "compile_commands.json").read_text())
-    commands = {Path(entry["file"]): entry["command"] for entry in entries}
+    commands = compile_commands()
     own = [path for path in commands if BUILD not in path.parents and path.suffix != ".c"]
     # The code of FOLDER/NAME.cu is embedded by build/kernels/FOLDER/NAME.cu.cpp.
     kernels = [ROOT / path.relative_to(KERNELS).with_suffix("") for path in commands if KERNELS in path.parents]
