@@ -5,6 +5,8 @@ set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_CXX_VISIBILITY_PRESET hidden)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+# Half of a file's time goes into the standard library, which a batch reads and instantiates once.
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 32 CACHE STRING "How many files a unity build compiles together")
 
 # Designated initialisers leave members at their defaults on purpose.
 set(warnings -Wall -Wextra -Wshadow -Wno-missing-field-initializers)
