@@ -5,6 +5,7 @@
 #include "api/command.hpp"
 #include "engine/backends/cuda/survey.hpp"
 #include "engine/core/text.hpp"
+#include "runner/diagnosis.hpp"
 #include "runner/installation.hpp"
 #include "runner/report.hpp"
 
@@ -41,7 +42,7 @@ std::string describe_gpus() {
 }
 
 std::string describe_checks() {
-  std::vector<Check> checks = check_installation();
+  std::vector<Check> checks = diagnose();
   const std::optional<std::filesystem::path> command = find_command();
   checks.push_back(
       command ? Check{"Command", command->string()}

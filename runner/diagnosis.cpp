@@ -13,6 +13,7 @@
 #include "engine/runtime/memory_endpoint.hpp"
 #include "pipeline/pipeline.hpp"
 #include "pipeline/pipeline_file.hpp"
+#include "runner/installation.hpp"
 
 namespace refocal {
 namespace {
@@ -69,6 +70,11 @@ Check self_test(const std::string& name, const DeviceChoice& device) {
   return check;
 }
 
+void check_device(const std::string& name, const DeviceChoice& device, std::vector<Check>& checks) {
+  checks.push_back(self_test(name, device));
+  if (checks.back().remedy.empty()) checks.push_back(check_stages(name, device));
+}
+
 Check check_build(const cuda::Versions& versions) {
   if (kBuiltWithCuda)
     return {"Refocal", text("{}, built with CUDA {}", REFOCAL_VERSION, cuda::format_version(versions.toolkit))};
@@ -85,7 +91,7 @@ void check_gpu(int ordinal, std::vector<Check>& checks) {
   checks.push_back(
       {"Limits, " + id, text("blocks of {} threads ({}) with {} shared, in grids of {}", gpu.threads_per_block,
                              shown(gpu.block_size), format_bytes(gpu.shared_memory_per_block), shown(gpu.grid_size))});
-  checks.push_back(self_test(id, {Backend::cuda, {ordinal}}));
+  check_device(id, {Backend::cuda, {ordinal}}, checks);
 }
 
 Check check_cufft() {
@@ -125,12 +131,12 @@ Check check_compiler() {
 
 std::vector<Check> diagnose() {
   const cuda::Versions versions = cuda::versions();
-  std::vector<Check> checks{check_build(versions)};
+  std::vector<Check> checks{check_build(versions), describe_system()};
   if (kBuiltWithCuda) {
     check_driver_and_gpus(checks);
     checks.push_back(check_compiler());
   }
-  checks.push_back(self_test("cpu", {Backend::cpu}));
+  check_device("cpu", {Backend::cpu}, checks);
   return checks;
 }
 

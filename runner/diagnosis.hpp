@@ -14,7 +14,7 @@ struct Check {
   bool wrong = false;
 };
 
-/// Checks the build, the driver, each GPU and NVRTC, and runs a short job on each device.
+/// Checks the build, the system, the driver, each GPU and NVRTC, and runs short jobs on each device.
 std::vector<Check> diagnose();
 
 }  // namespace refocal

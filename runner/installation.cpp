@@ -1,6 +1,5 @@
 #include "runner/installation.hpp"
 
-#include <algorithm>
 #include <array>
 #include <cmath>
 #include <fstream>
@@ -29,6 +28,8 @@ struct TrialJob {
   /// They give real numbers.
   std::string_view stages;
   double tolerance = 1e-4;
+  /// Whether a GPU is to compile kernels for it, as it does for a large job.
+  bool is_fused = false;
 };
 
 constexpr std::array kTrialJobs{
@@ -42,6 +43,10 @@ constexpr std::array kTrialJobs{
     TrialJob{"resample", R"({ type = "resample", factor = [2, 3] })"},
     TrialJob{"median", R"({ type = "median", size = 3 })"}, TrialJob{"demean", R"({ type = "demean", axes = [0] })"},
     TrialJob{"deconvolve", R"({ type = "deconvolve", psf = [[1, 2, 1], [2, 4, 2], [1, 2, 1]], iterations = 3 })"},
+    TrialJob{.name = "generated kernels",
+             .stages = R"x({ type = "map", expr = "sqrt(x)" }, { type = "fft", axes = [-2, -1] },
+                           { type = "map", expr = "imag(x)" })x",
+             .is_fused = true},
     // A GPU may sum in half precision.
     TrialJob{"backproject",
              R"x({ type = "select", index = "[:, :2]" },
@@ -66,7 +71,9 @@ std::vector<float> run_trial(Engine& engine, const TrialJob& job, std::string_vi
   MemorySink to(result_spec, result.data());
   Readings readings(lowering);
   Monitor silent;
-  engine.prepare(lowering.graph, pipeline.settings()).run(lowering.sources(from), readings.sinks({&to}), silent);
+  EngineSettings settings = pipeline.settings();
+  if (job.is_fused) settings.min_fused_elements = 1;
+  engine.prepare(lowering.graph, settings).run(lowering.sources(from), readings.sinks({&to}), silent);
   return result;
 }
 
@@ -78,37 +85,6 @@ double relative_difference(const std::vector<float>& result, const std::vector<f
     size += std::pow(reference[i], 2);
   }
   return std::sqrt(difference / size);
-}
-
-Check check_stages(const std::string& name, const DeviceChoice& device) {
-  Check check{.subject = "Stages, " + name};
-  std::vector<std::string> faults;
-  try {
-    Engine cpu({.device = {Backend::cpu}});
-    Engine engine({.device = device});
-    for (const TrialJob& job : kTrialJobs) {
-      try {
-        const double difference = relative_difference(run_trial(engine, job, "64KiB"), run_trial(cpu, job, "16MiB"));
-        if (difference <= job.tolerance) continue;
-        faults.push_back(text("{} is off by {:.1e}", job.name, difference));
-        check.wrong = true;
-      } catch (const std::exception& error) {
-        faults.push_back(text("{}: {}", job.name, error.what()));
-      }
-    }
-  } catch (const std::exception& error) {
-    faults.emplace_back(error.what());
-  }
-  if (faults.empty())
-    return {check.subject, text("passed: {} jobs in small chunks give what the CPU does in one", kTrialJobs.size())};
-  check.finding = "failed: " + join(faults, "; ");
-  check.remedy = "Do not rely on those stages on this device, and report this output as a bug.";
-  return check;
-}
-
-Check describe_system() {
-  return {"System", text("{}; vectors of {} bits; {} of memory free", platform::system_name(),
-                         8 * cpu::widest_fft_vectors(), format_bytes(platform::available_memory()))};
 }
 
 class TrialFolder final : public Interface {
@@ -149,21 +125,35 @@ void run_to_the_end(const fs::path& command, const std::vector<std::string>& arg
 
 }  // namespace
 
-std::vector<Check> check_installation() {
-  std::vector<Check> checks = diagnose();
-  checks.insert(checks.begin() + 1, describe_system());
-  const auto find_check = [&](const std::string& subject) {
-    return std::ranges::find(checks, subject, &Check::subject);
-  };
-  const auto add_stages = [&](const std::string& name, const DeviceChoice& device) {
-    const auto self_test = find_check("Self-test, " + name);
-    if (self_test == checks.end()) return false;
-    if (self_test->remedy.empty()) checks.insert(self_test + 1, check_stages(name, device));
-    return true;
-  };
-  for (int ordinal = 0; add_stages(text("cuda:{}", ordinal), {Backend::cuda, {ordinal}});) ++ordinal;
-  add_stages("cpu", {Backend::cpu});
-  return checks;
+Check check_stages(const std::string& name, const DeviceChoice& device) {
+  Check check{.subject = "Stages, " + name};
+  std::vector<std::string> faults;
+  try {
+    Engine cpu({.device = {Backend::cpu}});
+    Engine engine({.device = device});
+    for (const TrialJob& job : kTrialJobs) {
+      try {
+        const double difference = relative_difference(run_trial(engine, job, "64KiB"), run_trial(cpu, job, "16MiB"));
+        if (difference <= job.tolerance) continue;
+        faults.push_back(text("{} is off by {:.1e}", job.name, difference));
+        check.wrong = true;
+      } catch (const std::exception& error) {
+        faults.push_back(text("{}: {}", job.name, error.what()));
+      }
+    }
+  } catch (const std::exception& error) {
+    faults.emplace_back(error.what());
+  }
+  if (faults.empty())
+    return {check.subject, text("passed: {} jobs in small chunks give what the CPU does in one", kTrialJobs.size())};
+  check.finding = "failed: " + join(faults, "; ");
+  check.remedy = "Do not rely on those stages on this device, and report this output as a bug.";
+  return check;
+}
+
+Check describe_system() {
+  return {"System", text("{}; vectors of {} bits; {} of memory free", platform::system_name(),
+                         8 * cpu::widest_fft_vectors(), format_bytes(platform::available_memory()))};
 }
 
 Check check_files(const fs::path& command) {

@@ -1,14 +1,17 @@
 #pragma once
 
 #include <filesystem>
-#include <vector>
+#include <string>
 
+#include "engine/gpu_choice.hpp"
 #include "runner/diagnosis.hpp"
 
 namespace refocal {
 
-/// Describes the system, diagnoses it, and runs a job of each main kind on each device that works.
-std::vector<Check> check_installation();
+Check describe_system();
+
+/// Runs a job of each main kind on the device, and compares each with the CPU's result.
+Check check_stages(const std::string& name, const DeviceChoice& device);
 
 /// Has this refocal command write and read files whose names have spaces and Chinese characters.
 Check check_files(const std::filesystem::path& command);

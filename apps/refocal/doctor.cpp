@@ -7,6 +7,7 @@
 #include "engine/platform/process.hpp"
 #include "io/formats/hdf5/filters.hpp"
 #include "io/formats/hdf5/storage.hpp"
+#include "runner/diagnosis.hpp"
 #include "runner/installation.hpp"
 
 namespace refocal::app {
@@ -45,7 +46,7 @@ void check_matlab_hosts(std::vector<Check>& checks) {
 }  // namespace
 
 bool doctor() {
-  std::vector<Check> checks = check_installation();
+  std::vector<Check> checks = diagnose();
   checks.push_back(check_files(platform::own_binary()));
   checks.push_back(check_filters());
   check_matlab_hosts(checks);

@@ -91,8 +91,8 @@ x = single(reshape(mod((1:120) .^ 2, 101), 4, 5, 6));
 z = complex(x, flip(x));
 try
     onGpu = gpuArray(z);
-catch
-    finding = 'not tried: it needs the Parallel Computing Toolbox and a GPU';
+catch failure
+    finding = ['not tried: it needs the Parallel Computing Toolbox and a GPU (' strtok(failure.message, newline) ')'];
     return
 end
 y = refocal.map('2 * conj(x)', onGpu);

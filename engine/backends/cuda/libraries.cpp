@@ -110,7 +110,12 @@ void load_companion(const fs::path& folder, const char* name_start) {
 }
 
 std::string remedy_for_missing(const std::vector<Release>& releases, const fs::path& own_folder) {
-  if (!packages_folder(own_folder).empty()) return "Run: pip install \"refocal[gpu]\"";
+  if (!packages_folder(own_folder).empty())
+    return "In the Python that has Refocal, run: python -m pip install --force-reinstall nvidia-cufft-cu12 "
+           "nvidia-cuda-nvrtc-cu12";
+  // Only a build from source relies on a toolkit.
+  if (std::string_view(REFOCAL_CUDA_LIBRARY_FOLDER).empty())
+    return "Install or unpack Refocal again, and keep its files together. A virus scanner may have removed one.";
   std::vector<std::string> majors;
   for (const Release& release : releases) majors.push_back(std::to_string(release.cuda));
   const Release& best = releases.front();

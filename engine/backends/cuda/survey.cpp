@@ -28,9 +28,12 @@ void check_driver_version() {
   }
   if (found.driver_suffices()) return;
   constexpr int kFirstRelease = CUDA_VERSION < 13000 ? 528 : 580;
-  throw SetUpError(text("the NVIDIA driver serves CUDA {}, but this Refocal needs CUDA {}",
-                        format_version(found.driver), found.toolkit / 1000),
-                   text("Update the driver to release {} or later, from {}", kFirstRelease, kDriversPage));
+  throw SetUpError(
+      text("the NVIDIA driver serves CUDA {}, but this Refocal needs CUDA {}", format_version(found.driver),
+           found.toolkit / 1000),
+      text("Update the driver to release {} or later, from {}. A card that is older than the GeForce GTX 10 "
+           "series cannot be used with any driver.",
+           kFirstRelease, kDriversPage));
 }
 
 }  // namespace
