@@ -72,6 +72,10 @@ class CommandChannel final : public wire::Channel {
 
 std::optional<fs::path> find_command() {
   const fs::path folder = platform::own_binary().parent_path();
+  // MATLAB's installer may drop the right to execute from a toolbox's files.
+  std::error_code ignored;
+  if ((fs::status(folder / "refocal", ignored).permissions() & fs::perms::owner_exec) == fs::perms::none)
+    fs::permissions(folder / "refocal", fs::perms::owner_exec, fs::perm_options::add, ignored);
   return platform::find_program("refocal", {folder, folder.parent_path() / "bin"});
 }
 

@@ -56,13 +56,12 @@ class Toolbox(unittest.TestCase):
         systems = self.part("metadata/systemRequirements.xml").find("{*}platformCompatibility").attrib
         self.assertEqual(systems, {"linux": "true", "win": "true", "mac": "false", "MATLABOnline": "false"})
 
-    def test_its_gateway_finds_the_library_and_the_command(self):
+    def test_its_gateway_finds_the_library_and_the_command_though_no_file_is_executable(self):
         installed = self.folder / "Add-Ons 测试"
         for entry in self.part("metadata/filesystemManifest.xml"):
             path = installed / entry.get("name")[1:]
             path.parent.mkdir(parents=True, exist_ok=True)
             path.write_bytes(self.archive.read(entry.get("content")[1:]))
-            path.chmod(int(entry.get("permissions"), 8))
         mock = BUILD / "mock-matlab"
         command = [mock / "mock_matlab", "--gtest_filter=-*CtrlC*", installed / f"{GATEWAY}.mexa64"]
         ran = subprocess.run(command, env={"LD_LIBRARY_PATH": mock, "PATH": ""}, capture_output=True, text=True)
