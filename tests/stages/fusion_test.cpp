@@ -191,10 +191,12 @@ TEST(FusedPlans, CompileWithNoGpu) {
   if (!cuda::can_compile(kLargeGpu.capability)) GTEST_SKIP() << "NVRTC is missing";
   NamedArrays arrays;
   Random random(1);
+  // Where there is a GPU, its own architecture is tested by running the kernels. CUDA 13 has dropped the oldest.
+  const GpuTraits& gpu = cuda::can_compile(kOldGeForce.capability) ? kOldGeForce : kGeForce;
   for (const auto& [toml, input, kernel] : cases(arrays, random)) {
-    const Plan plan = plan_for(kLargeGpu, toml, input, arrays);
+    const Plan plan = plan_for(gpu, toml, input, arrays);
     EXPECT_TRUE(has_kernel(plan, kernel));
-    for (const Node& node : plan.passes.at(0).graph.nodes) EXPECT_NO_THROW(node.step->compile(kLargeGpu.capability));
+    for (const Node& node : plan.passes.at(0).graph.nodes) EXPECT_NO_THROW(node.step->compile(gpu.capability));
   }
 }
 
