@@ -116,14 +116,19 @@ void run_job(const refocal_array& input) {
   call->result = result;
 }
 
+template <class JobOrStream>
+void check_host_can_hold_outputs(const JobOrStream& work) {
+  for (int index = 0; index < work.output_count(); ++index) {
+    if (!host_can_hold(work.output(index).array))
+      throw ClassError("Octave has no complex integers; cast real and imag apart");
+  }
+}
+
 void run(Arguments& arguments) {
   const refocal_array input = view_array(arguments.take(), "the input", call->gpu_arrays);
   if (!context) context = std::make_unique<Context>();
   call->job = context->prepare(read_pipeline(arguments), input, call->watcher.monitor());
-  for (int index = 0; index < call->job.output_count(); ++index) {
-    if (!host_can_hold(call->job.output(index).array))
-      throw ClassError("Octave has no complex integers; cast real and imag apart");
-  }
+  check_host_can_hold_outputs(call->job);
   run_job(input);
 }
 
@@ -157,10 +162,7 @@ void open_stream(Arguments& arguments) {
   const refocal_array frame = view_array(arguments.take(), "the frame", call->gpu_arrays);
   if (!context) context = std::make_unique<Context>();
   Stream stream = context->open(read_pipeline(arguments), frame, call->watcher.monitor());
-  for (int index = 0; index < stream.output_count(); ++index) {
-    if (!host_can_hold(stream.output(index).array))
-      throw ClassError("Octave has no complex integers; cast real and imag apart");
-  }
+  check_host_can_hold_outputs(stream);
   call->text = stream.report();
   call->result = mxCreateDoubleScalar(keep_stream(std::move(stream), call->gpu_arrays.any()));
 }
