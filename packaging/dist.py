@@ -50,7 +50,6 @@ def make_archive(system: str) -> Path:
     add_libsndfile(system, libraries)
     set_run_paths(tree)
     for wheel in WHEEL_TABLE.values():
-        fetch_wheel(wheel, system)
         for name in wheel.files[system]:
             shutil.copy(wheel.root / system / name, libraries)
     write_licences(tree / LICENCES, bundled([system], with_nvidia=True))
@@ -97,6 +96,8 @@ def main() -> None:
     fetch("cuda-12.9")
     for system in SYSTEMS:
         fetch(system)
+        for wheel in WHEEL_TABLE.values():
+            fetch_wheel(wheel, system)
         build(system)
     emptied(STAGE)
     RESULTS.mkdir()
