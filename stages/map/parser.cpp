@@ -72,6 +72,8 @@ class Parser {
 
   [[noreturn]] void refuse_next(std::string_view wanted) const {
     if (next().text == "&&" || next().text == "||") fail(next(), text("arrays take {} alone", next().text[0]));
+    if (at_ > 0 && next().text == "*" && tokens_[at_ - 1].text == "*")
+      fail(next(), "write a power with .^, as in MATLAB");
     fail(next(), text("{} is missing", wanted));
   }
 

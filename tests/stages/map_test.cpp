@@ -162,6 +162,7 @@ TEST(MapExpression, IsRefusedWithThePlaceAndTheCause) {
   const std::vector<std::array<std::string, 3>> cases{{"x + y", "", R"(at "y": y is neither x, nor one of the inputs)"},
                                                       {"x * x", "", "write .*"},
                                                       {"x^2", "", "write .^"},
+                                                      {"x**2", "", "write a power with .^"},
                                                       {"x +", "", "at its end: a number or a name is missing"},
                                                       {"erf(x)", "", "no function erf"},
                                                       {"max(x)", "", "takes 2 arguments"},
