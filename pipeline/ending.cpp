@@ -4,7 +4,6 @@
 
 #include "engine/live/flow.hpp"
 #include "ops/layout/rearrange.hpp"
-#include "pipeline/main_branch.hpp"
 
 namespace refocal {
 namespace {

@@ -4,6 +4,8 @@
 // its tail, the stages from one that needs the end, and those that wait for a head which the stream was too short for.
 // The stream keeps the frames that such a run reads.
 
+#include <limits>
+
 #include "pipeline/held_arrays.hpp"
 #include "pipeline/lowering.hpp"
 
@@ -14,6 +16,9 @@ struct CutLowering {
   Lowering lowering;
   std::vector<ArrayId> cuts;
 };
+
+/// The cut of a stage that a lowering leaves out.
+inline constexpr ArrayId kLeftOut = std::numeric_limits<ArrayId>::max();
 
 struct Ending {
   /// An endless array that is kept. The stream's graph has it as a further output, with its frames first.
@@ -51,7 +56,8 @@ struct Ending {
   std::vector<Kept> kept;
   std::vector<Result> results;
   std::shared_ptr<HeldArrays> arrays;
-  /// Lowers the whole pipeline for a run on this many frames, with `arrays`.
+  /// Lowers the whole pipeline for a run on this many frames, with `arrays`. If they are too few for that, it lowers
+  /// only the stages that the main output comes from.
   std::function<CutLowering(Index frames)> lower;
 
   /// `frames_kept` has a source for each of `kept`, or null. Throws InputError if a run refuses so few frames.

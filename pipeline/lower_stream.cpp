@@ -6,7 +6,6 @@
 #include "engine/live/endless.hpp"
 #include "engine/live/periods.hpp"
 #include "pipeline/lower_stages.hpp"
-#include "pipeline/main_branch.hpp"
 #include "pipeline/pipeline.hpp"
 
 namespace refocal {

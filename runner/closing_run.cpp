@@ -6,7 +6,6 @@
 #include "engine/core/text.hpp"
 #include "engine/graph/copy_step.hpp"
 #include "engine/live/periods.hpp"
-#include "pipeline/main_branch.hpp"
 #include "runner/report.hpp"
 
 namespace refocal {
