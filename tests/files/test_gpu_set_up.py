@@ -91,4 +91,4 @@ class GpuSetUp(unittest.TestCase):
         newer = self.install(self.native / "libcufft.so.12")
         self.assertEqual(self.doctor(capability=75)["cuFFT"], newer)
         # The machine may have CUDA 12's.
-        self.assertRegex(self.doctor(capability=61)["cuFFT"], r'libcufft\.so\.11$|not installed -> .*nvidia-cufft-cu12')
+        self.assertRegex(self.doctor(capability=61)["cuFFT"], r"libcufft\.so\.11$|not installed -> .*nvidia-cufft-cu12")
