@@ -8,7 +8,6 @@
 namespace refocal::test {
 namespace {
 
-using simulate::evenly;
 using simulate::Experiment;
 using simulate::Point;
 using simulate::Pulse;
@@ -162,7 +161,7 @@ class Points : public StageTest {
 
 /// Two points under 160 traces, 0.5 mm apart.
 Experiment line_scan(double sine_deviation) {
-  Experiment experiment = pulse_echo({0}, evenly(0, 0.0795, 160), sine_deviation);
+  Experiment experiment = pulse_echo({0}, simulate::evenly(0, 0.0795, 160), sine_deviation);
   experiment.scatterers = {{{0.0321, 0, 0.0302}}, {{0.04485, 0, 0.05037}}};
   return experiment;
 }
@@ -192,7 +191,7 @@ TEST_P(Points, StoltFocusesUnderFasterAndSlowerLayers) {
 }
 
 TEST_P(Points, StoltFocusesAPlaneOfTraces) {
-  Experiment experiment = pulse_echo(evenly(0, 0.0282, 48), evenly(0, 0.0275, 56), 0.15);
+  Experiment experiment = pulse_echo(simulate::evenly(0, 0.0282, 48), simulate::evenly(0, 0.0275, 56), 0.15);
   const Point point{0.01315, 0.0148, 0.03012};
   experiment.scatterers = {{point}};
   Image image = focus("stolt", "spacing = [0.6e-3, 0.5e-3]\nspeed = 1500\npad = 1.25\n" + range("z", 0.027, 0.033, 16),
@@ -203,7 +202,7 @@ TEST_P(Points, StoltFocusesAPlaneOfTraces) {
 TEST_P(Points, StoltFocusesRaysOfUpTo60Degrees) {
   constexpr double kAngle = kPi / 3;
   const double sine = std::sin(kAngle);
-  Experiment experiment = pulse_echo({0}, evenly(0, 0.0717, 479), 1);
+  Experiment experiment = pulse_echo({0}, simulate::evenly(0, 0.0717, 479), 1);
   experiment.beam = [sine](double given) { return given < sine ? obliquity(given, 1) : 0; };
   const Point point{0.03604, 0, 0.02007};
   experiment.scatterers = {{point}};
@@ -241,11 +240,11 @@ TEST_P(Points, BackprojectionCompoundsPlaneWaves) {
   const Point point{0.00213, 0, 0.05007};
   Experiment experiment{{{kWater}}, {{point}}};
   std::vector<Point> elements;
-  for (const double x : evenly(-0.016, 0.016, 129)) elements.push_back({x, 0, 0});
+  for (const double x : simulate::evenly(-0.016, 0.016, 129)) elements.push_back({x, 0, 0});
   std::vector<Point> directions;
   std::vector<double> delays;
   // Each of 9 waves is in the middle of a ninth of the span.
-  for (const double across : evenly(-sine * 8 / 9, sine * 8 / 9, 9)) {
+  for (const double across : simulate::evenly(-sine * 8 / 9, sine * 8 / 9, 9)) {
     directions.push_back({across, 0, std::sqrt(1 - across * across)});
     delays.push_back(0.016 * std::abs(across) / kWater);
     for (const Point rx : elements)
@@ -291,12 +290,12 @@ TEST_P(Points, BackprojectionFocusesRadarFromOrbit) {
   Experiment experiment{{{kLight}}, {{point}}};
   std::vector<Point> antenna;
   std::vector<double> ranges;
-  for (const double y : evenly(-kPulseStep * (kPulses - 1) / 2, kPulseStep * (kPulses - 1) / 2, kPulses)) {
+  for (const double y : simulate::evenly(-kPulseStep * (kPulses - 1) / 2, kPulseStep * (kPulses - 1) / 2, kPulses)) {
     antenna.push_back({-kGround, y, kHeight});
     ranges.push_back(std::hypot(kGround, y, kHeight));
     experiment.traces.push_back({.rx = antenna.back(), .reference_range = ranges.back()});
   }
-  const std::vector<double> band = evenly(9.5e9, 9.5e9 + kFrequencyStep * (kFrequencies - 1), kFrequencies);
+  const std::vector<double> band = simulate::evenly(9.5e9, 9.5e9 + kFrequencyStep * (kFrequencies - 1), kFrequencies);
   Image image = focus("backproject",
                       text("speed = {}\nfrequency = [{}, {}]\n", kLight, band.front(), band.back()) +
                           positions("rx", {kPulses}, antenna) + numbers("reference_range", {kPulses}, ranges) +
