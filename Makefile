@@ -16,7 +16,9 @@ all: build/build.ninja
 	@scripts/install-packages build
 	cmake --build build --target refocal matlab python usage
 
-demo: all
+demo: build/build.ninja
+	@scripts/install-packages build
+	cmake --build build --target refocal
 	build/bin/refocal demo demo
 
 test: build/build.ninja
