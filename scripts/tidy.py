@@ -46,7 +46,7 @@ def kernel_flags(source: Path) -> Flags:
 
 def compile_commands() -> dict[Path, str]:
     """Each file in a batch of a unity build has the command of that batch."""
-    commands = {}
+    commands: dict[Path, str] = {}
     for entry in json.loads((BUILD / "compile_commands.json").read_text()):
         file = Path(entry["file"])
         members = re.findall(r'#include "(.*)"', file.read_text()) if file.parent.name == "Unity" else [file]
