@@ -1,6 +1,5 @@
 #include "ops/loop.hpp"
 
-#include <map>
 #include <numeric>
 
 #include "engine/backends/cpu/gated_stream.hpp"
@@ -8,6 +7,7 @@
 #include "engine/core/error.hpp"
 #include "engine/core/text.hpp"
 #include "engine/fusion/fuse.hpp"
+#include "engine/graph/operations.hpp"
 #include "engine/planner/pass.hpp"
 
 namespace refocal {
@@ -114,19 +114,12 @@ Axes without_rounds(const Axes& domain) {
 class LoopOperation final : public Operation {
  public:
   LoopOperation(const Round& round, std::optional<std::size_t> gate, Device& device) : round_(round), gate_(gate) {
-    std::map<const Step*, std::shared_ptr<Operation>> prepared;
-    for (const Node& node : round.graph().nodes) {
-      std::shared_ptr<Operation>& operation = prepared[node.step.get()];
-      if (!operation) operation = node.step->prepare(device);
-      operations_.push_back(operation);
-    }
+    PreparedSteps prepared;
+    operations_ = prepare_operations(round.graph(), device, prepared);
   }
 
   void reserve(const Shape& tile) override {
-    const Coverage coverage = round_.cover(whole(without_rounds(tile)));
-    for (std::size_t index = 0; index < operations_.size(); ++index) {
-      if (!is_empty(coverage.nodes[index])) operations_[index]->reserve(shape_of(coverage.nodes[index]));
-    }
+    reserve_for(round_.cover(whole(without_rounds(tile))).nodes, operations_);
   }
 
   void enqueue(Stream& stream, const Launch& launch) override {
@@ -178,7 +171,7 @@ class LoopOperation final : public Operation {
   const Round& round_;
   std::optional<std::size_t> gate_;
   cpu::FftPlans gated_plans_;
-  std::vector<std::shared_ptr<Operation>> operations_;
+  Operations operations_;
 };
 
 class Loop final : public Step {

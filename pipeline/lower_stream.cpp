@@ -1,11 +1,10 @@
 // Finds the nominal length that stands for a stream's endless axis, and the stages that must wait for its end.
 
-#include <ranges>
-
 #include "engine/core/text.hpp"
 #include "engine/live/endless.hpp"
 #include "engine/live/periods.hpp"
 #include "pipeline/lower_stages.hpp"
+#include "pipeline/main_branch.hpp"
 #include "pipeline/pipeline.hpp"
 
 namespace refocal {
@@ -67,11 +66,6 @@ double largest_step(const Graph& graph) {
   return largest;
 }
 
-ArraySpec stack_of(Index frames, ArraySpec frame) {
-  frame.shape.insert(frame.shape.begin(), frames);
-  return frame;
-}
-
 CutLowering lower_for_nominal_length(const std::function<CutLowering(Index)>& lower_for, Index max_length) {
   std::vector<std::string> errors;
   for (const Index trial : kTrialLengths) {
@@ -126,38 +120,22 @@ TrialRuns try_as_tail(const RefusedStage& refusal, const std::function<CutLoweri
   return std::move(*runs);
 }
 
-/// The stages that the last one comes from, and the labels of all that they read.
-struct MainBranch {
-  std::vector<bool> has_stage;
-  std::set<std::string> reads;
-};
-
-MainBranch main_branch(const std::vector<StageCall>& calls, const std::vector<StageSummary>& summaries) {
-  MainBranch branch{std::vector<bool>(calls.size())};
-  std::size_t place = calls.size();
-  bool feeds_next = true;
-  std::set<std::string> reads;
-  // In reverse, a body's stages come before the stage round them, and the inputs come last.
-  for (const StageSummary& stage : std::views::reverse(summaries)) {
-    reads.insert(stage.reads.begin(), stage.reads.end());
-    if (stage.depth > 0 || place == 0) continue;
-    const Value* const input = calls[--place].wiring.find("input");
-    if (input != nullptr) reads.insert(input->text);
-    const bool is_needed = feeds_next || branch.reads.contains(stage.label);
-    branch.has_stage[place] = is_needed;
-    feeds_next = is_needed && input == nullptr;
-    if (is_needed) branch.reads.merge(reads);
-    reads.clear();
-  }
-  return branch;
-}
-
 }  // namespace
 
 CutLowering Pipeline::lower_frames(Index frames, const ArraySpec& frame, ArrayLoader& loader,
                                    std::vector<Axis> axes) const {
   if (axes.size() > frame.rank() && axes.front().is_known()) axes.front() = even_axis(axes.front(), {0, frames});
-  return lower_graph(stack_of(frames, frame), loader, std::move(axes), nullptr);
+  return lower_graph(frame.stacked(frames), loader, std::move(axes), nullptr);
+}
+
+Pipeline Pipeline::only(const MainBranch& branch) const {
+  Pipeline part = *this;
+  part.stages_.clear();
+  for (std::size_t place = 0; place < stages_.size(); ++place) {
+    if (branch.has_stage[place]) part.stages_.push_back(stages_[place]);
+  }
+  std::erase_if(part.inputs_, [&](const Value& input) { return !branch.reads.contains(input.key); });
+  return part;
 }
 
 StreamLowering Pipeline::lower_stream(const ArraySpec& frame, ArrayLoader& loader, std::vector<Axis> axes,
@@ -172,7 +150,7 @@ StreamLowering Pipeline::lower_stream(const ArraySpec& frame, ArrayLoader& loade
   std::optional<std::size_t> tail;
   const auto lower_live = [&](Index length) {
     endless = std::make_shared<Endless>();
-    return lower_graph(stack_of(length, frame), *arrays, axes, endless, tail);
+    return lower_graph(frame.stacked(length), *arrays, axes, endless, tail);
   };
   CutLowering live;
   std::optional<TrialRuns> runs;
@@ -195,24 +173,14 @@ StreamLowering Pipeline::lower_stream(const ArraySpec& frame, ArrayLoader& loade
   if (stream.ending) {
     arrays->detach();
     stream.ending->arrays = arrays;
-    const MainBranch branch = main_branch(stages_, (runs ? runs->shorter.lowering : stream.lowering).stages);
-    stream.ending->lower = [whole = *this, branch, frame, arrays, axes](Index frames) {
+    const MainBranch branch = find_main_branch(stages_, (runs ? runs->shorter.lowering : stream.lowering).stages);
+    stream.ending->lower = [whole = *this, main = only(branch), branch, frame, arrays, axes](Index frames) {
       try {
         return whole.lower_frames(frames, frame, *arrays, axes);
       } catch (const InputError&) {
-        if (std::ranges::all_of(branch.has_stage, std::identity())) throw;
+        if (branch.is_whole()) throw;
       }
-      Pipeline part = whole;
-      part.stages_.clear();
-      for (std::size_t place = 0; place < whole.stages_.size(); ++place) {
-        if (branch.has_stage[place]) part.stages_.push_back(whole.stages_[place]);
-      }
-      std::erase_if(part.inputs_, [&](const Value& input) { return !branch.reads.contains(input.key); });
-      CutLowering run = part.lower_frames(frames, frame, *arrays, axes);
-      for (Index place = 0; place < std::ssize(whole.stages_); ++place) {
-        if (!branch.has_stage[place]) run.cuts.insert(run.cuts.begin() + place + 1, kLeftOut);
-      }
-      return run;
+      return branch.among_all_stages(main.lower_frames(frames, frame, *arrays, axes));
     };
   }
   return stream;

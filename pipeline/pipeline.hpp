@@ -6,6 +6,8 @@
 
 namespace refocal {
 
+struct MainBranch;
+
 /// The keys at the top of a pipeline file.
 const OptionTable& top_level_keys();
 
@@ -33,6 +35,8 @@ class Pipeline {
   /// For a run on this many of a stream's frames.
   [[nodiscard]] CutLowering lower_frames(Index frames, const ArraySpec& frame, ArrayLoader& loader,
                                          std::vector<Axis> axes) const;
+  /// The same pipeline without the stages and inputs that are not on this branch.
+  [[nodiscard]] Pipeline only(const MainBranch& branch) const;
 
   EngineSettings settings_;
   std::optional<Scalar> precision_;

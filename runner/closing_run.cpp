@@ -82,9 +82,7 @@ ClosingRun::ClosingRun(std::shared_ptr<Ending> ending, LiveJob& job, Engine& eng
   const Graph& graph = job.plan().flow.graph;
   const Index share = memory_left_ / (std::ssize(ending_->kept) + 1);
   for (const Ending::Kept& kept : ending_->kept) {
-    const ArraySpec& frames = graph.arrays[graph.outputs[kept.output]];
-    spools_.emplace_back(std::in_place, ArraySpec{{frames.shape.begin() + 1, frames.shape.end()}, frames.dtype}, share,
-                         scratch_folder_);
+    spools_.emplace_back(std::in_place, graph.arrays[graph.outputs[kept.output]].frame(), share, scratch_folder_);
     memory_left_ -= share;
   }
   ending_->arrays->copy_sources([&](Source& source) {

@@ -63,9 +63,7 @@ std::vector<std::size_t> find_stored_axes(const Recipe& recipe, const FeedFormat
     try {
       std::vector<Axis> labels = axes_for_stream(format.axes);
       if (labels.front().is_known()) labels.front() = even_axis(labels.front(), {0, frames});
-      ArraySpec input = format.frame;
-      input.shape.insert(input.shape.begin(), frames);
-      const Graph graph = recipe.pipeline.lower(input, loader, std::move(labels)).graph;
+      const Graph graph = recipe.pipeline.lower(format.frame.stacked(frames), loader, std::move(labels)).graph;
       std::erase_if(undecided, [&](std::size_t i) {
         const std::vector<std::size_t> shortened =
             axes_that_differ(graph.arrays[graph.outputs[i]], run.outputs()[i].spec);
@@ -147,10 +145,8 @@ std::vector<Lowering::Output> StreamRequest::final_outputs(Index frames) const t
   std::vector<Axis> axes = axes_so_far(open_incomplete_input(format_.address));
   if (std::ssize(axes.at(0).coordinates) < frames) return {};
   axes.front() = first_coordinates(axes.front(), frames);
-  ArraySpec spec = format_.frame;
-  spec.shape.insert(spec.shape.begin(), frames);
   FileLoader loader;
-  return recipe_.pipeline.lower(spec, loader, std::move(axes)).outputs;
+  return recipe_.pipeline.lower(format_.frame.stacked(frames), loader, std::move(axes)).outputs;
 } catch (const InputError&) {
   return {};
 }

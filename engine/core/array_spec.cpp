@@ -54,6 +54,17 @@ std::string format_shape(const Shape& shape) { return shape.empty() ? "scalar" :
 
 std::string format_position(const Shape& position) { return text("[{}]", join_numbers(position, ", ")); }
 
+ArraySpec ArraySpec::stacked(Index frames) const {
+  ArraySpec stack = *this;
+  stack.shape.insert(stack.shape.begin(), frames);
+  return stack;
+}
+
+ArraySpec ArraySpec::frame() const {
+  REFOCAL_CHECK(rank() > 0);
+  return {{shape.begin() + 1, shape.end()}, dtype};
+}
+
 std::string ArraySpec::describe() const { return format_shape(shape) + " " + dtype.name(); }
 
 }  // namespace refocal

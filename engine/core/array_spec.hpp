@@ -38,6 +38,10 @@ struct ArraySpec {
   [[nodiscard]] std::size_t rank() const { return shape.size(); }
   [[nodiscard]] Index elements() const { return element_count(shape); }
   [[nodiscard]] Index bytes() const { return elements() * dtype.bytes(); }
+  /// This many such arrays along a new first axis.
+  [[nodiscard]] ArraySpec stacked(Index frames) const;
+  /// What lies at one index of the first axis.
+  [[nodiscard]] ArraySpec frame() const;
   /// Gives text such as "512 x 1024 x 1024 complex64".
   [[nodiscard]] std::string describe() const;
 

@@ -46,7 +46,7 @@ struct LiveScheduler::Lane final : Interface {
     for (Index frames = 1; frames <= pass.tile[flow.axis]; frames *= 2) {
       const Index first = flow.kind == NodeFlow::Kind::head ? 0 : plan.nominal_frames() / 4;
       for (const Index chunk : std::set{Index{0}, chunks_per_batch / 2, chunks_per_batch - 1})
-        reserve_for(pass.cover(box({first, frames}, chunk)), worker);
+        reserve_for(pass.cover(box({first, frames}, chunk)).nodes, worker.operations);
     }
   }
 

@@ -18,7 +18,7 @@ Worker prepare_pass(const Pass& pass, Workspace& workspace, PreparedSteps& prepa
   // These chunks cover the shapes that occur: with a clipped halo, with a full one, and short along either cut.
   for (const Index chunk :
        {Index{0}, Index{1}, pass.invariant_reuse - 1, pass.chunks - pass.invariant_reuse, pass.chunks - 1})
-    reserve_for(pass.cover(pass.chunk(std::min(chunk, pass.chunks - 1))), worker);
+    reserve_for(pass.cover(pass.chunk(std::min(chunk, pass.chunks - 1))).nodes, worker.operations);
   return worker;
 }
 

@@ -13,19 +13,7 @@ void compile_steps(const std::vector<const Pass*>& passes, Workspace& workspace)
 }
 
 Worker make_worker(const Pass& pass, Workspace& workspace, PreparedSteps& prepared) {
-  Worker worker{&workspace};
-  for (const Node& node : pass.graph.nodes) {
-    std::shared_ptr<Operation>& operation = prepared[node.step.get()];
-    if (!operation) operation = node.step->prepare(workspace.device());
-    worker.operations.push_back(operation);
-  }
-  return worker;
-}
-
-void reserve_for(const Coverage& chunk, const Worker& worker) {
-  for (std::size_t node = 0; node < worker.operations.size(); ++node) {
-    if (!is_empty(chunk.nodes[node])) worker.operations[node]->reserve(shape_of(chunk.nodes[node]));
-  }
+  return {&workspace, prepare_operations(pass.graph, workspace.device(), prepared)};
 }
 
 }  // namespace refocal

@@ -32,8 +32,7 @@ void Spool::add(Interval frames, const std::function<void(std::byte*)>& fill) {
 }
 
 std::shared_ptr<Source> Spool::source(Index frames) {
-  ArraySpec spec = frame_;
-  spec.shape.insert(spec.shape.begin(), frames);
+  const ArraySpec spec = frame_.stacked(frames);
   if (stays_in_memory(frames)) return std::make_shared<MemorySource>(spec, memory_.data());
   file_->resize(spec.bytes());
   return make_file_store({spec, file_, spec.shape, spec.shape}).source;

@@ -9,7 +9,7 @@ namespace refocal {
 /// Keeps any number of frames: in memory while they fit, and from then on all in a scratch file.
 class Spool {
  public:
-  /// Throws InputError if the folder takes no file.
+  /// Throws InputError if the folder takes no file. That is better known now than in the middle of an acquisition.
   Spool(ArraySpec frame, Index memory_bytes, const std::filesystem::path& scratch_folder);
 
   [[nodiscard]] Index frame_bytes() const { return frame_.bytes(); }

@@ -1,14 +1,14 @@
 #pragma once
 
-#include "engine/graph/step.hpp"
+#include "engine/graph/operations.hpp"
 #include "engine/runtime/workspace.hpp"
 
 namespace refocal {
 
-/// A device, with an operation for each node of one pass. Nodes that have the same step share one.
+/// A device, with the operations of one pass.
 struct Worker {
   Workspace* workspace = nullptr;
-  std::vector<std::shared_ptr<Operation>> operations;
+  Operations operations;
 };
 
 }  // namespace refocal

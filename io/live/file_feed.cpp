@@ -32,10 +32,9 @@ Survey survey_raw_file(const Address& address) {
   return found;
 }
 
-ArraySpec frame_of(ArraySpec array) {
+ArraySpec frame_of(const ArraySpec& array) {
   if (array.rank() == 0) throw InputError("it is one number, and has no frames");
-  array.shape.erase(array.shape.begin());
-  return array;
+  return array.frame();
 }
 
 /// The leading frames of these whose coordinates go on evenly from the earlier ones.
