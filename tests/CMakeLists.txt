@@ -32,8 +32,15 @@ function(refocal_add_tests name)
 endfunction()
 
 # Apart from the rest and without TBB, so that ThreadSanitizer can judge it.
-refocal_add_tests(scheduler SOURCES engine/planner_test.cpp engine/resume_test.cpp engine/scheduler_test.cpp engine/sharing_test.cpp
-  engine/stand_in.cpp engine/live_test.cpp)
+refocal_add_tests(scheduler SOURCES
+  engine/live_test.cpp
+  engine/planner_test.cpp
+  engine/resume_test.cpp
+  engine/scheduler_devices_test.cpp
+  engine/scheduler_random_test.cpp
+  engine/scheduler_test.cpp
+  engine/sharing_test.cpp
+  engine/stand_in.cpp)
 refocal_add_tests(engine SOURCES engine/core_test.cpp engine/device_test.cpp engine/kernel_cache_test.cpp
   engine/platform_test.cpp engine/resources_test.cpp support/reference.cpp)
 if(WIN32)
@@ -76,7 +83,8 @@ refocal_add_tests(stages LIBRARIES refocal_runner refocal_simulate SOURCES
   stages/tuner_test.cpp
   support/echo_reference.cpp
   support/reference.cpp)
-refocal_add_tests(stream LIBRARIES refocal_runner SOURCES stages/stage_fixture.cpp stages/stream_test.cpp)
+refocal_add_tests(stream LIBRARIES refocal_runner SOURCES
+  stages/stage_fixture.cpp stages/stream_closing_test.cpp stages/stream_memory_test.cpp stages/stream_test.cpp)
 refocal_add_tests(io LIBRARIES refocal_preview SOURCES io/output_test.cpp io/preview_test.cpp io/reader_test.cpp io/sources_test.cpp support/hdf5_files.cpp)
 refocal_add_tests(command LIBRARIES refocal_preview nlohmann_json::nlohmann_json SOURCES
   apps/${system}_child.cpp
