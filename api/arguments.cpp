@@ -157,21 +157,21 @@ Document ArgumentReader::read(const PipelineBuilder& builder) && {
 
 Value ArgumentReader::read_stages(const PipelineBuilder& builder, const std::string& key) {
   Value stages{.kind = Value::Kind::list, .key = key};
-  for (const auto& [file, type, arguments, further_inputs] : builder.parts()) {
+  for (const PipelineBuilder::Part& part : builder.parts()) {
     for (Value* const table : {&engine_, &inputs_}) {
-      if (const Value* const given = file ? file->find(table->key) : nullptr) {
+      if (const Value* const given = part.file ? part.file->find(table->key) : nullptr) {
         for (const Value& entry : given->items) table->put(entry);
       }
     }
-    if (const Value* const tables = file ? file->find("stage") : nullptr)
+    if (const Value* const tables = part.file ? part.file->find("stage") : nullptr)
       std::ranges::move(as_items(*tables), std::back_inserter(stages.items));
-    if (type) {
-      stages.items.push_back(read_stage(*type, arguments));
+    if (part.type) {
+      stages.items.push_back(read_stage(*part.type, part.arguments));
     } else {
-      for (const Argument& argument : arguments)
+      for (const Argument& argument : part.arguments)
         is_key_of_input(argument.key) ? put_further_input(argument) : put_setting(with_numbers(argument));
     }
-    for (const Argument& argument : further_inputs) put_further_input(argument);
+    for (const Argument& argument : part.further_inputs) put_further_input(argument);
   }
   return stages;
 }

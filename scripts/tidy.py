@@ -55,12 +55,12 @@ def compile_commands() -> dict[Path, str]:
 
 
 def run_tidy(source: Path, flags: Flags) -> subprocess.CompletedProcess[str]:
-    arguments = ["clang-tidy-19", "--quiet", f"--config-file={ROOT / '.clang-tidy'}", str(source), "--", *flags]
+    arguments = ["clang-tidy-22", "--quiet", f"--config-file={ROOT / '.clang-tidy'}", str(source), "--", *flags]
     return subprocess.run(arguments, capture_output=True, text=True)
 
 
 def count_clean(flags: Flags, sources: list[Path]) -> int:
-    """Most of the time goes into system headers, so files are tried together. If that fails, each half is tried."""
+    """Most of the time goes into reading headers, so files are tried together. If that fails, each half is tried."""
     with tempfile.NamedTemporaryFile("w", suffix=sources[0].suffix, dir=SHIMS) as joined:
         joined.writelines(f'#include "{source}"  // NOLINT(bugprone-suspicious-include)\n' for source in sources)
         joined.flush()

@@ -146,9 +146,9 @@ bool ChunkMover::upload(const Chunk& chunk, Stream& stream) const {
       for (const auto& [part, frame, memory] : places->second)
         stream.copy(Runs(part, memory.region, frame, dtype.bytes()), memory.data, target);
     } else if (port.direct) {
-      for (const auto& [part, frame] : unwrap(region, shape)) {
-        stream.copy(Runs(part, whole(shape), frame, dtype.bytes()), port.direct->data, target);
-      }
+      const std::byte* const source = port.direct->data;
+      for (const auto& [part, frame] : unwrap(region, shape))
+        stream.copy(Runs(part, whole(shape), frame, dtype.bytes()), source, target);
     } else {
       stream.copy(Runs(region, region, region, dtype.bytes()), in_ring(chunk, port), target);
     }

@@ -116,9 +116,10 @@ void descend(std::span<const Number> trace, bool complex, double across, const S
   for (const double depth : options.depths) {
     std::vector<double> parts;
     double left = depth;
-    for (; parts.size() < options.thicknesses.size() && left >= options.thicknesses[parts.size()];
-         left -= parts.back()) {
-      parts.push_back(options.thicknesses[parts.size()]);
+    for (const double thickness : options.thicknesses) {
+      if (left < thickness) break;
+      parts.push_back(thickness);
+      left -= thickness;
     }
     parts.push_back(left);
     Number sum = 0;

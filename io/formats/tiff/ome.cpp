@@ -249,8 +249,9 @@ std::vector<Series> ome_series(const Contents& contents) {
 
   std::vector<Series> all(images.size(), Series{.fault = "it was not asked for"});
   for (Index number = 0; number < std::ssize(images); ++number) {
+    const Index wanted = contents.request.series.value_or(number);
     // The other images of a plate may lie in thousands of files.
-    if (contents.request.series.value_or(number) != number && *contents.request.series < std::ssize(images)) continue;
+    if (wanted != number && wanted < std::ssize(images)) continue;
     try {
       all[number] = image_series(root, images[number], contents, files);
     } catch (const InputError& error) {
