@@ -155,16 +155,20 @@ Document ArgumentReader::read(const PipelineBuilder& builder) && {
   return document;
 }
 
+void ArgumentReader::add_file(const Value& file, Value& stages) {
+  for (Value* const table : {&engine_, &inputs_}) {
+    if (const Value* const given = file.find(table->key)) {
+      for (const Value& entry : given->items) table->put(entry);
+    }
+  }
+  if (const Value* const tables = file.find("stage"))
+    std::ranges::move(as_items(*tables), std::back_inserter(stages.items));
+}
+
 Value ArgumentReader::read_stages(const PipelineBuilder& builder, const std::string& key) {
   Value stages{.kind = Value::Kind::list, .key = key};
   for (const PipelineBuilder::Part& part : builder.parts()) {
-    for (Value* const table : {&engine_, &inputs_}) {
-      if (const Value* const given = part.file ? part.file->find(table->key) : nullptr) {
-        for (const Value& entry : given->items) table->put(entry);
-      }
-    }
-    if (const Value* const tables = part.file ? part.file->find("stage") : nullptr)
-      std::ranges::move(as_items(*tables), std::back_inserter(stages.items));
+    if (part.file) add_file(*part.file, stages);
     if (part.type) {
       stages.items.push_back(read_stage(*part.type, part.arguments));
     } else {

@@ -21,6 +21,8 @@ class ArgumentReader {
  private:
   /// Returns the list of [[stage]] tables. Engine keys and further inputs go into the members.
   Value read_stages(const PipelineBuilder& builder, const std::string& key);
+  /// The same for one pipeline file, whose tables go to the end of `stages`.
+  void add_file(const Value& file, Value& stages);
   Value read_body(const PipelineBuilder& body, const std::string& key);
   /// Returns the [[stage]] table.
   Value read_stage(const std::string& type, const std::vector<Argument>& given);
