@@ -101,8 +101,8 @@ def tomograms() -> None:
         return DECIBELS(product.view(cupy.complex64)[:, : result.shape[1]], result)
 
     peers = {
-        f"a kernel and cuFFT, {size // pixels} lines at a time": in_pieces(by_kernel, spectra, result, size // pixels)
-        for size in PIECES
+        f"a kernel and cuFFT, {lines} lines at a time": in_pieces(by_kernel, spectra, result, lines)
+        for lines in (min(size // pixels, len(spectra)) for size in PIECES)
     }
     beside_fastest("OCT", ours, peers | {"one matrix in PyTorch": by_matrix})
 
@@ -122,8 +122,8 @@ def spectrogram() -> None:
         return DECIBELS(cupy.asarray(spectra.transpose(1, 2)), result)
 
     peers = {
-        f"a loop over cuFFT, {size >> 20} signals at a time": in_pieces(by_hand, signals, result, size >> 20)
-        for size in PIECES
+        f"a loop over cuFFT, {count} signals at a time": in_pieces(by_hand, signals, result, count)
+        for count in (min(size >> 20, len(signals)) for size in PIECES)
     }
     beside_fastest("Spectrogram", ours, peers | {"PyTorch's stft": by_stft})
 
