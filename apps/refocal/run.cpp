@@ -34,13 +34,11 @@ fs::path output_name(const fs::path& input) {
 std::vector<BatchItem> plan_batch(const RunArguments& arguments) {
   const fs::path folder = arguments.output;
   const fs::file_status found = status(folder);  // Asked once, since another rank may be making it.
-  if (names_a_folder_result(folder))
-    throw InputError(text(
-        "several inputs need a folder as the output, and {} is one result; a quoted pattern makes one array of them",
-        arguments.output));
-  if (!is_directory(found) && (exists(found) || folder.has_extension())) {
-    throw InputError(text("several inputs need a folder as the output, and {} is none; a new one's name may end in /",
-                          arguments.output));
+  if (names_a_folder_result(folder) || (!is_directory(found) && (exists(found) || folder.has_extension()))) {
+    throw InputError(
+        text("there are several inputs, but {} is one result. To read them as one stack, give one pattern in double "
+             "quotes, which a name with spaces also needs. For a result from each, name a folder, such as results/",
+             arguments.output));
   }
   if (arguments.preview || arguments.trace)
     throw InputError("--preview and --trace need one input, and a file as the output");

@@ -78,7 +78,7 @@ std::string why_unreadable(const std::filesystem::path& file, std::string_view h
       head.find('\n') != std::string_view::npos || head.starts_with("{\"") || head.starts_with("<?xml");
   std::string advice = "; raw binary needs --raw, or a name such as FILE:raw:uint16:-1,512";
   if (has_lines && may_be_text(head) && may_be_text(tail)) {
-    advice = ", but text";
+    advice = ", but text; load it in MATLAB or Python, and save it as .mat or .npy";
   } else if (has_known_ending(file)) {
     advice = "; it is damaged at its start, or has the wrong extension";
   }

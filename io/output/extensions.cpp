@@ -65,8 +65,8 @@ void check_extension(const std::filesystem::path& file, FileKind kind) {
   const bool is_known = is_in(kOtherExtensions) || std::ranges::any_of(kWrittenKinds, is_in, &FormatNames::extensions);
   if (!is_known || is_in(own)) return;
   const bool wants_picture = kind == FileKind::hdf5 && has_extension_of(file, FileKind::png);
-  throw InputError(text("cannot write {}: it would be {}, and {} is another format's extension; end the name in .{}{}",
-                        file.string(), name, lower_case(file.extension().string()), split(own, ' ').front(),
+  throw InputError(text("cannot write {}: {} is not a format that Refocal offers for it; end the name in .{} for {}{}",
+                        file.string(), lower_case(file.extension().string()), split(own, ' ').front(), name,
                         wants_picture ? ", and ask for a picture with --preview" : ""));
 }
 

@@ -78,17 +78,24 @@ HostArray from_range(const Value& value) {
   return array;
 }
 
+/// Text that names no file may have been meant as a number.
+const char* advice_on_number(std::string_view typed) {
+  const std::size_t end = typed.find_first_not_of("0123456789+-.eE");
+  if (end == std::string_view::npos) return "; a number takes no quotes";
+  const bool has_unit = end > 0 && typed.find_first_of("0123456789") < end &&
+                        typed.find_first_of("0123456789./\\:", end) == std::string_view::npos && typed[end - 1] != '.';
+  return has_unit ? "; a number takes no unit, so write 12 mm as 0.012, and 5 MHz as 5e6" : "";
+}
+
 /// Says which option named the array that cannot be used.
 template <class Load>
 auto load_for(const Value& value, const Load& load) {
-  const bool looks_like_number = value.text.find_first_not_of("0123456789+-.eE") == std::string::npos;
-  const char* const hint = looks_like_number ? "; a number takes no quotes" : "";
   try {
     return load();
   } catch (const Interrupted&) {
     throw;
   } catch (const std::runtime_error& error) {
-    value.fail(text("{}: {}{}", value.key, error.what(), hint));
+    value.fail(text("{}: {}{}", value.key, error.what(), advice_on_number(value.text)));
   }
 }
 

@@ -15,7 +15,13 @@ std::string read_text_file(const std::filesystem::path& file, std::string_view r
     throw InputError(text("cannot read {} {}: {}", role, file.string(), cause));
   };
   std::ifstream stream(file, std::ios::binary);
-  if (!stream) refuse(std::generic_category().message(errno));
+  if (!stream) {
+    const std::string cause = std::generic_category().message(errno);
+    // Notepad adds this ending, and Windows then hides it.
+    const std::filesystem::path as_saved = std::filesystem::path(file) += ".txt";
+    std::error_code unknown;
+    refuse(exists(as_saved, unknown) ? text("{}, but there is {}", cause, as_saved.string()) : cause);
+  }
   if (is_directory(file)) refuse("it is a folder");
   // A pipe or a device has no size to ask for, and may have no end.
   std::string content;

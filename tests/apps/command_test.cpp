@@ -195,6 +195,7 @@ TEST_F(Command, RefusesBadInputInOneLine) {
       {{"--set", "stage.1.wavelength=-1"}, "wavelength must be a positive"},
       {{"--set", "stage.1.distanse=1"}, R"(did you mean "distance"?)"},
       {{"--set", "stage.1.distance='0.1'"}, "a number takes no quotes"},
+      {{"--set", "stage.1.distance=-12mm"}, "a number takes no unit"},
       {{"--set", "distance"}, "KEY=VALUE"},
       {{"--memory", "1"}, "would work"},
       {{"--scratch", "2024"}, "scratch must be a folder, and 2024"},
@@ -204,6 +205,10 @@ TEST_F(Command, RefusesBadInputInOneLine) {
       {{"--strems=2"}, "refocal run has no flag --strems; did you mean --streams?"}};
   for (const auto& [more, words] : flags) expect_refusal(words, [&] { return run(more); });
   expect_refusal("cannot read the pipeline no.toml", [&] { return refocal({"plan", "no.toml", "in.h5"}); });
+  folder_.write("saved.toml.txt", "");
+  expect_refusal("but there is saved.toml.txt", [&] { return refocal({"plan", "saved.toml", "in.h5"}); });
+  expect_refusal("give one pattern in double quotes",
+                 [&] { return refocal({"run", "jobs/p.toml", "in.h5", "cut.h5", "out.h5"}); });
   expect_refusal("streams must be", [&] { return refocal({"demo", "--streams", "0"}); });
   expect_refusal("no command previw; did you mean preview?", [&] { return refocal({"previw"}); });
   expect_refusal("is required, as in refocal plan pipeline.toml", [&] { return refocal({"plan"}); });

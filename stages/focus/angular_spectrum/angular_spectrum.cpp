@@ -272,8 +272,9 @@ StageType angular_spectrum_stage() {
                "`(..., step)`"},
               {"score_distances", "m", "the distance that each score belongs to, as `(..., step)`"},
           },
-      .counters = {{kFocusAtLimit, "frame",
-                    "autofocus ended at a limit of search for {}; try a wider one, or the other goal"}},
+      .counters =
+          {{kFocusAtLimit, "frame",
+            "autofocus ended at a limit of search for {}; widen search, or try the other value of goal, max or min"}},
       .options =
           {
               {.name = "wavelength", .kind = positive, .help = "the wavelength in vacuum, in metres", .required = true},
