@@ -1,11 +1,10 @@
 #include "runner/closing_run.hpp"
 
-#include <ranges>
-
 #include "engine/core/clock.hpp"
 #include "engine/core/text.hpp"
 #include "engine/graph/copy_step.hpp"
 #include "engine/live/periods.hpp"
+#include "runner/closing_length.hpp"
 #include "runner/report.hpp"
 
 namespace refocal {
@@ -20,48 +19,12 @@ std::optional<Index> less(std::optional<Index> cap, Index used) {
   return cap ? std::optional(std::max<Index>(*cap - used, 0)) : std::nullopt;
 }
 
-/// A length at which a run's cuts are the arrays that were kept.
-struct Match {
-  Index frames = 0;
-  /// Otherwise the run has only the main output.
-  bool is_whole = false;
-};
-
-/// Throws InputError if there is none at this length.
-Match match_at(Index frames, const Ending& ending, const std::vector<std::shared_ptr<Source>>& frames_kept) {
-  const CutLowering run = ending.lower(frames);
-  for (std::size_t i = 0; const Ending::Kept& kept : ending.kept) {
-    const Source* const source = frames_kept[i++].get();
-    const ArrayId cut = run.cuts[kept.cut];
-    if (source != nullptr && cut != kLeftOut &&
-        run.lowering.graph.arrays[cut].shape[kept.axis] != source->spec().shape.front())
-      throw InputError("that is too few for one of its stages");
-  }
-  return {frames, !contains(run.cuts, kLeftOut)};
-}
-
-/// A run would refuse the frames that a stream leaves over, such as one without its partner. They are less than a
-/// period, and whole periods are the likeliest lengths without them.
-Match find_match(Index frames, const std::set<Index>& periods, const std::function<Match(Index)>& match) {
-  std::exception_ptr first_error;
-  Match found;
-  const auto is_whole_at = [&](Index length) {
-    try {
-      if (const Match next = match(length); next.is_whole || found.frames == 0) found = next;
-    } catch (const InputError&) {
-      if (!first_error) first_error = std::current_exception();
-    }
-    return found.is_whole;
-  };
-  if (is_whole_at(frames)) return found;
-  const Index too_few = std::max<Index>(frames - *periods.rbegin(), 0);
-  for (const Index period : std::views::reverse(periods)) {
-    for (Index length = (frames - 1) / period * period; length > too_few; length -= period) {
-      if (is_whole_at(length)) return found;
-    }
-  }
-  if (found.frames == 0) std::rethrow_exception(first_error);
-  return found;
+/// What the kept frames must leave of a disk, so that they can still give their results when it is full.
+Index room_for_results(const Ending& ending) {
+  constexpr Index kBytesForCheckpoints = kMiB;
+  Index bytes = kBytesForCheckpoints;
+  for (const Ending::Result& result : ending.results) bytes += result.output || result.axis ? 0 : result.spec.bytes();
+  return bytes;
 }
 
 }  // namespace
@@ -82,7 +45,8 @@ ClosingRun::ClosingRun(std::shared_ptr<Ending> ending, LiveJob& job, Engine& eng
   const Graph& graph = job.plan().flow.graph;
   const Index share = memory_left_ / (std::ssize(ending_->kept) + 1);
   for (const Ending::Kept& kept : ending_->kept) {
-    spools_.emplace_back(std::in_place, graph.arrays[graph.outputs[kept.output]].frame(), share, scratch_folder_);
+    spools_.emplace_back(std::in_place, graph.arrays[graph.outputs[kept.output]].frame(), share, scratch_folder_,
+                         room_for_results(*ending_));
     memory_left_ -= share;
   }
   ending_->arrays->copy_sources([&](Source& source) {
@@ -132,6 +96,7 @@ void ClosingRun::guarded(const std::function<void()>& work) {
 
 // A caller that expects no results before the end need not wait for any.
 Index ClosingRun::push(const void* frames, Index count, double seconds, MemoryKind kind) {
+  if (has_stopped_keeping_) throw RunError(why_not_kept_ + ", so the stream takes no more frames");
   const Index pushed = job_.push(frames, count, seconds, kind);
   if (pushed < count) guarded([this] { keep_frames(); });
   return pushed;
@@ -177,7 +142,8 @@ std::optional<LiveJob::State> ClosingRun::wait_for_job(double seconds) {
   return std::nullopt;
 }
 
-void ClosingRun::keep_frames() {
+void ClosingRun::keep_frames() try {
+  if (has_stopped_keeping_) return;
   const bool has_heads = job_.has_all_heads();
   const std::vector<Interval> ready = job_.ready();
   for (std::size_t i = 0; const Ending::Kept& kept : ending_->kept) {
@@ -196,6 +162,31 @@ void ClosingRun::keep_frames() {
       next = frames.end();
     }
   }
+} catch (const RunError& error) {
+  // The disk is full, but the frames on it can still give their result.
+  why_not_kept_ = error.what();
+  has_stopped_keeping_ = true;
+  for (const Ending::Kept& kept : ending_->kept) job_.release(kept.output);
+}
+
+ClosingRun::KeptFrames ClosingRun::read_back(bool is_cut_short) {
+  const auto is_read = [&](std::size_t i) {
+    return spools_[i] && (is_cut_short ? !ending_->kept[i].waits_for_head : ending_->kept[i].is_for_tail);
+  };
+  const std::vector<Interval> given = job_.ready();
+  StreamStart start{job_.frames_pushed()};
+  for (std::size_t i = 0; i < spools_.size(); ++i) {
+    const std::optional<Spool>& spool = spools_[i];
+    const Index length = has_stopped_keeping_ && spool ? spool->end() : given[ending_->kept[i].output].end();
+    start.kept.push_back(is_read(i) ? length : kUnlimited);
+  }
+  if (has_stopped_keeping_) start = longest_start(start.frames, common_period(job_.plan().flow), *ending_, start.kept);
+  KeptFrames kept{start.frames};
+  for (std::size_t i = 0; i < spools_.size() && start.frames > 0; ++i) {
+    std::optional<Spool>& spool = spools_[i];
+    kept.sources.push_back(spool && is_read(i) ? spool->source(start.kept[i]) : nullptr);
+  }
+  return kept;
 }
 
 void ClosingRun::begin(const std::exception_ptr& shortfall) {
@@ -212,32 +203,32 @@ void ClosingRun::begin(const std::exception_ptr& shortfall) {
       is_any_lost = true;
     }
   }
-  std::vector<std::shared_ptr<Source>> frames_kept;
-  for (const Ending::Kept& kept : ending_->kept) {
-    std::optional<Spool>& spool = spools_[frames_kept.size()];
-    const bool is_read = spool && (is_cut_short ? !kept.waits_for_head : kept.is_for_tail);
-    frames_kept.push_back(is_read ? spool->source(given[kept.output].end()) : nullptr);
-  }
-  running_ = std::async(std::launch::async, [this, shortfall, wanted, frames_kept, is_any_lost] {
-    Outcome outcome = wanted.empty() ? Outcome{} : salvage(wanted, frames_kept, shortfall);
+  running_ = std::async(std::launch::async, [this, shortfall, wanted, kept = read_back(is_cut_short), is_any_lost] {
+    Outcome outcome = wanted.empty() ? Outcome{} : salvage(wanted, kept, shortfall);
     if (is_any_lost) outcome.failure = shortfall;
+    if (has_stopped_keeping_ && !wanted.empty()) {
+      const std::string loss =
+          outcome.results.empty() ? "too few frames were kept for a result"
+                                  : text("what came on closing is of the first {} only", counted(kept.frames, "frame"));
+      outcome.failure = std::make_exception_ptr(RunError(text("{}, so {}", why_not_kept_, loss)));
+    }
     return outcome;
   });
 }
 
-ClosingRun::Outcome ClosingRun::salvage(const std::vector<std::size_t>& wanted,
-                                        const std::vector<std::shared_ptr<Source>>& frames_kept,
+ClosingRun::Outcome ClosingRun::salvage(const std::vector<std::size_t>& wanted, const KeptFrames& kept,
                                         const std::exception_ptr& shortfall) {
-  const Index frames = job_.frames_pushed();
   const auto failure = [&](std::string_view cause) {
     if (shortfall) return shortfall;
-    return std::make_exception_ptr(InputError(text("the stream ended after {}: {}", counted(frames, "frame"), cause)));
+    return std::make_exception_ptr(
+        InputError(text("the stream ended after {}: {}", counted(kept.frames, "frame"), cause)));
   };
+  if (kept.frames == 0) return {};
   try {
-    const Match match = find_match(frames, periods_of(job_.plan().flow),
-                                   [&](Index length) { return match_at(length, *ending_, frames_kept); });
-    if (match.is_whole) return run(match.frames, wanted, frames_kept);
-    Outcome outcome = wanted.front() == 0 ? run(match.frames, {0}, frames_kept) : Outcome{};
+    const auto [frames, is_whole] =
+        find_closing_length(kept.frames, periods_of(job_.plan().flow), *ending_, kept.sources);
+    if (is_whole) return run(frames, wanted, kept.sources);
+    Outcome outcome = wanted.front() == 0 ? run(frames, {0}, kept.sources) : Outcome{};
     if (wanted.back() != 0) outcome.failure = failure("that number does not suit one of its further outputs");
     return outcome;
   } catch (const InputError& error) {

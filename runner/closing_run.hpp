@@ -23,7 +23,8 @@ class ClosingRun final : public Interface {
   ClosingRun(std::shared_ptr<Ending> ending, LiveJob& job, Engine& engine, EngineSettings settings, Monitor& monitor);
   ~ClosingRun() override;
 
-  /// These do as LiveJob's, for the ending's results.
+  /// These do as LiveJob's, for the ending's results. Once the scratch file's disk is full, `push` throws RunError. The
+  /// frames that were kept then give their results on closing, and the error comes again after those.
   Index push(const void* frames, Index count, double seconds, MemoryKind kind);
   LiveJob::State wait(double seconds);
   [[nodiscard]] std::vector<Interval> ready() const;
@@ -43,16 +44,22 @@ class ClosingRun final : public Interface {
     std::exception_ptr failure;
   };
 
+  /// What the run is made from: this many of the stream's frames, as a source for each array that is kept, or null.
+  struct KeptFrames {
+    Index frames = 0;
+    std::vector<std::shared_ptr<Source>> sources;
+  };
+
   /// Waits for the job, and returns nothing once the run has taken over.
   std::optional<LiveJob::State> wait_for_job(double seconds);
   void keep_frames();
+  KeptFrames read_back(bool is_cut_short);
   /// What fails in here has lost frames or results, so it fails every later call too.
   void guarded(const std::function<void()>& work);
   /// `shortfall` is the job's error if it has ended too soon.
   void begin(const std::exception_ptr& shortfall);
   /// Makes as many of the wanted results as the frames allow.
-  Outcome salvage(const std::vector<std::size_t>& wanted, const std::vector<std::shared_ptr<Source>>& frames_kept,
-                  const std::exception_ptr& shortfall);
+  Outcome salvage(const std::vector<std::size_t>& wanted, const KeptFrames& kept, const std::exception_ptr& shortfall);
   Outcome run(Index frames, const std::vector<std::size_t>& wanted,
               const std::vector<std::shared_ptr<Source>>& frames_kept);
   Store make_store(const ArraySpec& spec);
@@ -74,6 +81,9 @@ class ClosingRun final : public Interface {
   /// One for each array that is kept, while it may be needed.
   std::vector<std::optional<Spool>> spools_;
   std::exception_ptr failure_;
+  /// It is set before the flag, and then stays as it is.
+  std::string why_not_kept_;
+  std::atomic<bool> has_stopped_keeping_ = false;
   std::atomic<bool> is_abandoned_ = false;
   std::future<Outcome> running_;
 

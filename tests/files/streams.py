@@ -3,6 +3,7 @@
 import contextlib
 import json
 import os
+import re
 import signal
 import subprocess
 import time
@@ -205,7 +206,7 @@ class ResultCases:
             self.assert_same(self.read(self.RESULT), numbered(0, count, shape))
         self.assertIn("it exists", self.run_on_cpu("copy.toml", "-", self.RESULT, raw((7,)), status=2, input="").stderr)
 
-    def start_on_a_small_disk(self, **options):
+    def start_on_a_small_disk(self, *flags, **options):
         os.mkdir("small")
         on_a_small_disk = ["unshare", "--map-root-user", "--mount", "sh", "-c"]
         mount = "mount -t tmpfs -o size=6m small small"
@@ -213,7 +214,7 @@ class ResultCases:
             self.skipTest("this user may not make a small file system")
         script = f'{mount}; "$@"; status=$?; cp -r small/* .; exit $status'
         before = [*on_a_small_disk, script, "sh"]
-        return self.start("-", f"small/{self.RESULT}", raw((370, 370)), before=before, **options)
+        return self.start("-", f"small/{self.RESULT}", raw((370, 370)), *flags, before=before, **options)
 
     @not_under_wine("wine's server does not see a file system that one process mounts")
     def test_a_full_disk_keeps_the_frames_so_far(self):
@@ -228,6 +229,16 @@ class ResultCases:
         self.send(run, numbered(0, 20, (370, 370)))
         self.assertIn("No space left on device", self.finish(run, 1)[1])
         self.assert_is_a_start((370, 370), 5)
+
+    @not_under_wine("wine's server does not see a file system that one process mounts")
+    def test_a_disk_that_kept_frames_have_filled_gets_their_result(self):
+        Path("median.toml").write_text("stage = [{ type = 'reduce', op = 'median', axes = [0] }]")
+        run = self.start_on_a_small_disk("--host-memory=8MiB", pipeline="median.toml")
+        frames = numbered(0, 40, (370, 370))
+        with contextlib.suppress(BrokenPipeError):
+            self.send(run, frames)
+        kept = re.search(r"its disk is full, .* of the first (\d+) frames only", self.finish(run, 1)[1])
+        self.assert_same(self.read(self.RESULT), np.median(frames[: int(kept[1])], axis=0))
 
     def assert_saves_until(self, failure, seen_as, run):
         self.send(run, numbered(0, 3, (370, 370)))

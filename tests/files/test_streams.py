@@ -94,12 +94,25 @@ class Hdf5Result(ResultCases, StreamBench):
         self.assertFalse(self.state("out.h5")[2])
 
     @not_under_wine("Windows has no ulimit")
-    def test_a_scratch_file_that_cannot_grow_is_an_error(self):
-        Path("median.toml").write_text('stage = [{ type = "reduce", op = "median", axes = [0] }]')
-        np.ones((1000, 100, 100), "u1").tofile("frames.raw")
-        flags = [raw((100, 100), "uint8"), "--follow", "--idle=0", "--host-memory=4MiB"]
-        run = self.start("frames.raw", "out.h5", *flags, pipeline="median.toml", before=["prlimit", "--fsize=3000000"])
-        self.assertRegex(self.finish(run, 1)[1], "cannot write a scratch file in .*: File too large")
+    def test_a_scratch_file_that_cannot_grow_gives_the_result_of_the_frames_in_it(self):
+        frames = self.random((400, 50, 50), "u1").astype("f4")
+        frames.tofile("frames.raw")
+        flags = [raw((50, 50), "float32"), "--follow", "--idle=0", "--host-memory=4MiB", "--force"]
+        for before, apply in (
+            ("", lambda x: x),
+            (
+                "{ type = 'convolve', kernel = [1, 1, 1], axes = [0], shape = 'valid' },",
+                lambda x: x[2:] + x[1:-1] + x[:-2],
+            ),
+            ("{ type = 'select', index = '[1::2]' }, { type = 'cast', to = 'float64' },", lambda x: x[1::2]),
+        ):
+            Path("p.toml").write_text(f"stage = [{before} {{ type = 'reduce', op = 'median', axes = [0] }}]")
+            run = self.start("frames.raw", "out.h5", *flags, pipeline="p.toml", before=["prlimit", "--fsize=3000000"])
+            messages = self.finish(run, 1)[1]
+            self.assertRegex(messages, "cannot write a scratch file in .*: File too large")
+            kept = int(re.search(r"is of the first (\d+) frames only", messages)[1])
+            self.assertIn(kept, range(200, 303))
+            np.testing.assert_array_equal(self.read("out.h5"), np.median(apply(frames[:kept]), axis=0))
 
 
 class StandardInput(StreamBench):

@@ -1,0 +1,71 @@
+#include "runner/closing_length.hpp"
+
+#include <algorithm>
+#include <ranges>
+
+#include "engine/core/error.hpp"
+
+namespace refocal {
+namespace {
+
+/// Throws InputError unless a run of this length has the arrays that were kept.
+ClosingLength match_at(Index frames, const Ending& ending, const std::vector<std::shared_ptr<Source>>& frames_kept) {
+  const CutLowering run = ending.lower(frames);
+  for (std::size_t i = 0; const Ending::Kept& kept : ending.kept) {
+    const Source* const source = frames_kept[i++].get();
+    const ArrayId cut = run.cuts[kept.cut];
+    if (source != nullptr && cut != kLeftOut &&
+        run.lowering.graph.arrays[cut].shape[kept.axis] != source->spec().shape.front())
+      throw InputError("that is too few for one of its stages");
+  }
+  return {frames, !contains(run.cuts, kLeftOut)};
+}
+
+StreamStart start_of(Index frames, const Ending& ending) try {
+  const CutLowering run = ending.lower(frames);
+  StreamStart start{frames};
+  for (const Ending::Kept& kept : ending.kept) {
+    const ArrayId cut = run.cuts[kept.cut];
+    start.kept.push_back(cut == kLeftOut ? 0 : run.lowering.graph.arrays[cut].shape[kept.axis]);
+  }
+  return start;
+} catch (const InputError&) {
+  return {0, Shape(ending.kept.size())};
+}
+
+}  // namespace
+
+// The frames that are left over are less than a period, and whole periods are the likeliest lengths without them.
+ClosingLength find_closing_length(Index frames, const std::set<Index>& periods, const Ending& ending,
+                                  const std::vector<std::shared_ptr<Source>>& frames_kept) {
+  std::exception_ptr first_error;
+  ClosingLength found;
+  const auto is_whole_at = [&](Index length) {
+    try {
+      if (const ClosingLength next = match_at(length, ending, frames_kept); next.is_whole || found.frames == 0)
+        found = next;
+    } catch (const InputError&) {
+      if (!first_error) first_error = std::current_exception();
+    }
+    return found.is_whole;
+  };
+  if (is_whole_at(frames)) return found;
+  const Index too_few = std::max<Index>(frames - *periods.rbegin(), 0);
+  for (const Index period : std::views::reverse(periods)) {
+    for (Index length = (frames - 1) / period * period; length > too_few; length -= period) {
+      if (is_whole_at(length)) return found;
+    }
+  }
+  if (found.frames == 0) std::rethrow_exception(first_error);
+  return found;
+}
+
+StreamStart longest_start(Index frames, Index period, const Ending& ending, const Shape& available) {
+  const auto fits = [&](Index periods) {
+    return std::ranges::equal(start_of(periods * period, ending).kept, available, std::less_equal());
+  };
+  const auto counts = std::views::iota(Index{1}, frames / period + 1);
+  return start_of((std::ranges::partition_point(counts, fits) - counts.begin()) * period, ending);
+}
+
+}  // namespace refocal
