@@ -96,18 +96,26 @@ bool grows(std::size_t stage, const TrialRuns& runs) {
   return result_in(runs.shorter) != result_in(runs.longer);
 }
 
-/// Throws the refusal unless its stage, and those after it, can run when the stream has been closed. The trials are
-/// whole periods, and longer ones follow if a stage fails or warns, since it may only want more frames.
-TrialRuns try_as_tail(const RefusedStage& refusal, const std::function<CutLowering(Index)>& lower_run, Index period) {
-  std::optional<TrialRuns> runs;
-  for (const Index trial : kTailLengths) {
-    const Index length = round_up(trial, 2 * period);
+/// Runs on about this many frames and twice as many. A stage that drops the first few shifts the whole periods.
+std::optional<TrialRuns> try_runs(Index trial, const std::function<CutLowering(Index)>& lower_run, Index period) {
+  const Index length = round_up(trial, 2 * period);
+  for (Index shift = 0; shift < std::min(period, kMaxShiftOfPeriods); ++shift) {
     try {
-      runs = TrialRuns{lower_run(length), lower_run(2 * length)};
+      return TrialRuns{lower_run(length + shift), lower_run(2 * length + shift)};
     } catch (const InputError&) {
       continue;
     }
-    if (runs->shorter.lowering.warnings.empty()) break;
+  }
+  return std::nullopt;
+}
+
+/// Throws the refusal unless its stage, and those after it, can run when the stream has been closed. Longer trials
+/// follow if a stage fails or warns, since it may only want more frames.
+TrialRuns try_as_tail(const RefusedStage& refusal, const std::function<CutLowering(Index)>& lower_run, Index period) {
+  std::optional<TrialRuns> runs;
+  for (const Index trial : kTailLengths) {
+    if (std::optional<TrialRuns> longer = try_runs(trial, lower_run, period)) runs = std::move(longer);
+    if (runs && runs->shorter.lowering.warnings.empty()) break;
   }
   if (!runs) throw StreamRefusal(refusal.what());
   // Blocks are joined along one axis.

@@ -4,6 +4,7 @@
 #include <ranges>
 
 #include "engine/core/error.hpp"
+#include "engine/live/periods.hpp"
 
 namespace refocal {
 namespace {
@@ -21,15 +22,21 @@ ClosingLength match_at(Index frames, const Ending& ending, const std::vector<std
   return {frames, !contains(run.cuts, kLeftOut)};
 }
 
-StreamStart start_of(Index frames, const Ending& ending) try {
-  const CutLowering run = ending.lower(frames);
-  StreamStart start{frames};
-  for (const Ending::Kept& kept : ending.kept) {
-    const ArrayId cut = run.cuts[kept.cut];
-    start.kept.push_back(cut == kLeftOut ? 0 : run.lowering.graph.arrays[cut].shape[kept.axis]);
+/// The longest start that a run accepts in the period that ends at `most`.
+StreamStart start_within(Index most, Index period, const Ending& ending) {
+  for (Index frames = most; frames > std::max<Index>(most - std::min(period, kMaxShiftOfPeriods), 0); --frames) {
+    try {
+      const CutLowering run = ending.lower(frames);
+      StreamStart start{frames};
+      for (const Ending::Kept& kept : ending.kept) {
+        const ArrayId cut = run.cuts[kept.cut];
+        start.kept.push_back(cut == kLeftOut ? 0 : run.lowering.graph.arrays[cut].shape[kept.axis]);
+      }
+      return start;
+    } catch (const InputError&) {
+      continue;
+    }
   }
-  return start;
-} catch (const InputError&) {
   return {0, Shape(ending.kept.size())};
 }
 
@@ -62,10 +69,10 @@ ClosingLength find_closing_length(Index frames, const std::set<Index>& periods, 
 
 StreamStart longest_start(Index frames, Index period, const Ending& ending, const Shape& available) {
   const auto fits = [&](Index periods) {
-    return std::ranges::equal(start_of(periods * period, ending).kept, available, std::less_equal());
+    return std::ranges::equal(start_within(periods * period, period, ending).kept, available, std::less_equal());
   };
   const auto counts = std::views::iota(Index{1}, frames / period + 1);
-  return start_of((std::ranges::partition_point(counts, fits) - counts.begin()) * period, ending);
+  return start_within((std::ranges::partition_point(counts, fits) - counts.begin()) * period, period, ending);
 }
 
 }  // namespace refocal

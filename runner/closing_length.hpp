@@ -26,7 +26,7 @@ struct StreamStart {
   Shape kept;
 };
 
-/// The longest start, in whole periods and of `frames` at most, that reads no more of each array than is `available`.
+/// The longest start, to within a period and of `frames` at most, that reads no more of each array than is `available`.
 /// It has no frames if every such run is refused.
 StreamStart longest_start(Index frames, Index period, const Ending& ending, const Shape& available);
 

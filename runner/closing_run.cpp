@@ -12,20 +12,16 @@ namespace {
 
 /// More goes to scratch files, which the system caches while it has memory to spare.
 constexpr Index kMaxHeldBytes = 256 * kMiB;
-/// Frames are kept, and results are given, in blocks of about this size.
-constexpr Index kClosingBlockBytes = 16 * kMiB;
 
 std::optional<Index> less(std::optional<Index> cap, Index used) {
   return cap ? std::optional(std::max<Index>(*cap - used, 0)) : std::nullopt;
 }
 
-/// What the kept frames must leave of a disk, so that they can still give their results when it is full.
-Index room_for_results(const Ending& ending) {
-  constexpr Index kBytesForCheckpoints = kMiB;
-  Index bytes = kBytesForCheckpoints;
-  for (const Ending::Result& result : ending.results) bytes += result.output || result.axis ? 0 : result.spec.bytes();
-  return bytes;
-}
+/// The scratch folder's disk cannot hold what a run on so many frames needs.
+class NoRoom : public RunError {
+ public:
+  using RunError::RunError;
+};
 
 }  // namespace
 
@@ -37,18 +33,13 @@ ClosingRun::ClosingRun(std::shared_ptr<Ending> ending, LiveJob& job, Engine& eng
       settings_(std::move(settings)),
       scratch_folder_(settings_.scratch ? *settings_.scratch : std::filesystem::temp_directory_path()),
       memory_left_(std::min(kMaxHeldBytes, less(settings_.host_memory, job.plan().peak.host).value_or(kUnlimited) / 2)),
+      kept_(*ending_, job, memory_left_ / (std::ssize(ending_->kept) + 1), scratch_folder_),
       taken_(ending_->results.size()) {
   settings_.device_memory = less(settings_.device_memory, job.plan().peak.device);
   settings_.host_memory = less(settings_.host_memory, job.plan().peak.host + memory_left_);
   settings_.is_resident = settings_.between_files = false;
   settings_.input_layouts.clear();
-  const Graph& graph = job.plan().flow.graph;
-  const Index share = memory_left_ / (std::ssize(ending_->kept) + 1);
-  for (const Ending::Kept& kept : ending_->kept) {
-    spools_.emplace_back(std::in_place, graph.arrays[graph.outputs[kept.output]].frame(), share, scratch_folder_,
-                         room_for_results(*ending_));
-    memory_left_ -= share;
-  }
+  memory_left_ -= kept_.memory_bytes();
   ending_->arrays->copy_sources([&](Source& source) {
     Graph copy;
     copy.outputs = {copy.apply(make_copy("keep", source.spec()), copy.add_input(source.spec()))};
@@ -70,6 +61,17 @@ Store ClosingRun::make_store(const ArraySpec& spec) {
   }
   auto file = std::make_shared<const platform::File>(platform::File::scratch(scratch_folder_, spec.bytes()));
   return make_file_store({spec, std::move(file), spec.shape, spec.shape});
+}
+
+void ClosingRun::require_room(Index scratch_bytes, const Graph& graph) const {
+  Index memory = memory_left_;
+  for (const ArrayId array : graph.outputs) {
+    const Index bytes = graph.arrays[array].bytes();
+    bytes <= memory ? memory -= bytes : scratch_bytes += bytes;
+  }
+  const std::optional<Index> free = platform::free_space(scratch_folder_);
+  if (scratch_bytes > 0 && free && *free < scratch_bytes + kBytesForCheckpoints)
+    throw NoRoom(text("the disk of {} has too little room for scratch files", scratch_folder_.string()));
 }
 
 // The frames cannot be had again, so a cap that the job leaves too little of does not stop the run.
@@ -96,9 +98,9 @@ void ClosingRun::guarded(const std::function<void()>& work) {
 
 // A caller that expects no results before the end need not wait for any.
 Index ClosingRun::push(const void* frames, Index count, double seconds, MemoryKind kind) {
-  if (has_stopped_keeping_) throw RunError(why_not_kept_ + ", so the stream takes no more frames");
+  if (kept_.is_full() && has_tail()) throw RunError(kept_.why_full() + ", so the stream takes no more frames");
   const Index pushed = job_.push(frames, count, seconds, kind);
-  if (pushed < count) guarded([this] { keep_frames(); });
+  if (pushed < count) guarded([this] { kept_.take_ready(); });
   return pushed;
 }
 
@@ -114,7 +116,7 @@ LiveJob::State ClosingRun::wait(double seconds) {
     if (running_.wait_for(left) != std::future_status::ready) return LiveJob::State::working;
     guarded([this] {
       Outcome outcome = running_.get();
-      for (std::optional<Spool>& spool : spools_) spool.reset();
+      kept_.clear();
       const std::lock_guard lock(mutex_);
       outcome_ = std::move(outcome);
     });
@@ -130,7 +132,7 @@ std::optional<LiveJob::State> ClosingRun::wait_for_job(double seconds) {
   try {
     for (LiveJob::State state{}; (state = job_.wait(seconds)) != LiveJob::State::finished;) {
       if (state != LiveJob::State::ready) return state;
-      guarded([this] { keep_frames(); });
+      guarded([this] { kept_.take_ready(); });
       if (has_results()) return state;
       seconds = deadline - now();
       if (!(seconds > 0)) return LiveJob::State::working;
@@ -140,53 +142,6 @@ std::optional<LiveJob::State> ClosingRun::wait_for_job(double seconds) {
   }
   guarded([&] { begin(shortfall); });
   return std::nullopt;
-}
-
-void ClosingRun::keep_frames() try {
-  if (has_stopped_keeping_) return;
-  const bool has_heads = job_.has_all_heads();
-  const std::vector<Interval> ready = job_.ready();
-  for (std::size_t i = 0; const Ending::Kept& kept : ending_->kept) {
-    std::optional<Spool>& spool = spools_[i++];
-    if (spool && has_heads && !kept.is_for_tail) {
-      job_.release(kept.output);
-      spool.reset();
-    }
-    if (!spool) continue;
-    const Index at_once = kept.step == 1 ? ceil_div(kClosingBlockBytes, spool->frame_bytes()) : 1;
-    for (Index next = ready[kept.output].begin, end = ready[kept.output].end(); next < end;) {
-      const Index first = std::min(kept.first + round_up(std::max<Index>(next - kept.first, 0), kept.step), end);
-      job_.take(kept.output, first - next, nullptr);
-      const Interval frames{first, std::min(at_once, end - first)};
-      if (frames.size > 0) spool->add(frames, [&](std::byte* to) { job_.take(kept.output, frames.size, to); });
-      next = frames.end();
-    }
-  }
-} catch (const RunError& error) {
-  // The disk is full, but the frames on it can still give their result.
-  why_not_kept_ = error.what();
-  has_stopped_keeping_ = true;
-  for (const Ending::Kept& kept : ending_->kept) job_.release(kept.output);
-}
-
-ClosingRun::KeptFrames ClosingRun::read_back(bool is_cut_short) {
-  const auto is_read = [&](std::size_t i) {
-    return spools_[i] && (is_cut_short ? !ending_->kept[i].waits_for_head : ending_->kept[i].is_for_tail);
-  };
-  const std::vector<Interval> given = job_.ready();
-  StreamStart start{job_.frames_pushed()};
-  for (std::size_t i = 0; i < spools_.size(); ++i) {
-    const std::optional<Spool>& spool = spools_[i];
-    const Index length = has_stopped_keeping_ && spool ? spool->end() : given[ending_->kept[i].output].end();
-    start.kept.push_back(is_read(i) ? length : kUnlimited);
-  }
-  if (has_stopped_keeping_) start = longest_start(start.frames, common_period(job_.plan().flow), *ending_, start.kept);
-  KeptFrames kept{start.frames};
-  for (std::size_t i = 0; i < spools_.size() && start.frames > 0; ++i) {
-    std::optional<Spool>& spool = spools_[i];
-    kept.sources.push_back(spool && is_read(i) ? spool->source(start.kept[i]) : nullptr);
-  }
-  return kept;
 }
 
 void ClosingRun::begin(const std::exception_ptr& shortfall) {
@@ -203,27 +158,43 @@ void ClosingRun::begin(const std::exception_ptr& shortfall) {
       is_any_lost = true;
     }
   }
-  running_ = std::async(std::launch::async, [this, shortfall, wanted, kept = read_back(is_cut_short), is_any_lost] {
-    Outcome outcome = wanted.empty() ? Outcome{} : salvage(wanted, kept, shortfall);
+  running_ = std::async(std::launch::async, [this, shortfall, wanted, is_cut_short, is_any_lost] {
+    Outcome outcome = wanted.empty() ? Outcome{} : fit_to_disk(wanted, is_cut_short, shortfall);
     if (is_any_lost) outcome.failure = shortfall;
-    if (has_stopped_keeping_ && !wanted.empty()) {
-      const std::string loss =
-          outcome.results.empty() ? "too few frames were kept for a result"
-                                  : text("what came on closing is of the first {} only", counted(kept.frames, "frame"));
-      outcome.failure = std::make_exception_ptr(RunError(text("{}, so {}", why_not_kept_, loss)));
-    }
     return outcome;
   });
 }
 
-ClosingRun::Outcome ClosingRun::salvage(const std::vector<std::size_t>& wanted, const KeptFrames& kept,
+// Each try gives up the last of the kept frames, which makes room on the disk.
+ClosingRun::Outcome ClosingRun::fit_to_disk(const std::vector<std::size_t>& wanted, bool is_cut_short,
+                                            const std::exception_ptr& shortfall) {
+  std::string cause = kept_.is_full() ? kept_.why_full() : "";
+  for (Index most = job_.frames_pushed(); true;) {
+    KeptFrames::Start start;
+    guarded([&] { start = kept_.read_back(most, is_cut_short); });
+    if (start.frames == 0)
+      return {.failure = std::make_exception_ptr(RunError(cause + ", so too few frames were kept for a result"))};
+    try {
+      Outcome outcome = salvage(wanted, start, shortfall);
+      if (cause.empty() || outcome.results.empty()) return outcome;
+      outcome.loss = text("{}, so the stages that waited for the end got only the first {}", cause,
+                          counted(start.frames, "frame"));
+      outcome.warnings.push_back(outcome.loss);
+      return outcome;
+    } catch (const NoRoom& error) {
+      if (cause.empty()) cause = error.what();
+      most = start.frames - ceil_div(start.frames, 8);
+    }
+  }
+}
+
+ClosingRun::Outcome ClosingRun::salvage(const std::vector<std::size_t>& wanted, const KeptFrames::Start& kept,
                                         const std::exception_ptr& shortfall) {
   const auto failure = [&](std::string_view cause) {
     if (shortfall) return shortfall;
     return std::make_exception_ptr(
         InputError(text("the stream ended after {}: {}", counted(kept.frames, "frame"), cause)));
   };
-  if (kept.frames == 0) return {};
   try {
     const auto [frames, is_whole] =
         find_closing_length(kept.frames, periods_of(job_.plan().flow), *ending_, kept.sources);
@@ -239,6 +210,8 @@ ClosingRun::Outcome ClosingRun::salvage(const std::vector<std::size_t>& wanted, 
 ClosingRun::Outcome ClosingRun::run(Index frames, const std::vector<std::size_t>& wanted,
                                     const std::vector<std::shared_ptr<Source>>& frames_kept) {
   const auto [lowering, graph, sources] = ending_->remainder(frames, wanted, frames_kept);
+  Job job = prepare(graph);
+  require_room(job.plan().scratch_file_bytes, graph);
   Outcome outcome{.warnings = lowering.warnings};
   std::vector<Sink*> sinks;
   for (const std::size_t index : wanted) {
@@ -247,7 +220,7 @@ ClosingRun::Outcome ClosingRun::run(Index frames, const std::vector<std::size_t>
     sinks.push_back(result.store.sink.get());
   }
   StopWhen monitor(is_abandoned_);
-  const RunReport report = prepare(graph).run(sources, sinks, monitor);
+  const RunReport report = job.run(sources, sinks, monitor);
   std::ranges::move(explain_stream(report.diagnostics, false), std::back_inserter(outcome.warnings));
   return outcome;
 }
@@ -313,6 +286,11 @@ bool ClosingRun::is_finished() const {
   if (!outcome_ || outcome_->failure) return false;
   lock.unlock();
   return !has_results();
+}
+
+std::string ClosingRun::loss() const {
+  const std::lock_guard lock(mutex_);
+  return outcome_ ? outcome_->loss : std::string();
 }
 
 std::vector<std::string> ClosingRun::warnings() const {

@@ -4,8 +4,7 @@
 
 #include "engine/engine.hpp"
 #include "engine/live/live_job.hpp"
-#include "engine/runtime/spool.hpp"
-#include "pipeline/ending.hpp"
+#include "runner/kept_frames.hpp"
 
 namespace refocal {
 
@@ -23,8 +22,8 @@ class ClosingRun final : public Interface {
   ClosingRun(std::shared_ptr<Ending> ending, LiveJob& job, Engine& engine, EngineSettings settings, Monitor& monitor);
   ~ClosingRun() override;
 
-  /// These do as LiveJob's, for the ending's results. Once the scratch file's disk is full, `push` throws RunError. The
-  /// frames that were kept then give their results on closing, and the error comes again after those.
+  /// These do as LiveJob's, for the ending's results. Once the frames for a tail have filled their disk, `push` throws
+  /// RunError. The stream can still be closed, and then gives the results of the frames that were kept.
   Index push(const void* frames, Index count, double seconds, MemoryKind kind);
   LiveJob::State wait(double seconds);
   [[nodiscard]] std::vector<Interval> ready() const;
@@ -35,33 +34,33 @@ class ClosingRun final : public Interface {
   /// Null unless the run is over, and has made this result.
   [[nodiscard]] const Result* result(std::size_t index) const;
   [[nodiscard]] std::vector<std::string> warnings() const;
+  /// The warning that says so, if the run had to go without the last frames. Otherwise it is empty.
+  [[nodiscard]] std::string loss() const;
 
  private:
   struct Outcome {
     std::map<std::size_t, Result> results;
     std::vector<std::string> warnings;
+    std::string loss;
     /// Why a result is missing. It is thrown once the others have been taken.
     std::exception_ptr failure;
   };
 
-  /// What the run is made from: this many of the stream's frames, as a source for each array that is kept, or null.
-  struct KeptFrames {
-    Index frames = 0;
-    std::vector<std::shared_ptr<Source>> sources;
-  };
-
   /// Waits for the job, and returns nothing once the run has taken over.
   std::optional<LiveJob::State> wait_for_job(double seconds);
-  void keep_frames();
-  KeptFrames read_back(bool is_cut_short);
   /// What fails in here has lost frames or results, so it fails every later call too.
   void guarded(const std::function<void()>& work);
   /// `shortfall` is the job's error if it has ended too soon.
   void begin(const std::exception_ptr& shortfall);
+  /// Makes the wanted results from all frames, or from as many as the disk has room for.
+  Outcome fit_to_disk(const std::vector<std::size_t>& wanted, bool is_cut_short, const std::exception_ptr& shortfall);
   /// Makes as many of the wanted results as the frames allow.
-  Outcome salvage(const std::vector<std::size_t>& wanted, const KeptFrames& kept, const std::exception_ptr& shortfall);
+  Outcome salvage(const std::vector<std::size_t>& wanted, const KeptFrames::Start& kept,
+                  const std::exception_ptr& shortfall);
   Outcome run(Index frames, const std::vector<std::size_t>& wanted,
               const std::vector<std::shared_ptr<Source>>& frames_kept);
+  /// Throws unless the disk can take these scratch files, and those of the outputs that the memory cannot hold.
+  void require_room(Index scratch_bytes, const Graph& graph) const;
   Store make_store(const ArraySpec& spec);
   Job prepare(const Graph& graph);
   [[nodiscard]] std::optional<std::size_t> axis_of(std::size_t result) const;
@@ -76,14 +75,10 @@ class ClosingRun final : public Interface {
   /// What further stores may take.
   Index memory_left_;
   std::vector<Store> copies_;
-  /// It guards the spools and the failure.
+  /// It guards the kept frames and the failure.
   std::mutex keeping_;
-  /// One for each array that is kept, while it may be needed.
-  std::vector<std::optional<Spool>> spools_;
+  KeptFrames kept_;
   std::exception_ptr failure_;
-  /// It is set before the flag, and then stays as it is.
-  std::string why_not_kept_;
-  std::atomic<bool> has_stopped_keeping_ = false;
   std::atomic<bool> is_abandoned_ = false;
   std::future<Outcome> running_;
 

@@ -70,6 +70,8 @@ class StreamRun final : public Interface {
 
   /// What the steps noticed in the data, once the stream is finished.
   [[nodiscard]] std::vector<std::string> warnings() const;
+  /// The one among those that says that the results on closing lack the last frames. It is empty if they have all.
+  [[nodiscard]] std::string loss() const { return closing_ ? closing_->loss() : std::string(); }
   /// The device, the memory, the outputs and the frames so far, under the keys of a run's report.
   [[nodiscard]] nlohmann::ordered_json describe() const;
 

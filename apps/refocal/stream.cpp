@@ -128,6 +128,7 @@ class Acquisition {
       failure = transfer(request, first, result);
     } catch (const std::exception& error) {
       result.salvage();
+      if (const std::string loss = request.run().loss(); !loss.empty()) warn({loss});
       throw RunError(text("{}. {}, and has lost any further results of the {} taken", error.what(), saved(),
                           counted(result.frames_taken(), "frame")));
     }
@@ -191,7 +192,9 @@ class Acquisition {
     if (preview_) preview_->finish();
     const Leftovers left = intake_->leftovers();
     warn(left.warnings);
-    warn(run.warnings());
+    std::vector<std::string> noticed = run.warnings();
+    if (!run.loss().empty()) std::erase(noticed, failure = run.loss());
+    warn(noticed);
     if (dropped_ > 0) warn({text("{} of {} were dropped", dropped_, counted(taken_ + dropped_, "frame"))});
     if (failure.empty()) failure = left.failure;
     if (request.has_become_uneven(taken_ + dropped_)) {
@@ -206,7 +209,7 @@ class Acquisition {
         dropped_ == 0 ? request.final_outputs(taken_) : std::vector<Lowering::Output>();
     for (std::size_t i = 0; i < request.run().lowering().outputs.size(); ++i) {
       const StreamOutput& made = request.run().outputs()[i];
-      if (i < outputs.size()) {
+      if (i < outputs.size() && (!made.is_provisional || request.run().loss().empty())) {
         result.complete_axes(i, outputs[i].axes);
       } else if (made.is_provisional && (dropped_ == 0 || !made.axis)) {
         result.complete_axes(i, made.axes);

@@ -8,14 +8,21 @@
 
 namespace refocal {
 
-/// For the endless arrays, how many frames of the main input make one of theirs, where that is a whole number.
+/// A search for a length that a run accepts tries this many of those within a period.
+inline constexpr Index kMaxShiftOfPeriods = 256;
+
+/// For the endless arrays, the fewest frames of the main input that make a whole number of theirs.
 inline std::set<Index> periods_of(const Flow& flow) {
   constexpr double kRounding = 1e-6;
+  constexpr Index kMostMade = 16;
   std::set<Index> periods{1};
   for (const ArrayFlow& array : flow.arrays) {
-    if (!array.axis || array.rate >= 1) continue;
-    if (const double period = 1 / array.rate; std::abs(period - std::round(period)) < kRounding)
+    for (Index made = 1; array.axis && made <= kMostMade; ++made) {
+      const double period = static_cast<double>(made) / array.rate;
+      if (period < 1 || std::abs(period - std::round(period)) >= kRounding) continue;
       periods.insert(std::llround(period));
+      break;
+    }
   }
   return periods;
 }

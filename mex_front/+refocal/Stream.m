@@ -91,13 +91,14 @@ classdef Stream < handle
             elseif ~isnumeric(seconds) || ~isscalar(seconds) || ~(seconds >= 0)
                 refocal.internal.usage('s.pull() or s.pull(seconds)');
             end
-            start = tic();
-            state = s.collect(min(seconds, s.secondsPerCall));
-            while any(strcmp(state, {'ready', 'working'})) && toc(start) < seconds
-                state = s.collect(min(seconds - toc(start), s.secondsPerCall));
-            end
-            if strcmp(state, 'finished')
-                s.raiseWarnings();
+            try
+                s.collectFor(seconds);
+            catch failure
+                if strcmp(failure.identifier, 'refocal:interrupted') || all(cellfun('isempty', s.waiting(:)))
+                    rethrow(failure);
+                end
+                % An error would lose the results that came before it. The next call raises it again.
+                warning('refocal:data', '%s', failure.message);
             end
             joined = cell(size(s.names));
             for i = 1:numel(joined)
@@ -130,6 +131,17 @@ classdef Stream < handle
     end
 
     methods (Hidden)
+        function collectFor(s, seconds)
+            start = tic();
+            state = s.collect(min(seconds, s.secondsPerCall));
+            while any(strcmp(state, {'ready', 'working'})) && toc(start) < seconds
+                state = s.collect(min(seconds - toc(start), s.secondsPerCall));
+            end
+            if strcmp(state, 'finished')
+                s.raiseWarnings();
+            end
+        end
+
         function state = collect(s, seconds)
             [blocks, state] = refocal.internal.call('streamPull', s.number, full(double(seconds)));
             if strcmp(state, 'ready') || isempty(s.waiting)

@@ -206,13 +206,13 @@ class ResultCases:
             self.assert_same(self.read(self.RESULT), numbered(0, count, shape))
         self.assertIn("it exists", self.run_on_cpu("copy.toml", "-", self.RESULT, raw((7,)), status=2, input="").stderr)
 
-    def start_on_a_small_disk(self, *flags, **options):
-        os.mkdir("small")
+    def start_on_a_small_disk(self, *flags, size="6m", **options):
+        os.makedirs("small", exist_ok=True)
         on_a_small_disk = ["unshare", "--map-root-user", "--mount", "sh", "-c"]
-        mount = "mount -t tmpfs -o size=6m small small"
+        mount = f"mount -t tmpfs -o size={size} small small"
         if subprocess.run([*on_a_small_disk, mount], capture_output=True, check=False).returncode != 0:
             self.skipTest("this user may not make a small file system")
-        script = f'{mount}; "$@"; status=$?; cp -r small/* .; exit $status'
+        script = f'{mount}; "$@"; status=$?; rm -rf {self.RESULT}; cp -r small/* .; exit $status'
         before = [*on_a_small_disk, script, "sh"]
         return self.start("-", f"small/{self.RESULT}", raw((370, 370)), *flags, before=before, **options)
 
@@ -232,13 +232,24 @@ class ResultCases:
 
     @not_under_wine("wine's server does not see a file system that one process mounts")
     def test_a_disk_that_kept_frames_have_filled_gets_their_result(self):
-        Path("median.toml").write_text("stage = [{ type = 'reduce', op = 'median', axes = [0] }]")
-        run = self.start_on_a_small_disk("--host-memory=8MiB", pipeline="median.toml")
-        frames = numbered(0, 40, (370, 370))
-        with contextlib.suppress(BrokenPipeError):
-            self.send(run, frames)
-        kept = re.search(r"its disk is full, .* of the first (\d+) frames only", self.finish(run, 1)[1])
-        self.assert_same(self.read(self.RESULT), np.median(frames[: int(kept[1])], axis=0))
+        median = "{ type = 'reduce', input = 'input', op = 'median', axes = [0] }"
+        frames = numbered(0, 120, (370, 370))
+        for tables, apply in (
+            (median, lambda x: np.median(x, axis=0)),
+            (
+                "{ type = 'select', index = '[:, ::2]', name = 'half', output = true }," + median,
+                lambda x: np.median(x, axis=0),
+            ),
+            ("{ type = 'select', index = '[::-2]' }", lambda x: x[::-2]),
+        ):
+            Path("p.toml").write_text(f"stage = [{tables}]")
+            run = self.start_on_a_small_disk("--host-memory=8MiB", size="40m", pipeline="p.toml")
+            with contextlib.suppress(BrokenPipeError):
+                self.send(run, frames)
+            report, messages = self.finish(run, 1)
+            kept = int(re.search(r"its disk is full, .* only the first (\d+) frames", messages)[1])
+            self.assertIn(kept, range(10, report["frames"]))
+            self.assert_same(self.read(self.RESULT), apply(frames[:kept]))
 
     def assert_saves_until(self, failure, seen_as, run):
         self.send(run, numbered(0, 3, (370, 370)))

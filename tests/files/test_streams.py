@@ -110,7 +110,7 @@ class Hdf5Result(ResultCases, StreamBench):
             run = self.start("frames.raw", "out.h5", *flags, pipeline="p.toml", before=["prlimit", "--fsize=3000000"])
             messages = self.finish(run, 1)[1]
             self.assertRegex(messages, "cannot write a scratch file in .*: File too large")
-            kept = int(re.search(r"is of the first (\d+) frames only", messages)[1])
+            kept = int(re.search(r"only the first (\d+) frames", messages)[1])
             self.assertIn(kept, range(200, 303))
             np.testing.assert_array_equal(self.read("out.h5"), np.median(apply(frames[:kept]), axis=0))
 

@@ -2,9 +2,12 @@
 
 import gc
 import itertools
+import re
 import signal
+import sys
 import threading
 import time
+import unittest
 import weakref
 from concurrent.futures import ThreadPoolExecutor
 
@@ -168,6 +171,22 @@ class Streams(Case):
             self.assert_same(each, np.arange(len(each), dtype="f4"))
             self.assert_same(found[-1]["data"], np.full((6, 8), each[-1]))
             self.assertIs(signal.getsignal(signal.SIGINT), handler)
+
+    @unittest.skipIf(sys.platform == "win32", "Windows has no limit on a file's size to set")
+    def test_a_full_scratch_file_gives_the_result_of_the_frames_in_it(self):
+        import resource
+
+        frames = np.random.default_rng(0).random((600, 50, 50), "f4")
+        limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+        self.addCleanup(resource.setrlimit, resource.RLIMIT_FSIZE, limits)
+        with refocal.Pipeline(device="cpu", host_memory="4MiB").reduce("median", [0]).open(frames[0]) as stream:
+            resource.setrlimit(resource.RLIMIT_FSIZE, (3_000_000, limits[1]))
+            self.assertRaisesRegex(refocal.RunError, "takes no more frames", stream.push, np.tile(frames, (3, 1, 1)))
+            stream.close()
+            with self.assertWarnsRegex(Warning, "only the first") as caught:
+                (median,) = list(stream)
+        kept = int(re.search(r"first (\d+) frames", str(caught.warning))[1])
+        self.assert_same(median, np.median(frames[:kept], axis=0))
 
     def test_a_camera_can_go_on_after_a_loop_is_left(self):
         def camera():

@@ -61,6 +61,22 @@ TEST_P(Streams, RunALastStageThatNeedsTheEndOnClosing) {
   expect_runs_result({"type = 'transpose', order = [1, 2, 0]", "type = 'demean'"}, {23, 4, 6});
 }
 
+TEST_P(Streams, RunALastStageOnWholePeriodsWhereverTheyStart) {
+  const std::string median = "type = 'reduce', op = 'median', axes = [0]";
+  const std::vector<std::pair<std::string, Index>> cases{{"type = 'select', index = '[3:]'", 33},
+                                                         {"type = 'resample', axis = 0, factor = [2, 3]", 45}};
+  for (const auto& [first, frames] : cases) {
+    const std::vector<std::string> tables{first, "type = 'reshape', shape = [-1, 5, 6]", median};
+    expect_runs_result(tables, {frames, 6});
+    // A run would refuse two more frames, and a stream leaves them over.
+    const Array input = Array::random({{frames + 2, 6}, kFloat32}, random_);
+    const auto stream = open(lower_stream(stages(tables), input.spec));
+    Caller caller(*stream, input);
+    caller.push_all(random_);
+    EXPECT_EQ(caller.results[0].spec.shape, (Shape{5, 6}));
+  }
+}
+
 TEST_P(Streams, RefuseWhatNeedsTheEndAndIsNotLast) {
   const std::vector<std::pair<std::string, std::string>> cases{
       {"type = 'fft', axes = [0]", "this fft needs all of the stream's frames at once"},

@@ -49,7 +49,7 @@ TEST_P(Streams, LeaveMemoryFlatOverAMillionFrames) {
                            {.chunk_bytes = 64 * kKiB});
   const std::vector<float> frame(32, 1);
   Index results = 0;
-  Index early = 0;
+  [[maybe_unused]] Index early = 0;
   const auto pull = [&](double seconds) {
     for (const ResultBlock& block : stream->pull(seconds)) results += block.frames.size;
   };

@@ -18,6 +18,18 @@ assert_close(cat(3, y, s.close()), p.run(x), 'single');
 assert_refused('refocal:input', 'closed', @() s.push(x));
 end
 
+function test_an_output_that_cannot_be_made_does_not_lose_the_others(device)
+p = refocal.Pipeline('Device', device).select('(:, 21)', 'Name', 'late', 'Output', true).map('2 * x', 'Input', 'input');
+x = rand(5, 7);
+s = p.open(x(:, 1));
+s.push(x);
+lastwarn('');
+evalc('y = s.close();');
+assert_close(y.data, 2 * x, 'double');
+assert(~isempty(strfind(lastwarn(), 'too few')));
+assert_refused('refocal:input', 'too few', @() s.pull());
+end
+
 function test_a_signal_streams_along_its_column(device)
 p = refocal.Pipeline('Device', device, 'Chunk', 1000).convolve([1; 2; 3]);
 x = rand(20000, 1);
