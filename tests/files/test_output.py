@@ -196,7 +196,7 @@ class Batch(Bench):
         np.save("a.npy", self.random((3, 4)))
         before = {path: path.read_bytes() for path in Path().iterdir()}
         for words, cause in (
-            (["a.h5", "b.h5", "c.h5"], "need a folder"),
+            (["a.h5", "b.h5", "c.h5"], "name a folder"),
             (["a.h5", "b.h5", "."], "also an input"),
             (["a.h5", "a.npy", "out"], "would both be written"),
         ):
