@@ -2,9 +2,12 @@
 
 import json
 import os
+import re
 import subprocess
 import tempfile
+import time
 import unittest
+from contextlib import contextmanager
 from pathlib import Path
 
 import h5py
@@ -16,6 +19,8 @@ SAMPLES = os.environ.get("REFOCAL_SAMPLES")
 UNDER_WINE = os.environ.get("REFOCAL_SYSTEM") == "Windows"
 # With which the command joins a folder and a name.
 SLASH = "\\" if UNDER_WINE else "/"
+# The seconds after which a test gives up waiting.
+PATIENCE = 60
 
 
 def not_under_wine(reason):
@@ -73,6 +78,26 @@ class Bench(unittest.TestCase):
         self.assertEqual(ending.stderr.count("\n"), 1, ending.stderr)
         self.assertEqual({name for name in os.listdir() if not name.endswith(".unfinished")}, before)
 
+    def wait_until(self, holds, run):
+        deadline = time.monotonic() + PATIENCE
+        while not holds():
+            if run.poll() is not None and not holds():
+                self.fail(f"the run has ended: {run.stderr.read()}")
+            self.assertLess(time.monotonic(), deadline)
+            time.sleep(0.005)
+
+    @contextmanager
+    def halfway(self, *words):
+        """Gives a run that has saved some of its chunks, of which it must have a thousand or more."""
+        command = [REFOCAL, "run", *words, "--device=cpu", "--checkpoint=0", "--progress-lines"]
+        # Its progress overfills the smallest pipe. So it cannot finish first, however long a busy disk takes to sync.
+        with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True, pipesize=1) as run:
+            self.wait_until(has_saved_chunks, run)
+            yield run
+
+    def resume(self, *words):
+        self.assertGreater(json.loads(self.run_on_cpu(*words, "--resume", "--json").stdout)["resumed_chunks"], 0)
+
     def fail_after_opening(self, address, meddle):
         """Returns the error of a run in which `meddle` is called between the opening of the input and its reading."""
         if UNDER_WINE:
@@ -85,6 +110,11 @@ class Bench(unittest.TestCase):
             error = run.stderr.read().decode().splitlines()[-1]
         self.assertEqual(run.returncode, 1, error[-200:])
         return error
+
+
+def has_saved_chunks():
+    journals = Path().glob("*.unfinished/refocal-journal-*")
+    return any(re.search(rb'"chunks_saved":[1-9]', journal.read_bytes()) for journal in journals)
 
 
 def save(name, array, dataset="data", attributes=None, **storage):

@@ -10,9 +10,8 @@ import time
 from pathlib import Path
 
 import numpy as np
-from bench import REFOCAL, Bench, not_under_wine
+from bench import PATIENCE, REFOCAL, Bench, not_under_wine
 
-PATIENCE = 60
 presses_ctrl_c = not_under_wine("Windows has no signal for Ctrl-C, which needs a console there")
 
 
@@ -52,14 +51,6 @@ class StreamBench(Bench):
     def interrupt(self, run, status=130):
         run.send_signal(signal.SIGINT)
         return self.finish(run, status)
-
-    def wait_until(self, holds, run):
-        deadline = time.monotonic() + PATIENCE
-        while not holds():
-            if run.poll() is not None and not holds():
-                self.fail(f"the run has ended: {run.stderr.read()}")
-            self.assertLess(time.monotonic(), deadline)
-            time.sleep(0.005)
 
     def stream(self, frames, output, *flags, **options):
         run = self.start("-", output, raw(frames.shape[1:], frames.dtype.name), *flags, **options)

@@ -3,14 +3,11 @@
 import base64
 import json
 import os
-import signal
-import subprocess
-from contextlib import contextmanager
 from pathlib import Path
 
 import h5py
 import numpy as np
-from bench import REFOCAL, UNDER_WINE, Bench, save
+from bench import UNDER_WINE, Bench, save
 from test_outputs import GRAPH, save_with_axis
 from test_replacing import contents
 
@@ -162,30 +159,21 @@ class SeveralOutputs(Bench):
         self.assertNotIn("complete already", self.run_on_cpu(*self.RUN, "--resume", "--force").stdout)
         self.assert_outputs()
 
-    @contextmanager
-    def halfway(self):
-        """Gives a run that has saved some of its chunks."""
+    def test_it_goes_on_after_a_kill(self):
         self.make_inputs((1500, 8, 128))
-        command = [REFOCAL, "run", *self.RUN, "--chunk=16KiB", "--checkpoint=0", "--device=cpu", "--progress-lines"]
-        with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as child:
-            next(line for line in child.stdout if int(line.split()[0]) >= 200)
-            yield child
-
-    def assert_resumes(self):
-        self.assertGreater(json.loads(self.run_on_cpu(*self.RUN, "--resume", "--json").stdout)["resumed_chunks"], 0)
+        with self.halfway(*self.RUN, "--chunk=16KiB") as child:
+            child.kill()
+        self.assertEqual(list(Path().glob("*.npy")), [])
+        self.resume(*self.RUN)
         self.assert_outputs()
 
-    def test_it_goes_on_after_a_kill(self):
-        with self.halfway() as child:
-            child.send_signal(signal.SIGKILL)
-        self.assertEqual(list(Path().glob("*.npy")), [])
-        self.assert_resumes()
-
     def test_it_goes_on_when_only_some_files_could_take_their_names(self):
-        with self.halfway() as child:
+        self.make_inputs((1500, 8, 128))
+        with self.halfway(*self.RUN, "--chunk=16KiB") as child:
             Path("out.clean.npy").write_text("another program's")
             self.assertIn("The finished result is kept", child.communicate()[1])
         self.assertEqual({file.name for file in Path().glob("*.npy")}, {"out.half.npy", "out.clean.npy"})
         self.assertEqual(Path("out.clean.npy").read_text(), "another program's")
         os.remove("out.clean.npy")
-        self.assert_resumes()
+        self.resume(*self.RUN)
+        self.assert_outputs()

@@ -1,13 +1,12 @@
 import json
 import os
 import shutil
-import signal
 import subprocess
 from pathlib import Path
 
 import h5py
 import numpy as np
-from bench import REFOCAL, Bench, save
+from bench import Bench, save
 
 
 def load(name, dataset="data"):
@@ -72,14 +71,12 @@ class Forms(Bench):
         array = self.random((1500, 2048))
         save("in.h5", array)
         for name, form in (("a.h5", "--compress=zstd"), ("b.h5", "--parts=5"), ("c.mat", "--compress=gzip")):
-            words = ["copy.toml", "in.h5", name, form, "--chunk=8KiB", "--checkpoint=0"]
-            command = [REFOCAL, "run", *words, "--device=cpu", "--progress-lines"]
-            with subprocess.Popen(command, stdout=subprocess.PIPE) as child:
-                next(line for line in child.stdout if int(line.split()[0]) >= 500)
-                child.send_signal(signal.SIGKILL)
+            words = ["copy.toml", "in.h5", name, form, "--chunk=8KiB"]
+            with self.halfway(*words) as child:
+                child.kill()
             self.assertFalse(os.path.exists(name))
             self.assertIn("stored, has changed", self.run_on_cpu(*words[:3], "--resume", status=2).stderr)
-            self.assertGreater(json.loads(self.run_on_cpu(*words, "--resume", "--json").stdout)["resumed_chunks"], 0)
+            self.resume(*words)
             self.assert_same(self.read(name), array)
         self.assertEqual(list(Path().glob("*.unfinished")), [])
 

@@ -1,6 +1,5 @@
 """A TIFF result is a hyperstack to ImageJ and tifffile. test_npy_output.py tests what it shares with .npy."""
 
-import json
 import shutil
 import signal
 import subprocess
@@ -167,11 +166,9 @@ class TiffOutput(Bench):
     def test_it_goes_on_after_a_kill(self):
         array = self.random((1500, 8, 128))
         np.save("in.npy", array)
-        run = ["copy.toml", "in.npy", "out.tif", "--chunk=16KiB", "--checkpoint=0"]
-        command = [REFOCAL, "run", *run, "--device=cpu", "--progress-lines"]
-        with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as child:
-            next(line for line in child.stdout if int(line.split()[0]) >= 200)
-            child.send_signal(signal.SIGKILL)
+        run = ["copy.toml", "in.npy", "out.tif", "--chunk=16KiB"]
+        with self.halfway(*run) as child:
+            child.kill()
         self.assertFalse(Path("out.tif").exists())
-        self.assertGreater(json.loads(self.run_on_cpu(*run, "--resume", "--json").stdout)["resumed_chunks"], 0)
+        self.resume(*run)
         self.assert_same(tifffile.imread("out.tif"), array)

@@ -3,10 +3,8 @@
 import json
 import os
 import shutil
-import signal
 import subprocess
 import unittest
-from contextlib import contextmanager
 from pathlib import Path
 
 import h5py
@@ -198,40 +196,23 @@ class SeveralOutputs(Results):
         self.assertNotIn("complete already", self.run_on_cpu(*RUN, "--resume", "--force").stdout)
         self.assert_outputs()
 
-    @contextmanager
-    def halfway(self, *flags):
-        """Gives a run that has saved some of its chunks."""
-        self.make_inputs((200, 8, 128))
-        command = [REFOCAL, "run", *RUN, "--chunk=16KiB", "--checkpoint=0", "--device=cpu", "--progress-lines", *flags]
-        with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as child:
-            while not self.has_saved():
-                self.assertIsNone(child.poll())
-            yield child
-
-    def has_saved(self):
-        journals = [path.read_bytes() for path in Path().glob("*.unfinished/refocal-journal-*")]
-        return len(journals) == 2 and all(
-            b'"chunks_saved":0' not in each and b"chunks_saved" in each for each in journals
-        )
-
-    def assert_resumes(self, *flags):
-        report = json.loads(self.run_on_cpu(*RUN, "--resume", "--json", *flags).stdout)
-        self.assertGreater(report["resumed_chunks"], 0)
+    def test_it_goes_on_after_a_kill(self):
+        self.make_inputs((1000, 8, 128))
+        with self.halfway(*RUN, "--chunk=16KiB", "--compress=zstd", "--no-sync") as child:
+            child.kill()
+        self.assertFalse(Path("out.zarr").exists())
+        self.resume(*RUN, "--compress=zstd")
         self.assert_outputs()
 
-    def test_it_goes_on_after_a_kill(self):
-        with self.halfway("--compress=zstd", "--no-sync") as child:
-            child.send_signal(signal.SIGKILL)
-        self.assertFalse(Path("out.zarr").exists())
-        self.assert_resumes("--compress=zstd")
-
     def test_a_folder_that_appears_meanwhile_is_spared(self):
-        with self.halfway("--no-sync") as child:
+        self.make_inputs((1000, 8, 128))
+        with self.halfway(*RUN, "--chunk=16KiB", "--no-sync") as child:
             zarr.create_group("out.zarr")
             self.assertIn("The finished result is kept", child.communicate()[1])
         self.assertEqual(os.listdir("out.zarr"), ["zarr.json"])
         shutil.rmtree("out.zarr")
-        self.assert_resumes()
+        self.resume(*RUN)
+        self.assert_outputs()
 
 
 class Shares(Results):
