@@ -3,7 +3,7 @@
 #include <map>
 
 #include "engine/runtime/job.hpp"
-#include "engine/runtime/memory_endpoint.hpp"
+#include "tests/engine/file_like.hpp"
 #include "tests/engine/stand_in.hpp"
 #include "tests/support/async_device.hpp"
 #include "tests/support/expect.hpp"
@@ -19,35 +19,13 @@ class Fuse {
   void use() {
     if (left_-- == 0) throw RunError("injected fault");
   }
+  void pass(const std::function<void()>& work) {
+    use();
+    work();
+  }
 
  private:
   std::atomic<Index> left_ = -1;
-};
-
-class FusedSource final : public Source {
- public:
-  FusedSource(const ArraySpec& spec, const void* data, Fuse& fuse) : Source(spec), memory_(spec, data), fuse_(fuse) {}
-  void read(const Region& part, const Block& into, Executor& executor) override {
-    fuse_.use();
-    memory_.read(part, into, executor);
-  }
-
- private:
-  MemorySource memory_;
-  Fuse& fuse_;
-};
-
-class FusedSink final : public Sink {
- public:
-  FusedSink(const ArraySpec& spec, void* data, Fuse& fuse) : Sink(spec), memory_(spec, data), fuse_(fuse) {}
-  void write(const ConstBlock& block, Executor& executor) override {
-    fuse_.use();
-    memory_.write(block, executor);
-  }
-
- private:
-  MemorySink memory_;
-  Fuse& fuse_;
 };
 
 class FusedMonitor final : public Monitor {
@@ -93,12 +71,12 @@ class Resuming : public testing::TestWithParam<Fault> {
     for (Number& value : input.values) value = std::round(100 * value.real());
     const std::vector<std::byte> stored = input.bytes();
     const Array expected = evaluate_whole(graph, {input})[0];
-    FusedSource source(input.spec, stored.data(), fuse(Fault::read));
+    FileLikeSource source(input.spec, stored.data(), fuse(Fault::read));
     FusedMonitor monitor(fuse(Fault::callback));
     Index most_spared = 0;
     for (Index moment = 0;; ++moment) {
       std::vector<std::byte> result(expected.spec.bytes(), std::byte{0xFF});
-      FusedSink sink(expected.spec, result.data(), fuse(Fault::write));
+      FileLikeSink sink(expected.spec, result.data(), fuse(Fault::write));
       FailingStore checkpoints(fuse(Fault::checkpoints));
       arm(moment);
       const bool failed = fails_with<RunError>(

@@ -2,6 +2,7 @@
 
 #include "engine/runtime/job.hpp"
 #include "engine/runtime/memory_endpoint.hpp"
+#include "tests/engine/file_like.hpp"
 #include "tests/engine/stand_in.hpp"
 #include "tests/support/async_device.hpp"
 #include "tests/support/expect.hpp"
@@ -26,31 +27,6 @@ class Turnstile {
  private:
   std::atomic<bool> busy_ = false;
   Index calls_until_fault_ = -1;
-};
-
-class FileLikeSource final : public Source {
- public:
-  FileLikeSource(const ArraySpec& spec, const void* data, Turnstile& gate)
-      : Source(spec), memory_(spec, data), gate_(gate) {}
-  void read(const Region& part, const Block& into, Executor& executor) override {
-    gate_.pass([&] { memory_.read(part, into, executor); });
-  }
-
- private:
-  MemorySource memory_;
-  Turnstile& gate_;
-};
-
-class FileLikeSink final : public Sink {
- public:
-  FileLikeSink(const ArraySpec& spec, void* data, Turnstile& gate) : Sink(spec), memory_(spec, data), gate_(gate) {}
-  void write(const ConstBlock& block, Executor& executor) override {
-    gate_.pass([&] { memory_.write(block, executor); });
-  }
-
- private:
-  MemorySink memory_;
-  Turnstile& gate_;
 };
 
 struct Rig {
@@ -95,14 +71,14 @@ class Scheduler : public testing::TestWithParam<Rig> {
       for (Number& value : input.values) value = std::round(100 * value.real());
       const void* const data = stored.emplace_back(input.bytes()).data();
       sources.push_back(memory ? static_cast<Source*>(keep(std::make_shared<MemorySource>(input.spec, data, *memory)))
-                               : keep(std::make_shared<FileLikeSource>(input.spec, data, reads_)));
+                               : keep(std::make_shared<FileLikeSource<Turnstile>>(input.spec, data, reads_)));
     }
     for (const ArrayId array : graph.outputs) {
       const ArraySpec& spec = graph.arrays[array];
       void* const data = stored.emplace_back(spec.bytes(), std::byte{0xFF}).data();
       sinks.push_back(memory ? static_cast<Sink*>(keep(std::make_shared<MemorySink>(
                                    spec, data, GetParam().output_memory.value_or(*memory))))
-                             : keep(std::make_shared<FileLikeSink>(spec, data, writes_)));
+                             : keep(std::make_shared<FileLikeSink<Turnstile>>(spec, data, writes_)));
     }
     job.run(sources, sinks, monitor);
     const std::vector<Array> expected = evaluate_whole(graph, inputs);
@@ -117,6 +93,15 @@ class Scheduler : public testing::TestWithParam<Rig> {
     Job job = prepare(graph, limits);
     expect_right(job, silent_);
     return job.plan();
+  }
+
+  /// On any number of streams and in chunks of any size, with a plan that keeps to the caps.
+  Plan expect_right_within(MemoryUse caps, const Graph& graph, Random& random) {
+    Plan plan = expect_right(
+        graph, {.streams = random.between(1, 5), .chunk_input_bytes = random.between(1, 2000), .caps = caps});
+    EXPECT_LE(plan.peak.device, caps.device);
+    EXPECT_LE(plan.peak.host, caps.host * GetParam().devices);
+    return plan;
   }
 
   /// In one chunk, in the smallest chunks on several streams, and under the smallest caps.

@@ -33,10 +33,7 @@ TEST_P(Scheduler, GivesTheSameResultForRandomChainsUnderRandomLimits) {
     }
     const MemoryUse least = min_memory(graph);
     const MemoryUse caps{least.device * random.between(1, 6), least.host * random.between(1, 8)};
-    const Plan plan = expect_right(
-        graph, {.streams = random.between(1, 5), .chunk_input_bytes = random.between(1, 2000), .caps = caps});
-    EXPECT_LE(plan.peak.device, caps.device);
-    EXPECT_LE(plan.peak.host, caps.host * GetParam().devices);
+    expect_right_within(caps, graph, random);
   }
 }
 
@@ -75,10 +72,7 @@ TEST_P(Scheduler, GivesTheSameResultForRandomGraphsUnderRandomLimits) {
     const Graph graph = random_graph(random);
     const MemoryUse least = min_memory(graph);
     const MemoryUse caps{least.device * random.between(2, 40), least.host * random.between(2, 40)};
-    const Plan plan = expect_right(
-        graph, {.streams = random.between(1, 5), .chunk_input_bytes = random.between(1, 2000), .caps = caps});
-    EXPECT_LE(plan.peak.device, caps.device);
-    EXPECT_LE(plan.peak.host, caps.host * GetParam().devices);
+    const Plan plan = expect_right_within(caps, graph, random);
     cropping += std::ranges::count_if(plan.passes, [](const Pass& pass) { return !pass.crops.empty(); });
   }
   EXPECT_GT(cropping, 10);

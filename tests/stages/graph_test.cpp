@@ -1,4 +1,3 @@
-#include <deque>
 #include <numbers>
 
 #include "engine/runtime/memory_endpoint.hpp"
@@ -12,26 +11,8 @@ namespace {
 
 class Graphs : public StageTest {
  protected:
-  /// Returns every output, the main result first.
   std::vector<Array> run_graph(const std::string& toml, const Array& input, const EngineSettings& settings) {
-    const Lowering lowering = lower(toml, input.spec, arrays_);
-    const std::vector<std::byte> stored = input.bytes();
-    MemorySource source(input.spec, stored.data());
-    std::deque<std::vector<std::byte>> results;
-    std::deque<MemorySink> sinks;
-    std::vector<Sink*> pointers;
-    for (const ArrayId array : lowering.graph.outputs) {
-      const ArraySpec& spec = lowering.graph.arrays[array];
-      pointers.push_back(&sinks.emplace_back(spec, results.emplace_back(spec.bytes(), std::byte{0xFF}).data()));
-    }
-    Job job = engine().prepare(lowering.graph, settings);
-    plan_ = job.plan();
-    Monitor silent;
-    job.run(lowering.sources(source), pointers, silent);
-    std::vector<Array> outputs;
-    for (const Lowering::Output& output : lowering.outputs)
-      outputs.push_back(Array::from_bytes(output.spec, results[outputs.size()].data()));
-    return outputs;
+    return run_all(lower(toml, input.spec, arrays_), input, settings);
   }
 
   void expect_however_cut(const std::string& toml, const Array& input, const std::vector<Array>& expected) {

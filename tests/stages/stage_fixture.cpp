@@ -1,5 +1,7 @@
 #include "tests/stages/stage_fixture.hpp"
 
+#include <deque>
+
 #include "engine/core/error.hpp"
 #include "engine/runtime/memory_endpoint.hpp"
 #include "pipeline/pipeline_file.hpp"
@@ -80,6 +82,25 @@ Array StageTest::run(Engine& on, const Lowering& lowering, const Array& input, c
   Job job = on.prepare(lowering.graph, chosen);
   plan_ = job.plan();
   return run_lowered(std::move(job), lowering, input, report_, &readings_);
+}
+
+std::vector<Array> StageTest::run_all(const Lowering& lowering, const Array& input, const EngineSettings& settings) {
+  const std::vector<std::byte> stored = input.bytes();
+  MemorySource source(input.spec, stored.data());
+  std::deque<std::vector<std::byte>> memory;
+  std::deque<MemorySink> sinks;
+  std::vector<Sink*> all;
+  for (const ArrayId array : lowering.graph.outputs) {
+    const ArraySpec& spec = lowering.graph.arrays[array];
+    all.push_back(&sinks.emplace_back(spec, memory.emplace_back(spec.bytes(), std::byte{0xFF}).data()));
+  }
+  Job job = engine().prepare(lowering.graph, settings);
+  plan_ = job.plan();
+  Monitor silent;
+  report_ = job.run(lowering.sources(source), all, silent);
+  std::vector<Array> results;
+  for (const MemorySink& sink : sinks) results.push_back(Array::from_bytes(sink.spec(), memory[results.size()].data()));
+  return results;
 }
 
 Array run_lowered(Job job, const Lowering& lowering, const Array& input, RunReport& report,

@@ -56,6 +56,8 @@ class StageTest : public OnEachBackend {
  protected:
   Array run(const std::string& toml, const Array& input, const EngineSettings& settings = {});
   Array run(Engine& on, const Lowering& lowering, const Array& input, const EngineSettings& settings);
+  /// Returns every output, the main result first, and then the readings.
+  std::vector<Array> run_all(const Lowering& lowering, const Array& input, const EngineSettings& settings = {});
 
   /// Runs it with ample memory, in tiny chunks, and with hardly more than the least memory that it can run in.
   std::vector<Array> run_however_cut(const std::string& toml, const Array& input);

@@ -1,6 +1,5 @@
 #pragma once
 
-#include "engine/runtime/memory_endpoint.hpp"
 #include "pipeline/pipeline_file.hpp"
 #include "runner/stream_run.hpp"
 #include "tests/stages/stage_fixture.hpp"
@@ -99,24 +98,6 @@ class Streams : public StageTest {
     return std::make_unique<StreamRun>(std::move(lowering), settings, silent_);
   }
 
-  /// All outputs, and then the readings.
-  std::vector<Array> run_whole(const Lowering& lowering, const Array& input) {
-    const std::vector<std::byte> bytes = input.bytes();
-    MemorySource source(input.spec, bytes.data());
-    std::deque<std::vector<std::byte>> memory;
-    std::deque<MemorySink> sinks;
-    std::vector<Sink*> all;
-    for (const ArrayId array : lowering.graph.outputs) {
-      const ArraySpec& spec = lowering.graph.arrays[array];
-      all.push_back(&sinks.emplace_back(spec, memory.emplace_back(spec.bytes()).data()));
-    }
-    engine().prepare(lowering.graph, {}).run(lowering.sources(source), all, silent_);
-    std::vector<Array> results;
-    for (const MemorySink& sink : sinks)
-      results.push_back(Array::from_bytes(sink.spec(), memory[results.size()].data()));
-    return results;
-  }
-
   static void expect_equal(const std::vector<Array>& results, const std::vector<Array>& expected, Scalar precision) {
     ASSERT_EQ(results.size(), expected.size());
     for (std::size_t i = 0; i < results.size(); ++i) {
@@ -142,7 +123,7 @@ class Streams : public StageTest {
   void expect_runs_result(const std::string& toml, const Array& input, Random& random) {
     SCOPED_TRACE(text("{}\n{}", input.spec.describe(), toml));
     const Lowering whole = lower(toml, input.spec, arrays_);
-    const std::vector<Array> expected = run_whole(whole, input);
+    const std::vector<Array> expected = run_all(whole, input);
     const auto check = [&](auto& job) {
       Caller caller(job, input);
       caller.push_all(random);
