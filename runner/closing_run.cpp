@@ -4,6 +4,7 @@
 #include "engine/core/text.hpp"
 #include "engine/graph/copy_step.hpp"
 #include "engine/live/periods.hpp"
+#include "engine/runtime/disk_space.hpp"
 #include "runner/closing_length.hpp"
 #include "runner/report.hpp"
 
@@ -33,7 +34,7 @@ ClosingRun::ClosingRun(std::shared_ptr<Ending> ending, LiveJob& job, Engine& eng
       settings_(std::move(settings)),
       scratch_folder_(settings_.scratch ? *settings_.scratch : std::filesystem::temp_directory_path()),
       memory_left_(std::min(kMaxHeldBytes, less(settings_.host_memory, job.plan().peak.host).value_or(kUnlimited) / 2)),
-      kept_(*ending_, job, memory_left_ / (std::ssize(ending_->kept) + 1), scratch_folder_),
+      kept_(*ending_, job, memory_left_ / (std::ssize(ending_->kept) + 1), scratch_folder_, settings_.between_files),
       taken_(ending_->results.size()) {
   settings_.device_memory = less(settings_.device_memory, job.plan().peak.device);
   settings_.host_memory = less(settings_.host_memory, job.plan().peak.host + memory_left_);
@@ -69,8 +70,7 @@ void ClosingRun::require_room(Index scratch_bytes, const Graph& graph) const {
     const Index bytes = graph.arrays[array].bytes();
     bytes <= memory ? memory -= bytes : scratch_bytes += bytes;
   }
-  const std::optional<Index> free = platform::free_space(scratch_folder_);
-  if (scratch_bytes > 0 && free && *free < scratch_bytes + kBytesForCheckpoints)
+  if (scratch_bytes > 0 && !has_room(scratch_folder_, scratch_bytes + kBytesForCheckpoints))
     throw NoRoom(text("the disk of {} has too little room for scratch files", scratch_folder_.string()));
 }
 

@@ -6,9 +6,9 @@
 namespace refocal {
 namespace {
 
-/// The results often go to the same disk. So it needs room for those of a fixed size, and for those of the frames that
-/// are still in the job's rings when it stops taking more.
-Index room_for_results(const Ending& ending, const LivePlan& plan) {
+/// The closing run's results of a fixed size may need the same disk. If the caller writes files, so may the results of
+/// the frames that are still in the job's rings when it stops taking more.
+Index room_for_results(const Ending& ending, const LivePlan& plan, bool results_go_to_files) {
   const Flow& flow = plan.flow;
   double frames_in_rings = 0;
   for (const auto& [array, ring] : plan.rings) {
@@ -16,10 +16,8 @@ Index room_for_results(const Ending& ending, const LivePlan& plan) {
   }
   Index bytes = kBytesForCheckpoints;
   for (const Ending::Result& result : ending.results) {
-    if (!result.output) {
-      bytes += result.axis ? 0 : result.spec.bytes();
-      continue;
-    }
+    if (!result.output && !result.axis) bytes += result.spec.bytes();
+    if (!result.output || !results_go_to_files) continue;
     const ArrayId array = flow.graph.outputs[*result.output];
     ArraySpec rest = flow.graph.arrays[array];
     if (const std::optional<std::size_t> axis = flow.arrays[array].axis)
@@ -32,10 +30,10 @@ Index room_for_results(const Ending& ending, const LivePlan& plan) {
 }  // namespace
 
 KeptFrames::KeptFrames(const Ending& ending, LiveJob& job, Index bytes_each,
-                       const std::filesystem::path& scratch_folder)
+                       const std::filesystem::path& scratch_folder, bool results_go_to_files)
     : ending_(ending), job_(job), memory_bytes_(bytes_each * std::ssize(ending.kept)) {
   const Graph& graph = job.plan().flow.graph;
-  const Index spared = room_for_results(ending, job.plan());
+  const Index spared = room_for_results(ending, job.plan(), results_go_to_files);
   for (const Ending::Kept& kept : ending.kept)
     spools_.emplace_back(std::in_place, graph.arrays[graph.outputs[kept.output]].frame(), bytes_each, scratch_folder,
                          spared);

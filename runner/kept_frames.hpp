@@ -24,7 +24,8 @@ class KeptFrames {
   };
 
   /// Each array may take `bytes_each` of memory. Throws InputError if the folder takes no file.
-  KeptFrames(const Ending& ending, LiveJob& job, Index bytes_each, const std::filesystem::path& scratch_folder);
+  KeptFrames(const Ending& ending, LiveJob& job, Index bytes_each, const std::filesystem::path& scratch_folder,
+             bool results_go_to_files);
 
   [[nodiscard]] Index memory_bytes() const { return memory_bytes_; }
   [[nodiscard]] bool is_full() const { return is_full_; }

@@ -28,6 +28,7 @@ std::vector<Axis> axes_for_stream(std::vector<Axis> axes) {
 StreamRun start(const Recipe& recipe, const FeedFormat& format, FileLoader& loader, const Address& output) {
   ProgressBar stops_on_interrupt(0, 0, false);
   EngineSettings settings = recipe.pipeline.settings();
+  settings.between_files = true;
   if (!settings.scratch) settings.scratch = OutputTarget(output.file, {}, {}).path().parent_path();
   return {recipe.pipeline.lower_stream(format.frame, loader, axes_for_stream(format.axes)), settings,
           stops_on_interrupt};

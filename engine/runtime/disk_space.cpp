@@ -20,6 +20,10 @@ bool has_size(const std::filesystem::path& file, Index bytes) {
   return static_cast<Index>(file_size(file, failure)) == bytes && !failure;
 }
 
+bool has_room(const std::filesystem::path& folder, Index bytes) {
+  return platform::free_space(folder).value_or(bytes) >= bytes;
+}
+
 void require_disk_space(const std::vector<DiskNeed>& needs) {
   std::map<Index, std::vector<DiskNeed>> by_volume;
   for (const DiskNeed& need : needs) {

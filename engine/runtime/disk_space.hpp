@@ -22,6 +22,9 @@ Index bytes_on_disk(const std::filesystem::path& path);
 /// Whether the file exists and has this size.
 bool has_size(const std::filesystem::path& file, Index bytes);
 
+/// Whether this many bytes are free. A disk that does not say is taken to have room.
+bool has_room(const std::filesystem::path& folder, Index bytes);
+
 /// Throws InputError if the needs that share a file system exceed what is free there.
 void require_disk_space(const std::vector<DiskNeed>& needs);
 

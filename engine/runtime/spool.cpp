@@ -3,6 +3,7 @@
 #include "engine/core/error.hpp"
 #include "engine/core/text.hpp"
 #include "engine/platform/platform.hpp"
+#include "engine/runtime/disk_space.hpp"
 #include "engine/runtime/memory_endpoint.hpp"
 
 namespace refocal {
@@ -15,7 +16,7 @@ Spool::Spool(ArraySpec frame, Index memory_bytes, std::filesystem::path scratch_
       file_(std::make_shared<const platform::File>(platform::File::scratch(folder_, 0))) {}
 
 void Spool::write(Index offset, const std::byte* from, Index bytes) {
-  if (const std::optional<Index> free = platform::free_space(folder_); free && *free - spared_bytes_ < bytes)
+  if (!has_room(folder_, bytes + spared_bytes_))
     throw RunError(text("cannot write a scratch file in {}: its disk is full", folder_.string()));
   file_->write(offset, from, bytes);
 }
