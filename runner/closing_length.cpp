@@ -9,14 +9,18 @@
 namespace refocal {
 namespace {
 
+/// How many frames a run has in an array that is kept. It is none if the run leaves that out.
+Index length_of(const Ending::Kept& kept, const CutLowering& run) {
+  const ArrayId cut = run.cuts[kept.cut];
+  return cut == kLeftOut ? 0 : run.lowering.graph.arrays[cut].shape[kept.axis];
+}
+
 /// Throws InputError unless a run of this length has the arrays that were kept.
 ClosingLength match_at(Index frames, const Ending& ending, const std::vector<std::shared_ptr<Source>>& frames_kept) {
   const CutLowering run = ending.lower(frames);
   for (std::size_t i = 0; const Ending::Kept& kept : ending.kept) {
     const Source* const source = frames_kept[i++].get();
-    const ArrayId cut = run.cuts[kept.cut];
-    if (source != nullptr && cut != kLeftOut &&
-        run.lowering.graph.arrays[cut].shape[kept.axis] != source->spec().shape.front())
+    if (source != nullptr && run.cuts[kept.cut] != kLeftOut && length_of(kept, run) != source->spec().shape.front())
       throw InputError("that is too few for one of its stages");
   }
   return {frames, !contains(run.cuts, kLeftOut)};
@@ -28,10 +32,7 @@ StreamStart start_within(Index most, Index period, const Ending& ending) {
     try {
       const CutLowering run = ending.lower(frames);
       StreamStart start{frames};
-      for (const Ending::Kept& kept : ending.kept) {
-        const ArrayId cut = run.cuts[kept.cut];
-        start.kept.push_back(cut == kLeftOut ? 0 : run.lowering.graph.arrays[cut].shape[kept.axis]);
-      }
+      for (const Ending::Kept& kept : ending.kept) start.kept.push_back(length_of(kept, run));
       return start;
     } catch (const InputError&) {
       continue;

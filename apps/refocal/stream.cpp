@@ -192,8 +192,11 @@ class Acquisition {
     if (preview_) preview_->finish();
     const Leftovers left = intake_->leftovers();
     warn(left.warnings);
+    // The library warns of frames that a full disk has lost, but the command fails for them.
+    const std::string loss = run.loss();
+    if (!loss.empty()) failure = loss;
     std::vector<std::string> noticed = run.warnings();
-    if (!run.loss().empty()) std::erase(noticed, failure = run.loss());
+    std::erase(noticed, loss);
     warn(noticed);
     if (dropped_ > 0) warn({text("{} of {} were dropped", dropped_, counted(taken_ + dropped_, "frame"))});
     if (failure.empty()) failure = left.failure;

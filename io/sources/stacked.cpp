@@ -47,7 +47,7 @@ void check_members(const StackMembers& members, const ArraySpec& first, Executor
 class StackedSource final : public ChunkedSource {
  public:
   StackedSource(StackMembers members, const ArraySpec& member, const Shape& storage_chunk)
-      : ChunkedSource({with_first_axis(members.count, member.shape), member.dtype}, with_first_axis(1, storage_chunk)),
+      : ChunkedSource(member.stacked(members.count), with_first_axis(1, storage_chunk)),
         members_(std::move(members)),
         member_(member),
         max_idle_(storage_chunk == member.shape ? 0 : available_threads()) {}
