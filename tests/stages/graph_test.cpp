@@ -11,8 +11,12 @@ namespace {
 
 class Graphs : public StageTest {
  protected:
+  /// Returns the outputs without the readings.
   std::vector<Array> run_graph(const std::string& toml, const Array& input, const EngineSettings& settings) {
-    return run_all(lower(toml, input.spec, arrays_), input, settings);
+    const Lowering lowering = lower(toml, input.spec, arrays_);
+    std::vector<Array> outputs = run_all(lowering, input, settings);
+    outputs.resize(lowering.outputs.size());
+    return outputs;
   }
 
   void expect_however_cut(const std::string& toml, const Array& input, const std::vector<Array>& expected) {
