@@ -43,12 +43,21 @@ int affordable_threads(int wanted) {
   return granted;
 }
 
+/// Wine can crash if a thread ends just as its process does. TBB leaves its workers asleep at the exit while an arena
+/// lasts, and task_scheduler_handle, which is meant for that, is newer than the TBB of some MATLABs.
+void keep_workers_through_exit() {
+  static auto* const arena = new tbb::task_arena(1);
+  arena->initialize();
+}
+
 class TbbExecutor final : public Executor {
  public:
   // TBB counts on the caller as one worker, but ours only schedules: so allow one more, and reserve it no slot.
   explicit TbbExecutor(int threads)
       : limit_(tbb::global_control::max_allowed_parallelism, std::max({threads, available_threads(), kMinLimit}) + 1),
-        arena_(threads, 0) {}
+        arena_(threads, 0) {
+    keep_workers_through_exit();
+  }
 
   [[nodiscard]] int threads() const override { return arena_.max_concurrency(); }
 
