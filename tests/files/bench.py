@@ -88,14 +88,16 @@ class Bench(unittest.TestCase):
 
     @contextmanager
     def halfway(self, *words):
-        """Gives a run that has saved some of its chunks, of which it must have a thousand or more."""
+        """Gives a run that has done 500 chunks and saved some."""
         command = [REFOCAL, "run", *words, "--device=cpu", "--checkpoint=0", "--progress-lines"]
-        # Its progress overfills the smallest pipe. So it cannot finish first, however long a busy disk takes to sync.
+        # Its further progress overfills the smallest pipe, so it cannot finish while a busy disk is slow to sync.
         with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True, pipesize=1) as run:
+            self.assertGreaterEqual(int(run.stdout.readline().split()[1]), 1500, "too few chunks to fill the pipe")
+            next(line for line in run.stdout if int(line.split()[0]) >= 500)
             self.wait_until(has_saved_chunks, run)
             yield run
 
-    def resume(self, *words):
+    def assert_resumes(self, *words):
         self.assertGreater(json.loads(self.run_on_cpu(*words, "--resume", "--json").stdout)["resumed_chunks"], 0)
 
     def fail_after_opening(self, address, meddle):

@@ -161,19 +161,19 @@ class SeveralOutputs(Bench):
 
     def test_it_goes_on_after_a_kill(self):
         self.make_inputs((1500, 8, 128))
-        with self.halfway(*self.RUN, "--chunk=16KiB") as child:
+        with self.halfway(*self.RUN, "--chunk=8KiB") as child:
             child.kill()
         self.assertEqual(list(Path().glob("*.npy")), [])
-        self.resume(*self.RUN)
+        self.assert_resumes(*self.RUN)
         self.assert_outputs()
 
     def test_it_goes_on_when_only_some_files_could_take_their_names(self):
         self.make_inputs((1500, 8, 128))
-        with self.halfway(*self.RUN, "--chunk=16KiB") as child:
+        with self.halfway(*self.RUN, "--chunk=8KiB") as child:
             Path("out.clean.npy").write_text("another program's")
             self.assertIn("The finished result is kept", child.communicate()[1])
         self.assertEqual({file.name for file in Path().glob("*.npy")}, {"out.half.npy", "out.clean.npy"})
         self.assertEqual(Path("out.clean.npy").read_text(), "another program's")
         os.remove("out.clean.npy")
-        self.resume(*self.RUN)
+        self.assert_resumes(*self.RUN)
         self.assert_outputs()

@@ -76,7 +76,7 @@ class Forms(Bench):
                 child.kill()
             self.assertFalse(os.path.exists(name))
             self.assertIn("stored, has changed", self.run_on_cpu(*words[:3], "--resume", status=2).stderr)
-            self.resume(*words)
+            self.assert_resumes(*words)
             self.assert_same(self.read(name), array)
         self.assertEqual(list(Path().glob("*.unfinished")), [])
 

@@ -166,9 +166,9 @@ class TiffOutput(Bench):
     def test_it_goes_on_after_a_kill(self):
         array = self.random((1500, 8, 128))
         np.save("in.npy", array)
-        run = ["copy.toml", "in.npy", "out.tif", "--chunk=16KiB"]
+        run = ["copy.toml", "in.npy", "out.tif", "--chunk=4KiB"]
         with self.halfway(*run) as child:
             child.kill()
         self.assertFalse(Path("out.tif").exists())
-        self.resume(*run)
+        self.assert_resumes(*run)
         self.assert_same(tifffile.imread("out.tif"), array)

@@ -197,21 +197,21 @@ class SeveralOutputs(Results):
         self.assert_outputs()
 
     def test_it_goes_on_after_a_kill(self):
-        self.make_inputs((1000, 8, 128))
-        with self.halfway(*RUN, "--chunk=16KiB", "--compress=zstd", "--no-sync") as child:
+        self.make_inputs((1500, 8, 128))
+        with self.halfway(*RUN, "--chunk=8KiB", "--compress=zstd", "--no-sync") as child:
             child.kill()
         self.assertFalse(Path("out.zarr").exists())
-        self.resume(*RUN, "--compress=zstd")
+        self.assert_resumes(*RUN, "--compress=zstd")
         self.assert_outputs()
 
     def test_a_folder_that_appears_meanwhile_is_spared(self):
-        self.make_inputs((1000, 8, 128))
-        with self.halfway(*RUN, "--chunk=16KiB", "--no-sync") as child:
+        self.make_inputs((1500, 8, 128))
+        with self.halfway(*RUN, "--chunk=8KiB", "--no-sync") as child:
             zarr.create_group("out.zarr")
             self.assertIn("The finished result is kept", child.communicate()[1])
         self.assertEqual(os.listdir("out.zarr"), ["zarr.json"])
         shutil.rmtree("out.zarr")
-        self.resume(*RUN)
+        self.assert_resumes(*RUN)
         self.assert_outputs()
 
 
