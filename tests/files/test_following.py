@@ -8,6 +8,7 @@ from pathlib import Path
 import h5py
 import numpy as np
 import tifffile
+from bench import PATIENCE
 from PIL import Image
 from streams import StreamBench, numbered, presses_ctrl_c, raw
 
@@ -87,6 +88,26 @@ class Hdf5Files(Following):
                     self.assert_takes(numbered(0, 5, SHAPE), run)
                 os.remove("in.h5")
                 os.remove("out.h5")
+
+    def test_a_run_starts_beside_a_writer_that_flushes_often(self):
+        for _ in range(8):
+            with h5py.File("in.h5", "w") as file:
+                file.attrs["probe"] = "L11-4v"
+                data = file.create_dataset("data", (0, *SHAPE), "u4", maxshape=(None, *SHAPE), chunks=(1, *SHAPE))
+                run = self.follow("in.h5")
+                while run.poll() is None and not os.path.exists("out.h5"):
+                    self.assertLess(len(data), 1000 * PATIENCE)
+                    data.resize(len(data) + 1, axis=0)
+                    data[-1] = frame(len(data) - 1)
+                    file.flush()
+                    time.sleep(0.001)
+                self.wait_for(len(data), run)
+                run.kill()
+                run.wait()
+                self.assert_same(self.result(), data[()])
+            with h5py.File("out.h5") as file:
+                self.assertEqual(file.attrs["probe"], "L11-4v")
+            os.remove("out.h5")
 
     @presses_ctrl_c
     def test_a_writer_that_opens_appends_and_closes_is_never_locked_out(self):

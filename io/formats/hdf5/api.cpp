@@ -55,6 +55,13 @@ hid_t open_in_any_mode(const std::filesystem::path& path, hid_t access, bool is_
 
 constexpr const char* kOpenForWriting = "file is already open for write";
 
+/// Whether a file that has just failed to open may only have met its writer. One that opens it for each frame soon lets
+/// go, and one that flushes can do so after HDF5 has measured the file and before it reads the stated size.
+bool may_open_soon() {
+  const std::string cause = last_error();
+  return cause.starts_with(kOpenForWriting) || cause.starts_with("truncated file");
+}
+
 }  // namespace
 
 std::unique_lock<std::recursive_mutex> lock() {
@@ -128,10 +135,8 @@ Handle open_file(const std::filesystem::path& path) {
   constexpr unsigned kReadAttempts = 29;
   check(H5Pset_metadata_read_attempts(access, kReadAttempts), action);
   hid_t opened = open_in_any_mode(path, access, is_swmr);
-  // A writer that opens the file for each frame soon lets go of it.
   constexpr double kPatience = 0.5;
-  for (const double start = now(); opened < 0 && is_followed && now() - start < kPatience;) {
-    if (!last_error().starts_with(kOpenForWriting)) break;
+  for (const double start = now(); opened < 0 && is_followed && may_open_soon() && now() - start < kPatience;) {
     std::this_thread::sleep_for(std::chrono::milliseconds(1));
     opened = open_in_any_mode(path, access, is_swmr);
   }
