@@ -9,7 +9,7 @@ from ._arrays import View
 from ._builder import Builder
 from ._errors import NoGpuWarning, RunError, warn
 from ._job import Job
-from ._library import ContextHandle, JobHandle, PinnedHandle, check, library
+from ._library import ContextHandle, Handle, JobHandle, PinnedHandle, check, library
 from ._pinned import PinnedMemory
 from ._report import Report
 from ._watcher import Watcher
@@ -66,14 +66,11 @@ class Context:
 
 
 _current: Context | None = None
-# Neither the engine's threads nor CUDA's state survive a fork.
 _has_started = False
-_is_forked_after_start = False
 
 
 def _note_fork() -> None:
-    global _is_forked_after_start
-    _is_forked_after_start = _has_started
+    Handle.is_forked_after_start = _has_started
 
 
 if sys.platform != "win32":
@@ -82,7 +79,7 @@ if sys.platform != "win32":
 
 def current() -> Context:
     global _current, _has_started
-    if _is_forked_after_start:
+    if Handle.is_forked_after_start:
         raise RunError('this process was forked from one that had used Refocal; start it with "spawn" instead')
     if (context := _current) is None:
         context = _current = Context()

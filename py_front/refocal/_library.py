@@ -122,9 +122,12 @@ class Handle(c_void_p):
 
     # Held by the class, since a module's names may be gone when Python exits.
     destroy: "ctypes._NamedFuncPointer"
+    # Neither the engine's threads nor CUDA's state survive a fork, and destroying what they served would hang.
+    is_forked_after_start = False
 
     def __del__(self) -> None:
-        self.destroy(self)
+        if not self.is_forked_after_start:
+            self.destroy(self)
 
 
 class ContextHandle(Handle):
