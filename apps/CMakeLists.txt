@@ -1,4 +1,5 @@
 add_executable(refocal
+  refocal/appender.cpp
   refocal/compare.cpp
   refocal/completion.cpp
   refocal/console.cpp

@@ -4,6 +4,7 @@
 
 #include <iostream>
 
+#include "apps/refocal/appender.hpp"
 #include "apps/refocal/console.hpp"
 #include "apps/refocal/live_preview.hpp"
 #include "apps/refocal/pusher.hpp"
@@ -154,25 +155,15 @@ class Acquisition {
   std::string store_results(StreamRequest& request, const Pusher& pusher, GrowingResult& result) const try {
     constexpr double kPatience = 0.05;
     StreamRun& run = request.run();
-    const std::vector<StreamOutput> declared = run.outputs();
+    Appender appender(request, result);
     for (StatusLine status(!arguments_.quiet); !run.is_finished(); status.update(pusher.taken(), pusher.dropped())) {
-      const std::vector<ResultBlock> blocks = run.pull(kPatience);
-      for (std::size_t i = 0; i < blocks.size(); ++i) {
-        const auto& [frames, spec, data] = blocks[i];
-        if (frames.size == 0) continue;
-        const std::size_t axis = request.stored_axis(i);
-        for (const std::size_t other : axes_that_differ(spec, declared[i].spec)) {
-          if (other != axis) {
-            throw InputError(
-                text("the stream was so short that a result is {}, and its file can be shortened only along axis {}",
-                     spec.describe(), axis));
-          }
-        }
-        result.append(i, data.data(), spec.rank() == 0 ? 1 : spec.shape[axis]);
-      }
+      for (std::size_t output = 0; const ResultBlock& block : run.pull(kPatience)) appender.append(output++, block);
+      if (appender.is_full()) intake_->stop();
       result.check();
     }
-    return {};
+    if (!appender.is_full()) return {};
+    return text("the disk of {} is full, so the outputs that grow hold only the frames that fitted",
+                output_.file.string());
   } catch (const InputError& error) {
     return error.what();
   }
@@ -195,6 +186,7 @@ class Acquisition {
     // The library warns of frames that a full disk has lost, but the command fails for them.
     const std::string loss = run.loss();
     if (!loss.empty()) failure = loss;
+    if (!refusal.empty() && refusal != failure) warn({refusal});
     std::vector<std::string> noticed = run.warnings();
     std::erase(noticed, loss);
     warn(noticed);

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "engine/core/text.hpp"
+#include "engine/platform/file.hpp"
 #include "engine/platform/paths.hpp"
 #include "engine/platform/tbb_executor.hpp"
 #include "io/output_formats.hpp"
@@ -100,25 +101,33 @@ std::vector<std::string> GrowingResult::create() {
   return files_->attributes_left_out();
 }
 
-void GrowingResult::append(std::size_t array, const std::byte* values, Index frames) {
+bool GrowingResult::append_sparing(Index spared_bytes, std::size_t array, const std::byte* values, Index frames) {
+  Index fitting = frames;
+  if (const std::optional<Index> room = platform::free_space(target_.path().parent_path()))
+    fitting = std::clamp<Index>((*room - spared_bytes) / frame_bytes(tracks_.at(array).array.spec), 0, frames);
+  append_first(fitting, array, values, frames);
+  return fitting == frames;
+}
+
+void GrowingResult::append_first(Index wanted, std::size_t array, const std::byte* values, Index frames) {
   {
     const std::lock_guard lock(mutex_);
     if (checkpoint_error_) std::rethrow_exception(checkpoint_error_);
     has_failed_ = true;  // This stays if the write throws.
-    add_frames(array, values, frames);
+    add_frames(wanted, array, values, frames);
     has_failed_ = false;
   }
   if (checkpoints_) checkpoints_->request();
 }
 
-void GrowingResult::add_frames(std::size_t array, const std::byte* values, Index frames) {
+void GrowingResult::add_frames(Index wanted, std::size_t array, const std::byte* values, Index frames) {
   Track& track = tracks_.at(array);
   const Index per_chunk = track.array.frames_per_chunk;
   const Index chunk_bytes = track.runs * per_chunk * track.run_bytes;
-  for (Index done = 0; done < frames;) {
+  for (Index done = 0; done < wanted;) {
     const Index place = track.appended % per_chunk;
     // Most chunks lie in the block as they are to be stored, and are not copied.
-    if (const Index count = (frames - done) / per_chunk; track.runs == 1 && place == 0 && count > 0) {
+    if (const Index count = (wanted - done) / per_chunk; track.runs == 1 && place == 0 && count > 0) {
       std::vector<ConstBytes> chunks;
       for (Index i = 0; i < count; ++i)
         chunks.emplace_back(values + done * track.run_bytes + i * chunk_bytes, chunk_bytes);
@@ -133,7 +142,7 @@ void GrowingResult::add_frames(std::size_t array, const std::byte* values, Index
       continue;
     }
     if (place == 0) track.chunk.assign(chunk_bytes, std::byte{});
-    const Index count = std::min(frames - done, per_chunk - place);
+    const Index count = std::min(wanted - done, per_chunk - place);
     for (Index run = 0; run < track.runs; ++run) {
       std::copy_n(values + (run * frames + done) * track.run_bytes, count * track.run_bytes,
                   track.chunk.data() + (run * per_chunk + place) * track.run_bytes);

@@ -36,7 +36,9 @@ class GrowingResult final : public Interface {
 
   /// `array` counts the outputs and then the readings. The values are a dense block with this many frames along its
   /// growing axis. Throws RunError, also for a checkpoint that has failed.
-  void append(std::size_t array, const std::byte* values, Index frames);
+  void append(std::size_t array, const std::byte* values, Index frames) { append_first(frames, array, values, frames); }
+  /// Appends only as many of the frames as leave `spared_bytes` of the disk free, and returns whether that was all.
+  bool append_sparing(Index spared_bytes, std::size_t array, const std::byte* values, Index frames);
 
   /// Gives an output the axes that are known only at the end, if they suit its length.
   void complete_axes(std::size_t output, const std::vector<Axis>& axes);
@@ -72,7 +74,8 @@ class GrowingResult final : public Interface {
   };
 
   void lay_out(const std::filesystem::path& path);
-  void add_frames(std::size_t array, const std::byte* values, Index frames);
+  void append_first(Index wanted, std::size_t array, const std::byte* values, Index frames);
+  void add_frames(Index wanted, std::size_t array, const std::byte* values, Index frames);
   void store_chunk(std::size_t array);
   void checkpoint(bool is_last);
 

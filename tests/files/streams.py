@@ -242,6 +242,22 @@ class ResultCases:
             self.assertIn(kept, range(10, report["frames"]))
             self.assert_same(self.read(self.RESULT), apply(frames[:kept]))
 
+    @not_under_wine("wine's server does not see a file system that one process mounts")
+    def test_an_output_that_fills_the_disk_leaves_room_for_one_that_comes_at_the_end(self):
+        frames = numbered(0, 200, (370, 370))
+        for operation, apply in (("median", np.median), ("max", np.max)):
+            copy = "{ type = 'select', index = '[:]', name = 'all', output = true }"
+            Path("p.toml").write_text(f"stage = [{copy}, {{ type = 'reduce', op = '{operation}', axes = [0] }}]")
+            run = self.start_on_a_small_disk(size="20m", pipeline="p.toml")
+            with contextlib.suppress(BrokenPipeError):
+                self.send(run, frames)
+            report, messages = self.finish(run, 1)
+            self.assertIn("is full, so the outputs that grow hold only the frames that fitted", messages)
+            self.assert_same(self.read(self.RESULT), apply(frames[: report["frames"]], axis=0).astype("f8"))
+            fitted = self.values(self.RESULT, "all")
+            self.assertGreaterEqual(len(fitted), 10)
+            self.assert_same(fitted, frames[: len(fitted)].astype(fitted.dtype))
+
     def assert_saves_until(self, failure, seen_as, run):
         self.send(run, numbered(0, 3, (370, 370)))
         self.wait_until(lambda: os.path.exists(seen_as) and len(self.values(seen_as)) == 3, run)
