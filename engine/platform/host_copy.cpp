@@ -1,6 +1,7 @@
 #include "engine/platform/host_copy.hpp"
 
 #include <algorithm>
+#include <atomic>
 #include <cstring>
 #include <utility>
 
@@ -31,11 +32,6 @@ std::vector<Interval> cut_into_pieces(const Runs& runs, const std::byte* to, Ind
   return pieces;
 }
 
-void move_pieces(const Runs& runs, const std::vector<Interval>& pieces, Executor& executor, const MovePiece& move) {
-  if (pieces.empty()) return;
-  executor.parallel_for(std::ssize(pieces), [&](Index index) { move_piece(runs, pieces[index], move); });
-}
-
 MovePiece copier(const Runs& runs, const std::byte* from, std::byte* to) {
   return [=, uncached = is_large(runs)](Runs::Offsets at, Index bytes) {
     if (uncached) return uncached_copy(to + at.to, from + at.from, bytes);
@@ -57,7 +53,10 @@ void move_piece(const Runs& runs, Interval piece, const MovePiece& move) {
 }
 
 void for_each_piece(const Runs& runs, const std::byte* to, Executor& executor, const MovePiece& move) {
-  move_pieces(runs, cut_into_pieces(runs, to, is_large(runs) ? platform::kHugePageBytes : kSmallPiece), executor, move);
+  const std::vector<Interval> pieces =
+      cut_into_pieces(runs, to, is_large(runs) ? platform::kHugePageBytes : kSmallPiece);
+  if (pieces.empty()) return;
+  executor.parallel_for(std::ssize(pieces), [&](Index index) { move_piece(runs, pieces[index], move); });
 }
 
 void host_copy(const Runs& runs, const std::byte* from, std::byte* to, Executor& executor) {
@@ -68,7 +67,13 @@ void copy_to_staging(const Runs& runs, const std::byte* from, std::byte* to, Exe
   constexpr Index kMinHugePieces = 6;
   if (!is_large(runs) || runs.count() * runs.run_bytes() >= kMinHugePieces * platform::kHugePageBytes)
     return host_copy(runs, from, to, executor);
-  move_pieces(runs, cut_into_pieces(runs, to, 2 * kSmallPiece), executor, copier(runs, from, to));
+  // Threads wake one after another during so short a copy. Each takes the next small piece, so all end together.
+  const std::vector<Interval> pieces = cut_into_pieces(runs, to, kSmallPiece / 2);
+  const MovePiece move = copier(runs, from, to);
+  std::atomic<Index> next = 0;
+  executor.parallel_for(std::min<Index>(executor.threads(), std::ssize(pieces)), [&](Index) {
+    for (Index index = next++; index < std::ssize(pieces); index = next++) move_piece(runs, pieces[index], move);
+  });
 }
 
 }  // namespace refocal

@@ -58,14 +58,16 @@ TEST(HostCopy, MovesLargeAndMisalignedRegionsExactly) {
   std::vector<std::uint8_t> from(element_count(shape));
   std::iota(from.begin(), from.end(), 0);
   const Region part{{1, 68}, {5, 99'991}};
-  std::vector<std::uint8_t> to(element_count(shape_of(part)) + 2, 7);
-  host_copy(Runs(part, whole(shape), part, 1), reinterpret_cast<std::byte*>(from.data()),
-            reinterpret_cast<std::byte*>(&to[1]), *executor);
-  for (Index row = 0; row < part[0].size; ++row) {
-    ASSERT_EQ(std::memcmp(&to[1 + row * part[1].size], &from[(row + 1) * shape[1] + 5], part[1].size), 0) << row;
+  for (const auto copy : {host_copy, copy_to_staging}) {
+    std::vector<std::uint8_t> to(element_count(shape_of(part)) + 2, 7);
+    copy(Runs(part, whole(shape), part, 1), reinterpret_cast<std::byte*>(from.data()),
+         reinterpret_cast<std::byte*>(&to[1]), *executor);
+    for (Index row = 0; row < part[0].size; ++row) {
+      ASSERT_EQ(std::memcmp(&to[1 + row * part[1].size], &from[(row + 1) * shape[1] + 5], part[1].size), 0) << row;
+    }
+    EXPECT_EQ(to.front(), 7);
+    EXPECT_EQ(to.back(), 7);
   }
-  EXPECT_EQ(to.front(), 7);
-  EXPECT_EQ(to.back(), 7);
 }
 
 TEST(UncachedCopy, CopiesAnyLengthBetweenAnyAddressesAndNoMore) {
