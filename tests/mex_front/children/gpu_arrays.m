@@ -22,6 +22,21 @@ z = complex(randn(16, 12, 3), randn(16, 12, 3));
 p = refocal.Pipeline().focus('angular-spectrum', 'Wavelength', 5e-7, 'Spacing', 4e-6, 'Distance', 0.01);
 assert_close(gpu_double(p.run(gpu_double(apart(z), true))), apart(p.run(z, 'Device', 'cpu')), 'double');
 
+% Octave cannot measure or join the double's arrays, so this goes round Stream's methods.
+along_frames = randn(1, 1, 3);
+s = refocal.Pipeline().convolve(along_frames).open(gpu_double(x(:, :, 1), false));
+for frames = {1, 2:6}
+    refocal.internal.call('streamPush', s.number, gpu_double(x(:, :, frames{1}), false), 0, 40 * 30);
+end
+refocal.internal.call('streamClose', s.number);
+[y, state] = deal([], '');
+while ~strcmp(state, 'finished')
+    [blocks, state] = refocal.internal.call('streamPull', s.number, 1);
+    y = cat(3, y, gpu_double(blocks{1}));
+end
+assert_close(y, convn(double(x), along_frames, 'same'), 'single');
+clear s
+
 for attempt = 1:10
     assert_refused('refocal:input', 'broadcast', @() refocal.map('x + b', on_gpu, 'b', gpu_double(rand(300, 2), false)));
 end

@@ -2,8 +2,11 @@
 device = argv(){1};
 x = ones(512, 512, 256, 'single');
 b = 2 * x;
-p = refocal.Pipeline('Device', device, 'Chunk', '1MiB').map('x .* (b + 1).^2', 'b', b).cast('uint8');
-refocal.Pipeline('Device', device).map('x').cast('uint8').run(single(1));
+job = @(b) refocal.Pipeline('Device', device, 'Chunk', '1MiB').map('x .* (b + 1).^2', 'b', b).cast('uint8');
+% CUDA and its compiler take memory of their own. This call is just large enough to load both.
+part = x(:, :, 1:64);
+job(part).run(part);
+p = job(b);
 before = resident_mib();
 y = p.run(x);
 [~, peak] = resident_mib();
