@@ -77,10 +77,14 @@ if sys.platform != "win32":
     os.register_at_fork(after_in_child=_note_fork)
 
 
-def current() -> Context:
-    global _current, _has_started
+def refuse_fork() -> None:
     if Handle.is_forked_after_start:
         raise RunError('this process was forked from one that had used Refocal; start it with "spawn" instead')
+
+
+def current() -> Context:
+    global _current, _has_started
+    refuse_fork()
     if (context := _current) is None:
         context = _current = Context()
         _has_started = True

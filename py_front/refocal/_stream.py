@@ -183,6 +183,7 @@ class Stream:
         self._results.clear()
 
     def _alive(self) -> StreamHandle:
+        _context.refuse_fork()
         if (handle := self._handle) is None:
             raise InputError("this stream has been freed")
         return handle

@@ -102,11 +102,16 @@ class Threads(Case):
             attempt = pool.apply_async(self.job.run, [self.frames])
             self.assertRaisesRegex(refocal.RunError, "spawn", attempt.get, 20)
 
-    def test_a_forked_process_drops_an_open_stream_without_hanging(self):
+    def test_a_forked_process_cannot_use_an_open_stream_and_drops_it_without_hanging(self):
         streams = [self.job.open(self.frames[0])]
         streams[0].push(self.frames)
         self.assertIsNotNone(streams[0].pull())
-        child = multiprocessing.get_context("fork").Process(target=streams.clear)
+
+        def use_and_drop():
+            self.assertRaisesRegex(refocal.RunError, "spawn", streams[0].push, self.frames)
+            streams.clear()
+
+        child = multiprocessing.get_context("fork").Process(target=use_and_drop)
         child.start()
         self.addCleanup(child.kill)
         child.join(20)
