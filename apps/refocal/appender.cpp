@@ -9,6 +9,7 @@ Appender::Appender(const StreamRequest& request, GrowingResult& result)
   for (const StreamOutput& output : declared_) {
     if (!output.axis) owed_bytes_ += output.spec.bytes();
   }
+  keeps_room_ = owed_bytes_ + kBytesForCheckpoints <= result.free_bytes() / 2;
 }
 
 void Appender::append(std::size_t output, const ResultBlock& block) {
@@ -23,14 +24,13 @@ void Appender::append(std::size_t output, const ResultBlock& block) {
     }
   }
   const Index frames = block.spec.rank() == 0 ? 1 : block.spec.shape[axis];
-  if (!declared.axis) {
-    result_.append(output, block.data.data(), frames);
-    owed_bytes_ -= declared.spec.bytes();
-  } else if (!is_full_ && owed_bytes_ == 0) {
-    result_.append(output, block.data.data(), frames);
-  } else if (!is_full_) {
+  if (declared.axis && is_full_) return;
+  if (declared.axis && keeps_room_ && owed_bytes_ > 0) {
     is_full_ = !result_.append_sparing(owed_bytes_ + kBytesForCheckpoints, output, block.data.data(), frames);
+    return;
   }
+  result_.append(output, block.data.data(), frames);
+  if (!declared.axis) owed_bytes_ -= declared.spec.bytes();
 }
 
 }  // namespace refocal::app

@@ -6,7 +6,7 @@
 namespace refocal::app {
 
 /// Appends a stream's blocks to its result. An output of a fixed size may come last, so those that grow leave room for
-/// it on the disk.
+/// it on the disk. Its size is only a bound, so they never give up more than half of what is free.
 class Appender final : public Interface {
  public:
   Appender(const StreamRequest& request, GrowingResult& result);
@@ -24,6 +24,7 @@ class Appender final : public Interface {
   std::vector<StreamOutput> declared_;
   /// The size of the outputs that have yet to come whole.
   Index owed_bytes_ = 0;
+  bool keeps_room_ = false;
   bool is_full_ = false;
 };
 

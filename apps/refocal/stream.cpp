@@ -152,18 +152,15 @@ class Acquisition {
   }
 
   /// Returns why the pipeline could not finish, as when a stage has had too few frames.
-  std::string store_results(StreamRequest& request, const Pusher& pusher, GrowingResult& result) const try {
+  std::string store_results(StreamRun& run, const Pusher& pusher, Appender& appender, const GrowingResult& result) const
+      try {
     constexpr double kPatience = 0.05;
-    StreamRun& run = request.run();
-    Appender appender(request, result);
     for (StatusLine status(!arguments_.quiet); !run.is_finished(); status.update(pusher.taken(), pusher.dropped())) {
       for (std::size_t output = 0; const ResultBlock& block : run.pull(kPatience)) appender.append(output++, block);
       if (appender.is_full()) intake_->stop();
       result.check();
     }
-    if (!appender.is_full()) return {};
-    return text("the disk of {} is full, so the outputs that grow hold only the frames that fitted",
-                output_.file.string());
+    return {};
   } catch (const InputError& error) {
     return error.what();
   }
@@ -172,13 +169,18 @@ class Acquisition {
   std::string transfer(StreamRequest& request, ConstBytes first, GrowingResult& result) {
     StreamRun& run = request.run();
     Pusher pusher(*intake_, first, request.format().frame.bytes(), arguments_.stream.drop, run, result);
-    const std::string refusal = store_results(request, pusher, result);
+    Appender appender(request, result);
+    std::string refusal = store_results(run, pusher, appender, result);
+    if (appender.is_full()) {
+      refusal = text("the disk of {} is full, so the outputs that grow hold only the frames that fitted{}{}",
+                     output_.file.string(), refusal.empty() ? "" : ", and ", refusal);
+    }
     intake_->stop();
     std::string failure = pusher.join();
     if (failure.empty()) failure = refusal;
     taken_ = pusher.taken();
     dropped_ = pusher.dropped();
-    complete_axes(request, result);
+    complete_axes(request, result, appender.is_full());
     result.close();
     if (preview_) preview_->finish();
     const Leftovers left = intake_->leftovers();
@@ -199,15 +201,15 @@ class Acquisition {
     return failure;
   }
 
-  void complete_axes(StreamRequest& request, GrowingResult& result) const {
+  void complete_axes(StreamRequest& request, GrowingResult& result, bool is_cut_short) const {
     const std::vector<Lowering::Output> outputs =
         dropped_ == 0 ? request.final_outputs(taken_) : std::vector<Lowering::Output>();
     for (std::size_t i = 0; i < request.run().lowering().outputs.size(); ++i) {
       const StreamOutput& made = request.run().outputs()[i];
       if (i < outputs.size() && (!made.is_provisional || request.run().loss().empty())) {
-        result.complete_axes(i, outputs[i].axes);
+        result.complete_axes(i, outputs[i].axes, is_cut_short && made.axis);
       } else if (made.is_provisional && (dropped_ == 0 || !made.axis)) {
-        result.complete_axes(i, made.axes);
+        result.complete_axes(i, made.axes, is_cut_short && made.axis);
       }
     }
   }

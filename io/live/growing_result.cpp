@@ -1,7 +1,9 @@
 #include "io/live/growing_result.hpp"
 
 #include <algorithm>
+#include <limits>
 
+#include "engine/core/slice.hpp"
 #include "engine/core/text.hpp"
 #include "engine/platform/file.hpp"
 #include "engine/platform/paths.hpp"
@@ -101,10 +103,13 @@ std::vector<std::string> GrowingResult::create() {
   return files_->attributes_left_out();
 }
 
+Index GrowingResult::free_bytes() const {
+  return platform::free_space(target_.path().parent_path()).value_or(std::numeric_limits<Index>::max());
+}
+
 bool GrowingResult::append_sparing(Index spared_bytes, std::size_t array, const std::byte* values, Index frames) {
-  Index fitting = frames;
-  if (const std::optional<Index> room = platform::free_space(target_.path().parent_path()))
-    fitting = std::clamp<Index>((*room - spared_bytes) / frame_bytes(tracks_.at(array).array.spec), 0, frames);
+  const Index room = free_bytes() - spared_bytes;
+  const Index fitting = std::clamp<Index>(room / frame_bytes(tracks_.at(array).array.spec), 0, frames);
   append_first(fitting, array, values, frames);
   return fitting == frames;
 }
@@ -160,12 +165,16 @@ void GrowingResult::store_chunk(std::size_t array) {
   track.stored = track.appended;
 }
 
-void GrowingResult::complete_axes(std::size_t output, const std::vector<Axis>& axes) {
+void GrowingResult::complete_axes(std::size_t output, std::vector<Axis> axes, bool is_cut_short) {
   checkpoints_.reset();
   for (std::size_t array = 0; array < tracks_.size(); ++array) {
     if (tracks_[array].array.coordinates_of != output) continue;
-    const std::vector<double>& at = axes.at(growing_axis(tracks_[output].array.spec.shape).value_or(0)).coordinates;
-    if (std::ssize(at) != tracks_[output].appended) return;
+    const Index frames = tracks_[output].appended;
+    Axis& along = axes.at(growing_axis(tracks_[output].array.spec.shape).value_or(0));
+    if (is_cut_short && std::ssize(along.coordinates) > frames)
+      along = slice_axes({along}, {{.count = frames}}).front();
+    const std::vector<double>& at = along.coordinates;
+    if (std::ssize(at) != frames) return;
     append(array, as_bytes(std::span(at)).data(), std::ssize(at));
     files_->describe_axes(output, axes);
   }

@@ -40,8 +40,12 @@ class GrowingResult final : public Interface {
   /// Appends only as many of the frames as leave `spared_bytes` of the disk free, and returns whether that was all.
   bool append_sparing(Index spared_bytes, std::size_t array, const std::byte* values, Index frames);
 
-  /// Gives an output the axes that are known only at the end, if they suit its length.
-  void complete_axes(std::size_t output, const std::vector<Axis>& axes);
+  /// What its disk has left. One that does not say is taken to have no limit.
+  [[nodiscard]] Index free_bytes() const;
+
+  /// Gives an output the axes that are known only at the end, if they suit its length. One that was cut short takes
+  /// their start.
+  void complete_axes(std::size_t output, std::vector<Axis> axes, bool is_cut_short);
 
   /// Any thread may call it. The counts go into the next checkpoint.
   void count_input(Index taken, Index dropped);

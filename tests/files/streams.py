@@ -197,7 +197,7 @@ class ResultCases:
             self.assert_same(self.read(self.RESULT), numbered(0, count, shape))
         self.assertIn("it exists", self.run_on_cpu("copy.toml", "-", self.RESULT, raw((7,)), status=2, input="").stderr)
 
-    def start_on_a_small_disk(self, *flags, size="6m", **options):
+    def start_on_a_small_disk(self, *flags, size="6m", source=None, **options):
         os.makedirs("small", exist_ok=True)
         on_a_small_disk = ["unshare", "--map-root-user", "--mount", "sh", "-c"]
         mount = f"mount -t tmpfs -o size={size} small small"
@@ -205,7 +205,8 @@ class ResultCases:
             self.skipTest("this user may not make a small file system")
         script = f'{mount}; "$@"; status=$?; rm -rf {self.RESULT}; cp -r small/* .; exit $status'
         before = [*on_a_small_disk, script, "sh"]
-        return self.start("-", f"small/{self.RESULT}", raw((370, 370)), *flags, before=before, **options)
+        words = (source, "--follow") if source else ("-", raw((370, 370)))
+        return self.start(words[0], f"small/{self.RESULT}", words[1], *flags, before=before, **options)
 
     @not_under_wine("wine's server does not see a file system that one process mounts")
     def test_a_full_disk_keeps_the_frames_so_far(self):
@@ -242,16 +243,32 @@ class ResultCases:
             self.assertIn(kept, range(10, report["frames"]))
             self.assert_same(self.read(self.RESULT), apply(frames[:kept]))
 
+    def fill_a_small_disk(self, frames, last_stage, size="24m", status=1):
+        """Stores the frames as the output `all`, beside the result of one more stage."""
+        copy = "{ type = 'select', index = '[:]', name = 'all', output = true }"
+        Path("p.toml").write_text(f"stage = [{copy}, {last_stage}]")
+        run = self.start_on_a_small_disk(size=size, pipeline="p.toml")
+        with contextlib.suppress(BrokenPipeError):
+            self.send(run, frames)
+        return self.finish(run, status)
+
+    @not_under_wine("wine's server does not see a file system that one process mounts")
+    def test_a_stream_that_fits_its_disk_loses_nothing_to_the_room_for_its_end(self):
+        frames = numbered(0, 2, (370, 370))
+        for last in ("{ type = 'select', index = '[:1000]' }", "{ type = 'reduce', op = 'max', axes = [0] }"):
+            self.fill_a_small_disk(frames, last, size="8m", status=0)
+            self.assert_same(self.values(self.RESULT, "all"), frames)
+
+    @not_under_wine("wine's server does not see a file system that one process mounts")
+    def test_a_full_disk_is_named_as_the_cause_of_too_few_frames(self):
+        _, messages = self.fill_a_small_disk(numbered(0, 300, (370, 370)), "{ type = 'select', index = '[999]' }")
+        self.assertRegex(messages, "is full.*too few")
+
     @not_under_wine("wine's server does not see a file system that one process mounts")
     def test_an_output_that_fills_the_disk_leaves_room_for_one_that_comes_at_the_end(self):
         frames = numbered(0, 200, (370, 370))
         for operation, apply in (("median", np.median), ("max", np.max)):
-            copy = "{ type = 'select', index = '[:]', name = 'all', output = true }"
-            Path("p.toml").write_text(f"stage = [{copy}, {{ type = 'reduce', op = '{operation}', axes = [0] }}]")
-            run = self.start_on_a_small_disk(size="20m", pipeline="p.toml")
-            with contextlib.suppress(BrokenPipeError):
-                self.send(run, frames)
-            report, messages = self.finish(run, 1)
+            report, messages = self.fill_a_small_disk(frames, f"{{ type = 'reduce', op = '{operation}', axes = [0] }}")
             self.assertIn("is full, so the outputs that grow hold only the frames that fitted", messages)
             self.assert_same(self.read(self.RESULT), apply(frames[: report["frames"]], axis=0).astype("f8"))
             fitted = self.values(self.RESULT, "all")

@@ -51,6 +51,20 @@ class Hdf5Result(ResultCases, StreamBench):
             self.assertEqual((found["data"].dimensions[:2], found["data"].shape), (("t", "y"), (3, 5, 4)))
 
     @not_under_wine("Windows has no flock")
+    @not_under_wine("wine's server does not see a file system that one process mounts")
+    def test_the_frames_that_fitted_beside_a_mean_have_their_coordinates(self):
+        times = 1 + np.arange(60) / 2
+        with h5py.File("in.h5", "w") as file:
+            file["data"], file["t"] = numbered(0, 60, (370, 370)).astype("f4"), times
+            file["t"].make_scale("t")
+            file["data"].dims[0].attach_scale(file["t"])
+        mean = "{ type = 'reduce', op = 'mean', axes = [0], name = 'mean', output = true }"
+        Path("p.toml").write_text(f"stage = [{mean}, {{ type = 'select', input = 'input', index = '[:]' }}]")
+        self.finish(self.start_on_a_small_disk("--idle=0", size="24m", source="in.h5:/data", pipeline="p.toml"), 1)
+        fitted = len(self.values("out.h5"))
+        self.assertIn(fitted, range(10, 60))
+        self.assert_same(self.values("out.h5", "t"), times[:fitted])
+
     def test_a_reader_can_stay_and_refresh(self):
         run = self.start("-", "out.h5", raw((32, 32)), "--compress=gzip")
         self.send(run, numbered(0, 1, (32, 32)))
