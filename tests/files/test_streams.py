@@ -50,7 +50,6 @@ class Hdf5Result(ResultCases, StreamBench):
         with netCDF4.Dataset("out.h5") as found:
             self.assertEqual((found["data"].dimensions[:2], found["data"].shape), (("t", "y"), (3, 5, 4)))
 
-    @not_under_wine("Windows has no flock")
     @not_under_wine("wine's server does not see a file system that one process mounts")
     def test_the_frames_that_fitted_beside_a_mean_have_their_coordinates(self):
         times = 1 + np.arange(60) / 2
@@ -65,6 +64,7 @@ class Hdf5Result(ResultCases, StreamBench):
         self.assertIn(fitted, range(10, 60))
         self.assert_same(self.values("out.h5", "t"), times[:fitted])
 
+    @not_under_wine("Windows has no flock")
     def test_a_reader_can_stay_and_refresh(self):
         run = self.start("-", "out.h5", raw((32, 32)), "--compress=gzip")
         self.send(run, numbered(0, 1, (32, 32)))
