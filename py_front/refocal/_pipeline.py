@@ -232,7 +232,7 @@ class Pipeline(StageMethods):
 
         It returns the pipeline with the fastest `streams`, `chunk` and `threads`, and a list of all the trials.
         """
-        _context.refuse_fork()
+        _context.current()  # Refuses a forked process, and notes that this one has started.
         builder, arrays = self._for_call({"inputs": inputs})
         found = json.loads(builder.with_inputs(arrays).tune(view_of(x, "the input"), seconds))
         best = {key: found["best"][key] for key in ("streams", "chunk", "threads")}
