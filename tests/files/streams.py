@@ -13,6 +13,7 @@ import numpy as np
 from bench import PATIENCE, REFOCAL, Bench, not_under_wine
 
 presses_ctrl_c = not_under_wine("Windows has no signal for Ctrl-C, which needs a console there")
+mounts_a_disk = not_under_wine("wine's server does not see a file system that one process mounts")
 
 
 def numbered(first, count, shape):
@@ -208,12 +209,12 @@ class ResultCases:
         words = (source, "--follow") if source else ("-", raw((370, 370)))
         return self.start(words[0], f"small/{self.RESULT}", words[1], *flags, before=before, **options)
 
-    @not_under_wine("wine's server does not see a file system that one process mounts")
+    @mounts_a_disk
     def test_a_full_disk_keeps_the_frames_so_far(self):
         run = self.start_on_a_small_disk()
         self.assert_saves_until("No space left on device", f"/proc/{run.pid}/cwd/small/{self.RESULT}", run)
 
-    @not_under_wine("wine's server does not see a file system that one process mounts")
+    @mounts_a_disk
     def test_a_full_disk_keeps_the_frames_of_a_block_that_fit(self):
         # A selection with an end comes as one block.
         Path("all.toml").write_text("stage = [{ type = 'select', index = '[:20]' }]")
@@ -222,7 +223,7 @@ class ResultCases:
         self.assertIn("No space left on device", self.finish(run, 1)[1])
         self.assert_is_a_start((370, 370), 5)
 
-    @not_under_wine("wine's server does not see a file system that one process mounts")
+    @mounts_a_disk
     def test_a_disk_that_kept_frames_have_filled_gets_their_result(self):
         median = "{ type = 'reduce', input = 'input', op = 'median', axes = [0] }"
         frames = numbered(0, 120, (370, 370))
@@ -252,19 +253,19 @@ class ResultCases:
             self.send(run, frames)
         return self.finish(run, status)
 
-    @not_under_wine("wine's server does not see a file system that one process mounts")
+    @mounts_a_disk
     def test_a_stream_that_fits_its_disk_loses_nothing_to_the_room_for_its_end(self):
         frames = numbered(0, 2, (370, 370))
         for last in ("{ type = 'select', index = '[:1000]' }", "{ type = 'reduce', op = 'max', axes = [0] }"):
             self.fill_a_small_disk(frames, last, size="8m", status=0)
             self.assert_same(self.values(self.RESULT, "all"), frames)
 
-    @not_under_wine("wine's server does not see a file system that one process mounts")
+    @mounts_a_disk
     def test_a_full_disk_is_named_as_the_cause_of_too_few_frames(self):
         _, messages = self.fill_a_small_disk(numbered(0, 300, (370, 370)), "{ type = 'select', index = '[999]' }")
         self.assertRegex(messages, "is full.*too few")
 
-    @not_under_wine("wine's server does not see a file system that one process mounts")
+    @mounts_a_disk
     def test_an_output_that_fills_the_disk_leaves_room_for_one_that_comes_at_the_end(self):
         frames = numbered(0, 200, (370, 370))
         for operation, apply in (("median", np.median), ("max", np.max)):

@@ -12,7 +12,7 @@ import h5py
 import netCDF4
 import numpy as np
 from bench import REFOCAL, not_under_wine, save
-from streams import ResultCases, StreamBench, numbered, presses_ctrl_c, raw
+from streams import ResultCases, StreamBench, mounts_a_disk, numbered, presses_ctrl_c, raw
 
 SLOW = '[[stage]]\ntype = "median"\nsize = 15\n'
 
@@ -50,7 +50,7 @@ class Hdf5Result(ResultCases, StreamBench):
         with netCDF4.Dataset("out.h5") as found:
             self.assertEqual((found["data"].dimensions[:2], found["data"].shape), (("t", "y"), (3, 5, 4)))
 
-    @not_under_wine("wine's server does not see a file system that one process mounts")
+    @mounts_a_disk
     def test_the_frames_that_fitted_beside_a_mean_have_their_coordinates(self):
         times = 1 + np.arange(60) / 2
         with h5py.File("in.h5", "w") as file:
